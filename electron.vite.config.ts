@@ -1,0 +1,31 @@
+import { existsSync } from 'node:fs'
+import react from '@vitejs/plugin-react'
+import { defineConfig } from 'electron-vite'
+
+// Each is a program of its own, started by path: see src-main/system/programs.ts.
+const programs = {
+  cli: 'src-main/cli/main.ts',
+  hook: 'src-main/hooks/main.ts',
+  indexer: 'src-main/catalog/indexer.ts',
+  desktop: 'src-main/desktop/main.ts',
+  core: 'src-main/desktop/core.ts',
+}
+
+// CommonJS starts faster than ES modules, and a sandboxed preload can be nothing else.
+const output = { format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: '[name]-[hash].cjs' } as const
+
+export default defineConfig({
+  main: {
+    build: {
+      rolldownOptions: { input: Object.fromEntries(Object.entries(programs).filter(([, f]) => existsSync(f))), output },
+    },
+  },
+  ...(existsSync('src-renderer/index.html') && {
+    preload: { build: { rolldownOptions: { input: { preload: 'src-main/desktop/preload.ts' }, output } } },
+    renderer: {
+      root: 'src-renderer',
+      plugins: [react()],
+      build: { rolldownOptions: { input: 'src-renderer/index.html' } },
+    },
+  }),
+})

@@ -1,0 +1,55 @@
+import type { Machine } from '../system/machine.ts'
+
+export const agentIds = ['claude-code', 'codex', 'gemini-cli', 'opencode'] as const
+export type AgentId = (typeof agentIds)[number]
+
+/** A command to run in a terminal. `env` holds additions only. */
+export interface Launch {
+  argv: string[]
+  cwd: string
+  env: Record<string, string>
+}
+
+export interface LaunchRequest {
+  cwd: string
+  /** Stands in `argv` as one whole element. */
+  prompt?: string
+  /** The id of the session to resume or, for an agent that `takesSessionId`, to create. */
+  session?: string
+  model?: string
+  name?: string
+  /** The config folder to run with, where it must be a particular one. */
+  configFolder?: string
+}
+
+/** A process that holds, or held, a session. */
+export interface Presence {
+  session: string
+  /** `dead`: the process left its mark behind, so it was killed. */
+  state: 'busy' | 'idle' | 'dead'
+  process?: { pid: number; start: string }
+  headless?: boolean
+}
+
+/** One product. Hooks load this table, so whatever is costly to load sits behind a function that imports it. */
+export interface Agent {
+  id: AgentId
+  name: string
+  /** The program that a launch starts. */
+  command: string
+  ruleFiles: readonly string[]
+  /** Whether a new session's id can be chosen in advance. */
+  takesSessionId: boolean
+  /** Whether a session that `presences` lacks is known not to be running. */
+  listsAllPresences: boolean
+  configFolder(machine: Machine): string
+  presences(machine: Machine): Presence[]
+  /** Set when this process runs inside the agent's shell, with the session's id where the agent tells it. */
+  shellOf(machine: Machine): { session?: string } | undefined
+  start(machine: Machine, request: LaunchRequest): Launch
+  resume(machine: Machine, request: LaunchRequest & { session: string }): Launch
+  /** The memory index that sessions in this folder share, whether or not it exists yet. */
+  memoryFile?(machine: Machine, cwd: string): string
+  /** The context size at which the agent compacts, where that is known. */
+  compactsAt(model: string | null, contextWindow: number | null): number | null
+}

@@ -1,0 +1,40 @@
+import { hash } from 'node:crypto'
+
+/** What an envelope says of the packet inside it. */
+export interface Address {
+  /** The instance that the packet is for. */
+  to: string
+  /** Binds the session that receives it to that instance, once. */
+  token: string
+}
+
+const opening = /<baton-packet to="([^"\s]+)" token="(\w+)" sha256="([0-9a-f]{64})">/g
+const closing = '</baton-packet>'
+
+// Terminals and agents change line ends and trim, which must not turn a packet into the person's words.
+const digest = (body: string): string => hash('sha256', body.replace(/\s+/g, ' ').trim())
+
+export function wrapPacket({ to, token }: Address, body: string): string {
+  return `<baton-packet to="${to}" token="${token}" sha256="${digest(body)}">\n${body}\n${closing}`
+}
+
+/** Parts a prompt into the envelopes whose hash holds and the rest, which is the person's. */
+export function unwrapPackets(prompt: string): { text: string; packets: Address[] } {
+  const packets: Address[] = []
+  if (!prompt.includes('<baton-packet ')) return { text: prompt, packets }
+  let text = ''
+  let position = 0
+  for (const match of prompt.matchAll(opening)) {
+    if (match.index < position) continue
+    const [tag, to = '', token = '', expected] = match
+    const start = match.index + tag.length
+    // The body may quote the closing tag, so each one is tried.
+    let end = prompt.indexOf(closing, start)
+    while (end >= 0 && digest(prompt.slice(start, end)) !== expected) end = prompt.indexOf(closing, end + 1)
+    if (end < 0) continue
+    packets.push({ to, token })
+    text += prompt.slice(position, match.index)
+    position = end + closing.length
+  }
+  return { text: packets.length > 0 ? (text + prompt.slice(position)).trim() : prompt, packets }
+}

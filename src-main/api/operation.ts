@@ -1,0 +1,48 @@
+import type { z } from 'zod'
+import type { AgentId } from '../agents/agent.ts'
+import type { Baton } from '../catalog/baton.ts'
+
+export type Caller = { kind: 'person' } | { kind: 'agent'; agent: AgentId; session?: string }
+
+export interface Progress {
+  label: string
+  done: number
+  total?: number
+}
+
+/** What a door knows about one call. */
+export interface Call {
+  caller: Caller
+  /** Relative paths in the input start here. */
+  cwd: string
+  signal: AbortSignal
+  progress(progress: Progress): void
+  /** Shows `preview` and returns if the person agrees; throws a refusal if not, or if nobody can be asked. */
+  confirm(preview: string): Promise<void>
+}
+
+/** One thing that Baton does. The command line, MCP and the window all take their options from `input`. */
+export interface Operation<Input extends z.ZodObject = z.ZodObject, Result = unknown> {
+  summary: string
+  /** Each field becomes a flag in kebab case, with its `describe` text as help. `.meta({short: 'o'})` adds `-o`. */
+  input: Input
+  /** Fields that the command line takes as arguments instead, in order. */
+  args?: readonly string[]
+  /** `person`: refused inside an agent's shell, and never an MCP tool. */
+  who: 'anyone' | 'person'
+  /** Its name as an MCP tool, if it is one. */
+  tool?: string
+  /** Serves the window or Baton itself, so `--help` leaves it out. */
+  hidden?: boolean
+  run(baton: Baton, input: z.output<Input>, call: Call): Result | Promise<Result>
+  /** The result as a person or a model reads it. Without this it is shown as JSON. */
+  text?(result: Result, input: z.output<Input>): string
+  /** Whether a result that was delivered still means exit code 1, as a failed check does. */
+  failed?(result: Result): boolean
+}
+
+export function operation<Input extends z.ZodObject, Result>(
+  definition: Operation<Input, Result>,
+): Operation<Input, Result> {
+  return definition
+}

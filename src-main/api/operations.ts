@@ -1,0 +1,42 @@
+import { z } from 'zod'
+import type { Baton } from '../catalog/baton.ts'
+import { Refusal, UsageError } from '../system/errors.ts'
+import type { Call, Operation } from './operation.ts'
+import { sessionOperations } from './sessions.ts'
+import { settingsOperations } from './settings.ts'
+import { setupOperations } from './setup.ts'
+
+const table = { ...sessionOperations, ...setupOperations, ...settingsOperations }
+
+export type OperationName = keyof typeof table
+export type InputOf<Name extends OperationName> = z.input<(typeof table)[Name]['input']>
+export type ResultOf<Name extends OperationName> = Awaited<ReturnType<(typeof table)[Name]['run']>>
+
+/** Every operation, by its name on the command line. */
+export const operations: ReadonlyMap<string, Operation> = new Map(Object.entries(table))
+
+export interface Performed {
+  result: unknown
+  failed: boolean
+  text(): string
+}
+
+/** The one way in for every door: checks the caller and the input, then runs the operation. */
+export async function perform(baton: Baton, name: string, input: unknown, call: Call): Promise<Performed> {
+  const operation = operations.get(name)
+  if (!operation) throw new UsageError(`There is no operation "${name}".`)
+  if (operation.who === 'person' && call.caller.kind === 'agent') {
+    throw new Refusal(
+      'person-only',
+      `Only a person may run "${name}", and this is an agent's shell. Use Baton's window or a terminal of your own.`,
+    )
+  }
+  const parsed = operation.input.strict().safeParse(input)
+  if (!parsed.success) throw new UsageError(z.prettifyError(parsed.error))
+  const result = await operation.run(baton, parsed.data, call)
+  return {
+    result,
+    failed: operation.failed?.(result) ?? false,
+    text: () => operation.text?.(result, parsed.data) ?? JSON.stringify(result, null, 2),
+  }
+}

@@ -1,0 +1,27 @@
+import { z } from 'zod'
+import { readSettings, writeSettings } from '../store/settings.ts'
+import { operation } from './operation.ts'
+
+export const settingsOperations = {
+  settings: operation({
+    summary: 'Show the settings, after changing those that are given',
+    who: 'person',
+    input: z
+      .object({
+        terminal: z.string().describe('Command that opens a terminal, with {script} for the file to run'),
+        contextThreshold: z.number().min(0.1).max(1).describe('Share of the compaction point that raises a relief'),
+        hiddenFolders: z.array(z.string()).describe('A folder whose sessions are left out of lists'),
+        checkpointCapBytes: z.number().int().positive().describe('Disk space for checkpoints'),
+        sidebar: z.enum(['ask', 'yes', 'no']).describe("Show received sessions in the Claude desktop app's sidebar"),
+        syncExpiryDays: z.number().positive().describe('How long a sent checkpoint stays in the sync store'),
+        theme: z.enum(['system', 'light', 'dark']).describe("The window's theme"),
+        startAtLogin: z.boolean().describe('Start the window at login'),
+        setupOffered: z.boolean().describe('Whether the window has offered set-up'),
+      })
+      .partial(),
+    run({ store }, changes) {
+      if (Object.keys(changes).length > 0) writeSettings(store, changes)
+      return readSettings(store)
+    },
+  }),
+}

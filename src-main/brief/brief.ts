@@ -1,0 +1,83 @@
+import type { AgentId } from '../agents/agent.ts'
+
+/** A place in a transcript, as `show --at` takes it. It stays valid while the session grows. */
+export type Ref = string
+
+export interface Instruction {
+  text: string
+  kind: 'prompt' | 'feedback' | 'answer' | 'shell' | 'goal' | 'plan'
+  ref: Ref
+  /** For an answer: what the agent had asked. These are not the person's words. */
+  question?: string
+}
+
+export type Outcome = 'passed' | 'failed' | 'rejected' | 'unknown'
+
+export interface Command {
+  command: string
+  outcome: Outcome
+  ref: Ref
+}
+
+export interface Todo {
+  text: string
+  status: 'pending' | 'in_progress' | 'completed'
+}
+
+/** The last run of one check. */
+export interface Check extends Command {
+  kind: 'tests' | 'lint' | 'types' | 'build'
+  /** Files that the session or its subagents changed after that run. */
+  editedSince: string[]
+}
+
+export interface SubagentWork {
+  id: string
+  description: string | null
+  filesChanged: string[]
+  commands: Command[]
+}
+
+/** How the transcript stops. */
+export interface Ending {
+  kind: 'answered' | 'mid-turn' | 'interrupted' | 'usage-limit' | 'throttled' | 'error'
+  message?: string
+  resetsAt?: number
+}
+
+/** What a session was for and where it stands. Redacted; paths inside `cwd` are relative. */
+export interface Brief {
+  id: string
+  agent: AgentId
+  title: string | null
+  cwd: string
+  branch: string | null
+  /** As the agent's own model flag takes it. */
+  model: string | null
+  startedAt: number | null
+  lastActiveAt: number | null
+  instructions: Instruction[]
+  filesChanged: string[]
+  /** Absolute paths of the agent's memory files that the session wrote. */
+  memoryFiles: string[]
+  commands: Command[]
+  checks: Check[]
+  commits: { sha: string; ref: Ref }[]
+  subagents: SubagentWork[]
+  todos: Todo[]
+  lastReply: { text: string; ref: Ref } | null
+  compactions: number
+  contextTokens: number | null
+  contextWindow: number | null
+  /** Tokens that the transcript reports, counted once for each reply; null where it reports none. */
+  tokens: { main: number | null; subagents: number | null }
+  ending: Ending
+  skippedLines: number
+}
+
+/** The session's folder as git sees it now. */
+export interface GitState {
+  branch: string | null
+  head: string | null
+  dirty: { own: string[]; others: { path: string; session: string }[]; unknown: string[] }
+}

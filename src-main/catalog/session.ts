@@ -1,0 +1,31 @@
+import type { AgentId } from '../agents/agent.ts'
+import type { Ending } from '../brief/brief.ts'
+
+export type SessionStatus = 'live' | 'idle' | 'ended' | 'killed' | 'rate-limited'
+
+/** One row of the catalog: enough to list a session without opening its transcript. */
+export interface Session {
+  /** The agent's own id on this machine. */
+  id: string
+  agent: AgentId
+  /** Its title, else the start of its first instruction. Redacted. */
+  title: string | null
+  cwd: string
+  branch: string | null
+  model: string | null
+  status: SessionStatus
+  /** ISO time of the last change. */
+  updatedAt: string
+  /** The main transcript, or the database that holds it. */
+  file: string
+  bytes: number
+  headless: boolean
+  ending: Ending
+  openTodos: number
+  doneTodos: number
+  compactions: number
+  contextTokens: number | null
+  contextWindow: number | null
+  /** Tokens of the verified packets that it received as prompts. */
+  packetTokens: string[]
+}

@@ -1,0 +1,47 @@
+import { CommanderError } from 'commander'
+import manifest from '../../package.json' with { type: 'json' }
+import type { Caller } from '../api/operation.ts'
+import { perform } from '../api/operations.ts'
+import { openBaton } from '../catalog/baton.ts'
+import { codeOf, messageOf, UsageError } from '../system/errors.ts'
+import { thisMachine } from '../system/machine.ts'
+import { buildProgram } from './commands.ts'
+import { clearProgress, confirm, printJson, printText, showProgress } from './terminal.ts'
+
+/** Gives the exit code: 0 done, 1 refused or failed, 2 wrong usage. */
+export async function run(args: string[]): Promise<number> {
+  // `baton sessions | head` is no failure.
+  process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : 1))
+  let code = 0
+  const program = buildProgram(manifest.version, async (name, input, json) => {
+    code = await runOperation(name, input, json)
+  })
+  try {
+    await program.parseAsync(args, { from: 'user' })
+    return code
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2
+    clearProgress()
+    printText(process.stderr, `baton: ${messageOf(error)}`)
+    return error instanceof UsageError ? 2 : 1
+  }
+}
+
+async function runOperation(name: string, input: unknown, json: boolean): Promise<number> {
+  const machine = thisMachine()
+  const baton = openBaton(machine)
+  const cancel = new AbortController()
+  // The first signal lets the operation clean up; a second one ends the process.
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => cancel.abort())
+  const caller: Caller = { kind: 'person' }
+  try {
+    const call = { caller, cwd: process.cwd(), signal: cancel.signal, progress: showProgress, confirm }
+    const { result, text, failed } = await perform(baton, name, input, call)
+    clearProgress()
+    if (json) printJson(result)
+    else printText(process.stdout, text())
+    return failed ? 1 : 0
+  } finally {
+    await baton.close()
+  }
+}

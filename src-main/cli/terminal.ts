@@ -1,0 +1,35 @@
+import type { Progress } from '../api/operation.ts'
+import { Refusal } from '../system/errors.ts'
+import { printable } from '../system/text.ts'
+
+/** JSON leaves C1 controls raw, and some terminals obey them. */
+export function printJson(value: unknown): void {
+  const json = JSON.stringify(value ?? null)
+  process.stdout.write(`${json.replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`)}\n`)
+}
+
+export function printText(stream: NodeJS.WriteStream, text: string): void {
+  if (text !== '') stream.write(`${printable(text)}\n`)
+}
+
+export function showProgress({ label, done, total }: Progress): void {
+  if (!process.stderr.isTTY) return
+  const amount = total ? `${Math.floor((100 * done) / total)}%` : String(done)
+  process.stderr.write(`\r${printable(label)} ${amount}\x1b[K`)
+}
+
+export function clearProgress(): void {
+  if (process.stderr.isTTY) process.stderr.write('\r\x1b[K')
+}
+
+export async function confirm(preview: string): Promise<void> {
+  clearProgress()
+  printText(process.stderr, preview)
+  if (!process.stdin.isTTY)
+    throw new Refusal('unconfirmed', 'Nothing was changed. To go ahead, run it again with --yes.')
+  const { createInterface } = await import('node:readline/promises')
+  const prompt = createInterface({ input: process.stdin, output: process.stderr })
+  const answer = await prompt.question('Go ahead? [y/N] ').catch(() => '')
+  prompt.close()
+  if (!/^y(es)?$/i.test(answer.trim())) throw new Refusal('unconfirmed', 'Nothing was changed.')
+}

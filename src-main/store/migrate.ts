@@ -1,0 +1,27 @@
+import type Database from 'better-sqlite3'
+import { Refusal } from '../system/errors.ts'
+import { team } from './migrations/001-team.ts'
+
+/** In order. A released one is never edited. */
+const migrations: readonly string[] = [team]
+
+function versionOf(database: Database.Database): number {
+  const version = database.pragma('user_version', { simple: true }) as number
+  if (version <= migrations.length) return version
+  throw new Refusal(
+    'newer-database',
+    `${database.name} comes from a newer release of Baton (format ${version}; this one reads up to ${migrations.length}). It was left untouched. Update Baton.`,
+  )
+}
+
+export function migrate(database: Database.Database): void {
+  if (versionOf(database) === migrations.length) return
+  database.pragma('journal_mode = WAL')
+  database
+    .transaction(() => {
+      // Read again under the lock: another process may have migrated meanwhile.
+      for (const sql of migrations.slice(versionOf(database))) database.exec(sql)
+      database.pragma(`user_version = ${migrations.length}`)
+    })
+    .immediate()
+}

@@ -1,0 +1,43 @@
+import type { Store } from './store.ts'
+
+export interface Settings {
+  /** A command that opens a terminal, with `{script}` for the file to run. Empty: the platform's own. */
+  terminal: string
+  /** The share of an agent's compaction point at which a relief raises itself. */
+  contextThreshold: number
+  /** Folders whose sessions are left out of lists. */
+  hiddenFolders: string[]
+  checkpointCapBytes: number
+  /** Whether received sessions appear in the Claude desktop app's sidebar. */
+  sidebar: 'ask' | 'yes' | 'no'
+  syncExpiryDays: number
+  theme: 'system' | 'light' | 'dark'
+  startAtLogin: boolean
+  /** Whether the window has offered set-up. */
+  setupOffered: boolean
+}
+
+const defaults: Settings = {
+  terminal: '',
+  contextThreshold: 0.85,
+  hiddenFolders: [],
+  checkpointCapBytes: 5e9,
+  sidebar: 'ask',
+  syncExpiryDays: 7,
+  theme: 'system',
+  startAtLogin: false,
+  setupOffered: false,
+}
+
+export function readSettings(store: Store): Settings {
+  const rows = store.all<{ key: string; value: string }>('SELECT key, value FROM settings')
+  return { ...defaults, ...Object.fromEntries(rows.map(({ key, value }) => [key, JSON.parse(value)])) }
+}
+
+export function writeSettings(store: Store, changes: Partial<Settings>): void {
+  store.write(() => {
+    for (const [key, value] of Object.entries(changes)) {
+      if (value !== undefined) store.run('INSERT OR REPLACE INTO settings VALUES (?, ?)', key, JSON.stringify(value))
+    }
+  })
+}

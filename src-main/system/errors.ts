@@ -1,0 +1,26 @@
+/** Something Baton will not or cannot do. The message names the cause, and is shown to the caller as it is. */
+export class Refusal extends Error {
+  readonly code: string
+
+  constructor(code: string, message: string, options?: ErrorOptions) {
+    super(message, options)
+    this.code = code
+  }
+}
+
+/** The call itself is malformed: exit code 2 on the command line. */
+export class UsageError extends Refusal {
+  constructor(message: string) {
+    super('usage', message)
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}
+
+/** The `code` of a refusal, a system error (`ENOENT`) or an SQLite error (`SQLITE_BUSY`). */
+export function codeOf(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | null)?.code
+  return typeof code === 'string' ? code : undefined
+}

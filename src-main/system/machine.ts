@@ -1,0 +1,37 @@
+import { posix, win32 } from 'node:path'
+import { Refusal } from './errors.ts'
+
+export type Env = Readonly<Record<string, string | undefined>>
+
+/** All that Baton takes from its surroundings. Only the doors read `process`, so a test can never reach a real home. */
+export interface Machine {
+  env: Env
+  platform: NodeJS.Platform
+  /** Epoch milliseconds, like every time that Baton stores. */
+  now(): number
+}
+
+export function thisMachine(): Machine {
+  return { env: process.env, platform: process.platform, now: Date.now }
+}
+
+export function pathsOf({ platform }: Pick<Machine, 'platform'>): typeof posix {
+  return platform === 'win32' ? win32 : posix
+}
+
+export function homeFolder({ env, platform }: Machine): string {
+  const variable = platform === 'win32' ? 'USERPROFILE' : 'HOME'
+  const home = env[variable]
+  if (!home)
+    throw new Refusal('no-home', `${variable} is not set, so Baton cannot find its data or the agents' stores.`)
+  return home
+}
+
+export function dataFolder(machine: Machine): string {
+  const { env, platform } = machine
+  const { join, resolve } = pathsOf(machine)
+  if (env.BATON_HOME) return resolve(env.BATON_HOME)
+  if (platform === 'darwin') return join(homeFolder(machine), 'Library', 'Application Support', 'Baton')
+  if (platform === 'win32') return join(env.LOCALAPPDATA || join(homeFolder(machine), 'AppData', 'Local'), 'Baton')
+  return join(env.XDG_DATA_HOME || join(homeFolder(machine), '.local', 'share'), 'baton')
+}
