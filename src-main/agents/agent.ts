@@ -1,4 +1,8 @@
 import type { Machine } from '../system/machine.ts'
+import type { SessionFiles } from './files.ts'
+import type { Hooks } from './hooks.ts'
+import type { Installer } from './installer.ts'
+import type { Reader } from './reader.ts'
 
 export const agentIds = ['claude-code', 'codex', 'gemini-cli', 'opencode'] as const
 export type AgentId = (typeof agentIds)[number]
@@ -52,4 +56,10 @@ export interface Agent {
   memoryFile?(machine: Machine, cwd: string): string
   /** The context size at which the agent compacts, where that is known. */
   compactsAt(model: string | null, contextWindow: number | null): number | null
+  reader(): Promise<Reader>
+  files(): Promise<SessionFiles>
+  /** Absent where Baton has no hooks, so claims do not block the agent. */
+  hooks?(): Promise<Hooks>
+  /** Absent where a session cannot be installed, and arrives as a packet. */
+  installer?(): Promise<Installer>
 }

@@ -1,12 +1,30 @@
 import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
+import { capsuleOperations } from './capsule.ts'
+import { checkpointOperations } from './checkpoints.ts'
+import { handoffOperations } from './handoff.ts'
 import type { Call, Operation } from './operation.ts'
+import { reliefOperations } from './relief.ts'
 import { sessionOperations } from './sessions.ts'
 import { settingsOperations } from './settings.ts'
 import { setupOperations } from './setup.ts'
+import { sidebarOperations } from './sidebar.ts'
+import { syncOperations } from './sync.ts'
+import { teamOperations } from './team.ts'
 
-const table = { ...sessionOperations, ...setupOperations, ...settingsOperations }
+const table = {
+  ...sessionOperations,
+  ...teamOperations,
+  ...handoffOperations,
+  ...reliefOperations,
+  ...checkpointOperations,
+  ...capsuleOperations,
+  ...sidebarOperations,
+  ...syncOperations,
+  ...setupOperations,
+  ...settingsOperations,
+}
 
 export type OperationName = keyof typeof table
 export type InputOf<Name extends OperationName> = z.input<(typeof table)[Name]['input']>

@@ -1,9 +1,13 @@
 import type Database from 'better-sqlite3'
 import { Refusal } from '../system/errors.ts'
 import { team } from './migrations/001-team.ts'
+import { handoffs } from './migrations/002-handoffs.ts'
+import { checkpoints } from './migrations/003-checkpoints.ts'
+import { imports } from './migrations/004-imports.ts'
+import { sync } from './migrations/005-sync.ts'
 
 /** In order. A released one is never edited. */
-const migrations: readonly string[] = [team]
+const migrations: readonly string[] = [team, handoffs, checkpoints, imports, sync]
 
 function versionOf(database: Database.Database): number {
   const version = database.pragma('user_version', { simple: true }) as number

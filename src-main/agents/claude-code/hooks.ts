@@ -1,0 +1,3 @@
+import type { Hooks } from '../hooks.ts'
+
+export const hooks: Hooks = {}

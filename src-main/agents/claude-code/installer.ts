@@ -1,0 +1,3 @@
+import type { Installer } from '../installer.ts'
+
+export const installer: Installer = {}

@@ -1,0 +1,3 @@
+import type { SessionFiles } from '../files.ts'
+
+export const files: SessionFiles = {}
