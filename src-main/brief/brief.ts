@@ -1,27 +1,23 @@
 import type { AgentId } from '../agents/agent.ts'
+import type { Ending, InstructionKind, Outcome, Quota, Todo } from '../agents/events.ts'
+
+export type { Ending, Outcome, Quota, Todo }
 
 /** A place in a transcript, as `show --at` takes it. It stays valid while the session grows. */
 export type Ref = string
 
 export interface Instruction {
   text: string
-  kind: 'prompt' | 'feedback' | 'answer' | 'shell' | 'goal' | 'plan'
+  kind: InstructionKind
   ref: Ref
   /** For an answer: what the agent had asked. These are not the person's words. */
   question?: string
 }
 
-export type Outcome = 'passed' | 'failed' | 'rejected' | 'unknown'
-
 export interface Command {
   command: string
   outcome: Outcome
   ref: Ref
-}
-
-export interface Todo {
-  text: string
-  status: 'pending' | 'in_progress' | 'completed'
 }
 
 /** The last run of one check. */
@@ -36,13 +32,6 @@ export interface SubagentWork {
   description: string | null
   filesChanged: string[]
   commands: Command[]
-}
-
-/** How the transcript stops. */
-export interface Ending {
-  kind: 'answered' | 'mid-turn' | 'interrupted' | 'usage-limit' | 'throttled' | 'error'
-  message?: string
-  resetsAt?: number
 }
 
 /** What a session was for and where it stands. Redacted; paths inside `cwd` are relative. */

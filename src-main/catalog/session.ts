@@ -1,5 +1,6 @@
 import type { AgentId } from '../agents/agent.ts'
-import type { Ending } from '../brief/brief.ts'
+import type { Ending, Entry, Quota } from '../agents/events.ts'
+import type { Ref } from '../brief/brief.ts'
 
 export type SessionStatus = 'live' | 'idle' | 'ended' | 'killed' | 'rate-limited'
 
@@ -28,4 +29,30 @@ export interface Session {
   contextWindow: number | null
   /** Tokens of the verified packets that it received as prompts. */
   packetTokens: string[]
+  quota: Quota | null
+  /** It lies outside its agent's store, so it can be read but not resumed. */
+  consulted: boolean
+}
+
+export interface Hit {
+  session: string
+  agent: AgentId
+  title: string | null
+  ref: Ref
+  /** Where the phrase was found. */
+  kind: Entry['type']
+  excerpt: string
+  /** A rewind took it out of the conversation. */
+  abandoned: boolean
+}
+
+/** One entry of a transcript, redacted. */
+export type ShownEntry = Entry & { ref: Ref; abandoned: boolean }
+
+/** Context use over a session's life, in order. */
+export interface ContextPoint {
+  ref: Ref
+  time: number | null
+  contextTokens: number | null
+  compaction: boolean
 }

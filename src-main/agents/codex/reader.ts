@@ -1,3 +1,3 @@
 import type { Reader } from '../reader.ts'
 
-export const reader: Reader = {}
+export const reader = {} as Reader

@@ -1,0 +1,146 @@
+/** What every agent's records are turned into. Events hold plain JSON, as typed: redaction comes later. */
+
+export type InstructionKind = 'prompt' | 'feedback' | 'answer' | 'shell' | 'goal' | 'plan'
+export type Outcome = 'passed' | 'failed' | 'rejected' | 'unknown'
+
+export interface Todo {
+  text: string
+  status: 'pending' | 'in_progress' | 'completed'
+}
+
+/** How the transcript stops. */
+export interface Ending {
+  kind: 'answered' | 'mid-turn' | 'interrupted' | 'usage-limit' | 'throttled' | 'error'
+  message?: string
+  resetsAt?: number
+}
+
+/** How much of a subscription's allowance is used, where the agent records that. */
+export interface Quota {
+  usedPercent: number
+  windowMinutes: number | null
+  resetsAt: number | null
+}
+
+interface Common {
+  /** Epoch milliseconds. */
+  time?: number
+  /** The subagent that did this, where its records lie inside its parent's transcript. */
+  by?: string
+}
+
+/** The person's words, and nothing else. A packet's envelope may still be in them: the brief takes it out. */
+export interface InstructionEvent extends Common {
+  type: 'instruction'
+  kind: InstructionKind
+  text: string
+  question?: string
+}
+
+export interface ReplyEvent extends Common {
+  type: 'reply'
+  text: string
+}
+
+/** Text that neither the person nor the agent said here, such as a subagent's task. Shown and searched, never briefed. */
+export interface NoticeEvent extends Common {
+  type: 'notice'
+  text: string
+}
+
+/** What a call came to. Without an outcome it is unknown. */
+export interface Result {
+  outcome?: Outcome
+  /** The commit that it made. */
+  commit?: string
+  /** Only while the sink wants `detail`. */
+  output?: string
+}
+
+/** A tool call. Its result is given here, or follows in a `result` with the same `id`. */
+export interface CallEvent extends Common, Result {
+  type: 'call'
+  id?: string
+  tool: string
+  /** For a shell tool. */
+  command?: string
+  /** What it changes if it passes: absolute, or relative to the session's folder. */
+  files?: string[]
+  /** They are the agent's own memory or plans, not the project's. */
+  keeps?: 'memory' | 'plan'
+  /** One short line for any other tool: the path read, the pattern sought. */
+  subject?: string
+  /** Only while the sink wants `detail`. See `textOf`. */
+  input?: string
+}
+
+export interface CompactionEvent extends Common {
+  type: 'compaction'
+  /** Tokens in context afterwards, if recorded. */
+  contextTokens?: number
+}
+
+/** The events that a transcript shows. They are numbered from 1 as they come, and a ref is that number. */
+export type Entry = InstructionEvent | ReplyEvent | NoticeEvent | CallEvent | CompactionEvent
+
+/** A later one for the same call replaces an earlier one. */
+export interface ResultEvent extends Result {
+  type: 'result'
+  id: string
+}
+
+export interface UsageEvent extends Common {
+  type: 'usage'
+  /** Tokens in context at this reply. */
+  contextTokens: number
+  /** Tokens spent since the last `usage`, input and output. They are summed. */
+  tokens: number
+}
+
+/** Facts about the whole transcript. The last value of each wins, so send them when they change. */
+export interface About {
+  /** The whole id, where discovery could not tell it. */
+  id?: string
+  /** Makes this the transcript of a subagent of that session. */
+  parent?: string
+  /** The folder that it runs in from here on. Not for a `cd` inside a shell. */
+  cwd?: string
+  /** For a subagent, its description. */
+  title?: string
+  branch?: string
+  model?: string
+  contextWindow?: number
+  headless?: boolean
+  quota?: Quota
+}
+
+export type Event =
+  | Entry
+  | ResultEvent
+  | UsageEvent
+  | ({ type: 'about' } & About)
+  /** The whole list as it now stands. */
+  | { type: 'todos'; todos: Todo[] }
+  /** The turn stopped. An instruction or call after it means `mid-turn` again. */
+  | { type: 'ending'; ending: Ending }
+  /** It started a subagent whose transcript has this id. */
+  | { type: 'subagent'; id: string; description?: string }
+  /** Abandons entry number `from` (see `Sink.next`) and everything since. */
+  | { type: 'rewind'; from: number }
+  /** Takes back the rewind that abandoned this entry: work went on from it after all. */
+  | { type: 'revive'; entry: number }
+
+export function isEntry(event: Event): event is Entry {
+  const { type } = event
+  return type === 'call' || type === 'reply' || type === 'instruction' || type === 'notice' || type === 'compaction'
+}
+
+/** A tool's input or output as readable text: strings stay unescaped, so a draft can be found and copied. */
+export function textOf(value: unknown): string {
+  if (value === null || value === undefined) return ''
+  if (typeof value !== 'object') return String(value)
+  if (Array.isArray(value)) return value.map(textOf).join('\n')
+  return Object.entries(value)
+    .map(([name, inner]) => `${name}: ${textOf(inner)}`)
+    .join('\n')
+}

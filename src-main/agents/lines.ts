@@ -1,0 +1,201 @@
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs'
+import { crc32 } from 'node:zlib'
+import { codeOf, Refusal } from '../system/errors.ts'
+import { type JsonRecord, leadingRecords, parseRecord, recoverRecords } from './damaged-line.ts'
+import { isPlain, plainChunks } from './encodings.ts'
+import type { Sink } from './reader.ts'
+
+export type { JsonRecord }
+
+export const maxTranscriptBytes = 4 * 2 ** 30
+export const maxLineBytes = 64 * 2 ** 20
+const chunkBytes = 2 ** 20
+const sampleBytes = 1024
+
+/** How far a file of JSON lines has been read, and how to tell that it is still that file. Plain JSON. */
+export interface Position {
+  offset: number
+  /** Damaged lines before `offset`. */
+  skipped: number
+  /** Absent for a file that cannot be read from the middle. */
+  seen?: { inode: number; size: number; changedAt: number; sample: number }
+}
+
+export interface Lines {
+  position: Position
+  /** With a last line that is not whole, which the next read takes up again. */
+  skippedLines: number
+  more: boolean
+}
+
+export interface LineOptions {
+  /** From an earlier read, if it still `holds`. */
+  from?: Position
+  /** Reads to the end even when the sink is full, for a reader that cannot stop half way. */
+  whole?: boolean
+  /** Deals with a line more cheaply than parsing it, or gives false. */
+  shortcut?(bytes: Buffer, start: number, end: number): boolean
+}
+
+type Meter = Pick<Sink, 'bytesRead' | 'full'>
+
+function withFile<T>(file: string, work: (descriptor: number) => T): T {
+  const descriptor = openSync(file, 'r')
+  try {
+    return work(descriptor)
+  } finally {
+    closeSync(descriptor)
+  }
+}
+
+function bytesAt(descriptor: number, offset: number, length: number): Buffer {
+  const bytes = Buffer.allocUnsafe(length)
+  return bytes.subarray(0, readSync(descriptor, bytes, 0, length, offset))
+}
+
+function sampleOf(descriptor: number, offset: number): number {
+  const length = Math.min(offset, sampleBytes)
+  return crc32(bytesAt(descriptor, offset - length, length), crc32(bytesAt(descriptor, 0, length)))
+}
+
+/** Whether the file has only grown since. If not, call `sink.restart()` and read it from its start. */
+export function holds(file: string, { offset, seen }: Position): boolean {
+  if (!seen) return false
+  return withFile(file, (descriptor) => {
+    const { ino, size, ctimeMs } = fstatSync(descriptor)
+    const rewritten = size === seen.size ? ctimeMs !== seen.changedAt : size < seen.size
+    return ino === seen.inode && !rewritten && sampleOf(descriptor, offset) === seen.sample
+  })
+}
+
+/** Cuts bytes into lines at 0x0A alone, and lines into records. */
+class Splitter {
+  offset: number
+  skipped: number
+  readonly #take: (record: JsonRecord) => void
+  readonly #shortcut: LineOptions['shortcut']
+  #held: Buffer[] = []
+  #heldBytes = 0
+
+  constructor(take: (record: JsonRecord) => void, { from, shortcut }: LineOptions) {
+    this.offset = from?.offset ?? 0
+    this.skipped = from?.skipped ?? 0
+    this.#take = take
+    this.#shortcut = shortcut
+  }
+
+  push(chunk: Buffer): void {
+    let start = 0
+    for (let end = chunk.indexOf(0x0a); end >= 0; end = chunk.indexOf(0x0a, start)) {
+      const length = this.#heldBytes + end - start
+      if (length > maxLineBytes) this.skipped++
+      else if (this.#heldBytes === 0) this.#line(chunk, start, end)
+      else this.#line(Buffer.concat([...this.#held, chunk.subarray(start, end)]), 0, length)
+      if (this.#heldBytes > 0) this.#held = []
+      this.#heldBytes = 0
+      this.offset += length + 1
+      start = end + 1
+    }
+    this.#heldBytes += chunk.length - start
+    if (this.#heldBytes > maxLineBytes) this.#held = []
+    else if (start < chunk.length) this.#held.push(Buffer.from(chunk.subarray(start)))
+  }
+
+  /** Takes what is whole of a last line without a newline. Gives whether anything is left. */
+  finish(): boolean {
+    const { records, length } = leadingRecords(Buffer.concat(this.#held))
+    for (const record of records) this.#take(record)
+    this.offset += length
+    return length < this.#heldBytes
+  }
+
+  #line(bytes: Buffer, start: number, end: number): void {
+    if (this.#shortcut?.(bytes, start, end)) return
+    const record = end - start > 1 ? parseRecord(bytes.toString('utf8', start, end)) : undefined
+    if (record) this.#take(record)
+    else {
+      const { records, damaged } = recoverRecords(bytes.subarray(start, end))
+      for (const recovered of records) this.#take(recovered)
+      if (damaged) this.skipped++
+    }
+  }
+}
+
+function refuseSize(file: string, bytes: number): void {
+  if (bytes > maxTranscriptBytes) throw new Refusal('too-large', `${file} is over 4 GB, the most that Baton reads.`)
+}
+
+function readPlain(descriptor: number, splitter: Splitter, sink: Meter, whole: boolean): Lines {
+  const { ino, size, ctimeMs } = fstatSync(descriptor)
+  const first = splitter.offset
+  const buffer = Buffer.allocUnsafe(Math.min(chunkBytes, Math.max(0, size - first)))
+  let more = false
+  for (let at = first; at < size && !more; ) {
+    const length = readSync(descriptor, buffer, 0, Math.min(buffer.length, size - at), at)
+    if (length === 0) break
+    at += length
+    sink.bytesRead += length
+    splitter.push(buffer.subarray(0, length))
+    more = !whole && sink.full && at < size && splitter.offset > first
+  }
+  const torn = !more && splitter.finish()
+  const { offset, skipped } = splitter
+  const seen = { inode: ino, size, changedAt: ctimeMs, sample: sampleOf(descriptor, offset) }
+  return { position: { offset, skipped, seen }, skippedLines: skipped + Number(torn), more }
+}
+
+async function readEncoded(file: string, head: Buffer, splitter: Splitter, enough?: () => boolean): Promise<Lines> {
+  let cut = false
+  try {
+    for await (const chunk of await plainChunks(file, head)) {
+      splitter.push(chunk)
+      refuseSize(file, splitter.offset)
+      if (enough?.()) break
+    }
+  } catch (error) {
+    if (!/^(ZSTD_|Z_)/.test(codeOf(error) ?? '')) throw error
+    if (splitter.offset === 0) throw new Refusal('damaged', `${file} is a damaged Zstandard file.`, { cause: error })
+    cut = true
+  }
+  const torn = splitter.finish() || cut
+  const { offset, skipped } = splitter
+  return { position: { offset, skipped }, skippedLines: skipped + Number(torn), more: false }
+}
+
+/**
+ * Hands each record of a file of JSON lines to `take`, in bounded memory. It recovers the whole records of damaged
+ * lines, and also reads Zstandard, UTF-16 and indented files, though those only from start to end.
+ */
+export async function readRecords(
+  file: string,
+  sink: Meter,
+  take: (record: JsonRecord) => void,
+  options: LineOptions = {},
+): Promise<Lines> {
+  const splitter = new Splitter(take, options)
+  const outcome = withFile(file, (descriptor) => {
+    const { size } = fstatSync(descriptor)
+    refuseSize(file, size)
+    const head = bytesAt(descriptor, 0, 64)
+    if (isPlain(head)) return readPlain(descriptor, splitter, sink, options.whole ?? false)
+    sink.bytesRead += size
+    return head
+  })
+  return Buffer.isBuffer(outcome) ? readEncoded(file, outcome, splitter) : outcome
+}
+
+/** About the first megabyte of records, by which a file is recognised. */
+export async function headOf(file: string): Promise<JsonRecord[]> {
+  const records: JsonRecord[] = []
+  const splitter = new Splitter((record) => records.push(record), {})
+  const meter = {
+    bytesRead: 0,
+    get full() {
+      return records.length > 0
+    },
+  }
+  const head = withFile(file, (descriptor) => bytesAt(descriptor, 0, 64))
+  if (isPlain(head)) withFile(file, (descriptor) => readPlain(descriptor, splitter, meter, false))
+  else await readEncoded(file, head, splitter, () => meter.full)
+  return records
+}
