@@ -1,0 +1,128 @@
+import { readFileSync, rmSync, statSync } from 'node:fs'
+import { rename, writeFile } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
+import { promisify } from 'node:util'
+import { zstdCompress, zstdDecompressSync } from 'node:zlib'
+import { Refusal } from '../system/errors.ts'
+import { makePrivateFolder, temporaryName, unlessMissing } from '../system/files.ts'
+import { dataFolder, type Machine } from '../system/machine.ts'
+import { type Bytes, type Chunk, chunkBytes, cut, cutJson, sha256 } from './content.ts'
+import { withLock } from './lock.ts'
+
+const compress = promisify(zstdCompress)
+const writesAtOnce = 4
+
+export const checkpointsFolder = (machine: Machine): string => join(dataFolder(machine), 'checkpoints')
+export const chunksFolder = (machine: Machine): string => join(checkpointsFolder(machine), 'chunks')
+export const chunksLock = (machine: Machine): string => join(checkpointsFolder(machine), 'chunks.lock')
+
+/**
+ * The way to the chunk store. No process deletes a chunk while `work` runs, so whatever it stores or finds there is
+ * safe if, before it ends, a checkpoint or `keepChunks` refers to it. Calls may nest.
+ */
+export function withChunks<T>(machine: Machine, work: (chunks: Chunks) => Promise<T>): Promise<T> {
+  return withLock(chunksLock(machine), 'shared', () => work(new Chunks(machine)))
+}
+
+/** Each chunk is one file, named by its hash and holding one zstd frame. */
+export class Chunks {
+  /** What this object has added to the disk. */
+  bytesWritten = 0
+  readonly #folder: string
+
+  constructor(machine: Machine) {
+    this.#folder = chunksFolder(machine)
+  }
+
+  fileOf({ hash }: Pick<Chunk, 'hash'>): string {
+    return join(this.#folder, hash.slice(0, 2), hash)
+  }
+
+  has(chunk: Chunk): boolean {
+    return Boolean(statSync(this.fileOf(chunk), { throwIfNoEntry: false })?.size)
+  }
+
+  /** Stores a stream in bounded memory. The source must not reuse a buffer that it has given. */
+  put(source: Bytes): Promise<Chunk[]> {
+    return this.#putPieces(cut(source))
+  }
+
+  /** Stores a JSON text, cut between the items of its lists so that a new item leaves most chunks as they were. */
+  putJson(text: string): Promise<Chunk[]> {
+    return this.#putPieces(cutJson(text))
+  }
+
+  /** Stores a chunk that arrives compressed, after checking that it is the one that it claims to be. */
+  async putPacked(chunk: Chunk, packed: Uint8Array): Promise<void> {
+    unpack(chunk, packed)
+    if (!this.has(chunk)) await this.#write(chunk, packed)
+  }
+
+  /** A chunk as it is stored, compressed, and checked. */
+  readPacked(chunk: Chunk): Buffer {
+    const packed = this.#load(chunk)
+    unpack(chunk, packed)
+    return packed
+  }
+
+  /** The bytes, a chunk at a time, each checked against its hash. */
+  *read(chunks: Chunk[]): Generator<Buffer> {
+    for (const chunk of chunks) yield unpack(chunk, this.#load(chunk))
+  }
+
+  readAll(chunks: Chunk[]): Buffer {
+    return Buffer.concat([...this.read(chunks)])
+  }
+
+  async #putPieces(pieces: AsyncIterable<Buffer>): Promise<Chunk[]> {
+    const chunks: Chunk[] = []
+    const writes = new Map<string, Promise<void>>()
+    try {
+      for await (const piece of pieces) {
+        const chunk = { hash: sha256(piece), size: piece.length }
+        chunks.push(chunk)
+        if (writes.has(chunk.hash) || this.has(chunk)) continue
+        const write = compress(piece).then((packed) => this.#write(chunk, packed))
+        writes.set(chunk.hash, write)
+        // One that fails stays in the map, to be thrown by the next wait.
+        write.then(() => writes.delete(chunk.hash)).catch(() => {})
+        if (writes.size >= writesAtOnce) await Promise.race(writes.values())
+      }
+      await Promise.all(writes.values())
+      return chunks
+    } finally {
+      await Promise.allSettled(writes.values())
+    }
+  }
+
+  async #write(chunk: Chunk, packed: Uint8Array): Promise<void> {
+    const file = this.fileOf(chunk)
+    const temporary = temporaryName(file)
+    makePrivateFolder(dirname(file))
+    try {
+      await writeFile(temporary, packed, { mode: 0o600, flush: true })
+      await rename(temporary, file)
+    } catch (error) {
+      rmSync(temporary, { force: true })
+      throw error
+    }
+    this.bytesWritten += packed.length
+  }
+
+  #load(chunk: Chunk): Buffer {
+    const packed = unlessMissing(() => readFileSync(this.fileOf(chunk)))
+    if (!packed) throw new Refusal('missing-chunk', `Chunk ${chunk.hash.slice(0, 12)} of a checkpoint is missing.`)
+    return packed
+  }
+}
+
+function unpack(chunk: Chunk, packed: Uint8Array): Buffer {
+  let cause: unknown
+  try {
+    const bytes = zstdDecompressSync(packed, { maxOutputLength: chunkBytes, chunkSize: chunk.size + 64 })
+    if (bytes.length === chunk.size && sha256(bytes) === chunk.hash) return bytes
+  } catch (error) {
+    cause = error
+  }
+  throw new Refusal('damaged-chunk', `Chunk ${chunk.hash.slice(0, 12)} of a checkpoint is damaged.`, { cause })
+}

@@ -1,0 +1,154 @@
+import type { AgentId } from '../agents/agent.ts'
+import type { Store } from '../store/store.ts'
+import { Refusal } from '../system/errors.ts'
+import type { Machine } from '../system/machine.ts'
+import { Chunks, withChunks } from './chunks.ts'
+import type { Chunk } from './content.ts'
+import { chunksOf, parseStoredManifest, type Reason, type StoredManifest, totalBytes } from './manifest.ts'
+import { type Snapshot, snapshotOf } from './snapshot.ts'
+
+/** Enough to list a checkpoint without opening its manifest. */
+export interface Checkpoint {
+  id: string
+  /** Baton's id of the session. */
+  session: string
+  nativeId: string
+  agent: AgentId
+  sequence: number
+  takenAt: number
+  reason: Reason
+  title: string | null
+  cwd: string
+  project: string
+  /** The machine that it came from; null if it was taken here. */
+  origin: string | null
+  instance: string | null
+  pinned: boolean
+  bytes: number
+  /** What it added to the disk. */
+  bytesWritten: number
+  changedFiles: number
+  unpushed: number
+}
+
+const columns = `id, session, native_id AS nativeId, agent, sequence, taken_at AS takenAt, reason, title, cwd, project,
+  origin, instance, pinned, bytes, bytes_written AS bytesWritten, changed_files AS changedFiles, unpushed`
+
+function select(store: Store, rest: string, ...values: unknown[]): Checkpoint[] {
+  return store
+    .all<Checkpoint>(`SELECT ${columns} FROM checkpoints ${rest}`, ...values)
+    .map((row) => ({ ...row, pinned: Boolean(row.pinned) }))
+}
+
+/** Newest first: those of one session, by Baton's id, or all. */
+export function listCheckpoints(store: Store, session?: string, limit = -1): Checkpoint[] {
+  return session === undefined
+    ? select(store, 'ORDER BY taken_at DESC, rowid DESC LIMIT ?', limit)
+    : select(store, 'WHERE session = ? ORDER BY sequence DESC, rowid DESC LIMIT ?', session, limit)
+}
+
+export const checkpointsOfInstance = (store: Store, instance: string): Checkpoint[] =>
+  select(store, 'WHERE instance = ? ORDER BY taken_at DESC', instance)
+
+/** The session's newest checkpoint that was taken on this machine. */
+export const latestCheckpoint = (store: Store, session: string): Checkpoint | undefined =>
+  select(store, 'WHERE session = ? AND origin IS NULL ORDER BY sequence DESC LIMIT 1', session)[0]
+
+export const getCheckpoint = (store: Store, id: string): Checkpoint | undefined => select(store, 'WHERE id = ?', id)[0]
+
+/** By its id or a unique start of it. */
+export function findCheckpoint(store: Store, name: string): Checkpoint {
+  const [found, other] = select(store, 'WHERE instr(id, ?) = 1 ORDER BY id LIMIT 2', name)
+  if (!found) throw new Refusal('no-checkpoint', `There is no checkpoint "${name}". \`baton checkpoints\` lists them.`)
+  if (other && found.id !== name) {
+    throw new Refusal('ambiguous', `Several checkpoints start with "${name}". Give more of the id.`)
+  }
+  return found
+}
+
+export function nextSequence(store: Store, session: string): number {
+  return (listCheckpoints(store, session, 1)[0]?.sequence ?? 0) + 1
+}
+
+export function manifestChunks(store: Store, id: string): Chunk[] {
+  const row = store.get<{ manifest: string }>('SELECT manifest FROM checkpoints WHERE id = ?', id)
+  if (!row) throw new Refusal('no-checkpoint', `Checkpoint ${id} is no longer there.`)
+  return JSON.parse(row.manifest)
+}
+
+export function readManifest(store: Store, id: string): StoredManifest {
+  const bytes = new Chunks(store.machine).readAll(manifestChunks(store, id))
+  return parseStoredManifest(JSON.parse(bytes.toString('utf8')))
+}
+
+/** Its bytes stay readable while `work` runs, even if the checkpoint is thinned out meanwhile. */
+export function withCheckpoint<T>(
+  { machine, store }: { machine: Machine; store: Store },
+  id: string,
+  work: (snapshot: Snapshot<StoredManifest>) => Promise<T>,
+): Promise<T> {
+  return withChunks(machine, (chunks) => work(snapshotOf(chunks, readManifest(store, id))))
+}
+
+export interface Provenance {
+  /** The machine that it came from; null if it was taken here. */
+  origin: string | null
+  instance?: string
+}
+
+/** Makes a checkpoint of a manifest whose chunks are all stored. Nothing happens if it is one already. */
+export async function keepManifest(
+  store: Store,
+  chunks: Chunks,
+  manifest: StoredManifest,
+  { origin, instance }: Provenance,
+): Promise<Checkpoint> {
+  const { id, session, nativeId, agent, sequence, takenAt, reason, title, cwd, project, work } =
+    parseStoredManifest(manifest)
+  const known = getCheckpoint(store, id)
+  if (known && known.session !== session) {
+    throw new Refusal('checkpoint-clash', `Another session already has a checkpoint with the id ${id}.`)
+  }
+  if (known) return known
+  const missing = chunksOf(manifest).find((chunk) => !chunks.has(chunk))
+  if (missing) throw new Refusal('missing-chunk', `Chunk ${missing.hash.slice(0, 12)} of checkpoint ${id} is missing.`)
+  const stored = await chunks.putJson(JSON.stringify(manifest))
+  store.run(
+    'INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?)',
+    ...[id, session, nativeId, agent, sequence, takenAt, reason, title, cwd, project.name, origin, instance ?? null],
+    ...[totalBytes(manifest), chunks.bytesWritten, work?.changes.length ?? 0, work?.git?.unpushed ?? 0],
+    JSON.stringify(stored),
+  )
+  return findCheckpoint(store, id)
+}
+
+/** Copies a snapshot from elsewhere into the chunk store, and makes it a checkpoint. */
+export function keepSnapshot(store: Store, snapshot: Snapshot, provenance: Provenance): Promise<Checkpoint> {
+  return withChunks(store.machine, async (chunks) => {
+    const files = []
+    for (const file of snapshot.manifest.files) {
+      files.push({ ...file, chunks: await chunks.put(snapshot.read(file.path)) })
+    }
+    return keepManifest(store, chunks, { ...snapshot.manifest, files }, provenance)
+  })
+}
+
+/** Gives the named checkpoints, or all of an instance's, to another instance. Returns the ids that moved. */
+export function moveCheckpoints(store: Store, from: string | readonly string[], to: string): string[] {
+  const ids = typeof from === 'string' ? checkpointsOfInstance(store, from).map(({ id }) => id) : from
+  return ids.filter((id) => store.run('UPDATE checkpoints SET instance = ? WHERE id = ?', to, id) > 0)
+}
+
+export function pinCheckpoint(store: Store, id: string, pinned: boolean): void {
+  store.run('UPDATE checkpoints SET pinned = ? WHERE id = ?', Number(pinned), id)
+}
+
+/** Keeps chunks that no checkpoint needs, until `releaseChunks` or until the session is forgotten. */
+export function keepChunks(store: Store, owner: string, session: string, chunks: Chunk[]): void {
+  const hashes = JSON.stringify(chunks.map(({ hash }) => hash))
+  store.run('INSERT OR REPLACE INTO kept_chunks VALUES (?, ?, ?)', owner, session, hashes)
+}
+
+export function releaseChunks(store: Store, owner: string): void {
+  store.run('DELETE FROM kept_chunks WHERE owner = ?', owner)
+}
