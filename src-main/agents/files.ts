@@ -1,7 +1,6 @@
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { unlessMissing } from '../system/files.ts'
-import type { Machine } from '../system/machine.ts'
 
 /**
  * `transcript`: the conversation; a session has exactly one. `base`: an earlier file that it continues.
@@ -15,14 +14,13 @@ export type SessionFile = { role: Role; path: string } & ({ file: string } | { r
 
 export interface SessionPlace {
   id: string
-  cwd: string
   /** The main transcript, or the database that holds it. */
   file: string
 }
 
 export interface SessionFiles {
-  /** Everything that makes up the session now, transcript first. Never a credential or a setting. */
-  list(machine: Machine, session: SessionPlace): Promise<SessionFile[]>
+  /** The session's own files as they are now, transcript first; memory is shared, so not among them. */
+  list(session: SessionPlace): Promise<SessionFile[]>
 }
 
 /** The plain files in and below `folder`, in a fixed order. Links are not followed: they could lead anywhere. */

@@ -1,3 +1,45 @@
-import type { SessionFiles } from '../files.ts'
+import { existsSync } from 'node:fs'
+import { open } from 'node:fs/promises'
+import { basename, dirname, join } from 'node:path'
+import { filesUnder, type SessionFile, type SessionFiles } from '../files.ts'
 
-export const files: SessionFiles = {}
+const endBytes = 512 * 1024
+
+/** Records name their plan by a `slug`, and keep naming it, so the two ends of the transcript are enough. */
+async function slugsOf(transcript: string): Promise<Set<string>> {
+  await using handle = await open(transcript)
+  const { size } = await handle.stat()
+  const slugs = new Set<string>()
+  for (const position of new Set([0, Math.max(0, size - endBytes)])) {
+    const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(endBytes), 0, endBytes, position)
+    for (const [, slug] of buffer.toString('latin1', 0, bytesRead).matchAll(/"slug": ?"([\w-]+)"/g)) {
+      slugs.add(slug as string)
+    }
+  }
+  return slugs
+}
+
+async function plansOf(folder: string, transcript: string): Promise<SessionFile[]> {
+  return [...(await slugsOf(transcript))]
+    .map((slug) => ({ role: 'plan' as const, path: `${slug}.md`, file: join(folder, `${slug}.md`) }))
+    .filter(({ file }) => existsSync(file))
+}
+
+export const files: SessionFiles = {
+  async list({ id, file }) {
+    const root = join(file, '..', '..', '..')
+    const beside = filesUnder('side', join(dirname(file), id))
+    return [
+      { role: 'transcript', path: basename(file), file },
+      ...beside.flatMap((side): SessionFile[] => {
+        const [, path] = side.path.match(/^subagents\/(.+)/s) ?? []
+        // That folder logs compaction requests, each a copy of the conversation.
+        if (path?.startsWith('model-calls/')) return []
+        return [path ? { ...side, role: 'subagent', path } : side]
+      }),
+      ...filesUnder('task', join(root, 'tasks', id)).filter(({ path }) => !path.endsWith('.lock')),
+      ...(await plansOf(join(root, 'plans'), file)),
+      ...filesUnder('history', join(root, 'file-history', id)),
+    ]
+  },
+}

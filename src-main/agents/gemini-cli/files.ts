@@ -1,3 +1,9 @@
-import type { SessionFiles } from '../files.ts'
+import { basename, dirname, join } from 'node:path'
+import { filesUnder, type SessionFiles } from '../files.ts'
 
-export const files: SessionFiles = {}
+export const files: SessionFiles = {
+  list: async ({ id, file }) => [
+    { role: 'transcript', path: basename(file), file },
+    ...filesUnder('subagent', join(dirname(file), id)),
+  ],
+}
