@@ -1,5 +1,5 @@
 import { defineConfig } from 'vitest/config'
 
 export default defineConfig({
-  test: { include: ['src-{main,renderer}/**/*.test.ts'], testTimeout: 120_000, hookTimeout: 120_000 },
+  test: { include: ['{src-main,src-renderer,scripts}/**/*.test.ts'], testTimeout: 120_000, hookTimeout: 120_000 },
 })
