@@ -1,0 +1,92 @@
+// Every npm script comes through here, so that a fresh clone needs no step before it. Runs on Node 20.
+import { readdirSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { attempt, needElectron, needNode, needPackages, needProgram, root } from './provide.mjs'
+
+const [task, ...args] = process.argv.slice(2)
+const hasDisplay = process.platform !== 'linux' || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY)
+const tools = {
+  biome: '@biomejs/biome/bin/biome',
+  tsc: 'typescript/bin/tsc',
+  vite: 'electron-vite/bin/electron-vite.js',
+  vitest: 'vitest/vitest.mjs',
+  playwright: '@playwright/test/cli.js',
+}
+const tool = (name, ...rest) => ['node', join(root, 'node_modules', tools[name]), ...rest]
+
+function run(argv, options) {
+  const status = attempt(argv, { stdio: 'inherit', ...options })
+  if (status !== 0) process.exit(status)
+}
+
+function runWithDisplay(argv) {
+  needElectron()
+  if (hasDisplay) return run(argv)
+  needProgram('xvfb-run', { debian: ['xvfb', 'xauth'] })
+  run(['xvfb-run', '-a', '-s', '-screen 0 1600x1000x24', ...argv])
+}
+
+// Its output goes to stderr: stdout belongs to `npm run baton -- … --json` and `npm pack`.
+const build = () => run(tool('vite', 'build', '--logLevel', 'warn'), { stdio: ['ignore', 2, 2] })
+
+function isBuilt() {
+  const built = statSync(join(root, 'out/main/cli.cjs'), { throwIfNoEntry: false })?.mtimeMs ?? 0
+  const sources = readdirSync(join(root, 'src-main'), { recursive: true }).map((name) => join('src-main', name))
+  return [...sources, 'package.json'].every((file) => statSync(join(root, file)).mtimeMs < built)
+}
+
+function needTestPrograms() {
+  needPackages(join(root, 'e2e/agents'), { scripts: true })
+  for (const name of ['git', 'tmux', 'age', 'zstd']) needProgram(name, { debian: [name], conda: name })
+  needProgram('weed', { conda: 'seaweedfs' })
+}
+
+const tasks = {
+  build,
+  lint: () => run(tool('biome', 'check', '--error-on-warnings', ...args)),
+  types: () => run(tool('tsc', ...args)),
+  baton() {
+    if (!isBuilt()) build()
+    run(['node', join(root, 'out/main/cli.cjs'), ...args], { cwd: process.env.INIT_CWD })
+  },
+  start() {
+    if (!hasDisplay) {
+      throw new Error('There is no display to open the window on. Use the command line: npm run baton -- --help')
+    }
+    const electron = needElectron()
+    build()
+    // Chromium will not start as root with its sandbox on.
+    run([electron, root, ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []), ...args])
+  },
+  /** With a path, only the unit tests or only the end-to-end tests that it names. */
+  test() {
+    const endToEnd = args.some((arg) => /^e2e\b|\.spec\b/.test(arg))
+    needTestPrograms()
+    build()
+    if (!endToEnd) run(tool('vitest', 'run', ...args))
+    if (endToEnd || args.length === 0) runWithDisplay(tool('playwright', 'test', ...args))
+  },
+  bench: () => runScript('bench/run.mjs'),
+  soak: () => runScript('soak.mjs'),
+  screenshots: () => runScript('screenshots.mjs'),
+  package() {
+    needElectron()
+    build()
+    run(['node', join(root, 'scripts/package.mjs'), ...args])
+  },
+}
+
+function runScript(name) {
+  build()
+  runWithDisplay(['node', join(root, 'scripts', name), ...args])
+}
+
+try {
+  if (!Object.hasOwn(tasks, task)) throw new Error(`Name one of: ${Object.keys(tasks).join(', ')}.`)
+  needNode()
+  needPackages(root)
+  tasks[task]()
+} catch (error) {
+  console.error(error.message)
+  process.exit(1)
+}
