@@ -1,0 +1,100 @@
+import { appendFileSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+
+const key = 'dummy-key-for-the-scripted-model'
+
+const codexConfig = (url) => `model_provider = "scripted"
+approval_policy = "never"
+sandbox_mode = "danger-full-access"
+check_for_update_on_startup = false
+
+[analytics]
+enabled = false
+
+[features]
+daemon_auto_start = false
+daemon_updates = false
+unbounded_connection_retries = false
+apps = false
+plugins = false
+remote_plugin = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "${url}/v1"
+env_key = "SCRIPTED_API_KEY"
+wire_api = "responses"
+`
+
+/** Makes the real agents runnable in a throwaway home: a dummy key, the scripted model, no telemetry, no updates. */
+export function configureAgents(home, url: string) {
+  Object.assign(home.env, {
+    PATH: `${join(import.meta.dirname, '../agents/node_modules/.bin')}:${home.env.PATH}`,
+    SHELL: '/bin/bash',
+    ANTHROPIC_BASE_URL: url,
+    ANTHROPIC_API_KEY: key,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1',
+    DISABLE_AUTOUPDATER: '1',
+    SCRIPTED_API_KEY: key,
+    GOOGLE_GEMINI_BASE_URL: url,
+    GEMINI_API_KEY: key,
+    GEMINI_CLI_TRUST_WORKSPACE: 'true',
+    GEMINI_CLI_NO_RELAUNCH: 'true',
+    OPENCODE_DISABLE_MODELS_FETCH: '1',
+    OPENCODE_DISABLE_AUTOUPDATE: '1',
+    OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
+    OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+  })
+  const plugin = { dependencies: { '@opencode-ai/plugin': '*' } }
+  const files = {
+    '.claude.json': {
+      hasCompletedOnboarding: true,
+      hasSeenAutoDefaultNudge: true,
+      customApiKeyResponses: { approved: [key.slice(-20)], rejected: [] },
+    },
+    '.claude/settings.json': { permissions: { defaultMode: 'acceptEdits', allow: ['Bash', 'mcp__baton'] } },
+    '.codex/config.toml': codexConfig(url),
+    '.gemini/settings.json': {
+      security: { auth: { selectedType: 'gemini-api-key' } },
+      model: { name: 'gemini-2.5-pro' },
+      general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+      tools: { useRipgrep: false },
+      privacy: { usageStatisticsEnabled: false },
+      telemetry: { enabled: false },
+    },
+    '.config/opencode/opencode.json': {
+      model: 'scripted/m1',
+      autoupdate: false,
+      share: 'disabled',
+      enabled_providers: ['scripted'],
+      provider: {
+        scripted: {
+          npm: '@ai-sdk/openai-compatible',
+          options: { baseURL: `${url}/v1`, apiKey: key },
+          models: { m1: { limit: { context: 200_000, output: 8000 } } },
+        },
+      },
+    },
+    // Without these three OpenCode installs its plugin package at start.
+    '.config/opencode/package.json': plugin,
+    '.config/opencode/package-lock.json': { packages: { '': plugin } },
+    '.config/opencode/node_modules/.keep': '',
+  }
+  for (const [path, content] of Object.entries(files)) {
+    home.write(join(home.folder, path), typeof content === 'string' ? content : `${JSON.stringify(content, null, 2)}\n`)
+  }
+}
+
+/** Answers in advance the question that Claude Code and Codex ask on first opening a folder. */
+export function trustFolder(home, cwd: string) {
+  const claude = join(home.folder, '.claude.json')
+  const state = JSON.parse(readFileSync(claude, 'utf8'))
+  if (!state.projects?.[cwd]?.hasTrustDialogAccepted) {
+    state.projects = { ...state.projects, [cwd]: { ...state.projects?.[cwd], hasTrustDialogAccepted: true } }
+    home.write(claude, `${JSON.stringify(state, null, 2)}\n`)
+  }
+  const codex = join(home.folder, '.codex/config.toml')
+  const table = `[projects.${JSON.stringify(cwd)}]`
+  if (!readFileSync(codex, 'utf8').includes(table)) appendFileSync(codex, `\n${table}\ntrust_level = "trusted"\n`)
+}

@@ -1,0 +1,69 @@
+import { execFileSync } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
+import { join } from 'node:path'
+import { expect } from '@playwright/test'
+import { assertThrowaway } from '../../src-main/testing/home.ts'
+
+const quote = (word) => `'${word.replaceAll("'", `'\\''`)}'`
+
+/** Runs a launch in a real terminal: a tmux server of its own, on a socket inside the throwaway home. */
+export function openTerminal(home, { argv, cwd, env: additions = {} }) {
+  const env = { ...home.env, TERM: 'xterm-256color', ...additions }
+  assertThrowaway(env)
+  const name = join(home.root, randomUUID().slice(0, 8))
+  const tmux = (...args) =>
+    execFileSync('tmux', ['-u', '-S', `${name}.sock`, '-f', `${name}.conf`, ...args], {
+      env,
+      encoding: 'utf8',
+    }).trimEnd()
+  home.write(`${name}.conf`, 'set -g remain-on-exit on\nset -g status off\n')
+  // A packet is longer than the longest command that tmux takes.
+  home.write(`${name}.sh`, `exec ${argv.map(quote).join(' ')}\n`)
+  tmux('new-session', '-d', '-x', '160', '-y', '50', '-c', cwd, '/bin/sh', `${name}.sh`)
+  const pid = Number(tmux('display', '-p', '#{pane_pid}'))
+  const screen = () => tmux('capture-pane', '-p', '-J', '-S', '-200')
+  const ended = () => tmux('display', '-p', '#{pane_dead}') === '1'
+  const waitFor = (shown: string | RegExp) =>
+    until(
+      () => (typeof shown === 'string' ? screen().includes(shown) : shown.test(screen())),
+      `"${shown}" was never shown`,
+    )
+  const press = (...keys: string[]) => tmux('send-keys', ...keys)
+
+  async function until(holds, failure) {
+    try {
+      await expect.poll(holds, { timeout: 120_000 }).toBe(true)
+    } catch {
+      throw new Error(`${failure}. The screen:\n${screen()}`)
+    }
+  }
+
+  async function kill(signal = 'SIGKILL') {
+    if (!ended()) process.kill(-pid, signal)
+    await expect.poll(ended).toBe(true)
+  }
+
+  return {
+    pid,
+    screen,
+    waitFor,
+    /** Keys by their tmux names: `Enter`, `Escape`, `C-c`. */
+    press,
+    /** Types one line and sends it. */
+    async type(line: string) {
+      const times = () => screen().split(line.slice(-30)).length
+      const before = times()
+      // As a bracketed paste, since an agent may take the Enter that follows fast typing for a new line.
+      tmux('set-buffer', '--', line)
+      tmux('paste-buffer', '-p')
+      await until(() => times() > before, `"${line}" was never shown`)
+      press('Enter')
+    },
+    /** Signals the agent and all that it started in this terminal, and waits for it to end. */
+    kill,
+    async close() {
+      await kill()
+      tmux('kill-server')
+    },
+  }
+}
