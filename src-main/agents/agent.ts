@@ -29,7 +29,10 @@ export interface LaunchRequest {
 /** A process that holds, or held, a session. */
 export interface Presence {
   session: string
-  /** `dead`: the process left its mark behind, so it was killed. */
+  /**
+   * `dead`: the process left its mark behind, so it was killed. An agent that does not tell when it works is always
+   * `idle`, and only its transcript shows a running turn.
+   */
   state: 'busy' | 'idle' | 'dead'
   process?: { pid: number; start: string }
   headless?: boolean
@@ -46,7 +49,9 @@ export interface Agent {
   takesSessionId: boolean
   /** Whether a session that `presences` lacks is known not to be running. */
   listsAllPresences: boolean
+  /** The folder that holds the agent's sessions. */
   configFolder(machine: Machine): string
+  /** At most one for each session. */
   presences(machine: Machine): Presence[]
   /** Set when this process runs inside the agent's shell, with the session's id where the agent tells it. */
   shellOf(machine: Machine): { session?: string } | undefined

@@ -1,0 +1,61 @@
+import { realPath } from '../../system/files.ts'
+import { type Machine, pathsOf } from '../../system/machine.ts'
+import { placeOf } from '../../system/worktree.ts'
+import type { Agent, Launch, LaunchRequest } from '../agent.ts'
+import { movableFolder, operand, option } from '../launch.ts'
+import { readPresences } from './presences.ts'
+
+const config = movableFolder('CLAUDE_CONFIG_DIR', '.claude')
+
+/** The name under `projects/` for a folder whose symlinks are resolved. It cannot be reversed. */
+export function projectKey(folder: string): string {
+  const name = folder.replace(/[^a-zA-Z0-9]/g, '-')
+  if (name.length <= 200) return name
+  let hash = 0
+  for (let index = 0; index < folder.length; index++) hash = (hash * 31 + folder.charCodeAt(index)) | 0
+  return `${name.slice(0, 200)}-${Math.abs(hash).toString(36)}`
+}
+
+/** Where the transcripts of sessions started in `cwd` go. */
+export function projectFolder(machine: Machine, cwd: string): string {
+  const folder = realPath(cwd)
+  // macOS may hand back a decomposed name, which Claude Code composes first.
+  const key = projectKey(machine.platform === 'darwin' ? folder.normalize('NFC') : folder)
+  return pathsOf(machine).join(config.folder(machine), 'projects', key)
+}
+
+function launch(machine: Machine, request: LaunchRequest, session: string[]): Launch {
+  const { cwd, model, name, prompt, configFolder } = request
+  return {
+    argv: ['claude', ...session, ...option('--model', model), ...option('--name', name), ...operand(prompt)],
+    cwd,
+    env: config.env(machine, configFolder),
+  }
+}
+
+export const claudeCode: Agent = {
+  id: 'claude-code',
+  name: 'Claude Code',
+  command: 'claude',
+  ruleFiles: ['CLAUDE.md', '.claude/CLAUDE.md', 'CLAUDE.local.md'],
+  takesSessionId: true,
+  listsAllPresences: true,
+  configFolder: config.folder,
+  presences: (machine) => readPresences(machine, config.folder(machine)),
+  shellOf: ({ env }) =>
+    env.CLAUDECODE || env.CLAUDE_CODE_SESSION_ID ? { session: env.CLAUDE_CODE_SESSION_ID || undefined } : undefined,
+  start: (machine, request) => launch(machine, request, option('--session-id', request.session)),
+  resume: (machine, request) => launch(machine, request, option('--resume', request.session)),
+  memoryFile: (machine, cwd) => pathsOf(machine).join(projectFolder(machine, placeOf(cwd).root), 'memory', 'MEMORY.md'),
+  compactsAt(model, contextWindow) {
+    // With its window of a million, this model was seen to compact between 360,000 and 400,000.
+    if (model?.startsWith('claude-opus-5')) return Math.min(370_000, contextWindow ?? Number.POSITIVE_INFINITY)
+    if (contextWindow) return contextWindow
+    if (model?.endsWith('[1m]') || /^claude-[a-z]+-5/.test(model ?? '')) return 1_000_000
+    return /^claude-(3|[a-z]+-4)/.test(model ?? '') ? 200_000 : null
+  },
+  reader: async () => (await import('./reader.ts')).reader,
+  files: async () => (await import('./files.ts')).files,
+  hooks: async () => (await import('./hooks.ts')).hooks,
+  installer: async () => (await import('./installer.ts')).installer,
+}

@@ -1,0 +1,63 @@
+import { readdirSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { realPath, unlessMissing } from '../../system/files.ts'
+import type { Machine } from '../../system/machine.ts'
+import { lockHolders, processTable } from '../../system/processes.ts'
+import type { Agent, Launch, LaunchRequest, Presence } from '../agent.ts'
+import { movableFolder, operand, option } from '../launch.ts'
+
+const config = movableFolder('CODEX_HOME', '.codex')
+
+/** A loaded session has a lock. The lock does not say whether a turn is running. */
+function presences(machine: Machine): Presence[] {
+  const folder = realPath(join(config.folder(machine), 'thread-writer-locks'))
+  const files = (unlessMissing(() => readdirSync(folder)) ?? [])
+    .filter((name) => /^[0-9a-f-]{36}\.lock$/.test(name))
+    .map((name) => join(folder, name))
+  const holders = files.length > 0 ? lockHolders(machine, files) : undefined
+  if (!holders) return []
+  const find = processTable(machine)
+  return files.map((file) => {
+    const session = basename(file, '.lock')
+    const pid = holders.get(file)
+    if (pid === undefined) return { session, state: 'dead' }
+    const row = find(pid)
+    return { session, state: 'idle', ...(row && { process: { pid, start: row.start } }) }
+  })
+}
+
+function launch(machine: Machine, { cwd, model, configFolder }: LaunchRequest, verb: string[], rest: string[]): Launch {
+  return { argv: ['codex', ...verb, ...option('--model', model), ...rest], cwd, env: config.env(machine, configFolder) }
+}
+
+export const codex: Agent = {
+  id: 'codex',
+  name: 'Codex',
+  command: 'codex',
+  ruleFiles: ['AGENTS.md', 'AGENTS.override.md'],
+  takesSessionId: false,
+  // Older versions take no lock, and on Windows its holder cannot be seen.
+  listsAllPresences: false,
+  configFolder: config.folder,
+  presences,
+  shellOf: ({ env }) => {
+    // In a subagent's shell the thread is the subagent's, and the session is its parent's.
+    const session = env.CODEX_SESSION_ID || env.CODEX_THREAD_ID
+    return session ? { session } : env.CODEX_SANDBOX ? {} : undefined
+  },
+  start: (machine, request) => launch(machine, request, [], operand(request.prompt)),
+  // Without `--cd`, Codex asks which folder to use, or goes back to the recorded one.
+  resume: (machine, request) =>
+    launch(
+      machine,
+      request,
+      ['resume', ...operand(request.session)],
+      [...option('--cd', request.cwd), ...operand(request.prompt)],
+    ),
+  // It compacts at 90% of the model's window, and records 95% of that window as the usable one.
+  compactsAt: (_model, contextWindow) => (contextWindow ? Math.round((contextWindow * 90) / 95) : null),
+  reader: async () => (await import('./reader.ts')).reader,
+  files: async () => (await import('./files.ts')).files,
+  hooks: async () => (await import('./hooks.ts')).hooks,
+  installer: async () => (await import('./installer.ts')).installer,
+}

@@ -1,0 +1,35 @@
+import { type Machine, pathsOf } from '../../system/machine.ts'
+import type { Agent, Launch, LaunchRequest } from '../agent.ts'
+import { movableFolder, option } from '../launch.ts'
+
+// The variable stands in for the home folder, not for `.gemini`.
+const home = movableFolder('GEMINI_CLI_HOME')
+
+function launch(machine: Machine, { cwd, model, prompt, configFolder }: LaunchRequest, session: string[]): Launch {
+  return {
+    argv: ['gemini', ...session, ...option('--model', model), ...option('--prompt-interactive', prompt)],
+    cwd,
+    env: home.env(machine, configFolder && pathsOf(machine).dirname(configFolder)),
+  }
+}
+
+export const geminiCli: Agent = {
+  id: 'gemini-cli',
+  name: 'Gemini CLI',
+  command: 'gemini',
+  ruleFiles: ['GEMINI.md'],
+  takesSessionId: false,
+  listsAllPresences: false,
+  configFolder: (machine) => pathsOf(machine).join(home.folder(machine), '.gemini'),
+  presences: () => [],
+  shellOf: ({ env }) => (env.GEMINI_CLI ? { session: env.GEMINI_SESSION_ID || undefined } : undefined),
+  start: (machine, request) => launch(machine, request, []),
+  resume: (machine, request) => launch(machine, request, option('--resume', request.session)),
+  compactsAt(model, contextWindow) {
+    const window =
+      contextWindow ?? (model?.startsWith('gemini-') ? 1_048_576 : model?.startsWith('gemma-4') ? 256_000 : null)
+    return window && window / 2
+  },
+  reader: async () => (await import('./reader.ts')).reader,
+  files: async () => (await import('./files.ts')).files,
+}

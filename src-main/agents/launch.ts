@@ -1,0 +1,27 @@
+import { homeFolder, type Machine, pathsOf } from '../system/machine.ts'
+
+/** A flag and its value, or nothing. A value from a transcript could start with `-`, and must not pass for a flag. */
+export function option(flag: string, value: string | undefined): string[] {
+  if (!value) return []
+  return value.startsWith('-') ? [`${flag}=${value}`] : [flag, value]
+}
+
+export function operand(value: string | undefined): string[] {
+  if (!value) return []
+  return value.startsWith('-') ? ['--', value] : [value]
+}
+
+/** A folder that one variable moves, and that otherwise lies at `usual` in the home folder. */
+export function movableFolder(variable: string, ...usual: string[]) {
+  const usualFolder = (machine: Machine): string => pathsOf(machine).join(homeFolder(machine), ...usual)
+  const folder = (machine: Machine): string => {
+    const moved = machine.env[variable]
+    return moved ? pathsOf(machine).resolve(moved) : usualFolder(machine)
+  }
+  return {
+    folder,
+    /** What a launch needs to use that folder. Naming the usual one is not harmless: Claude Code loses its sign-in. */
+    env: (machine: Machine, wanted = folder(machine)): Record<string, string> =>
+      machine.env[variable] || wanted !== usualFolder(machine) ? { [variable]: wanted } : {},
+  }
+}

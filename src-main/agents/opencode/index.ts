@@ -1,0 +1,36 @@
+import { type Machine, pathsOf } from '../../system/machine.ts'
+import type { Agent, Launch, LaunchRequest } from '../agent.ts'
+import { movableFolder, option } from '../launch.ts'
+
+// OpenCode follows the XDG layout on macOS and Windows too.
+const data = movableFolder('XDG_DATA_HOME', '.local', 'share')
+
+function launch(machine: Machine, { cwd, model, prompt, configFolder }: LaunchRequest, session: string[]): Launch {
+  const database = machine.env.OPENCODE_DB
+  return {
+    argv: ['opencode', ...session, ...option('--model', model), ...option('--prompt', prompt)],
+    cwd,
+    env: {
+      ...data.env(machine, configFolder && pathsOf(machine).dirname(configFolder)),
+      ...(database && { OPENCODE_DB: database }),
+    },
+  }
+}
+
+export const opencode: Agent = {
+  id: 'opencode',
+  name: 'OpenCode',
+  command: 'opencode',
+  ruleFiles: ['AGENTS.md', 'CLAUDE.md'],
+  takesSessionId: false,
+  listsAllPresences: false,
+  configFolder: (machine) => pathsOf(machine).join(data.folder(machine), 'opencode'),
+  presences: () => [],
+  shellOf: ({ env }) => (env.OPENCODE || env.OPENCODE_PID ? {} : undefined),
+  start: (machine, request) => launch(machine, request, []),
+  resume: (machine, request) => launch(machine, request, option('--session', request.session)),
+  // It comes from a model catalog that the store does not hold.
+  compactsAt: () => null,
+  reader: async () => (await import('./reader.ts')).reader,
+  files: async () => (await import('./files.ts')).files,
+}
