@@ -20,12 +20,10 @@ export default defineConfig({
       rolldownOptions: { input: Object.fromEntries(Object.entries(programs).filter(([, f]) => existsSync(f))), output },
     },
   },
-  ...(existsSync('src-renderer/index.html') && {
-    preload: { build: { rolldownOptions: { input: { preload: 'src-main/desktop/preload.ts' }, output } } },
-    renderer: {
-      root: 'src-renderer',
-      plugins: [react()],
-      build: { rolldownOptions: { input: 'src-renderer/index.html' } },
-    },
-  }),
+  preload: { build: { rolldownOptions: { input: { preload: 'src-main/desktop/preload.ts' }, output } } },
+  renderer: {
+    root: 'src-renderer',
+    plugins: [react()],
+    build: { minify: true, assetsInlineLimit: 0, rolldownOptions: { input: 'src-renderer/index.html' } },
+  },
 })

@@ -1,0 +1,80 @@
+import { z } from 'zod'
+import type { Progress } from '../api/operation.ts'
+
+// All that crosses between the page and the rest of Baton. Types do not survive the crossing, so whatever the page
+// sends is parsed again; an operation's own input is parsed by `perform`.
+
+const id = z.number().int().positive()
+
+/** From the page to the core. */
+export const requestSchema = z.discriminatedUnion('kind', [
+  z.strictObject({ kind: z.literal('call'), id, name: z.string(), input: z.record(z.string(), z.unknown()) }),
+  z.strictObject({ kind: z.literal('cancel'), id }),
+  z.strictObject({ kind: z.literal('answer'), id, agreed: z.boolean() }),
+])
+export type Request = z.infer<typeof requestSchema>
+
+/** From the core, about one call. A result is JSON text, which crosses far faster than a tree of objects. */
+export type Reply =
+  | { kind: 'result'; id: number; json: string }
+  | { kind: 'error'; id: number; code: string; message: string }
+  | { kind: 'progress'; id: number; progress: Progress }
+  | { kind: 'confirm'; id: number; preview: string }
+
+export type CoreEvent = Reply | { kind: 'changed' }
+
+export type PageEvent =
+  CoreEvent | { kind: 'command'; command: string } | { kind: 'file'; path: string } | { kind: 'relief'; relief: string }
+
+const filters = z.array(z.strictObject({ name: z.string(), extensions: z.array(z.string()) })).optional()
+const picker = z.strictObject({ title: z.string(), defaultPath: z.string().optional(), filters })
+const menuItem = z.strictObject({
+  menu: z.enum(['File', 'Go', 'Help']),
+  label: z.string(),
+  shortcut: z.string().optional(),
+})
+export type MenuItem = z.infer<typeof menuItem>
+
+/** What the page may ask of the desktop itself. */
+export const desktopInputs = {
+  about: z.strictObject({}),
+  /** The page listens, and these are its commands for the native menu. */
+  ready: z.strictObject({ menu: z.array(menuItem) }),
+  pickFile: picker,
+  pickFolder: picker,
+  saveFile: picker,
+  copy: z.strictObject({ text: z.string() }),
+  reveal: z.strictObject({ path: z.string() }),
+  startDemo: z.strictObject({}),
+}
+
+export interface About {
+  version: string
+  platform: NodeJS.Platform
+  home: string
+  agents: { id: string; name: string }[]
+  /** Set in the demo, with a capsule to try. */
+  demo: { capsule: string } | null
+}
+
+export interface DesktopResults {
+  about: About
+  ready: unknown
+  pickFile: string | null
+  pickFolder: string | null
+  saveFile: string | null
+  copy: unknown
+  reveal: unknown
+  startDemo: unknown
+}
+
+export type DesktopAction = keyof typeof desktopInputs
+export type DesktopInput<Action extends DesktopAction> = z.infer<(typeof desktopInputs)[Action]>
+
+/** `window.baton` in the page. */
+export interface Bridge {
+  send(request: Request): void
+  listen(listener: (event: PageEvent) => void): void
+  desktop<Action extends DesktopAction>(action: Action, input: DesktopInput<Action>): Promise<DesktopResults[Action]>
+  pathOf(file: File): string
+}

@@ -1,0 +1,78 @@
+import { type UtilityProcess, utilityProcess } from 'electron'
+import type { InputOf, OperationName, ResultOf } from '../api/operations.ts'
+import { Refusal } from '../system/errors.ts'
+import type { Machine } from '../system/machine.ts'
+import { recordProblem } from '../system/problems.ts'
+import { programFile } from '../system/programs.ts'
+import type { CoreEvent, Reply, Request } from './contract.ts'
+
+const restartAfterMs = 2000
+
+/** The main process's end of the core. A core that dies fails the calls that it held, and starts again. */
+export class CoreProcess {
+  readonly #machine: Machine
+  readonly #onChange: () => void
+  readonly #waiting = new Map<number, (reply: Reply) => void>()
+  #child: UtilityProcess | undefined
+  #lastId = 0
+  #stopped = false
+
+  constructor(machine: Machine, onChange: () => void) {
+    this.#machine = machine
+    this.#onChange = onChange
+    this.#running()
+  }
+
+  /** Starts an operation, and gives the id by which it is cancelled or answered. */
+  start(name: string, input: Record<string, unknown>, onReply: (reply: Reply) => void): number {
+    const id = ++this.#lastId
+    this.#waiting.set(id, onReply)
+    this.send({ kind: 'call', id, name, input })
+    return id
+  }
+
+  send(request: Request): void {
+    this.#running()?.postMessage(request)
+  }
+
+  call<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {
+    return new Promise((resolve, reject) => {
+      this.start(name, input, (reply) => {
+        if (reply.kind === 'result') resolve(JSON.parse(reply.json))
+        if (reply.kind === 'error') reject(new Refusal(reply.code, reply.message))
+      })
+    })
+  }
+
+  stop(): void {
+    this.#stopped = true
+    this.#child?.kill()
+  }
+
+  #running(): UtilityProcess | undefined {
+    if (this.#stopped) return undefined
+    this.#child ??= utilityProcess
+      .fork(programFile('core'), [], { serviceName: 'Baton core', env: this.#machine.env as NodeJS.ProcessEnv })
+      .on('message', (event: CoreEvent) => this.#receive(event))
+      .on('exit', (code) => this.#exited(code))
+    return this.#child
+  }
+
+  #receive(event: CoreEvent): void {
+    if (event.kind === 'changed') {
+      this.#onChange()
+      return
+    }
+    this.#waiting.get(event.id)?.(event)
+    if (event.kind === 'result' || event.kind === 'error') this.#waiting.delete(event.id)
+  }
+
+  #exited(code: number): void {
+    this.#child = undefined
+    if (this.#stopped) return
+    const message = `Baton's background process stopped with code ${code}, and was started again.`
+    recordProblem(this.#machine, 'window', message)
+    for (const id of [...this.#waiting.keys()]) this.#receive({ kind: 'error', id, code: 'core-stopped', message })
+    setTimeout(() => this.#running(), restartAfterMs)
+  }
+}

@@ -1,0 +1,59 @@
+import type { Call } from '../api/operation.ts'
+import { perform } from '../api/operations.ts'
+import type { Baton } from '../catalog/baton.ts'
+import { codeOf, messageOf, Refusal } from '../system/errors.ts'
+import { homeFolder } from '../system/machine.ts'
+import type { Reply, Request } from './contract.ts'
+
+interface Running {
+  cancel: AbortController
+  answer?(agreed: boolean): void
+}
+
+const progressEveryMs = 100
+
+/** Performs the window's requests as the person's. Gives the function that takes each request. */
+export function serve(baton: Baton, reply: (reply: Reply) => void): (request: Request) => void {
+  const running = new Map<number, Running>()
+
+  function callFor(id: number, state: Running): Call {
+    let shownAt = 0
+    return {
+      caller: { kind: 'person' },
+      cwd: homeFolder(baton.machine),
+      signal: state.cancel.signal,
+      progress(progress) {
+        if (baton.machine.now() - shownAt < progressEveryMs) return
+        shownAt = baton.machine.now()
+        reply({ kind: 'progress', id, progress })
+      },
+      confirm: (preview) =>
+        new Promise((resolve, reject) => {
+          state.answer = (agreed) => (agreed ? resolve() : reject(new Refusal('unconfirmed', 'Nothing was changed.')))
+          if (state.cancel.signal.aborted) state.answer(false)
+          else reply({ kind: 'confirm', id, preview })
+        }),
+    }
+  }
+
+  async function run(id: number, name: string, input: unknown): Promise<void> {
+    const state: Running = { cancel: new AbortController() }
+    running.set(id, state)
+    try {
+      const { result } = await perform(baton, name, input, callFor(id, state))
+      reply({ kind: 'result', id, json: JSON.stringify(result ?? null) })
+    } catch (error) {
+      const code = state.cancel.signal.aborted ? 'cancelled' : (codeOf(error) ?? 'failed')
+      reply({ kind: 'error', id, code, message: messageOf(error) })
+    } finally {
+      running.delete(id)
+    }
+  }
+
+  return (request) => {
+    if (request.kind === 'call') return void run(request.id, request.name, request.input)
+    const state = running.get(request.id)
+    if (request.kind === 'cancel') state?.cancel.abort()
+    state?.answer?.(request.kind === 'answer' && request.agreed)
+  }
+}

@@ -1,0 +1,57 @@
+import type { LucideIcon } from 'lucide-react'
+import type { ComponentType } from 'react'
+import type { Session } from '../../src-main/catalog/session.ts'
+
+/** Something the person can do, from a button, a menu or the palette. If `run` fails, a toast says why. */
+export interface Action {
+  label: string
+  icon?: LucideIcon
+  /** Such as `Mod+Shift+E`, where Mod is Command or Control. */
+  shortcut?: string
+  danger?: boolean
+  disabled?: boolean
+  run(): unknown
+}
+
+export interface Command extends Action {
+  /** The native menu that also lists it. */
+  menu?: 'File' | 'Go' | 'Help'
+}
+
+export interface Screen {
+  id: string
+  title: string
+  icon: LucideIcon
+  order: number
+  Component: ComponentType
+  /** A number for the navigation bar: how many things wait for the person. */
+  useCount?(): number
+}
+
+export interface ReviewProps {
+  relief: string
+  /** The predecessor, and its session. */
+  instance: string
+  session: string
+  /** Whether the relief still waits for the person. */
+  open: boolean
+}
+
+/** What a folder adds to the window: `export const feature: Feature` in its `feature.tsx`. */
+export interface Feature {
+  screen?: Screen
+  /** A hook, so that the actions can follow a query. Called for the selected session only. */
+  useSessionActions?(session: Session): Action[]
+  /** Each renders a `Section`. What moves has order 10, and the packet 90. */
+  reviewSections?: { order: number; Component: ComponentType<ReviewProps> }[]
+  /** Each is a page of Settings, at the route `{ screen: 'settings', id }`. Agents has order 10, and Health 90. */
+  settingsSections?: { id: string; title: string; icon: LucideIcon; order: number; Component: ComponentType }[]
+  commands?: Command[]
+  /** Takes a file that was dropped on the window, or opened with Baton. */
+  onFile?(path: string): unknown
+}
+
+/** Filled by the shell before anything renders. Screens read it here, since importing each other would be a cycle. */
+export const features: Feature[] = []
+
+export const byOrder = <T extends { order: number }>(items: T[]): T[] => items.toSorted((a, b) => a.order - b.order)

@@ -1,0 +1,46 @@
+import type { Progress } from '../../src-main/api/operation.ts'
+import type { Reply } from '../../src-main/desktop/contract.ts'
+import { bridge, listen } from './desktop.ts'
+
+/** An operation refused or failed. The message is written for the person. */
+export class CallError extends Error {
+  readonly code: string
+
+  constructor(code: string, message: string) {
+    super(message)
+    this.code = code
+  }
+}
+
+export interface RequestOptions {
+  signal?: AbortSignal
+  onProgress?(progress: Progress): void
+  confirm?(preview: string): boolean | Promise<boolean>
+}
+
+const waiting = new Map<number, (reply: Reply) => void>()
+let lastId = 0
+
+listen((event) => {
+  if ('id' in event) waiting.get(event.id)?.(event)
+})
+
+/** Performs an operation in the core, and gives its result as JSON text. */
+export function request(name: string, input: object, options: RequestOptions = {}): Promise<string> {
+  const id = ++lastId
+  const cancel = (): void => bridge.send({ kind: 'cancel', id })
+  return new Promise<string>((resolve, reject) => {
+    waiting.set(id, async (reply) => {
+      if (reply.kind === 'result') resolve(reply.json)
+      else if (reply.kind === 'error') reject(new CallError(reply.code, reply.message))
+      else if (reply.kind === 'progress') options.onProgress?.(reply.progress)
+      else bridge.send({ kind: 'answer', id, agreed: (await options.confirm?.(reply.preview)) ?? false })
+    })
+    bridge.send({ kind: 'call', id, name, input: { ...input } })
+    options.signal?.addEventListener('abort', cancel)
+    if (options.signal?.aborted) cancel()
+  }).finally(() => {
+    waiting.delete(id)
+    options.signal?.removeEventListener('abort', cancel)
+  })
+}

@@ -1,0 +1,57 @@
+import type { InputOf, OperationName, ResultOf } from '../../src-main/api/operations.ts'
+import { refreshQueries } from '../core/query.ts'
+import { type RequestOptions, request } from '../core/request.ts'
+import { Dialog, openDialog } from './dialog.tsx'
+import { Code } from './text.tsx'
+import { dismissToast, showProgress } from './toast.tsx'
+
+/**
+ * Performs an operation as the person, then refreshes every live query. Unless `options` say otherwise, progress
+ * shows in a toast that can cancel, and a preview in a dialog. Throws a `CallError`.
+ */
+export async function call<Name extends OperationName>(
+  name: Name,
+  input: InputOf<Name>,
+  options: RequestOptions = {},
+): Promise<ResultOf<Name>> {
+  const cancel = new AbortController()
+  try {
+    const json = await request(name, input, {
+      onProgress: (progress) => showProgress(cancel, progress, () => cancel.abort()),
+      confirm: (preview) => confirm({ title: 'Go ahead with this?', preview }),
+      ...options,
+      signal: options.signal ? AbortSignal.any([options.signal, cancel.signal]) : cancel.signal,
+    })
+    return JSON.parse(json)
+  } finally {
+    dismissToast(cancel)
+    refreshQueries()
+  }
+}
+
+interface Question {
+  title: string
+  description?: string
+  preview?: string
+  label?: string
+  danger?: boolean
+}
+
+/** Asks first. For what has no undo. */
+export function confirm({ title, description, preview, label = 'Go ahead', danger }: Question): Promise<boolean> {
+  return new Promise((resolve) => {
+    openDialog(
+      () => (
+        <Dialog
+          title={title}
+          description={description}
+          wide={!!preview}
+          submit={{ label, danger, run: () => resolve(true) }}
+        >
+          {preview && <Code label="Preview">{preview}</Code>}
+        </Dialog>
+      ),
+      () => resolve(false),
+    )
+  })
+}

@@ -1,0 +1,118 @@
+import { X } from 'lucide-react'
+import { Dialog as Radix } from 'radix-ui'
+import { createContext, type FormEvent, type ReactNode, use, useState } from 'react'
+import { create } from 'zustand'
+import { Button, IconButton } from './button.tsx'
+import { classes } from './format.ts'
+import { Boundary } from './states.tsx'
+import { attempt } from './toast.tsx'
+
+interface Opened {
+  id: number
+  content: ReactNode
+  close(): void
+}
+
+const useDialogs = create<Opened[]>(() => [])
+const Close = createContext(() => {})
+let lastId = 0
+
+export const isDialogOpen = (): boolean => useDialogs.getState().length > 0
+
+/** Shows a component that renders a `Dialog`. `onClose` runs however it closes. */
+export function openDialog(render: (close: () => void) => ReactNode, onClose?: () => void): void {
+  const id = ++lastId
+  const opener = document.activeElement
+  function close(): void {
+    useDialogs.setState((dialogs) => dialogs.filter((dialog) => dialog.id !== id), true)
+    setTimeout(() => {
+      if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus()
+    })
+    onClose?.()
+  }
+  useDialogs.setState((dialogs) => [...dialogs, { id, content: render(close), close }], true)
+}
+
+export function Dialogs(): ReactNode {
+  return useDialogs().map(({ id, content, close }) => (
+    <Close key={id} value={close}>
+      <Boundary>{content}</Boundary>
+    </Close>
+  ))
+}
+
+/** A bare modal layer. Most dialogs want `Dialog`. */
+export function Modal({ className, children }: { className: string; children: ReactNode }): ReactNode {
+  return (
+    <Radix.Root open onOpenChange={use(Close)}>
+      <Radix.Portal>
+        <div className="backdrop">
+          <Radix.Content
+            className={className}
+            aria-describedby={undefined}
+            onInteractOutside={(event) => {
+              // A stray click must not throw away what was typed.
+              if (className !== 'palette') event.preventDefault()
+            }}
+          >
+            {children}
+          </Radix.Content>
+        </div>
+      </Radix.Portal>
+    </Radix.Root>
+  )
+}
+
+interface DialogProps {
+  title: string
+  description?: ReactNode
+  wide?: boolean
+  /** The main button, which Enter also presses. The dialog closes once `run` succeeds, unless it gives `false`. */
+  submit?: { label: string; disabled?: boolean; danger?: boolean; run(): unknown }
+  /** Other buttons, at the start of the footer. */
+  actions?: ReactNode
+  children?: ReactNode
+}
+
+export function Dialog({ title, description, wide, submit, actions, children }: DialogProps): ReactNode {
+  const close = use(Close)
+  const [busy, setBusy] = useState(false)
+
+  async function onSubmit(event: FormEvent): Promise<void> {
+    event.preventDefault()
+    if (!submit || submit.disabled || busy) return
+    setBusy(true)
+    await attempt(async () => (await submit.run()) !== false && close())
+    setBusy(false)
+  }
+
+  return (
+    <Modal className={classes('dialog', wide && 'wide')}>
+      <form
+        onSubmit={onSubmit}
+        onKeyDown={(event) => event.key === 'Enter' && (event.metaKey || event.ctrlKey) && onSubmit(event)}
+      >
+        <div className="dialog-head">
+          <Radix.Title>{title}</Radix.Title>
+          {description && <p className="muted">{description}</p>}
+        </div>
+        {children && <div className="dialog-body stack">{children}</div>}
+        <div className="dialog-foot">
+          <div className="inline grow">{actions}</div>
+          <Button onClick={close}>{submit ? 'Cancel' : 'Done'}</Button>
+          {submit && (
+            <Button
+              type="submit"
+              variant={submit.danger ? 'danger' : 'primary'}
+              disabled={submit.disabled}
+              aria-busy={busy}
+            >
+              {submit.label}
+            </Button>
+          )}
+        </div>
+        <IconButton icon={X} label="Close" className="square dialog-close" onClick={close} />
+      </form>
+    </Modal>
+  )
+}

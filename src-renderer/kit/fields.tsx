@@ -1,0 +1,139 @@
+import { Search } from 'lucide-react'
+import { type ComponentProps, type ReactNode, useId } from 'react'
+import { attempt } from './toast.tsx'
+
+interface FieldProps {
+  label: string
+  hint?: ReactNode
+  /** Label on the left and control on the right, as a row of `Rows` in Settings. */
+  row?: boolean
+  children: ReactNode
+}
+
+/** Labels one control. */
+export function Field({ label, hint, row, children }: FieldProps): ReactNode {
+  return (
+    // biome-ignore lint/a11y/noLabelWithoutControl: the control is the child
+    <label className={row ? 'row field-row' : 'field'}>
+      <span className="field-label">
+        {label}
+        {hint && <small>{hint}</small>}
+      </span>
+      {children}
+    </label>
+  )
+}
+
+type Typed<Tag extends 'input' | 'textarea' | 'select', Value = string> = Omit<ComponentProps<Tag>, 'onChange'> & {
+  onChange?(value: Value): unknown
+}
+
+export function TextInput({ onChange, ...rest }: Typed<'input'>): ReactNode {
+  return <input className="input" onChange={(event) => onChange?.(event.target.value)} {...rest} />
+}
+
+/** Grows with its text. */
+export function TextArea({ onChange, ...rest }: Typed<'textarea'>): ReactNode {
+  return <textarea className="input" onChange={(event) => onChange?.(event.target.value)} {...rest} />
+}
+
+/** The window's Find command focuses it. */
+export function SearchInput({ label, ...rest }: Typed<'input'> & { label: string }): ReactNode {
+  return (
+    <div className="search">
+      <Search />
+      <TextInput type="search" aria-label={label} placeholder={label} {...rest} />
+    </div>
+  )
+}
+
+export interface Option<Value extends string> {
+  value: Value
+  label: string
+  hint?: ReactNode
+  disabled?: boolean
+}
+
+export function Select<Value extends string>({
+  options,
+  onChange,
+  ...rest
+}: Typed<'select', Value> & { value: Value; options: Option<Value>[] }): ReactNode {
+  return (
+    <select className="input" onChange={({ target }) => attempt(() => onChange?.(target.value as Value))} {...rest}>
+      {options.map(({ value, label, disabled }) => (
+        <option key={value} value={value} disabled={disabled}>
+          {label}
+        </option>
+      ))}
+    </select>
+  )
+}
+
+/** For a setting that applies at once. It goes in a `Field`. */
+export function Switch({ onChange, ...rest }: Typed<'input', boolean> & { checked: boolean }): ReactNode {
+  return (
+    <input
+      type="checkbox"
+      className="switch"
+      onChange={({ target }) => attempt(() => onChange?.(target.checked))}
+      {...rest}
+    />
+  )
+}
+
+export function Checkbox({
+  label,
+  hint,
+  onChange,
+  ...rest
+}: Typed<'input', boolean> & { label: string; hint?: ReactNode }): ReactNode {
+  return (
+    <label className="check">
+      <input type="checkbox" onChange={(event) => onChange?.(event.target.checked)} {...rest} />
+      <span className="field-label">
+        {label}
+        {hint && <small>{hint}</small>}
+      </span>
+    </label>
+  )
+}
+
+interface ChoiceProps<Value extends string> {
+  label: string
+  value: Value
+  options: Option<Value>[]
+  /** Side by side instead of stacked. */
+  across?: boolean
+  onChange(value: Value): void
+}
+
+/** One of a few, each with a sentence on what it means. */
+export function Choice<Value extends string>({
+  label,
+  value,
+  options,
+  across,
+  onChange,
+}: ChoiceProps<Value>): ReactNode {
+  const name = useId()
+  return (
+    <div className={across ? 'choice across' : 'choice'} role="radiogroup" aria-label={label}>
+      {options.map((option) => (
+        <label key={option.value} className="check">
+          <input
+            type="radio"
+            name={name}
+            checked={option.value === value}
+            disabled={option.disabled}
+            onChange={() => onChange(option.value)}
+          />
+          <span className="field-label">
+            {option.label}
+            {option.hint && <small>{option.hint}</small>}
+          </span>
+        </label>
+      ))}
+    </div>
+  )
+}

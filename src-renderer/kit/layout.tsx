@@ -1,0 +1,152 @@
+import { ChevronRight, type LucideIcon } from 'lucide-react'
+import { Tabs as Radix } from 'radix-ui'
+import { Fragment, type ReactNode } from 'react'
+import type { Tone } from './badge.tsx'
+import { classes } from './format.ts'
+
+interface PaneProps {
+  title: ReactNode
+  actions?: ReactNode
+  /** The narrow pane that holds a screen's list. A screen is this one, then a wide one. */
+  side?: boolean
+  children: ReactNode
+}
+
+export function Pane({ title, actions, side, children }: PaneProps): ReactNode {
+  const Heading = side ? 'h1' : 'h2'
+  return (
+    <div className={classes('pane', side && 'side')}>
+      <div className="pane-head">
+        <Heading className="grow truncate">{title}</Heading>
+        {actions}
+      </div>
+      {children}
+    </div>
+  )
+}
+
+/** The part of a pane that scrolls: a column of sections. */
+export function Page({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must take the focus
+    <section className="page" tabIndex={0} aria-label={label}>
+      <div>{children}</div>
+    </section>
+  )
+}
+
+interface SectionProps {
+  title: string
+  /** A few quiet words after the title, such as a count. */
+  hint?: ReactNode
+  actions?: ReactNode
+  children: ReactNode
+}
+
+export function Section({ title, hint, actions, children }: SectionProps): ReactNode {
+  return (
+    <section className="section" aria-label={title}>
+      <div className="section-head">
+        <h3>{title}</h3>
+        <span className="grow muted truncate">{hint}</span>
+        {actions}
+      </div>
+      {children}
+    </section>
+  )
+}
+
+/** A bordered group of `Row`s. */
+export function Rows({ children }: { children: ReactNode }): ReactNode {
+  return <div className="rows">{children}</div>
+}
+
+interface RowProps {
+  icon?: LucideIcon
+  /** Colours the icon. */
+  tone?: Tone
+  title: ReactNode
+  detail?: ReactNode
+  /** Badges, times and buttons at its end. */
+  children?: ReactNode
+}
+
+export function Row({ icon: Icon, tone = 'neutral', title, detail, children }: RowProps): ReactNode {
+  return (
+    <div className="row">
+      {Icon && <Icon className={tone} />}
+      <div className="grow">
+        {title}
+        {detail && <div className="detail">{detail}</div>}
+      </div>
+      {children && <div className="row-end">{children}</div>}
+    </div>
+  )
+}
+
+/** Names and values. One without a value is left out. */
+export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
+  return (
+    <dl className="facts">
+      {Object.entries(facts)
+        .filter(([, value]) => value || value === 0)
+        .map(([name, value]) => (
+          <Fragment key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </Fragment>
+        ))}
+    </dl>
+  )
+}
+
+export function Disclosure({
+  title,
+  open,
+  children,
+}: {
+  title: ReactNode
+  open?: boolean
+  children: ReactNode
+}): ReactNode {
+  return (
+    <details className="disclosure" open={open}>
+      <summary>
+        <ChevronRight />
+        {title}
+      </summary>
+      {children}
+    </details>
+  )
+}
+
+interface TabsProps {
+  label: string
+  value: string
+  tabs: { value: string; label: string; content: ReactNode }[]
+  onChange(value: string): void
+  /** Shown at the end of the tab bar. */
+  children?: ReactNode
+}
+
+export function Tabs({ label, value, tabs, onChange, children }: TabsProps): ReactNode {
+  return (
+    <Radix.Root className="tabs" value={value} onValueChange={onChange}>
+      <div className="tab-bar">
+        <Radix.List aria-label={label}>
+          {tabs.map((tab) => (
+            <Radix.Trigger key={tab.value} value={tab.value}>
+              {tab.label}
+            </Radix.Trigger>
+          ))}
+        </Radix.List>
+        {children}
+      </div>
+      {tabs.map((tab) => (
+        <Radix.Content key={tab.value} value={tab.value} tabIndex={-1}>
+          {tab.content}
+        </Radix.Content>
+      ))}
+    </Radix.Root>
+  )
+}

@@ -1,0 +1,42 @@
+import { Ellipsis } from 'lucide-react'
+import { DropdownMenu } from 'radix-ui'
+import type { ReactElement, ReactNode } from 'react'
+import type { Action } from '../core/feature.ts'
+import { IconButton } from './button.tsx'
+import { classes } from './format.ts'
+import { Keys } from './shortcut.tsx'
+import { attempt } from './toast.tsx'
+
+interface MenuProps {
+  label: string
+  actions: (Action | false | null | undefined)[]
+  /** The button that opens it, where "…" will not do. */
+  children?: ReactElement
+}
+
+export function Menu({ label, actions, children }: MenuProps): ReactNode {
+  const shown = actions.filter((action) => !!action)
+  if (shown.length === 0) return null
+  return (
+    <DropdownMenu.Root modal={false}>
+      <DropdownMenu.Trigger asChild>{children ?? <IconButton icon={Ellipsis} label={label} />}</DropdownMenu.Trigger>
+      <DropdownMenu.Portal>
+        <DropdownMenu.Content className="menu" aria-label={label} align="end" sideOffset={4} collisionPadding={8}>
+          {shown.map(({ label, icon: Icon, shortcut, danger, disabled, run }) => (
+            <DropdownMenu.Item
+              key={label}
+              className={classes('menu-item', danger && 'danger')}
+              disabled={disabled}
+              // The menu gives the focus back first, so that a dialog knows where to return it.
+              onSelect={() => setTimeout(() => attempt(run))}
+            >
+              {Icon && <Icon />}
+              <span className="grow truncate">{label}</span>
+              {shortcut && <Keys shortcut={shortcut} />}
+            </DropdownMenu.Item>
+          ))}
+        </DropdownMenu.Content>
+      </DropdownMenu.Portal>
+    </DropdownMenu.Root>
+  )
+}

@@ -1,0 +1,39 @@
+import './shell.css'
+import { type ReactNode, useEffect } from 'react'
+import { listen } from '../core/desktop.ts'
+import { type Feature, features } from '../core/feature.ts'
+import { Boundary, Dialogs, desktop, navigate, Toasts, useRoute } from '../kit/index.ts'
+import { commands, onKeyDown, runCommand, screens } from './commands.tsx'
+import { DropTarget, openFile } from './drop.tsx'
+import { Nav } from './nav.tsx'
+
+features.push(...Object.values(import.meta.glob<Feature>('../*/feature.tsx', { eager: true, import: 'feature' })))
+
+window.addEventListener('keydown', onKeyDown)
+listen((event) => {
+  if (event.kind === 'command') runCommand(event.command)
+  if (event.kind === 'file') openFile(event.path)
+  if (event.kind === 'relief') navigate({ screen: 'reliefs', id: event.relief })
+})
+
+export function App(): ReactNode {
+  const route = useRoute()
+  const screen = screens().find(({ id }) => id === route.screen) ?? screens()[0]
+
+  useEffect(() => {
+    const menu = commands().flatMap(({ menu, label, shortcut }) => (menu ? { menu, label, shortcut } : []))
+    void desktop('ready', { menu })
+  }, [])
+
+  return (
+    <div className="app">
+      <Nav current={screen} />
+      <main>
+        <Boundary key={screen?.id}>{screen && <screen.Component />}</Boundary>
+      </main>
+      <Dialogs />
+      <Toasts />
+      <DropTarget />
+    </div>
+  )
+}

@@ -1,0 +1,45 @@
+import { PackageOpen } from 'lucide-react'
+import { type ReactNode, useEffect, useState } from 'react'
+import { bridge } from '../core/desktop.ts'
+import { features } from '../core/feature.ts'
+import { attempt } from '../kit/index.ts'
+
+export function openFile(path: string): void {
+  for (const feature of features) void attempt(() => feature.onFile?.(path))
+}
+
+/** The whole window takes a dropped file. */
+export function DropTarget(): ReactNode {
+  const [over, setOver] = useState(false)
+
+  useEffect(() => {
+    const listening = new AbortController()
+    const on = (name: 'dragover' | 'dragleave' | 'drop', handle: (event: DragEvent) => void): void =>
+      window.addEventListener(
+        name,
+        (event) => {
+          if (!event.dataTransfer?.types.includes('Files')) return
+          event.preventDefault()
+          handle(event)
+        },
+        { signal: listening.signal },
+      )
+    on('dragover', () => setOver(true))
+    on('dragleave', (event) => setOver(event.relatedTarget !== null))
+    on('drop', (event) => {
+      setOver(false)
+      for (const file of event.dataTransfer?.files ?? []) openFile(bridge.pathOf(file))
+    })
+    return () => listening.abort()
+  }, [])
+
+  return (
+    over && (
+      <div className="drop">
+        <PackageOpen />
+        <strong>Drop a capsule to preview it</strong>
+        Nothing changes until you say so.
+      </div>
+    )
+  )
+}
