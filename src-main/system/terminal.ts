@@ -1,0 +1,136 @@
+import { spawn } from 'node:child_process'
+import { codeOf, messageOf } from './errors.ts'
+import { writeFileAtomic } from './files.ts'
+import type { Machine } from './machine.ts'
+import { quote } from './shell.ts'
+
+export interface TerminalRequest {
+  /** From `launchLine`. */
+  line: string
+  title: string
+  /** Where to write the script that the terminal runs. The platform's extension is added. */
+  scriptFile: string
+}
+
+export type Opening = { opened: true; terminal: string } | { opened: false; reason: string }
+
+interface Terminal {
+  name: string
+  argv: [string, ...string[]]
+}
+
+/** Each with what comes before the script. The desktop's own choice is first. */
+const linuxTerminals: [string, ...string[]][] = [
+  ['xdg-terminal-exec'],
+  ['x-terminal-emulator', '-e'],
+  ['ptyxis', '--'],
+  ['gnome-terminal', '--'],
+  ['konsole', '-e'],
+  ['xfce4-terminal', '-x'],
+  ['ghostty', '-e'],
+  ['kitty'],
+  ['alacritty', '-e'],
+  ['wezterm', 'start', '--'],
+  ['foot'],
+  ['xterm', '-e'],
+]
+
+/** Runs the line in the person's own shell, whose start-up files put the agents on the path, and leaves it open. */
+export function terminalScript(platform: NodeJS.Platform, line: string, title: string): string {
+  const plainTitle = quote(platform, title.replace(/\p{Cc}/gu, ' '))
+  // Without the byte order mark, Windows PowerShell reads a script in the local code page.
+  if (platform === 'win32') return `\ufeff$Host.UI.RawUI.WindowTitle = Write-Output ${plainTitle}\r\n${line}\r\n`
+  return [
+    '#!/bin/sh',
+    String.raw`printf '\033]0;%s\007' ${plainTitle}`,
+    '[ -n "$SHELL" ] || export SHELL=/bin/sh',
+    'case "$SHELL" in */bash | */zsh | */fish) shell=$SHELL ;; *) shell=/bin/sh ;; esac',
+    `exec "$shell" -i -c ${quote(platform, `${line}; exec "$SHELL"`)}`,
+    '',
+  ].join('\n')
+}
+
+function ownTerminal(platform: NodeJS.Platform, setting: string, script: string): Terminal {
+  const template = setting.includes('{script}') ? setting : `${setting} {script}`
+  // The path arrives quoted, so quotes that the person put around it go.
+  const command = template.replace(/(["']?)\{script\}\1/g, () => quote(platform, script))
+  const argv: Terminal['argv'] =
+    platform === 'win32' ? ['powershell.exe', '-NoProfile', '-Command', command] : ['/bin/sh', '-c', command]
+  return { name: setting, argv }
+}
+
+/** The terminals to try, best first. */
+export function terminalsFor({ env, platform }: Machine, script: string, title: string, setting: string): Terminal[] {
+  if (setting.trim()) return [ownTerminal(platform, setting.trim(), script)]
+  if (platform === 'win32') {
+    const args = quote(platform, `-NoExit -ExecutionPolicy Bypass -File "${script}"`)
+    return [
+      { name: 'PowerShell', argv: ['powershell.exe', '-NoProfile', '-Command', `Start-Process powershell ${args}`] },
+    ]
+  }
+  // tmux expands formats in a name, and those can run commands.
+  const name = title.replace(/[^\p{L}\p{N} _-]+/gu, ' ')
+  const tmux: Terminal[] = env.TMUX
+    ? [{ name: 'tmux', argv: ['tmux', 'new-window', '-n', name, '/bin/sh', script] }]
+    : []
+  if (platform === 'darwin') {
+    if (env.SSH_CONNECTION) return tmux
+    const app = env.TERM_PROGRAM === 'iTerm.app' ? 'iTerm' : 'Terminal'
+    return [...tmux, { name: app, argv: ['open', '-a', app, script] }]
+  }
+  if (!env.DISPLAY && !env.WAYLAND_DISPLAY) return tmux
+  const preferred = env.TERMINAL
+  const known = linuxTerminals.find(([program]) => program === preferred)
+  const programs: Terminal['argv'][] = preferred ? [known ?? [preferred, '-e'], ...linuxTerminals] : linuxTerminals
+  return [...tmux, ...programs.map((argv): Terminal => ({ name: argv[0], argv: [...argv, script] }))]
+}
+
+/** Some terminals hand over and exit, others stay for as long as their window. One that fails does so at once. */
+const patience = 1500
+
+function start({ env }: Machine, [program, ...args]: Terminal['argv']): Promise<void> {
+  // The packaged command line is Electron run as Node, which every Electron app started from there would copy.
+  const { ELECTRON_RUN_AS_NODE: _, ...inherited } = env
+  return new Promise((resolve, reject) => {
+    const child = spawn(program, args, {
+      env: inherited,
+      detached: program !== 'powershell.exe',
+      stdio: 'ignore',
+      windowsHide: true,
+    })
+    const timer = setTimeout(resolve, patience)
+    const settle = (error?: Error): void => {
+      clearTimeout(timer)
+      if (error) reject(error)
+      else resolve()
+    }
+    child.on('error', settle)
+    child.on('exit', (code, signal) =>
+      settle(code === 0 ? undefined : new Error(`it ended with ${signal ?? `code ${code}`}`)),
+    )
+    child.unref()
+  })
+}
+
+/** Opens a terminal that runs the line. `setting` is the person's own command for that, or empty. Never throws. */
+export async function openTerminal(machine: Machine, request: TerminalRequest, setting: string): Promise<Opening> {
+  const { platform } = machine
+  const script = request.scriptFile + (platform === 'win32' ? '.ps1' : platform === 'darwin' ? '.command' : '.sh')
+  const terminals = terminalsFor(machine, script, request.title, setting)
+  if (terminals.length === 0) return { opened: false, reason: 'There is no display here to open a terminal on.' }
+  try {
+    writeFileAtomic(script, terminalScript(platform, request.line, request.title), 0o700)
+  } catch (error) {
+    return { opened: false, reason: `The terminal's script could not be written: ${messageOf(error)}` }
+  }
+  let reason: string | undefined
+  for (const { name, argv } of terminals) {
+    try {
+      await start(machine, argv)
+      return { opened: true, terminal: name }
+    } catch (error) {
+      if (codeOf(error) !== 'ENOENT') reason ??= `${name} did not open: ${messageOf(error)}.`
+    }
+  }
+  return { opened: false, reason: reason ?? 'No terminal program was found. Name yours in the terminal setting.' }
+}
