@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, statSync } from 'node:fs'
+import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { rename, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
@@ -22,6 +22,21 @@ export const chunksLock = (machine: Machine): string => join(checkpointsFolder(m
  */
 export function withChunks<T>(machine: Machine, work: (chunks: Chunks) => Promise<T>): Promise<T> {
   return withLock(chunksLock(machine), 'shared', () => work(new Chunks(machine)))
+}
+
+export const scratchFolder = (machine: Machine): string => join(checkpointsFolder(machine), 'scratch')
+
+/** With a private folder for the time of `work`. One that a killed process leaves goes at the next sweep. */
+export function withScratch<T>(machine: Machine, work: (scratch: string, chunks: Chunks) => Promise<T>): Promise<T> {
+  return withChunks(machine, async (chunks) => {
+    makePrivateFolder(scratchFolder(machine))
+    const scratch = mkdtempSync(join(scratchFolder(machine), 'work-'))
+    try {
+      return await work(scratch, chunks)
+    } finally {
+      rmSync(scratch, { recursive: true, force: true })
+    }
+  })
 }
 
 /** Each chunk is one file, named by its hash and holding one zstd frame. */

@@ -32,8 +32,8 @@ export type ManifestFile = z.infer<typeof fileSchema>
 const changeSchema = z.object({
   /** From the top of the working tree. */
   path,
-  /** What is on disk, with its bytes in `work/<path>`. Null: nothing. */
-  file: mode.nullable(),
+  /** What is on disk, with its bytes in `work/<path>`. Null: nothing. `omitted`: something that stayed out. */
+  file: z.enum([...mode.options, 'omitted']).nullable(),
   /** What is in the index: the same as in `head`, the same as `file`, nothing, or else `staged/<path>`. */
   index: z.enum(['head', 'as-file', 'removed', ...mode.options]),
 })
@@ -56,7 +56,9 @@ const workSchema = z.object({
   folder: z.literal('').or(path),
   changes: z.array(changeSchema).max(limits.files),
   omitted: z
-    .array(z.object({ path: text, why: z.enum(['secret', 'large', 'too-many', 'repository', 'unreadable']) }))
+    .array(
+      z.object({ path: text, why: z.enum(['secret', 'large', 'too-many', 'repository', 'ignored', 'unreadable']) }),
+    )
     .max(limits.files),
   /** Files that arrived with this session from elsewhere, by SHA-256. A copy that is still one of these is not new work. */
   supersedes: z.array(z.object({ path, hash: hashSchema.nullable() })).max(limits.files),
@@ -122,7 +124,7 @@ function* faultsOfWork({ work, files }: Manifest): Generator<string> {
   const changes = work?.changes ?? []
   if (new Set(changes.map(({ path }) => path)).size < changes.length) yield 'A changed file is listed twice'
   for (const { path, file, index } of changes) {
-    if (file && !sizes.has(`work/${path}`)) yield `work/${path} is missing`
+    if (file && file !== 'omitted' && !sizes.has(`work/${path}`)) yield `work/${path} is missing`
     if (file === 'link' && (sizes.get(`work/${path}`) ?? 0) > 4096) yield `work/${path} is too long for a link`
     if (mode.safeParse(index).success && !sizes.has(`staged/${path}`)) yield `staged/${path} is missing`
   }

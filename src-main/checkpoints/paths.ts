@@ -28,17 +28,3 @@ export function holdsSettings(path: string): boolean {
     .map(folded)
     .some((name) => settingsFolders.has(name) || settingsFiles.has(name))
 }
-
-const secretNames = [
-  /(^|\/)(\.env(\..+)?|[^/]+\.env|\.envrc|\.dev\.vars)$/,
-  /\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate)$/,
-  /(^|\/)id_(rsa|dsa|ecdsa|ed25519)[^/.]*$/,
-  /(^|\/)(\.npmrc|\.pypirc|[._]netrc|\.pgpass|\.htpasswd|\.git-credentials|kubeconfig|auth\.json)$/,
-  /(^|\/)\.?(credentials|secrets?|client_secret[^/]*|service[-_]?account[^/]*)\.(json|ya?ml|toml|ini|txt)$/,
-  /(^|\/)(\.ssh|\.aws|\.gnupg)\/|(^|\/)\.?(credentials|secrets)$/,
-]
-
-export function namedLikeSecret(path: string): boolean {
-  const name = path.toLowerCase()
-  return !/\.(example|sample|template|dist|pub)$/.test(name) && secretNames.some((pattern) => pattern.test(name))
-}

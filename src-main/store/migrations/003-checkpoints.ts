@@ -29,4 +29,36 @@ CREATE INDEX checkpoints_by_time ON checkpoints (taken_at);
 
 -- Chunks that something other than a checkpoint needs, such as an undo.
 CREATE TABLE kept_chunks (owner TEXT PRIMARY KEY, session TEXT NOT NULL, hashes TEXT NOT NULL) STRICT;
+
+-- When checkpoints were last thinned, the bytes that this left, and the bytes added since.
+CREATE TABLE checkpoint_tidying (
+  id INTEGER PRIMARY KEY CHECK (id = 1),
+  at INTEGER NOT NULL,
+  used INTEGER NOT NULL,
+  added INTEGER NOT NULL
+) STRICT;
+INSERT INTO checkpoint_tidying VALUES (1, 0, 0, 0);
+CREATE TRIGGER count_checkpoint AFTER INSERT ON checkpoints BEGIN
+  UPDATE checkpoint_tidying SET added = added + NEW.bytes_written;
+END;
+
+-- The state in which each session was last found, whether or not that gave a checkpoint.
+CREATE TABLE checkpoint_looks (native_id TEXT PRIMARY KEY, at INTEGER NOT NULL, state TEXT NOT NULL) STRICT;
+
+CREATE TABLE work_undos (id TEXT PRIMARY KEY, session TEXT NOT NULL, at INTEGER NOT NULL, record TEXT NOT NULL) STRICT;
+
+-- The uncommitted files that arrived with a session: its checkpoints' \`supersedes\`.
+CREATE TABLE received_work (session TEXT PRIMARY KEY, files TEXT NOT NULL) STRICT;
+
+CREATE TABLE restores (
+  id TEXT PRIMARY KEY,
+  checkpoint TEXT NOT NULL,
+  session TEXT NOT NULL,
+  at INTEGER NOT NULL,
+  -- The install that brought the transcript back, if one did.
+  install TEXT
+) STRICT;
+
+-- What each register or unregister wrote or removed, as JSON.
+CREATE TABLE sidebar_changes (id INTEGER PRIMARY KEY, at INTEGER NOT NULL, records TEXT NOT NULL) STRICT;
 `

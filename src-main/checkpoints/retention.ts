@@ -1,0 +1,135 @@
+import { setImmediate } from 'node:timers/promises'
+import { readSettings } from '../store/settings.ts'
+import type { Store } from '../store/store.ts'
+import { clearProblem, recordProblem } from '../system/problems.ts'
+import { chunksLock } from './chunks.ts'
+import { tryLock, withLock } from './lock.ts'
+import { type Checkpoint, listCheckpoints } from './records.ts'
+import { chunkFiles, hashesNeededBy, keptHashes, sweep } from './sweep.ts'
+import { dropUndo } from './work/undo.ts'
+
+const hour = 3_600_000
+const day = 24 * hour
+const recentCount = 10
+/** Git may prune the staged content that an undo would put back after two weeks. */
+export const undoMs = 14 * day
+
+/** Of the checkpoints in one slot, the newest stays: an hour for a day, a day for a month, then one slot for all. */
+function slotOf(takenAt: number, now: number): string {
+  if (now - takenAt < day) return `hour ${Math.floor(takenAt / hour)}`
+  return now - takenAt < 30 * day ? `day ${Math.floor(takenAt / day)}` : 'older'
+}
+
+/** Of one session's checkpoints, newest first, those that have thinned out. */
+export function thinned(checkpoints: Checkpoint[], now: number): Checkpoint[] {
+  const slots = new Set<string>()
+  return checkpoints.filter(({ takenAt, reason, origin }, index) => {
+    const slot = `${origin === null} ${slotOf(takenAt, now)}`
+    const first = !slots.has(slot)
+    slots.add(slot)
+    const recent = index < recentCount && now - takenAt < day
+    const deliberate = (reason === 'manual' || reason === 'relief') && now - takenAt < 30 * day
+    return !(first || recent || deliberate)
+  })
+}
+
+function sparedIds(store: Store): Set<string> {
+  const rows = store.all<{ id: string }>(
+    `SELECT id FROM checkpoints WHERE pinned
+     UNION SELECT checkpoints.id FROM reliefs
+       JOIN instances ON instances.id = reliefs.predecessor
+       JOIN checkpoints ON checkpoints.instance = instances.id OR checkpoints.session = instances.session
+     WHERE reliefs.state = 'requested'`,
+  )
+  return new Set(rows.map(({ id }) => id))
+}
+
+/** False if the person pinned it meanwhile. */
+const drop = (store: Store, id: string): boolean =>
+  store.run('DELETE FROM checkpoints WHERE id = ? AND NOT pinned', id) > 0
+
+function sessionsOf(store: Store): Checkpoint[][] {
+  const groups = Map.groupBy(listCheckpoints(store), ({ session }) => session)
+  return [...groups.values()].map((group) => group.sort((a, b) => b.sequence - a.sequence))
+}
+
+function thinOut(store: Store): void {
+  const now = store.machine.now()
+  store.write(() => {
+    const spared = sparedIds(store)
+    for (const { id } of sessionsOf(store).flatMap((group) => thinned(group, now))) if (!spared.has(id)) drop(store, id)
+    for (const { id } of store.all<{ id: string }>('SELECT id FROM work_undos WHERE at < ?', now - undoMs))
+      dropUndo(store, id)
+    store.run('DELETE FROM restores WHERE at < ?', now - undoMs)
+  })
+}
+
+/** Oldest first. A session's last one is never among them: it may be the only copy. */
+function inOrderOfLoss(store: Store): Checkpoint[] {
+  const spared = sparedIds(store)
+  return sessionsOf(store)
+    .flatMap((group) => group.slice(1))
+    .filter(({ id }) => !spared.has(id))
+    .sort((a, b) => a.takenAt - b.takenAt || a.sequence - b.sequence)
+}
+
+/** Drops checkpoints until the rest fit under the cap, then deletes what nothing needs. Gives the bytes freed. */
+async function collect(store: Store): Promise<number> {
+  const { machine } = store
+  const cap = readSettings(store).checkpointCapBytes
+  const files = chunkFiles(machine)
+  const users = new Map<string, number>()
+  let used = 0
+  function tally(hashes: string[], change: 1 | -1): void {
+    for (const hash of new Set(hashes)) {
+      const after = (users.get(hash) ?? 0) + change
+      if (after === (change > 0 ? 1 : 0)) used += change * (files.get(hash)?.bytes ?? 0)
+      if (after > 0) users.set(hash, after)
+      else users.delete(hash)
+    }
+  }
+  tally(keptHashes(store), 1)
+  for (const { id } of listCheckpoints(store)) {
+    tally(hashesNeededBy(store, id), 1)
+    await setImmediate()
+  }
+  for (const { id } of used > cap ? inOrderOfLoss(store) : []) {
+    const hashes = hashesNeededBy(store, id)
+    if (drop(store, id)) tally(hashes, -1)
+    if (used <= cap) break
+  }
+  const freed = sweep(machine, files, users)
+  store.run('INSERT OR REPLACE INTO checkpoint_tidying VALUES (1, ?, ?, 0)', machine.now(), used)
+  const over = `Checkpoints take ${Math.ceil(used / 1e6)} MB, over their cap, and all that are left are pinned, in an open relief or a session's last. Forget old sessions, or raise the cap in Settings.`
+  if (used > cap) recordProblem(machine, 'checkpoint cap', over)
+  else clearProblem(machine, 'checkpoint cap')
+  return freed
+}
+
+/** About what the chunk store holds: what the last tidying left, and what has been added since. */
+export function bytesUsed(store: Store): number {
+  return store.get<{ bytes: number }>('SELECT used + added AS bytes FROM checkpoint_tidying')?.bytes ?? 0
+}
+
+/** Thins and caps, hourly or when over the cap. While another process uses the chunks, it leaves that to a later call. */
+export async function tidyIfDue(store: Store): Promise<void> {
+  const at = store.get<{ at: number }>('SELECT at FROM checkpoint_tidying')?.at ?? 0
+  const isDue = Math.abs(store.machine.now() - at) >= hour || bytesUsed(store) > readSettings(store).checkpointCapBytes
+  const release = isDue ? tryLock(chunksLock(store.machine), 'exclusive') : undefined
+  if (!release) return
+  try {
+    thinOut(store)
+    await collect(store)
+  } finally {
+    release()
+  }
+}
+
+/** Runs `remove` once no process uses the chunks, and deletes what is no longer needed. Gives the bytes freed. */
+export function removeAndSweep(store: Store, remove: () => void, signal?: AbortSignal): Promise<number> {
+  const work = (): Promise<number> => {
+    remove()
+    return collect(store)
+  }
+  return withLock(chunksLock(store.machine), 'exclusive', work, signal)
+}

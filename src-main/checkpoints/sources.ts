@@ -1,0 +1,108 @@
+import { randomUUID } from 'node:crypto'
+import { constants, copyFileSync, createWriteStream, type Stats, statSync } from 'node:fs'
+import { open } from 'node:fs/promises'
+import { join } from 'node:path'
+import { pipeline } from 'node:stream/promises'
+import { codeOf, Refusal } from '../system/errors.ts'
+import { type Bytes, chunkBytes } from './content.ts'
+import type { ManifestFile } from './manifest.ts'
+
+/** Where the bytes of one file of a new checkpoint come from. */
+export interface Body {
+  bytes: number
+  read(): Bytes
+  /** Equal stamps mean equal bytes. Absent where that cannot be told without reading. */
+  stamp?: string
+  /** Set for a file that normally only grows. */
+  log?: { file: string; inode: number }
+  json?: string
+}
+
+export type Source = ManifestFile & Body
+
+export const sourceOf = (role: Source['role'], name: string, body: Body): Source => ({
+  role,
+  path: `${role}/${name}`,
+  ...body,
+})
+
+/** A file that changed this recently may change again within one tick of its clock, or while it is read. */
+const settleMs = 5000
+
+const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats): string => `${ino}:${size}:${mtimeMs}:${ctimeMs}`
+
+const changed = (file: string): Refusal => new Refusal('file-changed', `${file} changed while it was read. Try again.`)
+
+export async function* readRange(file: string, start: number, end: number): AsyncGenerator<Buffer> {
+  await using handle = await open(file).catch((error) => {
+    throw codeOf(error) === 'ENOENT' ? changed(file) : error
+  })
+  for (let position = start; position < end; ) {
+    const buffer = Buffer.allocUnsafe(Math.min(chunkBytes, end - position))
+    const { bytesRead } = await handle.read(buffer, 0, buffer.length, position)
+    if (bytesRead === 0) throw changed(file)
+    position += bytesRead
+    yield buffer.subarray(0, bytesRead)
+  }
+}
+
+export const bufferBody = (bytes: Buffer): Body => ({ bytes: bytes.length, read: () => [bytes] })
+
+export function jsonBody(value: unknown): Body {
+  const json = JSON.stringify(value)
+  return { bytes: Buffer.byteLength(json), read: () => [Buffer.from(json)], json }
+}
+
+function privateBody(file: string): Body {
+  const { size } = statSync(file)
+  return { bytes: size, read: () => readRange(file, 0, size) }
+}
+
+/** Fixes the size of each file at the moment that it is met, although its agent goes on working. */
+export class Bodies {
+  readonly #scratch: string
+  readonly #now: number
+
+  constructor(scratch: string, now: number) {
+    this.#scratch = scratch
+    this.#now = now
+  }
+
+  /** A file that is appended to: what it holds now, whatever is added later. */
+  log(file: string): Body {
+    const stats = statSync(file)
+    return {
+      bytes: stats.size,
+      read: () => readRange(file, 0, stats.size),
+      stamp: this.#settled(stats) ? stampOf(stats) : undefined,
+      log: { file, inode: stats.ino },
+    }
+  }
+
+  file(file: string): Body {
+    const stats = statSync(file)
+    if (!this.#settled(stats)) {
+      const copy = join(this.#scratch, randomUUID())
+      copyFileSync(file, copy, constants.COPYFILE_FICLONE)
+      return privateBody(copy)
+    }
+    const stamp = stampOf(stats)
+    async function* read(): AsyncGenerator<Buffer> {
+      yield* readRange(file, 0, stats.size)
+      const after = statSync(file, { throwIfNoEntry: false })
+      if (!after || stampOf(after) !== stamp) throw changed(file)
+    }
+    return { bytes: stats.size, read, stamp }
+  }
+
+  /** Bytes whose number is known only at their end. */
+  async stream(source: Bytes): Promise<Body> {
+    const copy = join(this.#scratch, randomUUID())
+    await pipeline(source, createWriteStream(copy, { mode: 0o600 }))
+    return privateBody(copy)
+  }
+
+  #settled({ ctimeMs }: Stats): boolean {
+    return this.#now - ctimeMs > settleMs
+  }
+}

@@ -1,0 +1,136 @@
+import { accessSync, constants, readFileSync, readlinkSync, type Stats } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { codeOf } from '../../system/errors.ts'
+import { pathWithin, realPath } from '../../system/files.ts'
+import { dataFolder, type Machine } from '../../system/machine.ts'
+import { isSecretFile } from '../../system/secret-scan.ts'
+import { placeOf, rootOfCheckout } from '../../system/worktree.ts'
+import type { Change, Work } from '../manifest.ts'
+import { staysInside } from '../paths.ts'
+import type { Snapshot } from '../snapshot.ts'
+import { type Bodies, bufferBody, type Source, sourceOf } from '../sources.ts'
+import { packUnpushed } from './commits.ts'
+import { Git } from './git.ts'
+import { type Dirty, statusOf } from './status.ts'
+import { modeOnDisk, statIn } from './tree.ts'
+
+const maxUntrackedBytes = 10 * 2 ** 20
+const maxTrackedBytes = 256 * 2 ** 20
+/** Past these lies a folder that should have been ignored, such as a build's output. */
+const room = { files: 20_000, bytes: 2 ** 30 }
+
+type Why = Work['omitted'][number]['why']
+export type CapturedWork = Omit<Work, 'supersedes'> & { sources: Source[] }
+
+export interface CaptureRequest {
+  cwd: string
+  /** The files that the session edited, which are all that is taken outside git. */
+  edited: string[]
+  bodies: Bodies
+  previous?: Snapshot
+}
+
+function holdsPrivateKey(file: string, stats: Stats): boolean {
+  const key = /^\W{0,4}-----BEGIN [A-Z ]*PRIVATE KEY|"private_key": ?"-----BEGIN/
+  return stats.isFile() && stats.size < 16_384 && key.test(readFileSync(file, 'latin1'))
+}
+
+/** Why a file that exists stays out of a checkpoint, if it does. */
+export function whyOmitted(root: string, path: string, stats: Stats, untracked: boolean): Why | undefined {
+  if (untracked && isSecretFile(path)) return 'secret'
+  if (stats.size > (untracked ? maxUntrackedBytes : maxTrackedBytes)) return 'large'
+  try {
+    if (stats.isFile()) accessSync(join(root, path), constants.R_OK)
+    return untracked && holdsPrivateKey(join(root, path), stats) ? 'secret' : undefined
+  } catch {
+    return 'unreadable'
+  }
+}
+
+class Capture {
+  readonly changes: Change[] = []
+  readonly omitted = new Map<string, Why>()
+  readonly sources: Source[] = []
+  readonly #git: Git
+  readonly #bodies: Bodies
+  #bytes = 0
+
+  constructor(git: Git, bodies: Bodies) {
+    this.#git = git
+    this.#bodies = bodies
+  }
+
+  async add(path: string, dirty: Dirty): Promise<void> {
+    if (dirty.repository) return void this.omitted.set(path, 'repository')
+    // U+FFFD stands for a byte of a name that is not UTF-8.
+    if (!staysInside(path) || path.includes('\ufffd')) return void this.omitted.set(path, 'unreadable')
+    if (this.sources.length + this.changes.length >= 2 * room.files || this.#bytes > room.bytes) {
+      return void this.omitted.set(path.split('/')[0] as string, 'too-many')
+    }
+    const file = this.#addFile(path, dirty)
+    if (file === 'omitted' && dirty.index !== 'removed') return
+    if (dirty.object && !['head', 'as-file', 'removed'].includes(dirty.index)) {
+      const staged = await this.#bodies.stream(this.#git.stream(['cat-file', 'blob', dirty.object]))
+      this.sources.push(sourceOf('staged', path, staged))
+    }
+    this.changes.push({ path, file, index: dirty.index })
+  }
+
+  #addFile(path: string, dirty: Dirty): Change['file'] {
+    const { root } = this.#git
+    const stats = statIn(root, path)
+    const mode = stats && modeOnDisk(stats)
+    if (!stats || !mode) return null
+    const ignored = dirty.index === 'removed' && !dirty.untracked
+    const why = ignored ? 'ignored' : whyOmitted(root, path, stats, dirty.untracked)
+    if (why) {
+      this.omitted.set(path, why)
+      return 'omitted'
+    }
+    try {
+      const file = join(root, path)
+      const body = mode === 'link' ? bufferBody(readlinkSync(file, 'buffer')) : this.#bodies.file(file)
+      this.sources.push(sourceOf('work', path, body))
+      this.#bytes += body.bytes
+      return dirty.mode ?? mode
+    } catch (error) {
+      if (codeOf(error) === 'ENOENT') return null
+      throw error
+    }
+  }
+}
+
+/** Paths as a brief gives them, from the top of the working tree instead. Those outside it are dropped. */
+export function pathsInTree(root: string, cwd: string, paths: string[]): string[] {
+  return paths.flatMap((path) => pathWithin(root, resolve(realPath(cwd), path)) || [])
+}
+
+/** Reads a folder's uncommitted work. Git's index, stash, branches and objects, and the files, stay as they are. */
+export async function captureWork(machine: Machine, request: CaptureRequest): Promise<CapturedWork> {
+  const { cwd, edited, bodies, previous } = request
+  const root = placeOf(cwd).worktree
+  const git = new Git(machine, root)
+  const status = rootOfCheckout(root) ? await statusOf(git) : undefined
+  const loose: Dirty = { index: 'head', untracked: true, repository: false }
+  const own = new Set(pathsInTree(root, cwd, edited))
+  const dirty = [...(status?.dirty ?? new Map([...own].map((path) => [path, loose])))]
+  const data = pathWithin(root, realPath(dataFolder(machine)))
+  const capture = new Capture(git, bodies)
+  // What matters most comes first, in case room runs out.
+  const rank = ([path, { untracked }]: [string, Dirty]): number => (own.has(path) || !untracked ? 0 : 1)
+  for (const [path, state] of dirty.sort((a, b) => rank(a) - rank(b))) {
+    if (!data || !path.startsWith(`${data}/`)) await capture.add(path, state)
+  }
+  const head = status?.head ?? null
+  const history = head ? await packUnpushed(git, head, bodies, previous) : { bases: [], unpushed: 0, packs: [] }
+  if (!history) capture.omitted.set('(unpushed commits)', 'large')
+  const { bases, unpushed, packs } = history ?? { bases: head ? [head] : [], unpushed: 0, packs: [] }
+  const folder = pathWithin(root, realPath(cwd)) ?? ''
+  return {
+    git: status ? { head, branch: status.branch, bases, unpushed } : null,
+    folder: staysInside(folder) ? folder : '',
+    changes: capture.changes,
+    omitted: [...capture.omitted].slice(0, room.files).map(([path, why]) => ({ path, why })),
+    sources: [...packs, ...capture.sources],
+  }
+}
