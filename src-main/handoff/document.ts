@@ -1,0 +1,92 @@
+import { hash } from 'node:crypto'
+import { z } from 'zod'
+import { redact } from '../system/secrets.ts'
+import { clip } from '../system/text.ts'
+
+export const schemaName = 'baton.handoff.v1'
+
+const maxText = 8192
+const text = z.string().trim().max(maxText)
+const filled = text.min(1, 'It is blank. Write something, or leave it out')
+const list = <Item extends z.ZodType>(item: Item) => z.array(item).max(64).default([])
+
+/** Models write a bare string where an object has nothing but its text. */
+const orText = <Shape extends z.ZodType>(shape: Shape) =>
+  z.preprocess((value) => (typeof value === 'string' ? { text: value } : value), shape)
+
+const evidence = z
+  .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(filled).max(32))
+  .default([])
+
+const statement = orText(
+  z.strictObject({
+    text: filled,
+    status: z.enum(['done', 'in_progress', 'blocked', 'unknown']).optional(),
+    guess: z.boolean().default(false),
+    evidence,
+  }),
+)
+
+const action = orText(z.strictObject({ text, approach: text.default(''), check: text.default(''), evidence }))
+
+/** What a handoff says. Whether it says enough is for the quality floor to judge. */
+export const documentSchema = z.strictObject({
+  schema: z.literal(schemaName).default(schemaName),
+  objective: text.default(''),
+  goal: text.default(''),
+  constraints: list(filled),
+  disposition: z.enum(['continuable', 'blocked', 'complete']).default('continuable'),
+  state: list(statement),
+  next: action.nullable().default(null),
+  alternative: action.nullable().default(null),
+  rejected: list(orText(z.strictObject({ text: filled, why: text.default('') }))),
+  facts: list(statement),
+  verify: list(filled),
+  ownPaths: list(filled),
+  doNotStage: list(filled),
+  drafts: list(filled),
+  omissions: list(filled),
+  stopWhen: text.default(''),
+  model: text.default(''),
+})
+
+export type HandoffDocument = z.output<typeof documentSchema>
+export type Statement = HandoffDocument['state'][number]
+export type Action = NonNullable<HandoffDocument['next']>
+
+/** A copy with every text changed. `at` names the text's field. */
+function mapTexts<Value>(value: Value, change: (text: string, at: string) => string, at = ''): Value {
+  if (typeof value === 'string') return change(value, at) as Value
+  if (Array.isArray(value)) return value.map((item, index) => mapTexts(item, change, `${at}[${index}]`)) as Value
+  if (value === null || typeof value !== 'object') return value
+  const entries = Object.entries(value).map(([key, item]) => [key, mapTexts(item, change, at ? `${at}.${key}` : key)])
+  return Object.fromEntries(entries)
+}
+
+export function textsOf(document: HandoffDocument): { text: string; at: string }[] {
+  const texts: { text: string; at: string }[] = []
+  mapTexts(document, (text, at) => {
+    texts.push({ text, at })
+    return text
+  })
+  return texts
+}
+
+export const redacted = (document: HandoffDocument): HandoffDocument =>
+  mapTexts(document, (text) => clip(redact(text), maxText))
+
+/** Equal for equal content, however the file was laid out: parsing puts the fields in the schema's order. */
+export const digestOf = (document: HandoffDocument): string => hash('sha256', JSON.stringify(document))
+
+/** Everything that can cite evidence, with its field. */
+export function statementsOf(document: HandoffDocument): (Statement & { at: string })[] {
+  const actions = (['next', 'alternative'] as const).flatMap((at) => {
+    const action = document[at]
+    return action?.evidence.length ? [{ at, text: action.text, guess: false, evidence: action.evidence }] : []
+  })
+  return [
+    ...document.state.map((item, index) => ({ ...item, at: `state[${index}]` })),
+    ...document.facts.map((item, index) => ({ ...item, at: `facts[${index}]` })),
+    ...actions,
+  ]
+}

@@ -1,0 +1,149 @@
+import type { Brief, Check, Command, Ref } from '../brief/brief.ts'
+import { clip, count, oneLine } from '../system/text.ts'
+import { type HandoffDocument, type Statement, statementsOf } from './document.ts'
+import { mentionsFailure, reportedSuccesses, reportsFailure, type Success } from './wording.ts'
+
+/** Best first. */
+const verdicts = ['proven', 'unverified', 'stale', 'contradicted'] as const
+export type Verdict = (typeof verdicts)[number]
+
+/** Something that a person can open. */
+export type Proof =
+  { kind: 'transcript'; ref: Ref } | { kind: 'commit'; sha: string } | { kind: 'file'; path: string; line?: number }
+
+export type Citation = Proof | { kind: 'run'; command: string } | { kind: 'external' }
+
+export interface Judgement {
+  verdict: Verdict
+  /** A clause that completes "because …". */
+  reason: string
+  proof?: Proof
+}
+
+export interface CheckedStatement extends Omit<Statement, 'evidence'> {
+  at: string
+  verdict: Verdict
+  reason: string
+  evidence: (Judgement & { citation: string })[]
+  /** It says that something is done or passes, and cites nothing that could show it. */
+  lacksEvidence: boolean
+}
+
+/** What citations are checked against. */
+export interface Sources {
+  brief: Brief
+  /** Judges what the brief cannot: a commit, a file, or a record that is no run. */
+  judge(proof: Proof): Judgement
+}
+
+export function parseCitation(citation: string): Citation {
+  const [, kind, rest = ''] = /^(run|transcript|commit|file|external):\s*(.*)$/s.exec(citation) ?? [
+    '',
+    'file',
+    citation,
+  ]
+  if (kind === 'run') return { kind, command: rest }
+  if (kind === 'transcript') return { kind, ref: rest }
+  if (kind === 'commit') return { kind, sha: rest }
+  if (kind === 'external' || /^\w+:\/\//.test(rest)) return { kind: 'external' }
+  const [, path = rest, line] = /^(.+?):(\d+)(?:[-:]\d+)?$/.exec(rest) ?? []
+  return { kind: 'file', path, ...(line && { line: Number(line) }) }
+}
+
+const unverified = (reason: string): Judgement => ({ verdict: 'unverified', reason })
+const named = ({ command }: Command): string => `\`${clip(oneLine(command), 80)}\``
+const runsOf = (brief: Brief): Command[] => [...brief.subagents.flatMap((work) => work.commands), ...brief.commands]
+
+function citedRun(citation: Citation, brief: Brief): Command | undefined {
+  const runs = runsOf(brief)
+  if (citation.kind === 'transcript') return runs.find(({ ref }) => ref === citation.ref)
+  if (citation.kind !== 'run') return undefined
+  // The command may have been one step of a longer line, but `npm test` is not `npm test -- cart`.
+  const wanted = oneLine(citation.command)
+  const steps = (command: string): string[] => command.split(/&&|\|\|?|[;\n]|\s\d?>/).map(oneLine)
+  return runs.findLast(({ command }) => oneLine(command) === wanted || steps(command).includes(wanted))
+}
+
+/** Judges by the newest run of the same command, since that is what holds now. */
+function judgeRun(cited: Command, brief: Brief, expected: 'passed' | 'failed' | undefined): Judgement {
+  const run = runsOf(brief).findLast(({ command }) => command === cited.command) ?? cited
+  const proof: Proof = { kind: 'transcript', ref: run.ref }
+  if (run.outcome === 'rejected') return { ...unverified(`${named(run)} was rejected and never ran`), proof }
+  if (run.outcome === 'unknown') return { ...unverified(`the outcome of ${named(run)} is not in the record`), proof }
+  const told = `the last run of ${named(run)} ${run.outcome}`
+  if (expected && run.outcome !== expected) return { verdict: 'contradicted', reason: told, proof }
+  const edited = brief.checks.find(({ ref }) => ref === run.ref)?.editedSince ?? []
+  if (edited.length === 0) return { verdict: 'proven', reason: told, proof }
+  const files = `${edited.slice(0, 3).join(', ')}${edited.length > 3 ? ', …' : ''}`
+  return { verdict: 'stale', reason: `${told}, but ${count(edited.length, 'file')} changed after it (${files})`, proof }
+}
+
+/** None where the words leave it open: "fixed the failing test" may cite the run before or the run after. */
+function expectedOutcome({ text, status }: Statement): 'passed' | 'failed' | undefined {
+  if (!mentionsFailure(text)) return status === 'done' ? 'passed' : undefined
+  return status !== 'done' && reportsFailure(text) && reportedSuccesses(text).length === 0 ? 'failed' : undefined
+}
+
+function judgeCitation(text: string, statement: Statement, sources: Sources | undefined): Judgement {
+  const citation = parseCitation(text)
+  if (citation.kind === 'external') return unverified('its source is outside Baton')
+  if (!sources) return unverified('no session was named to check it against')
+  const run = citedRun(citation, sources.brief)
+  if (run) return judgeRun(run, sources.brief, expectedOutcome(statement))
+  return citation.kind === 'run' ? unverified('the transcript has no run of that command') : sources.judge(citation)
+}
+
+const checkNames: Record<Check['kind'], string> = {
+  tests: 'the tests',
+  lint: 'the linter',
+  types: 'the type check',
+  build: 'the build',
+}
+
+/** A report that a check passes stands or falls with that check's last run, whatever else it cites. */
+function judgeSuccess({ kind, partial }: Success, { evidence }: Statement, brief: Brief | undefined): Judgement {
+  if (!brief) return unverified(`no run of ${checkNames[kind]} could be checked`)
+  const checks = brief.checks.filter((check) => check.kind === kind)
+  const cited = evidence.flatMap((text) => citedRun(parseCitation(text), brief) ?? [])
+  const citedCheck = cited.find((run) => checks.some(({ command }) => command === run.command))
+  // The project may run its checks by a script that no brief recognises.
+  const run = (partial ? citedCheck : undefined) ?? checks.at(-1) ?? cited[0]
+  if (!run) return unverified(`the transcript has no run of ${checkNames[kind]}`)
+  const judgement = judgeRun(run, brief, 'passed')
+  if (!partial || citedCheck || checks.length < 2) return judgement
+  return { ...judgement, ...unverified(`it does not say which run of ${checkNames[kind]} it means`) }
+}
+
+const worst = (judgements: Judgement[]): Judgement | undefined =>
+  judgements.toSorted((a, b) => verdicts.indexOf(b.verdict) - verdicts.indexOf(a.verdict))[0]
+
+const citesRun = ({ citation }: { citation: string }): boolean => /^(run|transcript):/.test(citation)
+const isExternal = (citation: string): boolean => parseCitation(citation).kind === 'external'
+const sameProof = (a: Judgement, b: Judgement): boolean => JSON.stringify(a.proof) === JSON.stringify(b.proof)
+
+function checkStatement(statement: Statement & { at: string }, sources: Sources | undefined): CheckedStatement {
+  const { text, status, guess, at } = statement
+  const asserts = status !== 'unknown' && /^(state|facts)/.test(at)
+  const successes = asserts ? reportedSuccesses(text).map((one) => judgeSuccess(one, statement, sources?.brief)) : []
+  const cited = statement.evidence.map((citation) => ({ citation, ...judgeCitation(citation, statement, sources) }))
+  // The run that decides a report of success is shown as evidence, cited or not.
+  const found = successes.flatMap((run) =>
+    run.proof?.kind === 'transcript' ? [{ ...run, citation: `transcript:${run.proof.ref}` }] : [],
+  )
+  const evidence = [...found, ...cited].filter(
+    (one, index, all) => !one.proof || all.findIndex((other) => sameProof(one, other)) === index,
+  )
+  const judged = worst([...successes, ...evidence]) ?? unverified('it cites nothing')
+  const { verdict, reason } = guess && judged.verdict === 'proven' ? unverified('it is a guess') : judged
+
+  // With no session to look in, a citation of the right kind is taken on trust.
+  const lacksRun = successes.some(({ proof }) => !proof) && (!!sources || !cited.some(citesRun))
+  const lacksSource = !evidence.some(({ citation, proof }) => proof || !sources || isExternal(citation))
+  const lacksEvidence = asserts && !guess && (lacksRun || (lacksSource && (status ?? 'done') === 'done'))
+  return { ...statement, verdict, reason, evidence, lacksEvidence }
+}
+
+/** Each statement is judged alone, so a missing source spoils only what cites it. */
+export function checkStatements(document: HandoffDocument, sources?: Sources): CheckedStatement[] {
+  return statementsOf(document).map((statement) => checkStatement(statement, sources))
+}

@@ -1,0 +1,91 @@
+import { readFileSync, statSync } from 'node:fs'
+import { z } from 'zod'
+import { messageOf, Refusal } from '../system/errors.ts'
+import { decodeText, unlessMissing } from '../system/files.ts'
+import { digestOf, documentSchema, type HandoffDocument, schemaName } from './document.ts'
+import { type Finding, refuse } from './findings.ts'
+import { powerContextContent } from './powercontext.ts'
+
+const maxBytes = 1 << 20
+
+/** A handoff as it was handed in. */
+export interface Submission {
+  document: HandoffDocument
+  /** The revision that its author started from: 0 for none, undefined if it does not say. */
+  base: number | undefined
+  /** Whether it is Baton's draft from the record, unchanged. */
+  fromRecord: boolean
+}
+
+export type Reading = Submission | { findings: Finding[] }
+
+/** What a draft carries beside its content. */
+const wrapping = z.looseObject({
+  base: z.int().min(0).optional(),
+  recordDigest: z.string().optional(),
+  reasons: z.unknown().optional(),
+  inherited: z.unknown().optional(),
+  guidance: z.unknown().optional(),
+})
+
+const prepared = z.object({ base: z.object({ revision: z.int().min(0) }).optional(), content: z.looseObject({}) })
+
+function shapeFindings({ issues }: z.ZodError): { findings: Finding[] } {
+  const findings = issues.map((issue) => {
+    const at = z.core.toDotPath(issue.path)
+    const mend = issue.code === 'unrecognized_keys' ? 'Remove or rename it' : 'Correct it'
+    const message = `${at || 'The handoff'}: ${issue.message}. ${mend}; \`baton handoff draft\` describes every field.`
+    return refuse('invalid', at, message)
+  })
+  return { findings }
+}
+
+/** Null means "none" wherever it stands. */
+const withoutNulls = (value: unknown): unknown =>
+  JSON.parse(JSON.stringify(value ?? null), (key, item) => (item === null && !/^\d*$/.test(key) ? undefined : item))
+
+function readOwn(value: unknown): Reading {
+  const wrapped = wrapping.safeParse(value)
+  if (!wrapped.success) return shapeFindings(wrapped.error)
+  const { base, recordDigest, reasons, inherited, guidance, ...content } = wrapped.data
+  const parsed = documentSchema.safeParse(content)
+  if (!parsed.success) return shapeFindings(parsed.error)
+  return { document: parsed.data, base, fromRecord: recordDigest === digestOf(parsed.data) }
+}
+
+/** Reads Baton's document or draft, or PowerContext's content, bare or prepared. */
+export function readHandoff(given: unknown): Reading {
+  const value = withoutNulls(given)
+  const schema = (value as { schema?: unknown } | null)?.schema
+  if (schema === undefined || schema === schemaName) return readOwn(value)
+  if (schema === 'powercontext.handoff.v1') {
+    const content = powerContextContent.safeParse(value)
+    return content.success ? readOwn(content.data) : shapeFindings(content.error)
+  }
+  if (schema === 'powercontext.prepared-handoff.v1') {
+    const parsed = prepared.safeParse(value)
+    if (!parsed.success) return shapeFindings(parsed.error)
+    const reading = readHandoff(parsed.data.content)
+    return 'document' in reading ? { ...reading, base: parsed.data.base?.revision ?? 0 } : reading
+  }
+  const message = `The schema ${JSON.stringify(schema)} is unknown. Use ${schemaName} or powercontext.handoff.v1, or update Baton.`
+  return { findings: [refuse('unknown-schema', 'schema', message)] }
+}
+
+export function readHandoffFile(file: string): Reading {
+  const stats = unlessMissing(() => statSync(file))
+  if (!stats || stats.isDirectory()) throw new Refusal('no-file', `There is no file ${file}.`)
+  if (stats.size > maxBytes) {
+    const message = `${file} has ${stats.size} bytes, and a handoff may have ${maxBytes}. Move long texts to files and cite them.`
+    return { findings: [refuse('too-large', '', message)] }
+  }
+  const text = decodeText(readFileSync(file))
+  let value: unknown
+  try {
+    value = JSON.parse(text)
+  } catch (error) {
+    const message = `${file} is not JSON: ${messageOf(error)}. Correct it, or start from \`baton handoff draft\`.`
+    return { findings: [refuse('not-json', '', message)] }
+  }
+  return readHandoff(value)
+}
