@@ -52,6 +52,7 @@ test('on a Linux desktop it goes on to the first terminal that works', async () 
 
 test('says why nothing opened', async () => {
   const { open, desktop } = setUp()
+  expect((await open(desktop, 'none')).reason).toMatch(/setting is `none`/)
   expect((await open({})).reason).toMatch(/no display/)
   expect((await open(desktop)).reason).toMatch(/No terminal program/)
 })

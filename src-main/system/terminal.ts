@@ -112,8 +112,9 @@ function start({ env }: Machine, [program, ...args]: Terminal['argv']): Promise<
   })
 }
 
-/** Opens a terminal that runs the line. `setting` is the person's own command for that, or empty. Never throws. */
+/** Opens a terminal that runs the line. `setting` is the person's own command for that, `none`, or empty. Never throws. */
 export async function openTerminal(machine: Machine, request: TerminalRequest, setting: string): Promise<Opening> {
+  if (setting.trim() === 'none') return { opened: false, reason: 'The terminal setting is `none`.' }
   const { platform } = machine
   const script = request.scriptFile + (platform === 'win32' ? '.ps1' : platform === 'darwin' ? '.command' : '.sh')
   const terminals = terminalsFor(machine, script, request.title, setting)

@@ -1,0 +1,166 @@
+import { posix } from 'node:path'
+import { type JsonRecord, parseRecord } from '../damaged-line.ts'
+import { type CallEvent, type Outcome, textOf } from '../events.ts'
+import type { Sink } from '../reader.ts'
+import { asList, asNumber, asRecord, asRecords, asText, commitOf, subjectOf, textsOf, todosOf } from '../values.ts'
+import { patchedFiles } from './patch.ts'
+import { firstCommand, planIn } from './script.ts'
+
+/** A call whose outcome is still to come. */
+export interface OpenCall {
+  id: string
+  tool: string
+  command?: string
+  patches?: boolean
+  /** The process that it left running or, for `write_stdin`, that it asks about. */
+  process?: string
+  /** What it asked the person, by each question's id. */
+  questions?: Record<string, string>
+}
+
+export interface CallContext {
+  sink: Sink
+  open: OpenCall[]
+  time: number | undefined
+}
+
+const shellTools = new Set(['exec_command', 'shell', 'shell_command', 'local_shell', 'container.exec'])
+const mostOpenCalls = 200
+
+/** The script of `bash -lc SCRIPT`, or else the words. */
+export function commandText(command: unknown): string {
+  if (!Array.isArray(command)) return asText(command)
+  return /^(-l?c|-Command|\/c)$/i.test(asText(command.at(-2))) ? asText(command.at(-1)) : command.join(' ')
+}
+
+/** A patch sent as a command is applied by Codex itself. */
+function shellCall(args: JsonRecord): Pick<CallEvent, 'command' | 'files'> {
+  const command = commandText(args.cmd ?? args.command)
+  const patch = /^\s*(?:cd +["']?([^\n&"']+?)["']? *&& *)?apply_?patch\b/.exec(command)
+  if (!patch) return { command }
+  const within = (folder: string, path: string): string =>
+    !folder || /^([\\/]|\w:)/.test(path) ? path : posix.join(folder, path)
+  const folder = within(asText(args.workdir), patch[1] ?? '')
+  return { files: patchedFiles(command.replace('*** ', '\n*** ')).map((path) => within(folder, path)) }
+}
+
+export function readCall({ sink, open, time }: CallContext, item: JsonRecord): void {
+  const tool = asText(item.name) || asText(item.type).replace(/_call$/, '')
+  const source = asText(item.input)
+  const args = parseRecord(asText(item.arguments) || '{}') ?? {}
+  Object.assign(args, asRecord(item.action))
+  const id = asText(item.call_id) || asText(item.id)
+  const call: CallEvent = { type: 'call', id, tool, time, ...(sink.detail && { input: source || textOf(args) }) }
+
+  const first = tool === 'exec' ? firstCommand(source) : undefined
+  if (shellTools.has(tool)) Object.assign(call, shellCall(args))
+  else if (tool === 'apply_patch') call.files = patchedFiles(source || asText(args.input))
+  else if (first) call.command = shellCall({ cmd: first }).command
+  if (!call.command && !call.files) call.subject = subjectOf(source ? { source } : args)
+
+  const asked = tool === 'request_user_input' ? asRecords(args.questions) : undefined
+  open.push({
+    id,
+    tool,
+    command: call.command,
+    patches: call.files && true,
+    process: tool === 'write_stdin' ? String(args.session_id) : undefined,
+    questions: asked && Object.fromEntries(asked.map(({ id, question }) => [asText(id), asText(question)])),
+  })
+  if (open.length > mostOpenCalls) open.shift()
+  sink.emit(call)
+  const todos = tool === 'update_plan' && args.plan ? todosOf(args.plan, 'step') : planIn(tool === 'exec' ? source : '')
+  if (todos) sink.emit({ type: 'todos', todos })
+}
+
+function settle({ sink, open }: CallContext, call: OpenCall, outcome: Outcome, output: string): void {
+  open.splice(open.indexOf(call), 1)
+  const commit = commitOf(call.command ?? '', output)
+  sink.emit({ type: 'result', id: call.id, outcome, commit, ...(sink.detail && { output }) })
+}
+
+const outcomeOfCode = (code: number): Outcome => (code === 0 ? 'passed' : 'failed')
+const refusal = /rejected by (?:the )?user|blocked by \w+ hook/i
+
+/** What the model was told. Only the header counts: the command's own output follows it, and could say anything. */
+function readReport(report: string): { outcome?: Outcome; process?: string; output: string } {
+  const wrapped = report.startsWith('{"output"') ? parseRecord(report) : undefined
+  const wrappedCode = asNumber(asRecord(wrapped?.metadata).exit_code)
+  if (wrappedCode !== undefined) return { outcome: outcomeOfCode(wrappedCode), output: asText(wrapped?.output) }
+  const [header = ''] = report.split(/^Output:$/m, 1)
+  const code = /^(?:Process exited with code|Exit code:) (-?\d+)$/m.exec(header)?.[1]
+  const outcome = code
+    ? outcomeOfCode(Number(code))
+    : header === report && refusal.test(report)
+      ? 'rejected'
+      : undefined
+  return { outcome, process: /^Process running with session ID (\d+)$/m.exec(header)?.[1], output: report }
+}
+
+function readAnswers({ sink, time }: CallContext, questions: Record<string, string>, output: string): void {
+  for (const [id, answer] of Object.entries(asRecord(parseRecord(output)?.answers))) {
+    const text = asList(asRecord(answer).answers)
+      .map((line) => asText(line).replace(/^user_note: /, ''))
+      .join('\n')
+    if (text) sink.emit({ type: 'instruction', kind: 'answer', text, question: asText(questions[id]), time })
+  }
+}
+
+export function readOutput(context: CallContext, item: JsonRecord): void {
+  const call = context.open.findLast(({ id }) => id === item.call_id)
+  if (!call) return
+  const { outcome, process, output } = readReport(textsOf(item.output).join('\n'))
+  if (call.tool === 'write_stdin' && outcome) {
+    const running = context.open.find((other) => other.command && other.process === call.process)
+    if (running) settle(context, running, outcome, output)
+  }
+  if (call.tool === 'exec') {
+    // A script can end, or be given up on, while its command still runs.
+    const failed = output.startsWith('Script failed')
+    if (!call.command)
+      settle(context, call, failed ? 'failed' : output.startsWith('Script comp') ? 'passed' : 'unknown', output)
+    else if (failed && refusal.test(output)) settle(context, call, 'rejected', output)
+  } else if (outcome) settle(context, call, outcome, output)
+  else if (call.command) call.process = process
+  else if (call.patches) settle(context, call, /^Success\. Updated/m.test(output) ? 'passed' : 'failed', output)
+  else settle(context, call, output.startsWith('aborted') ? 'unknown' : 'passed', output)
+  if (call.questions) readAnswers(context, call.questions, output)
+}
+
+function outcomeOfItem({ status, exit_code, success }: JsonRecord): Outcome {
+  if (status === 'declined') return 'rejected'
+  if (typeof exit_code === 'number') return outcomeOfCode(exit_code)
+  if (status === 'failed' || success === false) return 'failed'
+  return 'unknown'
+}
+
+/** Codex's own record of a command that exited. */
+export function readExecution(context: CallContext, item: JsonRecord): void {
+  const { sink, open, time } = context
+  const command = commandText(item.command)
+  const output = asText(item.aggregated_output)
+  const outcome = outcomeOfItem(item)
+  const call =
+    open.find(({ id }) => id === (item.call_id ?? item.id)) ??
+    open.findLast((other) => other.tool === 'exec' && other.command === command)
+  if (call) settle(context, call, outcome, output)
+  else {
+    const commit = commitOf(command, output)
+    sink.emit({ type: 'call', tool: 'exec_command', command, outcome, commit, time, ...(sink.detail && { output }) })
+  }
+}
+
+/** Codex's own record of a patch. */
+export function readFileChange(context: CallContext, item: JsonRecord): void {
+  const { sink, open, time } = context
+  const outcome = item.status === 'completed' || item.success === true ? 'passed' : outcomeOfItem(item)
+  const output = asText(item.stdout) + asText(item.stderr)
+  const call = open.find(({ id }) => id === (item.call_id ?? item.id))
+  if (call) settle(context, call, outcome, output)
+  if (call?.patches) return
+  const files = Object.entries(asRecord(item.changes))
+    .flatMap(([path, change]) => [path, asText(asRecord(change).move_path)])
+    .filter(Boolean)
+  const detail = sink.detail && { input: textOf(item.changes), output }
+  sink.emit({ type: 'call', tool: 'apply_patch', files, outcome, time, ...detail })
+}

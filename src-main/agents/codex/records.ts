@@ -1,0 +1,224 @@
+import type { JsonRecord } from '../damaged-line.ts'
+import { type Ending, type InstructionKind, type Quota, textOf } from '../events.ts'
+import type { Sink } from '../reader.ts'
+import { asList, asNumber, asRecord, asText, asTime, subjectOf, tell, textsOf } from '../values.ts'
+import {
+  type CallContext,
+  commandText,
+  type OpenCall,
+  readCall,
+  readExecution,
+  readFileChange,
+  readOutput,
+} from './calls.ts'
+
+/** What one record needs to know of those before it. Plain JSON. */
+export interface State {
+  open: OpenCall[]
+  /** The entry at which each of the person's turns starts, for a rewind in place. */
+  turns: number[]
+  /** No person types in this thread. */
+  automatic?: boolean
+  /** Records before this ordinal are a subagent's copy of its parent's context. */
+  ownFrom?: number
+  last?: { ordinal: number; time: number }
+  /** How the last turn ended, while no other has started. */
+  ending?: Ending
+  totalTokens: number
+  quota?: Quota
+  goal?: string
+}
+
+export const freshState = (): State => ({ open: [], turns: [], totalTokens: 0 })
+
+interface Context extends CallContext {
+  state: State
+}
+
+/** The session that a thread is a subagent of. */
+export function parentOf(meta: JsonRecord): string | undefined {
+  const spawn = asRecord(asRecord(asRecord(meta.source).subagent).thread_spawn)
+  const direct = asText(meta.parent_thread_id) || asText(spawn.parent_thread_id)
+  const root = asText(meta.session_id)
+  return direct && root && root !== meta.id ? root : direct || undefined
+}
+
+/** A file's first record. */
+export function readMeta(state: State, sink: Sink, meta: JsonRecord): void {
+  state.automatic = (meta.thread_source ?? 'user') !== 'user' || 'subagent' in asRecord(meta.source)
+  state.ownFrom = asNumber(meta.subagent_history_start_ordinal)
+  tell(sink, { cwd: asText(meta.cwd), branch: asText(asRecord(meta.git).branch), model: asText(meta.model) })
+}
+
+function said({ sink, state, time }: Context, kind: InstructionKind, text: string): void {
+  if (text) sink.emit(state.automatic ? { type: 'notice', text, time } : { type: 'instruction', kind, text, time })
+}
+
+/** Editors put the open files and the selection before what was typed. */
+const editorContext = /^\s*# (?:Context from my IDE setup|Files mentioned by the user):.*?^## My request for Codex:\n/ms
+
+function prompted(context: Context, text: string): void {
+  context.state.ending = undefined
+  const lead = editorContext.exec(text)
+  said(context, 'prompt', lead?.index === 0 ? text.slice(lead[0].length) : text)
+}
+
+function replied({ sink, time }: Context, text: string): void {
+  if (text) sink.emit({ type: 'reply', text, time })
+}
+
+function end({ sink, state }: Context, ending: Ending): void {
+  state.ending = ending
+  sink.emit({ type: 'ending', ending })
+}
+
+function endingOf({ quota }: State, error: JsonRecord): Ending {
+  const message = asText(error.message)
+  const cause = JSON.stringify(error.codex_error_info ?? '')
+  if (/usage_limit|quota/.test(cause)) {
+    // A quota that is not used up is some other limit's, and so is its reset time.
+    const resetsAt = quota && quota.usedPercent >= 95 ? quota.resetsAt : null
+    return { kind: 'usage-limit', message, ...(resetsAt && { resetsAt }) }
+  }
+  return { kind: /rate_limit|overloaded|\b429\b/.test(cause) ? 'throttled' : 'error', message }
+}
+
+/** The window that is nearest its limit. Of two that are used up, the one that resets last holds the person back. */
+function quotaOf(limits: JsonRecord): Quota | undefined {
+  return [limits.primary, limits.secondary]
+    .map(asRecord)
+    .flatMap(({ used_percent, window_minutes, resets_at }): Quota[] => {
+      if (typeof used_percent !== 'number') return []
+      const resetsAt = typeof resets_at === 'number' ? resets_at * 1000 : null
+      return [{ usedPercent: used_percent, windowMinutes: asNumber(window_minutes) ?? null, resetsAt }]
+    })
+    .sort((a, b) => b.usedPercent - a.usedPercent || (b.resetsAt ?? 0) - (a.resetsAt ?? 0))[0]
+}
+
+function readTokenCount({ sink, state, time }: Context, event: JsonRecord): void {
+  const info = asRecord(event.info)
+  const quota = quotaOf(asRecord(event.rate_limits))
+  state.quota = quota ?? state.quota
+  tell(sink, { quota, contextWindow: asNumber(info.model_context_window) })
+  const contextTokens = asNumber(asRecord(info.last_token_usage).total_tokens)
+  if (contextTokens === undefined) return
+  // Counts repeat, so what was spent is how far the running total moved. A resume can start that afresh.
+  const total = asNumber(asRecord(info.total_token_usage).total_tokens) ?? state.totalTokens
+  sink.emit({
+    type: 'usage',
+    contextTokens,
+    tokens: total < state.totalTokens ? total : total - state.totalTokens,
+    time,
+  })
+  state.totalTokens = total
+}
+
+function readCommand(context: Context, item: JsonRecord): void {
+  if (item.source === 'user_shell') said(context, 'shell', commandText(item.command))
+  else readExecution(context, item)
+  // A slow command is recorded when it exits, which does not start its turn again.
+  if (context.state.ending) end(context, context.state.ending)
+}
+
+function readMcpCall({ sink, open, time }: Context, item: JsonRecord): void {
+  if (open.some(({ id }) => id === item.id)) return
+  const detail = sink.detail && { input: textOf(item.arguments), output: textOf(item.result ?? item.error) }
+  const tool = `mcp__${asText(item.server)}__${asText(item.tool)}`
+  const outcome = item.status === 'completed' ? 'passed' : 'failed'
+  sink.emit({ type: 'call', tool, subject: subjectOf(asRecord(item.arguments)), outcome, time, ...detail })
+}
+
+function readSpawn({ sink }: Context, item: JsonRecord): void {
+  if (item.kind !== 'started' && item.tool !== 'spawn_agent') return
+  for (const id of [item.agent_thread_id, ...asList(item.receiver_thread_ids)].map(asText)) {
+    if (id) sink.emit({ type: 'subagent', id })
+  }
+}
+
+type Readers = Record<string, (context: Context, payload: JsonRecord) => void>
+
+function dispatch(readers: Readers, context: Context, payload: JsonRecord): void {
+  const type = asText(payload.type)
+  if (Object.hasOwn(readers, type)) readers[type]?.(context, payload)
+}
+
+const items: Readers = {
+  UserMessage: (context, item) => prompted(context, textsOf(item.content).join('\n')),
+  AgentMessage: (context, item) => replied(context, textsOf(item.content).join('')),
+  Plan: (context, item) => replied(context, asText(item.text)),
+  CommandExecution: readCommand,
+  FileChange: readFileChange,
+  McpToolCall: readMcpCall,
+  SubAgentActivity: readSpawn,
+  CollabAgentToolCall: readSpawn,
+}
+
+const olderEvents: Readers = {
+  user_message(context, event) {
+    context.state.turns.push(context.sink.next)
+    prompted(context, asText(event.message))
+  },
+  agent_message: (context, event) => replied(context, asText(event.message)),
+  exec_command_end(context, event) {
+    // What the person ran is read from the message that tells the model.
+    if (event.source !== 'user_shell') readCommand(context, event)
+  },
+  patch_apply_end: readFileChange,
+  thread_rolled_back({ sink, state: { turns } }, event) {
+    const [from] = turns.splice(Math.max(0, turns.length - (asNumber(event.num_turns) ?? 0)))
+    if (from !== undefined) sink.emit({ type: 'rewind', from })
+  },
+}
+
+const events: Readers = {
+  ...olderEvents,
+  item_completed: (context, event) => dispatch(items, context, asRecord(event.item)),
+  token_count: readTokenCount,
+  task_started({ sink, state }) {
+    state.ending = undefined
+    sink.emit({ type: 'ending', ending: { kind: 'mid-turn' } })
+  },
+  task_complete(context, { error }) {
+    const { state } = context
+    end(context, error ? endingOf(state, asRecord(error)) : (state.ending ?? { kind: 'answered' }))
+  },
+  error: (context, event) => end(context, endingOf(context.state, event)),
+  turn_aborted: (context) => end(context, { kind: 'interrupted' }),
+  thread_goal_updated(context, event) {
+    const { state } = context
+    const goal = asText(asRecord(event.goal).objective)
+    if (goal !== state.goal) said(context, 'goal', goal)
+    state.goal = goal
+    if (state.ending) end(context, state.ending)
+  },
+  thread_name_updated: ({ sink }, event) => tell(sink, { title: asText(event.thread_name) }),
+}
+
+function readResponse(context: Context, item: JsonRecord, isOlderShape: boolean): void {
+  const type = asText(item.type)
+  if (/^(function|custom_tool|local_shell)_call$/.test(type)) readCall(context, item)
+  else if (type.endsWith('_call_output')) readOutput(context, item)
+  else if (type === 'agent_message')
+    context.sink.emit({ type: 'notice', text: textsOf(item.content).join('\n'), time: context.time })
+  else if (isOlderShape && item.role === 'user') {
+    const shell = /^<user_shell_command>\n<command>\n(.*?)\n<\/command>/s.exec(textsOf(item.content)[0] ?? '')
+    if (shell?.[1]) said(context, 'shell', shell[1])
+  }
+}
+
+/** Any record but a file's first. */
+export function readRecord(state: State, sink: Sink, record: JsonRecord): void {
+  const time = asTime(record.timestamp)
+  const ordinal = asNumber(record.ordinal)
+  if (ordinal !== undefined) {
+    const repeated = state.last && ordinal <= state.last.ordinal && (time ?? 0) <= state.last.time
+    if (repeated || ordinal < (state.ownFrom ?? 0)) return
+    state.last = { ordinal, time: time ?? 0 }
+  }
+  const context: Context = { sink, state, open: state.open, time }
+  const payload = asRecord(record.payload)
+  if (record.type === 'event_msg') dispatch(events, context, payload)
+  else if (record.type === 'response_item') readResponse(context, payload, ordinal === undefined)
+  else if (record.type === 'turn_context') tell(sink, { cwd: asText(payload.cwd), model: asText(payload.model) })
+  else if (record.type === 'compacted') sink.emit({ type: 'compaction', time })
+}

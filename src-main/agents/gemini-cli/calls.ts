@@ -1,0 +1,58 @@
+import { type JsonRecord, parseRecord } from '../damaged-line.ts'
+import { type CallEvent, type Event, type Outcome, textOf } from '../events.ts'
+import { asRecord, asRecords, asText, commitOf, subjectOf, todosOf } from '../values.ts'
+
+/** A command's status is `success` even when it failed. Its last lines tell, after whatever it printed. */
+function outcomeOfCommand(output: string): Outcome {
+  const end = output.slice(-400).replace(/\n<\/untrusted_context>$/, '')
+  const code = /(?:^|\n)Exit Code: (-?\d+|\(none\))(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*$/.exec(
+    end,
+  )?.[1]
+  if (code) return code === '0' ? 'passed' : code === '(none)' ? 'unknown' : 'failed'
+  const unfinished = /^(?:<untrusted_context>\n)?Command (?:is running in|moved to|was (?:automatically )?cancelled)/
+  return !output || unfinished.test(output) || /\nSignal: .*(\n.*){0,2}$/.test(end) ? 'unknown' : 'passed'
+}
+
+function outcomeOf({ status, name }: JsonRecord, output: string): Outcome {
+  if (status === 'cancelled') return /denied|did not allow/i.test(output) ? 'rejected' : 'unknown'
+  if (status === 'error')
+    return /^Tool execution (?:blocked|denied)|denied by policy/i.test(output) ? 'rejected' : 'failed'
+  if (status !== 'success') return 'unknown'
+  return name === 'run_shell_command' ? outcomeOfCommand(output) : 'passed'
+}
+
+/** What a finished call says beyond itself: a list of todos, a subagent, or words of the person's. */
+function consequences(call: JsonRecord, output: string, time: number | undefined): Event[] {
+  const args = asRecord(call.args)
+  const id = asText(call.agentId)
+  if (id) return [{ type: 'subagent', id, description: asText(args.agent_name) || asText(call.name) }]
+  if (call.status !== 'success') return []
+  if (call.name === 'write_todos') return [{ type: 'todos', todos: todosOf(args.todos, 'description') }]
+  if (call.name === 'ask_user') {
+    return Object.entries(asRecord(parseRecord(output)?.answers)).map(([index, answer]) => {
+      const question = asText(asRecords(args.questions)[Number(index)]?.question)
+      return { type: 'instruction', kind: 'answer', text: asText(answer), question, time }
+    })
+  }
+  const feedback =
+    call.name === 'exit_plan_mode' && /^Plan rejected\. User feedback: (.*)\n\nThe plan is/s.exec(output)?.[1]
+  return feedback ? [{ type: 'instruction', kind: 'feedback', text: feedback, time }] : []
+}
+
+export function eventsOfCall(call: JsonRecord, time: number | undefined, detail: boolean): Event[] {
+  const tool = asText(call.name)
+  const args = asRecord(call.args)
+  const response = asRecord(asRecord(asRecords(call.result)[0]?.functionResponse).response)
+  const output = asText(response.output) || asText(response.error)
+  const event: CallEvent = { type: 'call', tool, outcome: outcomeOf(call, output), time }
+  if (tool === 'run_shell_command') {
+    event.command = asText(args.command)
+    event.commit = commitOf(event.command, output)
+  } else if (tool === 'write_file' || tool === 'replace') {
+    const file = asText(asRecord(call.resultDisplay).filePath) || asText(args.file_path)
+    event.files = file ? [file] : []
+    const kept = /[\\/]\.gemini[\\/]tmp[\\/].*[\\/](memory|plans)[\\/]/.exec(file)?.[1]
+    if (kept) event.keeps = kept === 'memory' ? 'memory' : 'plan'
+  } else event.subject = subjectOf(args)
+  return [{ ...event, ...(detail && { input: textOf(args), output }) }, ...consequences(call, output, time)]
+}

@@ -1,0 +1,142 @@
+import type { JsonRecord } from '../damaged-line.ts'
+import { type CallEvent, type Ending, type Outcome, textOf } from '../events.ts'
+import type { Sink } from '../reader.ts'
+import { asList, asNumber, asRecord, asRecords, asText, commitOf, subjectOf, tell, todosOf } from '../values.ts'
+
+export interface Message {
+  id: string
+  info: JsonRecord
+  parts: JsonRecord[]
+}
+
+const refusedWith = /^(?:Error: )?The user rejected permission.*?following feedback: (.+)$/s
+
+function outcomeOf(tool: string, state: JsonRecord): Outcome {
+  const error = asText(state.error)
+  if (state.status === 'error') {
+    if (/^(?:Error: )?The user (?:rejected permission|has specified a rule|dismissed)/.test(error)) return 'rejected'
+    return /aborted|interrupted/i.test(error.slice(0, 40)) ? 'unknown' : 'failed'
+  }
+  if (state.status !== 'completed') return 'unknown'
+  // A command is `completed` even when it failed, and has no exit code if it was stopped.
+  const { exit } = asRecord(state.metadata)
+  return tool !== 'bash' || exit === 0 ? 'passed' : typeof exit === 'number' ? 'failed' : 'unknown'
+}
+
+function filesOf(tool: string, input: JsonRecord, metadata: JsonRecord): string[] | undefined {
+  if (tool === 'edit' || tool === 'write' || tool === 'multiedit') return [asText(input.filePath)].filter(Boolean)
+  if (tool !== 'apply_patch') return undefined
+  return asRecords(metadata.files)
+    .flatMap(({ filePath, movePath }) => [asText(filePath), asText(movePath)])
+    .filter(Boolean)
+}
+
+function readTool(sink: Sink, part: JsonRecord, time: number | undefined): void {
+  const tool = asText(part.tool)
+  const state = asRecord(part.state)
+  const [input, metadata] = [asRecord(state.input), asRecord(state.metadata)]
+  const output = asText(state.output) || asText(state.error)
+  const call: CallEvent = {
+    type: 'call',
+    tool,
+    outcome: outcomeOf(tool, state),
+    files: filesOf(tool, input, metadata),
+    time,
+  }
+  if (tool === 'bash') {
+    call.command = asText(input.command)
+    call.commit = commitOf(call.command, output)
+  } else if (!call.files) call.subject = subjectOf(input)
+  sink.emit({ ...call, ...(sink.detail && { input: textOf(input), output }) })
+
+  const feedback = refusedWith.exec(asText(state.error))?.[1]
+  if (feedback) sink.emit({ type: 'instruction', kind: 'feedback', text: feedback, time })
+  if (tool === 'todowrite' && call.outcome === 'passed')
+    sink.emit({ type: 'todos', todos: todosOf(input.todos, 'content') })
+  if (tool === 'task' && asText(metadata.sessionId))
+    sink.emit({ type: 'subagent', id: asText(metadata.sessionId), description: asText(input.description) })
+  for (const [index, chosen] of tool === 'question' ? asList(metadata.answers).entries() : []) {
+    const text = asList(chosen).map(asText).join(', ')
+    const question = asText(asRecords(input.questions)[index]?.question)
+    if (text) sink.emit({ type: 'instruction', kind: 'answer', text, question, time })
+  }
+}
+
+function endingOf({ error, finish, time }: JsonRecord): Ending {
+  if (!error) {
+    const goesOn = finish === 'tool-calls' || !asRecord(time).completed
+    return { kind: goesOn ? 'mid-turn' : 'answered' }
+  }
+  const { name, data } = asRecord(error)
+  if (name === 'MessageAbortedError') return { kind: 'interrupted' }
+  const { statusCode, responseBody } = asRecord(data)
+  const message = asText(asRecord(data).message) || asText(name)
+  const exhausted = /insufficient_quota|usage.?limit|credit balance|exceeded your current quota/i
+  if (statusCode === 402 || exhausted.test(message + asText(responseBody))) return { kind: 'usage-limit', message }
+  return { kind: statusCode === 429 || statusCode === 529 ? 'throttled' : 'error', message }
+}
+
+function readUsage(sink: Sink, info: JsonRecord, time: number | undefined): void {
+  const { total, input, output, reasoning, cache } = asRecord(info.tokens)
+  const parts = [input, output, reasoning, asRecord(cache).read, asRecord(cache).write]
+  const tokens = asNumber(total) ?? parts.reduce((sum: number, part) => sum + (asNumber(part) ?? 0), 0)
+  // After a compaction the context is the summary that this message wrote, not all that it read.
+  if (tokens > 0)
+    sink.emit({ type: 'usage', contextTokens: info.summary ? (asNumber(output) ?? tokens) : tokens, tokens, time })
+}
+
+function readAssistant(sink: Sink, { info, parts }: Message, time: number | undefined): void {
+  if (info.summary) {
+    if (info.finish && !info.error) sink.emit({ type: 'compaction', time })
+  } else {
+    if (info.providerID && info.modelID) tell(sink, { model: `${asText(info.providerID)}/${asText(info.modelID)}` })
+    for (const part of parts) {
+      if (part.type === 'tool') readTool(sink, part, time)
+      else if (part.type === 'text' && asText(part.text).trim())
+        sink.emit({ type: 'reply', text: asText(part.text), time })
+    }
+  }
+  readUsage(sink, info, time)
+  sink.emit({ type: 'ending', ending: endingOf(info) })
+}
+
+const announcesShell = ({ parts }: Message): boolean =>
+  parts.some(({ synthetic, text }) => synthetic && text === 'The following tool was executed by the user')
+
+/** `opencode run` puts quotes around each argument that has a space in it. */
+function unquoted(text: string): string {
+  const inner = /^"(.* .*)"$/s.exec(text)?.[1]
+  return inner === undefined || /(?<!\\)"/.test(inner) ? text : inner.replaceAll('\\"', '"')
+}
+
+export interface Setting {
+  isSubagent: boolean
+  headless: boolean
+  /** The first message that `/undo` took back. */
+  revertedFrom: string
+}
+
+export function readMessages(sink: Sink, messages: Iterable<Message>, setting: Setting): void {
+  let shellFollows = false
+  let reverted: number | undefined
+  for (const message of messages) {
+    const { id, info, parts } = message
+    const time = asNumber(asRecord(info.time).created)
+    if (id === setting.revertedFrom) reverted = sink.next
+    if (info.role === 'user') {
+      const typed = parts.filter(({ type, synthetic, ignored }) => type === 'text' && !synthetic && !ignored)
+      const text = typed.map((part) => asText(part.text)).join('\n')
+      if (text && setting.isSubagent) sink.emit({ type: 'notice', text, time })
+      else if (text)
+        sink.emit({ type: 'instruction', kind: 'prompt', text: setting.headless ? unquoted(text) : text, time })
+    } else if (shellFollows) {
+      const text = asText(asRecord(asRecord(parts.find(({ tool }) => tool === 'bash')?.state).input).command)
+      if (text) sink.emit({ type: 'instruction', kind: 'shell', text, time })
+      sink.emit({ type: 'ending', ending: endingOf(info) })
+    } else readAssistant(sink, message, time)
+    shellFollows = announcesShell(message)
+  }
+  if (reverted === undefined) return
+  sink.emit({ type: 'rewind', from: reverted })
+  sink.emit({ type: 'ending', ending: { kind: 'answered' } })
+}

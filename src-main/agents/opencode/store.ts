@@ -1,0 +1,76 @@
+import { existsSync, readdirSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import type { Machine } from '../../system/machine.ts'
+import { type AgentDatabase, rememberedQuery } from '../database.ts'
+import { tolerating } from '../folders.ts'
+import type { Discovery, Transcript, Unreadable } from '../reader.ts'
+import { opencode } from './index.ts'
+
+// The database also holds credentials. Baton queries `session`, `message`, `part` and `todo`, and looks at the type of
+// rows in `session_message`.
+
+/** Rows change in place, but only near a session's end, so its last message stands for them all. */
+const listing = `
+  SELECT id, parent_id AS parent, max(time_updated, coalesce(lastChange, 0)) AS updatedAt,
+    concat_ws(':', time_updated, title, directory, length(revert), lastChange,
+      (SELECT count(*) FROM message WHERE session_id = listed.id),
+      (SELECT count(*) || '.' || max(time_updated) FROM part WHERE message_id = lastMessage),
+      (SELECT max(time_updated) FROM todo WHERE session_id = listed.id)) AS stamp
+  FROM (
+    SELECT session.*, message.id AS lastMessage, message.time_updated AS lastChange
+    FROM session LEFT JOIN message ON message.id =
+      (SELECT id FROM message WHERE session_id = session.id ORDER BY time_created DESC, id DESC LIMIT 1)
+  ) AS listed`
+
+interface Row {
+  id: string
+  parent: string | null
+  updatedAt: number
+  stamp: string
+}
+
+function rootOf(row: Row, rows: Map<string, Row>): string | undefined {
+  const seen = new Set<string>()
+  for (let parent = row.parent; parent && !seen.has(parent); parent = rows.get(parent)?.parent ?? null) seen.add(parent)
+  return [...seen].at(-1)
+}
+
+const discoverDatabase = rememberedQuery((database: AgentDatabase, file): Discovery => {
+  const tables = new Set(database.prepare("SELECT name FROM sqlite_master WHERE type = 'table'").pluck().all())
+  const isReadable = ['session', 'message', 'part'].every((table) => tables.has(table))
+  // Late versions of OpenCode 1 note a change of model or agent in the table that OpenCode 2 keeps its messages in.
+  const newer = "SELECT 1 FROM session_message WHERE type NOT LIKE '%-switched' LIMIT 1"
+  const isNewer = tables.has('session_message') && (!isReadable || database.prepare(newer).get() !== undefined)
+  const message = `${file} holds sessions of OpenCode 2, which Baton cannot read. It reads OpenCode 1.2 and later 1.x.`
+  const rows = new Map((isReadable ? database.prepare<[], Row>(listing).all() : []).map((row) => [row.id, row]))
+  const transcripts = [...rows.values()].map((row): Transcript => {
+    const parent = rootOf(row, rows)
+    return { id: row.id, ...(parent && { parent }), file, bytes: 0, updatedAt: row.updatedAt, stamp: row.stamp }
+  })
+  return { transcripts, unreadable: isNewer ? [{ file, message }] : [] }
+})
+
+/** Each release channel has a database of its own. */
+export function databaseFiles(machine: Machine, unreadable: Unreadable[] = []): string[] {
+  const folder = opencode.configFolder(machine)
+  const chosen = machine.env.OPENCODE_DB
+  const names = (tolerating(folder, unreadable, () => readdirSync(folder)) ?? []).filter((name) =>
+    /^opencode(-[\w-]+)?\.db$/.test(name),
+  )
+  return [...new Set([...(chosen ? [chosen] : []), ...names].map((name) => resolve(folder, name)))].filter(existsSync)
+}
+
+export function discoverStore(machine: Machine): Discovery {
+  const unreadable: Unreadable[] = []
+  const files = databaseFiles(machine, unreadable)
+  const found = files.flatMap((file) => tolerating(file, unreadable, () => discoverDatabase(file)) ?? [])
+  const older = join(opencode.configFolder(machine), 'storage', 'session')
+  if (files.length === 0 && existsSync(older)) {
+    const message = `${older} holds sessions of OpenCode before 1.2, which Baton cannot read. Updating OpenCode converts them.`
+    unreadable.push({ file: older, message })
+  }
+  return {
+    transcripts: found.flatMap(({ transcripts }) => transcripts.map((transcript) => ({ ...transcript }))),
+    unreadable: [...unreadable, ...found.flatMap((discovery) => discovery.unreadable)],
+  }
+}

@@ -1,0 +1,46 @@
+import { clip, oneLine } from '../system/text.ts'
+import type { JsonRecord } from './damaged-line.ts'
+import type { About, Todo } from './events.ts'
+import type { Sink } from './reader.ts'
+
+// Another program's records may hold anything anywhere. These give a harmless value where the shape is not as expected.
+
+export const asText = (value: unknown): string => (typeof value === 'string' ? value : '')
+export const asNumber = (value: unknown): number | undefined => (typeof value === 'number' ? value : undefined)
+export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : [])
+export const asRecord = (value: unknown): JsonRecord =>
+  typeof value === 'object' && value !== null ? (value as JsonRecord) : {}
+export const asRecords = (value: unknown): JsonRecord[] => asList(value).map(asRecord)
+export const asTime = (value: unknown): number | undefined => Date.parse(asText(value)) || undefined
+
+/** The `text` of each part, or the content itself where that is a string. */
+export function textsOf(content: unknown): string[] {
+  const texts = typeof content === 'string' ? [content] : asRecords(content).map((part) => asText(part.text))
+  return texts.filter(Boolean)
+}
+
+/** Cancelled items are left out. */
+export function todosOf(items: unknown, textField: string): Todo[] {
+  return asRecords(items).flatMap(({ [textField]: text, status }): Todo[] => {
+    if (!asText(text) || status === 'cancelled') return []
+    return [{ text: asText(text), status: status === 'completed' || status === 'in_progress' ? status : 'pending' }]
+  })
+}
+
+/** The first text among a tool's arguments, which is usually what it acts on. */
+export function subjectOf(input: JsonRecord): string | undefined {
+  const first = Object.values(input).find((value) => typeof value === 'string')
+  return first === undefined ? undefined : clip(oneLine(first.slice(0, 400)), 120)
+}
+
+/** The commit that `git commit` reports as `[main 1a2b3c4] Subject`. */
+export function commitOf(command: string, output: string): string | undefined {
+  if (!/\bgit\b.*\bcommit\b/.test(command)) return undefined
+  return [...output.matchAll(/^(?:Output: )?\[[^\]\n]+ ([0-9a-f]{7,40})\] /gm)].at(-1)?.[1]
+}
+
+/** Emits the facts that have a value. */
+export function tell(sink: Sink, about: About): void {
+  const known = Object.entries(about).filter(([, value]) => value !== undefined && value !== '')
+  if (known.length > 0) sink.emit({ type: 'about', ...Object.fromEntries(known) })
+}
