@@ -46,6 +46,8 @@ export interface ReplyEvent extends Common {
 export interface NoticeEvent extends Common {
   type: 'notice'
   text: string
+  /** For packets, which the catalog parts from a prompt. */
+  packetTokens?: string[]
 }
 
 /** What a call came to. Without an outcome it is unknown. */

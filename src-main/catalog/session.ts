@@ -1,6 +1,7 @@
 import type { AgentId } from '../agents/agent.ts'
 import type { Ending, Entry, Quota } from '../agents/events.ts'
 import type { Ref } from '../brief/brief.ts'
+import type { Span } from '../brief/digest.ts'
 
 export type SessionStatus = 'live' | 'idle' | 'ended' | 'killed' | 'rate-limited'
 
@@ -34,10 +35,21 @@ export interface Session {
   consulted: boolean
 }
 
+/** What the catalog keeps of a transcript beside its pages. */
+export interface Summary {
+  session: Omit<Session, 'id' | 'agent' | 'status' | 'updatedAt' | 'file' | 'bytes' | 'consulted'>
+  entries: number
+  skippedLines: number
+  abandoned: Span[]
+  /** The ids of those that its records name. */
+  subagents: string[]
+}
+
 export interface Hit {
   session: string
   agent: AgentId
   title: string | null
+  cwd: string
   ref: Ref
   /** Where the phrase was found. */
   kind: Entry['type']
@@ -48,6 +60,16 @@ export interface Hit {
 
 /** One entry of a transcript, redacted. */
 export type ShownEntry = Entry & { ref: Ref; abandoned: boolean }
+
+/** A run of entries from a session's transcript, or from one of its subagents'. */
+export interface Excerpt {
+  session: string
+  subagent: string | null
+  /** The number of the first entry here, out of `total` that are numbered from 1. */
+  first: number
+  total: number
+  entries: ShownEntry[]
+}
 
 /** Context use over a session's life, in order. */
 export interface ContextPoint {

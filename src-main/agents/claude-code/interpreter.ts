@@ -1,0 +1,237 @@
+import type { About, Event } from '../events.ts'
+import type { Sink } from '../reader.ts'
+import { endingOf } from './endings.ts'
+import { isInterruption, type Said, saidIn, saidMidTurn, slashCommand } from './prompts.ts'
+import { applyOperation, delivered, type Queue, takeAbsorbed } from './queue.ts'
+import {
+  type Block,
+  blocksOf,
+  type ClaudeRecord,
+  isClaudeRecord,
+  namesAuthors,
+  stringOr,
+  textsOf,
+  timeOf,
+} from './records.ts'
+import { callOf, isApprovalNote, notifiedResult, resultOf, type ToolState } from './tools.ts'
+import { Tree, type TreeState } from './tree.ts'
+
+export interface State {
+  tree?: TreeState
+  tools: ToolState
+  queue: Queue
+  about: About
+  titles: { custom?: string; generated?: string; summaries: { text: string; leaf: string }[] }
+  /** The records of one reply repeat its usage. By subagent, with '' for the transcript's own. */
+  replies: Record<string, { id?: string; tokens: number }>
+  /** Whether any record so far was one that Claude Code writes. */
+  recognised: boolean
+}
+
+const amount = (value: unknown): number => (typeof value === 'number' ? value : 0)
+
+function windowOf(model: string, contextTokens: number): number | undefined {
+  if (model.endsWith('[1m]') || contextTokens > 200_000 || /claude-[a-z]+-5/.test(model)) return 1_000_000
+  return /claude-(?:3|[a-z]+-4)/.test(model) ? 200_000 : undefined
+}
+
+/** Turns the records of one file into events. */
+export class Interpreter {
+  readonly #sink: Sink
+  readonly #isSubagent: boolean
+  readonly #state: State
+  readonly #tree: Tree
+  #time: number | undefined
+  /** The subagent whose record is being read, where an old version wrote those into the main file. */
+  #by: string | undefined
+
+  constructor(sink: Sink, isSubagent: boolean, state?: State, parent?: string) {
+    this.#sink = sink
+    this.#isSubagent = isSubagent
+    this.#tree = new Tree(sink, state?.tree)
+    this.#state = state ?? {
+      tools: { open: {}, tasks: [] },
+      queue: { waiting: [], sent: [] },
+      about: { parent },
+      titles: { summaries: [] },
+      replies: {},
+      recognised: false,
+    }
+  }
+
+  take(record: ClaudeRecord): void {
+    this.#state.recognised ||= isClaudeRecord(record)
+    const { type } = record
+    const uuid = stringOr(record.uuid)
+    if (uuid && this.#tree.has(uuid)) return
+    this.#by = record.isSidechain && !this.#isSubagent ? (stringOr(record.agentId) ?? 'inline') : undefined
+    const before = this.#sink.next
+    if (!this.#by) this.#place(record)
+    if (type === 'assistant') this.#assistant(record)
+    else if (type === 'user') this.#user(record)
+    else if (type === 'attachment') this.#attachment(record)
+    else if (type === 'system') this.#system(record)
+    else this.#side(record)
+    const spoken = this.#sink.next > before || type === 'assistant' || (type === 'user' && !record.isMeta)
+    if (uuid) this.#tree.add(uuid, record, spoken && !this.#by)
+  }
+
+  /** Call after the last record of each read. */
+  finish(): State {
+    const { custom, generated, summaries } = this.#state.titles
+    // A summary may describe another session, and comes before the record that shows it does not.
+    const title = custom ?? generated ?? summaries.findLast(({ leaf }) => this.#tree.has(leaf))?.text
+    if (!this.#isSubagent) this.#tell('title', title)
+    return { ...this.#state, tree: this.#tree.save() }
+  }
+
+  #tell<Name extends keyof About>(name: Name, value: About[Name]): void {
+    if (value === undefined || this.#state.about[name] === value) return
+    this.#state.about[name] = value
+    this.#sink.emit({ type: 'about', [name]: value })
+  }
+
+  #place(record: ClaudeRecord): void {
+    // Later records follow `cd`.
+    if (!this.#state.about.cwd) this.#tell('cwd', stringOr(record.cwd))
+    if (this.#isSubagent && !this.#state.about.parent) this.#tell('parent', stringOr(record.sessionId))
+    this.#tell('branch', stringOr(record.gitBranch))
+    if (typeof record.entrypoint === 'string') this.#tell('headless', record.entrypoint.startsWith('sdk-'))
+  }
+
+  /** Nothing in a subagent's records is the person's, nor is its list or its ending the session's. */
+  #emit(event: Event): void {
+    if (event.type === 'instruction' && (this.#by || this.#isSubagent)) this.#emit({ type: 'notice', text: event.text })
+    else if (event.type === 'todos' || event.type === 'ending') {
+      if (!this.#by) this.#sink.emit(event)
+    } else if (event.type === 'result' || event.type === 'subagent') this.#sink.emit(event)
+    else this.#sink.emit(Object.assign(event, { time: this.#time, by: this.#by }))
+  }
+
+  #say(said: Said): void {
+    const result = said.type === 'notice' && notifiedResult(said.text)
+    if (result) this.#emit(result)
+    delivered(this.#state.queue, said.text)
+    this.#emit(said)
+  }
+
+  #user(record: ClaudeRecord): void {
+    const blocks = blocksOf(record.message?.content)
+    if (blocks.some(({ type }) => type === 'tool_result')) {
+      this.#results(record, blocks)
+      return
+    }
+    const said = saidIn(record)
+    if (!said) return
+    this.#time = timeOf(record)
+    if (!this.#by && (said.type === 'instruction' || said.text.startsWith('/'))) this.#tree.beginTurn(record)
+    this.#say(said)
+    if (said.type === 'notice' && isInterruption(said.text))
+      this.#emit({ type: 'ending', ending: { kind: 'interrupted' } })
+  }
+
+  #results(record: ClaudeRecord, blocks: Block[]): void {
+    for (const block of blocks) {
+      const text = block.type === 'text' && stringOr(block.text)
+      if (block.type === 'tool_result') {
+        for (const event of resultOf(this.#state.tools, block, record, this.#sink.detail)) {
+          if (event.type === 'instruction') this.#time = timeOf(record)
+          this.#emit(event)
+        }
+      } else if (text && isInterruption(text)) this.#emit({ type: 'ending', ending: { kind: 'interrupted' } })
+      else if (text && isApprovalNote(text, record)) {
+        this.#time = timeOf(record)
+        this.#say({ type: 'instruction', kind: 'feedback', text })
+      }
+    }
+  }
+
+  #assistant(record: ClaudeRecord): void {
+    const { message } = record
+    this.#time = timeOf(record)
+    if (!this.#by) this.#tree.continueTurn(record)
+    if (this.#state.queue.sent.length > 0 && !this.#by) this.#absorb(record)
+    if (message?.model === '<synthetic>' || record.isApiErrorMessage) {
+      this.#synthetic(record)
+      return
+    }
+    let replied = false
+    for (const block of blocksOf(message?.content)) {
+      if (block.type === 'tool_use') {
+        this.#emit(callOf(this.#state.tools, block, record, this.#sink.detail))
+        replied = false
+      } else if (block.type === 'text' && stringOr(block.text)?.trim()) {
+        this.#emit({ type: 'reply', text: block.text as string })
+        replied = true
+      }
+    }
+    this.#usage(record)
+    // Older versions write a reply before they know why it stopped.
+    const stopped = message?.stop_reason ? message.stop_reason !== 'tool_use' : replied && !namesAuthors(record.version)
+    if (replied && stopped) this.#emit({ type: 'ending', ending: { kind: 'answered' } })
+  }
+
+  #absorb(record: ClaudeRecord): void {
+    const texts = takeAbsorbed(this.#state.queue)
+    if (namesAuthors(record.version)) return
+    for (const text of texts) this.#emit({ type: 'instruction', kind: 'prompt', text })
+  }
+
+  #synthetic(record: ClaudeRecord): void {
+    const text = textsOf(record.message?.content).join('\n')
+    const ending = endingOf(record, text)
+    if (!ending) return
+    this.#emit({ type: 'notice', text })
+    this.#emit({ type: 'ending', ending })
+  }
+
+  #usage({ message, requestedModel }: ClaudeRecord): void {
+    const usage = message?.usage
+    const contextTokens =
+      amount(usage?.input_tokens) + amount(usage?.cache_creation_input_tokens) + amount(usage?.cache_read_input_tokens)
+    const model = stringOr(requestedModel) ?? stringOr(message?.model)
+    if (model && !this.#by && (model !== this.#state.about.model || contextTokens > 200_000)) {
+      this.#tell('model', model)
+      this.#tell('contextWindow', windowOf(model, contextTokens))
+    }
+    if (contextTokens === 0) return
+    const last = this.#state.replies[this.#by ?? '']
+    const total = contextTokens + amount(usage?.output_tokens)
+    const tokens = last?.id && last.id === message?.id ? total - last.tokens : total
+    this.#state.replies[this.#by ?? ''] = { id: stringOr(message?.id), tokens: total }
+    if (tokens !== 0) this.#emit({ type: 'usage', contextTokens, tokens })
+  }
+
+  #attachment(record: ClaudeRecord): void {
+    const said = record.attachment?.type === 'queued_command' && saidMidTurn(record)
+    if (!said) return
+    this.#time = timeOf(record)
+    this.#say(said)
+  }
+
+  #system(record: ClaudeRecord): void {
+    this.#time = timeOf(record)
+    if (record.subtype === 'compact_boundary') {
+      this.#tree.cut()
+      this.#emit({ type: 'compaction', contextTokens: amount(record.compactMetadata?.postTokens) || undefined })
+    } else if (record.subtype === 'local_command') {
+      const said = slashCommand(stringOr(record.content) ?? '', true)
+      if (said && !this.#by) this.#tree.beginTurn(record)
+      if (said) this.#say(said)
+    }
+  }
+
+  #side(record: ClaudeRecord): void {
+    const { titles, queue } = this.#state
+    if (record.type === 'custom-title') titles.custom = stringOr(record.customTitle)
+    else if (record.type === 'ai-title') titles.generated = stringOr(record.aiTitle)
+    else if (record.type === 'relocated') this.#tell('cwd', stringOr(record.relocatedCwd))
+    else if (record.type === 'summary' && stringOr(record.summary)) {
+      titles.summaries.push({ text: record.summary as string, leaf: String(record.leafUuid) })
+    } else if (record.type === 'queue-operation') {
+      applyOperation(queue, record)
+      const result = record.operation === 'enqueue' && notifiedResult(stringOr(record.content) ?? '')
+      if (result) this.#emit(result)
+    }
+  }
+}

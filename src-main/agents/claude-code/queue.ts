@@ -1,0 +1,32 @@
+import { isHarnessText, typedText } from './prompts.ts'
+import type { ClaudeRecord } from './records.ts'
+
+/** Older versions record a prompt that was typed mid-turn only as it passes through their queue. */
+export interface Queue {
+  waiting: string[]
+  /** They left the queue for the model, and no record of their own has followed yet. */
+  sent: string[]
+}
+
+export function applyOperation(queue: Queue, { operation, content }: ClaudeRecord): void {
+  const text = typedText(content)
+  if (operation === 'enqueue') queue.waiting.push(text)
+  else if (operation === 'popAll') queue.waiting = []
+  else if (operation === 'remove' || operation === 'dequeue') {
+    const [left = text] = queue.waiting.splice(Math.max(0, queue.waiting.indexOf(text)), 1)
+    queue.sent.push(left)
+  }
+}
+
+/** A record of its own holds this text, so the queue's copy must not count too. */
+export function delivered(queue: Queue, text: string): void {
+  const before = queue.sent.length
+  queue.sent = queue.sent.filter((sent) => !text.includes(sent))
+  const index = queue.waiting.indexOf(text)
+  if (index >= 0 && queue.sent.length === before) queue.waiting.splice(index, 1)
+}
+
+/** The prompts that reached the model with no record but the queue's. Call it when the model next replies. */
+export function takeAbsorbed(queue: Queue): string[] {
+  return queue.sent.splice(0).filter((text) => text.trim() !== '' && !isHarnessText(text))
+}

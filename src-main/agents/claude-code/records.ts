@@ -1,0 +1,99 @@
+/** The fields that Baton reads. The file is another program's, so any of them may be missing or of another type. */
+export interface ClaudeRecord {
+  type?: string
+  subtype?: string
+  uuid?: string
+  parentUuid?: string | null
+  sessionId?: string
+  agentId?: string
+  timestamp?: string
+  version?: string
+  cwd?: string
+  gitBranch?: string
+  entrypoint?: string
+  slug?: string
+  isSidechain?: boolean
+  isMeta?: boolean
+  isCompactSummary?: boolean
+  origin?: { kind?: string }
+  promptSource?: string
+  planContent?: string
+  message?: {
+    id?: string
+    model?: string
+    content?: unknown
+    stop_reason?: string | null
+    usage?: Record<string, unknown>
+  }
+  requestedModel?: string
+  isApiErrorMessage?: boolean
+  apiErrorIsTransient?: boolean
+  error?: unknown
+  toolUseResult?: ToolUseResult
+  toolDenialKind?: string
+  toolCallEnded?: string
+  userFeedback?: string
+  permissionDecision?: { source?: string }
+  attachment?: { type?: string; prompt?: unknown; commandMode?: string; origin?: { kind?: string } }
+  compactMetadata?: { postTokens?: number }
+  operation?: string
+  content?: unknown
+  customTitle?: string
+  aiTitle?: string
+  summary?: string
+  leafUuid?: string
+  relocatedCwd?: string
+}
+
+export interface ToolUseResult {
+  interrupted?: boolean
+  backgroundTaskId?: string
+  gitOperation?: { commit?: { sha?: string } }
+  agentId?: string
+  answers?: unknown
+  plan?: string
+  task?: { id?: string }
+}
+
+export interface Block {
+  type?: string
+  text?: string
+  id?: string
+  name?: string
+  input?: Record<string, unknown>
+  tool_use_id?: string
+  content?: unknown
+  is_error?: boolean
+}
+
+export const stringOr = (value: unknown): string | undefined =>
+  typeof value === 'string' && value !== '' ? value : undefined
+
+export function blocksOf(content: unknown): Block[] {
+  if (typeof content === 'string') return [{ type: 'text', text: content }]
+  return Array.isArray(content) ? content.filter((block) => typeof block === 'object' && block !== null) : []
+}
+
+export function textsOf(content: unknown): string[] {
+  return blocksOf(content).flatMap(({ type, text }) => (type === 'text' && typeof text === 'string' ? text : []))
+}
+
+export function timeOf({ timestamp }: ClaudeRecord): number | undefined {
+  return (typeof timestamp === 'string' && Date.parse(timestamp)) || undefined
+}
+
+/** From 2.1.199 a record says whether a person typed it. A resumed file mixes versions. */
+export function namesAuthors(version: unknown): boolean {
+  const [major = 0, minor = 0, patch = 0] = String(version).split('.').map(Number.parseFloat)
+  return major * 1e8 + minor * 1e4 + patch >= 2_0001_0199
+}
+
+const sideTypes =
+  /^(?:summary|file-history-|queue-operation|(?:custom|ai)-title|agent-name|last-prompt|(?:permission-)?mode|api-request|atis-latch|bridge-session|relocated)/
+
+export function isClaudeRecord(record: ClaudeRecord): boolean {
+  const { type, uuid, message } = record
+  return (
+    typeof type === 'string' && (typeof uuid === 'string' || sideTypes.test(type) || (type === 'user' && !!message))
+  )
+}

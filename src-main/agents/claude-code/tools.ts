@@ -1,0 +1,136 @@
+import { clip, oneLine } from '../../system/text.ts'
+import { type CallEvent, type Event, type Outcome, type ResultEvent, type Todo, textOf } from '../events.ts'
+import { isHarnessText } from './prompts.ts'
+import { type Block, blocksOf, type ClaudeRecord, namesAuthors, stringOr, textsOf } from './records.ts'
+
+export interface ToolState {
+  /** Calls whose result means more than an outcome. */
+  open: Record<string, { name: string; input: Record<string, unknown> }>
+  tasks: (Todo & { id: string })[]
+}
+
+const editors = new Set(['Edit', 'Write', 'MultiEdit', 'NotebookEdit'])
+const telling = new Set(['AskUserQuestion', 'ExitPlanMode', 'TodoWrite', 'TaskCreate', 'TaskUpdate'])
+const subjects = ['pattern', 'file_path', 'description', 'subject', 'url', 'query', 'skill', 'path']
+const refusal = "The user doesn't want to "
+
+const isTodoStatus = (status: unknown): status is Todo['status'] =>
+  status === 'pending' || status === 'in_progress' || status === 'completed'
+
+function keeperOf(file: string, { slug }: ClaudeRecord): CallEvent['keeps'] {
+  if (/[\\/]projects[\\/](?:-|[A-Za-z]--)[^\\/]*[\\/]memory[\\/]/.test(file)) return 'memory'
+  const [, folder, name] = /([^\\/]+)[\\/]plans[\\/]([^\\/]+)\.md$/.exec(file) ?? []
+  return name && (name === slug || (folder === '.claude' && !slug)) ? 'plan' : undefined
+}
+
+export function callOf(state: ToolState, block: Block, record: ClaudeRecord, detail: boolean): CallEvent {
+  const tool = stringOr(block.name) ?? 'tool'
+  const input = block.input ?? {}
+  const id = stringOr(block.id)
+  const call: CallEvent = { type: 'call', id, tool }
+  const file = editors.has(tool) && stringOr(input.file_path ?? input.notebook_path)
+  const command = (tool === 'Bash' || tool === 'PowerShell') && stringOr(input.command)
+  if (file) {
+    call.files = [file]
+    call.keeps = keeperOf(file, record)
+  } else if (command) call.command = command
+  else {
+    const subject = stringOr(input[subjects.find((name) => name in Object(input)) ?? ''])
+    if (subject) call.subject = oneLine(clip(subject, 200))
+  }
+  if (id && telling.has(tool)) state.open[id] = { name: tool, input }
+  if (id && command && /\bgit\b.*\bcommit\b/.test(command)) state.open[id] = { name: 'commit', input: {} }
+  if (detail) call.input = command || textOf(input)
+  return call
+}
+
+function outcomeOf(block: Block, record: ClaudeRecord, output: () => string): Outcome {
+  const { toolUseResult, toolCallEnded, toolDenialKind } = record
+  if (toolCallEnded === 'end_unknown') return 'unknown'
+  if (toolCallEnded === 'stopped_during_run' || toolUseResult?.interrupted) return 'failed'
+  if (block.is_error) return toolDenialKind || output().startsWith(refusal) ? 'rejected' : 'failed'
+  return toolUseResult?.backgroundTaskId ? 'unknown' : 'passed'
+}
+
+/** The to-do list after a call that succeeded, if it changed the list. */
+function todosAfter(state: ToolState, name: string, input: Record<string, unknown>, id: string): Todo[] | undefined {
+  if (name === 'TodoWrite') {
+    return (blocksOf(input.todos) as Record<string, unknown>[]).flatMap(({ content, status }) =>
+      typeof content === 'string' && isTodoStatus(status) ? { text: content, status } : [],
+    )
+  }
+  const subject = stringOr(input.subject)
+  const task = state.tasks.find((other) => other.id === String(input.taskId))
+  if (name === 'TaskCreate' && subject) {
+    state.tasks = [...state.tasks.filter((other) => other.id !== id), { id, text: subject, status: 'pending' }]
+  } else if (name === 'TaskUpdate' && task) {
+    task.text = subject ?? task.text
+    if (isTodoStatus(input.status)) task.status = input.status
+    if (input.status === 'deleted') state.tasks = state.tasks.filter((other) => other !== task)
+  } else return undefined
+  return state.tasks.map(({ text, status }) => ({ text, status }))
+}
+
+function answersIn({ toolUseResult }: ClaudeRecord, output: string): Event[] {
+  const answers = toolUseResult?.answers
+  const pairs =
+    typeof answers === 'object' && answers !== null
+      ? Object.entries(answers)
+      : [...output.matchAll(/"(.+?)"="([\s\S]*?)"(?=, "|\. )/g)].map(([, question = '', answer]) => [question, answer])
+  return pairs.map(([question, answer]) => ({ type: 'instruction', kind: 'answer', text: textOf(answer), question }))
+}
+
+function consequencesOf(
+  state: ToolState,
+  call: ToolState['open'][string],
+  record: ClaudeRecord,
+  output: string,
+): Event[] {
+  const { name, input } = call
+  if (name === 'AskUserQuestion') return answersIn(record, output)
+  const plan = name === 'ExitPlanMode' && (stringOr(record.toolUseResult?.plan) ?? stringOr(input.plan))
+  if (plan) return [{ type: 'instruction', kind: 'plan', text: plan }]
+  const todos = todosAfter(state, name, input, String(record.toolUseResult?.task?.id ?? /#(\d+)/.exec(output)?.[1]))
+  return todos ? [{ type: 'todos', todos }] : []
+}
+
+/** The events of one `tool_result` block. */
+export function resultOf(state: ToolState, block: Block, record: ClaudeRecord, detail: boolean): Event[] {
+  const id = String(block.tool_use_id)
+  const output = (): string => (typeof block.content === 'string' ? block.content : textsOf(block.content).join('\n'))
+  const result: ResultEvent = { type: 'result', id, outcome: outcomeOf(block, record, output) }
+  const events: Event[] = [result]
+  const call = Object.hasOwn(state.open, id) ? state.open[id] : undefined
+  const commit = stringOr(record.toolUseResult?.gitOperation?.commit?.sha)
+  if (commit) result.commit = commit
+  if (detail) result.output = output()
+  if (call) delete state.open[id]
+  if (call?.name === 'commit') result.commit ??= /^\[.+ ([0-9a-f]{7,40})\] /m.exec(output())?.[1]
+  else if (call && result.outcome === 'passed') events.push(...consequencesOf(state, call, record, output()))
+
+  const refused = block.is_error && output().startsWith(refusal)
+  const feedback = stringOr(record.userFeedback) ?? (refused && /the user said:\n([\s\S]+)/.exec(output())?.[1])
+  if (feedback) events.push({ type: 'instruction', kind: 'feedback', text: withoutReminders(feedback) })
+  const agent = stringOr(record.toolUseResult?.agentId)
+  if (agent) events.push({ type: 'subagent', id: agent })
+  return events
+}
+
+const withoutReminders = (text: string): string =>
+  text.replace(/\n\n<system-reminder>[\s\S]*<\/system-reminder>\s*$/, '')
+
+/** Whether a text block beside a tool's result is a note that the person typed when approving the call. */
+export function isApprovalNote(text: string, { permissionDecision, version }: ClaudeRecord): boolean {
+  if (isHarnessText(text)) return false
+  return !namesAuthors(version) || String(permissionDecision?.source).startsWith('user')
+}
+
+/** The outcome of a background command, which only its notification tells. */
+export function notifiedResult(text: string): ResultEvent | undefined {
+  const head = /^<task-notification>([\s\S]*?)(?:<result>|<\/task-notification>)/.exec(text)?.[1] ?? ''
+  const id = /<tool-use-id>([^<]+)</.exec(head)?.[1]
+  const status = /<status>(\w+)</.exec(head)?.[1]
+  if (!id || (status !== 'completed' && status !== 'failed')) return undefined
+  const failed = status === 'failed' || /exit code [1-9]\d*\)?<\/summary>/.test(head)
+  return { type: 'result', id, outcome: failed ? 'failed' : 'passed' }
+}

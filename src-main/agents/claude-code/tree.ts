@@ -1,0 +1,84 @@
+import type { Sink } from '../reader.ts'
+import type { ClaudeRecord } from './records.ts'
+import { UuidTable } from './uuid-table.ts'
+
+export interface TreeState {
+  places: string
+  tail: number
+  turns: Record<number, number>
+  rewound: boolean
+}
+
+/**
+ * Finds repeated records and rewinds. Records are read in file order, since the chain of parents is often broken.
+ * A rewind is proven only by a second prompt at the place where an earlier one began, with an unbroken chain between.
+ * A record's *place* is the number of the entry that would follow it.
+ */
+export class Tree {
+  readonly #sink: Sink
+  readonly #places: UuidTable
+  /** The place of the last record of the conversation. */
+  #tail: number
+  /** For each place where a turn began, that turn's first entry. */
+  #turns: Record<number, number>
+  #rewound: boolean
+  #last: { uuid?: string; place: number } = { place: 1 }
+
+  constructor(sink: Sink, state?: TreeState) {
+    this.#sink = sink
+    this.#places = new UuidTable(state?.places)
+    this.#tail = state?.tail ?? 1
+    this.#turns = state?.turns ?? {}
+    this.#rewound = state?.rewound ?? false
+  }
+
+  has(uuid: string): boolean {
+    return this.#places.get(uuid) !== undefined
+  }
+
+  /** Call before emitting a prompt. */
+  beginTurn(record: ClaudeRecord): void {
+    const place = this.#follow(record)
+    if (place === undefined) return
+    const from = this.#turns[place]
+    if (from !== undefined) {
+      this.#sink.emit({ type: 'rewind', from })
+      this.#rewound = true
+    } else if (place === this.#tail) this.#turns[place] = this.#sink.next
+  }
+
+  /** Call before emitting any other part of the conversation. */
+  continueTurn(record: ClaudeRecord): void {
+    if (this.#follow(record) === undefined || record.parentUuid === null) this.cut()
+  }
+
+  /** Nothing before this can be shown to be abandoned. After a compaction, parents are known to go wrong. */
+  cut(): void {
+    this.#turns = {}
+  }
+
+  /** Call after each record. One that is no part of the conversation stands where its parent does. */
+  add(uuid: string, record: ClaudeRecord, inConversation: boolean): void {
+    if (inConversation) this.#tail = this.#sink.next
+    const place = inConversation ? this.#tail : (this.#parentPlace(record) ?? this.#tail)
+    this.#places.set(uuid, place)
+    this.#last = { uuid, place }
+  }
+
+  save(): TreeState {
+    return { places: this.#places.save(), tail: this.#tail, turns: this.#turns, rewound: this.#rewound }
+  }
+
+  #parentPlace({ parentUuid }: ClaudeRecord): number | undefined {
+    if (typeof parentUuid !== 'string') return parentUuid === null ? 1 : undefined
+    return parentUuid === this.#last.uuid ? this.#last.place : this.#places.get(parentUuid)
+  }
+
+  #follow(record: ClaudeRecord): number | undefined {
+    const place = this.#parentPlace(record)
+    // Two processes that share a file look like a rewind, until the first one goes on.
+    if (this.#rewound && place !== undefined && place !== this.#tail)
+      this.#sink.emit({ type: 'revive', entry: place - 1 })
+    return place
+  }
+}

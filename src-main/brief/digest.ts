@@ -1,0 +1,152 @@
+import type { About, CallEvent, Ending, Entry, Event, InstructionEvent, Outcome, Todo } from '../agents/events.ts'
+import { isEntry } from '../agents/events.ts'
+
+/** `at` is the number of the entry, or of the last entry before it. */
+export type Placed<T> = T & { at: number }
+
+/** A call that ran a command or changed files. */
+export interface Work {
+  at: number
+  time?: number
+  by?: string
+  /** The session's folder at the time. */
+  cwd: string
+  command?: string
+  files?: string[]
+  keeps?: CallEvent['keeps']
+  commit?: string
+  outcome: Outcome
+}
+
+/** Entries from the first number up to, but not including, the second. */
+export type Span = [from: number, to: number]
+
+export const isWithin = (spans: Span[], at: number): boolean => spans.some(([from, to]) => from <= at && at < to)
+
+/** The last value of each turn, so that a rewind can bring an earlier one back. */
+class History<T> {
+  readonly #values: { turn: number; at: number; value: T }[] = []
+
+  set(turn: number, at: number, value: T): void {
+    const { length } = this.#values
+    this.#values[this.#values[length - 1]?.turn === turn ? length - 1 : length] = { turn, at, value }
+  }
+
+  last(abandoned: Span[]): { at: number; value: T } | undefined {
+    return this.#values.findLast(({ at }) => !isWithin(abandoned, at))
+  }
+}
+
+const midTurn: Ending = { kind: 'mid-turn' }
+
+/** What one transcript's events add up to. Nothing is dropped on a rewind, which a later event may take back. */
+export class Digest {
+  entries = 0
+  about: About = {}
+  abandoned: Span[] = []
+  startedAt: number | null = null
+  lastActiveAt: number | null = null
+  tokens: number | null = null
+  /** Of subagents whose records lie in this transcript. */
+  inlineTokens: number | null = null
+  readonly instructions: Placed<InstructionEvent>[] = []
+  readonly work: Work[] = []
+  readonly compactions: number[] = []
+  readonly packetTokens: string[] = []
+  readonly subagents = new Map<string, string | undefined>()
+  readonly #calls = new Map<string, Work>()
+  readonly #reply = new History<string>()
+  readonly #todos = new History<Todo[]>()
+  readonly #ending = new History<Ending>()
+  readonly #context = new History<number | null>()
+  #turn = 0
+
+  add(event: Event): void {
+    if (isEntry(event)) this.#entry(event)
+    const at = this.entries
+    switch (event.type) {
+      case 'usage':
+        if (event.by) this.inlineTokens = (this.inlineTokens ?? 0) + event.tokens
+        else {
+          this.tokens = (this.tokens ?? 0) + event.tokens
+          this.#context.set(this.#turn, at, event.contextTokens)
+        }
+        break
+      case 'result': {
+        const work = this.#calls.get(event.id)
+        if (work) Object.assign(work, { outcome: event.outcome ?? 'unknown', commit: event.commit ?? work.commit })
+        break
+      }
+      case 'about': {
+        const { type: _, ...about } = event
+        for (const [name, value] of Object.entries(about))
+          if (value !== undefined) Object.assign(this.about, { [name]: value })
+        break
+      }
+      case 'todos':
+        this.#todos.set(this.#turn, at, event.todos)
+        break
+      case 'ending':
+        this.#ending.set(this.#turn, at, event.ending)
+        break
+      case 'subagent':
+        this.subagents.set(event.id, event.description ?? this.subagents.get(event.id))
+        break
+      case 'rewind':
+        this.abandoned.push([event.from, at + 1])
+        this.#turn++
+        break
+      case 'revive':
+        this.abandoned = this.abandoned.filter((span) => !isWithin([span], event.entry))
+    }
+  }
+
+  isLive(at: number): boolean {
+    return !isWithin(this.abandoned, at)
+  }
+
+  get lastReply(): { at: number; value: string } | undefined {
+    return this.#reply.last(this.abandoned)
+  }
+
+  get todos(): Todo[] {
+    return this.#todos.last(this.abandoned)?.value ?? []
+  }
+
+  get ending(): Ending {
+    return this.#ending.last(this.abandoned)?.value ?? { kind: 'answered' }
+  }
+
+  get contextTokens(): number | null {
+    return this.#context.last(this.abandoned)?.value ?? null
+  }
+
+  #entry(entry: Entry): void {
+    const at = ++this.entries
+    if (entry.time !== undefined) {
+      this.startedAt ??= entry.time
+      this.lastActiveAt = Math.max(this.lastActiveAt ?? 0, entry.time)
+    }
+    if (entry.type === 'call') this.#call(entry, at)
+    if (entry.by) return
+    if (entry.type === 'instruction' || entry.type === 'notice') this.#turn++
+    if (entry.type === 'instruction') this.instructions.push({ ...entry, at })
+    else if (entry.type === 'reply') this.#reply.set(this.#turn, at, entry.text)
+    else if (entry.type === 'compaction') {
+      this.compactions.push(at)
+      this.#context.set(this.#turn, at, entry.contextTokens ?? null)
+    }
+    const packets = entry.type === 'notice' ? entry.packetTokens : undefined
+    if (packets) this.packetTokens.push(...packets)
+    // A shell line is run by the person, and need not set the agent working.
+    const prompted = packets || (entry.type === 'instruction' && entry.kind !== 'shell')
+    if (prompted || entry.type === 'call') this.#ending.set(this.#turn, at, midTurn)
+  }
+
+  #call({ id, time, by, command, files, keeps, commit, outcome = 'unknown' }: CallEvent, at: number): void {
+    if (command === undefined && !files) return
+    const work: Work = { at, time, by, cwd: this.about.cwd ?? '', command, files, keeps, commit, outcome }
+    this.work.push(work)
+    if (id) this.#calls.set(id, work)
+  }
+}

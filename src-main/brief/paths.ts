@@ -1,0 +1,20 @@
+import { posix, win32 } from 'node:path'
+
+/** A transcript may come from another system, so its own folder says which kind of path it holds. */
+const pathsFor = (cwd: string): typeof posix => (/^(?:[A-Za-z]:[\\/]|\\\\)/.test(cwd) ? win32 : posix)
+
+export function absolutePath(cwd: string, file: string): string {
+  const paths = pathsFor(cwd)
+  return paths.isAbsolute(file) ? paths.normalize(file) : paths.join(cwd, file)
+}
+
+/** Relative with forward slashes if it lies inside `cwd`, else absolute. */
+export function briefPath(cwd: string, file: string): string {
+  if (cwd === '') return file
+  const paths = pathsFor(cwd)
+  const absolute = absolutePath(cwd, file)
+  // The two may be composed differently, so they only tell how many of the file's own names to keep.
+  const names = paths.relative(cwd.normalize('NFC'), absolute.normalize('NFC')).split(paths.sep)
+  if (names[0] === '..' || names[0] === '' || /^[A-Za-z]:$/.test(names[0] ?? '')) return absolute
+  return absolute.split(paths.sep).slice(-names.length).join('/')
+}

@@ -1,0 +1,264 @@
+import { rmSync } from 'node:fs'
+import type { AgentId } from '../agents/agent.ts'
+import type { Unreadable } from '../agents/reader.ts'
+import type { Brief } from '../brief/brief.ts'
+import { Refusal } from '../system/errors.ts'
+import { pathWithin } from '../system/files.ts'
+import type { Machine } from '../system/machine.ts'
+import { CatalogDatabase, isDamage } from './database.ts'
+import { markForgotten } from './discover.ts'
+import type { Range } from './entries.ts'
+import { find, preferred } from './find.ts'
+import { isListed, type RefreshOptions, refresh } from './refresh.ts'
+import { mainRow, type Row, removeTranscript, rowsWhere, subagentRows, summaryIn } from './rows.ts'
+import type { ContextPoint, Excerpt, Hit, Session } from './session.ts'
+import { isRunning, statusReader } from './status.ts'
+
+export interface Refreshed {
+  sessions: number
+  bytesRead: number
+  /** The ids of sessions that are new, changed or gone. */
+  changed: string[]
+}
+
+export interface Indexing {
+  label: string
+  done: number
+  total: number
+}
+
+const isSession = 'parent IS NULL AND summary IS NOT NULL'
+
+export const isInAny = (folders: string[], cwd: string): boolean =>
+  cwd !== '' && folders.some((folder) => pathWithin(folder.normalize('NFC'), cwd.normalize('NFC')) !== undefined)
+
+/** Every session on the machine. What is synchronous answers from the last reading, with statuses as they are now. */
+export class Catalog {
+  /** How far a refresh by this process has come, while one is reading. */
+  indexing: Indexing | null = null
+  readonly #machine: Machine
+  readonly #database: CatalogDatabase
+  readonly #closing = new AbortController()
+  #refreshing: Promise<unknown> = Promise.resolve()
+
+  constructor(machine: Machine) {
+    this.#machine = machine
+    this.#database = new CatalogDatabase(machine)
+  }
+
+  /** Reads whatever is new in every store. Calls take turns. */
+  refresh(options: RefreshOptions & { progress?(indexing: Indexing): void } = {}): Promise<Refreshed> {
+    const signal = AbortSignal.any([this.#closing.signal, ...(options.signal ? [options.signal] : [])])
+    const onRead = (changed: string[], done: number, total: number): void => {
+      this.indexing = done < total ? { label: 'Reading sessions', done, total } : null
+      if (this.indexing) options.progress?.(this.indexing)
+      options.onRead?.(changed, done, total)
+    }
+    const run = async (): Promise<Refreshed> => {
+      signal.throwIfAborted()
+      const outcome = await refresh(this.#database, this.#machine, { ...options, signal, onRead })
+      const rows = this.#database.all<{ source: string; n: number }>(
+        `SELECT source, count(DISTINCT id) AS n FROM transcripts WHERE ${isSession} GROUP BY source`,
+      )
+      return {
+        sessions: rows.reduce((sum, { source, n }) => sum + (isListed(this.#machine, source) ? n : 0), 0),
+        ...outcome,
+      }
+    }
+    const result = this.#refreshing
+      .then(() => this.#mending(run))
+      .finally(() => {
+        this.indexing = null
+      })
+    this.#refreshing = result.catch(() => {})
+    return result
+  }
+
+  /** Running sessions first, then the latest. */
+  list(): Session[] {
+    const sessions = this.#mendingNow(() => {
+      const byId = new Map<string, Row>()
+      for (const row of rowsWhere(this.#database, isSession).sort(preferred)) {
+        if (!byId.has(row.id) && isListed(this.#machine, row.source)) byId.set(row.id, row)
+      }
+      return this.#sessionsOf([...byId.values()].sort((a, b) => b.updatedAt - a.updatedAt))
+    })
+    return sessions.sort((a, b) => Number(isRunning(b.status)) - Number(isRunning(a.status)))
+  }
+
+  get(id: string): Session | undefined {
+    return this.#mendingNow(
+      () => this.#sessionsOf(rowsWhere(this.#database, `id = ? AND ${isSession}`, id).sort(preferred))[0],
+    )
+  }
+
+  /** By id, unique start of an id, or path from `cwd`. It reads what is new in that session, and no other. */
+  find(name: string, cwd: string): Promise<Session> {
+    return this.#mending(
+      async () => this.#sessionsOf([await find(this.#database, this.#machine, name, cwd)])[0] as Session,
+    )
+  }
+
+  async brief(session: Session): Promise<Brief> {
+    const { briefOf } = await import('./entries.ts')
+    return this.#withRow(session, (row) => this.#database.read(() => briefOf(this.#database, row)))
+  }
+
+  async context(session: Session): Promise<ContextPoint[]> {
+    const { contextOf } = await import('./entries.ts')
+    return this.#withRow(session, (row) => this.#database.read(() => contextOf(this.#database, row)))
+  }
+
+  /** The entries around a ref, with their tool input and output. */
+  show(session: Session, at: string, around = 3): Promise<Excerpt> {
+    return this.excerpt(session, { at, before: around, after: around, detail: true })
+  }
+
+  async excerpt(session: Session, range: Range): Promise<Excerpt> {
+    const { excerptOf } = await import('./entries.ts')
+    return this.#withRow(session, (row) => excerptOf(this.#database, this.#machine, row, range))
+  }
+
+  /** Across sessions, as of the last refresh: what was said. In one session: tool input and output too. */
+  async search(
+    phrase: string,
+    options: { session?: Session; limit?: number; hiddenFolders?: string[] } = {},
+  ): Promise<Hit[]> {
+    const { session, limit = 50, hiddenFolders = [] } = options
+    if (phrase.trim() === '') return []
+    const { searchAll, searchOne } = await import('./search.ts')
+    if (session) return this.#withRow(session, (row) => searchOne(this.#database, this.#machine, row, phrase, limit))
+    const includes = (row: Row): boolean =>
+      isListed(this.#machine, row.source) && !isInAny(hiddenFolders, summaryIn(row).session.cwd)
+    return this.#mending(async (again) => {
+      if (again) await this.refresh()
+      return this.#database.read(() => searchAll(this.#database, phrase, limit, includes))
+    })
+  }
+
+  /** The absolute paths that each session or its subagents edited, the latest session first. */
+  edits(filter: { since: number } | { id: string }): { session: string; updatedAt: number; files: string[] }[] {
+    const database = this.#database
+    const touched = ({ key }: Row): string[] =>
+      JSON.parse(database.get<{ touched: string }>('SELECT touched FROM readings WHERE key = ?', key)?.touched ?? '[]')
+    return this.#mendingNow(() => {
+      const rows =
+        'id' in filter
+          ? rowsWhere(database, `id = ? AND ${isSession}`, filter.id).flatMap((row) => [
+              row,
+              ...subagentRows(database, row),
+            ])
+          : rowsWhere(database, "updated_at >= ? AND +source = '' ORDER BY updated_at DESC", filter.since)
+      return rows.map((row) => ({
+        session: 'id' in filter ? filter.id : (mainRow(database, row) ?? row).id,
+        updatedAt: row.updatedAt,
+        files: touched(row),
+      }))
+    })
+  }
+
+  /** Files that more than one running session has changed. */
+  overlaps(): { path: string; sessions: string[] }[] {
+    const editors = new Map<string, Set<string>>()
+    for (const { id, status } of this.list()) {
+      if (!isRunning(status)) break
+      for (const path of this.edits({ id }).flatMap(({ files }) => files))
+        editors.set(path, (editors.get(path) ?? new Set()).add(id))
+    }
+    return [...editors].filter(([, ids]) => ids.size > 1).map(([path, ids]) => ({ path, sessions: [...ids] }))
+  }
+
+  /** The models that sessions have used, the latest first. */
+  models(): { agent: AgentId; model: string }[] {
+    const sql = `SELECT agent, summary ->> '$.session.model' AS model FROM transcripts WHERE ${isSession} AND model IS NOT NULL
+      GROUP BY agent, model ORDER BY max(updated_at) DESC`
+    return this.#mendingNow(() => this.#database.all(sql))
+  }
+
+  /** Files and stores that the last refresh could not read, each with the cause. */
+  unreadable(): Unreadable[] {
+    const sql =
+      "SELECT file, message FROM unreadable UNION SELECT file, error FROM transcripts WHERE error NOT NULL AND source = ''"
+    return this.#mendingNow(() => this.#database.all(sql))
+  }
+
+  /** Erases a session from the catalog, and keeps it out until it changes. Its agent's own files are not touched. */
+  forget(id: string): void {
+    const database = this.#database
+    this.#mendingNow(() => {
+      const rows = rowsWhere(database, 'id = ?', id).flatMap((row) => [
+        row,
+        ...(row.summary ? subagentRows(database, row) : []),
+      ])
+      markForgotten(this.#machine, id, 0)
+      for (const { key, source, updatedAt } of rows) {
+        const { foundAs } = database.get('SELECT found_as AS foundAs FROM transcripts WHERE key = ?', key) as {
+          foundAs: string
+        }
+        if (source === '') markForgotten(this.#machine, foundAs, updatedAt)
+        else if (isListed(this.#machine, source)) rmSync(source, { recursive: true, force: true })
+      }
+      if (rows.length === 0) return
+      database.write(() => rows.forEach(({ key }) => void removeTranscript(database, key)))
+      // Deleted text would stay in free pages, in the search index's older segments and in the log.
+      database.exec("INSERT INTO words (words) VALUES ('optimize'); VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+    })
+  }
+
+  /** Stops any refresh, whose work so far is kept. */
+  close(): void {
+    this.#closing.abort()
+    this.#database.close()
+  }
+
+  #sessionsOf(rows: Row[]): Session[] {
+    const statusOf = statusReader(this.#machine)
+    return rows.map((row) => {
+      const { id, agent, source, file, bytes, updatedAt } = row
+      const { session } = summaryIn(row)
+      const consulted = source !== '' && isListed(this.#machine, source)
+      const status = consulted ? 'ended' : statusOf(agent, id, session.ending, updatedAt)
+      return { id, agent, ...session, status, updatedAt: new Date(updatedAt).toISOString(), file, bytes, consulted }
+    })
+  }
+
+  /** Works on a session's row, which is read again if the catalog has lost it. */
+  #withRow<T>({ id, agent, file }: Session, work: (row: Row) => T | Promise<T>): Promise<T> {
+    const database = this.#database
+    return this.#mending(async () => {
+      const [row] = rowsWhere(
+        database,
+        'id = ? AND +agent = ? AND file = ? AND summary IS NOT NULL',
+        id,
+        agent,
+        file,
+      ).sort(preferred)
+      if (row) return work(row)
+      const again = await find(database, this.#machine, id, '/').catch(() => find(database, this.#machine, file, '/'))
+      if (again.id !== id) throw new Refusal('no-session', `Session ${id} is no longer in ${file}.`)
+      return work(again)
+    })
+  }
+
+  /** Does the work once more on an empty catalog if this one turns out to be damaged. */
+  async #mending<T>(work: (again: boolean) => Promise<T>): Promise<T> {
+    if (!this.indexing) this.#database.followReplacement()
+    try {
+      return await work(false)
+    } catch (error) {
+      if (!isDamage(error)) throw error
+      this.#database.discard()
+      return work(true)
+    }
+  }
+
+  #mendingNow<T>(work: () => T): T {
+    try {
+      return work()
+    } catch (error) {
+      if (!isDamage(error)) throw error
+      this.#database.discard()
+      return work()
+    }
+  }
+}

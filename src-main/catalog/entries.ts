@@ -1,0 +1,147 @@
+import { type Entry, type Event, isEntry, type Result } from '../agents/events.ts'
+import { agents } from '../agents/index.ts'
+import type { Brief, Ref } from '../brief/brief.ts'
+import { buildBrief, type Digested, refOf } from '../brief/build.ts'
+import { Digest, isWithin } from '../brief/digest.ts'
+import { Refusal } from '../system/errors.ts'
+import type { Machine } from '../system/machine.ts'
+import { redact } from '../system/secrets.ts'
+import type { CatalogDatabase } from './database.ts'
+import { eventsOf, pageIds, pageOf, type Row, subagentRows, summaryIn } from './rows.ts'
+import type { ContextPoint, Excerpt, ShownEntry } from './session.ts'
+import { NumberingSink } from './sink.ts'
+
+/** A result is looked for this many entries past its call. Later ones give their outcome, but not their output. */
+const resultReach = 200
+
+export function briefOf(database: CatalogDatabase, main: Row): Brief {
+  function digested(row: Row): Digested {
+    const digest = new Digest()
+    for (const events of eventsOf(database, row.key)) for (const event of events) digest.add(event)
+    return { id: row.id, digest, skippedLines: summaryIn(row).skippedLines }
+  }
+  return buildBrief(main.agent, digested(main), subagentRows(database, main).map(digested))
+}
+
+/** Context use in order, thinned to about `limit` points. Every compaction stays, with the peak before it. */
+export function contextOf(database: CatalogDatabase, row: Row, limit = 200): ContextPoint[] {
+  const { abandoned } = summaryIn(row)
+  const points: ContextPoint[] = []
+  let at = 0
+  for (const events of eventsOf(database, row.key)) {
+    for (const event of events) {
+      if (isEntry(event)) at++
+      if ((event.type !== 'usage' && event.type !== 'compaction') || event.by || isWithin(abandoned, at)) continue
+      const { time = null, contextTokens = null } = event
+      points.push({ ref: refOf(Math.max(1, at)), time, contextTokens, compaction: event.type === 'compaction' })
+    }
+  }
+  const step = Math.ceil(points.length / limit)
+  return points.filter(
+    ({ compaction }, index) => compaction || index % step === 0 || (points[index + 1]?.compaction ?? true),
+  )
+}
+
+/** Reads a transcript itself, for the tool input and output that the catalog does not keep. */
+export async function replay(
+  database: CatalogDatabase,
+  machine: Machine,
+  row: Row,
+  sink: NumberingSink,
+): Promise<void> {
+  const saved = database.get<{ transcript: string }>('SELECT transcript FROM readings WHERE key = ?', row.key)
+  await (await agents[row.agent].reader()).read(machine, JSON.parse(saved?.transcript ?? ''), undefined, sink)
+}
+
+class DetailSink extends NumberingSink {
+  readonly details = new Map<number, Result & { input?: string }>()
+  readonly #awaited = new Map<string, number>()
+  readonly #from: number
+  readonly #to: number
+
+  constructor(from: number, to: number) {
+    super()
+    this.#from = from
+    this.#to = to
+  }
+
+  override get detail(): boolean {
+    // One record may hold several entries, so this starts early.
+    return this.next > this.#from - resultReach && !this.full
+  }
+
+  override get full(): boolean {
+    return this.next > this.#to + (this.#awaited.size > 0 ? resultReach : 0)
+  }
+
+  protected take(event: Event, at: number): void {
+    if (event.type === 'call' && at >= this.#from && at <= this.#to) {
+      this.details.set(at, { input: event.input, output: event.output })
+      if (event.id) this.#awaited.set(event.id, at)
+    } else if (event.type === 'result' && event.output !== undefined) {
+      Object.assign(this.details.get(this.#awaited.get(event.id) ?? 0) ?? {}, { output: event.output })
+      this.#awaited.delete(event.id)
+    }
+  }
+}
+
+function storedEntries(database: CatalogDatabase, row: Row, from: number, to: number): Entry[] {
+  const named = new Set(pageIds(database, row.key))
+  const pages = database
+    .all<{ id: number; first: number }>('SELECT id, first FROM pages WHERE key = ? ORDER BY first', row.key)
+    .filter(({ id }) => named.has(id))
+    .filter(
+      ({ first }, index, all) =>
+        first <= to + resultReach && (all[index + 1]?.first ?? Number.POSITIVE_INFINITY) > from,
+    )
+  const events = pages.flatMap(({ id }) => JSON.parse(pageOf(database, id).events) as Event[])
+  const first = pages[0]?.first ?? 1
+  const entries = events.filter(isEntry).slice(from - first, to - first + 1)
+  for (const event of events) {
+    if (event.type !== 'result') continue
+    const call = entries.find((entry) => entry.type === 'call' && entry.id === event.id)
+    if (call) Object.assign(call, { outcome: event.outcome, commit: event.commit })
+  }
+  return entries
+}
+
+function redacted(entry: Entry): Entry {
+  const texts = Object.entries(entry).filter(([name, value]) => name !== 'packetTokens' && value !== undefined)
+  return Object.fromEntries(
+    texts.map(([name, value]) => [name, typeof value === 'string' ? redact(value) : value]),
+  ) as Entry
+}
+
+export interface Range {
+  /** A ref, or `start` or `end`, either of which may follow a subagent's id and a colon. */
+  at: Ref
+  before: number
+  after: number
+  /** Whether to add tool input and output, which means reading the transcript up to there. */
+  detail: boolean
+}
+
+export async function excerptOf(
+  database: CatalogDatabase,
+  machine: Machine,
+  main: Row,
+  range: Range,
+): Promise<Excerpt> {
+  const [, subagent, place] = /^(?:(.+):)?(\d+|start|end)$/.exec(range.at.replace(/^\[(.*)\]$/, '$1')) ?? []
+  const row = subagent ? subagentRows(database, main).find(({ id }) => id === subagent) : main
+  const { entries: total, abandoned } = summaryIn(row ?? main)
+  const at = place === 'start' ? 1 : place === 'end' ? total : Number(place)
+  if (!row || !place || (/\d/.test(place) && (at < 1 || at > total))) {
+    throw new Refusal('no-ref', `Session ${main.id} has no place "${range.at}". Take one from its brief or a search.`)
+  }
+  const [from, to] = [Math.max(1, at - range.before), Math.min(total, at + range.after)]
+  const stored = database.read(() => storedEntries(database, row, from, to))
+  const sink = new DetailSink(from, to)
+  if (range.detail && stored.some(({ type }) => type === 'call')) await replay(database, machine, row, sink)
+  const entries = stored.map((entry, index): ShownEntry => {
+    const number = from + index
+    const whole = redacted({ ...entry, ...sink.details.get(number) } as Entry)
+    return { ref: refOf(number, subagent), ...whole, abandoned: isWithin(abandoned, number) }
+  })
+  return { session: main.id, subagent: subagent ?? null, first: from, total, entries }
+}

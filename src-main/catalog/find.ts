@@ -1,0 +1,118 @@
+import { existsSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { Refusal } from '../system/errors.ts'
+import { realPath } from '../system/files.ts'
+import type { Machine } from '../system/machine.ts'
+import type { CatalogDatabase } from './database.ts'
+import { survey, unmarkForgotten } from './discover.ts'
+import { openFile } from './outside.ts'
+import { type Found, type Row, rowOf, subagentRows, summaryIn } from './rows.ts'
+
+async function readStale(database: CatalogDatabase, machine: Machine, found: Found[]): Promise<void> {
+  const isStale = ({ agent, source, transcript: { file, id, stamp } }: Found): boolean =>
+    !database.get(
+      'SELECT 1 FROM transcripts WHERE agent = ? AND source = ? AND file = ? AND found_as = ? AND stamp = ?',
+      agent,
+      source,
+      file,
+      id,
+      stamp,
+    )
+  for (let tries = 0; tries < 3; tries++) {
+    const stale = found.filter(isStale)
+    if (stale.length === 0) return
+    const { update } = await import('./update.ts')
+    if (!(await update(database, machine, stale, { withWords: false })).overtaken) return
+  }
+}
+
+/** Reads a session's subagents: those that discovery ties to it, and those that only its records name. */
+async function readSubagents(database: CatalogDatabase, machine: Machine, main: Row, near: Found[]): Promise<void> {
+  const isKin = ({ agent, source }: Found): boolean => agent === main.agent && source === main.source
+  const ids = new Set([main.id])
+  for (let size = 0; size < ids.size; ) {
+    size = ids.size
+    for (const row of [main, ...subagentRows(database, main)])
+      for (const id of [row.id, ...summaryIn(row).subagents]) ids.add(id)
+    const lacking = [...ids].some((id) => id !== main.id && !near.some(({ transcript }) => transcript.id === id))
+    const found = lacking ? [...near, ...(await survey(machine, (id) => ids.has(id))).found] : near
+    const family = found.filter(
+      (one) => isKin(one) && (ids.has(one.transcript.parent ?? '') || ids.has(one.transcript.id)),
+    )
+    const distinct = new Map(family.map((one) => [`${one.transcript.file}\0${one.transcript.id}`, one]))
+    await readStale(
+      database,
+      machine,
+      [...distinct.values()].filter(({ transcript }) => transcript.id !== main.id),
+    )
+  }
+}
+
+/** Of several files for one session, the one in its agent's store, then the latest. */
+export const preferred = (a: Row, b: Row): number =>
+  Number(a.source !== '') - Number(b.source !== '') || b.updatedAt - a.updatedAt
+
+function ambiguous(name: string, ids: string[]): Refusal {
+  const some = `${ids.slice(0, 5).join(', ')}${ids.length > 5 ? ', …' : ''}`
+  return new Refusal('ambiguous-session', `"${name}" names ${ids.length} sessions (${some}). Give more of the id.`)
+}
+
+async function byId(database: CatalogDatabase, machine: Machine, name: string): Promise<[Row, Found[]] | undefined> {
+  // Discovery may know only the start of an id.
+  const mayBe = (id: string): boolean => id.startsWith(name) || name.startsWith(id)
+  const { found } = await survey(machine, mayBe)
+  const candidates = found.filter(
+    ({ transcript }) => mayBe(transcript.id) && (!transcript.parent || transcript.id === name),
+  )
+  const ids = [...new Set(candidates.map(({ transcript }) => transcript.id))]
+  if (ids.length > 20 && !ids.includes(name)) throw ambiguous(name, ids)
+  await readStale(database, machine, candidates)
+  const rows = candidates
+    .flatMap((one) => rowOf(database, one) ?? [])
+    .filter(({ id, error }) => id.startsWith(name) || error)
+  const exact = rows.filter(({ id }) => id === name)
+  const matches = (exact.length > 0 ? exact : rows.filter(({ parent }) => !parent)).sort(preferred)
+  const readable = matches.filter(({ summary, error }) => summary && !error)
+  const sessions = [...new Set(readable.map(({ id }) => id))]
+  if (sessions.length > 1) throw ambiguous(name, sessions)
+  const row = readable[0] ?? matches[0]
+  return row && [row, found]
+}
+
+async function byPath(database: CatalogDatabase, machine: Machine, path: string): Promise<[Row, Found[]]> {
+  const file = realPath(path)
+  const opened = await openFile(machine, file)
+  const [{ agent, transcript }] = opened
+  const sessions = opened.filter((one) => !one.transcript.parent && one.transcript.file === transcript.file)
+  if (sessions.length > 1)
+    throw ambiguous(
+      path,
+      sessions.map((one) => one.transcript.id),
+    )
+  for (const one of opened) unmarkForgotten(machine, one.transcript.id)
+  const mayBe = (id: string): boolean => id.startsWith(transcript.id) || transcript.id.startsWith(id)
+  const { found } = await survey(machine, mayBe)
+  const listed = found.find(
+    (one) => one.agent === agent && mayBe(one.transcript.id) && realPath(one.transcript.file) === file,
+  )
+  await readStale(database, machine, listed ? [listed] : opened)
+  return [rowOf(database, listed ?? opened[0]) as Row, listed ? found : opened]
+}
+
+/** The session with this id, start of an id or path, read up to date with its subagents. No other is read. */
+export async function find(database: CatalogDatabase, machine: Machine, name: string, cwd: string): Promise<Row> {
+  const path = resolve(cwd, name)
+  const isPath = /[\\/]/.test(name)
+  const named = isPath || name === '' ? undefined : await byId(database, machine, name)
+  const [row, near] = named ?? (name !== '' && existsSync(path) ? await byPath(database, machine, path) : [])
+  if (!row || !near) {
+    throw new Refusal(
+      'no-session',
+      isPath ? `There is no file ${path}.` : `There is no session "${name}". \`baton sessions\` lists them.`,
+    )
+  }
+  if (row.error) throw new Refusal('unreadable', row.error.includes(row.file) ? row.error : `${row.file}: ${row.error}`)
+  if (!row.summary) throw new Refusal('no-session', `${row.file} holds no conversation yet.`)
+  await readSubagents(database, machine, row, near)
+  return row
+}

@@ -1,0 +1,86 @@
+import { lstatSync } from 'node:fs'
+import { join, relative, sep } from 'node:path'
+import type { Brief, GitState } from '../brief/brief.ts'
+import { realPath } from '../system/files.ts'
+import { askGit } from '../system/git.ts'
+import type { Baton } from './baton.ts'
+
+/** Clocks of files and of the transcripts that record their edits differ by a little. */
+const slackMs = 5000
+
+type Place = Pick<Brief, 'id' | 'cwd' | 'filesChanged'>
+
+interface Checkout extends Omit<GitState, 'dirty'> {
+  /** Each dirty file, and the earliest time at which a session can have made it so. */
+  dirty: { file: string; since: number }[]
+}
+
+function checkoutOf({ machine }: Baton, cwd: string): Checkout {
+  const git = (...args: string[]): string | undefined => (cwd ? askGit(machine, cwd, ...args) : undefined)
+  const root = git('rev-parse', '--show-toplevel')
+  if (!root) return { branch: null, head: null, dirty: [] }
+  const lines =
+    git('status', '--porcelain=v2', '--branch', '-z', '--no-renames', '--untracked-files=all')?.split('\0') ?? []
+  const header = (name: string): string | null =>
+    lines
+      .find((line) => line.startsWith(`# branch.${name} `) && !/ \((?:initial|detached)\)$/.test(line))
+      ?.split(' ')[2] ?? null
+  let committedAt: number | undefined
+  const dirty = lines.flatMap((line) => {
+    const path = /^(?:\? |1 (?:\S+ ){7}|u (?:\S+ ){9})(.+)$/s.exec(line)?.[1]
+    if (!path) return []
+    const file = join(realPath(root), path)
+    const changedAt = lstatSync(file, { throwIfNoEntry: false })?.mtimeMs
+    if (changedAt === undefined) committedAt ??= 1000 * Number(git('log', '-1', '--format=%ct') ?? 0)
+    return { file, since: (changedAt ?? committedAt ?? 0) - slackMs }
+  })
+  return { branch: header('head'), head: header('oid'), dirty }
+}
+
+const nameOf = (file: string): string => realPath(file).normalize('NFC')
+
+function ownFiles({ catalog }: Baton, { id, cwd, filesChanged }: Place): Set<string> {
+  const files = [
+    ...catalog.edits({ id }).flatMap((edits) => edits.files),
+    ...filesChanged.map((file) => join(cwd, file)),
+  ]
+  return new Set(files.map(nameOf))
+}
+
+function part(baton: Baton, place: Place, { branch, head, dirty }: Checkout): GitState {
+  const parted: GitState['dirty'] = { own: [], others: [], unknown: [] }
+  if (dirty.length === 0) return { branch, head, dirty: parted }
+  const own = ownFiles(baton, place)
+  const editors = new Map<string, { session: string; updatedAt: number }>()
+  const since = dirty.reduce((least, one) => Math.min(least, one.since), Number.POSITIVE_INFINITY)
+  const names = new Set(dirty.map(({ file }) => file.slice(file.lastIndexOf(sep)).normalize('NFC')))
+  for (const { session, updatedAt, files } of baton.catalog.edits({ since }).reverse()) {
+    for (const file of files)
+      if (names.has(file.slice(file.lastIndexOf(sep)).normalize('NFC')))
+        editors.set(nameOf(file), { session, updatedAt })
+  }
+  const folder = realPath(place.cwd)
+  for (const { file, since: earliest } of dirty) {
+    const path = relative(folder, file).split(sep).join('/')
+    const editor = editors.get(nameOf(file))
+    if (own.has(nameOf(file))) parted.own.push(path)
+    else if (editor && editor.updatedAt >= earliest) parted.others.push({ path, session: editor.session })
+    else parted.unknown.push(path)
+  }
+  return { branch, head, dirty: parted }
+}
+
+/** The session's folder as git sees it now. Other sessions are known as of the catalog's last refresh. */
+export function gitState(baton: Baton, place: Place): GitState {
+  return part(baton, place, checkoutOf(baton, place.cwd))
+}
+
+/** The same, after reading the sessions that may explain a dirty file: those that were written since it changed. */
+export async function freshGitState(baton: Baton, place: Place): Promise<GitState> {
+  const checkout = checkoutOf(baton, place.cwd)
+  const own = ownFiles(baton, place)
+  const times = checkout.dirty.filter(({ file }) => !own.has(nameOf(file))).map(({ since }) => since)
+  if (times.length > 0 && !baton.catalog.indexing)
+    await baton.catalog.refresh({ since: times.reduce((a, b) => Math.min(a, b)) })
+  return part(baton, place, checkout)
+}

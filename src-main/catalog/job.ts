@@ -1,0 +1,132 @@
+import type { AgentId } from '../agents/agent.ts'
+import { agents } from '../agents/index.ts'
+import type { Transcript } from '../agents/reader.ts'
+import { endingOf, isEdit, titleOf } from '../brief/build.ts'
+import type { Digest } from '../brief/digest.ts'
+import { absolutePath } from '../brief/paths.ts'
+import { messageOf, Refusal } from '../system/errors.ts'
+import type { Machine } from '../system/machine.ts'
+import { Log } from './log.ts'
+import type { Summary } from './session.ts'
+import { wordsOf } from './words.ts'
+
+/** Reading one transcript: all that a thread needs for it. */
+export interface Job {
+  key: number
+  agent: AgentId
+  transcript: Transcript
+  cursor: string | null
+  /** The pages read so far, if there is a cursor. */
+  pages: string[]
+  /** Whether to prepare the text for search now. */
+  withWords: boolean
+}
+
+export interface Page {
+  type: 'page'
+  key: number
+  first: number
+  events: string
+  words?: string
+}
+
+export interface Done {
+  type: 'done'
+  key: number
+  id: string
+  parent: string | null
+  /** How many of the job's pages stand before the new ones. */
+  kept: number
+  cursor: string | null
+  summary: string | null
+  /** Absolute paths, also those that a rewind abandoned. */
+  touched: string
+  bytesRead: number
+}
+
+export interface Failed {
+  type: 'failed'
+  key: number
+  message: string
+  /** Reading it again would fail the same way. */
+  lasting: boolean
+}
+
+export type Report = Page | Done | Failed
+
+function summaryOf(digest: Digest, skippedLines: number): Summary {
+  const { about, todos } = digest
+  const doneTodos = todos.filter(({ status }) => status === 'completed').length
+  return {
+    session: {
+      title: titleOf(digest),
+      cwd: about.cwd ?? '',
+      branch: about.branch ?? null,
+      model: about.model ?? null,
+      headless: about.headless ?? false,
+      ending: endingOf(digest),
+      openTodos: todos.length - doneTodos,
+      doneTodos,
+      compactions: digest.compactions.filter((at) => digest.isLive(at)).length,
+      contextTokens: digest.contextTokens,
+      contextWindow: about.contextWindow ?? null,
+      packetTokens: digest.packetTokens,
+      quota: about.quota ?? null,
+    },
+    entries: digest.entries,
+    skippedLines,
+    abandoned: digest.abandoned,
+    subagents: [...digest.subagents.keys()],
+  }
+}
+
+function touchedBy({ work }: Digest): string[] {
+  const folders = new Map<string, string>()
+  for (const edit of work) if (isEdit(edit)) for (const file of edit.files ?? []) folders.set(file, edit.cwd)
+  return [...folders].map(([file, cwd]) => absolutePath(cwd, file))
+}
+
+/** Reports each page, then how it went. Gives the digest, unless it failed. */
+export async function runJob(
+  machine: Machine,
+  job: Job,
+  report: (report: Report) => void,
+): Promise<Digest | undefined> {
+  const { key, transcript, withWords } = job
+  try {
+    const log = new Log(job.pages, (first, events) =>
+      report({
+        type: 'page',
+        key,
+        first,
+        events: JSON.stringify(events),
+        words: withWords ? wordsOf(events) : undefined,
+      }),
+    )
+    const reader = await agents[job.agent].reader()
+    const { cursor, skippedLines } = await reader.read(
+      machine,
+      transcript,
+      JSON.parse(job.cursor ?? 'null') ?? undefined,
+      log,
+    )
+    log.finish()
+    const { digest, kept, bytesRead } = log
+    const { id = transcript.id, parent = transcript.parent ?? null, cwd } = digest.about
+    report({
+      type: 'done',
+      key,
+      id,
+      parent,
+      kept,
+      cursor: cursor === undefined ? null : JSON.stringify(cursor),
+      summary: digest.entries > 0 || cwd ? JSON.stringify(summaryOf(digest, skippedLines)) : null,
+      touched: JSON.stringify(touchedBy(digest)),
+      bytesRead,
+    })
+    return digest
+  } catch (error) {
+    report({ type: 'failed', key, message: messageOf(error), lasting: error instanceof Refusal })
+    return undefined
+  }
+}

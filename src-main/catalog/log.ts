@@ -1,0 +1,86 @@
+import { type CallEvent, type Event, isEntry, type UsageEvent } from '../agents/events.ts'
+import { Digest } from '../brief/digest.ts'
+import { NumberingSink } from './sink.ts'
+import { saidIn } from './words.ts'
+
+const pageEntries = 400
+const pageText = 64_000
+/** Context use is kept about once in this many entries, and at the end of each turn. */
+const usageEntries = 12
+
+/**
+ * Cuts a transcript's events into pages, which hold all but tool input and output. Within a page a result joins its
+ * call, and neighbouring usage is summed. Where pages end depends only on the events, never on how they were read.
+ */
+export class Log extends NumberingSink {
+  digest = new Digest()
+  /** How many of the earlier pages still stand. */
+  kept: number
+  readonly #onPage: (first: number, events: Event[]) => void
+  readonly #calls = new Map<string, CallEvent>()
+  #events: Event[] = []
+  #first = 1
+  #text = 0
+  #usage: { event: UsageEvent; at: number } | undefined
+
+  /** The last of the `earlier` pages is taken up again, and comes out anew. */
+  constructor(earlier: string[], onPage: (first: number, events: Event[]) => void) {
+    super()
+    this.#onPage = onPage
+    this.kept = Math.max(0, earlier.length - 1)
+    for (const page of earlier.slice(0, -1)) for (const event of JSON.parse(page)) this.digest.add(event)
+    this.next = this.#first = this.digest.entries + 1
+    for (const event of JSON.parse(earlier.at(-1) ?? '[]')) this.emit(event)
+  }
+
+  override restart(): void {
+    super.restart()
+    this.digest = new Digest()
+    this.kept = 0
+    this.#startPage(1)
+  }
+
+  /** Ends the last page. The digest is whole after this. */
+  finish(): void {
+    if (this.#events.length > 0) this.#endPage(this.next)
+  }
+
+  protected take(event: Event, at: number): void {
+    if (isEntry(event)) {
+      if (at - this.#first >= pageEntries || this.#text > pageText) this.#endPage(at)
+      if (event.type === 'call' && event.id) this.#calls.set(event.id, event)
+      else if (event.type !== 'call' && event.type !== 'reply') this.#usage = undefined
+      this.#text += saidIn(event)?.length ?? 0
+    } else if (event.type === 'result') {
+      const call = this.#calls.get(event.id)
+      if (call) {
+        call.outcome = event.outcome
+        if (event.commit) call.commit = event.commit
+        return
+      }
+    } else if (event.type === 'usage') {
+      const last = this.#usage
+      if (last && last.event.by === event.by && at - last.at < usageEntries) {
+        last.event.contextTokens = event.contextTokens
+        last.event.tokens += event.tokens
+        return
+      }
+      this.#usage = { event, at }
+    } else if (event.type === 'rewind') this.#usage = undefined
+    this.#events.push(event)
+  }
+
+  #endPage(next: number): void {
+    for (const event of this.#events) this.digest.add(event)
+    this.#onPage(this.#first, this.#events)
+    this.#startPage(next)
+  }
+
+  #startPage(first: number): void {
+    this.#events = []
+    this.#calls.clear()
+    this.#first = first
+    this.#text = 0
+    this.#usage = undefined
+  }
+}

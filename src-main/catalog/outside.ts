@@ -1,0 +1,56 @@
+import { statSync } from 'node:fs'
+import { join } from 'node:path'
+import { agents } from '../agents/index.ts'
+import type { Brief } from '../brief/brief.ts'
+import { Refusal } from '../system/errors.ts'
+import { dataFolder, type Machine } from '../system/machine.ts'
+import type { Found } from './rows.ts'
+
+/** Each folder in it holds one session that is listed and searched, but not installed: main transcript at the top. */
+export const consultedFolder = (machine: Machine): string => join(dataFolder(machine), 'consulted')
+
+/** The transcripts of the session in a file that may lie anywhere, its own first. */
+export async function openFile(machine: Machine, file: string): Promise<[Found, ...Found[]]> {
+  const refuse = (cause: string): Refusal => new Refusal('not-a-transcript', `${file} is no transcript: ${cause}.`)
+  const stats = statSync(file)
+  if (!stats.isFile()) throw refuse(stats.isDirectory() ? 'it is a folder' : 'it is not a regular file')
+  if (stats.size === 0) throw refuse('it is empty')
+  const head = await (await import('../agents/lines.ts')).headOf(file)
+  for (const agent of Object.values(agents)) {
+    const [main, ...rest] = (await agent.reader()).open(machine, file, head) ?? []
+    const found = (transcript: Found['transcript']): Found => ({ agent: agent.id, source: file, transcript })
+    if (main) return [found(main), ...rest.map(found)]
+  }
+  const names = Object.values(agents).map(({ name }) => name)
+  throw refuse(
+    head.length > 0 ? `its records are not those of ${names.join(', ')}` : 'none of its lines is a JSON record',
+  )
+}
+
+/** The brief of a transcript that is not to enter the catalog. */
+export async function briefOfFile(machine: Machine, file: string): Promise<Brief> {
+  const [{ runJob }, { buildBrief }] = await Promise.all([import('./job.ts'), import('../brief/build.ts')])
+  const [main, ...subagents] = await openFile(machine, file)
+
+  async function read({ agent, transcript }: Found): Promise<import('../brief/build.ts').Digested> {
+    let skippedLines = 0
+    let failure = ''
+    const digest = await runJob(
+      machine,
+      { key: 0, agent, transcript, cursor: null, pages: [], withWords: false },
+      (report) => {
+        if (report.type === 'done') skippedLines = JSON.parse(report.summary ?? '{}').skippedLines ?? 0
+        if (report.type === 'failed') failure = report.message
+      },
+    )
+    if (!digest) throw new Refusal('unreadable', failure)
+    return { id: digest.about.id ?? transcript.id, digest, skippedLines }
+  }
+
+  const others = await Promise.allSettled(subagents.map(read))
+  return buildBrief(
+    main.agent,
+    await read(main),
+    others.flatMap((one) => (one.status === 'fulfilled' ? one.value : [])),
+  )
+}

@@ -1,0 +1,73 @@
+import { existsSync } from 'node:fs'
+import { sep } from 'node:path'
+import type { Unreadable } from '../agents/reader.ts'
+import type { Machine } from '../system/machine.ts'
+import type { CatalogDatabase } from './database.ts'
+import { survey } from './discover.ts'
+import { consultedFolder } from './outside.ts'
+import { type Found, type Row, removeTranscript } from './rows.ts'
+import type { UpdateOptions } from './update.ts'
+
+export interface RefreshOptions extends Pick<UpdateOptions, 'signal' | 'onRead'> {
+  /** Looks only at the sessions with these ids. */
+  wanted?(id: string): boolean
+  /** Reads only transcripts that changed at this time or later. */
+  since?: number
+}
+
+type Known = Pick<Row, 'key' | 'agent' | 'source' | 'file' | 'id' | 'parent'> & { foundAs: string; stamp: string }
+
+/** Whether a source is the agent's store or a consulted session, rather than a file that was once named by path. */
+export const isListed = (machine: Machine, source: string): boolean =>
+  source === '' || source.startsWith(consultedFolder(machine) + sep)
+
+function keepUnreadable(database: CatalogDatabase, unreadable: Unreadable[]): void {
+  const plain = unreadable.map(({ file, message }) => ({ file, message }))
+  if (JSON.stringify(database.all('SELECT file, message FROM unreadable')) === JSON.stringify(plain)) return
+  database.write(() => {
+    database.run('DELETE FROM unreadable')
+    for (const one of plain) database.run('INSERT INTO unreadable VALUES (@file, @message)', one)
+  })
+}
+
+/** Brings the catalog up to date. With nothing changed, it reads no transcript and writes nothing. */
+export async function refresh(
+  database: CatalogDatabase,
+  machine: Machine,
+  { wanted, since = 0, signal, onRead }: RefreshOptions,
+): Promise<{ bytesRead: number; changed: string[] }> {
+  // Read first, so that a row which another process adds meanwhile is not taken for one whose file is gone.
+  const rows = database.all<Known>(
+    'SELECT key, agent, source, file, id, parent, found_as AS foundAs, stamp FROM transcripts',
+  )
+  const known = new Map(rows.map((row) => [`${row.agent}\0${row.source}\0${row.file}\0${row.foundAs}`, row]))
+  const { found, unreadable, failed } = await survey(machine, wanted)
+  const stale: Found[] = []
+  for (const one of found) {
+    const { file, id, stamp, updatedAt } = one.transcript
+    const name = `${one.agent}\0${one.source}\0${file}\0${id}`
+    if (known.get(name)?.stamp !== stamp && updatedAt >= since) stale.push(one)
+    known.delete(name)
+  }
+  const gone = [...known.values()].filter(({ agent, source, file, foundAs }) => {
+    if (wanted && !wanted(foundAs)) return false
+    return isListed(machine, source) ? !failed.includes(agent) : !existsSync(file)
+  })
+  if (!wanted) keepUnreadable(database, unreadable)
+
+  const changed = new Set(gone.map(({ id, parent }) => parent ?? id))
+  let bytesRead = 0
+  if (stale.length > 0) {
+    const updated = await (await import('./update.ts')).update(database, machine, stale, {
+      withWords: true,
+      signal,
+      onRead,
+    })
+    bytesRead = updated.bytesRead
+    for (const id of updated.changed) changed.add(id)
+  }
+  // Removed last, so that a session whose file moved is never missing.
+  if (gone.length > 0) database.write(() => gone.forEach(({ key }) => void removeTranscript(database, key)))
+  if (database.get('SELECT 1 FROM pages_without_words')) (await import('./update.ts')).addMissingWords(database)
+  return { bytesRead, changed: [...changed] }
+}

@@ -1,0 +1,151 @@
+import type { Machine } from '../system/machine.ts'
+import type { CatalogDatabase } from './database.ts'
+import { type Done, type Failed, type Job, type Page, type Report, runJob } from './job.ts'
+import { type Found, pageIds, pageOf, removeOtherPages, removePages } from './rows.ts'
+import { wordsOf } from './words.ts'
+
+/** With less than this to read, starting threads costs more than it saves. */
+const threadBytes = 16e6
+/** Transcripts above this are read last, so that they hold up no others. */
+const giantBytes = 32e6
+
+export interface UpdateOptions {
+  withWords: boolean
+  signal?: AbortSignal
+  /** Called as transcripts are stored, with the ids of their sessions. */
+  onRead?(changed: string[], done: number, total: number): void
+}
+
+export interface Updated {
+  bytesRead: number
+  changed: string[]
+  /** Whether another process stored a reading first, which may be older than ours. */
+  overtaken: boolean
+}
+
+/** A transcript being read. Its new pages are stored as they come, and count only at the end. */
+interface Pending {
+  job: Job
+  version: number
+  oldPages: number[]
+  newPages: number[]
+  bytes: number
+}
+
+function prepare(database: CatalogDatabase, { agent, source, transcript }: Found, withWords: boolean): Pending {
+  const { file, id, parent = null } = transcript
+  const { key, version, bytes } = database.get(
+    `INSERT INTO transcripts (agent, source, file, found_as, id, parent) VALUES (?, ?, ?, ?, ?, ?)
+     ON CONFLICT DO UPDATE SET version = version RETURNING key, version, bytes`,
+    ...[agent, source, file, id, id, parent],
+  ) as { key: number; version: number; bytes: number }
+  const cursor =
+    database.get<{ cursor: string | null }>('SELECT cursor FROM readings WHERE key = ?', key)?.cursor ?? null
+  const oldPages = cursor ? pageIds(database, key) : []
+  const pages = oldPages.map((page) => pageOf(database, page).events)
+  // Parsed here too, since here a failure is known to be the catalog's and not the transcript's.
+  JSON.parse(pages.at(-1) ?? '[]')
+  const grown = cursor && transcript.bytes > bytes ? transcript.bytes - bytes : transcript.bytes
+  return { job: { key, agent, transcript, cursor, pages, withWords }, version, oldPages, newPages: [], bytes: grown }
+}
+
+function addPage(database: CatalogDatabase, { key, first, events, words }: Page): number {
+  const id = Number(
+    database.run('INSERT INTO pages (key, first, events) VALUES (?, ?, ?)', key, first, events).lastInsertRowid,
+  )
+  if (words === undefined) database.run('INSERT INTO pages_without_words VALUES (?)', id)
+  else database.run('INSERT INTO words (rowid, text) VALUES (?, ?)', id, words)
+  return id
+}
+
+/** Gives false, and keeps nothing, if another process has stored a reading since this one began. */
+function commit(database: CatalogDatabase, { job, version, oldPages, newPages }: Pending, done: Done): boolean {
+  const { key, transcript } = job
+  const { changes } = database.run(
+    `UPDATE transcripts SET id = ?, parent = ?, stamp = ?, version = version + 1, updated_at = ?, bytes = ?, error = NULL,
+       summary = ? WHERE key = ? AND version = ?`,
+    ...[done.id, done.parent, transcript.stamp, transcript.updatedAt, transcript.bytes, done.summary, key, version],
+  )
+  if (changes === 0) {
+    removePages(database, newPages)
+    return false
+  }
+  const pages = [...oldPages.slice(0, done.kept), ...newPages]
+  const values = [key, JSON.stringify(pages), done.touched, JSON.stringify(transcript), done.cursor]
+  database.run('INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?, ?)', ...values)
+  removeOtherPages(database, key, pages)
+  return true
+}
+
+function fail(database: CatalogDatabase, { job, version, newPages }: Pending, { message, lasting }: Failed): void {
+  removePages(database, newPages)
+  const stamp = lasting ? job.transcript.stamp : ''
+  const sql = 'UPDATE transcripts SET error = ?, stamp = ? WHERE key = ? AND version = ?'
+  // The next read starts afresh, in case what was stored is the cause.
+  if (database.run(sql, message, stamp, job.key, version).changes > 0)
+    database.run('UPDATE readings SET cursor = NULL WHERE key = ?', job.key)
+}
+
+/** Reads what is new in these transcripts: the latest first, and in threads if there is much. */
+export async function update(
+  database: CatalogDatabase,
+  machine: Machine,
+  stale: Found[],
+  options: UpdateOptions,
+): Promise<Updated> {
+  const { withWords, signal, onRead } = options
+  const all = database.write(() => stale.map((found) => prepare(database, found, withWords)))
+  const giant = ({ bytes }: Pending): number => (bytes > giantBytes ? 1 / bytes : 0)
+  all.sort((a, b) => giant(a) - giant(b) || b.job.transcript.updatedAt - a.job.transcript.updatedAt)
+  const byKey = new Map(all.map((pending) => [pending.job.key, pending]))
+  const updated: Updated = { bytesRead: 0, changed: [], overtaken: false }
+
+  function store(report: Report): void {
+    const pending = byKey.get(report.key) as Pending
+    if (report.type === 'page') pending.newPages.push(addPage(database, report))
+    else if (report.type === 'failed') fail(database, pending, report)
+    else {
+      if (!commit(database, pending, report)) updated.overtaken = true
+      updated.bytesRead += report.bytesRead
+      updated.changed.push(report.parent ?? report.id)
+    }
+    if (report.type !== 'page') byKey.delete(report.key)
+  }
+
+  function write(reports: Report[]): void {
+    const before = updated.changed.length
+    database.write(() => reports.forEach(store))
+    onRead?.(updated.changed.slice(before), all.length - byKey.size, all.length)
+  }
+
+  const jobs = all.map(({ job }) => job)
+  if (all.reduce((total, { bytes }) => total + bytes, 0) > threadBytes) {
+    await (await import('./pool.ts')).runInThreads(machine, jobs, write, signal)
+  } else {
+    const reports: Report[] = []
+    for (const job of jobs) {
+      signal?.throwIfAborted()
+      await runJob(machine, job, (report) => reports.push(report))
+    }
+    write(reports)
+  }
+  return updated
+}
+
+/** Adds to the search index the pages that were read for a brief alone. */
+export function addMissingWords(database: CatalogDatabase): void {
+  for (let added = 1; added > 0; ) {
+    added = database.write(() => {
+      const pages = database.all<{ id: number }>('SELECT id FROM pages_without_words LIMIT 100')
+      for (const { id } of pages) {
+        database.run(
+          'INSERT INTO words (rowid, text) VALUES (?, ?)',
+          id,
+          wordsOf(JSON.parse(pageOf(database, id).events)),
+        )
+        database.run('DELETE FROM pages_without_words WHERE id = ?', id)
+      }
+      return pages.length
+    })
+  }
+}
