@@ -40,6 +40,8 @@ export interface ReviewProps {
 /** What a folder adds to the window: `export const feature: Feature` in its `feature.tsx`. */
 export interface Feature {
   screen?: Screen
+  /** Shown above every screen: a `Notice`, or null when there is nothing to say. */
+  Banner?: ComponentType
   /** A hook, so that the actions can follow a query. Called for the selected session only. */
   useSessionActions?(session: Session): Action[]
   /** Each renders a `Section`. What moves has order 10, and the packet 90. */

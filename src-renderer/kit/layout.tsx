@@ -1,8 +1,10 @@
 import { ChevronRight, type LucideIcon } from 'lucide-react'
 import { Tabs as Radix } from 'radix-ui'
-import { Fragment, type ReactNode } from 'react'
+import { Children, Fragment, type ReactNode, useState } from 'react'
 import type { Tone } from './badge.tsx'
 import { classes } from './format.ts'
+
+const unfoldedAtOnce = 200
 
 interface PaneProps {
   title: ReactNode
@@ -56,9 +58,20 @@ export function Section({ title, hint, actions, children }: SectionProps): React
   )
 }
 
-/** A bordered group of `Row`s. */
-export function Rows({ children }: { children: ReactNode }): ReactNode {
-  return <div className="rows">{children}</div>
+/** A bordered group of `Row`s. Past `limit` it shows the first and the last, and folds those between. */
+export function Rows({ limit, children }: { limit?: number; children: ReactNode }): ReactNode {
+  const [extra, setExtra] = useState(0)
+  const rows = Children.toArray(children)
+  const folded = limit ? rows.length - limit - extra : 0
+  if (limit && folded > 1) {
+    const more = (
+      <button key="more" type="button" className="row more" onClick={() => setExtra(extra + unfoldedAtOnce)}>
+        {folded > unfoldedAtOnce ? `Show ${unfoldedAtOnce} of ${folded} more` : `Show ${folded} more`}
+      </button>
+    )
+    rows.splice(Math.ceil(limit / 3) + extra, folded, more)
+  }
+  return <div className="rows">{rows}</div>
 }
 
 interface RowProps {

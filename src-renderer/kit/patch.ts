@@ -25,8 +25,18 @@ function parseFile(all: string[]): PatchFile {
   const header = firstHunk < 0 ? all : all.slice(0, firstHunk)
   const lines = firstHunk < 0 ? [noteFor(header)] : parseHunks(all.slice(firstHunk))
   const total = (kind: PatchLine['kind']): number => lines.filter((line) => line.kind === kind).length
-  const path = header[0]?.match(/ "?b\/(.*?)"?$/)?.[1] ?? header[0] ?? ''
-  return { path, added: total('added'), removed: total('removed'), lines }
+  return { path: pathIn(header), added: total('added'), removed: total('removed'), lines }
+}
+
+/** The first line names the file twice, with nothing but the middle to tell where one name ends. */
+function pathIn([names = '', ...header]: string[]): string {
+  const renamed = header.find((line) => line.startsWith('rename to '))?.slice('rename to '.length)
+  const path = renamed ?? names.slice((names.length + 1) / 2).replace(/^("?)b\//, '$1')
+  if (!path.startsWith('"')) return path
+  // Git quotes an unusual name, and writes its bytes in octal.
+  const decode = (run: string): string =>
+    new TextDecoder().decode(Uint8Array.from(run.split('\\').slice(1), (octal) => Number.parseInt(octal, 8)))
+  return path.slice(1, -1).replace(/(\\[0-7]{3})+|\\(["\\])/g, (run, _, plain) => plain ?? decode(run))
 }
 
 function noteFor(header: string[]): PatchLine {

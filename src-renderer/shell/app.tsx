@@ -29,7 +29,15 @@ export function App(): ReactNode {
     <div className="app">
       <Nav current={screen} />
       <main>
-        <Boundary key={screen?.id}>{screen && <screen.Component />}</Boundary>
+        <div className="banners">
+          {features.map(({ Banner }, index) => (
+            // biome-ignore lint/suspicious/noArrayIndexKey: the features never change
+            <Boundary key={index}>{Banner && <Banner />}</Boundary>
+          ))}
+        </div>
+        <div className="screen">
+          <Boundary key={screen?.id}>{screen && <screen.Component />}</Boundary>
+        </div>
       </main>
       <Dialogs />
       <Toasts />

@@ -1,0 +1,16 @@
+import { expect, test } from 'vitest'
+import { autostartEntry, parseArguments } from './launch.ts'
+
+test('takes capsules by relative path or URL, and leaves switches out', () => {
+  expect(parseArguments(['--no-sandbox', 'a b.baton', 'file:///tmp/%C3%A9.baton', '--hidden'], '/work')).toEqual({
+    demo: false,
+    hidden: true,
+    files: ['/work/a b.baton', '/tmp/é.baton'],
+  })
+})
+
+test('an autostart entry keeps an awkward path as one word', () => {
+  expect(autostartEntry(['/opt/my "apps"/$x 100%/baton', '--hidden'])).toContain(
+    String.raw`Exec="/opt/my \\"apps\\"/\\$x 100%%/baton" "--hidden"`,
+  )
+})
