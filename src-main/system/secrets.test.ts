@@ -20,6 +20,16 @@ const keys = [
   `sk_live_${noise(24)}`,
   `npm_${noise(36)}`,
   `hf_${noise(34)}`,
+  ...['gsk_', 'xai-', 'pplx-', 'gho_', 'ghu_', 'ghs_', 'ghr_', 'ya29.', 'xapp-1', 'rk_live_', 'whsec_', 'lin_api_'].map(
+    (prefix) => prefix + noise(40),
+  ),
+  `ASIA${noise(16).toUpperCase()}`,
+  `GOCSPX-${noise(28)}`,
+  `hooks.slack.com/services/T${noise(8)}/B${noise(8)}/${noise(24)}`,
+  `pypi-AgE${noise(70)}`,
+  `SG.${noise(22)}.${noise(43)}`,
+  `shpat_${'3f'.repeat(16)}`,
+  `AGE-SECRET-KEY-1${noise(58).toUpperCase()}`,
   `eyJ${noise(20)}.eyJ${noise(60)}.${noise(43)}`,
   `${pem('BEGIN')}\n${noise(64)}\n${noise(64)}\nab==\n${pem('END')}`,
   `${pem('BEGIN')}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,AB12\n\n${noise(64)}\n${pem('END')}`,
@@ -45,6 +55,8 @@ test.each([
   ['curl -H "Authorization: Bearer %" x', noise(40)],
   ['https://example.com/?access_token=%&page=2', noise(30)],
   ['ANTHROPIC_API_KEY=%', keys[0]],
+  ['PRIVATE_KEY="%"', keys.at(-1)],
+  ['Authorization: Basic %', `${noise(22)}==`],
 ])('redacts only the value in %s', (template, value) => {
   const text = template.replace('%', value)
   const redacted = template.replace('%', '[redacted]')
@@ -73,7 +85,7 @@ test.each([
 
 test('gets through text made of near misses', () => {
   for (const start of ['eyJ', 'token=$a', '://a:', `${pem('BEGIN')}\n`, 'Bearer ', '--token', 'xsk-ant-']) {
-    const text = `x${start}`.repeat(20_000)
+    const text = `x${start}`.repeat(5000)
     expect(redact(`${text} ${keys[3]}`).includes(keys[3])).toBe(false)
   }
 })

@@ -29,8 +29,16 @@ const keys: Record<string, RegExp> = {
   'JSON web token': /eyJ[\w-]{8,1000}\.eyJ[\w-]{8,8000}\.[\w-]{8,1000}/,
 }
 
+/** Every key above matches one of these, which rule out a text several times faster than the keys themselves can. */
+const keyHints = [
+  /[_-](?<=(?:gh[pousr]|gsk|npm|hf|_pat|k_live|k_test|whsec|n_api|shp..)_|(?:sk|xai|pplx|glpat|xox.|xapp|pypi|SPX|KEY)-)[\w-]{11}/,
+  /AKIA|ASIA|AIza|\.eyJ|SG\.[\w-]|ya29/,
+  /slack\.com\/services\//,
+]
+
 interface Rule {
-  /** Starts with a literal, which the engine finds quickly. The secret is the first group, else the whole match. */
+  hints?: RegExp[]
+  /** The secret is the first group, else the whole match. */
   pattern: RegExp
   /** The kind of secret, or undefined if on a closer look it is none. */
   judge(secret: string, match: RegExpExecArray): string | undefined
@@ -44,7 +52,7 @@ const startsWord = (match: RegExpExecArray): boolean => /(?:^|[^A-Za-z0-9]|\\[nr
 
 /** Stands for a secret without being one: a variable, a template, a mask or an instruction to fill it in. */
 const placeholder =
-  /^(?:\$[{(A-Za-z_]|[<{[(]|%\w+%$)|^(?:your|my|the)[-_]|^(?:pass(?:word)?|secret|token|changeme|string|undefined)$|redacted|placeholder|x{5}|\*{3}|\.{3}|…/i
+  /^(?:\$[{(A-Za-z_]|[<{[(]|%\w+%$)|^(?:your|my[-_]|the[-_])|^(?:pass(?:word)?|secret|token|changeme|string|undefined)$|redacted|placeholder|x{5}|\*{3}|\.{3}|…/i
 
 const code = /^[A-Za-z_$][\w$]*(?:(?:\??\.[A-Za-z_$][\w$]*)+!?$|(?:\??\.[\w$]+)*[([<])/
 const path = /^(?:~|\.{0,2})\/[a-z.][\w.-]*\/|^\w+:\/\//
@@ -67,6 +75,7 @@ const base64Lines = String.raw`(?:(?:\s|\\{1,4}[nr]){1,20}[A-Za-z0-9+/=]{16,100}
 
 const rules: Rule[] = [
   {
+    hints: keyHints,
     pattern: new RegExp(
       Object.values(keys)
         .map(({ source }) => source)
@@ -106,7 +115,8 @@ const rules: Rule[] = [
 /** The likely secrets in plain or JSON-escaped text, in order and never overlapping. */
 export function secretsIn(text: string): Secret[] {
   const found: Secret[] = []
-  for (const { pattern, judge } of rules) {
+  for (const { hints, pattern, judge } of rules) {
+    if (hints && !hints.some((hint) => hint.test(text))) continue
     pattern.lastIndex = 0
     for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
       const secret = match[1] ?? match[0]

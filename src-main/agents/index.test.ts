@@ -1,0 +1,103 @@
+import { symlinkSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, onTestFinished, test } from 'vitest'
+import { processStart } from '../system/processes.ts'
+import { makeHome } from '../testing/home.ts'
+import { projectKey } from './claude-code/index.ts'
+import { agents, enclosingAgents } from './index.ts'
+
+const machineWith = (env = {}, platform = 'linux') => ({ env: { HOME: '/home/sam', ...env }, platform, now: Date.now })
+const folders = (machine) => Object.values(agents).map((agent) => agent.configFolder(machine))
+const moved = {
+  CLAUDE_CONFIG_DIR: '/work/claude',
+  CODEX_HOME: '/work/codex',
+  GEMINI_CLI_HOME: '/work',
+  XDG_DATA_HOME: '/data',
+}
+
+function throwawayHome() {
+  const home = makeHome()
+  onTestFinished(home.remove)
+  return home
+}
+
+test("finds each agent's folder, wherever its variable puts it", () => {
+  expect(folders(machineWith())).toEqual(
+    ['.claude', '.codex', '.gemini', '.local/share/opencode'].map((name) => `/home/sam/${name}`),
+  )
+  expect(folders(machineWith(moved))).toEqual(['/work/claude', '/work/codex', '/work/.gemini', '/data/opencode'])
+  expect(folders(machineWith({ USERPROFILE: 'C:\\Users\\sam' }, 'win32'))[0]).toBe('C:\\Users\\sam\\.claude')
+})
+
+test.each(Object.values(agents))('$name is launched with the prompt last, and keeps model and folder', (agent) => {
+  const request = { cwd: '/shop', prompt: 'Go on,\n"please".', model: 'm1', session: 'abc' }
+  for (const { argv, cwd, env } of [agent.start(machineWith(), request), agent.resume(machineWith(), request)]) {
+    expect([argv[0], argv[argv.indexOf('--model') + 1], argv.at(-1), cwd, env]).toEqual([
+      agent.command,
+      'm1',
+      request.prompt,
+      '/shop',
+      {},
+    ])
+  }
+  expect(agent.start(machineWith(), request).argv.includes('abc')).toBe(agent.takesSessionId)
+
+  const configFolder = agent.configFolder(machineWith(moved))
+  for (const { env } of [
+    agent.start(machineWith(moved), request),
+    agent.start(machineWith(), { ...request, configFolder }),
+  ]) {
+    expect(agent.configFolder(machineWith(env))).toBe(configFolder)
+  }
+})
+
+test.each(Object.values(agents))('$name takes nothing from a transcript for a flag', (agent) => {
+  const { argv } = agent.resume(machineWith(), { cwd: '/shop', session: '--yolo', model: '--yolo' })
+  expect(argv.slice(0, argv.includes('--') ? argv.indexOf('--') : undefined)).not.toContain('--yolo')
+})
+
+test("knows an agent's shell", () => {
+  expect(enclosingAgents(machineWith())).toEqual([])
+  expect(enclosingAgents(machineWith({ CLAUDECODE: '1', CLAUDE_CODE_SESSION_ID: 'a', OPENCODE: '1' }))).toEqual([
+    { agent: 'claude-code', session: 'a' },
+    { agent: 'opencode' },
+  ])
+})
+
+test("computes Claude Code's project key", () => {
+  expect(projectKey('/home/sam/my_app.v2/😀')).toBe('-home-sam-my-app-v2---')
+  expect(projectKey('C:\\Users\\sam')).toBe('C--Users-sam')
+  const long = (end) => projectKey(`/${'a'.repeat(210)}/${end}`)
+  expect(long('b')).toMatch(/^-a{199}-[0-9a-z]+$/)
+  expect(long('b')).not.toBe(long('c'))
+})
+
+test('worktrees and links share the memory of the main checkout', () => {
+  const home = throwawayHome()
+  const shop = home.repository()
+  home.git(shop, 'worktree', 'add', '-q', '../side')
+  symlinkSync(shop, join(home.folder, 'link'))
+  for (const name of ['shop', 'side', 'link']) {
+    expect(agents['claude-code'].memoryFile(home.machine, join(home.folder, name))).toBe(
+      join(home.folder, '.claude', 'projects', projectKey(shop), 'memory', 'MEMORY.md'),
+    )
+  }
+})
+
+test('a Claude Code session is present while its own process lives', () => {
+  const home = throwawayHome()
+  const register = (name, record) =>
+    home.write(join(home.folder, '.claude/sessions', `${name}.json`), JSON.stringify(record))
+  const start = processStart(home.machine, process.pid)
+  const alive = { pid: process.pid, procStart: start, startedAt: Date.now() }
+  const reused = { pid: process.pid, procStart: '1', startedAt: 1 }
+  register(1, { ...alive, sessionId: 'resumed', status: 'busy' })
+  register(2, { ...reused, sessionId: 'resumed', status: 'idle' })
+  register(3, { ...reused, sessionId: 'killed', status: 'busy', entrypoint: 'sdk-cli' })
+  home.write(join(home.folder, '.claude/sessions/4.json'), '{"pid":')
+
+  expect(agents['claude-code'].presences(home.machine).sort((a, b) => a.session.localeCompare(b.session))).toEqual([
+    { session: 'killed', state: 'dead', headless: true },
+    { session: 'resumed', state: 'busy', headless: false, process: { pid: process.pid, start } },
+  ])
+})
