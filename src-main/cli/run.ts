@@ -1,12 +1,12 @@
 import { CommanderError } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
-import type { Caller } from '../api/operation.ts'
 import { perform } from '../api/operations.ts'
 import { openBaton } from '../catalog/baton.ts'
 import { codeOf, messageOf, UsageError } from '../system/errors.ts'
 import { thisMachine } from '../system/machine.ts'
+import { callerOf } from './caller.ts'
 import { buildProgram } from './commands.ts'
-import { clearProgress, confirm, printJson, printText, showProgress } from './terminal.ts'
+import { clearProgress, confirm, printJson, printText, secret, showProgress } from './terminal.ts'
 
 /** Gives the exit code: 0 done, 1 refused or failed, 2 wrong usage. */
 export async function run(args: string[]): Promise<number> {
@@ -33,9 +33,9 @@ async function runOperation(name: string, input: unknown, json: boolean): Promis
   const cancel = new AbortController()
   // The first signal lets the operation clean up; a second one ends the process.
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => cancel.abort())
-  const caller: Caller = { kind: 'person' }
+  const caller = callerOf(machine)
   try {
-    const call = { caller, cwd: process.cwd(), signal: cancel.signal, progress: showProgress, confirm }
+    const call = { caller, cwd: process.cwd(), signal: cancel.signal, progress: showProgress, confirm, secret }
     const { result, text, failed } = await perform(baton, name, input, call)
     clearProgress()
     if (json) printJson(result)

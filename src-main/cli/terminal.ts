@@ -31,5 +31,18 @@ export async function confirm(preview: string): Promise<void> {
   const prompt = createInterface({ input: process.stdin, output: process.stderr })
   const answer = await prompt.question('Go ahead? [y/N] ').catch(() => '')
   prompt.close()
-  if (!/^y(es)?$/i.test(answer.trim())) throw new Refusal('unconfirmed', 'Nothing was changed.')
+  if (!/^y(es)?$/i.test(answer.trim())) throw new Refusal('declined', 'Nothing was changed.')
+}
+
+export async function secret(question: string): Promise<string | undefined> {
+  if (!process.stdin.isTTY) return undefined
+  clearProgress()
+  const { createInterface } = await import('node:readline/promises')
+  // With no output, nothing that is typed is echoed.
+  const prompt = createInterface({ input: process.stdin, terminal: true })
+  process.stderr.write(`${question} `)
+  const answer = await prompt.question('').catch(() => undefined)
+  prompt.close()
+  process.stderr.write('\n')
+  return answer
 }

@@ -1,11 +1,15 @@
-import { closeSync, openSync } from 'node:fs'
+import { closeSync, existsSync, openSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import Database from 'better-sqlite3'
+import { Refusal } from '../system/errors.ts'
 import { makePrivateFolder } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
 import { migrate } from './migrate.ts'
 
 export const storeFile = (machine: Machine): string => join(dataFolder(machine), 'team.db')
+export const backupFile = (machine: Machine): string => join(dataFolder(machine), 'team.backup.db')
+
+const inodeOf = (machine: Machine): number | undefined => statSync(storeFile(machine), { throwIfNoEntry: false })?.ino
 
 /** The team's state: everything that cannot be rebuilt from transcripts. It opens at first use. */
 export class Store {
@@ -13,6 +17,8 @@ export class Store {
   readonly #waitMs: number
   readonly #statements = new Map<string, Database.Statement>()
   #database: Database.Database | undefined
+  #inode: number | undefined
+  #changesBackedUp = 0
 
   /** `waitMs` is how long to wait for another process's write. */
   constructor(machine: Machine, waitMs = 60_000) {
@@ -21,8 +27,34 @@ export class Store {
   }
 
   get database(): Database.Database {
-    this.#database ??= open(this.machine, this.#waitMs)
+    if (!this.#database) {
+      this.#database = open(this.machine, this.#waitMs)
+      this.#inode = inodeOf(this.machine)
+      this.#changesBackedUp = 0
+    }
     return this.#database
+  }
+
+  /** Another process may have set a damaged file aside, and what is written there would be lost. */
+  reopenIfReplaced(): void {
+    if (this.#database && inodeOf(this.machine) !== this.#inode) this.close()
+  }
+
+  /** Differs after any process's write. It never throws: a fault is a version too. */
+  version(): string {
+    try {
+      const { others, own } = this.#counters()
+      return `${this.#inode}:${others}:${own}`
+    } catch {
+      return 'unreadable'
+    }
+  }
+
+  /** Whether this connection wrote since it was last asked. */
+  takeChanged(): boolean {
+    const before = this.#changesBackedUp
+    if (this.#database) this.#changesBackedUp = this.#counters().own
+    return this.#changesBackedUp !== before
   }
 
   get<Row>(sql: string, ...values: unknown[]): Row | undefined {
@@ -43,10 +75,20 @@ export class Store {
     return this.database.transaction(work).immediate()
   }
 
+  /** Everything that `work` reads is from one moment. */
+  read<T>(work: () => T): T {
+    return this.database.transaction(work).deferred()
+  }
+
   close(): void {
     this.#statements.clear()
     this.#database?.close()
     this.#database = undefined
+  }
+
+  #counters(): { others: number; own: number } {
+    const sql = 'SELECT data_version AS others, total_changes() AS own FROM pragma_data_version'
+    return this.#prepare(sql).get() as { others: number; own: number }
   }
 
   #prepare(sql: string): Database.Statement {
@@ -59,8 +101,15 @@ export class Store {
 function open(machine: Machine, waitMs: number): Database.Database {
   const file = storeFile(machine)
   makePrivateFolder(dataFolder(machine))
+  const bytes = statSync(file, { throwIfNoEntry: false })?.size
+  if (!bytes && existsSync(backupFile(machine))) {
+    throw new Refusal(
+      'damaged-database',
+      `${file} is ${bytes === 0 ? 'empty' : 'missing'}. Any baton command restores it.`,
+    )
+  }
   // SQLite would create it readable by all, and gives its side files the same mode.
-  closeSync(openSync(file, 'a', 0o600))
+  if (bytes === undefined) closeSync(openSync(file, 'a', 0o600))
   const database = new Database(file, { timeout: waitMs })
   try {
     database.pragma('synchronous = FULL')

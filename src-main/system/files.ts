@@ -1,4 +1,15 @@
-import { closeSync, fsyncSync, mkdirSync, openSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import {
+  closeSync,
+  fsyncSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { codeOf } from './errors.ts'
 
@@ -51,9 +62,12 @@ export function realPath(path: string): string {
   const absolute = resolve(path)
   try {
     return realpathSync.native(absolute)
-  } catch {
+  } catch (error) {
     const parent = dirname(absolute)
-    return parent === absolute ? absolute : join(realPath(parent), basename(absolute))
+    if (parent === absolute) return absolute
+    const named = join(realPath(parent), basename(absolute))
+    const dangles = codeOf(error) === 'ENOENT' && unlessMissing(() => lstatSync(named))?.isSymbolicLink()
+    return dangles ? realPath(resolve(dirname(named), readlinkSync(named))) : named
   }
 }
 

@@ -1,0 +1,82 @@
+import { closeSync, copyFileSync, existsSync, openSync, renameSync, rmSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import Database from 'better-sqlite3'
+import { codeOf, messageOf, Refusal } from '../system/errors.ts'
+import { temporaryName, unlessMissing } from '../system/files.ts'
+import { dataFolder, type Machine } from '../system/machine.ts'
+import { clearProblem, recordProblem } from '../system/problems.ts'
+import { withLock } from './lock.ts'
+import { backupFile, type Store, storeFile } from './store.ts'
+
+const smallBytes = 4 * 2 ** 20
+const pauseMs = 5 * 60_000
+
+/** A small database is copied after every change, a large one every few minutes. A damaged one fails to copy. */
+export function backUp(store: Store): void {
+  if (!store.takeChanged()) return
+  const { machine } = store
+  const file = backupFile(machine)
+  const last = unlessMissing(() => statSync(file))
+  if (last && last.size > smallBytes && Math.abs(machine.now() - last.mtimeMs) < pauseMs) return
+  const temporary = temporaryName(file)
+  try {
+    closeSync(openSync(temporary, 'wx', 0o600))
+    store.run('VACUUM INTO ?', temporary)
+    renameSync(temporary, file)
+    clearProblem(machine, 'backup')
+  } catch (error) {
+    recordProblem(machine, 'backup', `The team's database could not be backed up: ${messageOf(error)}`)
+  } finally {
+    rmSync(temporary, { force: true })
+  }
+}
+
+export const isDamage = (error: unknown): boolean =>
+  /^(SQLITE_CORRUPT|SQLITE_NOTADB|damaged-database)/.test(codeOf(error) ?? '')
+
+/** Why a database file cannot be trusted, or undefined if it can. */
+export function damageOf(file: string): string | undefined {
+  if (!existsSync(file)) return 'it is missing'
+  const database = new Database(file)
+  try {
+    if (database.pragma('user_version', { simple: true }) === 0) return 'it is empty'
+    const verdict = database.pragma('integrity_check(1)', { simple: true }) as string
+    return verdict === 'ok' ? undefined : verdict.replaceAll('\n', ' ')
+  } catch (error) {
+    if (isDamage(error)) return messageOf(error)
+    throw error
+  } finally {
+    database.close()
+  }
+}
+
+function restore(machine: Machine, damage: string): string {
+  const [file, backup] = [storeFile(machine), backupFile(machine)]
+  const aside = join(
+    dataFolder(machine),
+    `team.damaged-${new Date(machine.now()).toISOString().replaceAll(':', '')}.db`,
+  )
+  const takenAt = damageOf(backup) ? undefined : statSync(backup).mtime
+  const temporary = temporaryName(file)
+  if (takenAt) copyFileSync(backup, temporary)
+  else unlessMissing(() => renameSync(backup, `${aside}.backup`))
+  for (const suffix of ['', '-wal', '-shm']) unlessMissing(() => renameSync(file + suffix, aside + suffix))
+  if (takenAt) renameSync(temporary, file)
+  const outcome = takenAt
+    ? `The backup of ${takenAt.toISOString()} was restored; claims, notes and messages after that are missing.`
+    : 'There was no sound backup, so the team starts empty. Transcripts are untouched.'
+  return `The team's database ${file} was damaged (${damage}), and was set aside as ${aside}. ${outcome}`
+}
+
+/** Gives the refusal that tells of the recovery; undefined if the team's database is not what is damaged. */
+export async function recover(store: Store): Promise<Refusal | undefined> {
+  const { machine } = store
+  store.close()
+  return withLock(join(dataFolder(machine), 'recovery.lock'), 'exclusive', async () => {
+    const damage = damageOf(storeFile(machine))
+    if (!damage) return undefined
+    const message = restore(machine, damage)
+    recordProblem(machine, 'database', message)
+    return new Refusal('restored-database', `${message} Run the command again.`)
+  })
+}

@@ -1,0 +1,98 @@
+import { mkdirSync, symlinkSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { claudeSession } from '../testing/claude-session.ts'
+import { testTeam } from '../testing/team.ts'
+import { refusalOfEdit } from './guard.ts'
+
+const minutes = 60_000
+
+test('overlapping claims conflict, and the refusal names the holder', async () => {
+  const { run, seat, claims } = testTeam()
+  const [coder, tester] = [await seat(), await seat('tester')]
+  await run('claim', { target: 'src', as: coder.id })
+  for (const target of ['src/cart.ts', './src/../src/new/x.ts', '**/*.ts', '.']) {
+    await expect(run('claim', { target, as: tester.id })).rejects.toThrow(`claimed by ${coder.id}`)
+  }
+  await run('claim', { target: 'srcs/*.ts', as: tester.id })
+  expect(await claims()).toEqual({ src: coder.id, 'srcs/*.ts': tester.id })
+  await expect(run('claim', { target: '../elsewhere', as: coder.id })).rejects.toThrow('lies outside')
+})
+
+test('a claim binds a session that never joined, by whatever name it writes the file', async () => {
+  const { baton, run, seat, cwd, home } = testTeam()
+  const coder = await seat()
+  for (const target of ['src/cart.ts', 'src/new.ts', 'café.md']) await run('claim', { target, as: coder.id })
+  symlinkSync(cwd, join(home.folder, 'link'))
+  symlinkSync('src/new.ts', join(cwd, 'dangling.ts'))
+  const refusal = (session, path) =>
+    refusalOfEdit(baton.store, { id: session }, [join(cwd, 'free.ts'), `${cwd}/${path}`])
+  for (const path of [
+    'src/cart.ts',
+    'docs/../src/cart.ts',
+    '../link/src/cart.ts',
+    'dangling.ts',
+    'café.md'.normalize('NFD'),
+  ]) {
+    expect(refusal('stranger', path), path).toContain(coder.id)
+    expect(refusal(coder.session.id, path)).toBeUndefined()
+  }
+  expect(refusal('stranger', 'src/cart.tsx')).toBeUndefined()
+})
+
+test("worktrees do not block each other's files, even nested, but share tasks", async () => {
+  const { baton, run, seat, cwd, home } = testTeam()
+  const tree = join(cwd, '.trees/b')
+  mkdirSync(join(cwd, '.trees'))
+  home.git(cwd, 'worktree', 'add', '-q', tree)
+  const [a, b] = [await seat(), await seat('other', { folder: tree })]
+  await run('claim', { target: '**', as: a.id })
+  await run('claim', { target: 'task:SHOP-1', as: a.id })
+  await run('claim', { target: 'src/cart.ts', as: b.id })
+  expect(refusalOfEdit(baton.store, { id: b.session.id }, [join(tree, 'README.md')])).toBeUndefined()
+  await expect(run('claim', { target: 'task:SHOP-1', as: b.id })).rejects.toThrow(a.id)
+})
+
+test('a lease lapses 15 minutes after the last sign of life, unless its holder rests or waits for a relief', async () => {
+  const { run, seat, home, claims, instance } = testTeam()
+  const [quiet, resting, waiting] = [await seat(), await seat('coder', { sibling: true }), await seat('docs')]
+  for (const [index, { id }] of [quiet, resting, waiting].entries())
+    await run('claim', { target: `task:${index}`, as: id })
+  await run('rest', { as: resting.id })
+  await run('relief request', { instance: waiting.id })
+  home.clock.offset = 14 * minutes
+  expect(Object.keys(await claims())).toHaveLength(3)
+  home.clock.offset = 16 * minutes
+  expect(await claims()).toEqual({ 'task:1': resting.id, 'task:2': waiting.id })
+  expect((await instance(quiet.id)).state).toBe('gone')
+  await run('claim', { target: 'task:0', as: resting.id })
+  await run('note add', { text: 'Back.', as: quiet.id })
+  expect((await claims())['task:0']).toBe(resting.id)
+})
+
+test("a session joins at its first claim, and cannot release another's", async () => {
+  const { run, seat, home, cwd, claims } = testTeam()
+  const coder = await seat()
+  await run('claim', { target: 'task:A', as: coder.id })
+  const call = {
+    cwd,
+    caller: { kind: 'agent', agent: 'claude-code', session: claudeSession(home, { cwd }).prompt('Hi').id },
+  }
+  const { holder } = await run('claim', { target: 'docs/' }, call)
+  expect(holder).toMatch(/^claude#\w{4}$/)
+  await expect(run('release', { target: 'task:A', as: coder.id }, call)).rejects.toThrow('or a person')
+  await expect(run('break', { target: 'task:A', from: coder.id }, call)).rejects.toThrow('Only a person')
+  await run('release', { target: 'docs' }, call)
+  expect(await claims()).toEqual({ 'task:A': coder.id })
+})
+
+test('a person moves or breaks one claim, and the holder is told', async () => {
+  const { run, seat, claims, inbox } = testTeam()
+  const [a, b] = [await seat(), await seat('tester')]
+  for (const target of ['src', 'src/cart.ts', 'task:A']) await run('claim', { target, as: a.id })
+  await expect(run('move', { target: 'src/cart.ts', from: a.id, to: b.id })).rejects.toThrow('overlaps')
+  await run('break', { target: 'src', from: a.id })
+  await run('move', { target: 'src/cart.ts', from: a.id, to: b.id })
+  expect(await claims()).toEqual({ 'task:A': a.id, 'src/cart.ts': b.id })
+  expect(await inbox(a.id)).toEqual([expect.stringContaining('broke'), expect.stringContaining('moved')])
+})

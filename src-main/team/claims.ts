@@ -1,0 +1,133 @@
+import type { Store } from '../store/store.ts'
+import { Refusal } from '../system/errors.ts'
+import { type HistoryEntry, record } from './history.ts'
+import { getInstance, type Instance, noteSignOfLife, workingInstance } from './instances.ts'
+import { standings } from './standing.ts'
+import { baseOf, conflict, type Target } from './targets.ts'
+
+export interface Claim extends Target {
+  project: string
+  holder: string
+  /** The instance that held it before, if it was moved. */
+  from: string | null
+  claimedAt: number
+}
+
+const select =
+  'SELECT project, worktree, target, pattern, holder, came_from AS "from", claimed_at AS claimedAt FROM claims'
+const one = 'project = @project AND worktree = @worktree AND target = @target'
+
+export const sameTarget = (a: Target, b: Target): boolean => a.worktree === b.worktree && a.target === b.target
+
+/** Lapsed ones too: a claim stays its holder's until another instance takes its target. */
+export function claimsOf(store: Store, holder: string): Claim[] {
+  return store.all<Claim>(`${select} WHERE holder = ? ORDER BY rowid`, holder)
+}
+
+/** Claims whose fixed part is one of these index keys. */
+export function claimsBasedAt(store: Store, keys: string[]): Claim[] {
+  return store.all<Claim>(`${select} WHERE base IN (SELECT value FROM json_each(?))`, JSON.stringify(keys))
+}
+
+/** Other instances' claims that overlap the target, parted by whether they still bind. */
+export function rivalsFor(
+  store: Store,
+  { id, project }: Pick<Instance, 'id' | 'project'>,
+  target: Target,
+): { holding: Claim[]; lapsed: Claim[] } {
+  const standingOf = standings(store)
+  const rivals = store
+    .all<Claim>(
+      `${select} WHERE worktree = @worktree AND (worktree != '' OR project = @project) AND holder != @id
+       AND (instr(base, @base) = 1 OR instr(@base, base) = 1)`,
+      { id, project, worktree: target.worktree, base: baseOf(target) },
+    )
+    .filter((claim) => conflict(claim, target))
+  const holding = rivals.filter((claim) => standingOf(getInstance(store, claim.holder)).holds)
+  return { holding, lapsed: rivals.filter((claim) => !holding.includes(claim)) }
+}
+
+export function dropClaim(
+  store: Store,
+  claim: Claim,
+  event: HistoryEntry['event'],
+  relief: string | null = null,
+): void {
+  store.run(`DELETE FROM claims WHERE ${one}`, claim)
+  record(store, claim.holder, event, { target: claim.target, relief })
+}
+
+/** Gives the instance the target, or gives back the claim that stands in the way. Call it inside a transaction. */
+export function tryClaim(
+  store: Store,
+  instance: Instance,
+  target: Target,
+  origin?: { from: string; relief: string },
+): Claim | undefined {
+  const { holding, lapsed } = rivalsFor(store, instance, target)
+  if (holding[0]) return holding[0]
+  for (const claim of lapsed) dropClaim(store, claim, 'lapsed')
+  const added = store.run(
+    'INSERT OR IGNORE INTO claims VALUES (@project, @worktree, @target, @pattern, @base, @holder, @from, @now)',
+    {
+      ...target,
+      project: instance.project,
+      base: baseOf(target),
+      holder: instance.id,
+      from: origin?.from ?? null,
+      now: store.machine.now(),
+    },
+  )
+  if (added) record(store, instance.id, origin ? 'moved' : 'claimed', { target: target.target, ...origin })
+  return undefined
+}
+
+export function claim(store: Store, id: string, target: Target): void {
+  store.write(() => {
+    const rival = tryClaim(store, workingInstance(store, id), target)
+    if (rival) throw new Refusal('claimed', whatToDoAbout(rival, target.target))
+    noteSignOfLife(store, id)
+  })
+}
+
+export function whatToDoAbout({ holder, target }: Claim, wanted: string): string {
+  const through = target === wanted ? '' : `, through its claim on ${target}`
+  return `${wanted} is claimed by ${holder}${through}. Work on something else, or ask for it with \`baton send '${holder}' TEXT\`. The person can move or break the claim in Baton.`
+}
+
+function heldClaim(store: Store, holder: string, target: Target): Claim {
+  const claim = claimsOf(store, holder).find((claim) => sameTarget(claim, target))
+  if (!claim) throw new Refusal('not-held', `${holder} holds no claim on ${target.target}.`)
+  return claim
+}
+
+/** With no target, all of them. Gives the targets. */
+export function release(store: Store, id: string, target: Target | undefined, event: 'released' | 'broken'): string[] {
+  return store.write(() => {
+    workingInstance(store, id)
+    const claims = target ? [heldClaim(store, id, target)] : claimsOf(store, id)
+    for (const claim of claims) dropClaim(store, claim, event)
+    return claims.map(({ target }) => target)
+  })
+}
+
+/** One row changes its holder, so there is no moment with two or none. */
+export function handClaim(store: Store, claim: Claim, to: string, relief: string | null = null): void {
+  store.run(`UPDATE claims SET came_from = holder, holder = @to WHERE ${one}`, { ...claim, to })
+  record(store, to, 'moved', { target: claim.target, from: claim.holder, relief })
+}
+
+export function moveClaim(store: Store, from: string, target: Target, to: string): void {
+  store.write(() => {
+    const claim = heldClaim(store, from, target)
+    if (workingInstance(store, to).project !== claim.project) {
+      throw new Refusal('other-project', `${to} works in another project.`)
+    }
+    const kept = claimsOf(store, from).find((other) => !sameTarget(other, claim) && conflict(other, claim))
+    if (kept && from !== to) {
+      throw new Refusal('claimed', `${from} also holds ${kept.target}, which overlaps it. Release that one first.`)
+    }
+    handClaim(store, claim, to)
+    noteSignOfLife(store, to)
+  })
+}

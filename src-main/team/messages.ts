@@ -1,0 +1,83 @@
+import type { Store } from '../store/store.ts'
+import { Refusal } from '../system/errors.ts'
+import { shortId } from './ids.ts'
+import { endOfChain, findInstance, getInstance, type Instance } from './instances.ts'
+import { checkText } from './notes.ts'
+
+export interface Message {
+  id: string
+  /** An instance, `person`, or `Baton` for its own notices. */
+  from: string
+  /** The instance or member that it was sent to. */
+  to: string
+  text: string
+  sentAt: number
+}
+
+const select = `SELECT id, sender AS "from", addressee AS "to", text, sent_at AS sentAt FROM messages
+  WHERE holder = @holder AND acknowledged_at IS NULL`
+
+/** Unacknowledged messages, oldest first. */
+export function inboxOf(store: Store, holder: string): Message[] {
+  return store.all<Message>(`${select} ORDER BY rowid`, { holder })
+}
+
+/** Those that the holder's model has not been given yet. */
+export function unshownMessages(store: Store, holder: string): Message[] {
+  return store.all<Message>(`${select} AND shown_to IS NOT holder ORDER BY rowid`, { holder })
+}
+
+export function markShown(store: Store, holder: string, messages: Message[]): void {
+  for (const { id } of messages) store.run('UPDATE messages SET shown_to = ? WHERE id = ?', holder, id)
+}
+
+/** A member's messages go to its lead, and a replaced instance's follow the chain of its successors. */
+export function recipientOf(store: Store, addressee: string, project: string | undefined): Instance {
+  const instance = findInstance(store, addressee)
+  if (instance) return endOfChain(store, instance)
+  const members = store.all<{ project: string; lead: string }>(
+    'SELECT project, lead FROM members WHERE name = ?',
+    addressee,
+  )
+  const member = members.find((one) => one.project === project) ?? (members.length === 1 ? members[0] : undefined)
+  if (member) return getInstance(store, member.lead)
+  const leads = members.map(({ lead }) => lead).join(', ')
+  throw leads
+    ? new Refusal('ambiguous', `Several projects have a member "${addressee}". Name an instance: ${leads}.`)
+    : new Refusal('no-instance', `There is no instance or member "${addressee}". \`baton status\` lists them.`)
+}
+
+/** False if it is here already, as a message is that comes back from another machine. */
+export function keepMessage(store: Store, holder: string, message: Message): boolean {
+  const sql = 'INSERT OR IGNORE INTO messages VALUES (@id, @holder, @to, @from, @text, @sentAt, NULL, NULL)'
+  return store.run(sql, { ...message, holder }) > 0
+}
+
+export function send(
+  store: Store,
+  { from, to, text }: Pick<Message, 'from' | 'to' | 'text'>,
+  project?: string,
+): { id: string; holder: string } {
+  checkText(text, 'message')
+  const id = shortId(10)
+  return store.write(() => {
+    const holder = recipientOf(store, to, project).id
+    keepMessage(store, holder, { id, from, to, text, sentAt: store.machine.now() })
+    return { id, holder }
+  })
+}
+
+/** All or none of them. Acknowledging one twice is no error. */
+export function acknowledge(store: Store, holder: string, ids: string[]): void {
+  store.write(() => {
+    for (const id of ids) {
+      const found = store.run(
+        'UPDATE messages SET acknowledged_at = coalesce(acknowledged_at, ?) WHERE id = ? AND holder = ?',
+        store.machine.now(),
+        id,
+        holder,
+      )
+      if (!found) throw new Refusal('no-message', `${holder} has no message "${id}". \`baton inbox\` lists its own.`)
+    }
+  })
+}

@@ -1,0 +1,57 @@
+import { z } from 'zod'
+import type { Brief } from '../brief/brief.ts'
+import { briefSchema } from '../brief/schema.ts'
+import type { Store } from '../store/store.ts'
+import { ancestorsOf } from './ancestors.ts'
+import { claimsOf } from './claims.ts'
+import { choicesIn } from './globs.ts'
+import { instanceOfSession } from './instances.ts'
+import { memberName, membersLedBy } from './members.ts'
+import { inboxOf } from './messages.ts'
+import { captureNoteFiles } from './note-files.ts'
+import { latestNotes, maxTextBytes, notesOf } from './notes.ts'
+
+const id = z.string().regex(/^[\w-]{1,128}$/)
+const name = z.string().regex(/^[^\s"<>]{1,64}$/)
+const time = z.int().min(0).max(8.64e15)
+const text = z.string().max(maxTextBytes)
+const target = z
+  .string()
+  .min(1)
+  .max(4096)
+  .refine((path) => path.startsWith('task:') || !/^\/|(^|\/)\.\.(\/|$)/.test(path), 'It leads out of the project')
+  .refine((path) => choicesIn(path) <= 256, 'It has too many choices in braces')
+
+/** What an instance holds, as it is kept in a checkpoint and travels. */
+export const seatSchema = z.object({
+  member: z.string().regex(memberName),
+  instance: z.string().regex(/^[\p{L}\p{M}\p{N}._-]{1,48}#[a-z0-9]{4}$/u),
+  lead: z.boolean(),
+  claims: z.array(z.object({ target, pattern: target })),
+  notes: z.array(z.object({ id, author: name, file: z.string().max(4096).nullable(), text, writtenAt: time })),
+  messages: z.array(z.object({ id, from: name, to: name, text, sentAt: time })),
+  ancestors: z.array(
+    z.object({
+      instance: name,
+      session: id,
+      brief: briefSchema.pick({ id: true, agent: true, title: true, model: true, instructions: true }),
+    }),
+  ),
+})
+export type Seat = z.infer<typeof seatSchema>
+
+/** Null for a session that never joined. With its brief, the notes include its memory and HANDOVER files. */
+export function describeSeat(store: Store, session: string, brief?: Brief): Seat | null {
+  const instance = instanceOfSession(store, session)
+  if (!instance) return null
+  const { id, member } = instance
+  return {
+    member,
+    instance: id,
+    lead: membersLedBy(store, id).includes(member),
+    claims: claimsOf(store, id).map(({ target, pattern }) => ({ target, pattern })),
+    notes: latestNotes([...notesOf(store, id), ...(brief ? captureNoteFiles(store, id, brief) : [])]),
+    messages: inboxOf(store, id),
+    ancestors: ancestorsOf(store, id),
+  }
+}

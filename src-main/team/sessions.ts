@@ -1,0 +1,84 @@
+import type { AgentId } from '../agents/agent.ts'
+import type { Baton } from '../catalog/baton.ts'
+import type { Session } from '../catalog/session.ts'
+import type { Store } from '../store/store.ts'
+import { codeOf } from '../system/errors.ts'
+
+/** A session as its agent names it on this machine. A catalog row is one. */
+export interface NativeSession {
+  agent: AgentId
+  id: string
+  file: string | null
+  cwd: string
+}
+
+/** A session that the team's state refers to. It outlives its transcript. */
+export interface KnownSession {
+  /** Baton's own id, the same on every machine. */
+  id: string
+  agent: AgentId
+  nativeId: string
+  file: string | null
+  cwd: string
+  /** These four are known only where a hook reported them. */
+  configFolder: string | null
+  pid: number | null
+  pidStart: string | null
+  endedAt: number | null
+}
+
+/** By Baton's id, or by any id that an agent has given the session. */
+export function knownSession(store: Store, id: string): KnownSession | undefined {
+  return store.get<KnownSession>(
+    `SELECT id, agent, native_id AS nativeId, file, cwd, config_folder AS configFolder, pid, pid_start AS pidStart,
+       ended_at AS endedAt
+     FROM sessions WHERE id = coalesce((SELECT session FROM aliases WHERE alias = @id), @id)`,
+    { id },
+  )
+}
+
+/** Derived, so that two machines which meet one session apart still agree on its id. */
+export function batonIdOf({ agent, id }: Pick<NativeSession, 'agent' | 'id'>): string {
+  return `b-${process.getBuiltinModule('node:crypto').hash('sha256', `${agent}/${id}`).slice(0, 20)}`
+}
+
+/** Baton's record of a session, made if it is new. */
+export function enrol(store: Store, session: NativeSession): KnownSession {
+  const known = knownSession(store, session.id)
+  if (!known) return adopt(store, batonIdOf(session), session)
+  if (!session.file || session.file === known.file || session.id !== known.nativeId) return known
+  store.run('UPDATE sessions SET file = ? WHERE id = ?', session.file, known.id)
+  return { ...known, file: session.file }
+}
+
+/** Records that the session with Baton's id `id` now lives here as `session`. Its earlier ids stay as aliases. */
+export function adopt(store: Store, id: string, session: NativeSession): KnownSession {
+  return store.write(() => {
+    store.run(
+      `INSERT INTO sessions (id, agent, native_id, file, cwd) VALUES (@id, @agent, @nativeId, @file, @cwd)
+       ON CONFLICT (id) DO UPDATE SET native_id = @nativeId, file = @file, cwd = @cwd`,
+      { id, agent: session.agent, nativeId: session.id, file: session.file, cwd: session.cwd },
+    )
+    store.run('INSERT OR REPLACE INTO aliases VALUES (?, ?)', session.id, id)
+    return knownSession(store, id) as KnownSession
+  })
+}
+
+/** The session that a person named: by the agent's id, a unique start of it, a path, Baton's id or an earlier id. */
+export async function findSession({ store, catalog }: Baton, name: string, cwd: string): Promise<Session> {
+  const known = knownSession(store, name)
+  try {
+    return await catalog.find(known?.nativeId ?? name, cwd)
+  } catch (error) {
+    if (codeOf(error) !== 'no-session' || !known?.file) throw error
+    // It may lie under a config folder that this process does not look in.
+    const atPath = await catalog.find(known.file, cwd).catch(() => undefined)
+    if (atPath?.id !== known.nativeId) throw error
+    return atPath
+  }
+}
+
+/** When Baton first ran on this machine. Sessions that stopped before then are history, not work in progress. */
+export function firstLaunchAt(store: Store): number {
+  return (store.get<{ at: number }>('SELECT at FROM first_launch') as { at: number }).at
+}

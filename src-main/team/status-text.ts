@@ -1,0 +1,49 @@
+import { count } from '../system/text.ts'
+import type { ClaimStatus, InstanceStatus, Status } from './status.ts'
+
+function instanceLine({
+  id,
+  state,
+  lead,
+  agent,
+  successor,
+  elsewhere,
+  fenced,
+  context,
+  messages,
+  relief,
+}: InstanceStatus): string {
+  const facts = [
+    state === 'replaced' ? `replaced by ${successor ?? `the device "${elsewhere}"`}` : state,
+    fenced && 'fenced',
+    lead && 'lead',
+    agent,
+    state !== 'replaced' && context?.share && `context ${Math.round(100 * context.share)}%`,
+    messages > 0 && count(messages, 'message'),
+    relief && `relief ${relief} requested`,
+  ]
+  return `  ${id}  ${facts.filter(Boolean).join(', ')}`
+}
+
+function claimLine({ target, from, lapsesAt }: ClaimStatus, now: number): string {
+  const lease = lapsesAt === null ? '' : lapsesAt > now ? `${Math.ceil((lapsesAt - now) / 60_000)} min left` : 'lapsed'
+  const remarks = [from && `from ${from}`, lease].filter(Boolean).join(', ')
+  return `    claims ${target}${remarks && ` (${remarks})`}`
+}
+
+export function statusText({ projects, instances, claims, lapsed, overlaps }: Status, now: number): string {
+  const lines = projects.flatMap(({ id, name, folder }) => {
+    const own = instances.filter(({ project }) => project === id)
+    const rows = own.flatMap((instance) => [
+      instanceLine(instance),
+      ...[...claims, ...lapsed].filter(({ holder }) => holder === instance.id).map((claim) => claimLine(claim, now)),
+    ])
+    return own.length > 0 ? [`${name} (${folder})`, ...rows] : []
+  })
+  if (lines.length === 0)
+    lines.push('No session has joined yet. One does at its first claim, or with `baton join MEMBER`.')
+  const warnings = overlaps.map(
+    ({ path, sessions }) => `Warning: ${sessions.join(' and ')} both changed ${path}, which nobody claims.`,
+  )
+  return [...lines, ...warnings].join('\n')
+}
