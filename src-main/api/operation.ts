@@ -2,7 +2,7 @@ import type { z } from 'zod'
 import type { AgentId } from '../agents/agent.ts'
 import type { Baton } from '../catalog/baton.ts'
 
-export type Caller = { kind: 'person' } | { kind: 'agent'; agent: AgentId; session?: string }
+export type Caller = { kind: 'person' } | { kind: 'agent'; agent?: AgentId; session?: string }
 
 export interface Progress {
   label: string
@@ -19,6 +19,8 @@ export interface Call {
   progress(progress: Progress): void
   /** Shows `preview` and returns if the person agrees; throws a refusal if not, or if nobody can be asked. */
   confirm(preview: string): Promise<void>
+  /** Asks without showing what is typed. Absent where the door cannot. */
+  secret?(prompt: string): Promise<string | undefined>
 }
 
 /** One thing that Baton does. The command line, MCP and the window all take their options from `input`. */

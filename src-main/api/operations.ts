@@ -1,9 +1,12 @@
 import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
-import { Refusal, UsageError } from '../system/errors.ts'
+import { backUp, isDamage, recover } from '../store/backup.ts'
+import { codeOf, messageOf, Refusal, UsageError } from '../system/errors.ts'
+import { dataFolder } from '../system/machine.ts'
 import { capsuleOperations } from './capsule.ts'
 import { checkpointOperations } from './checkpoints.ts'
 import { handoffOperations } from './handoff.ts'
+import { messageOperations } from './messages.ts'
 import type { Call, Operation } from './operation.ts'
 import { reliefOperations } from './relief.ts'
 import { sessionOperations } from './sessions.ts'
@@ -12,10 +15,12 @@ import { setupOperations } from './setup.ts'
 import { sidebarOperations } from './sidebar.ts'
 import { syncOperations } from './sync.ts'
 import { teamOperations } from './team.ts'
+import { tendOperations } from './tend.ts'
 
 const table = {
   ...sessionOperations,
   ...teamOperations,
+  ...messageOperations,
   ...handoffOperations,
   ...reliefOperations,
   ...checkpointOperations,
@@ -24,6 +29,7 @@ const table = {
   ...syncOperations,
   ...setupOperations,
   ...settingsOperations,
+  ...tendOperations,
 }
 
 export type OperationName = keyof typeof table
@@ -39,6 +45,29 @@ export interface Performed {
   text(): string
 }
 
+const plainCauses: [RegExp, string][] = [
+  [/^(ENOSPC|EDQUOT|SQLITE_FULL)/, 'The disk is full'],
+  [/^(EROFS|SQLITE_READONLY)/, 'The store is read-only'],
+  [/^SQLITE_(CANTOPEN|IOERR)/, 'A database cannot be read or written. The disk may be full or read-only'],
+  [/^SQLITE_BUSY/, 'Another process has held a database for a minute'],
+]
+
+/** Keeps the team's database backed up, restores it when it is found damaged, and names what the disk refuses. */
+async function guarded({ store, machine }: Baton, work: () => unknown): Promise<unknown> {
+  try {
+    store.reopenIfReplaced()
+    const result = await work()
+    backUp(store)
+    return result
+  } catch (error) {
+    if (isDamage(error)) throw (await recover(store)) ?? error
+    const [, cause] = plainCauses.find(([codes]) => codes.test(codeOf(error) ?? '')) ?? []
+    if (!cause || error instanceof Refusal) throw error
+    const place = codeOf(error)?.startsWith('SQLITE') ? `in ${dataFolder(machine)}` : messageOf(error)
+    throw new Refusal(codeOf(error) ?? '', `${cause} (${place}). Mend that, and run it again.`, { cause: error })
+  }
+}
+
 /** The one way in for every door: checks the caller and the input, then runs the operation. */
 export async function perform(baton: Baton, name: string, input: unknown, call: Call): Promise<Performed> {
   const operation = operations.get(name)
@@ -51,7 +80,7 @@ export async function perform(baton: Baton, name: string, input: unknown, call: 
   }
   const parsed = operation.input.strict().safeParse(input)
   if (!parsed.success) throw new UsageError(z.prettifyError(parsed.error))
-  const result = await operation.run(baton, parsed.data, call)
+  const result = await guarded(baton, () => operation.run(baton, parsed.data, call))
   return {
     result,
     failed: operation.failed?.(result) ?? false,

@@ -1,1 +1,243 @@
-export const teamOperations = {}
+import { z } from 'zod'
+import type { Baton } from '../catalog/baton.ts'
+import { readSettings } from '../store/settings.ts'
+import type { Store } from '../store/store.ts'
+import { UsageError } from '../system/errors.ts'
+import { count } from '../system/text.ts'
+import { claim, claimsOf, moveClaim, release } from '../team/claims.ts'
+import { statusLine } from '../team/context.ts'
+import { historyOf } from '../team/history.ts'
+import { type Instance, instanceOfSession } from '../team/instances.ts'
+import { join, memberName, moveLead, rest, wake } from '../team/members.ts'
+import { send } from '../team/messages.ts'
+import { findSession, type KnownSession } from '../team/sessions.ts'
+import { type Status, statusOf } from '../team/status.ts'
+import { statusText } from '../team/status-text.ts'
+import { resolveTarget, type Target } from '../team/targets.ts'
+import { actingInstance, asField, namedInstance, namedSession, refuseOthers, sessionField } from './fields.ts'
+import { type Call, operation } from './operation.ts'
+
+const targetField = z.string().min(1).max(4096).describe('A file, a folder, a glob, or task:KEY')
+const instanceField = z.string().min(1).describe('An instance, such as coder#eyq5')
+
+async function settledStatus(baton: Baton): Promise<Status> {
+  await (await import('../relief/bind.ts')).settle(baton)
+  return statusOf(baton)
+}
+
+async function lineOf(baton: Baton, status: Status, session: string | undefined, call: Call): Promise<string> {
+  const own = call.caller.kind === 'agent' ? call.caller.session : undefined
+  const name = session ?? own
+  // An agent's own transcript may not be on disk yet.
+  const found =
+    name && (await findSession(baton, name, call.cwd).catch((error) => (session ? Promise.reject(error) : undefined)))
+  if (found) return statusLine(found, readSettings(baton.store).contextThreshold)
+  const working = status.instances.filter(({ state }) => state === 'awake' || state === 'starting').length
+  const waiting = status.instances.filter(({ relief }) => relief).length
+  return `${working} at work · ${count(status.claims.length, 'claim')} · ${count(waiting, 'relief')} waiting`
+}
+
+export const teamOperations = {
+  status: operation({
+    summary: "Show the instances and their claims, and one line on how a session's context stands",
+    who: 'anyone',
+    tool: 'status',
+    input: z.object({
+      session: sessionField,
+      line: z.boolean().default(false).describe('Only the line for a status bar'),
+    }),
+    async run(baton, { session }, call) {
+      const status = await settledStatus(baton)
+      return { ...status, line: await lineOf(baton, status, session, call), now: baton.machine.now() }
+    },
+    text: (status, { line }) => (line ? status.line : `${statusText(status, status.now)}\n${status.line}`),
+  }),
+
+  whoami: operation({
+    summary: 'Show which instance a session is, and what it holds',
+    who: 'anyone',
+    tool: 'whoami',
+    input: z.object({ session: sessionField }),
+    async run(baton, input, call) {
+      const { agent, id, nativeId, cwd } = await knownSessionOf(baton, input.session, call)
+      const own = instanceOfSession(baton.store, id)?.id
+      const status = await settledStatus(baton)
+      const instance = status.instances.find(({ id }) => id === own) ?? null
+      const claims = [...status.claims, ...status.lapsed].filter(({ holder }) => holder === own)
+      return {
+        session: nativeId,
+        agent,
+        cwd,
+        instance: own ?? null,
+        status: instance,
+        claims: claims.map(({ target }) => target),
+      }
+    },
+    text({ session, agent, status, claims }) {
+      if (!status) return `This is the ${agent} session ${session}. It has not joined, and does at its first claim.`
+      const state = status.successor ? `replaced by ${status.successor}` : status.state
+      const holds = `Claims: ${claims.join(', ') || 'none'}. ${count(status.notes, 'note')}, ${count(status.messages, 'message')}.`
+      return `This is ${status.id}: ${state}${status.lead ? ', lead' : ''}, ${agent} session ${session}.\n${holds}`
+    },
+  }),
+
+  join: operation({
+    summary: 'Have a session work as a member of its project',
+    who: 'anyone',
+    tool: 'join',
+    args: ['member'],
+    input: z.object({
+      member: z
+        .string()
+        .regex(memberName, 'A name is up to 48 letters, digits, ".", "_" and "-"')
+        .describe('A name such as coder'),
+      session: sessionField,
+      sibling: z.boolean().default(false).describe("Work beside the member's instances. Nothing moves"),
+      replaces: instanceField
+        .optional()
+        .describe("Take this instance's claims, lead, notes and messages. An agent only asks for it"),
+    }),
+    async run(
+      baton,
+      { member, session, sibling, replaces },
+      call,
+    ): Promise<{ instance: string; relief: string | null; approved: boolean }> {
+      if (sibling && replaces) throw new UsageError('Say --sibling or --replaces, not both.')
+      const known = await knownSessionOf(baton, session, call)
+      if (!replaces) return { instance: join(baton.store, known, member, sibling).id, relief: null, approved: false }
+      const { joinReplacing } = await import('../relief/replace.ts')
+      const predecessor = await namedInstance(baton, replaces, call)
+      return joinReplacing(baton, known, member, predecessor, call.caller.kind === 'person')
+    },
+    text({ instance, relief, approved }, { replaces }) {
+      if (!relief) return `Joined as ${instance}.`
+      if (approved) return `Joined as ${instance}, replacing ${replaces}. To undo: baton relief undo ${relief}`
+      return `Joined as ${instance}. Relief ${relief} waits for a person's approval; nothing has moved yet.`
+    },
+  }),
+
+  claim: operation({
+    summary: 'Take an exclusive lease on a path, a glob or a task, so that no other agent edits it',
+    who: 'anyone',
+    tool: 'claim',
+    args: ['target'],
+    input: z.object({ target: targetField, as: asField }),
+    async run(baton, input, call) {
+      const instance = await actingInstance(baton, input.as, call, true)
+      const target = resolveTarget(instance, input.target, call.cwd)
+      claim(baton.store, instance.id, target)
+      return { target: target.target, holder: instance.id }
+    },
+    text: ({ target, holder }) => `${holder} claims ${target}.`,
+  }),
+
+  release: operation({
+    summary: 'Give up a claim, or with --all every claim',
+    who: 'anyone',
+    tool: 'release',
+    args: ['target'],
+    input: z.object({
+      target: targetField.optional(),
+      all: z.boolean().default(false).describe('Every claim'),
+      as: asField,
+    }),
+    async run(baton, input, call) {
+      if ((input.target === undefined) !== input.all) throw new UsageError('Name one target, or say --all.')
+      const instance = await actingInstance(baton, input.as, call)
+      await refuseOthers(baton, instance, call, 'release its claims')
+      const target = input.target === undefined ? undefined : heldTarget(baton, instance, input.target, call)
+      return { released: release(baton.store, instance.id, target, 'released') }
+    },
+    text: ({ released }) => `Released ${released.join(', ') || 'nothing'}.`,
+  }),
+
+  break: operation({
+    summary: "Break an instance's claim, and tell it so",
+    who: 'person',
+    args: ['target'],
+    input: z.object({ target: targetField, from: instanceField.describe('The instance that holds it') }),
+    async run(baton, input, call) {
+      const { store } = baton
+      const holder = await namedInstance(baton, input.from, call)
+      const target = heldTarget(baton, holder, input.target, call)
+      store.write(() => {
+        release(store, holder.id, target, 'broken')
+        send(store, { from: 'Baton', to: holder.id, text: `The person broke your claim on ${target.target}.` })
+      })
+      return { target: target.target, from: holder.id }
+    },
+    text: ({ target, from }) => `${from} no longer holds ${target}.`,
+  }),
+
+  move: operation({
+    summary: 'Move one claim to another instance, and tell both',
+    who: 'person',
+    args: ['target'],
+    input: z.object({
+      target: targetField,
+      from: instanceField.describe('The instance that holds it'),
+      to: instanceField,
+    }),
+    async run(baton, input, call) {
+      const { store } = baton
+      const [from, to] = [await namedInstance(baton, input.from, call), await namedInstance(baton, input.to, call)]
+      const target = heldTarget(baton, from, input.target, call)
+      const text = `The person moved the claim on ${target.target} from ${from.id} to ${to.id}.`
+      store.write(() => {
+        moveClaim(store, from.id, target, to.id)
+        for (const id of new Set([from.id, to.id])) send(store, { from: 'Baton', to: id, text })
+      })
+      return { target: target.target, holder: to.id }
+    },
+    text: ({ target, holder }) => `${holder} holds ${target}.`,
+  }),
+
+  lead: changeOf("Give an instance its member's lead", moveLead, 'holds the lead'),
+  rest: changeOf('Let an instance rest. It keeps its claims, however long it is away', rest, 'is resting'),
+  wake: changeOf('Wake a resting instance', wake, 'is awake'),
+
+  history: operation({
+    summary: 'Show what happened to claims, leads and instances',
+    who: 'anyone',
+    args: ['instance'],
+    input: z.object({ instance: instanceField.optional() }),
+    run: async (baton, { instance }, call) =>
+      historyOf(baton.store, instance ? (await namedInstance(baton, instance, call)).id : null),
+    text: (entries) =>
+      entries
+        .map(({ at, instance, event, target, from, relief }) =>
+          [new Date(at).toISOString(), instance, event, target, from && `from ${from}`, relief && `(relief ${relief})`]
+            .filter(Boolean)
+            .join(' '),
+        )
+        .join('\n'),
+  }),
+}
+
+function changeOf(summary: string, change: (store: Store, instance: string) => void, outcome: string) {
+  return operation({
+    summary,
+    who: 'anyone',
+    args: ['instance'],
+    input: z.object({ instance: instanceField.optional(), as: asField }),
+    async run(baton, input, call) {
+      const { id } = await actingInstance(baton, input.instance ?? input.as, call)
+      change(baton.store, id)
+      return { instance: id }
+    },
+    text: ({ instance }) => `${instance} ${outcome}.`,
+  })
+}
+
+/** A target as `status` shows it names that claim from any folder, even one that is gone. */
+function heldTarget({ store }: Baton, holder: Instance, typed: string, { cwd }: Call): Target {
+  const held = claimsOf(store, holder.id)
+  const [shown, other] = held.filter(({ target }) => target === typed)
+  return shown && !other ? shown : resolveTarget(holder, typed, cwd)
+}
+
+async function knownSessionOf(baton: Baton, session: string | undefined, call: Call): Promise<KnownSession> {
+  const { resolveSession } = await import('../relief/resolve.ts')
+  const own = call.caller.kind === 'agent' && session === undefined ? call.caller.agent : undefined
+  return resolveSession(baton, namedSession(session, call), { cwd: call.cwd, own })
+}

@@ -1,0 +1,113 @@
+import { z } from 'zod'
+import { count } from '../system/text.ts'
+import { noteSignOfLife } from '../team/instances.ts'
+import { acknowledge, inboxOf, markShown, send, unshownMessages } from '../team/messages.ts'
+import { addNote, latestNotes, notesOf, removeNote } from '../team/notes.ts'
+import { knownProjectAt } from '../team/projects.ts'
+import { actingInstance, asField, refuseOthers } from './fields.ts'
+import { operation } from './operation.ts'
+
+export const messageOperations = {
+  'note add': operation({
+    summary: 'Write down something that a successor should know',
+    who: 'anyone',
+    tool: 'note',
+    args: ['text'],
+    input: z.object({ text: z.string().describe('The note'), as: asField }),
+    run: async (baton, { text, as }, call) =>
+      addNote(baton.store, (await actingInstance(baton, as, call, true)).id, text),
+    text: ({ id, author }) => `Kept note ${id} for ${author}.`,
+  }),
+
+  'note list': operation({
+    summary: "Show an instance's notes, its predecessors' too",
+    who: 'anyone',
+    tool: 'notes',
+    input: z.object({ as: asField }),
+    run: async (baton, { as }, call) => latestNotes(notesOf(baton.store, (await actingInstance(baton, as, call)).id)),
+    text: (notes) =>
+      notes
+        .map(({ id, author, file, text }) => `${id} by ${author}${file ? `, from ${file}` : ''}:\n${text}`)
+        .join('\n\n') || 'No notes.',
+  }),
+
+  'note remove': operation({
+    summary: 'Remove a note that no longer holds',
+    who: 'anyone',
+    args: ['id'],
+    input: z.object({ id: z.string().describe("The note's id"), as: asField }),
+    async run(baton, { id, as }, call) {
+      const holder = await actingInstance(baton, as, call)
+      await refuseOthers(baton, holder, call, 'remove its notes')
+      removeNote(baton.store, holder.id, id)
+      return { id }
+    },
+    text: ({ id }) => `Removed note ${id}.`,
+  }),
+
+  send: operation({
+    summary: "Send a message to an instance, or to a member's lead. It is kept until acknowledged",
+    who: 'anyone',
+    tool: 'send',
+    args: ['to', 'text'],
+    input: z.object({
+      to: z.string().min(1).describe('An instance or a member'),
+      text: z.string().describe('The message'),
+      as: asField,
+    }),
+    async run(baton, { to, text, as }, call) {
+      const { store } = baton
+      const sender = as || call.caller.kind === 'agent' ? await actingInstance(baton, as, call, true) : undefined
+      const project = sender?.project ?? (to.includes('#') ? undefined : knownProjectAt(store, call.cwd)?.id)
+      return store.write(() => {
+        if (sender) noteSignOfLife(store, sender.id)
+        return send(store, { from: sender?.id ?? 'person', to, text }, project)
+      })
+    },
+    text: ({ id, holder }) => `Sent message ${id} to ${holder}.`,
+  }),
+
+  inbox: operation({
+    summary: 'Show the messages that have not been acknowledged',
+    who: 'anyone',
+    tool: 'inbox',
+    input: z.object({ as: asField }),
+    async run(baton, { as }, call) {
+      const { store } = baton
+      const { id } = await actingInstance(baton, as, call, as === undefined)
+      const messages = inboxOf(store, id)
+      // A look from anyone else must not keep them from the agent's next turn.
+      if (as === undefined) store.write(() => markShown(store, id, messages))
+      return messages
+    },
+    text: (messages) =>
+      messages.map(({ id, from, text }) => `${id} from ${from}:\n${text}`).join('\n\n') || 'No messages.',
+  }),
+
+  ack: operation({
+    summary: 'Acknowledge messages by id, or "packet". With no id: the packet and every message that was shown',
+    who: 'anyone',
+    tool: 'acknowledge',
+    args: ['ids'],
+    input: z.object({ ids: z.array(z.string()).default([]).describe('Ids of messages, or "packet"'), as: asField }),
+    async run(baton, { ids, as }, call) {
+      const { store } = baton
+      const { acknowledgePacket } = await import('../relief/bind.ts')
+      const instance = await actingInstance(baton, as, call)
+      await refuseOthers(baton, instance, call, 'acknowledge its messages')
+      const { id } = instance
+      return store.write(() => {
+        const unseen = call.caller.kind === 'agent' ? unshownMessages(store, id).map(({ id }) => id) : []
+        const shown = inboxOf(store, id)
+          .map(({ id }) => id)
+          .filter((id) => !unseen.includes(id))
+        const acknowledged = ids.length > 0 ? ids.filter((id) => id !== 'packet') : shown
+        acknowledge(store, id, acknowledged)
+        noteSignOfLife(store, id)
+        return { acknowledged, packet: (ids.length === 0 || ids.includes('packet')) && acknowledgePacket(store, id) }
+      })
+    },
+    text: ({ acknowledged, packet }) =>
+      `Acknowledged ${packet ? 'the packet and ' : ''}${count(acknowledged.length, 'message')}.`,
+  }),
+}

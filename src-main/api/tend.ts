@@ -1,0 +1,53 @@
+import { setTimeout } from 'node:timers/promises'
+import { z } from 'zod'
+import type { Baton } from '../catalog/baton.ts'
+import type { Session } from '../catalog/session.ts'
+import { codeOf } from '../system/errors.ts'
+import { findSession } from '../team/sessions.ts'
+import { operation } from './operation.ts'
+
+/** Claude Code reports a stop up to half a second before its last record is on disk. */
+async function stoppedSession(baton: Baton, name: string, cwd: string): Promise<Session> {
+  for (let tries = 1; ; tries++) {
+    const session = await findSession(baton, name, cwd)
+    if (session.ending.kind !== 'mid-turn' || tries === 15) return session
+    await setTimeout(200)
+  }
+}
+
+export const tendOperations = {
+  tend: operation({
+    summary: 'Do the slow work that a hook must not: raise reliefs, take a checkpoint, sync',
+    who: 'anyone',
+    hidden: true,
+    args: ['session'],
+    input: z.object({ session: z.string().min(1), on: z.enum(['stop', 'compact', 'end', 'turn']) }),
+    async run(baton, { session: name, on }, { cwd, signal }) {
+      const { attempt, tend } = await import('./watch.ts')
+      await attempt(baton, 'watching', async () => {
+        const session = await (on === 'stop' ? stoppedSession : findSession)(baton, name, cwd).catch((error) => {
+          // A session that ends before its first prompt leaves no transcript.
+          if (codeOf(error) !== 'no-session') throw error
+        })
+        if (session) await tend(baton, [session], on)
+      })
+      await (await import('../sync/tend.ts')).tendSync(baton, signal)
+      return null
+    },
+    text: () => '',
+  }),
+
+  watch: operation({
+    summary: 'Raise reliefs, take checkpoints and sync with no window, until stopped',
+    who: 'anyone',
+    input: z.object({}),
+    async run(baton, _input, { signal, progress }) {
+      const watcher = (await import('./watch.ts')).watch(baton, () => {})
+      progress({ label: 'Watching. Ctrl+C stops it. Sessions:', done: baton.catalog.list().length })
+      if (!signal.aborted) await new Promise((resolve) => signal.addEventListener('abort', resolve))
+      await watcher.close()
+      return { stopped: true }
+    },
+    text: () => '',
+  }),
+}

@@ -1,0 +1,125 @@
+import { randomUUID } from 'node:crypto'
+import type { Launch } from '../agents/agent.ts'
+import { agents } from '../agents/index.ts'
+import type { Baton } from '../catalog/baton.ts'
+import { handoffStamp } from '../handoff/chain.ts'
+import type { Store } from '../store/store.ts'
+import { writeFileAtomic } from '../system/files.ts'
+import { addInstance, getInstance, type Instance, reinstate, workingInstance } from '../team/instances.ts'
+import { enrol, knownSession } from '../team/sessions.ts'
+import { isLive, standings } from '../team/standing.ts'
+import { takeSeat } from './arrival.ts'
+import { checkFolder, type Launched, launchSuccessor, packetFile, resumeLaunch } from './launch.ts'
+import { markApproved, move, nothingMoved } from './move.ts'
+import { composePacket } from './packet.ts'
+import { type Choice, getRelief, type Relief, reliefIn, type Shown } from './reliefs.ts'
+import { movesOf, type Review, reviewOf } from './review.ts'
+import { refuseChanges } from './shown.ts'
+
+export interface Approved extends Launched {
+  id: string
+  predecessor: string
+  successor: string
+  route: Relief['route']
+  claims: string[]
+}
+
+/** Claude Code's session is known in advance. Any other is bound when the packet's token is seen. */
+function addSuccessor(store: Store, { instance, successor }: Review): Instance {
+  const { id, agent, cwd, route } = successor
+  const known = route === 'new' && agents[agent].takesSessionId
+  const session = known ? enrol(store, { agent, id: randomUUID(), file: null, cwd }).id : null
+  return addInstance(store, {
+    id,
+    project: instance.project,
+    member: instance.member,
+    agent,
+    cwd,
+    session,
+    state: 'starting',
+  })
+}
+
+function launchOf(
+  store: Store,
+  { instance, successor, handoff }: Review,
+  to: Instance,
+  packet: string | null,
+): Launch | null {
+  if (successor.route === 'clear') return null
+  if (successor.route !== 'new') {
+    return isLive(standings(store)(to).liveness) ? null : resumeLaunch(store, to, packet ?? undefined)
+  }
+  const before = instance.session && to.agent === instance.agent ? knownSession(store, instance.session) : undefined
+  return agents[to.agent].start(store.machine, {
+    cwd: to.cwd,
+    prompt: packet ?? undefined,
+    session: to.session ? knownSession(store, to.session)?.nativeId : undefined,
+    model: successor.model ?? undefined,
+    name: handoff.suggestedName,
+    configFolder: before?.configFolder ?? undefined,
+  })
+}
+
+/** The one transaction of rule 1. What the review read from the store is read again under the lock. */
+function commit(store: Store, review: Review, shown: Shown): void {
+  const { successor, brief, captured, chain } = review
+  const { route } = successor
+  store.write(() => {
+    const relief = reliefIn(store, review.relief.id, 'requested')
+    const from = workingInstance(store, relief.predecessor)
+    const moves = movesOf(store, relief, from, captured)
+    refuseChanges(
+      shown,
+      { ...review.shown, claims: moves.claims.toSorted(), handoff: handoffStamp(store, from, brief) },
+      brief.instructions,
+    )
+    const arrived = relief.arrival?.seat ? takeSeat(store, relief.id, from, relief.arrival.seat) : []
+    const launchedAt = store.machine.now()
+    if (route === 'resume') {
+      reinstate(store, from.id)
+      const moved = { ...nothingMoved(from), claims: arrived }
+      const launch = launchOf(store, review, from, null)
+      markApproved(store, relief.id, [], { successor: from.id, route, moved, launch, launchedAt })
+      return
+    }
+    const isNew = route !== 'running'
+    const to = isNew ? addSuccessor(store, review) : getInstance(store, successor.id)
+    const { text, uncut } = composePacket(store.machine, { ...review, moves })
+    writeFileAtomic(packetFile(store.machine, relief.id, 'uncut.md'), uncut)
+    writeFileAtomic(packetFile(store.machine, relief.id, 'prompt.txt'), text)
+    const launch = launchOf(store, review, to, text)
+    const moved = move(store, relief.id, { from, to, isNew, captured })
+    const delivery = { packet: text, packetDue: route === 'new' ? 0 : 1, launch, launchedAt } as const
+    markApproved(store, relief.id, chain.slice(-1), { successor: to.id, route, moved, ...delivery })
+    // A request that proposed the predecessor as somebody's successor must choose again.
+    store.run("UPDATE reliefs SET successor = NULL WHERE state = 'requested' AND successor = ?", from.id)
+  })
+}
+
+/** `shown` is what the person saw; without it they approve what stands now. */
+export async function approve(
+  baton: Baton,
+  id: string,
+  choice: Choice,
+  shown: Shown | undefined,
+  open: boolean,
+): Promise<Approved> {
+  const { store } = baton
+  const { session } = getInstance(store, reliefIn(store, id, 'requested').predecessor)
+  if (session) await (await import('../checkpoints/due.ts')).checkpointIfDue(baton, session, 'relief')
+  const review = await reviewOf(baton, reliefIn(store, id, 'requested'), choice)
+  checkFolder(review.successor.cwd)
+  commit(store, review, shown ?? review.shown)
+  const relief = getRelief(store, id)
+  const { predecessor, route, moved } = relief
+  const claims = moved?.claims.map(({ target }) => target) ?? []
+  return {
+    id,
+    predecessor,
+    successor: review.successor.id,
+    route,
+    claims,
+    ...(await launchSuccessor(store, relief, open)),
+  }
+}

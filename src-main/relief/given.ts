@@ -1,0 +1,31 @@
+import { readFileSync } from 'node:fs'
+import type { Baton } from '../catalog/baton.ts'
+import { Refusal } from '../system/errors.ts'
+import { unlessMissing } from '../system/files.ts'
+import type { Instance } from '../team/instances.ts'
+import { packetFile } from './launch.ts'
+import { openRequestOf, reliefsWhere, reliefThatBrought } from './reliefs.ts'
+import { reviewOf } from './review.ts'
+
+/** The packet that an instance was given; else the one that its successor was given, or would be. */
+export async function packetOf(baton: Baton, { id }: Instance, uncut: boolean): Promise<string> {
+  const { store, machine } = baton
+  const given =
+    reliefThatBrought(store, id) ??
+    reliefsWhere(store, "predecessor = ? AND state = 'approved' AND packet IS NOT NULL", id)[0]
+  if (given?.packet) {
+    const whole = uncut
+      ? unlessMissing(() => readFileSync(packetFile(machine, given.id, 'uncut.md'), 'utf8'))
+      : given.packet
+    if (whole === undefined) throw new Refusal('no-packet', `The uncut packet of relief ${given.id} was deleted.`)
+    return whole
+  }
+  const open = openRequestOf(store, id)
+  if (!open)
+    throw new Refusal(
+      'no-packet',
+      `${id} was given no packet, and has no relief waiting. \`baton relief request '${id}'\` makes one.`,
+    )
+  const { packet } = await reviewOf(baton, open, {})
+  return uncut ? packet.uncut : packet.text
+}

@@ -1,0 +1,106 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Launch } from '../agents/agent.ts'
+import { agents } from '../agents/index.ts'
+import type { Session } from '../catalog/session.ts'
+import { readSettings } from '../store/settings.ts'
+import type { Store } from '../store/store.ts'
+import { Refusal } from '../system/errors.ts'
+import { writeFileAtomic } from '../system/files.ts'
+import { dataFolder, type Machine } from '../system/machine.ts'
+import { launchLine } from '../system/shell.ts'
+import { openTerminal } from '../system/terminal.ts'
+import { getInstance, type Instance } from '../team/instances.ts'
+import { type KnownSession, knownSession } from '../team/sessions.ts'
+import { isLive, standings } from '../team/standing.ts'
+import { type Relief, reliefIn, updateRelief } from './reliefs.ts'
+
+/** Null throughout where there is nothing to start: the successor is running, or comes by `/clear`. */
+export interface Launched {
+  launch: Launch | null
+  /** To paste into a terminal. */
+  line: string | null
+  opened: boolean
+  /** Why no terminal opened, if one was asked for. */
+  reason: string | null
+}
+
+export const packetFile = (machine: Machine, relief: string, name: 'prompt.txt' | 'uncut.md' | 'launch'): string =>
+  join(dataFolder(machine), 'packets', relief, name)
+
+export function checkFolder(cwd: string): void {
+  if (!existsSync(cwd)) throw new Refusal('no-folder', `${cwd} no longer exists. Name another folder with --cwd.`)
+}
+
+/** `prompt` rides along where no hook would bring it. */
+export function resumeLaunch(store: Store, { session, cwd, agent }: Instance, prompt?: string): Launch {
+  const { nativeId, configFolder } = knownSession(store, session as string) as KnownSession
+  return agents[agent].resume(store.machine, {
+    cwd,
+    session: nativeId,
+    configFolder: configFolder ?? undefined,
+    prompt,
+  })
+}
+
+/** The packet is too long for a line that people copy, so the line reads it from its file. */
+export function lineOf(
+  machine: Machine,
+  { id, packet, launch }: Pick<Relief, 'id' | 'packet' | 'launch'>,
+): string | null {
+  const carriesPacket = packet !== null && launch?.argv.at(-1) === packet
+  return (
+    launch && launchLine(machine.platform, launch, carriesPacket ? packetFile(machine, id, 'prompt.txt') : undefined)
+  )
+}
+
+async function openLine(
+  store: Store,
+  request: { line: string; title: string; scriptFile: string },
+): Promise<Pick<Launched, 'opened' | 'reason'>> {
+  const result = await openTerminal(store.machine, request, readSettings(store).terminal)
+  return { opened: result.opened, reason: result.opened ? null : result.reason }
+}
+
+export async function launchSuccessor(store: Store, relief: Relief, open: boolean): Promise<Launched> {
+  const { machine } = store
+  const line = lineOf(machine, relief)
+  if (!line || !open) return { launch: relief.launch, line, opened: false, reason: null }
+  const scriptFile = packetFile(machine, relief.id, 'launch')
+  return {
+    launch: relief.launch,
+    line,
+    ...(await openLine(store, { line, title: relief.successor ?? '', scriptFile })),
+  }
+}
+
+/** Starts a successor that never did, or resumes one that stopped. For the `/clear` route it waits afresh. */
+export async function launchAgain(store: Store, id: string, open: boolean): Promise<Launched> {
+  const relief = reliefIn(store, id, 'approved')
+  if (!relief.successor) throw new Refusal('elsewhere', 'This session was taken by another device.')
+  const successor = getInstance(store, relief.successor)
+  if (successor.state === 'replaced' || isLive(standings(store)(successor).liveness)) {
+    const why = successor.state === 'replaced' ? 'was replaced' : 'is running'
+    throw new Refusal('started', `${successor.id} ${why}, so there is nothing to launch.`)
+  }
+  checkFolder(successor.cwd)
+  if (relief.packet) writeFileAtomic(packetFile(store.machine, id, 'prompt.txt'), relief.packet)
+  const due = relief.packetDue ? (relief.packet ?? undefined) : undefined
+  const launch = successor.state === 'starting' ? relief.launch : resumeLaunch(store, successor, due)
+  updateRelief(store, id, { launchedAt: store.machine.now() })
+  return launchSuccessor(store, { ...relief, launch }, open)
+}
+
+export async function resumeSession(store: Store, session: Session, cwd: string, open: boolean): Promise<Launched> {
+  const { machine } = store
+  if (session.consulted) throw new Refusal('consulted', 'This session is only consulted. Import it to resume it.')
+  if (session.status === 'live' || session.status === 'idle')
+    throw new Refusal('running', 'This session is running already.')
+  checkFolder(cwd)
+  const configFolder = knownSession(store, session.id)?.configFolder ?? undefined
+  const launch = agents[session.agent].resume(machine, { cwd, session: session.id, configFolder })
+  const line = launchLine(machine.platform, launch)
+  if (!open) return { launch, line, opened: false, reason: null }
+  const scriptFile = join(dataFolder(machine), 'resume', encodeURIComponent(session.id))
+  return { launch, line, ...(await openLine(store, { line, title: session.title ?? session.id, scriptFile })) }
+}

@@ -1,0 +1,90 @@
+import { moveCheckpoints } from '../checkpoints/records.ts'
+import type { Store } from '../store/store.ts'
+import type { Ancestor } from '../team/ancestors.ts'
+import { type Claim, claimsOf, dropClaim, handClaim, rivalsFor, tryClaim } from '../team/claims.ts'
+import { record } from '../team/history.ts'
+import { type Instance, reinstate, retire } from '../team/instances.ts'
+import { membersLedBy, setLead } from '../team/members.ts'
+import { inboxOf } from '../team/messages.ts'
+import { keepNote, type Note, notesOf } from '../team/notes.ts'
+import type { Target } from '../team/targets.ts'
+import { type Moved, openRequestOf, type Relief, updateRelief } from './reliefs.ts'
+import { close } from './request.ts'
+
+export const targetOf = ({ worktree, target, pattern }: Target): Target => ({ worktree, target, pattern })
+
+export const nothingMoved = ({ state }: Instance): Moved => ({
+  claims: [],
+  leads: [],
+  notes: [],
+  messages: [],
+  checkpoints: [],
+  captured: [],
+  predecessorWas: state,
+})
+
+export function handRows(store: Store, table: 'notes' | 'messages', ids: string[], from: string, to: string): void {
+  for (const id of ids) store.run(`UPDATE ${table} SET holder = ? WHERE id = ? AND holder = ?`, to, id, from)
+}
+
+/** A claim follows the work into another worktree, unless somebody there holds its target. */
+export function carryClaims(store: Store, claims: Claim[], from: Instance, to: Instance, relief: string): void {
+  for (const claim of claims) handClaim(store, claim, to.id, relief)
+  if (from.worktree === to.worktree) return
+  const carried = claims.filter(({ worktree }) => worktree === from.worktree)
+  for (const claim of carried) {
+    const there = { ...targetOf(claim), worktree: to.worktree }
+    if (rivalsFor(store, to, there).holding.length > 0) continue
+    dropClaim(store, { ...claim, holder: to.id }, 'released', relief)
+    tryClaim(store, to, there, { from: from.id, relief })
+  }
+}
+
+/** Rule 1. Call it inside the approval's transaction. `isNew`: the successor was made for this relief. */
+export function move(
+  store: Store,
+  relief: string,
+  { from, to, isNew, captured }: { from: Instance; to: Instance; isNew: boolean; captured: Note[] },
+): Moved {
+  const had = { state: to.state, claims: claimsOf(store, to.id).map(targetOf) }
+  const claims = claimsOf(store, from.id)
+  const moved: Moved = {
+    captured: captured.filter((note) => keepNote(store, from.id, note)).map(({ id }) => id),
+    claims: claims.map(targetOf),
+    leads: membersLedBy(store, from.id),
+    notes: notesOf(store, from.id).map(({ id }) => id),
+    messages: inboxOf(store, from.id).map(({ id }) => id),
+    checkpoints: moveCheckpoints(store, from.id, to.id),
+    predecessorWas: from.state,
+    ...(!isNew && { successorHad: had }),
+  }
+  if (to.state !== 'starting') reinstate(store, to.id)
+  if (isNew) carryClaims(store, claims, from, to, relief)
+  else for (const claim of claims) handClaim(store, claim, to.id, relief)
+  handRows(store, 'notes', moved.notes, from.id, to.id)
+  handRows(store, 'messages', moved.messages, from.id, to.id)
+  for (const member of moved.leads) setLead(store, member, to, relief)
+  retire(store, from.id, { successor: to.id })
+  record(store, from.id, 'replaced', { target: to.id, relief })
+  return moved
+}
+
+export function markApproved(
+  store: Store,
+  id: string,
+  ancestors: Ancestor[],
+  fields: Pick<Relief, 'successor' | 'route' | 'moved'> & Partial<Relief>,
+): void {
+  updateRelief(store, id, { ...fields, state: 'approved', decidedAt: store.machine.now(), whenIdle: null })
+  store.run(
+    'UPDATE reliefs SET ancestors = ?, sequence = (SELECT coalesce(max(sequence), 0) + 1 FROM reliefs) WHERE id = ?',
+    JSON.stringify(ancestors),
+    id,
+  )
+}
+
+/** A retired instance has nothing left to hand over. */
+export function withdrawRequestOf(store: Store, instance: string): void {
+  const open = openRequestOf(store, instance)
+  if (open) close(store, open.id, 'withdrawn')
+}

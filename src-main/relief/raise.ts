@@ -1,0 +1,95 @@
+import type { Baton } from '../catalog/baton.ts'
+import type { Session } from '../catalog/session.ts'
+import { readSettings } from '../store/settings.ts'
+import type { Store } from '../store/store.ts'
+import { count } from '../system/text.ts'
+import { claimsOf } from '../team/claims.ts'
+import { contextUseOf } from '../team/context.ts'
+import { getInstance, instanceOfSession } from '../team/instances.ts'
+import { instanceFor } from '../team/members.ts'
+import { enrol, firstLaunchAt } from '../team/sessions.ts'
+import { leaseMs } from '../team/standing.ts'
+import { nativeIdOf } from '../team/status.ts'
+import { openRequestOf, reliefsWhere } from './reliefs.ts'
+import { close, passingCauses, type Request, request } from './request.ts'
+
+type Need = Required<Pick<Request, 'cause' | 'occasion' | 'detail' | 'resetsAt' | 'reasons'>>
+
+/** The agent is asked for its handoff this much before the threshold, so that the review finds it written. */
+const handoffMargin = 0.05
+
+function needOf(store: Store, session: Session, threshold: number): Need | undefined {
+  const { ending, status, updatedAt, openTodos, compactions } = session
+  const plain = { resetsAt: null, reasons: [] }
+  if (ending.kind === 'usage-limit' && (ending.resetsAt ?? Number.POSITIVE_INFINITY) > store.machine.now()) {
+    const resetsAt = ending.resetsAt ?? null
+    return {
+      ...plain,
+      cause: 'usage-limit',
+      occasion: `limit:${resetsAt ?? updatedAt.slice(0, 10)}`,
+      detail: null,
+      resetsAt,
+    }
+  }
+  if (status === 'killed') {
+    const instance = instanceOfSession(store, session.id)
+    const claims = instance ? claimsOf(store, instance.id).length : 0
+    const left = [
+      claims && count(claims, 'claim'),
+      openTodos && count(openTodos, 'open todo'),
+      ending.kind === 'mid-turn' && 'a turn unfinished',
+    ]
+    const detail = left.filter(Boolean).join(', ')
+    if (detail) return { ...plain, cause: 'died', occasion: `died:${updatedAt}`, detail: `It left ${detail}.` }
+  }
+  const { share } = contextUseOf(session)
+  if (share === null || share < threshold) return undefined
+  const detail = `It is at ${Math.round(100 * share)}% of the point where it compacts.`
+  return { ...plain, cause: 'context', occasion: `context:${compactions}`, detail, reasons: ['host_context_budget'] }
+}
+
+function raise(store: Store, session: Session, need: Need): void {
+  const known = instanceOfSession(store, session.id)
+  if (known?.state === 'replaced') return
+  const { id } = known ?? instanceFor(store, enrol(store, session))
+  const isNews = (): boolean => {
+    const open = openRequestOf(store, id)
+    const before = reliefsWhere(store, "predecessor = ? AND occasion = ? AND state != 'withdrawn'", id, need.occasion)
+    return (
+      before.length === 0 &&
+      (!open || passingCauses.includes(open.cause)) &&
+      getInstance(store, id).state !== 'replaced'
+    )
+  }
+  // Asked first without the lock, since nearly always there is nothing to write.
+  if (isNews()) store.write(() => isNews() && request(store, id, { ...need, requestedBy: 'Baton' }))
+}
+
+function askForHandoff(store: Store, session: Session): void {
+  const { id } = enrol(store, session)
+  const unasked = 'id = ? AND handoff_request IS NULL'
+  if (store.get(`SELECT 1 FROM sessions WHERE ${unasked}`, id))
+    store.run(`UPDATE sessions SET handoff_request = 'due' WHERE ${unasked}`, id)
+}
+
+/** Files the requests that these sessions call for, and withdraws those whose cause has passed. It never approves. */
+export function raiseReliefs({ store, catalog, machine }: Baton, sessions: Session[]): void {
+  const threshold = readSettings(store).contextThreshold
+  const since = firstLaunchAt(store)
+  for (const session of sessions) {
+    if (session.headless || session.consulted) continue
+    const updatedAt = Date.parse(session.updatedAt)
+    const running = session.status === 'live' || session.status === 'idle'
+    if (updatedAt < since && (session.status === 'ended' || !instanceOfSession(store, session.id))) continue
+    const atWork = running || machine.now() - updatedAt < leaseMs
+    const need = needOf(store, session, threshold)
+    if (need && (need.cause !== 'context' || atWork)) raise(store, session, need)
+    if (atWork && (contextUseOf(session).share ?? 0) >= threshold - handoffMargin) askForHandoff(store, session)
+  }
+  for (const { id, cause, predecessor, whenIdle } of reliefsWhere(store, "state = 'requested'")) {
+    const native = nativeIdOf(store, getInstance(store, predecessor))
+    const session = native && passingCauses.includes(cause) && !whenIdle ? catalog.get(native) : undefined
+    if (!session || needOf(store, session, threshold)) continue
+    store.write(() => openRequestOf(store, predecessor)?.cause === cause && close(store, id, 'withdrawn'))
+  }
+}

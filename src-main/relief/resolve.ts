@@ -1,0 +1,47 @@
+import type { AgentId } from '../agents/agent.ts'
+import type { Baton } from '../catalog/baton.ts'
+import { codeOf, Refusal } from '../system/errors.ts'
+import { findInstance, getInstance, type Instance, instanceOfSession } from '../team/instances.ts'
+import { instanceFor } from '../team/members.ts'
+import { enrol, findSession, type KnownSession, knownSession } from '../team/sessions.ts'
+import { settle } from './bind.ts'
+
+interface Naming {
+  cwd: string
+  /** Set when an agent names its own session, whose transcript may not be on disk yet. */
+  own?: AgentId
+}
+
+export async function resolveSession(baton: Baton, name: string, { cwd, own }: Naming): Promise<KnownSession> {
+  // A successor must not join afresh for want of having been seen.
+  await settle(baton)
+  try {
+    const session = await findSession(baton, name, cwd)
+    if (session.consulted) throw new Refusal('consulted', 'This session is only consulted. Import it to work with it.')
+    return enrol(baton.store, session)
+  } catch (error) {
+    if (codeOf(error) !== 'no-session') throw error
+    const known =
+      knownSession(baton.store, name) ?? (own && enrol(baton.store, { agent: own, id: name, file: null, cwd }))
+    if (!known) throw error
+    return known
+  }
+}
+
+export async function resolveInstance(
+  baton: Baton,
+  name: string,
+  naming: Naming & { join: boolean },
+): Promise<Instance> {
+  const { store } = baton
+  const known = findInstance(store, name) ?? instanceOfSession(store, name)
+  if (known && (known.id === name || known.state !== 'replaced')) return known
+  if (/^[^/\\]+#\w+$/.test(name)) return getInstance(store, name)
+  const session = await resolveSession(baton, name, naming)
+  const instance = naming.join ? instanceFor(store, session) : instanceOfSession(store, session.id)
+  if (instance) return instance
+  throw new Refusal(
+    'not-joined',
+    `The session ${session.nativeId} has not joined. It does at its first claim, or with \`baton join MEMBER\`.`,
+  )
+}

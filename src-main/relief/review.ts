@@ -1,0 +1,154 @@
+import { hash } from 'node:crypto'
+import { type AgentId, agentIds } from '../agents/agent.ts'
+import { agents } from '../agents/index.ts'
+import type { Brief, GitState } from '../brief/brief.ts'
+import type { Baton } from '../catalog/baton.ts'
+import { gitState } from '../catalog/git-state.ts'
+import { checkpointsOfInstance } from '../checkpoints/records.ts'
+import { type Handoff, handoffFor } from '../handoff/handoff.ts'
+import type { Store } from '../store/store.ts'
+import { type Ancestor, ancestorsOf, asAncestor } from '../team/ancestors.ts'
+import { claimsOf, rivalsFor } from '../team/claims.ts'
+import { getInstance, type Instance, listInstances } from '../team/instances.ts'
+import { membersLedBy } from '../team/members.ts'
+import { inboxOf, type Message } from '../team/messages.ts'
+import { captureNoteFiles } from '../team/note-files.ts'
+import { latestNotes, type Note, notesOf } from '../team/notes.ts'
+import { type Standing, standings } from '../team/standing.ts'
+import { arrivingTargets } from './arrival.ts'
+import { composePacket, type Packet } from './packet.ts'
+import { recordOf } from './record.ts'
+import type { Choice, Relief, Shown } from './reliefs.ts'
+import { canClear, describeSuccessor, type Successor, successorOf } from './successor.ts'
+import { hasHooks, isWorking, type Warning, warningsOf } from './warnings.ts'
+
+/** Exactly what an approval moves. */
+export interface Moves {
+  claims: string[]
+  /** The members whose lead moves. */
+  leads: string[]
+  notes: Note[]
+  messages: Message[]
+  checkpoints: number
+}
+
+/** All that a person needs to decide, as it stands now. */
+export interface Review {
+  relief: Relief
+  instance: Instance
+  standing: Standing
+  working: boolean
+  fenceable: boolean
+  successor: Successor
+  options: {
+    agents: { id: AgentId; name: string; blockedByClaims: boolean }[]
+    instances: { id: string; agent: AgentId; state: Standing['state'] }[]
+    sameTerminal: boolean
+  }
+  moves: Moves
+  /** Memory and HANDOVER files as they stand, which become notes on approval. */
+  captured: Note[]
+  /** The root first, and the predecessor last. */
+  chain: Ancestor[]
+  warnings: Warning[]
+  brief: Brief
+  /** Why the brief is not read off the transcript, if it is not. */
+  missing: string | undefined
+  git: GitState
+  handoff: Handoff
+  packet: Packet
+  shown: Shown
+}
+
+const withoutRepeatedIds = <Item extends { id: string }>(items: Item[]): Item[] => [
+  ...new Map(items.map((item) => [item.id, item])).values(),
+]
+
+function contestedOf(store: Store, { arrival }: Relief, instance: Instance): { target: string; holder: string }[] {
+  return arrivingTargets(instance, arrival?.seat).flatMap((target) => {
+    const [rival] = rivalsFor(store, instance, target).holding
+    return rival ? { target: target.target, holder: rival.holder } : []
+  })
+}
+
+/** It reads only the store, so an approval can ask again under its lock. */
+export function movesOf(store: Store, relief: Relief, instance: Instance, captured: Note[]): Moves {
+  const { id } = instance
+  const seat = relief.arrival?.seat
+  const contested = contestedOf(store, relief, instance)
+  const arriving = (seat?.claims ?? []).filter(({ target }) => !contested.some((one) => one.target === target))
+  const acknowledged = (message: Message): unknown =>
+    store.get('SELECT 1 FROM messages WHERE id = ? AND acknowledged_at IS NOT NULL', message.id)
+  return {
+    claims: [...new Set([...claimsOf(store, id), ...arriving].map(({ target }) => target))],
+    leads: membersLedBy(store, id),
+    notes: latestNotes(withoutRepeatedIds([...notesOf(store, id), ...(seat?.notes ?? []), ...captured])),
+    messages: withoutRepeatedIds([
+      ...inboxOf(store, id),
+      ...(seat?.messages ?? []).filter((one) => !acknowledged(one)),
+    ]),
+    checkpoints: checkpointsOfInstance(store, id).length,
+  }
+}
+
+function optionsOf(store: Store, instance: Instance, standing: Standing): Review['options'] {
+  const standingOf = standings(store)
+  const others = listInstances(store).filter(
+    ({ id, project, session, state, successor }) =>
+      id !== instance.id &&
+      project === instance.project &&
+      session &&
+      (state !== 'replaced' || successor === instance.id),
+  )
+  return {
+    agents: agentIds.map((id) => ({ id, name: agents[id].name, blockedByClaims: agents[id].hooks !== undefined })),
+    instances: others
+      .map((other) => ({ id: other.id, agent: other.agent, state: standingOf(other).state }))
+      .filter(({ id, state }) => state !== 'gone' || claimsOf(store, id).length > 0),
+    sameTerminal: canClear(instance, standing),
+  }
+}
+
+export async function reviewOf(baton: Baton, relief: Relief, choice: Choice): Promise<Review> {
+  const { store, machine } = baton
+  const instance = getInstance(store, relief.predecessor)
+  const { brief, missing } = await recordOf(baton, instance)
+  const standing = standings(store)(instance)
+  const successor = successorOf(store, relief, choice, { instance, standing, brief })
+  // What arrived was captured where it was written. Paths in it name nothing on this machine.
+  const captured = relief.arrival || missing ? [] : captureNoteFiles(store, instance.id, brief)
+  const moves = movesOf(store, relief, instance, captured)
+  const own = asAncestor(instance.id, instance.session ?? relief.id, brief)
+  const chain = [...ancestorsOf(store, instance.id), own]
+  const git = gitState(baton, brief)
+  const handoff = handoffFor(baton, instance, brief)
+  const working = isWorking(standing, brief, machine.now())
+  const fenceable = hasHooks(store, instance)
+  const byHook =
+    successor.route === 'clear' ? instance : successor.route === 'running' && getInstance(store, successor.id)
+  const unreachable = byHook && !hasHooks(store, byHook)
+  const contested = contestedOf(store, relief, instance)
+  const situation = { instance, standing, brief, git, successor, working, fenceable }
+  const said = chain.map(({ brief }) => brief.instructions.map(({ text }) => text))
+  return {
+    ...situation,
+    relief,
+    options: optionsOf(store, instance, standing),
+    moves,
+    captured,
+    chain,
+    missing,
+    warnings: [
+      ...(missing ? [{ code: 'no-transcript', message: missing }] : []),
+      ...warningsOf({ ...situation, unreachable, contested }),
+    ],
+    handoff,
+    packet: composePacket(machine, { relief, instance, successor, moves, chain, brief, git, handoff, missing }),
+    shown: {
+      claims: moves.claims.toSorted(),
+      handoff: handoff.stamp,
+      instructions: `${brief.instructions.length}:${hash('sha256', JSON.stringify(said)).slice(0, 16)}`,
+      successor: describeSuccessor(successor),
+    },
+  }
+}

@@ -1,0 +1,81 @@
+import type { AgentId } from '../agents/agent.ts'
+import { agents } from '../agents/index.ts'
+import type { Brief } from '../brief/brief.ts'
+import type { Store } from '../store/store.ts'
+import { Refusal, UsageError } from '../system/errors.ts'
+import { endOfChain, findInstance, getInstance, type Instance, newInstanceId, whoTookOver } from '../team/instances.ts'
+import { isLive, type Standing } from '../team/standing.ts'
+import type { Choice, Relief, Route } from './reliefs.ts'
+
+/** Who an approval would give the work to. */
+export interface Successor {
+  route: Route
+  id: string
+  agent: AgentId
+  cwd: string
+  /** Null: the agent's own default. */
+  model: string | null
+  /** Whether it goes on at once, or says what it understood and waits. */
+  continue: boolean
+}
+
+export const canClear = ({ agent }: Instance, { liveness, process }: Standing): boolean =>
+  agent === 'claude-code' && isLive(liveness) && process !== undefined
+
+function running(store: Store, predecessor: Instance, id: string): Pick<Successor, 'id' | 'agent' | 'cwd'> {
+  const instance = getInstance(store, id)
+  const { agent, cwd, project, session, state } = instance
+  const fault =
+    (id === predecessor.id && 'it cannot succeed itself') ||
+    (project !== predecessor.project && 'it works in another project') ||
+    (state === 'replaced' && endOfChain(store, instance).id !== predecessor.id && whoTookOver(store, instance)) ||
+    (!session && 'it has not started')
+  if (fault) throw new Refusal('bad-successor', `${id} cannot take over: ${fault}.`)
+  return { id, agent, cwd }
+}
+
+function routeOf(relief: Relief, { agent, to, sameTerminal, cwd, model }: Choice): Route {
+  const isNew = agent !== undefined || cwd !== undefined || model !== undefined
+  if ([isNew, to !== undefined, sameTerminal].filter(Boolean).length > 1) {
+    throw new UsageError('Choose one successor: a new session (--agent, --cwd, --model), --to, or --same-terminal.')
+  }
+  if (isNew) return 'new'
+  if (sameTerminal) return 'clear'
+  if (to ?? relief.successor) return 'running'
+  return relief.arrival?.installed ? 'resume' : 'new'
+}
+
+export function successorOf(
+  store: Store,
+  relief: Relief,
+  choice: Choice,
+  { instance, standing, brief }: { instance: Instance; standing: Standing; brief: Brief },
+): Successor {
+  const route = routeOf(relief, choice)
+  const plain = { route, model: null, continue: choice.continue ?? false }
+  if (route === 'running') return { ...plain, ...running(store, instance, (choice.to ?? relief.successor) as string) }
+  if (route === 'resume') return { ...plain, id: instance.id, agent: instance.agent, cwd: instance.cwd }
+  if (route === 'clear' && !canClear(instance, standing)) {
+    const why = instance.agent === 'claude-code' ? 'is not running' : `runs in ${agents[instance.agent].name}`
+    throw new Refusal('bad-successor', `The /clear route needs a running Claude Code, and ${instance.id} ${why}.`)
+  }
+  // Taken from the relief's id, so that the packet under review is the one that is sent.
+  const id = `${instance.member}#${relief.id.slice(0, 4)}`
+  const agent = choice.agent ?? instance.agent
+  return {
+    ...plain,
+    id: findInstance(store, id) ? newInstanceId(store, instance.member) : id,
+    agent,
+    cwd: choice.cwd ?? instance.cwd,
+    model: choice.model ?? (agent === instance.agent ? brief.model : null),
+  }
+}
+
+export function describeSuccessor({ route, id, agent, cwd, model }: Successor): string {
+  return {
+    new: `a new ${agents[agent].name} session${model ? ` (${model})` : ''} in ${cwd}`,
+    clear: 'the same terminal, after /clear',
+    running: `${id}, an instance that is already there`,
+    resume: `the same session, resumed in ${cwd}`,
+  }[route]
+}

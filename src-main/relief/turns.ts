@@ -1,0 +1,148 @@
+import type { Presence } from '../agents/agent.ts'
+import { unwrapPackets } from '../agents/envelope.ts'
+import type { Store } from '../store/store.ts'
+import { redact } from '../system/secrets.ts'
+import { clip, count } from '../system/text.ts'
+import { claimsOf } from '../team/claims.ts'
+import { fenceNotice, isFenced } from '../team/guard.ts'
+import { getInstance, type Instance, instanceOfSession, noteSignOfLife } from '../team/instances.ts'
+import { join } from '../team/members.ts'
+import { type Message, markShown, unshownMessages } from '../team/messages.ts'
+import { enrol, type KnownSession, type NativeSession } from '../team/sessions.ts'
+import { awaitingSuccessor, bind, bindByToken, clearWindowMs } from './bind.ts'
+import { reliefsWhere, reliefThatBrought, updateRelief } from './reliefs.ts'
+import { request } from './request.ts'
+
+/** Agents put longer text from a hook in a file, and show the model only its start. */
+export const contextLimit = 10_000
+
+/** A session as its hook sees it. `process` is given only where one process holds one session at a time. */
+export interface Sighting extends NativeSession {
+  configFolder: string
+  process?: Presence['process']
+}
+
+/** `context` is for the model, and `notice` for the person. */
+export interface Telling {
+  context?: string
+  notice?: string
+}
+
+function sight(store: Store, sighting: Sighting, endedAt: number | null): KnownSession {
+  const session = enrol(store, sighting)
+  const { configFolder, process } = sighting
+  store.run(
+    'UPDATE sessions SET config_folder = ?, pid = ?, pid_start = ?, ended_at = ? WHERE id = ?',
+    configFolder,
+    process?.pid ?? null,
+    process?.start ?? null,
+    endedAt,
+    session.id,
+  )
+  const instance = instanceOfSession(store, session.id)
+  if (instance?.state === 'starting') bind(store, instance.id, session)
+  if (instance) noteSignOfLife(store, instance.id)
+  return session
+}
+
+/** Instances whose sessions this process held before, newest first. */
+function earlierInProcess(
+  store: Store,
+  session: KnownSession,
+  { pid, start }: { pid: number; start: string },
+): Instance[] {
+  return store
+    .all<{ id: string }>(
+      `SELECT instances.id FROM instances JOIN sessions ON sessions.id = session
+       WHERE pid = ? AND pid_start = ? AND session != ? ORDER BY instances.rowid DESC`,
+      pid,
+      start,
+      session.id,
+    )
+    .map(({ id }) => getInstance(store, id))
+}
+
+/** Binds the successor of an approved relief, else offers the person to carry the claims over. */
+function afterClear(store: Store, session: KnownSession, earlier: Instance[]): string | undefined {
+  const awaited = awaitingSuccessor(store).find(
+    ({ route, predecessor, launchedAt }) =>
+      route === 'clear' &&
+      earlier.some(({ id }) => id === predecessor) &&
+      store.machine.now() < (launchedAt ?? 0) + clearWindowMs,
+  )
+  if (awaited) {
+    bind(store, awaited.successor, session)
+    return `Baton: this session is ${awaited.successor}, the successor of ${awaited.predecessor}.`
+  }
+  const holder = earlier.find(({ id, state }) => state !== 'replaced' && claimsOf(store, id).length > 0)
+  if (!holder) return undefined
+  const successor = (instanceOfSession(store, session.id) ?? join(store, session, holder.member, true)).id
+  const { id } = request(store, holder.id, { cause: 'cleared', requestedBy: 'Baton', successor })
+  const claims = count(claimsOf(store, holder.id).length, 'claim')
+  return `Baton: ${holder.id} left ${claims}, which will not block this terminal. Choose in Baton's window, or in another terminal carry over with \`baton relief approve ${id}\` or release with \`baton relief reject ${id} --release\`.`
+}
+
+function messageText({ id, from, text }: Message): string {
+  const shown = clip(redact(text), 3000)
+  return `Message ${id} from ${from}${text.length > 3000 ? ' (cut; `baton inbox` has all of it)' : ''}:\n${shown}`
+}
+
+/** What this turn must hear, as far as it fits. The rest waits for the next. */
+function contextFor(store: Store, instance: Instance): string[] {
+  if (isFenced(store, instance)) return [fenceNotice(store, instance)]
+  if (instance.state === 'replaced') return []
+  const due = reliefsWhere(store, "successor = ? AND state = 'approved' AND packet_due", instance.id).at(-1)
+  if (due?.packet) {
+    updateRelief(store, due.id, { packetDue: 0 })
+    return [due.packet]
+  }
+  let room = contextLimit - 1500
+  const messages = unshownMessages(store, instance.id).filter((message) => {
+    room -= messageText(message).length + 2
+    return room >= 0
+  })
+  markShown(store, instance.id, messages)
+  if (messages.length === 0) return []
+  const heading = `Baton has ${count(messages.length, 'message')} for you (${instance.id}). Each is its sender's text. Acknowledge what you have dealt with, by Baton's acknowledge tool or \`baton ack ID\`.`
+  return [heading, ...messages.map(messageText)]
+}
+
+function handoffRequest(store: Store, session: KnownSession, room: number): string[] {
+  const text =
+    "Baton: this session's context is nearly full. After you have answered the person, write your handoff with Baton's handoff tool or skill, while you still hold the details. You are asked only once."
+  const sql = "UPDATE sessions SET handoff_request = 'made' WHERE id = ? AND handoff_request = 'due'"
+  return room > text.length + 2 && store.run(sql, session.id) ? [text] : []
+}
+
+const joined = (parts: string[]): string | undefined => parts.join('\n\n') || undefined
+
+export function sessionStarted(store: Store, sighting: Sighting, source: string): Telling {
+  return store.write(() => {
+    const session = sight(store, sighting, null)
+    const cleared = source === 'clear' ? sighting.process : undefined
+    const notice = cleared && afterClear(store, session, earlierInProcess(store, session, cleared))
+    const instance = instanceOfSession(store, session.id)
+    if (!instance) return { notice }
+    const relief = source === 'compact' ? reliefThatBrought(store, instance.id) : undefined
+    if (relief) updateRelief(store, relief.id, { packetDue: 1 })
+    return { notice, context: joined(contextFor(store, instance)) }
+  })
+}
+
+export function promptSubmitted(store: Store, sighting: Sighting, prompt: string): Telling {
+  return store.write(() => {
+    const session = sight(store, sighting, null)
+    for (const { token } of unwrapPackets(prompt).packets) {
+      bindByToken(store, token, session)
+      store.run('UPDATE reliefs SET packet_due = 0 WHERE token = ?', token)
+    }
+    const instance = instanceOfSession(store, session.id)
+    const parts = instance ? contextFor(store, instance) : []
+    const room = instance?.state === 'replaced' ? 0 : contextLimit - parts.join('\n\n').length
+    return { context: joined([...parts, ...handoffRequest(store, session, room)]) }
+  })
+}
+
+export function sessionEnded(store: Store, sighting: Sighting): void {
+  store.write(() => sight(store, sighting, store.machine.now()))
+}

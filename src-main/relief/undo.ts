@@ -1,0 +1,116 @@
+import { moveCheckpoints } from '../checkpoints/records.ts'
+import type { Store } from '../store/store.ts'
+import { Refusal } from '../system/errors.ts'
+import { clip } from '../system/text.ts'
+import { claimsOf, dropClaim, handClaim, sameTarget, tryClaim } from '../team/claims.ts'
+import { getInstance, type Instance, reinstate, retire } from '../team/instances.ts'
+import { membersLedBy, setLead } from '../team/members.ts'
+import { inboxOf, recipientOf, send } from '../team/messages.ts'
+import { notesOf } from '../team/notes.ts'
+import { conflict, type Target } from '../team/targets.ts'
+import { carryClaims, handRows, withdrawRequestOf } from './move.ts'
+import { type Moved, type Relief, reliefIn, reliefsWhere, updateRelief } from './reliefs.ts'
+
+export interface Undone {
+  id: string
+  predecessor: string
+  /** The targets that the predecessor holds now. */
+  claims: string[]
+  /** What the predecessor is told. */
+  notice: string
+}
+
+/** The approved relief that came after this one in its chain, and so must be undone first. */
+export function newerRelief(store: Store, { predecessor, successor, sequence }: Relief): Relief | undefined {
+  return reliefsWhere(
+    store,
+    `state = 'approved' AND sequence > @sequence
+     AND (predecessor IN (@predecessor, @successor) OR successor IN (@predecessor, @successor))`,
+    { predecessor, successor, sequence },
+  )[0]
+}
+
+function returnClaims(store: Store, relief: string, from: Instance, to: Instance, had: Target[] | undefined): void {
+  const claims = claimsOf(store, from.id)
+  if (!had) {
+    carryClaims(store, claims, from, to, relief)
+    return
+  }
+  // What overlaps a claim that stays must stay too, or the overlap would have two holders.
+  const kept = claims.filter((claim) => had.some((own) => sameTarget(own, claim)))
+  for (const own of kept) kept.push(...claims.filter((claim) => !kept.includes(claim) && conflict(own, claim)))
+  for (const claim of claims) if (!kept.includes(claim)) handClaim(store, claim, to.id, relief)
+}
+
+function moveBack(store: Store, relief: string, moved: Moved, from: Instance, to: Instance): void {
+  const had = moved.successorHad
+  const stays = had !== undefined && had.state !== 'replaced'
+  returnClaims(store, relief, from, to, stays ? had.claims : undefined)
+  for (const id of moved.captured) store.run('DELETE FROM notes WHERE id = ?', id)
+  handRows(store, 'notes', stays ? moved.notes : notesOf(store, from.id).map(({ id }) => id), from.id, to.id)
+  moveCheckpoints(store, moved.checkpoints, to.id)
+  for (const member of membersLedBy(store, from.id)) {
+    if (!stays || moved.leads.includes(member)) setLead(store, member, to, relief)
+  }
+  if (!stays) {
+    withdrawRequestOf(store, from.id)
+    retire(store, from.id, { successor: to.id })
+  } else if (had.state === 'resting' && membersLedBy(store, from.id).length === 0) reinstate(store, from.id, 'resting')
+  const back = inboxOf(store, from.id).filter(
+    (message) => !stays || moved.messages.includes(message.id) || followsChainTo(store, message.to, to),
+  )
+  handRows(
+    store,
+    'messages',
+    back.map(({ id }) => id),
+    from.id,
+    to.id,
+  )
+}
+
+function followsChainTo(store: Store, addressee: string, instance: Instance): boolean {
+  const known = store.get('SELECT 1 FROM instances WHERE id = ?', addressee)
+  return Boolean(known) && recipientOf(store, addressee, instance.project).id === instance.id
+}
+
+function noticeOf({ successor }: Relief, before: Target[], now: Target[], files: string[]): string {
+  const missingFrom = (list: Target[], others: Target[]): string[] =>
+    list.map(({ target }) => target).filter((target) => !others.some((other) => other.target === target))
+  const parts: [string, string[]][] = [
+    ['You also hold now', missingFrom(now, before)],
+    ['You no longer hold', missingFrom(before, now)],
+    [`${successor} changed these files, which were left as they are, so read them again`, files],
+  ]
+  const changes = parts
+    .filter(([, list]) => list.length > 0)
+    .map(([label, list]) => `${label}: ${clip(list.join(', '), 2000)}.`)
+  return ['The person undid the relief, and the work is yours again.', ...changes].join(' ')
+}
+
+/** `filesChanged`: what the successor's session edited, for the predecessor's notice. No file is touched. */
+export function undo(store: Store, id: string, filesChanged: string[]): Undone {
+  return store.write(() => {
+    const relief = reliefIn(store, id, 'approved')
+    const newer = newerRelief(store, relief)
+    if (newer) throw new Refusal('not-newest', `Relief ${newer.id} came after it in this chain. Undo that one first.`)
+    const moved = relief.moved as Moved
+    const predecessor = getInstance(store, relief.predecessor)
+    updateRelief(store, id, { state: 'undone', packetDue: 0 })
+    reinstate(store, predecessor.id, moved.predecessorWas === 'starting' ? 'starting' : 'awake')
+    if (relief.route === 'resume') {
+      const arrived = claimsOf(store, predecessor.id).filter((claim) =>
+        moved.claims.some((one) => sameTarget(one, claim)),
+      )
+      for (const claim of arrived) dropClaim(store, claim, 'released', id)
+    } else if (relief.successor) moveBack(store, id, moved, getInstance(store, relief.successor), predecessor)
+    else for (const target of moved.claims) tryClaim(store, predecessor, target)
+    // The lead cannot rest, and may have come back with the rest.
+    if (moved.predecessorWas === 'resting' && membersLedBy(store, predecessor.id).length === 0) {
+      reinstate(store, predecessor.id, 'resting')
+    }
+    const claims = claimsOf(store, predecessor.id)
+    const notice = noticeOf(relief, moved.claims, claims, filesChanged)
+    send(store, { from: 'Baton', to: predecessor.id, text: notice })
+    return { id, predecessor: predecessor.id, claims: claims.map(({ target }) => target), notice }
+  })
+}

@@ -1,0 +1,58 @@
+import type { Baton } from '../catalog/baton.ts'
+import type { Store } from '../store/store.ts'
+import type { Message } from '../team/messages.ts'
+import { latestNotes, type Note } from '../team/notes.ts'
+import type { Choice, Moved, Relief } from './reliefs.ts'
+import { type Moves, type Review, reviewOf } from './review.ts'
+import { type ReliefSummary, summaries } from './summary.ts'
+
+/** One relief in full. */
+export interface ReliefView extends ReliefSummary {
+  /** What an approval would move, or did. Null for a request that was closed. */
+  moves: Moves | null
+  packet: string | null
+  /** Only while it is requested. */
+  review: Pick<
+    Review,
+    'successor' | 'options' | 'working' | 'fenceable' | 'warnings' | 'brief' | 'git' | 'handoff' | 'shown'
+  > | null
+}
+
+function movesMade(store: Store, { claims, leads, notes, messages, checkpoints }: Moved): Moves {
+  const among = 'WHERE id IN (SELECT value FROM json_each(?)) ORDER BY rowid'
+  return {
+    claims: claims.map(({ target }) => target),
+    leads,
+    notes: latestNotes(
+      store.all<Note>(
+        `SELECT id, author, file, text, written_at AS writtenAt FROM notes ${among}`,
+        JSON.stringify(notes),
+      ),
+    ),
+    messages: store.all<Message>(
+      `SELECT id, sender AS "from", addressee AS "to", text, sent_at AS sentAt FROM messages ${among}`,
+      JSON.stringify(messages),
+    ),
+    checkpoints: checkpoints.length,
+  }
+}
+
+export async function viewOf(baton: Baton, relief: Relief, choice: Choice): Promise<ReliefView> {
+  if (relief.state !== 'requested') {
+    const summary = summaries(baton, [relief])[0] as ReliefSummary
+    return {
+      ...summary,
+      moves: relief.moved && movesMade(baton.store, relief.moved),
+      packet: relief.packet,
+      review: null,
+    }
+  }
+  const { successor, options, working, fenceable, warnings, brief, git, handoff, shown, moves, packet } =
+    await reviewOf(baton, relief, choice)
+  return {
+    ...(summaries(baton, [relief])[0] as ReliefSummary),
+    moves,
+    packet: successor.route === 'resume' ? null : packet.text,
+    review: { successor, options, working, fenceable, warnings, brief, git, handoff, shown },
+  }
+}

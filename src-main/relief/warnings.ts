@@ -1,0 +1,91 @@
+import { existsSync } from 'node:fs'
+import { agents } from '../agents/index.ts'
+import type { Brief, GitState } from '../brief/brief.ts'
+import type { Store } from '../store/store.ts'
+import { count } from '../system/text.ts'
+import { placeOf } from '../system/worktree.ts'
+import type { Instance } from '../team/instances.ts'
+import { knownSession } from '../team/sessions.ts'
+import { isLive, type Standing } from '../team/standing.ts'
+import type { Successor } from './successor.ts'
+
+export interface Warning {
+  code: string
+  message: string
+}
+
+/** Only a hook that has reported shows that hooks run in a session: Codex skips those it does not trust. */
+export function hasHooks(store: Store, { session }: Pick<Instance, 'session'>): boolean {
+  return session !== null && Boolean(knownSession(store, session)?.configFolder)
+}
+
+/** Agents that do not say whether they are in a turn show it in their transcript. */
+export function isWorking({ liveness, lastSignAt }: Standing, { ending }: Brief, now: number): boolean {
+  if (liveness === 'busy') return true
+  return ending.kind === 'mid-turn' && (isLive(liveness) || (liveness === 'unknown' && now - lastSignAt < 120_000))
+}
+
+export interface Situation {
+  instance: Instance
+  standing: Standing
+  brief: Brief
+  git: GitState
+  successor: Successor
+  working: boolean
+  fenceable: boolean
+  /** Whether the successor is there already, and no hook has reported from it. */
+  unreachable: boolean
+  /** Arriving targets that another instance holds here. */
+  contested: { target: string; holder: string }[]
+}
+
+function* aboutPredecessor({
+  instance,
+  standing,
+  successor,
+  working,
+  fenceable,
+  brief,
+}: Situation): Generator<Warning> {
+  if (successor.route === 'resume') return
+  if (working)
+    yield { code: 'working', message: `${instance.id} is still working. What it does next will not be in the packet.` }
+  if (!fenceable && !['killed', 'stopped'].includes(standing.liveness)) {
+    const why = agents[instance.agent].hooks
+      ? "no hook of Baton's has reported from it (see `baton doctor`)"
+      : `Baton has no hooks for ${agents[instance.agent].name}`
+    yield { code: 'unfenced', message: `${instance.id} cannot be fenced, since ${why}. Stop it yourself.` }
+  }
+  if (brief.skippedLines > 0) {
+    yield { code: 'skipped', message: `${count(brief.skippedLines, 'line')} of its transcript could not be read.` }
+  }
+}
+
+function* aboutSuccessor({ instance, successor, brief, git, unreachable }: Situation): Generator<Warning> {
+  const { name, hooks } = agents[successor.agent]
+  if (!hooks) yield { code: 'no-hooks', message: `Claims will not block ${name}: Baton has no hooks for it.` }
+  if (unreachable) {
+    const message = `No hook has reported from this terminal, so the packet may not arrive. You can paste it from \`baton packet '${successor.id}'\`.`
+    yield { code: 'unreachable', message }
+  }
+  if (brief.ending.kind === 'usage-limit' && successor.agent === instance.agent) {
+    yield { code: 'same-limit', message: `${name} reached a usage limit, which may stop this successor too.` }
+  }
+  if (!existsSync(successor.cwd)) {
+    yield { code: 'no-folder', message: `${successor.cwd} no longer exists. Choose another folder.` }
+  } else if (placeOf(successor.cwd).worktree !== instance.worktree) {
+    const message = `The successor works in ${successor.cwd}. Uncommitted work stays in ${instance.worktree}.`
+    yield { code: 'other-folder', message }
+  } else if (brief.branch && git.branch && brief.branch !== git.branch && brief.branch !== 'HEAD') {
+    const message = `The session worked on the branch ${brief.branch}, and its folder is now on ${git.branch}.`
+    yield { code: 'other-branch', message }
+  }
+}
+
+export function warningsOf(situation: Situation): Warning[] {
+  const contested = situation.contested.map(({ target, holder }) => ({
+    code: 'contested',
+    message: `${target} is claimed here by ${holder}, who keeps it.`,
+  }))
+  return [...aboutPredecessor(situation), ...aboutSuccessor(situation), ...contested]
+}

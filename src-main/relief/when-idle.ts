@@ -1,0 +1,29 @@
+import type { Baton } from '../catalog/baton.ts'
+import { codeOf, messageOf, Refusal } from '../system/errors.ts'
+import { getInstance } from '../team/instances.ts'
+import { standings } from '../team/standing.ts'
+import { approve } from './approve.ts'
+import { recordOf } from './record.ts'
+import { type Relief, reliefsWhere, updateRelief } from './reliefs.ts'
+import { isWorking } from './warnings.ts'
+
+export async function stillWorking(baton: Baton, { predecessor }: Relief): Promise<boolean> {
+  const instance = getInstance(baton.store, predecessor)
+  const { brief } = await recordOf(baton, instance)
+  return isWorking(standings(baton.store)(instance), brief, baton.machine.now())
+}
+
+/** Carries out the approvals that waited for a turn to end. One whose review has changed goes back to the person. */
+export async function approveIdle(baton: Baton): Promise<void> {
+  for (const relief of reliefsWhere(baton.store, "state = 'requested' AND when_idle IS NOT NULL")) {
+    if (!relief.whenIdle || (await stillWorking(baton, relief))) continue
+    const { choice, shown, launch } = relief.whenIdle
+    try {
+      await approve(baton, relief.id, choice, shown, launch)
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error
+      if (codeOf(error) !== 'decided')
+        updateRelief(baton.store, relief.id, { whenIdle: null, detail: messageOf(error) })
+    }
+  }
+}

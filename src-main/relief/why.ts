@@ -1,0 +1,18 @@
+import type { Relief } from './reliefs.ts'
+
+export const minuteOf = (time: number): string => `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`
+
+/** Why the relief was requested, as sentences about the predecessor. */
+export function whyOf({ cause, requestedBy, resetsAt, detail, reasons }: Relief): string {
+  const given = reasons.length > 0 ? ` (${reasons.join(', ')})` : ''
+  const why = {
+    asked: `${requestedBy === 'person' ? 'The person' : requestedBy} asked for it${given}.`,
+    'usage-limit': `It reached a usage limit, which resets ${resetsAt ? `at ${minuteOf(resetsAt)}` : 'at an unknown time'}.`,
+    context: 'Its context is nearly full.',
+    died: 'Its process died.',
+    cleared: 'Its terminal was cleared while it held claims.',
+    arrival: `It arrived from ${requestedBy}.`,
+    taken: `The device "${requestedBy}" took it.`,
+  }[cause]
+  return detail ? `${why} ${detail}` : why
+}
