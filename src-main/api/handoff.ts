@@ -1,1 +1,242 @@
-export const handoffOperations = {}
+import { resolve } from 'node:path'
+import { z } from 'zod'
+import type { Baton } from '../catalog/baton.ts'
+import type { Subject } from '../handoff/chain.ts'
+import { findingLines } from '../handoff/findings.ts'
+import type { Decision, Inheritance } from '../handoff/inheritance.ts'
+import type { Reading } from '../handoff/read.ts'
+import { reasonsField } from '../handoff/reasons.ts'
+import { codeOf, Refusal, UsageError } from '../system/errors.ts'
+import { asField, refuseOthers, sessionField, yesField } from './fields.ts'
+import { type Call, operation } from './operation.ts'
+
+const whose = { as: asField, session: sessionField }
+type Whose = { as?: string; session?: string }
+
+const given = {
+  file: z.string().min(1).optional().describe("A JSON file: Baton's handoff or draft, or PowerContext's handoff"),
+  document: z
+    .looseObject({})
+    .optional()
+    .describe('The handoff itself, instead of a file. A draft describes its fields'),
+}
+
+const words = z.string().max(65_536).regex(/\S/, 'It is blank.')
+
+/** Unlike a claim, a handoff makes no member of a session that never joined. */
+async function subjectOf(baton: Baton, { as, session }: Whose, call: Call): Promise<Subject> {
+  const { findInstance, getInstance, instanceOfSession } = await import('../team/instances.ts')
+  const { findSession } = await import('../team/sessions.ts')
+  const { recordOf } = await import('../relief/record.ts')
+  await (await import('../relief/bind.ts')).settle(baton)
+  if (as && session) throw new UsageError('Give --as or a session, not both.')
+  const name = session ?? (call.caller.kind === 'agent' ? call.caller.session : undefined)
+  const instance = as ? getInstance(baton.store, as) : name?.includes('#') ? findInstance(baton.store, name) : undefined
+  if (instance) return { instance, brief: (await recordOf(baton, instance)).brief }
+  if (!name) throw new UsageError('Say whose handoff: --as INSTANCE, or a session. `baton sessions` lists them.')
+  const found = await findSession(baton, name, call.cwd)
+  return { instance: instanceOfSession(baton.store, found.id), brief: await baton.catalog.brief(found) }
+}
+
+async function readGiven({ file, document }: { file?: string; document?: object }, { cwd }: Call): Promise<Reading> {
+  if (!file === !document) throw new UsageError('Give the handoff either as a file or as a document.')
+  const { readHandoff, readHandoffFile } = await import('../handoff/read.ts')
+  return file ? readHandoffFile(resolve(cwd, file)) : readHandoff(document)
+}
+
+async function withText(inheritance: Inheritance): Promise<Inheritance & { text: string }> {
+  const { inheritanceBlocks } = await import('../handoff/render.ts')
+  return { ...inheritance, text: inheritanceBlocks(inheritance).join('\n\n') }
+}
+
+const constraintOperation = (kind: Decision['kind'], summary: string) =>
+  operation({
+    summary,
+    who: 'person',
+    args: ['text'],
+    input: z.object({ text: words.describe('The constraint, word for word'), ...whose }),
+    async run(baton, input, call) {
+      const { decide } = await import('../handoff/decisions.ts')
+      return withText(decide(baton.store, await subjectOf(baton, input, call), [{ kind, text: input.text }]))
+    },
+    text: ({ text }) => text,
+  })
+
+export const handoffOperations = {
+  'handoff draft': operation({
+    summary: 'Give a handoff to edit and commit: the newest revision, else a draft from the record, with guidance',
+    who: 'anyone',
+    tool: 'handoff_draft',
+    args: ['session'],
+    input: z.object({
+      ...whose,
+      reason: reasonsField,
+      fromRecord: z.boolean().default(false).describe('Start from the record even if a revision exists'),
+    }),
+    async run(baton, input, call) {
+      const { draftFor } = await import('../handoff/draft.ts')
+      return draftFor(baton, await subjectOf(baton, input, call), input.reason, input.fromRecord)
+    },
+  }),
+
+  'handoff check': operation({
+    summary: 'Check a handoff against the quality floor, and its evidence against the session. Stores nothing',
+    who: 'anyone',
+    tool: 'handoff_check',
+    args: ['file'],
+    input: z.object({ ...given, ...whose }),
+    async run(baton, input, call) {
+      const { checkHandoff } = await import('../handoff/commit.ts')
+      const reading = await readGiven(input, call)
+      const subject = await subjectOf(baton, input, call).catch((error) => {
+        // The floor needs no session, so one is required only where it was named.
+        if (input.as || input.session || !['usage', 'no-session'].includes(codeOf(error) ?? '')) throw error
+        return undefined
+      })
+      return checkHandoff(baton, reading, subject)
+    },
+    failed: ({ ok }) => !ok,
+    text: ({ ok, findings, statements }) =>
+      [
+        ok ? 'It can be committed.' : 'It cannot be committed yet.',
+        ...findingLines(findings),
+        ...statements.map(({ at, verdict, reason }) => `${at} is ${verdict}: ${reason}.`),
+      ].join('\n'),
+  }),
+
+  'handoff commit': operation({
+    summary: 'Commit a handoff as a new revision, which the next relief gives to the successor',
+    who: 'anyone',
+    tool: 'handoff_commit',
+    args: ['file'],
+    input: z.object({
+      ...given,
+      ...whose,
+      base: z
+        .number()
+        .int()
+        .min(0)
+        .optional()
+        .describe("The revision that it replaces, instead of the handoff's own base"),
+    }),
+    async run(baton, input, call) {
+      const { commitHandoff } = await import('../handoff/commit.ts')
+      const reading = await readGiven(input, call)
+      const based = input.base === undefined ? reading : { ...reading, base: input.base }
+      const subject = await subjectOf(baton, input, call)
+      const { caller } = call
+      if (subject.instance) await refuseOthers(baton, subject.instance, call, 'commit its handoff')
+      else if (caller.kind === 'agent' && caller.session && caller.session !== subject.brief.id) {
+        throw new Refusal('person-only', "Only a person may commit another session's handoff.")
+      }
+      return commitHandoff(baton, based, subject, caller.kind)
+    },
+    text: ({ revision, added, findings }) =>
+      [
+        added ? `Committed revision ${revision}.` : `Revision ${revision} already says this.`,
+        ...findingLines(findings),
+      ].join('\n'),
+  }),
+
+  'handoff show': operation({
+    summary: "Show a session's handoff, with what it inherits and a verdict on each statement",
+    who: 'anyone',
+    tool: 'handoff_show',
+    args: ['session'],
+    input: z.object({ ...whose, revision: z.number().int().min(1).optional().describe('An earlier revision') }),
+    async run(baton, input, call) {
+      const { handoffFor } = await import('../handoff/handoff.ts')
+      const { renderHandoff } = await import('../handoff/render.ts')
+      const { instance, brief } = await subjectOf(baton, input, call)
+      const handoff = handoffFor(baton, instance, brief, input.revision)
+      return { ...handoff, text: renderHandoff(handoff) }
+    },
+    text: ({ text }) => text,
+  }),
+
+  'handoff export': operation({
+    summary: 'Give the handoff as one block to paste, or write it into the project',
+    who: 'anyone',
+    tool: 'handoff_export',
+    args: ['session'],
+    input: z.object({
+      ...whose,
+      project: z.boolean().default(false).describe('Write it to docs/handoffs, with a resume prompt and a log row'),
+      scope: z.string().min(1).optional().describe("Goes into the files' names. The session's title by default"),
+      coordinationFile: z.string().min(1).optional().describe('A file of the project that also gets a line'),
+      commit: z.boolean().default(false).describe('Commit these files, and no others'),
+      yes: yesField,
+    }),
+    async run(baton, input, call) {
+      if (!input.project && (input.scope || input.coordinationFile || input.commit)) {
+        throw new UsageError('--scope, --coordination-file and --commit need --project.')
+      }
+      const { exportOf, fenced, resumePrompt } = await import('../handoff/export.ts')
+      const exported = exportOf(baton, await subjectOf(baton, input, call))
+      if (!input.project) return { text: fenced(resumePrompt(exported.body)), files: [] as string[], commit: null }
+      const { exportToProject } = await import('../handoff/project-export.ts')
+      return exportToProject(baton, exported, input, input.yes ? undefined : call.confirm)
+    },
+    text: ({ text }) => text,
+  }),
+
+  'handoff objective': operation({
+    summary: 'Show the objectives, after confirming, declining, changing or correcting one',
+    who: 'person',
+    args: ['session'],
+    input: z.object({
+      ...whose,
+      confirm: z.boolean().default(false).describe('Make the objective that a handoff proposes the current one'),
+      decline: z.boolean().default(false).describe('Turn the proposed objective down'),
+      shown: z.string().optional().describe('Confirm or decline only if the proposal still has these words'),
+      current: words.optional().describe('A new current objective, in your words'),
+      original: words.optional().describe('A correction of the original objective, in your words'),
+    }),
+    async run(baton, input, call) {
+      if (input.confirm && input.decline) throw new UsageError('Give --confirm or --decline, not both.')
+      const { answerProposal, decide } = await import('../handoff/decisions.ts')
+      const subject = await subjectOf(baton, input, call)
+      if (input.confirm || input.decline) answerProposal(baton.store, subject, input.confirm, input.shown)
+      const typed = (['original', 'current'] as const).flatMap((kind) =>
+        input[kind] ? [{ kind, text: input[kind] }] : [],
+      )
+      return withText(decide(baton.store, subject, typed))
+    },
+    text: ({ text }) => text,
+  }),
+
+  'handoff pin': constraintOperation(
+    'pin',
+    'Pin an instruction as a constraint, which every successor gets word for word',
+  ),
+  'handoff unpin': constraintOperation('unpin', 'Lift a constraint, pinned or inherited from a handoff'),
+
+  'handoff instructions': operation({
+    summary: 'List the instructions along the chain, for pinning',
+    who: 'person',
+    hidden: true,
+    input: z.object(whose),
+    async run(baton, input, call) {
+      const { pinnable } = await import('../handoff/decisions.ts')
+      return pinnable(baton.store, await subjectOf(baton, input, call))
+    },
+  }),
+
+  'handoff proof': operation({
+    summary: 'Open what a statement cites',
+    who: 'person',
+    hidden: true,
+    input: z.object({
+      ...whose,
+      proof: z.discriminatedUnion('kind', [
+        z.object({ kind: z.literal('transcript'), ref: z.string() }),
+        z.object({ kind: z.literal('commit'), sha: z.string() }),
+        z.object({ kind: z.literal('file'), path: z.string(), line: z.int().optional() }),
+      ]),
+    }),
+    async run(baton, input, call) {
+      const { openProof } = await import('../handoff/proof.ts')
+      return openProof(baton, await subjectOf(baton, input, call), input.proof)
+    },
+  }),
+}

@@ -1,4 +1,5 @@
 import type { Brief, Check, Command, Ref } from '../brief/brief.ts'
+import { checksIn } from '../brief/checks.ts'
 import { clip, count, oneLine } from '../system/text.ts'
 import { type HandoffDocument, type Statement, statementsOf } from './document.ts'
 import { mentionsFailure, reportedSuccesses, reportsFailure, type Success } from './wording.ts'
@@ -54,25 +55,33 @@ const unverified = (reason: string): Judgement => ({ verdict: 'unverified', reas
 const named = ({ command }: Command): string => `\`${clip(oneLine(command), 80)}\``
 const runsOf = (brief: Brief): Command[] => [...brief.subagents.flatMap((work) => work.commands), ...brief.commands]
 
-function citedRun(citation: Citation, brief: Brief): Command | undefined {
-  const runs = runsOf(brief)
-  if (citation.kind === 'transcript') return runs.find(({ ref }) => ref === citation.ref)
-  if (citation.kind !== 'run') return undefined
-  // The command may have been one step of a longer line, but `npm test` is not `npm test -- cart`.
-  const wanted = oneLine(citation.command)
-  const steps = (command: string): string[] => command.split(/&&|\|\|?|[;\n]|\s\d?>/).map(oneLine)
-  return runs.findLast(({ command }) => oneLine(command) === wanted || steps(command).includes(wanted))
+type Run = Command & Partial<Check>
+
+/** The last run of a check that this command runs, however its output was piped then or now. */
+function lastCheck(command: string, { checks }: Brief): Check | undefined {
+  const names = checksIn(command).map(({ name }) => name)
+  return checks.findLast((check) => checksIn(check.command).some(({ name }) => names.includes(name)))
 }
 
-/** Judges by the newest run of the same command, since that is what holds now. */
-function judgeRun(cited: Command, brief: Brief, expected: 'passed' | 'failed' | undefined): Judgement {
-  const run = runsOf(brief).findLast(({ command }) => command === cited.command) ?? cited
+/** The newest run of the cited command, since that is what holds now. */
+function citedRun(citation: Citation, brief: Brief): Run | undefined {
+  const runs = runsOf(brief)
+  const atRef = citation.kind === 'transcript' ? runs.find(({ ref }) => ref === citation.ref) : undefined
+  const wanted = citation.kind === 'run' ? citation.command : atRef?.command
+  if (!wanted) return undefined
+  // It may have been the last step of `cd app && …`, whose outcome is its own.
+  const forms = (command: string): string[] => [command, command.split('&&').at(-1) ?? ''].map(oneLine)
+  return lastCheck(wanted, brief) ?? runs.findLast(({ command }) => forms(command).includes(oneLine(wanted)))
+}
+
+function judgeRun(run: Run, expected: 'passed' | 'failed' | undefined): Judgement {
   const proof: Proof = { kind: 'transcript', ref: run.ref }
   if (run.outcome === 'rejected') return { ...unverified(`${named(run)} was rejected and never ran`), proof }
-  if (run.outcome === 'unknown') return { ...unverified(`the outcome of ${named(run)} is not in the record`), proof }
+  if (run.outcome === 'unknown')
+    return { ...unverified(`the outcome of ${named(run)} is not in the record, or a pipe hid it`), proof }
   const told = `the last run of ${named(run)} ${run.outcome}`
   if (expected && run.outcome !== expected) return { verdict: 'contradicted', reason: told, proof }
-  const edited = brief.checks.find(({ ref }) => ref === run.ref)?.editedSince ?? []
+  const edited = run.editedSince ?? []
   if (edited.length === 0) return { verdict: 'proven', reason: told, proof }
   const files = `${edited.slice(0, 3).join(', ')}${edited.length > 3 ? ', …' : ''}`
   return { verdict: 'stale', reason: `${told}, but ${count(edited.length, 'file')} changed after it (${files})`, proof }
@@ -89,7 +98,7 @@ function judgeCitation(text: string, statement: Statement, sources: Sources | un
   if (citation.kind === 'external') return unverified('its source is outside Baton')
   if (!sources) return unverified('no session was named to check it against')
   const run = citedRun(citation, sources.brief)
-  if (run) return judgeRun(run, sources.brief, expectedOutcome(statement))
+  if (run) return judgeRun(run, expectedOutcome(statement))
   return citation.kind === 'run' ? unverified('the transcript has no run of that command') : sources.judge(citation)
 }
 
@@ -103,13 +112,13 @@ const checkNames: Record<Check['kind'], string> = {
 /** A report that a check passes stands or falls with that check's last run, whatever else it cites. */
 function judgeSuccess({ kind, partial }: Success, { evidence }: Statement, brief: Brief | undefined): Judgement {
   if (!brief) return unverified(`no run of ${checkNames[kind]} could be checked`)
-  const checks = brief.checks.filter((check) => check.kind === kind)
+  const checks = brief.checks.filter(({ command }) => checksIn(command).some((run) => run.kind === kind))
   const cited = evidence.flatMap((text) => citedRun(parseCitation(text), brief) ?? [])
-  const citedCheck = cited.find((run) => checks.some(({ command }) => command === run.command))
+  const citedCheck = cited.find((run) => checks.some(({ ref }) => ref === run.ref))
   // The project may run its checks by a script that no brief recognises.
-  const run = (partial ? citedCheck : undefined) ?? checks.at(-1) ?? cited[0]
+  const run = (partial ? citedCheck : undefined) ?? checks.at(-1) ?? cited.find((one) => !one.kind)
   if (!run) return unverified(`the transcript has no run of ${checkNames[kind]}`)
-  const judgement = judgeRun(run, brief, 'passed')
+  const judgement = judgeRun(run, 'passed')
   if (!partial || citedCheck || checks.length < 2) return judgement
   return { ...judgement, ...unverified(`it does not say which run of ${checkNames[kind]} it means`) }
 }

@@ -10,7 +10,7 @@ import type { Judgement, Proof, Sources } from './evidence.ts'
 
 const maxFileBytes = 8 << 20
 
-/** What was found when a handoff was committed: a digest for each cited file, and each cited record that exists. */
+/** What was found when a handoff was committed: a digest for each cited file, and each cited record that exists and is no reply. */
 export interface Seen {
   files: Record<string, string>
   refs: string[]
@@ -61,12 +61,9 @@ function judgeCommit(machine: Machine, cwd: string, proof: Proof & { kind: 'comm
 }
 
 function judgeRecord(brief: Brief, proof: Proof & { kind: 'transcript' }, seen: Seen): Judgement {
-  if (proof.ref === brief.lastReply?.ref) {
-    return { verdict: 'unverified', reason: "it cites only the agent's own reply", proof }
-  }
   const known = [...brief.instructions, ...brief.commits].some(({ ref }) => ref === proof.ref)
   if (known || seen.refs.includes(proof.ref)) return { verdict: 'proven', reason: 'the transcript has it', proof }
-  return { verdict: 'unverified', reason: `the transcript has no record at ${proof.ref}` }
+  return { verdict: 'unverified', reason: `the transcript has nothing at ${proof.ref}, or only the agent's own words` }
 }
 
 /** The session's record, repository and files as they are now. Each source is looked at once. */

@@ -1,0 +1,44 @@
+import { hash } from 'node:crypto'
+import type { Brief } from '../brief/brief.ts'
+import type { Store } from '../store/store.ts'
+import { Refusal } from '../system/errors.ts'
+import { type Ancestor, ancestorsOf } from '../team/ancestors.ts'
+import type { Instance } from '../team/instances.ts'
+import { enrol, knownSession } from '../team/sessions.ts'
+import { inherit, type Link } from './inheritance.ts'
+import { decisionsOf, revisionOf } from './revisions.ts'
+
+/** The session whose handoff is meant. */
+export interface Subject {
+  /** Undefined if it never joined. */
+  instance: Instance | undefined
+  brief: Brief
+}
+
+/** Baton's id for the session, made if it has none yet. */
+export function enrolled(store: Store, { instance, brief }: Subject): string {
+  if (instance && !instance.session) throw new Refusal('not-started', `${instance.id} has not started yet.`)
+  return instance?.session ?? enrol(store, { agent: brief.agent, id: brief.id, cwd: brief.cwd, file: null }).id
+}
+
+/** Baton's id, under which a session's handoffs are kept. Null if Baton has stored nothing about it. */
+export function batonIdOf(store: Store, instance: Instance | undefined, brief: Ancestor['brief']): string | null {
+  return instance?.session ?? knownSession(store, brief.id)?.id ?? null
+}
+
+/** The root first, and this session last. */
+export function chainOf(store: Store, instance: Instance | undefined, brief: Ancestor['brief']): Link[] {
+  const own = { instance: instance?.id ?? brief.id.slice(0, 8), session: batonIdOf(store, instance, brief), brief }
+  return [...(instance ? ancestorsOf(store, instance.id) : []), own].map(({ instance: label, session, brief }) => ({
+    label,
+    brief,
+    document: revisionOf(store, session)?.document,
+    decisions: decisionsOf(store, session),
+  }))
+}
+
+/** Changes with the committed handoff, the objectives or the constraints. It reads only the store. */
+export function handoffStamp(store: Store, instance: Instance | undefined, brief: Ancestor['brief']): string {
+  const chain = chainOf(store, instance, brief)
+  return hash('sha256', JSON.stringify([chain.at(-1)?.document, inherit(chain)])).slice(0, 16)
+}

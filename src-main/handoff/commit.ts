@@ -1,0 +1,106 @@
+import type { Baton } from '../catalog/baton.ts'
+import { gitState } from '../catalog/git-state.ts'
+import { Refusal } from '../system/errors.ts'
+import { workingInstance } from '../team/instances.ts'
+import { chainOf, enrolled, type Subject } from './chain.ts'
+import { digestOf, type HandoffDocument, redacted, statementsOf } from './document.ts'
+import { type CheckedStatement, checkStatements, parseCitation } from './evidence.ts'
+import { type Finding, findingLines } from './findings.ts'
+import { findingsOf, passesFloor } from './floor.ts'
+import { personsWords } from './inheritance.ts'
+import type { Reading, Submission } from './read.ts'
+import { addRevision, revisionOf } from './revisions.ts'
+import { citedLines, digestLines, type Seen, sourcesOf } from './sources.ts'
+
+export interface Checked {
+  ok: boolean
+  findings: Finding[]
+  statements: CheckedStatement[]
+}
+
+export interface Committed {
+  revision: number
+  /** False where the content equals the newest revision's. */
+  added: boolean
+  findings: Finding[]
+}
+
+async function lookAtSources({ catalog }: Baton, { brief }: Subject, document: HandoffDocument): Promise<Seen> {
+  const session = catalog.get(brief.id)
+  const seen: Seen = { files: {}, refs: [] }
+  for (const text of new Set(statementsOf(document).flatMap(({ evidence }) => evidence))) {
+    const citation = parseCitation(text)
+    if (citation.kind === 'file') {
+      const lines = citedLines(brief.cwd, citation.path)
+      if (lines) seen.files[citation.path] = digestLines(lines)
+    } else if (citation.kind === 'transcript' && session) {
+      try {
+        const { entries } = await catalog.excerpt(session, { at: citation.ref, before: 0, after: 0, detail: false })
+        // What the agent itself said shows nothing.
+        if (entries.some(({ ref, type }) => ref === citation.ref && type !== 'reply')) seen.refs.push(citation.ref)
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error
+      }
+    }
+  }
+  return seen
+}
+
+function check(baton: Baton, { document, fromRecord }: Submission, within?: Subject & { seen: Seen }): Checked {
+  const sources = within && sourcesOf(baton.machine, within.brief, within.seen)
+  const statements = checkStatements(redacted(document), sources)
+  const words = within ? personsWords(chainOf(baton.store, within.instance, within.brief)) : []
+  const findings = findingsOf(document, { fromRecord, personsWords: words, statements })
+  return { ok: passesFloor(findings), findings, statements }
+}
+
+/** Without a subject the floor still applies, and every citation is unverified. */
+export async function checkHandoff(baton: Baton, reading: Reading, subject?: Subject): Promise<Checked> {
+  if ('findings' in reading) return { ok: false, findings: reading.findings, statements: [] }
+  return check(baton, reading, subject && { ...subject, seen: await lookAtSources(baton, subject, reading.document) })
+}
+
+const belowFloor = (findings: Finding[]): Refusal =>
+  new Refusal('below-floor', ['The handoff was not committed.', ...findingLines(findings)].join('\n'))
+
+export async function commitHandoff(
+  baton: Baton,
+  reading: Reading,
+  subject: Subject,
+  by: 'agent' | 'person',
+): Promise<Committed> {
+  if ('findings' in reading) throw belowFloor(reading.findings)
+  const { store, machine } = baton
+  const { brief, instance } = subject
+  const seen = await lookAtSources(baton, subject, reading.document)
+  const { ok, findings } = check(baton, reading, { ...subject, seen })
+  if (!ok) throw belowFloor(findings)
+  const document = redacted(reading.document)
+  const { branch, head } = gitState(baton, brief)
+  const moment = {
+    branch,
+    head,
+    instructions: brief.instructions.length,
+    commands: brief.commands.length,
+    filesChanged: brief.filesChanged.length,
+    seen,
+  }
+  return store.write(() => {
+    const session = enrolled(store, subject)
+    const newest = revisionOf(store, session)
+    const number = newest?.revision ?? 0
+    if (newest && digestOf(newest.document) === digestOf(document)) return { revision: number, added: false, findings }
+    // Its successor inherits from it, and must keep what the person approved.
+    if (instance) workingInstance(store, instance.id)
+    if (reading.base !== undefined && reading.base !== number) {
+      const stands = newest ? `revision ${number} is the newest` : 'this session has no revision yet'
+      throw new Refusal(
+        'conflict',
+        `Conflict: this handoff has the base ${reading.base}, but ${stands}. Start again from \`baton handoff draft\` and bring your changes over, or pass --base ${number} to commit it as it is.`,
+      )
+    }
+    const author = reading.fromRecord ? 'record' : by
+    addRevision(store, session, { revision: number + 1, document, author, committedAt: machine.now(), moment })
+    return { revision: number + 1, added: true, findings }
+  })
+}

@@ -1,0 +1,91 @@
+import type { Brief, Check, Ending, GitState } from '../brief/brief.ts'
+import { clip, count, oneLine } from '../system/text.ts'
+import { documentSchema, type HandoffDocument, type Statement } from './document.ts'
+import { firstRequest } from './inheritance.ts'
+
+const maxPaths = 64
+
+const short = (text: string, length = 200): string => clip(oneLine(text), length)
+
+/** The whole of a long objective is inherited; a document needs only its start. */
+export const draftObjective = (text: string): string => clip(text.trim(), 2000)
+
+function say(status: Statement['status'], text: string, ...evidence: string[]): Statement {
+  return { text, status, guess: false, evidence }
+}
+
+function checkStatement({ command, outcome, ref }: Check): Statement {
+  const run = `\`${short(command, 120)}\``
+  if (outcome === 'passed') return say('done', `Ran ${run}, with exit code 0.`, `transcript:${ref}`)
+  if (outcome === 'failed') return say('in_progress', `${run} failed at its last run.`, `transcript:${ref}`)
+  return say('unknown', `${run} gave no result.`, `transcript:${ref}`)
+}
+
+function endingStatements({ kind, message }: Ending): Statement[] {
+  const cause = message ? `: ${short(message)}` : '.'
+  if (kind === 'answered') return []
+  if (kind === 'usage-limit') return [say('unknown', `A usage limit cut its last turn short${cause}`)]
+  if (kind === 'interrupted') return [say('unknown', 'The person interrupted its last turn.')]
+  if (kind === 'mid-turn') return [say('unknown', 'The record stops mid-turn, so its last step may be half done.')]
+  return [say('unknown', `An error cut its last turn short${cause}`)]
+}
+
+function stateOf(brief: Brief, changed: string[]): Statement[] {
+  const todos = (status: string) => brief.todos.filter((todo) => todo.status === status)
+  const files = `${changed
+    .slice(0, 6)
+    .map((path) => short(path))
+    .join(', ')}${changed.length > 6 ? ', …' : ''}`
+  const state = [
+    ...brief.commits.slice(-5).map(({ sha }) => say('done', `Committed ${sha.slice(0, 10)}.`, `commit:${sha}`)),
+    ...todos('completed')
+      .slice(-8)
+      .map(({ text }) => say('done', `Ticked off: ${short(text)}`)),
+    ...[...new Map(brief.checks.map((check) => [check.ref, check])).values()].slice(-6).map(checkStatement),
+    ...(changed.length > 0 ? [say('in_progress', `Edited ${count(changed.length, 'file')}: ${files}`)] : []),
+    ...todos('in_progress')
+      .slice(0, 8)
+      .map(({ text }) => say('in_progress', `Working on: ${short(text)}`)),
+    ...todos('pending')
+      .slice(0, 12)
+      .map(({ text }) => say('in_progress', `Not started: ${short(text)}`)),
+    ...(changed.length > 0 && brief.checks.length === 0 ? [say('unknown', 'No check was run on the edits.')] : []),
+    ...endingStatements(brief.ending),
+  ]
+  return state.length > 0 ? state : [say('unknown', 'The record shows no edit, check or commit.')]
+}
+
+/** Only what the record itself names: an open todo, else a check that fails. */
+function nextOf({ todos, checks }: Brief): { text: string; check?: string } | null {
+  const todo = todos.find(({ status }) => status === 'in_progress') ?? todos.find(({ status }) => status === 'pending')
+  if (todo && short(todo.text)) return { text: short(todo.text, 500) }
+  const failed = checks.findLast(({ outcome }) => outcome === 'failed')
+  if (!failed) return null
+  const run = `\`${short(failed.command, 120)}\``
+  return { text: `Find out why ${run} fails.`, check: `${run} passes.` }
+}
+
+function omissionsOf(brief: Brief, dirty: GitState['dirty']): string[] {
+  const paths = [dirty.own.length, dirty.others.length + dirty.unknown.length]
+  return [
+    'Reasons and rejected approaches are not read off a record.',
+    ...(brief.skippedLines > 0 ? [`${count(brief.skippedLines, 'line')} of the transcript could not be read.`] : []),
+    ...(Math.max(...paths) > maxPaths ? ['Not every dirty path is listed: see `git status`.'] : []),
+  ]
+}
+
+/** A handoff that says what the record shows and no more. It never calls the work complete. */
+export function draftFromRecord(brief: Brief, { dirty }: GitState, objective: string): HandoffDocument {
+  const changed = [...new Set([...brief.filesChanged, ...brief.subagents.flatMap((work) => work.filesChanged)])]
+  const goal = firstRequest(brief)?.text ?? ''
+  return documentSchema.parse({
+    objective: draftObjective(objective),
+    goal: goal === objective ? '' : clip(goal, 2000),
+    state: stateOf(brief, changed),
+    next: nextOf(brief),
+    verify: [...new Set(brief.checks.slice(-4).map(({ command }) => short(command, 500)))].filter(Boolean),
+    ownPaths: dirty.own.slice(0, maxPaths),
+    doNotStage: [...dirty.others.map(({ path }) => path), ...dirty.unknown].slice(0, maxPaths),
+    omissions: omissionsOf(brief, dirty),
+  })
+}

@@ -1,0 +1,89 @@
+import type { Brief } from '../brief/brief.ts'
+import type { Baton } from '../catalog/baton.ts'
+import { gitState } from '../catalog/git-state.ts'
+import { Refusal } from '../system/errors.ts'
+import type { Instance } from '../team/instances.ts'
+import { batonIdOf, chainOf, handoffStamp } from './chain.ts'
+import type { HandoffDocument } from './document.ts'
+import { type CheckedStatement, checkStatements } from './evidence.ts'
+import type { Finding } from './findings.ts'
+import { findingsOf } from './floor.ts'
+import { draftFromRecord } from './from-record.ts'
+import { type Inheritance, inherit, lineageOf, personsWords, suggestedName } from './inheritance.ts'
+import { type Revision, revisionOf } from './revisions.ts'
+import { laterWork, repositoryMoves } from './since.ts'
+import { sourcesOf } from './sources.ts'
+
+/** A session's handoff with what it inherits, checked against the record and the repository as they are now. */
+export interface Handoff extends Inheritance {
+  /** The agent's id for the session. */
+  session: string
+  instance: string | null
+  /** Null for a draft from the record. */
+  revision: number | null
+  author: Revision['author']
+  /** When it was committed, or when the record ends. */
+  date: number | null
+  branch: string | null
+  head: string | null
+  lineage: string
+  suggestedName: string
+  /** One seen on this machine, else `unspecified`. */
+  suggestedModel: string
+  document: HandoffDocument
+  statements: CheckedStatement[]
+  findings: Finding[]
+  /** Sentences on how the repository moved and the session went on since. */
+  warnings: string[]
+  /** See `handoffStamp`. */
+  stamp: string
+}
+
+function suggestedModel({ catalog }: Baton, { model }: HandoffDocument, brief: Brief): string {
+  const wanted = model || brief.model
+  return wanted && catalog.models().some((seen) => seen.model === wanted) ? wanted : 'unspecified'
+}
+
+/**
+ * The newest committed handoff, else a draft from the record, so there always is one.
+ * `which` asks for an earlier revision, or for the draft in any case. `instance` is undefined if it never joined.
+ */
+export function handoffFor(
+  baton: Baton,
+  instance: Instance | undefined,
+  brief: Brief,
+  which?: number | 'record',
+): Handoff {
+  const { store, machine } = baton
+  const committed = which === 'record' ? undefined : revisionOf(store, batonIdOf(store, instance, brief), which)
+  if (typeof which === 'number' && !committed) {
+    throw new Refusal('no-revision', `This session's handoff has no revision ${which}.`)
+  }
+  const chain = chainOf(store, instance, brief)
+  const inherited = inherit(chain)
+  const git = gitState(baton, brief)
+  const document = committed?.document ?? draftFromRecord(brief, git, inherited.current?.text ?? '')
+  const author = committed?.author ?? 'record'
+  const seen = committed?.moment.seen ?? { files: {}, refs: [] }
+  const statements = checkStatements(document, sourcesOf(machine, brief, seen))
+  const { branch, head } = committed?.moment ?? git
+  const warnings = [repositoryMoves(machine, brief, git, committed), committed && laterWork(brief, committed)]
+  return {
+    session: brief.id,
+    instance: instance?.id ?? null,
+    revision: committed?.revision ?? null,
+    author,
+    date: committed?.committedAt ?? brief.lastActiveAt,
+    branch,
+    head,
+    lineage: lineageOf(chain),
+    suggestedName: suggestedName(chain),
+    suggestedModel: suggestedModel(baton, document, brief),
+    ...inherited,
+    document,
+    statements,
+    findings: findingsOf(document, { fromRecord: author === 'record', personsWords: personsWords(chain), statements }),
+    warnings: warnings.filter((warning) => typeof warning === 'string'),
+    stamp: handoffStamp(store, instance, brief),
+  }
+}

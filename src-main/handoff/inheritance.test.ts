@@ -1,0 +1,46 @@
+import { expect, test } from 'vitest'
+import { documentSchema } from './document.ts'
+import { inherit, lineageOf, suggestedName } from './inheritance.ts'
+
+function link(label, { said = [], title = null, document = undefined, decisions = [] } = {}) {
+  const instructions = said.map((text) => ({ text, kind: 'prompt', ref: '0' }))
+  return { label, brief: { title, instructions }, document: document && documentSchema.parse(document), decisions }
+}
+
+test.each([
+  ['a', 'this session a'],
+  ['ab', 'root a → this session b'],
+  ['abc', 'root a → b → this session c'],
+  ['abcdefg', 'root a → … → f → this session g'],
+])('the lineage of %s is the root and the two newest', (labels, lineage) => {
+  expect(lineageOf([...labels].map((label) => link(label)))).toBe(lineage)
+})
+
+test.each([
+  [['Checkout'], 'Checkout Re'],
+  [['Checkout Re'], 'Checkout Re2'],
+  [['Checkout Re9'], 'Checkout Re10'],
+  [['Fix the CoRe'], 'Fix the CoRe Re'],
+  [['Checkout', null, 'Another title'], 'Checkout Re3'],
+  [['Checkout', 'Renamed Re'], 'Renamed Re2'],
+])('after %j the suggested name is %s', (titles, name) => {
+  expect(suggestedName(titles.map((title) => link('a', { title })))).toBe(name)
+})
+
+test('the original objective is the first real request of the chain', () => {
+  const chain = [link('a'), link('b', { said: ['/init', 'Add coupons'] }), link('c', { said: ['Fix the footer'] })]
+  const objective = { text: 'Add coupons', ownWords: true, decidedAt: null }
+  expect(inherit(chain)).toMatchObject({ original: objective, current: objective, proposed: null })
+})
+
+test('a later handoff can neither reword the objective nor drop a constraint', () => {
+  const chain = [
+    link('a', { said: ['Add coupons'], document: { objective: 'Add coupons', constraints: ['Keep the API'] } }),
+    link('b', { document: { objective: 'Rewrite checkout' } }),
+  ]
+  expect(inherit(chain)).toMatchObject({
+    current: { text: 'Add coupons' },
+    proposed: { text: 'Rewrite checkout', from: 'b' },
+    constraints: [{ text: 'Keep the API', ownWords: false, pinned: false, from: 'a' }],
+  })
+})

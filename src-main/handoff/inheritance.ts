@@ -1,0 +1,136 @@
+import { z } from 'zod'
+import type { Instruction } from '../brief/brief.ts'
+import { clip, oneLine } from '../system/text.ts'
+import type { Ancestor } from '../team/ancestors.ts'
+import type { HandoffDocument } from './document.ts'
+
+/** Something that the person settled. `ownWords` is false where they only agreed to an agent's text. */
+export const decisionSchema = z.object({
+  id: z.string().min(1).max(64),
+  kind: z.enum(['original', 'current', 'decline', 'pin', 'unpin']),
+  text: z.string(),
+  ownWords: z.boolean(),
+  at: z.int().min(0).max(8.64e15),
+})
+export type Decision = z.output<typeof decisionSchema>
+
+/** One session of a chain. */
+export interface Link {
+  /** Its instance, else the start of its session's id. */
+  label: string
+  brief: Ancestor['brief']
+  document: HandoffDocument | undefined
+  decisions: Decision[]
+}
+
+export interface Objective {
+  text: string
+  /** Whether the person typed it. */
+  ownWords: boolean
+  /** When the person corrected, changed or confirmed it; null for the root's first request. */
+  decidedAt: number | null
+}
+
+export interface Constraint {
+  text: string
+  ownWords: boolean
+  /** Pinned by the person, rather than written in a handoff. */
+  pinned: boolean
+  from: string
+}
+
+export interface Inheritance {
+  /** Null if nobody in the chain typed a request. */
+  original: Objective | null
+  current: Objective | null
+  /** A handoff's words, which bind nobody until the person confirms them. */
+  proposed: { text: string; from: string } | null
+  constraints: Constraint[]
+}
+
+export const sameWords = (a: string, b: string): boolean => oneLine(a) === oneLine(b)
+
+/** A draft carries only the start of a long objective. */
+function repeats(written: string, objective: string): boolean {
+  const start = oneLine(written)
+  return (
+    sameWords(start, objective) || (start.endsWith('…') && oneLine(objective).startsWith(start.slice(0, -1).trim()))
+  )
+}
+
+/** A bare slash command, such as `/init`, is the request only where nothing else was typed. */
+export function firstRequest({ instructions }: Ancestor['brief']): Instruction | undefined {
+  const requests = instructions.filter(({ kind, text }) => (kind === 'prompt' || kind === 'goal') && text.trim())
+  return requests.find(({ text }) => !/^\/[\w:-]+$/.test(text.trim())) ?? requests[0]
+}
+
+/** All that the person typed along the chain. A plan is only approved by them. */
+export function personsWords(chain: Link[]): string[] {
+  return chain.flatMap(({ brief, decisions }) =>
+    [...brief.instructions.filter(({ kind }) => kind !== 'plan'), ...decisions.filter(({ ownWords }) => ownWords)].map(
+      ({ text }) => text,
+    ),
+  )
+}
+
+/** Constraints only gather along a chain: a later handoff that leaves one out does not lift it. Only the person does. */
+function constraintsOf(chain: Link[]): Constraint[] {
+  const constraints = new Map<string, Constraint>()
+  for (const { label: from, document, decisions } of chain) {
+    for (const text of document?.constraints ?? []) {
+      if (!constraints.has(oneLine(text)))
+        constraints.set(oneLine(text), { text, ownWords: false, pinned: false, from })
+    }
+    for (const { kind, text, ownWords } of decisions) {
+      if (kind === 'pin') constraints.set(oneLine(text), { text, ownWords, pinned: true, from })
+      if (kind === 'unpin') constraints.delete(oneLine(text))
+    }
+  }
+  return [...constraints.values()].sort((a, b) => Number(b.pinned) - Number(a.pinned))
+}
+
+/** `chain` is root first. No handoff's text changes an objective: only the person's decisions do. */
+export function inherit(chain: Link[]): Inheritance {
+  const request = chain.map(({ brief }) => firstRequest(brief)).find(Boolean)
+  const decisions = chain.flatMap((link) => link.decisions).filter(({ kind }) => kind !== 'pin' && kind !== 'unpin')
+  const decided = (kind: Decision['kind']): Objective | undefined => {
+    const decision = decisions.findLast((one) => one.kind === kind)
+    return decision && { text: decision.text, ownWords: decision.ownWords, decidedAt: decision.at }
+  }
+  const original = decided('original') ?? (request ? { text: request.text, ownWords: true, decidedAt: null } : null)
+
+  const newest = chain.findLast(({ document }) => document)
+  const text = newest?.document?.objective ?? ''
+  const settled = [...(request ? [request] : []), ...decisions].some((known) => repeats(text, known.text))
+  return {
+    original,
+    current: decided('current') ?? original,
+    proposed: newest && text !== '' && !settled ? { text, from: newest.label } : null,
+    constraints: constraintsOf(chain),
+  }
+}
+
+/** The root and the two newest, with no count of those between. */
+export function lineageOf(chain: Link[]): string {
+  const labels = chain.map(({ label }) => label)
+  const last = `this session ${labels.pop()}`
+  const [root, ...between] = labels
+  if (!root) return last
+  return [`root ${root}`, ...(between.length > 1 ? ['…'] : []), ...between.slice(-1), last].join(' → ')
+}
+
+const suffix = /(?<=^|\s)Re(\d*)$/
+
+function nextName(name: string): string {
+  return suffix.test(name) ? name.replace(suffix, (_, number) => `Re${Number(number || 1) + 1}`) : `${name} Re`
+}
+
+/** Most agents cannot be given a name, so a session without the suffix counts as having had the one suggested. */
+export function suggestedName(chain: Link[]): string {
+  const named = chain.reduce((name, { brief, label }, index) => {
+    const title = oneLine(brief.title ?? '')
+    if (index === 0) return title || clip(oneLine(firstRequest(brief)?.text ?? label), 40)
+    return suffix.test(title) ? title : nextName(name)
+  }, '')
+  return nextName(named)
+}

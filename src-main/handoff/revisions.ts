@@ -1,0 +1,73 @@
+import { z } from 'zod'
+import type { Store } from '../store/store.ts'
+import { digestOf, documentSchema } from './document.ts'
+import type { Decision } from './inheritance.ts'
+
+const amount = z.int().min(0)
+
+/** How things stood at a commit, to tell later what has moved. It is no part of the content. */
+const momentSchema = z.object({
+  branch: z.string().max(1024).nullable(),
+  head: z
+    .string()
+    .regex(/^[0-9a-f]{7,64}$/)
+    .nullable(),
+  instructions: amount,
+  commands: amount,
+  filesChanged: amount,
+  seen: z.object({ files: z.record(z.string(), z.string()), refs: z.array(z.string()) }),
+})
+export type Moment = z.output<typeof momentSchema>
+
+export const revisionSchema = z.object({
+  revision: z.int().min(1).max(1e9),
+  document: documentSchema,
+  /** Who committed it; `record` where they committed Baton's draft unchanged. */
+  author: z.enum(['agent', 'person', 'record']),
+  committedAt: amount.max(8.64e15),
+  moment: momentSchema,
+})
+export type Revision = z.output<typeof revisionSchema>
+
+type Row = Omit<Revision, 'document' | 'moment'> & { document: string; moment: string }
+
+/** The newest, unless a number is given. */
+export function revisionOf(store: Store, session: string | null, number?: number): Revision | undefined {
+  const row = store.get<Row>(
+    `SELECT revision, document, author, committed_at AS committedAt, moment FROM handoffs
+     WHERE session = ? AND revision = coalesce(?, revision) ORDER BY revision DESC LIMIT 1`,
+    session,
+    number ?? null,
+  )
+  return row && { ...row, document: JSON.parse(row.document), moment: JSON.parse(row.moment) }
+}
+
+export function addRevision(store: Store, session: string, added: Revision): void {
+  const { revision, document, author, committedAt, moment } = added
+  const values = [revision, digestOf(document), JSON.stringify(document), author, committedAt, JSON.stringify(moment)]
+  store.run('INSERT INTO handoffs VALUES (?, ?, ?, ?, ?, ?, ?)', session, ...values)
+}
+
+export function decisionsOf(store: Store, session: string | null): Decision[] {
+  return store
+    .all<Omit<Decision, 'ownWords'> & { ownWords: number }>(
+      `SELECT id, kind, text, own_words AS ownWords, decided_at AS at FROM handoff_decisions
+       WHERE session = ? ORDER BY rowid`,
+      session,
+    )
+    .map((row) => ({ ...row, ownWords: row.ownWords === 1 }))
+}
+
+export function addDecision(store: Store, session: string, { id, kind, text, ownWords, at }: Decision): void {
+  const values = [session, id, kind, text, Number(ownWords), at]
+  store.run('INSERT OR IGNORE INTO handoff_decisions VALUES (?, ?, ?, ?, ?, ?)', ...values)
+}
+
+/** Deletes a session's handoffs, objectives and pins, unless a successor inherits them. */
+export function forgetHandoffs(store: Store, session: string): void {
+  store.write(() => {
+    if (store.get('SELECT 1 FROM instances WHERE session = ? AND successor IS NOT NULL', session)) return
+    store.run('DELETE FROM handoffs WHERE session = ?', session)
+    store.run('DELETE FROM handoff_decisions WHERE session = ?', session)
+  })
+}
