@@ -1,1 +1,182 @@
-export const syncOperations = {}
+import { resolve } from 'node:path'
+import { z } from 'zod'
+import { deviceLines, incomingText, statusText } from '../sync/text.ts'
+import { namedSession, sessionField } from './fields.ts'
+import { operation } from './operation.ts'
+
+const folderField = z.string().min(1).optional().describe("A folder of the project. This folder's by default")
+const deviceField = z.string().min(1).describe("A paired device's name, id or code")
+const nameField = z.string().trim().min(1).max(64).describe('What to call the device here')
+
+/** The change stands either way, and reaches the store when that can be reached. */
+const unsentText = ({ unsent }: { unsent: string | null }): string =>
+  unsent ? `\n${unsent} Baton will try again.` : ''
+
+const rounds = () => import('../sync/round.ts')
+const devices = () => import('../sync/devices.ts')
+const status = () => import('../sync/status.ts')
+
+export const syncOperations = {
+  'sync use': operation({
+    summary: 'Choose the folder or S3 bucket through which your devices pass sessions',
+    who: 'person',
+    args: ['target'],
+    input: z.object({
+      target: z.string().trim().min(1).describe('A folder that your machines share, or s3://bucket/prefix'),
+      endpoint: z.string().optional().describe('The address of an S3-compatible server. AWS_ENDPOINT_URL by default'),
+      region: z.string().optional().describe("The bucket's region. AWS_REGION by default"),
+    }),
+    async run(baton, input, call) {
+      const { readTarget, useStore } = await import('../sync/use.ts')
+      await useStore(baton.store, readTarget(baton.machine, call.cwd, input), call)
+      return (await status()).syncStatus(baton)
+    },
+    text: ({ summary, oneWinner, devices, projects }) =>
+      [
+        summary,
+        oneWinner ? '' : 'This store cannot stop two devices taking one session at once. Baton tells you if they do.',
+        devices.length > 0 ? '' : 'To pair a device, start with `baton device show`.',
+        projects.length > 0 ? '' : "To send a project's sessions by themselves, run `baton sync on` in it.",
+      ]
+        .filter(Boolean)
+        .join('\n'),
+  }),
+
+  'sync stop': operation({
+    summary: 'Stop using the sync store, and take what this machine sent out of it',
+    who: 'person',
+    input: z.object({}),
+    run: async ({ store }, _, call) => (await import('../sync/use.ts')).stopSync(store, call),
+    text: ({ cleared }) =>
+      `Sync is off.${cleared ? '' : ' The store could not be reached, so what was sent stays there.'}`,
+  }),
+
+  'sync on': operation({
+    summary: "Send a project's checkpoints by themselves",
+    who: 'person',
+    args: ['folder'],
+    input: z.object({
+      folder: folderField,
+      install: z.boolean().default(false).describe('Also install its sessions from your other devices without asking'),
+    }),
+    async run({ store }, { folder = '.', install }, call) {
+      const project = (await import('../sync/projects.ts')).turnOn(store, resolve(call.cwd, folder), install)
+      return { project, unsent: await (await rounds()).flushIfOn(store, call) }
+    },
+    text: ({ project: { name, install }, ...rest }) =>
+      `Checkpoints of ${name} are sent by themselves${install ? ', and its sessions from your other devices are installed' : ''}.${unsentText(rest)}`,
+  }),
+
+  'sync off': operation({
+    summary: "Stop sending a project's checkpoints",
+    who: 'person',
+    args: ['folder'],
+    input: z.object({ folder: folderField }),
+    async run({ store }, { folder = '.' }, call) {
+      return { changed: (await import('../sync/projects.ts')).turnOff(store, resolve(call.cwd, folder)) }
+    },
+    text: ({ changed }) => (changed ? 'Turned off. What was sent stays until it expires.' : 'It was not turned on.'),
+  }),
+
+  'sync status': operation({
+    summary: 'Show the store, the devices, what this machine sent, and what is wrong',
+    who: 'anyone',
+    input: z.object({ poll: z.boolean().default(true).describe('Read the store first') }),
+    async run(baton, { poll }, call) {
+      if (poll) await (await rounds()).flushIfOn(baton.store, call)
+      return (await status()).syncStatus(baton)
+    },
+    text: statusText,
+  }),
+
+  'sync list': operation({
+    summary: 'List the checkpoints that paired devices offer',
+    who: 'anyone',
+    input: z.object({
+      all: z.boolean().default(false).describe("List each session's earlier checkpoints too"),
+      poll: z.boolean().default(true).describe('Read the store first'),
+    }),
+    async run({ store }, { all, poll }, call) {
+      if (poll) await (await rounds()).roundNow(store, call, (await rounds()).flush)
+      return (await import('../sync/offers.ts')).listIncoming(store, all)
+    },
+    text: incomingText,
+  }),
+
+  'sync keep': operation({
+    summary: "Go on with this machine's copy of a session that another device took, and fence the others",
+    who: 'person',
+    args: ['session'],
+    input: z.object({ session: sessionField }),
+    async run(baton, { session }, call) {
+      const { enrol, findSession } = await import('../team/sessions.ts')
+      const { keepHere } = await import('../sync/takes.ts')
+      const { flushIfOn, roundNow } = await rounds()
+      const { id } = enrol(baton.store, await findSession(baton, namedSession(session, call), call.cwd))
+      const changed = await roundNow(baton.store, call, (link) => keepHere(link, id))
+      return { changed, unsent: await flushIfOn(baton.store, call) }
+    },
+    text: ({ changed, ...rest }) =>
+      (changed ? 'This copy goes on. The others are kept, and fenced.' : 'No other device holds it.') +
+      unsentText(rest),
+  }),
+
+  'device show': operation({
+    summary: "Show this device's pairing code, and the devices that it is paired with",
+    who: 'anyone',
+    input: z.object({}),
+    async run({ store }) {
+      const { describeSelf, listDevices } = await devices()
+      return { ...describeSelf(store), devices: listDevices(store) }
+    },
+    text: ({ code, id, name, devices }) =>
+      [
+        `This is ${name} (${id}). On the other device, run:`,
+        '',
+        `  baton device add ${code}`,
+        ...deviceLines(devices),
+      ].join('\n'),
+  }),
+
+  'device add': operation({
+    summary: 'Pair with a device, which can then read all that this one sends',
+    who: 'person',
+    args: ['code'],
+    input: z.object({
+      code: z.string().describe('What `baton device show` prints on the other device'),
+      name: nameField.optional(),
+      teammate: z.boolean().default(false).describe("It is someone else's: take its sessions only by id"),
+    }),
+    async run({ store }, { code, ...options }, call) {
+      const { addDevice, findDevice } = await devices()
+      addDevice(store, code, options)
+      const unsent = await (await rounds()).flushIfOn(store, call)
+      return { ...findDevice(store, code), unsent }
+    },
+    text: ({ name, seenAt, ...rest }) =>
+      `Paired with ${name}.${seenAt ? '' : " It must add this device's code too, from `baton device show`."}${unsentText(rest)}`,
+  }),
+
+  'device create': operation({
+    summary: 'Make a paired device for a container, and print its BATON_DEVICE variable',
+    who: 'person',
+    args: ['name'],
+    input: z.object({ name: nameField }),
+    async run({ store }, { name }, call) {
+      const { device, variable } = (await devices()).createDevice(store, name)
+      return { ...device, variable, unsent: await (await rounds()).flushIfOn(store, call) }
+    },
+    text: ({ variable }) => `BATON_DEVICE=${variable}`,
+  }),
+
+  'device remove': operation({
+    summary: 'Unpair a device: nothing of its is taken, and it can read nothing new',
+    who: 'person',
+    args: ['device'],
+    input: z.object({ device: deviceField }),
+    async run({ store }, { device }, call) {
+      return { ...(await devices()).removeDevice(store, device), unsent: await (await rounds()).flushIfOn(store, call) }
+    },
+    text: ({ name, ...rest }) => `Removed ${name}. Remove it on your other devices too.${unsentText(rest)}`,
+  }),
+}

@@ -117,6 +117,8 @@ export class S3Transport implements Transport {
           return true
         } catch (error) {
           if (statusOf(error) === 412) return false
+          // A server without conditional writes is used like a folder.
+          if (statusOf(error) === 501) return this.put(name, Body).then(() => true)
           // 409: another write to this name was under way, and nobody has won yet.
           if (statusOf(error) !== 409 || attempt === conflictAttempts) throw error
           await setTimeout(Math.random() * 50 * 2 ** attempt)
@@ -142,7 +144,7 @@ export class S3Transport implements Transport {
       return await work()
     } catch (cause) {
       this.#options.abortSignal?.throwIfAborted()
-      throw this.#failure(cause)
+      throw cause instanceof Refusal ? cause : this.#failure(cause)
     }
   }
 
@@ -157,7 +159,6 @@ export class S3Transport implements Transport {
     if (status === 401 || status === 403 || /Token/.test(name)) {
       return refusal('store-denied', `refused the credentials (${name}). Check the AWS keys and what they may do.`)
     }
-    if (status === 501) return refusal('store-unable', `lacks something that Baton asked of it: ${messageOf(cause)}`)
     if (status && status >= 300) return refusal('store-failed', `answered ${status} (${name}): ${messageOf(cause)}`)
     return refusal('store-unreachable', `cannot be reached (${codeOf(cause) ?? messageOf(cause)}).`)
   }

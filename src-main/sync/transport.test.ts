@@ -6,7 +6,7 @@ import { startProxy, startS3 } from '../testing/s3.ts'
 import { credentialsFor, s3Target } from './aws.ts'
 import { openTransport } from './transport.ts'
 
-let s3
+let s3: Awaited<ReturnType<typeof startS3>>
 beforeAll(async () => {
   s3 = await startS3()
 })

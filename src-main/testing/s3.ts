@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process'
+import { type ChildProcess, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdirSync } from 'node:fs'
 import { createServer as createHttpServer, request } from 'node:http'
@@ -45,7 +45,7 @@ export async function startS3() {
   const endpoint = `http://127.0.0.1:${ports[0]}`
   const env = { ...home.env, PATH: [home.env.PATH, process.env.PATH].join(delimiter) }
   assertThrowaway(env)
-  let server
+  let server: ChildProcess
 
   async function start() {
     server = spawn(

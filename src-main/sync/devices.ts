@@ -1,0 +1,152 @@
+import { randomBytes } from 'node:crypto'
+import { hostname } from 'node:os'
+import type { Store } from '../store/store.ts'
+import { Refusal } from '../system/errors.ts'
+import { codeOfSecret, idOfCode, newSecret, readCode } from './keys.ts'
+import { markDue, readState, type State } from './state.ts'
+
+export interface Device {
+  id: string
+  code: string
+  name: string
+  /** Someone else's: its checkpoints are listed, and taken only when named. */
+  teammate: boolean
+  /** When this machine last found something new from it. */
+  seenAt: number | null
+}
+
+export const newOutbox = (): string => randomBytes(16).toString('hex')
+
+/** `BATON_DEVICE` holds a device's secret, then the codes of the devices that it is paired with. */
+function readVariable(value: string): { secret: string; peers: string[] } {
+  const [secret = '', ...rest] = value.replace(/[\s"']/g, '').split(',')
+  try {
+    codeOfSecret(secret)
+    return { secret: secret.toUpperCase(), peers: rest.map(checkedCode) }
+  } catch {
+    throw new Refusal('bad-device', 'BATON_DEVICE is cut short or altered. `baton device create` prints a new one.')
+  }
+}
+
+/** This device's code. Its key is made at first need, unless `BATON_DEVICE` gives one. */
+export function ownCode(store: Store): string {
+  const variable = store.machine.env.BATON_DEVICE
+  const given = variable ? readVariable(variable) : undefined
+  const isCurrent = (secret?: string): boolean => secret !== undefined && secret === (given?.secret ?? secret)
+  if (!isCurrent(readState(store)?.secret)) {
+    store.write(() => {
+      if (!isCurrent(readState(store)?.secret)) adoptSecret(store, given)
+    })
+  }
+  return (readState(store) as State).code
+}
+
+/** A variable's key is stored, so that hooks which run without the variable are the same device. */
+function adoptSecret(store: Store, given?: { secret: string; peers: string[] }): void {
+  const state = readState(store)
+  if (state && !state.fromVariable && listDevices(store).length > 0) {
+    throw new Refusal(
+      'other-device',
+      'BATON_DEVICE names another device than the one this machine is paired as. Unset it, or set BATON_HOME too.',
+    )
+  }
+  const secret = given?.secret ?? newSecret()
+  const values = [secret, codeOfSecret(secret), Number(Boolean(given)), newOutbox()]
+  if (state) store.run('UPDATE sync_state SET secret = ?, code = ?, from_variable = ?, outbox = ?', ...values)
+  else store.run('INSERT INTO sync_state (secret, code, from_variable, outbox) VALUES (?, ?, ?, ?)', ...values)
+  store.run('DELETE FROM sync_devices')
+  for (const code of given?.peers ?? []) pair(store, code, null, false)
+  startAfresh(store)
+}
+
+/** Drops the outbox's key. The next round makes a new one, and sends what is still alive again under it. */
+export function startAfresh(store: Store): void {
+  store.run('UPDATE sync_state SET key = NULL')
+  markDue(store, 'head', 'sweep')
+}
+
+export function listDevices(store: Store): Device[] {
+  return store
+    .all<{ code: string; name: string | null; teammate: number; seenAt: number | null }>(
+      'SELECT code, coalesce(label, name) AS name, teammate, seen_at AS seenAt FROM sync_devices ORDER BY rowid',
+    )
+    .map(({ code, name, teammate, seenAt }) => {
+      const id = idOfCode(code)
+      return { id, code, name: name ?? id, teammate: Boolean(teammate), seenAt }
+    })
+}
+
+export const pairedCodes = (store: Store): string[] => listDevices(store).map(({ code }) => code)
+
+export const ownName = (): string => hostname().replace(/\.local$/, '')
+
+export function describeSelf(store: Store): Pick<Device, 'id' | 'code' | 'name'> {
+  const code = ownCode(store)
+  return { id: idOfCode(code), code, name: ownName() }
+}
+
+/** By its name, its id or its code. */
+export function findDevice(store: Store, name: string): Device {
+  const code = readCode(name)
+  const [found, other] = listDevices(store).filter(
+    (device) => device.code === code || device.id === name || device.name.toLowerCase() === name.toLowerCase(),
+  )
+  if (!found) throw new Refusal('no-device', `No paired device is called "${name}". \`baton device show\` lists them.`)
+  if (other) throw new Refusal('ambiguous', `Several devices are called "${name}". Give an id, such as ${found.id}.`)
+  return found
+}
+
+function checkedCode(text: string): string {
+  const code = readCode(text)
+  if (code) return code
+  throw new Refusal(
+    'bad-code',
+    'That is not a whole device code, or it has a typing mistake. Copy it from `baton device show` on the other device.',
+  )
+}
+
+function pair(store: Store, code: string, label: string | null, teammate: boolean): void {
+  store.run(
+    `INSERT INTO sync_devices (code, label, teammate) VALUES (?, ?, ?)
+     ON CONFLICT DO UPDATE SET label = coalesce(excluded.label, label), teammate = excluded.teammate`,
+    ...[code, label, Number(teammate)],
+  )
+  // Its head may have been passed over as a stranger's.
+  store.run('DELETE FROM sync_heads')
+  markDue(store, 'head')
+}
+
+export function addDevice(store: Store, text: string, options: { name?: string; teammate?: boolean } = {}): Device {
+  const code = checkedCode(text)
+  if (code === ownCode(store)) {
+    throw new Refusal(
+      'own-code',
+      "That is this device's own code. Add it on the other device, and add that one's here.",
+    )
+  }
+  store.write(() => pair(store, code, options.name ?? null, options.teammate ?? false))
+  return findDevice(store, code)
+}
+
+/** A paired device for a container, as the value of its `BATON_DEVICE`. Its secret is not kept here. */
+export function createDevice(store: Store, name: string): { device: Device; variable: string } {
+  const secret = newSecret()
+  const peers = listDevices(store).flatMap(({ code, teammate }) => (teammate ? [] : code))
+  const device = addDevice(store, codeOfSecret(secret), { name })
+  return { device, variable: [secret, ownCode(store), ...peers].join(',') }
+}
+
+export function removeDevice(store: Store, name: string): Device {
+  return store.write(() => {
+    const device = findDevice(store, name)
+    store.run('DELETE FROM sync_devices WHERE code = ?', device.code)
+    store.run(
+      'DELETE FROM sync_offers WHERE outbox IN (SELECT outbox FROM sync_outboxes WHERE device = ?)',
+      device.code,
+    )
+    store.run('DELETE FROM sync_heads')
+    // It knows the present key.
+    startAfresh(store)
+    return device
+  })
+}

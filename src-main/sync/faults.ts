@@ -1,0 +1,83 @@
+import type { Store } from '../store/store.ts'
+import { clearProblem, listProblems, recordProblem } from '../system/problems.ts'
+import { count } from '../system/text.ts'
+import { knownSession } from '../team/sessions.ts'
+import type { Verdict } from './collect.ts'
+import { hour, minute, readState } from './state.ts'
+import { doubleTakes } from './turns.ts'
+
+const toleratedSkew = 15 * minute
+
+const verdicts: Partial<Record<Verdict, (from: string) => string>> = {
+  damaged: () => 'A file in the store is half copied or damaged. It will be read when it is whole.',
+  unsigned: () => 'A file in the store is unsigned or was altered. It is ignored.',
+  newer: () => 'Another device writes a newer sync format. Update Baton on this machine.',
+  old: (from) => `The store holds an older list from ${from} than one already read. It is ignored.`,
+  arriving: (from) => `What ${from} sent has not all arrived yet.`,
+}
+
+function describeSkew(skew: number): string {
+  const size = Math.abs(skew)
+  const amount = size < hour ? count(Math.round(size / minute), 'minute') : count(Math.round(size / hour), 'hour')
+  return `about ${amount} ${skew > 0 ? 'ahead of' : 'behind'}`
+}
+
+function* headFaults(store: Store): Generator<string> {
+  const heads = store.all<{ verdict: Verdict; from: string | null }>(
+    `SELECT verdict, coalesce(label, sync_devices.name) AS "from" FROM sync_heads LEFT JOIN sync_devices ON code = device
+     WHERE length(sync_heads.name) = length('heads/') + 32`,
+  )
+  for (const { verdict, from } of heads) {
+    const sentence = verdicts[verdict]?.(from ?? 'another device')
+    if (sentence) yield sentence
+  }
+}
+
+function* clockFaults(store: Store, own: number): Generator<string> {
+  if (Math.abs(own) > toleratedSkew) {
+    yield `This machine's clock is ${describeSkew(own)} the store's. Sync allows for it, but set the clock.`
+    return
+  }
+  const others = store.all<{ from: string; skew: number }>(
+    `SELECT coalesce(label, box.name) AS "from", skew, max(box.seen_at)
+     FROM sync_outboxes AS box JOIN sync_devices ON code = device GROUP BY device HAVING abs(skew) > ?`,
+    toleratedSkew,
+  )
+  for (const { from, skew } of others) {
+    yield `The clock of ${from} is ${describeSkew(skew)} this machine's. Sync allows for it, but set the wrong one.`
+  }
+}
+
+function* sessionFaults(store: Store): Generator<string> {
+  const nameOf = (session: string): string => knownSession(store, session)?.nativeId ?? session
+  for (const { session, takes } of doubleTakes(store)) {
+    const takers = takes.map(({ state, name }) => (state === 'ours' ? 'this machine' : name)).join(' and ')
+    yield `Session ${nameOf(session)} was taken twice, by ${takers}. Both lines are kept. Run \`baton sync keep ${nameOf(session)}\` where it should go on.`
+  }
+  type Row = { session: string; reason: string }
+  for (const { session, reason } of store.all<Row>(
+    'SELECT session, failure AS reason FROM sync_sent WHERE uploaded = 0 AND failure IS NOT NULL',
+  )) {
+    yield `Session ${nameOf(session)} could not be sent: ${reason}`
+  }
+  for (const { session, reason } of store.all<Row>('SELECT session, reason FROM sync_stalls')) {
+    yield `Session ${nameOf(session)} was not installed automatically: ${reason}`
+  }
+}
+
+/** Everything that is wrong with sync just now, as sentences. */
+export function faultsOf(store: Store): string[] {
+  const state = readState(store)
+  if (!state?.target) return []
+  const failure = state.failure ? [state.failure] : []
+  return [...new Set([...failure, ...headFaults(store), ...clockFaults(store, state.skew), ...sessionFaults(store)])]
+}
+
+/** Keeps `doctor` and the window up to date, without a write when nothing has changed. */
+export function reportFaults(store: Store): void {
+  const message = faultsOf(store).join('\n')
+  const reported = listProblems(store.machine).find(({ source }) => source === 'sync')?.message ?? ''
+  if (message === reported) return
+  if (message) recordProblem(store.machine, 'sync', message)
+  else clearProblem(store.machine, 'sync')
+}

@@ -1,0 +1,77 @@
+import { identityToRecipient } from 'age-encryption'
+import { codeOf, Refusal } from '../system/errors.ts'
+import { objectName, objectsFolder } from './format.ts'
+import { seal, unseal } from './keys.ts'
+import { eachAtOnce, type Link } from './link.ts'
+import { markDue } from './state.ts'
+
+export interface Outbox {
+  outbox: string
+  key: string
+}
+
+/** A chunk or a page. `hash` is that of its bytes before compression. */
+export interface Piece {
+  hash: string
+  packed(): Uint8Array
+}
+
+/** Seals and writes those that are not in the store yet. */
+export async function putObjects(link: Link, outbox: Outbox, pieces: Piece[]): Promise<void> {
+  const { store, transport } = link
+  const named = new Map(pieces.map((piece) => [objectName(outbox, piece.hash), piece]))
+  const missing = [...named].filter(([name]) => !store.get('SELECT 1 FROM sync_objects WHERE name = ?', name))
+  if (missing.length === 0) return
+  const recipient = await identityToRecipient(outbox.key)
+  const written: string[] = []
+  // In batches, as each write of the database waits for the disk. A kill only means that a few are sent twice.
+  const record = (): void =>
+    store.write(() => {
+      for (const name of written.splice(0)) store.run('INSERT OR IGNORE INTO sync_objects VALUES (?)', name)
+    })
+  let done = 0
+  await eachAtOnce(missing, async ([name, piece]) => {
+    const sealed = await seal([recipient], piece.packed())
+    await transport.put(name, sealed)
+    link.bytesSent += sealed.length
+    if (written.push(name) >= 32) record()
+    link.progress?.({ label: 'Sending', done: ++done, total: missing.length })
+  }).finally(record)
+}
+
+/** Hands an object's packed bytes to `accept`, which checks them against their hash. */
+export async function getObject<T>(
+  link: Link,
+  outbox: Outbox & { name: string },
+  hash: string,
+  accept: (packed: Uint8Array) => T | Promise<T>,
+): Promise<T> {
+  const { store, transport } = link
+  const name = objectName(outbox, hash)
+  let found = false
+  for await (const candidate of withCopies(link, outbox, name)) {
+    const sealed = await transport.get(candidate)
+    found ||= sealed !== undefined
+    const packed = sealed && (await unseal(outbox.key, sealed))
+    if (!(packed instanceof Uint8Array)) continue
+    try {
+      const accepted = await accept(packed)
+      if (store.run('DELETE FROM sync_wants WHERE name = ?', name) > 0) markDue(store, 'head')
+      return accepted
+    } catch (error) {
+      if (codeOf(error) !== 'damaged-chunk') throw error
+    }
+  }
+  const from = `Part of what ${outbox.name} sent`
+  if (!found) throw new Refusal('arriving', `${from} has not arrived yet. Nothing was changed. Try again in a moment.`)
+  if (store.run('INSERT OR IGNORE INTO sync_wants VALUES (?)', name) > 0) markDue(store, 'head')
+  throw new Refusal('arriving', `${from} is half copied or damaged, and has been asked for again. Nothing was changed.`)
+}
+
+/** A sync tool may have put the whole file beside it, as `name (1)` or `name.sync-conflict-…`. */
+async function* withCopies({ transport }: Link, { outbox }: Outbox, name: string): AsyncGenerator<string> {
+  yield name
+  for (const entry of await transport.list(objectsFolder(outbox))) {
+    if (entry.name !== name && entry.name.startsWith(name)) yield entry.name
+  }
+}

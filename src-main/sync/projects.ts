@@ -1,0 +1,63 @@
+import { statSync } from 'node:fs'
+import { readSettings } from '../store/settings.ts'
+import type { Store } from '../store/store.ts'
+import { Refusal } from '../system/errors.ts'
+import {
+  knownProjectAt,
+  listProjects,
+  type Project,
+  type ProjectIdentity,
+  projectAt,
+  sameProject,
+} from '../team/projects.ts'
+import { day, markDue } from './state.ts'
+
+export interface SyncedProject extends Project {
+  /** Whether what arrives for it is installed without asking. */
+  install: boolean
+}
+
+/** Outside git a project has only its name to go by. */
+export function isSameProject(a: ProjectIdentity, b: ProjectIdentity): boolean {
+  const bare = [a, b].every(({ remote, rootCommit }) => !remote && !rootCommit)
+  return bare ? a.name === b.name : sameProject(a, b)
+}
+
+/** The projects that the person turned on. */
+export function syncedProjects(store: Store): SyncedProject[] {
+  const rows = store.all<{ project: string; install: number }>('SELECT project, install FROM sync_projects')
+  const chosen = new Map(rows.map(({ project, install }) => [project, Boolean(install)]))
+  return listProjects(store).flatMap((project) => {
+    const install = chosen.get(project.id)
+    return install === undefined ? [] : { ...project, install }
+  })
+}
+
+export function turnOn(store: Store, folder: string, install: boolean): SyncedProject {
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Refusal('no-folder', `${folder} is not a folder.`)
+  }
+  const project = projectAt(store, folder)
+  store.write(() => {
+    store.run('INSERT OR REPLACE INTO sync_projects VALUES (?, ?)', project.id, Number(install))
+    markDue(store, 'install')
+    noticeRecent(store)
+  })
+  return { ...project, install }
+}
+
+/** Gives false if it was not on. */
+export function turnOff(store: Store, folder: string): boolean {
+  return store.write(() => {
+    markDue(store, 'install')
+    return store.run('DELETE FROM sync_projects WHERE project = ?', knownProjectAt(store, folder)?.id ?? '') > 0
+  })
+}
+
+/** Has the next round consider every checkpoint that would still be alive had it been sent at once. */
+export function noticeRecent(store: Store): void {
+  store.run(
+    'INSERT OR IGNORE INTO sync_changed SELECT session FROM checkpoints WHERE origin IS NULL AND taken_at > ?',
+    store.machine.now() - readSettings(store).syncExpiryDays * day,
+  )
+}

@@ -1,0 +1,129 @@
+import type { StoredManifest } from '../checkpoints/manifest.ts'
+import { chunksOf } from '../checkpoints/manifest.ts'
+import { keepChunks, latestCheckpoint, manifestChunks, readManifest, releaseChunks } from '../checkpoints/records.ts'
+import type { Store } from '../store/store.ts'
+import { codeOf } from '../system/errors.ts'
+import { redact } from '../system/secrets.ts'
+import { clip } from '../system/text.ts'
+import { knownProjectAt, sameProject } from '../team/projects.ts'
+import type { Offer } from './format.ts'
+import { syncedProjects } from './projects.ts'
+import { markDue } from './state.ts'
+import { lastTakes, ownTake } from './turns.ts'
+
+/** An offer of this machine's. It has no expiry until it has been sent. */
+export interface Sent {
+  position: number
+  offer: Omit<Offer, 'expiresAt'>
+  expiresAt: number | null
+  acknowledged: boolean
+  failure: string | null
+}
+
+export function sentWhere(store: Store, rest: string, ...values: unknown[]): Sent[] {
+  return store
+    .all<Omit<Sent, 'offer'> & { offer: string }>(
+      `SELECT position, offer, expires_at AS expiresAt, acknowledged, failure FROM sync_sent WHERE ${rest}`,
+      ...values,
+    )
+    .map((row) => ({ ...row, offer: JSON.parse(row.offer), acknowledged: Boolean(row.acknowledged) }))
+}
+
+export const lastSent = (store: Store, session: string): Sent | undefined =>
+  sentWhere(store, 'session = ? ORDER BY position DESC LIMIT 1', session)[0]
+
+export const isNewestOfSession = 'position IN (SELECT max(position) FROM sync_sent GROUP BY session)'
+
+export const queued = (store: Store): Sent[] => sentWhere(store, 'uploaded = 0 AND failure IS NULL ORDER BY position')
+
+export const hasChanged = (store: Store): boolean => Boolean(store.get('SELECT 1 FROM sync_changed'))
+
+const keeperOf = (session: string): string => `sync:${session}`
+
+/** The device that the session is addressed to, until someone takes it. */
+function addresseeOf(store: Store, session: string): string | null {
+  const offer = lastSent(store, session)?.offer
+  if (!offer?.to || !store.get('SELECT 1 FROM sync_devices WHERE code = ?', offer.to)) return null
+  return lastTakes(store, session).some(({ turn }) => turn > offer.turn) ? null : offer.to
+}
+
+/** Queues a checkpoint in place of any of its session that has not left yet. `asked`: a person sent it. */
+export function enqueue(store: Store, manifest: StoredManifest, asked?: { to: string | null }): void {
+  const { id, session, nativeId, agent, title, project, sequence, takenAt, reason, files, work } = manifest
+  store.write(() => {
+    const offer: Sent['offer'] = {
+      ...{ id, session, nativeId, agent, project, sequence, takenAt },
+      title: title && clip(redact(title), 200),
+      turn: ownTake(store, session)?.turn ?? 0,
+      bytes: files.reduce((sum, { bytes }) => sum + bytes, 0),
+      changedFiles: work?.changes.length ?? 0,
+      handedOver: Boolean(asked) || reason === 'end' || reason === 'killed',
+      to: asked ? asked.to : addresseeOf(store, session),
+      manifest: manifestChunks(store, id),
+    }
+    store.run('DELETE FROM sync_sent WHERE id = ? OR (session = ? AND expires_at IS NULL)', id, session)
+    store.run('INSERT INTO sync_sent (id, session, offer) VALUES (?, ?, ?)', id, session, JSON.stringify(offer))
+    // Thinning must not take the newest offer from under another device.
+    keepChunks(store, keeperOf(session), session, [...offer.manifest, ...chunksOf(manifest)])
+  })
+}
+
+function isTurnedOn(store: Store, { project, cwd }: StoredManifest): boolean {
+  const projects = syncedProjects(store)
+  if (projects.some((one) => sameProject(one, project))) return true
+  const here = projects.length > 0 ? knownProjectAt(store, cwd) : undefined
+  return projects.some(({ id }) => id === here?.id)
+}
+
+/** A session that was only installed is not offered on: two machines that install automatically would never stop. */
+function isOwnWork(store: Store, { session, sequence, files }: StoredManifest): boolean {
+  const take = ownTake(store, session)
+  if (!take) return true
+  return sequence > (take.sequence ?? 0) && files.find(({ role }) => role === 'transcript')?.bytes !== take.bytes
+}
+
+function manifestToSend(store: Store, session: string): StoredManifest | undefined {
+  const checkpoint = latestCheckpoint(store, session)
+  if (!checkpoint || checkpoint.sequence <= (lastSent(store, session)?.offer.sequence ?? 0)) return undefined
+  try {
+    const manifest = readManifest(store, checkpoint.id)
+    const wanted = isTurnedOn(store, manifest) || addresseeOf(store, session)
+    return wanted && isOwnWork(store, manifest) ? manifest : undefined
+  } catch (error) {
+    // `verify` reports a damaged checkpoint. It must not hold up the other sessions.
+    if (isLocalDamage(error)) return undefined
+    throw error
+  }
+}
+
+export const isLocalDamage = (error: unknown): boolean =>
+  ['missing-chunk', 'damaged-chunk', 'no-checkpoint', 'bad-manifest'].includes(codeOf(error) ?? '')
+
+/** Queues the newest checkpoint of each session that has a new one. It needs no store, so it works offline. */
+export function enqueueChanged(store: Store): void {
+  for (const { session } of store.all<{ session: string }>('SELECT session FROM sync_changed')) {
+    const seen = latestCheckpoint(store, session)?.id
+    const manifest = manifestToSend(store, session)
+    store.write(() => {
+      if (latestCheckpoint(store, session)?.id !== seen) return
+      if (manifest) enqueue(store, manifest)
+      store.run('DELETE FROM sync_changed WHERE session = ?', session)
+    })
+  }
+}
+
+/** Stops offering them. The next head leaves them out, and the sweep after it frees what only they needed. */
+export function withdraw(store: Store, where: string, ...values: unknown[]): void {
+  if (!store.get(`SELECT 1 FROM sync_sent WHERE ${where}`, ...values)) return
+  store.write(() => {
+    const gone = store.all<{ session: string }>(`DELETE FROM sync_sent WHERE ${where} RETURNING session`, ...values)
+    for (const session of new Set(gone.map((row) => row.session))) {
+      if (!lastSent(store, session)) releaseChunks(store, keeperOf(session))
+    }
+    markDue(store, 'head')
+  })
+}
+
+export function withdrawThinned(store: Store): void {
+  withdraw(store, `id NOT IN (SELECT id FROM checkpoints) AND NOT ${isNewestOfSession}`)
+}

@@ -1,0 +1,72 @@
+import { withLock } from '../checkpoints/lock.ts'
+import type { Store } from '../store/store.ts'
+import { codeOf, messageOf } from '../system/errors.ts'
+import { collect } from './collect.ts'
+import { ownCode } from './devices.ts'
+import { reportFaults } from './faults.ts'
+import { type Controls, type Link, withLink } from './link.ts'
+import { enqueueChanged } from './queue.ts'
+import { send } from './send.ts'
+import { activeState, isOn, syncFile } from './state.ts'
+import { expire, isSweepDue, sweep } from './sweep.ts'
+import { keepHere, takenBack } from './takes.ts'
+
+export function noteFailure(store: Store, failure: string | null): void {
+  if (activeState(store).failure !== failure) store.run('UPDATE sync_state SET failure = ?', failure)
+}
+
+/** Failures of the store itself, as opposed to a refusal of what was asked. */
+export const isStoreFailure = (error: unknown): boolean => /^(store-|no-credentials|clock)/.test(codeOf(error) ?? '')
+
+/** Reads the store, runs `work`, and tells the store what changed. The caller holds the lock. */
+export async function round<T>(store: Store, controls: Controls, work: (link: Link) => Promise<T>): Promise<T> {
+  ownCode(store)
+  expire(store)
+  enqueueChanged(store)
+  try {
+    return await withLink(store, controls, async (link) => {
+      await collect(link)
+      for (const session of takenBack(store)) await keepHere(link, session).catch(unlessTaken)
+      const result = await work(link)
+      noteFailure(store, null)
+      return result
+    })
+  } catch (error) {
+    if (isStoreFailure(error)) noteFailure(store, messageOf(error))
+    throw error
+  } finally {
+    reportFaults(store)
+  }
+}
+
+function unlessTaken(error: unknown): void {
+  if (codeOf(error) !== 'taken') throw error
+}
+
+/** Sends what is queued, and cleans up if that is due. */
+export async function flush(link: Link): Promise<void> {
+  await send(link)
+  if (isSweepDue(link.store)) await sweep(link)
+}
+
+/** A round for a person, which waits for one that another process has under way. */
+export function roundNow<T>(store: Store, controls: Controls, work: (link: Link) => Promise<T>): Promise<T> {
+  activeState(store)
+  return whileLocked(store, controls, () => round(store, controls, work))
+}
+
+export function whileLocked<T>(store: Store, { signal }: Controls, work: () => Promise<T>): Promise<T> {
+  return withLock(syncFile(store.machine, 'lock'), 'exclusive', work, signal)
+}
+
+/** For a change that holds here whatever the store says. Gives why the store could not be told, if so. */
+export async function flushIfOn(store: Store, controls: Controls): Promise<string | null> {
+  if (!isOn(store)) return null
+  try {
+    await roundNow(store, controls, flush)
+    return null
+  } catch (error) {
+    if (isStoreFailure(error)) return messageOf(error)
+    throw error
+  }
+}

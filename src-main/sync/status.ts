@@ -1,0 +1,92 @@
+import type { Baton } from '../catalog/baton.ts'
+import type { Store } from '../store/store.ts'
+import { count } from '../system/text.ts'
+import { knownSession } from '../team/sessions.ts'
+import { type Device, listDevices } from './devices.ts'
+import { faultsOf } from './faults.ts'
+import { idOfCode } from './keys.ts'
+import { isWaiting, listIncoming } from './offers.ts'
+import { type SyncedProject, syncedProjects } from './projects.ts'
+import { isNewestOfSession, sentWhere } from './queue.ts'
+import { readState } from './state.ts'
+import { nameOfTarget } from './transport.ts'
+import { isSettled, lastTakes } from './turns.ts'
+
+/** The newest checkpoint that this machine offers of a session. */
+export interface Outgoing {
+  id: string
+  session: string
+  title: string | null
+  project: string
+  /** `acknowledged`: the device that it is addressed to has seen it. */
+  state: 'queued' | 'sent' | 'acknowledged' | 'taken'
+  /** Who took it, else who it is addressed to. */
+  device: string | null
+  expiresAt: number | null
+}
+
+/** A session of this machine's that is held elsewhere: instead of here, or as well after a double take. */
+export interface Away {
+  session: string
+  heldBy: string[]
+  doubleTake: boolean
+}
+
+export interface SyncStatus {
+  target: string | null
+  /** Whether the store lets only one of several takers win. */
+  oneWinner: boolean
+  summary: string
+  faults: string[]
+  devices: Device[]
+  /** Ids of devices that have added this one, and that are not paired here. */
+  strangers: string[]
+  projects: SyncedProject[]
+  outgoing: Outgoing[]
+  away: Away[]
+}
+
+function outgoingOf(store: Store, devices: Device[]): Outgoing[] {
+  return sentWhere(store, `${isNewestOfSession} ORDER BY position DESC`).map(({ offer, expiresAt, acknowledged }) => {
+    const { id, session, nativeId, title, project, turn, to } = offer
+    const taker = lastTakes(store, session).find((take) => take.turn > turn && take.state === 'theirs')?.name
+    const state = taker ? 'taken' : acknowledged ? 'acknowledged' : expiresAt === null ? 'queued' : 'sent'
+    const device = taker ?? devices.find(({ code }) => code === to)?.name ?? null
+    return { id, session: nativeId, title, project: project.name, state, device, expiresAt }
+  })
+}
+
+function awayOf(store: Store): Away[] {
+  const rows = store.all<{ session: string }>('SELECT DISTINCT session FROM sync_takes JOIN sessions ON id = session')
+  return rows.flatMap(({ session }) => {
+    const takes = lastTakes(store, session)
+    const heldBy = takes.flatMap(({ state, name }) => (state === 'theirs' ? name : []))
+    const doubleTake = takes.filter(isSettled).length > 1
+    return heldBy.length > 0 ? { session: knownSession(store, session)?.nativeId ?? session, heldBy, doubleTake } : []
+  })
+}
+
+export function syncStatus({ store }: Baton): SyncStatus {
+  const state = readState(store)
+  const target = state?.target ? nameOfTarget(state.target) : null
+  const devices = listDevices(store)
+  const projects = syncedProjects(store)
+  const outgoing = outgoingOf(store, devices)
+  const queued = outgoing.filter((one) => one.state === 'queued').length
+  const waiting = listIncoming(store).filter(isWaiting).length
+  const parts = [
+    count(devices.length, 'paired device'),
+    `${count(projects.length, 'project')} turned on`,
+    ...(queued > 0 ? [`${queued} queued`] : []),
+    ...(waiting > 0 ? [`${waiting} waiting`] : []),
+  ]
+  const strangers = store.all<{ device: string }>("SELECT DISTINCT device FROM sync_heads WHERE verdict = 'stranger'")
+  return {
+    target,
+    oneWinner: Boolean(target && state?.oneWinner),
+    summary: target ? `Syncing through ${target}: ${parts.join(', ')}.` : 'Sync is off.',
+    faults: faultsOf(store),
+    strangers: strangers.map(({ device }) => idOfCode(device)),
+    ...{ devices, projects, outgoing, away: awayOf(store) },
+  }
+}

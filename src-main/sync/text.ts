@@ -1,0 +1,61 @@
+import { clip, count, oneLine } from '../system/text.ts'
+import type { Device } from './devices.ts'
+import type { Incoming } from './offers.ts'
+import type { Outgoing, SyncStatus } from './status.ts'
+
+const when = (time: number): string => `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`
+const titleOf = ({ title }: { title: string | null }): string => clip(oneLine(title ?? '(untitled)'), 60)
+const section = (title: string, lines: string[]): string[] =>
+  lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`)] : []
+
+export function deviceLines(devices: Device[]): string[] {
+  const line = ({ id, name, teammate, seenAt }: Device): string => {
+    const seen = seenAt
+      ? `last heard from ${when(seenAt)}`
+      : 'not heard from yet: it must add this device and use the same store'
+    return `${id}  ${name}${teammate ? " (a teammate's)" : ''}  ${seen}`
+  }
+  return section('Paired devices', devices.map(line))
+}
+
+function outgoingLine(sent: Outgoing): string {
+  const { id, project, state, device } = sent
+  const party = device ? ` ${state === 'queued' ? 'for' : state === 'sent' ? 'to' : 'by'} ${device}` : ''
+  return `${id}  ${project}  ${titleOf(sent)}  ${state}${party}`
+}
+
+export function statusText({ summary, faults, devices, strangers, projects, outgoing, away }: SyncStatus): string {
+  return [
+    summary,
+    ...section('Needs attention', faults),
+    ...deviceLines(devices),
+    ...section('Not paired here, and ignored', strangers),
+    ...section(
+      'Projects',
+      projects.map(({ folder, install }) => `${folder}${install ? '  installs automatically' : ''}`),
+    ),
+    ...section('From this machine', outgoing.map(outgoingLine)),
+    ...section(
+      'Held elsewhere',
+      away.map(({ session, heldBy }) => `${session}  ${heldBy.join(' and ')}`),
+    ),
+  ].join('\n')
+}
+
+function standingText({ standing, takenBy, forUs, teammate, changedFiles }: Incoming): string {
+  return {
+    waiting: `waiting${forUs ? ' for this device' : ''}${teammate ? ', by id' : ''}`,
+    'work-waiting': `installed, with ${count(changedFiles, 'changed file')} still to apply`,
+    older: 'older',
+    'for-another': 'for another device',
+    here: 'taken here',
+    taken: `taken by ${takenBy.join(' and ')}`,
+    'double-take': 'taken twice',
+  }[standing]
+}
+
+export function incomingText(offers: Incoming[]): string {
+  const line = (offer: Incoming): string =>
+    [offer.id, when(offer.takenAt), offer.from, offer.project.name, titleOf(offer), standingText(offer)].join('  ')
+  return offers.map(line).join('\n') || 'No paired device offers anything.'
+}

@@ -1,0 +1,89 @@
+import { randomBytes } from 'node:crypto'
+import { join, resolve } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import type { Store } from '../store/store.ts'
+import { UsageError } from '../system/errors.ts'
+import { homeFolder, type Machine } from '../system/machine.ts'
+import { s3Target } from './aws.ts'
+import { ownCode, startAfresh } from './devices.ts'
+import { reportFaults } from './faults.ts'
+import { type Controls, withLink } from './link.ts'
+import { noticeRecent } from './projects.ts'
+import { withdraw } from './queue.ts'
+import { flush, isStoreFailure, round, whileLocked } from './round.ts'
+import { markDue, readState } from './state.ts'
+import { clearOutbox } from './sweep.ts'
+import { nameOfTarget, openTransport, type Target, type Transport } from './transport.ts'
+
+export function readTarget(
+  machine: Machine,
+  cwd: string,
+  { target, ...given }: { target: string; endpoint?: string; region?: string },
+): Target {
+  if (/^s3:/i.test(target)) return s3Target(machine, target, given)
+  if (/^\w{2,}:\/\//.test(target)) throw new UsageError(`"${target}" is neither a folder nor s3://bucket/prefix.`)
+  // The window has no shell to expand it.
+  const path = /^~([\\/]|$)/.test(target) ? join(homeFolder(machine), target.slice(1)) : target
+  return { kind: 'folder', path: resolve(cwd, path) }
+}
+
+/** Some S3-compatible servers ignore `If-None-Match`. */
+async function settlesRaces(transport: Transport): Promise<boolean> {
+  const name = `takes/${randomBytes(16).toString('hex')}`
+  const create = (): Promise<boolean> => transport.create(name, new Uint8Array(1))
+  await create()
+  const refused = !(await create())
+  await transport.remove(name)
+  return refused
+}
+
+/** Gives false if this machine's objects are left there, because the store could not be reached. */
+async function leave(store: Store, controls: Controls): Promise<boolean> {
+  store.write(() => {
+    startAfresh(store)
+    for (const table of ['sync_heads', 'sync_offers', 'sync_wants', 'sync_stalls']) store.run(`DELETE FROM ${table}`)
+  })
+  try {
+    await withLink(store, controls, clearOutbox)
+    return true
+  } catch (error) {
+    if (isStoreFailure(error)) return false
+    throw error
+  }
+}
+
+/** Checks that the store works before anything changes. What was offered in an earlier store moves to this one. */
+export async function useStore(store: Store, target: Target, controls: Controls): Promise<void> {
+  ownCode(store)
+  const transport = await openTransport(store.machine, target, controls.signal)
+  const check = async (): Promise<boolean> => {
+    await transport.prepare()
+    return (await settlesRaces(transport)) && target.kind === 's3'
+  }
+  const oneWinner = await check().finally(() => transport.close())
+  await whileLocked(store, controls, async () => {
+    const before = readState(store)?.target
+    const placeOf = (one: Target): unknown => [nameOfTarget(one), one.kind === 's3' && one.endpoint]
+    if (before && !isDeepStrictEqual(placeOf(before), placeOf(target))) await leave(store, controls)
+    store.write(() => {
+      store.run('UPDATE sync_state SET target = ?, one_winner = ?', JSON.stringify(target), Number(oneWinner))
+      markDue(store, 'head', 'sweep')
+      noticeRecent(store)
+    })
+    await round(store, controls, flush)
+  })
+}
+
+/** Turns sync off. Devices and projects are remembered. */
+export function stopSync(store: Store, controls: Controls): Promise<{ cleared: boolean }> {
+  return whileLocked(store, controls, async () => {
+    const cleared = !readState(store)?.target || (await leave(store, controls))
+    store.write(() => {
+      withdraw(store, 'true')
+      store.run('UPDATE sync_state SET target = NULL, failure = NULL')
+      store.run('DELETE FROM sync_changed')
+    })
+    reportFaults(store)
+    return { cleared }
+  })
+}
