@@ -10,7 +10,7 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs'
-import { homedir } from 'node:os'
+import { homedir, tmpdir } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
@@ -72,14 +72,26 @@ export function needProgram(name, { debian, conda }) {
   throw new Error(`This needs the program "${name}". Install ${debian?.join(' and ') ?? conda}, then run it again.`)
 }
 
-export function needPackages(folder, { scripts = false } = {}) {
+export function needPackages(folder, withScripts = []) {
   const record = join(folder, 'node_modules/.package-lock.json')
   const installed = existsSync(record) ? readJson(record).packages : {}
   const wanted = Object.entries(readJson(join(folder, 'package-lock.json')).packages)
   if (wanted.every(([path, { version, optional }]) => !path || optional || installed[path]?.version === version)) return
   console.error(`Installing the npm packages of ${folder}…`)
-  const install = ['npm', 'ci', '--include=dev', '--no-audit', '--no-fund', `--ignore-scripts=${!scripts}`]
+  const install = ['npm', 'ci', '--include=dev', '--no-audit', '--no-fund', '--ignore-scripts']
   if (attempt(install, { cwd: folder, shell: windows }) !== 0) throw new Error(`"npm ci" failed in ${folder}.`)
+  if (withScripts.length > 0) runInstallScripts(folder, withScripts)
+}
+
+/** An agent's install script starts the agent, which must not meet the person's home. */
+function runInstallScripts(folder, packages) {
+  const home = mkdtempSync(join(tmpdir(), 'baton-install-'))
+  const env = { PATH: process.env.PATH, HOME: home, npm_config_update_notifier: 'false' }
+  const status = attempt(['npm', 'rebuild', ...packages], { cwd: folder, env })
+  rmSync(home, { recursive: true, force: true })
+  if (status === 0) return
+  rmSync(join(folder, 'node_modules'), { recursive: true })
+  throw new Error(`The install scripts failed in ${folder}.`)
 }
 
 /** Gives Electron's program: its own download where that can be reached, else the spare runtime. */

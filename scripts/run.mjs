@@ -36,7 +36,7 @@ function isBuilt() {
 }
 
 function needTestPrograms() {
-  needPackages(join(root, 'e2e/agents'), { scripts: true })
+  needPackages(join(root, 'e2e/agents'), ['@anthropic-ai/claude-code', 'opencode-ai'])
   for (const name of ['git', 'tmux', 'age', 'zstd']) needProgram(name, { debian: [name], conda: name })
   needProgram('weed', { conda: 'seaweedfs' })
 }
