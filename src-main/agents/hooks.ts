@@ -1,1 +1,55 @@
-export type Hooks = object
+import type { Machine } from '../system/machine.ts'
+import type { ProcessId } from '../system/processes.ts'
+
+/** What happened inside an agent, in words that fit them all. */
+export type Happening =
+  | { kind: 'start'; source: string }
+  | { kind: 'prompt'; prompt: string }
+  /** It is about to write these files, given as absolute paths. */
+  | { kind: 'edit'; files: string[] }
+  /** `tool`: a tool has run, so a turn is under way. `stop`: the turn is over, by a reply or an error. */
+  | { kind: 'tool' | 'stop' | 'compact' | 'end' }
+
+export type HookEvent = Happening & { session: { id: string; file: string | null; cwd: string } }
+
+/** `denial` refuses an edit. At a start or a prompt, `context` goes to the model and `notice` to the person. */
+export interface Reply {
+  denial?: string
+  context?: string
+  notice?: string
+}
+
+/** A command for an agent's settings, both ways: an agent takes one or the other. */
+export interface Command {
+  argv: string[]
+  line: string
+}
+
+/** What one hook's entry in an agent's settings holds. */
+export interface HookGroup {
+  matcher?: string
+  hooks: ({ type: 'command'; command: string; args?: string[] } & Record<string, unknown>)[]
+}
+
+/** Where an agent looks for hooks, MCP servers and skills, and what Baton's entries there are. */
+export interface Wiring {
+  hooks: { file: string; groups: Record<string, HookGroup> }
+  /** The server is `entry`, under the key `table` of a JSON or TOML file. */
+  server: { file: string; table: string; entry: Record<string, unknown> }
+  skillsFolder: string
+}
+
+/** How Baton gets inside one agent. */
+export interface Hooks {
+  /** Undefined for an event that is none of Baton's business. Throws, naming the shape, on one it does not know. */
+  read(payload: unknown): HookEvent | undefined
+  /** What the hook prints, which is nothing where there is nothing to say. */
+  reply(event: HookEvent, reply: Reply): string
+  /** The process that runs the hook's session, for an agent whose process holds one session at a time. */
+  processOf?(machine: Machine): ProcessId | undefined
+  /** The calling session, for an agent that names it in each MCP call's `_meta`. */
+  sessionOfCall?(meta: Record<string, unknown>): string | undefined
+  wiring(machine: Machine, hook: Command, server: Command): Wiring
+  /** What the person must still do before the agent runs Baton's hooks, which stand at these places in its file. */
+  holdsBack(machine: Machine, places: { event: string; group: number }[]): Promise<string | undefined>
+}

@@ -1,3 +1,64 @@
-import type { Hooks } from '../hooks.ts'
+import { readFileSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { decodeText } from '../../system/files.ts'
+import { homeFolder, pathsOf } from '../../system/machine.ts'
+import { processStart } from '../../system/processes.ts'
+import { type Readers, readPayload, sharedReaders, textAt, writeReply } from '../hook-protocol.ts'
+import type { HookGroup, Hooks } from '../hooks.ts'
+import { claudeCode } from './index.ts'
 
-export const hooks: Hooks = {}
+const editTools = ['Edit', 'Write', 'MultiEdit', 'NotebookEdit']
+
+const readers: Readers = {
+  ...sharedReaders,
+  StopFailure: () => ({ kind: 'stop' }),
+  PreToolUse(payload) {
+    const tool = textAt(payload, 'tool_name')
+    if (!editTools.includes(tool)) return undefined
+    const path = textAt(payload.tool_input, tool === 'NotebookEdit' ? 'notebook_path' : 'file_path')
+    return { kind: 'edit', files: [resolve(textAt(payload, 'cwd'), path)] }
+  },
+}
+
+const matchers: Record<string, string> = {
+  PreToolUse: editTools.join('|'),
+  PostToolUse: ['Bash', ...editTools].join('|'),
+}
+
+export const hooks: Hooks = {
+  read: (payload) => readPayload(readers, payload),
+  reply: writeReply,
+  processOf(machine) {
+    const pid = Number(machine.env.CLAUDE_PID)
+    const start = pid ? processStart(machine, pid) : undefined
+    return start ? { pid, start } : undefined
+  },
+  wiring(machine, hook, server) {
+    const { join } = pathsOf(machine)
+    const folder = claudeCode.configFolder(machine)
+    const split = ([command = '', ...args]: string[]) => ({ command, args })
+    // On Windows a line would go to Git Bash or to PowerShell, which quote differently; `args` needs no shell.
+    const command = machine.platform === 'win32' ? split(hook.argv) : { command: hook.line }
+    const group = (event: string): HookGroup => ({
+      ...(matchers[event] && { matcher: matchers[event] }),
+      hooks: [{ type: 'command', ...command, timeout: 10 }],
+    })
+    return {
+      hooks: {
+        file: join(folder, 'settings.json'),
+        groups: Object.fromEntries(Object.keys(readers).map((event) => [event, group(event)])),
+      },
+      server: {
+        file: join(machine.env.CLAUDE_CONFIG_DIR ? folder : homeFolder(machine), '.claude.json'),
+        table: 'mcpServers',
+        entry: { type: 'stdio', ...split(server.argv) },
+      },
+      skillsFolder: join(folder, 'skills'),
+    }
+  },
+  async holdsBack(machine) {
+    const file = pathsOf(machine).join(claudeCode.configFolder(machine), 'settings.json')
+    const { disableAllHooks } = JSON.parse(decodeText(readFileSync(file)))
+    return disableAllHooks ? `Its hooks are all turned off. Remove "disableAllHooks" from ${file}.` : undefined
+  },
+}

@@ -1,0 +1,141 @@
+import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import Database from 'better-sqlite3'
+import { describe, expect, onTestFinished, test } from 'vitest'
+import { hooks as claudeHooks } from '../agents/claude-code/hooks.ts'
+import { storeFile } from '../store/store.ts'
+import { listProblems } from '../system/problems.ts'
+import { programFile } from '../system/programs.ts'
+import { testBaton } from '../testing/baton.ts'
+import { claudeSession } from '../testing/claude-session.ts'
+
+const silent = { code: 0, stdout: '', stderr: '' }
+
+/** `coder` holds src/**. Hooks come from another session, unless their payload says otherwise. */
+async function start() {
+  const { home, baton, run } = testBaton()
+  const cwd = home.repository('shop', { 'src/cart.js': '', 'docs/a.md': '' })
+  const holder = claudeSession(home, { cwd }).prompt('Add a cart')
+  const { instance } = await run('join', { member: 'coder', session: holder.id })
+  await home.json(['claim', 'src/**', '--as', instance], { cwd })
+  await baton.close()
+  const raw = (input, agent = 'claude-code') =>
+    home.start([process.execPath, programFile('hook'), agent], { input }).done
+  const payload = (fields) => JSON.stringify({ session_id: 'other', transcript_path: null, cwd, ...fields })
+  const editing = (file_path, more?) =>
+    payload({ hook_event_name: 'PreToolUse', tool_name: 'Edit', tool_input: { file_path }, ...more })
+  return { home, cwd, holder, instance, raw, payload, editing }
+}
+
+function said({ code, stdout }) {
+  expect(code).toBe(0)
+  const output = stdout ? JSON.parse(stdout).hookSpecificOutput : undefined
+  return output?.permissionDecisionReason ?? output?.additionalContext
+}
+
+test('each payload recorded from Claude Code is understood', () => {
+  const lines = readFileSync(join(import.meta.dirname, 'fixtures/claude-code.jsonl'), 'utf8')
+    .trim()
+    .split('\n')
+  expect(lines.map((line) => claudeHooks.read(JSON.parse(line))?.kind ?? '-').join(' ')).toBe(
+    'edit - start start end stop stop compact - prompt tool',
+  )
+})
+
+describe('before an edit', () => {
+  test('a claimed file is denied however it is spelled, and to all but its holder', async () => {
+    const { cwd, holder, instance, raw, editing } = await start()
+    symlinkSync(join(cwd, 'src'), join(cwd, 'link'))
+    symlinkSync(join(cwd, 'src/later.js'), join(cwd, 'dangling'))
+    for (const path of [
+      join(cwd, 'src/cart.js'),
+      'src/new/file.js',
+      'docs/../src/cart.js',
+      'link/cart.js',
+      'dangling',
+    ]) {
+      expect(said(await raw(editing(path))), path).toContain(instance)
+    }
+    const notebook = { tool_name: 'NotebookEdit', tool_input: { notebook_path: 'src/a.ipynb' } }
+    expect(said(await raw(editing('', notebook)))).toContain(instance)
+    expect(await raw(editing('docs/a.md'))).toEqual(silent)
+    expect(await raw(editing('src/cart.js', { tool_name: 'Read' }))).toEqual(silent)
+    expect(await raw(editing('src/cart.js', { session_id: holder.id, agent_id: 'a1' }))).toEqual(silent)
+  })
+
+  test('every file of a Codex patch counts, and no line of its content', async () => {
+    const { instance, raw, payload } = await start()
+    const patch = (lines) => {
+      const command = `*** Begin Patch\n*** Add File: docs/b.md\n+b\n${lines}\n*** End Patch`
+      return raw(payload({ hook_event_name: 'PreToolUse', tool_name: 'apply_patch', tool_input: { command } }), 'codex')
+    }
+    for (const lines of [
+      '*** Delete File: src/cart.js',
+      '  *** Update File: src/cart.js \r\n@@\r\n+x',
+      '*** Update File: docs/a.md\n*** Move to: src/a.md\n@@\n+x',
+    ]) {
+      expect(said(await patch(lines)), lines).toContain(instance)
+    }
+    expect(await patch('+*** Delete File: src/cart.js')).toEqual(silent)
+  })
+
+  test('`baton hook` answers the same, also to a large payload with a BOM', async () => {
+    const { home, instance, editing } = await start()
+    const input = `\ufeff${editing('src/cart.js', { padding: 'é'.repeat(2e6) })}\r\n`
+    expect(said(await home.cli(['hook', 'claude-code'], { input }))).toContain(instance)
+  })
+})
+
+test("a message reaches the session at its next prompt, once, and never a subagent's", async () => {
+  const { home, holder, instance, raw, payload } = await start()
+  await home.json(['send', instance, 'The API moved to v2'])
+  const prompt = (more?) =>
+    raw(payload({ hook_event_name: 'UserPromptSubmit', prompt: 'Go on', session_id: holder.id, ...more }))
+  expect(await prompt({ agent_id: 'a1' })).toEqual(silent)
+  expect(said(await prompt())).toContain('The API moved to v2')
+  expect(await prompt()).toEqual(silent)
+})
+
+describe('the agent goes on, and doctor says why', () => {
+  const faults = {
+    'is missing': (file) => rmSync(file),
+    'not a database': (file) => writeFileSync(file, 'nonsense '.repeat(1000)),
+    'is locked'(file) {
+      const database = new Database(file)
+      database.exec('PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE')
+      onTestFinished(() => void database.close())
+    },
+  }
+  test.each(Object.keys(faults))('when the database %s', async (fault) => {
+    const { home, raw, payload, editing } = await start()
+    faults[fault](storeFile(home.machine))
+    expect(await raw(editing('src/cart.js'))).toEqual(silent)
+    expect(await raw(payload({ hook_event_name: 'SessionStart', source: 'startup' }))).toEqual(silent)
+    expect(existsSync(storeFile(home.machine))).toBe(fault !== 'is missing')
+    const { code, stdout } = await home.cli(['doctor'])
+    expect(stdout).toMatch(new RegExp(`went on without Baton before an edit: .*${fault}`))
+    expect(code).toBe(1)
+  })
+
+  test.each([
+    ['', 'not JSON'],
+    ['null', 'no text at "hook_event_name"'],
+    ['{"hook_event_name":"constructor"}', 'unknown event "constructor"'],
+    ['{"hook_event_name":"PreToolUse","tool_name":"Write","tool_input":{"path":"a"}}', 'no text at "file_path"'],
+  ])('on the payload %j', async (input, why) => {
+    const { home, raw } = await start()
+    expect(await raw(input)).toEqual(silent)
+    expect((await home.cli(['doctor'])).stdout).toContain(why)
+  })
+
+  test('until the same hook works again', async () => {
+    const { home, raw, editing } = await start()
+    const database = new Database(storeFile(home.machine))
+    database.exec('PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE')
+    await raw(editing('docs/a.md'))
+    database.close()
+    expect(listProblems(home.machine)).toHaveLength(1)
+    await raw(editing('docs/a.md'))
+    expect(listProblems(home.machine)).toEqual([])
+  })
+})

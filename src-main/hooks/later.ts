@@ -1,0 +1,36 @@
+import { rmSync, statSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import type { HookEvent } from '../agents/hooks.ts'
+import { makePrivateFolder } from '../system/files.ts'
+import { dataFolder, type Machine } from '../system/machine.ts'
+import { recordProblem } from '../system/problems.ts'
+import { programFile } from '../system/programs.ts'
+
+/** How often a long turn is tended. */
+const turnIntervalMs = 2 * 60_000
+
+/** A file's time says when this turn was last tended, so that most tool calls cost no process and no database. */
+function occasionOf(machine: Machine, { kind, session }: HookEvent): string | undefined {
+  const stamp = join(dataFolder(machine), 'turns', encodeURIComponent(`${session.id}.tended`))
+  if (kind === 'stop' || kind === 'end' || kind === 'compact') {
+    rmSync(stamp, { force: true })
+    return kind
+  }
+  if (kind !== 'tool') return undefined
+  const tendedAt = statSync(stamp, { throwIfNoEntry: false })?.mtimeMs ?? 0
+  if (Math.abs(machine.now() - tendedAt) < turnIntervalMs) return undefined
+  makePrivateFolder(dirname(stamp))
+  writeFileSync(stamp, '\n', { mode: 0o600 })
+  return 'turn'
+}
+
+/** Reading the transcript, raising a relief and taking a checkpoint are slow, so they happen after the hook has ended. */
+export function tendLater(machine: Machine, event: HookEvent): void {
+  const occasion = occasionOf(machine, event)
+  if (!occasion) return
+  const { spawn } = process.getBuiltinModule('node:child_process')
+  const args = [programFile('cli'), 'tend', '--on', occasion, '--', event.session.id]
+  spawn(process.execPath, args, { env: machine.env, detached: true, stdio: 'ignore', windowsHide: true })
+    .on('error', ({ message }) => recordProblem(machine, 'tend', `A hook could not start \`baton tend\`: ${message}`))
+    .unref()
+}

@@ -1,0 +1,58 @@
+import type { Agent, AgentId } from '../agents/agent.ts'
+import type { HookEvent } from '../agents/hooks.ts'
+import { agents } from '../agents/index.ts'
+import { messageOf } from '../system/errors.ts'
+import { decodeText } from '../system/files.ts'
+import { type Machine, thisMachine } from '../system/machine.ts'
+import { clearProblem, recordProblem } from '../system/problems.ts'
+import { answer } from './answer.ts'
+import { tendLater } from './later.ts'
+import { readInput, writeOutput } from './stdio.ts'
+
+const occasions: Record<HookEvent['kind'], string> = {
+  start: "at a session's start",
+  prompt: 'at a prompt',
+  edit: 'before an edit',
+  tool: 'after a tool',
+  stop: "at a turn's end",
+  compact: 'before compaction',
+  end: "at a session's end",
+}
+
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text)
+  } catch {
+    // The parser's own message would quote the payload.
+    throw new Error('its payload is not JSON')
+  }
+}
+
+async function serve(machine: Machine, agent: Agent | undefined): Promise<void> {
+  const input = decodeText(readInput())
+  const hooks = await agent?.hooks?.()
+  if (!agent || !hooks) throw new Error('Baton has no hooks for an agent of that name')
+  const event = hooks.read(parse(input))
+  if (!event) return
+  const source = `${agent.name} hook ${occasions[event.kind]}`
+  try {
+    // Also where the database fails: `tend` is what restores it.
+    const reply = await answer(machine, agent, hooks, event).finally(() => tendLater(machine, event))
+    writeOutput(hooks.reply(event, reply))
+    clearProblem(machine, source)
+  } catch (error) {
+    recordProblem(machine, source, `${agent.name} went on without Baton ${occasions[event.kind]}: ${messageOf(error)}`)
+  }
+}
+
+/** Answers the payload on stdin. Whatever goes wrong, the agent goes on and `doctor` shows why. */
+export async function runHook(name: string): Promise<void> {
+  const machine = thisMachine()
+  const agent = Object.hasOwn(agents, name) ? agents[name as AgentId] : undefined
+  try {
+    await serve(machine, agent)
+  } catch (error) {
+    const who = agent?.name ?? name
+    recordProblem(machine, `${who} hook`, `${who} went on without Baton: ${messageOf(error)}.`)
+  }
+}
