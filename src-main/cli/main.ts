@@ -9,8 +9,11 @@ if (Number.parseInt(process.versions.node, 10) < 24) {
 
 nodeModule.enableCompileCache()
 
-import('./run.ts')
-  .then(({ run }) => run(process.argv.slice(2)))
-  .then((code) => {
-    process.exitCode = code
-  })
+async function main(args: string[]): Promise<void> {
+  const [command, agent = '-'] = args
+  // A hook runs before every edit, and has no time to load the commands.
+  if (command === 'hook' && !agent.startsWith('-')) return (await import('../hooks/run.ts')).runHook(agent)
+  process.exitCode = await (await import('./run.ts')).run(args)
+}
+
+void main(process.argv.slice(2))

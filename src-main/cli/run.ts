@@ -1,4 +1,4 @@
-import { CommanderError } from 'commander'
+import { type Command, CommanderError, Option } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
 import { perform } from '../api/operations.ts'
 import { openBaton } from '../catalog/baton.ts'
@@ -16,6 +16,7 @@ export async function run(args: string[]): Promise<number> {
   const program = buildProgram(manifest.version, async (name, input, json) => {
     code = await runOperation(name, input, json)
   })
+  addDoors(program)
   try {
     await program.parseAsync(args, { from: 'user' })
     return code
@@ -25,6 +26,21 @@ export async function run(args: string[]): Promise<number> {
     printText(process.stderr, `baton: ${messageOf(error)}`)
     return error instanceof UsageError ? 2 : 1
   }
+}
+
+/** These two speak an agent's own protocol, which is JSON with or without `--json`. */
+function addDoors(program: Command): void {
+  const json = new Option('--json').hideHelp()
+  program
+    .command('hook <agent>')
+    .description("Answer an agent's hook, whose payload comes on stdin")
+    .addOption(json)
+    .action(async (agent: string) => (await import('../hooks/run.ts')).runHook(agent))
+  program
+    .command('mcp')
+    .description('Serve the MCP tools on stdio')
+    .addOption(json)
+    .action(async () => (await import('../mcp/serve.ts')).serve())
 }
 
 async function runOperation(name: string, input: unknown, json: boolean): Promise<number> {
