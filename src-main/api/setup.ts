@@ -1,1 +1,82 @@
-export const setupOperations = {}
+import { z } from 'zod'
+import type { AgentId } from '../agents/agent.ts'
+import { agents } from '../agents/index.ts'
+import type { Change } from '../setup/setup.ts'
+import { clearProblem, listProblems } from '../system/problems.ts'
+import { yesField } from './fields.ts'
+import { operation } from './operation.ts'
+
+const hooked = Object.values(agents).flatMap(({ id, hooks }) => (hooks ? [id] : []))
+
+function describe({ part: { agent, name, file, detail }, before, after }: Change) {
+  const action = !before ? 'create' : after ? 'change' : 'delete'
+  return { agent, part: name, file, action, detail } as const
+}
+
+function listChanges(changes: ReturnType<typeof describe>[], undo: boolean): string {
+  const lines = changes.map(({ agent, part, file, action, detail }) => {
+    const what = `${undo ? 'remove' : 'add'} Baton's ${part}${undo ? '' : `: ${detail}`}`
+    return `${agents[agent].name}: ${action} ${file}\n  ${what}`
+  })
+  return lines.join('\n')
+}
+
+export const setupOperations = {
+  setup: operation({
+    summary: 'Install hooks, the MCP server and a skill for Claude Code and Codex',
+    who: 'person',
+    input: z.object({
+      agent: z
+        .array(z.enum(hooked as [AgentId]))
+        .optional()
+        .describe('Only this agent'),
+      undo: z.boolean().default(false).describe("Remove Baton's entries again"),
+      dryRun: z.boolean().default(false).describe('Only show what would change'),
+      yes: yesField,
+    }),
+    async run({ machine, store }, { agent, undo, dryRun, yes }, call) {
+      const { applySetup, planSetup } = await import('../setup/setup.ts')
+      const { shimFile, writeShim } = await import('../setup/shim.ts')
+      const { remainingSteps } = await import('../setup/doctor.ts')
+      const chosen = [...new Set(agent ?? hooked)]
+      const shown = (await planSetup(machine, chosen, undo)).map(describe)
+      const outcome = { changes: shown, applied: false, shim: shimFile(machine), backups: null, next: [] }
+      if (dryRun) return outcome
+      if (!yes && shown.length > 0) await call.confirm(`${listChanges(shown, undo)}\nEach file is backed up first.`)
+      if (!undo) {
+        // Hooks never create the database.
+        store.write(() => {})
+        writeShim(machine)
+      }
+      // Planned again: an agent may have written its settings while the person read.
+      const changes = await planSetup(machine, chosen, undo)
+      const backups = applySetup(machine, changes, undo)
+      const next = undo ? [] : await remainingSteps(machine, chosen)
+      return { ...outcome, changes: changes.map(describe), applied: true, backups, next }
+    },
+    text: ({ changes, applied, backups, next }, { undo }) =>
+      [
+        listChanges(changes, undo) || (undo ? 'Baton has no entries to remove.' : 'Everything is set up already.'),
+        ...(backups ? [`The earlier files are in ${backups}`] : []),
+        ...(applied && !undo && changes.length > 0 ? ['Done. Sessions that start from now on have all of it.'] : []),
+        ...(applied ? next : ['Nothing was changed.']),
+      ].join('\n'),
+  }),
+
+  doctor: operation({
+    summary: 'Check the set-up, the database, the session stores and sync, and show failures that nobody saw',
+    who: 'anyone',
+    input: z.object({ clear: z.boolean().default(false).describe('First forget the failures that were recorded') }),
+    async run(baton, { clear }) {
+      const { diagnose } = await import('../setup/doctor.ts')
+      if (clear) for (const { source } of listProblems(baton.machine)) clearProblem(baton.machine, source)
+      const checks = await diagnose(baton)
+      return { ok: checks.every(({ level }) => level !== 'problem'), checks }
+    },
+    text: ({ checks }) =>
+      checks
+        .map(({ name, level, message }) => `${level.padEnd(8)}${name}: ${message.replaceAll('\n', '\n          ')}`)
+        .join('\n'),
+    failed: ({ ok }) => !ok,
+  }),
+}

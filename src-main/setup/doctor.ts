@@ -1,0 +1,99 @@
+import { existsSync } from 'node:fs'
+import type { AgentId } from '../agents/agent.ts'
+import { agents } from '../agents/index.ts'
+import type { Baton } from '../catalog/baton.ts'
+import { Store, storeFile } from '../store/store.ts'
+import { messageOf } from '../system/errors.ts'
+import type { Machine } from '../system/machine.ts'
+import { listProblems } from '../system/problems.ts'
+import { count } from '../system/text.ts'
+import { placesOf, wiringOf } from './parts.ts'
+import { planSetup, readText } from './setup.ts'
+import { missingFromShim, shimFile } from './shim.ts'
+
+const hookedAgents = Object.values(agents).flatMap(({ id, hooks }) => (hooks ? [id] : []))
+
+/** `todo`: nothing is broken, but Baton can do more once the person has acted. */
+export interface Check {
+  name: string
+  level: 'ok' | 'todo' | 'problem'
+  message: string
+}
+
+type Finding = Omit<Check, 'name'>
+
+const ok = (message: string): Finding => ({ level: 'ok', message })
+const todo = (message: string): Finding => ({ level: 'todo', message })
+const problem = (message: string): Finding => ({ level: 'problem', message })
+
+/** A check that cannot be made has found something too. */
+async function check(name: string, look: () => Finding | Promise<Finding>): Promise<Check> {
+  try {
+    return { name, ...(await look()) }
+  } catch (error) {
+    return { name, ...problem(messageOf(error)) }
+  }
+}
+
+async function checkAgent(machine: Machine, agent: AgentId): Promise<Finding> {
+  if (!existsSync(agents[agent].configFolder(machine))) return ok('Not used on this machine.')
+  const lacking = await planSetup(machine, [agent])
+  if (lacking.length > 0) {
+    const begun = (await planSetup(machine, [agent], true)).length > 0
+    const names = lacking.map(({ part }) => part.name).join(', ')
+    return todo(
+      `${begun ? `Missing or out of date: ${names}` : 'Not set up, so claims do not block it'}. Run \`baton setup\`.`,
+    )
+  }
+  const gone = missingFromShim(machine)
+  if (gone) return problem(`Its hooks cannot start Baton: ${gone} is gone. Run \`baton setup\`.`)
+  const wiring = await wiringOf(machine, agent)
+  const hooks = await agents[agent].hooks?.()
+  const obstacle = wiring && (await hooks?.holdsBack(machine, placesOf(wiring.hooks, readText(wiring.hooks.file))))
+  return obstacle ? todo(obstacle) : ok(`Hooks, MCP server and skill are set up, through ${shimFile(machine)}.`)
+}
+
+function checkDatabase(machine: Machine): Finding {
+  const file = storeFile(machine)
+  // A connection of its own that hardly waits, since a lock that stays held is a finding.
+  const store = new Store(machine, 3000)
+  try {
+    store.write(() => {})
+    const verdict = store.database.pragma('quick_check', { simple: true })
+    return verdict === 'ok' ? ok(`${file} is sound.`) : problem(`${file} is damaged: ${verdict}`)
+  } catch (error) {
+    return problem(`${file}: ${messageOf(error)}`)
+  } finally {
+    store.close()
+  }
+}
+
+async function checkSessions({ catalog }: Baton): Promise<Finding> {
+  const { sessions } = await catalog.refresh()
+  const unreadable = catalog.unreadable()
+  if (unreadable.length === 0) return ok(`${count(sessions, 'session')} can be read.`)
+  const lines = unreadable.slice(0, 10).map(({ file, message }) => `${file}: ${message}`)
+  const more = unreadable.length > 10 ? [`and ${unreadable.length - 10} more`] : []
+  return problem([`${count(unreadable.length, 'file')} cannot be read:`, ...lines, ...more].join('\n'))
+}
+
+export async function diagnose(baton: Baton): Promise<Check[]> {
+  const { machine } = baton
+  const database = await check('Database', () => checkDatabase(machine))
+  const checks = [
+    ...(await Promise.all(hookedAgents.map((agent) => check(agents[agent].name, () => checkAgent(machine, agent))))),
+    database,
+    // Both read the database, and would only repeat its failure or wait for its lock.
+    ...(database.level === 'ok' ? [await check('Sessions', () => checkSessions(baton))] : []),
+  ]
+  const recorded = listProblems(machine)
+    .filter(({ message }) => !checks.some((made) => made.message.includes(message)))
+    .map(({ source, message, at }) => ({ name: source, ...problem(`${message} (${new Date(at).toISOString()})`) }))
+  return [...checks, ...recorded]
+}
+
+/** What the person must still do before these agents use what set-up installed. */
+export async function remainingSteps(machine: Machine, chosen: AgentId[]): Promise<string[]> {
+  const findings = await Promise.all(chosen.map((agent) => checkAgent(machine, agent)))
+  return findings.flatMap(({ level, message }) => (level === 'ok' ? [] : [message]))
+}

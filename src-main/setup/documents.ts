@@ -1,0 +1,62 @@
+import { isDeepStrictEqual } from 'node:util'
+import { applyEdits, type JSONPath, modify } from 'jsonc-parser'
+import { parse as parseToml, stringify as stringifyToml } from 'smol-toml'
+import { messageOf, Refusal } from '../system/errors.ts'
+
+// Another program's settings are edited as text, so that the person's order, layout and comments stay.
+
+export type Table = Record<string, unknown>
+
+export const isTable = (value: unknown): value is Table =>
+  typeof value === 'object' && value !== null && !Array.isArray(value)
+
+export function unreadable(file: string, reason: string): Refusal {
+  return new Refusal('unreadable-settings', `${file} was left as it is: ${reason}. Mend it, then try again.`)
+}
+
+export function parseDocument(file: string, text: string): Table {
+  let value: unknown
+  try {
+    value = file.endsWith('.toml') ? parseToml(text, { integersAsBigInt: 'asNeeded' }) : JSON.parse(text.trim() || '{}')
+  } catch (error) {
+    // The parsers quote the text around the fault, and settings can hold keys.
+    const line = (error as { line?: number }).line ?? /line (\d+)/.exec(messageOf(error))?.[1]
+    throw unreadable(
+      file,
+      `it is not valid ${file.endsWith('.toml') ? 'TOML' : 'JSON'}${line ? ` at line ${line}` : ''}`,
+    )
+  }
+  if (!isTable(value)) throw unreadable(file, 'it does not hold a JSON object')
+  return value
+}
+
+export function tableAt(file: string, document: Table, key: string): Table {
+  const table = document[key] ?? {}
+  if (!isTable(table)) throw unreadable(file, `"${key}" is not an object`)
+  return table
+}
+
+/** Equal as data. The TOML parser's tables have no prototype, which a strict comparison would hold against them. */
+export const sameData = (a: unknown, b: unknown): boolean => isDeepStrictEqual(structuredClone(a), structuredClone(b))
+
+const lineEnd = (text: string): string => (text.includes('\r\n') ? '\r\n' : '\n')
+
+/** Sets the value at `path`; undefined removes it. */
+export function setJson(text: string, path: JSONPath, value: unknown): string {
+  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  '
+  const formattingOptions = { insertSpaces: indent[0] === ' ', tabSize: indent.length, eol: lineEnd(text) }
+  const start = text.trim() ? text : '{}\n'
+  return applyEdits(start, modify(start, path, value, { formattingOptions }))
+}
+
+/** Sets the table `[table.name]`; undefined removes it, with the tables under it. */
+export function setToml(text: string, table: string, name: string, value: Table | undefined): string {
+  const own = new RegExp(`^\\s*\\[\\s*${table}\\s*\\.\\s*["']?${name}["']?\\s*[.\\]]`)
+  const sections = text.split(/^(?=[ \t]*\[)/m)
+  // A comment that ends a section is about the next one.
+  const closingComment = (section: string): string => /(?<=\n)(?:[ \t]*#.*\r?\n(?:\r?\n)*)+$/.exec(section)?.[0] ?? ''
+  const rest = sections.map((section) => (own.test(section) ? closingComment(section) : section)).join('')
+  if (!value) return rest
+  const block = `${rest.trim() ? (rest.endsWith('\n') ? '\n' : '\n\n') : ''}${stringifyToml({ [table]: { [name]: value } }).trim()}\n`
+  return rest + block.replaceAll('\n', lineEnd(text))
+}

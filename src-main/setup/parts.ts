@@ -1,0 +1,160 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import type { AgentId } from '../agents/agent.ts'
+import type { HookGroup, Wiring } from '../agents/hooks.ts'
+import { agents } from '../agents/index.ts'
+import type { Machine } from '../system/machine.ts'
+import { packageRoot } from '../system/programs.ts'
+import { quote } from '../system/shell.ts'
+import { isTable, parseDocument, sameData, setJson, setToml, type Table, tableAt, unreadable } from './documents.ts'
+import { shimCommand, shimFile } from './shim.ts'
+
+/** What Baton keeps in one file of one agent's. `add` and `remove` turn the file's text into its new text. */
+export interface Part {
+  agent: AgentId
+  name: 'hooks' | 'MCP server' | 'skill'
+  file: string
+  /** Baton's entries, in a line for the preview. */
+  detail: string
+  add(text: string): string
+  remove(text: string): string
+  /** Whether two texts say the same. */
+  same(a: string, b: string): boolean
+}
+
+type Edits = Omit<Part, 'agent'>
+
+/** Empty tables and lists say nothing, and taking Baton's entries out cannot tell who made them. */
+function pruned(value: unknown): unknown {
+  if (!isTable(value) || value instanceof Date) return value
+  const entries = Object.entries(value).map(([key, inner]) => [key, pruned(inner)] as const)
+  const isEmpty = (inner: unknown): boolean => sameData(inner, {}) || sameData(inner, [])
+  return Object.fromEntries(entries.filter(([, inner]) => !isEmpty(inner)))
+}
+
+const sameDocument = (file: string) => (a: string, b: string) =>
+  sameData(pruned(parseDocument(file, a)), pruned(parseDocument(file, b)))
+
+function groupsAt(file: string, text: string, event: string): Partial<HookGroup>[] {
+  const groups = tableAt(file, parseDocument(file, text), 'hooks')[event] ?? []
+  if (!Array.isArray(groups)) throw unreadable(file, `"hooks.${event}" is not a list`)
+  return groups
+}
+
+const handlersOf = (group: Partial<HookGroup> | null): HookGroup['hooks'] =>
+  Array.isArray(group?.hooks) ? group.hooks : []
+
+/** Where Baton's hook for each event stands in the file's list, -1 if it is not there. */
+export function placesOf({ file, groups }: Wiring['hooks'], text: string): { event: string; group: number }[] {
+  return Object.keys(groups).map((event) => ({
+    event,
+    group: groupsAt(file, text, event).findIndex((group) => handlersOf(group).some(isOwn(groups))),
+  }))
+}
+
+function isOwn(groups: Record<string, HookGroup>): (handler: HookGroup['hooks'][number] | null) => boolean {
+  const own = Object.values(groups)[0]?.hooks[0]
+  return (handler) => handler?.command === own?.command && sameData(handler?.args, own?.args)
+}
+
+function hooksPart(wiring: Wiring['hooks'], line: string): Edits {
+  const { file, groups } = wiring
+  const eventsIn = (text: string): string[] => Object.keys(tableAt(file, parseDocument(file, text), 'hooks'))
+
+  /** A handler that the person put into Baton's group stays. */
+  function removeFrom(text: string, event: string): string {
+    const before = groupsAt(file, text, event)
+    const after = before.flatMap((group) => {
+      const others = handlersOf(group).filter((handler) => !isOwn(groups)(handler))
+      return others.length === handlersOf(group).length
+        ? [group]
+        : others.length > 0
+          ? [{ ...group, hooks: others }]
+          : []
+    })
+    return sameData(before, after) ? text : setJson(text, ['hooks', event], after.length > 0 ? after : undefined)
+  }
+
+  function addTo(text: string, { event, group }: { event: string; group: number }): string {
+    const found = groupsAt(file, text, event)[group]
+    if (sameData(found, groups[event])) return text
+    // In its place where it can: Codex's trust in the other hooks goes by their position.
+    if (handlersOf(found ?? null).length === 1) return setJson(text, ['hooks', event, group], groups[event])
+    return setJson(removeFrom(text, event), ['hooks', event, -1], groups[event])
+  }
+
+  return {
+    name: 'hooks',
+    file,
+    detail: `run ${line} at ${Object.keys(groups).join(', ')}`,
+    add: (text) => placesOf(wiring, text).reduce(addTo, text),
+    remove(text) {
+      const rest = Object.keys(groups).reduce(removeFrom, text)
+      return rest !== text && eventsIn(rest).length === 0 ? setJson(rest, ['hooks'], undefined) : rest
+    },
+    same: sameDocument(file),
+  }
+}
+
+function serverPart({ file, table, entry }: Wiring['server'], line: string, shim: string): Edits {
+  const serverIn = (text: string) => tableAt(file, parseDocument(file, text), table).baton as Table | undefined
+  const runsShim = (server: Table | undefined): boolean => [server?.command, server?.args].flat().includes(shim)
+
+  function set(text: string, value: Table | undefined): string {
+    const next = file.endsWith('.toml') ? setToml(text, table, 'baton', value) : setJson(text, [table, 'baton'], value)
+    // TOML has other ways to write a table than the one that is edited here.
+    const before = parseDocument(file, text)
+    const { baton: _, ...others } = tableAt(file, before, table)
+    const wanted = { ...before, [table]: { ...others, ...(value && { baton: value }) } }
+    if (parses(file, next) && sameData(pruned(parseDocument(file, next)), pruned(wanted))) return next
+    throw unreadable(file, `Baton can only edit "${table}" where each server is a table of its own`)
+  }
+
+  return {
+    name: 'MCP server',
+    file,
+    detail: `a server named baton, which runs ${line}`,
+    // One that the person made under this name, or settings that they added to Baton's, are theirs.
+    add: (text) => (serverIn(text) ? text : set(text, entry)),
+    remove: (text) => (runsShim(serverIn(text)) ? set(text, undefined) : text),
+    same: sameDocument(file),
+  }
+}
+
+function parses(file: string, text: string): boolean {
+  try {
+    return Boolean(parseDocument(file, text))
+  } catch {
+    return false
+  }
+}
+
+function skillPart(skillsFolder: string, command: string): Edits {
+  const skill = readFileSync(join(packageRoot, 'resources', 'skill', 'SKILL.md'), 'utf8')
+  const mark = '<!-- Installed by `baton setup`, which replaces this file. Remove this line to keep your own. -->'
+  const isTheirs = (text: string): boolean => text.trim() !== '' && !text.includes(mark)
+  return {
+    name: 'skill',
+    file: join(skillsFolder, 'baton', 'SKILL.md'),
+    detail: 'how to claim, take notes and write a handoff',
+    add: (text) =>
+      isTheirs(text) ? text : `${skill}\nWhere \`baton\` is not on the PATH, run \`${command}\`.\n\n${mark}\n`,
+    remove: (text) => (isTheirs(text) ? text : ''),
+    same: (a, b) => a === b,
+  }
+}
+
+export async function wiringOf(machine: Machine, agent: AgentId): Promise<Wiring | undefined> {
+  const hooks = await agents[agent].hooks?.()
+  return hooks?.wiring(machine, shimCommand(machine, 'hook', agent), shimCommand(machine, 'mcp'))
+}
+
+export async function partsOf(machine: Machine, agent: AgentId): Promise<Part[]> {
+  const wiring = await wiringOf(machine, agent)
+  if (!wiring) return []
+  return [
+    hooksPart(wiring.hooks, shimCommand(machine, 'hook', agent).line),
+    serverPart(wiring.server, shimCommand(machine, 'mcp').line, shimFile(machine)),
+    skillPart(wiring.skillsFolder, quote(machine.platform, shimFile(machine))),
+  ].map((edits) => ({ agent, ...edits }))
+}
