@@ -133,9 +133,10 @@ test('a deleted transcript and a renamed project do not stop a relief', async ()
 test('an approval that waits for idle is carried out when the turn ends, unless the review changed', async () => {
   const { run, seat, instance, home } = testTeam()
   const [steady, changing] = [await seat(), await seat('other')]
+  const marks = []
   for (const { id: instance, session } of [steady, changing]) {
     session.prompt('Go on.')
-    markProcess(home, session, 'busy')
+    marks.push(markProcess(home, session, 'busy'))
     const { id } = await run('relief request', { instance })
     expect((await run('relief show', { id })).review.working).toBe(true)
     expect((await run('relief approve-when-idle', { id, yes: true, launch: false })).whenIdle).toBe(true)
@@ -143,6 +144,7 @@ test('an approval that waits for idle is carried out when the turn ends, unless 
   await run('claim', { target: 'task:LATE', as: changing.id })
   for (const { session } of [steady, changing]) {
     session.reply('Done.')
+    rmSync(marks.shift())
     markProcess(home, session, 'idle')
     await run('tend', { session: session.id, on: 'stop' })
   }

@@ -58,8 +58,8 @@ test('the status line says what is done, how much context is left and whether to
   const { session } = await seat()
   session
     .todos([
-      { content: 'a', status: 'completed' },
-      { content: 'b', status: 'pending' },
+      { text: 'a', status: 'completed' },
+      { text: 'b', status: 'pending' },
     ])
     .reply('Ok', { contextTokens: 37_000 })
   expect(await text('status', { session: session.id, line: true })).toBe(
