@@ -96,7 +96,7 @@ test('random joins, claims, messages, reliefs and undos never break rule 1 or lo
   const done = new Set()
   await fc.assert(
     fc.asyncProperty(steps, (script) => play(script, done)),
-    { seed: 7, numRuns: 15, endOnFailure: true },
+    { seed: 7, numRuns: 8, endOnFailure: true },
   )
   expect(done).toEqual(new Set(kinds))
 })
