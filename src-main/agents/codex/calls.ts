@@ -158,7 +158,9 @@ export function readFileChange(context: CallContext, item: JsonRecord): void {
   const call = open.find(({ id }) => id === (item.call_id ?? item.id))
   if (call) settle(context, call, outcome, output)
   if (call?.patches) return
+  // Codex writes them in no fixed order.
   const files = Object.entries(asRecord(item.changes))
+    .sort(([a], [b]) => (a < b ? -1 : 1))
     .flatMap(([path, change]) => [path, asText(asRecord(change).move_path)])
     .filter(Boolean)
   const detail = sink.detail && { input: textOf(item.changes), output }

@@ -63,7 +63,8 @@ function prompted(context: Context, text: string): void {
   said(context, 'prompt', lead?.index === 0 ? text.slice(lead[0].length) : text)
 }
 
-function replied({ sink, time }: Context, text: string): void {
+function replied({ sink, state, time }: Context, text: string): void {
+  state.ending = undefined
   if (text) sink.emit({ type: 'reply', text, time })
 }
 
@@ -174,9 +175,9 @@ const events: Readers = {
   ...olderEvents,
   item_completed: (context, event) => dispatch(items, context, asRecord(event.item)),
   token_count: readTokenCount,
-  task_started({ sink, state }) {
-    state.ending = undefined
-    sink.emit({ type: 'ending', ending: { kind: 'mid-turn' } })
+  task_started({ state }) {
+    // A shell line is a turn too, and lifts no limit.
+    if (state.ending?.kind !== 'usage-limit') state.ending = undefined
   },
   task_complete(context, { error }) {
     const { state } = context

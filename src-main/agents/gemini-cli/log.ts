@@ -56,7 +56,6 @@ export class Log {
         for (const event of step.events) sink.emit(event)
       } else if (step.rewindTo.entry !== undefined) {
         sink.emit({ type: 'rewind', from: step.rewindTo.entry })
-        sink.emit({ type: 'ending', ending: { kind: 'answered' } })
       }
     }
   }

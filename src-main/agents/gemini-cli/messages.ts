@@ -46,7 +46,7 @@ function userEvents(message: JsonRecord, setting: Setting, time: number | undefi
     if (isSnapshot(text)) return [{ type: 'compaction', time }]
     if (harness.test(text)) return []
     const command = shellLine.exec(text)?.[1]?.replace(/\\([\\`])/g, '$1')
-    if (command) return [{ type: 'instruction', kind: 'shell', text: command, time }, ended({ kind: 'answered' })]
+    if (command) return [{ type: 'instruction', kind: 'shell', text: command, time }]
   }
   setting.lastPrompt = text
   return [{ type: 'instruction', kind: 'prompt', text, time }]

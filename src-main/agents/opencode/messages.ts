@@ -132,11 +132,8 @@ export function readMessages(sink: Sink, messages: Iterable<Message>, setting: S
     } else if (shellFollows) {
       const text = asText(asRecord(asRecord(parts.find(({ tool }) => tool === 'bash')?.state).input).command)
       if (text) sink.emit({ type: 'instruction', kind: 'shell', text, time })
-      sink.emit({ type: 'ending', ending: endingOf(info) })
     } else readAssistant(sink, message, time)
     shellFollows = announcesShell(message)
   }
-  if (reverted === undefined) return
-  sink.emit({ type: 'rewind', from: reverted })
-  sink.emit({ type: 'ending', ending: { kind: 'answered' } })
+  if (reverted !== undefined) sink.emit({ type: 'rewind', from: reverted })
 }

@@ -1,0 +1,118 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import Database from 'better-sqlite3'
+import { expect, onTestFinished, test } from 'vitest'
+import {
+  expectedOf,
+  expectSample,
+  fixturesOf,
+  installSamples,
+  readingBaton,
+  textsOfKind,
+} from '../../testing/samples.ts'
+import { files } from './files.ts'
+
+const expected = expectedOf('opencode')
+const [market, site, surveyor] = Object.keys(expected)
+
+function withSamples() {
+  const test = readingBaton()
+  const file = join(installSamples(test.home, 'opencode'), 'opencode.db')
+  /** A connection that stays open, as OpenCode's does, so that what it writes lies in the log. */
+  const connect = () => {
+    const database = new Database(file)
+    onTestFinished(() => void database.close())
+    return database
+  }
+  return { ...test, file, connect }
+}
+
+function addMessage(database, id, info, parts) {
+  const time = 1_800_000_000_000
+  database.prepare('INSERT INTO message VALUES (?, ?, ?, ?, ?)').run(id, market, time, time, JSON.stringify(info))
+  for (const [index, part] of parts.entries()) {
+    database
+      .prepare('INSERT INTO part VALUES (?, ?, ?, ?, ?, ?)')
+      .run(id + index, id, market, time, time, JSON.stringify(part))
+  }
+}
+
+test('every recorded session gives its brief, a subagent is not listed, and the database is untouched', async () => {
+  const { brief, catalog, file } = withSamples()
+  const before = readFileSync(file)
+  for (const id of [market, site, surveyor]) expectSample(await brief(id), expected[id])
+  await catalog.refresh()
+  expect(catalog.list().map(({ id }) => id)).toEqual([site, market])
+  expect(await brief(market)).toMatchObject({ model: 'mock/m1', contextTokens: 8229 })
+  expect(await brief(site)).toMatchObject({ lastReply: { text: 'Survey finished.' }, subagents: [{ id: surveyor }] })
+  expect((await catalog.refresh()).bytesRead).toBe(0)
+  expect(readFileSync(file).equals(before)).toBe(true)
+})
+
+test('reads an export, and the rows that a checkpoint holds', async () => {
+  const { home, brief, file } = withSamples()
+  expectSample(await brief(join(fixturesOf('opencode'), 'export.json')), expected[market])
+  const [rows] = await files.list({ id: site, file })
+  expectSample(
+    await brief(home.write(join(home.folder, 'rows.jsonl'), Buffer.concat([...rows.read()]))),
+    expected[site],
+  )
+  await expect(brief(file)).rejects.toThrow('Name one by its id')
+})
+
+test('notices rows that change in place, and an undo', async () => {
+  const { brief, connect } = withSamples()
+  const database = connect()
+  const bash = (state) => ({ type: 'tool', tool: 'bash', state: { input: { command: 'npm test' }, ...state } })
+  addMessage(database, 'msg_x', { role: 'user' }, [{ type: 'text', text: 'Test it' }])
+  addMessage(database, 'msg_y', { role: 'assistant', time: {} }, [bash({ status: 'running' })])
+  expect((await brief(market)).commands.at(-1).outcome).toBe('unknown')
+  expect((await brief(market)).ending.kind).toBe('mid-turn')
+
+  const finished = JSON.stringify(bash({ status: 'completed', metadata: { exit: 0 } }))
+  database.prepare("UPDATE part SET data = ?, time_updated = time_updated + 1 WHERE id = 'msg_y0'").run(finished)
+  expect((await brief(market)).commands.at(-1).outcome).toBe('passed')
+  database.prepare('UPDATE session SET revert = ? WHERE id = ?').run('{"messageID":"msg_x"}', market)
+  expectSample(await brief(market), expected[market])
+})
+
+test("finds the person's answers and feedback, and tells a throttle from a limit", async () => {
+  const { brief, connect } = withSamples()
+  const error = 'The user rejected permission to use this specific tool call with the following feedback: keep it'
+  const input = { questions: [{ question: 'Which database?' }] }
+  addMessage(connect(), 'msg_x', { role: 'assistant', error: { name: 'APIError', data: { statusCode: 429 } } }, [
+    { type: 'tool', tool: 'bash', state: { status: 'error', input: { command: 'rm a' }, error } },
+    { type: 'tool', tool: 'question', state: { status: 'completed', input, metadata: { answers: [['SQLite']] } } },
+  ])
+  const read = await brief(market)
+  expect([textsOfKind(read, 'feedback'), textsOfKind(read, 'answer')]).toEqual([['keep it'], ['SQLite']])
+  expect([read.commands.at(-1).outcome, read.ending.kind]).toEqual(['rejected', 'throttled'])
+})
+
+test('counts a damaged row, and keeps the session', async () => {
+  const { brief, connect } = withSamples()
+  connect().prepare("UPDATE part SET data = '{\"type' WHERE data LIKE '%Totals fixed.%'").run()
+  const read = await brief(market)
+  expect([read.skippedLines, textsOfKind(read, 'prompt')]).toEqual([1, expected[market].instructions])
+})
+
+test('names the generations that it cannot read, and reads what it can', async () => {
+  const { home, catalog, connect, file } = withSamples()
+  connect().exec(
+    `DROP TABLE session_message; CREATE TABLE session_message (type); INSERT INTO session_message VALUES ('user')`,
+  )
+  home.write(file.replace('.db', '-beta.db'), 'This is no database, though it is named like one.')
+  await catalog.refresh()
+  expect(catalog.list()).toHaveLength(2)
+  expect(
+    catalog
+      .unreadable()
+      .map(({ message }) => message)
+      .sort(),
+  ).toEqual([expect.stringContaining('not a database'), expect.stringContaining('OpenCode 2')])
+
+  const older = readingBaton()
+  older.home.write(join(older.home.folder, '.local/share/opencode/storage/session/abc/ses_1.json'), '{}')
+  await older.catalog.refresh()
+  expect(older.catalog.unreadable()).toMatchObject([{ message: expect.stringContaining('before 1.2') }])
+})
