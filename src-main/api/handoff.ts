@@ -75,7 +75,11 @@ export const handoffOperations = {
     }),
     async run(baton, input, call) {
       const { draftFor } = await import('../handoff/draft.ts')
-      return draftFor(baton, await subjectOf(baton, input, call), input.reason, input.fromRecord)
+      const { instance, brief } = await subjectOf(baton, input, call)
+      // An agent that asks for its own draft is in mid-turn for that very reason.
+      const own = call.caller.kind === 'agent' && call.caller.session === brief.id
+      const ending = own ? ({ kind: 'answered' } as const) : brief.ending
+      return draftFor(baton, { instance, brief: { ...brief, ending } }, input.reason, input.fromRecord)
     },
   }),
 

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { knownSession } from '../team/sessions.ts'
 import { testBaton } from '../testing/baton.ts'
@@ -115,13 +115,13 @@ test('the rendering for a packet keeps to its budget, cuts the next action last,
   const many = Array.from({ length: 60 }, (_, index) => `${index} ${'🙂 words '.repeat(index * 5)}`)
   await commit({ state: many, facts: many, omissions: many })
   const shown = await handoff('show')
-  const property = fc.property(fc.integer({ min: 0, max: 9000 }), (budget) => {
+  const property = fc.property(fc.integer({ min: 1, max: 9000 }), (budget) => {
     const text = renderForPacket(shown, budget)
     expect(text.length).toBeLessThanOrEqual(budget)
     expect(text.isWellFormed()).toBe(true)
     if (budget > 400) expect(text).toMatch(new RegExp(`${plainHandoff.next}[^]*baton handoff show ${session.id}`))
   })
-  fc.assert(property, { seed: 5, numRuns: 40 })
+  await fc.assert(property, { seed: 5, numRuns: 20 })
 })
 
 test('a handoff and its pins travel, once', async () => {

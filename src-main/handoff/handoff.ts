@@ -9,7 +9,7 @@ import { type CheckedStatement, checkStatements } from './evidence.ts'
 import type { Finding } from './findings.ts'
 import { findingsOf } from './floor.ts'
 import { draftFromRecord } from './from-record.ts'
-import { type Inheritance, inherit, lineageOf, personsWords, suggestedName } from './inheritance.ts'
+import { type Inheritance, inherit, type Link, lineageOf, personsWords, suggestedName } from './inheritance.ts'
 import { type Revision, revisionOf } from './revisions.ts'
 import { laterWork, repositoryMoves } from './since.ts'
 import { sourcesOf } from './sources.ts'
@@ -32,11 +32,18 @@ export interface Handoff extends Inheritance {
   suggestedModel: string
   document: HandoffDocument
   statements: CheckedStatement[]
+  /** With a draft from the record: the newest handoff that was committed earlier in the chain. */
+  earlier: { from: string; document: HandoffDocument } | null
   findings: Finding[]
   /** Sentences on how the repository moved and the session went on since. */
   warnings: string[]
   /** See `handoffStamp`. */
   stamp: string
+}
+
+function earlierHandoff(chain: Link[]): Handoff['earlier'] {
+  const link = chain.slice(0, -1).findLast(({ document }) => document)
+  return link?.document ? { from: link.label, document: link.document } : null
 }
 
 function suggestedModel({ catalog }: Baton, { model }: HandoffDocument, brief: Brief): string {
@@ -82,6 +89,7 @@ export function handoffFor(
     ...inherited,
     document,
     statements,
+    earlier: author === 'record' ? earlierHandoff(chain) : null,
     findings: findingsOf(document, { fromRecord: author === 'record', personsWords: personsWords(chain), statements }),
     warnings: warnings.filter((warning) => typeof warning === 'string'),
     stamp: handoffStamp(store, instance, brief),

@@ -1,5 +1,5 @@
 import { clip, count, oneLine } from '../system/text.ts'
-import type { Action } from './document.ts'
+import type { Action, HandoffDocument } from './document.ts'
 import type { CheckedStatement } from './evidence.ts'
 import type { Handoff } from './handoff.ts'
 import { type Constraint, type Inheritance, type Objective, sameWords } from './inheritance.ts'
@@ -54,6 +54,22 @@ function stateLines({ statements }: Handoff): Line[] {
   ]
 }
 
+const rejectionsOf = ({ rejected }: HandoffDocument): string[] =>
+  rejected.map(({ text, why }) => (why ? `${text} Why: ${why}` : text))
+
+/** What no record shows, and would be lost with one successor that writes nothing. */
+function earlierLines({ earlier }: Handoff): Line[] {
+  if (!earlier) return []
+  const { from, document } = earlier
+  const heading = `From the last written handoff, not checked again (baton handoff show --as '${from}')`
+  const line = (rank: number, label: string) => (text: string) => ({ rank, heading, text: `${label}: ${text}` })
+  return [
+    line(3, 'Its next action')(document.next?.text ?? 'none'),
+    ...rejectionsOf(document).map(line(6, 'Rejected or put off')),
+    ...document.facts.map(({ text, evidence }) => [text, ...evidence].join(' ')).map(line(7, 'Key fact')),
+  ]
+}
+
 /** All but the person's words. Every text is put on one line, so that none can pose as a heading or as theirs. */
 function bodyLines(handoff: Handoff): Line[] {
   const { document, date, branch, head } = handoff
@@ -71,7 +87,7 @@ function bodyLines(handoff: Handoff): Line[] {
     ...line(4, "This session's goal", document.goal),
     ...line(1, 'Disposition', disposition),
     ...list(
-      1,
+      2,
       "Constraints from handoffs (not the person's words)",
       written.map(({ text }) => text),
     ),
@@ -79,17 +95,14 @@ function bodyLines(handoff: Handoff): Line[] {
     ...actionLines(1, 'Next action', next),
     ...line(1, 'Next action', !next && disposition !== 'complete' ? 'unknown. The record does not say.' : ''),
     ...actionLines(5, 'Second candidate', document.alternative),
-    ...list(
-      5,
-      'Rejected or put off',
-      document.rejected.map(({ text, why }) => (why ? `${text} Why: ${why}` : text)),
-    ),
+    ...list(5, 'Rejected or put off', rejectionsOf(document)),
     ...list(6, 'How to verify', document.verify),
     ...line(7, "Dirty paths that are this session's", document.ownPaths.join(', ')),
     ...line(3, 'Dirty paths not to stage', document.doNotStage.join(', ')),
     ...line(5, 'Unsent drafts', document.drafts.join(', ')),
     ...list(7, 'Known omissions', document.omissions),
     ...line(3, 'Stop when', document.stopWhen),
+    ...earlierLines(handoff),
   ].map((one) => ({ ...one, text: oneLine(one.text) }))
 }
 
