@@ -1,0 +1,190 @@
+import {
+  ArrowRight,
+  Check,
+  CircleDashed,
+  CircleHelp,
+  Copy,
+  Dot,
+  FolderOutput,
+  Lightbulb,
+  type LucideIcon,
+  OctagonX,
+  Pencil,
+  Split,
+} from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { Action } from '../../src-main/handoff/document.ts'
+import type { CheckedStatement } from '../../src-main/handoff/evidence.ts'
+import type { Handoff } from '../../src-main/handoff/handoff.ts'
+import {
+  Badge,
+  Button,
+  Disclosure,
+  dateTime,
+  Facts,
+  Menu,
+  Notice,
+  openDialog,
+  Prose,
+  Row,
+  Rows,
+  Section,
+} from '../kit/index.ts'
+import { Editor } from './editor.tsx'
+import { copyBlock, ExportDialog } from './export.tsx'
+import { Evidence, sentence, VerdictBadge } from './proof.tsx'
+import { statusLabels } from './statements.tsx'
+import type { Whose } from './whose.ts'
+
+const statusIcons = { done: Check, in_progress: CircleDashed, blocked: OctagonX, unknown: CircleHelp }
+
+function StatementRow({ whose, statement }: { whose: Whose; statement: CheckedStatement }): ReactNode {
+  const { at, text, status, guess, evidence, verdict } = statement
+  const fact = at.startsWith('facts')
+  // Open work that cites nothing asserts nothing.
+  const judged = evidence.length > 0 || !status || status === 'done' || verdict !== 'unverified'
+  return (
+    <Row
+      icon={fact ? Lightbulb : status ? statusIcons[status] : Dot}
+      tone={status === 'blocked' ? 'bad' : 'neutral'}
+      title={<Prose>{text}</Prose>}
+      detail={judged && <Evidence whose={whose} statement={statement} />}
+    >
+      {fact ? 'Key fact' : status && statusLabels[status]}
+      {guess && <Badge tone="warn">Guess</Badge>}
+      {judged && <VerdictBadge {...statement} />}
+    </Row>
+  )
+}
+
+interface ActionProps {
+  whose: Whose
+  label: string
+  icon: LucideIcon
+  action: Action
+  checked: CheckedStatement | undefined
+}
+
+function ActionRow({ whose, label, icon, action: { text, approach, check }, checked }: ActionProps): ReactNode {
+  const detail = (approach || check || checked) && (
+    <>
+      {approach && <div>Safe approach: {approach}</div>}
+      {check && <div>Proof of success: {check}</div>}
+      {checked && <Evidence whose={whose} statement={checked} />}
+    </>
+  )
+  return (
+    <Row icon={icon} tone="accent" title={<Prose>{text}</Prose>} detail={detail}>
+      {label}
+      {checked && <VerdictBadge {...checked} />}
+    </Row>
+  )
+}
+
+function Details({ handoff }: { handoff: Handoff }): ReactNode {
+  const { document, earlier, lineage, suggestedName, suggestedModel } = handoff
+  const lines = (texts: string[], mono = false) => texts.length > 0 && <Prose mono={mono}>{texts.join('\n')}</Prose>
+  return (
+    <Facts
+      facts={{
+        'This session’s goal': document.goal && <Prose>{document.goal}</Prose>,
+        'Rejected or put off': lines(document.rejected.map(({ text, why }) => (why ? `${text} Why: ${why}` : text))),
+        'How to verify': lines(document.verify, true),
+        'Its dirty paths': lines(document.ownPaths, true),
+        'Not to be staged': lines(document.doNotStage, true),
+        'Unsent drafts': lines(document.drafts, true),
+        'Known omissions': lines(document.omissions),
+        'Stop when': document.stopWhen,
+        'Last written handoff':
+          earlier && `By ${earlier.from}. Its next action: ${earlier.document.next?.text ?? 'none'}`,
+        Lineage: lineage,
+        'Suggested name': suggestedName,
+        'Suggested model': suggestedModel,
+      }}
+    />
+  )
+}
+
+function hintOf({ author, revision, date, branch, head }: Handoff): string {
+  const by =
+    author === 'record'
+      ? 'Drafted from the record'
+      : `Revision ${revision}, by ${author === 'agent' ? 'the agent' : 'you'}`
+  return [by, date !== null && dateTime(date), branch, head?.slice(0, 7)].filter(Boolean).join(' · ')
+}
+
+export function HandoffSection({
+  whose,
+  handoff,
+  editable,
+}: {
+  whose: Whose
+  handoff: Handoff
+  editable: boolean
+}): ReactNode {
+  const { document, statements, warnings, findings } = handoff
+  const { next, alternative, disposition } = document
+  const checked = (at: string) => statements.find((statement) => statement.at === at)
+  const exports = [
+    { label: 'Copy as one block', icon: Copy, run: () => copyBlock(whose) },
+    {
+      label: 'Write into the project…',
+      icon: FolderOutput,
+      run: () => openDialog(() => <ExportDialog whose={whose} />),
+    },
+  ]
+  const actions = (
+    <>
+      <Badge tone={disposition === 'blocked' ? 'bad' : disposition === 'complete' ? 'good' : 'neutral'}>
+        {sentence(disposition)}
+      </Badge>
+      {editable && (
+        <Button icon={Pencil} aria-label="Edit handoff" onClick={() => openDialog(() => <Editor whose={whose} />)}>
+          Edit
+        </Button>
+      )}
+      <Menu label="Export handoff" actions={exports}>
+        <Button icon={FolderOutput} aria-label="Export handoff">
+          Export
+        </Button>
+      </Menu>
+    </>
+  )
+  const personalPaths = findings.filter(({ code }) => code === 'personal-path' && handoff.author !== 'record')
+  return (
+    <Section title="Handoff" hint={hintOf(handoff)} actions={actions}>
+      {[...warnings, ...personalPaths.map(({ message }) => message)].map((warning) => (
+        <Notice key={warning} tone="warn">
+          {warning}
+        </Notice>
+      ))}
+      <Rows>
+        {statements
+          .filter(({ at }) => /^(state|facts)/.test(at))
+          .map((statement) => (
+            <StatementRow key={statement.at} whose={whose} statement={statement} />
+          ))}
+        {next && (
+          <ActionRow whose={whose} label="Next action" icon={ArrowRight} action={next} checked={checked('next')} />
+        )}
+        {!next && disposition !== 'complete' && (
+          <Row icon={ArrowRight} title="The record does not say what comes next.">
+            Next action
+          </Row>
+        )}
+        {alternative && (
+          <ActionRow
+            whose={whose}
+            label="Second candidate"
+            icon={Split}
+            action={alternative}
+            checked={checked('alternative')}
+          />
+        )}
+      </Rows>
+      <Disclosure title="The rest of the handoff">
+        <Details handoff={handoff} />
+      </Disclosure>
+    </Section>
+  )
+}
