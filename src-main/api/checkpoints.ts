@@ -1,1 +1,148 @@
-export const checkpointOperations = {}
+import { z } from 'zod'
+import type { Baton } from '../catalog/baton.ts'
+import { lineOf, size } from '../checkpoints/wording.ts'
+import { readSettings } from '../store/settings.ts'
+import { count } from '../system/text.ts'
+import { namedSession, sessionField, yesField } from './fields.ts'
+import { operation } from './operation.ts'
+
+export const checkpointField = z.string().min(1).describe("A checkpoint's id, or a unique start of it")
+
+const records = () => import('../checkpoints/records.ts')
+const listing = () => import('../checkpoints/listing.ts')
+
+async function setPinned({ store }: Baton, name: string, pinned: boolean): Promise<{ id: string; pinned: boolean }> {
+  const { findCheckpoint, pinCheckpoint } = await records()
+  const { id } = findCheckpoint(store, name)
+  pinCheckpoint(store, id, pinned)
+  return { id, pinned }
+}
+
+export const checkpointOperations = {
+  checkpoint: operation({
+    summary: 'Keep a copy of a session with its notes, claims and uncommitted work',
+    who: 'anyone',
+    tool: 'checkpoint',
+    args: ['session'],
+    input: z.object({ session: sessionField, pin: z.boolean().default(false).describe('Never thin this one out') }),
+    async run(baton, { session: name, pin }, call) {
+      const { store } = baton
+      const session = await (await import('../team/sessions.ts')).findSession(baton, namedSession(name, call), call.cwd)
+      const { signal, progress } = call
+      const taken = await (await import('../checkpoints/take.ts')).takeCheckpoint(baton, session, {
+        reason: 'manual',
+        signal,
+        progress,
+      })
+      if (pin) await setPinned(baton, taken.id, true)
+      const { work } = (await records()).readManifest(store, taken.id)
+      await (await import('../checkpoints/retention.ts')).tidyIfDue(store)
+      const omitted = (await import('../checkpoints/work/describe.ts')).omittedFrom(work)
+      return { ...(await listing()).shown(store, taken), pinned: pin || taken.pinned, omitted }
+    },
+    text: ({ id, unchanged, changedFiles, unpushed, bytesWritten, omitted }) =>
+      [
+        unchanged
+          ? `Nothing has changed since checkpoint ${id}.`
+          : `Checkpoint ${id}: ${count(changedFiles, 'changed file')}, ${count(unpushed, 'unpushed commit')}, ${size(bytesWritten)} written.`,
+        ...omitted.map(({ path, why }) => `Left out: ${path} (${why})`),
+      ].join('\n'),
+  }),
+
+  checkpoints: operation({
+    summary: 'List checkpoints, newest first',
+    who: 'anyone',
+    args: ['session'],
+    input: z.object({
+      session: z.string().min(1).optional().describe('Only those of this session'),
+      limit: z.number().int().positive().optional().describe('At most this many'),
+    }),
+    async run(baton, { session, limit }, call) {
+      const { sessionIds, shown } = await listing()
+      const id = session && (await sessionIds(baton, session, call.cwd)).id
+      return (await records())
+        .listCheckpoints(baton.store, id, limit)
+        .map((checkpoint) => shown(baton.store, checkpoint))
+    },
+    text: (list) =>
+      list.map(lineOf).join('\n') || 'There are no checkpoints yet. `baton checkpoint SESSION` takes one.',
+  }),
+
+  'checkpoints show': operation({
+    summary: 'Show what a checkpoint holds, with its uncommitted work as a patch',
+    who: 'anyone',
+    args: ['checkpoint'],
+    input: z.object({ checkpoint: checkpointField }),
+    run: async (baton, { checkpoint }) => (await import('../checkpoints/contents.ts')).contentsOf(baton, checkpoint),
+    text: ({ checkpoint, files, diff }) =>
+      [
+        lineOf(checkpoint),
+        ...files.map(({ role, files, bytes }) => `  ${role.padEnd(10)} ${count(files, 'file')}, ${size(bytes)}`),
+        ...diff.omitted.map(({ path, why }) => `Left out: ${path} (${why})`),
+        ...diff.notShown.map((path) => `Changed, not shown: ${path}`),
+        diff.patch,
+      ].join('\n'),
+  }),
+
+  'checkpoints pin': operation({
+    summary: 'Keep a checkpoint from being thinned out',
+    who: 'anyone',
+    args: ['checkpoint'],
+    input: z.object({ checkpoint: checkpointField }),
+    run: (baton, { checkpoint }) => setPinned(baton, checkpoint, true),
+    text: ({ id }) => `Checkpoint ${id} is pinned.`,
+  }),
+
+  'checkpoints unpin': operation({
+    summary: 'Let a checkpoint be thinned out again',
+    who: 'person',
+    args: ['checkpoint'],
+    input: z.object({ checkpoint: checkpointField }),
+    run: (baton, { checkpoint }) => setPinned(baton, checkpoint, false),
+    text: ({ id }) => `Checkpoint ${id} is no longer pinned.`,
+  }),
+
+  'checkpoints usage': operation({
+    summary: 'Show the disk space that checkpoints take',
+    who: 'anyone',
+    hidden: true,
+    input: z.object({}),
+    run: async ({ store }) => ({
+      bytes: (await import('../checkpoints/retention.ts')).bytesUsed(store),
+      cap: readSettings(store).checkpointCapBytes,
+    }),
+  }),
+
+  uncommitted: operation({
+    summary: "Show the uncommitted work in a session's folder as it is now",
+    who: 'person',
+    hidden: true,
+    args: ['session'],
+    input: z.object({ session: z.string().min(1) }),
+    run: async (baton, { session }, { cwd }) =>
+      (await import('../checkpoints/contents.ts')).uncommittedOf(baton, session, cwd),
+  }),
+
+  forget: operation({
+    summary: "Remove a session from checkpoints, the index and sync. The agent's own files stay",
+    who: 'person',
+    args: ['session'],
+    input: z.object({
+      session: z.string().min(1).describe("A session's id, a unique start of it, or its transcript's path"),
+      yes: yesField,
+    }),
+    async run(baton, { session, yes }, call) {
+      const { store, catalog } = baton
+      const { id, nativeId } = await (await listing()).sessionIds(baton, session, call.cwd)
+      const checkpoints = (await records()).listCheckpoints(store, id)
+      const pinned = checkpoints.filter((checkpoint) => checkpoint.pinned)
+      if (pinned.length > 0 && !yes)
+        await call.confirm(`This deletes ${count(pinned.length, 'pinned checkpoint')} for good.`)
+      catalog.forget(nativeId)
+      const bytesFreed = await (await import('../checkpoints/forget.ts')).forgetCheckpoints(store, id, call.signal)
+      return { session: nativeId, checkpoints: checkpoints.length, bytesFreed }
+    },
+    text: ({ session, checkpoints, bytesFreed }) =>
+      `Forgot ${session} and its ${count(checkpoints, 'checkpoint')} (${size(bytesFreed)}). The agent's own files are untouched.`,
+  }),
+}

@@ -3,11 +3,11 @@ import { rename, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { zstdCompress, zstdDecompressSync } from 'node:zlib'
+import { withLock } from '../store/lock.ts'
 import { Refusal } from '../system/errors.ts'
 import { makePrivateFolder, temporaryName, unlessMissing } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
 import { type Bytes, type Chunk, chunkBytes, cut, cutJson, sha256 } from './content.ts'
-import { withLock } from './lock.ts'
 
 const compress = promisify(zstdCompress)
 const writesAtOnce = 4
@@ -53,7 +53,7 @@ export class Chunks {
     return join(this.#folder, hash.slice(0, 2), hash)
   }
 
-  has(chunk: Chunk): boolean {
+  has(chunk: Pick<Chunk, 'hash'>): boolean {
     return Boolean(statSync(this.fileOf(chunk), { throwIfNoEntry: false })?.size)
   }
 

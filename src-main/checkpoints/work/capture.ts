@@ -1,5 +1,5 @@
 import { accessSync, constants, readFileSync, readlinkSync, type Stats } from 'node:fs'
-import { join, resolve } from 'node:path'
+import { basename, dirname, join, resolve } from 'node:path'
 import { codeOf } from '../../system/errors.ts'
 import { pathWithin, realPath } from '../../system/files.ts'
 import { dataFolder, type Machine } from '../../system/machine.ts'
@@ -11,7 +11,7 @@ import type { Snapshot } from '../snapshot.ts'
 import { type Bodies, bufferBody, type Source, sourceOf } from '../sources.ts'
 import { packUnpushed } from './commits.ts'
 import { Git } from './git.ts'
-import { type Dirty, statusOf } from './status.ts'
+import { type Dirty, type Status, statusOf } from './status.ts'
 import { modeOnDisk, statIn } from './tree.ts'
 
 const maxUntrackedBytes = 10 * 2 ** 20
@@ -49,7 +49,7 @@ export function whyOmitted(root: string, path: string, stats: Stats, untracked: 
 
 class Capture {
   readonly changes: Change[] = []
-  readonly omitted = new Map<string, Why>()
+  readonly #omitted = new Map<string, Why>()
   readonly sources: Source[] = []
   readonly #git: Git
   readonly #bodies: Bodies
@@ -60,12 +60,20 @@ class Capture {
     this.#bodies = bodies
   }
 
+  get omitted(): Work['omitted'] {
+    return [...this.#omitted].map(([path, why]) => ({ path, why }))
+  }
+
+  omit(path: string, why: Why): void {
+    this.#omitted.set(path, why)
+  }
+
   async add(path: string, dirty: Dirty): Promise<void> {
-    if (dirty.repository) return void this.omitted.set(path, 'repository')
+    if (dirty.repository) return this.omit(path, 'repository')
     // U+FFFD stands for a byte of a name that is not UTF-8.
-    if (!staysInside(path) || path.includes('\ufffd')) return void this.omitted.set(path, 'unreadable')
+    if (!staysInside(path) || path.includes('\ufffd')) return this.omit(path, 'unreadable')
     if (this.sources.length + this.changes.length >= 2 * room.files || this.#bytes > room.bytes) {
-      return void this.omitted.set(path.split('/')[0] as string, 'too-many')
+      return this.omit(path.split('/')[0] as string, 'too-many')
     }
     const file = this.#addFile(path, dirty)
     if (file === 'omitted' && dirty.index !== 'removed') return
@@ -84,7 +92,7 @@ class Capture {
     const ignored = dirty.index === 'removed' && !dirty.untracked
     const why = ignored ? 'ignored' : whyOmitted(root, path, stats, dirty.untracked)
     if (why) {
-      this.omitted.set(path, why)
+      this.omit(path, why)
       return 'omitted'
     }
     try {
@@ -102,12 +110,15 @@ class Capture {
 
 /** Paths as a brief gives them, from the top of the working tree instead. Those outside it are dropped. */
 export function pathsInTree(root: string, cwd: string, paths: string[]): string[] {
-  return paths.flatMap((path) => pathWithin(root, resolve(realPath(cwd), path)) || [])
+  const inTree = (file: string): string | undefined => pathWithin(root, join(realPath(dirname(file)), basename(file)))
+  return paths.flatMap((path) => inTree(resolve(cwd, path)) || [])
 }
 
-/** Reads a folder's uncommitted work. Git's index, stash, branches and objects, and the files, stay as they are. */
-export async function captureWork(machine: Machine, request: CaptureRequest): Promise<CapturedWork> {
-  const { cwd, edited, bodies, previous } = request
+/** A folder's changed files. Git's index, stash, branches and objects, and the files, stay as they are. */
+export async function captureChanges(
+  machine: Machine,
+  { cwd, edited, bodies }: CaptureRequest,
+): Promise<{ git: Git; status?: Status; capture: Capture }> {
   const root = placeOf(cwd).worktree
   const git = new Git(machine, root)
   const status = rootOfCheckout(root) ? await statusOf(git) : undefined
@@ -121,16 +132,23 @@ export async function captureWork(machine: Machine, request: CaptureRequest): Pr
   for (const [path, state] of dirty.sort((a, b) => rank(a) - rank(b))) {
     if (!data || !path.startsWith(`${data}/`)) await capture.add(path, state)
   }
+  return { git, status, capture }
+}
+
+/** A folder's changed files and unpushed commits. */
+export async function captureWork(machine: Machine, request: CaptureRequest): Promise<CapturedWork> {
+  const { git, status, capture } = await captureChanges(machine, request)
   const head = status?.head ?? null
-  const history = head ? await packUnpushed(git, head, bodies, previous) : { bases: [], unpushed: 0, packs: [] }
-  if (!history) capture.omitted.set('(unpushed commits)', 'large')
-  const { bases, unpushed, packs } = history ?? { bases: head ? [head] : [], unpushed: 0, packs: [] }
-  const folder = pathWithin(root, realPath(cwd)) ?? ''
+  const none = { bases: head ? [head] : [], unpushed: 0, packs: [] }
+  const history = head ? await packUnpushed(git, head, request.bodies, request.previous) : none
+  if (!history) capture.omit('(unpushed commits)', 'large')
+  const { bases, unpushed, packs } = history ?? none
+  const folder = pathWithin(git.root, realPath(request.cwd)) ?? ''
   return {
     git: status ? { head, branch: status.branch, bases, unpushed } : null,
     folder: staysInside(folder) ? folder : '',
     changes: capture.changes,
-    omitted: [...capture.omitted].slice(0, room.files).map(([path, why]) => ({ path, why })),
+    omitted: capture.omitted.slice(0, room.files),
     sources: [...packs, ...capture.sources],
   }
 }

@@ -42,7 +42,12 @@ export class Git {
     const failure = new Promise<string | undefined>((resolve) => {
       const errors = text(child.stderr).catch(messageOf)
       child.on('error', (error) => resolve(`git could not be started (${error.message})`))
-      child.on('close', async (code) => resolve(code === 0 ? undefined : (await errors).trim() || `exit code ${code}`))
+      // `diff` exits with 1 where there are differences.
+      child.on('close', async (code) =>
+        resolve(
+          code === 0 || (code === 1 && args[0] === 'diff') ? undefined : (await errors).trim() || `exit code ${code}`,
+        ),
+      )
     })
     const fed = pipeline(typeof input === 'string' ? [input] : input, child.stdin).catch((error: unknown) => error)
     try {

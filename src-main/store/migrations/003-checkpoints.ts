@@ -59,6 +59,9 @@ CREATE TABLE restores (
   install TEXT
 ) STRICT;
 
+-- Sessions that arrived before the person said whether those belong in the sidebar.
+CREATE TABLE sidebar_waiting (native_id TEXT PRIMARY KEY) STRICT;
+
 -- What each register or unregister wrote or removed, as JSON.
-CREATE TABLE sidebar_changes (id INTEGER PRIMARY KEY, at INTEGER NOT NULL, records TEXT NOT NULL) STRICT;
+CREATE TABLE sidebar_changes (id INTEGER PRIMARY KEY AUTOINCREMENT, at INTEGER NOT NULL, records TEXT NOT NULL) STRICT;
 `

@@ -1,0 +1,59 @@
+import type { Baton } from '../catalog/baton.ts'
+import { seatSchema } from '../team/seat.ts'
+import { findSession, knownSession } from '../team/sessions.ts'
+import { briefIn } from './documents.ts'
+import { editedBy } from './gather.ts'
+import { shown } from './listing.ts'
+import type { ManifestFile, Work } from './manifest.ts'
+import { type Checkpoint, findCheckpoint, withCheckpoint } from './records.ts'
+import { readDocument } from './snapshot.ts'
+import { diffOfFolder, diffOfSnapshot, type WorkDiff } from './work/diff.ts'
+
+export interface Contents {
+  checkpoint: Omit<Checkpoint, 'nativeId'>
+  git: Work['git']
+  files: { role: ManifestFile['role']; files: number; bytes: number }[]
+  lastInstruction: string | null
+  seat: { instance: string; claims: string[]; notes: number; messages: number } | null
+  diff: WorkDiff
+}
+
+export function contentsOf(baton: Baton, name: string): Promise<Contents> {
+  const { store, machine } = baton
+  const checkpoint = findCheckpoint(store, name)
+  return withCheckpoint(baton, checkpoint.id, async (snapshot) => {
+    const { manifest } = snapshot
+    const seat = seatSchema.safeParse(await readDocument(snapshot, 'seat')).data
+    // Another machine's folder means nothing here.
+    const cwd = checkpoint.origin === null ? manifest.cwd : knownSession(store, manifest.session)?.cwd
+    return {
+      checkpoint: shown(store, checkpoint),
+      git: manifest.work?.git ?? null,
+      files: [...Map.groupBy(manifest.files, ({ role }) => role)].map(([role, files]) => ({
+        role,
+        files: files.length,
+        bytes: files.reduce((sum, { bytes }) => sum + bytes, 0),
+      })),
+      lastInstruction: (await briefIn(snapshot))?.instructions.at(-1)?.text ?? null,
+      seat: seat
+        ? {
+            instance: seat.instance,
+            claims: seat.claims.map(({ target }) => target),
+            notes: seat.notes.length,
+            messages: seat.messages.length,
+          }
+        : null,
+      diff: await diffOfSnapshot(machine, snapshot, cwd),
+    }
+  })
+}
+
+/** The folder is still there to be read when the transcript is not. */
+export async function uncommittedOf(baton: Baton, name: string, cwd: string): Promise<WorkDiff> {
+  const known = knownSession(baton.store, name)
+  const session = await findSession(baton, name, cwd).catch((error) => {
+    if (!known) throw error
+  })
+  const edited = session ? editedBy(await baton.catalog.brief(session)) : []
+  return diffOfFolder(baton.machine, session?.cwd ?? known?.cwd ?? cwd, edited)
+}

@@ -1,0 +1,81 @@
+import type { Baton } from '../catalog/baton.ts'
+import type { Session, SessionStatus } from '../catalog/session.ts'
+import type { Store } from '../store/store.ts'
+import { codeOf, messageOf } from '../system/errors.ts'
+import { clearProblem, recordProblem } from '../system/problems.ts'
+import { findSession, firstLaunchAt } from '../team/sessions.ts'
+import type { Reason } from './manifest.ts'
+import type { Taken } from './take.ts'
+
+/** What a hook or a relief reports. `turn`: the session is in the middle of one. `watch`: nothing was reported. */
+export type CheckpointEvent = 'stop' | 'compact' | 'end' | 'relief' | 'turn' | 'watch'
+
+/** How much of a long turn can be lost with its machine. */
+export const periodMs = 2 * 60_000
+
+const reasonOf: Record<SessionStatus, Reason> = {
+  live: 'periodic',
+  idle: 'idle',
+  'rate-limited': 'idle',
+  ended: 'end',
+  killed: 'killed',
+}
+
+const stateOf = ({ status, updatedAt, bytes }: Session): string => `${status} ${updatedAt} ${bytes}`
+
+function reasonDue(store: Store, session: Session, event: CheckpointEvent): Reason | undefined {
+  if (event !== 'watch' && event !== 'turn') return event
+  const look = store.get<{ at: number; state: string }>(
+    'SELECT at, state FROM checkpoint_looks WHERE native_id = ?',
+    session.id,
+  )
+  if (event === 'turn' || session.status === 'live') {
+    // A command can change files for a long time without a word in the transcript. A clock can be set back.
+    if (look) return Math.abs(store.machine.now() - look.at) >= periodMs ? 'periodic' : undefined
+    if (event === 'turn') return 'periodic'
+  }
+  const changed = look ? look.state !== stateOf(session) : Date.parse(session.updatedAt) >= firstLaunchAt(store)
+  return changed ? reasonOf[session.status] : undefined
+}
+
+export function noteLook(store: Store, session: Session): void {
+  store.run(
+    'INSERT OR REPLACE INTO checkpoint_looks VALUES (?, ?, ?)',
+    session.id,
+    store.machine.now(),
+    stateOf(session),
+  )
+}
+
+/**
+ * Takes a checkpoint of a session, given by its row or any of its ids, if the event or the session's state calls for
+ * one. Cheap when none does. Never throws: a failure is recorded as a problem, and the next call tries again.
+ */
+export async function checkpointIfDue(
+  baton: Baton,
+  named: Session | string,
+  event: CheckpointEvent,
+): Promise<Taken | undefined> {
+  const { store, machine } = baton
+  let source = `checkpoint of ${typeof named === 'string' ? named : named.id}`
+  try {
+    const session = typeof named === 'string' ? await findSession(baton, named, '/') : named
+    source = `checkpoint of ${session.id}`
+    const reason = session.consulted ? undefined : reasonDue(store, session, event)
+    if (!reason) return undefined
+    const taken = await (await import('./take.ts')).takeCheckpoint(baton, session, { reason })
+    noteLook(store, session)
+    if (!taken.unchanged) await (await import('./retention.ts')).tidyIfDue(store)
+    clearProblem(machine, source)
+    return taken
+  } catch (error) {
+    // A hook can run before there is a transcript, and a relief after it is gone.
+    if (codeOf(error) !== 'no-session') recordProblem(machine, source, `A checkpoint failed: ${messageOf(error)}`)
+    return undefined
+  }
+}
+
+/** For a watcher, whenever a session changes and about once a minute. */
+export async function checkpointAllDue(baton: Baton): Promise<void> {
+  for (const session of baton.catalog.list()) await checkpointIfDue(baton, session, 'watch')
+}

@@ -1,0 +1,119 @@
+import { existsSync } from 'node:fs'
+import { hostname } from 'node:os'
+import { dirname } from 'node:path'
+import { filesUnder, type SessionFile } from '../agents/files.ts'
+import { agents } from '../agents/index.ts'
+import type { Brief } from '../brief/brief.ts'
+import type { Baton } from '../catalog/baton.ts'
+import type { Session } from '../catalog/session.ts'
+import { describeHandoff } from '../handoff/travel.ts'
+import { codeOf, messageOf, Refusal } from '../system/errors.ts'
+import { unlessMissing } from '../system/files.ts'
+import type { Machine } from '../system/machine.ts'
+import { clearProblem, recordProblem } from '../system/problems.ts'
+import { clip } from '../system/text.ts'
+import { shortId } from '../team/ids.ts'
+import { identityOf } from '../team/projects.ts'
+import { describeSeat } from '../team/seat.ts'
+import { enrol } from '../team/sessions.ts'
+import { withScratch } from './chunks.ts'
+import { type Manifest, manifestVersion, parseManifest, type Reason } from './manifest.ts'
+import { specialOnWindows, staysInside } from './paths.ts'
+import { nextSequence } from './records.ts'
+import type { Snapshot } from './snapshot.ts'
+import { Bodies, type Body, jsonBody, type Source, sourceOf } from './sources.ts'
+import { type CapturedWork, type CaptureRequest, captureWork } from './work/capture.ts'
+import { receivedWork } from './work/received.ts'
+
+export interface Gathered extends Snapshot {
+  sources: Source[]
+}
+
+export const editedBy = (brief: Brief): string[] => [brief, ...brief.subagents].flatMap((part) => part.filesChanged)
+
+/** Undefined for a side file that went between the listing and now. */
+async function bodyOf(bodies: Bodies, file: SessionFile): Promise<Body | undefined> {
+  if ('read' in file) return bodies.stream(file.read())
+  const read = (): Body => (file.path.endsWith('.jsonl') ? bodies.log(file.file) : bodies.file(file.file))
+  return file.role === 'transcript' ? read() : unlessMissing(read)
+}
+
+async function sessionSources(machine: Machine, session: Session, bodies: Bodies): Promise<Source[]> {
+  const agent = agents[session.agent]
+  const memory = agent.memoryFile?.(machine, session.cwd)
+  const files = [
+    ...(await (await agent.files()).list(session)),
+    ...(memory ? filesUnder('memory', dirname(memory)) : []),
+  ]
+  const sources: Source[] = []
+  for (const file of files.filter(({ path }) => staysInside(path) && !specialOnWindows(path))) {
+    const body = await bodyOf(bodies, file)
+    if (body) sources.push(sourceOf(file.role, file.path, body))
+  }
+  return sources
+}
+
+/** A repository that git cannot read must not cost the conversation its checkpoint. */
+async function workOf(machine: Machine, id: string, request: CaptureRequest): Promise<CapturedWork | undefined> {
+  if (!existsSync(request.cwd)) return undefined
+  try {
+    const work = await captureWork(machine, request)
+    clearProblem(machine, `uncommitted work of ${id}`)
+    return work
+  } catch (error) {
+    if (codeOf(error) !== 'git-failed') throw error
+    recordProblem(machine, `uncommitted work of ${id}`, `Checkpoints hold no uncommitted work: ${messageOf(error)}`)
+    return { git: null, folder: '', changes: [], omitted: [{ path: request.cwd, why: 'unreadable' }], sources: [] }
+  }
+}
+
+/** A session as it is now. Files that are still changing are copied to `scratch`; the rest are read when asked for. */
+export async function gather(
+  { machine, store, catalog }: Baton,
+  session: Session,
+  { reason, scratch, previous }: { reason: Reason; scratch: string; previous?: Snapshot },
+): Promise<Gathered> {
+  if (!existsSync(session.file)) throw new Refusal('no-session', `The transcript ${session.file} is no longer there.`)
+  const { id } = enrol(store, session)
+  const brief = await catalog.brief(session)
+  const takenAt = machine.now()
+  const bodies = new Bodies(scratch, takenAt)
+  const own = await sessionSources(machine, session, bodies)
+  const work = await workOf(machine, session.id, { cwd: session.cwd, edited: editedBy(brief), bodies, previous })
+  const documents = Object.entries({ brief, seat: describeSeat(store, id, brief), handoff: describeHandoff(store, id) })
+  const sources = [
+    ...documents.flatMap(([name, value]) => (value ? [sourceOf('document', `${name}.json`, jsonBody(value))] : [])),
+    ...own,
+    ...(work?.sources ?? []),
+  ]
+  const manifest: Manifest = {
+    version: manifestVersion,
+    id: shortId(12),
+    session: id,
+    sequence: nextSequence(store, id),
+    agent: session.agent,
+    nativeId: session.id,
+    takenAt,
+    reason,
+    title: session.title && clip(session.title, 1000),
+    model: session.model,
+    cwd: session.cwd,
+    source: { name: hostname(), platform: machine.platform, configFolder: agents[session.agent].configFolder(machine) },
+    project: identityOf(machine, session.cwd),
+    work: work ? { ...work, supersedes: receivedWork(store, id) } : null,
+    files: sources,
+  }
+  const byPath = new Map(sources.map((source) => [source.path, source]))
+  // Parsing drops all that is not the manifest's, and refuses now what no other machine would take.
+  return { manifest: parseManifest(manifest), sources, read: (path) => (byPath.get(path) as Source).read() }
+}
+
+/** A session as it is now, without storing it. */
+export function withGathered<T>(
+  baton: Baton,
+  session: Session,
+  { reason }: { reason: Reason },
+  work: (snapshot: Snapshot) => Promise<T>,
+): Promise<T> {
+  return withScratch(baton.machine, async (scratch) => work(await gather(baton, session, { reason, scratch })))
+}

@@ -1,0 +1,197 @@
+import { randomBytes } from 'node:crypto'
+import { appendFileSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { describe, expect, test } from 'vitest'
+import { claudeCode } from '../agents/claude-code/index.ts'
+import { listProblems } from '../system/problems.ts'
+import { programFile } from '../system/programs.ts'
+import { testBaton } from '../testing/baton.ts'
+import { claudeSession, markProcess } from '../testing/claude-session.ts'
+import { Chunks, chunksFolder } from './chunks.ts'
+import { lastBriefOf } from './documents.ts'
+import { checkpointAllDue, checkpointIfDue, periodMs } from './due.ts'
+import { listCheckpoints, readManifest, withCheckpoint } from './records.ts'
+import { readDocument, readWhole } from './snapshot.ts'
+import { chunkFiles } from './sweep.ts'
+import { verifyCheckpoints } from './verify.ts'
+
+function atWork() {
+  const test = testBaton()
+  const { home, baton } = test
+  // The first launch comes before the session's first record, whatever the grain of the file system's clock.
+  home.clock.offset = -1000
+  listCheckpoints(baton.store)
+  home.clock.offset = 0
+  const cwd = home.repository()
+  const session = claudeSession(home, { cwd }).prompt('Add coupons').edit('cart.js').reply('Done')
+  home.write(join(cwd, 'cart.js'), 'coupons')
+  const stored = (id, path = `transcript/${session.id}.jsonl`) =>
+    withCheckpoint(baton, id, (snapshot) => readWhole(snapshot, path))
+  return {
+    ...{ ...test, cwd, session, stored },
+    take: () => test.run('checkpoint', { session: session.id }),
+    /** The reasons of the checkpoints that there are after a watcher has looked, oldest first. */
+    async look() {
+      await baton.catalog.refresh()
+      await checkpointAllDue(baton)
+      return listCheckpoints(baton.store)
+        .map(({ reason }) => reason)
+        .reverse()
+    },
+  }
+}
+
+const noise = (bytes) => `${JSON.stringify({ type: 'progress', data: randomBytes(bytes * 0.75).toString('base64') })}\n`
+
+test('holds the transcript, memory, seat and work, and adds nothing while nothing changes', async () => {
+  const { home, baton, run, cwd, session, take, stored } = atWork()
+  home.write(claudeCode.memoryFile(home.machine, cwd), 'Money is in cents')
+  home.write(join(cwd, '.env'), 'KEY=1')
+  const { instance } = await run('join', { member: 'coder', session: session.id })
+  await run('claim', { target: 'cart.js', as: instance }, { cwd })
+  const first = await take()
+  expect(first).toMatchObject({ session: session.id, instance, omitted: [{ path: '.env' }] })
+  expect(await stored(first.id)).toEqual(readFileSync(session.file))
+  expect(String(await stored(first.id, 'memory/MEMORY.md'))).toBe('Money is in cents')
+  expect(String(await stored(first.id, 'work/cart.js'))).toBe('coupons')
+  const seat = await withCheckpoint(baton, first.id, (snapshot) => readDocument(snapshot, 'seat'))
+  expect(seat.claims).toMatchObject([{ target: 'cart.js' }])
+
+  expect(await take()).toMatchObject({ id: first.id, unchanged: true, bytesWritten: 0 })
+  home.write(join(cwd, 'cart.js'), 'COUPONS')
+  expect(String(await stored((await take()).id, 'work/cart.js'))).toBe('COUPONS')
+  rmSync(session.file)
+  expect((await lastBriefOf(baton.store, listCheckpoints(baton.store)[0].session)).instructions[0].text).toBe(
+    'Add coupons',
+  )
+})
+
+test('a long transcript costs what was appended, and any rewrite is still noticed', async () => {
+  const { home, baton, session, take, stored } = atWork()
+  for (let n = 0; n < 17; n++) appendFileSync(session.file, noise(2 ** 20))
+  await take()
+  appendFileSync(session.file, noise(100_000))
+  home.clock.offset = 10_000
+  const appended = await take()
+  expect(appended.bytesWritten).toBeLessThan(600_000)
+  expect(appended.bytesRead).toBeLessThan(4 * 2 ** 20)
+  expect((await take()).bytesRead).toBe(0)
+
+  const matches = async ({ id }) => (await stored(id)).equals(readFileSync(session.file))
+  const rewrite = (change) => writeFileSync(session.file, change(readFileSync(session.file)))
+  expect(await matches(appended)).toBe(true)
+  rewrite((bytes) => bytes.fill('A', 9e6, 9e6 + 10))
+  expect(await matches(await take())).toBe(true)
+  rewrite((bytes) => Buffer.concat([bytes.subarray(0, 5e6), Buffer.from('longer'), bytes.subarray(5e6)]))
+  expect(await matches(await take())).toBe(true)
+  rewrite((bytes) => Buffer.concat([bytes.fill('B', 7e6, 7e6 + 10), Buffer.from(noise(1000))]))
+  await take()
+  expect(await matches(await checkpointIfDue(baton, session.id, 'end'))).toBe(true)
+  truncateSync(session.file, statSync(session.file).size - 500_000)
+  expect(await matches(await take())).toBe(true)
+})
+
+test('two takers at once leave one checkpoint', async () => {
+  const { take } = atWork()
+  const [one, other] = await Promise.all([take(), take()])
+  expect(one.id).toBe(other.id)
+})
+
+test('a broken repository costs the work, not the conversation, and says so', async () => {
+  const { home, cwd, session, take, stored } = atWork()
+  writeFileSync(join(cwd, '.git', 'index'), 'broken')
+  const { id, omitted } = await take()
+  expect(await stored(id)).toEqual(readFileSync(session.file))
+  expect(omitted).toEqual([{ path: cwd, why: 'could not be read' }])
+  expect(listProblems(home.machine)[0].message).toContain('index')
+})
+
+describe('with nobody asking', () => {
+  test('follows a session through a long turn, idle and a kill', async () => {
+    const { home, cwd, session, look } = atWork()
+    let mark = markProcess(home, session, 'busy')
+    session.prompt('Go on').command('npm run slow', { pending: true })
+    expect(await look()).toEqual(['periodic'])
+    home.write(join(cwd, 'generated.js'), 'by the command')
+    expect(await look()).toEqual(['periodic'])
+    home.clock.offset += periodMs
+    expect(await look()).toEqual(['periodic', 'periodic'])
+    session.reply('Done')
+    for (const status of ['idle', 'idle', 'killed', 'killed']) {
+      rmSync(mark)
+      mark = markProcess(home, session, status)
+      await look()
+    }
+    expect(await look()).toEqual(['periodic', 'periodic', 'idle', 'killed'])
+  })
+
+  test('takes none of a session that had stopped before the first launch', async () => {
+    const { home, baton } = testBaton()
+    claudeSession(home, { cwd: home.repository() }).prompt('Old work').reply('Done')
+    home.clock.offset = 60_000
+    await baton.catalog.refresh()
+    await checkpointAllDue(baton)
+    expect([baton.catalog.list().length, listCheckpoints(baton.store)]).toEqual([1, []])
+  })
+
+  test('a failure shows as a problem until a checkpoint succeeds', async () => {
+    const { home, baton, session } = atWork()
+    home.write(chunksFolder(home.machine), 'a file in the way')
+    expect(await checkpointIfDue(baton, session.id, 'stop')).toBeUndefined()
+    expect(listProblems(home.machine)[0].message).toContain('A checkpoint failed')
+    rmSync(chunksFolder(home.machine))
+    expect(await checkpointIfDue(baton, session.id, 'compact')).toMatchObject({ reason: 'compact' })
+    expect(listProblems(home.machine)).toEqual([])
+  })
+})
+
+test('verify names a damaged checkpoint, and the next one of the same bytes mends it', async () => {
+  const { home, baton, take } = atWork()
+  const { id } = await take()
+  expect(await verifyCheckpoints(baton)).toEqual([])
+  const [chunk] = readManifest(baton.store, id).files.find(({ path }) => path === 'work/cart.js').chunks
+  writeFileSync(new Chunks(home.machine).fileOf(chunk), 'rot')
+  expect(await verifyCheckpoints(baton)).toEqual([expect.stringMatching(`${id}.*work/cart.js is damaged`)])
+  await take()
+  expect(await verifyCheckpoints(baton)).toEqual([])
+})
+
+test('a process killed while it writes chunks leaves a store that verifies', async () => {
+  const { home, baton, session, take, stored } = atWork()
+  await take()
+  for (let n = 0; n < 12; n++) appendFileSync(session.file, noise(2 ** 20))
+  const before = chunkFiles(home.machine).size
+  const { child, done } = home.start([process.execPath, programFile('cli'), 'checkpoint', session.id])
+  await expect.poll(() => chunkFiles(home.machine).size, { interval: 1, timeout: 30_000 }).toBeGreaterThan(before + 2)
+  child.kill('SIGKILL')
+  await done
+  expect(await verifyCheckpoints(baton)).toEqual([])
+  expect((await stored((await take()).id)).equals(readFileSync(session.file))).toBe(true)
+})
+
+test('forget removes every byte of a session, and none that another needs', async () => {
+  const { home, baton, run, cwd, session, take, look } = atWork()
+  const other = claudeSession(home, { cwd }).prompt('Other work').reply('Done')
+  await run('checkpoint', { session: other.id })
+  const needed = [...chunkFiles(home.machine).keys()]
+  await take()
+  expect(await run('forget', { session: session.id })).toMatchObject({ checkpoints: 1 })
+  expect([...chunkFiles(home.machine).keys()]).toEqual(needed)
+  await look()
+  expect(await run('checkpoints', { session: session.id })).toEqual([])
+  expect(await run('search', { phrase: 'Add coupons' })).toEqual([])
+  expect(await verifyCheckpoints(baton)).toEqual([])
+  expect(statSync(session.file).size).toBeGreaterThan(0)
+})
+
+test('shows its uncommitted work as a patch', async () => {
+  const { home, run, cwd, session, take } = atWork()
+  home.write(join(cwd, 'café menu.txt'), 'tea\n')
+  rmSync(join(cwd, 'README.md'))
+  const { diff } = await run('checkpoints show', { checkpoint: (await take()).id })
+  expect(diff.patch.match(/^diff .*/gm)).toEqual(
+    ['README.md', 'café menu.txt', 'cart.js'].map((path) => `diff --git a/${path} b/${path}`),
+  )
+  expect(diff.patch).toContain('-# shop')
+  expect(await run('uncommitted', { session: session.id })).toEqual(diff)
+})

@@ -1,0 +1,125 @@
+import { join } from 'node:path'
+import type { Baton } from '../catalog/baton.ts'
+import type { Session } from '../catalog/session.ts'
+import { withLock } from '../store/lock.ts'
+import type { Store } from '../store/store.ts'
+import { codeOf, Refusal } from '../system/errors.ts'
+import { instanceOfSession } from '../team/instances.ts'
+import { enrol } from '../team/sessions.ts'
+import { type Chunks, checkpointsFolder, withScratch } from './chunks.ts'
+import { type Bytes, sha256 } from './content.ts'
+import { gather } from './gather.ts'
+import { type Reason, type StoredFile, type StoredManifest, totalBytes } from './manifest.ts'
+import { type Checkpoint, findCheckpoint, keepManifest, latestCheckpoint, readManifest } from './records.ts'
+import { snapshotOf } from './snapshot.ts'
+import { readStamps, type Stamp, writeStamps } from './stamps.ts'
+import { storeSource } from './store-source.ts'
+
+export interface TakeOptions {
+  reason: Reason
+  signal?: AbortSignal
+  progress?(progress: { label: string; done: number; total: number }): void
+}
+
+export interface Taken extends Checkpoint {
+  /** Nothing had changed, so this is the checkpoint before. */
+  unchanged: boolean
+  /** How much of the session's files had to be read. */
+  bytesRead: number
+}
+
+const attempts = 3
+
+export const isEnding = (reason: Reason): boolean => reason === 'end' || reason === 'killed'
+
+/** Undefined if there is none, or none to build on: then everything is read again. */
+function previousOf(store: Store, chunks: Chunks, session: string): StoredManifest | undefined {
+  const latest = latestCheckpoint(store, session)
+  try {
+    const manifest = latest && readManifest(store, latest.id)
+    const packs = manifest?.files.filter(({ role }) => role === 'commits') ?? []
+    return packs.every((pack) => pack.chunks.every((chunk) => chunks.has(chunk))) ? manifest : undefined
+  } catch (error) {
+    if (error instanceof Refusal) return undefined
+    throw error
+  }
+}
+
+const essenceOf = ({ cwd, nativeId, work, files }: StoredManifest): string =>
+  JSON.stringify([cwd, nativeId, work, files])
+
+/** An ending gets a checkpoint of its own even so: that is how another machine learns of it. */
+function repeats(manifest: StoredManifest, previous: StoredManifest): boolean {
+  return essenceOf(manifest) === essenceOf(previous) && (!isEnding(manifest.reason) || isEnding(previous.reason))
+}
+
+function takeOnce(baton: Baton, session: Session, id: string, options: TakeOptions): Promise<Taken> {
+  const { reason } = options
+  const { machine, store } = baton
+  return withScratch(machine, async (scratch, chunks) => {
+    const previous = previousOf(store, chunks, id)
+    const gathered = await gather(baton, session, {
+      reason,
+      scratch,
+      previous: previous && snapshotOf(chunks, previous),
+    })
+    const earlier = new Map(previous?.files.map((file) => [file.path, file.chunks]))
+    const earlierStamps = readStamps(machine, id, previous?.id)
+    const total = totalBytes(gathered.manifest)
+    let bytesRead = 0
+    async function* meter(source: Bytes): AsyncGenerator<Uint8Array> {
+      for await (const bytes of source) {
+        options.signal?.throwIfAborted()
+        bytesRead += bytes.length
+        options.progress?.({ label: 'Taking a checkpoint', done: Math.min(bytesRead, total), total })
+        yield bytes
+      }
+    }
+    const storing = { chunks, meter, thorough: isEnding(reason) || reason === 'relief' }
+    const stamps = new Map<string, Stamp>()
+    const files: StoredFile[] = []
+    for (const source of gathered.sources) {
+      const { role, path, bytes } = source
+      const had = earlier.get(path)
+      const { chunks: list, ...stamp } = await storeSource(
+        source,
+        had && { ...earlierStamps.get(path), chunks: had },
+        storing,
+      )
+      files.push({ role, path, bytes, chunks: list })
+      stamps.set(path, stamp)
+    }
+    const manifest = { ...gathered.manifest, files }
+    const unchanged = previous !== undefined && repeats(manifest, previous)
+    const instance = instanceOfSession(store, id)?.id
+    const kept = unchanged
+      ? findCheckpoint(store, previous.id)
+      : await keepManifest(store, chunks, manifest, { origin: null, instance })
+    if (instance) store.run('UPDATE checkpoints SET instance = ? WHERE session = ? AND instance IS NULL', instance, id)
+    writeStamps(machine, id, kept.id, stamps)
+    return { ...kept, bytesWritten: chunks.bytesWritten, unchanged, bytesRead }
+  })
+}
+
+/** One process at a time takes a session's checkpoint. Sessions share these locks, to keep their number small. */
+const lockOf = ({ machine }: Baton, session: string): string =>
+  join(checkpointsFolder(machine), 'locks', sha256(session).slice(0, 2))
+
+export function takeCheckpoint(baton: Baton, session: Session, options: TakeOptions): Promise<Taken> {
+  const { id } = enrol(baton.store, session)
+  const take = async (): Promise<Taken> => {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await takeOnce(baton, session, id, options)
+      } catch (error) {
+        if (codeOf(error) === 'ENOSPC') {
+          throw new Refusal('disk-full', 'The disk is full, so no checkpoint was taken. Make room and try again.', {
+            cause: error,
+          })
+        }
+        if (codeOf(error) !== 'file-changed' || attempt === attempts) throw error
+      }
+    }
+  }
+  return withLock(lockOf(baton, id), 'exclusive', take, options.signal)
+}
