@@ -1,1 +1,123 @@
-export const sidebarOperations = {}
+import { resolve } from 'node:path'
+import { z } from 'zod'
+import type { Baton } from '../catalog/baton.ts'
+import type { SidebarResult } from '../sidebar/register.ts'
+import { readSettings } from '../store/settings.ts'
+import { count } from '../system/text.ts'
+import { yesField } from './fields.ts'
+import { type Call, operation } from './operation.ts'
+
+const input = z.object({
+  sessions: z
+    .array(z.string().min(1))
+    .min(1)
+    .describe("A session's id, a unique start of it, or its transcript's path"),
+  folder: z.string().optional().describe("The app's folder for an account and organisation, where that is unclear"),
+  yes: yesField,
+})
+
+async function change(
+  baton: Baton,
+  planner: 'planRegister' | 'planUnregister',
+  { sessions, folder, yes }: z.output<typeof input>,
+  call: Call,
+): Promise<SidebarResult> {
+  const sidebar = await import('../sidebar/register.ts')
+  const plan = await sidebar[planner](baton, sessions, call.cwd, folder && resolve(call.cwd, folder))
+  const lines = plan.edits.map(({ file, text }) => `  ${text === null ? 'remove' : 'write'} ${file}`)
+  if (lines.length > 0 && !yes)
+    await call.confirm(["This changes the Claude desktop app's session list:", ...lines].join('\n'))
+  return sidebar.carryOut(baton.store, plan)
+}
+
+function text({ sessions, choices, undo }: SidebarResult): string {
+  return [
+    ...sessions.flatMap(({ id, message, official }) => [
+      `${id}: ${message}`,
+      ...(official ? [`  To open it in the app now: ${official}`] : []),
+    ]),
+    ...choices.map((folder) => `  ${folder}`),
+    ...(undo === null ? [] : [`To take this back: baton sidebar undo ${undo}`]),
+  ].join('\n')
+}
+
+export const sidebarOperations = {
+  'sidebar register': operation({
+    summary: "Add sessions to the Claude desktop app's sidebar",
+    who: 'person',
+    args: ['sessions'],
+    input,
+    run: (baton, given, call) => change(baton, 'planRegister', given, call),
+    text,
+  }),
+
+  'sidebar unregister': operation({
+    summary: "Remove sessions from the Claude desktop app's sidebar, and keep their transcripts",
+    who: 'person',
+    args: ['sessions'],
+    input,
+    run: (baton, given, call) => change(baton, 'planUnregister', given, call),
+    text,
+  }),
+
+  'sidebar undo': operation({
+    summary: 'Take back a register or unregister',
+    who: 'person',
+    args: ['change'],
+    input: z.object({
+      change: z.number().int().optional().describe('The number that it printed. The newest by default'),
+    }),
+    async run({ store }, { change }) {
+      const records = (await import('../sidebar/changes.ts')).undoChange(store, change)
+      return { changed: records > 0, records }
+    },
+    text: ({ records }) => `${count(records, 'record')} went back. The app shows that after a restart.`,
+  }),
+
+  'sidebar status': operation({
+    summary: 'Show whether the Claude desktop app is here, and which sessions it lists',
+    who: 'anyone',
+    input: z.object({}),
+    async run({ machine, store }) {
+      const { checkedAgainst, hasApp, shownShelf } = await import('../sidebar/app-store.ts')
+      const { shelf, choices } = shownShelf(machine)
+      const listed = shelf?.rows.flatMap(({ session }) => session ?? []) ?? []
+      return {
+        app: hasApp(machine),
+        folder: shelf?.folder ?? null,
+        choices,
+        listed,
+        checkedAgainst,
+        setting: readSettings(store).sidebar,
+      }
+    },
+    text: ({ app, folder, choices, listed }) =>
+      folder
+        ? [`${count(listed.length, 'session')} in ${folder}`, ...listed].join('\n')
+        : [
+            app
+              ? 'It is not clear which session list the app shows.'
+              : 'The Claude desktop app is not on this machine.',
+            ...choices,
+          ].join('\n'),
+  }),
+
+  'sidebar question': operation({
+    summary: 'Count the received sessions that wait for an answer about the sidebar',
+    who: 'person',
+    hidden: true,
+    input: z.object({}),
+    async run({ store }) {
+      const asking = readSettings(store).sidebar === 'ask'
+      return { waiting: asking ? (await import('../sidebar/received.ts')).waitingForAnswer(store).length : 0 }
+    },
+  }),
+
+  'sidebar answer': operation({
+    summary: 'Say whether received sessions appear in the sidebar',
+    who: 'person',
+    hidden: true,
+    input: z.object({ show: z.boolean() }),
+    run: async (baton, { show }) => (await import('../sidebar/received.ts')).answerSidebar(baton, show),
+  }),
+}

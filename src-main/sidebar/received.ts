@@ -1,0 +1,65 @@
+import type { Baton } from '../catalog/baton.ts'
+import { readSettings, writeSettings } from '../store/settings.ts'
+import type { Store } from '../store/store.ts'
+import { codeOf, messageOf } from '../system/errors.ts'
+import { clearProblem, recordProblem } from '../system/problems.ts'
+import { hasApp } from './app-store.ts'
+import { carryOut, planRegister, planUnregister, type SidebarResult } from './register.ts'
+
+const question = "Show the sessions that you receive in the Claude desktop app's sidebar? You are asked only once."
+
+export const waitingForAnswer = (store: Store): string[] =>
+  store.all<{ id: string }>('SELECT native_id AS id FROM sidebar_waiting').map(({ id }) => id)
+
+/** Records the person's answer, and on a yes registers the sessions that arrived before it. */
+export async function answerSidebar(baton: Baton, show: boolean): Promise<SidebarResult> {
+  const { store, catalog } = baton
+  await catalog.refresh()
+  const waiting = show ? waitingForAnswer(store).filter((id) => catalog.get(id)) : []
+  const plan = await planRegister(baton, waiting, '/')
+  writeSettings(store, { sidebar: show ? 'yes' : 'no' })
+  store.run('DELETE FROM sidebar_waiting')
+  return carryOut(store, plan)
+}
+
+/** True or false as the person answers; undefined if nobody can be asked. */
+function ask(confirm: (question: string) => Promise<void>): Promise<boolean | undefined> {
+  return confirm(question).then(
+    () => true,
+    (error) => (codeOf(error) === 'declined' ? false : undefined),
+  )
+}
+
+/**
+ * Registers a session that was just installed, if the person wants that. If they have not said, `confirm` asks them,
+ * or else the window does later. Undefined where nothing was tried. Never throws: the install itself has succeeded.
+ */
+export async function registerReceived(
+  baton: Baton,
+  session: { id: string; agent: string },
+  confirm?: (question: string) => Promise<void>,
+): Promise<SidebarResult | undefined> {
+  const { store, machine } = baton
+  try {
+    const { sidebar } = readSettings(store)
+    if (sidebar === 'no' || session.agent !== 'claude-code' || !hasApp(machine)) return undefined
+    clearProblem(machine, 'sidebar')
+    if (sidebar === 'yes') return carryOut(store, await planRegister(baton, [session.id], '/'))
+    store.run('INSERT OR IGNORE INTO sidebar_waiting VALUES (?)', session.id)
+    const show = confirm && (await ask(confirm))
+    return show === undefined ? undefined : await answerSidebar(baton, show)
+  } catch (error) {
+    recordProblem(machine, 'sidebar', `Session ${session.id} was not added to the sidebar: ${messageOf(error)}`)
+    return undefined
+  }
+}
+
+/** For an install that is undone: a row without its transcript would open empty. */
+export async function unregisterReceived(baton: Baton, id: string): Promise<void> {
+  baton.store.run('DELETE FROM sidebar_waiting WHERE native_id = ?', id)
+  try {
+    if (hasApp(baton.machine)) carryOut(baton.store, await planUnregister(baton, [id], '/'))
+  } catch (error) {
+    if (codeOf(error) !== 'no-session') throw error
+  }
+}

@@ -1,0 +1,152 @@
+import { resolve } from 'node:path'
+import type { Baton } from '../catalog/baton.ts'
+import type { Session } from '../catalog/session.ts'
+import type { Store } from '../store/store.ts'
+import { codeOf, Refusal } from '../system/errors.ts'
+import type { Machine } from '../system/machine.ts'
+import { commandLine } from '../system/shell.ts'
+import { placeOf } from '../system/worktree.ts'
+import { findSession } from '../team/sessions.ts'
+import {
+  hasApp,
+  officialCommand,
+  recordFile,
+  recordText,
+  type Shelf,
+  shelfAt,
+  shownShelf,
+  wasDeleted,
+} from './app-store.ts'
+import { type Edit, makeChange } from './changes.ts'
+
+const restart = 'after you quit and restart the Claude desktop app'
+
+const messages = {
+  registered: `Its row shows ${restart}.`,
+  unregistered: `Its row goes ${restart}. If the app is running, it may write the row back. The transcript is untouched.`,
+  'already-listed': 'It is in the sidebar already.',
+  'not-listed': 'It is not in the sidebar.',
+  deleted: 'Its row was deleted in the app, so Baton does not add it again.',
+  'other-agent': 'Only Claude Code sessions can be in the sidebar.',
+  'no-app': 'The Claude desktop app is not on this machine.',
+  'no-account': 'The app has no session list for its account yet. Start one session in its Code tab, then try again.',
+  unclear: 'It is not clear which account the app shows. Choose its folder with --folder.',
+}
+export type SidebarReason = keyof typeof messages
+
+export interface Outcome {
+  id: string
+  changed: boolean
+  reason: SidebarReason
+  message: string
+  /** The command that opens it in the app by the official route. */
+  official: string | null
+}
+
+export interface SidebarPlan {
+  outcomes: Outcome[]
+  edits: Edit[]
+  /** The folders to choose from, where it is unclear which one the app shows. */
+  choices: string[]
+}
+
+export interface SidebarResult extends Pick<SidebarPlan, 'choices'> {
+  changed: boolean
+  /** That of the first session that changed, else of the first. */
+  reason: SidebarReason
+  sessions: Outcome[]
+  /** What `sidebar undo` takes. */
+  undo: number | null
+}
+
+type Decision = { id: string; reason: SidebarReason; edits?: Edit[] }
+
+function shelfFor(machine: Machine, folder: string | undefined): { shelf: Shelf | SidebarReason; choices: string[] } {
+  const { shelf, choices } = shownShelf(machine)
+  if (folder !== undefined) {
+    if (choices.includes(resolve(folder))) return { shelf: shelfAt(resolve(folder)), choices: [] }
+    throw new Refusal(
+      'no-folder',
+      `${folder} is not a session list of the app's account. There are: ${choices.join(', ') || 'none'}.`,
+    )
+  }
+  if (shelf) return { shelf, choices: [] }
+  return { shelf: choices.length > 0 ? 'unclear' : hasApp(machine) ? 'no-account' : 'no-app', choices }
+}
+
+function planOf({ platform }: Machine, decisions: Decision[], choices: string[]): SidebarPlan {
+  const once = [...new Map(decisions.map((decision) => [decision.id, decision])).values()]
+  const outcomes = once.map(({ id, reason, edits }) => {
+    const offered = ['registered', 'deleted', 'no-account', 'unclear'].includes(reason)
+    const official = offered ? commandLine(platform, officialCommand(id)) : null
+    return { id, changed: edits !== undefined, reason, message: messages[reason], official }
+  })
+  return { outcomes, edits: once.flatMap(({ edits = [] }) => edits), choices }
+}
+
+async function toRegister({ catalog }: Baton, shelf: Shelf | SidebarReason, session: Session): Promise<Decision> {
+  const { id, cwd, title, model } = session
+  if (session.agent !== 'claude-code' || session.consulted) return { id, reason: 'other-agent' }
+  if (typeof shelf === 'string') return { id, reason: shelf }
+  if (shelf.rows.some(({ sessions }) => sessions.includes(id))) return { id, reason: 'already-listed' }
+  if (wasDeleted(shelf, id)) return { id, reason: 'deleted' }
+  const activeAt = Date.parse(session.updatedAt)
+  const createdAt = Math.min((await catalog.brief(session)).startedAt ?? activeAt, activeAt)
+  const { root, worktree } = placeOf(cwd)
+  const row = {
+    id,
+    cwd,
+    originCwd: root === worktree ? cwd : root,
+    title: title ?? 'Untitled session',
+    model,
+    createdAt,
+    activeAt,
+  }
+  return { id, reason: 'registered', edits: [{ file: recordFile(shelf, id), text: recordText(row) }] }
+}
+
+export async function planRegister(baton: Baton, names: string[], cwd: string, folder?: string): Promise<SidebarPlan> {
+  const { shelf, choices } = shelfFor(baton.machine, folder)
+  const decisions: Decision[] = []
+  for (const name of names) decisions.push(await toRegister(baton, shelf, await findSession(baton, name, cwd)))
+  return planOf(baton.machine, decisions, choices)
+}
+
+/** A row can outlive its transcript, so a name is also looked for among the rows. */
+async function idOf(baton: Baton, shelf: Shelf | SidebarReason, name: string, cwd: string): Promise<string> {
+  try {
+    return (await findSession(baton, name, cwd)).id
+  } catch (error) {
+    const rows = typeof shelf === 'string' ? [] : shelf.rows
+    const [id, other] = new Set(rows.flatMap(({ session }) => (session?.startsWith(name) ? [session] : [])))
+    if (codeOf(error) !== 'no-session' || !id || other) throw error
+    return id
+  }
+}
+
+/** Removes the record alone. A tombstone or release marker would let the transcript be cleaned up, or bar its return. */
+export async function planUnregister(
+  baton: Baton,
+  names: string[],
+  cwd: string,
+  folder?: string,
+): Promise<SidebarPlan> {
+  const { shelf, choices } = shelfFor(baton.machine, folder)
+  const decisions: Decision[] = []
+  for (const name of names) {
+    const id = await idOf(baton, shelf, name, cwd)
+    const edits =
+      typeof shelf === 'string'
+        ? []
+        : shelf.rows.filter(({ session }) => session === id).map(({ file }) => ({ file, text: null }))
+    if (edits.length > 0) decisions.push({ id, reason: 'unregistered', edits })
+    else decisions.push({ id, reason: typeof shelf === 'string' ? shelf : 'not-listed' })
+  }
+  return planOf(baton.machine, decisions, choices)
+}
+
+export function carryOut(store: Store, { outcomes, edits, choices }: SidebarPlan): SidebarResult {
+  const undo = edits.length > 0 ? makeChange(store, edits) : null
+  const reason = (outcomes.find(({ changed }) => changed) ?? outcomes[0])?.reason ?? 'not-listed'
+  return { changed: undo !== null, reason, sessions: outcomes, choices, undo }
+}

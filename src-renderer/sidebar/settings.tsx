@@ -1,0 +1,128 @@
+import { PanelLeft } from 'lucide-react'
+import { type ReactNode, useState } from 'react'
+import {
+  Button,
+  baseName,
+  Checkbox,
+  CopyLine,
+  call,
+  count,
+  Field,
+  Loaded,
+  Notice,
+  Rows,
+  SearchInput,
+  Section,
+  Switch,
+  useQuery,
+} from '../kit/index.ts'
+import { change, report } from './actions.tsx'
+
+const mostShown = 50
+
+export const answer = async (show: boolean): Promise<void> => report(await call('sidebar answer', { show }))
+
+function Sessions({ listed }: { listed: string[] }): ReactNode {
+  const query = useQuery('sessions', { agent: 'claude-code', cached: true }, { live: false })
+  const [phrase, setPhrase] = useState('')
+  const [chosen, setChosen] = useState<string[]>([])
+  const matching = (query.data ?? []).filter(
+    ({ title, cwd, consulted }) => !consulted && `${title} ${cwd}`.toLowerCase().includes(phrase.toLowerCase()),
+  )
+  const apply = (name: 'sidebar register' | 'sidebar unregister') => () =>
+    change(name, chosen).then(() => setChosen([]))
+  const actions = (
+    <>
+      <Button variant="quiet" onClick={() => setChosen(chosen.length > 0 ? [] : matching.map(({ id }) => id))}>
+        {chosen.length > 0 ? 'Select none' : 'Select all'}
+      </Button>
+      <Button disabled={!chosen.some((id) => listed.includes(id))} onClick={apply('sidebar unregister')}>
+        Unregister
+      </Button>
+      <Button disabled={chosen.every((id) => listed.includes(id))} onClick={apply('sidebar register')}>
+        Register
+      </Button>
+    </>
+  )
+  return (
+    <Section title="Sessions" hint={chosen.length > 0 && `${chosen.length} selected`} actions={actions}>
+      <div className="stack">
+        <SearchInput label="Filter sessions" value={phrase} onChange={setPhrase} />
+        <Loaded query={query}>
+          {() =>
+            matching
+              .slice(0, mostShown)
+              .map(({ id, title, cwd }) => (
+                <Checkbox
+                  key={id}
+                  label={title ?? 'Untitled session'}
+                  hint={`${baseName(cwd)}${listed.includes(id) ? ' · In the sidebar' : ''}`}
+                  checked={chosen.includes(id)}
+                  onChange={(on) => setChosen(on ? [...chosen, id] : chosen.filter((other) => other !== id))}
+                />
+              ))
+          }
+        </Loaded>
+        {query.data && matching.length === 0 && <p className="muted">No Claude Code session to show.</p>}
+        {matching.length > mostShown && (
+          <p className="muted">And {count(matching.length - mostShown, 'more session')}. Filter to find one.</p>
+        )}
+      </div>
+    </Section>
+  )
+}
+
+export function SidebarSettings(): ReactNode {
+  return (
+    <Loaded query={useQuery('sidebar status', {})}>
+      {({ app, listed, setting, checkedAgainst }) =>
+        app ? (
+          <>
+            <Rows>
+              <Field
+                row
+                label="Show received sessions in the Claude app"
+                hint="A row shows after you quit and restart the app"
+              >
+                <Switch checked={setting === 'yes'} onChange={answer} />
+              </Field>
+            </Rows>
+            <Section title="The official route" hint="Opens one session at once, and needs a Claude account">
+              <CopyLine label="Command" text="claude --desktop --resume SESSION" />
+              <p className="detail">
+                The app's session list is undocumented. Baton follows what is known of version {checkedAgainst.app}, and
+                has not been tried against the running app.
+              </p>
+            </Section>
+            <Sessions listed={listed} />
+          </>
+        ) : (
+          <Notice icon={PanelLeft}>
+            The Claude desktop app is not on this machine, so there is no sidebar to add sessions to.
+          </Notice>
+        )
+      }
+    </Loaded>
+  )
+}
+
+/** Shown once a received session waits for the answer, and never again after it. */
+export function SidebarQuestion(): ReactNode {
+  if (!useQuery('sidebar question', {}).data?.waiting) return null
+  const actions = (
+    <>
+      <Button onClick={() => answer(false)}>No</Button>
+      <Button onClick={() => answer(true)}>Show them</Button>
+    </>
+  )
+  return (
+    <Notice
+      tone="accent"
+      icon={PanelLeft}
+      title="Show received sessions in the Claude app's sidebar?"
+      actions={actions}
+    >
+      They appear there after the app restarts. You can change this in Settings.
+    </Notice>
+  )
+}
