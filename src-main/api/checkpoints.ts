@@ -139,6 +139,7 @@ export const checkpointOperations = {
       if (pinned.length > 0 && !yes)
         await call.confirm(`This deletes ${count(pinned.length, 'pinned checkpoint')} for good.`)
       catalog.forget(nativeId)
+      await (await import('../sync/forget.ts')).forgetSent(baton, id)
       const bytesFreed = await (await import('../checkpoints/forget.ts')).forgetCheckpoints(store, id, call.signal)
       return { session: nativeId, checkpoints: checkpoints.length, bytesFreed }
     },

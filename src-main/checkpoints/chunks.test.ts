@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { statSync, writeFileSync } from 'node:fs'
 import { zstdCompressSync } from 'node:zlib'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { testBaton } from '../testing/baton.ts'
 import { Chunks, chunksLock, withChunks } from './chunks.ts'

@@ -1,4 +1,4 @@
-import { withLock } from '../checkpoints/lock.ts'
+import { withLock } from '../store/lock.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
 import { collect } from './collect.ts'

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import type { Baton } from '../catalog/baton.ts'
-import { tryLock } from '../checkpoints/lock.ts'
+import { tryLock } from '../store/lock.ts'
 import type { Store } from '../store/store.ts'
 import { messageOf } from '../system/errors.ts'
 import { unlessMissing } from '../system/files.ts'
