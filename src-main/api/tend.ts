@@ -31,6 +31,7 @@ export const tendOperations = {
         })
         if (session) await tend(baton, [session], on)
       })
+      await (await import('../sync/tend.ts')).tendSync(baton, signal)
       return null
     },
     text: () => '',

@@ -1,14 +1,16 @@
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
 import { watchCatalog } from '../catalog/watch.ts'
+import { checkpointIfDue } from '../checkpoints/due.ts'
 import { settle } from '../relief/bind.ts'
 import { raiseReliefs } from '../relief/raise.ts'
 import { approveIdle } from '../relief/when-idle.ts'
 import { backUp, isDamage, recover } from '../store/backup.ts'
+import { tendSync } from '../sync/tend.ts'
 import { messageOf } from '../system/errors.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 
-type Event = string
+type Event = Parameters<typeof checkpointIfDue>[2]
 
 /** Nobody is there to read an error, so it is recorded for `doctor` and the window. */
 export async function attempt({ machine, store }: Baton, source: string, work: () => Promise<void>): Promise<void> {
@@ -28,6 +30,7 @@ export async function tend(baton: Baton, sessions: Session[], event: Event): Pro
   await settle(baton)
   raiseReliefs(baton, sessions)
   await approveIdle(baton)
+  for (const session of sessions) await checkpointIfDue(baton, session, event)
 }
 
 /** Runs `work` once at a time; a request during a run leads to one more. */
@@ -67,6 +70,7 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
       await tend(baton, due, 'watch')
     }),
   )
+  const sync = inTurn(() => tendSync(baton, stop.signal))
   const catalogWatcher = watchCatalog(baton, (ids) => {
     onChange('sessions')
     if (changed !== 'all') for (const id of ids) changed.add(id)
@@ -79,6 +83,7 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
     const now = store.version()
     if (now !== version) onChange('team')
     version = now
+    if (polls % syncEvery === 0) sync.request()
     if (polls++ % allEvery > 0) return
     changed = 'all'
     sessions.request()
@@ -89,7 +94,7 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
       clearInterval(timer)
       stop.abort()
       await catalogWatcher.close()
-      await Promise.all([sessions.done()])
+      await Promise.all([sessions.done(), sync.done()])
     },
   }
 }

@@ -107,6 +107,7 @@ export async function approve(
 ): Promise<Approved> {
   const { store } = baton
   const { session } = getInstance(store, reliefIn(store, id, 'requested').predecessor)
+  if (session) await (await import('../checkpoints/due.ts')).checkpointIfDue(baton, session, 'relief')
   const review = await reviewOf(baton, reliefIn(store, id, 'requested'), choice)
   checkFolder(review.successor.cwd)
   commit(store, review, shown ?? review.shown)

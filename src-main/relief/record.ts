@@ -50,7 +50,7 @@ export async function recordOf(baton: Baton, instance: Instance): Promise<Sessio
     const arrived = reliefsWhere(store, 'predecessor = ? AND arrival IS NOT NULL', instance.id)[0]?.arrival
     if (arrived) return { brief: { ...arrived.brief, cwd: instance.cwd } }
     const cause = codeOf(error) === 'no-session' ? 'is no longer there' : `cannot be read (${messageOf(error)})`
-    const kept = undefined as Brief | undefined
+    const kept = await (await import('../checkpoints/documents.ts')).lastBriefOf(store, session.id)
     const fallback = kept ? 'Its last checkpoint stands in for it.' : 'What it was told and what it did are unknown.'
     return { brief: kept ?? empty, missing: `The transcript of ${instance.id} ${cause}. ${fallback}` }
   }
