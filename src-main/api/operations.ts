@@ -16,6 +16,7 @@ import { sidebarOperations } from './sidebar.ts'
 import { syncOperations } from './sync.ts'
 import { teamOperations } from './team.ts'
 import { tendOperations } from './tend.ts'
+import { verifyOperations } from './verify.ts'
 
 const table = {
   ...sessionOperations,
@@ -29,6 +30,7 @@ const table = {
   ...syncOperations,
   ...setupOperations,
   ...settingsOperations,
+  ...verifyOperations,
   ...tendOperations,
 }
 

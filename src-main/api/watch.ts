@@ -1,5 +1,6 @@
 import type { Baton } from '../catalog/baton.ts'
-import type { Session } from '../catalog/session.ts'
+import type { Session, SessionStatus } from '../catalog/session.ts'
+import { isRunning } from '../catalog/status.ts'
 import { watchCatalog } from '../catalog/watch.ts'
 import { checkpointIfDue } from '../checkpoints/due.ts'
 import { settle } from '../relief/bind.ts'
@@ -54,39 +55,43 @@ function inTurn(work: () => Promise<void>): { request(): void; done(): Promise<v
 }
 
 const pollMs = 250
-/** In polls: how often sync is tended, and how often all sessions are, since a death or a reset changes no file. */
-const [syncEvery, allEvery] = [12, 60]
+/** How many polls lie between rounds. A death, a reset and another device's checkpoint all change no file here. */
+const pollsPerRound = 12
 
 /** Tends until it is closed, and reports changes to sessions and to the team, whichever process made them. */
 export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => void): { close(): Promise<void> } {
   const { store, catalog } = baton
   const stop = new AbortController()
-  let changed: Set<string> | 'all' = 'all'
-  const sessions = inTurn(() =>
-    attempt(baton, 'watching', async () => {
-      const ids = changed
-      changed = new Set()
-      const due = ids === 'all' ? catalog.list() : [...ids].flatMap((id) => catalog.get(id) ?? [])
-      await tend(baton, due, 'watch')
-    }),
-  )
+  /** Undefined until the first reading, after which every session is looked at once. */
+  let changed: Set<string> | undefined
+  let running = new Map<string, SessionStatus>()
+
+  function dueSessions(): Session[] {
+    const ids = changed && new Set([...changed, ...running.keys()])
+    const due = ids ? [...ids].flatMap((id) => catalog.get(id) ?? []) : catalog.list()
+    if (due.some(({ id, status }) => (running.get(id) ?? status) !== status)) onChange('sessions')
+    changed = new Set()
+    running = new Map(due.filter(({ status }) => isRunning(status)).map(({ id, status }) => [id, status]))
+    return due
+  }
+
+  const sessions = inTurn(() => attempt(baton, 'watching', () => tend(baton, dueSessions(), 'watch')))
   const sync = inTurn(() => tendSync(baton, stop.signal))
   const catalogWatcher = watchCatalog(baton, (ids) => {
     onChange('sessions')
-    if (changed !== 'all') for (const id of ids) changed.add(id)
+    for (const id of ids) changed?.add(id)
     sessions.request()
   })
 
-  let version: string | undefined
+  let version = store.version()
   let polls = 0
   const timer = setInterval(() => {
-    const now = store.version()
-    if (now !== version) onChange('team')
-    version = now
-    if (polls % syncEvery === 0) sync.request()
-    if (polls++ % allEvery > 0) return
-    changed = 'all'
+    const before = version
+    version = store.version()
+    if (version !== before) onChange('team')
+    if (polls++ % pollsPerRound > 0) return
     sessions.request()
+    sync.request()
   }, pollMs)
 
   return {

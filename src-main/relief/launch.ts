@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import type { Launch } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
 import type { Session } from '../catalog/session.ts'
+import { isRunning } from '../catalog/status.ts'
 import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
@@ -94,8 +95,7 @@ export async function launchAgain(store: Store, id: string, open: boolean): Prom
 export async function resumeSession(store: Store, session: Session, cwd: string, open: boolean): Promise<Launched> {
   const { machine } = store
   if (session.consulted) throw new Refusal('consulted', 'This session is only consulted. Import it to resume it.')
-  if (session.status === 'live' || session.status === 'idle')
-    throw new Refusal('running', 'This session is running already.')
+  if (isRunning(session.status)) throw new Refusal('running', 'This session is running already.')
   checkFolder(cwd)
   const configFolder = knownSession(store, session.id)?.configFolder ?? undefined
   const launch = agents[session.agent].resume(machine, { cwd, session: session.id, configFolder })

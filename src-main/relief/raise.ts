@@ -1,5 +1,6 @@
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
+import { isRunning } from '../catalog/status.ts'
 import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { count } from '../system/text.ts'
@@ -79,9 +80,8 @@ export function raiseReliefs({ store, catalog, machine }: Baton, sessions: Sessi
   for (const session of sessions) {
     if (session.headless || session.consulted) continue
     const updatedAt = Date.parse(session.updatedAt)
-    const running = session.status === 'live' || session.status === 'idle'
     if (updatedAt < since && (session.status === 'ended' || !instanceOfSession(store, session.id))) continue
-    const atWork = running || machine.now() - updatedAt < leaseMs
+    const atWork = isRunning(session.status) || machine.now() - updatedAt < leaseMs
     const need = needOf(store, session, threshold)
     if (need && (need.cause !== 'context' || atWork)) raise(store, session, need)
     if (atWork && (contextUseOf(session).share ?? 0) >= threshold - handoffMargin) askForHandoff(store, session)

@@ -77,6 +77,6 @@ export async function recover(store: Store): Promise<Refusal | undefined> {
     if (!damage) return undefined
     const message = restore(machine, damage)
     recordProblem(machine, 'database', message)
-    return new Refusal('restored-database', `${message} Run the command again.`)
+    return new Refusal('restored-database', `${message} Run the command again. \`baton verify\` checks the rest.`)
   })
 }
