@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import type { Launch } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
+import { checkpointIfDue } from '../checkpoints/due.ts'
 import { handoffStamp } from '../handoff/chain.ts'
 import type { Store } from '../store/store.ts'
 import { writeFileAtomic } from '../system/files.ts'
@@ -9,6 +10,7 @@ import { addInstance, getInstance, type Instance, reinstate, workingInstance } f
 import { enrol, knownSession } from '../team/sessions.ts'
 import { isLive, standings } from '../team/standing.ts'
 import { takeSeat } from './arrival.ts'
+import { settle } from './bind.ts'
 import { checkFolder, type Launched, launchSuccessor, packetFile, resumeLaunch } from './launch.ts'
 import { markApproved, move, nothingMoved } from './move.ts'
 import { composePacket } from './packet.ts'
@@ -106,8 +108,9 @@ export async function approve(
   open: boolean,
 ): Promise<Approved> {
   const { store } = baton
+  await settle(baton)
   const { session } = getInstance(store, reliefIn(store, id, 'requested').predecessor)
-  if (session) await (await import('../checkpoints/due.ts')).checkpointIfDue(baton, session, 'relief')
+  if (session) await checkpointIfDue(baton, session, 'relief')
   const review = await reviewOf(baton, reliefIn(store, id, 'requested'), choice)
   checkFolder(review.successor.cwd)
   commit(store, review, shown ?? review.shown)

@@ -17,10 +17,14 @@ function worded({ text, ownWords }: Objective | Constraint, length: number): str
   return ownWords ? theirs(shown) : `(an agent's words, which the person accepted) ${notTheirs(oneLine(shown))}`
 }
 
-function objectiveLines({ original, current, proposed, constraints }: Handoff, length: number): string[] {
+function objectiveLines(
+  { original, current, proposed, constraints }: Handoff,
+  first: string | undefined,
+  length: number,
+): string[] {
   const objective = (label: string, one: Objective | null): string => {
     if (!one) return `${label}: unknown.`
-    return `${label}: ${one.decidedAt === null ? "the person's first request, below." : worded(one, length)}`
+    return `${label}: ${one.text === first ? "the person's first request, below." : worded(one, length)}`
   }
   const changed = current?.text !== original?.text
   return [
@@ -38,13 +42,14 @@ function objectiveLines({ original, current, proposed, constraints }: Handoff, l
 }
 
 /** The objectives and the pinned constraints. The longest are shortened first. */
-export function objectivesText(handoff: Handoff, room: number): string {
-  const whole = objectiveLines(handoff, Number.POSITIVE_INFINITY).join('\n')
+export function objectivesText(handoff: Handoff, chain: Ancestor[], room: number): string {
+  const first = chain.flatMap(({ brief }) => brief.instructions)[0]?.text
+  const whole = objectiveLines(handoff, first, Number.POSITIVE_INFINITY).join('\n')
   if (whole.length <= room) return whole
   const notice = '\n(Cut where … stands. The uncut packet has all of them.)'
   let lines: string[] = []
   for (let length = room; length >= 40; length = Math.floor(length * 0.8)) {
-    lines = objectiveLines(handoff, length)
+    lines = objectiveLines(handoff, first, length)
     if (lines.join('\n').length + notice.length <= room) return lines.join('\n') + notice
   }
   while (lines.join('\n').length + notice.length + 2 > room && lines.length > 0) lines.pop()

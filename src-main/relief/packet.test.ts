@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { unwrapPackets } from '../agents/envelope.ts'
+import { claudeSession } from '../testing/claude-session.ts'
 import { testTeam } from '../testing/team.ts'
 
 const theirs = (packet) => [...packet.matchAll(/<person>(.*?)<\/person>/gs)].map(([, text]) => text)
@@ -64,4 +65,14 @@ test('the successor waits, unless the approver says to continue', async () => {
   const first = await relieve((await seat()).id)
   expect(first.launch.argv.at(-1)).toContain('wait for the person')
   expect((await relieve(first.successor, { continue: true })).launch.argv.at(-1)).toContain('continue at once')
+})
+
+test("a successor that no hook saw still passes on its own instructions, after its predecessor's", async () => {
+  const { seat, relieve, home, cwd } = testTeam()
+  const first = await relieve((await seat()).id, { agent: 'codex' })
+  claudeSession(home, { cwd }).prompt(first.launch.argv.at(-1)).reply('Understood.').prompt('Now add tax.')
+  expect(theirs((await relieve(first.successor)).launch.argv.at(-1))).toEqual([
+    'Add coupons to the cart.',
+    'Now add tax.',
+  ])
 })

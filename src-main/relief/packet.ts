@@ -70,7 +70,15 @@ function sectionsOf({ moves, handoff, brief, git }: PacketParts): Section[] {
     ...list('Your claims, which others may not edit', 600, moves.claims, ', ', 'baton status'),
     ...list("Notes, in the agents' words", 1100, notes, '\n', 'baton note list'),
     ...list('Messages to acknowledge', 700, messages, '\n', 'baton inbox'),
-    { heading: 'The record', share: 700, within: (room) => clip(notTheirs(record(Math.min(room, 1e6))), room) },
+    ...(brief.lastActiveAt === null
+      ? []
+      : [
+          {
+            heading: 'The record',
+            share: 700,
+            within: (room: number) => clip(notTheirs(record(Math.min(room, 1e6))), room),
+          },
+        ]),
   ]
 }
 
@@ -154,13 +162,13 @@ export function composePacket(machine: Machine, parts: PacketParts): Packet {
   const whole = sections.map((section) => section.within(unlimited))
   const said = instructionsText(chain, unlimited)
   const sessions = chain.map(({ instance, brief }) => `${instance}: ${brief.agent} session ${brief.id}`).join('\n')
-  const uncut = body(objectivesText(handoff, unlimited), said, whole, `## Sessions\n${notTheirs(sessions)}\n`)
+  const uncut = body(objectivesText(handoff, chain, unlimited), said, whole, `## Sessions\n${notTheirs(sessions)}\n`)
 
   const sizes = whole.map(({ length }) => length)
   const floors = (floor: (section: Section) => number): number =>
     sum(sections.map((one, index) => Math.min(sizes[index] ?? 0, floor(one))))
   let room = contextLimit - wrap(body('', '', [], foot)).length
-  const objectives = objectivesText(handoff, Math.floor(room * 0.5))
+  const objectives = objectivesText(handoff, chain, Math.floor(room * 0.5))
   room -= objectives.length
   // The rest yields to instructions that all fit. Where they do not anyway, it keeps a share.
   const allFit = said.length + floors(() => leastRoom) <= room

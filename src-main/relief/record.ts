@@ -1,5 +1,6 @@
 import type { Brief } from '../brief/brief.ts'
 import type { Baton } from '../catalog/baton.ts'
+import { lastBriefOf } from '../checkpoints/documents.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
 import type { Instance } from '../team/instances.ts'
 import { findSession, knownSession } from '../team/sessions.ts'
@@ -50,7 +51,7 @@ export async function recordOf(baton: Baton, instance: Instance): Promise<Sessio
     const arrived = reliefsWhere(store, 'predecessor = ? AND arrival IS NOT NULL', instance.id)[0]?.arrival
     if (arrived) return { brief: { ...arrived.brief, cwd: instance.cwd } }
     const cause = codeOf(error) === 'no-session' ? 'is no longer there' : `cannot be read (${messageOf(error)})`
-    const kept = await (await import('../checkpoints/documents.ts')).lastBriefOf(store, session.id)
+    const kept = await lastBriefOf(store, session.id)
     const fallback = kept ? 'Its last checkpoint stands in for it.' : 'What it was told and what it did are unknown.'
     return { brief: kept ?? empty, missing: `The transcript of ${instance.id} ${cause}. ${fallback}` }
   }

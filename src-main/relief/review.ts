@@ -16,6 +16,7 @@ import { captureNoteFiles } from '../team/note-files.ts'
 import { latestNotes, type Note, notesOf } from '../team/notes.ts'
 import { type Standing, standings } from '../team/standing.ts'
 import { arrivingTargets } from './arrival.ts'
+import { settle } from './bind.ts'
 import { composePacket, type Packet } from './packet.ts'
 import { recordOf } from './record.ts'
 import type { Choice, Relief, Shown } from './reliefs.ts'
@@ -111,6 +112,8 @@ function optionsOf(store: Store, instance: Instance, standing: Standing): Review
 
 export async function reviewOf(baton: Baton, relief: Relief, choice: Choice): Promise<Review> {
   const { store, machine } = baton
+  // The predecessor may itself be a successor that started unseen.
+  await settle(baton)
   const instance = getInstance(store, relief.predecessor)
   const { brief, missing } = await recordOf(baton, instance)
   const standing = standings(store)(instance)

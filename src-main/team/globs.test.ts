@@ -29,8 +29,8 @@ const segments = (...parts) =>
 const pattern = segments('a', 'b', 'ab', '*', 'a*', '*b', '?', '{a,ab}', '**').filter((text) => !text.endsWith('**'))
 const names = ['a', 'b', 'ab', 'ba']
 
-test('a path matches as it does for picomatch, and patterns that share a path overlap', () => {
-  fc.assert(
+test('a path matches as it does for picomatch, and patterns that share a path overlap', async () => {
+  await fc.assert(
     fc.property(pattern, pattern, segments(...names), (a, b, path) => {
       expect(matches(a, path)).toBe(picomatch.isMatch(path, a))
       if (matches(a, path) && matches(b, path)) expect(overlap(a, b)).toBe(true)
