@@ -17,6 +17,7 @@ const output = { format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: '[
 export default defineConfig({
   main: {
     build: {
+      license: true,
       rolldownOptions: { input: Object.fromEntries(Object.entries(programs).filter(([, f]) => existsSync(f))), output },
     },
   },
@@ -24,6 +25,6 @@ export default defineConfig({
   renderer: {
     root: 'src-renderer',
     plugins: [react()],
-    build: { minify: true, assetsInlineLimit: 0, rolldownOptions: { input: 'src-renderer/index.html' } },
+    build: { license: true, minify: true, assetsInlineLimit: 0, rolldownOptions: { input: 'src-renderer/index.html' } },
   },
 })

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import type { AgentId } from '../agents/agent.ts'
 import type { Progress } from '../api/operation.ts'
 
 // All that crosses between the page and the rest of Baton. Types do not survive the crossing, so whatever the page
@@ -52,7 +53,7 @@ export interface About {
   version: string
   platform: NodeJS.Platform
   home: string
-  agents: { id: string; name: string }[]
+  agents: { id: AgentId; name: string; hooked: boolean }[]
   /** Set in the demo, with a capsule to try. */
   demo: { capsule: string } | null
 }

@@ -11,13 +11,15 @@ const restartAfterMs = 2000
 /** The main process's end of the core. A core that dies fails the calls that it held, and starts again. */
 export class CoreProcess {
   readonly #machine: Machine
+  readonly #args: string[]
   readonly #onChange: () => void
   readonly #waiting = new Map<number, (reply: Reply) => void>()
   #child: UtilityProcess | undefined
   #lastId = 0
   #stopped = false
 
-  constructor(machine: Machine, onChange: () => void) {
+  constructor(machine: Machine, args: string[], onChange: () => void) {
+    this.#args = args
     this.#machine = machine
     this.#onChange = onChange
     this.#running()
@@ -52,7 +54,7 @@ export class CoreProcess {
   #running(): UtilityProcess | undefined {
     if (this.#stopped) return undefined
     this.#child ??= utilityProcess
-      .fork(programFile('core'), [], { serviceName: 'Baton core', env: this.#machine.env as NodeJS.ProcessEnv })
+      .fork(programFile('core'), this.#args, { serviceName: 'Baton core', env: this.#machine.env as NodeJS.ProcessEnv })
       .on('message', (event: CoreEvent) => this.#receive(event))
       .on('exit', (code) => this.#exited(code))
     return this.#child

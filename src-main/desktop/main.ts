@@ -1,26 +1,81 @@
+import { rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { app, Menu } from 'electron'
+import { app, dialog, Menu } from 'electron'
+import { refreshShim } from '../setup/shim.ts'
+import { messageOf } from '../system/errors.ts'
 import { makePrivateFolder } from '../system/files.ts'
-import { dataFolder, thisMachine } from '../system/machine.ts'
+import { dataFolder, homeFolder, type Machine, thisMachine } from '../system/machine.ts'
+import { recordProblem } from '../system/problems.ts'
 import { desktopActions } from './actions.ts'
+import { Attention } from './attention.ts'
 import { CoreProcess } from './core-process.ts'
+import { demoMachine } from './demo/home.ts'
+import { followStore } from './follow.ts'
 import { listenToPage } from './ipc.ts'
+import { type LaunchArguments, parseArguments } from './launch.ts'
 import { confinePages, servePage } from './page.ts'
 import { MainWindow } from './window.ts'
 
-const machine = thisMachine()
 const window = new MainWindow()
 
-const windowData = join(dataFolder(machine), 'window')
-makePrivateFolder(windowData)
-app.setPath('userData', windowData)
-Menu.setApplicationMenu(null)
-confinePages()
+function open({ files, hidden }: Pick<LaunchArguments, 'files' | 'hidden'>): void {
+  if (!hidden) window.show()
+  for (const path of files) window.show({ kind: 'file', path })
+}
 
-void app.whenReady().then(() => {
-  const core = new CoreProcess(machine, () => window.send({ kind: 'changed' }))
+function run(machine: Machine, launch: LaunchArguments): void {
+  const core = new CoreProcess(machine, launch.demo ? ['--demo'] : [], () => {
+    window.send({ kind: 'changed' })
+    follow()
+  })
   app.on('will-quit', () => core.stop())
   servePage()
-  listenToPage(core, desktopActions(machine, window))
-  window.show()
-})
+  listenToPage(core, desktopActions(machine, window, launch.demo))
+  const atLogin = machine.platform === 'darwin' && app.getLoginItemSettings().wasOpenedAtLogin
+  open({ ...launch, hidden: launch.hidden || atLogin })
+  const follow = followStore(machine, core, new Attention(window), launch.demo)
+  app.on('activate', () => window.show())
+  try {
+    refreshShim(machine)
+  } catch (error) {
+    recordProblem(machine, 'setup', `The hooks could not be pointed at this app: ${messageOf(error)}`)
+  }
+}
+
+function start(): void {
+  const words = process.argv.slice(1)
+  // Unpackaged, the first word that is no switch is the app's own folder.
+  if (!app.isPackaged)
+    words.splice(
+      words.findIndex((word) => !word.startsWith('-')),
+      1,
+    )
+  const launch = parseArguments(words, process.cwd())
+  const machine = launch.demo ? demoMachine(thisMachine()) : thisMachine()
+  // The lock lies in this folder, so there is one Baton for each data folder.
+  const windowData = join(dataFolder(machine), 'window')
+  makePrivateFolder(windowData)
+  app.setPath('userData', windowData)
+  if (!app.requestSingleInstanceLock(launch)) {
+    app.exit()
+    return
+  }
+  Menu.setApplicationMenu(null)
+  confinePages()
+  const ready = app.whenReady().then(() => run(machine, launch))
+  app.on('second-instance', (_event, _argv, _cwd, second) => ready.then(() => open(second as LaunchArguments)))
+  app.on('open-file', (event, path) => {
+    event.preventDefault()
+    void ready.then(() => open({ files: [path], hidden: false }))
+  })
+  // With no window Baton goes on watching, from the tray.
+  app.on('window-all-closed', () => launch.demo && app.quit())
+  if (launch.demo) app.on('quit', () => rmSync(homeFolder(machine), { recursive: true, force: true, maxRetries: 5 }))
+}
+
+try {
+  start()
+} catch (error) {
+  dialog.showErrorBox('Baton cannot start', messageOf(error))
+  app.exit(1)
+}

@@ -42,7 +42,7 @@ export interface Feature {
   screen?: Screen
   /** Shown above every screen: a `Notice`, or null when there is nothing to say. */
   Banner?: ComponentType
-  /** A hook, so that the actions can follow a query. Called for the selected session only. */
+  /** A hook, so that the actions can follow a query. One with a shortcut is a button, the rest go in a menu. */
   useSessionActions?(session: Session): Action[]
   /** Each renders a `Section`. What moves has order 10, and the packet 90. */
   reviewSections?: { order: number; Component: ComponentType<ReviewProps> }[]

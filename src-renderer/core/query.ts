@@ -1,4 +1,4 @@
-import { useCallback, useSyncExternalStore } from 'react'
+import { useCallback, useRef, useSyncExternalStore } from 'react'
 import type { InputOf, OperationName, ResultOf } from '../../src-main/api/operations.ts'
 import { listen } from './desktop.ts'
 import { type CallError, request } from './request.ts'
@@ -11,6 +11,7 @@ export interface Query<Data> {
 }
 
 const keptUnused = 40
+const longestRestMs = 400
 /** Leases and liveness move with the clock, which sends no event. */
 const tickMs = 60_000
 
@@ -36,10 +37,14 @@ class LiveQuery {
     this.#loading = true
     while (this.#stale && this.watchers.size > 0) {
       this.#stale = false
+      const asked = performance.now()
       await this.#ask().then(
         (json) => this.#answered(json),
         (error) => this.#set({ error }),
       )
+      // Under a stream of changes, a costly query must leave the core time for the rest.
+      const rest = Math.min(longestRestMs, 2 * (performance.now() - asked))
+      if (this.#stale) await new Promise((resolve) => setTimeout(resolve, rest))
     }
     this.#loading = false
   }
@@ -89,6 +94,13 @@ export function useQuery<Name extends OperationName>(
     [query],
   )
   return useSyncExternalStore(subscribe, () => query?.state ?? idle) as Query<ResultOf<Name>>
+}
+
+/** The latest value that was not undefined: what to keep on screen while a changed input is answered. */
+export function useLatest<Value>(value: Value | undefined): Value | undefined {
+  const latest = useRef(value)
+  if (value !== undefined) latest.current = value
+  return latest.current
 }
 
 export function refreshQueries(): void {

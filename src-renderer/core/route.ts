@@ -1,5 +1,7 @@
+import { useEffect } from 'react'
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
+import { about } from './desktop.ts'
 
 /** A place in the window. `id` is what the screen has selected, and `at` a place inside that. */
 export interface Route {
@@ -18,10 +20,13 @@ interface History {
 }
 
 const useHistory = create<History>()(
-  persist((): History => ({ route: { screen: 'sessions' }, left: {}, behind: [], ahead: [] }), {
-    name: 'route',
-    partialize: ({ route, left }) => ({ route, left }),
-  }),
+  persist(
+    (): History => ({ route: { screen: about.demo ? 'reliefs' : 'sessions' }, left: {}, behind: [], ahead: [] }),
+    {
+      name: 'route',
+      partialize: ({ route, left }) => ({ route, left }),
+    },
+  ),
 )
 
 export const useRoute = (): Route => useHistory((history) => history.route)
@@ -34,6 +39,15 @@ export function navigate(to: Route, { replace = false } = {}): void {
     behind: replace ? behind : [...behind.slice(-50), route],
     ahead: [],
   }))
+}
+
+/** The id that a screen has selected. With none, `first` is pinned, so that a new first item never takes its place. */
+export function useSelected(screen: string, first: string | undefined): string | undefined {
+  const route = useRoute()
+  useEffect(() => {
+    if (route.screen === screen && !route.id && first) navigate({ screen, id: first }, { replace: true })
+  }, [screen, route, first])
+  return route.id ?? first
 }
 
 /** Opens a session's brief or, given a ref, its transcript at that place. */

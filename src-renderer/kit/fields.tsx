@@ -1,5 +1,5 @@
 import { Search } from 'lucide-react'
-import { type ComponentProps, type ReactNode, useId } from 'react'
+import { type ComponentProps, type KeyboardEvent, type ReactNode, useId } from 'react'
 import { attempt } from './toast.tsx'
 
 interface FieldProps {
@@ -37,12 +37,17 @@ export function TextArea({ onChange, ...rest }: Typed<'textarea'>): ReactNode {
   return <textarea className="input" onChange={(event) => onChange?.(event.target.value)} {...rest} />
 }
 
+function toList({ key, currentTarget }: KeyboardEvent<HTMLInputElement>): void {
+  if (key === 'ArrowDown' || key === 'Enter')
+    currentTarget.closest('.pane')?.querySelector<HTMLElement>('.list')?.focus()
+}
+
 /** The window's Find command focuses it. */
 export function SearchInput({ label, ...rest }: Typed<'input'> & { label: string }): ReactNode {
   return (
     <div className="search">
       <Search />
-      <TextInput type="search" aria-label={label} placeholder={label} {...rest} />
+      <TextInput type="search" aria-label={label} placeholder={label} onKeyDown={toList} {...rest} />
     </div>
   )
 }

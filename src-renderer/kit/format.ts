@@ -27,6 +27,13 @@ export function dateTime(time: number | string): string {
   return new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' })
 }
 
+/** The time of day, with the date if that is not today. */
+export function clock(time: number): string {
+  const date = new Date(time)
+  const today = date.toDateString() === new Date().toDateString()
+  return today ? date.toLocaleTimeString(undefined, { timeStyle: 'short' }) : dateTime(time)
+}
+
 export function bytes(size: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(1, size)) / 3))
   return `${Number((size / 1000 ** power).toPrecision(3))} ${['B', 'KB', 'MB', 'GB', 'TB'][power]}`

@@ -11,6 +11,8 @@ interface ListProps<Item> {
   groupOf?(item: Item): string
   /** 52 fits a `ListItem` with a detail, 32 one without. */
   rowHeight?: number
+  /** Called when the last rows come into view, for a list that loads more. */
+  onEnd?(): void
   children(item: Item): ReactNode
 }
 
@@ -28,7 +30,7 @@ const steps: Record<string, number> = {
 
 /** A screen's list: any length, one selection, moved by the arrow keys. It fills a side `Pane`. */
 export function List<Item>(props: ListProps<Item>): ReactNode {
-  const { label, items, keyOf, selected, onSelect, groupOf, rowHeight = 52, children } = props
+  const { label, items, keyOf, selected, onSelect, groupOf, rowHeight = 52, onEnd, children } = props
   const id = useId()
   const scroller = useRef<HTMLDivElement>(null)
   const headings = useMemo(() => headingsOf(items, groupOf), [items, groupOf])
@@ -50,6 +52,11 @@ export function List<Item>(props: ListProps<Item>): ReactNode {
   useEffect(() => {
     if (position >= 0) virtualizer.scrollToIndex(position)
   }, [selected])
+
+  const nearEnd = (rows.at(-1)?.index ?? 0) > items.length - 50
+  useEffect(() => {
+    if (nearEnd) onEnd?.()
+  })
 
   function onKeyDown(event: KeyboardEvent): void {
     const step = event.ctrlKey || event.metaKey || event.altKey ? undefined : steps[event.key]

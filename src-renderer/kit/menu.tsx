@@ -2,10 +2,25 @@ import { Ellipsis } from 'lucide-react'
 import { DropdownMenu } from 'radix-ui'
 import type { ReactElement, ReactNode } from 'react'
 import type { Action } from '../core/feature.ts'
-import { IconButton } from './button.tsx'
+import { Button, type ButtonProps, IconButton } from './button.tsx'
 import { classes } from './format.ts'
-import { Keys } from './shortcut.tsx'
+import { Keys, shortcutText } from './shortcut.tsx'
 import { attempt } from './toast.tsx'
+
+export function ActionButton({ action, variant }: { action: Action; variant?: ButtonProps['variant'] }): ReactNode {
+  const { label, icon, shortcut, danger, disabled, run } = action
+  return (
+    <Button
+      variant={danger ? 'danger' : variant}
+      icon={icon}
+      disabled={disabled}
+      title={shortcut && `${label} (${shortcutText(shortcut)})`}
+      onClick={run}
+    >
+      {label}
+    </Button>
+  )
+}
 
 interface MenuProps {
   label: string

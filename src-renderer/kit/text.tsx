@@ -17,14 +17,21 @@ export function Code({ label, children }: { label: string; children: string }): 
 const foldedLines = 8
 const foldedLength = 900
 
+interface ProseProps {
+  children: string
+  mono?: boolean
+  open?: boolean
+  format?(text: string): ReactNode
+}
+
 /** A person's or an agent's words, with their line breaks. Long ones start folded. */
-export function Prose({ children, mono }: { children: string; mono?: boolean }): ReactNode {
-  const [unfolded, setUnfolded] = useState(false)
+export function Prose({ children, mono, open = false, format = (text) => text }: ProseProps): ReactNode {
+  const [unfolded, setUnfolded] = useState(open)
   const start = children.slice(0, foldedLength).split('\n', foldedLines).join('\n').toWellFormed()
   const long = children.length - start.length > 80
   return (
     <div className={classes('prose', mono && 'mono')}>
-      {long && !unfolded ? `${start.trimEnd()}… ` : children}
+      {format(long && !unfolded ? `${start.trimEnd()}… ` : children)}
       {long && (
         <Button variant="link" className="fold" onClick={() => setUnfolded(!unfolded)}>
           {unfolded ? 'Show less' : 'Show all'}

@@ -1,0 +1,63 @@
+import { nativeTheme } from 'electron'
+import type { Settings } from '../store/settings.ts'
+import { messageOf } from '../system/errors.ts'
+import type { Machine } from '../system/machine.ts'
+import { clearProblem, recordProblem } from '../system/problems.ts'
+import type { Attention } from './attention.ts'
+import type { CoreProcess } from './core-process.ts'
+import { setStartAtLogin } from './login.ts'
+
+/** A snooze ends without any change to report. */
+const tickMs = 60_000
+const restMs = 250
+
+/** Keeps the theme, the login item and the tray in step with the store. Gives the function to call on a change. */
+export function followStore(machine: Machine, core: CoreProcess, attention: Attention, demo: boolean): () => void {
+  let startAtLogin: boolean | undefined
+  let reading = false
+  let stale = false
+
+  function apply(settings: Settings): void {
+    if (nativeTheme.themeSource !== settings.theme) nativeTheme.themeSource = settings.theme
+    // A second Baton on another data folder must not take away the first one's login item.
+    const changed = settings.startAtLogin !== (startAtLogin ?? false)
+    startAtLogin = settings.startAtLogin
+    if (demo || !changed) return
+    try {
+      setStartAtLogin(machine, startAtLogin)
+      clearProblem(machine, 'start at login')
+    } catch (error) {
+      recordProblem(machine, 'start at login', messageOf(error))
+    }
+  }
+
+  async function read(): Promise<void> {
+    apply(await core.call('settings', {}))
+    const reliefs = await core.call('relief list', { refresh: false })
+    attention.show(
+      reliefs
+        .filter(
+          ({ state, snoozedUntil, whenIdle }) =>
+            state === 'requested' && !whenIdle && (snoozedUntil ?? 0) <= machine.now(),
+        )
+        .map(({ id, predecessor, project, why }) => ({ id, title: `${predecessor} in ${project}`, why })),
+    )
+  }
+
+  async function onChange(): Promise<void> {
+    stale = true
+    if (reading) return
+    reading = true
+    while (stale) {
+      stale = false
+      // The window and `doctor` show a store that cannot be read.
+      await read().catch(() => {})
+      await new Promise((resolve) => setTimeout(resolve, restMs))
+    }
+    reading = false
+  }
+
+  setInterval(onChange, tickMs)
+  void onChange()
+  return () => void onChange()
+}

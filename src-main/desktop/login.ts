@@ -1,0 +1,25 @@
+import { rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { app } from 'electron'
+import { writeFileAtomic } from '../system/files.ts'
+import { homeFolder, type Machine } from '../system/machine.ts'
+import { autostartEntry } from './launch.ts'
+
+/** What starts this app again. An AppImage runs from a mount that is gone by then. */
+export function ownCommand({ env }: Machine): [string, ...string[]] {
+  const sandbox = app.commandLine.hasSwitch('no-sandbox') ? ['--no-sandbox'] : []
+  return [env.APPIMAGE || process.execPath, ...(app.isPackaged ? [] : [app.getAppPath()]), ...sandbox]
+}
+
+export function setStartAtLogin(machine: Machine, start: boolean): void {
+  const [path, ...rest] = ownCommand(machine)
+  const args = [...rest, '--hidden']
+  if (machine.platform !== 'linux') {
+    const current = app.getLoginItemSettings({ path, args }).openAtLogin
+    if (current !== start) app.setLoginItemSettings({ openAtLogin: start, path, args })
+    return
+  }
+  const file = join(machine.env.XDG_CONFIG_HOME || join(homeFolder(machine), '.config'), 'autostart', 'baton.desktop')
+  if (start) writeFileAtomic(file, autostartEntry([path, ...args]))
+  else rmSync(file, { force: true })
+}

@@ -1,0 +1,91 @@
+import './reliefs.css'
+import { Inbox } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { ReliefSummary } from '../../src-main/relief/summary.ts'
+import {
+  Badge,
+  Button,
+  Empty,
+  type Feature,
+  List,
+  ListItem,
+  Loaded,
+  navigate,
+  Pane,
+  type Query,
+  Time,
+  useQuery,
+  useSelected,
+} from '../kit/index.ts'
+import { causes, groupOf, inboxOrder, waits } from './causes.ts'
+import { Outcome, outcomeOf } from './outcome.tsx'
+import { Review } from './review.tsx'
+
+export const useReliefs = (): Query<ReliefSummary[]> => useQuery('relief list', { refresh: false })
+
+function ReliefsScreen(): ReactNode {
+  return <Loaded query={useReliefs()}>{(reliefs) => <ReliefInbox reliefs={inboxOrder(reliefs)} />}</Loaded>
+}
+
+function ReliefInbox({ reliefs }: { reliefs: ReliefSummary[] }): ReactNode {
+  const id = useSelected('reliefs', reliefs[0]?.id)
+  const selected = reliefs.find((relief) => relief.id === id)
+  if (reliefs.length === 0) {
+    return (
+      <Pane title="Reliefs">
+        <Empty
+          icon={Inbox}
+          title="No relief waits for you"
+          actions={<Button onClick={() => navigate({ screen: 'sessions' })}>Choose a session to hand over</Button>}
+        >
+          When an agent reaches a usage limit, fills its context or dies, a request appears here for you to approve.
+        </Empty>
+      </Pane>
+    )
+  }
+  return (
+    <>
+      <Pane side title="Reliefs">
+        <List
+          label="Reliefs"
+          items={reliefs}
+          keyOf={({ id }) => id}
+          groupOf={groupOf}
+          selected={id}
+          onSelect={({ id }) => navigate({ screen: 'reliefs', id }, { replace: true })}
+        >
+          {(relief) => <ReliefItem relief={relief} />}
+        </List>
+      </Pane>
+      {selected?.state === 'requested' && <Review key={selected.id} relief={selected} />}
+      {selected && selected.state !== 'requested' && <Outcome key={selected.id} relief={selected} />}
+    </>
+  )
+}
+
+function ReliefItem({ relief }: { relief: ReliefSummary }): ReactNode {
+  const { title, predecessor, project, cause, state, whenIdle, decidedAt, requestedAt } = relief
+  const Icon = causes[cause].icon
+  const { label, tone } =
+    state === 'requested' ? { label: whenIdle && 'When idle', tone: 'accent' as const } : outcomeOf(relief)
+  return (
+    <ListItem
+      mark={<Icon className={waits(relief) ? 'accent' : undefined} />}
+      title={title ?? predecessor}
+      aside={<Time at={decidedAt ?? requestedAt} />}
+      detail={`${predecessor} · ${project}`}
+      badge={label && <Badge tone={tone}>{label}</Badge>}
+    />
+  )
+}
+
+export const feature: Feature = {
+  screen: {
+    id: 'reliefs',
+    title: 'Reliefs',
+    icon: Inbox,
+    order: 10,
+    Component: ReliefsScreen,
+    useCount: () => useReliefs().data?.filter(waits).length ?? 0,
+  },
+}

@@ -1,0 +1,183 @@
+import { CircleCheck, CircleDashed, Fence, type LucideIcon, Play, Undo2 } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { create } from 'zustand'
+import type { Launched } from '../../src-main/relief/launch.ts'
+import type { ReliefSummary } from '../../src-main/relief/summary.ts'
+import {
+  type Action,
+  ActionButton,
+  agentName,
+  Badge,
+  Button,
+  CopyLine,
+  call,
+  count,
+  Loaded,
+  Notice,
+  Page,
+  Pane,
+  Row,
+  Rows,
+  Section,
+  Time,
+  type Tone,
+  toast,
+  useOffer,
+  useQuery,
+} from '../kit/index.ts'
+import { handOver } from './hand-over.ts'
+import { Contents, Pass } from './parts.tsx'
+
+/** How each launch from this window went, by relief. */
+const useLaunches = create<Record<string, Launched>>(() => ({}))
+
+export const noteLaunch = (relief: string, launched: Launched): void => useLaunches.setState({ [relief]: launched })
+
+export function outcomeOf({ state, stalled, successorState }: ReliefSummary): { label: string; tone: Tone } {
+  if (state !== 'approved') return { label: state.replace(/^./, (first) => first.toUpperCase()), tone: 'neutral' }
+  if (stalled) return { label: 'Not started', tone: 'warn' }
+  return successorState === 'starting' ? { label: 'Starting', tone: 'accent' } : { label: 'Approved', tone: 'good' }
+}
+
+const closed: Partial<Record<ReliefSummary['state'], string>> = {
+  rejected: 'You rejected this request. Nothing moved.',
+  withdrawn: 'This request was withdrawn, since its cause passed. Nothing moved.',
+  undone: 'You undid this relief. What had moved went back, and no file was touched.',
+}
+
+/** A relief that was decided: how far the successor has come, and the way back. */
+export function Outcome({ relief }: { relief: ReliefSummary }): ReactNode {
+  const { id, state, title, predecessor, successor, successorAgent, successorState, canUndo } = relief
+  const query = useQuery('relief show', { id })
+  const { label, tone } = outcomeOf(relief)
+  const approved = state === 'approved'
+
+  const undo: Action | false = canUndo && {
+    label: 'Undo',
+    icon: Undo2,
+    async run() {
+      const { claims } = await call('relief undo', { id })
+      toast(`${predecessor} has the work again, with ${count(claims.length, 'claim')}`)
+    },
+  }
+  const launch: Action | false = approved &&
+    (successorState === 'starting' || successorState === 'gone') && {
+      label: relief.route === 'clear' && successorState === 'starting' ? 'Wait again' : 'Launch again',
+      icon: Play,
+      run: async () => noteLaunch(id, await call('relief launch', { id })),
+    }
+  const again: Action | false = !approved && { ...handOver(predecessor), label: 'Request again' }
+  const actions = [undo, launch, again].filter((action) => !!action)
+  useOffer(`Relief of ${predecessor}`, actions)
+
+  return (
+    <Pane
+      title={
+        <span className="inline">
+          <span className="truncate">{title ?? predecessor}</span>
+          <Badge tone={tone}>{label}</Badge>
+        </span>
+      }
+      actions={actions.map((action) => (
+        <ActionButton
+          key={action.label}
+          action={action}
+          variant={action === launch && relief.stalled ? 'primary' : undefined}
+        />
+      ))}
+    >
+      <Page label="Relief">
+        <div className="stack close">
+          <Pass
+            relief={relief}
+            successor={successor && successorAgent ? { id: successor, detail: agentName(successorAgent) } : undefined}
+          />
+          {closed[state] && <Notice>{closed[state]}</Notice>}
+          {approved && <NextStep relief={relief} />}
+        </div>
+        {approved && <Progress relief={relief} />}
+        <Loaded query={query}>{(view) => view.moves && <Contents view={view} />}</Loaded>
+      </Page>
+    </Pane>
+  )
+}
+
+function NextStep({ relief }: { relief: ReliefSummary }): ReactNode {
+  const { id, route, stalled, predecessor, successor, successorState } = relief
+  const launched = useLaunches((launches) => launches[id])
+  const line = launched?.line ?? relief.line
+  const starting = successorState === 'starting'
+  if (stalled && route === 'clear') {
+    return (
+      <Notice tone="warn" title="No /clear came in time">
+        Wait again, or undo to give the work back.
+      </Notice>
+    )
+  }
+  if (starting && route === 'clear') {
+    return (
+      <Notice tone="accent" title={`Type /clear in the terminal of ${predecessor}`}>
+        The fresh session there becomes {successor}, and gets the packet.
+      </Notice>
+    )
+  }
+  if (!line || !(starting || (route !== 'new' && !relief.acknowledgedAt) || (launched && successorState === 'gone')))
+    return null
+  return (
+    <>
+      {stalled ? (
+        <Notice tone="warn" title={`${successor} has not started`}>
+          It holds the claims meanwhile. Launch it again, run this line yourself, or undo.
+        </Notice>
+      ) : (
+        <Notice
+          tone="accent"
+          title={launched?.opened ? `A terminal opened for ${successor}` : `Start ${successor} with this line`}
+        >
+          {launched?.opened ? 'If you do not see it, run this line in a terminal of your own.' : launched?.reason}
+        </Notice>
+      )}
+      <CopyLine label="Launch line" text={line} />
+    </>
+  )
+}
+
+const step = (done: boolean): { icon: LucideIcon; tone: Tone } =>
+  done ? { icon: CircleCheck, tone: 'good' } : { icon: CircleDashed, tone: 'neutral' }
+
+function Progress({ relief }: { relief: ReliefSummary }): ReactNode {
+  const { id, route, predecessor, successor, successorState, decidedAt, acknowledgedAt, fenced } = relief
+  const started = successorState !== 'starting'
+  return (
+    <Section title="Progress">
+      <Rows>
+        <Row
+          {...step(true)}
+          title={successor ? `Approved: ${successor} holds the work` : 'Approved on the other device'}
+        >
+          {decidedAt && <Time at={decidedAt} />}
+        </Row>
+        {(route === 'new' || route === 'clear') && (
+          <Row {...step(started)} title={started ? `${successor} has started` : `Waiting for ${successor} to start`} />
+        )}
+        {route && route !== 'resume' && (
+          <Row
+            {...step(acknowledgedAt !== null)}
+            title={acknowledgedAt ? 'It acknowledged the packet' : 'It has not acknowledged the packet yet'}
+          >
+            {acknowledgedAt && <Time at={acknowledgedAt} />}
+          </Row>
+        )}
+        {fenced && (
+          <Row
+            icon={Fence}
+            title={`${predecessor} is fenced`}
+            detail="Its edits in this worktree are refused. It can still read and answer."
+          >
+            <Button onClick={() => call('relief let-go', { id })}>Let go</Button>
+          </Row>
+        )}
+      </Rows>
+    </Section>
+  )
+}

@@ -1,0 +1,120 @@
+import { ArrowRight, Crown, History, Lock, Mail, StickyNote } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { Moves } from '../../src-main/relief/review.ts'
+import type { ReliefSummary } from '../../src-main/relief/summary.ts'
+import type { ReliefView } from '../../src-main/relief/view.ts'
+import { byOrder, features } from '../core/feature.ts'
+import {
+  agentName,
+  Boundary,
+  Button,
+  baseName,
+  Code,
+  CopyButton,
+  count,
+  navigate,
+  openSession,
+  Prose,
+  Row,
+  Rows,
+  Section,
+  Time,
+} from '../kit/index.ts'
+import { causes, whyOf } from './causes.ts'
+
+interface PassProps {
+  relief: ReliefSummary
+  successor: { id: string; detail: string } | undefined
+}
+
+/** Who hands over to whom, and why. */
+export function Pass({ relief, successor }: PassProps): ReactNode {
+  const { predecessor, agent, project, session, cause, requestedAt } = relief
+  return (
+    <Rows>
+      <div className="pass">
+        <div>
+          <button type="button" onClick={() => navigate({ screen: 'team', id: predecessor })}>
+            {predecessor}
+          </button>
+          <small>
+            {agentName(agent)} · {project}
+          </small>
+        </div>
+        {successor && <ArrowRight aria-label="to" role="img" />}
+        {successor && (
+          <div>
+            <strong>{successor.id}</strong>
+            <small>{successor.detail}</small>
+          </div>
+        )}
+      </div>
+      <Row icon={causes[cause].icon} title={whyOf(relief)}>
+        <Time at={requestedAt} />
+        {session && (
+          <Button variant="link" onClick={() => openSession(session)}>
+            Open session
+          </Button>
+        )}
+      </Row>
+    </Rows>
+  )
+}
+
+function WhatMoves({ title, moves }: { title: string; moves: Moves }): ReactNode {
+  const { claims, leads, notes, messages, checkpoints } = moves
+  const totals = [count(claims.length, 'claim'), count(notes.length, 'note'), count(messages.length, 'message')]
+  return (
+    <Section title={title} hint={totals.join(', ')}>
+      <Rows limit={12}>
+        {claims.map((target) => (
+          <Row key={target} icon={Lock} title={<code>{target}</code>}>
+            Claim
+          </Row>
+        ))}
+        {notes.map(({ id, text, file }) => (
+          <Row key={id} icon={StickyNote} title={<Prose>{text}</Prose>}>
+            {file ? baseName(file) : 'Note'}
+          </Row>
+        ))}
+        {messages.map(({ id, text, from }) => (
+          <Row key={id} icon={Mail} title={<Prose>{text}</Prose>}>
+            From {from === 'person' ? 'you' : from}
+          </Row>
+        ))}
+        {leads.length > 0 && <Row icon={Crown} title={`The lead of ${leads.join(', ')}`} />}
+        {checkpoints > 0 && <Row icon={History} title={count(checkpoints, 'checkpoint')} />}
+        {claims.length + notes.length + messages.length + leads.length + checkpoints === 0 && (
+          <Row title={<span className="muted">It holds nothing.</span>} />
+        )}
+      </Rows>
+    </Section>
+  )
+}
+
+/** What moves, what the other features show, and the packet. */
+export function Contents({ view }: { view: ReliefView }): ReactNode {
+  const { id, predecessor, session, state, moves, packet } = view
+  const open = state === 'requested'
+  const sections = byOrder(features.flatMap((feature) => feature.reviewSections ?? []))
+  return (
+    <>
+      {moves && <WhatMoves title={open ? 'What moves' : 'What moved'} moves={moves} />}
+      {session &&
+        sections.map(({ order, Component }) => (
+          <Boundary key={order}>
+            <Component relief={id} instance={predecessor} session={session} open={open} />
+          </Boundary>
+        ))}
+      {packet && (
+        <Section
+          title="Packet"
+          hint={`As the successor ${open ? 'will read' : 'got'} it, ${count(packet.length, 'character')}`}
+          actions={<CopyButton text={packet} label="Copy the packet" />}
+        >
+          <Code label="The packet's text">{packet}</Code>
+        </Section>
+      )}
+    </>
+  )
+}

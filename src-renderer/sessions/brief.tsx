@@ -1,0 +1,264 @@
+import { ArrowUpRight, Bot, Circle, CircleCheck, CircleDot, FilePen, GitBranch } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { Brief, Command, GitState } from '../../src-main/brief/brief.ts'
+import type { Session } from '../../src-main/catalog/session.ts'
+import type { InstanceStatus } from '../../src-main/team/status.ts'
+import {
+  agentName,
+  ago,
+  Badge,
+  Button,
+  clock,
+  count,
+  Facts,
+  IconButton,
+  Loaded,
+  Notice,
+  navigate,
+  openSession,
+  Page,
+  Prose,
+  Row,
+  Rows,
+  Section,
+  shortPath,
+  Time,
+  tokens,
+  useQuery,
+} from '../kit/index.ts'
+import { ContextGauge } from '../team/standing.tsx'
+import { ContextPicture } from './context-picture.tsx'
+import { formatted, instructionKinds, outcomes } from './marks.tsx'
+
+export function BriefPage({ session, instance }: { session: Session; instance?: InstanceStatus }): ReactNode {
+  return (
+    <Loaded query={useQuery('brief', { session: session.id })} label="Reading the session…">
+      {(brief) => (
+        <Page label="Brief">
+          <Troubles brief={brief} />
+          <About brief={brief} session={session} instance={instance} />
+          <Instructions brief={brief} />
+          <Standing brief={brief} />
+          <Context brief={brief} instance={instance} />
+          <Files brief={brief} git={brief.git} />
+          <Work brief={brief} />
+        </Page>
+      )}
+    </Loaded>
+  )
+}
+
+function Open({ session, at }: { session: string; at: string }): ReactNode {
+  return <IconButton icon={ArrowUpRight} label="Show in the transcript" onClick={() => openSession(session, at)} />
+}
+
+function Troubles({ brief: { ending, skippedLines } }: { brief: Brief }): ReactNode {
+  const { kind, message, resetsAt } = ending
+  return (
+    <>
+      {kind === 'usage-limit' && (
+        <Notice tone="warn" title="It stopped at a usage limit">
+          {resetsAt ? `The limit's reset: ${clock(resetsAt)}, ${ago(resetsAt)}.` : message}
+        </Notice>
+      )}
+      {(kind === 'error' || kind === 'throttled') && (
+        <Notice tone="warn" title={kind === 'error' ? 'It stopped on an error' : 'It was throttled'}>
+          {message}
+        </Notice>
+      )}
+      {skippedLines > 0 && (
+        <Notice tone="warn">{count(skippedLines, 'line')} of the transcript could not be read.</Notice>
+      )}
+    </>
+  )
+}
+
+function About({ brief, session, instance }: { brief: Brief; session: Session; instance?: InstanceStatus }): ReactNode {
+  const { agent, model, cwd, branch, startedAt } = brief
+  const { quota, updatedAt } = session
+  return (
+    <Facts
+      facts={{
+        Agent: [agentName(agent), model, quota && `${Math.round(quota.usedPercent)}% of its allowance used`]
+          .filter(Boolean)
+          .join(' · '),
+        Folder: (
+          <span className="inline wrap">
+            {shortPath(cwd)}
+            {branch && <Badge icon={GitBranch}>{branch}</Badge>}
+          </span>
+        ),
+        Instance: instance && (
+          <Button variant="link" onClick={() => navigate({ screen: 'team', id: instance.id })}>
+            {instance.id}
+          </Button>
+        ),
+        Active: (
+          <>
+            <Time at={updatedAt} />
+            {startedAt && <span className="muted">, since {clock(startedAt)}</span>}
+          </>
+        ),
+      }}
+    />
+  )
+}
+
+function Instructions({ brief: { id, instructions } }: { brief: Brief }): ReactNode {
+  return (
+    <Section title="Your instructions" hint={instructions.length || 'None'}>
+      {instructions.length > 0 && (
+        <Rows limit={9}>
+          {instructions.map(({ text, kind, ref, question }) => (
+            <Row
+              key={ref}
+              title={<Prose mono={kind === 'shell'}>{text}</Prose>}
+              detail={question && `It had asked: ${question}`}
+            >
+              {instructionKinds[kind] && <Badge>{instructionKinds[kind]}</Badge>}
+              <Open session={id} at={ref} />
+            </Row>
+          ))}
+        </Rows>
+      )}
+    </Section>
+  )
+}
+
+const todoMarks = {
+  completed: { icon: CircleCheck, tone: 'good', label: 'Done' },
+  in_progress: { icon: CircleDot, tone: 'accent', label: 'In progress' },
+  pending: { icon: Circle, tone: 'neutral', label: 'To do' },
+} as const
+
+function Standing({ brief: { id, lastReply, todos, checks } }: { brief: Brief }): ReactNode {
+  if (!lastReply && todos.length + checks.length === 0) return null
+  return (
+    <Section title="Where it stands">
+      <Rows>
+        {lastReply && (
+          <Row icon={Bot} title={<Prose format={formatted}>{lastReply.text}</Prose>}>
+            Last reply
+            <Open session={id} at={lastReply.ref} />
+          </Row>
+        )}
+        {checks.map((check) => (
+          <CommandRow key={check.kind + check.ref} session={id} command={check}>
+            {check.editedSince.length > 0 && (
+              <Badge tone="warn" title={check.editedSince.join('\n')}>
+                {count(check.editedSince.length, 'file')} edited since
+              </Badge>
+            )}
+          </CommandRow>
+        ))}
+        {todos.map(({ text, status }) => (
+          <Row key={text} {...todoMarks[status]} title={text}>
+            {todoMarks[status].label}
+          </Row>
+        ))}
+      </Rows>
+    </Section>
+  )
+}
+
+function CommandRow({
+  session,
+  command,
+  children,
+}: {
+  session: string
+  command: Command
+  children?: ReactNode
+}): ReactNode {
+  const outcome = outcomes[command.outcome]
+  return (
+    <Row {...outcome} title={<div className="mono truncate">{command.command}</div>}>
+      {children}
+      {outcome.label}
+      <Open session={session} at={command.ref} />
+    </Row>
+  )
+}
+
+function Context({ brief, instance }: { brief: Brief; instance?: InstanceStatus }): ReactNode {
+  const { id, contextTokens, compactions } = brief
+  const points = useQuery('context', { session: id }).data ?? []
+  if (points.length < 3) return null
+  const now = contextTokens === null ? 'Unknown' : `${tokens(contextTokens)} tokens`
+  return (
+    <Section
+      title="Context"
+      hint={`${now} now, ${count(compactions, 'compaction')}`}
+      actions={<ContextGauge context={instance?.context} />}
+    >
+      <ContextPicture
+        points={points}
+        limit={instance?.context?.compactsAt ?? null}
+        onOpen={(ref) => openSession(id, ref)}
+      />
+    </Section>
+  )
+}
+
+function Files({ brief: { filesChanged }, git: { dirty } }: { brief: Brief; git: GitState }): ReactNode {
+  const own = new Set(dirty.own)
+  const row = (path: string, state: ReactNode): ReactNode => (
+    <Row key={path} icon={FilePen} title={<code>{path}</code>}>
+      {state}
+    </Row>
+  )
+  const files = [...new Set([...filesChanged, ...own])]
+  const others = dirty.others.length + dirty.unknown.length
+  return (
+    <>
+      {files.length > 0 && (
+        <Section title="Files changed" hint={files.length}>
+          <Rows limit={9}>{files.map((path) => row(path, own.has(path) && 'Uncommitted'))}</Rows>
+        </Section>
+      )}
+      {others > 0 && (
+        <Section title="Also uncommitted in its folder" hint={others}>
+          <Rows limit={6}>
+            {dirty.others.map(({ path, session }) =>
+              row(
+                path,
+                <Button variant="link" onClick={() => openSession(session)}>
+                  By another session
+                </Button>,
+              ),
+            )}
+            {dirty.unknown.map((path) => row(path, 'Author unknown'))}
+          </Rows>
+        </Section>
+      )}
+    </>
+  )
+}
+
+function Work({ brief: { id, commands, subagents } }: { brief: Brief }): ReactNode {
+  return (
+    <>
+      {commands.length > 0 && (
+        <Section title="Commands" hint={commands.length}>
+          <Rows limit={6}>
+            {commands.map((command) => (
+              <CommandRow key={command.ref} session={id} command={command} />
+            ))}
+          </Rows>
+        </Section>
+      )}
+      {subagents.length > 0 && (
+        <Section title="Subagents" hint={subagents.length}>
+          <Rows limit={6}>
+            {subagents.map((subagent) => (
+              <Row key={subagent.id} icon={Bot} title={subagent.description ?? subagent.id}>
+                {count(subagent.filesChanged.length, 'file')}, {count(subagent.commands.length, 'command')}
+                <Open session={id} at={`${subagent.id}:start`} />
+              </Row>
+            ))}
+          </Rows>
+        </Section>
+      )}
+    </>
+  )
+}

@@ -1,0 +1,45 @@
+import type { ReactNode } from 'react'
+import type { ContextPoint } from '../../src-main/catalog/session.ts'
+import { count, tokens } from '../kit/index.ts'
+
+interface Props {
+  points: ContextPoint[]
+  /** Where the agent compacts, if that is known. */
+  limit: number | null
+  onOpen(ref: string): void
+}
+
+/** Context use from the first reply to the last. Each compaction is a mark that opens the transcript there. */
+export function ContextPicture({ points, limit, onOpen }: Props): ReactNode {
+  const peak = Math.max(1, ...points.map((point) => point.contextTokens ?? 0))
+  const top = Math.max(peak, limit ?? 0)
+  const xOf = (index: number): number => (100 * index) / Math.max(1, points.length - 1)
+  const line = points
+    .flatMap(({ contextTokens }, index) =>
+      contextTokens === null ? [] : `${xOf(index)},${100 - (100 * contextTokens) / top}`,
+    )
+    .join(' ')
+  const compactions = points.flatMap((point, index) => (point.compaction ? { ref: point.ref, x: xOf(index) } : []))
+  return (
+    <div className="context-picture">
+      <small>{limit === top ? `Compacts near ${tokens(top)}` : `Peak ${tokens(top)}`}</small>
+      <div className="plot">
+        <svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img">
+          <title>{`Context use peaked at ${tokens(peak)} tokens, with ${count(compactions.length, 'compaction')}`}</title>
+          <polygon points={`0,100 ${line} 100,100`} />
+          <polyline points={line} />
+        </svg>
+        {compactions.map(({ ref, x }, index) => (
+          <button
+            key={ref}
+            type="button"
+            style={{ left: `${x}%` }}
+            aria-label={`Compaction ${index + 1}`}
+            title={`Compaction ${index + 1}: open it in the transcript`}
+            onClick={() => onOpen(ref)}
+          />
+        ))}
+      </div>
+    </div>
+  )
+}

@@ -1,0 +1,53 @@
+import { Ban, Check, CircleHelp, type LucideIcon, X } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { Instruction, Outcome } from '../../src-main/brief/brief.ts'
+import type { SessionStatus } from '../../src-main/catalog/session.ts'
+import type { Tone } from '../kit/index.ts'
+
+export const statuses: Record<SessionStatus, { label: string; tone: Tone; hollow?: boolean }> = {
+  live: { label: 'Live', tone: 'good' },
+  idle: { label: 'Idle', tone: 'good', hollow: true },
+  'rate-limited': { label: 'Usage limit', tone: 'warn' },
+  killed: { label: 'Killed', tone: 'bad', hollow: true },
+  ended: { label: 'Ended', tone: 'neutral', hollow: true },
+}
+
+export const outcomes: Record<Outcome, { label: string; tone: Tone; icon: LucideIcon }> = {
+  passed: { label: 'Passed', tone: 'good', icon: Check },
+  failed: { label: 'Failed', tone: 'bad', icon: X },
+  rejected: { label: 'Rejected', tone: 'warn', icon: Ban },
+  unknown: { label: 'Unknown', tone: 'neutral', icon: CircleHelp },
+}
+
+export const instructionKinds: Record<Instruction['kind'], string | null> = {
+  prompt: null,
+  feedback: 'Feedback',
+  answer: 'Answer',
+  shell: 'Shell',
+  goal: 'Goal',
+  plan: 'Approved plan',
+}
+
+/** Odd parts of a split are what the pattern's group matched. */
+const around = (
+  text: string,
+  pattern: RegExp,
+  plain: (part: string) => ReactNode,
+  match: (part: string) => ReactNode,
+): ReactNode =>
+  // biome-ignore lint/suspicious/noArrayIndexKey: parts of a text never move
+  text.split(pattern).map((part, index) => <span key={index}>{index % 2 ? match(part) : plain(part)}</span>)
+
+export function highlighted(text: string, phrase: string): ReactNode {
+  if (phrase === '') return text
+  return around(text, new RegExp(`(${RegExp.escape(phrase)})`, 'i'), String, (part) => <mark>{part}</mark>)
+}
+
+/** An agent's code and emphasis, and no more of Markdown: no link, image or HTML ever comes alive. */
+export function formatted(text: string, phrase = ''): ReactNode {
+  const marked = (part: string): ReactNode => highlighted(part, phrase)
+  const bold = (part: string): ReactNode =>
+    around(part, /\*\*([^*\n]+)\*\*/, marked, (words) => <strong>{marked(words)}</strong>)
+  const inline = (part: string): ReactNode => around(part, /`([^`\n]+)`/, bold, (code) => <code>{marked(code)}</code>)
+  return around(text, /^```[^\n`]*\n(.*?)\n```$\n?/ms, inline, (code) => <code className="block">{marked(code)}</code>)
+}

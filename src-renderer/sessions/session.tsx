@@ -1,0 +1,124 @@
+import { Copy, EyeOff, FolderOpen, ListFilter, Play } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { Session } from '../../src-main/catalog/session.ts'
+import { features } from '../core/feature.ts'
+import {
+  type Action,
+  ActionButton,
+  agentName,
+  Badge,
+  baseName,
+  CallError,
+  CopyLine,
+  call,
+  Dialog,
+  desktop,
+  Menu,
+  navigate,
+  openDialog,
+  Pane,
+  Tabs,
+  toast,
+  useOffer,
+  useQuery,
+  useRoute,
+} from '../kit/index.ts'
+import { handOver } from '../reliefs/hand-over.ts'
+import { BriefPage } from './brief.tsx'
+import type { Filter } from './list.tsx'
+import { statuses } from './marks.tsx'
+import { Transcript } from './transcript.tsx'
+
+async function resume({ id, agent }: Session): Promise<void> {
+  const launched = await call('resume', { session: id }).catch(async (error) => {
+    if (!(error instanceof CallError && error.code === 'no-folder')) throw error
+    const cwd = await desktop('pickFolder', { title: "The session's folder is gone. Resume it in another" })
+    return cwd ? call('resume', { session: id, cwd }) : undefined
+  })
+  if (!launched?.line) return
+  const { line, opened, reason } = launched
+  if (opened) {
+    toast(`Opened ${agentName(agent)} in a terminal`, {
+      action: { label: 'Copy the line', run: () => desktop('copy', { text: line }) },
+    })
+    return
+  }
+  openDialog(() => (
+    <Dialog title="Resume with this line" description={reason}>
+      <CopyLine label="Launch line" text={line} />
+    </Dialog>
+  ))
+}
+
+async function hide(folder: string): Promise<void> {
+  const { hiddenFolders } = await call('settings', {})
+  await call('settings', { hiddenFolders: [...new Set([...hiddenFolders, folder])] })
+  toast(`Hid the sessions in ${baseName(folder)}`, { undo: () => call('settings', { hiddenFolders }) })
+}
+
+async function copy(what: string, text: string): Promise<void> {
+  await desktop('copy', { text })
+  toast(`Copied the ${what}`)
+}
+
+export function SessionPane({ session, onFilter }: { session: Session; onFilter(filter: Filter): void }): ReactNode {
+  const { id, title, status, cwd, file, consulted } = session
+  const { tab = 'brief', at } = useRoute()
+  const instance = useQuery('status', {}).data?.instances.findLast((instance) => instance.session === id)
+  const running = status === 'live' || status === 'idle'
+  const replaced = instance?.state === 'replaced'
+  const main = !consulted && !(replaced && instance.fenced) && handOver(id, instance?.relief)
+  const actions: Action[] = [
+    { label: 'Resume', icon: Play, shortcut: 'R', disabled: running || consulted, run: () => resume(session) },
+    // biome-ignore lint/correctness/useHookAtTopLevel: the features never change, so neither does the order
+    ...features.flatMap((feature) => feature.useSessionActions?.(session) ?? []),
+    {
+      label: 'Copy the brief',
+      icon: Copy,
+      run: async () => copy('brief', (await call('brief', { session: id })).text),
+    },
+    { label: "Copy the session's id", icon: Copy, run: () => copy('id', id) },
+    { label: 'Show the transcript file', icon: FolderOpen, run: () => desktop('reveal', { path: file }) },
+    { label: `List only ${baseName(cwd)}`, icon: ListFilter, run: () => onFilter({ folder: cwd }) },
+    { label: `Hide ${baseName(cwd)}`, icon: EyeOff, run: () => hide(cwd) },
+  ]
+  const show = (tab: string): void => navigate({ screen: 'sessions', id, tab, at }, { replace: true })
+  const other = tab === 'brief' ? 'transcript' : 'brief'
+  useOffer(title ?? 'Session', [
+    main,
+    ...actions,
+    { label: `Show the ${other}`, shortcut: 'T', run: () => show(other) },
+  ])
+
+  return (
+    <Pane
+      title={
+        <span className="inline">
+          <span className="truncate">{title ?? 'Untitled'}</span>
+          <Badge tone={statuses[status].tone}>{statuses[status].label}</Badge>
+          {replaced && <Badge>Replaced</Badge>}
+        </span>
+      }
+      actions={
+        <>
+          <Menu label="More actions" actions={actions.filter(({ shortcut }) => !shortcut)} />
+          {main && <ActionButton variant="primary" action={main} />}
+        </>
+      }
+    >
+      <Tabs
+        label="Session"
+        value={tab}
+        onChange={show}
+        tabs={[
+          { value: 'brief', label: 'Brief', content: <BriefPage session={session} instance={instance} /> },
+          { value: 'transcript', label: 'Transcript', content: <Transcript session={session} at={at} /> },
+        ]}
+      >
+        {actions.map(
+          (action) => action.shortcut && <ActionButton key={action.label} variant="quiet" action={action} />,
+        )}
+      </Tabs>
+    </Pane>
+  )
+}

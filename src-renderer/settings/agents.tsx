@@ -1,0 +1,141 @@
+import { BookOpen, CircleCheck, FilePen, FilePlus, Plug, X } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { AgentId } from '../../src-main/agents/agent.ts'
+import type { Check } from '../../src-main/setup/doctor.ts'
+import {
+  about,
+  agentName,
+  Button,
+  call,
+  IconButton,
+  Loaded,
+  Notice,
+  navigate,
+  Row,
+  Rows,
+  Section,
+  shortPath,
+  toast,
+  useQuery,
+  useRoute,
+} from '../kit/index.ts'
+
+/** Offered once there is a session to show, and until the person answers. */
+export function SetupOffer(): ReactNode {
+  const route = useRoute()
+  const due = useQuery('settings', {}).data?.setupOffered === false
+  const any = useQuery('sessions', due ? { limit: 200, cached: true } : null).data?.length
+  const lacking = useQuery('setup', any ? { dryRun: true } : null, { live: false }).data?.changes
+  const untouched = about.agents.every(({ id, hooked }) => !hooked || lacking?.some(({ agent }) => agent === id))
+  if (!due || !untouched || route.screen === 'settings') return null
+  return (
+    <Notice
+      tone="accent"
+      icon={Plug}
+      actions={
+        <>
+          <Button onClick={() => navigate({ screen: 'settings', id: 'agents' })}>See what changes</Button>
+          <IconButton icon={X} label="Do not set up now" onClick={() => call('settings', { setupOffered: true })} />
+        </>
+      }
+    >
+      You can hand over any session now. Set Baton up inside your agents, and claims will block their edits too.
+    </Notice>
+  )
+}
+
+export function Agents(): ReactNode {
+  const doctor = useQuery('doctor', {}, { live: false })
+  return (
+    <>
+      <p className="muted">
+        Baton reads every agent's sessions without set-up. With it, claims block edits, a replaced instance is fenced,
+        and agents can claim, write notes and message each other. Each file is backed up, and only Baton's entries
+        change.
+      </p>
+      {about.agents.map(
+        ({ id, name, hooked }) =>
+          hooked && (
+            <AgentSetup
+              key={id}
+              agent={id}
+              check={doctor.data?.checks.find((check) => check.name === name)}
+              onChange={doctor.reload}
+            />
+          ),
+      )}
+      <Section title="Other agents">
+        <Rows>
+          {about.agents.map(
+            ({ id, name, hooked }) =>
+              !hooked && (
+                <Row
+                  key={id}
+                  icon={BookOpen}
+                  title={name}
+                  detail="Its sessions are read, and it can be a successor. Claims do not block it."
+                />
+              ),
+          )}
+        </Rows>
+      </Section>
+    </>
+  )
+}
+
+function AgentSetup({ agent, check, onChange }: { agent: AgentId; check?: Check; onChange(): void }): ReactNode {
+  const name = agentName(agent)
+  const plan = useQuery('setup', { agent: [agent], dryRun: true })
+  const installed = useQuery('setup', { agent: [agent], dryRun: true, undo: true }).data?.changes ?? []
+  const lacking = plan.data?.changes ?? []
+  const obstacle = plan.data && lacking.length === 0 && check?.level !== 'ok' && check
+
+  async function apply(undo: boolean): Promise<void> {
+    await call('setup', { agent: [agent], undo, yes: true })
+    await call('settings', { setupOffered: true })
+    onChange()
+    toast(undo ? `Removed Baton from ${name}` : `${name} is set up for new sessions`, { undo: () => apply(!undo) })
+  }
+
+  return (
+    <Section
+      title={name}
+      hint={plan.data && (lacking.length === 0 ? 'Set up' : installed.length > 0 ? 'Partly set up' : 'Not set up')}
+      actions={
+        <>
+          {installed.length > 0 && <Button onClick={() => apply(true)}>Remove from {name}</Button>}
+          {(lacking.length > 0 || (obstacle && obstacle.level === 'problem')) && (
+            <Button variant="primary" onClick={() => apply(false)}>
+              Set up {name}
+            </Button>
+          )}
+        </>
+      }
+    >
+      {obstacle && <Notice tone="warn">{obstacle.message}</Notice>}
+      <Loaded query={plan}>
+        {({ changes }) => (
+          <Rows>
+            {changes.map(({ part, file, action, detail }) => (
+              <Row
+                key={part + file}
+                icon={action === 'create' ? FilePlus : FilePen}
+                title={<code>{shortPath(file)}</code>}
+                detail={`Baton's ${part}: ${detail}`}
+              >
+                Will be {action}d
+              </Row>
+            ))}
+            {installed
+              .filter(({ file }) => !changes.some((change) => change.file === file))
+              .map(({ part, file }) => (
+                <Row key={part + file} icon={CircleCheck} tone="good" title={<code>{shortPath(file)}</code>}>
+                  Baton's {part}
+                </Row>
+              ))}
+          </Rows>
+        )}
+      </Loaded>
+    </Section>
+  )
+}

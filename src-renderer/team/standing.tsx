@@ -1,0 +1,25 @@
+import type { ReactNode } from 'react'
+import type { ContextUse } from '../../src-main/team/context.ts'
+import type { InstanceStatus } from '../../src-main/team/status.ts'
+import { Gauge, type Tone, tokens } from '../kit/index.ts'
+
+export function standingOf({ state, liveness }: InstanceStatus): { label: string; tone: Tone; hollow: boolean } {
+  if (state === 'awake' && liveness === 'busy') return { label: 'Awake, working', tone: 'good', hollow: false }
+  if (state === 'gone' && liveness === 'killed') return { label: 'Gone, killed', tone: 'bad', hollow: true }
+  const [label, tone] = (
+    {
+      starting: ['Starting', 'accent'],
+      awake: ['Awake', 'good'],
+      resting: ['Resting', 'warn'],
+      gone: ['Gone', 'neutral'],
+      replaced: ['Replaced', 'neutral'],
+    } as const
+  )[state]
+  return { label, tone, hollow: true }
+}
+
+export function ContextGauge({ context }: { context: ContextUse | null | undefined }): ReactNode {
+  if (!context?.share || !context.tokens || !context.compactsAt) return null
+  const label = `${tokens(context.tokens)} tokens in context; it compacts near ${tokens(context.compactsAt)}`
+  return <Gauge share={context.share} label={label} />
+}
