@@ -55,12 +55,11 @@ function said({ sink, state, time }: Context, kind: InstructionKind, text: strin
 }
 
 /** Editors put the open files and the selection before what was typed. */
-const editorContext = /^\s*# (?:Context from my IDE setup|Files mentioned by the user):.*?^## My request for Codex:\n/ms
+const editorContext = /^\s*# (?:Context from my IDE setup|Files mentioned by the user):.*?\n## My request for Codex:\n/s
 
 function prompted(context: Context, text: string): void {
   context.state.ending = undefined
-  const lead = editorContext.exec(text)
-  said(context, 'prompt', lead?.index === 0 ? text.slice(lead[0].length) : text)
+  said(context, 'prompt', text.replace(editorContext, ''))
 }
 
 function replied({ sink, state, time }: Context, text: string): void {
