@@ -5,13 +5,22 @@ const closeBrace = 0x7d
 
 export type JsonRecord = Record<string, unknown>
 
-export function parseRecord(text: string): JsonRecord | undefined {
+function parseStrictly(text: string): JsonRecord | undefined {
   try {
     const value = JSON.parse(text)
     return typeof value === 'object' && value !== null && !Array.isArray(value) ? value : undefined
   } catch {
     return undefined
   }
+}
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is its purpose
+const escapeOrFlaw = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})|[\\\x01-\x1f]/g
+
+/** A stray control character or a broken escape inside a string costs that character, not the record. */
+export function parseRecord(text: string): JsonRecord | undefined {
+  const mend = (found: string): string => (found.length > 1 ? found : found === '\t' || found === '\r' ? ' ' : '\ufffd')
+  return parseStrictly(text) ?? (/^\s*\{/.test(text) ? parseStrictly(text.replace(escapeOrFlaw, mend)) : undefined)
 }
 
 function isEscaped(line: Buffer, at: number): boolean {

@@ -1,6 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs'
 import { crc32 } from 'node:zlib'
 import { codeOf, Refusal } from '../system/errors.ts'
+import { type Bulk, bulkSkipper } from './bulk.ts'
 import { type JsonRecord, leadingRecords, parseRecord, recoverRecords } from './damaged-line.ts'
 import { isPlain, plainChunks } from './encodings.ts'
 import type { Sink } from './reader.ts'
@@ -33,8 +34,7 @@ export interface LineOptions {
   from?: Position
   /** Reads to the end even when the sink is full, for a reader that cannot stop half way. */
   whole?: boolean
-  /** Deals with a line more cheaply than parsing it, or gives false. */
-  shortcut?(bytes: Buffer, start: number, end: number): boolean
+  bulk?: Bulk
 }
 
 type Meter = Pick<Sink, 'bytesRead' | 'full'>
@@ -73,24 +73,25 @@ class Splitter {
   offset: number
   skipped: number
   readonly #take: (record: JsonRecord) => void
-  readonly #shortcut: LineOptions['shortcut']
+  readonly #skipBulk: ReturnType<typeof bulkSkipper> | undefined
   #held: Buffer[] = []
   #heldBytes = 0
 
-  constructor(take: (record: JsonRecord) => void, { from, shortcut }: LineOptions) {
+  constructor(take: (record: JsonRecord) => void, { from, bulk }: LineOptions) {
     this.offset = from?.offset ?? 0
     this.skipped = from?.skipped ?? 0
     this.#take = take
-    this.#shortcut = shortcut
+    this.#skipBulk = bulk && bulkSkipper(bulk)
   }
 
   push(chunk: Buffer): void {
+    const hasHoles = chunk.includes(0)
     let start = 0
     for (let end = chunk.indexOf(0x0a); end >= 0; end = chunk.indexOf(0x0a, start)) {
       const length = this.#heldBytes + end - start
       if (length > maxLineBytes) this.skipped++
-      else if (this.#heldBytes === 0) this.#line(chunk, start, end)
-      else this.#line(Buffer.concat([...this.#held, chunk.subarray(start, end)]), 0, length)
+      else if (this.#heldBytes === 0) this.#line(chunk, start, end, !hasHoles)
+      else this.#line(Buffer.concat([...this.#held, chunk.subarray(start, end)]), 0, length, false)
       if (this.#heldBytes > 0) this.#held = []
       this.#heldBytes = 0
       this.offset += length + 1
@@ -109,9 +110,11 @@ class Splitter {
     return length < this.#heldBytes
   }
 
-  #line(bytes: Buffer, start: number, end: number): void {
-    if (this.#shortcut?.(bytes, start, end)) return
-    const record = end - start > 1 ? parseRecord(bytes.toString('utf8', start, end)) : undefined
+  /** `isWhole` says that the line is known to hold no NUL, which skipping its bulk could hide. */
+  #line(bytes: Buffer, start: number, end: number, isWhole: boolean): void {
+    if (end - start === 0 || (end - start === 1 && bytes[start] === 0x0d)) return
+    const record =
+      (isWhole ? this.#skipBulk?.(bytes, start, end) : undefined) ?? parseRecord(bytes.toString('utf8', start, end))
     if (record) this.#take(record)
     else {
       const { records, damaged } = recoverRecords(bytes.subarray(start, end))

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto'
-import { appendFileSync } from 'node:fs'
+import { appendFileSync, rmSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { makePrivateFolder } from '../../system/files.ts'
+import { crc32 } from 'node:zlib'
+import { makePrivateFolder, writeFileAtomic } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
 import type { Todo } from '../events.ts'
-import { projectFolder } from './index.ts'
+import { claudeCode, projectFolder } from './index.ts'
 
 export interface ScriptOptions {
   cwd: string
@@ -135,6 +136,17 @@ export class Script {
   apiError(text: string, error = 'rate_limit'): this {
     const message = { id: randomUUID(), model: '<synthetic>', role: 'assistant', content: [{ type: 'text', text }] }
     return this.record('assistant', { message, isApiErrorMessage: true, error })
+  }
+
+  /** Registers a process for the session: this one or, for `killed`, one that is gone. `ended` takes that back. */
+  mark(status: 'busy' | 'idle' | 'killed' | 'ended'): this {
+    const { id: sessionId, cwd } = this
+    const file = join(claudeCode.configFolder(this.#machine), 'sessions', `${crc32(sessionId)}.json`)
+    const gone = { procStart: '1', startedAt: 0, status: 'busy' }
+    const mark = { pid: process.pid, sessionId, cwd, ...(status === 'killed' ? gone : { status }) }
+    if (status === 'ended') rmSync(file, { force: true })
+    else writeFileAtomic(file, JSON.stringify(mark))
+    return this
   }
 
   /** Starts a subagent, and gives the script of its own transcript. */

@@ -94,6 +94,15 @@ function consequencesOf(
   return todos ? [{ type: 'todos', todos }] : []
 }
 
+/** Whether more than the start of this block's input or output is read. */
+export function isReadWhole(state: ToolState, { type, name, tool_use_id: id, is_error, content }: Block): boolean {
+  if (type === 'tool_use') return telling.has(name ?? '')
+  if (type !== 'tool_result') return type !== 'thinking'
+  if (Object.hasOwn(state.open, String(id))) return true
+  const [start = ''] = is_error ? textsOf(content) : ['passed']
+  return start.startsWith(refusal) || refusal.startsWith(start)
+}
+
 /** The events of one `tool_result` block. */
 export function resultOf(state: ToolState, block: Block, record: ClaudeRecord, detail: boolean): Event[] {
   const id = String(block.tool_use_id)
