@@ -1,7 +1,6 @@
 import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
 import { lineOf, size } from '../checkpoints/wording.ts'
-import { readSettings } from '../store/settings.ts'
 import { count } from '../system/text.ts'
 import { namedSession, sessionField, yesField } from './fields.ts'
 import { operation } from './operation.ts'
@@ -100,17 +99,6 @@ export const checkpointOperations = {
     input: z.object({ checkpoint: checkpointField }),
     run: (baton, { checkpoint }) => setPinned(baton, checkpoint, false),
     text: ({ id }) => `Checkpoint ${id} is no longer pinned.`,
-  }),
-
-  'checkpoints usage': operation({
-    summary: 'Show the disk space that checkpoints take',
-    who: 'anyone',
-    hidden: true,
-    input: z.object({}),
-    run: async ({ store }) => ({
-      bytes: (await import('../checkpoints/retention.ts')).bytesUsed(store),
-      cap: readSettings(store).checkpointCapBytes,
-    }),
   }),
 
   uncommitted: operation({

@@ -21,7 +21,9 @@ const reasonOf: Record<SessionStatus, Reason> = {
   killed: 'killed',
 }
 
-const stateOf = ({ status, updatedAt, bytes }: Session): string => `${status} ${updatedAt} ${bytes}`
+/** A killed session counts as ended once its process's mark is cleared away, which is no news. */
+const stateOf = ({ status, updatedAt, bytes }: Session): string =>
+  `${status === 'killed' ? 'ended' : status} ${updatedAt} ${bytes}`
 
 function reasonDue(store: Store, session: Session, event: CheckpointEvent): Reason | undefined {
   if (event !== 'watch' && event !== 'turn') return event
@@ -38,7 +40,7 @@ function reasonDue(store: Store, session: Session, event: CheckpointEvent): Reas
   return changed ? reasonOf[session.status] : undefined
 }
 
-export function noteLook(store: Store, session: Session): void {
+function noteLook(store: Store, session: Session): void {
   store.run(
     'INSERT OR REPLACE INTO checkpoint_looks VALUES (?, ?, ?)',
     session.id,
@@ -73,9 +75,4 @@ export async function checkpointIfDue(
     if (codeOf(error) !== 'no-session') recordProblem(machine, source, `A checkpoint failed: ${messageOf(error)}`)
     return undefined
   }
-}
-
-/** For a watcher, whenever a session changes and about once a minute. */
-export async function checkpointAllDue(baton: Baton): Promise<void> {
-  for (const session of baton.catalog.list()) await checkpointIfDue(baton, session, 'watch')
 }

@@ -12,7 +12,7 @@ export const reasons = ['manual', 'idle', 'stop', 'compact', 'end', 'periodic', 
 export type Reason = (typeof reasons)[number]
 
 /** Safe as a file name and as an argument. */
-const id = z.string().regex(/^[A-Za-z0-9][\w-]{0,127}$/)
+const id = z.string().regex(/^[A-Za-z0-9][\w.-]{0,127}$/)
 const text = z.string().max(4096)
 const commit = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/)
 const path = z.string().refine(staysInside, 'This path leads out of its folder, or into .git')

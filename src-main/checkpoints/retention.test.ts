@@ -7,7 +7,8 @@ import { claudeSession } from '../testing/claude-session.ts'
 import { manifestWith } from '../testing/work.ts'
 import { checkpointIfDue } from './due.ts'
 import { keepSnapshot, listCheckpoints, pinCheckpoint } from './records.ts'
-import { bytesUsed, thinned, tidyIfDue } from './retention.ts'
+import { thinned, tidyIfDue } from './retention.ts'
+import { chunkFiles } from './sweep.ts'
 import { verifyCheckpoints } from './verify.ts'
 
 const hour = 3_600_000
@@ -61,7 +62,9 @@ test('the cap takes the oldest first, and says so when all that is left must sta
   writeSettings(store, { checkpointCapBytes: 450_000 })
   await tidyIfDue(store)
   expect(idsIn(store)).toEqual([only, ids[0], ids[2], ids[3]].sort())
-  expect([bytesUsed(store) < 450_000, listProblems(home.machine)]).toEqual([true, []])
+  expect([...chunkFiles(home.machine).values()].reduce((sum, { bytes }) => sum + bytes, 0)).toBeLessThan(450_000)
+  expect(listProblems(home.machine)).toEqual([])
+  home.clock.offset += hour
   writeSettings(store, { checkpointCapBytes: 1 })
   await tidyIfDue(store)
   expect(idsIn(store)).toEqual([only, ids[0], ids[3]].sort())
@@ -77,6 +80,7 @@ test("the cap spares an open relief's checkpoints", async () => {
   for (const text of ['One', 'Two', 'Three']) await checkpointIfDue(baton, session.reply(text).id, 'stop')
   expect(idsIn(baton.store).length).toBeGreaterThanOrEqual(3)
   await run('relief reject', { id: relief.id })
+  home.clock.offset += hour
   await tidyIfDue(baton.store)
   expect(idsIn(baton.store)).toHaveLength(1)
 })

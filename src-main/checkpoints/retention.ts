@@ -12,7 +12,7 @@ const hour = 3_600_000
 const day = 24 * hour
 const recentCount = 10
 /** Git may prune the staged content that an undo would put back after two weeks. */
-export const undoMs = 14 * day
+const undoMs = 14 * day
 
 /** Of the checkpoints in one slot, the newest stays: an hour for a day, a day for a month, then one slot for all. */
 function slotOf(takenAt: number, now: number): string {
@@ -106,16 +106,17 @@ async function collect(store: Store): Promise<number> {
   return freed
 }
 
-/** About what the chunk store holds: what the last tidying left, and what has been added since. */
-export function bytesUsed(store: Store): number {
-  return store.get<{ bytes: number }>('SELECT used + added AS bytes FROM checkpoint_tidying')?.bytes ?? 0
+function isDue(store: Store): boolean {
+  const { at, used, added } = store.get('SELECT * FROM checkpoint_tidying') as Record<'at' | 'used' | 'added', number>
+  const cap = readSettings(store).checkpointCapBytes
+  // Where the last tidying could not get under the cap, another after every small checkpoint would not either.
+  const worthTrying = used > cap ? added > cap / 50 : used + added > cap
+  return worthTrying || Math.abs(store.machine.now() - at) >= hour
 }
 
 /** Thins and caps, hourly or when over the cap. While another process uses the chunks, it leaves that to a later call. */
 export async function tidyIfDue(store: Store): Promise<void> {
-  const at = store.get<{ at: number }>('SELECT at FROM checkpoint_tidying')?.at ?? 0
-  const isDue = Math.abs(store.machine.now() - at) >= hour || bytesUsed(store) > readSettings(store).checkpointCapBytes
-  const release = isDue ? tryLock(chunksLock(store.machine), 'exclusive') : undefined
+  const release = isDue(store) ? tryLock(chunksLock(store.machine), 'exclusive') : undefined
   if (!release) return
   try {
     thinOut(store)

@@ -15,6 +15,8 @@ export interface Body {
   stamp?: string
   /** Set for a file that normally only grows. */
   log?: { file: string; inode: number }
+  /** It is the file of the same path in the checkpoint before. */
+  carriedOver?: boolean
   json?: string
 }
 

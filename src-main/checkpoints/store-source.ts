@@ -44,6 +44,7 @@ export async function storeSource(source: Source, earlier: Stored | undefined, s
   const { stamp, json, log } = source
   if (json !== undefined) return { chunks: await chunks.putJson(json) }
   const before = earlier?.chunks.every((chunk) => chunks.has(chunk)) ? earlier : undefined
+  if (before && source.carriedOver) return before
   if (before && stamp && stamp === before.stamp && !(thorough && before.sampled)) return before
   const appended = before && (await storeAppended(source, before, storing))
   if (appended) return { chunks: appended, stamp, inode: log?.inode, sampled: true }

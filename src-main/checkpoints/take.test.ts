@@ -9,11 +9,16 @@ import { testBaton } from '../testing/baton.ts'
 import { claudeSession, markProcess } from '../testing/claude-session.ts'
 import { Chunks, chunksFolder } from './chunks.ts'
 import { lastBriefOf } from './documents.ts'
-import { checkpointAllDue, checkpointIfDue, periodMs } from './due.ts'
+import { checkpointIfDue, periodMs } from './due.ts'
 import { listCheckpoints, readManifest, withCheckpoint } from './records.ts'
 import { readDocument, readWhole } from './snapshot.ts'
 import { chunkFiles } from './sweep.ts'
 import { verifyCheckpoints } from './verify.ts'
+
+async function watchOnce(baton) {
+  await baton.catalog.refresh()
+  for (const session of baton.catalog.list()) await checkpointIfDue(baton, session, 'watch')
+}
 
 function atWork() {
   const test = testBaton()
@@ -32,8 +37,7 @@ function atWork() {
     take: () => test.run('checkpoint', { session: session.id }),
     /** The reasons of the checkpoints that there are after a watcher has looked, oldest first. */
     async look() {
-      await baton.catalog.refresh()
-      await checkpointAllDue(baton)
+      await watchOnce(baton)
       return listCheckpoints(baton.store)
         .map(({ reason }) => reason)
         .reverse()
@@ -129,8 +133,7 @@ describe('with nobody asking', () => {
     const { home, baton } = testBaton()
     claudeSession(home, { cwd: home.repository() }).prompt('Old work').reply('Done')
     home.clock.offset = 60_000
-    await baton.catalog.refresh()
-    await checkpointAllDue(baton)
+    await watchOnce(baton)
     expect([baton.catalog.list().length, listCheckpoints(baton.store)]).toEqual([1, []])
   })
 

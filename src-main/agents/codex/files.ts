@@ -1,32 +1,13 @@
 import { createReadStream } from 'node:fs'
-import { basename, join } from 'node:path'
+import { basename } from 'node:path'
 import { pipeline } from 'node:stream'
 import { createZstdDecompress } from 'node:zlib'
-import { filesUnder, type Role, type SessionFiles } from '../files.ts'
-
-interface Rollout {
-  file: string
-  thread: string
-  /** The last id in its name, by which a later rollout points back to it. */
-  id: string
-}
+import type { Role, SessionFiles } from '../files.ts'
+import { type Rollout, rolloutsAround } from './store.ts'
 
 interface Meta {
   history_base?: { thread_id?: string }
   parent_thread_id?: string
-}
-
-const rolloutName = /^rollout-.+?-([0-9a-f-]{36})(?:_([0-9a-f-]{36}))?\.jsonl(?:\.zst)?$/
-
-function rolloutsBeside(transcript: string): Rollout[] {
-  const root = transcript.match(/^(.*)[\\/](?:archived_)?sessions[\\/]/s)?.[1]
-  if (root === undefined) return []
-  return ['sessions', 'archived_sessions']
-    .flatMap((folder) => filesUnder('base', join(root, folder)))
-    .flatMap(({ file }) => {
-      const [, thread, rewound] = basename(file).match(rolloutName) ?? []
-      return thread ? [{ file, thread, id: rewound ?? thread }] : []
-    })
 }
 
 /** The first record. One that cannot be read links to nothing. */
@@ -56,11 +37,12 @@ async function basesOf(file: string, rollouts: Rollout[]): Promise<Rollout[]> {
 }
 
 /** Ids start with the time and a subagent follows its parent, so only later rollouts are opened, parents first. */
-async function subagentsOf(threads: Set<string>, rollouts: Rollout[]): Promise<Rollout[]> {
-  const [oldest = ''] = [...threads].sort()
+async function subagentsOf(thread: string, rollouts: Rollout[]): Promise<Rollout[]> {
+  const threads = new Set([thread])
   const found: Rollout[] = []
-  const later = rollouts.filter((rollout) => rollout.id > oldest && !threads.has(rollout.thread))
-  for (const rollout of later.sort((a, b) => (a.id < b.id ? -1 : 1))) {
+  const later = rollouts.filter((rollout) => rollout.id > thread && rollout.thread !== thread && !rollout.isCopy)
+  for (const rollout of later.sort((a, b) => a.id.localeCompare(b.id))) {
+    if (found.some(({ id }) => id === rollout.id)) continue
     if (!threads.has((await metaOf(rollout.file)).parent_thread_id ?? '')) continue
     threads.add(rollout.thread)
     found.push(rollout)
@@ -70,9 +52,9 @@ async function subagentsOf(threads: Set<string>, rollouts: Rollout[]): Promise<R
 
 export const files: SessionFiles = {
   async list({ id, file }) {
-    const rollouts = rolloutsBeside(file)
+    const rollouts = rolloutsAround(file)
     const bases = await basesOf(file, rollouts)
-    const subagents = await subagentsOf(new Set([id, ...bases.map(({ thread }) => thread)]), rollouts)
+    const subagents = await subagentsOf(id, rollouts)
     const as = (role: Role) => (rollout: { file: string }) => ({
       role,
       path: basename(rollout.file),

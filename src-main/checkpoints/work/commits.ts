@@ -27,6 +27,7 @@ function packsToKeep(
     role,
     path,
     bytes,
+    carriedOver: true,
     read: () => previous.read(path),
   }))
   return { packs, upTo: [before.head as string] }
