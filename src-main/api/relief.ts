@@ -61,13 +61,17 @@ async function shownFor(baton: Baton, id: string, choice: Choice, given: { yes: 
 }
 
 function approvedText(result: Approved): string {
-  const { id, predecessor, successor, route, claims } = result
+  const { id, predecessor, successor, route, claims, warnings } = result
   const moved = route === 'resume' ? `${successor} holds` : `${successor} replaces ${predecessor}, with`
   const next =
     (route === 'clear' && "Type /clear in the predecessor's terminal within 30 minutes.") ||
     launchText(result) ||
     (route === 'running' && 'It gets the packet at its next turn.')
-  return [`${moved} ${count(claims.length, 'claim')}. To undo: baton relief undo ${id}`, next]
+  return [
+    `${moved} ${count(claims.length, 'claim')}. To undo: baton relief undo ${id}`,
+    ...warnings.map(({ message }) => `Warning: ${message}`),
+    next,
+  ]
     .filter(Boolean)
     .join('\n')
 }
@@ -214,10 +218,10 @@ export const reliefOperations = {
     summary: 'Start the successor again, or resume it if it has stopped',
     who: 'person',
     args: ['id'],
-    input: z.object({ id: idField, launch: launchField }),
-    async run(baton, { id, launch }) {
+    input: z.object({ id: idField, cwd: choiceFields.cwd, launch: launchField }),
+    async run(baton, { id, cwd, launch }, call) {
       await settle(baton)
-      return (await import('../relief/launch.ts')).launchAgain(baton.store, id, launch)
+      return (await import('../relief/launch.ts')).launchAgain(baton.store, id, cwd && resolve(call.cwd, cwd), launch)
     },
     text: (launched) => launchText(launched) || "Type /clear in the predecessor's terminal within 30 minutes.",
   }),

@@ -17,6 +17,7 @@ import { composePacket } from './packet.ts'
 import { type Choice, getRelief, type Relief, reliefIn, type Shown } from './reliefs.ts'
 import { movesOf, type Review, reviewOf } from './review.ts'
 import { refuseChanges } from './shown.ts'
+import type { Warning } from './warnings.ts'
 
 export interface Approved extends Launched {
   id: string
@@ -24,6 +25,7 @@ export interface Approved extends Launched {
   successor: string
   route: Relief['route']
   claims: string[]
+  warnings: Warning[]
 }
 
 /** Claude Code's session is known in advance. Any other is bound when the packet's token is seen. */
@@ -112,7 +114,8 @@ export async function approve(
   const { session } = getInstance(store, reliefIn(store, id, 'requested').predecessor)
   if (session) await checkpointIfDue(baton, session, 'relief')
   const review = await reviewOf(baton, reliefIn(store, id, 'requested'), choice)
-  checkFolder(review.successor.cwd)
+  // With nothing to open, the work can change hands before it has a folder again.
+  if (choice.cwd || (open && ['new', 'resume'].includes(review.successor.route))) checkFolder(review.successor.cwd)
   commit(store, review, shown ?? review.shown)
   const relief = getRelief(store, id)
   const { predecessor, route, moved } = relief
@@ -123,6 +126,7 @@ export async function approve(
     successor: review.successor.id,
     route,
     claims,
+    warnings: review.warnings,
     ...(await launchSuccessor(store, relief, open)),
   }
 }

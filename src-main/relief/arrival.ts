@@ -1,6 +1,5 @@
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
-import { placeOf } from '../system/worktree.ts'
 import { claimsOf, dropClaim, tryClaim } from '../team/claims.ts'
 import { record } from '../team/history.ts'
 import {
@@ -9,6 +8,7 @@ import {
   getInstance,
   type Instance,
   instanceOfSession,
+  moveToFolder,
   newInstanceId,
   reinstate,
   retire,
@@ -30,8 +30,7 @@ function arrivingInstance(store: Store, session: KnownSession, seat: Seat | null
   const own = instanceOfSession(store, session.id)
   if (own) {
     if (own.state === 'replaced') reinstate(store, own.id)
-    store.run('UPDATE instances SET cwd = ?, worktree = ? WHERE id = ?', cwd, placeOf(cwd).worktree, own.id)
-    return getInstance(store, own.id)
+    return moveToFolder(store, own.id, cwd)
   }
   if (!seat) return instanceFor(store, session)
   const { member } = seat

@@ -11,9 +11,10 @@ import { writeFileAtomic } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
 import { launchLine } from '../system/shell.ts'
 import { openTerminal } from '../system/terminal.ts'
-import { getInstance, type Instance } from '../team/instances.ts'
+import { getInstance, type Instance, moveToFolder } from '../team/instances.ts'
 import { type KnownSession, knownSession } from '../team/sessions.ts'
 import { isLive, standings } from '../team/standing.ts'
+import { carryClaims } from './move.ts'
 import { type Relief, reliefIn, updateRelief } from './reliefs.ts'
 
 /** Null throughout where there is nothing to start: the successor is running, or comes by `/clear`. */
@@ -76,7 +77,7 @@ export async function launchSuccessor(store: Store, relief: Relief, open: boolea
 }
 
 /** Starts a successor that never did, or resumes one that stopped. For the `/clear` route it waits afresh. */
-export async function launchAgain(store: Store, id: string, open: boolean): Promise<Launched> {
+export async function launchAgain(store: Store, id: string, cwd: string | undefined, open: boolean): Promise<Launched> {
   const relief = reliefIn(store, id, 'approved')
   if (!relief.successor) throw new Refusal('elsewhere', 'This session was taken by another device.')
   const successor = getInstance(store, relief.successor)
@@ -84,11 +85,18 @@ export async function launchAgain(store: Store, id: string, open: boolean): Prom
     const why = successor.state === 'replaced' ? 'was replaced' : 'is running'
     throw new Refusal('started', `${successor.id} ${why}, so there is nothing to launch.`)
   }
-  checkFolder(successor.cwd)
+  const folder = cwd ?? successor.cwd
+  checkFolder(folder)
   if (relief.packet) writeFileAtomic(packetFile(store.machine, id, 'prompt.txt'), relief.packet)
+  const first = relief.launch && { ...relief.launch, cwd: folder }
+  const moved = store.write(() => {
+    const there = moveToFolder(store, successor.id, folder)
+    carryClaims(store, successor, there, id)
+    updateRelief(store, id, { launch: first, launchedAt: store.machine.now() })
+    return there
+  })
   const due = relief.packetDue ? (relief.packet ?? undefined) : undefined
-  const launch = successor.state === 'starting' ? relief.launch : resumeLaunch(store, successor, due)
-  updateRelief(store, id, { launchedAt: store.machine.now() })
+  const launch = successor.state === 'starting' ? first : resumeLaunch(store, moved, due)
   return launchSuccessor(store, { ...relief, launch }, open)
 }
 

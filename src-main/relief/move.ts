@@ -1,7 +1,7 @@
 import { moveCheckpoints } from '../checkpoints/records.ts'
 import type { Store } from '../store/store.ts'
 import type { Ancestor } from '../team/ancestors.ts'
-import { type Claim, claimsOf, dropClaim, handClaim, rivalsFor, tryClaim } from '../team/claims.ts'
+import { claimsOf, dropClaim, handClaim, rivalsFor, tryClaim } from '../team/claims.ts'
 import { record } from '../team/history.ts'
 import { type Instance, reinstate, retire } from '../team/instances.ts'
 import { membersLedBy, setLead } from '../team/members.ts'
@@ -27,16 +27,14 @@ export function handRows(store: Store, table: 'notes' | 'messages', ids: string[
   for (const id of ids) store.run(`UPDATE ${table} SET holder = ? WHERE id = ? AND holder = ?`, to, id, from)
 }
 
-/** A claim follows the work into another worktree, unless somebody there holds its target. */
-export function carryClaims(store: Store, claims: Claim[], from: Instance, to: Instance, relief: string): void {
-  for (const claim of claims) handClaim(store, claim, to.id, relief)
+/** The claims that `to` now holds in the worktree of `from` follow it to its own, unless somebody there holds them. */
+export function carryClaims(store: Store, from: Instance, to: Instance, relief: string): void {
   if (from.worktree === to.worktree) return
-  const carried = claims.filter(({ worktree }) => worktree === from.worktree)
-  for (const claim of carried) {
+  for (const claim of claimsOf(store, to.id).filter(({ worktree }) => worktree === from.worktree)) {
     const there = { ...targetOf(claim), worktree: to.worktree }
     if (rivalsFor(store, to, there).holding.length > 0) continue
-    dropClaim(store, { ...claim, holder: to.id }, 'released', relief)
-    tryClaim(store, to, there, { from: from.id, relief })
+    dropClaim(store, claim, 'released', relief)
+    tryClaim(store, to, there, { from: claim.from ?? from.id, relief })
   }
 }
 
@@ -59,8 +57,8 @@ export function move(
     ...(!isNew && { successorHad: had }),
   }
   if (to.state !== 'starting') reinstate(store, to.id)
-  if (isNew) carryClaims(store, claims, from, to, relief)
-  else for (const claim of claims) handClaim(store, claim, to.id, relief)
+  for (const claim of claims) handClaim(store, claim, to.id, relief)
+  if (isNew) carryClaims(store, from, to, relief)
   handRows(store, 'notes', moved.notes, from.id, to.id)
   handRows(store, 'messages', moved.messages, from.id, to.id)
   for (const member of moved.leads) setLead(store, member, to, relief)

@@ -107,7 +107,7 @@ function opening(machine: Machine, parts: PacketParts): string {
   const facts = [
     `You are ${successor.id}, and take over from ${instance.id} (${agents[instance.agent].name} session ${brief.id}). ${clip(oneLine(whyOf(relief)), 300)}`,
     ...(missing ? [clip(oneLine(missing), 400)] : []),
-    `Lineage: ${handoff.lineage}`,
+    `Your predecessor's lineage: ${handoff.lineage}`,
     readingList(machine, parts),
   ]
   return [

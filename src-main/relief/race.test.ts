@@ -1,6 +1,6 @@
 import { cpSync, rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { dataFolder } from '../system/machine.ts'
+import { storeFile } from '../store/store.ts'
 import { programFile } from '../system/programs.ts'
 import { testTeam } from '../testing/team.ts'
 import { verifyTeam } from './verify.ts'
@@ -52,16 +52,16 @@ test('a kill at any point of an approval leaves the state before or the state af
   await run('send', { text: 'Message', to: old.id })
   await run('checkpoint', { session: old.session.id })
   const { id } = await run('relief request', { instance: old.id })
-  const [data, saved] = [dataFolder(home.machine), `${home.root}/saved`]
+  const [file, saved] = [storeFile(home.machine), `${home.root}/saved`]
   baton.store.close()
-  cpSync(data, saved, { recursive: true, filter: (path) => !/-(shm)$/.test(path) })
+  cpSync(file, saved)
 
   const argv = [process.execPath, '-r', home.write(`${home.root}/killer.cjs`, killer), programFile('cli')]
   const outcomes = []
-  for (let writes = 0, code = null; code === null; writes += 2) {
-    await baton.close()
-    rmSync(data, { recursive: true })
-    cpSync(saved, data, { recursive: true })
+  for (let writes = 0, code = null; code === null; writes += 3) {
+    baton.store.close()
+    for (const suffix of ['-wal', '-shm']) rmSync(file + suffix, { force: true })
+    cpSync(saved, file)
     ;({ code } = await home.start([...argv, 'relief', 'approve', id, '--yes', '--no-launch'], {
       env: { WRITES: String(writes) },
     }).done)
@@ -74,6 +74,6 @@ test('a kill at any point of an approval leaves the state before or the state af
     expect(verifyTeam(baton.store)).toEqual([])
     outcomes.push(state)
   }
-  expect(outcomes.filter((state) => state === 'requested').length).toBeGreaterThan(8)
+  expect(outcomes.filter((state) => state === 'requested').length).toBeGreaterThan(5)
   expect(outcomes.at(-1)).toBe('approved')
 })

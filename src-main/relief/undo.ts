@@ -30,12 +30,8 @@ export function newerRelief(store: Store, { predecessor, successor, sequence }: 
   )[0]
 }
 
-function returnClaims(store: Store, relief: string, from: Instance, to: Instance, had: Target[] | undefined): void {
+function returnClaims(store: Store, relief: string, from: Instance, to: Instance, had: Target[]): void {
   const claims = claimsOf(store, from.id)
-  if (!had) {
-    carryClaims(store, claims, from, to, relief)
-    return
-  }
   // What overlaps a claim that stays must stay too, or the overlap would have two holders.
   const kept = claims.filter((claim) => had.some((own) => sameTarget(own, claim)))
   for (const own of kept) kept.push(...claims.filter((claim) => !kept.includes(claim) && conflict(own, claim)))
@@ -45,7 +41,8 @@ function returnClaims(store: Store, relief: string, from: Instance, to: Instance
 function moveBack(store: Store, relief: string, moved: Moved, from: Instance, to: Instance): void {
   const had = moved.successorHad
   const stays = had !== undefined && had.state !== 'replaced'
-  returnClaims(store, relief, from, to, stays ? had.claims : undefined)
+  returnClaims(store, relief, from, to, stays ? had.claims : [])
+  if (!had) carryClaims(store, from, to, relief)
   for (const id of moved.captured) store.run('DELETE FROM notes WHERE id = ?', id)
   handRows(store, 'notes', stays ? moved.notes : notesOf(store, from.id).map(({ id }) => id), from.id, to.id)
   moveCheckpoints(store, moved.checkpoints, to.id)

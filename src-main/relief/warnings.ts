@@ -72,7 +72,7 @@ function* aboutSuccessor({ instance, successor, brief, git, unreachable }: Situa
     yield { code: 'same-limit', message: `${name} reached a usage limit, which may stop this successor too.` }
   }
   if (!existsSync(successor.cwd)) {
-    yield { code: 'no-folder', message: `${successor.cwd} no longer exists. Choose another folder.` }
+    yield { code: 'no-folder', message: `${successor.cwd} no longer exists. Choose another folder (--cwd).` }
   } else if (placeOf(successor.cwd).worktree !== instance.worktree) {
     const message = `The successor works in ${successor.cwd}. Uncommitted work stays in ${instance.worktree}.`
     yield { code: 'other-folder', message }

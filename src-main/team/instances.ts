@@ -95,6 +95,11 @@ export function noteSignOfLife(store: Store, id: string): void {
   store.run('UPDATE instances SET seen_at = ? WHERE id = ?', store.machine.now(), id)
 }
 
+export function moveToFolder(store: Store, id: string, cwd: string): Instance {
+  store.run('UPDATE instances SET cwd = ?, worktree = ? WHERE id = ?', cwd, placeOf(cwd).worktree, id)
+  return getInstance(store, id)
+}
+
 export function retire(store: Store, id: string, by: { successor: string } | { elsewhere: string }): void {
   store.run(
     "UPDATE instances SET state = 'replaced', fenced = 1, successor = @successor, elsewhere = @elsewhere WHERE id = @id",
