@@ -1,1 +1,49 @@
-export type Installer = object
+import type { Machine } from '../system/machine.ts'
+import type { Role } from './files.ts'
+
+export type Bytes = Iterable<Uint8Array> | AsyncIterable<Uint8Array>
+
+/** One of a session's files, wherever its bytes are. `name` is its path within its role. */
+export interface CarriedFile {
+  role: Role
+  name: string
+  read(): Bytes
+}
+
+/** What an install left out of a transcript, or, for the vendor's account check, found there and left in. */
+export type Finding = 'system-prompt' | 'permission-mode' | 'damaged-lines' | 'account-check'
+
+export interface Move {
+  from: { id: string; cwd: string; model: string | null }
+  to: { id: string; cwd: string }
+  /** The files are this machine's own, and go back byte for byte. */
+  verbatim: boolean
+  /** Filled in as the placed files are read. */
+  findings: Set<Finding>
+}
+
+export interface Placed {
+  carried: CarriedFile
+  /** Where it goes. Never outside the session's own files. */
+  file: string
+  content(): Bytes
+}
+
+export interface Installer {
+  /** Whether a session from elsewhere can keep its id. */
+  keepsId: boolean
+  newId(machine: Machine): string
+  /** Whether an id from outside is one that the agent could have given. */
+  isId(id: string): boolean
+  /**
+   * One string for each record of the conversation, made only of what no install rewrites. So a record has the same
+   * fingerprint in every copy, however often the session has moved.
+   */
+  fingerprints(files: CarriedFile[]): AsyncIterable<string[]>
+  /** Writes nothing. Leaves out what it has no place for, and memory, which no session owns. */
+  place(machine: Machine, files: CarriedFile[], move: Move): Placed[]
+  /** The files that must go when a newer copy of the session is placed elsewhere, or the agent could resume the old. */
+  superseded(session: { id: string; file: string }): Promise<string[]>
+}
+
+export const isUuid = (id: string): boolean => /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(id)

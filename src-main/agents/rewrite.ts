@@ -1,0 +1,53 @@
+import { hash } from 'node:crypto'
+import { type JsonRecord, parseRecord, recoverRecords } from './damaged-line.ts'
+import type { Bytes, Finding } from './installer.ts'
+import { maxLineBytes } from './lines.ts'
+
+/** `raw` is the line with its newline, where it held just this record. */
+export interface Line {
+  record: JsonRecord
+  raw?: Buffer
+}
+
+const newline = Buffer.from('\n')
+
+/** The records of JSON lines, in batches. What cannot be read as a record is left out, since it cannot be vetted. */
+export async function* linesOf(bytes: Bytes, findings = new Set<Finding>()): AsyncGenerator<Line[]> {
+  let held: Buffer[] = []
+  let heldBytes = 0
+
+  function take(end: Buffer): Line[] {
+    const tooLong = heldBytes + end.length > maxLineBytes + 1
+    const raw = heldBytes > 0 && !tooLong ? Buffer.concat([...held, end]) : end
+    held = []
+    heldBytes = 0
+    const record = tooLong ? undefined : parseRecord(raw.toString('utf8'))
+    if (record) return [{ record, raw }]
+    const { records, damaged } = tooLong ? { records: [], damaged: true } : recoverRecords(raw.subarray(0, -1))
+    if (damaged) findings.add('damaged-lines')
+    return records.map((recovered) => ({ record: recovered }))
+  }
+
+  for await (const piece of bytes) {
+    const chunk = Buffer.from(piece.buffer, piece.byteOffset, piece.length)
+    const lines: Line[] = []
+    let start = 0
+    for (let end = chunk.indexOf(0x0a); end >= 0; end = chunk.indexOf(0x0a, start)) {
+      for (const line of take(chunk.subarray(start, end + 1))) lines.push(line)
+      start = end + 1
+    }
+    heldBytes += chunk.length - start
+    if (heldBytes > maxLineBytes) held = []
+    else if (start < chunk.length) held.push(chunk.subarray(start))
+    yield lines
+  }
+  if (heldBytes > 0) yield take(newline)
+}
+
+export const lineOf = (record: JsonRecord): Buffer => Buffer.from(`${JSON.stringify(record)}\n`)
+
+/** The value if it is a JSON object, else an empty one. */
+export const objectOf = (value: unknown): JsonRecord =>
+  typeof value === 'object' && value !== null && !Array.isArray(value) ? (value as JsonRecord) : {}
+
+export const fingerprint = (text: string): string => hash('sha1', text, 'base64')
