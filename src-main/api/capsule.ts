@@ -1,1 +1,163 @@
-export const capsuleOperations = {}
+import { readFileSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { z } from 'zod'
+import type { Seal } from '../capsule/seal.ts'
+import type { Baton } from '../catalog/baton.ts'
+import { Refusal, UsageError } from '../system/errors.ts'
+import { decodeText, unlessMissing } from '../system/files.ts'
+import { namedSession, yesField } from './fields.ts'
+import { type Call, operation } from './operation.ts'
+
+const passphraseFile = z.string().min(1).optional().describe('Take the passphrase from the first line of this file')
+/** The command line's own operations take none: other programs can read its arguments. */
+const typed = z.string().optional().describe('The passphrase, as the window gives it')
+
+const exportInput = z.object({
+  session: z.string().min(1).optional().describe("A session or a checkpoint. An agent's own session by default"),
+  output: z.string().min(1).meta({ short: 'o', description: 'The file to write' }),
+  subagents: z.boolean().default(true).describe("Carry the subagents' files"),
+  format: z.enum(['baton', 'switchboard']).default('baton').describe("The capsule's format"),
+  passphrase: z.boolean().default(false).describe('Seal it with a passphrase, from BATON_PASSPHRASE or else asked for'),
+  passphraseFile,
+  recipient: z.array(z.string()).optional().describe('Seal it to this age public key. May be repeated'),
+  yes: yesField,
+})
+
+const importInput = z.object({
+  file: z.string().min(1).describe("A capsule: Baton's or Switchboard's"),
+  cwd: z.string().min(1).optional().describe('The folder in which the session goes on. Found by project if not given'),
+  work: z.boolean().default(true).describe('Apply the uncommitted work'),
+  consult: z.boolean().default(false).describe('Make it readable and searchable, and install nothing'),
+  passphraseFile,
+  identity: z.string().min(1).optional().describe('An age identity file that opens it'),
+  dryRun: z.boolean().default(false).describe('Show what would change, and change nothing'),
+  yes: yesField,
+})
+
+function readText(file: string, { cwd }: Call): string {
+  const bytes = unlessMissing(() => readFileSync(resolve(cwd, file)))
+  if (!bytes) throw new Refusal('no-file', `There is no file ${file}.`)
+  return decodeText(bytes)
+}
+
+function givenPassphrase({ machine }: Baton, file: string | undefined, call: Call): string | undefined {
+  if (file === undefined) return machine.env.BATON_PASSPHRASE || undefined
+  const passphrase = readText(file, call).match(/[^\r\n]+/)?.[0]
+  if (!passphrase) throw new UsageError(`${file} holds no passphrase.`)
+  return passphrase
+}
+
+async function sealFor(baton: Baton, input: z.output<typeof exportInput>, call: Call): Promise<Seal | undefined> {
+  const wanted = input.passphrase || input.passphraseFile !== undefined
+  if (input.recipient?.length) {
+    if (wanted) throw new UsageError('Seal a capsule with a passphrase or to recipients, not both.')
+    return { recipients: input.recipient }
+  }
+  const given = givenPassphrase(baton, input.passphraseFile, call)
+  if (given) return { passphrase: given }
+  if (!wanted) return undefined
+  const passphrase = await call.secret?.('Passphrase: ')
+  if (!passphrase)
+    throw new UsageError('No passphrase was given. Type one, set BATON_PASSPHRASE or use --passphrase-file.')
+  if (passphrase !== (await call.secret?.('The same again: '))) throw new UsageError('The two passphrases differ.')
+  return { passphrase }
+}
+
+async function runExport(baton: Baton, input: z.output<typeof exportInput>, call: Call, passphrase?: string) {
+  const { describeExported, withExportable, writeCapsule } = await import('../capsule/export.ts')
+  const name = namedSession(input.session, call)
+  const options = {
+    ...input,
+    file: resolve(call.cwd, input.output),
+    seal: passphrase ? { passphrase } : await sealFor(baton, input, call),
+    confirm: input.yes ? undefined : call.confirm,
+  }
+  const exported = await withExportable(baton, name, call.cwd, (snapshot) => writeCapsule(snapshot, options, call))
+  return { ...exported, text: describeExported(exported) }
+}
+
+async function runImport(baton: Baton, input: z.output<typeof importInput>, call: Call, passphrase?: string) {
+  const { importCapsule } = await import('../capsule/import.ts')
+  const { identitiesIn } = await import('../capsule/seal.ts')
+  const { file, cwd, work, consult, dryRun, identity, yes } = input
+  const keys = {
+    identities: identity === undefined ? [] : identitiesIn(readText(identity, call)),
+    passphrase: async () =>
+      passphrase ?? givenPassphrase(baton, input.passphraseFile, call) ?? call.secret?.('Passphrase: '),
+  }
+  const options = { cwd: cwd && resolve(call.cwd, cwd), near: call.cwd, work, consult, dryRun, keys }
+  return importCapsule(baton, resolve(call.cwd, file), { ...options, confirm: yes ? undefined : call.confirm }, call)
+}
+
+export const capsuleOperations = {
+  export: operation({
+    summary: 'Write a session or a checkpoint to one file that can travel',
+    who: 'anyone',
+    args: ['session'],
+    input: exportInput,
+    run: (baton, input, call) => runExport(baton, input, call),
+    text: ({ text }) => text,
+  }),
+
+  import: operation({
+    summary: 'Preview a capsule, then install it',
+    who: 'person',
+    args: ['file'],
+    input: importInput,
+    run: (baton, input, call) => runImport(baton, input, call),
+    text: ({ text }) => text,
+    // A missing folder is a question that the real import will ask, and no verdict on the capsule.
+    failed: ({ refusal }) => refusal !== null && refusal.code !== 'no-folder',
+  }),
+
+  imports: operation({
+    summary: 'List what was imported, received or restored, newest first',
+    who: 'anyone',
+    input: z.object({}),
+    run: async ({ store }) => (await import('../capsule/imports.ts')).listImports(store),
+    text: (imports) =>
+      imports
+        .map(({ id, at, state, nativeId, sender, title }) =>
+          [id, new Date(at).toISOString().slice(0, 16), state.padEnd(7), nativeId, `from ${sender}`, title ?? ''].join(
+            '  ',
+          ),
+        )
+        .join('\n') || 'Nothing was imported.',
+  }),
+
+  'imports undo': operation({
+    summary: 'Put back what an import changed',
+    who: 'person',
+    args: ['id'],
+    input: z.object({
+      id: z.string().min(1).optional().describe("The import's id, or its session's. The newest by default"),
+      yes: yesField,
+    }),
+    async run(baton, { id }) {
+      const { describeUndone } = await import('../checkpoints/work/describe.ts')
+      const undone = await (await import('../capsule/undo.ts')).undoInstall(baton, id)
+      const later = undone.checkpoint && `What the session did since is kept as checkpoint ${undone.checkpoint}.`
+      return {
+        ...undone,
+        text: [`Undid import ${undone.id}.`, later, describeUndone(undone)].filter(Boolean).join('\n'),
+      }
+    },
+    text: ({ text }) => text,
+  }),
+
+  'export-typed': operation({
+    summary: 'Export, with a passphrase that was typed in the window',
+    who: 'person',
+    hidden: true,
+    input: exportInput.extend({ typed }),
+    run: (baton, input, call) => runExport(baton, input, call, input.typed),
+  }),
+
+  'import-typed': operation({
+    summary: 'Import, with a passphrase that was typed in the window',
+    who: 'person',
+    hidden: true,
+    input: importInput.extend({ typed }),
+    run: (baton, input, call) => runImport(baton, input, call, input.typed),
+  }),
+}

@@ -1,0 +1,81 @@
+import { agents } from '../agents/index.ts'
+import type { CarriedFile, Installer } from '../agents/installer.ts'
+import type { Baton } from '../catalog/baton.ts'
+import type { Session } from '../catalog/session.ts'
+import type { Manifest } from '../checkpoints/manifest.ts'
+import { codeOf } from '../system/errors.ts'
+import { findSession } from '../team/sessions.ts'
+import { importsOf } from './imports.ts'
+import { meter, readFile, type Watch } from './streams.ts'
+
+/** How a copy that arrives stands to the one here. `ahead`: it holds every record of ours, and more. */
+export type Relation = 'new' | 'same' | 'ahead' | 'behind' | 'diverged'
+
+export interface Kin {
+  relation: Relation
+  /** The copy here that it was judged against. */
+  local?: Session
+}
+
+/** Compares fingerprints as sets: agents repeat records, and write those of one reply in no fixed order. */
+export async function relate(ours: AsyncIterable<string[]>, theirs: AsyncIterable<string[]>): Promise<Relation> {
+  const shared = new Map<string, boolean>()
+  for await (const batch of ours) for (const print of batch) shared.set(print, false)
+  let onlyTheirs = false
+  for await (const batch of theirs) {
+    for (const print of batch) {
+      if (shared.has(print)) shared.set(print, true)
+      else onlyTheirs = true
+    }
+  }
+  const onlyOurs = shared.values().some((inBoth) => !inBoth)
+  if (onlyOurs) return onlyTheirs ? 'diverged' : 'behind'
+  return onlyTheirs ? 'ahead' : 'same'
+}
+
+/** The session's copies in the agent's store here: its own, and any that an earlier import kept beside that. */
+export async function localCopies(baton: Baton, manifest: Manifest): Promise<Session[]> {
+  const earlier = importsOf(baton.store, manifest.session).flatMap(({ session, nativeId }) => [session, nativeId])
+  const copies = new Map<string, Session>()
+  for (const name of new Set([manifest.session, manifest.nativeId, ...earlier])) {
+    const found = await findSession(baton, name, baton.machine.env.HOME ?? '/').catch((error) => {
+      if (codeOf(error) === 'no-session') return undefined
+      throw error
+    })
+    // A name from outside may be a mere prefix of some other session's id.
+    const exact = found && (found.id === name || !found.id.startsWith(name))
+    if (exact && found.agent === manifest.agent && !found.consulted) copies.set(found.id, found)
+  }
+  return [...copies.values()]
+}
+
+/** A session's files as they lie in its agent's store. */
+export async function filesOf(session: Session): Promise<(CarriedFile & { file: string })[]> {
+  const listed = await (await agents[session.agent].files()).list(session)
+  return listed.flatMap((each) =>
+    'file' in each ? { role: each.role, name: each.path, file: each.file, read: () => readFile(each.file) } : [],
+  )
+}
+
+/** Among several copies here, the one that leaves least to do decides. */
+const closeness: Relation[] = ['same', 'behind', 'ahead', 'diverged']
+
+export async function judge(
+  installer: Installer,
+  copies: Session[],
+  arriving: CarriedFile[],
+  watch: Watch,
+): Promise<Kin> {
+  const judged: Kin[] = []
+  for (const local of copies) {
+    const metered = meter(watch, 'Comparing with the copy here', 2 * local.bytes)
+    const prints = (files: CarriedFile[]): AsyncIterable<string[]> =>
+      installer.fingerprints(files.map((file) => ({ ...file, read: () => metered(file.read()) })))
+    judged.push({ local, relation: await relate(prints(await filesOf(local)), prints(arriving)) })
+  }
+  return judged.sort((a, b) => closeness.indexOf(a.relation) - closeness.indexOf(b.relation))[0] ?? { relation: 'new' }
+}
+
+export function isRunning({ machine }: Baton, { agent, id }: Pick<Session, 'agent' | 'id'>): boolean {
+  return agents[agent].presences(machine).some(({ session, state }) => session === id && state !== 'dead')
+}

@@ -1,0 +1,64 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { buffer } from 'node:stream/consumers'
+import type { CarriedFile, Placed } from '../agents/installer.ts'
+import { hashOf, sha256 } from '../checkpoints/content.ts'
+import { streamOf } from '../checkpoints/snapshot.ts'
+import { decodeText, realPath } from '../system/files.ts'
+import { type Change, isFile } from './edits.ts'
+import { readFile } from './streams.ts'
+
+/** Memory and plans are read whole, and an agent would never write one this large. */
+export const maxSharedBytes = 4 * 2 ** 20
+
+/** For a file in a folder that other sessions use too: a different one of that name stays, and this lands beside it. */
+async function besideOurs({ carried: { role }, file, content }: Placed): Promise<Change[]> {
+  const bytes = await buffer(streamOf(content()))
+  const other = file.replace(/\.md$/, `-${sha256(bytes).slice(0, 8)}.md`)
+  if (!existsSync(file)) return [{ action: 'add', role, file, content }]
+  if (existsSync(other) || (isFile(file) && readFileSync(file).equals(bytes))) return []
+  return [{ action: 'add', role, file: other, content }]
+}
+
+/** The index keeps every byte that it has, and gains the lines that it lacks. */
+async function mergeIndex(carried: CarriedFile, file: string): Promise<Change[]> {
+  const ours = readFileSync(file)
+  const linesIn = (bytes: Uint8Array): string[] => decodeText(bytes).split(/\r?\n/)
+  const known = new Set(linesIn(ours).map((line) => line.trim()))
+  const added = linesIn(await buffer(streamOf(carried.read()))).filter((line) => line.trim() && !known.has(line.trim()))
+  if (added.length === 0) return []
+  const text = decodeText(ours)
+  const end = text.includes('\r\n') ? '\r\n' : '\n'
+  const tail = `${text === '' || text.endsWith('\n') ? '' : end}${added.join(end)}${end}`
+  const utf16 = ours[0] === 0xff || ours[0] === 0xfe
+  return [
+    { action: 'merge', role: 'memory', file, content: () => [utf16 ? Buffer.from(text) : ours, Buffer.from(tail)] },
+  ]
+}
+
+/** Whether a name in the memory folder is a plain note, and nothing that an agent would take settings from. */
+export const isMemoryNote = (name: string): boolean => /^([^./][^/]*\/)*[^./][^/]*\.md$/.test(name)
+
+/** `index` is where this machine keeps the project's memory index. */
+export async function memoryChanges(carried: CarriedFile, index: string): Promise<Change[]> {
+  if (carried.name === basename(index) && isFile(realPath(index))) return mergeIndex(carried, realPath(index))
+  return besideOurs({ carried, file: join(dirname(index), carried.name), content: carried.read })
+}
+
+/** `replaceable` holds the files of the copy here, where the arriving one takes its place. */
+export async function ownChanges(placed: Placed, replaceable: Set<string>): Promise<Change[]> {
+  const { carried, file, content } = placed
+  const { role } = carried
+  if (replaceable.has(file)) {
+    const same = (await hashOf(carried.read())) === (await hashOf(readFile(file)))
+    return same ? [] : [{ action: 'replace', role, file, content }]
+  }
+  if (role === 'plan') return besideOurs(placed)
+  return existsSync(file) ? [] : [{ action: 'add', role, file, content }]
+}
+
+/** An agent finds a session by its transcript, so that comes once all else is in place, and the old one goes last. */
+export function inOrder(changes: Change[]): Change[] {
+  const rank = ({ action, role }: Change): number => (action === 'remove' ? 2 : Number(role === 'transcript'))
+  return changes.toSorted((a, b) => rank(a) - rank(b))
+}

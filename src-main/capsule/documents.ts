@@ -1,0 +1,30 @@
+import type { z } from 'zod'
+import type { Brief } from '../brief/brief.ts'
+import { briefSchema } from '../brief/schema.ts'
+import { type DocumentName, readDocument, type Snapshot } from '../checkpoints/snapshot.ts'
+import { type TravellingHandoff, travellingHandoffSchema } from '../handoff/travel.ts'
+import { Refusal } from '../system/errors.ts'
+import { type Seat, seatSchema } from '../team/seat.ts'
+
+export interface Documents {
+  brief: Brief
+  seat: Seat | null
+  handoff: TravellingHandoff | null
+}
+
+async function checked<T>(snapshot: Snapshot, name: DocumentName, schema: z.ZodType<T>): Promise<T> {
+  const { data, error } = schema.safeParse((await readDocument(snapshot, name)) ?? null)
+  if (!error) return data
+  const [issue] = error.issues
+  const place = issue?.path.length ? ` (at ${issue.path.join('.')})` : ''
+  throw new Refusal('damaged-checkpoint', `The ${name} in this checkpoint cannot be used: ${issue?.message}${place}.`)
+}
+
+/** Baton's own JSON in a checkpoint that may come from anywhere. */
+export async function documentsOf(snapshot: Snapshot): Promise<Documents> {
+  return {
+    brief: await checked(snapshot, 'brief', briefSchema),
+    seat: await checked(snapshot, 'seat', seatSchema.nullable()),
+    handoff: await checked(snapshot, 'handoff', travellingHandoffSchema.nullable()),
+  }
+}

@@ -1,0 +1,189 @@
+import { existsSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { crc32 } from 'node:zlib'
+import type { Baton } from '../catalog/baton.ts'
+import { hashOf, sha256 } from '../checkpoints/content.ts'
+import { withGathered } from '../checkpoints/gather.ts'
+import { type Manifest, type ManifestFile, totalBytes } from '../checkpoints/manifest.ts'
+import { findCheckpoint, getCheckpoint, withCheckpoint } from '../checkpoints/records.ts'
+import type { Snapshot } from '../checkpoints/snapshot.ts'
+import { describeLeftOut, type LeftOut, omittedFrom } from '../checkpoints/work/describe.ts'
+import { codeOf, Refusal, UsageError } from '../system/errors.ts'
+import { isSecretFile, secretScanner } from '../system/secret-scan.ts'
+import { count } from '../system/text.ts'
+import { findSession } from '../team/sessions.ts'
+import { isFolder } from './folders.ts'
+import { packCapsule } from './format.ts'
+import { type Seal, sealer } from './seal.ts'
+import { meter, namingDiskFaults, type Watch, writeWhole } from './streams.ts'
+
+export interface ExportOptions {
+  file: string
+  format: 'baton' | 'switchboard'
+  subagents: boolean
+  seal?: Seal
+  /** Asks the person before a file is replaced, or secrets are written unsealed. */
+  confirm?(preview: string): Promise<void>
+}
+
+/** Never the secret itself. */
+export interface LikelySecret {
+  path: string
+  kind: string
+  count: number
+}
+
+export interface Exported {
+  file: string
+  bytes: number
+  omittedSubagentFiles: number
+  session: string
+  sealed: boolean
+  secrets: LikelySecret[]
+  /** Commits travel packed, where the scan for secrets cannot see. */
+  unscannedCommits: number
+  /** Uncommitted files that the checkpoint does not hold. */
+  omitted: LeftOut[]
+}
+
+/** `name` is a session's or a checkpoint's. */
+export async function withExportable<T>(
+  baton: Baton,
+  name: string,
+  cwd: string,
+  work: (snapshot: Snapshot) => Promise<T>,
+): Promise<T> {
+  if (getCheckpoint(baton.store, name)) return withCheckpoint(baton, name, work)
+  const found = await findSession(baton, name, cwd).catch((error) => {
+    if (codeOf(error) !== 'no-session') throw error
+    try {
+      return findCheckpoint(baton.store, name).id
+    } catch {
+      throw error
+    }
+  })
+  return typeof found === 'string'
+    ? withCheckpoint(baton, found, work)
+    : withGathered(baton, found, { reason: 'export' }, work)
+}
+
+type Read = Snapshot['read']
+
+/** Scans each file for likely secrets as it is read, and once only. */
+function scanning(read: Read, found: Map<string, LikelySecret[]>): Read {
+  return async function* (path) {
+    if (found.has(path)) return yield* read(path)
+    const scanner = secretScanner()
+    for await (const chunk of read(path)) {
+      yield chunk
+      scanner.push(chunk)
+    }
+    const kinds = scanner.end().map(({ kind }) => kind)
+    if (kinds.length === 0 && path.startsWith('work/') && isSecretFile(path)) kinds.push('file named like a secret')
+    found.set(
+      path,
+      [...Map.groupBy(kinds, String)].map(([kind, all]) => ({ path, kind, count: all.length })),
+    )
+  }
+}
+
+/** The manifest comes first and holds the hashes, so each file is read twice, and must be the same both times. */
+function steady(read: Read): Read {
+  const checksums = new Map<string, number>()
+  return async function* (path) {
+    let checksum = 0
+    for await (const chunk of read(path)) {
+      yield chunk
+      checksum = crc32(chunk, checksum)
+    }
+    if ((checksums.get(path) ?? checksum) !== checksum) {
+      throw new Refusal('changed', `${path} changed during the export. Try again.`)
+    }
+    checksums.set(path, checksum)
+  }
+}
+
+async function askFirst({ file, confirm }: ExportOptions, exposed: LikelySecret[]): Promise<void> {
+  const questions = [
+    ...describeSecrets(exposed),
+    ...(exposed.length > 0 ? ['It is not sealed, so whoever gets the file can read them.'] : []),
+    ...(existsSync(file) ? [`${file} exists, and will be replaced.`] : []),
+  ]
+  if (questions.length > 0) await confirm?.(questions.join('\n'))
+}
+
+function describeSecrets(secrets: LikelySecret[]): string[] {
+  const total = secrets.reduce((sum, each) => sum + each.count, 0)
+  const places = secrets.map(({ path, kind, count: times }) => ({
+    path,
+    why: times > 1 ? `${kind}, ${times} times` : kind,
+  }))
+  return describeLeftOut(`It carries ${count(total, 'likely secret')}:`, places)
+}
+
+/** With files left out it is another checkpoint, and must not pass for the whole one. */
+function withOnly(manifest: Manifest, files: ManifestFile[]): Manifest {
+  const id = files.length === manifest.files.length ? manifest.id : sha256(`${manifest.id} in part`).slice(0, 12)
+  return { ...manifest, id, files }
+}
+
+async function formatOf(manifest: Manifest, { format, subagents, seal }: ExportOptions) {
+  if (format === 'baton') {
+    const files = manifest.files.filter(({ role }) => subagents || role !== 'subagent')
+    return { pack: packCapsule, files, omitted: manifest.files.length - files.length }
+  }
+  if (seal) throw new UsageError("Switchboard's format cannot be sealed. Leave out the passphrase or recipient.")
+  const { packSwitchboard, refuseOversize, switchboardFiles } = await import('./switchboard/write.ts')
+  const all = switchboardFiles(manifest)
+  // Switchboard counts spilled tool results among the subagents' files.
+  const files = subagents ? all : all.slice(0, 1)
+  refuseOversize(files)
+  return { pack: packSwitchboard, files, omitted: all.length - files.length }
+}
+
+export function writeCapsule(whole: Snapshot, options: ExportOptions, watch: Watch): Promise<Exported> {
+  const { file, seal, format } = options
+  return namingDiskFaults(async () => {
+    if (isFolder(file)) throw new Refusal('bad-output', `${file} is a folder. Name the file to write.`)
+    if (!isFolder(dirname(file))) throw new Refusal('bad-output', `There is no folder ${dirname(file)} to write into.`)
+    const { pack, files, omitted } = await formatOf(whole.manifest, options)
+    const sealed = seal && (await sealer(seal))
+    const manifest = withOnly(whole.manifest, files)
+    const read = steady(whole.read)
+    const found = new Map<string, LikelySecret[]>()
+    const scanned = scanning(read, found)
+    // Where nobody is to be asked, the scan runs beside compression and costs no time of its own.
+    const first = options.confirm && !seal ? scanned : read
+    const hashing = meter(watch, 'Reading the session', totalBytes(manifest))
+    const hashes = new Map<string, string>()
+    for (const { path } of files) hashes.set(path, await hashOf(hashing(first(path))))
+    await askFirst(options, [...found.values()].flat())
+
+    const writing = meter(watch, 'Writing the capsule', totalBytes(manifest))
+    const packed = pack({ manifest, read: (path) => writing(scanned(path)) }, hashes, omitted)
+    const work = format === 'baton' ? manifest.work : null
+    return {
+      file,
+      bytes: await writeWhole(file, sealed ? sealed(packed) : packed),
+      omittedSubagentFiles: omitted,
+      session: manifest.nativeId,
+      sealed: Boolean(seal),
+      secrets: [...found.values()].flat(),
+      unscannedCommits: work?.git?.unpushed ?? 0,
+      omitted: omittedFrom(work),
+    }
+  })
+}
+
+export function describeExported(exported: Exported): string {
+  const { file, bytes, sealed, secrets, omittedSubagentFiles, unscannedCommits, omitted } = exported
+  return [
+    `Wrote ${file} (${count(bytes, 'byte')}, ${sealed ? 'sealed' : 'not sealed'}).`,
+    ...(omittedSubagentFiles > 0 ? [`${count(omittedSubagentFiles, 'subagent file')} stayed behind.`] : []),
+    ...describeSecrets(secrets),
+    ...(unscannedCommits > 0
+      ? [`It carries ${count(unscannedCommits, 'unpushed commit')}, not scanned for secrets.`]
+      : []),
+    ...describeLeftOut('Not in the capsule:', omitted),
+  ].join('\n')
+}

@@ -1,0 +1,62 @@
+import { statSync } from 'node:fs'
+import { basename, isAbsolute, join } from 'node:path'
+import type { Baton } from '../catalog/baton.ts'
+import type { Manifest } from '../checkpoints/manifest.ts'
+import { realPath } from '../system/files.ts'
+import { homeFolder } from '../system/machine.ts'
+import { placeOf, rootOfCheckout } from '../system/worktree.ts'
+import { identityOf, listProjects, sameProject } from '../team/projects.ts'
+import type { Watch } from './streams.ts'
+
+/** Each costs two runs of git. */
+const mostAsked = 60
+
+export function isFolder(path: string): boolean {
+  try {
+    return isAbsolute(path) && statSync(path).isDirectory()
+  } catch {
+    return false
+  }
+}
+
+export const hasIdentity = ({ project }: Manifest): boolean => project.remote !== null || project.rootCommit !== null
+
+/** The sender's path, and each end of it under this home: people lay their machines out alike. */
+function guesses(baton: Baton, { cwd }: Manifest): string[] {
+  const names = cwd.split(/[\\/]/).filter((name) => name && name !== '..')
+  return [cwd, ...names.slice(-8).map((_, at, last) => join(homeFolder(baton.machine), ...last.slice(at)))]
+}
+
+function checkoutsAmong(baton: Baton, { project, work }: Manifest, folders: string[]): string[] {
+  const checkouts = [...new Set([...new Set(folders)].filter(isFolder).map((folder) => placeOf(folder).worktree))]
+  const likely = (folder: string, at: number): boolean => at < mostAsked || basename(folder) === project.name
+  return checkouts
+    .filter((folder) => rootOfCheckout(folder))
+    .filter(likely)
+    .filter((folder) => sameProject(identityOf(baton.machine, folder), project))
+    .map((folder) => (work?.folder && isFolder(join(folder, work.folder)) ? join(folder, work.folder) : folder))
+}
+
+/** Where this machine has the checkpoint's project, best first. `near` is where the person stands. */
+export async function matchingFolders(
+  baton: Baton,
+  manifest: Manifest,
+  near: string | undefined,
+  watch: Watch,
+): Promise<string[]> {
+  if (!hasIdentity(manifest)) {
+    // Only a path vouches for such a folder, and that is too little to let a capsule write files there unasked.
+    return isFolder(manifest.cwd) && !manifest.work?.changes.length ? [realPath(manifest.cwd)] : []
+  }
+  const search = (): string[] =>
+    checkoutsAmong(baton, manifest, [
+      ...(near ? [near] : []),
+      ...guesses(baton, manifest),
+      ...listProjects(baton.store).map(({ folder }) => folder),
+      ...baton.catalog.list().map(({ cwd }) => cwd),
+    ])
+  const found = search()
+  if (found.length > 0) return found
+  await baton.catalog.refresh({ signal: watch.signal })
+  return search()
+}

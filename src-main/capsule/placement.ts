@@ -1,0 +1,161 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { filesUnder, type Role } from '../agents/files.ts'
+import { agents } from '../agents/index.ts'
+import type { CarriedFile, Finding, Installer, Placed } from '../agents/installer.ts'
+import type { Baton } from '../catalog/baton.ts'
+import { consultedFolder } from '../catalog/outside.ts'
+import { isSessionFile, type Manifest, nameOf } from '../checkpoints/manifest.ts'
+import type { Snapshot } from '../checkpoints/snapshot.ts'
+import { Refusal } from '../system/errors.ts'
+import { filesOf, type Kin } from './ancestry.ts'
+import { inOrder, isMemoryNote, maxSharedBytes, memoryChanges, ownChanges } from './changes.ts'
+import type { Change } from './edits.ts'
+
+/** What becomes of a session's own files here. */
+export interface Placement {
+  /** The agent's id for the session here, and its transcript. */
+  id: string
+  file: string
+  changes: Change[]
+  /** Files that stay in the checkpoint, because they have no safe place. */
+  leftOut: string[]
+  /** Whether the transcript is vetted on its way in. `findings` fills as that happens. */
+  vetted: boolean
+  findings: Set<Finding>
+}
+
+export interface Target extends Kin {
+  cwd: string
+  /** A folder of the project that exists already, which `cwd` may not. */
+  project: string
+  own: boolean
+}
+
+export function carriedFiles({ manifest, read }: Snapshot): CarriedFile[] {
+  return manifest.files
+    .filter(isSessionFile)
+    .filter(({ role, bytes }) => bytes <= maxSharedBytes || (role !== 'memory' && role !== 'plan'))
+    .map((file) => ({ role: file.role as Role, name: nameOf(file), read: () => read(file.path) }))
+}
+
+const pathOf = ({ role, name }: CarriedFile): string => `${role}/${name}`
+const transcriptOf = (placed: Placed[]): string =>
+  placed.find(({ carried }) => carried.role === 'transcript')?.file ?? ''
+const folderOf = (baton: Baton, { session }: Manifest): string => join(consultedFolder(baton.machine), session)
+
+/** The copy that was put aside for reading, which goes when the session itself arrives. */
+function consultedRemovals(baton: Baton, manifest: Manifest): Change[] {
+  return filesUnder('side', folderOf(baton, manifest)).map(({ role, file }) => ({ action: 'remove', role, file }))
+}
+
+function place(
+  baton: Baton,
+  installer: Installer,
+  files: CarriedFile[],
+  manifest: Manifest,
+  target: Target,
+  findings: Set<Finding>,
+) {
+  const { relation, local, cwd, own } = target
+  const from = { id: manifest.nativeId, cwd: manifest.cwd, model: manifest.model }
+  const as = (id: string) => {
+    const verbatim = own && id === from.id && cwd === from.cwd
+    return {
+      id,
+      verbatim,
+      placed: installer.place(baton.machine, files, { from, to: { id, cwd }, verbatim, findings }),
+    }
+  }
+  if (local && (relation === 'same' || relation === 'behind')) return as(local.id)
+  if (relation === 'diverged' || !(installer.keepsId || (own && !local && cwd === from.cwd))) {
+    return as(installer.newId(baton.machine))
+  }
+  const kept = as(local?.id ?? from.id)
+  // A file that is in the way but could not be read as this session is nobody's to replace.
+  return !local && existsSync(transcriptOf(kept.placed)) ? as(installer.newId(baton.machine)) : kept
+}
+
+/** What a fast-forward takes away: the old transcript if the new one lies elsewhere, and tasks that were deleted. */
+async function removals(
+  installer: Installer,
+  { local }: Target,
+  ours: { role: Role; file: string }[],
+  placed: Placed[],
+): Promise<Change[]> {
+  const staying = new Set(placed.map(({ file }) => file))
+  const hasTasks = placed.some(({ carried }) => carried.role === 'task')
+  const transcripts = (local ? await installer.superseded(local) : []).map((file) => ({
+    role: 'transcript' as const,
+    file,
+  }))
+  return [...transcripts, ...ours.filter(({ role }) => hasTasks && role === 'task')]
+    .filter(({ file }) => !staying.has(file))
+    .map(({ role, file }) => ({ action: 'remove', role, file }))
+}
+
+/** Into the agent's own store. */
+export async function placeInStore(
+  baton: Baton,
+  installer: Installer,
+  snapshot: Snapshot,
+  target: Target,
+): Promise<Placement> {
+  const { manifest } = snapshot
+  const { relation, local } = target
+  if (!installer.isId(manifest.nativeId)) {
+    throw new Refusal(
+      'bad-manifest',
+      `"${manifest.nativeId}" is not the id of a ${agents[manifest.agent].name} session.`,
+    )
+  }
+  const files = carriedFiles(snapshot)
+  const findings = new Set<Finding>()
+  const { id, verbatim, placed } = place(baton, installer, files, manifest, target, findings)
+  const stays = local !== undefined && id === local.id && relation !== 'ahead'
+  const file = stays ? local.file : transcriptOf(placed)
+  if (!file) throw new Refusal('bad-manifest', "This checkpoint's transcript has a name that its agent does not use.")
+  const ours = local && relation === 'ahead' ? await filesOf(local) : []
+  const replaceable = new Set(ours.map((each) => each.file))
+  const index = agents[manifest.agent].memoryFile?.(baton.machine, target.project)
+  const notes = index ? files.filter(({ role, name }) => role === 'memory' && isMemoryNote(name)) : []
+
+  const changes: Change[] = []
+  // The same copy may bring files that an earlier one came without.
+  if (!stays || (relation === 'same' && transcriptOf(placed) === file)) {
+    for (const each of placed) changes.push(...(await ownChanges(each, replaceable)))
+    for (const note of notes) changes.push(...(await memoryChanges(note, index as string)))
+  }
+  if (relation === 'ahead') changes.push(...(await removals(installer, target, ours, placed)))
+  const used = new Set([...placed.map(({ carried }) => carried), ...notes].map(pathOf))
+  const leftOut = manifest.files.filter((each) => isSessionFile(each) && each.role !== 'base' && !used.has(each.path))
+  return {
+    id,
+    file,
+    changes: inOrder(stays ? changes : [...changes, ...consultedRemovals(baton, manifest)]),
+    leftOut: stays ? [] : leftOut.map(({ path }) => path),
+    vetted: !stays && !verbatim,
+    findings,
+  }
+}
+
+/** Into Baton's own folder, byte for byte, where the catalog reads it and no agent does. */
+export async function placeAside(baton: Baton, snapshot: Snapshot, { local }: Kin): Promise<Placement> {
+  const { manifest } = snapshot
+  const placement = { id: manifest.nativeId, leftOut: [], vetted: false, findings: new Set<Finding>() }
+  if (local) return { ...placement, id: local.id, file: local.file, changes: [] }
+  const folder = folderOf(baton, manifest)
+  const inner = manifest.agent === 'claude-code' ? join(folder, manifest.nativeId, 'subagents') : folder
+  const placed = carriedFiles(snapshot)
+    .filter(({ role }) => role === 'transcript' || role === 'base' || role === 'subagent')
+    .map((carried) => ({
+      carried,
+      file: join(carried.role === 'subagent' ? inner : folder, carried.name),
+      content: carried.read,
+    }))
+  const old = consultedRemovals(baton, manifest)
+  const replaceable = new Set(old.map(({ file }) => file))
+  const changes: Change[] = old.filter(({ file }) => !placed.some((each) => each.file === file))
+  for (const each of placed) changes.push(...(await ownChanges(each, replaceable)))
+  return { ...placement, file: transcriptOf(placed), changes: inOrder(changes) }
+}

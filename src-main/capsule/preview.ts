@@ -1,0 +1,177 @@
+import type { AgentId, Launch } from '../agents/agent.ts'
+import { agents } from '../agents/index.ts'
+import type { Finding } from '../agents/installer.ts'
+import type { Brief } from '../brief/brief.ts'
+import type { Baton } from '../catalog/baton.ts'
+import { type Manifest, totalBytes } from '../checkpoints/manifest.ts'
+import { describePlan, type LeftOut, omittedFrom, skippedBy, summaryOf } from '../checkpoints/work/describe.ts'
+import { changesAnything, type WorkPlan } from '../checkpoints/work/plan.ts'
+import { redact } from '../system/secrets.ts'
+import { clip, count, oneLine } from '../system/text.ts'
+import type { Relation } from './ancestry.ts'
+import type { Change } from './edits.ts'
+import type { Route } from './imports.ts'
+import type { InstallOptions, Obstacle, Plan } from './plan.ts'
+
+/** What an install would do, as plain JSON. */
+export interface InstallPreview {
+  checkpoint: string
+  agent: AgentId
+  title: string | null
+  /** Who sent it, and from which folder. A capsule is not signed, so there this is its own word. */
+  from: string
+  fromCwd: string
+  takenAt: number
+  bytes: number
+  brief: Pick<Brief, 'branch' | 'instructions' | 'filesChanged' | 'todos' | 'lastReply'>
+  as: Route
+  relation: Relation
+  /** What happens to the session, in a sentence. */
+  summary: string
+  /** Its id here, and how to resume it. Null while it has none, as when it gets a new one on arrival. */
+  session: string | null
+  launch: Launch | null
+  cwd: string | null
+  folders: string[]
+  refusal: Obstacle | null
+  nothingToDo: boolean
+  changes: Pick<Change, 'action' | 'role' | 'file'>[]
+  leftOut: string[]
+  /** What is dropped from the transcript on its way in, in a sentence. */
+  dropped: string | null
+  work: { plan: WorkPlan; summary: string; changes: boolean; leftOut: LeftOut[]; text: string } | null
+  seat: { instance: string; claims: string[]; notes: number; messages: number } | null
+  warnings: string[]
+}
+
+const shown = 12
+
+const findingWords: Record<Finding, string> = {
+  'system-prompt': "Dropped the sender's system prompt and tool definitions: this machine's own apply.",
+  'permission-mode': "Dropped the sender's permission mode: this machine's own applies.",
+  'damaged-lines': 'Dropped lines of the transcript that are damaged or over 64 MB.',
+  'account-check':
+    'The transcript records that it was once opened under another account. That record was left in, and the agent may refuse to resume it. If so, hand the session over with a packet.',
+}
+
+export const describeFindings = (findings: Iterable<Finding>): string[] =>
+  [...findings].map((each) => findingWords[each])
+
+function summarise({ route, relation, local, nothingToDo }: Plan, agent: string): string {
+  if (route === 'consult') return 'It becomes readable and searchable in Baton. No agent sees it.'
+  if (relation === 'behind') return 'The copy here has all of this conversation and more, and stays as it is.'
+  if (nothingToDo) return 'The same copy is here already. There is nothing to do.'
+  if (route === 'packet') {
+    return `${agent} sessions cannot be installed, so it arrives as a packet: a relief for you to approve, and a transcript to read.`
+  }
+  if (relation === 'same') return 'The same conversation is here already, and stays as it is.'
+  if (relation === 'ahead') return 'It is ahead of the copy here, which is fast-forwarded.'
+  if (relation === 'new') return `It is new here, and is installed in ${agent}.`
+  return `It has diverged from the copy here. Both are kept: ${local?.id} stays as it is, and this becomes a session of its own.`
+}
+
+export function launchOf(
+  { machine }: Baton,
+  { agent, model }: Manifest,
+  { route, placement, cwd }: Plan,
+): Launch | null {
+  if (route !== 'session' || !placement || !cwd) return null
+  return agents[agent].resume(machine, { cwd, session: placement.id, model: model ?? undefined })
+}
+
+/** The sender redacted it, but the sender may not have been Baton. */
+function shortBrief({ branch, instructions, filesChanged, todos, lastReply }: Brief): InstallPreview['brief'] {
+  const safe = <T extends { text: string }>(each: T): T => ({ ...each, text: redact(each.text) })
+  return {
+    branch,
+    filesChanged,
+    instructions: instructions.map(safe),
+    todos: todos.map(safe),
+    lastReply: lastReply && safe(lastReply),
+  }
+}
+
+export function previewOf(baton: Baton, manifest: Manifest, plan: Plan, options: InstallOptions): InstallPreview {
+  const { placement, work, documents, relation, cwd, folders, refusal, nothingToDo, warnings } = plan
+  const seat = plan.arrives ? documents.seat : null
+  const named = placement && [manifest.nativeId, plan.local?.id].includes(placement.id)
+  return {
+    checkpoint: manifest.id,
+    agent: manifest.agent,
+    title: manifest.title && redact(manifest.title),
+    from: options.from ?? manifest.source.name,
+    fromCwd: manifest.cwd,
+    takenAt: manifest.takenAt,
+    bytes: totalBytes(manifest),
+    brief: shortBrief(documents.brief),
+    as: plan.route,
+    relation,
+    summary: summarise({ ...plan, nothingToDo: nothingToDo && !work?.blocked }, agents[manifest.agent].name),
+    session: named ? placement.id : null,
+    launch: named ? launchOf(baton, manifest, plan) : null,
+    cwd,
+    folders,
+    refusal,
+    nothingToDo,
+    changes: (placement?.changes ?? []).map(({ action, role, file }) => ({ action, role, file })),
+    leftOut: placement?.leftOut ?? [],
+    dropped: placement?.vetted
+      ? 'Whatever in the transcript would set the system prompt or the permission mode is dropped. The original is kept as a checkpoint.'
+      : null,
+    work: work && {
+      plan: work,
+      summary: summaryOf(work),
+      changes: changesAnything(work),
+      leftOut: [...skippedBy(work), ...omittedFrom(work)],
+      text: describePlan(work),
+    },
+    seat: seat && {
+      instance: seat.instance,
+      claims: seat.claims.map(({ target }) => target),
+      notes: seat.notes.length,
+      messages: seat.messages.length,
+    },
+    warnings,
+  }
+}
+
+function listed(heading: string, lines: string[]): string[] {
+  const more = lines.length > shown ? [`and ${lines.length - shown} more`] : []
+  return lines.length === 0 ? [] : [heading, ...[...lines.slice(0, shown), ...more].map((line) => `  ${oneLine(line)}`)]
+}
+
+export function describePreview(preview: InstallPreview): string {
+  const { brief, seat, changes } = preview
+  const asked = brief.instructions.map(({ text }) => `- ${clip(oneLine(text), 200)}`)
+  const open = brief.todos.filter(({ status }) => status !== 'completed').map(({ text }) => `- ${clip(text, 200)}`)
+  // Whatever touches more than this session is never the part that is cut.
+  const shared = ({ role }: (typeof changes)[number]): number => Number(role !== 'memory' && role !== 'transcript')
+  const paragraphs = [
+    [
+      `${oneLine(preview.title ?? 'Untitled')} (${agents[preview.agent].name})`,
+      oneLine(
+        `From ${preview.from}, ${preview.fromCwd}, ${new Date(preview.takenAt).toISOString().slice(0, 16).replace('T', ' ')} UTC`,
+      ),
+    ],
+    listed(`Asked (${asked.length}):`, asked.length > 4 ? [...asked.slice(0, 1), '…', ...asked.slice(-3)] : asked),
+    listed('Open todos:', open),
+    [
+      preview.summary,
+      ...(preview.cwd ? [`Folder: ${preview.cwd}`] : []),
+      ...(preview.dropped ? [preview.dropped] : []),
+    ],
+    listed(
+      'Session files:',
+      changes.toSorted((a, b) => shared(a) - shared(b)).map(({ action, file }) => `${action} ${file}`),
+    ),
+    listed('Not installed:', preview.leftOut),
+    preview.work ? [preview.work.text] : [],
+    seat
+      ? [
+          `${seat.instance} arrives as a relief for you to approve, with ${count(seat.claims.length, 'claim')} and ${count(seat.notes, 'note')}.`,
+        ]
+      : [],
+    [...preview.warnings, ...(preview.refusal ? [preview.refusal.message] : [])],
+  ]
+  return paragraphs.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')
+}
