@@ -1,0 +1,37 @@
+import { Package, PackageOpen } from 'lucide-react'
+import { desktop, type Feature } from '../kit/index.ts'
+import { openExport } from './export-dialog.tsx'
+import { openImport } from './import-dialog.tsx'
+import { Imports } from './imports.tsx'
+
+async function pickCapsule(): Promise<void> {
+  const filters = [
+    { name: 'Capsules', extensions: ['baton', 'json'] },
+    { name: 'All files', extensions: ['*'] },
+  ]
+  const file = await desktop('pickFile', { title: 'Import a capsule', filters })
+  if (file) openImport(file)
+}
+
+export const feature: Feature = {
+  onFile: openImport,
+  commands: [{ label: 'Import a capsule…', icon: PackageOpen, shortcut: 'Mod+O', menu: 'File', run: pickCapsule }],
+  useSessionActions: (session) => [
+    {
+      label: 'Export',
+      icon: Package,
+      shortcut: 'Mod+Shift+E',
+      disabled: session.consulted,
+      run: () => openExport(session),
+    },
+  ],
+  settingsSections: [
+    {
+      id: 'imports',
+      title: 'Imports',
+      icon: PackageOpen,
+      order: 70,
+      Component: () => <Imports onImport={pickCapsule} />,
+    },
+  ],
+}

@@ -1,0 +1,179 @@
+import { FileDiff, MessageSquare, ShieldCheck, Users } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { InstallPreview as Preview } from '../../src-main/capsule/preview.ts'
+import {
+  agentName,
+  Badge,
+  bytes,
+  count,
+  Disclosure,
+  Facts,
+  Notice,
+  Prose,
+  Row,
+  Rows,
+  Section,
+  shortPath,
+  Time,
+  type Tone,
+} from '../kit/index.ts'
+
+const shown = 200
+
+const relations: Record<Preview['relation'], { label: string; tone: Tone }> = {
+  new: { label: 'New', tone: 'good' },
+  same: { label: 'Same', tone: 'neutral' },
+  ahead: { label: 'Ahead', tone: 'good' },
+  behind: { label: 'Behind', tone: 'bad' },
+  diverged: { label: 'Diverged', tone: 'warn' },
+}
+
+function Files({
+  title,
+  lines,
+  open,
+}: {
+  title: string
+  lines: [what: string, path: string][]
+  open?: boolean
+}): ReactNode {
+  if (lines.length === 0) return null
+  return (
+    <Disclosure title={title} open={open}>
+      {lines.slice(0, shown).map(([what, path]) => (
+        <div key={path} className="inline detail">
+          <span className="grow mono truncate" title={path}>
+            {path}
+          </span>
+          {what}
+        </div>
+      ))}
+      {lines.length > shown && <div className="detail">and {lines.length - shown} more</div>}
+    </Disclosure>
+  )
+}
+
+function Asked({ brief: { instructions, todos, filesChanged } }: Pick<Preview, 'brief'>): ReactNode {
+  const open = todos.filter(({ status }) => status !== 'completed')
+  const [first, ...later] = instructions.filter(({ kind }) => kind !== 'plan')
+  if (!first) return null
+  const hint = [
+    count(later.length + 1, 'instruction'),
+    `${count(filesChanged.length, 'file')} changed`,
+    count(open.length, 'open todo'),
+  ]
+  return (
+    <Section title="What was asked" hint={hint.join(' · ')}>
+      <Rows>
+        <Row title={<Prose>{first.text}</Prose>} />
+        {later.length > 1 && (
+          <Row
+            title={
+              <Disclosure title={`${later.length - 1} more`}>
+                <div className="stack">
+                  {later
+                    .slice(0, -1)
+                    .slice(-shown)
+                    .map(({ ref, text }) => (
+                      <Prose key={ref}>{text}</Prose>
+                    ))}
+                </div>
+              </Disclosure>
+            }
+          />
+        )}
+        {later.slice(-1).map(({ ref, text }) => (
+          <Row key={ref} title={<Prose>{text}</Prose>} />
+        ))}
+      </Rows>
+    </Section>
+  )
+}
+
+function Changes({ preview }: { preview: Preview }): ReactNode {
+  const { relation, changes, leftOut, work, seat, dropped } = preview
+  const memory = changes.filter(({ role }) => role === 'memory').length
+  const steps = work?.plan.steps ?? []
+  return (
+    <Section title="What would change">
+      <Rows>
+        <Row
+          icon={MessageSquare}
+          title={preview.summary}
+          detail={
+            <>
+              <Files
+                title={count(changes.length, 'file') + (memory > 0 ? `, ${memory} in the project's memory` : '')}
+                lines={changes.map(({ action, file }) => [action, shortPath(file)])}
+              />
+              <Files title={`${leftOut.length} not installed`} lines={leftOut.map((path) => ['', path])} />
+            </>
+          }
+        >
+          <Badge tone={relations[relation].tone}>{relations[relation].label}</Badge>
+        </Row>
+        {work && (
+          <Row
+            icon={FileDiff}
+            tone={work.plan.blocked || work.plan.worktree ? 'warn' : 'neutral'}
+            title={work.summary}
+            detail={
+              <>
+                <Files
+                  title={count(steps.length, 'file')}
+                  open={steps.length <= 6}
+                  lines={steps.map(({ action, path }) => [action, path])}
+                />
+                <Files
+                  title={`${work.leftOut.length} left out`}
+                  lines={work.leftOut.map(({ why, path }) => [why, path])}
+                />
+              </>
+            }
+          />
+        )}
+        {seat && (
+          <Row
+            icon={Users}
+            title={`${seat.instance} arrives as a relief for you to approve.`}
+            detail={[
+              count(seat.claims.length, 'claim'),
+              count(seat.notes, 'note'),
+              count(seat.messages, 'message'),
+            ].join(' · ')}
+          />
+        )}
+        {dropped && <Row icon={ShieldCheck} title={dropped} />}
+      </Rows>
+    </Section>
+  )
+}
+
+/** What an install would do. `children` are the controls that change it. */
+export function InstallPreview({ preview, children }: { preview: Preview; children?: ReactNode }): ReactNode {
+  const { refusal, brief } = preview
+  return (
+    <>
+      {refusal && refusal.code !== 'no-folder' && <Notice tone="bad">{refusal.message}</Notice>}
+      {preview.warnings.map((warning) => (
+        <Notice key={warning} tone="warn">
+          {warning}
+        </Notice>
+      ))}
+      <Facts
+        facts={{
+          From: (
+            <>
+              {preview.from}, <Time at={preview.takenAt} />
+            </>
+          ),
+          Session: [agentName(preview.agent), brief.branch, bytes(preview.bytes)].filter(Boolean).join(' · '),
+          'Worked in': preview.fromCwd,
+        }}
+      />
+      {children}
+      {!refusal && <Changes preview={preview} />}
+      <Asked brief={brief} />
+    </>
+  )
+}
