@@ -6,7 +6,10 @@ import { findingLines } from '../handoff/findings.ts'
 import type { Decision, Inheritance } from '../handoff/inheritance.ts'
 import type { Reading } from '../handoff/read.ts'
 import { reasonsField } from '../handoff/reasons.ts'
+import { settle } from '../relief/bind.ts'
 import { codeOf, Refusal, UsageError } from '../system/errors.ts'
+import { findInstance, getInstance, instanceOfSession } from '../team/instances.ts'
+import { findSession } from '../team/sessions.ts'
 import { asField, refuseOthers, sessionField, yesField } from './fields.ts'
 import { type Call, operation } from './operation.ts'
 
@@ -25,10 +28,8 @@ const words = z.string().max(65_536).regex(/\S/, 'It is blank.')
 
 /** Unlike a claim, a handoff makes no member of a session that never joined. */
 async function subjectOf(baton: Baton, { as, session }: Whose, call: Call): Promise<Subject> {
-  const { findInstance, getInstance, instanceOfSession } = await import('../team/instances.ts')
-  const { findSession } = await import('../team/sessions.ts')
   const { recordOf } = await import('../relief/record.ts')
-  await (await import('../relief/bind.ts')).settle(baton)
+  await settle(baton)
   if (as && session) throw new UsageError('Give --as or a session, not both.')
   const name = session ?? (call.caller.kind === 'agent' ? call.caller.session : undefined)
   const instance = as ? getInstance(baton.store, as) : name?.includes('#') ? findInstance(baton.store, name) : undefined

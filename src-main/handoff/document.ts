@@ -7,7 +7,7 @@ export const schemaName = 'baton.handoff.v1'
 
 const maxText = 8192
 const text = z.string().trim().max(maxText)
-const filled = text.min(1, 'It is blank. Write something, or leave it out')
+const filled = text.min(1, 'It is blank')
 const list = <Item extends z.ZodType>(item: Item) => z.array(item).max(64).default([])
 
 /** Models write a bare string where an object has nothing but its text. */

@@ -80,6 +80,7 @@ test('a file is read however it was saved, with no session named', async () => {
   const windows = `\ufeff${powerContext.replaceAll('\n', '\r\n')}\r\n`
   expect(await check(windows)).toEqual(clean)
   expect(await check(Buffer.from(windows, 'utf16le'))).toEqual(clean)
+  expect(await check(`\`\`\`json\n// Saved\n${powerContext.replace(/\]\n}/, '],\n}')}\`\`\`\n`)).toEqual(clean)
   expect(codes(await check('# Handoff'))).toEqual(['not-json'])
   for (const content of ['[]', 'null', '"text"']) expect(codes(await check(content))).toEqual(['invalid'])
 })

@@ -24,7 +24,9 @@ const citation = z.union(
 )
 
 function valuesOf(value: unknown): string {
-  return value !== null && typeof value === 'object' ? Object.values(value).map(valuesOf).join('/') : String(value)
+  if (value === null || typeof value !== 'object') return String(value)
+  const entries = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))
+  return entries.map(([, item]) => valuesOf(item)).join('/')
 }
 
 const statement = z

@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs'
+import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser'
 import { z } from 'zod'
-import { messageOf, Refusal } from '../system/errors.ts'
+import { Refusal } from '../system/errors.ts'
 import { decodeText, unlessMissing } from '../system/files.ts'
 import { digestOf, documentSchema, type HandoffDocument, schemaName } from './document.ts'
 import { type Finding, refuse } from './findings.ts'
@@ -79,13 +80,16 @@ export function readHandoffFile(file: string): Reading {
     const message = `${file} has ${stats.size} bytes, and a handoff may have ${maxBytes}. Move long texts to files and cite them.`
     return { findings: [refuse('too-large', '', message)] }
   }
-  const text = decodeText(readFileSync(file))
-  let value: unknown
-  try {
-    value = JSON.parse(text)
-  } catch (error) {
-    const message = `${file} is not JSON: ${messageOf(error)}. Correct it, or start from \`baton handoff draft\`.`
-    return { findings: [refuse('not-json', '', message)] }
-  }
-  return readHandoff(value)
+  // Models and people leave a Markdown fence, comments and trailing commas.
+  const text = decodeText(readFileSync(file)).replace(/^\s*```\w*|```\s*$/g, (fence) => fence.replace(/`|\w/g, ' '))
+  const errors: ParseError[] = []
+  const value: unknown = parse(text, errors, { allowTrailingComma: true })
+  const [error] = errors
+  if (!error) return readHandoff(value)
+  const line = text.slice(0, error.offset).split('\n').length
+  const cause = printParseErrorCode(error.error)
+    .replace(/\B[A-Z]/g, ' $&')
+    .toLowerCase()
+  const message = `${file} is not JSON: ${cause} on line ${line}. Correct it, or start from \`baton handoff draft\`.`
+  return { findings: [refuse('not-json', '', message)] }
 }

@@ -16,8 +16,8 @@ export const dayOf = (time: number): string => new Date(time).toISOString().slic
 const statusHeadings = { done: 'Done', in_progress: 'In progress', blocked: 'Blocked', unknown: 'Unknown' }
 
 export function provenanceOf({ author, revision }: Handoff): string {
-  if (author === 'record') return 'drafted by Baton from the record; nobody wrote or reviewed it'
-  return `revision ${revision}, ${author === 'agent' ? 'written by the agent' : 'committed by the person, who may not have written it'}`
+  if (author === 'record') return 'a handoff drafted by Baton from the record; nobody wrote it'
+  return `revision ${revision} of the handoff, ${author === 'agent' ? 'written by the agent' : "committed by the person (its words may be the agent's)"}`
 }
 
 function statementText({ text, guess, verdict, reason, evidence, status }: CheckedStatement): string {
@@ -81,7 +81,7 @@ function bodyLines(handoff: Handoff): Line[] {
   const when = date === null ? 'unknown' : `${new Date(date).toISOString().slice(0, 16).replace('T', ' ')} UTC`
   const written = handoff.constraints.filter(({ pinned }) => !pinned)
   return [
-    { rank: 0, text: `Handoff: ${provenanceOf(handoff)}.` },
+    { rank: 0, text: `This is ${provenanceOf(handoff)}.` },
     { rank: 0, text: `Date: ${when}. Branch: ${branch ?? 'none'}. HEAD: ${head?.slice(0, 10) ?? 'none'}.` },
     ...handoff.warnings.map((text) => ({ rank: 0, text })),
     ...line(4, "This session's goal", document.goal),
