@@ -4,8 +4,7 @@ import { lineOf, size } from '../checkpoints/wording.ts'
 import { count } from '../system/text.ts'
 import { namedSession, sessionField, yesField } from './fields.ts'
 import { operation } from './operation.ts'
-
-export const checkpointField = z.string().min(1).describe("A checkpoint's id, or a unique start of it")
+import { checkpointField, restoreOperations } from './restore.ts'
 
 const records = () => import('../checkpoints/records.ts')
 const listing = () => import('../checkpoints/listing.ts')
@@ -110,6 +109,8 @@ export const checkpointOperations = {
     run: async (baton, { session }, { cwd }) =>
       (await import('../checkpoints/contents.ts')).uncommittedOf(baton, session, cwd),
   }),
+
+  ...restoreOperations,
 
   forget: operation({
     summary: "Remove a session from checkpoints, the index and sync. The agent's own files stay",

@@ -1,0 +1,132 @@
+import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { appFolders } from '../src-main/sidebar/app-store.ts'
+import { packageRoot, programFile } from '../src-main/system/programs.ts'
+import { claudeSession } from '../src-main/testing/claude-session.ts'
+import { expect, test } from './support/window.ts'
+
+test('watch alone keeps a killed session, which resumes after its files are lost', async ({ home, agents }) => {
+  const cwd = home.repository()
+  const file = join(cwd, 'cart.js')
+  const watch = home.start([process.execPath, programFile('cli'), 'watch'])
+  await expect.poll(() => watch.output.stdout + watch.output.stderr).toContain('atching')
+  agents.model.on('add a cart', { write: { file, content: 'cart\n' } }, { until: new Promise(() => {}) })
+  const { terminal } = await agents.launch({
+    argv: ['claude', '--permission-mode', 'acceptEdits', 'Please add a cart'],
+    cwd,
+  })
+  await expect.poll(async () => (await home.json(['search', 'cart.js'])).length && existsSync(file)).toBe(true)
+  await terminal.kill('SIGKILL')
+  await expect.poll(async () => (await home.json(['checkpoints']))[0]?.reason).toBe('killed')
+  watch.child.kill()
+  await watch.done
+
+  const [{ id, session }] = await home.json(['checkpoints'])
+  rmSync(join(home.folder, '.claude', 'projects'), { recursive: true })
+  rmSync(file)
+  await home.json(['restore', id, '--yes'])
+  expect(readFileSync(file, 'utf8')).toBe('cart\n')
+  await agents.run('claude-code', 'Where were we?', { cwd, resume: session })
+  expect(await agents.model.heard('Where were we?')).toContain('Please add a cart')
+})
+
+function sessionWithWork(home) {
+  const cwd = home.repository('shop', { 'src/cart.js': 'export const total = (items) => sum(items)\n' })
+  const session = claudeSession(home, { cwd }).prompt('Add coupons to the cart').title('Add coupons')
+  const cart = 'export const total = (items, coupon) => sum(items) - coupon.cents\n'
+  home.write(join(cwd, 'src/cart.js'), cart)
+  home.write(join(cwd, 'src/coupon.js'), "export const banner = '<b>10% off</b>'\n")
+  home.write(join(cwd, '.env'), 'KEY=1\n')
+  session.edit('src/cart.js').edit('src/coupon.js').reply('Coupons are in.')
+  return { session, cart, file: join(cwd, 'src/cart.js') }
+}
+
+test('a checkpoint is taken, pinned, restored, undone and forgotten in the window', async ({ home, launch }) => {
+  const { cart, file } = sessionWithWork(home)
+  const window = await launch()
+  const { page } = window
+  const press = (name) => page.getByRole('button', { name, exact: true }).click()
+  await window.go('Checkpoints')
+  await expect(page.getByText('No checkpoints yet')).toBeVisible()
+  await window.go('Sessions')
+  await page.getByRole('option', { name: /Add coupons/ }).click()
+  await press('Checkpoint')
+  await press('Show')
+  const work = page.getByRole('region', { name: 'Uncommitted work' })
+  await expect(work).toContainText('<b>10% off</b>')
+  await expect(work).toContainText('looks like a secret')
+  await press('Pin')
+  await expect(page.getByRole('img', { name: 'Pinned' })).toBeVisible()
+  await window.expectAccessible()
+  await window.screenshot('checkpoints')
+
+  home.write(file, 'broken\n')
+  await press('Restore…')
+  await expect(page.getByRole('dialog')).toContainText('Replace')
+  await window.expectAccessible()
+  await window.screenshot('restore')
+  await press('Restore')
+  await expect.poll(() => readFileSync(file, 'utf8')).toBe(cart)
+  await press('Undo restore')
+  await expect.poll(() => readFileSync(file, 'utf8')).toBe('broken\n')
+
+  await press('More')
+  await page.getByRole('menuitem', { name: 'Forget session…' }).click()
+  await press('Forget')
+  await expect(page.getByText('No checkpoints yet')).toBeVisible()
+})
+
+test("a relief's review shows the uncommitted work", async ({ home, launch }) => {
+  const { session } = sessionWithWork(home)
+  const { instance } = await home.json(['join', 'coder', '--session', session.id])
+  await home.json(['relief', 'request', instance])
+  const window = await launch()
+  await window.go('Reliefs')
+  const work = window.page.getByRole('region', { name: 'Uncommitted work' })
+  await expect(work).toContainText('coupon.cents')
+  await work.scrollIntoViewIfNeeded()
+  await window.screenshot('review-work')
+})
+
+test("the window asks once about the Claude app's sidebar, then unregisters and registers", async ({
+  home,
+  launch,
+  newComputer,
+}) => {
+  const laptop = (await newComputer()).home
+  const { session } = sessionWithWork(laptop)
+  const [capsule, cwd] = [join(laptop.folder, 'coupons.baton'), join(home.folder, 'shop')]
+  await laptop.json(['export', session.id, '-o', capsule, '--yes'])
+  home.git(home.folder, 'clone', '-q', session.cwd, cwd)
+  const [app] = appFolders(home.machine)
+  cpSync(join(packageRoot, 'src-main', 'sidebar', 'fixtures', 'Claude'), app, { recursive: true })
+  const [account, organisation] = ['aaaaaaaa', 'bbbbbbbb'].map((role) => `${role}-0000-4000-8000-000000000001`)
+  const registered = () =>
+    existsSync(join(app, 'claude-code-sessions', account, organisation, `local_${session.id}.json`))
+  await home.json(['import', capsule, '--cwd', cwd, '--yes'])
+  expect(registered()).toBe(false)
+
+  const window = await launch()
+  const { page } = window
+  const press = (name) => page.getByRole('button', { name, exact: true }).click()
+  await window.go('Checkpoints')
+  await expect(page.getByRole('region', { name: 'Uncommitted work' })).toContainText('coupon.cents')
+  await window.screenshot('sidebar-question')
+  await press('Show them')
+  await expect.poll(registered).toBe(true)
+  await expect(page.getByRole('button', { name: 'Show them' })).toBeHidden()
+
+  await window.go('Sessions')
+  await page.getByRole('option', { name: /Add coupons/ }).click()
+  await page.getByRole('button', { name: 'More actions' }).click()
+  await page.getByRole('menuitem', { name: /^Unregister/ }).click()
+  await expect.poll(registered).toBe(false)
+
+  await window.go('Settings')
+  await page.getByRole('option', { name: 'Claude app' }).click()
+  await page.getByRole('checkbox', { name: /Add coupons/ }).check()
+  await window.expectAccessible()
+  await window.screenshot('sidebar-settings')
+  await press('Register')
+  await expect.poll(registered).toBe(true)
+})

@@ -1,0 +1,124 @@
+import { History, MessageSquare, Pin, PinOff, Trash2, Undo2, Upload } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { Contents } from '../../src-main/checkpoints/contents.ts'
+import { openExport } from '../capsule/export-dialog.tsx'
+import {
+  type Action,
+  agentName,
+  Button,
+  bytes,
+  call,
+  count,
+  dateTime,
+  Facts,
+  IconButton,
+  Loaded,
+  Menu,
+  Notice,
+  openSession,
+  Page,
+  Pane,
+  Prose,
+  Section,
+  shortPath,
+  Time,
+  useOffer,
+  useQuery,
+} from '../kit/index.ts'
+import { forget } from './actions.ts'
+import { openRestore, undoRestore } from './restore-dialog.tsx'
+import { type Listed, reasons, titleOf } from './words.ts'
+import { Work } from './work.tsx'
+
+const roles: Partial<Record<Contents['files'][number]['role'], string>> = {
+  subagent: 'subagent file',
+  side: 'side file',
+  task: 'task file',
+  plan: 'plan',
+  memory: 'memory file',
+}
+
+function Holds({
+  contents: { checkpoint, git, files, seat, lastInstruction, diff },
+}: {
+  contents: Contents
+}): ReactNode {
+  const session = files.flatMap(({ role, files, bytes: size }) =>
+    role === 'transcript' ? `Transcript (${bytes(size)})` : roles[role] ? count(files, roles[role]) : [],
+  )
+  const commit = git?.head && <span className="mono">{git.head.slice(0, 8)}</span>
+  return (
+    <>
+      <Facts
+        facts={{
+          Taken: `${dateTime(checkpoint.takenAt)} · ${reasons[checkpoint.reason]}`,
+          On: checkpoint.origin ?? 'This machine',
+          Agent: agentName(checkpoint.agent),
+          Folder: shortPath(checkpoint.cwd),
+          Commit: commit && (
+            <>
+              {commit} on {git.branch ?? 'no branch'}
+              {git.unpushed > 0 && `, with ${count(git.unpushed, 'unpushed commit')}`}
+            </>
+          ),
+          Holds: session.join(', '),
+          Seat:
+            seat &&
+            `${seat.instance}, with ${count(seat.claims.length, 'claim')}, ${count(seat.notes, 'note')} and ${count(seat.messages, 'message')}`,
+          Size: `${bytes(checkpoint.bytes)}, for which it added ${bytes(checkpoint.bytesWritten)} to the disk`,
+          Id: <span className="mono">{checkpoint.id}</span>,
+        }}
+      />
+      {lastInstruction && (
+        <Section title="Latest instruction">
+          <Prose>{lastInstruction}</Prose>
+        </Section>
+      )}
+      <Section title="Uncommitted work" hint={diff.files > 0 && count(diff.files, 'file')}>
+        <Work diff={diff} />
+      </Section>
+    </>
+  )
+}
+
+export function Detail({ checkpoint }: { checkpoint: Listed }): ReactNode {
+  const { id, session, title, agent, pinned } = checkpoint
+  const contents = useQuery('checkpoints show', { checkpoint: id }, { live: false })
+  const restored = useQuery('restore list', {}).data?.find((restore) => restore.checkpoint === id)
+  const restore: Action = { label: 'Restore…', icon: History, run: () => openRestore(checkpoint) }
+  const send: Action = { label: 'Export…', icon: Upload, run: () => openExport({ id, agent, title }) }
+  const pin = {
+    label: pinned ? 'Unpin' : 'Pin',
+    icon: pinned ? PinOff : Pin,
+    run: () => call(pinned ? 'checkpoints unpin' : 'checkpoints pin', { checkpoint: id }),
+  }
+  const more: Action[] = [
+    { label: 'Open session', icon: MessageSquare, run: () => openSession(session) },
+    { label: 'Forget session…', icon: Trash2, danger: true, run: () => forget(session, title) },
+  ]
+  useOffer(titleOf(checkpoint), [restore, send, pin, ...more])
+  return (
+    <Pane
+      title={titleOf(checkpoint)}
+      actions={
+        <>
+          <IconButton icon={pin.icon} label={pin.label} onClick={pin.run} />
+          <Button onClick={send.run}>{send.label}</Button>
+          <Button variant="primary" onClick={restore.run}>
+            {restore.label}
+          </Button>
+          <Menu label="More" actions={more} />
+        </>
+      }
+    >
+      <Page label="Checkpoint">
+        {restored && (
+          <Notice icon={Undo2} actions={<Button onClick={() => undoRestore(restored.id)}>Undo restore</Button>}>
+            Restored <Time at={restored.at} />.
+          </Notice>
+        )}
+        <Loaded query={contents}>{(data) => <Holds contents={data} />}</Loaded>
+      </Page>
+    </Pane>
+  )
+}

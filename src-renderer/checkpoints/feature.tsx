@@ -1,0 +1,14 @@
+import { BookmarkPlus, History, Trash2 } from 'lucide-react'
+import type { Feature } from '../kit/index.ts'
+import { forget, takeCheckpoint } from './actions.ts'
+import { Timeline } from './screen.tsx'
+import { ReviewWork } from './work.tsx'
+
+export const feature: Feature = {
+  screen: { id: 'checkpoints', title: 'Checkpoints', icon: History, order: 40, Component: Timeline },
+  useSessionActions: ({ id, title, consulted }) => [
+    ...(consulted ? [] : [{ label: 'Checkpoint', icon: BookmarkPlus, shortcut: 'C', run: () => takeCheckpoint(id) }]),
+    { label: 'Forget…', icon: Trash2, danger: true, run: () => forget(id, title) },
+  ],
+  reviewSections: [{ order: 60, Component: ReviewWork }],
+}

@@ -1,0 +1,97 @@
+import { History, Laptop, Pin } from 'lucide-react'
+import { type ReactNode, useState } from 'react'
+import {
+  Badge,
+  Button,
+  count,
+  Dot,
+  Empty,
+  List,
+  ListItem,
+  Loaded,
+  navigate,
+  Pane,
+  SearchInput,
+  useQuery,
+  useSelected,
+} from '../kit/index.ts'
+import { Detail } from './detail.tsx'
+import { clockOf, dayOf, type Listed, reasons, titleOf } from './words.ts'
+
+/** The list is asked for again at every change, so it grows only when the person wants more. */
+const pageSize = 1000
+
+function Item({ checkpoint }: { checkpoint: Listed }): ReactNode {
+  const { reason, project, changedFiles, origin, pinned } = checkpoint
+  const tone = reason === 'killed' ? 'bad' : reason === 'relief' || reason === 'manual' ? 'accent' : 'neutral'
+  return (
+    <ListItem
+      mark={
+        pinned ? (
+          <Pin role="img" aria-label="Pinned" />
+        ) : (
+          <Dot tone={tone} hollow={tone === 'neutral'} label={reasons[reason]} />
+        )
+      }
+      title={titleOf(checkpoint)}
+      aside={clockOf(checkpoint)}
+      detail={[project, reasons[reason], changedFiles > 0 && count(changedFiles, 'file')].filter(Boolean).join(' · ')}
+      badge={origin && <Badge icon={Laptop}>{origin}</Badge>}
+    />
+  )
+}
+
+function matches(checkpoint: Listed, phrase: string): boolean {
+  const { id, session, project, origin, reason, pinned } = checkpoint
+  const text = [titleOf(checkpoint), id, session, project, origin, reasons[reason], pinned && 'pinned']
+    .filter(Boolean)
+    .join(' ')
+    .toLowerCase()
+  return phrase
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word))
+}
+
+export function Timeline(): ReactNode {
+  const [limit, setLimit] = useState(pageSize)
+  const [phrase, setPhrase] = useState('')
+  const query = useQuery('checkpoints', phrase ? {} : { limit })
+  const items = query.data?.filter((checkpoint) => matches(checkpoint, phrase)) ?? []
+  const id = useSelected('checkpoints', items[0]?.id)
+  const selected = items.find((checkpoint) => checkpoint.id === id) ?? items[0]
+  return (
+    <>
+      <Pane side title="Checkpoints">
+        <SearchInput label="Filter checkpoints" value={phrase} onChange={setPhrase} />
+        <Loaded query={query}>
+          {() => (
+            <List
+              label="Checkpoints"
+              items={items}
+              keyOf={(checkpoint) => checkpoint.id}
+              selected={selected?.id}
+              groupOf={dayOf}
+              onSelect={(checkpoint) => navigate({ screen: 'checkpoints', id: checkpoint.id })}
+            >
+              {(checkpoint) => <Item checkpoint={checkpoint} />}
+            </List>
+          )}
+        </Loaded>
+        {!phrase && query.data?.length === limit && (
+          <Button variant="quiet" onClick={() => setLimit(2 * limit)}>
+            Show older ones
+          </Button>
+        )}
+      </Pane>
+      {selected && <Detail key={selected.id} checkpoint={selected} />}
+      {!selected && query.data && (
+        <Empty icon={History} title={phrase ? 'No checkpoint matches' : 'No checkpoints yet'}>
+          {phrase
+            ? 'Try a title, a project, a device or “pinned”.'
+            : 'Baton takes one whenever a session goes idle, ends or is killed. To take one now, choose Checkpoint on any session.'}
+        </Empty>
+      )}
+    </>
+  )
+}
