@@ -65,7 +65,7 @@ function* aboutSuccessor({ instance, successor, brief, git, unreachable }: Situa
   const { name, hooks } = agents[successor.agent]
   if (!hooks) yield { code: 'no-hooks', message: `Claims will not block ${name}: Baton has no hooks for it.` }
   if (unreachable) {
-    const message = `No hook has reported from this terminal, so the packet may not arrive. You can paste it from \`baton packet '${successor.id}'\`.`
+    const message = `No hook has reported from the successor's terminal, so the packet may not arrive. You can paste it from \`baton packet '${successor.id}'\`.`
     yield { code: 'unreachable', message }
   }
   if (brief.ending.kind === 'usage-limit' && successor.agent === instance.agent) {

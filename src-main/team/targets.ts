@@ -16,7 +16,7 @@ export interface Target {
   pattern: string
 }
 
-const statOf = (path: string): Stats | undefined => unlessMissing(() => statSync(path))
+const statOf = (path: string): Stats | undefined => unlessMissing(() => statSync(path, { throwIfNoEntry: false }))
 
 /** The spelling under which a path is indexed. It ignores case on every disk; the exact test comes after. */
 export const indexKey = (path: string): string => path.normalize('NFC').toLowerCase()
@@ -43,8 +43,15 @@ function spellerFor(worktree: string): (path: string) => string {
   return ignoresCase(worktree) ? indexKey : (path) => path.normalize('NFC')
 }
 
+/** The longest run of plain characters that every match holds. A test for it spares most claims the parsing. */
+function plainPartOf(pattern: string): string {
+  const runs = pattern.replace(/[{[].*/s, '').split(/[^\w.-]/)
+  return runs.reduce((longest, run) => (run.length > longest.length ? run : longest))
+}
+
 /** `file` is a real, absolute path. */
 export function covers({ worktree, pattern }: Target, file: string): boolean {
+  if (!indexKey(file).includes(indexKey(plainPartOf(pattern)))) return false
   const spell = spellerFor(worktree)
   const inner = pathWithin(spell(worktree), spell(file))
   return inner !== undefined && matches(spell(pattern), inner)
