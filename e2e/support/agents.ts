@@ -54,6 +54,12 @@ export async function startAgents(home) {
       })
       return { terminal, heard }
     },
+    /** What the model last heard and what each terminal shows, to explain a failure. */
+    describe: () =>
+      [
+        ...model.requests.slice(-8).map(({ agent, fresh }) => `--- ${agent} sent ---\n${fresh.slice(-1500)}`),
+        ...terminals.map((terminal) => `--- a terminal shows ---\n${terminal.screen().replace(/\s+$/gm, '')}`),
+      ].join('\n'),
     async close() {
       for (const terminal of terminals) await terminal.close()
       model.close()

@@ -7,6 +7,8 @@ const codexConfig = (url) => `model_provider = "scripted"
 approval_policy = "never"
 sandbox_mode = "danger-full-access"
 check_for_update_on_startup = false
+# On a busy machine the first turn would begin before an MCP server is ready.
+mcp_optional_startup_grace_ms = 60000
 
 [analytics]
 enabled = false

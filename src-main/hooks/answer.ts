@@ -12,14 +12,13 @@ const waitMs = { edit: 100, other: 800 }
 function checkEdit(store: Store, hooks: Hooks, id: string, files: string[]): Reply {
   // Outside Linux it is slow to name a process, so that waits until it could change the answer.
   const refusal =
-    refusalOfEdit(store, { id }, files) &&
-    refusalOfEdit(store, { id, process: hooks.processOf?.(store.machine) }, files)
+    refusalOfEdit(store, { id }, files) && refusalOfEdit(store, { id, process: hooks.processOf?.(store.machine) }, files)
   return { denial: refusal && `Baton: ${refusal}` }
 }
 
 async function followTurn(store: Store, agent: Agent, hooks: Hooks, event: HookEvent): Promise<Reply> {
   const { machine } = store
-  const { promptSubmitted, sessionEnded, sessionStarted } = await import('../relief/turns.ts')
+  const { contextLimit, promptSubmitted, sessionEnded, sessionStarted } = await import('../relief/turns.ts')
   const sighting = {
     ...event.session,
     agent: agent.id,
@@ -31,7 +30,13 @@ async function followTurn(store: Store, agent: Agent, hooks: Hooks, event: HookE
     sessionEnded(store, sighting)
     return {}
   }
-  return sessionStarted(store, sighting, event.source)
+  const { waitingNotice } = await import('../sync/waiting.ts')
+  const waiting = event.source === 'compact' ? undefined : waitingNotice(store, sighting.cwd)
+  const { context, notice } = sessionStarted(store, sighting, event.source)
+  const withWaiting = (text: string | undefined): string | undefined =>
+    [text, waiting].filter(Boolean).join('\n\n') || undefined
+  const longer = withWaiting(context)
+  return { notice: withWaiting(notice), context: (longer?.length ?? 0) <= contextLimit ? longer : context }
 }
 
 /** What the team's state has to say to an event. */

@@ -3,6 +3,7 @@ import type { AgentId } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { Store, storeFile } from '../store/store.ts'
+import { syncStatus } from '../sync/status.ts'
 import { messageOf } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { listProblems } from '../system/problems.ts'
@@ -41,9 +42,7 @@ async function checkAgent(machine: Machine, agent: AgentId): Promise<Finding> {
   if (lacking.length > 0) {
     const begun = (await planSetup(machine, [agent], true)).length > 0
     const names = lacking.map(({ part }) => part.name).join(', ')
-    return todo(
-      `${begun ? `Missing or out of date: ${names}` : 'Not set up, so claims do not block it'}. Run \`baton setup\`.`,
-    )
+    return todo(`${begun ? `Missing or out of date: ${names}` : 'Not set up, so claims do not block it'}. Run \`baton setup\`.`)
   }
   const gone = missingFromShim(machine)
   if (gone) return problem(`Its hooks cannot start Baton: ${gone} is gone. Run \`baton setup\`.`)
@@ -77,6 +76,11 @@ async function checkSessions({ catalog }: Baton): Promise<Finding> {
   return problem([`${count(unreadable.length, 'file')} cannot be read:`, ...lines, ...more].join('\n'))
 }
 
+async function checkSync(baton: Baton): Promise<Finding> {
+  const { summary, faults } = await syncStatus(baton)
+  return faults.length > 0 ? problem(faults.join('\n')) : ok(summary)
+}
+
 export async function diagnose(baton: Baton): Promise<Check[]> {
   const { machine } = baton
   const database = await check('Database', () => checkDatabase(machine))
@@ -84,7 +88,9 @@ export async function diagnose(baton: Baton): Promise<Check[]> {
     ...(await Promise.all(hookedAgents.map((agent) => check(agents[agent].name, () => checkAgent(machine, agent))))),
     database,
     // Both read the database, and would only repeat its failure or wait for its lock.
-    ...(database.level === 'ok' ? [await check('Sessions', () => checkSessions(baton))] : []),
+    ...(database.level === 'ok'
+      ? [await check('Sessions', () => checkSessions(baton)), await check('Sync', () => checkSync(baton))]
+      : []),
   ]
   const recorded = listProblems(machine)
     .filter(({ message }) => !checks.some((made) => made.message.includes(message)))
