@@ -79,4 +79,12 @@ export const setupOperations = {
         .join('\n'),
     failed: ({ ok }) => !ok,
   }),
+
+  problems: operation({
+    summary: 'List the recorded failures, which costs far less than doctor',
+    who: 'anyone',
+    hidden: true,
+    input: z.object({}),
+    run: ({ machine }) => listProblems(machine),
+  }),
 }

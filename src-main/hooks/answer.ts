@@ -10,9 +10,14 @@ import { refusalOfEdit } from '../team/guard.ts'
 const waitMs = { edit: 100, other: 800 }
 
 function checkEdit(store: Store, hooks: Hooks, id: string, files: string[]): Reply {
-  // Outside Linux it is slow to name a process, so that waits until it could change the answer.
-  const refusal =
-    refusalOfEdit(store, { id }, files) && refusalOfEdit(store, { id, process: hooks.processOf?.(store.machine) }, files)
+  const session = {
+    id,
+    // Outside Linux it is slow to name a process, so that waits until a claim is in the way.
+    get process() {
+      return hooks.processOf?.(store.machine)
+    },
+  }
+  const refusal = refusalOfEdit(store, session, files)
   return { denial: refusal && `Baton: ${refusal}` }
 }
 

@@ -42,7 +42,9 @@ async function checkAgent(machine: Machine, agent: AgentId): Promise<Finding> {
   if (lacking.length > 0) {
     const begun = (await planSetup(machine, [agent], true)).length > 0
     const names = lacking.map(({ part }) => part.name).join(', ')
-    return todo(`${begun ? `Missing or out of date: ${names}` : 'Not set up, so claims do not block it'}. Run \`baton setup\`.`)
+    return todo(
+      `${begun ? `Missing or out of date: ${names}` : 'Not set up, so claims do not block it'}. Run \`baton setup\`.`,
+    )
   }
   const gone = missingFromShim(machine)
   if (gone) return problem(`Its hooks cannot start Baton: ${gone} is gone. Run \`baton setup\`.`)

@@ -5,12 +5,7 @@ import { pathsOf } from '../../system/machine.ts'
 import { type Readers, readPayload, sharedReaders, textAt, writeReply } from '../hook-protocol.ts'
 import type { HookGroup, Hooks } from '../hooks.ts'
 import { codex } from './index.ts'
-
-/** Every file that a patch adds, changes, deletes or moves to. Codex trims each such line, so it may be indented. */
-function filesOfPatch(patch: string): string[] {
-  const headers = patch.matchAll(/^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm)
-  return [...headers].map(([, path = '']) => path.trim())
-}
+import { patchedFiles } from './patch.ts'
 
 const readers: Readers = {
   ...sharedReaders,
@@ -18,7 +13,7 @@ const readers: Readers = {
   // A patch given as a shell command comes here too, as a call of its own with the command's folder.
   PreToolUse(payload) {
     if (textAt(payload, 'tool_name') !== 'apply_patch') return undefined
-    const paths = filesOfPatch(textAt(payload.tool_input, 'command'))
+    const paths = patchedFiles(textAt(payload.tool_input, 'command'))
     return { kind: 'edit', files: paths.map((path) => resolve(textAt(payload, 'cwd'), path)) }
   },
 }
