@@ -1,0 +1,165 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { programFile } from '../src-main/system/programs.ts'
+import { trustCodexHooks, turn } from './support/inside.ts'
+import { test as base, expect } from './support/test.ts'
+
+const commands = { 'claude-code': 'claude', codex: 'codex' }
+const request = 'Add coupon codes to the cart'
+const mcp = (tool, input = {}) => ({ mcp: { tool, input } })
+
+const test = base.extend({
+  /** A project on a computer where set-up has run. */
+  cwd: async ({ home }, use) => {
+    await home.json(['setup', '--yes'])
+    await use(home.repository('shop', { 'src/cart.js': 'export const cart = []\n' }))
+  },
+  /** Starts an agent in a terminal, where it claims src/** through MCP. */
+  startHolder: ({ home, agents, cwd }, use) =>
+    use(async (agent, ...steps) => {
+      agents.model.on(request, mcp('claim', { target: 'src/**' }), ...steps, { text: 'The files are mine.' })
+      const { terminal } = await agents.launch({ argv: [commands[agent], request], cwd })
+      await terminal.waitFor('The files are mine.')
+      return { terminal, instance: await holderOf(home) }
+    }),
+})
+
+async function holderOf(home) {
+  const { claims } = await home.json(['status'])
+  expect(claims.map(({ target }) => target)).toEqual(['src/**'])
+  return claims[0].holder
+}
+
+async function relieve(home, instance, ...flags) {
+  const { id } = await home.json(['relief', 'request', instance])
+  return { id, ...(await home.json(['relief', 'approve', id, '--yes', '--no-launch', ...flags])) }
+}
+
+test.afterEach(async ({ home }) => {
+  const { checks } = JSON.parse((await home.cli(['doctor', '--json'])).stdout)
+  expect(checks.filter(({ level }) => level === 'problem')).toEqual([])
+})
+
+for (const [agent, other] of [
+  ['claude-code', 'codex'],
+  ['codex', 'claude-code'],
+]) {
+  test(`${agent} is denied a file that ${other} claims`, async ({ agents, home, cwd, startHolder }) => {
+    await trustCodexHooks(agents, cwd)
+    const { instance } = await startHolder(other)
+    const write = (path) => ({ write: { file: join(cwd, path), content: 'changed\n' } })
+    const read =
+      agent === 'claude-code' ? [{ tool: { name: 'Read', input: { file_path: join(cwd, 'src/cart.js') } } }] : []
+    agents.model.on('Rewrite it', ...read, write('src/cart.js'), write('free.js'), { text: 'Done.' })
+    await agents.run(agent, 'Rewrite it', { cwd })
+    expect(await agents.model.heard('Baton: ', { agent })).toContain(instance)
+    expect(home.git(cwd, 'status', '--short')).toBe('?? free.js')
+  })
+
+  test(`${agent} is fenced once replaced, until it is let go`, async ({ agents, home, cwd, startHolder }) => {
+    await trustCodexHooks(agents, cwd)
+    const { terminal, instance } = await startHolder(agent)
+    const { id, successor, launch } = await relieve(home, instance)
+    await agents.launch(launch)
+    const write = { write: { file: join(cwd, 'free.js'), content: 'late\n' } }
+    await turn(agents, terminal, 'One more change', write)
+    expect(agents.model.requests.at(-1).fresh).toContain(successor)
+    expect(existsSync(write.write.file)).toBe(false)
+    expect(await turn(agents, terminal, 'What is in the cart?', { run: 'cat src/cart.js' })).toContain('const cart')
+
+    await home.json(['relief', 'let-go', id])
+    await turn(agents, terminal, 'Try it again', write)
+    expect(readFileSync(write.write.file, 'utf8')).toBe('late\n')
+  })
+
+  test(`${agent} at its usage limit raises a request`, async ({ agents, home, cwd, startHolder }) => {
+    await trustCodexHooks(agents, cwd)
+    const { terminal, instance } = await startHolder(agent)
+    // Codex runs no hook at a limit, so something must be watching.
+    if (agent === 'codex') home.start([process.execPath, programFile('cli'), 'watch'])
+    const limitUntil = Math.floor(Date.now() / 1000) + 3600
+    agents.model.on('Keep going', { limitUntil })
+    await terminal.type('Keep going')
+    await terminal.waitFor('usage limit')
+    await expect
+      .poll(() => home.json(['relief', 'list', '--no-refresh']))
+      .toMatchObject([{ predecessor: instance, state: 'requested', cause: 'usage-limit' }])
+  })
+}
+
+test('the work goes from Claude Code to Codex and back', async ({ agents, home, cwd, startHolder }) => {
+  await trustCodexHooks(agents, cwd)
+  let { instance } = await startHolder('claude-code')
+  for (const agent of ['codex', 'claude-code']) {
+    const { successor, launch } = await relieve(home, instance, '--agent', agent)
+    const file = join(cwd, `src/by-${agent}.js`)
+    agents.model.on('<baton-packet', { write: { file, content: 'mine\n' } }, mcp('whoami'), {
+      text: `${successor} has it.`,
+    })
+    const { terminal, heard } = await agents.launch(launch)
+    expect(heard).toContain(request)
+    expect(heard).toContain('src/**')
+    await terminal.waitFor(`${successor} has it.`)
+    expect(agents.model.requests.at(-1)).toMatchObject({ agent, fresh: expect.stringContaining(successor) })
+    expect(existsSync(file)).toBe(true)
+    expect(await holderOf(home)).toBe(successor)
+    instance = successor
+  }
+})
+
+test('after /clear the same terminal is the successor', async ({ agents, home, cwd, startHolder }) => {
+  const { terminal, instance } = await startHolder('claude-code')
+  const { successor } = await relieve(home, instance, '--same-terminal')
+  await terminal.type('/clear')
+  await terminal.waitFor(`this session is ${successor}`)
+  const write = { write: { file: join(cwd, 'src/coupon.js'), content: 'new\n' } }
+  const heard = await turn(agents, terminal, 'Carry on', write, mcp('claim', { target: 'task:SHOP-1' }))
+  expect(heard).toMatch(new RegExp(`<baton-packet[^]*${request}`))
+  expect(existsSync(write.write.file)).toBe(true)
+  // The MCP server was not restarted, and still knows who calls.
+  expect((await home.json(['status'])).claims.map(({ holder }) => holder)).toEqual([successor, successor])
+
+  await terminal.type('/compact')
+  await terminal.waitFor('Compacted')
+  await turn(agents, terminal, 'Where were we?')
+  expect(agents.model.requests.at(-1).text).not.toContain('task:SHOP-1')
+  expect(agents.model.requests.at(-1).text).toMatch(new RegExp(`<baton-packet[^]*${request}`))
+})
+
+test('a /clear with no relief is not blocked by its own claims', async ({ agents, home, cwd, startHolder }) => {
+  const { terminal, instance } = await startHolder('claude-code')
+  await terminal.type('/clear')
+  await terminal.waitFor(`${instance} left 1 claim`)
+  const write = { write: { file: join(cwd, 'src/coupon.js'), content: 'new\n' } }
+  await turn(agents, terminal, 'Something else', write)
+  expect(existsSync(write.write.file)).toBe(true)
+  expect(await home.json(['relief', 'list', '--no-refresh'])).toMatchObject([
+    { predecessor: instance, state: 'requested' },
+  ])
+})
+
+test('near compaction the agent is asked once for its handoff, with the next prompt', async ({
+  agents,
+  home,
+  startHolder,
+}) => {
+  const { terminal } = await startHolder('claude-code')
+  agents.model.on('Read it all', { text: 'That was a lot.', tokens: 340_000 })
+  await terminal.type('Read it all')
+  await expect.poll(() => home.json(['relief', 'list', '--no-refresh'])).toMatchObject([{ cause: 'context' }])
+  expect(agents.model.requests.at(-1).fresh).toContain('Read it all')
+  expect(await turn(agents, terminal, 'Next step')).toContain('write your handoff')
+  expect(await turn(agents, terminal, 'And the next')).not.toContain('write your handoff')
+})
+
+test('both agents load the skill, and doctor sees when Codex trusts the hooks', async ({ agents, home, cwd }) => {
+  const codex = async () => (await home.json(['doctor'])).checks.find(({ name }) => name === 'Codex')
+  expect((await codex()).message).toContain('trust the hooks')
+  await trustCodexHooks(agents, cwd)
+  expect((await codex()).level).toBe('ok')
+  for (const agent of Object.keys(commands)) {
+    const { session } = await agents.run(agent, 'Hello', { cwd })
+    expect(await agents.model.heard('Hello', { agent })).toContain('Hand work to a successor')
+    await expect.poll(async () => (await home.json(['checkpoints', session])).length).toBeGreaterThan(0)
+  }
+})
