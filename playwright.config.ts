@@ -2,8 +2,13 @@ import { defineConfig } from '@playwright/test'
 
 export default defineConfig({
   testDir: 'e2e',
-  testMatch: '**/*.spec.ts',
-  testIgnore: '**/node_modules/**',
+  projects: [
+    { name: 'source', testMatch: '*.spec.ts', testIgnore: ['packaged.spec.ts', '**/node_modules/**'] },
+    // One worker, since each packages the app for itself.
+    ...(process.platform === 'linux'
+      ? [{ name: 'packaged', testMatch: ['e2e/{packaged,relief}.spec.ts'], use: { packaged: true }, workers: 1 }]
+      : []),
+  ],
   fullyParallel: true,
   workers: 2,
   forbidOnly: Boolean(process.env.CI),
