@@ -16,7 +16,7 @@ export interface Launch {
 
 export interface LaunchRequest {
   cwd: string
-  /** Stands in `argv` as one whole element. */
+  /** Stands in `argv` as one whole element, the last. */
   prompt?: string
   /** The id of the session to resume or, for an agent that `takesSessionId`, to create. */
   session?: string
@@ -56,6 +56,7 @@ export interface Agent {
   /** Set when this process runs inside the agent's shell, with the session's id where the agent tells it. */
   shellOf(machine: Machine): { session?: string } | undefined
   start(machine: Machine, request: LaunchRequest): Launch
+  /** Leaves the prompt out where the agent cannot take one on resuming. */
   resume(machine: Machine, request: LaunchRequest & { session: string }): Launch
   /** The memory index that sessions in this folder share, whether or not it exists yet. */
   memoryFile?(machine: Machine, cwd: string): string

@@ -31,16 +31,13 @@ test("finds each agent's folder, wherever its variable puts it", () => {
 
 test.each(Object.values(agents))('$name is launched with the prompt last, and keeps model and folder', (agent) => {
   const request = { cwd: '/shop', prompt: 'Go on,\n"please".', model: 'm1', session: 'abc' }
-  for (const { argv, cwd, env } of [agent.start(machineWith(), request), agent.resume(machineWith(), request)]) {
-    expect([argv[0], argv[argv.indexOf('--model') + 1], argv.at(-1), cwd, env]).toEqual([
-      agent.command,
-      'm1',
-      request.prompt,
-      '/shop',
-      {},
-    ])
+  const [started, resumed] = [agent.start(machineWith(), request), agent.resume(machineWith(), request)]
+  for (const { argv, cwd, env } of [started, resumed]) {
+    expect([argv[0], argv[argv.indexOf('--model') + 1], cwd, env]).toEqual([agent.command, 'm1', '/shop', {}])
   }
-  expect(agent.start(machineWith(), request).argv.includes('abc')).toBe(agent.takesSessionId)
+  expect(started.argv.at(-1)).toBe(request.prompt)
+  expect(resumed.argv.at(-1)).toBe(['claude-code', 'codex'].includes(agent.id) ? request.prompt : 'm1')
+  expect(started.argv.includes('abc')).toBe(agent.takesSessionId)
 
   const configFolder = agent.configFolder(machineWith(moved))
   for (const { env } of [

@@ -90,9 +90,9 @@ test('gets through text made of near misses', () => {
   }
 })
 
-test('a stream gives the same secrets wherever it is cut', () => {
+test('a stream gives the same secrets wherever it is cut', async () => {
   const near = fc.integer({ min: -21_000, max: 300 })
-  fc.assert(
+  await fc.assert(
     fc.property(near, fc.integer({ min: 5000, max: 2 ** 21 }), (shift, size) => {
       const bytes = Buffer.from(`${' '.repeat(2 ** 20 + shift)}${keys.join(' , ').concat(' , ').repeat(12)}`)
       const scanner = secretScanner()

@@ -24,7 +24,8 @@ export const geminiCli: Agent = {
   presences: () => [],
   shellOf: ({ env }) => (env.GEMINI_CLI ? { session: env.GEMINI_SESSION_ID || undefined } : undefined),
   start: (machine, request) => launch(machine, request, []),
-  resume: (machine, request) => launch(machine, request, option('--resume', request.session)),
+  // A prompt would be sent before the history has loaded.
+  resume: (machine, { prompt: _, ...request }) => launch(machine, request, option('--resume', request.session)),
   compactsAt(model, contextWindow) {
     const window =
       contextWindow ?? (model?.startsWith('gemini-') ? 1_048_576 : model?.startsWith('gemma-4') ? 256_000 : null)

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto'
-import { appendFileSync, copyFileSync, globSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { appendFileSync, copyFileSync, globSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import {
@@ -130,6 +130,21 @@ test('a rewind to a turn that compression copied drops its original, and an unkn
   expectSample(await after({ $rewindTo: 'nowhere' }), expected[store])
   const copy = /"id":"(f004[^"]+)"/.exec(readFileSync(file, 'utf8'))[1]
   expect(textsOfKind(await after({ $rewindTo: copy }), 'prompt')).toEqual(expected[store].instructions.slice(0, 1))
+})
+
+test('reads a prompt that went to a second file of the same session', async () => {
+  const { file, brief, catalog } = withSamples()
+  utimesSync(file, 1, 1)
+  writeFileSync(file.replace('-2d97', '-1-2d97'), linesOf([{ sessionId: store }, user('a', 'Carry on'), touch]))
+  expect(textsOfKind(await brief(store), 'prompt')).toEqual([...expected[store].instructions, 'Carry on'])
+  expect(catalog.get(store).file).toBe(file)
+})
+
+test('a session in which nothing was typed is headless', async () => {
+  const { root, catalog } = withSamples()
+  rmSync(join(root, 'tmp/wiki/logs.json'))
+  await catalog.refresh()
+  expect([store, wiki].map((id) => catalog.get(id).headless)).toEqual([false, true])
 })
 
 test('reads a title and a usage limit', async () => {

@@ -19,20 +19,37 @@ function subagentOf(file: string, stats: Stats): Transcript[] {
   return id ? [{ id, parent: basename(dirname(file)), file, ...stampOf(stats) }] : []
 }
 
-/** One file for each session: the newer format before the older, then the original before a sync tool's copy. */
+interface SessionFile {
+  file: string
+  stats: Stats
+}
+
+/** The newer format before the older, then the original before a sync tool's copy. */
+function rankOf({ file }: SessionFile): number {
+  const [, , suffix, lines] = sessionName.exec(basename(file)) ?? []
+  return (lines ? 2 : 0) + (suffix ? 0 : 1)
+}
+
+/** Starting with `--resume` makes another file under the same id. It is mostly empty, but can catch a prompt. */
+function sessionOf(id: string, candidates: SessionFile[]): Transcript[] {
+  const best = Math.max(...candidates.map(rankOf))
+  const files = candidates.filter((one) => rankOf(one) === best).sort((a, b) => a.stats.mtimeMs - b.stats.mtimeMs)
+  const [main] = files.toSorted((a, b) => b.stats.size - a.stats.size)
+  if (!main) return []
+  const stamps = files.map(({ stats }) => stampOf(stats))
+  const stamp = stamps.map((one) => one.stamp).join()
+  const updatedAt = Math.max(...stamps.map((one) => one.updatedAt))
+  return [{ id, file: main.file, bytes: main.stats.size, updatedAt, stamp, extra: files.map(({ file }) => file) }]
+}
+
 function transcriptsIn(chats: string, unreadable: Unreadable[]): Transcript[] {
-  const subagents: Transcript[] = []
-  const best = new Map<string, { rank: number; transcript: Transcript }>()
-  for (const { file, stats } of filesBelow(chats, 1, unreadable)) {
-    const [, id, suffix, lines] = sessionName.exec(basename(file)) ?? []
-    if (dirname(file) !== chats) subagents.push(...subagentOf(file, stats))
-    else if (id) {
-      // Starting with `--resume` can leave a second, nearly empty file under the same id.
-      const rank = (lines ? 2e12 : 0) + (suffix ? 0 : 1e12) + stats.size
-      if (rank > (best.get(id)?.rank ?? -1)) best.set(id, { rank, transcript: { id, file, ...stampOf(stats) } })
-    }
-  }
-  return [...[...best.values()].map(({ transcript }) => transcript), ...subagents]
+  const files = filesBelow(chats, 1, unreadable)
+  const own = files.filter(({ file }) => dirname(file) === chats)
+  const sessions = Map.groupBy(own, ({ file }) => sessionName.exec(basename(file))?.[1])
+  return [
+    ...[...sessions].flatMap(([id, candidates]) => (id ? sessionOf(id, candidates) : [])),
+    ...files.flatMap(({ file, stats }) => (dirname(file) === chats ? [] : subagentOf(file, stats))),
+  ]
 }
 
 /** The folder of the project that holds `chats`, if the file lies there. */
@@ -99,17 +116,20 @@ export const reader: Reader = {
   async read(_machine, transcript, _cursor, sink) {
     const project = projectAround(transcript)
     const isSubagent = transcript.parent !== undefined
-    const log = new Log({ isSubagent, typed: typedIn(project, transcript.id), detail: sink.detail })
+    const typed = typedIn(project, transcript.id)
+    const log = new Log({ isSubagent, typed, detail: sink.detail })
     let cwd = project && registeredFolder(project)
     const take = (record: JsonRecord): void => {
       log.take(record)
       for (const message of cwd ? [] : [record, ...asRecords(record.messages)])
         cwd ||= folderWithHash(message, log.header.projectHash)
     }
-    const { skippedLines } = await readRecords(transcript.file, sink, take, { whole: true })
+    let skippedLines = 0
+    for (const file of (transcript.extra as string[] | undefined) ?? [transcript.file])
+      skippedLines += (await readRecords(file, sink, take, { whole: true })).skippedLines
     // A subagent's summary is its result.
     const title = isSubagent ? undefined : asText(log.header.summary)
-    tell(sink, { id: asText(log.header.sessionId), cwd, title })
+    tell(sink, { id: asText(log.header.sessionId), cwd, title, headless: project !== undefined && typed.size === 0 })
     log.emit(sink)
     return { skippedLines }
   },

@@ -28,7 +28,8 @@ export const opencode: Agent = {
   presences: () => [],
   shellOf: ({ env }) => (env.OPENCODE || env.OPENCODE_PID ? {} : undefined),
   start: (machine, request) => launch(machine, request, []),
-  resume: (machine, request) => launch(machine, request, option('--session', request.session)),
+  // It ignores a prompt that comes with a session.
+  resume: (machine, { prompt: _, ...request }) => launch(machine, request, option('--session', request.session)),
   // It comes from a model catalog that the store does not hold.
   compactsAt: () => null,
   reader: async () => (await import('./reader.ts')).reader,

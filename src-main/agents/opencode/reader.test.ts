@@ -89,6 +89,15 @@ test("finds the person's answers and feedback, and tells a throttle from a limit
   expect([read.commands.at(-1).outcome, read.ending.kind]).toEqual(['rejected', 'throttled'])
 })
 
+test('takes off the quotes that a headless run put around its prompt', async () => {
+  const { brief, catalog, connect } = withSamples()
+  const database = connect()
+  addMessage(database, 'msg_x', { role: 'user' }, [{ type: 'text', text: '"say \\"hi\\" to me"' }])
+  database.prepare('UPDATE session SET permission = ?').run('[{"permission":"question","action":"deny"}]')
+  expect((await brief(market)).instructions.at(-1).text).toBe('say "hi" to me')
+  expect(catalog.get(market).headless).toBe(true)
+})
+
 test('counts a damaged row, and keeps the session', async () => {
   const { brief, connect } = withSamples()
   connect().prepare("UPDATE part SET data = '{\"type' WHERE data LIKE '%Totals fixed.%'").run()
