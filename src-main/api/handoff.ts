@@ -7,6 +7,7 @@ import type { Decision, Inheritance } from '../handoff/inheritance.ts'
 import type { Reading } from '../handoff/read.ts'
 import { reasonsField } from '../handoff/reasons.ts'
 import { settle } from '../relief/bind.ts'
+import { reliefsWhere } from '../relief/reliefs.ts'
 import { codeOf, Refusal, UsageError } from '../system/errors.ts'
 import { findInstance, getInstance, instanceOfSession } from '../team/instances.ts'
 import { findSession } from '../team/sessions.ts'
@@ -80,7 +81,11 @@ export const handoffOperations = {
       // An agent that asks for its own draft is in mid-turn for that very reason.
       const own = call.caller.kind === 'agent' && call.caller.session === brief.id
       const ending = own ? ({ kind: 'answered' } as const) : brief.ending
-      return draftFor(baton, { instance, brief: { ...brief, ending } }, input.reason, input.fromRecord)
+      const [request] = instance
+        ? reliefsWhere(baton.store, "predecessor = ? AND state = 'requested'", instance.id)
+        : []
+      const reasons = input.reason.length > 0 ? input.reason : (request?.reasons ?? [])
+      return draftFor(baton, { instance, brief: { ...brief, ending } }, reasons, input.fromRecord)
     },
   }),
 

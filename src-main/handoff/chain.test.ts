@@ -68,7 +68,8 @@ test('a handoff is committed by its own instance or a person, and not after its 
 test('approval asks again after a handoff that the person was not shown', async () => {
   const { run, seat, commit } = team()
   const old = await seat()
-  const { id } = await run('relief request', { instance: old.id })
+  const { id } = await run('relief request', { instance: old.id, reason: ['delegation'] })
+  expect((await run('handoff draft', {}, old.asAgent)).reasons).toEqual(['delegation'])
   await run('relief show', { id })
   await commit(old.id, {}, old.asAgent)
   await expect(run('relief approve', { id, yes: true, launch: false })).rejects.toThrow(/handoff.* changed/)

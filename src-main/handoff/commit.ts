@@ -92,11 +92,13 @@ export async function commitHandoff(
     if (newest && digestOf(newest.document) === digestOf(document)) return { revision: number, added: false, findings }
     // Its successor inherits from it, and must keep what the person approved.
     if (instance) workingInstance(store, instance.id)
-    if (reading.base !== undefined && reading.base !== number) {
+    // An agent that names no base has not seen what the person wrote.
+    const base = reading.base ?? (by === 'agent' && newest?.author === 'person' ? 0 : number)
+    if (base !== number) {
       const stands = newest ? `revision ${number} is the newest` : 'this session has no revision yet'
       throw new Refusal(
         'conflict',
-        `Conflict: this handoff has the base ${reading.base}, but ${stands}. Start again from \`baton handoff draft\` and bring your changes over, or pass --base ${number} to commit it as it is.`,
+        `Conflict: this handoff has the base ${base}, but ${stands}. Start again from \`baton handoff draft\` and bring your changes over, or pass --base ${number} to commit it as it is.`,
       )
     }
     const author = reading.fromRecord ? 'record' : by

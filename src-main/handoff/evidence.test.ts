@@ -67,10 +67,15 @@ test('evidence goes stale when its file changes or its commit leaves the branch'
   expect(verdicts(await handoff('show'))).toEqual(['unverified', 'unverified'])
 })
 
-test('a proof shows the cited line, and nothing outside the project', async () => {
-  const { home, handoff } = handoffScene()
+test('a proof shows the cited line, but no secret and nothing outside the project', async () => {
+  const { home, cwd, handoff } = handoffScene()
   const excerpts = await handoff('proof', { proof: { kind: 'file', path: 'src/cart.js', line: 2 } })
   expect(excerpts.filter(({ cited }) => cited)).toEqual([{ label: '2', text: 'export const total = 0', cited: true }])
+  const key = `-----BEGIN PRIVATE KEY-----\n${`${'MIIEvQIBADANBgkq'.repeat(4)}\n`.repeat(3)}-----END PRIVATE KEY-----`
+  home.write(join(cwd, 'notes.md'), `Café €\n${key}\nThe end\n`)
+  const notes = await handoff('proof', { proof: { kind: 'file', path: 'notes.md', line: 7 } })
+  expect(JSON.stringify(notes)).not.toContain('MIIE')
+  expect([notes[0].text, notes.find(({ cited }) => cited).text]).toEqual(['Café €', 'The end'])
   const path = home.write(join(home.folder, 'private.txt'), 'private\n')
   await expect(handoff('proof', { proof: { kind: 'file', path } })).rejects.toThrow('not a readable file')
 })

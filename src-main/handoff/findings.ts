@@ -12,4 +12,4 @@ export const refuse = (code: string, at: string, message: string): Finding => ({
 export const flag = (code: string, at: string, message: string): Finding => ({ code, level: 'flagged', at, message })
 
 export const findingLines = (findings: Finding[]): string[] =>
-  findings.map(({ level, code, message }) => `${level} (${code}): ${message}`)
+  findings.map(({ level, code, at, message }) => `${level} (${code}${at && `, at ${at}`}): ${message}`)

@@ -20,6 +20,27 @@ const repeatsRequest = /^(objective|goal|constraints)/
 /** Commands, paths and names, which are not prose. */
 const literal = /\.evidence\[|^(ownPaths|doNotStage|drafts|model)/
 
+const names: Record<string, string> = {
+  state: 'Statement',
+  facts: 'Fact',
+  constraints: 'Constraint',
+  rejected: 'Rejection',
+  verify: 'Verification step',
+  ownPaths: 'Own dirty path',
+  doNotStage: 'Path not to stage',
+  drafts: 'Draft',
+  omissions: 'Omission',
+  next: 'The next action',
+  alternative: 'The second candidate',
+  stopWhen: 'When to stop',
+}
+
+/** A field as a person calls it: `state[2].text` is "Statement 3". */
+function nameOf(at: string): string {
+  const [, field = '', index] = /^(\w+)(?:\[(\d+)\])?/.exec(at) ?? []
+  return `${names[field] ?? `The ${field}`}${index ? ` ${Number(index) + 1}` : ''}`
+}
+
 function missingParts({ objective, state, next, disposition }: HandoffDocument): Finding[] {
   const findings: Finding[] = []
   if (objective === '') {
@@ -45,7 +66,7 @@ function leaningWords(document: HandoffDocument, personsWords: string[]): Findin
   return textsOf(document).flatMap(({ text, at }) => {
     const phrase = literal.test(at) ? undefined : leaningPhrase(text)
     if (!phrase || ((repeatsRequest.test(at) || /^["“]/.test(text)) && isPersons(text))) return []
-    const message = `${at} says "${phrase}", but its reader never saw this conversation. Write out what that refers to.`
+    const message = `${nameOf(at)} says "${phrase}", but its reader never saw this conversation. Write out what that refers to.`
     return [refuse('leans-on-conversation', at, message)]
   })
 }
@@ -55,12 +76,12 @@ function privateParts(document: HandoffDocument): Finding[] {
     const findings: Finding[] = []
     const safe = redact(text)
     if (safe !== text) {
-      const message = `${at} holds what looks like a secret, which a commit redacts. Say where it is kept instead.`
+      const message = `${nameOf(at)} holds what looks like a secret, which a commit redacts. Say where it is kept instead.`
       findings.push(flag('secret', at, message))
     }
     const path = personalPath.exec(safe)?.[0]
     if (path) {
-      const message = `${at} holds a personal absolute path (${path}). Write it relative to the project, or from ~.`
+      const message = `${nameOf(at)} holds a personal absolute path (${path}). Write it relative to the project, or from ~.`
       findings.push(flag('personal-path', at, message))
     }
     return findings
@@ -68,7 +89,7 @@ function privateParts(document: HandoffDocument): Finding[] {
 }
 
 function weakEvidence({ at, text, verdict, reason, lacksEvidence }: CheckedStatement): Finding[] {
-  const quoted = `${at} ("${clip(oneLine(redact(text)), 60)}")`
+  const quoted = `${nameOf(at)} ("${clip(oneLine(redact(text)), 60)}")`
   if (verdict === 'contradicted') {
     return [flag('contradicted', at, `${quoted} is contradicted: ${reason}. Run it again, or say what really holds.`)]
   }

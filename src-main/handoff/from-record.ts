@@ -69,6 +69,9 @@ function omissionsOf(brief: Brief, dirty: GitState['dirty']): string[] {
   const paths = [dirty.own.length, dirty.others.length + dirty.unknown.length]
   return [
     'Reasons and rejected approaches are not read off a record.',
+    ...(dirty.unknown.length > 0
+      ? ['Some paths listed as not to stage have no known author; its shell may have changed them.']
+      : []),
     ...(brief.skippedLines > 0 ? [`${count(brief.skippedLines, 'line')} of the transcript could not be read.`] : []),
     ...(Math.max(...paths) > maxPaths ? ['Not every dirty path is listed: see `git status`.'] : []),
   ]

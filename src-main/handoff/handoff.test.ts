@@ -38,6 +38,7 @@ test('equal content adds no revision, a stale base is a conflict, and revisions 
     author: 'agent',
     document: { next: { text: plainHandoff.next } },
   })
+  await expect(commit()).rejects.toMatchObject({ code: 'conflict' })
   expect(() => baton.store.run("UPDATE handoffs SET document = '{}'")).toThrow('cannot be changed')
   expect((await run('status')).instances).toEqual([])
 })

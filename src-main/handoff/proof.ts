@@ -2,6 +2,7 @@ import type { Baton } from '../catalog/baton.ts'
 import type { ShownEntry } from '../catalog/session.ts'
 import { Refusal } from '../system/errors.ts'
 import { askGit } from '../system/git.ts'
+import { findSecrets, isSecretFile } from '../system/secret-scan.ts'
 import { redact } from '../system/secrets.ts'
 import { clip } from '../system/text.ts'
 import type { Subject } from './chain.ts'
@@ -18,15 +19,28 @@ export interface Passage {
 const linesAround = 12
 const speakers = { instruction: 'You', reply: 'Agent', notice: 'Notice' }
 
+/** A secret may span lines, and redacting it must not move the lines after it. */
+function masked(lines: string[]): string[] {
+  let text = lines.join('\n')
+  for (const { offset, length } of findSecrets(text).toReversed()) {
+    const secret = text.slice(offset, offset + length)
+    text = text.slice(0, offset) + secret.replace(/.+/g, '[redacted]') + text.slice(offset + length)
+  }
+  return text.split('\n')
+}
+
 function filePassages(cwd: string, path: string, line: number | undefined): Passage[] {
   const lines = citedLines(cwd, path)
   if (!lines) throw new Refusal('no-source', `${path} is not a readable file of this project.`)
+  if (isSecretFile(path)) throw new Refusal('secret-file', `${path} usually holds secrets, so Baton does not show it.`)
   const start = Math.max(0, (line ?? 1) - 1 - linesAround)
-  return lines.slice(start, start + 2 * linesAround + 1).map((text, index) => ({
-    label: String(start + index + 1),
-    text: clip(redact(text), 400),
-    cited: start + index + 1 === line,
-  }))
+  return masked(lines)
+    .slice(start, start + 2 * linesAround + 1)
+    .map((text, index) => ({
+      label: String(start + index + 1),
+      text: clip(text, 400),
+      cited: start + index + 1 === line,
+    }))
 }
 
 /** A run's result stands at the end of its output. */

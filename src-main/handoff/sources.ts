@@ -20,6 +20,7 @@ export const isSha = (text: string): boolean => /^[0-9a-f]{7,64}$/i.test(text)
 
 /** A cited file's lines. A handoff may come from anywhere, so nothing outside the session's checkout is opened. */
 export function citedLines(cwd: string, path: string): string[] | undefined {
+  if (cwd === '') return undefined
   const { worktree } = placeOf(cwd)
   for (const file of [cwd, worktree].map((folder) => realPath(resolve(folder, path)))) {
     if (pathWithin(worktree, file) === undefined) continue
@@ -38,14 +39,14 @@ export const digestLines = (lines: string[]): string => hash('sha256', lines.joi
 function judgeFile(cwd: string, proof: Proof & { kind: 'file' }, seen: Seen): Judgement {
   const { path, line } = proof
   const lines = citedLines(cwd, path)
-  if (!lines) return { verdict: 'unverified', reason: `${path} is not a readable file of this project` }
+  if (!lines) return { verdict: 'unverified', reason: `this project has no readable file ${path}` }
   if (Object.hasOwn(seen.files, path) && seen.files[path] !== digestLines(lines)) {
-    return { verdict: 'stale', reason: `${path} has changed since the handoff`, proof }
+    return { verdict: 'stale', reason: `the file ${path} has changed since the handoff`, proof }
   }
   if (line !== undefined && (line < 1 || line > lines.length - (lines.at(-1) === '' ? 1 : 0))) {
-    return { verdict: 'unverified', reason: `${path} has no line ${line}` }
+    return { verdict: 'unverified', reason: `there is no line ${line} in ${path}` }
   }
-  return { verdict: 'proven', reason: `${path}${line ? `:${line}` : ''} is there`, proof }
+  return { verdict: 'proven', reason: `the cited ${line ? 'line' : 'file'} exists`, proof }
 }
 
 function judgeCommit(machine: Machine, cwd: string, proof: Proof & { kind: 'commit' }): Judgement {

@@ -90,8 +90,8 @@ export function Form({ whose, document, checked, change }: FormProps): ReactNode
   return (
     <div className="stack handoff-form">
       {text('objective', 'Objective', 'Other words here are a proposal until you confirm it')}
-      {statements('state')}
       <ActionFields label="Next action" action={document.next} onChange={(next) => change({ next })} />
+      {statements('state')}
       <div className="handoff-pair">
         <Field label="Disposition">
           <Select
