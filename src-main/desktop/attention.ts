@@ -47,7 +47,7 @@ export class Attention {
         ...waiting.slice(0, mostInMenu).map(({ id, title }) => ({ label: title, click: () => this.#open(id) })),
         { type: 'separator' },
         { label: 'Open Baton', click: () => this.#window.show() },
-        { label: 'Quit Baton', role: 'quit' },
+        { label: 'Quit Baton', click: () => app.quit() },
       ]),
     )
   }

@@ -11,6 +11,7 @@ const baton = openBaton(machine)
 const post = (event: CoreEvent): void => process.parentPort.postMessage(event)
 
 async function start(): Promise<void> {
+  if (process.argv.includes('--demo')) await (await import('./demo/play.ts')).playDemo(machine)
   const take = serve(baton, post)
   // Requests queue until something listens.
   process.parentPort.on('message', ({ data }) => take(data))

@@ -19,7 +19,7 @@ function Banner(): ReactNode {
         </>
       }
     >
-      Approve a relief, or drop a capsule here. No real agent starts, and all of this goes when you close the window.
+      Approve a relief, or drop a capsule here. No real agent starts.
     </Notice>
   )
 }

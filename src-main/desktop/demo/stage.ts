@@ -1,0 +1,104 @@
+import { execFileSync } from 'node:child_process'
+import { utimesSync } from 'node:fs'
+import { join } from 'node:path'
+import { claudeCode } from '../../agents/claude-code/index.ts'
+import { Script } from '../../agents/claude-code/script.ts'
+import { type InputOf, type OperationName, perform, type ResultOf } from '../../api/operations.ts'
+import { type Baton, openBaton } from '../../catalog/baton.ts'
+import { sessionStarted } from '../../relief/turns.ts'
+import { writeFileAtomic } from '../../system/files.ts'
+import { gitEnv } from '../../system/git.ts'
+import { homeFolder, type Machine } from '../../system/machine.ts'
+
+export const minute = 60_000
+
+/** Plays the agents' part on one machine, with a clock that can be set back. All else is Baton's real code. */
+export class Stage {
+  readonly baton: Baton
+  readonly home: string
+  #behindMs = 0
+
+  constructor(machine: Machine) {
+    this.baton = openBaton({ ...machine, now: () => machine.now() - this.#behindMs })
+    this.home = homeFolder(machine)
+  }
+
+  /** What follows happened this many minutes ago. */
+  at(minutesAgo: number): void {
+    this.#behindMs = minutesAgo * minute
+  }
+
+  async run<Name extends OperationName>(name: Name, input: InputOf<Name>, cwd = this.home): Promise<ResultOf<Name>> {
+    const { signal } = new AbortController()
+    const call = { caller: { kind: 'person' } as const, cwd, signal, progress() {}, confirm: async () => {} }
+    return (await perform(this.baton, name, input, call)).result as ResultOf<Name>
+  }
+
+  git(cwd: string, ...args: string[]): void {
+    const date = new Date(this.baton.machine.now()).toISOString()
+    const identity = ['-c', 'user.name=Demo', '-c', 'user.email=demo@example.com']
+    execFileSync('git', [...identity, ...args], {
+      cwd,
+      env: { ...gitEnv(this.baton.machine), GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date },
+      stdio: 'pipe',
+      windowsHide: true,
+    })
+  }
+
+  repository(name: string, files: Record<string, string>): string {
+    const cwd = join(this.home, 'code', name)
+    for (const [path, text] of Object.entries(files)) writeFileAtomic(join(cwd, path), text)
+    this.git(cwd, 'init', '-q', '-b', 'main')
+    this.git(cwd, 'add', '-A')
+    this.git(cwd, 'commit', '-qm', `Start ${name}`)
+    return cwd
+  }
+
+  session(cwd: string, title: string, prompt: string, id?: string): Script {
+    const script = new Script(this.baton.machine, { cwd, id }).prompt(prompt).title(title)
+    const configFolder = claudeCode.configFolder(this.baton.machine)
+    sessionStarted(
+      this.baton.store,
+      { agent: claudeCode.id, id: script.id, file: script.file, cwd, configFolder },
+      'startup',
+    )
+    return script
+  }
+
+  edit(script: Script, path: string, text: string): void {
+    writeFileAtomic(join(script.cwd, path), text)
+    script.edit(path, text)
+  }
+
+  /** Reads each file and says what it found, while its context grows from one size to the other. */
+  explore(script: Script, findings: [path: string, finding: string][], from: number, to: number): void {
+    for (const [index, [path, finding]] of findings.entries()) {
+      const contextTokens = Math.round(from + (to - from) * ((index + 1) / findings.length) ** 1.4)
+      script.call('Read', { file_path: join(script.cwd, path) }).reply(finding, { contextTokens })
+    }
+  }
+
+  /** Ends a turn, and dates the transcript to it. */
+  finish(script: Script, reply?: string, contextTokens?: number): Script {
+    if (reply) script.reply(reply, { contextTokens })
+    const now = new Date(this.baton.machine.now())
+    utimesSync(script.file, now, now)
+    return script
+  }
+
+  async seat(script: Script, member: string, claims: string[], sibling = false): Promise<string> {
+    const { instance } = await this.run('join', { member, session: script.id, sibling })
+    for (const target of claims) await this.run('claim', { target, as: instance }, script.cwd)
+    return instance
+  }
+
+  /** Starts as a real successor does: with the packet as its prompt, which it acknowledges. */
+  async succeed(relief: string): Promise<Script> {
+    const { successor, packet, title } = await this.run('relief show', { id: relief })
+    const instance = (await this.run('status', {})).instances.find(({ id }) => id === successor)
+    if (!instance?.session || !packet) throw new Error(`Relief ${relief} has no successor to play.`)
+    const script = this.session(instance.cwd, title ?? instance.id, packet, instance.session)
+    await this.run('ack', { ids: ['packet'], as: instance.id })
+    return this.finish(script, 'I have read the packet, and hold the claims. Tell me when to go on.', 18_000)
+  }
+}
