@@ -5,6 +5,7 @@ import { create } from 'zustand'
 import { Button, IconButton } from './button.tsx'
 import { classes } from './format.ts'
 import { Boundary } from './states.tsx'
+import { withCode } from './ticks.tsx'
 import { attempt } from './toast.tsx'
 
 interface Opened {
@@ -94,7 +95,7 @@ export function Dialog({ title, description, wide, submit, actions, children }: 
       >
         <div className="dialog-head">
           <Radix.Title>{title}</Radix.Title>
-          {description && <p className="muted">{description}</p>}
+          {description && <p className="muted">{withCode(description)}</p>}
         </div>
         {children && <div className="dialog-body stack">{children}</div>}
         <div className="dialog-foot">

@@ -1,5 +1,5 @@
 import { Search } from 'lucide-react'
-import { type ComponentProps, type KeyboardEvent, type ReactNode, useId } from 'react'
+import { type ComponentProps, type KeyboardEvent, type ReactNode, useId, useState } from 'react'
 import { attempt } from './toast.tsx'
 
 interface FieldProps {
@@ -30,6 +30,30 @@ type Typed<Tag extends 'input' | 'textarea' | 'select', Value = string> = Omit<C
 
 export function TextInput({ onChange, ...rest }: Typed<'input'>): ReactNode {
   return <input className="input" onChange={(event) => onChange?.(event.target.value)} {...rest} />
+}
+
+export type SavedProps<Value> = Omit<Typed<'input'>, 'value'> & { value: Value; save(value: Value): unknown }
+
+/** Saves on Enter or on leaving, so that a value half typed never applies. */
+export function SavedInput({ value, save, ...rest }: SavedProps<string>): ReactNode {
+  const [typed, setTyped] = useState<string>()
+  async function finish(input: HTMLInputElement): Promise<void> {
+    if (typed === undefined || !input.reportValidity()) return
+    await attempt(() => save(typed))
+    setTyped(undefined)
+  }
+  return (
+    <TextInput
+      value={typed ?? value}
+      onChange={setTyped}
+      onBlur={({ currentTarget }) => finish(currentTarget)}
+      onKeyDown={({ key, currentTarget }) => {
+        if (key === 'Enter') void finish(currentTarget)
+        if (key === 'Escape') setTyped(undefined)
+      }}
+      {...rest}
+    />
+  )
 }
 
 /** Grows with its text. */

@@ -3,6 +3,7 @@ import { Tabs as Radix } from 'radix-ui'
 import { Children, Fragment, type ReactNode, useState } from 'react'
 import type { Tone } from './badge.tsx'
 import { classes } from './format.ts'
+import { withCode } from './ticks.tsx'
 
 const unfoldedAtOnce = 200
 
@@ -90,7 +91,7 @@ export function Row({ icon: Icon, tone = 'neutral', title, detail, children }: R
       {Icon && <Icon className={tone} />}
       <div className="grow">
         {title}
-        {detail && <div className="detail">{detail}</div>}
+        {detail && <div className="detail">{withCode(detail)}</div>}
       </div>
       {children && <div className="row-end">{children}</div>}
     </div>

@@ -15,7 +15,8 @@ export function ActionButton({ action, variant }: { action: Action; variant?: Bu
       icon={icon}
       disabled={disabled}
       title={shortcut && `${label} (${shortcutText(shortcut)})`}
-      onClick={run}
+      // A button may have taken the place of the one that a double click began on.
+      onClick={({ detail }) => detail < 2 && run()}
     >
       {label}
     </Button>

@@ -3,6 +3,7 @@ import { Component, type ReactNode } from 'react'
 import type { Query } from '../core/query.ts'
 import type { Tone } from './badge.tsx'
 import { Button } from './button.tsx'
+import { withCode } from './ticks.tsx'
 
 interface EmptyProps {
   icon: LucideIcon
@@ -50,7 +51,7 @@ export function Notice({ tone = 'neutral', icon, title, actions, children }: Not
       <Icon />
       <div className="grow">
         {title && <strong>{title}</strong>}
-        {children && <div>{children}</div>}
+        {children && <div>{withCode(children)}</div>}
       </div>
       {actions && <div className="inline">{actions}</div>}
     </div>

@@ -67,12 +67,12 @@ export function CopyLine({ text, label }: { text: string; label: string }): Reac
   )
 }
 
-/** "5 min ago", kept current, with the exact time on hover. */
-export function Time({ at }: { at: number | string }): ReactNode {
+/** "5 min ago", or `short` "5 min", kept current, with the exact time on hover. */
+export function Time({ at, short }: { at: number | string; short?: boolean }): ReactNode {
   const [, setTicks] = useState(0)
   useEffect(() => {
     const timer = setInterval(() => setTicks((ticks) => ticks + 1), 60_000)
     return () => clearInterval(timer)
   }, [])
-  return <time title={dateTime(at)}>{ago(at)}</time>
+  return <time title={dateTime(at)}>{short ? ago(at).replace(/^just | ago$/, '') : ago(at)}</time>
 }

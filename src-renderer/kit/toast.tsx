@@ -4,6 +4,7 @@ import { create } from 'zustand'
 import type { Progress } from '../../src-main/api/operation.ts'
 import type { Action } from '../core/feature.ts'
 import { CallError } from '../core/request.ts'
+import { withCode } from './ticks.tsx'
 
 interface Toast {
   message: string
@@ -67,7 +68,7 @@ export function Toasts(): ReactNode {
           <div key={index} className={`toast ${toast.kind}`} role={toast.kind === 'error' ? 'alert' : 'status'}>
             <Icon className={toast.kind === 'progress' ? 'spin' : undefined} />
             <div className="grow">
-              {toast.message}
+              {withCode(toast.message)}
               {toast.progress?.total ? (
                 <progress aria-label={toast.message} value={toast.progress.done} max={toast.progress.total} />
               ) : null}

@@ -17,12 +17,14 @@ export const causes: Record<Cause, { label: string; icon: LucideIcon }> = {
 export const isSnoozed = ({ snoozedUntil }: ReliefSummary): boolean => (snoozedUntil ?? 0) > Date.now()
 export const waits = (relief: ReliefSummary): boolean => relief.state === 'requested' && !isSnoozed(relief)
 
+export const resetText = (at: number): string =>
+  `It ${at > Date.now() ? 'resets' : 'was reset'} ${ago(at)} (${clock(at)}).`
+
 /** The core words it for the successor, and in UTC. */
 export function whyOf({ cause, requestedBy, agent, resetsAt, why }: ReliefSummary): string {
   if (cause === 'asked' && requestedBy === 'person') return 'You asked for it.'
   if (cause !== 'usage-limit' || !resetsAt) return why
-  const resets = resetsAt > Date.now() ? 'resets' : 'was reset'
-  return `${agentName(agent)} reached a usage limit. It ${resets} at ${clock(resetsAt)}, ${ago(resetsAt)}.`
+  return `${agentName(agent)} reached a usage limit. ${resetText(resetsAt)}`
 }
 
 export function groupOf(relief: ReliefSummary): string {

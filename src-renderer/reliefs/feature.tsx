@@ -72,7 +72,7 @@ function ReliefItem({ relief }: { relief: ReliefSummary }): ReactNode {
     <ListItem
       mark={<Icon className={waits(relief) ? 'accent' : undefined} />}
       title={title ?? predecessor}
-      aside={<Time at={decidedAt ?? requestedAt} />}
+      aside={<Time short at={decidedAt ?? requestedAt} />}
       detail={`${predecessor} · ${project}`}
       badge={label && <Badge tone={tone}>{label}</Badge>}
     />

@@ -121,8 +121,11 @@ function NextStep({ relief }: { relief: ReliefSummary }): ReactNode {
       </Notice>
     )
   }
-  if (!line || !(starting || (route !== 'new' && !relief.acknowledgedAt) || (launched && successorState === 'gone')))
-    return null
+  if (!line && route === 'running' && !relief.acknowledgedAt && successorState === 'awake') {
+    return <Notice tone="accent">{`${successor} gets the packet with your next prompt to it.`}</Notice>
+  }
+  const toResume = route !== 'new' && !relief.acknowledgedAt && successorState !== 'replaced'
+  if (!line || !(starting || toResume || (launched && successorState === 'gone'))) return null
   return (
     <>
       {stalled ? (

@@ -2,7 +2,18 @@ import { Folder } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Route, Choice as SuccessorChoice } from '../../src-main/relief/reliefs.ts'
 import type { ReliefView } from '../../src-main/relief/view.ts'
-import { agentName, Button, Checkbox, Choice, desktop, type Option, Section, Select, shortPath } from '../kit/index.ts'
+import {
+  agentName,
+  Button,
+  Checkbox,
+  Choice,
+  desktop,
+  type Option,
+  SavedInput,
+  Section,
+  Select,
+  shortPath,
+} from '../kit/index.ts'
 
 export type Review = NonNullable<ReliefView['review']>
 
@@ -29,7 +40,7 @@ export function SuccessorPicker({ review: { successor, options }, resumable, cho
     running: { to: options.instances[0]?.id },
   }
   const routes: Option<Route>[] = [
-    { value: 'new', label: 'New session', hint: 'Any agent, in a new terminal' },
+    { value: 'new', label: 'New session', hint: 'Of any agent' },
     resumable
       ? { value: 'resume', label: 'Same session', hint: 'Resume it on this machine' }
       : {
@@ -49,13 +60,25 @@ export function SuccessorPicker({ review: { successor, options }, resumable, cho
 
   async function pickFolder(): Promise<void> {
     const cwd = await desktop('pickFolder', { title: "The successor's folder", defaultPath: successor.cwd })
-    if (cwd) choose({ agent, cwd })
+    if (cwd) choose({ ...choice, agent, cwd })
   }
 
   return (
-    <Section title="Successor">
+    <Section
+      title="Successor"
+      actions={
+        route !== 'resume' && (
+          <Checkbox
+            label="Continue at once"
+            title="Otherwise it says what it understood, and waits for you"
+            checked={choice.continue ?? false}
+            onChange={(atOnce) => onChange({ ...choice, continue: atOnce })}
+          />
+        )
+      }
+    >
       <Choice across label="Kind of successor" value={route} options={routes} onChange={(to) => choose(firstOf[to])} />
-      {route !== 'resume' && (
+      {(route === 'new' || route === 'running') && (
         <div className="inline wrap successor-options">
           {route === 'new' && (
             <>
@@ -64,6 +87,13 @@ export function SuccessorPicker({ review: { successor, options }, resumable, cho
                 value={agent}
                 options={options.agents.map(({ id, name }) => ({ value: id, label: name }))}
                 onChange={(agent) => choose({ agent, cwd: choice.cwd })}
+              />
+              <SavedInput
+                aria-label="Model"
+                placeholder="Its default model"
+                size={15}
+                value={successor.model ?? ''}
+                save={(model) => choose({ agent, cwd: choice.cwd, model: model.trim() || undefined })}
               />
               <Button icon={Folder} title="Choose another folder" onClick={pickFolder}>
                 <span className="truncate">{shortPath(successor.cwd)}</span>
@@ -81,12 +111,6 @@ export function SuccessorPicker({ review: { successor, options }, resumable, cho
               onChange={(to) => choose({ to })}
             />
           )}
-          <Checkbox
-            label="Continue at once"
-            title="Otherwise it says what it understood, and waits for you"
-            checked={choice.continue ?? false}
-            onChange={(atOnce) => onChange({ ...choice, continue: atOnce })}
-          />
         </div>
       )}
     </Section>

@@ -5,7 +5,6 @@ import type { Session } from '../../src-main/catalog/session.ts'
 import type { InstanceStatus } from '../../src-main/team/status.ts'
 import {
   agentName,
-  ago,
   Badge,
   Button,
   clock,
@@ -26,6 +25,7 @@ import {
   tokens,
   useQuery,
 } from '../kit/index.ts'
+import { resetText } from '../reliefs/causes.ts'
 import { ContextGauge } from '../team/standing.tsx'
 import { ContextPicture } from './context-picture.tsx'
 import { formatted, instructionKinds, outcomes } from './marks.tsx'
@@ -58,7 +58,7 @@ function Troubles({ brief: { ending, skippedLines } }: { brief: Brief }): ReactN
     <>
       {kind === 'usage-limit' && (
         <Notice tone="warn" title="It stopped at a usage limit">
-          {resetsAt ? `The limit's reset: ${clock(resetsAt)}, ${ago(resetsAt)}.` : message}
+          {resetsAt ? resetText(resetsAt) : message}
         </Notice>
       )}
       {(kind === 'error' || kind === 'throttled') && (

@@ -13,7 +13,9 @@ interface Props {
 export function ContextPicture({ points, limit, onOpen }: Props): ReactNode {
   const peak = Math.max(1, ...points.map((point) => point.contextTokens ?? 0))
   const top = Math.max(peak, limit ?? 0)
-  const xOf = (index: number): number => (100 * index) / Math.max(1, points.length - 1)
+  // Along the transcript, not the clock: a night's pause would flatten the day's work.
+  const placeOf = (index: number): number => Number(points.at(index)?.ref) - Number(points[0]?.ref)
+  const xOf = (index: number): number => (100 * placeOf(index)) / Math.max(1, placeOf(-1))
   const line = points
     .flatMap(({ contextTokens }, index) =>
       contextTokens === null ? [] : `${xOf(index)},${100 - (100 * contextTokens) / top}`,

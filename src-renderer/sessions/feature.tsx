@@ -74,8 +74,9 @@ const startDemo = (): unknown => desktop('startDemo', {})
 function NoSessions(): ReactNode {
   // The list is what was read so far, so only an index that has finished can say that there is nothing.
   const index = useQuery('index', {}, { live: false })
+  const hidden = useQuery('settings', {}).data?.hiddenFolders
   if (index.error) return <Failure error={index.error} retry={index.reload} />
-  if (!index.data) return <Loading label="Looking for sessions…" />
+  if (!index.data || (index.data.sessions > 0 && !hidden?.length)) return <Loading label="Looking for sessions…" />
   const { sessions, unreadable } = index.data
   const settings = <Button onClick={() => navigate({ screen: 'settings', id: 'general' })}>Show hidden folders</Button>
   return (

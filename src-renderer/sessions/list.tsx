@@ -112,7 +112,7 @@ function SessionItem({ session, phrase = '' }: { session: Session; phrase?: stri
     <ListItem
       mark={<Dot {...mark} />}
       title={highlighted(title ?? 'Untitled', phrase)}
-      aside={<Time at={updatedAt} />}
+      aside={<Time short at={updatedAt} />}
       detail={`${baseName(cwd)} · ${agentName(agent)}`}
       badge={trouble ? <Badge tone={mark.tone}>{mark.label}</Badge> : consulted && <Badge>Consulted</Badge>}
     />

@@ -65,7 +65,7 @@ export function SessionPane({ session, onFilter }: { session: Session; onFilter(
   const { id, title, status, cwd, file, consulted } = session
   const { tab = 'brief', at } = useRoute()
   const instance = useQuery('status', {}).data?.instances.findLast((instance) => instance.session === id)
-  const running = status === 'live' || status === 'idle'
+  const running = ['live', 'idle'].includes(status) || ['busy', 'idle'].includes(instance?.liveness ?? '')
   const replaced = instance?.state === 'replaced'
   const main = !consulted && !(replaced && instance.fenced) && handOver(id, instance?.relief)
   const actions: Action[] = [

@@ -121,7 +121,7 @@ function AgentSetup({ agent, check, onChange }: { agent: AgentId; check?: Check;
                 key={part + file}
                 icon={action === 'create' ? FilePlus : FilePen}
                 title={<code>{shortPath(file)}</code>}
-                detail={`Baton's ${part}: ${detail}`}
+                detail={`Baton's ${part}: ${detail.replaceAll(about.home, '~')}`}
               >
                 Will be {action}d
               </Row>

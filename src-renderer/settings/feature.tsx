@@ -4,7 +4,7 @@ import { byOrder, features } from '../core/feature.ts'
 import { Boundary, call, type Feature, List, ListItem, navigate, Page, Pane, useRoute } from '../kit/index.ts'
 import { Agents, SetupOffer } from './agents.tsx'
 import { General } from './general.tsx'
-import { Health } from './health.tsx'
+import { Health, useProblemCount } from './health.tsx'
 
 function SettingsScreen(): ReactNode {
   const { id } = useRoute()
@@ -47,6 +47,7 @@ export const feature: Feature = {
     icon: Settings,
     order: 90,
     Component: SettingsScreen,
+    useCount: useProblemCount,
   },
   Banner: SetupOffer,
   settingsSections: [

@@ -1,9 +1,8 @@
 import { EyeOff } from 'lucide-react'
-import { type ComponentProps, type ReactNode, useState } from 'react'
+import type { ReactNode } from 'react'
 import type { Settings } from '../../src-main/store/settings.ts'
 import {
   about,
-  attempt,
   Button,
   call,
   desktop,
@@ -11,11 +10,12 @@ import {
   Loaded,
   Row,
   Rows,
+  SavedInput,
+  type SavedProps,
   Section,
   Select,
   Switch,
   shortPath,
-  TextInput,
   useQuery,
 } from '../kit/index.ts'
 
@@ -68,7 +68,7 @@ function ReliefSettings({ terminal, contextThreshold }: Settings): ReactNode {
           label="Terminal"
           hint="Where a successor opens: a command with {script} for the file to run, or “none” to copy the line yourself."
         >
-          <Saved
+          <SavedInput
             size={26}
             placeholder="This system's own"
             disabled={!!about.demo}
@@ -131,34 +131,17 @@ function HiddenFolders({ hiddenFolders }: Settings): ReactNode {
   )
 }
 
-type SavedProps<Value> = Omit<ComponentProps<typeof TextInput>, 'value'> & { value: Value; save(value: Value): unknown }
-
-/** Saves on Enter or on leaving, so that a value half typed never applies. */
-function Saved({ value, save, ...rest }: SavedProps<string>): ReactNode {
-  const [typed, setTyped] = useState<string>()
-  async function finish(input: HTMLInputElement): Promise<void> {
-    if (typed === undefined || !input.reportValidity()) return
-    await attempt(() => save(typed))
-    setTyped(undefined)
-  }
-  return (
-    <TextInput
-      value={typed ?? value}
-      onChange={setTyped}
-      onBlur={({ currentTarget }) => finish(currentTarget)}
-      onKeyDown={({ key, currentTarget }) => {
-        if (key === 'Enter') void finish(currentTarget)
-        if (key === 'Escape') setTyped(undefined)
-      }}
-      {...rest}
-    />
-  )
-}
-
 function Amount({ unit, value, save, ...rest }: SavedProps<number> & { unit: string }): ReactNode {
   return (
     <span className="inline muted">
-      <Saved type="number" step="any" required value={String(value)} save={(text) => save(Number(text))} {...rest} />
+      <SavedInput
+        type="number"
+        step="any"
+        required
+        value={String(value)}
+        save={(text) => save(Number(text))}
+        {...rest}
+      />
       <span style={{ width: 30 }}>{unit}</span>
     </span>
   )

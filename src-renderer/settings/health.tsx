@@ -1,6 +1,6 @@
-import { CircleAlert, CircleCheck, CircleDashed, RefreshCw } from 'lucide-react'
-import type { ReactNode } from 'react'
-import { about, Button, call, Loaded, Row, Rows, Section, useQuery } from '../kit/index.ts'
+import { CircleAlert, CircleCheck, CircleDashed, RefreshCw, ShieldCheck } from 'lucide-react'
+import { type ReactNode, useState } from 'react'
+import { about, Button, call, Loaded, navigate, Row, Rows, Section, useQuery, withCode } from '../kit/index.ts'
 
 const levels = {
   ok: { icon: CircleCheck, tone: 'good', label: 'Fine' },
@@ -12,6 +12,7 @@ export function Health(): ReactNode {
   return (
     <>
       <Checks />
+      <Verification />
       <small>Baton {about.version}</small>
     </>
   )
@@ -19,13 +20,14 @@ export function Health(): ReactNode {
 
 function Checks(): ReactNode {
   const doctor = useQuery('doctor', {}, { live: false })
+  const recorded = useQuery('problems', {}).data ?? []
   const check = (clear: boolean): unknown => call('doctor', { clear }).then(doctor.reload)
   return (
     <Section
       title="Checks"
       actions={
         <>
-          {doctor.data?.ok === false && <Button onClick={() => check(true)}>Dismiss past failures</Button>}
+          {recorded.length > 0 && <Button onClick={() => check(true)}>Dismiss past failures</Button>}
           <Button icon={RefreshCw} onClick={() => check(false)}>
             Check again
           </Button>
@@ -40,9 +42,13 @@ function Checks(): ReactNode {
                 key={name + message}
                 {...levels[level]}
                 title={name}
-                detail={<span className="prose">{message}</span>}
+                detail={<span className="prose">{withCode(message)}</span>}
               >
-                {levels[level].label}
+                {level !== 'ok' && about.agents.some((agent) => agent.name === name) ? (
+                  <Button onClick={() => navigate({ screen: 'settings', id: 'agents' })}>Open Agents</Button>
+                ) : (
+                  levels[level].label
+                )}
               </Row>
             ))}
           </Rows>
@@ -51,3 +57,29 @@ function Checks(): ReactNode {
     </Section>
   )
 }
+
+function Verification(): ReactNode {
+  const [faults, setFaults] = useState<string[]>()
+  async function verify(): Promise<void> {
+    setFaults(undefined)
+    setFaults((await call('verify', {})).faults)
+  }
+  return (
+    <Section title="Stored work">
+      <Rows>
+        <Row title="Verify everything" detail="Reads every checkpoint, and checks the team's state against its rules.">
+          <Button icon={ShieldCheck} onClick={verify}>
+            Verify
+          </Button>
+        </Row>
+        {faults?.length === 0 && <Row {...levels.ok} title="No fault was found." />}
+        {faults?.map((fault) => (
+          <Row key={fault} {...levels.problem} title={fault} />
+        ))}
+      </Rows>
+    </Section>
+  )
+}
+
+/** Failures of work that nobody was watching, such as a checkpoint inside a hook. */
+export const useProblemCount = (): number => useQuery('problems', {}).data?.length ?? 0

@@ -58,6 +58,14 @@ export function onKeyDown(event: KeyboardEvent): void {
   const typing = (event.target as Element).matches(
     'textarea, select, [role^=menu], input:not([type=radio], [type=checkbox])',
   )
+  // The list's own keys work wherever the focus is, and arrows do where nothing else has it.
+  const listKey = /^[jk]$/.test(event.key) || (event.target === document.body && /^Arrow(Up|Down)$/.test(event.key))
+  if (listKey && !typing && event.isTrusted && !event.ctrlKey && !event.metaKey) {
+    event.preventDefault()
+    focus('main .list')
+    document.activeElement?.dispatchEvent(new KeyboardEvent('keydown', { key: event.key, bubbles: true }))
+    return
+  }
   const action = [...useOffered.getState().actions, ...commands()].find(
     ({ shortcut }) => shortcut && isShortcut(event, shortcut),
   )

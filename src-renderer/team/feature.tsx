@@ -82,13 +82,20 @@ function Team({ status }: { status: Status }): ReactNode {
 function InstanceItem({ instance, status }: { instance: InstanceStatus; status: Status }): ReactNode {
   const { id, agent, lead, relief, context, messages } = instance
   const claims = status.claims.filter(({ holder }) => holder === id).length
+  const siblings = status.instances.some(
+    (other) =>
+      other.id !== id &&
+      other.state !== 'replaced' &&
+      other.member === instance.member &&
+      other.project === instance.project,
+  )
   const holds = [agentName(agent), claims > 0 && count(claims, 'claim'), messages > 0 && count(messages, 'message')]
   return (
     <ListItem
       mark={<Dot {...standingOf(instance)} />}
       title={
         <>
-          {id} {lead && <Crown className="lead" role="img" aria-label="Lead" />}
+          {id} {lead && siblings && <Crown className="lead" role="img" aria-label="Lead" />}
         </>
       }
       aside={<ContextGauge context={context} />}

@@ -128,9 +128,9 @@ export function Claims({ instance, status }: InstanceProps): ReactNode {
           const left = lapsesAt && lapsesAt - Date.now()
           return (
             <Row key={worktree + target} icon={Lock} title={<code>{target}</code>}>
-              {from && <span>From {from} ·</span>}
+              {from && <span>From {from}</span>}
               {left === null ? (
-                `Held while ${keptBy}`
+                <Badge>Held while {keptBy}</Badge>
               ) : left > 0 ? (
                 <Badge tone="warn">{duration(left)} left</Badge>
               ) : (
