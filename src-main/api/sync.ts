@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
 import { deviceLines, incomingText, statusText } from '../sync/text.ts'
-import { namedSession, sessionField } from './fields.ts'
+import { namedSession, sessionField, yesField } from './fields.ts'
 import { operation } from './operation.ts'
 
 const folderField = z.string().min(1).optional().describe("A folder of the project. This folder's by default")
@@ -27,8 +27,8 @@ export const syncOperations = {
       region: z.string().optional().describe("The bucket's region. AWS_REGION by default"),
     }),
     async run(baton, input, call) {
-      const { readTarget, useStore } = await import('../sync/use.ts')
-      await useStore(baton.store, readTarget(baton.machine, call.cwd, input), call)
+      const { readTarget, chooseStore } = await import('../sync/use.ts')
+      await chooseStore(baton.store, readTarget(baton.machine, call.cwd, input), call)
       return (await status()).syncStatus(baton)
     },
     text: ({ summary, oneWinner, devices, projects }) =>
@@ -101,6 +101,45 @@ export const syncOperations = {
       return (await import('../sync/offers.ts')).listIncoming(store, all)
     },
     text: incomingText,
+  }),
+
+  'sync push': operation({
+    summary: "Send a session now: the one named, else this project's latest",
+    who: 'anyone',
+    args: ['session'],
+    input: z.object({ session: sessionField, to: deviceField.optional().describe('Address it to this device') }),
+    async run(baton, { session, to }, call) {
+      const { lastSessionAt, push } = await import('../sync/push.ts')
+      const { findSession } = await import('../team/sessions.ts')
+      const name = session ?? (call.caller.kind === 'agent' ? call.caller.session : undefined)
+      return push(baton, await (name ? findSession(baton, name, call.cwd) : lastSessionAt(baton, call.cwd)), to, call)
+    },
+    text: ({ id, session, to }) =>
+      id
+        ? `Sent session ${session}${to ? ` to ${to}` : ''} as ${id}.`
+        : 'This project has no session. Nothing is left in the queue.',
+  }),
+
+  'sync receive': operation({
+    summary: 'Take a session from another device: the one named, else the newest that waits for this project',
+    who: 'person',
+    args: ['id'],
+    input: z.object({
+      id: z.string().min(1).optional().describe('A checkpoint or a session from `baton sync list`'),
+      from: deviceField.optional().describe('Only from this device'),
+      wait: z.number().min(0).default(0).describe('Seconds to wait for it to arrive'),
+      cwd: z.string().min(1).optional().describe("The folder to install it in. Its project's by default"),
+      force: z.boolean().default(false).describe('Take it even though another device has'),
+      yes: yesField,
+    }),
+    async run(baton, { id, from, wait, cwd, force, yes }, call) {
+      const { receive } = await import('../sync/receive.ts')
+      const places = { here: call.cwd, cwd: cwd && resolve(call.cwd, cwd) }
+      const confirm = yes ? undefined : call.confirm
+      const installed = await receive(baton, { id, from, waitSeconds: wait, force, ...places, confirm }, call)
+      return { ...installed, text: (await import('../capsule/import.ts')).describeInstalled(baton, installed) }
+    },
+    text: ({ text }) => text,
   }),
 
   'sync keep': operation({

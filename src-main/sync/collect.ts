@@ -6,7 +6,7 @@ import { listDevices, newOutbox, ownCode, startAfresh } from './devices.ts'
 import { type Head, headName, headsFolder, type Offer, pageSchema, readLetter, type Unread } from './format.ts'
 import type { Link } from './link.ts'
 import { getObject } from './objects.ts'
-import { activeState, day, hour, markDue } from './state.ts'
+import { activeState, day, hour, markDue, type State, toleratedSkew } from './state.ts'
 import { sendAgain } from './sweep.ts'
 import { learnTakes } from './takes.ts'
 import { type Entry, largestObject } from './transport.ts'
@@ -32,8 +32,16 @@ export async function collect(link: Link): Promise<void> {
     store.run('INSERT OR REPLACE INTO sync_heads VALUES (?, ?, ?, ?)', entry.name, entry.version, verdict, device)
   }
   for (const name of seen.keys()) store.run('DELETE FROM sync_heads WHERE name = ?', name)
-  const { outbox, headDue } = activeState(store)
-  if (headDue === 0 && !entries.some(({ name }) => name === headName(outbox))) markDue(store, 'head', 'sweep')
+  const state = activeState(store)
+  if (state.headDue > 0) return
+  if (!entries.some(({ name }) => name === headName(state.outbox))) markDue(store, 'head', 'sweep')
+  else if (clockMayBeSet(state, link.machine.now())) markDue(store, 'head')
+}
+
+/** Only a new head shows that a wrong clock has been put right. */
+function clockMayBeSet({ sentAt, skew }: State, now: number): boolean {
+  const age = now - (sentAt ?? now)
+  return age < -toleratedSkew || (Math.abs(skew) > toleratedSkew && age > toleratedSkew)
 }
 
 /** A head is known by what it holds, so a conflict copy counts like any other file. */
@@ -79,8 +87,8 @@ function acceptHead(store: Store, { storedAt }: Entry, device: string, head: Hea
   if (known?.serial === serial) return true
   store.run('UPDATE sync_devices SET seen_at = ? WHERE code = ?', now, device)
   // A folder has no clock, so there a late head cannot be told from a slow one. An early head can.
-  const skew = storedAt ? sentAt - storedAt - activeState(store).skew : Math.max(0, sentAt - now)
-  const lag = Math.min(storedAt ? -skew : now - sentAt, largestLag)
+  const skew = storedAt ? sentAt - storedAt : Math.max(0, sentAt - now)
+  const lag = Math.min(now - sentAt, largestLag)
   store.run(
     'INSERT OR REPLACE INTO sync_outboxes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)',
     ...[outbox, device, head.name, serial, key, now, skew, lag, head.expiresAt],

@@ -1,12 +1,12 @@
 import type { Store } from '../store/store.ts'
 import { clearProblem, listProblems, recordProblem } from '../system/problems.ts'
+import { redact } from '../system/secrets.ts'
 import { count } from '../system/text.ts'
 import { knownSession } from '../team/sessions.ts'
 import type { Verdict } from './collect.ts'
-import { hour, minute, readState } from './state.ts'
+import { hour, minute, readState, toleratedSkew } from './state.ts'
+import type { Target } from './transport.ts'
 import { doubleTakes } from './turns.ts'
-
-const toleratedSkew = 15 * minute
 
 const verdicts: Partial<Record<Verdict, (from: string) => string>> = {
   damaged: () => 'A file in the store is half copied or damaged. It will be read when it is whole.',
@@ -33,17 +33,19 @@ function* headFaults(store: Store): Generator<string> {
   }
 }
 
-function* clockFaults(store: Store, own: number): Generator<string> {
+function* clockFaults(store: Store, own: number, { kind }: Target): Generator<string> {
   if (Math.abs(own) > toleratedSkew) {
     yield `This machine's clock is ${describeSkew(own)} the store's. Sync allows for it, but set the clock.`
     return
   }
-  const others = store.all<{ from: string; skew: number }>(
-    `SELECT coalesce(label, box.name) AS "from", skew, max(box.seen_at)
+  const others = store.all<{ from: string; skew: number; seenAt: number }>(
+    `SELECT coalesce(label, box.name) AS "from", skew, max(box.seen_at) AS seenAt
      FROM sync_outboxes AS box JOIN sync_devices ON code = device GROUP BY device HAVING abs(skew) > ?`,
     toleratedSkew,
   )
-  for (const { from, skew } of others) {
+  for (const { from, skew, seenAt } of others) {
+    // In a folder the only sign is a head from the future, and this machine's clock may have been set since.
+    if (kind === 'folder' && seenAt + skew - store.machine.now() <= toleratedSkew) continue
     yield `The clock of ${from} is ${describeSkew(skew)} this machine's. Sync allows for it, but set the wrong one.`
   }
 }
@@ -70,12 +72,19 @@ export function faultsOf(store: Store): string[] {
   const state = readState(store)
   if (!state?.target) return []
   const failure = state.failure ? [state.failure] : []
-  return [...new Set([...failure, ...headFaults(store), ...clockFaults(store, state.skew), ...sessionFaults(store)])]
+  return [
+    ...new Set([
+      ...failure,
+      ...headFaults(store),
+      ...clockFaults(store, state.skew, state.target),
+      ...sessionFaults(store),
+    ]),
+  ]
 }
 
 /** Keeps `doctor` and the window up to date, without a write when nothing has changed. */
 export function reportFaults(store: Store): void {
-  const message = faultsOf(store).join('\n')
+  const message = redact(faultsOf(store).join('\n'))
   const reported = listProblems(store.machine).find(({ source }) => source === 'sync')?.message ?? ''
   if (message === reported) return
   if (message) recordProblem(store.machine, 'sync', message)

@@ -123,5 +123,5 @@ export function takeName({ session, turn }: Pick<Take, 'session' | 'turn'>): str
   return `takes/${createHash('sha256').update(`${session}/${turn}`).digest('hex').slice(0, 32)}`
 }
 
-/** False for conflict copies and temporary files, which are never deleted. */
+/** False for conflict copies and the like, which are never deleted. */
 export const isOwnName = (name: string): boolean => /\/[0-9a-f]{32}$/.test(name)

@@ -3,7 +3,7 @@ import { codeOf, Refusal } from '../system/errors.ts'
 import { objectName, objectsFolder } from './format.ts'
 import { seal, unseal } from './keys.ts'
 import { eachAtOnce, type Link } from './link.ts'
-import { markDue } from './state.ts'
+import { hour, markDue } from './state.ts'
 
 export interface Outbox {
   outbox: string
@@ -46,7 +46,7 @@ export async function getObject<T>(
   hash: string,
   accept: (packed: Uint8Array) => T | Promise<T>,
 ): Promise<T> {
-  const { store, transport } = link
+  const { store, machine, transport } = link
   const name = objectName(outbox, hash)
   let found = false
   for await (const candidate of withCopies(link, outbox, name)) {
@@ -64,7 +64,8 @@ export async function getObject<T>(
   }
   const from = `Part of what ${outbox.name} sent`
   if (!found) throw new Refusal('arriving', `${from} has not arrived yet. Nothing was changed. Try again in a moment.`)
-  if (store.run('INSERT OR IGNORE INTO sync_wants VALUES (?)', name) > 0) markDue(store, 'head')
+  store.run('DELETE FROM sync_wants WHERE at < ?', machine.now() - hour)
+  if (store.run('INSERT OR IGNORE INTO sync_wants VALUES (?, ?)', name, machine.now()) > 0) markDue(store, 'head')
   throw new Refusal('arriving', `${from} is half copied or damaged, and has been asked for again. Nothing was changed.`)
 }
 

@@ -3,6 +3,7 @@ import { Refusal } from '../system/errors.ts'
 import type { ProjectIdentity } from '../team/projects.ts'
 import type { Offer } from './format.ts'
 import { isSameProject } from './projects.ts'
+import { readState } from './state.ts'
 import { heldHere, isSettled, lastTakes } from './turns.ts'
 
 /**
@@ -66,7 +67,7 @@ function standingOf(store: Store, offer: Offer, rank: number, forUs: boolean): S
 }
 
 function select(store: Store, where: string, values: object = {}): Incoming[] {
-  const own = store.get<{ code: string }>('SELECT code FROM sync_state')?.code
+  const { code: own, skew = 0 } = readState(store) ?? {}
   const sql = `SELECT * FROM (${alive}) WHERE ${where} ORDER BY turn DESC, sequence DESC`
   return store.all<Row>(sql, { now: store.machine.now(), ...values }).map((row) => {
     const offer: Offer = JSON.parse(row.offer)
@@ -74,7 +75,7 @@ function select(store: Store, where: string, values: object = {}): Incoming[] {
     const { outbox, from, device, stalled } = row
     return {
       ...{ ...shown, outbox, from, device, stalled },
-      takenAt: offer.takenAt - row.skew,
+      takenAt: offer.takenAt - row.skew + skew,
       expiresAt: offer.expiresAt + row.lag,
       teammate: Boolean(row.teammate),
       forUs: to === own,

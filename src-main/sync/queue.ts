@@ -63,6 +63,7 @@ export function enqueue(store: Store, manifest: StoredManifest, asked?: { to: st
     }
     store.run('DELETE FROM sync_sent WHERE id = ? OR (session = ? AND expires_at IS NULL)', id, session)
     store.run('INSERT INTO sync_sent (id, session, offer) VALUES (?, ?, ?)', id, session, JSON.stringify(offer))
+    markDue(store, 'head')
     // Thinning must not take the newest offer from under another device.
     keepChunks(store, keeperOf(session), session, [...offer.manifest, ...chunksOf(manifest)])
   })

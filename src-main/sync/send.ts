@@ -11,7 +11,7 @@ import { type Head, headName, type Take, writeLetter } from './format.ts'
 import type { Link } from './link.ts'
 import { type Outbox, type Piece, putObjects } from './objects.ts'
 import { isLocalDamage, queued, type Sent, sentWhere, withdrawThinned } from './queue.ts'
-import { activeState, day, markDone, markDue } from './state.ts'
+import { activeState, day, hour, markDone, markDue } from './state.ts'
 
 /** A new offer rewrites one page, however many there are. */
 const offersInPage = 64
@@ -106,7 +106,7 @@ async function publish(link: Link): Promise<void> {
     pages: pages.map(({ hash }) => hash),
     takes: takesToTell(store),
     acknowledged: column('SELECT id AS value FROM sync_offers WHERE addressee = ?', ownCode(store)),
-    wants: column('SELECT name AS value FROM sync_wants ORDER BY rowid DESC LIMIT 100'),
+    wants: column('SELECT name AS value FROM sync_wants WHERE at >= ?', machine.now() - hour),
   }
   const sealed = await writeLetter(state.secret, pairedCodes(store), 'head', head)
   store.run('UPDATE sync_state SET serial = ?, sent_at = ?', head.serial, head.sentAt)

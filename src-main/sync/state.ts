@@ -8,6 +8,9 @@ export const minute = 60_000
 export const hour = 60 * minute
 export const day = 24 * hour
 
+/** Clocks that differ by less are taken to agree. */
+export const toleratedSkew = 15 * minute
+
 export interface State {
   secret: string
   code: string

@@ -16,7 +16,6 @@ export function expire(store: Store): void {
   if (!store.get('SELECT 1 FROM sync_sent WHERE expires_at <= ?', now)) return
   store.write(() => {
     withdraw(store, 'expires_at <= ?', now)
-    markDue(store, 'sweep')
     // Another device may be clearing this outbox as abandoned, so no name in it is used again.
     if (!store.get('SELECT 1 FROM sync_sent WHERE expires_at IS NOT NULL')) startAfresh(store)
   })
@@ -34,7 +33,7 @@ export async function sweep(link: Link): Promise<void> {
   const { store, machine, transport } = link
   withdrawThinned(store)
   const { sweepDue, outbox } = activeState(store)
-  const present = new Set((await transport.list(objectsFolder(outbox))).map(({ name }) => name).filter(isOwnName))
+  const present = new Set(await ownObjects(link, outbox))
   const known = store.all<{ name: string }>('SELECT name FROM sync_objects').map(({ name }) => name)
   const lost = known.filter((name) => !present.has(name))
   if (lost.length > 0) sendAgain(store, lost)
@@ -50,6 +49,12 @@ export async function sweep(link: Link): Promise<void> {
     markDone(store, 'sweep', sweepDue)
     store.run('UPDATE sync_state SET swept_at = ?', machine.now())
   })
+}
+
+/** With the temporary files of a killed upload, and without anything that another program put there. */
+async function ownObjects({ transport }: Link, outbox: string): Promise<string[]> {
+  const names = (await transport.list(objectsFolder(outbox))).map(({ name }) => name)
+  return names.filter((name) => isOwnName(name) || /\/\.baton-[\w-]+\.tmp$/.test(name))
 }
 
 function forgetObjects(store: Store, names: string[]): number {
@@ -112,9 +117,9 @@ async function clearAbandoned({ store, machine, transport }: Link): Promise<void
 }
 
 /** Takes everything of this machine's out of the store. */
-export async function clearOutbox({ store, transport }: Link): Promise<void> {
+export async function clearOutbox(link: Link): Promise<void> {
+  const { store, transport } = link
   const { outbox } = activeState(store)
   await transport.remove(headName(outbox))
-  const objects = (await transport.list(objectsFolder(outbox))).filter(({ name }) => isOwnName(name))
-  await eachAtOnce(objects, ({ name }) => transport.remove(name))
+  await eachAtOnce(await ownObjects(link, outbox), (name) => transport.remove(name))
 }

@@ -53,7 +53,7 @@ async function leave(store: Store, controls: Controls): Promise<boolean> {
 }
 
 /** Checks that the store works before anything changes. What was offered in an earlier store moves to this one. */
-export async function useStore(store: Store, target: Target, controls: Controls): Promise<void> {
+export async function chooseStore(store: Store, target: Target, controls: Controls): Promise<void> {
   ownCode(store)
   const transport = await openTransport(store.machine, target, controls.signal)
   const check = async (): Promise<boolean> => {

@@ -69,7 +69,7 @@ CREATE TABLE sync_outboxes (
   serial INTEGER NOT NULL,
   key TEXT NOT NULL,
   seen_at INTEGER NOT NULL,
-  -- How far its clock is known to be ahead of this machine's, and how long after its stamp its head arrived.
+  -- How far its clock is known to be ahead of the store's (in a folder, of this machine's), and how late its head came.
   skew INTEGER NOT NULL,
   lag INTEGER NOT NULL,
   expires_at INTEGER
@@ -92,7 +92,7 @@ CREATE INDEX sync_offers_by_session ON sync_offers (session, turn, sequence);
 CREATE INDEX sync_offers_by_page ON sync_offers (outbox, page);
 
 -- Objects that were found damaged, which their sender is asked to write again.
-CREATE TABLE sync_wants (name TEXT PRIMARY KEY) STRICT;
+CREATE TABLE sync_wants (name TEXT PRIMARY KEY, at INTEGER NOT NULL) STRICT;
 
 -- Why a session could not be installed automatically.
 CREATE TABLE sync_stalls (session TEXT PRIMARY KEY, id TEXT NOT NULL, reason TEXT NOT NULL, retry_at INTEGER) STRICT;

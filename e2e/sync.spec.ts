@@ -1,0 +1,126 @@
+import { readFileSync, renameSync } from 'node:fs'
+import { join } from 'node:path'
+import { programFile } from '../src-main/system/programs.ts'
+import { claudeSession } from '../src-main/testing/claude-session.ts'
+import { startS3 } from '../src-main/testing/s3.ts'
+import { filesUnder } from '../src-main/testing/share.ts'
+import { expect, test } from './support/window.ts'
+
+function cloneInto(home, origin) {
+  const cwd = join(home.folder, 'code', 'shop')
+  home.git(home.folder, 'clone', '-q', origin, cwd)
+  return cwd
+}
+
+const codeOf = async (home) => (await home.json(['device', 'show'])).code
+
+for (const kind of ['a folder', 'S3']) {
+  test(`a killed session goes on on another machine, through ${kind}`, async ({ computer, newComputer, launch }) => {
+    const [laptop, desk] = [computer, await newComputer()]
+    const s3 = kind === 'S3' ? await startS3() : undefined
+    try {
+      const target = s3?.newUrl() ?? join(laptop.home.root, 'share')
+      const from = laptop.home.repository()
+      const to = cloneInto(desk.home, from)
+      for (const [{ home }, other, name] of [
+        [laptop, desk, 'desk'],
+        [desk, laptop, 'laptop'],
+      ]) {
+        Object.assign(home.env, s3?.env)
+        await home.json(['setup', '--yes'])
+        await home.json(['sync', 'use', target])
+        await home.json(['device', 'add', await codeOf(other.home), '--name', name])
+      }
+      await laptop.home.json(['sync', 'on'], { cwd: from })
+      laptop.home.start([process.execPath, programFile('cli'), 'watch'])
+      const window = await launch({ home: desk.home })
+      await window.go('Checkpoints')
+
+      // It dies in the middle of a turn, so no hook has run since its edit.
+      const write = { file: join(from, 'cart.js'), content: 'const quinceJelly = 1\n' }
+      laptop.agents.model.on('marmalade discount', { write }, { until: new Promise(() => {}) })
+      const { terminal } = await laptop.agents.launch({ argv: ['claude', 'Add the marmalade discount'], cwd: from })
+      await laptop.agents.model.heard('File created')
+      await terminal.kill('SIGKILL')
+
+      const waiting = window.page.getByRole('region', { name: 'Waiting' })
+      await expect(waiting).toContainText('1 uncommitted file', { timeout: 90_000 })
+      await expect(waiting).not.toContainText('May be running', { timeout: 90_000 })
+      await desk.agents.run('claude-code', 'Anything new?', { cwd: to })
+      expect(await desk.agents.model.heard('Anything new?')).toContain('from laptop is waiting')
+      await waiting.getByRole('button', { name: 'Install' }).click()
+      await expect(window.page.getByRole('button', { name: 'Undo' })).toBeVisible()
+
+      expect(readFileSync(join(to, 'cart.js'), 'utf8')).toBe(write.content)
+      const [{ id }] = await laptop.home.json(['sessions'])
+      await desk.agents.run('claude-code', 'Carry on', { cwd: to, resume: id })
+      expect(await desk.agents.model.heard('Carry on')).toMatch(/marmalade discount.*quinceJelly/s)
+      for (const file of filesUnder(s3?.data ?? target)) {
+        expect(file + readFileSync(file, 'latin1')).not.toMatch(new RegExp(`marmalade|quinceJelly|cart\\.js|${id}`))
+      }
+
+      const states = async () => (await laptop.home.json(['status'], { cwd: from })).instances.map(({ state }) => state)
+      await expect.poll(states, { timeout: 60_000 }).toEqual(['replaced'])
+      laptop.agents.model.on('Once more', { write: { ...write, file: join(from, 'late.js') } }, { text: 'Stopped.' })
+      await laptop.agents.run('claude-code', 'Once more', { cwd: from, resume: id })
+      expect(laptop.home.git(from, 'status', '--short')).toBe('?? cart.js')
+    } finally {
+      await s3?.remove()
+    }
+  })
+}
+
+test('sync is set up, and a session sent and taken back, in the window', async ({ home, newComputer, launch }) => {
+  const other = (await newComputer()).home
+  const cwd = home.repository()
+  const share = join(home.root, 'share')
+  const session = claudeSession(home, { cwd }).prompt('Add <b>coupons</b> to the cart').reply('Done.')
+  const window = await launch()
+  const { page } = window
+  await window.go('Settings')
+  await page.getByRole('option', { name: 'Devices' }).click()
+  await window.screenshot('sync-off')
+
+  await page.getByRole('button', { name: 'Choose a store…' }).click()
+  await page.getByRole('textbox', { name: 'Folder' }).fill(share)
+  await window.expectAccessible()
+  await window.screenshot('sync-store')
+  await page.getByRole('button', { name: 'Use this store' }).click()
+  await expect(page.getByRole('region', { name: 'Store' })).toContainText('Working')
+
+  await page.getByRole('button', { name: 'Pair a device…' }).click()
+  await other.json(['sync', 'use', share])
+  await other.json(['device', 'add', await page.getByRole('region', { name: "This device's code" }).innerText()])
+  await page.getByLabel("The other device's code").fill(await codeOf(other))
+  await page.getByLabel('Name', { exact: true }).fill('desk')
+  await window.expectAccessible()
+  await window.screenshot('sync-pair')
+  await page.getByRole('button', { name: 'Pair', exact: true }).click()
+  await expect(page.getByRole('region', { name: 'Paired devices' })).toContainText('Last heard from')
+
+  await home.json(['checkpoint', session.id])
+  await window.pick(cwd)
+  await page.getByRole('button', { name: 'Turn on a project…' }).click()
+  const sent = page.getByRole('region', { name: 'From this machine' })
+  await expect(sent).toContainText('Add <b>coupons</b> to the cart')
+  const there = cloneInto(other, cwd)
+  await other.json(['sync', 'receive', '--yes'], { cwd: there })
+  await expect(sent).toContainText('Taken by desk')
+  await window.expectAccessible()
+  await window.screenshot('sync-on')
+  await sent.getByRole('button', { name: 'Take back' }).click()
+  await expect(sent).not.toContainText('Taken by')
+  expect((await other.json(['sync', 'status'])).away).toHaveLength(1)
+
+  other.write(join(there, 'tax.js'), 'draft')
+  await other.json(['sync', 'push', claudeSession(other, { cwd: there }).prompt('Work out the tax').reply('Done.').id])
+  await window.go('Checkpoints')
+  await expect(page.getByRole('region', { name: 'Waiting' })).toContainText('Work out the tax')
+  await window.expectAccessible()
+  await window.screenshot('sync-waiting')
+
+  renameSync(share, `${share}-away`)
+  await expect(page.getByText('is not there, or is not mounted')).toBeVisible()
+  await window.screenshot('sync-fault')
+  expect((await home.cli(['doctor'])).stdout).toContain('not mounted')
+})

@@ -1,0 +1,55 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { tendSync } from '../sync/tend.ts'
+import { testBaton } from './baton.ts'
+import { claudeSession } from './claude-session.ts'
+
+/** A machine with its own home and a checkout of the project. Operations run there unless told otherwise. */
+export function testDevice(name, { cloneOf = undefined, env = {} } = {}) {
+  const test = testBaton()
+  const { home, baton } = test
+  Object.assign(home.env, env)
+  const cwd = cloneOf ? join(home.folder, 'code', 'shop') : home.repository()
+  if (cloneOf) home.git(home.folder, 'clone', '-q', cloneOf.cwd, cwd)
+  const run = (operation, input = {}, call = {}) => test.run(operation, input, { cwd, ...call })
+  return {
+    ...{ name, home, baton, cwd, run },
+    text: (operation, input = {}) => test.text(operation, input, { cwd }),
+    session: (prompt) => claudeSession(home, { cwd }).prompt(prompt).reply('Done.'),
+    /** A round of unattended work, late enough to poll. */
+    tend() {
+      home.clock.offset += 11_000
+      return tendSync(baton)
+    },
+    status: () => run('sync status', { poll: false }),
+    offers: (all = false) => run('sync list', { poll: false, all }),
+    receive: (input = {}) => run('sync receive', { yes: true, ...input }),
+    /** Goes on with a session that was installed here. */
+    async append(id, prompt) {
+      const script = claudeSession(home, { cwd, id })
+      const records = readFileSync(script.file, 'utf8').trim().split('\n')
+      script.parent = records.map((line) => JSON.parse(line).uuid).findLast(Boolean)
+      script.prompt(prompt).reply('Done.')
+    },
+    /** The transcript of a session here. */
+    transcript: async (id) => readFileSync((await baton.catalog.find(id, cwd)).file, 'utf8'),
+  }
+}
+
+export async function pair(a, b, options = {}) {
+  await a.run('device add', { code: (await b.run('device show')).code, name: b.name, ...options })
+  await b.run('device add', { code: (await a.run('device show')).code, name: a.name, ...options })
+}
+
+/** Devices that are all paired. They share one folder or `s3`, or with `apart` each has a folder for `carry`. */
+export async function testDevices(names, { s3 = undefined, env = s3?.env, apart = false } = {}) {
+  const first = testDevice(names[0], { env })
+  const devices = [first, ...names.slice(1).map((name) => testDevice(name, { cloneOf: first, env }))]
+  const shared = s3?.newUrl() ?? join(first.home.root, 'share')
+  const placed = devices.map((device) => ({ ...device, target: apart ? join(device.home.root, 'share') : shared }))
+  for (const [index, device] of placed.entries()) {
+    for (const other of placed.slice(index + 1)) await pair(device, other)
+    await device.run('sync use', { target: device.target })
+  }
+  return placed
+}

@@ -1,0 +1,140 @@
+import { Laptop, ShieldQuestion } from 'lucide-react'
+import { type ReactNode, useState } from 'react'
+import type { Device } from '../../src-main/sync/devices.ts'
+import type { SyncStatus } from '../../src-main/sync/status.ts'
+import {
+  Badge,
+  Button,
+  Checkbox,
+  CopyLine,
+  call,
+  Dialog,
+  Field,
+  Loaded,
+  Menu,
+  openDialog,
+  Row,
+  Rows,
+  Section,
+  TextInput,
+  Time,
+  toast,
+  useQuery,
+} from '../kit/index.ts'
+
+export const openPairing = (): void => openDialog(() => <Pairing />)
+
+async function remove({ code, name, teammate }: Device): Promise<void> {
+  await call('device remove', { device: code })
+  toast(`Removed ${name}. Remove it on your other devices too.`, {
+    undo: () => call('device add', { code, name, teammate }),
+  })
+}
+
+export function Devices({ devices, strangers }: SyncStatus): ReactNode {
+  const addContainer = (): void => openDialog(() => <NewContainer />)
+  return (
+    <Section
+      title="Paired devices"
+      actions={
+        <>
+          <Button onClick={openPairing}>Pair a device…</Button>
+          <Menu label="More ways to pair" actions={[{ label: 'Add a container…', run: addContainer }]} />
+        </>
+      }
+    >
+      <Rows>
+        {devices.length === 0 && (
+          <Row title={<span className="muted">None. Only this machine can read what it sends.</span>} />
+        )}
+        {devices.map((device) => (
+          <Row key={device.id} icon={Laptop} title={device.name} detail={<LastHeard {...device} />}>
+            {device.teammate && <Badge>Teammate</Badge>}
+            <Button aria-label={`Remove ${device.name}`} onClick={() => remove(device)}>
+              Remove
+            </Button>
+          </Row>
+        ))}
+        {strangers.map((id) => (
+          <Row
+            key={id}
+            icon={ShieldQuestion}
+            title={`Device ${id} is not paired here`}
+            detail="It has added this machine. What it sends is ignored."
+          />
+        ))}
+      </Rows>
+    </Section>
+  )
+}
+
+function LastHeard({ id, seenAt }: Device): ReactNode {
+  if (!seenAt) return `${id} · Not heard from yet. It must add this machine's code and use the same store.`
+  return (
+    <>
+      {id} · Last heard from <Time at={seenAt} />
+    </>
+  )
+}
+
+function Pairing(): ReactNode {
+  const self = useQuery('device show', {}, { live: false })
+  const [code, setCode] = useState('')
+  const [name, setName] = useState('')
+  const [teammate, setTeammate] = useState(false)
+  async function pair(): Promise<void> {
+    const device = await call('device add', { code, name: name.trim() || undefined, teammate })
+    toast(`Paired with ${device.name}`)
+  }
+  return (
+    <Dialog
+      title="Pair a device"
+      description="Each device adds the other's code. A code is no secret, but a paired device can read all that this one sends."
+      submit={{ label: 'Pair', disabled: !code.trim(), run: pair }}
+    >
+      <div className="field">
+        <span className="field-label">This device's code</span>
+        <Loaded query={self}>{({ code }) => <CopyLine label="This device's code" text={code} />}</Loaded>
+      </div>
+      <Field label="The other device's code">
+        <TextInput value={code} onChange={setCode} placeholder="baton1…" spellCheck={false} autoFocus />
+      </Field>
+      <Field label="Name">
+        <TextInput value={name} onChange={setName} placeholder="What it calls itself" maxLength={64} />
+      </Field>
+      <Checkbox
+        label="It is a teammate's"
+        hint="Its sessions are listed, and never installed automatically."
+        checked={teammate}
+        onChange={setTeammate}
+      />
+    </Dialog>
+  )
+}
+
+function NewContainer(): ReactNode {
+  const [name, setName] = useState('')
+  const [variable, setVariable] = useState<string>()
+  async function create(): Promise<false> {
+    setVariable((await call('device create', { name })).variable)
+    return false
+  }
+  return variable ? (
+    <Dialog
+      title={`${name} is paired`}
+      description="Give the container this variable as a secret. It is not shown again."
+    >
+      <CopyLine label="Variable" text={`BATON_DEVICE=${variable}`} />
+    </Dialog>
+  ) : (
+    <Dialog
+      title="Add a container"
+      description="It gets its identity from one environment variable."
+      submit={{ label: 'Create', disabled: !name.trim(), run: create }}
+    >
+      <Field label="Name">
+        <TextInput value={name} onChange={setName} placeholder="cloud" maxLength={64} />
+      </Field>
+    </Dialog>
+  )
+}

@@ -1,0 +1,36 @@
+import { Laptop, RefreshCw, Send, Undo2 } from 'lucide-react'
+import type { Session } from '../../src-main/catalog/session.ts'
+import { type Action, call, type Feature, navigate, toast, useQuery } from '../kit/index.ts'
+import { openPairing } from './devices.tsx'
+import { keepHere } from './sent.tsx'
+import { SyncSettings } from './settings.tsx'
+
+async function push(session: string, to?: string): Promise<void> {
+  const sent = await call('sync push', { session, to })
+  toast(`Sent to ${sent.to ?? 'your devices'}`)
+}
+
+function useSessionActions({ id }: Session): Action[] {
+  const status = useQuery('sync status', { poll: false }).data
+  if (!status?.target) return []
+  if (status.away.some(({ session }) => session === id)) {
+    return [{ label: 'Go on with it here', icon: Undo2, run: () => keepHere(id) }]
+  }
+  return [
+    { label: 'Send to my devices', icon: Send, run: () => push(id) },
+    ...status.devices.map((device) => ({
+      label: `Send to ${device.name}`,
+      icon: Laptop,
+      run: () => push(id, device.id),
+    })),
+  ]
+}
+
+export const feature: Feature = {
+  useSessionActions,
+  settingsSections: [{ id: 'sync', title: 'Devices', icon: Laptop, order: 40, Component: SyncSettings }],
+  commands: [
+    { label: 'Set up sync', icon: RefreshCw, run: () => navigate({ screen: 'settings', id: 'sync' }) },
+    { label: 'Pair a device', icon: Laptop, run: openPairing },
+  ],
+}
