@@ -1,4 +1,8 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { operations } from '../api/operations.ts'
+import { packageRoot } from '../system/programs.ts'
 import { testTeam } from '../testing/team.ts'
 
 test('exit codes tell done, refused and wrong usage apart, and only results go to stdout', async () => {
@@ -44,4 +48,14 @@ test('with nobody to ask and no --yes, an approval shows its review and changes 
   const { code, stderr } = await home.cli(['relief', 'approve', id])
   expect([code, stderr]).toEqual([1, expect.stringMatching(/Add coupons to the cart.*--yes/s)])
   expect((await run('relief list'))[0].state).toBe('requested')
+})
+
+test("the manual lists every command, and marks exactly those that are a person's", () => {
+  const manual = readFileSync(join(packageRoot, 'docs/command-line.md'), 'utf8')
+  const marks = [...operations].flatMap(([name, { hidden, who }]) => {
+    const entry = new RegExp(`\`${name}( [^a-z\`][^\`]*)?\`( ◆)?`, 'g')
+    const marked = [...manual.slice(manual.indexOf('## Sessions')).matchAll(entry)].map((match) => Boolean(match[2]))
+    return hidden || marked[0] === (who === 'person') ? [] : [name]
+  })
+  expect(marks).toEqual([])
 })
