@@ -115,6 +115,7 @@ test('sync is set up, and a session sent and taken back, in the window', async (
   other.write(join(there, 'tax.js'), 'draft')
   await other.json(['sync', 'push', claudeSession(other, { cwd: there }).prompt('Work out the tax').reply('Done.').id])
   await window.go('Checkpoints')
+  await page.getByRole('option', { name: /1 session waiting/ }).click()
   await expect(page.getByRole('region', { name: 'Waiting' })).toContainText('Work out the tax')
   await window.expectAccessible()
   await window.screenshot('sync-waiting')

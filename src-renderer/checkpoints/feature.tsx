@@ -1,11 +1,19 @@
 import { BookmarkPlus, History, Trash2 } from 'lucide-react'
 import type { Feature } from '../kit/index.ts'
+import { useWaitingCount } from '../sync/waiting.tsx'
 import { forget, takeCheckpoint } from './actions.ts'
 import { Timeline } from './screen.tsx'
 import { ReviewWork } from './work.tsx'
 
 export const feature: Feature = {
-  screen: { id: 'checkpoints', title: 'Checkpoints', icon: History, order: 40, Component: Timeline },
+  screen: {
+    id: 'checkpoints',
+    title: 'Checkpoints',
+    icon: History,
+    order: 40,
+    Component: Timeline,
+    useCount: useWaitingCount,
+  },
   useSessionActions: ({ id, title, consulted }) => [
     ...(consulted ? [] : [{ label: 'Checkpoint', icon: BookmarkPlus, shortcut: 'C', run: () => takeCheckpoint(id) }]),
     { label: 'Forget…', icon: Trash2, danger: true, run: () => forget(id, title) },

@@ -15,11 +15,17 @@ import {
   useQuery,
   useSelected,
 } from '../kit/index.ts'
+import { useWaitingCount, WaitingItem, WaitingPane } from '../sync/waiting.tsx'
 import { Detail } from './detail.tsx'
 import { clockOf, dayOf, type Listed, reasons, titleOf } from './words.ts'
 
 /** The list is asked for again at every change, so it grows only when the person wants more. */
 const pageSize = 1000
+
+/** The entry above the timeline, for what other devices offer and this machine has not fetched. */
+const elsewhere = 'elsewhere'
+type Entry = Listed | typeof elsewhere
+const idOf = (entry: Entry): string => (entry === elsewhere ? entry : entry.id)
 
 function Item({ checkpoint }: { checkpoint: Listed }): ReactNode {
   const { reason, project, changedFiles, origin, pinned } = checkpoint
@@ -57,9 +63,13 @@ export function Timeline(): ReactNode {
   const [limit, setLimit] = useState(pageSize)
   const [phrase, setPhrase] = useState('')
   const query = useQuery('checkpoints', phrase ? {} : { limit })
-  const items = query.data?.filter((checkpoint) => matches(checkpoint, phrase)) ?? []
-  const id = useSelected('checkpoints', items[0]?.id)
-  const selected = items.find((checkpoint) => checkpoint.id === id) ?? items[0]
+  const syncs = useQuery('sync status', { poll: false }).data?.target
+  const waiting = useWaitingCount()
+  const checkpoints = query.data?.filter((checkpoint) => matches(checkpoint, phrase)) ?? []
+  const items: Entry[] = syncs && !phrase ? [elsewhere, ...checkpoints] : checkpoints
+  const first = waiting > 0 ? items[0] : (checkpoints[0] ?? items[0])
+  const id = useSelected('checkpoints', query.data && first && idOf(first))
+  const selected = items.find((entry) => idOf(entry) === id) ?? first
   return (
     <>
       <Pane side title="Checkpoints">
@@ -69,12 +79,12 @@ export function Timeline(): ReactNode {
             <List
               label="Checkpoints"
               items={items}
-              keyOf={(checkpoint) => checkpoint.id}
-              selected={selected?.id}
-              groupOf={dayOf}
-              onSelect={(checkpoint) => navigate({ screen: 'checkpoints', id: checkpoint.id })}
+              keyOf={idOf}
+              selected={selected && idOf(selected)}
+              groupOf={(entry) => (entry === elsewhere ? 'Sync' : dayOf(entry))}
+              onSelect={(entry) => navigate({ screen: 'checkpoints', id: idOf(entry) })}
             >
-              {(checkpoint) => <Item checkpoint={checkpoint} />}
+              {(entry) => (entry === elsewhere ? <WaitingItem /> : <Item checkpoint={entry} />)}
             </List>
           )}
         </Loaded>
@@ -84,7 +94,7 @@ export function Timeline(): ReactNode {
           </Button>
         )}
       </Pane>
-      {selected && <Detail key={selected.id} checkpoint={selected} />}
+      {selected === elsewhere ? <WaitingPane /> : selected && <Detail key={selected.id} checkpoint={selected} />}
       {!selected && query.data && (
         <Empty icon={History} title={phrase ? 'No checkpoint matches' : 'No checkpoints yet'}>
           {phrase

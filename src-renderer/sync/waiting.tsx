@@ -28,7 +28,7 @@ import { Faults } from './store.tsx'
 
 const othersShown = 50
 
-export const useIncoming = (): Incoming[] => useQuery('sync list', { poll: false }).data ?? []
+const useIncoming = (): Incoming[] => useQuery('sync list', { poll: false }).data ?? []
 
 const needsPerson = ({ standing }: Incoming): boolean =>
   standing === 'waiting' || standing === 'work-waiting' || standing === 'double-take'
@@ -86,7 +86,7 @@ function OfferRow({ offer, heldHereToo }: { offer: Incoming; heldHereToo?: boole
   )
 }
 
-export const waitingTitle = 'From your other devices'
+const waitingTitle = 'From your other devices'
 
 /** The entry at the top of the timeline. */
 export function WaitingItem(): ReactNode {
