@@ -12,6 +12,7 @@ const keptBytes = 32
 /** Shorter lines are parsed as quickly as they are searched. */
 const leastLineBytes = 1500
 const backslash = 0x5c
+const rest = Buffer.allocUnsafeSlow(2 ** 16)
 
 /** The quote that ends the string which starts at `from`, else -1. */
 function endOfString(line: string, from: number): number {
@@ -29,7 +30,6 @@ function endOfString(line: string, from: number): number {
  */
 export function bulkSkipper(bulk: Bulk): (bytes: Buffer, start: number, end: number) => JsonRecord | undefined {
   const opening = new RegExp(`"(?:${bulk.keys.join('|')})":"`, 'g')
-  const rest = Buffer.allocUnsafe(1 << 16)
   return (bytes, start, end) => {
     if (end - start < leastLineBytes) return undefined
     // One character for each byte, which costs no more than a copy.

@@ -10,8 +10,9 @@ export type { JsonRecord }
 
 export const maxTranscriptBytes = 4 * 2 ** 30
 export const maxLineBytes = 64 * 2 ** 20
-const chunkBytes = 2 ** 20
 const sampleBytes = 1024
+/** Shared by all reads, none of which waits while it holds bytes here. */
+const readBuffer = Buffer.allocUnsafeSlow(2 ** 19)
 
 /** How far a file of JSON lines has been read, and how to tell that it is still that file. Plain JSON. */
 export interface Position {
@@ -91,7 +92,10 @@ class Splitter {
       const length = this.#heldBytes + end - start
       if (length > maxLineBytes) this.skipped++
       else if (this.#heldBytes === 0) this.#line(chunk, start, end, !hasHoles)
-      else this.#line(Buffer.concat([...this.#held, chunk.subarray(start, end)]), 0, length, false)
+      else {
+const line = Buffer.concat([...this.#held, chunk.subarray(start, end)])
+this.#line(line, 0, length, !line.includes(0))
+}
       if (this.#heldBytes > 0) this.#held = []
       this.#heldBytes = 0
       this.offset += length + 1
@@ -131,14 +135,13 @@ function refuseSize(file: string, bytes: number): void {
 function readPlain(descriptor: number, splitter: Splitter, sink: Meter, whole: boolean): Lines {
   const { ino, size, ctimeMs } = fstatSync(descriptor)
   const first = splitter.offset
-  const buffer = Buffer.allocUnsafe(Math.min(chunkBytes, Math.max(0, size - first)))
   let more = false
   for (let at = first; at < size && !more; ) {
-    const length = readSync(descriptor, buffer, 0, Math.min(buffer.length, size - at), at)
+    const length = readSync(descriptor, readBuffer, 0, Math.min(readBuffer.length, size - at), at)
     if (length === 0) break
     at += length
     sink.bytesRead += length
-    splitter.push(buffer.subarray(0, length))
+    splitter.push(readBuffer.subarray(0, length))
     more = !whole && sink.full && at < size && splitter.offset > first
   }
   const torn = !more && splitter.finish()
@@ -187,7 +190,7 @@ export async function readRecords(
   return Buffer.isBuffer(outcome) ? readEncoded(file, outcome, splitter) : outcome
 }
 
-/** About the first megabyte of records, by which a file is recognised. */
+/** The first records, by which a file is recognised. */
 export async function headOf(file: string): Promise<JsonRecord[]> {
   const records: JsonRecord[] = []
   const splitter = new Splitter((record) => records.push(record), {})

@@ -40,6 +40,7 @@ const schema = `
   CREATE INDEX pages_by_key ON pages (key, first);
 
   CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1);
+  INSERT INTO words (words, rank) VALUES ('automerge', 16), ('crisismerge', 64), ('hashsize', 8000000);
   CREATE TABLE pages_without_words (id INTEGER PRIMARY KEY);
   CREATE TABLE unreadable (file TEXT NOT NULL, message TEXT NOT NULL);
   PRAGMA user_version = ${format};
@@ -139,7 +140,7 @@ export class CatalogDatabase {
       this.discard()
       return this.#database
     }
-    database.pragma('synchronous = NORMAL')
+    database.pragma('synchronous = OFF')
     return database
   }
 }

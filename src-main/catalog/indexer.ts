@@ -10,8 +10,8 @@ export interface IndexerData extends Pick<Machine, 'env' | 'platform'> {
 
 const nextJob = 0
 const unwritten = 1
-const batchText = 2_000_000
-const batchMs = 200
+const batchText = 3_000_000
+const batchMs = 400
 
 async function work({ env, platform, jobs, counters }: IndexerData, port: MessagePort): Promise<void> {
   const machine: Machine = { env, platform, now: Date.now }

@@ -6,6 +6,8 @@ import type { IndexerData } from './indexer.ts'
 import type { Job, Report } from './job.ts'
 
 const maxThreads = 4
+/** Parsed records die young. Left to itself, V8 gives each thread several times this for them. */
+const resourceLimits = { maxYoungGenerationSizeMb: 24 }
 
 /** Runs the jobs in worker threads, in order as far as they go. Reports come in batches, each job's in order. */
 export async function runInThreads(
@@ -17,7 +19,7 @@ export async function runInThreads(
   const counters = new Int32Array(new SharedArrayBuffer(8))
   const workerData: IndexerData = { env: { ...env }, platform, jobs, counters }
   const length = Math.min(jobs.length, availableParallelism(), maxThreads)
-  const workers = Array.from({ length }, () => new Worker(programFile('indexer'), { workerData }))
+  const workers = Array.from({ length }, () => new Worker(programFile('indexer'), { workerData, resourceLimits }))
   const stop = (): Promise<unknown> =>
     Promise.all(workers.map((worker) => worker.removeAllListeners('message').terminate()))
   const run = (worker: Worker): Promise<unknown> =>

@@ -1,4 +1,4 @@
-import type { About, Event } from '../events.ts'
+import { type About, type Event, isEntry } from '../events.ts'
 import type { Sink } from '../reader.ts'
 import { endingOf } from './endings.ts'
 import { isInterruption, type Said, saidIn, saidMidTurn, slashCommand } from './prompts.ts'
@@ -50,7 +50,7 @@ export class Interpreter {
     this.#isSubagent = isSubagent
     this.#tree = new Tree(sink, state?.tree)
     this.#state = state ?? {
-      tools: { open: {}, tasks: [] },
+      tools: { open: [], tasks: [] },
       queue: { waiting: [], sent: [] },
       about: { parent },
       titles: { summaries: [] },
@@ -103,8 +103,10 @@ export class Interpreter {
     // Later records follow `cd`.
     if (!this.#state.about.cwd) this.#tell('cwd', stringOr(record.cwd))
     if (this.#isSubagent && !this.#state.about.parent) this.#tell('parent', stringOr(record.sessionId))
-    this.#tell('branch', stringOr(record.gitBranch))
-    if (typeof record.entrypoint === 'string') this.#tell('headless', record.entrypoint.startsWith('sdk-'))
+    if (record.gitBranch !== this.#state.about.branch) this.#tell('branch', stringOr(record.gitBranch))
+if (typeof record.entrypoint === 'string' && record.entrypoint.startsWith('sdk-') !== this.#state.about.headless) {
+this.#tell('headless', record.entrypoint.startsWith('sdk-'))
+}
   }
 
   /** Nothing in a subagent's records is the person's, nor is its list or its ending the session's. */
@@ -112,8 +114,12 @@ export class Interpreter {
     if (event.type === 'instruction' && (this.#by || this.#isSubagent)) this.#emit({ type: 'notice', text: event.text })
     else if (event.type === 'todos' || event.type === 'ending') {
       if (!this.#by) this.#sink.emit(event)
-    } else if (event.type === 'result' || event.type === 'subagent') this.#sink.emit(event)
-    else this.#sink.emit(Object.assign(event, { time: this.#time, by: this.#by }))
+    } else if (event.type !== 'usage' && !isEntry(event)) this.#sink.emit(event)
+    else {
+event.time = this.#time
+if (this.#by) event.by = this.#by
+this.#sink.emit(event)
+}
   }
 
   #say(said: Said): void {
@@ -175,8 +181,7 @@ export class Interpreter {
     }
     this.#usage(record)
     // Older versions write a reply before they know why it stopped.
-    const stopped = message?.stop_reason ? message.stop_reason !== 'tool_use' : replied && !namesAuthors(record.version)
-    if (replied && stopped) this.#emit({ type: 'ending', ending: { kind: 'answered' } })
+    if (replied && (message?.stop_reason ? message.stop_reason !== 'tool_use' : !namesAuthors(record.version))) this.#emit({ type: 'ending', ending: { kind: 'answered' } })
   }
 
   #absorb(record: ClaudeRecord): void {

@@ -82,10 +82,16 @@ export function timeOf({ timestamp }: ClaudeRecord): number | undefined {
   return (typeof timestamp === 'string' && Date.parse(timestamp)) || undefined
 }
 
+const naming = new Map<unknown, boolean>()
+
 /** From 2.1.199 a record says whether a person typed it. A resumed file mixes versions. */
 export function namesAuthors(version: unknown): boolean {
-  const [major = 0, minor = 0, patch = 0] = String(version).split('.').map(Number.parseFloat)
-  return major * 1e8 + minor * 1e4 + patch >= 2_0001_0199
+  if (typeof version !== 'string') return false
+if (!naming.has(version)) {
+const [major = 0, minor = 0, patch = 0] = version.split('.').map(Number.parseFloat)
+naming.set(version, major * 1e8 + minor * 1e4 + patch >= 2_0001_0199)
+}
+return naming.get(version) === true
 }
 
 const sideTypes =

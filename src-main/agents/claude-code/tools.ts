@@ -1,11 +1,17 @@
-import { clip, oneLine } from '../../system/text.ts'
+import { clip } from '../../system/text.ts'
 import { type CallEvent, type Event, type Outcome, type ResultEvent, type Todo, textOf } from '../events.ts'
 import { isHarnessText } from './prompts.ts'
 import { type Block, blocksOf, type ClaudeRecord, namesAuthors, stringOr, textsOf } from './records.ts'
 
+interface OpenCall {
+id: string
+name: string
+input: Record<string, unknown>
+}
+
 export interface ToolState {
   /** Calls whose result means more than an outcome. */
-  open: Record<string, { name: string; input: Record<string, unknown> }>
+  open: OpenCall[]
   tasks: (Todo & { id: string })[]
 }
 
@@ -19,7 +25,8 @@ const isTodoStatus = (status: unknown): status is Todo['status'] =>
 
 function keeperOf(file: string, { slug }: ClaudeRecord): CallEvent['keeps'] {
   if (/[\\/]projects[\\/](?:-|[A-Za-z]--)[^\\/]*[\\/]memory[\\/]/.test(file)) return 'memory'
-  const [, folder, name] = /([^\\/]+)[\\/]plans[\\/]([^\\/]+)\.md$/.exec(file) ?? []
+  if (!file.includes('plans')) return undefined
+const [, folder, name] = /([^\\/]+)[\\/]plans[\\/]([^\\/]+)\.md$/.exec(file) ?? []
   return name && (name === slug || (folder === '.claude' && !slug)) ? 'plan' : undefined
 }
 
@@ -27,19 +34,18 @@ export function callOf(state: ToolState, block: Block, record: ClaudeRecord, det
   const tool = stringOr(block.name) ?? 'tool'
   const input = block.input ?? {}
   const id = stringOr(block.id)
-  const call: CallEvent = { type: 'call', id, tool }
   const file = editors.has(tool) && stringOr(input.file_path ?? input.notebook_path)
   const command = (tool === 'Bash' || tool === 'PowerShell') && stringOr(input.command)
-  if (file) {
-    call.files = [file]
-    call.keeps = keeperOf(file, record)
-  } else if (command) call.command = command
-  else {
-    const subject = stringOr(input[subjects.find((name) => name in Object(input)) ?? ''])
-    if (subject) call.subject = oneLine(clip(subject, 200))
-  }
-  if (id && telling.has(tool)) state.open[id] = { name: tool, input }
-  if (id && command && /\bgit\b.*\bcommit\b/.test(command)) state.open[id] = { name: 'commit', input: {} }
+  const subject = !file && !command && stringOr(input[subjects.find((name) => input[name]) ?? ''])
+const call: CallEvent = {
+type: 'call', id, tool,
+command: command || undefined,
+files: file ? [file] : undefined,
+keeps: file ? keeperOf(file, record) : undefined,
+subject: subject ? clip(subject, 200) : undefined,
+}
+  if (id && telling.has(tool)) state.open.push({ id, name: tool, input })
+  if (id && command && /\bgit\b.*\bcommit\b/.test(command)) state.open.push({ id, name: 'commit', input: {} })
   if (detail) call.input = command || textOf(input)
   return call
 }
@@ -82,7 +88,7 @@ function answersIn({ toolUseResult }: ClaudeRecord, output: string): Event[] {
 
 function consequencesOf(
   state: ToolState,
-  call: ToolState['open'][string],
+  call: OpenCall,
   record: ClaudeRecord,
   output: string,
 ): Event[] {
@@ -98,8 +104,9 @@ function consequencesOf(
 export function isReadWhole(state: ToolState, { type, name, tool_use_id: id, is_error, content }: Block): boolean {
   if (type === 'tool_use') return telling.has(name ?? '')
   if (type !== 'tool_result') return type !== 'thinking'
-  if (Object.hasOwn(state.open, String(id))) return true
-  const [start = ''] = is_error ? textsOf(content) : ['passed']
+  if (state.open.some((call) => call.id === String(id))) return true
+  if (!is_error) return false
+const [start = ''] = textsOf(content)
   return start.startsWith(refusal) || refusal.startsWith(start)
 }
 
@@ -109,11 +116,11 @@ export function resultOf(state: ToolState, block: Block, record: ClaudeRecord, d
   const output = (): string => (typeof block.content === 'string' ? block.content : textsOf(block.content).join('\n'))
   const result: ResultEvent = { type: 'result', id, outcome: outcomeOf(block, record, output) }
   const events: Event[] = [result]
-  const call = Object.hasOwn(state.open, id) ? state.open[id] : undefined
+  const call = state.open.find((open) => open.id === id)
   const commit = stringOr(record.toolUseResult?.gitOperation?.commit?.sha)
   if (commit) result.commit = commit
   if (detail) result.output = output()
-  if (call) delete state.open[id]
+  if (call) state.open = state.open.filter((open) => open !== call)
   if (call?.name === 'commit') result.commit ??= /^\[.+ ([0-9a-f]{7,40})\] /m.exec(output())?.[1]
   else if (call && result.outcome === 'passed') events.push(...consequencesOf(state, call, record, output()))
 
