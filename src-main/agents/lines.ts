@@ -10,7 +10,7 @@ export type { JsonRecord }
 
 export const maxTranscriptBytes = 4 * 2 ** 30
 export const maxLineBytes = 64 * 2 ** 20
-const sampleBytes = 1024
+const sampleBytes = 4096
 /** Shared by all reads, none of which waits while it holds bytes here. */
 const readBuffer = Buffer.allocUnsafeSlow(2 ** 19)
 
@@ -93,9 +93,9 @@ class Splitter {
       if (length > maxLineBytes) this.skipped++
       else if (this.#heldBytes === 0) this.#line(chunk, start, end, !hasHoles)
       else {
-const line = Buffer.concat([...this.#held, chunk.subarray(start, end)])
-this.#line(line, 0, length, !line.includes(0))
-}
+        const line = Buffer.concat([...this.#held, chunk.subarray(start, end)])
+        this.#line(line, 0, length, !line.includes(0))
+      }
       if (this.#heldBytes > 0) this.#held = []
       this.#heldBytes = 0
       this.offset += length + 1

@@ -2,16 +2,17 @@ import { resolve } from 'node:path'
 import { z } from 'zod'
 import { agentIds } from '../agents/agent.ts'
 import type { Baton } from '../catalog/baton.ts'
-import { isInAny } from '../catalog/catalog.ts'
+
 import { excerptText, hitsText, sessionsText } from '../catalog/listings.ts'
 import type { Session } from '../catalog/session.ts'
 import { readSettings } from '../store/settings.ts'
 import { count } from '../system/text.ts'
+import { findSession } from '../team/sessions.ts'
 import { namedSession, sessionField } from './fields.ts'
 import { type Call, operation } from './operation.ts'
 
 function sessionNamed(baton: Baton, name: string | undefined, call: Call): Promise<Session> {
-  return baton.catalog.find(namedSession(name, call), call.cwd)
+  return findSession(baton, namedSession(name, call), call.cwd)
 }
 
 const cachedField = z.boolean().default(false).describe('Answer from the index as it is, without reading what is new')
@@ -59,11 +60,8 @@ export const sessionOperations = {
     }),
     async run({ catalog, store }, { folder, agent, limit, all, cached }, { cwd, signal, progress }) {
       if (!cached) await catalog.refresh({ signal, progress })
-      const hidden = all || folder ? [] : readSettings(store).hiddenFolders
-      const includes = (session: Pick<Session, 'agent' | 'cwd'>): boolean =>
-        (!agent || session.agent === agent) &&
-        (folder ? isInAny([resolve(cwd, folder)], session.cwd) : !isInAny(hidden, session.cwd))
-      return catalog.list().filter(includes).slice(0, limit)
+      const hiddenFolders = all || folder ? [] : readSettings(store).hiddenFolders
+      return catalog.list({ folder: folder && resolve(cwd, folder), hiddenFolders, agent, limit })
     },
     text: sessionsText,
   }),

@@ -56,27 +56,38 @@ class Lister {
   }
 }
 
+/** When subagents last edited each file. An edit whose time is not recorded may have come at any time. */
+function subagentEdits(subagents: Digested[], cwd: string, lister: Lister): [file: string, time: number][] {
+  const times = new Map<string, number>()
+  for (const edit of subagents.flatMap(({ digest }) => digest.work.filter(isEdit))) {
+    for (const file of lister.files([edit], cwd))
+      times.set(file, Math.max(times.get(file) ?? 0, edit.time ?? Number.POSITIVE_INFINITY))
+  }
+  return [...times]
+}
+
 /** The last run of each check, in order of running. An edit that a rewind abandoned may still be on disk, so it counts. */
 function checksOf(main: Digest, subagents: Digested[], lister: Lister): Check[] {
   const runsIn = remembering(checksIn)
+  const beside = subagentEdits(subagents, main.about.cwd ?? '', lister)
+  const editedLater = new Set<string>()
   const seen = new Set<string>()
   const checks: Check[] = []
-  for (const { command, outcome, at, time, by, cwd } of main.work.toReversed()) {
+  for (const work of main.work.toReversed()) {
+    const { command, outcome, at, time = 0, by } = work
+    if (isEdit(work)) for (const file of lister.files([work])) editedLater.add(file)
     if (command === undefined || by || outcome === 'rejected') continue
     const runs = runsIn(command)
     const run = runs.findLast(({ name }) => !seen.has(name))
     if (!run || !main.isLive(at)) continue
     for (const { name } of runs) seen.add(name)
-    const later = main.work.slice(main.work.findLastIndex((work) => work.at === at) + 1)
-    const beside = subagents.flatMap(({ digest }) =>
-      digest.work.filter((work) => !time || !work.time || work.time > time),
-    )
+    const editedBeside = beside.filter(([, editedAt]) => editedAt >= time).map(([file]) => file)
     checks.push({
       kind: run.kind,
       command: lister.redacted(command),
       outcome: runs.every(({ decides }) => decides) ? outcome : 'unknown',
       ref: refOf(at),
-      editedSince: [...new Set([...lister.files(later), ...lister.files(beside, cwd)])],
+      editedSince: [...new Set([...editedLater, ...editedBeside])].sort(),
     })
   }
   return checks.reverse()

@@ -9,6 +9,9 @@ const runners =
 const notRunning = /^(?:install|i|ci|add|remove|uninstall|get|view|info|init|new|update|ls|list)$/
 const interpreters = /^(?:node|python3?|ruby|bash|sh|tsx|php)$/
 
+/** Most commands are like this, and need not be taken apart. */
+const onlyLooks = /^(?:git|grep|rg|ls|cat|find|sed|head|tail|echo) [^;|&\n]*$/
+
 const programs: [Kind, RegExp][] = [
   ['tests', /^(?:jest|vitest|mocha|ava|pytest|unittest|tox|nox|rspec|phpunit|ctest|bats|playwright|cypress)$/],
   ['types', /^(?:tsc|tsgo|vue-tsc|mypy|pyright|flow|svelte-check)$/],
@@ -53,6 +56,7 @@ export interface CheckRun {
 
 /** The checks that a shell command runs. */
 export function checksIn(command: string): CheckRun[] {
+  if (onlyLooks.test(command)) return []
   // What is quoted or in a here-document is not run.
   const bare = command
     .replace(/<<-?\s*(['"]?)(\w+)\1[\s\S]*?\n\s*\2\b/g, '')

@@ -1,9 +1,17 @@
 import { clip } from '../system/text.ts'
 import type { Instruction } from './brief.ts'
-import { prohibitionsIn } from './prohibitions.ts'
+import { isPlainProhibition, prohibitionsIn } from './prohibitions.ts'
 
 /** An instruction of which `text` may be only a part, with … where words were left out. */
 export type Fitted<T> = T & { cut: boolean }
+
+/** A text is often fitted several times over, into different rooms. */
+const prohibitions = new WeakMap<object, string[]>()
+
+function prohibitionsOf(instruction: { text: string }): string[] {
+  if (!prohibitions.has(instruction)) prohibitions.set(instruction, prohibitionsIn(instruction.text))
+  return prohibitions.get(instruction) ?? []
+}
 
 /**
  * The instructions that fit in `room`, in their own order. All go whole if they can. Otherwise the first request, the
@@ -53,7 +61,7 @@ export function fitInstructions<T extends Pick<Instruction, 'text' | 'kind'>>(
   function showRules(index: number, limit: number): void {
     const { text, kind } = whole[index] as Fitted<T>
     if (kind === 'shell' || kind === 'plan' || left - limit < 16) return
-    for (const rule of prohibitionsIn(text)) {
+    for (const rule of prohibitionsOf(instructions[index] as T)) {
       const shown = chosen.get(index)
       if (seen.has(rule)) continue
       const start = rules.has(index) || shown ? `${shown?.text} ` : text.startsWith(rule) ? '' : '… '
@@ -73,7 +81,8 @@ export function fitInstructions<T extends Pick<Instruction, 'text' | 'kind'>>(
   showRules(first, room * 0.2)
   // The latest request keeps some room, however many prohibitions there are.
   const reserved = Math.min(room * 0.2, size(whole[latest] as Fitted<T>))
-  for (const index of newestFirst) showRules(index, reserved)
+  const plain = newestFirst.filter((index) => prohibitionsOf(instructions[index] as T).some(isPlainProhibition))
+  for (const index of [...plain, ...newestFirst]) showRules(index, reserved)
   showStart(latest, Math.max(reserved, left / 2))
   showStart(first, left)
   showStart(latest, left)

@@ -10,6 +10,11 @@ const forbids = new RegExp(
   'i',
 )
 
+/** Whether a sentence that `prohibitionsIn` picked leaves no doubt. Where there is no room for all, these go last. */
+export const isPlainProhibition = (sentence: string): boolean =>
+  /\b(?:never|do not|don['’]?t|must not)\b/i.test(sentence) &&
+  !/\b(?:I|we|it|they) (?:never|do not|don['’]?t) (?:know|think|see|understand|get)\b/i.test(sentence)
+
 /** The sentences of a text that forbid something, each exactly as typed. It errs towards taking one too many. */
 export function prohibitionsIn(text: string): string[] {
   return text

@@ -7,6 +7,8 @@ export const defaultBudget = 2000
 interface Section {
   heading: string
   items: string[]
+  /** How many there are, if more than could ever be shown. */
+  total?: number
   /** Items share a line. */
   inline?: boolean
 }
@@ -65,8 +67,9 @@ function gitSections({ branch, head, dirty }: GitState): Section[] {
 }
 
 /** The most needed first, and the same within each. */
-function sectionsOf(brief: Brief, git: GitState | undefined, replyLength: number): Section[] {
+function sectionsOf(brief: Brief, git: GitState | undefined, budget: number): Section[] {
   const { lastReply } = brief
+  const replyLength = Math.max(160, Math.floor(budget / 8))
   const checked = new Set(brief.checks.map(({ command }) => command))
   const commands = brief.commands.filter(({ command }) => !checked.has(command)).reverse()
   return [
@@ -93,13 +96,16 @@ function sectionsOf(brief: Brief, git: GitState | undefined, replyLength: number
     },
     {
       heading: 'Other commands, latest first',
-      items: commands.map(({ ref, command, outcome }) => `[${ref}] ${outcome}: ${short(command, 100)}`),
+      total: commands.length,
+      items: commands
+        .slice(0, budget / 10)
+        .map(({ ref, command, outcome }) => `[${ref}] ${outcome}: ${short(command, 100)}`),
     },
   ].filter(({ items }) => items.length > 0)
 }
 
-function sectionText({ heading, items, inline }: Section, shown: number): string {
-  const list = [...items.slice(0, shown), ...(shown < items.length ? [`(${items.length - shown} more)`] : [])]
+function sectionText({ heading, items, inline, total = items.length }: Section, shown: number): string {
+  const list = [...items.slice(0, shown), ...(shown < total ? [`(${total - shown} more)`] : [])]
   return inline ? `\n\n${heading}: ${list.map(oneLine).join(', ')}` : `\n\n${heading}:\n${list.join('\n')}`
 }
 
@@ -143,7 +149,7 @@ export function briefText(
   const [title, place, state] = headOf(brief)
   const head = budget < 800 ? `${brief.agent} session ${brief.id}. ${state}` : `${title}\n${place}\n${state}`
   const heading = all.length > 0 ? "\n\nThe person's instructions:" : ''
-  const sections = sectionsOf(brief, git, Math.max(160, Math.floor(budget / 8)))
+  const sections = sectionsOf(brief, git, budget)
   const size = (instruction: Instruction): number => bytesOf(instructionText(instruction)) + 1
   const footer = (what: string): string => `\n\nCut: ${what}. All of it: baton brief ${brief.id.slice(0, 13)} --json`
 

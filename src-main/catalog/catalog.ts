@@ -3,16 +3,17 @@ import type { AgentId } from '../agents/agent.ts'
 import type { Unreadable } from '../agents/reader.ts'
 import type { Brief } from '../brief/brief.ts'
 import { Refusal } from '../system/errors.ts'
-import { pathWithin } from '../system/files.ts'
+
 import type { Machine } from '../system/machine.ts'
 import { CatalogDatabase, isDamage } from './database.ts'
 import { markForgotten } from './discover.ts'
 import type { Range } from './entries.ts'
-import { find, preferred } from './find.ts'
+import { type Finder, find, preferred } from './find.ts'
+import { countSessions, type Filter, isSession, listSessions, sessionOf, within } from './list.ts'
 import { isListed, type RefreshOptions, refresh } from './refresh.ts'
 import { mainRow, type Row, removeTranscript, rowsWhere, subagentRows, summaryIn } from './rows.ts'
 import type { ContextPoint, Excerpt, Hit, Session } from './session.ts'
-import { isRunning, statusReader } from './status.ts'
+import { Statuses } from './status.ts'
 
 export interface Refreshed {
   sessions: number
@@ -27,18 +28,15 @@ export interface Indexing {
   total: number
 }
 
-const isSession = 'parent IS NULL AND summary IS NOT NULL'
-
-export const isInAny = (folders: string[], cwd: string): boolean =>
-  cwd !== '' && folders.some((folder) => pathWithin(folder.normalize('NFC'), cwd.normalize('NFC')) !== undefined)
-
 /** Every session on the machine. What is synchronous answers from the last reading, with statuses as they are now. */
 export class Catalog {
   /** How far a refresh by this process has come, while one is reading. */
   indexing: Indexing | null = null
+  /** Set by a process that answers others while it reads, which then reads nothing long in its own thread. */
+  staysFree = false
   readonly #machine: Machine
   readonly #database: CatalogDatabase
-  readonly #closing = new AbortController()
+  #closing = new AbortController()
   #refreshing: Promise<unknown> = Promise.resolve()
 
   constructor(machine: Machine) {
@@ -56,14 +54,13 @@ export class Catalog {
     }
     const run = async (): Promise<Refreshed> => {
       signal.throwIfAborted()
-      const outcome = await refresh(this.#database, this.#machine, { ...options, signal, onRead })
-      const rows = this.#database.all<{ source: string; n: number }>(
-        `SELECT source, count(DISTINCT id) AS n FROM transcripts WHERE ${isSession} GROUP BY source`,
-      )
-      return {
-        sessions: rows.reduce((sum, { source, n }) => sum + (isListed(this.#machine, source) ? n : 0), 0),
-        ...outcome,
-      }
+      const outcome = await refresh(this.#database, this.#machine, {
+        ...options,
+        staysFree: this.staysFree,
+        signal,
+        onRead,
+      })
+      return { sessions: countSessions(this.#database, this.#machine), ...outcome }
     }
     const result = this.#refreshing
       .then(() => this.#mending(run))
@@ -75,28 +72,20 @@ export class Catalog {
   }
 
   /** Running sessions first, then the latest. */
-  list(): Session[] {
-    const sessions = this.#mendingNow(() => {
-      const byId = new Map<string, Row>()
-      for (const row of rowsWhere(this.#database, isSession).sort(preferred)) {
-        if (!byId.has(row.id) && isListed(this.#machine, row.source)) byId.set(row.id, row)
-      }
-      return this.#sessionsOf([...byId.values()].sort((a, b) => b.updatedAt - a.updatedAt))
-    })
-    return sessions.sort((a, b) => Number(isRunning(b.status)) - Number(isRunning(a.status)))
+  list(filter: Filter = {}): Session[] {
+    return this.#mendingNow(() => listSessions(this.#database, this.#machine, filter))
   }
 
   get(id: string): Session | undefined {
-    return this.#mendingNow(
-      () => this.#sessionsOf(rowsWhere(this.#database, `id = ? AND ${isSession}`, id).sort(preferred))[0],
-    )
+    return this.#mendingNow(() => {
+      const [row] = rowsWhere(this.#database, `id = ? AND ${isSession}`, id).sort(preferred)
+      return row && sessionOf(row, new Statuses(this.#machine))
+    })
   }
 
   /** By id, unique start of an id, or path from `cwd`. It reads what is new in that session, and no other. */
   find(name: string, cwd: string): Promise<Session> {
-    return this.#mending(
-      async () => this.#sessionsOf([await find(this.#database, this.#machine, name, cwd)])[0] as Session,
-    )
+    return this.#mending(async () => sessionOf(await find(this.#finder, name, cwd), new Statuses(this.#machine)))
   }
 
   async brief(session: Session): Promise<Brief> {
@@ -128,8 +117,8 @@ export class Catalog {
     if (phrase.trim() === '') return []
     const { searchAll, searchOne } = await import('./search.ts')
     if (session) return this.#withRow(session, (row) => searchOne(this.#database, this.#machine, row, phrase, limit))
-    const includes = (row: Row): boolean =>
-      isListed(this.#machine, row.source) && !isInAny(hiddenFolders, summaryIn(row).session.cwd)
+    const isHidden = within(hiddenFolders)
+    const includes = (row: Row): boolean => isListed(this.#machine, row.source) && !isHidden(summaryIn(row).session.cwd)
     return this.#mending(async (again) => {
       if (again) await this.refresh()
       return this.#database.read(() => searchAll(this.#database, phrase, limit, includes))
@@ -160,8 +149,7 @@ export class Catalog {
   /** Files that more than one running session has changed. */
   overlaps(): { path: string; sessions: string[] }[] {
     const editors = new Map<string, Set<string>>()
-    for (const { id, status } of this.list()) {
-      if (!isRunning(status)) break
+    for (const { id } of this.list({ running: true })) {
       for (const path of this.edits({ id }).flatMap(({ files }) => files))
         editors.set(path, (editors.get(path) ?? new Set()).add(id))
     }
@@ -208,18 +196,12 @@ export class Catalog {
   /** Stops any refresh, whose work so far is kept. */
   close(): void {
     this.#closing.abort()
+    this.#closing = new AbortController()
     this.#database.close()
   }
 
-  #sessionsOf(rows: Row[]): Session[] {
-    const statusOf = statusReader(this.#machine)
-    return rows.map((row) => {
-      const { id, agent, source, file, bytes, updatedAt } = row
-      const { session } = summaryIn(row)
-      const consulted = source !== '' && isListed(this.#machine, source)
-      const status = consulted ? 'ended' : statusOf(agent, id, session.ending, updatedAt)
-      return { id, agent, ...session, status, updatedAt: new Date(updatedAt).toISOString(), file, bytes, consulted }
-    })
+  get #finder(): Finder {
+    return { database: this.#database, machine: this.#machine, staysFree: this.staysFree }
   }
 
   /** Works on a session's row, which is read again if the catalog has lost it. */
@@ -234,7 +216,7 @@ export class Catalog {
         file,
       ).sort(preferred)
       if (row) return work(row)
-      const again = await find(database, this.#machine, id, '/').catch(() => find(database, this.#machine, file, '/'))
+      const again = await find(this.#finder, id, '/').catch(() => find(this.#finder, file, '/'))
       if (again.id !== id) throw new Refusal('no-session', `Session ${id} is no longer in ${file}.`)
       return work(again)
     })

@@ -1,6 +1,7 @@
 import { closeSync, openSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import Database from 'better-sqlite3'
+import type { Digest } from '../brief/digest.ts'
 import { codeOf } from '../system/errors.ts'
 import { makePrivateFolder } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
@@ -60,6 +61,8 @@ export function isDamage(error: unknown): boolean {
 
 /** Holds only what can be read again from transcripts, so the answer to any damage is to start afresh. */
 export class CatalogDatabase {
+  /** The digest of the transcript that was read last, which a brief mostly wants next. It holds while it ends at that page. */
+  lastRead: { lastPage: number; digest: Digest } | undefined
   readonly #machine: Machine
   readonly #statements = new Map<string, Database.Statement>()
   #open: { database: Database.Database; inode: number } | undefined
@@ -74,6 +77,11 @@ export class CatalogDatabase {
 
   all<Row>(sql: string, ...values: unknown[]): Row[] {
     return this.#prepare(sql).all(...values) as Row[]
+  }
+
+  /** Rows one by one, for a caller that may not need them all. It may write nothing meanwhile. */
+  each<Row>(sql: string, ...values: unknown[]): Iterable<Row> {
+    return this.#prepare(sql).iterate(...values) as Iterable<Row>
   }
 
   run(sql: string, ...values: unknown[]): Database.RunResult {
@@ -106,6 +114,7 @@ export class CatalogDatabase {
   }
 
   close(): void {
+    this.lastRead = undefined
     this.#statements.clear()
     this.#open?.database.close()
     this.#open = undefined

@@ -14,12 +14,20 @@ import { NumberingSink } from './sink.ts'
 /** A result is looked for this many entries past its call. Later ones give their outcome, but not their output. */
 const resultReach = 200
 
+function digestOf(database: CatalogDatabase, { key }: Row): Digest {
+  const { lastRead } = database
+  if (lastRead && lastRead.lastPage === pageIds(database, key).at(-1)) return lastRead.digest
+  const digest = new Digest()
+  for (const events of eventsOf(database, key)) for (const event of events) digest.add(event)
+  return digest
+}
+
 export function briefOf(database: CatalogDatabase, main: Row): Brief {
-  function digested(row: Row): Digested {
-    const digest = new Digest()
-    for (const events of eventsOf(database, row.key)) for (const event of events) digest.add(event)
-    return { id: row.id, digest, skippedLines: summaryIn(row).skippedLines }
-  }
+  const digested = (row: Row): Digested => ({
+    id: row.id,
+    digest: digestOf(database, row),
+    skippedLines: summaryIn(row).skippedLines,
+  })
   return buildBrief(main.agent, digested(main), subagentRows(database, main).map(digested))
 }
 

@@ -7,8 +7,15 @@ import type { CatalogDatabase } from './database.ts'
 import { survey, unmarkForgotten } from './discover.ts'
 import { openFile } from './outside.ts'
 import { type Found, type Row, rowOf, subagentRows, summaryIn } from './rows.ts'
+import type { UpdateOptions } from './update.ts'
 
-async function readStale(database: CatalogDatabase, machine: Machine, found: Found[]): Promise<void> {
+export interface Finder extends Pick<UpdateOptions, 'staysFree'> {
+  database: CatalogDatabase
+  machine: Machine
+}
+
+async function readStale(finder: Finder, found: Found[]): Promise<void> {
+  const { database, machine, staysFree } = finder
   const isStale = ({ agent, source, transcript: { file, id, stamp } }: Found): boolean =>
     !database.get(
       'SELECT 1 FROM transcripts WHERE agent = ? AND source = ? AND file = ? AND found_as = ? AND stamp = ?',
@@ -22,12 +29,13 @@ async function readStale(database: CatalogDatabase, machine: Machine, found: Fou
     const stale = found.filter(isStale)
     if (stale.length === 0) return
     const { update } = await import('./update.ts')
-    if (!(await update(database, machine, stale, { withWords: false })).overtaken) return
+    if (!(await update(database, machine, stale, { withWords: false, staysFree })).overtaken) return
   }
 }
 
 /** Reads a session's subagents: those that discovery ties to it, and those that only its records name. */
-async function readSubagents(database: CatalogDatabase, machine: Machine, main: Row, near: Found[]): Promise<void> {
+async function readSubagents(finder: Finder, main: Row, near: Found[]): Promise<void> {
+  const { database, machine } = finder
   const isKin = ({ agent, source }: Found): boolean => agent === main.agent && source === main.source
   const ids = new Set([main.id])
   for (let size = 0; size < ids.size; ) {
@@ -41,8 +49,7 @@ async function readSubagents(database: CatalogDatabase, machine: Machine, main: 
     )
     const distinct = new Map(family.map((one) => [`${one.transcript.file}\0${one.transcript.id}`, one]))
     await readStale(
-      database,
-      machine,
+      finder,
       [...distinct.values()].filter(({ transcript }) => transcript.id !== main.id),
     )
   }
@@ -57,7 +64,8 @@ function ambiguous(name: string, ids: string[]): Refusal {
   return new Refusal('ambiguous-session', `"${name}" names ${ids.length} sessions (${some}). Give more of the id.`)
 }
 
-async function byId(database: CatalogDatabase, machine: Machine, name: string): Promise<[Row, Found[]] | undefined> {
+async function byId(finder: Finder, name: string): Promise<[Row, Found[]] | undefined> {
+  const { database, machine } = finder
   // Discovery may know only the start of an id.
   const mayBe = (id: string): boolean => id.startsWith(name) || name.startsWith(id)
   const { found } = await survey(machine, mayBe)
@@ -66,7 +74,7 @@ async function byId(database: CatalogDatabase, machine: Machine, name: string): 
   )
   const ids = [...new Set(candidates.map(({ transcript }) => transcript.id))]
   if (ids.length > 20 && !ids.includes(name)) throw ambiguous(name, ids)
-  await readStale(database, machine, candidates)
+  await readStale(finder, candidates)
   const rows = candidates
     .flatMap((one) => rowOf(database, one) ?? [])
     .filter(({ id, error }) => id.startsWith(name) || error)
@@ -79,7 +87,8 @@ async function byId(database: CatalogDatabase, machine: Machine, name: string): 
   return row && [row, found]
 }
 
-async function byPath(database: CatalogDatabase, machine: Machine, path: string): Promise<[Row, Found[]]> {
+async function byPath(finder: Finder, path: string): Promise<[Row, Found[]]> {
+  const { database, machine } = finder
   const file = realPath(path)
   const opened = await openFile(machine, file)
   const [{ agent, transcript }] = opened
@@ -95,16 +104,16 @@ async function byPath(database: CatalogDatabase, machine: Machine, path: string)
   const listed = found.find(
     (one) => one.agent === agent && mayBe(one.transcript.id) && realPath(one.transcript.file) === file,
   )
-  await readStale(database, machine, listed ? [listed] : opened)
+  await readStale(finder, listed ? [listed] : opened)
   return [rowOf(database, listed ?? opened[0]) as Row, listed ? found : opened]
 }
 
 /** The session with this id, start of an id or path, read up to date with its subagents. No other is read. */
-export async function find(database: CatalogDatabase, machine: Machine, name: string, cwd: string): Promise<Row> {
+export async function find(finder: Finder, name: string, cwd: string): Promise<Row> {
   const path = resolve(cwd, name)
   const isPath = /[\\/]/.test(name)
-  const named = isPath || name === '' ? undefined : await byId(database, machine, name)
-  const [row, near] = named ?? (name !== '' && existsSync(path) ? await byPath(database, machine, path) : [])
+  const named = isPath || name === '' ? undefined : await byId(finder, name)
+  const [row, near] = named ?? (name !== '' && existsSync(path) ? await byPath(finder, path) : [])
   if (!row || !near) {
     throw new Refusal(
       'no-session',
@@ -113,6 +122,6 @@ export async function find(database: CatalogDatabase, machine: Machine, name: st
   }
   if (row.error) throw new Refusal('unreadable', row.error.includes(row.file) ? row.error : `${row.file}: ${row.error}`)
   if (!row.summary) throw new Refusal('no-session', `${row.file} holds no conversation yet.`)
-  await readSubagents(database, machine, row, near)
+  await readSubagents(finder, row, near)
   return row
 }

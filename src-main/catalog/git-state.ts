@@ -51,10 +51,12 @@ function part(baton: Baton, place: Place, { branch, head, dirty }: Checkout): Gi
   const parted: GitState['dirty'] = { own: [], others: [], unknown: [] }
   if (dirty.length === 0) return { branch, head, dirty: parted }
   const own = ownFiles(baton, place)
+  const ownUpdatedAt = Math.max(...baton.catalog.edits({ id: place.id }).map(({ updatedAt }) => updatedAt))
   const editors = new Map<string, { session: string; updatedAt: number }>()
   const since = dirty.reduce((least, one) => Math.min(least, one.since), Number.POSITIVE_INFINITY)
   const names = new Set(dirty.map(({ file }) => file.slice(file.lastIndexOf(sep)).normalize('NFC')))
   for (const { session, updatedAt, files } of baton.catalog.edits({ since }).reverse()) {
+    if (session === place.id) continue
     for (const file of files)
       if (names.has(file.slice(file.lastIndexOf(sep)).normalize('NFC')))
         editors.set(nameOf(file), { session, updatedAt })
@@ -63,8 +65,10 @@ function part(baton: Baton, place: Place, { branch, head, dirty }: Checkout): Gi
   for (const { file, since: earliest } of dirty) {
     const path = relative(folder, file).split(sep).join('/')
     const editor = editors.get(nameOf(file))
-    if (own.has(nameOf(file))) parted.own.push(path)
-    else if (editor && editor.updatedAt >= earliest) parted.others.push({ path, session: editor.session })
+    const other = editor && editor.updatedAt >= earliest
+    // A file that both edited is this session's, unless it changed after this one had stopped.
+    if (own.has(nameOf(file)) && (!other || ownUpdatedAt >= earliest)) parted.own.push(path)
+    else if (other) parted.others.push({ path, session: editor.session })
     else parted.unknown.push(path)
   }
   return { branch, head, dirty: parted }

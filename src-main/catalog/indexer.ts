@@ -1,6 +1,6 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads'
 import type { Machine } from '../system/machine.ts'
-import { type Job, type Report, runJob } from './job.ts'
+import { Batcher, type Job, runJob } from './job.ts'
 
 export interface IndexerData extends Pick<Machine, 'env' | 'platform'> {
   jobs: Job[]
@@ -10,35 +10,19 @@ export interface IndexerData extends Pick<Machine, 'env' | 'platform'> {
 
 const nextJob = 0
 const unwritten = 1
-const batchText = 3_000_000
-const batchMs = 400
 
 async function work({ env, platform, jobs, counters }: IndexerData, port: MessagePort): Promise<void> {
   const machine: Machine = { env, platform, now: Date.now }
-  let batch: Report[] = []
-  let text = 0
-  let sentAt = machine.now()
-
-  function send(): void {
+  const batcher = new Batcher((reports) => {
     // Waiting for the writer keeps memory bounded.
     while (Atomics.load(counters, unwritten) > 3)
       Atomics.wait(counters, unwritten, Atomics.load(counters, unwritten), 50)
     Atomics.add(counters, unwritten, 1)
-    port.postMessage(batch)
-    batch = []
-    text = 0
-    sentAt = machine.now()
-  }
-
-  function report(one: Report): void {
-    batch.push(one)
-    if (one.type === 'page') text += one.events.length
-    if (text > batchText || machine.now() - sentAt > batchMs) send()
-  }
-
+    port.postMessage(reports)
+  })
   const take = (): Job | undefined => jobs[Atomics.add(counters, nextJob, 1)]
-  for (let job = take(); job; job = take()) await runJob(machine, job, report)
-  send()
+  for (let job = take(); job; job = take()) await runJob(machine, job, (report) => batcher.add(report))
+  batcher.send()
 }
 
 if (parentPort) void work(workerData, parentPort)

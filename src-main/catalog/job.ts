@@ -54,6 +54,34 @@ export interface Failed {
 
 export type Report = Page | Done | Failed
 
+const batchText = 3_000_000
+const batchMs = 400
+
+/** Gathers reports, since each write to the catalog has a price. Time bounds a batch too, so that a list fills early. */
+export class Batcher {
+  readonly #write: (reports: Report[]) => void
+  #reports: Report[] = []
+  #text = 0
+  #sentAt = performance.now()
+
+  constructor(write: (reports: Report[]) => void) {
+    this.#write = write
+  }
+
+  add(report: Report): void {
+    this.#reports.push(report)
+    if (report.type === 'page') this.#text += report.events.length
+    if (this.#text > batchText || performance.now() - this.#sentAt > batchMs) this.send()
+  }
+
+  send(): void {
+    this.#write(this.#reports)
+    this.#reports = []
+    this.#text = 0
+    this.#sentAt = performance.now()
+  }
+}
+
 function summaryOf(digest: Digest, skippedLines: number): Summary {
   const { about, todos } = digest
   const doneTodos = todos.filter(({ status }) => status === 'completed').length

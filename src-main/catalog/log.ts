@@ -50,7 +50,7 @@ export class Log extends NumberingSink {
       if (at - this.#first >= pageEntries || this.#text > pageText) this.#endPage(at)
       if (event.type === 'call' && event.id) this.#calls.set(event.id, event)
       else if (event.type !== 'call' && event.type !== 'reply') this.#usage = undefined
-      this.#text += saidIn(event)?.length ?? 0
+      this.#text += (event.type === 'call' ? event.command : saidIn(event))?.length ?? 0
     } else if (event.type === 'result') {
       const call = this.#calls.get(event.id)
       if (call) {

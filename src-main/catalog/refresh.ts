@@ -8,7 +8,7 @@ import { consultedFolder } from './outside.ts'
 import { type Found, type Row, removeTranscript } from './rows.ts'
 import type { UpdateOptions } from './update.ts'
 
-export interface RefreshOptions extends Pick<UpdateOptions, 'signal' | 'onRead'> {
+export interface RefreshOptions extends Pick<UpdateOptions, 'staysFree' | 'signal' | 'onRead'> {
   /** Looks only at the sessions with these ids. */
   wanted?(id: string): boolean
   /** Reads only transcripts that changed at this time or later. */
@@ -34,7 +34,7 @@ function keepUnreadable(database: CatalogDatabase, unreadable: Unreadable[]): vo
 export async function refresh(
   database: CatalogDatabase,
   machine: Machine,
-  { wanted, since = 0, signal, onRead }: RefreshOptions,
+  { wanted, since = 0, ...options }: RefreshOptions,
 ): Promise<{ bytesRead: number; changed: string[] }> {
   // Read first, so that a row which another process adds meanwhile is not taken for one whose file is gone.
   const rows = database.all<Known>(
@@ -60,8 +60,7 @@ export async function refresh(
   if (stale.length > 0) {
     const updated = await (await import('./update.ts')).update(database, machine, stale, {
       withWords: true,
-      signal,
-      onRead,
+      ...options,
     })
     bytesRead = updated.bytesRead
     for (const id of updated.changed) changed.add(id)

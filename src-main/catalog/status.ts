@@ -1,4 +1,4 @@
-import type { AgentId, Presence } from '../agents/agent.ts'
+import { type AgentId, agentIds, type Presence } from '../agents/agent.ts'
 import type { Ending } from '../agents/events.ts'
 import { agents } from '../agents/index.ts'
 import type { Machine } from '../system/machine.ts'
@@ -9,23 +9,38 @@ const quietMs = 5 * 60_000
 
 export const isRunning = (status: SessionStatus): boolean => status === 'live' || status === 'idle'
 
-/** Tells statuses as of one moment: each agent is asked for its presences once. */
-export function statusReader(
-  machine: Machine,
-): (agent: AgentId, id: string, ending: Ending, updatedAt: number) => SessionStatus {
-  const now = machine.now()
-  const presences = new Map<AgentId, Map<string, Presence['state']>>()
-  return (agent, id, ending, updatedAt) => {
-    if (!presences.has(agent)) {
-      presences.set(agent, new Map(agents[agent].presences(machine).map(({ session, state }) => [session, state])))
-    }
-    const state = presences.get(agent)?.get(id)
-    const { listsAllPresences } = agents[agent]
-    const working = ending.kind === 'mid-turn'
+/** Statuses as of one moment: each agent is asked for its presences once. */
+export class Statuses {
+  readonly machine: Machine
+  readonly #now: number
+  readonly #presences = new Map<AgentId, Map<string, Presence['state']>>()
+
+  constructor(machine: Machine) {
+    this.machine = machine
+    this.#now = machine.now()
+  }
+
+  /** Every running session either has one of these ids or has changed since this time. */
+  get mayRun(): { ids: string[]; since: number } {
+    return { ids: agentIds.flatMap((agent) => [...this.#presencesOf(agent).keys()]), since: this.#now - quietMs }
+  }
+
+  of(agent: AgentId, id: string, ending: Ending, updatedAt: number): SessionStatus {
+    const state = this.#presencesOf(agent).get(id)
+    const seemsBusy = ending.kind === 'mid-turn' && !agents[agent].listsAllPresences
     if (state === 'busy') return 'live'
-    if (ending.kind === 'usage-limit' && (ending.resetsAt ?? Number.POSITIVE_INFINITY) > now) return 'rate-limited'
+    if (ending.kind === 'usage-limit' && (ending.resetsAt ?? Number.POSITIVE_INFINITY) > this.#now)
+      return 'rate-limited'
     if (state === 'dead') return 'killed'
-    if (state === 'idle') return working && !listsAllPresences ? 'live' : 'idle'
-    return working && !listsAllPresences && now - updatedAt < quietMs ? 'live' : 'ended'
+    if (state === 'idle') return seemsBusy ? 'live' : 'idle'
+    return seemsBusy && this.#now - updatedAt < quietMs ? 'live' : 'ended'
+  }
+
+  #presencesOf(agent: AgentId): Map<string, Presence['state']> {
+    const known =
+      this.#presences.get(agent) ??
+      new Map(agents[agent].presences(this.machine).map(({ session, state }) => [session, state]))
+    this.#presences.set(agent, known)
+    return known
   }
 }

@@ -1,6 +1,7 @@
+import type { Digest } from '../brief/digest.ts'
 import type { Machine } from '../system/machine.ts'
 import type { CatalogDatabase } from './database.ts'
-import { type Done, type Failed, type Job, type Page, type Report, runJob } from './job.ts'
+import { Batcher, type Done, type Failed, type Job, type Page, type Report, runJob } from './job.ts'
 import { type Found, pageIds, pageOf, removeOtherPages, removePages } from './rows.ts'
 import { wordsOf } from './words.ts'
 
@@ -11,6 +12,8 @@ const giantBytes = 32e6
 
 export interface UpdateOptions {
   withWords: boolean
+  /** Whether this thread has others to answer meanwhile, so that even one long transcript is read in another. */
+  staysFree?: boolean
   signal?: AbortSignal
   /** Called as transcripts are stored, with the ids of their sessions. */
   onRead?(changed: string[], done: number, total: number): void
@@ -93,7 +96,7 @@ export async function update(
   stale: Found[],
   options: UpdateOptions,
 ): Promise<Updated> {
-  const { withWords, signal, onRead } = options
+  const { withWords, staysFree, signal, onRead } = options
   const all = database.write(() => stale.map((found) => prepare(database, found, withWords)))
   const giant = ({ bytes }: Pending): number => (bytes > giantBytes ? 1 / bytes : 0)
   all.sort((a, b) => giant(a) - giant(b) || b.job.transcript.updatedAt - a.job.transcript.updatedAt)
@@ -118,17 +121,20 @@ export async function update(
     onRead?.(updated.changed.slice(before), all.length - byKey.size, all.length)
   }
 
+  let digest: Digest | undefined
   const jobs = all.map(({ job }) => job)
-  if (all.reduce((total, { bytes }) => total + bytes, 0) > threadBytes) {
+  if ((staysFree || all.length > 1) && all.reduce((total, { bytes }) => total + bytes, 0) > threadBytes) {
     await (await import('./pool.ts')).runInThreads(machine, jobs, write, signal)
   } else {
-    const reports: Report[] = []
+    const batcher = new Batcher(write)
     for (const job of jobs) {
       signal?.throwIfAborted()
-      await runJob(machine, job, (report) => reports.push(report))
+      digest = await runJob(machine, job, (report) => batcher.add(report))
     }
-    write(reports)
+    batcher.send()
   }
+  const lastPage = all.at(-1)?.newPages.at(-1)
+  if (digest && lastPage) database.lastRead = { lastPage, digest }
   return updated
 }
 

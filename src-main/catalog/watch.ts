@@ -14,6 +14,8 @@ const rescanMs = 30_000
 /** When watching fails, or no store exists yet to watch. */
 const pollMs = 3000
 const maxWatchers = 200
+/** The running and latest sessions, whose status is followed. */
+const maxFollowed = 500
 
 /** The folders in which agents write, the ones that changed last first. */
 async function foldersToWatch(machine: Machine): Promise<string[]> {
@@ -44,6 +46,7 @@ export function watchCatalog(
   { machine, catalog }: Baton,
   onChange: (changed: string[]) => void,
 ): { close(): Promise<void> } {
+  catalog.staysFree = true
   const closing = new AbortController()
   const watchers = new Map<string, FSWatcher>()
   let statuses: Map<string, string> | undefined
@@ -107,7 +110,9 @@ export function watchCatalog(
       const before = statuses
       // With the time, since another process may have done the reading.
       statuses = new Map(
-        catalog.list().map(({ id, status, updatedAt, bytes }) => [id, `${status} ${updatedAt} ${bytes}`]),
+        catalog
+          .list({ limit: maxFollowed })
+          .map(({ id, status, updatedAt, bytes }) => [id, `${status} ${updatedAt} ${bytes}`]),
       )
       const ids = new Set(changed)
       for (const [id, status] of statuses) if (before && before.get(id) !== status) ids.add(id)

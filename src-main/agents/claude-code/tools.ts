@@ -4,9 +4,9 @@ import { isHarnessText } from './prompts.ts'
 import { type Block, blocksOf, type ClaudeRecord, namesAuthors, stringOr, textsOf } from './records.ts'
 
 interface OpenCall {
-id: string
-name: string
-input: Record<string, unknown>
+  id: string
+  name: string
+  input: Record<string, unknown>
 }
 
 export interface ToolState {
@@ -26,7 +26,7 @@ const isTodoStatus = (status: unknown): status is Todo['status'] =>
 function keeperOf(file: string, { slug }: ClaudeRecord): CallEvent['keeps'] {
   if (/[\\/]projects[\\/](?:-|[A-Za-z]--)[^\\/]*[\\/]memory[\\/]/.test(file)) return 'memory'
   if (!file.includes('plans')) return undefined
-const [, folder, name] = /([^\\/]+)[\\/]plans[\\/]([^\\/]+)\.md$/.exec(file) ?? []
+  const [, folder, name] = /([^\\/]+)[\\/]plans[\\/]([^\\/]+)\.md$/.exec(file) ?? []
   return name && (name === slug || (folder === '.claude' && !slug)) ? 'plan' : undefined
 }
 
@@ -37,15 +37,18 @@ export function callOf(state: ToolState, block: Block, record: ClaudeRecord, det
   const file = editors.has(tool) && stringOr(input.file_path ?? input.notebook_path)
   const command = (tool === 'Bash' || tool === 'PowerShell') && stringOr(input.command)
   const subject = !file && !command && stringOr(input[subjects.find((name) => input[name]) ?? ''])
-const call: CallEvent = {
-type: 'call', id, tool,
-command: command || undefined,
-files: file ? [file] : undefined,
-keeps: file ? keeperOf(file, record) : undefined,
-subject: subject ? clip(subject, 200) : undefined,
-}
+  const call: CallEvent = {
+    type: 'call',
+    id,
+    tool,
+    command: command || undefined,
+    files: file ? [file] : undefined,
+    keeps: file ? keeperOf(file, record) : undefined,
+    subject: subject ? clip(subject, 200) : undefined,
+  }
   if (id && telling.has(tool)) state.open.push({ id, name: tool, input })
   if (id && command && /\bgit\b.*\bcommit\b/.test(command)) state.open.push({ id, name: 'commit', input: {} })
+  if (id && tool.startsWith('mcp__')) state.open.push({ id, name: 'foreign', input: {} })
   if (detail) call.input = command || textOf(input)
   return call
 }
@@ -86,12 +89,7 @@ function answersIn({ toolUseResult }: ClaudeRecord, output: string): Event[] {
   return pairs.map(([question, answer]) => ({ type: 'instruction', kind: 'answer', text: textOf(answer), question }))
 }
 
-function consequencesOf(
-  state: ToolState,
-  call: OpenCall,
-  record: ClaudeRecord,
-  output: string,
-): Event[] {
+function consequencesOf(state: ToolState, call: OpenCall, record: ClaudeRecord, output: string): Event[] {
   const { name, input } = call
   if (name === 'AskUserQuestion') return answersIn(record, output)
   const plan = name === 'ExitPlanMode' && (stringOr(record.toolUseResult?.plan) ?? stringOr(input.plan))
@@ -104,9 +102,9 @@ function consequencesOf(
 export function isReadWhole(state: ToolState, { type, name, tool_use_id: id, is_error, content }: Block): boolean {
   if (type === 'tool_use') return telling.has(name ?? '')
   if (type !== 'tool_result') return type !== 'thinking'
-  if (state.open.some((call) => call.id === String(id))) return true
+  if (state.open.some((call) => call.id === String(id) && call.name !== 'foreign')) return true
   if (!is_error) return false
-const [start = ''] = textsOf(content)
+  const [start = ''] = textsOf(content)
   return start.startsWith(refusal) || refusal.startsWith(start)
 }
 
@@ -124,7 +122,9 @@ export function resultOf(state: ToolState, block: Block, record: ClaudeRecord, d
   if (call?.name === 'commit') result.commit ??= /^\[.+ ([0-9a-f]{7,40})\] /m.exec(output())?.[1]
   else if (call && result.outcome === 'passed') events.push(...consequencesOf(state, call, record, output()))
 
-  const refused = block.is_error && output().startsWith(refusal)
+  // An MCP server words its own errors, and so could put words in the person's mouth.
+  const imitated = call?.name === 'foreign' && !record.toolDenialKind && namesAuthors(record.version)
+  const refused = block.is_error && !imitated && output().startsWith(refusal)
   const feedback = stringOr(record.userFeedback) ?? (refused && /the user said:\n([\s\S]+)/.exec(output())?.[1])
   if (feedback) events.push({ type: 'instruction', kind: 'feedback', text: withoutReminders(feedback) })
   const agent = stringOr(record.toolUseResult?.agentId)

@@ -1,0 +1,75 @@
+import type { AgentId } from '../agents/agent.ts'
+import { realPath } from '../system/files.ts'
+import type { Machine } from '../system/machine.ts'
+import type { CatalogDatabase } from './database.ts'
+import { isListed } from './refresh.ts'
+import { type Row, rowColumns, summaryIn } from './rows.ts'
+import type { Session } from './session.ts'
+import { isRunning, Statuses } from './status.ts'
+
+export interface Filter {
+  /** Only sessions in this folder or below it. */
+  folder?: string
+  hiddenFolders?: string[]
+  agent?: AgentId
+  running?: boolean
+  limit?: number
+}
+
+export const isSession = 'parent IS NULL AND summary IS NOT NULL'
+
+/** Of several files for one session, a list shows the one in its agent's store, then the latest. */
+const isPreferred = `NOT EXISTS (SELECT 1 FROM transcripts AS other INDEXED BY transcripts_by_id
+  WHERE other.id = transcripts.id AND other.key != transcripts.key AND other.source = '' AND other.summary IS NOT NULL
+    AND (transcripts.source != '' OR (other.updated_at, other.key) > (transcripts.updated_at, transcripts.key)))`
+
+const comparable = (folder: string): string => `${folder.normalize('NFC').replaceAll('\\', '/').replace(/\/$/, '')}/`
+
+/** Tells whether a session's folder is one of these or below one, whichever way their names are spelt. */
+export function within(folders: string[]): (cwd: string) => boolean {
+  const starts = folders.filter(Boolean).flatMap((folder) => [folder, realPath(folder)].map(comparable))
+  return (cwd) => cwd !== '' && starts.some((start) => comparable(cwd).startsWith(start))
+}
+
+export function sessionOf(row: Row, statuses: Statuses): Session {
+  const { id, agent, source, file, bytes, updatedAt } = row
+  const { session } = summaryIn(row)
+  const consulted = source !== '' && isListed(statuses.machine, source)
+  const status = consulted ? 'ended' : statuses.of(agent, id, session.ending, updatedAt)
+  return { id, agent, ...session, status, updatedAt: new Date(updatedAt).toISOString(), file, bytes, consulted }
+}
+
+/** Running sessions first, then the latest. With a limit, it looks at no more rows than it must. */
+export function listSessions(database: CatalogDatabase, machine: Machine, filter: Filter): Session[] {
+  const { folder, agent, running, limit = Number.POSITIVE_INFINITY } = filter
+  const [isHidden, isInside] = [within(filter.hiddenFolders ?? []), within([folder ?? ''])]
+  const statuses = new Statuses(machine)
+  const sessions = new Map<string, Session>()
+
+  function add(row: Row, onlyRunning: boolean): void {
+    if (sessions.has(row.id) || (agent && row.agent !== agent) || !isListed(machine, row.source)) return
+    const session = sessionOf(row, statuses)
+    const excluded =
+      isHidden(session.cwd) || (folder && !isInside(session.cwd)) || (onlyRunning && !isRunning(session.status))
+    if (!excluded) sessions.set(row.id, session)
+  }
+
+  const select = `SELECT ${rowColumns} FROM transcripts WHERE ${isSession} AND ${isPreferred}`
+  const { ids, since } = statuses.mayRun
+  const mayRun = `key IN (SELECT key FROM transcripts WHERE updated_at > ?
+    UNION SELECT key FROM transcripts WHERE id IN (SELECT value FROM json_each(?)))`
+  for (const row of database.all<Row>(`${select} AND ${mayRun} ORDER BY +updated_at DESC`, since, JSON.stringify(ids)))
+    add(row, true)
+  for (const row of running ? [] : database.each<Row>(`${select} ORDER BY updated_at DESC`)) {
+    if (sessions.size >= limit) break
+    add(row, false)
+  }
+  return [...sessions.values()].slice(0, limit)
+}
+
+export function countSessions(database: CatalogDatabase, machine: Machine): number {
+  const rows = database.all<{ source: string; sessions: number }>(
+    `SELECT source, count(*) AS sessions FROM transcripts WHERE ${isSession} AND ${isPreferred} GROUP BY source`,
+  )
+  return rows.reduce((sum, { source, sessions }) => sum + (isListed(machine, source) ? sessions : 0), 0)
+}
