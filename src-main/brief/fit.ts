@@ -23,7 +23,8 @@ export function fitInstructions<T extends Pick<Instruction, 'text' | 'kind'>>(
   size: (instruction: Fitted<T>) => number,
 ): Fitted<T>[] {
   const whole = instructions.map((instruction) => ({ ...instruction, cut: false }))
-  if (whole.reduce((total, instruction) => (total > room ? total : total + size(instruction)), 0) <= room) return whole
+  if (whole.reduce((total, instruction) => (total > room ? total : total + size(instruction)), 0) <= Math.max(0, room))
+    return whole
 
   const chosen = new Map<number, Fitted<T>>()
   let left = room

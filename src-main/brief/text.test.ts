@@ -46,13 +46,13 @@ test('a long first request keeps its start and its prohibition, and leaves room 
   expect(text.match(/Do not push/g)).toHaveLength(1)
 })
 
-test('the text fits any budget, is well formed, and cannot drive a terminal', () => {
+test('the text fits any budget, is well formed, and cannot drive a terminal', async () => {
   const piece = fc.constantFrom('word ', '日本語', '🛒', '\x1b[2J', '\n', 'Do not push. ', 'x'.repeat(300))
   const prompts = fc.array(
     fc.array(piece, { minLength: 1, maxLength: 30 }).map((pieces) => pieces.join('')),
     { maxLength: 30 },
   )
-  fc.assert(
+  await fc.assert(
     fc.property(prompts, fc.integer({ min: 1, max: 6000 }), (typed, budget) => {
       const text = briefText(briefOf(typed), { budget })
       expect(Buffer.byteLength(text)).toBeLessThan(budget)

@@ -2,7 +2,7 @@ import { cpSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { claudeCode } from '../agents/claude-code/index.ts'
 import { Script, type ScriptOptions } from '../agents/claude-code/script.ts'
-import { processStart } from '../system/processes.ts'
+
 import { assertThrowaway } from './home.ts'
 
 /** A Claude Code session in a test home. Each step is appended to its transcript at once. */
@@ -11,13 +11,9 @@ export function claudeSession(home, options: ScriptOptions) {
   return new Script(home.machine, options)
 }
 
-let marks = 0
-
-/** Registers a process for the session as Claude Code does: this one, or for `killed` one that is gone. Gives the file. */
+/** Registers a process for any session, as `Script.mark` does. Gives the file, whose removal ends the session. */
 export function markProcess(home, { id, cwd }, status: 'busy' | 'idle' | 'killed') {
-  const procStart = status === 'killed' ? '1' : processStart(home.machine, process.pid)
-  const mark = { pid: process.pid, procStart, sessionId: id, cwd, status: status === 'killed' ? 'busy' : status }
-  return home.write(join(claudeCode.configFolder(home.machine), 'sessions', `${++marks}.json`), JSON.stringify(mark))
+  return claudeSession(home, { id, cwd }).mark(status).markFile
 }
 
 const samples = join(import.meta.dirname, '..', 'agents', 'claude-code', 'fixtures')

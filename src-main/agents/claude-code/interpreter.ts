@@ -1,4 +1,4 @@
-import { type About, type Event, isEntry } from '../events.ts'
+import { type About, type Event, isEntry, textOf } from '../events.ts'
 import type { Sink } from '../reader.ts'
 import { endingOf } from './endings.ts'
 import { isInterruption, type Said, saidIn, saidMidTurn, slashCommand } from './prompts.ts'
@@ -104,9 +104,9 @@ export class Interpreter {
     if (!this.#state.about.cwd) this.#tell('cwd', stringOr(record.cwd))
     if (this.#isSubagent && !this.#state.about.parent) this.#tell('parent', stringOr(record.sessionId))
     if (record.gitBranch !== this.#state.about.branch) this.#tell('branch', stringOr(record.gitBranch))
-if (typeof record.entrypoint === 'string' && record.entrypoint.startsWith('sdk-') !== this.#state.about.headless) {
-this.#tell('headless', record.entrypoint.startsWith('sdk-'))
-}
+    if (typeof record.entrypoint === 'string' && record.entrypoint.startsWith('sdk-') !== this.#state.about.headless) {
+      this.#tell('headless', record.entrypoint.startsWith('sdk-'))
+    }
   }
 
   /** Nothing in a subagent's records is the person's, nor is its list or its ending the session's. */
@@ -116,10 +116,10 @@ this.#tell('headless', record.entrypoint.startsWith('sdk-'))
       if (!this.#by) this.#sink.emit(event)
     } else if (event.type !== 'usage' && !isEntry(event)) this.#sink.emit(event)
     else {
-event.time = this.#time
-if (this.#by) event.by = this.#by
-this.#sink.emit(event)
-}
+      event.time = this.#time
+      if (this.#by) event.by = this.#by
+      this.#sink.emit(event)
+    }
   }
 
   #say(said: Said): void {
@@ -181,7 +181,8 @@ this.#sink.emit(event)
     }
     this.#usage(record)
     // Older versions write a reply before they know why it stopped.
-    if (replied && (message?.stop_reason ? message.stop_reason !== 'tool_use' : !namesAuthors(record.version))) this.#emit({ type: 'ending', ending: { kind: 'answered' } })
+    if (replied && (message?.stop_reason ? message.stop_reason !== 'tool_use' : !namesAuthors(record.version)))
+      this.#emit({ type: 'ending', ending: { kind: 'answered' } })
   }
 
   #absorb(record: ClaudeRecord): void {
@@ -240,7 +241,7 @@ this.#sink.emit(event)
     else if (record.type === 'ai-title') titles.generated = stringOr(record.aiTitle)
     else if (record.type === 'relocated') this.#tell('cwd', stringOr(record.relocatedCwd))
     else if (record.type === 'summary' && stringOr(record.summary)) {
-      titles.summaries.push({ text: record.summary as string, leaf: String(record.leafUuid) })
+      titles.summaries.push({ text: record.summary as string, leaf: textOf(record.leafUuid) })
     } else if (record.type === 'queue-operation') {
       applyOperation(queue, record)
       const result = record.operation === 'enqueue' && notifiedResult(stringOr(record.content) ?? '')

@@ -138,10 +138,14 @@ export class Script {
     return this.record('assistant', { message, isApiErrorMessage: true, error })
   }
 
+  /** The file in which `mark` registers a process. */
+  get markFile(): string {
+    return join(claudeCode.configFolder(this.#machine), 'sessions', `${crc32(this.id)}.json`)
+  }
+
   /** Registers a process for the session: this one or, for `killed`, one that is gone. `ended` takes that back. */
   mark(status: 'busy' | 'idle' | 'killed' | 'ended'): this {
-    const { id: sessionId, cwd } = this
-    const file = join(claudeCode.configFolder(this.#machine), 'sessions', `${crc32(sessionId)}.json`)
+    const { id: sessionId, cwd, markFile: file } = this
     const gone = { procStart: '1', startedAt: 0, status: 'busy' }
     const mark = { pid: process.pid, sessionId, cwd, ...(status === 'killed' ? gone : { status }) }
     if (status === 'ended') rmSync(file, { force: true })

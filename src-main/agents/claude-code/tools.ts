@@ -69,7 +69,7 @@ function todosAfter(state: ToolState, name: string, input: Record<string, unknow
     )
   }
   const subject = stringOr(input.subject)
-  const task = state.tasks.find((other) => other.id === String(input.taskId))
+  const task = state.tasks.find((other) => other.id === textOf(input.taskId))
   if (name === 'TaskCreate' && subject) {
     state.tasks = [...state.tasks.filter((other) => other.id !== id), { id, text: subject, status: 'pending' }]
   } else if (name === 'TaskUpdate' && task) {
@@ -94,7 +94,7 @@ function consequencesOf(state: ToolState, call: OpenCall, record: ClaudeRecord, 
   if (name === 'AskUserQuestion') return answersIn(record, output)
   const plan = name === 'ExitPlanMode' && (stringOr(record.toolUseResult?.plan) ?? stringOr(input.plan))
   if (plan) return [{ type: 'instruction', kind: 'plan', text: plan }]
-  const todos = todosAfter(state, name, input, String(record.toolUseResult?.task?.id ?? /#(\d+)/.exec(output)?.[1]))
+  const todos = todosAfter(state, name, input, textOf(record.toolUseResult?.task?.id ?? /#(\d+)/.exec(output)?.[1]))
   return todos ? [{ type: 'todos', todos }] : []
 }
 
@@ -102,7 +102,7 @@ function consequencesOf(state: ToolState, call: OpenCall, record: ClaudeRecord, 
 export function isReadWhole(state: ToolState, { type, name, tool_use_id: id, is_error, content }: Block): boolean {
   if (type === 'tool_use') return telling.has(name ?? '')
   if (type !== 'tool_result') return type !== 'thinking'
-  if (state.open.some((call) => call.id === String(id) && call.name !== 'foreign')) return true
+  if (state.open.some((call) => call.id === textOf(id) && call.name !== 'foreign')) return true
   if (!is_error) return false
   const [start = ''] = textsOf(content)
   return start.startsWith(refusal) || refusal.startsWith(start)
@@ -110,7 +110,7 @@ export function isReadWhole(state: ToolState, { type, name, tool_use_id: id, is_
 
 /** The events of one `tool_result` block. */
 export function resultOf(state: ToolState, block: Block, record: ClaudeRecord, detail: boolean): Event[] {
-  const id = String(block.tool_use_id)
+  const id = textOf(block.tool_use_id)
   const output = (): string => (typeof block.content === 'string' ? block.content : textsOf(block.content).join('\n'))
   const result: ResultEvent = { type: 'result', id, outcome: outcomeOf(block, record, output) }
   const events: Event[] = [result]
@@ -138,7 +138,7 @@ const withoutReminders = (text: string): string =>
 /** Whether a text block beside a tool's result is a note that the person typed when approving the call. */
 export function isApprovalNote(text: string, { permissionDecision, version }: ClaudeRecord): boolean {
   if (isHarnessText(text)) return false
-  return !namesAuthors(version) || String(permissionDecision?.source).startsWith('user')
+  return !namesAuthors(version) || textOf(permissionDecision?.source).startsWith('user')
 }
 
 /** The outcome of a background command, which only its notification tells. */
