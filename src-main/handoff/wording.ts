@@ -6,22 +6,27 @@ const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join('|'), 
 const alone = String.raw`\b(?!-|\s+(?:[\d$€£<>=~-]|\S*[._/(]\w|(?:the|an?|this|that|each|every|any|all|its|their|zero|one|two|three|ten|line|version|threshold|limit|baseline|average|quota|in (?!(?:this|our|the) (?:conversation|chat|session|thread)))\b))`
 const back = String.raw`(?:(?:above|before)${alone}|(?:earlier|previously)\b(?!\s+(?:than|in (?!(?:this|our|the) (?:conversation|chat|session|thread)))))`
 const said = '(?:discussed|mentioned|described|noted|agreed|said|explained|outlined|stated|decided|planned|requested)'
-const goOn = String.raw`\b(?:continue|continuing|carry on|proceed|resume|pick up|see|refer to|per|follow|finish)`
+const goOn = String.raw`\b(?:continue|continuing|carry on|keep going|proceed|resume|pick up|see|refer to|per|follow|finish)`
 const talk = '(?:conversation|discussion|chat|thread)'
 
 const leaning = anyOf(
   `${goOn} (?:(?:from|with|as|on) )?(?:the )?(?:(?:work|task|plan|steps|instructions) )?above${alone}`,
+  String.raw`(?:^|[.!?] )continue above (?:in|with|on)\b`,
+  String.raw`\b(?:${said}|shown|listed) above${alone}`,
+  String.raw`(?:^|[.!?] )as ${said} above\b`,
+  String.raw`\b(?:we|I) ${said}(?: on| to)? ${back}`,
+  String.raw`\b(?:plan|work|task|steps|idea|approach) from (?:earlier|before|above)(?=\s*(?:$|[.,;:!)]))`,
   String.raw`\bthe above\b(?![- ](?:average|the-fold|threshold|zero))`,
-  String.raw`\b(?:${talk}|messages?|context) above${alone}`,
+  String.raw`\b(?:${talk}|messages?|context) above(?=\s*(?:$|[.,;:!)]|(?:for|and|is|was|has|says|shows|explains)\b))`,
   String.raw`\b(?:as|like|what|that) (?:(?:we|I|you|was) )?(?:${said}|shown|listed) ${back}`,
   String.raw`\b(?:discussed|mentioned|talked about) ${back}`,
   String.raw`\bas above${alone}`,
   String.raw`\b(?:as|what) (?:(?:we|I|you) )?(?:previously|just|already) ${said}\b(?! (?:in|by|at|on) )`,
   String.raw`\b(?:as|what) (?:we )?(?:discussed|agreed|talked about)\b(?! (?:in|with|by|at|on|before|above|earlier)\b)`,
-  String.raw`${goOn} (?:(?:from|with) )?(?:the |our |my )?(?:previous|earlier|prior|old|last) (?:${talk}|work|session|task|message)(?=\s*(?:$|[.,;:!)]|(?:for|and|above|on (?!(?:app|start|launch|boot)))\b))`,
+  String.raw`${goOn} (?:(?:from|with) )?(?:the |our |my )?(?:(?:previous|earlier|prior|old) (?:work|task)|(?:previous|earlier|prior|old|last) (?:${talk}|session|messages?))(?=\s*(?:$|[.,;:!)]|(?:for|and|above|on (?!(?:app|start|launch|boot)))\b))`,
   String.raw`\bearlier in (?:this|our|the) (?:${talk}|session)\b`,
   String.raw`\b(?:continue|carry on|proceed|resume) (?:as|from) (?:before${alone}|earlier\s*(?:$|[.,;]))`,
-  String.raw`\bwhere (?:we|I) left off\b`,
+  String.raw`\bwhere (?:we|I|the (?:last|previous) session) (?:left off|stopped)\b`,
   '继续(?:上面|上述|之前)|如[上前]所述|见上文',
 )
 
@@ -42,8 +47,12 @@ const subjects: Record<Check['kind'], RegExp> = {
 }
 
 // "Passes" reports a success only where it has no object, unlike in "the test passes a null cart".
-const success =
-  /\b(?:pass(?:es|ed)?\b(?! (?:the|an?|its?|their|null|through|to)\b)|(?<!\bby )passing\b(?! (?:the|an?)\b)|green\b|succe(?:eds?|eded|ssful(?:ly)?)\b|clean(?:ly)?\s*$|(?:is|are) clean\b)/i
+const success = anyOf(
+  String.raw`\bpass(?:es|ed|ing)?(?=\s*(?:$|[^\w\s]|\d|(?:with|without|after|on|in|for|and|under|as|at|now|again|too|here|all|\w+ly)\b))`,
+  String.raw`\b(?:is|are|all|now|stays?|went) (?:green|clean|successful)\b`,
+  String.raw`\b(?:green|clean|cleanly|successful|successfully)\s*(?:$|[,(])`,
+  String.raw`\bsucce(?:eds?|eded)\b`,
+)
 const failure = /\b(?:fail(?:s|ed|ing|ures?)?|red|broken|breaks|errors?|crash(?:es|ed)?)\b/i
 const noFailure = /\b(?:no|zero|0|without) (?:\w+ )?(?:fail\w*|errors?)\b/gi
 const hedge =
@@ -57,7 +66,8 @@ export interface Success {
 
 /** In "no new files, and the tests pass" the denial stays with its own part; a condition carries past the comma. */
 function lastReport(clause: string): string {
-  const [, before = '', last = ''] = /^(.*)(?:, and|,| and) (?=(?:all|the|now) )(.*)$/is.exec(clause) ?? []
+  const [, before = '', last = ''] =
+    /^(.*)(?:, and|,| and) (?=(?:all|the|now|tests|lint|types) )(.*)$/is.exec(clause) ?? []
   const apart =
     (hedge.test(before) || failure.test(before)) &&
     !/\b(?:if|when|once|until|unless|make|ensure|needs?)\b/i.test(before)
