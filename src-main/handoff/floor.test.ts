@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { packageRoot } from '../system/programs.ts'
 import { testBaton } from '../testing/baton.ts'
 import { handoffScene, plainHandoff } from '../testing/handoff.ts'
 
@@ -93,4 +94,10 @@ test("reasons and a project's guidance steer the draft, and change neither conte
   expect(steered.recordDigest).toBe(plain.recordDigest)
   expect((await check({ ...plainHandoff, next: null })).ok).toBe(false)
   await expect(handoff('draft', { reason: ['delegation', 'delegation'] })).rejects.toThrow('each reason once')
+})
+
+test("the skill's example passes the floor", async () => {
+  const skill = readFileSync(join(packageRoot, 'resources/skill/SKILL.md'), 'utf8')
+  const document = JSON.parse(/```json(.*?)```/s.exec(skill)[1])
+  expect(await testBaton().run('handoff check', { document })).toMatchObject({ ok: true, findings: [] })
 })

@@ -62,12 +62,3 @@ export function addDecision(store: Store, session: string, { id, kind, text, own
   const values = [session, id, kind, text, Number(ownWords), at]
   store.run('INSERT OR IGNORE INTO handoff_decisions VALUES (?, ?, ?, ?, ?, ?)', ...values)
 }
-
-/** Deletes a session's handoffs, objectives and pins, unless a successor inherits them. */
-export function forgetHandoffs(store: Store, session: string): void {
-  store.write(() => {
-    if (store.get('SELECT 1 FROM instances WHERE session = ? AND successor IS NOT NULL', session)) return
-    store.run('DELETE FROM handoffs WHERE session = ?', session)
-    store.run('DELETE FROM handoff_decisions WHERE session = ?', session)
-  })
-}
