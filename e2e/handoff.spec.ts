@@ -53,7 +53,7 @@ test('a person edits a draft, sees the findings change, and follows a statement 
     .getByLabel(/^Text of statement/)
     .last()
     .fill('All tests pass.')
-  await expect(region('Findings')).toContainText('is contradicted: the last run of `npm test` failed')
+  await expect(region('Findings')).toContainText('is contradicted: the last run of npm test failed')
   await screenshot('handoff-editor')
   await expectAccessible()
 

@@ -21,7 +21,7 @@ const evidence = z
 const statement = orText(
   z.strictObject({
     text: filled,
-    status: z.enum(['done', 'in_progress', 'blocked', 'unknown']).optional(),
+    status: z.enum(['done', 'in_progress', 'not_started', 'blocked', 'unknown']).optional(),
     guess: z.boolean().default(false),
     evidence,
   }),

@@ -48,7 +48,7 @@ function stateOf(brief: Brief, changed: string[]): Statement[] {
       .map(({ text }) => say('in_progress', `Working on: ${short(text)}`)),
     ...todos('pending')
       .slice(0, 12)
-      .map(({ text }) => say('in_progress', `Not started: ${short(text)}`)),
+      .map(({ text }) => say('not_started', `To do: ${short(text)}`)),
     ...(changed.length > 0 && brief.checks.length === 0 ? [say('unknown', 'No check was run on the edits.')] : []),
     ...endingStatements(brief.ending),
   ]

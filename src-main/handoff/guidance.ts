@@ -21,7 +21,8 @@ const fields: Record<Exclude<keyof HandoffDocument, 'schema'>, string> = {
   goal: "This session's own part of it",
   constraints: '[text]: limits and prohibitions that bind every successor',
   disposition: 'continuable, blocked or complete',
-  state: '[{status: done | in_progress | blocked | unknown, text, evidence: [citation], guess: true if it is one}]',
+  state:
+    '[{status: done | in_progress | not_started | blocked | unknown, text, evidence: [citation], guess: true if it is one}]',
   next: '{text, approach: the safe way to do it, check: what proves it}: one action',
   alternative: 'Like next, only where there is a real choice',
   rejected: '[{text, why}]: what was turned down or put off',

@@ -96,7 +96,7 @@ function rowOf(plan: ExportPlan, handoff: Handoff, brief: Brief): LogRow {
   const done = handoff.statements
     .filter(({ status, at }) => status === 'done' && at.startsWith('state'))
     .map(({ text, verdict }) => (verdict === 'proven' ? text : `${text} (${verdict})`))
-  const open = state.filter(({ status }) => status === 'in_progress' || status === 'blocked')
+  const open = state.filter(({ status }) => status && status !== 'done' && status !== 'unknown')
   return {
     date: plan.date,
     session: brief.id,

@@ -13,7 +13,13 @@ interface Line {
 
 export const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10)
 
-const statusHeadings = { done: 'Done', in_progress: 'In progress', blocked: 'Blocked', unknown: 'Unknown' }
+const statusHeadings = {
+  done: 'Done',
+  in_progress: 'In progress',
+  not_started: 'Not started',
+  blocked: 'Blocked',
+  unknown: 'Unknown',
+}
 
 export function provenanceOf({ author, revision }: Handoff): string {
   if (author === 'record') return 'a handoff drafted by Baton from the record; nobody wrote it'

@@ -56,7 +56,7 @@ const success = anyOf(
 const failure = /\b(?:fail(?:s|ed|ing|ures?)?|red|broken|breaks|errors?|crash(?:es|ed)?)\b/i
 const noFailure = /\b(?:no|zero|0|without) (?:\w+ )?(?:fail\w*|errors?)\b/gi
 const hedge =
-  /n['’]t\b|\b(?:not|no|none|never|cannot|make|get|working on|until|once|if|when|whether|unless|before|ensure|should|must|will|would|may|might|needs?|to pass|only|some|most|except|used to|\d+ (?:out )?of \d+)\b/i
+  /n['’]t\b|\b(?:not|no|none|never|cannot|make|get|working on|to do|until|once|if|when|whether|unless|before|ensure|should|must|will|would|may|might|needs?|to pass|only|some|most|except|used to|\d+ (?:out )?of \d+)\b/i
 
 export interface Success {
   kind: Check['kind']

@@ -4,7 +4,20 @@ import { create } from 'zustand'
 import type { Checked } from '../../src-main/handoff/commit.ts'
 import type { Draft } from '../../src-main/handoff/draft.ts'
 import { request } from '../core/request.ts'
-import { Button, CallError, call, confirm, Dialog, Failure, Loading, Prose, Row, Rows, toast } from '../kit/index.ts'
+import {
+  Button,
+  CallError,
+  call,
+  confirm,
+  Dialog,
+  Failure,
+  Loading,
+  Prose,
+  Row,
+  Rows,
+  toast,
+  withCode,
+} from '../kit/index.ts'
 import { Form, withoutBlanks } from './form.tsx'
 import type { Whose } from './whose.ts'
 
@@ -43,9 +56,9 @@ function Findings({ checked, project }: { checked: Checked | undefined; project:
           {checked.findings.length === 0 && <Row icon={CircleCheck} tone="good" title="Nothing to mend." />}
           {checked.findings.map(({ level, message }) =>
             level === 'refused' ? (
-              <Row key={message} icon={CircleAlert} tone="bad" title={message} detail="Stops a commit" />
+              <Row key={message} icon={CircleAlert} tone="bad" title={withCode(message)} detail="Stops a commit" />
             ) : (
-              <Row key={message} icon={TriangleAlert} tone="warn" title={message} />
+              <Row key={message} icon={TriangleAlert} tone="warn" title={withCode(message)} />
             ),
           )}
         </Rows>

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import type { CheckedStatement, Judgement, Proof, Verdict } from '../../src-main/handoff/evidence.ts'
-import { Badge, Button, classes, Dialog, Loaded, openDialog, type Tone, useQuery } from '../kit/index.ts'
+import { Badge, Button, classes, Dialog, Loaded, openDialog, type Tone, useQuery, withCode } from '../kit/index.ts'
 import type { Whose } from './whose.ts'
 
 const tones: Record<Verdict, Tone> = { proven: 'good', stale: 'warn', contradicted: 'bad', unverified: 'neutral' }
@@ -35,7 +35,7 @@ function ProofDialog({ whose, statement, judgement, proof }: ProofProps): ReactN
     <Dialog wide title={`Proof: ${nameOf(proof)}`} description={statement}>
       <div className="inline">
         <VerdictBadge {...judgement} />
-        {sentence(judgement.reason)}.
+        <span>{withCode(sentence(judgement.reason))}.</span>
       </div>
       <Loaded query={query}>
         {(passages) => (
@@ -58,7 +58,7 @@ function ProofDialog({ whose, statement, judgement, proof }: ProofProps): ReactN
 export function Evidence({ whose, statement }: { whose: Whose; statement: CheckedStatement }): ReactNode {
   return (
     <span className="evidence">
-      <span>{sentence(statement.reason)}.</span>
+      <span>{withCode(sentence(statement.reason))}.</span>
       {statement.evidence.map((judgement) => {
         const { citation, proof, reason } = judgement
         if (!proof) {

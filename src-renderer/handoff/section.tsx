@@ -2,6 +2,7 @@ import {
   ArrowRight,
   Check,
   CircleDashed,
+  CircleDotDashed,
   CircleHelp,
   Copy,
   Dot,
@@ -29,6 +30,7 @@ import {
   Row,
   Rows,
   Section,
+  withCode,
 } from '../kit/index.ts'
 import { Editor } from './editor.tsx'
 import { copyBlock, ExportDialog } from './export.tsx'
@@ -36,7 +38,13 @@ import { Evidence, sentence, VerdictBadge } from './proof.tsx'
 import { statusLabels } from './statements.tsx'
 import type { Whose } from './whose.ts'
 
-const statusIcons = { done: Check, in_progress: CircleDashed, blocked: OctagonX, unknown: CircleHelp }
+const statusIcons = {
+  done: Check,
+  in_progress: CircleDotDashed,
+  not_started: CircleDashed,
+  blocked: OctagonX,
+  unknown: CircleHelp,
+}
 
 function StatementRow({ whose, statement }: { whose: Whose; statement: CheckedStatement }): ReactNode {
   const { at, text, status, guess, evidence, verdict } = statement
@@ -47,10 +55,10 @@ function StatementRow({ whose, statement }: { whose: Whose; statement: CheckedSt
     <Row
       icon={fact ? Lightbulb : status ? statusIcons[status] : Dot}
       tone={status === 'blocked' ? 'bad' : 'neutral'}
-      title={<Prose>{text}</Prose>}
+      title={withCode(text)}
       detail={judged && <Evidence whose={whose} statement={statement} />}
     >
-      {fact ? 'Key fact' : status && statusLabels[status]}
+      {fact ? 'Key fact' : status && status !== 'done' && statusLabels[status]}
       {guess && <Badge tone="warn">Guess</Badge>}
       {judged && <VerdictBadge {...statement} />}
     </Row>
@@ -68,13 +76,13 @@ interface ActionProps {
 function ActionRow({ whose, label, icon, action: { text, approach, check }, checked }: ActionProps): ReactNode {
   const detail = (approach || check || checked) && (
     <>
-      {approach && <div>Safe approach: {approach}</div>}
-      {check && <div>Proof of success: {check}</div>}
+      {approach && <div>Safe approach: {withCode(approach)}</div>}
+      {check && <div>Proof of success: {withCode(check)}</div>}
       {checked && <Evidence whose={whose} statement={checked} />}
     </>
   )
   return (
-    <Row icon={icon} tone="accent" title={<Prose>{text}</Prose>} detail={detail}>
+    <Row icon={icon} tone="accent" title={withCode(text)} detail={detail}>
       {label}
       {checked && <VerdictBadge {...checked} />}
     </Row>

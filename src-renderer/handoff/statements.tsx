@@ -6,7 +6,13 @@ import { Button, Checkbox, IconButton, Section, Select, TextArea } from '../kit/
 import { Evidence, VerdictBadge } from './proof.tsx'
 import type { Whose } from './whose.ts'
 
-export const statusLabels = { done: 'Done', in_progress: 'In progress', blocked: 'Blocked', unknown: 'Unknown' }
+export const statusLabels = {
+  done: 'Done',
+  in_progress: 'In progress',
+  not_started: 'Not started',
+  blocked: 'Blocked',
+  unknown: 'Unknown',
+}
 
 const statusOptions = [...Object.entries(statusLabels), ['', 'No status']].map(([value = '', label = '']) => ({
   value,
