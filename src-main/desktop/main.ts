@@ -1,10 +1,9 @@
-import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { app, dialog, Menu } from 'electron'
 import { refreshShim } from '../setup/shim.ts'
 import { messageOf } from '../system/errors.ts'
 import { makePrivateFolder } from '../system/files.ts'
-import { dataFolder, homeFolder, type Machine, thisMachine } from '../system/machine.ts'
+import { dataFolder, type Machine, thisMachine } from '../system/machine.ts'
 import { recordProblem } from '../system/problems.ts'
 import { desktopActions } from './actions.ts'
 import { Attention } from './attention.ts'
@@ -70,7 +69,6 @@ function start(): void {
   })
   // With no window Baton goes on watching, from the tray.
   app.on('window-all-closed', () => launch.demo && app.quit())
-  if (launch.demo) app.on('quit', () => rmSync(homeFolder(machine), { recursive: true, force: true, maxRetries: 5 }))
 }
 
 try {

@@ -47,7 +47,7 @@ export class MainWindow {
       title: 'Baton',
       autoHideMenuBar: true,
       backgroundColor: nativeTheme.shouldUseDarkColors ? '#101113' : '#f4f4f6',
-      ...(process.platform === 'darwin' && { titleBarStyle: 'hiddenInset' }),
+
       ...(process.platform === 'linux' && { icon: iconFile }),
       webPreferences: {
         preload: join(packageRoot, 'out', 'preload', 'preload.cjs'),
@@ -63,6 +63,8 @@ export class MainWindow {
       this.#window = undefined
       this.#held = []
     })
+    // With no page there is only a blank frame. Closed, it opens afresh from the tray.
+    window.webContents.on('render-process-gone', () => window.close())
     void window.loadURL(`${pageOrigin}/index.html`)
     return window
   }

@@ -125,7 +125,12 @@ const charactersBefore = 16
 /** The row is narrow, so the excerpt starts just before the phrase. */
 function fromPhrase(excerpt: string, phrase: string): string {
   const start = excerpt.toLowerCase().indexOf(phrase.toLowerCase()) - charactersBefore
-  return start > 0 ? `…${excerpt.slice(start).toWellFormed()}` : excerpt
+  return start > 0
+    ? `…${excerpt
+        .slice(start)
+        .replace(/^\S{1,12} /, '')
+        .toWellFormed()}`
+    : excerpt
 }
 
 function Results({ phrase, sessions }: { phrase: string; sessions: Session[] }): ReactNode {

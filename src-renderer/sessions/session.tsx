@@ -1,4 +1,4 @@
-import { Copy, EyeOff, FolderOpen, ListFilter, Play } from 'lucide-react'
+import { Copy, EyeOff, FolderOpen, ListFilter, Play, ScrollText } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Session } from '../../src-main/catalog/session.ts'
 import { features } from '../core/feature.ts'
@@ -87,7 +87,7 @@ export function SessionPane({ session, onFilter }: { session: Session; onFilter(
   useOffer(title ?? 'Session', [
     main,
     ...actions,
-    { label: `Show the ${other}`, shortcut: 'T', run: () => show(other) },
+    { label: `Show the ${other}`, icon: ScrollText, shortcut: 'T', run: () => show(other) },
   ])
 
   return (

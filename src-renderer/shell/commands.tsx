@@ -10,7 +10,8 @@ export const screens = (): Screen[] => byOrder(features.flatMap((feature) => fea
 export const shortcutOf = (screen: Screen): string =>
   screen.id === 'settings' ? 'Mod+,' : `Mod+${screens().indexOf(screen) + 1}`
 
-export const openPalette = (): void => openDialog((close) => <Palette commands={commands()} close={close} />)
+export const openPalette = (): void =>
+  openDialog((close) => <Palette commands={commands().filter(({ run }) => run !== openPalette)} close={close} />)
 
 const focus = (selector: string): void => document.querySelector<HTMLElement>(selector)?.focus()
 

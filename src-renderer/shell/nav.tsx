@@ -6,7 +6,7 @@ import { openPalette, screens, shortcutOf } from './commands.tsx'
 
 export function Nav({ current }: { current: Screen | undefined }): ReactNode {
   return (
-    <nav className={`nav ${about.platform}`} aria-label="Screens">
+    <nav className="nav" aria-label="Screens">
       <div className="brand">
         <img src="/icon.svg" alt="" />
         <span className="nav-label">Baton</span>

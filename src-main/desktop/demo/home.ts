@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process'
 import { mkdtempSync, realpathSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -11,9 +12,21 @@ export function machineAt(machine: Machine, home: string): Machine {
   return { ...machine, env: { ...env, HOME: home, USERPROFILE: home, GIT_CONFIG_NOSYSTEM: '1' } }
 }
 
-/** A throwaway home. The caller removes it. */
+/** Waits for its input to close, which it does however the app ends. */
+const sweeper = `process.stdin.resume().on('close', () => setTimeout(() =>
+  require('fs').rmSync(process.argv[1], { recursive: true, force: true, maxRetries: 10 }), 1000))`
+
+/** A throwaway home. Chromium writes there after the app's last event, so another process removes it. */
 export function demoMachine(machine: Machine): Machine {
-  return machineAt(machine, mkdtempSync(join(realpathSync(tmpdir()), 'baton-demo-')))
+  const home = mkdtempSync(join(realpathSync(tmpdir()), 'baton-demo-'))
+  const demo = machineAt(machine, home)
+  spawn(process.execPath, ['-e', sweeper, home], {
+    env: { ...demo.env, ELECTRON_RUN_AS_NODE: '1' },
+    stdio: ['pipe', 'ignore', 'ignore'],
+    detached: true,
+    windowsHide: true,
+  }).unref()
+  return demo
 }
 
 export const demoCapsule = (machine: Machine): string => join(homeFolder(machine), 'Downloads', 'order-emails.baton')
