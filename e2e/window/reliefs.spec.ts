@@ -1,0 +1,88 @@
+import { expect, test } from '../support/stage.ts'
+
+const button = (page, name) => page.getByRole('button', { name, exact: true })
+const holders = async (stage) => (await stage.run('status', {})).claims.map(({ holder }) => holder)
+
+test('an approval covers only what was shown, and can be undone', async ({ stage, shop, launch }) => {
+  const script = stage.session(shop, 'Coupons', 'Add coupons').reply('On it.').mark('idle')
+  const coder = await stage.seat(script, 'coder', ['src/**'])
+  const { page } = await launch()
+  await button(page, 'Hand over').dblclick({ delay: 200 })
+  await expect(page.getByRole('region', { name: 'What moves' })).toContainText('src/**')
+
+  await stage.run('claim', { target: 'task:LATE', as: coder })
+  await expect(page.getByRole('region', { name: 'What moves' })).toContainText('task:LATE')
+  await button(page, 'Approve').click()
+  await expect(page.getByRole('alert')).toContainText('It now also claims task:LATE')
+  expect(await holders(stage)).toEqual([coder, coder])
+
+  await page.getByRole('combobox', { name: 'Agent' }).selectOption('Gemini CLI')
+  await expect(page.getByText('Claims will not block Gemini CLI')).toBeVisible()
+  await page.getByRole('combobox', { name: 'Agent' }).selectOption('Codex')
+  await page.getByLabel('Model').fill('small-model')
+  await page.getByLabel('Model').press('Enter')
+  await expect(page.getByText('Codex · small-model')).toBeVisible()
+  await button(page, 'Approve').click()
+  await expect(page.getByRole('region', { name: 'Launch line' })).toContainText(/codex .*small-model/)
+  expect(await holders(stage)).not.toContain(coder)
+
+  await button(page, 'Let go').click()
+  await expect(page.getByText(`${coder} is fenced`)).toBeHidden()
+  await button(page, 'Undo').click()
+  await expect(page.getByText('You undid this relief')).toBeVisible()
+  expect(await holders(stage)).toEqual([coder, coder])
+})
+
+test('a working predecessor can be relieved when idle, by an instance that runs', async ({ stage, shop, launch }) => {
+  const script = stage.session(shop, 'Coupons', 'Add coupons').mark('busy')
+  const coder = await stage.seat(script, 'coder', ['src/**'])
+  const tester = await stage.seat(stage.session(shop, 'Tests', 'Test it').reply('Done.').mark('idle'), 'tester', [])
+  await stage.run('relief request', { instance: coder })
+  const { page, go } = await launch()
+  await go('Reliefs')
+  await expect(page.getByText(`${coder} is still working`)).toBeVisible()
+  await page.getByRole('radio', { name: 'Same terminal' }).check()
+  await expect(page.getByText('after /clear')).toBeVisible()
+  await page.getByRole('radio', { name: 'Another instance' }).check()
+  await button(page, 'Approve when idle').click()
+  await expect(page.getByText('Approved for when')).toBeVisible()
+  expect(await holders(stage)).toEqual([coder])
+
+  script.reply('Finished.').mark('idle')
+  await expect(page.getByText(`Approved: ${tester} holds the work`)).toBeVisible()
+  await stage.run('ack', { ids: ['packet'], as: tester })
+  await expect(page.getByText('It acknowledged the packet')).toBeVisible()
+})
+
+test('requests are grouped and can be snoozed, and a successor that never starts is said', async ({
+  stage,
+  shop,
+  launch,
+}) => {
+  stage.at(5)
+  const early = await stage.seat(stage.session(shop, 'Stalled work', 'Do it').reply('Done.'), 'early', [])
+  const { id } = await stage.run('relief request', { instance: early })
+  await stage.run('relief approve', { id, yes: true, launch: false })
+  stage.at(0)
+  const window = await launch()
+  const { page } = window
+  await window.go('Reliefs')
+  await expect(page.getByText('has not started')).toBeVisible()
+  await window.expectAccessible()
+  await button(page, 'Launch again').click()
+  await expect(page.getByText('has not started')).toBeHidden()
+
+  const resetsAt = Date.now() + 3_600_000
+  for (const title of ['First', 'Second']) stage.session(shop, title, 'Go').usageLimit({ resetsAt })
+  const waiting = page.getByRole('navigation').getByRole('button', { name: 'Reliefs' })
+  await expect(waiting).toHaveText('Reliefs2')
+  await expect(page.getByRole('listbox').getByText('Claude Code usage limit')).toHaveCount(1)
+  await page.getByRole('option', { name: 'First' }).click()
+  await page.keyboard.press('s')
+  await expect(waiting).toHaveText('Reliefs1')
+  await expect(page.getByText('Snoozed for an hour')).toBeVisible()
+  await page.keyboard.press('ControlOrMeta+z')
+  await expect(waiting).toHaveText('Reliefs2')
+  await button(page, 'Reject').click()
+  await expect(page.getByText('You rejected this request')).toBeVisible()
+})

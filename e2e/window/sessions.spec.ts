@@ -1,0 +1,134 @@
+import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
+import { createServer } from 'node:http'
+import { join } from 'node:path'
+import { claudeSession } from '../../src-main/testing/claude-session.ts'
+import { expect, test } from '../support/stage.ts'
+
+test('a first launch offers the demo, shows a session as it appears, and offers set-up', async ({
+  home,
+  shop,
+  launch,
+}) => {
+  const window = await launch()
+  const { page } = window
+  await expect(page.getByRole('button', { name: 'Try the demo' })).toBeVisible()
+  await window.expectAccessible()
+
+  claudeSession(home, { cwd: shop }).prompt('Add coupons').reply('On it.')
+  await expect(page.getByRole('region', { name: 'Your instructions' })).toContainText('Add coupons')
+  await page.getByRole('button', { name: 'See what changes' }).click()
+  await expect(page.getByRole('region', { name: 'Claude Code' })).toContainText('~/.claude/settings.json')
+  await page.getByRole('button', { name: 'Set up Claude Code' }).click()
+  await expect(page.getByRole('button', { name: 'Remove from Claude Code' })).toBeVisible()
+  expect(readFileSync(join(home.folder, '.claude', 'settings.json'), 'utf8')).toContain('PreToolUse')
+  await page.getByRole('button', { name: 'Undo' }).click()
+  await expect(page.getByRole('region', { name: 'Claude Code' })).toContainText('Not set up')
+})
+
+test('a long transcript is searched, linked into and followed, by keyboard', async ({ stage, shop, home, launch }) => {
+  stage.at(60)
+  stage.finish(stage.session(home.repository('plugin'), 'Noise', 'Summarise'), 'Done.')
+  stage.at(0)
+  const script = stage.session(shop, 'Long work', 'Step 0').mark('idle')
+  for (let step = 1; step <= 600; step++) {
+    script
+      .command('npm test', { output: step === 77 ? 'the lost draft' : 'ok' })
+      .reply(`Did it.${'\nAnd more.'.repeat(step % 5)}`)
+    script.prompt(step === 300 ? 'Mind the 税 rounding (really)' : `Step ${step}`)
+  }
+  const { page } = await launch()
+  const entries = page.getByRole('region', { name: 'Entries' })
+  const current = entries.locator('[aria-current=true]')
+
+  await page.getByRole('button', { name: 'Show in the transcript' }).nth(1).click()
+  await expect(current).toContainText('Step 1')
+  await page.keyboard.press('ControlOrMeta+f')
+  await expect(page.getByLabel('Search all sessions')).toBeFocused()
+  await page.keyboard.insertText('税 rounding (')
+  await expect(page.getByRole('listbox', { name: 'Search results' })).toBeVisible()
+  await page.keyboard.press('ArrowDown')
+  await page.keyboard.press('ArrowDown')
+  await expect(current.locator('mark')).toHaveText('税 rounding (')
+  await expect(current).toBeInViewport()
+  expect(await entries.locator('[data-index]').count()).toBeLessThan(100)
+
+  await page.getByLabel('Find, also in tool output').fill('lost draft')
+  await expect(current.locator('mark', { hasText: 'lost draft' })).toBeInViewport()
+  await page.getByRole('button', { name: 'Go to the end' }).click()
+  script.reply('A fresh turn.')
+  await expect(entries.getByText('A fresh turn.')).toBeInViewport()
+
+  await page.getByLabel('Search all sessions').clear()
+  await page.getByLabel('Search all sessions').blur()
+  await page.keyboard.press('j')
+  await expect(page.getByRole('option', { selected: true })).toContainText('Noise')
+  await page.keyboard.press('r')
+  await expect(page.getByRole('dialog')).toContainText('claude --resume')
+  await page.keyboard.press('Escape')
+  await page.keyboard.press('ControlOrMeta+k')
+  await page.getByRole('combobox').fill('hide plugin')
+  await expect(page.getByRole('option', { selected: true })).toHaveText('Hide plugin')
+  await page.keyboard.press('Enter')
+  await expect(page.getByRole('listbox', { name: 'Sessions' }).getByRole('option')).toHaveCount(1)
+})
+
+test('hostile text stays text, and the page can neither load nor leave', async ({ stage, shop, launch }) => {
+  const requests = []
+  const server = createServer((request, response) => response.end(String(requests.push(request.url))))
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening')
+  const url = `http://127.0.0.1:${server.address().port}/`
+  const hostile = `<img src="${url}" onerror="document.title='x'"> <script>document.title='x'</script> [a](javascript:alert(1)) ![b](${url}) =1+1 $(id) \x1b[31m`
+  const script = stage.session(shop, hostile, hostile).command(hostile, { output: hostile }).reply(hostile)
+  const coder = await stage.seat(script, 'coder', [])
+  await stage.run('note add', { text: hostile, as: coder })
+  await stage.run('relief request', { instance: coder })
+  const { page, app, go } = await launch()
+
+  async function expectText(region) {
+    await expect(page.getByRole('region', { name: region })).toContainText("<script>document.title='x'</script>")
+    await expect(page.locator('main :is(img, script, a, iframe)')).toHaveCount(0)
+  }
+  await expectText('Your instructions')
+  await page.getByRole('tab', { name: 'Transcript' }).click()
+  await expectText('Entries')
+  await go('Team')
+  await expectText('Notes')
+  await go('Reliefs')
+  await expectText("The packet's text")
+
+  const reach = await page.evaluate(async (url) => {
+    const inline = document.createElement('script')
+    inline.textContent = "document.title = 'x'"
+    document.head.append(inline)
+    const image = Object.assign(new Image(), { src: url })
+    const loads = (work) =>
+      work.then(
+        () => true,
+        () => false,
+      )
+    return {
+      fetch: await loads(fetch(url)),
+      image: await loads(image.decode()),
+      popup: window.open(url) !== null,
+      node: 'require' in window || 'process' in window,
+      unknownAction: await loads(window.baton.desktop('constructor', {})),
+      badInput: await loads(window.baton.desktop('copy', { text: 1 })),
+    }
+  }, url)
+  expect(Object.entries(reach).filter(([, reached]) => reached)).toEqual([])
+  const left = app.evaluate(
+    ({ webContents }) =>
+      new Promise((resolve) =>
+        webContents.getAllWebContents()[0].once('will-frame-navigate', (event) => resolve(!event.defaultPrevented)),
+      ),
+  )
+  await app.evaluate(
+    ({ webContents }, url) => webContents.getAllWebContents()[0].executeJavaScript(`location.href = '${url}'`),
+    url,
+  )
+  expect(await left).toBe(false)
+  expect(await page.evaluate(() => [document.title, location.origin])).toEqual(['Baton', 'baton://window'])
+  expect(requests).toEqual([])
+  server.close()
+})

@@ -1,0 +1,65 @@
+import { expect, test } from '../support/stage.ts'
+
+async function choose(page, menu, item) {
+  await page.getByRole('button', { name: menu }).click()
+  await page.getByRole('menuitem', { name: item }).click()
+}
+
+test('an operator runs the team from the window', async ({ stage, shop, launch }) => {
+  const first = await stage.seat(stage.session(shop, 'First', 'Add coupons').reply('On it.').mark('idle'), 'coder', [
+    'src/**',
+  ])
+  for (const title of ['Second', 'Third'])
+    stage.session(shop, title, 'Help').edit('docs/plan.md').reply('Yes.').mark('idle')
+  const status = () => stage.run('status', {})
+  const claims = async () => (await status()).claims.map(({ target, holder }) => `${target} ${holder}`)
+  const window = await launch()
+  const { page } = window
+  await expect(page.getByText('Running sessions changed plan.md')).toBeVisible()
+
+  async function startJoining(title) {
+    await window.go('Sessions')
+    await page.getByRole('option', { name: title }).click()
+    await choose(page, 'More actions', 'Join as a member')
+    await page.getByRole('textbox', { name: 'Member' }).fill('coder')
+  }
+  await startJoining('Second')
+  await expect(page.getByRole('radio', { name: 'As a sibling' })).toHaveAccessibleName(/Nothing moves/)
+  await expect(page.getByRole('radio', { name: `Replaces ${first}` })).toHaveAccessibleName(
+    /claims on src\/\*\*; the lead/,
+  )
+  await window.expectAccessible()
+  await page.getByRole('button', { name: 'Join', exact: true }).click()
+  await expect(page.getByText('Joined as')).toBeVisible()
+  const second = (await status()).instances[1].id
+
+  await choose(page, 'More actions', 'Rest')
+  await expect(page.getByRole('heading', { level: 2 })).toContainText('Resting')
+  await choose(page, 'More actions', 'Wake')
+  await choose(page, 'More actions', 'Give it the lead')
+  await expect(page.getByRole('heading', { level: 2 })).toContainText('Lead')
+
+  for (const [verb, text] of [
+    ['Claim', 'test/**'],
+    ['Send', 'Mind the audit'],
+    ['Add', 'Cents, not floats'],
+  ]) {
+    await page.getByRole('button', { name: verb, exact: true }).click()
+    await page.getByRole('dialog').getByRole('textbox').fill(text)
+    await page.keyboard.press('ControlOrMeta+Enter')
+    await expect(page.getByRole('dialog')).toBeHidden()
+    await expect(page.getByRole('region', { name: second })).toContainText(text)
+  }
+  await choose(page, 'Actions for test/**', 'Break the claim')
+  await expect(page.getByText('Broke the claim')).toBeVisible()
+  expect(await claims()).toEqual([`src/** ${first}`])
+  await page.keyboard.press('ControlOrMeta+z')
+  await choose(page, 'Actions for test/**', `Move to ${first}`)
+  await expect.poll(claims).toEqual([`src/** ${first}`, `test/** ${first}`])
+
+  await startJoining('Third')
+  await page.getByRole('radio', { name: `Replaces ${first}` }).check()
+  await page.getByRole('button', { name: `Replace ${first}` }).click()
+  await expect(page.getByRole('region', { name: 'Claims' })).toContainText(`From ${first}`)
+  await expect(page.getByRole('button', { name: `Relief of ${first}` })).toBeVisible()
+})
