@@ -3,7 +3,7 @@ import type { Ending } from '../agents/events.ts'
 import { redact } from '../system/secrets.ts'
 import { clip, oneLine } from '../system/text.ts'
 import type { Brief, Check, Command, Instruction, Ref, SubagentWork } from './brief.ts'
-import { checksIn } from './checks.ts'
+import { checksIn, writesIn } from './checks.ts'
 import type { Digest, Work } from './digest.ts'
 import { absolutePath, briefPath } from './paths.ts'
 
@@ -70,16 +70,20 @@ function subagentEdits(subagents: Digested[], cwd: string, lister: Lister): [fil
 function checksOf(main: Digest, subagents: Digested[], lister: Lister): Check[] {
   const runsIn = remembering(checksIn)
   const beside = subagentEdits(subagents, main.about.cwd ?? '', lister)
+  const writtenBy = remembering(writesIn)
   const editedLater = new Set<string>()
   const seen = new Set<string>()
   const checks: Check[] = []
   for (const work of main.work.toReversed()) {
     const { command, outcome, at, time = 0, by } = work
     if (isEdit(work)) for (const file of lister.files([work])) editedLater.add(file)
-    if (command === undefined || by || outcome === 'rejected') continue
+    if (command === undefined || outcome === 'rejected') continue
     const runs = runsIn(command)
-    const run = runs.findLast(({ name }) => !seen.has(name))
-    if (!run || !main.isLive(at)) continue
+    const run = !by && main.isLive(at) && runs.findLast(({ name }) => !seen.has(name))
+    const editedSince = run ? [...editedLater] : []
+    // A command that edits and then checks leaves its own check fresh, but no earlier one.
+    for (const file of writtenBy(command)) editedLater.add(lister.redacted(file))
+    if (!run) continue
     for (const { name } of runs) seen.add(name)
     const editedBeside = beside.filter(([, editedAt]) => editedAt >= time).map(([file]) => file)
     checks.push({
@@ -87,7 +91,7 @@ function checksOf(main: Digest, subagents: Digested[], lister: Lister): Check[] 
       command: lister.redacted(command),
       outcome: runs.every(({ decides }) => decides) ? outcome : 'unknown',
       ref: refOf(at),
-      editedSince: [...new Set([...editedLater, ...editedBeside])].sort(),
+      editedSince: [...new Set([...editedSince, ...editedBeside])].sort(),
     })
   }
   return checks.reverse()

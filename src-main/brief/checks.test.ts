@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { testBaton } from '../testing/baton.ts'
 import { claudeSession } from '../testing/claude-session.ts'
-import { checksIn } from './checks.ts'
+import { checksIn, writesIn } from './checks.ts'
 
 test.each([
   ['npm test', 'tests'],
@@ -25,6 +25,18 @@ test.each([
   expect(checksIn(command).map((run) => run.kind)).toEqual(kind ? [kind] : [])
 })
 
+test.each([
+  ["sed -i 's/a > b/c/' src/a.ts", ['src/a.ts']],
+  ['cat > src/a.ts <<EOF\nx > y\nEOF', ['src/a.ts']],
+  ["cat <<'EOF' >> 'b.md'\ntext\nEOF", ['b.md']],
+  ['echo x | tee -a c.txt', ['c.txt']],
+  ['npm test > run.log 2>&1', []],
+  ['sed -n 1,5p a.ts 2>/dev/null', []],
+  ['node -e "a => b"', []],
+])('%j plainly writes %j', (command, files) => {
+  expect(writesIn(command)).toEqual(files)
+})
+
 test('a brief gives the last run of each check, and what was edited after it', async () => {
   const { home, run } = testBaton()
   const session = claudeSession(home, { cwd: '/work/shop' }).prompt('Go.')
@@ -33,13 +45,15 @@ test('a brief gives the last run of each check, and what was edited after it', a
   session.subagent('Help').edit('c.ts')
   home.clock.offset += 1000
   session.command('npm run build | tail').command('tsc || true').command('pytest', { pending: true })
+  session.command('sed -i s/a/b/ d.ts && go vet')
   const { checks, text } = await run('brief', { session: session.id })
   expect(checks.map(({ command, outcome, editedSince }) => [command, outcome, editedSince])).toEqual([
-    ['npm test', 'passed', ['b.ts', 'c.ts']],
-    ['npm run lint', 'passed', ['c.ts']],
-    ['npm run build | tail', 'unknown', []],
-    ['tsc || true', 'unknown', []],
-    ['pytest', 'unknown', []],
+    ['npm test', 'passed', ['b.ts', 'c.ts', 'd.ts']],
+    ['npm run lint', 'passed', ['c.ts', 'd.ts']],
+    ['npm run build | tail', 'unknown', ['d.ts']],
+    ['tsc || true', 'unknown', ['d.ts']],
+    ['pytest', 'unknown', ['d.ts']],
+    ['sed -i s/a/b/ d.ts && go vet', 'passed', []],
   ])
-  expect(text).toContain('npm test passed, 2 files edited since')
+  expect(text).toContain('npm test passed, 3 files edited since')
 })

@@ -54,20 +54,39 @@ export interface CheckRun {
   decides: boolean
 }
 
+/** A command's steps, with the operators between them at odd places. What is quoted or in a here-document is no step. */
+function stepsOf(command: string): string[] {
+  return command
+    .replace(/<<-?\s*(['"]?)(\w+)\1([^\n]*)[\s\S]*?\n\s*\2\b/g, '$3')
+    .replace(/"(?:[^"\\]|\\.)*"|'[^']*'/g, (quoted) => quoted.replace(/[\s;|&>]/g, '_'))
+    .replace(/\s\d?>&\d|\\\n|[()]/g, '')
+    .replaceAll('&>', '>')
+    .replace(/[\s;]+$/, '')
+    .split(/(&&|\|\||[;|&\n])/)
+}
+
+const redirection = /\s\d?>>?\s*(\S+)/g
+const scratch = /^(?:[/~$-]|.*\.(?:log|out|tmp)$)/
+
+/** Project files that a command plainly writes, as it names them. What a script or formatter writes cannot be told. */
+export function writesIn(command: string): string[] {
+  if (!/>|\b(?:sed|perl|tee)\b/.test(command)) return []
+  const files = stepsOf(command).flatMap((step) => {
+    const inPlace = /^\s*(?:(?:sed|perl)\s(?:.*\s)?-[a-zA-Z]*i|tee\s)/.test(step)
+    const last = step.replace(redirection, '').trim().split(/\s+/).at(-1) ?? ''
+    return [...(inPlace ? [last] : []), ...[...step.matchAll(redirection)].map(([, file = '']) => file)]
+  })
+  return files.map((file) => file.replace(/^['"]|['"]$/g, '')).filter((file) => file !== '' && !scratch.test(file))
+}
+
 /** The checks that a shell command runs. */
 export function checksIn(command: string): CheckRun[] {
   if (onlyLooks.test(command)) return []
-  // What is quoted or in a here-document is not run.
-  const bare = command
-    .replace(/<<-?\s*(['"]?)(\w+)\1[\s\S]*?\n\s*\2\b/g, '')
-    .replace(/"(?:[^"\\]|\\.)*"|'[^']*'/g, (quoted) => quoted.replace(/[\s;|&]/g, '_'))
-    .replace(/\s(?:\d|&)?>>?\s*&?[^\s;|&]+|\\\n|[()]/g, '')
-    .replace(/[\s;]+$/, '')
-  const parts = bare.split(/(&&|\|\||[;|&\n])/)
-  const harmless = /pipefail/.test(bare) ? ['&&', '|'] : ['&&']
+  const parts = stepsOf(command)
+  const harmless = command.includes('pipefail') ? ['&&', '|'] : ['&&']
   const lastMask = parts.findLastIndex((part, index) => index % 2 === 1 && !harmless.includes(part))
   return parts.flatMap((part, index) => {
-    const name = part.trim()
+    const name = part.replace(redirection, '').trim()
     const kind = index % 2 === 0 ? kindOf(name) : undefined
     return kind ? { kind, name, decides: index > lastMask && parts[index - 1] !== '||' } : []
   })
