@@ -1,6 +1,7 @@
 import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { appFolders } from '../src-main/sidebar/app-store.ts'
+import { storeFile } from '../src-main/store/store.ts'
 import { packageRoot, programFile } from '../src-main/system/programs.ts'
 import { claudeSession } from '../src-main/testing/claude-session.ts'
 import { expect, test } from './support/window.ts'
@@ -9,7 +10,7 @@ test('watch alone keeps a killed session, which resumes after its files are lost
   const cwd = home.repository()
   const file = join(cwd, 'cart.js')
   const watch = home.start([process.execPath, programFile('cli'), 'watch'])
-  await expect.poll(() => watch.output.stdout + watch.output.stderr).toContain('atching')
+  await expect.poll(() => existsSync(storeFile(home.machine))).toBe(true)
   agents.model.on('add a cart', { write: { file, content: 'cart\n' } }, { until: new Promise(() => {}) })
   const { terminal } = await agents.launch({
     argv: ['claude', '--permission-mode', 'acceptEdits', 'Please add a cart'],

@@ -11,6 +11,7 @@ import { type Undone, undoWork } from '../checkpoints/work/undo.ts'
 import { Refusal } from '../system/errors.ts'
 import { oneLine } from '../system/text.ts'
 import { shortId } from '../team/ids.ts'
+import { findImport } from './imports.ts'
 import { type InstallOptions, type InstallPreview, install, previewInstall, undoInstall } from './install.ts'
 import type { Watch } from './streams.ts'
 
@@ -148,8 +149,8 @@ export async function undoRestore(baton: Baton, name?: string): Promise<Undone &
   )
   if (!row)
     throw new Refusal('nothing-to-undo', 'There is no such restore to undo. Each can be undone once, for 14 days.')
-  const installed = row.install ? await undoInstall(baton, row.install) : undefined
-  store.run('UPDATE restores SET install = NULL WHERE id = ?', row.id)
+  const stands = row.install && findImport(store, row.install).state !== 'undone'
+  const installed = row.install && stands ? await undoInstall(baton, row.install) : undefined
   const work = await undoWork(baton, row.id)
   store.run('DELETE FROM restores WHERE id = ?', row.id)
   return {

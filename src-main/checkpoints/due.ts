@@ -13,6 +13,8 @@ export type CheckpointEvent = 'stop' | 'compact' | 'end' | 'relief' | 'turn' | '
 /** How much of a long turn can be lost with its machine. */
 export const periodMs = 2 * 60_000
 
+const retryMs = 30_000
+
 const reasonOf: Record<SessionStatus, Reason> = {
   live: 'periodic',
   idle: 'idle',
@@ -25,33 +27,40 @@ const reasonOf: Record<SessionStatus, Reason> = {
 const stateOf = ({ status, updatedAt, bytes }: Session): string =>
   `${status === 'killed' ? 'ended' : status} ${updatedAt} ${bytes}`
 
+const failedIn = (session: Session): string => `failed ${stateOf(session)}`
+
 function reasonDue(store: Store, session: Session, event: CheckpointEvent): Reason | undefined {
   if (event !== 'watch' && event !== 'turn') return event
   const look = store.get<{ at: number; state: string }>(
     'SELECT at, state FROM checkpoint_looks WHERE native_id = ?',
     session.id,
   )
+  const since = Math.abs(store.machine.now() - (look?.at ?? 0))
+  if (look?.state === failedIn(session) && since < retryMs) return undefined
   if (event === 'turn' || session.status === 'live') {
-    // A command can change files for a long time without a word in the transcript. A clock can be set back.
-    if (look) return Math.abs(store.machine.now() - look.at) >= periodMs ? 'periodic' : undefined
+    // A command can change files for a long time without a word in the transcript.
+    if (look) return since >= periodMs ? 'periodic' : undefined
     if (event === 'turn') return 'periodic'
   }
   const changed = look ? look.state !== stateOf(session) : Date.parse(session.updatedAt) >= firstLaunchAt(store)
   return changed ? reasonOf[session.status] : undefined
 }
 
-function noteLook(store: Store, session: Session): void {
-  store.run(
-    'INSERT OR REPLACE INTO checkpoint_looks VALUES (?, ?, ?)',
-    session.id,
-    store.machine.now(),
-    stateOf(session),
-  )
+async function takeAndNote(baton: Baton, session: Session, reason: Reason): Promise<Taken> {
+  const { store, machine } = baton
+  let state = failedIn(session)
+  try {
+    const taken = await (await import('./take.ts')).takeCheckpoint(baton, session, { reason })
+    state = stateOf(session)
+    return taken
+  } finally {
+    store.run('INSERT OR REPLACE INTO checkpoint_looks VALUES (?, ?, ?)', session.id, machine.now(), state)
+  }
 }
 
 /**
  * Takes a checkpoint of a session, given by its row or any of its ids, if the event or the session's state calls for
- * one. Cheap when none does. Never throws: a failure is recorded as a problem, and the next call tries again.
+ * one. Cheap when none does. Never throws: a failure is recorded as a problem, and a later call tries again.
  */
 export async function checkpointIfDue(
   baton: Baton,
@@ -65,8 +74,7 @@ export async function checkpointIfDue(
     source = `checkpoint of ${session.id}`
     const reason = session.consulted ? undefined : reasonDue(store, session, event)
     if (!reason) return undefined
-    const taken = await (await import('./take.ts')).takeCheckpoint(baton, session, { reason })
-    noteLook(store, session)
+    const taken = await takeAndNote(baton, session, reason)
     if (!taken.unchanged) await (await import('./retention.ts')).tidyIfDue(store)
     clearProblem(machine, source)
     return taken

@@ -7,6 +7,7 @@ import { listProblems } from '../system/problems.ts'
 import { programFile } from '../system/programs.ts'
 import { testBaton } from '../testing/baton.ts'
 import { claudeSession, markProcess } from '../testing/claude-session.ts'
+import { installSamples } from '../testing/samples.ts'
 import { Chunks, chunksFolder } from './chunks.ts'
 import { lastBriefOf } from './documents.ts'
 import { checkpointIfDue, periodMs } from './due.ts'
@@ -94,6 +95,19 @@ test('a long transcript costs what was appended, and any rewrite is still notice
   truncateSync(session.file, statSync(session.file).size - 500_000)
   expect(await matches(await take())).toBe(true)
 })
+
+test.each(['codex', 'gemini-cli', 'opencode'])(
+  'keeps each recorded session of %s, and it reads back',
+  async (agent) => {
+    const { home, baton, run } = testBaton()
+    installSamples(home, agent)
+    const sessions = await run('sessions', { all: true })
+    for (const { id } of sessions) await run('checkpoint', { session: id })
+    expect(sessions.length).toBeGreaterThan(0)
+    expect(listCheckpoints(baton.store)).toHaveLength(sessions.length)
+    expect(await verifyCheckpoints(baton)).toEqual([])
+  },
+)
 
 test('two takers at once leave one checkpoint', async () => {
   const { take } = atWork()

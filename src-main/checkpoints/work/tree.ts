@@ -13,8 +13,8 @@ import { chmod, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { Refusal } from '../../system/errors.ts'
-import { temporaryName, unlessMissing } from '../../system/files.ts'
-import { type Bytes, hashOf } from '../content.ts'
+import { unlessMissing } from '../../system/files.ts'
+import { type Bytes, hashOf, sha256 } from '../content.ts'
 import type { Mode } from '../manifest.ts'
 import { staysInside } from '../paths.ts'
 import { streamOf } from '../snapshot.ts'
@@ -81,6 +81,9 @@ export function removeIn(root: string, path: string, keep = root): void {
   }
 }
 
+/** Where `path` lies while it is written. The name is fixed, so that what a killed process left can be found. */
+export const unfinished = (path: string): string => path.replace(/[^/]+$/, `.baton-${sha256(path).slice(0, 16)}.tmp`)
+
 /** Replaces whatever file or link is at `path` in one step, and never writes through a link. */
 export async function writeIn(
   root: string,
@@ -94,8 +97,9 @@ export async function writeIn(
     throw new Refusal('unsafe-path', `${path} cannot be written: a link, file or folder is in its way.`)
   }
   const file = join(root, path)
-  const temporary = temporaryName(file)
+  const temporary = join(root, unfinished(path))
   mkdirSync(dirname(file), { recursive: true })
+  rmSync(temporary, { force: true })
   try {
     if (mode === 'link') symlinkSync(await buffer(streamOf(bytes)), temporary)
     else {

@@ -10,7 +10,7 @@ import { Git } from './git.ts'
 import type { WorkPlan } from './plan.ts'
 import { setReceivedWork } from './received.ts'
 import { statusOf } from './status.ts'
-import { fileIn, hashIn, obstacleAbove, pathsBelow, removeIn, statIn, writeIn } from './tree.ts'
+import { hashIn, obstacleAbove, pathsBelow, removeIn, statIn, unfinished, writeIn } from './tree.ts'
 
 export interface Backup {
   path: string
@@ -100,10 +100,11 @@ const isFree = (root: string, path: string): boolean =>
 
 /** Gives the backups that could not go back. */
 async function putFilesBack(chunks: Chunks, { root, cwd, files }: UndoRecord): Promise<Backup[]> {
+  for (const { path } of files) removeIn(root, unfinished(path), realPath(cwd))
   const kept = new Set<Backup>()
   for (const file of files) if (await changedSince(root, chunks, file)) kept.add(file)
   const going = files.filter((file) => !kept.has(file))
-  for (const { path, before } of going) if (!before && fileIn(root, path)) removeIn(root, path, realPath(cwd))
+  for (const { path, before } of going) if (!before) removeIn(root, path, realPath(cwd))
   for (const file of going) {
     const { path, before } = file
     if (before && !isFree(root, path)) kept.add(file)
