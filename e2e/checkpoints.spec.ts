@@ -16,7 +16,8 @@ test('watch alone keeps a killed session, which resumes after its files are lost
     argv: ['claude', '--permission-mode', 'acceptEdits', 'Please add a cart'],
     cwd,
   })
-  await expect.poll(async () => (await home.json(['search', 'cart.js'])).length && existsSync(file)).toBe(true)
+  await expect.poll(() => existsSync(file)).toBe(true)
+  await expect.poll(() => home.json(['search', 'add a cart'])).not.toEqual([])
   await terminal.kill('SIGKILL')
   await expect.poll(async () => (await home.json(['checkpoints']))[0]?.reason).toBe('killed')
   watch.child.kill()
@@ -71,7 +72,7 @@ test('a checkpoint is taken, pinned, restored, undone and forgotten in the windo
   await press('Undo restore')
   await expect.poll(() => readFileSync(file, 'utf8')).toBe('broken\n')
 
-  await press('More')
+  await press('More actions')
   await page.getByRole('menuitem', { name: 'Forget session…' }).click()
   await press('Forget')
   await expect(page.getByText('No checkpoints yet')).toBeVisible()

@@ -45,9 +45,10 @@ function installOptions({ origin }: Checkpoint, cwd: string | undefined): Instal
   return origin === null ? { cwd, own: true, work: false } : { cwd, from: origin }
 }
 
-function conversationOf({ relation, refusal, summary }: InstallPreview, own: boolean, installs: boolean): string {
+function conversationOf({ as, relation, refusal, summary }: InstallPreview, own: boolean, installs: boolean): string {
   if (!own || relation === 'diverged') return summary
   if (!installs) return refusal?.code === 'running' ? refusal.message : 'The conversation stays as it is.'
+  if (as !== 'session') return summary
   if (relation === 'new') return 'The transcript is gone from its agent, and comes back.'
   return relation === 'ahead'
     ? 'The transcript has lost its end, which comes back.'

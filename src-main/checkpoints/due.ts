@@ -1,3 +1,4 @@
+import { agents } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session, SessionStatus } from '../catalog/session.ts'
 import type { Store } from '../store/store.ts'
@@ -29,7 +30,12 @@ const stateOf = ({ status, updatedAt, bytes }: Session): string =>
 
 const failedIn = (session: Session): string => `failed ${stateOf(session)}`
 
+const hasGone = ({ status, agent }: Session): boolean =>
+  status === 'killed' || (status === 'ended' && agents[agent].listsAllPresences)
+
 function reasonDue(store: Store, session: Session, event: CheckpointEvent): Reason | undefined {
+  // A hook's report can arrive after its session has gone, and the ending is then the news.
+  if (['turn', 'stop', 'compact'].includes(event) && hasGone(session)) return reasonOf[session.status]
   if (event !== 'watch' && event !== 'turn') return event
   const look = store.get<{ at: number; state: string }>(
     'SELECT at, state FROM checkpoint_looks WHERE native_id = ?',

@@ -148,13 +148,13 @@ function checkWhole(manifest: Manifest, context: z.RefinementCtx): void {
   if (message) context.addIssue({ code: 'custom', message })
 }
 
-export const manifestSchema = fields.superRefine(checkWhole)
+const manifestSchema = fields.superRefine(checkWhole)
 
 const storedFileSchema = fileSchema
   .extend({ chunks: z.array(chunkSchema) })
   .refine(({ bytes, chunks }) => bytes === sizeOf(chunks), 'Its size is not the sum of its chunks')
 
-export const storedManifestSchema = fields
+const storedManifestSchema = fields
   .extend({ files: z.array(storedFileSchema).max(limits.files) })
   .superRefine(checkWhole)
 

@@ -143,6 +143,13 @@ describe('with nobody asking', () => {
     expect(await look()).toEqual(['periodic', 'periodic', 'idle', 'killed'])
   })
 
+  test("a hook's report that arrives after the kill counts as the kill", async () => {
+    const { home, baton, session, look } = atWork()
+    markProcess(home, session, 'killed')
+    await checkpointIfDue(baton, session.id, 'turn')
+    expect(await look()).toEqual(['killed'])
+  })
+
   test('takes none of a session that had stopped before the first launch', async () => {
     const { home, baton } = testBaton()
     claudeSession(home, { cwd: home.repository() }).prompt('Old work').reply('Done')
@@ -153,6 +160,7 @@ describe('with nobody asking', () => {
 
   test('a failure shows as a problem until a checkpoint succeeds', async () => {
     const { home, baton, session } = atWork()
+    markProcess(home, session, 'busy')
     home.write(chunksFolder(home.machine), 'a file in the way')
     expect(await checkpointIfDue(baton, session.id, 'stop')).toBeUndefined()
     expect(listProblems(home.machine)[0].message).toContain('A checkpoint failed')

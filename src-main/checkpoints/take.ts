@@ -30,7 +30,7 @@ export interface Taken extends Checkpoint {
 
 const attempts = 3
 
-export const isEnding = (reason: Reason): boolean => reason === 'end' || reason === 'killed'
+const isEnding = (reason: Reason): boolean => reason === 'end' || reason === 'killed'
 
 /** Undefined if there is none, or none to build on: then everything is read again. */
 function previousOf(store: Store, chunks: Chunks, session: string): StoredManifest | undefined {

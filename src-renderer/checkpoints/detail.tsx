@@ -1,4 +1,4 @@
-import { History, MessageSquare, Pin, PinOff, Trash2, Undo2, Upload } from 'lucide-react'
+import { Copy, History, MessageSquare, Pin, PinOff, Trash2, Undo2, Upload } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Contents } from '../../src-main/checkpoints/contents.ts'
 import { openExport } from '../capsule/export-dialog.tsx'
@@ -10,6 +10,7 @@ import {
   call,
   count,
   dateTime,
+  desktop,
   Facts,
   IconButton,
   Loaded,
@@ -38,6 +39,13 @@ const roles: Partial<Record<Contents['files'][number]['role'], string>> = {
   memory: 'memory file',
 }
 
+function seatText({ instance, claims, notes, messages }: NonNullable<Contents['seat']>): string {
+  const held = Object.entries({ claim: claims.length, note: notes, message: messages }).filter(
+    ([, number]) => number > 0,
+  )
+  return [instance, ...held.map(([noun, number]) => count(number, noun))].join(' · ')
+}
+
 function Holds({
   contents: { checkpoint, git, files, seat, lastInstruction, diff },
 }: {
@@ -62,11 +70,8 @@ function Holds({
             </>
           ),
           Holds: session.join(', '),
-          Seat:
-            seat &&
-            `${seat.instance}, with ${count(seat.claims.length, 'claim')}, ${count(seat.notes, 'note')} and ${count(seat.messages, 'message')}`,
-          Size: `${bytes(checkpoint.bytes)}, for which it added ${bytes(checkpoint.bytesWritten)} to the disk`,
-          Id: <span className="mono">{checkpoint.id}</span>,
+          Seat: seat && seatText(seat),
+          Size: <span title={`It added ${bytes(checkpoint.bytesWritten)} to the disk`}>{bytes(checkpoint.bytes)}</span>,
         }}
       />
       {lastInstruction && (
@@ -94,6 +99,7 @@ export function Detail({ checkpoint }: { checkpoint: Listed }): ReactNode {
   }
   const more: Action[] = [
     { label: 'Open session', icon: MessageSquare, run: () => openSession(session) },
+    { label: 'Copy its id', icon: Copy, run: () => desktop('copy', { text: id }) },
     { label: 'Forget session…', icon: Trash2, danger: true, run: () => forget(session, title) },
   ]
   useOffer(titleOf(checkpoint), [restore, send, pin, ...more])
@@ -102,12 +108,12 @@ export function Detail({ checkpoint }: { checkpoint: Listed }): ReactNode {
       title={titleOf(checkpoint)}
       actions={
         <>
+          <Menu label="More actions" actions={more} />
           <IconButton icon={pin.icon} label={pin.label} onClick={pin.run} />
           <Button onClick={send.run}>{send.label}</Button>
           <Button variant="primary" onClick={restore.run}>
             {restore.label}
           </Button>
-          <Menu label="More" actions={more} />
         </>
       }
     >
