@@ -72,7 +72,7 @@ for (const agent of ['claude-code', 'codex']) {
     await expect
       .poll(async () => (await other.home.json(['brief', arrived.session])).lastReply?.text)
       .toBe('Tax is in.')
-    await terminal.close()
+    await terminal.kill('SIGTERM')
     expect(read(there, 'tax.js')).toBe('twenty\n')
 
     const back = await other.home.json(['export', arrived.session, '-o', join(home.root, 'back.baton'), '--yes'])
