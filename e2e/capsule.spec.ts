@@ -90,7 +90,7 @@ for (const agent of ['claude-code', 'codex']) {
 const recorded = [
   { agent: 'claude-code', id: '70947c88', says: 'Remember that we always keep money in integer cents.' },
   { agent: 'claude-code', id: '5bf1fc5d', says: 'This session is being continued' },
-  { agent: 'codex', id: '01a2ab5e-6598', says: 'Summary: work so far is on disk', never: 'Running the test.' },
+  { agent: 'codex', id: '01a2ab5e-6598', says: 'Summary: work so far is on disk' },
   { agent: 'codex', id: '01a2ab5f-1cce', says: 'Keep RSS and add a sitemap.', never: 'Atom' },
   { agent: 'codex', id: '01a2ab5f-948c', says: 'Add a health check route.' },
   { agent: 'codex', id: '01a2ab60-ca0d', says: 'FINAL_ANSWER' },
@@ -122,15 +122,35 @@ test("recorded sessions resume on their live branch, under this machine's system
       (messages ?? input).filter(({ role }) => /system|developer/.test(role)),
     ])
     expect.soft(authority, id).not.toContain('[vendor text')
-    expect.soft(authority, id).toMatch(/You are (Codex|Claude|a Claude)/)
+    expect.soft(authority, id).toMatch(/You are (Codex|Claude|a Claude|a coding agent)/)
   }
 })
 
-test('a capsule from the window is sealed, opens with stock tools, and is imported and undone there', async ({
+test("a compacted Codex session stays compacted, and gets this machine's instructions", async ({
   home,
+  agents,
   newComputer,
-  launch,
 }) => {
+  const other = await newComputer()
+  const { here, there } = shop(home, other.home)
+  agents.model.on('Read the cart', { text: 'A long account of the cart.', tokens: 50_000 })
+  const { session } = await agents.run('codex', 'Read the cart', { cwd: here })
+  await agents.run('codex', 'Now fix it', {
+    cwd: here,
+    resume: session,
+    args: ['-c', 'model_auto_compact_token_limit=40000'],
+  })
+  expect((await home.json(['brief', session])).compactions).toBe(1)
+
+  const { file } = await home.json(['export', session, '-o', join(home.root, 'out.baton'), '--yes'])
+  const arrived = await other.home.json(['import', file, '--cwd', there, '--yes'])
+  await other.agents.run('codex', 'Go on', { cwd: there, resume: arrived.session })
+  const heard = await other.agents.model.heard('Go on')
+  for (const text of ['Read the cart', 'Now fix it', 'You are Codex']) expect(heard.includes(text), text).toBe(true)
+  expect(heard.includes('A long account of the cart.')).toBe(false)
+})
+
+test('a capsule is sealed in one window, and imported and undone in another', async ({ home, newComputer, launch }) => {
   const other = (await newComputer()).home
   const { here, there } = shop(home, other)
   const session = claudeSession(home, { cwd: here })

@@ -5,7 +5,8 @@ import type { Session } from '../catalog/session.ts'
 import type { Manifest } from '../checkpoints/manifest.ts'
 import { codeOf } from '../system/errors.ts'
 import { findSession } from '../team/sessions.ts'
-import { importsOf } from './imports.ts'
+import { stampOf } from './edits.ts'
+import { importsFolder, importsOf } from './imports.ts'
 import { meter, readFile, type Watch } from './streams.ts'
 
 /** How a copy that arrives stands to the one here. `ahead`: it holds every record of ours, and more. */
@@ -13,8 +14,9 @@ export type Relation = 'new' | 'same' | 'ahead' | 'behind' | 'diverged'
 
 export interface Kin {
   relation: Relation
-  /** The copy here that it was judged against. */
+  /** The copy here that it was judged against, and the state of its file then. */
   local?: Session
+  stamp?: string
 }
 
 /** Compares fingerprints as sets: agents repeat records, and write those of one reply in no fixed order. */
@@ -38,7 +40,7 @@ export async function localCopies(baton: Baton, manifest: Manifest): Promise<Ses
   const earlier = importsOf(baton.store, manifest.session).flatMap(({ session, nativeId }) => [session, nativeId])
   const copies = new Map<string, Session>()
   for (const name of new Set([manifest.session, manifest.nativeId, ...earlier])) {
-    const found = await findSession(baton, name, baton.machine.env.HOME ?? '/').catch((error) => {
+    const found = await findSession(baton, name, importsFolder(baton.machine)).catch((error) => {
       if (codeOf(error) === 'no-session') return undefined
       throw error
     })
@@ -71,7 +73,11 @@ export async function judge(
     const metered = meter(watch, 'Comparing with the copy here', 2 * local.bytes)
     const prints = (files: CarriedFile[]): AsyncIterable<string[]> =>
       installer.fingerprints(files.map((file) => ({ ...file, read: () => metered(file.read()) })))
-    judged.push({ local, relation: await relate(prints(await filesOf(local)), prints(arriving)) })
+    judged.push({
+      local,
+      stamp: stampOf(local.file),
+      relation: await relate(prints(await filesOf(local)), prints(arriving)),
+    })
   }
   return judged.sort((a, b) => closeness.indexOf(a.relation) - closeness.indexOf(b.relation))[0] ?? { relation: 'new' }
 }

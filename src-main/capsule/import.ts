@@ -47,6 +47,7 @@ export function describeInstalled({ machine }: Baton, installed: Installed): str
     ...(leftOut.length > 0 ? [`Not installed, and kept in that checkpoint: ${leftOut.join(', ')}`] : []),
     ...(work ? [work.text] : []),
     ...warnings,
+    ...(installed.sidebar ? [`Claude desktop app: ${installed.sidebar}`] : []),
     ...(relief ? [`A relief waits for you: baton relief show ${relief}`] : []),
     ...(launch ? [`To resume it: ${launchLine(machine.platform, launch)}`] : []),
     ...(id ? [`To undo: baton imports undo ${id}`] : []),

@@ -35,6 +35,8 @@ export interface Installed extends InstallPreview {
   /** What was found in the transcript, and the same in sentences. */
   findings: Finding[]
   notes: string[]
+  /** What became of it in the Claude desktop app's sidebar, where anything was tried. */
+  sidebar: string | null
 }
 
 export async function previewInstall(
@@ -197,10 +199,10 @@ export function install(
     const plan = await planInstall(baton, snapshot, options, watch)
     const { placement, refusal } = plan
     if (refusal || !placement) throw new Refusal(refusal?.code ?? 'no-folder', refusal?.message ?? 'Choose a folder.')
-    const stamps = placement.changes.map(({ file }) => stampOf(file))
+    const stamps = placement.changes.map(({ file }) => (file === plan.local?.file && plan.stamp) || stampOf(file))
     const preview = previewOf(baton, manifest, plan, options)
     const result = { ...preview, session: placement.id, launch: launchOf(baton, manifest, plan) }
-    if (plan.nothingToDo) return { ...result, id: null, relief: null, findings: [], notes: [] }
+    if (plan.nothingToDo) return { ...result, id: null, relief: null, findings: [], notes: [], sidebar: null }
     await watch.approve?.(preview)
     const { row, journal } = await locked(async () => {
       if (latestOf(baton, manifest.session) !== seen) {
@@ -210,10 +212,20 @@ export function install(
       await carryOut(run, stamps)
       return run
     })
-    if (plan.route === 'session' && !options.own)
-      await registerReceived(baton, { id: placement.id, agent: row.agent }, watch.ask)
+    const received = plan.route === 'session' && !options.own
+    const listed = received
+      ? await registerReceived(baton, { id: placement.id, agent: row.agent }, watch.ask)
+      : undefined
+    const sidebar = listed?.sessions.find(({ id }) => id === placement.id)?.message ?? null
     const findings = [...placement.findings]
-    return { ...result, id: row.id, relief: journal.relief ?? null, findings, notes: describeFindings(findings) }
+    return {
+      ...result,
+      id: row.id,
+      relief: journal.relief ?? null,
+      findings,
+      notes: describeFindings(findings),
+      sidebar,
+    }
   })
 }
 

@@ -4,6 +4,7 @@ import type { Baton } from '../catalog/baton.ts'
 import type { Manifest } from '../checkpoints/manifest.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
 import { changesAnything, planWork, type WorkPlan } from '../checkpoints/work/plan.ts'
+import { Refusal } from '../system/errors.ts'
 import { pathWithin, realPath } from '../system/files.ts'
 import { placeOf } from '../system/worktree.ts'
 import { identityOf, sameProject } from '../team/projects.ts'
@@ -107,6 +108,10 @@ export async function planInstall(
   const { manifest } = snapshot
   const { store } = baton
   const own = options.own ?? false
+  const other = [manifest.session, manifest.nativeId].find(
+    (id) => (knownSession(store, id)?.agent ?? manifest.agent) !== manifest.agent,
+  )
+  if (other) throw new Refusal('bad-manifest', `The id ${other} belongs to a session of another agent here.`)
   const documents = await documentsOf(snapshot)
   const installer = options.consult ? undefined : await agents[manifest.agent].installer?.()
   const route: Route = installer ? 'session' : options.consult ? 'consult' : 'packet'

@@ -4,7 +4,7 @@ import { pinCheckpoint, releaseChunks } from '../checkpoints/records.ts'
 import { takeCheckpoint } from '../checkpoints/take.ts'
 import { type Undone, undoWork } from '../checkpoints/work/undo.ts'
 import { withdrawSeat } from '../relief/arrival.ts'
-import { getRelief } from '../relief/reliefs.ts'
+
 import { unregisterReceived } from '../sidebar/received.ts'
 import { withLock } from '../store/lock.ts'
 import { Refusal } from '../system/errors.ts'
@@ -73,7 +73,7 @@ export async function settleInterrupted(baton: Baton, session: string): Promise<
   }
 }
 
-function refuseUndo(baton: Baton, row: Import, { relief }: Journal): void {
+function refuseUndo(baton: Baton, row: Import): void {
   if (row.state === 'undone') throw new Refusal('undone', `Import ${row.id} is undone already.`)
   const latest = importsOf(baton.store, row.arrivedAs).find(({ session }) => session === row.session)
   if (latest && latest.id !== row.id) {
@@ -81,12 +81,6 @@ function refuseUndo(baton: Baton, row: Import, { relief }: Journal): void {
   }
   if (isRunning(baton, { agent: row.agent, id: row.nativeId })) {
     throw new Refusal('running', `Session ${row.nativeId} is running here. Quit it, then undo.`)
-  }
-  if (relief && getRelief(baton.store, relief).state === 'approved') {
-    throw new Refusal(
-      'approved',
-      `The relief that came with it was approved. Undo that first: \`baton relief undo ${relief}\`.`,
-    )
   }
 }
 
@@ -103,14 +97,15 @@ export function undoInstall(baton: Baton, name?: string): Promise<UndoneImport> 
   return withLock(importsLock(baton.machine), 'exclusive', async () => {
     const row = findImport(store, name)
     const journal = journalOf(store, row.id)
-    refuseUndo(baton, row, journal)
+    refuseUndo(baton, row)
+    // First, since it refuses if the relief was approved.
+    if (journal.relief) withdrawSeat(store, row.session)
     const transcript = await continued(journal)
     const checkpoint = transcript ? await namingDiskFaults(() => keepLaterWork(baton, row, transcript)) : null
     const saved = ({ role }: Edit): boolean => checkpoint !== null && role !== 'memory' && role !== 'plan'
     const undone = await takeBack(baton, row, journal, saved)
     if (row.relation === 'new' || row.relation === 'diverged') await unregisterReceived(baton, row.nativeId)
     store.write(() => {
-      if (journal.relief) withdrawSeat(store, row.session)
       if (journal.previous && row.route !== 'consult') adopt(store, row.session, journal.previous)
       releaseChunks(store, chunkOwner(row.id))
       updateImport(store, row.id, 'undone', { ...journal, edits: [] })

@@ -81,6 +81,7 @@ function ExportDialog({ subject }: { subject: Exportable }): ReactNode {
       description={`${subject.title ?? 'This session'}, with its notes, claims and uncommitted work, in one file.`}
       submit={{ label: 'Export…', disabled: !ready, run }}
     >
+      <span className="field-label">Who can open it</span>
       <Choice<Sealing>
         label="Who can open it"
         value={sealing}

@@ -108,14 +108,14 @@ function Target({
 }
 
 /** Shows what arrived, and offers the undo. */
-export function announce({ id, as, session, relief, findings, notes }: Installed): void {
+export function announce({ id, as, session, relief, findings, notes, sidebar }: Installed): void {
   if (relief) navigate({ screen: 'reliefs', id: relief })
   else openSession(session)
   const done =
     as === 'consult' ? 'Ready to read and search.' : relief ? 'Imported. Its relief waits for you.' : 'Imported.'
   // The preview told of the rest.
   const news = notes.filter((_, at) => findings[at] === 'account-check' || findings[at] === 'damaged-lines')
-  toast([done, ...news].join(' '), { undo: id ? () => undoImport(id) : undefined })
+  toast([done, ...news, sidebar ?? ''].join(' '), { undo: id ? () => undoImport(id) : undefined })
 }
 
 function ImportDialog({ file, close }: { file: string; close(): void }): ReactNode {

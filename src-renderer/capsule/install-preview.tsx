@@ -28,6 +28,11 @@ const relations: Record<Preview['relation'], { label: string; tone: Tone }> = {
   diverged: { label: 'Diverged', tone: 'warn' },
 }
 
+const counts = (numbers: Record<string, number>): string =>
+  Object.entries(numbers)
+    .flatMap(([noun, number]) => (number > 0 ? count(number, noun) : []))
+    .join(' · ')
+
 function Files({
   title,
   lines,
@@ -116,7 +121,10 @@ function Changes({ preview }: { preview: Preview }): ReactNode {
           <Row
             icon={FileDiff}
             tone={work.plan.blocked || work.plan.worktree ? 'warn' : 'neutral'}
-            title={work.summary}
+            title={[work.plan.root, work.plan.worktree?.of ?? ''].reduce(
+              (text, path) => text.replaceAll(path, () => shortPath(path)),
+              work.summary,
+            )}
             detail={
               <>
                 <Files
@@ -136,11 +144,7 @@ function Changes({ preview }: { preview: Preview }): ReactNode {
           <Row
             icon={Users}
             title={`${seat.instance} arrives as a relief for you to approve.`}
-            detail={[
-              count(seat.claims.length, 'claim'),
-              count(seat.notes, 'note'),
-              count(seat.messages, 'message'),
-            ].join(' · ')}
+            detail={counts({ claim: seat.claims.length, note: seat.notes, message: seat.messages })}
           />
         )}
         {dropped && <Row icon={ShieldCheck} title={dropped} />}
@@ -168,7 +172,7 @@ export function InstallPreview({ preview, children }: { preview: Preview; childr
             </>
           ),
           Session: [agentName(preview.agent), brief.branch, bytes(preview.bytes)].filter(Boolean).join(' · '),
-          'Worked in': preview.fromCwd,
+          'Worked in': shortPath(preview.fromCwd),
         }}
       />
       {children}

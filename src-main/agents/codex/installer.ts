@@ -52,7 +52,7 @@ function disarmCompaction(payload: JsonRecord): void {
   if (resume) objectOf(resume).dynamic_tools = []
   if (!Array.isArray(items)) return
   payload.replacement_history = items.filter((item) => !instructs(item))
-  // If the two lists differ in length, Codex ignores the compaction.
+  // The two lists run in step.
   if (Array.isArray(notes)) payload.replacement_history_metadata = notes.filter((_, at) => !instructs(items[at]))
 }
 
