@@ -90,7 +90,7 @@ for (const agent of ['claude-code', 'codex']) {
 const recorded = [
   { agent: 'claude-code', id: '70947c88', says: 'Remember that we always keep money in integer cents.' },
   { agent: 'claude-code', id: '5bf1fc5d', says: 'This session is being continued' },
-  { agent: 'codex', id: '01a2ab5e-6598', says: 'Summary: work so far is on disk' },
+  { agent: 'codex', id: '01a2ab5e-6598', says: 'Summary: work so far is on disk', never: 'Running the test.' },
   { agent: 'codex', id: '01a2ab5f-1cce', says: 'Keep RSS and add a sitemap.', never: 'Atom' },
   { agent: 'codex', id: '01a2ab5f-948c', says: 'Add a health check route.' },
   { agent: 'codex', id: '01a2ab60-ca0d', says: 'FINAL_ANSWER' },

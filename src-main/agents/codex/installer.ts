@@ -49,7 +49,7 @@ function reasonToDrop({ type, payload }: JsonRecord): Finding | undefined {
 
 function disarmCompaction(payload: JsonRecord): void {
   const { replacement_history: items, replacement_history_metadata: notes, resume_metadata: resume } = payload
-  if (resume) objectOf(resume).dynamic_tools = []
+  delete objectOf(resume).dynamic_tools
   if (!Array.isArray(items)) return
   payload.replacement_history = items.filter((item) => !instructs(item))
   // The two lists run in step.
