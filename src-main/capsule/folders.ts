@@ -21,10 +21,10 @@ export function isFolder(path: string): boolean {
 
 export const hasIdentity = ({ project }: Manifest): boolean => project.remote !== null || project.rootCommit !== null
 
-/** The sender's path, and each end of it under this home: people lay their machines out alike. */
+/** Each end of the sender's path, under this home: people lay their machines out alike. */
 function guesses(baton: Baton, { cwd }: Manifest): string[] {
   const names = cwd.split(/[\\/]/).filter((name) => name && name !== '..')
-  return [cwd, ...names.slice(-8).map((_, at, last) => join(homeFolder(baton.machine), ...last.slice(at)))]
+  return names.slice(-8).map((_, at, last) => join(homeFolder(baton.machine), ...last.slice(at)))
 }
 
 function checkoutsAmong(baton: Baton, { project, work }: Manifest, folders: string[]): string[] {
@@ -51,12 +51,14 @@ export async function matchingFolders(
   const search = (): string[] =>
     checkoutsAmong(baton, manifest, [
       ...(near ? [near] : []),
-      ...guesses(baton, manifest),
       ...listProjects(baton.store).map(({ folder }) => folder),
       ...baton.catalog.list().map(({ cwd }) => cwd),
+      ...guesses(baton, manifest),
     ])
   const found = search()
   if (found.length > 0) return found
   await baton.catalog.refresh({ signal: watch.signal })
-  return search()
+  const refreshed = search()
+  // Last of all, since on a shared disk this is the sender's own checkout.
+  return refreshed.length > 0 ? refreshed : checkoutsAmong(baton, manifest, [manifest.cwd])
 }
