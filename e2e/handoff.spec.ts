@@ -38,7 +38,7 @@ test('a person edits a draft, sees the findings change, and follows a statement 
   home,
   launch,
 }) => {
-  const { page, instance, region, dialog, screenshot, expectAccessible } = await openReview(home, launch)
+  const { page, go, instance, region, dialog, screenshot, expectAccessible } = await openReview(home, launch)
   await expect(region('Handoff')).toContainText('Drafted from the record')
   await page.getByRole('button', { name: 'Edit handoff' }).click()
   const editor = dialog('Edit the handoff')
@@ -72,6 +72,13 @@ test('a person edits a draft, sees the findings change, and follows a statement 
   await screenshot('handoff-proof')
   await expectAccessible()
   expect((await home.json(['packet', instance])).text).toContain('discounts above 50%')
+
+  await page.keyboard.press('Escape')
+  await go('Sessions')
+  await page.getByRole('button', { name: 'More actions' }).click()
+  await page.getByRole('menuitem', { name: 'Show handoff' }).click()
+  await expect(dialog('Handoff')).toContainText('discounts above 50%')
+  await screenshot('handoff-session')
 })
 
 test('a person confirms an objective, pins an instruction and exports the handoff', async ({ home, launch }) => {

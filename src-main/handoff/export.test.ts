@@ -41,11 +41,14 @@ test('an export into the project is previewed, and commits only its own files', 
   ])
 })
 
-test('concurrent writers lose no row and no file', async () => {
+test('concurrent writers lose no row, file or commit', async () => {
   const { home, cwd, session } = handoffScene()
-  await Promise.all(Array.from({ length: 6 }, () => home.json(['handoff', 'export', session.id, '--project', '--yes'])))
+  await Promise.all(
+    Array.from({ length: 6 }, () => home.json(['handoff', 'export', session.id, '--project', '--commit', '--yes'])),
+  )
   expect(new Set(logOf(cwd).map((row) => row.handoff_doc)).size).toBe(6)
   expect(readdirSync(join(cwd, 'docs/handoffs'))).toHaveLength(13)
+  expect(home.git(cwd, 'status', '--short')).toBe('')
 })
 
 test('nothing is written outside the project, or beside a log that cannot take a row', async () => {
