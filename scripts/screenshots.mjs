@@ -1,0 +1,38 @@
+// npm run screenshots: takes the pictures in docs/images from the demo, light and dark.
+import { join } from 'node:path'
+import { expect, openWindow } from '../e2e/support/window.ts'
+import { packageRoot } from '../src-main/system/programs.ts'
+import { makeHome } from '../src-main/testing/home.ts'
+
+const home = makeHome()
+const window = await openWindow(home, { args: ['--demo', '--force-device-scale-factor=1.5'], env: { TZ: afternoon() } })
+const { page } = window
+
+/** A time zone in which it is now three o'clock, so that the demo's day is a working day. */
+function afternoon() {
+  const ahead = ((15 - new Date().getUTCHours() + 35) % 24) - 11
+  return `Etc/GMT${ahead > 0 ? '-' : '+'}${Math.abs(ahead)}`
+}
+
+async function take(name, landmark) {
+  await landmark.waitFor()
+  await expect(page.locator('.loading')).toHaveCount(0, { timeout: 60_000 })
+  await page.mouse.move(0, 0)
+  await window.screenshot(name, join(packageRoot, 'docs', 'images'))
+}
+
+try {
+  page.setDefaultTimeout(120_000)
+  await window.resize(1240, 900)
+  await page.getByRole('button', { name: 'Dismiss' }).click()
+  await page.getByRole('combobox', { name: 'Agent' }).selectOption('Codex')
+  await take('review', page.getByText('Codex · new session'))
+  await window.go('Team')
+  await page.getByRole('option', { name: 'coder' }).click()
+  await take('team', page.getByText('Discounts round down'))
+  await window.go('Sessions')
+  await page.getByRole('option', { name: 'Apply coupons' }).click()
+  await take('sessions', page.getByRole('button', { name: 'Compaction 1' }))
+} finally {
+  await window.close().finally(home.remove)
+}
