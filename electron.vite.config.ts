@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs'
 import react from '@vitejs/plugin-react'
 import { defineConfig } from 'electron-vite'
 
@@ -18,7 +17,7 @@ export default defineConfig({
   main: {
     build: {
       license: true,
-      rolldownOptions: { input: Object.fromEntries(Object.entries(programs).filter(([, f]) => existsSync(f))), output },
+      rolldownOptions: { input: programs, output },
     },
   },
   preload: { build: { rolldownOptions: { input: { preload: 'src-main/desktop/preload.ts' }, output } } },

@@ -59,6 +59,9 @@ function start(): void {
     app.exit()
     return
   }
+  // Windows shows notifications only under the id that the installer registered.
+  if (machine.platform === 'win32')
+    app.setAppUserModelId(app.isPackaged ? 'io.github.baton-handover' : process.execPath)
   Menu.setApplicationMenu(null)
   confinePages()
   const ready = app.whenReady().then(() => run(machine, launch))

@@ -31,7 +31,9 @@ export const isOurs = (url: string | undefined): boolean => url?.startsWith(`${p
 
 /** Must run before the app is ready. */
 export function confinePages(): void {
-  protocol.registerSchemesAsPrivileged([{ scheme: 'baton', privileges: { standard: true, secure: true } }])
+  protocol.registerSchemesAsPrivileged([
+    { scheme: 'baton', privileges: { standard: true, secure: true, codeCache: true } },
+  ])
   app.on('web-contents-created', (_, contents) => {
     contents.setWindowOpenHandler(() => ({ action: 'deny' }))
     contents.on('will-frame-navigate', (event) => event.preventDefault())
