@@ -1,3 +1,4 @@
+import { agents } from '../agents/index.ts'
 import type { StoredManifest } from '../checkpoints/manifest.ts'
 import { chunksOf } from '../checkpoints/manifest.ts'
 import { keepChunks, latestCheckpoint, manifestChunks, readManifest, releaseChunks } from '../checkpoints/records.ts'
@@ -47,9 +48,14 @@ function addresseeOf(store: Store, session: string): string | null {
   return lastTakes(store, session).some(({ turn }) => turn > offer.turn) ? null : offer.to
 }
 
+/** An agent with no hooks and no mark of its process looks ended after every turn. */
+function hasEnded({ reason, agent }: StoredManifest): boolean {
+  return reason === 'killed' || (reason === 'end' && agents[agent].hooks !== undefined)
+}
+
 /** Queues a checkpoint in place of any of its session that has not left yet. `asked`: a person sent it. */
 export function enqueue(store: Store, manifest: StoredManifest, asked?: { to: string | null }): void {
-  const { id, session, nativeId, agent, title, project, sequence, takenAt, reason, files, work } = manifest
+  const { id, session, nativeId, agent, title, project, sequence, takenAt, files, work } = manifest
   store.write(() => {
     const offer: Sent['offer'] = {
       ...{ id, session, nativeId, agent, project, sequence, takenAt },
@@ -57,7 +63,7 @@ export function enqueue(store: Store, manifest: StoredManifest, asked?: { to: st
       turn: ownTake(store, session)?.turn ?? 0,
       bytes: files.reduce((sum, { bytes }) => sum + bytes, 0),
       changedFiles: work?.changes.length ?? 0,
-      handedOver: Boolean(asked) || reason === 'end' || reason === 'killed',
+      handedOver: Boolean(asked) || hasEnded(manifest),
       to: asked ? asked.to : addresseeOf(store, session),
       manifest: manifestChunks(store, id),
     }
