@@ -70,6 +70,25 @@ for (const kind of ['a folder', 'S3']) {
   })
 }
 
+test('hooks alone send a session that ends, and it installs itself on a container', async ({
+  home,
+  agents,
+  newComputer,
+}) => {
+  const container = (await newComputer()).home
+  const [cwd, share] = [home.repository(), join(home.root, 'share')]
+  await home.json(['setup', '--yes'])
+  await home.json(['sync', 'use', share])
+  await home.json(['sync', 'on'], { cwd })
+  container.env.BATON_DEVICE = (await home.json(['device', 'create', 'cloud'])).variable
+  await container.json(['sync', 'use', share])
+  await container.json(['sync', 'on', cloneInto(container, cwd), '--install'])
+  container.start([process.execPath, programFile('cli'), 'watch'])
+
+  const { session } = await agents.run('claude-code', 'Add the marmalade discount', { cwd })
+  await expect.poll(() => container.json(['sessions'])).toMatchObject([{ id: session, status: 'ended' }])
+})
+
 test('sync is set up, and a session sent and taken back, in the window', async ({ home, newComputer, launch }) => {
   const other = (await newComputer()).home
   const cwd = home.repository()

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
-import { deviceLines, incomingText, statusText } from '../sync/text.ts'
+import { deviceLines, incomingText, pushedText, statusText } from '../sync/text.ts'
 import { namedSession, sessionField, yesField } from './fields.ts'
 import { operation } from './operation.ts'
 
@@ -114,10 +114,7 @@ export const syncOperations = {
       const name = session ?? (call.caller.kind === 'agent' ? call.caller.session : undefined)
       return push(baton, await (name ? findSession(baton, name, call.cwd) : lastSessionAt(baton, call.cwd)), to, call)
     },
-    text: ({ id, session, to }) =>
-      id
-        ? `Sent session ${session}${to ? ` to ${to}` : ''} as ${id}.`
-        : 'This project has no session. Nothing is left in the queue.',
+    text: pushedText,
   }),
 
   'sync receive': operation({

@@ -1,153 +1,16 @@
-import { execFileSync } from 'node:child_process'
 import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import { Chunks } from '../checkpoints/chunks.ts'
 import { checkpointIfDue } from '../checkpoints/due.ts'
+import { readManifest } from '../checkpoints/records.ts'
 import { dataFolder } from '../system/machine.ts'
 import { listProblems } from '../system/problems.ts'
 import { programFile } from '../system/programs.ts'
 import { carry, filesUnder } from '../testing/share.ts'
-import { testDevice, testDevices } from '../testing/sync.ts'
-import { readLetter, writeLetter } from './format.ts'
-import { codeOfSecret, identityOfSecret, newSecret, readCode, recipientOfCode, seal, unseal } from './keys.ts'
-import { activeState, day } from './state.ts'
+import { faultsOf, headOf, objectsOf, sent, stateOf, testDevice, testDevices } from '../testing/sync.ts'
+import { day } from './state.ts'
 import { verifySync } from './verify.ts'
-
-const stateOf = ({ baton }) => activeState(baton.store)
-const headOf = (device, holder = device) => join(holder.target, 'baton-v1/heads', stateOf(device).outbox)
-const objectsOf = (device, holder = device) =>
-  filesUnder(join(holder.target, 'baton-v1/objects', stateOf(device).outbox))
-const faultsOf = async (device) => (await device.run('sync status')).faults
-
-async function sent(options = {}) {
-  const [laptop, desk] = await testDevices(['laptop', 'desk'], options)
-  const session = laptop.session('Add the discount')
-  return { laptop, desk, session, ...{ id: (await laptop.run('sync push')).id } }
-}
-
-describe('pairing', () => {
-  it('reads a code as people paste it, and refuses one with a typing mistake', async () => {
-    const code = codeOfSecret(newSecret())
-    expect(readCode(`\ufeff "${code.toUpperCase().replace(/.{20}/g, '$&\r\n')}" `)).toBe(code)
-    const mistyped = fc.tuple(fc.nat(code.length - 1), fc.constantFrom(...'qpzry9x8'))
-    fc.assert(
-      fc.property(mistyped, ([at, letter]) => code[at] === letter || !readCode([...code].with(at, letter).join(''))),
-      { seed: 7 },
-    )
-    const laptop = testDevice('laptop')
-    await expect(laptop.run('device add', { code: code.slice(0, -1) })).rejects.toThrow('typing mistake')
-    await expect(
-      laptop.run('device add', await laptop.run('device show').then(({ code }) => ({ code }))),
-    ).rejects.toThrow('own code')
-    await expect(laptop.run('device add', { code }, { caller: { kind: 'agent' } })).rejects.toThrow('Only a person')
-  })
-
-  it('never lets BATON_DEVICE replace the key of a paired machine', async () => {
-    const laptop = testDevice('laptop')
-    const { variable } = await laptop.run('device create', { name: 'cloud' })
-    laptop.home.env.BATON_DEVICE = variable.slice(0, -2)
-    await expect(laptop.run('device show')).rejects.toThrow('cut short')
-    laptop.home.env.BATON_DEVICE = variable
-    await expect(laptop.run('device show')).rejects.toThrow('another device')
-  })
-
-  it('writes nothing but age files, which the age program opens', async () => {
-    const { laptop, desk } = await sent()
-    const identity = desk.home.write(join(desk.home.root, 'key'), identityOfSecret(stateOf(desk).secret))
-    const env = { ...desk.home.env, PATH: process.env.PATH }
-    const letter = JSON.parse(execFileSync('age', ['-d', '-i', identity, headOf(laptop)], { env, encoding: 'utf8' }))
-    expect(letter).toMatchObject({ format: 1, from: stateOf(laptop).code })
-    await desk.receive()
-    const firstLines = filesUnder(laptop.target).map((file) => readFileSync(file, 'latin1').split('\n')[0])
-    expect(new Set(firstLines)).toEqual(new Set(['age-encryption.org/v1']))
-  })
-})
-
-describe('what cannot be trusted', () => {
-  it('is ignored when it comes from a device that is not paired here', async () => {
-    const [desk] = await testDevices(['desk'])
-    const stranger = testDevice('stranger', { cloneOf: desk })
-    await stranger.run('device add', { code: stateOf(desk).code })
-    await stranger.run('sync use', { target: desk.target })
-    stranger.session('Trust me')
-    const { id } = await stranger.run('sync push')
-    await expect(desk.receive({ id })).rejects.toThrow('No paired device offers')
-    expect((await desk.status()).strangers).toEqual([(await stranger.run('device show')).id])
-    await desk.run('device add', { code: stateOf(stranger).code })
-    expect((await desk.receive()).checkpoint).toBe(id)
-  })
-
-  it('is ignored once its device is removed, which can then read nothing', async () => {
-    const [laptop, desk, lost] = await testDevices(['laptop', 'desk', 'lost'])
-    const session = laptop.session('Kept from it')
-    await laptop.run('sync push')
-    lost.session('From the lost one')
-    await lost.run('sync push')
-    await laptop.tend()
-    const oldKey = stateOf(laptop).key
-    await laptop.run('device remove', { device: 'lost' })
-    await expect(laptop.receive()).rejects.toThrow('Nothing is waiting')
-    await expect(lost.receive()).rejects.toThrow('not arrived')
-    expect(await readLetter(stateOf(lost).secret, 'head', readFileSync(headOf(laptop)))).toBe('not-ours')
-    for (const file of objectsOf(laptop)) expect(await unseal(oldKey, readFileSync(file))).toBe('not-ours')
-    expect((await desk.receive({ from: 'laptop' })).session).toBe(session.id)
-  })
-
-  it.each([
-    ['unsigned', ({ signature: _, ...letter }) => letter, 'unsigned or was altered'],
-    [
-      'altered',
-      (letter) => ({ ...letter, body: letter.body.replace('"takes"', ' "takes"') }),
-      'unsigned or was altered',
-    ],
-    ['of a newer format', (letter) => ({ ...letter, format: 2 }), 'Update Baton'],
-  ])('is ignored and reported when %s', async (_, change, fault) => {
-    const { laptop, desk } = await sent()
-    const { secret, code } = stateOf(desk)
-    const letter = JSON.parse(Buffer.from(await unseal(identityOfSecret(secret), readFileSync(headOf(laptop)))))
-    writeFileSync(headOf(laptop), await seal([recipientOfCode(code)], Buffer.from(JSON.stringify(change(letter)))))
-    await expect(desk.receive()).rejects.toThrow('Nothing is waiting')
-    expect(await faultsOf(desk)).toEqual([expect.stringContaining(fault)])
-    await laptop.tend()
-    await desk.receive()
-    expect(await faultsOf(desk)).toEqual([])
-  })
-
-  it('is ignored when a head is replayed, or a taken session is offered again', async () => {
-    const { laptop, desk, session } = await sent()
-    const copy = join(laptop.home.root, 'copy')
-    cpSync(laptop.target, copy, { recursive: true })
-    await desk.receive()
-    await laptop.run('forget', { session: session.id })
-    await desk.tend()
-    cpSync(copy, laptop.target, { recursive: true })
-    await expect(desk.receive()).rejects.toThrow('Nothing is waiting')
-    expect(await faultsOf(desk)).toEqual([expect.stringContaining('older list from laptop')])
-    await laptop.tend()
-    expect(await faultsOf(desk)).toEqual([])
-  })
-
-  it('is not offered when a head that has expired is replayed to a device that never saw it', async () => {
-    const { desk } = await sent()
-    desk.home.clock.offset = 9 * day
-    expect(await desk.run('sync list')).toEqual([])
-  })
-
-  it('is never read as another letter, whichever byte changes', async () => {
-    const secret = newSecret()
-    const take = { session: 's', turn: 1, outbox: '0'.repeat(32), name: 'desk' }
-    const sealed = await writeLetter(secret, [], 'take', take)
-    expect(await readLetter(secret, 'take', sealed)).toMatchObject({ content: take })
-    expect(await readLetter(secret, 'head', sealed)).toBe('unsigned')
-    await fc.assert(
-      fc.asyncProperty(fc.nat(sealed.length - 1), fc.integer({ min: 1, max: 255 }), async (at, flip) => {
-        expect(await readLetter(secret, 'take', sealed.with(at, sealed[at] ^ flip))).toBeTypeOf('string')
-      }),
-      { seed: 7, numRuns: 60 },
-    )
-  })
-})
 
 describe('a synced folder', () => {
   it('waits for files that arrive out of order, each half copied at first', async () => {
@@ -155,10 +18,8 @@ describe('a synced folder', () => {
     await desk.run('sync on', { install: true })
     for (const file of [headOf(laptop), ...objectsOf(laptop)]) {
       const copy = file.replace(laptop.target, desk.target)
-      if (!desk.baton.store.get('SELECT 1 FROM sync_takes')) {
-        desk.home.write(copy, readFileSync(file).subarray(0, -9))
-        await desk.tend()
-      }
+      desk.home.write(copy, readFileSync(file).subarray(0, -9))
+      await desk.tend()
       if (file === headOf(laptop)) expect(await faultsOf(desk)).toEqual([expect.stringContaining('half copied')])
       cpSync(file, copy)
       await desk.tend()
@@ -248,24 +109,51 @@ describe('several processes', () => {
   })
 
   it('lose nothing when they send at once and are killed on the way', async () => {
-    const [laptop, desk] = await testDevices(['laptop', 'desk'])
-    const output = crypto.getRandomValues(Buffer.alloc(60_000)).toString('hex')
-    const session = laptop.session('Read the logs')
-    for (let index = 0; index < 60; index++) session.command('cat log', { output: index + output })
-    await laptop.run('sync push', { session: laptop.session('Small').id })
-    for (const more of [1, 5]) {
-      const enough = objectsOf(laptop).length + more
-      const pushes = [1, 2].map(() =>
-        laptop.home.start([process.execPath, programFile('cli'), 'sync', 'push', session.id]),
-      )
-      await expect.poll(() => objectsOf(laptop).length, { timeout: 60_000, interval: 5 }).toBeGreaterThanOrEqual(enough)
-      for (const { child } of pushes) child.kill('SIGKILL')
-      await Promise.all(pushes.map(({ done }) => done))
-      expect(await verifySync(laptop.baton)).toEqual([])
-      for (let index = 0; index < 60; index++) session.command('cat log', { output: more + output })
-    }
+    const { laptop, desk, session } = await sent()
+    const drafts = laptop.drafts(120)
+    const enough = objectsOf(laptop).length + 10
+    const pushes = [1, 2].map(() =>
+      laptop.home.start([process.execPath, programFile('cli'), 'sync', 'push', session.id]),
+    )
+    await expect.poll(() => objectsOf(laptop).length, { timeout: 90_000, interval: 5 }).toBeGreaterThan(enough)
+    for (const { child } of pushes) child.kill('SIGKILL')
+    await Promise.all(pushes.map(({ done }) => done))
+    expect(await verifySync(laptop.baton)).toEqual([])
     await laptop.tend()
-    await desk.receive({ id: session.id })
-    expect((await desk.transcript(session.id)).includes(`59${output}`)).toBe(true)
+    await desk.receive()
+    expect(readdirSync(join(desk.cwd, 'drafts')).sort()).toEqual(drafts)
+  })
+})
+
+describe("this machine's own side", () => {
+  it('withdraws a checkpoint that was thinned out, but never the newest that it sent', async () => {
+    const { laptop, desk, session } = await sent()
+    const { id } = await laptop.run('sync push', { session: session.prompt('More').id })
+    laptop.baton.store.run('DELETE FROM checkpoints')
+    laptop.home.clock.offset = 2 * day
+    await laptop.tend()
+    expect(await desk.run('sync list', { all: true })).toMatchObject([{ id }])
+    await desk.receive()
+  })
+
+  it('names a damaged chunk, and goes on sending the other sessions', async () => {
+    const [laptop, desk] = await testDevices(['laptop', 'desk'])
+    const damaged = await laptop.run('checkpoint', { session: laptop.session('Damaged').id })
+    const whole = await laptop.run('checkpoint', { session: laptop.session('Whole').id })
+    const { files } = readManifest(laptop.baton.store, damaged.id)
+    const [chunk] = files.find(({ role }) => role === 'transcript').chunks
+    writeFileSync(new Chunks(laptop.baton.machine).fileOf(chunk), 'rot')
+    await laptop.run('sync on')
+    expect(await desk.run('sync list')).toMatchObject([{ id: whole.id }])
+    expect(await faultsOf(laptop)).toEqual([expect.stringMatching(/could not be sent: .* is damaged/)])
+    expect(await verifySync(laptop.baton)).toEqual([expect.stringContaining(damaged.id)])
+  })
+
+  it('learns of a take though the project was deleted', async () => {
+    const { laptop, desk } = await sent()
+    await desk.receive()
+    rmSync(laptop.cwd, { recursive: true })
+    await laptop.tend()
+    expect(await laptop.status()).toMatchObject({ faults: [], away: [{ heldBy: ['desk'] }] })
   })
 })

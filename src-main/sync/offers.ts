@@ -4,7 +4,7 @@ import type { ProjectIdentity } from '../team/projects.ts'
 import type { Offer } from './format.ts'
 import { isSameProject } from './projects.ts'
 import { readState } from './state.ts'
-import { heldHere, isSettled, lastTakes } from './turns.ts'
+import { heldHere, holdersOf, isSettled, lastTakes } from './turns.ts'
 
 /**
  * - `waiting`: the newest of its session, and nobody has taken it.
@@ -80,7 +80,7 @@ function select(store: Store, where: string, values: object = {}): Incoming[] {
       teammate: Boolean(row.teammate),
       forUs: to === own,
       standing: standingOf(store, offer, row.rank, to === own),
-      takenBy: lastTakes(store, offer.session).flatMap(({ state, name }) => (/lost|theirs/.test(state) ? name : [])),
+      takenBy: holdersOf(store, offer.session),
     }
   })
 }

@@ -9,6 +9,7 @@ import type { Controls } from './link.ts'
 import { enqueue, lastSent } from './queue.ts'
 import { flush, isStoreFailure, roundNow } from './round.ts'
 import { activeState } from './state.ts'
+import { holdersOf } from './turns.ts'
 
 export interface Pushed {
   /** The checkpoint and its session; null if there was only the queue to send. */
@@ -16,6 +17,8 @@ export interface Pushed {
   session: string | null
   to: string | null
   bytesSent: number
+  /** The devices that have taken the session, so that what was sent is not waiting for anyone. */
+  heldBy: string[]
 }
 
 /** The session that last worked in this folder's project. */
@@ -48,5 +51,6 @@ export async function push(
   })
   const failure = manifest && lastSent(store, manifest.session)?.failure
   if (failure) throw new Refusal('damaged-checkpoint', `${failure} \`baton verify\` says more.`)
-  return { id: manifest?.id ?? null, session: session?.id ?? null, to: device?.name ?? null, bytesSent }
+  const heldBy = manifest ? holdersOf(store, manifest.session) : []
+  return { id: manifest?.id ?? null, session: session?.id ?? null, to: device?.name ?? null, bytesSent, heldBy }
 }

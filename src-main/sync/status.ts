@@ -10,7 +10,7 @@ import { type SyncedProject, syncedProjects } from './projects.ts'
 import { isNewestOfSession, sentWhere } from './queue.ts'
 import { readState } from './state.ts'
 import { nameOfTarget } from './transport.ts'
-import { isSettled, lastTakes } from './turns.ts'
+import { holdersOf, isSettled, lastTakes } from './turns.ts'
 
 /** The newest checkpoint that this machine offers of a session. */
 export interface Outgoing {
@@ -59,9 +59,8 @@ function outgoingOf(store: Store, devices: Device[]): Outgoing[] {
 function awayOf(store: Store): Away[] {
   const rows = store.all<{ session: string }>('SELECT DISTINCT session FROM sync_takes JOIN sessions ON id = session')
   return rows.flatMap(({ session }) => {
-    const takes = lastTakes(store, session)
-    const heldBy = takes.flatMap(({ state, name }) => (state === 'theirs' ? name : []))
-    const doubleTake = takes.filter(isSettled).length > 1
+    const heldBy = holdersOf(store, session)
+    const doubleTake = lastTakes(store, session).filter(isSettled).length > 1
     return heldBy.length > 0 ? { session: knownSession(store, session)?.nativeId ?? session, heldBy, doubleTake } : []
   })
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { readFileSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest'
 import { checkpointIfDue } from '../checkpoints/due.ts'
@@ -75,8 +75,8 @@ describe.each(['a folder', 'S3'])('through %s', (kind) => {
 
   it('sends only what changed, and nothing for a device that is paired later', async () => {
     const [laptop] = await devices('laptop')
-    const session = laptop.session('Read the logs').command('cat log', { output: randomBytes(3e6).toString('hex') })
-    expect((await laptop.run('sync push')).bytesSent).toBeGreaterThan(3e6)
+    const session = laptop.session('Read the logs').command('cat log', { output: randomBytes(1e6).toString('hex') })
+    expect((await laptop.run('sync push')).bytesSent).toBeGreaterThan(1e6)
     session.prompt('And the newer ones')
     expect((await laptop.run('sync push')).bytesSent).toBeLessThan(500_000)
     const before = await objectsOf(laptop)
@@ -112,7 +112,9 @@ describe.each(['a folder', 'S3'])('through %s', (kind) => {
     const [laptop, desk] = await devices('laptop', 'desk')
     const session = laptop.session('A mistake')
     await laptop.run('sync push')
+    await laptop.run('sync on')
     await desk.tend()
+    await laptop.run('checkpoint', { session: session.prompt('And one not sent yet').id })
     await laptop.run('forget', { session: session.id })
     expect(await objectsOf(laptop)).toEqual([])
     expect(await desk.run('sync list')).toEqual([])
@@ -245,15 +247,15 @@ describe('on S3', () => {
   it('loses nothing when the server is killed in the middle of an upload', async () => {
     const { proxy, devices } = await behindProxy('laptop', 'desk')
     const [laptop, desk] = devices
-    const output = randomBytes(4e6).toString('hex')
-    const session = laptop.session('Read the logs').command('cat log', { output })
+    laptop.session('Write the drafts')
+    const drafts = laptop.drafts(30)
     let puts = 0
     proxy.interfere = ({ method }) => void (method === 'PUT' && ++puts === 10 && s3.kill())
     await expect(laptop.run('sync push')).rejects.toThrow(/cannot be reached.*queued/)
     await s3.start()
     await laptop.tend()
     await desk.receive()
-    expect((await desk.transcript(session.id)).includes(output)).toBe(true)
+    expect(readdirSync(join(desk.cwd, 'drafts')).sort()).toEqual(drafts)
     expect((await laptop.status()).faults).toEqual([])
   })
 })

@@ -1,6 +1,7 @@
 import { clip, count, oneLine } from '../system/text.ts'
 import type { Device } from './devices.ts'
 import type { Incoming } from './offers.ts'
+import type { Pushed } from './push.ts'
 import type { Outgoing, SyncStatus } from './status.ts'
 
 const when = (time: number): string => `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`
@@ -58,4 +59,11 @@ export function incomingText(offers: Incoming[]): string {
   const line = (offer: Incoming): string =>
     [offer.id, when(offer.takenAt), offer.from, offer.project.name, titleOf(offer), standingText(offer)].join('  ')
   return offers.map(line).join('\n') || 'No paired device offers anything.'
+}
+
+export function pushedText({ id, session, to, heldBy }: Pushed): string {
+  if (!id) return 'This project has no session. Nothing is left in the queue.'
+  const sent = `Sent session ${session}${to ? ` to ${to}` : ''} as ${id}.`
+  if (heldBy.length === 0) return sent
+  return `${sent} It waits for nobody, since ${heldBy.join(' and ')} took it. \`baton sync keep ${session}\` takes it back.`
 }

@@ -27,6 +27,11 @@ export function ownTake(store: Store, session: string): KnownTake | undefined {
   return store.get("SELECT * FROM sync_takes WHERE session = ? AND state = 'ours' ORDER BY turn DESC LIMIT 1", session)
 }
 
+/** The other devices that hold the session. */
+export function holdersOf(store: Store, session: string): string[] {
+  return lastTakes(store, session).flatMap(({ state, name }) => (state === 'theirs' || state === 'lost' ? name : []))
+}
+
 /** This machine's take, if it is the only one of the session's highest turn. */
 export function heldHere(store: Store, session: string): KnownTake | undefined {
   const [take, other] = lastTakes(store, session)

@@ -5,12 +5,13 @@ import { type Incoming, waitingFor } from './offers.ts'
 import { syncedProjects } from './projects.ts'
 import { flush, isStoreFailure, round } from './round.ts'
 import { send } from './send.ts'
-import { activeState, markDone, minute } from './state.ts'
+import { activeState, isOn, markDone, minute } from './state.ts'
 
 /** How soon an install that was refused for this cause is worth another try. */
 const retryMs: Record<string, number> = { arriving: 0, running: minute, 'no-folder': minute, 'disk-full': minute }
 
 export async function unattendedRound(baton: Baton, signal?: AbortSignal): Promise<void> {
+  if (!isOn(baton.store)) return
   try {
     await round(baton.store, { signal }, async (link) => {
       await flush(link)

@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { activeState } from '../sync/state.ts'
 import { tendSync } from '../sync/tend.ts'
 import { testBaton } from './baton.ts'
 import { claudeSession } from './claude-session.ts'
+import { filesUnder } from './share.ts'
 
 /** A machine with its own home and a checkout of the project. Operations run there unless told otherwise. */
 export function testDevice(name, { cloneOf = undefined, env = {} } = {}) {
@@ -16,6 +18,12 @@ export function testDevice(name, { cloneOf = undefined, env = {} } = {}) {
     ...{ name, home, baton, cwd, run },
     text: (operation, input = {}) => test.text(operation, input, { cwd }),
     session: (prompt) => claudeSession(home, { cwd }).prompt(prompt).reply('Done.'),
+    /** Untracked files, each of which is an object of its own. Gives their names. */
+    drafts(count) {
+      const names = Array.from({ length: count }, (_, index) => `${index}.txt`).sort()
+      for (const file of names) home.write(join(cwd, 'drafts', file), file)
+      return names
+    },
     /** A round of unattended work, late enough to poll. */
     tend() {
       home.clock.offset += 11_000
@@ -52,4 +60,17 @@ export async function testDevices(names, { s3 = undefined, env = s3?.env, apart 
     await device.run('sync use', { target: device.target })
   }
   return placed
+}
+
+export const stateOf = ({ baton }) => activeState(baton.store)
+export const headOf = (device, holder = device) => join(holder.target, 'baton-v1/heads', stateOf(device).outbox)
+export const objectsOf = (device, holder = device) =>
+  filesUnder(join(holder.target, 'baton-v1/objects', stateOf(device).outbox))
+export const faultsOf = async (device) => (await device.run('sync status')).faults
+
+/** Two devices, one of which has sent a session. */
+export async function sent(options = {}) {
+  const [laptop, desk] = await testDevices(['laptop', 'desk'], options)
+  const session = laptop.session('Add the discount')
+  return { laptop, desk, session, id: (await laptop.run('sync push')).id }
 }
