@@ -78,7 +78,7 @@ export function needPackages(folder, withScripts = []) {
   const wanted = Object.entries(readJson(join(folder, 'package-lock.json')).packages)
   if (wanted.every(([path, { version, optional }]) => !path || optional || installed[path]?.version === version)) return
   console.error(`Installing the npm packages of ${folder}…`)
-  const install = ['npm', 'ci', '--include=dev', '--no-audit', '--no-fund', '--ignore-scripts']
+  const install = ['npm', 'ci', '--global=false', '--include=dev', '--no-audit', '--no-fund', '--ignore-scripts']
   if (attempt(install, { cwd: folder, shell: windows }) !== 0) throw new Error(`"npm ci" failed in ${folder}.`)
   if (withScripts.length > 0) runInstallScripts(folder, withScripts)
 }

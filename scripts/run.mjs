@@ -1,6 +1,7 @@
 // Every npm script comes through here, so that a fresh clone needs no step before it. Runs on Node 20.
 import { readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
+import { mendGlobalInstall } from './git-install.mjs'
 import { attempt, needElectron, needNode, needPackages, needProgram, root } from './provide.mjs'
 
 const [task, ...args] = process.argv.slice(2)
@@ -43,6 +44,10 @@ function needTestPrograms() {
 
 const tasks = {
   build,
+  prepare() {
+    build()
+    mendGlobalInstall()
+  },
   lint: () => run(tool('biome', 'check', '--error-on-warnings', ...args)),
   types: () => run(tool('tsc', ...args)),
   baton() {

@@ -15,7 +15,7 @@ export interface Step {
   /** Calls a tool of Baton's MCP server. */
   mcp?: { tool: string; input?: object }
   /** Any other tool, by the agent's own name for it. */
-  tool?: { name: string; input: object | string }
+  tool?: { name: string; namespace?: string; input: object | string }
   /** The context size to report. */
   tokens?: number
   /** Refuses the request as a usage limit that lifts at this time, in epoch seconds. */

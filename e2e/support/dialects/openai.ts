@@ -47,7 +47,14 @@ export const responses = {
         typeof call.input === 'string'
           ? { type: 'custom_tool_call', input: call.input }
           : { type: 'function_call', arguments: JSON.stringify(call.input) }
-      output.push({ ...shape, id: `fc_${id}`, call_id: call.id, name: call.name, status: 'completed' })
+      output.push({
+        ...shape,
+        id: `fc_${id}`,
+        call_id: call.id,
+        name: call.name,
+        namespace: call.namespace,
+        status: 'completed',
+      })
     }
     yield { type: 'response.created', response: { id: `resp_${id}` } }
     for (const [output_index, item] of output.entries()) yield { type: 'response.output_item.done', output_index, item }
