@@ -17,9 +17,10 @@ function parseStrictly(text: string): JsonRecord | undefined {
 // biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is its purpose
 const escapeOrFlaw = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})|[\\\x01-\x1f]/g
 
+const mend = (found: string): string => (found.length > 1 ? found : found === '\t' || found === '\r' ? ' ' : '\ufffd')
+
 /** A stray control character or a broken escape inside a string costs that character, not the record. */
 export function parseRecord(text: string): JsonRecord | undefined {
-  const mend = (found: string): string => (found.length > 1 ? found : found === '\t' || found === '\r' ? ' ' : '\ufffd')
   return parseStrictly(text) ?? (/^\s*\{/.test(text) ? parseStrictly(text.replace(escapeOrFlaw, mend)) : undefined)
 }
 

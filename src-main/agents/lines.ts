@@ -205,3 +205,7 @@ export async function headOf(file: string): Promise<JsonRecord[]> {
   else await readEncoded(file, head, splitter, () => meter.full)
   return records
 }
+
+export function startsArray(file: string): boolean {
+  return /^\s*\[\s*\{/.test(withFile(file, (descriptor) => bytesAt(descriptor, 0, 64)).toString())
+}

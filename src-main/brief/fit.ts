@@ -13,6 +13,13 @@ function prohibitionsOf(instruction: { text: string }): string[] {
   return prohibitions.get(instruction) ?? []
 }
 
+export function fitWhole<T>(instructions: T[], room: number, size: (instruction: T) => number): boolean {
+  return (
+    instructions.length === 0 ||
+    instructions.reduce((total, one) => (total > room ? total : total + size(one)), 0) <= room
+  )
+}
+
 /**
  * The instructions that fit in `room`, in their own order. All go whole if they can. Otherwise the first request, the
  * sentences that forbid something and the latest requests are the last to go. `size` gives what one takes as shown.
@@ -23,8 +30,7 @@ export function fitInstructions<T extends Pick<Instruction, 'text' | 'kind'>>(
   size: (instruction: Fitted<T>) => number,
 ): Fitted<T>[] {
   const whole = instructions.map((instruction) => ({ ...instruction, cut: false }))
-  if (whole.reduce((total, instruction) => (total > room ? total : total + size(instruction)), 0) <= Math.max(0, room))
-    return whole
+  if (fitWhole(whole, room, size)) return whole
 
   const chosen = new Map<number, Fitted<T>>()
   let left = room
@@ -89,7 +95,7 @@ export function fitInstructions<T extends Pick<Instruction, 'text' | 'kind'>>(
   showStart(latest, left)
   for (const index of newestFirst) {
     if (left < 16) break
-    if (!show(index, whole[index]?.text ?? '')) showStart(index, left / 2)
+    if (!show(index, whole[index]?.text ?? '') && left > 64) showStart(index, left / 2)
   }
   return [...chosen].sort(([a], [b]) => a - b).map(([, instruction]) => instruction)
 }

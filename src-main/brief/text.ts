@@ -1,6 +1,6 @@
 import { clip, count, oneLine, printable } from '../system/text.ts'
 import type { Brief, Check, Ending, GitState, Instruction } from './brief.ts'
-import { fitInstructions } from './fit.ts'
+import { fitInstructions, fitWhole } from './fit.ts'
 
 export const defaultBudget = 2000
 
@@ -155,11 +155,8 @@ export function briefText(
 
   function compose(room: number): { text: string; left: number; shortened: number; whole: boolean } {
     // The rest yields to instructions that all fit. Where they do not anyway, it keeps a share.
-    let fitted = fitInstructions(all, room, size)
-    if (fitted.length < all.length || fitted.some(({ cut }) => cut)) {
-      const share = bytesOf(fitSections(sections, budget < 800 ? 0 : room * 0.3).text)
-      fitted = fitInstructions(all, room - share, size)
-    }
+    const share = fitWhole(all, room, size) || budget < 800 ? 0 : bytesOf(fitSections(sections, room * 0.3).text)
+    const fitted = fitInstructions(all, room - share, size)
     const words = fitted.map((instruction) => `\n${instructionText(instruction)}`).join('')
     const rest = fitSections(sections, room - bytesOf(words))
     const shortened = fitted.filter(({ cut }) => cut).length
@@ -169,8 +166,8 @@ export function briefText(
   const describe = (left: number, shortened: number): string =>
     left + shortened === 0 ? 'some details' : `${count(left, 'instruction')} left out, ${shortened} shortened (…)`
   const room = budget - 1 - bytesOf(head + heading)
-  const uncut = compose(room)
-  if (uncut.whole && uncut.left + uncut.shortened === 0) return clipBytes(printable(uncut.text), budget - 1)
+  const uncut = fitWhole(all, room, size) ? compose(room) : undefined
+  if (uncut?.whole) return clipBytes(printable(uncut.text), budget - 1)
   const { text, left, shortened } = compose(room - bytesOf(footer(describe(all.length, all.length))))
   return clipBytes(printable(text + footer(describe(left, shortened))), budget - 1)
 }

@@ -202,6 +202,7 @@ describe('a session is found', () => {
   test.each([
     ['', 'it is empty'],
     ['Dear diary\n', 'none of its lines is a JSON record'],
+    ['[{"type":"user"}]\n', 'it is one JSON array'],
     ['{"name":"package"}\n', 'its records are not those of Claude Code'],
   ])('or the file %j is refused with its cause', async (content, cause) => {
     const { home, run } = start()

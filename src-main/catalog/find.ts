@@ -68,7 +68,7 @@ async function byId(finder: Finder, name: string): Promise<[Row, Found[]] | unde
   const { database, machine } = finder
   // Discovery may know only the start of an id.
   const mayBe = (id: string): boolean => id.startsWith(name) || name.startsWith(id)
-  const { found } = await survey(machine, mayBe)
+  const { found } = await survey(machine, mayBe, name)
   const candidates = found.filter(
     ({ transcript }) => mayBe(transcript.id) && (!transcript.parent || transcript.id === name),
   )
@@ -100,7 +100,7 @@ async function byPath(finder: Finder, path: string): Promise<[Row, Found[]]> {
     )
   for (const one of opened) unmarkForgotten(machine, one.transcript.id)
   const mayBe = (id: string): boolean => id.startsWith(transcript.id) || transcript.id.startsWith(id)
-  const { found } = await survey(machine, mayBe)
+  const { found } = await survey(machine, mayBe, transcript.id)
   const listed = found.find(
     (one) => one.agent === agent && mayBe(one.transcript.id) && realPath(one.transcript.file) === file,
   )

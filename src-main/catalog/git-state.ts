@@ -1,4 +1,4 @@
-import { lstatSync } from 'node:fs'
+import { existsSync, lstatSync } from 'node:fs'
 import { join, relative, sep } from 'node:path'
 import type { Brief, GitState } from '../brief/brief.ts'
 import { realPath } from '../system/files.ts'
@@ -16,7 +16,7 @@ interface Checkout extends Omit<GitState, 'dirty'> {
 }
 
 function checkoutOf({ machine }: Baton, cwd: string): Checkout {
-  const git = (...args: string[]): string | undefined => (cwd ? askGit(machine, cwd, ...args) : undefined)
+  const git = (...args: string[]): string | undefined => (existsSync(cwd) ? askGit(machine, cwd, ...args) : undefined)
   const root = git('rev-parse', '--show-toplevel')
   if (!root) return { branch: null, head: null, dirty: [] }
   const lines =
@@ -82,7 +82,7 @@ export function gitState(baton: Baton, place: Place): GitState {
 /** The same, after reading the sessions that may explain a dirty file: those that were written since it changed. */
 export async function freshGitState(baton: Baton, place: Place): Promise<GitState> {
   const checkout = checkoutOf(baton, place.cwd)
-  const own = ownFiles(baton, place)
+  const own = checkout.dirty.length > 0 ? ownFiles(baton, place) : new Set()
   const times = checkout.dirty.filter(({ file }) => !own.has(nameOf(file))).map(({ since }) => since)
   if (times.length > 0 && !baton.catalog.indexing)
     await baton.catalog.refresh({ since: times.reduce((a, b) => Math.min(a, b)) })

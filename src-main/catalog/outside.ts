@@ -15,13 +15,15 @@ export async function openFile(machine: Machine, file: string): Promise<[Found, 
   const stats = statSync(file)
   if (!stats.isFile()) throw refuse(stats.isDirectory() ? 'it is a folder' : 'it is not a regular file')
   if (stats.size === 0) throw refuse('it is empty')
-  const head = await (await import('../agents/lines.ts')).headOf(file)
+  const lines = await import('../agents/lines.ts')
+  const head = await lines.headOf(file)
   for (const agent of Object.values(agents)) {
     const [main, ...rest] = (await agent.reader()).open(machine, file, head) ?? []
     const found = (transcript: Found['transcript']): Found => ({ agent: agent.id, source: file, transcript })
     if (main) return [found(main), ...rest.map(found)]
   }
   const names = Object.values(agents).map(({ name }) => name)
+  if (head.length === 0 && lines.startsArray(file)) throw refuse('it is one JSON array, not one record on each line')
   throw refuse(
     head.length > 0 ? `its records are not those of ${names.join(', ')}` : 'none of its lines is a JSON record',
   )

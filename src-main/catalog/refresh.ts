@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { sep } from 'node:path'
+import type { AgentId } from '../agents/agent.ts'
 import type { Unreadable } from '../agents/reader.ts'
 import type { Machine } from '../system/machine.ts'
 import type { CatalogDatabase } from './database.ts'
@@ -10,7 +11,7 @@ import type { UpdateOptions } from './update.ts'
 
 export interface RefreshOptions extends Pick<UpdateOptions, 'staysFree' | 'signal' | 'onRead'> {
   /** Looks only at the sessions with these ids. */
-  wanted?(id: string): boolean
+  wanted?(id: string, agent: AgentId): boolean
   /** Reads only transcripts that changed at this time or later. */
   since?: number
 }
@@ -49,8 +50,8 @@ export async function refresh(
     if (known.get(name)?.stamp !== stamp && updatedAt >= since) stale.push(one)
     known.delete(name)
   }
-  const gone = [...known.values()].filter(({ agent, source, file, foundAs }) => {
-    if (wanted && !wanted(foundAs)) return false
+  const gone = [...known.values()].filter(({ agent, source, file, foundAs, parent }) => {
+if (wanted && (parent || !wanted(foundAs, agent))) return false
     return isListed(machine, source) ? !failed.includes(agent) : !existsSync(file)
   })
   if (!wanted) keepUnreadable(database, unreadable)

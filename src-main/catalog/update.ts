@@ -52,13 +52,16 @@ function prepare(database: CatalogDatabase, { agent, source, transcript }: Found
   return { job: { key, agent, transcript, cursor, pages, withWords }, version, oldPages, newPages: [], bytes: grown }
 }
 
-function addPage(database: CatalogDatabase, { key, first, events, words }: Page): number {
-  const id = Number(
-    database.run('INSERT INTO pages (key, first, events) VALUES (?, ?, ?)', key, first, events).lastInsertRowid,
+/** The words go in together: any other write between them would make SQLite flush a segment of its index. */
+function addPages(database: CatalogDatabase, pages: Page[]): number[] {
+  const ids = pages.map(({ key, first, events }) =>
+    Number(database.run('INSERT INTO pages (key, first, events) VALUES (?, ?, ?)', key, first, events).lastInsertRowid),
   )
-  if (words === undefined) database.run('INSERT INTO pages_without_words VALUES (?)', id)
-  else database.run('INSERT INTO words (rowid, text) VALUES (?, ?)', id, words)
-  return id
+  for (const [index, { words }] of pages.entries()) {
+    if (words === undefined) database.run('INSERT INTO pages_without_words VALUES (?)', ids[index])
+    else database.run('INSERT INTO words (rowid, text) VALUES (?, ?)', ids[index], words)
+  }
+  return ids
 }
 
 /** Gives false, and keeps nothing, if another process has stored a reading since this one began. */
@@ -103,21 +106,25 @@ export async function update(
   const byKey = new Map(all.map((pending) => [pending.job.key, pending]))
   const updated: Updated = { bytesRead: 0, changed: [], overtaken: false }
 
-  function store(report: Report): void {
+  function finish(report: Done | Failed): void {
     const pending = byKey.get(report.key) as Pending
-    if (report.type === 'page') pending.newPages.push(addPage(database, report))
-    else if (report.type === 'failed') fail(database, pending, report)
+    byKey.delete(report.key)
+    if (report.type === 'failed') fail(database, pending, report)
     else {
       if (!commit(database, pending, report)) updated.overtaken = true
       updated.bytesRead += report.bytesRead
       updated.changed.push(report.parent ?? report.id)
     }
-    if (report.type !== 'page') byKey.delete(report.key)
   }
 
   function write(reports: Report[]): void {
     const before = updated.changed.length
-    database.write(() => reports.forEach(store))
+    const pages = reports.filter((report) => report.type === 'page')
+    database.write(() => {
+      for (const [index, id] of addPages(database, pages).entries())
+        byKey.get((pages[index] as Page).key)?.newPages.push(id)
+      for (const report of reports) if (report.type !== 'page') finish(report)
+    })
     onRead?.(updated.changed.slice(before), all.length - byKey.size, all.length)
   }
 
@@ -149,8 +156,8 @@ export function addMissingWords(database: CatalogDatabase): void {
           id,
           wordsOf(JSON.parse(pageOf(database, id).events)),
         )
-        database.run('DELETE FROM pages_without_words WHERE id = ?', id)
       }
+      for (const { id } of pages) database.run('DELETE FROM pages_without_words WHERE id = ?', id)
       return pages.length
     })
   }

@@ -22,7 +22,7 @@ export interface State {
   queue: Queue
   about: About
   titles: { custom?: string; generated?: string; summaries: { text: string; leaf: string }[] }
-  /** The records of one reply repeat its usage. By subagent, with '' for the transcript's own. */
+  /** The records of one reply repeat its usage. By subagent, with `own` for the transcript's. */
   replies: Record<string, { id?: string; tokens: number }>
   /** Whether any record so far was one that Claude Code writes. */
   recognised: boolean
@@ -209,10 +209,10 @@ export class Interpreter {
       this.#tell('contextWindow', windowOf(model, contextTokens))
     }
     if (contextTokens === 0) return
-    const last = this.#state.replies[this.#by ?? '']
+    const last = this.#state.replies[this.#by ?? 'own']
     const total = contextTokens + amount(usage?.output_tokens)
     const tokens = last?.id && last.id === message?.id ? total - last.tokens : total
-    this.#state.replies[this.#by ?? ''] = { id: stringOr(message?.id), tokens: total }
+    this.#state.replies[this.#by ?? 'own'] = { id: stringOr(message?.id), tokens: total }
     if (tokens !== 0) this.#emit({ type: 'usage', contextTokens, tokens })
   }
 

@@ -69,12 +69,16 @@ export interface Block {
 export const stringOr = (value: unknown): string | undefined =>
   typeof value === 'string' && value !== '' ? value : undefined
 
+const isObject = (value: unknown): boolean => typeof value === 'object' && value !== null
+
 export function blocksOf(content: unknown): Block[] {
   if (typeof content === 'string') return [{ type: 'text', text: content }]
-  return Array.isArray(content) ? content.filter((block) => typeof block === 'object' && block !== null) : []
+  if (!Array.isArray(content)) return []
+  return content.every(isObject) ? content : content.filter(isObject)
 }
 
 export function textsOf(content: unknown): string[] {
+  if (typeof content === 'string') return [content]
   return blocksOf(content).flatMap(({ type, text }) => (type === 'text' && typeof text === 'string' ? text : []))
 }
 
@@ -87,11 +91,11 @@ const naming = new Map<unknown, boolean>()
 /** From 2.1.199 a record says whether a person typed it. A resumed file mixes versions. */
 export function namesAuthors(version: unknown): boolean {
   if (typeof version !== 'string') return false
-if (!naming.has(version)) {
-const [major = 0, minor = 0, patch = 0] = version.split('.').map(Number.parseFloat)
-naming.set(version, major * 1e8 + minor * 1e4 + patch >= 2_0001_0199)
-}
-return naming.get(version) === true
+  if (!naming.has(version)) {
+    const [major = 0, minor = 0, patch = 0] = version.split('.').map(Number.parseFloat)
+    naming.set(version, major * 1e8 + minor * 1e4 + patch >= 2_0001_0199)
+  }
+  return naming.get(version) === true
 }
 
 const sideTypes =
