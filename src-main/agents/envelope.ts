@@ -1,4 +1,4 @@
-import { hash } from 'node:crypto'
+import { sha256 } from '../system/hash.ts'
 
 /** What an envelope says of the packet inside it. */
 export interface Address {
@@ -12,7 +12,7 @@ const opening = /<baton-packet to="([^"\s]+)" token="(\w+)" sha256="([0-9a-f]{64
 const closing = '</baton-packet>'
 
 // Terminals and agents change line ends and trim, which must not turn a packet into the person's words.
-const digest = (body: string): string => hash('sha256', body.replace(/\s+/g, ' ').trim())
+const digest = (body: string): string => sha256(body.replace(/\s+/g, ' ').trim())
 
 export function wrapPacket({ to, token }: Address, body: string): string {
   return `<baton-packet to="${to}" token="${token}" sha256="${digest(body)}">\n${body}\n${closing}`

@@ -232,7 +232,10 @@ test('a brief parts dirty paths by who changed them', async () => {
 })
 
 test('the watcher tells of a new turn, a new project and a change of status, well before its next rescan', async () => {
-  const { baton, session } = start()
+  const { home, baton, session } = start()
+  mkdirSync(join(home.folder, 'dotfiles', 'projects'), { recursive: true })
+  mkdirSync(join(home.folder, '.claude'))
+  symlinkSync(join(home.folder, 'dotfiles', 'projects'), join(home.folder, '.claude', 'projects'))
   const first = session().mark('busy')
   const told = []
   const watcher = watchCatalog(baton, (changed) => told.push(...changed))

@@ -1,138 +1,133 @@
-import { existsSync, readdirSync, statSync } from 'node:fs'
-import { join } from 'node:path'
-import { type FSWatcher, watch } from 'chokidar'
-import { agents } from '../agents/index.ts'
+import type { AgentId } from '../agents/agent.ts'
 import { messageOf } from '../system/errors.ts'
-import type { Machine } from '../system/machine.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import type { Baton } from './baton.ts'
-import { consultedFolder } from './outside.ts'
+import { FolderWatchers } from './folders.ts'
 
 const settleMs = 100
-/** Catches what no watcher tells: a killed process, a store that appears, a folder past the limit. */
-const rescanMs = 30_000
-/** When watching fails, or no store exists yet to watch. */
+/** For what no watcher tells: a killed process, a subagent's work, a store that appears. */
+const tickMs = 30_000
+/** In place of that, while watching cannot be relied on. */
 const pollMs = 3000
-const maxWatchers = 200
+/** Looking at every session is put off for this many times what it last cost, so that idling stays cheap. */
+const rest = { watching: 500, polling: 20 }
 /** The running and latest sessions, whose status is followed. */
-const maxFollowed = 500
+const maxFollowed = 100
 
-/** The folders in which agents write, the ones that changed last first. */
-async function foldersToWatch(machine: Machine): Promise<string[]> {
-  const folders: { folder: string; rank: number }[] = []
-  function add(folder: string, depth: number, isRoot: boolean): void {
-    try {
-      folders.push({ folder, rank: isRoot ? Number.MAX_VALUE : statSync(folder).mtimeMs })
-      const entries = depth > 0 ? readdirSync(folder, { withFileTypes: true }) : []
-      for (const entry of entries) if (!entry.isFile()) add(join(folder, entry.name), depth - 1, false)
-    } catch {
-      // Discovery names a folder that cannot be read.
-    }
-  }
-  const roots = [{ folder: consultedFolder(machine), depth: 0 }]
-  for (const agent of Object.values(agents)) roots.push(...((await agent.reader()).watched?.(machine) ?? []))
-  for (const { folder, depth } of roots) if (existsSync(folder)) add(folder, depth, true)
-  return folders
-    .sort((a, b) => b.rank - a.rank)
-    .slice(0, maxWatchers)
-    .map(({ folder }) => folder)
+/** What has happened since the last scan. */
+interface News {
+  /** Names of transcripts, each of which holds its session's id. */
+  names: Set<string>
+  /** Stores in which anything may have changed. Null stands for all. */
+  stores: Set<AgentId | null>
 }
 
-/**
- * Keeps the catalog up to date. `onChange` gets the ids of sessions whose transcript or status changed: after the first
- * refresh, and while a long one is under way. Only folders are watched, and each tells of its own files.
- */
-export function watchCatalog(
-  { machine, catalog }: Baton,
-  onChange: (changed: string[]) => void,
-): { close(): Promise<void> } {
-  catalog.staysFree = true
-  const closing = new AbortController()
-  const watchers = new Map<string, FSWatcher>()
-  let statuses: Map<string, string> | undefined
-  let failing = false
-  let timer: NodeJS.Timeout | undefined
-  let scanning: Promise<void> | undefined
-  let due = false
-  let restMs = 0
+const noNews = (): News => ({ names: new Set(), stores: new Set() })
 
-  function soon(): void {
-    if (due || closing.signal.aborted) return
-    due = true
-    if (!scanning) schedule(Math.max(settleMs, restMs))
+function cpuMs(): number {
+  const { user, system } = process.cpuUsage()
+  return (user + system) / 1000
+}
+
+class CatalogWatcher {
+  readonly #baton: Baton
+  readonly #onChange: (changed: string[]) => void
+  readonly #folders: FolderWatchers
+  readonly #closing = new AbortController()
+  #news = noNews()
+  #states: Map<string, string> | undefined
+  #lastRescan = { at: Number.NEGATIVE_INFINITY, costMs: 0 }
+  #timer: NodeJS.Timeout | undefined
+  #scanning: Promise<void> | undefined
+  #due = false
+
+  constructor(baton: Baton, onChange: (changed: string[]) => void) {
+    this.#baton = baton
+    this.#onChange = onChange
+    this.#folders = new FolderWatchers(baton.machine, (store, name) => this.#hear(store, name))
+    this.#schedule(0)
   }
 
-  function schedule(delay: number): void {
-    clearTimeout(timer)
-    timer = setTimeout(() => {
-      due = false
-      scanning = scan().finally(() => {
-        scanning = undefined
-        const idleMs = failing || watchers.size === 0 ? pollMs : rescanMs
-        if (!closing.signal.aborted) schedule(due ? Math.max(settleMs, restMs) : idleMs)
+  async close(): Promise<void> {
+    this.#closing.abort()
+    clearTimeout(this.#timer)
+    await this.#scanning
+    await this.#folders.close()
+  }
+
+  #hear(store: AgentId | null, name: string): void {
+    if (store && /\.jsonl?$/.test(name)) this.#news.names.add(name)
+    else this.#news.stores.add(store)
+    if (!this.#due && !this.#scanning) this.#schedule(settleMs)
+    this.#due = true
+  }
+
+  #schedule(delay: number): void {
+    clearTimeout(this.#timer)
+    if (this.#closing.signal.aborted) return
+    this.#timer = setTimeout(async () => {
+      const started = performance.now()
+      this.#due = false
+      this.#scanning = this.#scan().catch((error) => {
+        if (!this.#closing.signal.aborted)
+          recordProblem(this.#baton.machine, 'catalog', `Sessions could not be read: ${messageOf(error)}`)
       })
+      await this.#scanning
+      this.#scanning = undefined
+      // Busy agents get a pause as long as the scan, which leaves the core to others half of the time.
+      const pause = Math.min(500, Math.max(settleMs, performance.now() - started))
+      this.#schedule(this.#due ? pause : this.#folders.reliable ? tickMs : pollMs)
     }, delay)
   }
 
-  async function follow(): Promise<void> {
-    const folders = new Set(await foldersToWatch(machine))
-    for (const [folder, watcher] of watchers) {
-      if (!folders.has(folder) && watchers.delete(folder)) await watcher.close()
-    }
-    const added = [...folders].filter((folder) => !watchers.has(folder))
-    await Promise.all(
-      added.map(
-        (folder) =>
-          new Promise<void>((ready) => {
-            const watcher = watch(folder, {
-              ignoreInitial: true,
-              depth: 0,
-              ignored: (path, stats) => !!stats && join(path) !== folder,
-            })
-            watchers.set(folder, watcher)
-            // SQLite's shared memory changes whenever it is read.
-            watcher.on('raw', (_event, name) => name?.endsWith('-shm') || soon()).on('ready', ready)
-            watcher.on('error', () => {
-              failing = true
-              ready()
-            })
-          }),
-      ),
-    )
+  async #scan(): Promise<void> {
+    const { catalog, machine } = this.#baton
+    const { names, stores } = this.#news
+    this.#news = noNews()
+    if (names.size === 0 || stores.size > 0) for (const store of await this.#folders.update()) stores.add(store)
+    const { at, costMs } = this.#lastRescan
+    const restMs = this.#folders.reliable ? Math.max(tickMs, costMs * rest.watching) : costMs * rest.polling
+    const rescan = stores.has(null) || performance.now() - at >= restMs
+    for (const { id } of rescan ? [] : catalog.list({ running: true })) names.add(id)
+    const changed =
+      rescan || names.size + stores.size > 0 ? await this.#refresh(rescan ? undefined : { names, stores }) : []
+
+    const isFirst = !this.#states
+    const ids = new Set([...changed, ...this.#changedStates()])
+    clearProblem(machine, 'catalog')
+    if (!this.#closing.signal.aborted && (ids.size > 0 || isFirst)) this.#onChange([...ids])
   }
 
-  async function scan(): Promise<void> {
-    try {
-      await follow()
-      const started = performance.now()
-      const onRead = (changed: string[], done: number, total: number): void => void (done < total && onChange(changed))
-      const { changed, bytesRead } = await catalog.refresh({ signal: closing.signal, onRead })
-      const before = statuses
-      // With the time, since another process may have done the reading.
-      statuses = new Map(
-        catalog
-          .list({ limit: maxFollowed })
-          .map(({ id, status, updatedAt, bytes }) => [id, `${status} ${updatedAt} ${bytes}`]),
-      )
-      const ids = new Set(changed)
-      for (const [id, status] of statuses) if (before && before.get(id) !== status) ids.add(id)
-      for (const id of before?.keys() ?? []) if (!statuses.has(id)) ids.add(id)
-      // However busy the agents are, scanning takes at most half of one core.
-      restMs = bytesRead > 16e6 ? 0 : Math.min(pollMs, performance.now() - started)
-      clearProblem(machine, 'catalog')
-      if (!closing.signal.aborted && (ids.size > 0 || !before)) onChange([...ids])
-    } catch (error) {
-      if (!closing.signal.aborted) recordProblem(machine, 'catalog', `Sessions could not be read: ${messageOf(error)}`)
-    }
+  /** Reads what the news may concern, or without it everything. */
+  async #refresh(news: News | undefined): Promise<string[]> {
+    const named = [...(news?.names ?? [])].join('/')
+    const before = cpuMs()
+    const { changed, bytesRead } = await this.#baton.catalog.refresh({
+      signal: this.#closing.signal,
+      wanted: news && ((id, agent) => news.stores.has(agent) || named.includes(id)),
+      onRead: (read, done, total) => done < total && this.#onChange(read),
+    })
+    if (!news)
+      this.#lastRescan = { at: performance.now(), costMs: bytesRead > 0 ? this.#lastRescan.costMs : cpuMs() - before }
+    return changed
   }
 
-  schedule(0)
-  return {
-    async close() {
-      closing.abort()
-      clearTimeout(timer)
-      await scanning
-      await Promise.all([...watchers.values()].map((watcher) => watcher.close()))
-    },
+  /** With time and size too, since another process may have done the reading. */
+  #changedStates(): string[] {
+    const sessions = this.#baton.catalog.list({ limit: maxFollowed })
+    const before = this.#states
+    const now = new Map(sessions.map(({ id, status, updatedAt, bytes }) => [id, `${status} ${updatedAt} ${bytes}`]))
+    this.#states = now
+    return before ? [...now.keys(), ...before.keys()].filter((id) => now.get(id) !== before.get(id)) : []
   }
+}
+
+/**
+ * Keeps the catalog up to date. `onChange` gets the ids of sessions whose transcript or status changed. It is called
+ * after the first refresh, and also while a long one is under way.
+ */
+export function watchCatalog(baton: Baton, onChange: (changed: string[]) => void): { close(): Promise<void> } {
+  baton.catalog.staysFree = true
+  const watcher = new CatalogWatcher(baton, onChange)
+  return { close: () => watcher.close() }
 }

@@ -1,6 +1,6 @@
-import { hash } from 'node:crypto'
 import { readdirSync, type Stats, statSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
+import { sha256 } from '../../system/hash.ts'
 import type { Machine } from '../../system/machine.ts'
 import { parseRecord } from '../damaged-line.ts'
 import { filesBelow, sideText, tolerating } from '../folders.ts'
@@ -76,7 +76,7 @@ function folderWithHash(record: JsonRecord, projectHash: unknown): string | unde
   const folders = paths.flatMap((path) =>
     [...path.slice(0, 1000).matchAll(/[\\/]|$/g)].map(({ index }) => path.slice(0, index)),
   )
-  return folders.find((folder) => hash('sha256', folder) === projectHash)
+  return folders.find((folder) => sha256(folder) === projectHash)
 }
 
 function registeredFolder(project: string): string | undefined {
@@ -84,7 +84,7 @@ function registeredFolder(project: string): string | undefined {
   const name = basename(project)
   return (
     sideText(join(project, '.project_root')).trim() ||
-    Object.keys(registry).find((folder) => registry[folder] === name || hash('sha256', folder) === name)
+    Object.keys(registry).find((folder) => registry[folder] === name || sha256(folder) === name)
   )
 }
 

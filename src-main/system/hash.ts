@@ -1,0 +1,2 @@
+/** In hex. Node's crypto is loaded only now, since that takes as long as reading a few megabytes of transcript. */
+export const sha256 = (text: string): string => process.getBuiltinModule('node:crypto').hash('sha256', text)
