@@ -16,6 +16,19 @@ test('an approval covers only what was shown, and can be undone', async ({ stage
   await expect(page.getByRole('alert')).toContainText('It now also claims task:LATE')
   expect(await holders(stage)).toEqual([coder, coder])
 
+  await stage.run('handoff pin', { as: coder, text: 'Add coupons' })
+  await expect(
+    page.getByRole('region', { name: 'Objective' }).getByRole('button', { name: /lift|unpin/i }),
+  ).toBeVisible()
+  await button(page, 'Approve').click()
+  await expect(page.getByRole('alert')).toContainText('Its handoff, objective or constraints changed')
+
+  // What the person changes in the review itself needs no second look.
+  await page
+    .getByRole('region', { name: 'Objective' })
+    .getByRole('button', { name: /lift|unpin/i })
+    .click()
+  await expect(page.getByText('Constraint lifted')).toBeVisible()
   await page.getByRole('combobox', { name: 'Agent' }).selectOption('Gemini CLI')
   await expect(page.getByText('Claims will not block Gemini CLI')).toBeVisible()
   await page.getByRole('combobox', { name: 'Agent' }).selectOption('Codex')
@@ -28,7 +41,7 @@ test('an approval covers only what was shown, and can be undone', async ({ stage
 
   await button(page, 'Let go').click()
   await expect(page.getByText(`${coder} is fenced`)).toBeHidden()
-  await button(page, 'Undo').click()
+  await page.locator('.pane-head').getByRole('button', { name: 'Undo' }).click()
   await expect(page.getByText('You undid this relief')).toBeVisible()
   expect(await holders(stage)).toEqual([coder, coder])
 })

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { openWindow } from '../../e2e/support/window.ts'
@@ -122,6 +123,8 @@ export const benchmarks = {
     const home = bench.home()
     const [{ id, cwd }] = makeCorpus(join(home.folder, '.claude'), { sessions: 1, mb: 100, cwd: home.repository() })
     const script = new Script(home.machine, { id, cwd })
+    // With no parent, the turn would rewind all that came before it.
+    script.parent = JSON.parse(readFileSync(script.file, 'utf8').trimEnd().split('\n').at(-1)).uuid
     await bench.cli(home, ['index'])
     await inWindow(home, async ({ page }) => {
       for (const tab of ['Brief', 'Transcript']) {

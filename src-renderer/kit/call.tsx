@@ -5,6 +5,14 @@ import { Dialog, openDialog } from './dialog.tsx'
 import { Code } from './text.tsx'
 import { dismissToast, showProgress } from './toast.tsx'
 
+const listeners = new Set<(name: OperationName) => void>()
+
+/** Hears of each `call` that succeeds. Gives the function that stops that. */
+export function afterCalls(listener: (name: OperationName) => void): () => void {
+  listeners.add(listener)
+  return () => listeners.delete(listener)
+}
+
 /**
  * Performs an operation as the person, then refreshes every live query. Unless `options` say otherwise, progress
  * shows in a toast that can cancel, and a preview in a dialog. Throws a `CallError`.
@@ -22,6 +30,7 @@ export async function call<Name extends OperationName>(
       ...options,
       signal: options.signal ? AbortSignal.any([options.signal, cancel.signal]) : cancel.signal,
     })
+    for (const listener of listeners) listener(name)
     return JSON.parse(json)
   } finally {
     dismissToast(cancel)

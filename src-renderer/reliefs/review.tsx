@@ -1,12 +1,11 @@
 import { AlarmClock, AlarmClockOff, Check, Timer, X } from 'lucide-react'
-import { type ReactNode, useRef, useState } from 'react'
-import type { Choice, Shown } from '../../src-main/relief/reliefs.ts'
+import { type ReactNode, useState } from 'react'
+import type { Choice } from '../../src-main/relief/reliefs.ts'
 import type { ReliefSummary } from '../../src-main/relief/summary.ts'
 import {
   type Action,
   ActionButton,
   Button,
-  CallError,
   call,
   clock,
   confirm,
@@ -21,6 +20,7 @@ import {
   useOffer,
   useQuery,
 } from '../kit/index.ts'
+import { useApproval } from './approval.ts'
 import { isSnoozed } from './causes.ts'
 import { noteLaunch } from './outcome.tsx'
 import { Contents, Pass } from './parts.tsx'
@@ -34,7 +34,7 @@ export function Review({ relief }: { relief: ReliefSummary }): ReactNode {
   const view = useLatest(query.data)
   const review = view?.review
   const resumable = useLatest(review?.successor.route === 'resume' || undefined) ?? false
-  const { changed, approving } = useApproval(query.error ? undefined : query.data?.review?.shown)
+  const { changed, approving } = useApproval(id, choice, query.error ? undefined : query.data?.review?.shown)
 
   const approve: Action = {
     label: 'Approve',
@@ -88,31 +88,6 @@ export function Review({ relief }: { relief: ReliefSummary }): ReactNode {
       </Page>
     </Pane>
   )
-}
-
-/**
- * The review updates by itself, perhaps out of sight. So an approval covers the claims and instructions that it opened
- * with: if they differ, the core refuses and says how, and the next approval covers what stands then.
- */
-function useApproval(shown: Shown | undefined) {
-  const seen = useRef<Shown>(undefined)
-  const [changed, setChanged] = useState<string>()
-  seen.current ??= shown
-
-  const approving = (approve: (shown: Shown) => Promise<unknown>): Pick<Action, 'disabled' | 'run'> => ({
-    disabled: !shown,
-    async run() {
-      if (!shown) return
-      const { claims, instructions } = seen.current ?? shown
-      setChanged(undefined)
-      await approve({ ...shown, claims, instructions }).catch((error) => {
-        if (!(error instanceof CallError && error.code === 'changed')) throw error
-        seen.current = undefined
-        setChanged(error.message)
-      })
-    },
-  })
-  return { changed, approving }
 }
 
 function Postponed({ relief }: { relief: ReliefSummary }): ReactNode {

@@ -1,5 +1,5 @@
 import { ArrowUpRight, Bot, Circle, CircleCheck, CircleDot, FilePen, GitBranch } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { type ReactNode, useEffect } from 'react'
 import type { Brief, Command, GitState } from '../../src-main/brief/brief.ts'
 import type { Session } from '../../src-main/catalog/session.ts'
 import type { InstanceStatus } from '../../src-main/team/status.ts'
@@ -182,7 +182,13 @@ function CommandRow({
 
 function Context({ brief, instance }: { brief: Brief; instance?: InstanceStatus }): ReactNode {
   const { id, contextTokens, compactions } = brief
-  const points = useQuery('context', { session: id }).data ?? []
+  const { data: points = [], reload } = useQuery('context', { session: id }, { live: false })
+  // It costs a pass over the whole session, so it waits for a pause in the work.
+  // biome-ignore lint/correctness/useExhaustiveDependencies: these two say that there is more to draw
+  useEffect(() => {
+    const timer = setTimeout(reload, 1500)
+    return () => clearTimeout(timer)
+  }, [contextTokens, compactions])
   if (points.length < 3) return null
   const now = contextTokens === null ? 'Unknown' : `${tokens(contextTokens)} tokens`
   return (

@@ -27,6 +27,7 @@ import {
 } from '../kit/index.ts'
 import { highlighted, statuses } from './marks.tsx'
 import { usePhrase, useSearch } from './phrase.ts'
+import { useRunning } from './running.ts'
 
 export interface Filter {
   agent?: AgentId
@@ -43,8 +44,7 @@ interface Props {
 
 const day = 86_400_000
 
-function groupOf({ status, updatedAt }: Session): string {
-  if (status === 'live' || status === 'idle') return 'Running'
+function dayOf({ updatedAt }: Session): string {
   const days = (new Date().setHours(24, 0, 0, 0) - Date.parse(updatedAt)) / day
   return days <= 1 ? 'Today' : days <= 2 ? 'Yesterday' : days <= 7 ? 'This week' : 'Earlier'
 }
@@ -53,6 +53,7 @@ export function SessionList({ sessions, selected, filter, onFilter, onEnd }: Pro
   const { typed } = useSearch()
   const phrase = usePhrase(typed)
   const route = useRoute()
+  const isRunning = useRunning()
   const filtered = [filter.agent && agentName(filter.agent), filter.folder && baseName(filter.folder)].filter(Boolean)
   const agents = about.agents.map(({ id, name }) => ({
     label: `Only ${name}`,
@@ -89,9 +90,9 @@ export function SessionList({ sessions, selected, filter, onFilter, onEnd }: Pro
       {!phrase && sessions.length > 0 && (
         <List
           label="Sessions"
-          items={sessions}
+          items={[...sessions.filter(isRunning), ...sessions.filter((session) => !isRunning(session))]}
           keyOf={({ id }) => id}
-          groupOf={groupOf}
+          groupOf={(session) => (isRunning(session) ? 'Running' : dayOf(session))}
           selected={selected}
           onSelect={({ id }) => navigate({ screen: 'sessions', id, tab: route.tab }, { replace: true })}
           onEnd={onEnd}
