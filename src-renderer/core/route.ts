@@ -50,6 +50,11 @@ export function useSelected(screen: string, first: string | undefined): string |
   return route.id ?? first
 }
 
+/** The screen opens on its first item next time. */
+export function forgetPlace(screen: string): void {
+  useHistory.setState(({ left: { [screen]: _, ...left } }) => ({ left }))
+}
+
 /** Opens a session's brief or, given a ref, its transcript at that place. */
 export function openSession(id: string, ref?: string): void {
   navigate({ screen: 'sessions', id, tab: ref ? 'transcript' : 'brief', at: ref })

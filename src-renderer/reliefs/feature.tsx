@@ -21,7 +21,7 @@ import { causes, groupOf, inboxOrder, waits } from './causes.ts'
 import { Outcome, outcomeOf } from './outcome.tsx'
 import { Review } from './review.tsx'
 
-export const useReliefs = (): Query<ReliefSummary[]> => useQuery('relief list', { refresh: false })
+const useReliefs = (): Query<ReliefSummary[]> => useQuery('relief list', { refresh: false })
 
 function ReliefsScreen(): ReactNode {
   return <Loaded query={useReliefs()}>{(reliefs) => <ReliefInbox reliefs={inboxOrder(reliefs)} />}</Loaded>

@@ -1,5 +1,5 @@
 import { CircleCheck, CircleDashed, Fence, type LucideIcon, Play, Undo2 } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { type ReactNode, useEffect } from 'react'
 import { create } from 'zustand'
 import type { Launched } from '../../src-main/relief/launch.ts'
 import type { ReliefSummary } from '../../src-main/relief/summary.ts'
@@ -12,6 +12,7 @@ import {
   CopyLine,
   call,
   count,
+  forgetPlace,
   Loaded,
   Notice,
   Page,
@@ -51,6 +52,8 @@ export function Outcome({ relief }: { relief: ReliefSummary }): ReactNode {
   const query = useQuery('relief show', { id })
   const { label, tone } = outcomeOf(relief)
   const approved = state === 'approved'
+  // Coming back to the inbox should show what waits, not what was dealt with.
+  useEffect(() => () => forgetPlace('reliefs'), [])
 
   const undo: Action | false = canUndo && {
     label: 'Undo',

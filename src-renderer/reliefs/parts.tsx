@@ -11,7 +11,9 @@ import {
   baseName,
   Code,
   CopyButton,
+  call,
   count,
+  desktop,
   navigate,
   openSession,
   Prose,
@@ -19,6 +21,7 @@ import {
   Rows,
   Section,
   Time,
+  toast,
 } from '../kit/index.ts'
 import { causes, whyOf } from './causes.ts'
 
@@ -92,9 +95,14 @@ function WhatMoves({ title, moves }: { title: string; moves: Moves }): ReactNode
   )
 }
 
+async function copyUncut(instance: string): Promise<void> {
+  await desktop('copy', { text: (await call('packet', { instance, uncut: true })).text })
+  toast('Copied the uncut packet')
+}
+
 /** What moves, what the other features show, and the packet. */
 export function Contents({ view }: { view: ReliefView }): ReactNode {
-  const { id, predecessor, session, state, moves, packet } = view
+  const { id, predecessor, successor, session, state, moves, packet } = view
   const open = state === 'requested'
   const sections = byOrder(features.flatMap((feature) => feature.reviewSections ?? []))
   return (
@@ -110,7 +118,16 @@ export function Contents({ view }: { view: ReliefView }): ReactNode {
         <Section
           title="Packet"
           hint={`As the successor ${open ? 'will read' : 'got'} it, ${count(packet.length, 'character')}`}
-          actions={<CopyButton text={packet} label="Copy the packet" />}
+          actions={
+            <>
+              {state === 'approved' && successor && (
+                <Button variant="quiet" onClick={() => copyUncut(successor)}>
+                  Copy it uncut
+                </Button>
+              )}
+              <CopyButton text={packet} label="Copy the packet" />
+            </>
+          }
         >
           <Code label="The packet's text">{packet}</Code>
         </Section>

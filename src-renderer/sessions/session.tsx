@@ -82,7 +82,7 @@ export function SessionPane({ session, onFilter }: { session: Session; onFilter(
     { label: 'Show the transcript file', icon: FolderOpen, run: () => desktop('reveal', { path: file }) },
     { label: `List only ${baseName(cwd)}`, icon: ListFilter, run: () => onFilter({ folder: cwd }) },
     { label: `Hide ${baseName(cwd)}`, icon: EyeOff, run: () => hide(cwd) },
-  ]
+  ].sort((a: Action, b: Action) => Number(a.danger ?? false) - Number(b.danger ?? false))
   const show = (tab: string): void => navigate({ screen: 'sessions', id, tab, at }, { replace: true })
   const other = tab === 'brief' ? 'transcript' : 'brief'
   useOffer(title ?? 'Session', [

@@ -16,7 +16,7 @@ export const openPalette = (): void =>
 const focus = (selector: string): void => document.querySelector<HTMLElement>(selector)?.focus()
 
 /** Goes to a screen with the keyboard on its list. */
-export function showScreen(screen: string): void {
+function showScreen(screen: string): void {
   navigate({ screen })
   setTimeout(() => focus('main .list'), 50)
 }
