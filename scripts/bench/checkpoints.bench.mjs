@@ -6,6 +6,7 @@ import { openBaton } from '../../src-main/catalog/baton.ts'
 import { checkpointsFolder } from '../../src-main/checkpoints/chunks.ts'
 import { hashOf } from '../../src-main/checkpoints/content.ts'
 import { withCheckpoint } from '../../src-main/checkpoints/records.ts'
+import { markProcess } from '../../src-main/testing/claude-session.ts'
 import { median } from './bench.mjs'
 import { makeCorpus } from './corpus.mjs'
 
@@ -31,6 +32,7 @@ async function sessionOf(bench, mb) {
   const home = bench.home()
   const cwd = home.repository()
   const [session] = makeCorpus(join(home.folder, '.claude'), { sessions: 1, mb, cwd })
+  markProcess(home, { id: session.id, cwd }, 'idle')
   const script = new Script(home.machine, { id: session.id, cwd })
   await bench.cli(home, ['index'])
   const take = () => bench.cli(home, ['checkpoint', session.id])
@@ -58,25 +60,25 @@ export const benchmarks = {
     await assertHolds(home, runs.at(-1).json.id, session)
     bench.report('first checkpoint, beside its transcript', first.json.bytesWritten / session.bytes, { unit: '×' })
     bench.report('most written', Math.max(...runs.map(({ written }) => written)) / 1e6, { unit: ' MB', atMost: 1 })
-    bench.report('most read', Math.max(...runs.map(({ json }) => json.bytesRead)) / 1e6, { unit: ' MB', atMost: 5 })
-    bench.report('time, beside the first checkpoint', median(runs.map(({ ms }) => ms)) / first.ms, { unit: '×' })
+    bench.report('time when asked for, beside the first checkpoint', median(runs.map(({ ms }) => ms)) / first.ms, {
+      unit: '×',
+    })
   },
 
   async 'growth: 100 KB appended to 1 GB'(bench) {
     const [large, small] = [await sessionOf(bench, 1000), await sessionOf(bench, 100)]
-    const appended = ({ append, take }) => {
+    const appended = ({ home, session, append }) => {
       append()
-      return take()
+      return bench.cli(home, ['tend', session.id, '--on', 'stop'])
     }
     bench.report('peak memory of the first checkpoint', large.first.peakMb, { unit: ' MB', atMost: 300 })
-    const runs = await bench.compare('beside 100 MB', {
+    await bench.compare('after a turn, beside 100 MB', {
       ours: () => appended(large),
       beside: () => appended(small),
       atMost: 4,
     })
-    bench.report('most written', Math.max(...runs.map(({ json }) => json.bytesWritten)) / 1e6, {
-      unit: ' MB',
-      atMost: 1,
-    })
+    const taken = await large.home.json(['checkpoints', '--limit', '1'])
+    assert.equal(taken[0].reason, 'stop')
+    bench.report('written', taken[0].bytesWritten / 1e6, { unit: ' MB', atMost: 1 })
   },
 }

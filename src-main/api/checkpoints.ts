@@ -124,7 +124,8 @@ export const checkpointOperations = {
       const { store, catalog } = baton
       const { id, nativeId } = await (await listing()).sessionIds(baton, session, call.cwd)
       const checkpoints = (await records()).listCheckpoints(store, id)
-      const pinned = checkpoints.filter((checkpoint) => checkpoint.pinned)
+      // An import pins what it brings, which says nothing of the person's wishes.
+      const pinned = checkpoints.filter((checkpoint) => checkpoint.pinned && checkpoint.origin === null)
       if (pinned.length > 0 && !yes)
         await call.confirm(`This deletes ${count(pinned.length, 'pinned checkpoint')} for good.`)
       catalog.forget(nativeId)

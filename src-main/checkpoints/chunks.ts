@@ -69,8 +69,7 @@ export class Chunks {
 
   /** Stores a chunk that arrives compressed, after checking that it is the one that it claims to be. */
   async putPacked(chunk: Chunk, packed: Uint8Array): Promise<void> {
-    unpack(chunk, packed)
-    if (!this.has(chunk)) await this.#write(chunk, packed)
+    if (!this.#holds(chunk, unpack(chunk, packed))) await this.#write(chunk, packed)
   }
 
   /** A chunk as it is stored, compressed, and checked. */
@@ -96,7 +95,7 @@ export class Chunks {
       for await (const piece of pieces) {
         const chunk = { hash: sha256(piece), size: piece.length }
         chunks.push(chunk)
-        if (writes.has(chunk.hash) || this.has(chunk)) continue
+        if (writes.has(chunk.hash) || this.#holds(chunk, piece)) continue
         const write = compress(piece).then((packed) => this.#write(chunk, packed))
         writes.set(chunk.hash, write)
         // One that fails stays in the map, to be thrown by the next wait.
@@ -107,6 +106,15 @@ export class Chunks {
       return chunks
     } finally {
       await Promise.allSettled(writes.values())
+    }
+  }
+
+  /** A chunk that has rotted must not pass for stored while its bytes are at hand to write it afresh. */
+  #holds(chunk: Chunk, bytes: Buffer): boolean {
+    try {
+      return this.has(chunk) && inflate(chunk, this.#load(chunk)).equals(bytes)
+    } catch {
+      return false
     }
   }
 
@@ -131,10 +139,13 @@ export class Chunks {
   }
 }
 
+const inflate = ({ size }: Chunk, packed: Uint8Array): Buffer =>
+  zstdDecompressSync(packed, { maxOutputLength: chunkBytes, chunkSize: size + 64 })
+
 function unpack(chunk: Chunk, packed: Uint8Array): Buffer {
   let cause: unknown
   try {
-    const bytes = zstdDecompressSync(packed, { maxOutputLength: chunkBytes, chunkSize: chunk.size + 64 })
+    const bytes = inflate(chunk, packed)
     if (bytes.length === chunk.size && sha256(bytes) === chunk.hash) return bytes
   } catch (error) {
     cause = error

@@ -26,7 +26,9 @@ export async function* cut(source: Bytes): AsyncGenerator<Buffer> {
   let room = chunkBytes
   for await (let rest of source) {
     while (rest.length >= room) {
-      yield Buffer.concat([...parts, rest.subarray(0, room)])
+      yield parts.length > 0
+        ? Buffer.concat([...parts, rest.subarray(0, room)])
+        : Buffer.from(rest.buffer, rest.byteOffset, room)
       rest = rest.subarray(room)
       parts = []
       room = chunkBytes

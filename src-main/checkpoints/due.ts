@@ -1,6 +1,7 @@
 import { agents } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session, SessionStatus } from '../catalog/session.ts'
+import { isRunning } from '../catalog/status.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
@@ -33,34 +34,55 @@ const failedIn = (session: Session): string => `failed ${stateOf(session)}`
 const hasGone = ({ status, agent }: Session): boolean =>
   status === 'killed' || (status === 'ended' && agents[agent].listsAllPresences)
 
+interface Look {
+  at: number
+  state: string
+}
+
+const installed = 'installed'
+
+function note(store: Store, nativeId: string, state: string): void {
+  store.run('INSERT OR REPLACE INTO checkpoint_looks VALUES (?, ?, ?)', nativeId, store.machine.now(), state)
+}
+
+function isNews(store: Store, session: Session, look: Look | undefined): boolean {
+  if (look && look.state !== installed) return look.state !== stateOf(session)
+  return isRunning(session.status) || Date.parse(session.updatedAt) >= (look ? look.at + 1 : firstLaunchAt(store))
+}
+
 function reasonDue(store: Store, session: Session, event: CheckpointEvent): Reason | undefined {
   // A hook's report can arrive after its session has gone, and the ending is then the news.
   if (['turn', 'stop', 'compact'].includes(event) && hasGone(session)) return reasonOf[session.status]
   if (event !== 'watch' && event !== 'turn') return event
-  const look = store.get<{ at: number; state: string }>(
-    'SELECT at, state FROM checkpoint_looks WHERE native_id = ?',
-    session.id,
-  )
+  const look = store.get<Look>('SELECT at, state FROM checkpoint_looks WHERE native_id = ?', session.id)
   const since = Math.abs(store.machine.now() - (look?.at ?? 0))
   if (look?.state === failedIn(session) && since < retryMs) return undefined
   if (event === 'turn' || session.status === 'live') {
     // A command can change files for a long time without a word in the transcript.
-    if (look) return since >= periodMs ? 'periodic' : undefined
-    if (event === 'turn') return 'periodic'
+    return since >= periodMs || look?.state === installed ? 'periodic' : undefined
   }
-  const changed = look ? look.state !== stateOf(session) : Date.parse(session.updatedAt) >= firstLaunchAt(store)
-  return changed ? reasonOf[session.status] : undefined
+  return isNews(store, session, look) ? reasonOf[session.status] : undefined
 }
 
+/** An install is no work of this machine's, so it needs no checkpoint, and sync must not offer it back. */
+export function noteInstalled(store: Store, nativeId: string): void {
+  note(store, nativeId, installed)
+}
+
+/** Sessions whose last checkpoint failed. One that has ended changes no more, so nothing else would bring it up. */
+export const awaitingRetry = (store: Store): string[] =>
+  store
+    .all<{ id: string }>("SELECT native_id AS id FROM checkpoint_looks WHERE state LIKE 'failed %'")
+    .map(({ id }) => id)
+
 async function takeAndNote(baton: Baton, session: Session, reason: Reason): Promise<Taken> {
-  const { store, machine } = baton
   let state = failedIn(session)
   try {
     const taken = await (await import('./take.ts')).takeCheckpoint(baton, session, { reason })
     state = stateOf(session)
     return taken
   } finally {
-    store.run('INSERT OR REPLACE INTO checkpoint_looks VALUES (?, ?, ?)', session.id, machine.now(), state)
+    note(baton.store, session.id, state)
   }
 }
 

@@ -11,6 +11,9 @@ export const limits = { files: 50_000, bytes: 8 * 2 ** 30, transcriptBytes: 4 * 
 export const reasons = ['manual', 'idle', 'stop', 'compact', 'end', 'periodic', 'killed', 'relief', 'export'] as const
 export type Reason = (typeof reasons)[number]
 
+/** Whether somebody asked for the checkpoint. */
+export const isDeliberate = (reason: Reason): boolean => reason === 'manual' || reason === 'relief'
+
 /** Safe as a file name and as an argument. */
 const id = z.string().regex(/^[A-Za-z0-9][\w.-]{0,127}$/)
 const text = z.string().max(4096)

@@ -4,6 +4,7 @@ import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import { chunksLock } from './chunks.ts'
+import { isDeliberate } from './manifest.ts'
 import { type Checkpoint, listCheckpoints } from './records.ts'
 import { chunkFiles, hashesNeededBy, keptHashes, sweep } from './sweep.ts'
 import { dropUndo } from './work/undo.ts'
@@ -28,7 +29,7 @@ export function thinned(checkpoints: Checkpoint[], now: number): Checkpoint[] {
     const first = !slots.has(slot)
     slots.add(slot)
     const recent = index < recentCount && now - takenAt < day
-    const deliberate = (reason === 'manual' || reason === 'relief') && now - takenAt < 30 * day
+    const deliberate = isDeliberate(reason) && now - takenAt < 30 * day
     return !(first || recent || deliberate)
   })
 }

@@ -9,8 +9,6 @@ import { checkpointsFolder } from './chunks.ts'
 export interface Stamp {
   stamp?: string
   inode?: number
-  /** Its earlier chunks were sampled, not all read. */
-  sampled?: boolean
 }
 
 export const stampsFile = (machine: Machine, session: string): string =>

@@ -14,7 +14,7 @@ export interface Stored extends Stamp {
 
 export interface Storing {
   chunks: Chunks
-  /** Trust no samples. */
+  /** Read every byte, and trust no stamp or sample. */
   thorough: boolean
   /** Wraps whatever is read, to count it or stop it. */
   meter(bytes: Bytes): Bytes
@@ -33,7 +33,7 @@ async function stillStartsWith(file: string, chunks: Chunk[], { meter }: Storing
 async function storeAppended({ log, bytes }: Source, before: Stored, storing: Storing): Promise<Chunk[] | undefined> {
   const had = sizeOf(before.chunks)
   const grew = log && log.inode === before.inode && had >= sampledFromBytes && bytes > had
-  if (!grew || storing.thorough || !(await stillStartsWith(log.file, before.chunks, storing))) return undefined
+  if (!grew || !(await stillStartsWith(log.file, before.chunks, storing))) return undefined
   const whole = before.chunks.filter(({ size }) => size === chunkBytes)
   return [...whole, ...(await storing.chunks.put(storing.meter(readRange(log.file, sizeOf(whole), bytes))))]
 }
@@ -43,10 +43,9 @@ export async function storeSource(source: Source, earlier: Stored | undefined, s
   const { chunks, thorough, meter } = storing
   const { stamp, json, log } = source
   if (json !== undefined) return { chunks: await chunks.putJson(json) }
-  const before = earlier?.chunks.every((chunk) => chunks.has(chunk)) ? earlier : undefined
-  if (before && source.carriedOver) return before
-  if (before && stamp && stamp === before.stamp && !(thorough && before.sampled)) return before
+  const before = !thorough && earlier?.chunks.every((chunk) => chunks.has(chunk)) ? earlier : undefined
+  if (before && (source.carriedOver || (stamp && stamp === before.stamp))) return before
   const appended = before && (await storeAppended(source, before, storing))
-  if (appended) return { chunks: appended, stamp, inode: log?.inode, sampled: true }
+  if (appended) return { chunks: appended, stamp, inode: log?.inode }
   return { chunks: await chunks.put(meter(source.read())), stamp, inode: log?.inode }
 }

@@ -10,7 +10,7 @@ import { claudeSession, markProcess } from '../testing/claude-session.ts'
 import { installSamples } from '../testing/samples.ts'
 import { Chunks, chunksFolder } from './chunks.ts'
 import { lastBriefOf } from './documents.ts'
-import { checkpointIfDue, periodMs } from './due.ts'
+import { awaitingRetry, checkpointIfDue, periodMs } from './due.ts'
 import { listCheckpoints, readManifest, withCheckpoint } from './records.ts'
 import { readDocument, readWhole } from './snapshot.ts'
 import { chunkFiles } from './sweep.ts'
@@ -73,27 +73,29 @@ test('holds the transcript, memory, seat and work, and adds nothing while nothin
 
 test('a long transcript costs what was appended, and any rewrite is still noticed', async () => {
   const { home, baton, session, take, stored } = atWork()
+  markProcess(home, session, 'busy')
   for (let n = 0; n < 17; n++) appendFileSync(session.file, noise(2 ** 20))
   await take()
   appendFileSync(session.file, noise(100_000))
   home.clock.offset = 10_000
-  const appended = await take()
+  const onStop = () => checkpointIfDue(baton, session.id, 'stop')
+  const appended = await onStop()
   expect(appended.bytesWritten).toBeLessThan(600_000)
   expect(appended.bytesRead).toBeLessThan(4 * 2 ** 20)
-  expect((await take()).bytesRead).toBe(0)
+  expect((await onStop()).bytesRead).toBe(0)
 
   const matches = async ({ id }) => (await stored(id)).equals(readFileSync(session.file))
   const rewrite = (change) => writeFileSync(session.file, change(readFileSync(session.file)))
   expect(await matches(appended)).toBe(true)
   rewrite((bytes) => bytes.fill('A', 9e6, 9e6 + 10))
-  expect(await matches(await take())).toBe(true)
+  expect(await matches(await onStop())).toBe(true)
   rewrite((bytes) => Buffer.concat([bytes.subarray(0, 5e6), Buffer.from('longer'), bytes.subarray(5e6)]))
-  expect(await matches(await take())).toBe(true)
+  expect(await matches(await onStop())).toBe(true)
   rewrite((bytes) => Buffer.concat([bytes.fill('B', 7e6, 7e6 + 10), Buffer.from(noise(1000))]))
-  await take()
-  expect(await matches(await checkpointIfDue(baton, session.id, 'end'))).toBe(true)
-  truncateSync(session.file, statSync(session.file).size - 500_000)
+  await onStop()
   expect(await matches(await take())).toBe(true)
+  truncateSync(session.file, statSync(session.file).size - 500_000)
+  expect(await matches(await onStop())).toBe(true)
 })
 
 test.each(['codex', 'gemini-cli', 'opencode'])(
@@ -158,12 +160,22 @@ describe('with nobody asking', () => {
     expect([baton.catalog.list().length, listCheckpoints(baton.store)]).toEqual([1, []])
   })
 
+  test('takes one of a session that was at work before the first launch, and still is', async () => {
+    const { home, baton } = testBaton()
+    const session = claudeSession(home, { cwd: home.repository() }).prompt('Build').command('make', { pending: true })
+    markProcess(home, session, 'busy')
+    home.clock.offset = 60_000
+    await watchOnce(baton)
+    expect(listCheckpoints(baton.store)).toHaveLength(1)
+  })
+
   test('a failure shows as a problem until a checkpoint succeeds', async () => {
     const { home, baton, session } = atWork()
     markProcess(home, session, 'busy')
     home.write(chunksFolder(home.machine), 'a file in the way')
     expect(await checkpointIfDue(baton, session.id, 'stop')).toBeUndefined()
     expect(listProblems(home.machine)[0].message).toContain('A checkpoint failed')
+    expect(awaitingRetry(baton.store)).toEqual([session.id])
     rmSync(chunksFolder(home.machine))
     expect(await checkpointIfDue(baton, session.id, 'compact')).toMatchObject({ reason: 'compact' })
     expect(listProblems(home.machine)).toEqual([])
@@ -178,6 +190,17 @@ test('verify names a damaged checkpoint, and the next one of the same bytes mend
   writeFileSync(new Chunks(home.machine).fileOf(chunk), 'rot')
   expect(await verifyCheckpoints(baton)).toEqual([expect.stringMatching(`${id}.*work/cart.js is damaged`)])
   await take()
+  expect(await verifyCheckpoints(baton)).toEqual([])
+})
+
+test('one that is asked for relies on no damaged chunk, and outlasts the automatic one that it repeats', async () => {
+  const { home, baton, take, look } = atWork()
+  home.clock.offset = 10_000
+  await look()
+  const [automatic] = listCheckpoints(baton.store)
+  for (const { chunks } of readManifest(baton.store, automatic.id).files)
+    writeFileSync(new Chunks(home.machine).fileOf(chunks[0]), 'rot')
+  expect(await take()).toMatchObject({ reason: 'manual', unchanged: false })
   expect(await verifyCheckpoints(baton)).toEqual([])
 })
 
@@ -219,4 +242,13 @@ test('shows its uncommitted work as a patch', async () => {
   )
   expect(diff.patch).toContain('-# shop')
   expect(await run('uncommitted', { session: session.id })).toEqual(diff)
+})
+
+test("gives back the project's own agent settings, which only an import must leave out", async () => {
+  const { home, run, cwd, take } = atWork()
+  const file = home.write(join(cwd, '.claude', 'commands', 'ship.md'), 'Ship it')
+  const { id } = await take()
+  rmSync(join(cwd, '.claude'), { recursive: true })
+  await run('restore', { checkpoint: id, yes: true })
+  expect(readFileSync(file, 'utf8')).toBe('Ship it')
 })

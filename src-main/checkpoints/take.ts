@@ -7,9 +7,9 @@ import { codeOf, Refusal } from '../system/errors.ts'
 import { instanceOfSession } from '../team/instances.ts'
 import { enrol } from '../team/sessions.ts'
 import { type Chunks, checkpointsFolder, withScratch } from './chunks.ts'
-import { type Bytes, sha256 } from './content.ts'
+import { type Bytes, type Chunk, sha256 } from './content.ts'
 import { gather } from './gather.ts'
-import { type Reason, type StoredFile, type StoredManifest, totalBytes } from './manifest.ts'
+import { isDeliberate, type Reason, type StoredFile, type StoredManifest, totalBytes } from './manifest.ts'
 import { type Checkpoint, findCheckpoint, keepManifest, latestCheckpoint, readManifest } from './records.ts'
 import { snapshotOf } from './snapshot.ts'
 import { readStamps, type Stamp, writeStamps } from './stamps.ts'
@@ -33,12 +33,13 @@ const attempts = 3
 const isEnding = (reason: Reason): boolean => reason === 'end' || reason === 'killed'
 
 /** Undefined if there is none, or none to build on: then everything is read again. */
-function previousOf(store: Store, chunks: Chunks, session: string): StoredManifest | undefined {
+function previousOf(store: Store, chunks: Chunks, session: string, thorough: boolean): StoredManifest | undefined {
   const latest = latestCheckpoint(store, session)
   try {
     const manifest = latest && readManifest(store, latest.id)
     const packs = manifest?.files.filter(({ role }) => role === 'commits') ?? []
-    return packs.every((pack) => pack.chunks.every((chunk) => chunks.has(chunk))) ? manifest : undefined
+    const isSound = (chunk: Chunk): boolean => (thorough ? Boolean(chunks.readPacked(chunk)) : chunks.has(chunk))
+    return packs.every((pack) => pack.chunks.every(isSound)) ? manifest : undefined
   } catch (error) {
     if (error instanceof Refusal) return undefined
     throw error
@@ -48,16 +49,18 @@ function previousOf(store: Store, chunks: Chunks, session: string): StoredManife
 const essenceOf = ({ cwd, nativeId, work, files }: StoredManifest): string =>
   JSON.stringify([cwd, nativeId, work, files])
 
-/** An ending gets a checkpoint of its own even so: that is how another machine learns of it. */
+/** The same content is news if it marks an ending, which other machines wait for, or is now to be kept for longer. */
 function repeats(manifest: StoredManifest, previous: StoredManifest): boolean {
-  return essenceOf(manifest) === essenceOf(previous) && (!isEnding(manifest.reason) || isEnding(previous.reason))
+  const isNews = [isEnding, isDeliberate].some((is) => is(manifest.reason) && !is(previous.reason))
+  return !isNews && essenceOf(manifest) === essenceOf(previous)
 }
 
 function takeOnce(baton: Baton, session: Session, id: string, options: TakeOptions): Promise<Taken> {
   const { reason } = options
   const { machine, store } = baton
   return withScratch(machine, async (scratch, chunks) => {
-    const previous = previousOf(store, chunks, id)
+    const thorough = isEnding(reason) || isDeliberate(reason)
+    const previous = previousOf(store, chunks, id, thorough)
     const gathered = await gather(baton, session, {
       reason,
       scratch,
@@ -75,7 +78,7 @@ function takeOnce(baton: Baton, session: Session, id: string, options: TakeOptio
         yield bytes
       }
     }
-    const storing = { chunks, meter, thorough: isEnding(reason) || reason === 'relief' }
+    const storing = { chunks, meter, thorough }
     const stamps = new Map<string, Stamp>()
     const files: StoredFile[] = []
     for (const source of gathered.sources) {

@@ -109,7 +109,8 @@ function whyRefused(
 ): Skip['why'] | undefined {
   if (!staysInside(path)) return 'name'
   if (specialOnWindows(path) && (!restoring || git.machine.platform === 'win32')) return 'name'
-  const settings = holdsSettings(path) || foldersAbove(path.toLowerCase()).some((folder) => guarded.includes(folder))
+  const settings =
+    (!restoring && holdsSettings(path)) || foldersAbove(path.toLowerCase()).some((folder) => guarded.includes(folder))
   if (settings) return 'settings'
   const link =
     file === 'link' || index === 'link' || (file === 'commit' && modeOf(to.get(path)?.slice(0, 6)) === 'link')
