@@ -1,9 +1,10 @@
-import { existsSync } from 'node:fs'
+import { cpSync, existsSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { checkpointIfDue } from '../checkpoints/due.ts'
-import { claudeSession } from '../testing/claude-session.ts'
-import { carry } from '../testing/share.ts'
+import { appFolders } from '../sidebar/app-store.ts'
+import { claudeSession, markProcess } from '../testing/claude-session.ts'
+import { carry, filesUnder } from '../testing/share.ts'
 import { pair, testDevice, testDevices } from '../testing/sync.ts'
 import { day } from './state.ts'
 
@@ -109,6 +110,9 @@ it('sends by itself only for a project that is turned on', async () => {
 it('installs by itself once the session has ended, leaves work and relief waiting, and does not send it back', async () => {
   const [laptop, desk] = await testDevices(['laptop', 'desk'])
   for (const device of [laptop, desk]) await device.run('sync on', { install: true })
+  const [app] = appFolders(desk.baton.machine)
+  cpSync(join(import.meta.dirname, '../sidebar/fixtures/Claude'), app, { recursive: true })
+  await desk.run('settings', { sidebar: 'yes' })
   const session = laptop.session('Add the discount')
   laptop.home.write(join(laptop.cwd, 'cart.js'), 'draft')
   await laptop.run('join', { member: 'coder', session: session.id })
@@ -116,10 +120,13 @@ it('installs by itself once the session has ended, leaves work and relief waitin
     await checkpointIfDue(device.baton, session.id, event)
     for (const one of [device, desk, laptop]) await one.tend()
   }
+  const running = markProcess(laptop.home, session, 'idle')
   await after(laptop, 'stop')
   expect(await desk.run('sessions')).toEqual([])
+  rmSync(running)
   await after(laptop, 'end')
   expect(await desk.transcript(session.id)).toContain('Add the discount')
+  expect(filesUnder(app)).toContainEqual(expect.stringContaining(`local_${session.id}.json`))
   expect(await desk.run('relief list')).toMatchObject([{ state: 'requested' }])
   expect(existsSync(join(desk.cwd, 'cart.js'))).toBe(false)
   await after(desk, 'end')

@@ -30,6 +30,7 @@ const keys = [
   `SG.${noise(22)}.${noise(43)}`,
   `shpat_${'3f'.repeat(16)}`,
   `AGE-SECRET-KEY-1${noise(58).toUpperCase()}`,
+  `BATON-SECRET-KEY-1${noise(58).toUpperCase()}`,
   `eyJ${noise(20)}.eyJ${noise(60)}.${noise(43)}`,
   `${pem('BEGIN')}\n${noise(64)}\n${noise(64)}\nab==\n${pem('END')}`,
   `${pem('BEGIN')}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,AB12\n\n${noise(64)}\n${pem('END')}`,

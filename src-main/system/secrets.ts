@@ -26,6 +26,7 @@ const keys: Record<string, RegExp> = {
   'Shopify token': /shp(?:at|ca|pa|ss)_[0-9a-f]{32}/,
   'Linear key': /lin_api_[A-Za-z0-9]{32,128}/,
   'age key': /AGE-SECRET-KEY-(?:PQ-)?1[0-9A-Z]{58}/,
+  'Baton device key': /BATON-SECRET-KEY-1[0-9A-Z]{58}/,
   'JSON web token': /eyJ[\w-]{8,1000}\.eyJ[\w-]{8,8000}\.[\w-]{8,1000}/,
 }
 
