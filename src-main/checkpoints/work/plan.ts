@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
+import type { Store } from '../../store/store.ts'
 import { pathWithin, realPath } from '../../system/files.ts'
-import type { Machine } from '../../system/machine.ts'
 import { count } from '../../system/text.ts'
 import { placeOf, rootOfCheckout } from '../../system/worktree.ts'
 import { withScratch } from '../chunks.ts'
@@ -9,6 +9,7 @@ import type { Manifest, Work } from '../manifest.ts'
 import type { Snapshot } from '../snapshot.ts'
 import { quarantined, unpack } from './commits.ts'
 import { Git } from './git.ts'
+import { receivedWork } from './received.ts'
 import { type Status, statusOf, treeOf } from './status.ts'
 import { type Restoring, type Scene, type Skip, type Step, stepsFor } from './steps.ts'
 
@@ -85,13 +86,13 @@ function worktreeFolder(root: string, { id }: Manifest): string {
   }
 }
 
-async function planInWorktree(scene: Scene, plan: WorkPlan, why: string): Promise<WorkPlan> {
+async function planInWorktree(store: Store, scene: Scene, plan: WorkPlan, why: string): Promise<WorkPlan> {
   const { git, snapshot, restoring } = scene
   if (!plan.from)
-    return { ...plan, blocked: `Nothing is applied, because ${why}, and with no commit there can be no new worktree.` }
+    return { ...plan, blocked: `With no commit there can be no new worktree, and ${why}. Choose another folder.` }
   const root = worktreeFolder(git.root, snapshot.manifest)
   const cwd = join(root, pathWithin(git.root, realPath(plan.cwd)) ?? '')
-  if (existsSync(root)) return { ...(await planWork({ machine: git.machine }, snapshot, { cwd, restoring })), cwd }
+  if (existsSync(root)) return { ...(await planWork({ store }, snapshot, { cwd, restoring })), cwd }
   const { steps, skipped } = await stepsFor({ ...scene, dirty: new Map(), fresh: true })
   return {
     ...plan,
@@ -105,12 +106,13 @@ async function planInWorktree(scene: Scene, plan: WorkPlan, why: string): Promis
 
 /** Changes nothing, in the folder or in its repository. */
 export async function planWork(
-  { machine }: { machine: Machine },
+  { store }: { store: Store },
   snapshot: Snapshot,
   options: WorkOptions,
 ): Promise<WorkPlan> {
   const { cwd, isolate, restoring } = options
-  const { work } = snapshot.manifest
+  const { machine } = store
+  const { work, session } = snapshot.manifest
   const root = work?.git ? placeOf(cwd).worktree : realPath(cwd)
   const nothing = { blocked: null, worktree: null, from: null, to: null, steps: [], skipped: [] }
   const empty: WorkPlan = { cwd, root, ...nothing, restoring: restoring !== undefined, omitted: work?.omitted ?? [] }
@@ -133,7 +135,8 @@ export async function planWork(
     const scene: Scene = {
       git: repository,
       snapshot,
-      work,
+      // What arrived with this session before is no work of this machine's either.
+      work: { ...work, supersedes: [...work.supersedes, ...receivedWork(store, session)] },
       inGit,
       dirty: status.dirty,
       from,
@@ -142,13 +145,13 @@ export async function planWork(
       restoring,
     }
     const wrongBase = whyWrongBase(git, status, work.git)
-    if (wrongBase) return planInWorktree(scene, plan, wrongBase)
+    if (wrongBase) return planInWorktree(store, scene, plan, wrongBase)
     const { steps, skipped, conflicts } = await stepsFor(scene)
     const clash =
       conflicts.length > 0 &&
       `${root} has changes of its own in ${count(conflicts.length, 'file')} (${conflicts.slice(0, 3).join(', ')})`
     const inPlace = { ...plan, steps, skipped }
     const why = clash || (changesAnything(inPlace) && isolate)
-    return why ? planInWorktree(scene, plan, why) : inPlace
+    return why ? planInWorktree(store, scene, plan, why) : inPlace
   })
 }

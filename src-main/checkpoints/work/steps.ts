@@ -166,7 +166,7 @@ async function stepTo(scene: Scene, goal: Goal): Promise<Step | undefined> {
 
 /** The least that makes the tree what the checkpoint holds, less whatever must not be written. */
 export async function stepsFor(scene: Scene): Promise<Steps> {
-  const { git, restoring, inGit } = scene
+  const { git, restoring, inGit, work } = scene
   const guarded = guardedFolders(git, git.ask('config', '--type=path', 'core.hooksPath'))
   const result: Steps = { steps: [], skipped: [], conflicts: [] }
   for (const goal of await goalsOf(scene)) {
@@ -179,7 +179,9 @@ export async function stepsFor(scene: Scene): Promise<Steps> {
     if (why) result.skipped.push({ path, why })
     else if (foreign && !moves(scene, path)) result.skipped.push({ path, why: 'not-its-own' })
     else {
-      if (clashes && inGit && !(await isSuperseded(scene, path))) result.conflicts.push(path)
+      // Outside git, only a copy that this session once carried shows what the file held before.
+      const hasBase = inGit || work.supersedes.some((file) => file.path === path)
+      if (clashes && hasBase && !(await isSuperseded(scene, path))) result.conflicts.push(path)
       result.steps.push(step)
     }
   }

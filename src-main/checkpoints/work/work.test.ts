@@ -186,6 +186,20 @@ describe('applying', () => {
     expect(statSync(join(to, 'edited.md')).mode & 0o777).toBe(0o600)
     await undoWork(baton, 'undo')
     expect(filesOf(to)).toEqual({ 'edited.md': '- old' })
+
+    await applyWork(baton, snapshot, await planWork(baton, snapshot, { cwd: to }), 'again')
+    home.write(join(to, 'edited.md'), 'changed since it arrived')
+    expect((await planWork(baton, snapshot, { cwd: to })).blocked).toContain('edited.md')
+  })
+
+  test('later work from the same sender replaces what arrived before, while that is untouched', async () => {
+    const { a, b } = twoMachines()
+    for (const path of ['a.txt', 'scratch.txt']) a.write(path, 'first')
+    await b.apply(await a.snapshot())
+    a.write('a.txt', 'second')
+    rmSync(join(a.cwd, 'scratch.txt'))
+    expect((await b.apply(await a.snapshot())).worktree).toBeNull()
+    expect(b.state()).toEqual(a.state())
   })
 
   test('a file that was only taken out of the index stays on disk', async () => {
