@@ -70,7 +70,8 @@ function queryFor(name: string, input: object, live: boolean): LiveQuery {
   if (known) return known
   const unused = [...queries].filter(([, query]) => query.watchers.size === 0)
   for (const [oldKey] of unused.slice(0, -keptUnused)) queries.delete(oldKey)
-  const query = new LiveQuery(() => request(name, input), live)
+  // A query that reports progress is indexing in the watcher's stead, so nothing else tells of what it has read.
+  const query = new LiveQuery(() => request(name, input, { onProgress: refreshQueries }), live)
   queries.set(key, query)
   return query
 }
