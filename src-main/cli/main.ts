@@ -9,6 +9,9 @@ if (Number.parseInt(process.versions.node, 10) < 24) {
 
 nodeModule.enableCompileCache()
 
+// The shim sets it. Left in a terminal that Baton opens, it would break every Electron program started there.
+delete process.env.ELECTRON_RUN_AS_NODE
+
 async function main(args: string[]): Promise<void> {
   const [command, agent = '-'] = args
   // A hook runs before every edit, and has no time to load the commands.

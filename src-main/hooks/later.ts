@@ -30,7 +30,8 @@ export function tendLater(machine: Machine, event: HookEvent): void {
   if (!occasion) return
   const { spawn } = process.getBuiltinModule('node:child_process')
   const args = [programFile('cli'), 'tend', '--on', occasion, '--', event.session.id]
-  spawn(process.execPath, args, { env: machine.env, detached: true, stdio: 'ignore', windowsHide: true })
+  const env = { ...machine.env, ELECTRON_RUN_AS_NODE: '1' }
+  spawn(process.execPath, args, { env, detached: true, stdio: 'ignore', windowsHide: true })
     .on('error', ({ message }) => recordProblem(machine, 'tend', `A hook could not start \`baton tend\`: ${message}`))
     .unref()
 }

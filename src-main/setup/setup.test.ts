@@ -173,7 +173,7 @@ describe('the shim', () => {
     const { home, run, path, finding, snapshot } = start()
     await run('setup', { yes: true })
     const before = snapshot()
-    writeShim(home.machine, { runtime: path('old/node'), cli: path('old/cli.cjs'), hook: path('old/hook.cjs') })
+    writeShim(home.machine, { runtime: process.execPath, cli: path('old/cli.cjs'), hook: path('old/hook.cjs') })
     expect(await home.start([shimFile(home.machine), 'hook', 'codex']).done).toEqual({
       code: 0,
       stdout: '',
@@ -181,7 +181,7 @@ describe('the shim', () => {
     })
     expect(await finding('Claude Code')).toMatchObject({
       level: 'problem',
-      message: expect.stringContaining('old/node'),
+      message: expect.stringContaining('old/cli.cjs'),
     })
     refreshShim(home.machine)
     expect((await finding('Claude Code')).level).toBe('ok')

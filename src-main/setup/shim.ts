@@ -20,6 +20,9 @@ const thisInstallation = (): Installation => ({
   hook: programFile('hook'),
 })
 
+/** Only Electron can look inside the app's archive, so the archive stands for what it holds. */
+const onDisk = (file: string): string => file.replace(/(?<=\.asar)[\\/].*/, '')
+
 export function shimFile(machine: Machine): string {
   return pathsOf(machine).join(dataFolder(machine), 'bin', machine.platform === 'win32' ? 'baton.cmd' : 'baton')
 }
@@ -45,7 +48,7 @@ export function shimText(machine: Machine, { runtime, cli, hook } = thisInstalla
       'set ELECTRON_RUN_AS_NODE=1',
       `set "program=${literal(cli)}"`,
       `if "%~1"=="hook" set "program=${literal(hook)}"`,
-      `if "%~1"=="hook" if not exist "${literal(runtime)}" exit /b 0`,
+      `if "%~1"=="hook" if not exist "${literal(onDisk(hook))}" exit /b 0`,
       `"${literal(runtime)}" "%program%" %*`,
       '',
     ].join('\r\n')
@@ -56,7 +59,7 @@ export function shimText(machine: Machine, { runtime, cli, hook } = thisInstalla
     `export BATON_HOME=${word(dataFolder(machine))} ELECTRON_RUN_AS_NODE=1`,
     `[ "$1" = hook ] || exec ${word(runtime)} ${word(cli)} "$@"`,
     '# If Baton was removed, the agent goes on without it.',
-    `[ -x ${word(runtime)} ] || exit 0`,
+    `[ -x ${word(runtime)} ] && [ -e ${word(onDisk(hook))} ] || exit 0`,
     `exec ${word(runtime)} ${word(hook)} "$@"`,
     '',
   ].join('\n')
@@ -78,7 +81,6 @@ export function refreshShim(machine: Machine): void {
 /** The shim, or a program that it starts, if that is gone. */
 export function missingFromShim(machine: Machine): string | undefined {
   const record = unlessMissing(() => JSON.parse(readFileSync(recordOf(machine), 'utf8')) as Installation)
-  // Plain Node cannot look inside the app's archive, so the archive stands for what it holds.
-  const programs = Object.values(record ?? {}).map((file: string) => file.replace(/(?<=\.asar)[\\/].*/, ''))
+  const programs = Object.values(record ?? {}).map(onDisk)
   return [shimFile(machine), ...programs].find((file) => !existsSync(file))
 }
