@@ -107,6 +107,21 @@ test('the work goes from Claude Code to Codex and back', async ({ agents, home, 
   }
 })
 
+test('a Codex subagent edits and calls tools as its session', async ({ agents, home, cwd }) => {
+  await trustCodexHooks(agents, cwd)
+  const collaborate = (name, input) => ({ tool: { namespace: 'collaboration', name, input } })
+  agents.model.on(
+    request,
+    mcp('claim', { target: 'src/**' }),
+    collaborate('spawn_agent', { task_name: 'coupons', message: 'Write the coupon file', fork_turns: 'none' }),
+    collaborate('wait_agent', { timeout_ms: 120_000 }),
+  )
+  agents.model.on('the coupon file', { write: { file: 'src/coupon.js', content: 'new\n' } }, mcp('whoami'))
+  await agents.run('codex', request, { cwd })
+  await agents.model.heard(`This is ${await holderOf(home)}`)
+  expect(existsSync(join(cwd, 'src/coupon.js'))).toBe(true)
+})
+
 test('after /clear the same terminal is the successor', async ({ agents, home, cwd, startHolder }) => {
   const { terminal, instance } = await startHolder('claude-code')
   const { successor } = await relieve(home, instance, '--same-terminal')
@@ -159,7 +174,7 @@ test('both agents load the skill, and doctor sees when Codex trusts the hooks', 
   expect((await codex()).level).toBe('ok')
   for (const agent of Object.keys(commands)) {
     const { session } = await agents.run(agent, 'Hello', { cwd })
-    expect(await agents.model.heard('Hello', { agent })).toContain('Hand work to a successor')
+    expect(await agents.model.heard('Hello', { agent })).toMatch(/^- baton: /m)
     await expect.poll(async () => (await home.json(['checkpoints', session])).length).toBeGreaterThan(0)
   }
 })
