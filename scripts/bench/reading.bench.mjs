@@ -128,6 +128,8 @@ export const benchmarks = {
       }
       bench.report(`${kind} (slowest ${Math.round(Math.max(...times))} ms)`, median(times), { unit: ' ms', atMost: 50 })
     }
+    const { ms } = await bench.time(() => baton.catalog.search('???'))
+    bench.report('punctuation alone, which no index helps with', ms, { unit: ' ms' })
     baton.close()
   },
 

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs'
 import type { AgentId } from '../agents/agent.ts'
 import type { Unreadable } from '../agents/reader.ts'
 import type { Brief } from '../brief/brief.ts'
-import { Refusal } from '../system/errors.ts'
+import { codeOf, Refusal } from '../system/errors.ts'
 
 import type { Machine } from '../system/machine.ts'
 import { CatalogDatabase, isDamage } from './database.ts'
@@ -228,8 +228,8 @@ export class Catalog {
     try {
       return await work(false)
     } catch (error) {
-      if (!isDamage(error)) throw error
-      this.#database.discard()
+      if (isDamage(error)) this.#database.discard()
+      else if (codeOf(error) !== 'catalog-replaced') throw error
       return work(true)
     }
   }

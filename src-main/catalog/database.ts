@@ -63,6 +63,8 @@ export function isDamage(error: unknown): boolean {
 export class CatalogDatabase {
   /** The digest of the transcript that was read last, which a brief mostly wants next. It holds while it ends at that page. */
   lastRead: { lastPage: number; digest: Digest } | undefined
+  /** Counts closings. Keys from an earlier one may name other rows by now. */
+  generation = 0
   readonly #machine: Machine
   readonly #statements = new Map<string, Database.Statement>()
   #open: { database: Database.Database; inode: number } | undefined
@@ -114,6 +116,7 @@ export class CatalogDatabase {
   }
 
   close(): void {
+    this.generation++
     this.lastRead = undefined
     this.#statements.clear()
     this.#open?.database.close()

@@ -9,7 +9,7 @@ import { replay } from './entries.ts'
 import { mainRow, pageIds, pageOf, type Row, rowsWhere, subagentRows, summaryIn } from './rows.ts'
 import type { Hit } from './session.ts'
 import { NumberingSink } from './sink.ts'
-import { patternOf, queryOf, saidIn } from './words.ts'
+import { patternOf, queryOf, saidIn, storedPatternOf } from './words.ts'
 
 const margin = 80
 /** Text this far around a hit is redacted, so that a secret which the excerpt cuts is still seen whole. */
@@ -57,6 +57,7 @@ export function searchAll(
   includes: (main: Row) => boolean,
 ): Hit[] {
   const pattern = patternOf(phrase)
+  const mayHold = storedPatternOf(phrase)
   const hits = new Map<string, Hit>()
   for (const [key, pages] of Map.groupBy(candidatePages(database, phrase), (page) => page.key)) {
     const [row] = rowsWhere(database, 'key = ? AND summary IS NOT NULL', key)
@@ -66,6 +67,7 @@ export function searchAll(
     const named = new Set(pageIds(database, key))
     for (const { id } of pages.filter((page) => named.has(page.id))) {
       const { first, events } = pageOf(database, id)
+      if (!mayHold.test(events)) continue
       for (const [index, entry] of (JSON.parse(events) as Event[]).filter(isEntry).entries()) {
         const hit = match(saidIn(entry), first + index, entry.type)
         if (hit && hits.set(`${hit.session} ${hit.ref}`, hit).size >= limit) return [...hits.values()]

@@ -1,4 +1,5 @@
 import type { Digest } from '../brief/digest.ts'
+import { Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import type { CatalogDatabase } from './database.ts'
 import { Batcher, type Done, type Failed, type Job, type Page, type Report, runJob } from './job.ts'
@@ -7,6 +8,8 @@ import { wordsOf } from './words.ts'
 
 /** With less than this to read, starting threads costs more than it saves. */
 const threadBytes = 16e6
+/** A thread makes a lone transcript no quicker, but has a bound on its young memory. */
+const loneThreadBytes = 250e6
 /** Transcripts above this are read last, so that they hold up no others. */
 const giantBytes = 32e6
 
@@ -101,6 +104,7 @@ export async function update(
 ): Promise<Updated> {
   const { withWords, staysFree, signal, onRead } = options
   const all = database.write(() => stale.map((found) => prepare(database, found, withWords)))
+  const { generation } = database
   const giant = ({ bytes }: Pending): number => (bytes > giantBytes ? 1 / bytes : 0)
   all.sort((a, b) => giant(a) - giant(b) || b.job.transcript.updatedAt - a.job.transcript.updatedAt)
   const byKey = new Map(all.map((pending) => [pending.job.key, pending]))
@@ -118,6 +122,8 @@ export async function update(
   }
 
   function write(reports: Report[]): void {
+    if (database.generation !== generation)
+      throw new Refusal('catalog-replaced', 'The index was rebuilt while it was being written. Try again.')
     const before = updated.changed.length
     const pages = reports.filter((report) => report.type === 'page')
     database.write(() => {
@@ -130,7 +136,8 @@ export async function update(
 
   let digest: Digest | undefined
   const jobs = all.map(({ job }) => job)
-  if ((staysFree || all.length > 1) && all.reduce((total, { bytes }) => total + bytes, 0) > threadBytes) {
+  const unread = all.reduce((total, { bytes }) => total + bytes, 0)
+  if (unread > (staysFree || all.length > 1 ? threadBytes : loneThreadBytes)) {
     await (await import('./pool.ts')).runInThreads(machine, jobs, write, signal)
   } else {
     const batcher = new Batcher(write)

@@ -37,3 +37,9 @@ export function patternOf(phrase: string): RegExp {
       .replace(/\s+/g, '\\s+')
   return new RegExp([...new Set([phrase, phrase.normalize('NFC'), phrase.normalize('NFD')])].map(source).join('|'), 'i')
 }
+
+/** Rules out a page without parsing it. The index ignores punctuation, so this seeks a word of the phrase that has some. */
+export function storedPatternOf(phrase: string): RegExp {
+  const word = phrase.split(/\s+/).find((one) => /[^\p{L}\p{N}]/u.test(one))
+  return patternOf(word?.isWellFormed() ? JSON.stringify(word).slice(1, -1) : '')
+}
