@@ -65,12 +65,19 @@ async function addConsulted(machine: Machine, survey: Survey): Promise<void> {
  * Lists every agent's store, and the sessions that are consulted. Some that are not `wanted` may be left out,
  * and once a store has a session with the `exact` id, no other is opened.
  */
-export async function survey(machine: Machine, wanted?: (id: string, agent: AgentId) => boolean, exact?: string): Promise<Survey> {
+export async function survey(
+  machine: Machine,
+  wanted?: (id: string, agent: AgentId) => boolean,
+  exact?: string,
+): Promise<Survey> {
   const result: Survey = { found: [], unreadable: [], failed: [] }
   for (const agent of agentIds) {
     const folder = agents[agent].configFolder(machine)
     try {
-      const { transcripts, unreadable } = (await agents[agent].reader()).discover(machine, wanted && ((id) => wanted(id, agent)))
+      const { transcripts, unreadable } = (await agents[agent].reader()).discover(
+        machine,
+        wanted && ((id) => wanted(id, agent)),
+      )
       for (const transcript of transcripts) result.found.push({ agent, source: '', transcript })
       result.unreadable.push(...unreadable)
       if (exact && transcripts.some(({ id }) => id === exact)) break

@@ -51,7 +51,7 @@ export async function refresh(
     known.delete(name)
   }
   const gone = [...known.values()].filter(({ agent, source, file, foundAs, parent }) => {
-if (wanted && (parent || !wanted(foundAs, agent))) return false
+    if (wanted && (parent || !wanted(foundAs, agent))) return false
     return isListed(machine, source) ? !failed.includes(agent) : !existsSync(file)
   })
   if (!wanted) keepUnreadable(database, unreadable)

@@ -4,7 +4,7 @@ export class UuidTable {
   #slots = new Int32Array(3 * 256)
   #size = 0
   #hashed = ''
-#high = 0
+  #high = 0
   #low = 0
 
   constructor(saved = '') {
@@ -32,8 +32,8 @@ export class UuidTable {
   }
 
   #hash(uuid: string): void {
-if (uuid === this.#hashed) return
-this.#hashed = uuid
+    if (uuid === this.#hashed) return
+    this.#hashed = uuid
     let high = 0x811c9dc5 | 0
     let low = 0x2545f491
     for (let index = 0; index < uuid.length; index++) {
