@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
 import { backUp, isDamage, recover } from '../store/backup.ts'
-import { codeOf, messageOf, Refusal, UsageError } from '../system/errors.ts'
-import { dataFolder } from '../system/machine.ts'
+import { inPlainWords } from '../system/disk.ts'
+import { Refusal, UsageError } from '../system/errors.ts'
 import { capsuleOperations } from './capsule.ts'
 import { checkpointOperations } from './checkpoints.ts'
 import { handoffOperations } from './handoff.ts'
@@ -47,26 +47,16 @@ export interface Performed {
   text(): string
 }
 
-const plainCauses: [RegExp, string][] = [
-  [/^(ENOSPC|EDQUOT|SQLITE_FULL)/, 'The disk is full'],
-  [/^(EROFS|SQLITE_READONLY)/, 'The store is read-only'],
-  [/^SQLITE_(CANTOPEN|IOERR)/, 'A database cannot be read or written. The disk may be full or read-only'],
-  [/^SQLITE_BUSY/, 'Another process has held a database for a minute'],
-]
-
 /** Keeps the team's database backed up, restores it when it is found damaged, and names what the disk refuses. */
 async function guarded({ store, machine }: Baton, work: () => unknown): Promise<unknown> {
   try {
     store.reopenIfReplaced()
     const result = await work()
-    backUp(store)
+    await backUp(store)
     return result
   } catch (error) {
     if (isDamage(error)) throw (await recover(store)) ?? error
-    const [, cause] = plainCauses.find(([codes]) => codes.test(codeOf(error) ?? '')) ?? []
-    if (!cause || error instanceof Refusal) throw error
-    const place = codeOf(error)?.startsWith('SQLITE') ? `in ${dataFolder(machine)}` : messageOf(error)
-    throw new Refusal(codeOf(error) ?? '', `${cause} (${place}). Mend that, and run it again.`, { cause: error })
+    throw inPlainWords(machine, error)
   }
 }
 

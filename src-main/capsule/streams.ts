@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto'
 import { createReadStream, renameSync, rmSync } from 'node:fs'
 import { open } from 'node:fs/promises'
+import { dirname } from 'node:path'
 import type { Bytes } from '../checkpoints/content.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
-import { temporaryName } from '../system/files.ts'
+import { clearTemporaries, temporaryName } from '../system/files.ts'
 
 /** How long work is watched and stopped. An operation's `call` is one. */
 export interface Watch {
@@ -55,6 +56,7 @@ export interface Written {
 /** `file` appears whole or not at all. Gives its size. */
 export async function writeWhole(file: string, bytes: Bytes): Promise<number> {
   const temporary = temporaryName(file)
+  clearTemporaries(dirname(file))
   try {
     const { size } = await writeNew(temporary, bytes, { durable: true })
     renameSync(temporary, file)

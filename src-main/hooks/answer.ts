@@ -55,7 +55,9 @@ export async function answer(machine: Machine, agent: Agent, hooks: Hooks, event
     if (event.kind === 'edit') return checkEdit(store, hooks, event.session.id, event.files)
     return await followTurn(store, agent, hooks, event)
   } catch (error) {
-    throw codeOf(error)?.startsWith('SQLITE') ? new Error(`${file}: ${messageOf(error)}.`) : error
+    if (!codeOf(error)?.startsWith('SQLITE')) throw error
+    const { inPlainWords } = await import('../system/disk.ts')
+    throw new Error(`${file}: ${messageOf(inPlainWords(machine, error))}`)
   } finally {
     store.close()
   }

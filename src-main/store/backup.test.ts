@@ -2,8 +2,11 @@ import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node
 import { expect, test } from 'vitest'
 import { dataFolder } from '../system/machine.ts'
 import { listProblems } from '../system/problems.ts'
+import { programFile } from '../system/programs.ts'
 import { testTeam } from '../testing/team.ts'
-import { storeFile } from './store.ts'
+import { backUp } from './backup.ts'
+import { tryLock } from './lock.ts'
+import { backupFile, storeFile } from './store.ts'
 
 test.each([
   ['overwritten', (file) => writeFileSync(file, 'not a database '.repeat(500))],
@@ -24,6 +27,26 @@ test.each([
     how === 'deleted' ? 0 : 1,
   )
   expect(statSync(storeFile(home.machine)).mode & 0o777).toBe(0o600)
+})
+
+test('backups are made in turn, so the last holds every change', async () => {
+  const { baton, home, seat } = testTeam()
+  await seat()
+  const release = tryLock(`${dataFolder(home.machine)}/backup.lock`, 'exclusive')
+  baton.store.run("INSERT INTO settings VALUES ('first', '1')")
+  const waiting = backUp(baton.store)
+  baton.store.run("INSERT INTO settings VALUES ('made meanwhile', '1')")
+  release()
+  await waiting
+  expect(readFileSync(backupFile(home.machine)).includes('made meanwhile')).toBe(true)
+})
+
+test('when no file may grow, the message names that rather than an I/O error', async () => {
+  const { baton, home, seat } = testTeam()
+  await seat()
+  baton.close()
+  const limited = ['sh', '-c', 'ulimit -f 0 && exec "$@"', 'sh', process.execPath, programFile('cli')]
+  expect((await home.start([...limited, 'status']).done).stderr).toContain('A file-size limit was reached')
 })
 
 test('a database from a newer release is refused, and left untouched', async () => {

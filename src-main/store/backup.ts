@@ -1,8 +1,9 @@
 import { closeSync, copyFileSync, existsSync, openSync, renameSync, rmSync, statSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import Database from 'better-sqlite3'
+import { inPlainWords } from '../system/disk.ts'
 import { codeOf, messageOf, Refusal } from '../system/errors.ts'
-import { temporaryName, unlessMissing } from '../system/files.ts'
+import { clearTemporaries, temporaryName, unlessMissing } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import { withLock } from './lock.ts'
@@ -11,23 +12,32 @@ import { backupFile, type Store, storeFile } from './store.ts'
 const smallBytes = 4 * 2 ** 20
 const pauseMs = 5 * 60_000
 
+function copy(store: Store, file: string): void {
+  const temporary = temporaryName(file)
+  clearTemporaries(dirname(file))
+  try {
+    closeSync(openSync(temporary, 'wx', 0o600))
+    store.run('VACUUM INTO ?', temporary)
+    renameSync(temporary, file)
+  } finally {
+    rmSync(temporary, { force: true })
+  }
+}
+
 /** A small database is copied after every change, a large one every few minutes. A damaged one fails to copy. */
-export function backUp(store: Store): void {
+export async function backUp(store: Store): Promise<void> {
   if (!store.takeChanged()) return
   const { machine } = store
   const file = backupFile(machine)
   const last = unlessMissing(() => statSync(file))
   if (last && last.size > smallBytes && Math.abs(machine.now() - last.mtimeMs) < pauseMs) return
-  const temporary = temporaryName(file)
   try {
-    closeSync(openSync(temporary, 'wx', 0o600))
-    store.run('VACUUM INTO ?', temporary)
-    renameSync(temporary, file)
+    // In turn, or of two copies made at once the older could be the one that stays.
+    await withLock(join(dataFolder(machine), 'backup.lock'), 'exclusive', async () => copy(store, file))
     clearProblem(machine, 'backup')
   } catch (error) {
-    recordProblem(machine, 'backup', `The team's database could not be backed up: ${messageOf(error)}`)
-  } finally {
-    rmSync(temporary, { force: true })
+    const cause = messageOf(inPlainWords(machine, error))
+    recordProblem(machine, 'backup', `The team's database could not be backed up: ${cause}`)
   }
 }
 

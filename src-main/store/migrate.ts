@@ -5,6 +5,7 @@ import { handoffs } from './migrations/002-handoffs.ts'
 import { checkpoints } from './migrations/003-checkpoints.ts'
 import { imports } from './migrations/004-imports.ts'
 import { sync } from './migrations/005-sync.ts'
+import { switchToWal } from './wal.ts'
 
 /** In order. A released one is never edited. */
 const migrations: readonly string[] = [team, handoffs, checkpoints, imports, sync]
@@ -20,7 +21,7 @@ function versionOf(database: Database.Database): number {
 
 export function migrate(database: Database.Database): void {
   if (versionOf(database) === migrations.length) return
-  database.pragma('journal_mode = WAL')
+  switchToWal(database)
   database
     .transaction(() => {
       // Read again under the lock: another process may have migrated meanwhile.

@@ -101,8 +101,10 @@ export class Store {
 function open(machine: Machine, waitMs: number): Database.Database {
   const file = storeFile(machine)
   makePrivateFolder(dataFolder(machine))
+  // Asked first: another process may make the database, and then its backup, at any moment.
+  const wasBackedUp = existsSync(backupFile(machine))
   const bytes = statSync(file, { throwIfNoEntry: false })?.size
-  if (!bytes && existsSync(backupFile(machine))) {
+  if (!bytes && wasBackedUp) {
     throw new Refusal(
       'damaged-database',
       `${file} is ${bytes === 0 ? 'empty' : 'missing'}. Any baton command restores it.`,

@@ -11,6 +11,18 @@ const ignoring =
     if (codeOf(error) !== code) throw error
   }
 
+/** More than any two clocks differ, since another machine may be the writer. */
+const abandonedAfterMs = 3 * 24 * 3_600_000
+
+/** Removes what killed writers left among heads or takes. Each outbox's own sweep does that for its objects. */
+async function clearAbandonedBeside(fresh: string): Promise<void> {
+  const before = (await stat(fresh)).mtimeMs - abandonedAfterMs
+  for (const name of await readdir(dirname(fresh))) {
+    const file = join(dirname(fresh), name)
+    if (/^\.baton-[\w-]+\.tmp$/.test(name) && (await stat(file)).mtimeMs < before) await rm(file)
+  }
+}
+
 /** A folder that another program copies between machines, or a network share. Never blocks: a share may hang. */
 export class FolderTransport implements Transport {
   readonly #path: string
@@ -87,6 +99,7 @@ export class FolderTransport implements Transport {
       const temporary = temporaryName(file)
       try {
         await writeFile(temporary, bytes, { flag: 'wx', mode: 0o600, flush: true })
+        if (!name.startsWith('objects/')) await clearAbandonedBeside(temporary).catch(() => {})
         return await place(temporary, file)
       } finally {
         await rm(temporary, { force: true })

@@ -4,6 +4,7 @@ import {
   lstatSync,
   mkdirSync,
   openSync,
+  readdirSync,
   readlinkSync,
   realpathSync,
   renameSync,
@@ -22,9 +23,26 @@ export function temporaryName(file: string): string {
   return join(dirname(file), `.baton-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`)
 }
 
+function isGone(pid: number): boolean {
+  try {
+    return !process.kill(pid, 0)
+  } catch (error) {
+    return codeOf(error) === 'ESRCH'
+  }
+}
+
+/** Removes the temporary files that killed processes left in a folder of this machine. */
+export function clearTemporaries(folder: string): void {
+  for (const name of unlessMissing(() => readdirSync(folder)) ?? []) {
+    const pid = /^\.baton-(\d+)-[a-z\d]{6,}\.tmp(-journal)?$/.exec(name)?.[1]
+    if (pid && isGone(Number(pid))) rmSync(join(folder, name), { force: true })
+  }
+}
+
 /** Whoever reads `file`, even after a crash, finds the old content or the new. */
 export function writeFileAtomic(file: string, content: string | Uint8Array, mode = 0o600): void {
   makePrivateFolder(dirname(file))
+  clearTemporaries(dirname(file))
   const temporary = temporaryName(file)
   try {
     const descriptor = openSync(temporary, 'wx', mode)

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import type { Store } from '../../store/store.ts'
-import { makePrivateFolder, realPath } from '../../system/files.ts'
+import { clearTemporaries, makePrivateFolder, realPath } from '../../system/files.ts'
 import { type Chunks, checkpointsFolder, withChunks } from '../chunks.ts'
 import { type Chunk, hashOf, sha256 } from '../content.ts'
 import type { Mode, Work } from '../manifest.ts'
@@ -101,6 +101,8 @@ const isFree = (root: string, path: string): boolean =>
 /** Gives the backups that could not go back. */
 async function putFilesBack(chunks: Chunks, { root, cwd, files }: UndoRecord): Promise<Backup[]> {
   for (const { path } of files) removeIn(root, unfinished(path), realPath(cwd))
+  const folders = files.filter(({ path }) => !obstacleAbove(root, path)).map(({ path }) => dirname(join(root, path)))
+  for (const folder of new Set(folders)) clearTemporaries(folder)
   const kept = new Set<Backup>()
   for (const file of files) if (await changedSince(root, chunks, file)) kept.add(file)
   const going = files.filter((file) => !kept.has(file))
