@@ -4,8 +4,9 @@ import { crc32 } from 'node:zlib'
 import type { Baton } from '../catalog/baton.ts'
 import { hashOf, sha256 } from '../checkpoints/content.ts'
 import { withGathered } from '../checkpoints/gather.ts'
+import { sessionIds } from '../checkpoints/listing.ts'
 import { type Manifest, type ManifestFile, totalBytes } from '../checkpoints/manifest.ts'
-import { findCheckpoint, getCheckpoint, withCheckpoint } from '../checkpoints/records.ts'
+import { findCheckpoint, getCheckpoint, listCheckpoints, withCheckpoint } from '../checkpoints/records.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
 import { describeLeftOut, type LeftOut, omittedFrom } from '../checkpoints/work/describe.ts'
 import { codeOf, Refusal, UsageError } from '../system/errors.ts'
@@ -46,6 +47,15 @@ export interface Exported {
   omitted: LeftOut[]
 }
 
+/** The checkpoint whose id starts with `name`, else the last one of a session that its agent has deleted. */
+async function checkpointNamed(baton: Baton, name: string, cwd: string): Promise<string | undefined> {
+  try {
+    return findCheckpoint(baton.store, name).id
+  } catch {
+    return listCheckpoints(baton.store, (await sessionIds(baton, name, cwd)).id, 1)[0]?.id
+  }
+}
+
 /** `name` is a session's or a checkpoint's. */
 export async function withExportable<T>(
   baton: Baton,
@@ -54,13 +64,9 @@ export async function withExportable<T>(
   work: (snapshot: Snapshot) => Promise<T>,
 ): Promise<T> {
   if (getCheckpoint(baton.store, name)) return withCheckpoint(baton, name, work)
-  const found = await findSession(baton, name, cwd).catch((error) => {
+  const found = await findSession(baton, name, cwd).catch(async (error) => {
     if (codeOf(error) !== 'no-session') throw error
-    try {
-      return findCheckpoint(baton.store, name).id
-    } catch {
-      throw error
-    }
+    return (await checkpointNamed(baton, name, cwd)) ?? Promise.reject(error)
   })
   return typeof found === 'string'
     ? withCheckpoint(baton, found, work)

@@ -2,6 +2,7 @@ import { appendFileSync, existsSync, readFileSync, rmSync, statSync } from 'node
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { claudeCode } from '../agents/claude-code/index.ts'
+import { checkpointIfDue } from '../checkpoints/due.ts'
 import { withCheckpoint } from '../checkpoints/records.ts'
 import { altered, twoMachines } from '../testing/capsule.ts'
 import { markProcess } from '../testing/claude-session.ts'
@@ -81,6 +82,48 @@ test('diverged copies are both kept, whichever has more lines, and each can be f
   session.prompt('Again.')
   expect(await b.take(await a.send(id))).toMatchObject({ relation: 'ahead', session: fork })
   expect([(await b.run('sessions')).length, read(ours)]).toEqual([2, before])
+})
+
+test("the work of a copy that diverged stays out of our own copy's folder", async () => {
+  const { a, b, session, id } = started()
+  await b.take(await a.send(id))
+  b.claude(id).prompt('Theirs.')
+  session.prompt('Ours.')
+  a.home.write(join(a.cwd, 'cart.js'), 'three\n')
+  const { cwd } = await b.take(await a.send(id))
+  expect([read(b.cwd, 'cart.js'), read(cwd, 'cart.js')]).toEqual(['two\n', 'three\n'])
+})
+
+test('a session follows its work into a new worktree, when that is applied later', async () => {
+  const { a, b, id } = started()
+  const file = await a.send(id)
+  await b.take(file, { work: false })
+  b.home.write(join(b.cwd, 'cart.js'), 'mine\n')
+  const { cwd } = await b.take(file)
+  expect(read(cwd, 'cart.js')).toBe('two\n')
+  expect(await b.run('sessions')).toMatchObject([{ id, cwd }])
+  await b.run('imports undo')
+  expect(await b.run('sessions')).toMatchObject([{ id, cwd: b.cwd }])
+})
+
+test('a session whose folder is gone is the same as its capsule, and its checkpoint outlives it', async () => {
+  const { a, session, id } = started()
+  rmSync(a.cwd, { recursive: true })
+  expect(await a.take(await a.send(id), { cwd: undefined })).toMatchObject({ relation: 'same', id: null })
+  const [checkpoint, transcript] = [await a.run('checkpoint', { session: id }), read(session.file)]
+  rmSync(session.file)
+  expect(existsSync(await a.send(id))).toBe(true)
+  await a.run('restore', { checkpoint: checkpoint.id, yes: true })
+  expect(read(session.file)).toBe(transcript)
+})
+
+test('a session that was only installed gets no checkpoint of its own until it works', async () => {
+  const { a, b, id } = started()
+  await b.take(await a.send(id))
+  expect(await checkpointIfDue(b.baton, id, 'watch')).toBeUndefined()
+  await b.run('index')
+  b.claude(id).prompt('More.').reply('Done.')
+  expect(await checkpointIfDue(b.baton, id, 'watch')).toMatchObject({ reason: 'end' })
 })
 
 test('a session that runs here is refused, and a mark that a killed one left is no obstacle', async () => {

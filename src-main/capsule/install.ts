@@ -2,6 +2,7 @@ import type { Launch } from '../agents/agent.ts'
 import type { Finding } from '../agents/installer.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { type Chunks, withChunks } from '../checkpoints/chunks.ts'
+import { noteInstalled } from '../checkpoints/due.ts'
 import { totalBytes } from '../checkpoints/manifest.ts'
 import { getCheckpoint, keepChunks, keepSnapshot } from '../checkpoints/records.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
@@ -139,16 +140,15 @@ function refuseIfMoved({ baton, plan, placement }: Run, stamps: string[]): void 
   }
 }
 
-function finish({ baton: { store }, plan, placement, row, journal }: Run): void {
+function finish({ baton: { store }, snapshot: { manifest }, plan, placement, row, journal }: Run): void {
   const { brief, seat, handoff } = plan.documents
   store.write(() => {
     if (plan.route !== 'consult') {
-      const session = adopt(store, row.session, {
-        agent: row.agent,
-        id: placement.id,
-        file: placement.file,
-        cwd: row.cwd,
-      })
+      const native = { agent: row.agent, id: placement.id, file: placement.file, cwd: row.cwd }
+      // The sender's id stays a name for it, unless that names another line here.
+      if (row.session === manifest.session && !knownSession(store, manifest.nativeId))
+        adopt(store, row.session, { ...native, id: manifest.nativeId })
+      const session = adopt(store, row.session, native)
       if (plan.arrives) {
         receiveHandoff(store, row.session, handoff)
         journal.relief = receiveSeat(store, session, {
@@ -171,6 +171,7 @@ async function carryOut(run: Run, stamps: string[]): Promise<void> {
     if (plan.work) await applyWork(baton, snapshot, plan.work, row.id)
     journal.work = plan.work !== null && !plan.work.blocked
     refuseIfMoved(run, stamps)
+    if (journal.edits.some(({ role }) => role === 'transcript')) noteInstalled(baton.store, row.nativeId)
     commit(row.id, journal.edits)
     finish(run)
   } catch (error) {

@@ -57,8 +57,11 @@ export interface Plan extends Kin {
 const takenHere = ({ machine }: Baton, { source, agent }: Manifest): boolean =>
   source.name === hostname() && source.configFolder === agents[agent].configFolder(machine)
 
-function isolation({ catalog }: Baton, cwd: string): string | undefined {
+function isolation({ catalog }: Baton, { relation, local }: Kin, cwd: string): string | undefined {
   const { worktree } = placeOf(cwd)
+  if (relation === 'diverged' && local && placeOf(local.cwd).worktree === worktree) {
+    return `the copy that it diverged from works in ${worktree}`
+  }
   const busy = catalog
     .list()
     .some((session) => session.status === 'live' && pathWithin(worktree, session.cwd) !== undefined)
@@ -66,6 +69,7 @@ function isolation({ catalog }: Baton, cwd: string): string | undefined {
 }
 
 function folderWarnings({ machine }: Baton, manifest: Manifest, cwd: string): string[] {
+  if (!isFolder(cwd)) return [`Its folder, ${cwd}, is not on this machine.`]
   if (!hasIdentity(manifest) || sameProject(identityOf(machine, cwd), manifest.project)) return []
   return [`${cwd} is not a checkout of ${manifest.project.remote ?? manifest.project.name}.`]
 }
@@ -122,24 +126,31 @@ export async function planInstall(
   const earlier = importsOf(store, manifest.session)
   const done = earlier.filter((row) => row.checkpoint === manifest.id && row.state === 'done' && row.route === route)
 
-  const usual = [options.cwd ?? kin.local?.cwd ?? done[0]?.cwd ?? (own ? manifest.cwd : '')]
-    .filter(isFolder)
-    .map(realPath)
+  const former = kin.local?.cwd ?? done[0]?.cwd ?? (own ? manifest.cwd : undefined)
+  const usual = [options.cwd ?? former ?? ''].filter(isFolder).map(realPath)
   const asked = route === 'consult' || options.cwd !== undefined || usual.length > 0
   const folders = asked ? usual : await matchingFolders(baton, manifest, options.near, watch)
-  const chosen = route === 'consult' ? undefined : folders[0]
+  // With no files to write, a conversation can stay or come back where it was, although that folder is gone.
+  const needsFolder = options.cwd !== undefined || Boolean(manifest.work?.changes.length)
+  const chosen = route === 'consult' ? undefined : (folders[0] ?? (needsFolder ? undefined : former))
 
   const repeated = done.length > 0 && (kin.relation === 'same' || route === 'packet')
   const applied = repeated && done.some((row) => row.cwd === chosen && journalOf(store, row.id).work)
   const wantsWork = options.work !== false && manifest.work && !applied && kin.relation !== 'behind'
   const work =
-    chosen && wantsWork ? await planWork(baton, snapshot, { cwd: chosen, isolate: isolation(baton, chosen) }) : null
+    chosen && wantsWork
+      ? await planWork(baton, snapshot, { cwd: chosen, isolate: isolation(baton, kin, chosen) })
+      : null
   const cwd = work && !work.blocked ? work.cwd : (chosen ?? null)
 
   let placement: Placement | null = null
   if (!installer) placement = await placeAside(baton, snapshot, kin)
-  else if (cwd && chosen)
-    placement = await placeInStore(baton, installer, snapshot, { ...kin, cwd, project: chosen, own })
+  else if (cwd && chosen) {
+    // A session follows its work, or its later checkpoints would be of the folder that it left.
+    const moves = kin.relation === 'same' && work && changesAnything(work) && realPath(kin.local?.cwd ?? cwd) !== cwd
+    const relation = moves ? 'ahead' : kin.relation
+    placement = await placeInStore(baton, installer, snapshot, { ...kin, relation, cwd, project: chosen, own })
+  }
 
   const { local, relation } = kin
   const native = placement && {

@@ -57,14 +57,15 @@ const findingWords: Record<Finding, string> = {
 export const describeFindings = (findings: Iterable<Finding>): string[] =>
   [...findings].map((each) => findingWords[each])
 
-function summarise({ route, relation, local, nothingToDo }: Plan, agent: string): string {
+function summarise({ route, relation, local, placement, nothingToDo }: Plan, agent: string): string {
   if (route === 'consult') return 'It becomes readable and searchable in Baton. No agent sees it.'
   if (relation === 'behind') return 'The copy here has all of this conversation and more, and stays as it is.'
   if (nothingToDo) return 'The same copy is here already. There is nothing to do.'
   if (route === 'packet') {
     return `${agent} sessions cannot be installed, so it arrives as a packet: a relief for you to approve, and a transcript to read.`
   }
-  if (relation === 'same') return 'The same conversation is here already, and stays as it is.'
+  if (relation === 'same')
+    return `The same conversation is here already, and ${placement?.vetted ? 'moves with its work' : 'stays as it is'}.`
   if (relation === 'ahead') return 'It is ahead of the copy here, which is fast-forwarded.'
   if (relation === 'new') return `It is new here, and is installed in ${agent}.`
   return `It has diverged from the copy here. Both are kept: ${local?.id} stays as it is, and this becomes a session of its own.`
