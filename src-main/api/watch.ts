@@ -2,7 +2,7 @@ import type { Baton } from '../catalog/baton.ts'
 import type { Session, SessionStatus } from '../catalog/session.ts'
 import { isRunning } from '../catalog/status.ts'
 import { watchCatalog } from '../catalog/watch.ts'
-import { checkpointIfDue } from '../checkpoints/due.ts'
+import { awaitingRetry, checkpointIfDue } from '../checkpoints/due.ts'
 import { settle } from '../relief/bind.ts'
 import { raiseReliefs } from '../relief/raise.ts'
 import { approveIdle } from '../relief/when-idle.ts'
@@ -67,7 +67,7 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
   let running = new Map<string, SessionStatus>()
 
   function dueSessions(): Session[] {
-    const ids = changed && new Set([...changed, ...running.keys()])
+    const ids = changed && new Set([...changed, ...running.keys(), ...awaitingRetry(store)])
     const due = ids ? [...ids].flatMap((id) => catalog.get(id) ?? []) : catalog.list()
     if (due.some(({ id, status }) => (running.get(id) ?? status) !== status)) onChange('sessions')
     changed = new Set()

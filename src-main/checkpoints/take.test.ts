@@ -3,14 +3,15 @@ import { appendFileSync, readFileSync, rmSync, statSync, truncateSync, writeFile
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { claudeCode } from '../agents/claude-code/index.ts'
+import { watch } from '../api/watch.ts'
 import { listProblems } from '../system/problems.ts'
 import { programFile } from '../system/programs.ts'
 import { testBaton } from '../testing/baton.ts'
 import { claudeSession, markProcess } from '../testing/claude-session.ts'
 import { installSamples } from '../testing/samples.ts'
-import { Chunks, chunksFolder } from './chunks.ts'
+import { Chunks, chunksFolder, chunksLock } from './chunks.ts'
 import { lastBriefOf } from './documents.ts'
-import { awaitingRetry, checkpointIfDue, periodMs } from './due.ts'
+import { checkpointIfDue, periodMs } from './due.ts'
 import { listCheckpoints, readManifest, withCheckpoint } from './records.ts'
 import { readDocument, readWhole } from './snapshot.ts'
 import { chunkFiles } from './sweep.ts'
@@ -169,13 +170,26 @@ describe('with nobody asking', () => {
     expect(listCheckpoints(baton.store)).toHaveLength(1)
   })
 
+  test('a watcher tries again where it failed, although the session changes no more', async () => {
+    const { home, baton } = atWork()
+    home.write(chunksFolder(home.machine), 'a file in the way')
+    const watcher = watch(baton, () => {})
+    try {
+      await expect.poll(() => listProblems(home.machine), { timeout: 30_000 }).toHaveLength(1)
+      rmSync(chunksFolder(home.machine))
+      home.clock.offset = periodMs
+      await expect.poll(() => listCheckpoints(baton.store), { timeout: 30_000 }).toHaveLength(1)
+    } finally {
+      await watcher.close()
+    }
+  })
+
   test('a failure shows as a problem until a checkpoint succeeds', async () => {
     const { home, baton, session } = atWork()
     markProcess(home, session, 'busy')
     home.write(chunksFolder(home.machine), 'a file in the way')
     expect(await checkpointIfDue(baton, session.id, 'stop')).toBeUndefined()
     expect(listProblems(home.machine)[0].message).toContain('A checkpoint failed')
-    expect(awaitingRetry(baton.store)).toEqual([session.id])
     rmSync(chunksFolder(home.machine))
     expect(await checkpointIfDue(baton, session.id, 'compact')).toMatchObject({ reason: 'compact' })
     expect(listProblems(home.machine)).toEqual([])
@@ -201,6 +215,13 @@ test('one that is asked for relies on no damaged chunk, and outlasts the automat
   for (const { chunks } of readManifest(baton.store, automatic.id).files)
     writeFileSync(new Chunks(home.machine).fileOf(chunks[0]), 'rot')
   expect(await take()).toMatchObject({ reason: 'manual', unchanged: false })
+  expect(await verifyCheckpoints(baton)).toEqual([])
+})
+
+test('junk in a lock file stops nothing', async () => {
+  const { home, baton, take } = atWork()
+  home.write(chunksLock(home.machine), 'junk')
+  await take()
   expect(await verifyCheckpoints(baton)).toEqual([])
 })
 

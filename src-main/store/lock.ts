@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from 'node:fs'
+import { existsSync, truncateSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import Database from 'better-sqlite3'
@@ -26,7 +26,10 @@ export function tryLock(file: string, mode: 'shared' | 'exclusive'): Release | u
   } catch (error) {
     database.close()
     if (codeOf(error) === 'SQLITE_BUSY') return undefined
-    throw error
+    if (codeOf(error) !== 'SQLITE_NOTADB') throw error
+    // The file holds nothing of worth, so junk in it must not bar the way for ever.
+    truncateSync(file)
+    return tryLock(file, mode)
   }
 }
 
