@@ -76,7 +76,7 @@ function folderWarnings({ machine }: Baton, manifest: Manifest, cwd: string): st
 
 function obstacleTo(
   baton: Baton,
-  { agent, project }: Manifest,
+  { agent, project, cwd: sentFrom }: Manifest,
   plan: Omit<Plan, 'refusal'>,
   options: InstallOptions,
 ): Obstacle | null {
@@ -98,7 +98,9 @@ function obstacleTo(
   if (cwd) return null
   const why = options.cwd
     ? `${options.cwd} is not a folder.`
-    : `No folder here is known to hold the project "${project.name}".`
+    : plan.local || options.own
+      ? `The session's folder, ${plan.local?.cwd ?? sentFrom}, is gone.`
+      : `No folder here is known to hold the project "${project.name}".`
   return { code: 'no-folder', message: `${why} Choose the folder for this session, with --cwd on the command line.` }
 }
 
