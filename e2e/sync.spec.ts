@@ -98,6 +98,7 @@ test('sync is set up, and a session sent and taken back, in the window', async (
   const { page } = window
   await window.go('Settings')
   await page.getByRole('option', { name: 'Devices' }).click()
+  await expect(page.getByRole('region', { name: 'Store' })).toContainText('Sync is off')
   await window.screenshot('sync-off')
 
   await page.getByRole('button', { name: 'Choose a store…' }).click()

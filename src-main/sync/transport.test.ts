@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'v
 import { makeHome } from '../testing/home.ts'
 import { startProxy, startS3 } from '../testing/s3.ts'
 import { credentialsFor, s3Target } from './aws.ts'
+import { eachAtOnce } from './link.ts'
 import { openTransport } from './transport.ts'
 
 let s3: Awaited<ReturnType<typeof startS3>>
@@ -86,7 +87,7 @@ describe('S3', () => {
   it('lists past the end of a page', async () => {
     const { transport, proxy } = await behindProxy()
     const names = Array.from({ length: 1003 }, (_, index) => `many/${String(index).padStart(4, '0')}`)
-    await Promise.all(names.map((name) => transport.put(name, bytes(''))))
+    await eachAtOnce(names, (name) => transport.put(name, bytes('')))
     expect((await transport.list('many')).map(({ name }) => name)).toEqual(names)
     expect(proxy.requests.at(-1)).toContain('continuation-token')
   })

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdirSync } from 'node:fs'
+import { mkdirSync, rmSync } from 'node:fs'
 import { createServer as createHttpServer, request } from 'node:http'
 import { createServer } from 'node:net'
 import { delimiter, join } from 'node:path'
@@ -9,6 +9,7 @@ import { assertThrowaway, makeHome } from './home.ts'
 
 const keys = { accessKey: 'dummy-id', secretKey: 'dummy-secret' }
 const bucket = 'baton'
+const parts = ['s3', 'filer', 'master', 'volume']
 
 async function listen(server) {
   await once(server.listen(0, '127.0.0.1'), 'listening')
@@ -38,7 +39,7 @@ export async function startS3() {
   const identities = [{ name: 'test', credentials: [keys], actions: ['Admin', 'Read', 'Write', 'List'] }]
   const config = home.write(join(home.root, 's3.json'), JSON.stringify({ identities }))
   const ports = await freePorts(8)
-  const flags = ['s3', 'filer', 'master', 'volume'].flatMap((part, index) => [
+  const flags = parts.flatMap((part, index) => [
     `-${part}.port=${ports[2 * index]}`,
     `-${part}.port.grpc=${ports[2 * index + 1]}`,
   ])
@@ -89,6 +90,10 @@ export async function startS3() {
   async function remove() {
     await kill()
     home.remove()
+    // It opens these whatever its flags say, and a killed server leaves them behind.
+    for (const [index, part] of parts.entries()) {
+      rmSync(`/tmp/seaweedfs-${part}-grpc-${ports[2 * index + 1]}.sock`, { force: true })
+    }
   }
 
   await start().catch(async (error) => {
