@@ -73,6 +73,25 @@ describe('without an id', () => {
     claudeSession(laptop.home, { cwd: from }).prompt('Tidy the notes')
     await laptop.run('sync push', {}, { cwd: from })
     expect((await desk.run('sync receive', { yes: true }, { cwd: to })).cwd).toBe(to)
+
+    const { id } = claudeSession(laptop.home, { cwd: join(laptop.home.folder, 'gone') }).prompt('Elsewhere')
+    await laptop.run('sync push', { session: id })
+    const byId = (cwd) => desk.run('sync receive', { id, yes: true }, { cwd })
+    await expect(byId(desk.home.folder)).rejects.toMatchObject({ code: 'no-folder' })
+    expect((await byId(to)).cwd).toBe(to)
+  })
+
+  it('takes what is pushed after the session was taken here, once, but no mere ending', async () => {
+    const [laptop, desk] = await testDevices(['laptop', 'desk'])
+    const session = laptop.session('First')
+    await laptop.run('sync push')
+    await desk.receive()
+    session.prompt('One more thing')
+    await laptop.run('sync push')
+    expect(await desk.receive()).toMatchObject({ relation: 'ahead' })
+    await checkpointIfDue(laptop.baton, session.id, 'end')
+    await laptop.tend()
+    await expect(desk.receive()).rejects.toThrow('Nothing is waiting')
   })
 })
 

@@ -101,6 +101,14 @@ export function waitingFor(store: Store, project: ProjectIdentity): Incoming[] {
   )
 }
 
+/** What a device handed over after this machine had taken the session from it: the rest of its work there. */
+export function sentLate(store: Store, project: ProjectIdentity): Incoming[] {
+  return listIncoming(store)
+    .filter((offer) => offer.standing === 'here' && offer.handedOver && !offer.teammate)
+    .filter((offer) => isSameProject(offer.project, project))
+    .filter(({ session, sequence }) => sequence > (heldHere(store, session)?.sequence || Infinity))
+}
+
 /** By a checkpoint's id or the start of one, or else the newest of the session with that id. */
 export function findIncoming(store: Store, name: string, device?: string): Incoming | undefined {
   const where = `(@device IS NULL OR device = @device)

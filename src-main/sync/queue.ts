@@ -10,7 +10,7 @@ import { knownProjectAt, sameProject } from '../team/projects.ts'
 import type { Offer } from './format.ts'
 import { syncedProjects } from './projects.ts'
 import { markDue } from './state.ts'
-import { lastTakes, ownTake } from './turns.ts'
+import { holdersOf, lastTakes, ownTake } from './turns.ts'
 
 /** An offer of this machine's. It has no expiry until it has been sent. */
 export interface Sent {
@@ -63,7 +63,7 @@ export function enqueue(store: Store, manifest: StoredManifest, asked?: { to: st
       turn: ownTake(store, session)?.turn ?? 0,
       bytes: files.reduce((sum, { bytes }) => sum + bytes, 0),
       changedFiles: work?.changes.length ?? 0,
-      handedOver: Boolean(asked) || hasEnded(manifest),
+      handedOver: Boolean(asked) || (hasEnded(manifest) && holdersOf(store, session).length === 0),
       to: asked ? asked.to : addresseeOf(store, session),
       manifest: manifestChunks(store, id),
     }

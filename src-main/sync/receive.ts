@@ -5,13 +5,16 @@ import type { Baton } from '../catalog/baton.ts'
 import { withCheckpoint } from '../checkpoints/records.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, messageOf, Refusal } from '../system/errors.ts'
+import { realPath } from '../system/files.ts'
+import { homeFolder } from '../system/machine.ts'
 import { count } from '../system/text.ts'
 import { identityOf } from '../team/projects.ts'
 import { knownSession } from '../team/sessions.ts'
 import { findDevice } from './devices.ts'
 import { download } from './download.ts'
+import { faultsOf } from './faults.ts'
 import { type Controls, type Link, withLink } from './link.ts'
-import { findIncoming, type Incoming, listIncoming, waitingFor } from './offers.ts'
+import { findIncoming, type Incoming, listIncoming, sentLate, waitingFor } from './offers.ts'
 import { isSameProject } from './projects.ts'
 import { flushIfOn, isStoreFailure, roundNow } from './round.ts'
 import { send } from './send.ts'
@@ -36,12 +39,13 @@ function choose(store: Store, { id, from, force, here, cwd }: Request): Incoming
   const project = identityOf(store.machine, cwd ?? here)
   const offer = id
     ? findIncoming(store, id, device)
-    : waitingFor(store, project).find((one) => one.device === (device ?? one.device))
+    : [...waitingFor(store, project), ...sentLate(store, project)].find((one) => one.device === (device ?? one.device))
   if (offer) return checkFree(offer, force)
   const listed = listIncoming(store).length
   const others = listed > 0 ? ` \`baton sync list\` shows ${count(listed, 'other')}, which can be taken by id.` : ''
   const what = id ? `No paired device offers "${id}"` : `Nothing is waiting for ${project.name}`
-  throw new Refusal('nothing-waiting', `${what}${from ? ` from ${from}` : ''}.${others}`)
+  const sentences = [`${what}${from ? ` from ${from}` : ''}.${others}`, ...faultsOf(store)]
+  throw new Refusal('nothing-waiting', sentences.join('\n'))
 }
 
 function checkFree(offer: Incoming, force: boolean): Incoming {
@@ -49,11 +53,18 @@ function checkFree(offer: Incoming, force: boolean): Incoming {
   return offer
 }
 
-/** `near` is where the person stands. Outside git only its name says that it is the project, which an install cannot see. */
-function optionsFor({ machine }: Baton, offer: Incoming, { cwd, near, work }: InstallOptions): InstallOptions {
+/** `near` is where the person stands. Outside git an install has nothing else to find the project by. */
+function optionsFor({ machine, store }: Baton, offer: Incoming, { cwd, near, work }: InstallOptions): InstallOptions {
   const { remote, rootCommit } = offer.project
-  const namesake = !remote && !rootCommit && near && isSameProject(identityOf(machine, near), offer.project)
-  return { cwd: cwd ?? (namesake ? near : undefined), near, work, from: offer.from }
+  const isMeant = (folder: string): boolean =>
+    isSameProject(identityOf(machine, folder), offer.project) ||
+    (!knownSession(store, offer.session) && realPath(folder) !== realPath(homeFolder(machine)))
+  return {
+    cwd: cwd ?? (!remote && !rootCommit && near && isMeant(near) ? near : undefined),
+    near,
+    work,
+    from: offer.from,
+  }
 }
 
 function withHint(error: unknown, { id, nativeId }: Incoming): unknown {
