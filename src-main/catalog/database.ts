@@ -2,6 +2,7 @@ import { closeSync, openSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import Database from 'better-sqlite3'
 import type { Digest } from '../brief/digest.ts'
+import { switchToWal } from '../store/wal.ts'
 import { codeOf } from '../system/errors.ts'
 import { makePrivateFolder } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
@@ -154,18 +155,5 @@ export class CatalogDatabase {
     }
     database.pragma('synchronous = OFF')
     return database
-  }
-}
-
-/** SQLite does not wait its turn for this, and several processes may be making the file at once. */
-function switchToWal(database: Database.Database): void {
-  for (let tries = 0; ; tries++) {
-    try {
-      database.pragma('journal_mode = WAL')
-      return
-    } catch (error) {
-      if (codeOf(error) !== 'SQLITE_BUSY' || tries === 500) throw error
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10)
-    }
   }
 }
