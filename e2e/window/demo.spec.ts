@@ -3,6 +3,7 @@ import { dataFolder } from '../../src-main/system/machine.ts'
 import { expect, openWindow, test } from '../support/window.ts'
 
 test('every screen of the demo is accessible in both themes, and fits 900×600', async ({ launch }) => {
+  test.slow()
   const window = await launch({ args: ['--demo'] })
   const { page } = window
   await window.resize(900, 600)

@@ -67,6 +67,7 @@ export class Stage {
 
   edit(script: Script, path: string, text: string): void {
     writeFileAtomic(join(script.cwd, path), text)
+    this.#date(join(script.cwd, path))
     script.edit(path, text)
   }
 
@@ -81,9 +82,13 @@ export class Stage {
   /** Ends a turn, and dates the transcript to it. */
   finish(script: Script, reply?: string, contextTokens?: number): Script {
     if (reply) script.reply(reply, { contextTokens })
-    const now = new Date(this.baton.machine.now())
-    utimesSync(script.file, now, now)
+    this.#date(script.file)
     return script
+  }
+
+  #date(file: string): void {
+    const now = new Date(this.baton.machine.now())
+    utimesSync(file, now, now)
   }
 
   async seat(script: Script, member: string, claims: string[], sibling = false): Promise<string> {
