@@ -2,7 +2,7 @@ import { clip, count, oneLine, printable } from '../system/text.ts'
 import type { Brief, Check, Ending, GitState, Instruction } from './brief.ts'
 import { fitInstructions, fitWhole } from './fit.ts'
 
-export const defaultBudget = 2000
+const defaultBudget = 2000
 
 interface Section {
   heading: string

@@ -37,8 +37,6 @@ export const isNewestOfSession = 'position IN (SELECT max(position) FROM sync_se
 
 export const queued = (store: Store): Sent[] => sentWhere(store, 'uploaded = 0 AND failure IS NULL ORDER BY position')
 
-export const hasChanged = (store: Store): boolean => Boolean(store.get('SELECT 1 FROM sync_changed'))
-
 const keeperOf = (session: string): string => `sync:${session}`
 
 /** The device that the session is addressed to, until someone takes it. */

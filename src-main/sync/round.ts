@@ -11,7 +11,7 @@ import { activeState, isOn, syncFile } from './state.ts'
 import { expire, isSweepDue, sweep } from './sweep.ts'
 import { keepHere, takenBack } from './takes.ts'
 
-export function noteFailure(store: Store, failure: string | null): void {
+function noteFailure(store: Store, failure: string | null): void {
   if (activeState(store).failure !== failure) store.run('UPDATE sync_state SET failure = ?', failure)
 }
 

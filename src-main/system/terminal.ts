@@ -36,7 +36,7 @@ const linuxTerminals: [string, ...string[]][] = [
 ]
 
 /** Runs the line in the person's own shell, whose start-up files put the agents on the path, and leaves it open. */
-export function terminalScript(platform: NodeJS.Platform, line: string, title: string): string {
+function terminalScript(platform: NodeJS.Platform, line: string, title: string): string {
   const plainTitle = quote(platform, title.replace(/\p{Cc}/gu, ' '))
   // Without the byte order mark, Windows PowerShell reads a script in the local code page.
   if (platform === 'win32') return `\ufeff$Host.UI.RawUI.WindowTitle = Write-Output ${plainTitle}\r\n${line}\r\n`

@@ -23,7 +23,7 @@ async function freePorts(count) {
   return ports
 }
 
-export const awsEnv = (endpoint) => ({
+const awsEnv = (endpoint) => ({
   AWS_ENDPOINT_URL: endpoint,
   AWS_ACCESS_KEY_ID: keys.accessKey,
   AWS_SECRET_ACCESS_KEY: keys.secretKey,
