@@ -134,6 +134,6 @@ export const checkpointOperations = {
       return { session: nativeId, checkpoints: checkpoints.length, bytesFreed }
     },
     text: ({ session, checkpoints, bytesFreed }) =>
-      `Forgot ${session} and its ${count(checkpoints, 'checkpoint')} (${size(bytesFreed)}). The agent's own files are untouched.`,
+      `Forgot ${session} and its ${count(checkpoints, 'checkpoint')} (${size(bytesFreed)}). The agent's own files are untouched, and so are its notes, handoffs and reliefs.`,
   }),
 }

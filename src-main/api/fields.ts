@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
-import type { Instance } from '../team/instances.ts'
+import { type Instance, instanceOfSession } from '../team/instances.ts'
 import type { Call } from './operation.ts'
 
 export const sessionField = z
@@ -11,6 +11,10 @@ export const sessionField = z
   .describe("A session's id, a unique start of it, or its transcript's path. An agent's own by default")
 
 export const yesField = z.boolean().default(false).describe('Go ahead without asking')
+
+export const reliefField = z.string().min(1).describe("The relief's id")
+export const launchField = z.boolean().default(true).describe('Open a terminal and start it')
+export const instanceField = z.string().min(1).describe('An instance, such as coder#eyq5')
 
 /** The session that was named, else the calling agent's own. */
 export function namedSession(session: string | undefined, { caller }: Call): string {
@@ -41,9 +45,17 @@ export async function actingInstance(
   return namedInstance(baton, name, call, join)
 }
 
+/** Where the caller's session is unknown, as OpenCode's is, it is taken at its word for any instance of its agent. */
+export async function isCaller(baton: Baton, instance: Instance, { caller }: Call): Promise<boolean> {
+  if (caller.kind === 'person') return false
+  if (!caller.session) return (caller.agent ?? instance.agent) === instance.agent
+  // A successor that no hook saw is its instance only from here on.
+  await (await import('../relief/bind.ts')).settle(baton)
+  return instanceOfSession(baton.store, caller.session)?.id === instance.id
+}
+
 /** Refuses an agent that names another instance where only a person may. */
-export async function refuseOthers(baton: Baton, instance: Instance, { caller }: Call, what: string): Promise<void> {
-  if (caller.kind === 'person' || !caller.session) return
-  const own = (await import('../team/instances.ts')).instanceOfSession(baton.store, caller.session)
-  if (own?.id !== instance.id) throw new Refusal('person-only', `Only ${instance.id} itself, or a person, may ${what}.`)
+export async function refuseOthers(baton: Baton, instance: Instance, call: Call, what: string): Promise<void> {
+  if (call.caller.kind === 'person' || (await isCaller(baton, instance, call))) return
+  throw new Refusal('person-only', `Only ${instance.id} itself, or a person, may ${what}.`)
 }

@@ -9,7 +9,7 @@ import { reasonsField } from '../handoff/reasons.ts'
 import { settle } from '../relief/bind.ts'
 import { reliefsWhere } from '../relief/reliefs.ts'
 import { codeOf, Refusal, UsageError } from '../system/errors.ts'
-import { findInstance, getInstance, instanceOfSession } from '../team/instances.ts'
+import { getInstance, instanceOfSession, isInstanceId } from '../team/instances.ts'
 import { findSession } from '../team/sessions.ts'
 import { asField, refuseOthers, sessionField, yesField } from './fields.ts'
 import { type Call, operation } from './operation.ts'
@@ -32,8 +32,8 @@ async function subjectOf(baton: Baton, { as, session }: Whose, call: Call): Prom
   const { recordOf } = await import('../relief/record.ts')
   await settle(baton)
   if (as && session) throw new UsageError('Give --as or a session, not both.')
-  const name = session ?? (call.caller.kind === 'agent' ? call.caller.session : undefined)
-  const instance = as ? getInstance(baton.store, as) : name?.includes('#') ? findInstance(baton.store, name) : undefined
+  const name = as ?? session ?? (call.caller.kind === 'agent' ? call.caller.session : undefined)
+  const instance = name && isInstanceId(name) ? getInstance(baton.store, name) : undefined
   if (instance) return { instance, brief: (await recordOf(baton, instance)).brief }
   if (!name) throw new UsageError('Say whose handoff: --as INSTANCE, or a session. `baton sessions` lists them.')
   const found = await findSession(baton, name, call.cwd)

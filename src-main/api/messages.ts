@@ -1,10 +1,11 @@
 import { z } from 'zod'
+import { codeOf } from '../system/errors.ts'
 import { count } from '../system/text.ts'
 import { noteSignOfLife } from '../team/instances.ts'
 import { acknowledge, inboxOf, markShown, send, unshownMessages } from '../team/messages.ts'
 import { addNote, latestNotes, notesOf, removeNote } from '../team/notes.ts'
 import { knownProjectAt } from '../team/projects.ts'
-import { actingInstance, asField, refuseOthers } from './fields.ts'
+import { actingInstance, asField, isCaller, refuseOthers } from './fields.ts'
 import { operation } from './operation.ts'
 
 export const messageOperations = {
@@ -74,10 +75,13 @@ export const messageOperations = {
     input: z.object({ as: asField }),
     async run(baton, { as }, call) {
       const { store } = baton
-      const { id } = await actingInstance(baton, as, call, as === undefined)
-      const messages = inboxOf(store, id)
+      const instance = await actingInstance(baton, as, call).catch((error) => {
+        if (codeOf(error) !== 'not-joined') throw error
+      })
+      if (!instance) return []
+      const messages = inboxOf(store, instance.id)
       // A look from anyone else must not keep them from the agent's next turn.
-      if (as === undefined) store.write(() => markShown(store, id, messages))
+      if (await isCaller(baton, instance, call)) store.write(() => markShown(store, instance.id, messages))
       return messages
     },
     text: (messages) =>
@@ -85,7 +89,7 @@ export const messageOperations = {
   }),
 
   ack: operation({
-    summary: 'Acknowledge messages by id, or "packet". With no id: the packet and every message that was shown',
+    summary: 'Acknowledge messages by id, or "packet". With no id: all that was shown',
     who: 'anyone',
     tool: 'acknowledge',
     args: ['ids'],
@@ -104,7 +108,8 @@ export const messageOperations = {
         const acknowledged = ids.length > 0 ? ids.filter((id) => id !== 'packet') : shown
         acknowledge(store, id, acknowledged)
         noteSignOfLife(store, id)
-        return { acknowledged, packet: (ids.length === 0 || ids.includes('packet')) && acknowledgePacket(store, id) }
+        const named = ids.includes('packet')
+        return { acknowledged, packet: (named || ids.length === 0) && acknowledgePacket(store, id, named) }
       })
     },
     text: ({ acknowledged, packet }) =>

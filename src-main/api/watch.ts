@@ -29,7 +29,8 @@ export async function attempt({ machine, store }: Baton, source: string, work: (
 /** The unattended work for sessions that changed. The window, `watch` and the hooks all come here. */
 export async function tend(baton: Baton, sessions: Session[], event: Event): Promise<void> {
   await settle(baton)
-  raiseReliefs(baton, sessions)
+  // A session whose hook has just run is no history, however new Baton is here.
+  raiseReliefs(baton, sessions, event === 'watch' ? undefined : 0)
   await approveIdle(baton)
   for (const session of sessions) await checkpointIfDue(baton, session, event)
 }

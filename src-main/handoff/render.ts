@@ -131,7 +131,9 @@ export function renderForPacket(handoff: Handoff, budget = Number.POSITIVE_INFIN
   const goal = handoff.author === 'record' ? '' : handoff.document.goal
   const whole = bodyLines({ ...handoff, document: { ...handoff.document, goal } })
   if (join(whole, '').length <= budget) return join(whole, '')
-  const lines = whole.map((line) => ({ ...line, text: clip(line.text, Math.max(160, Math.floor(budget / 6))) }))
+  const isNext = ({ rank, heading }: Line): boolean => rank === 1 && heading === 'Next action'
+  const length = Math.max(160, Math.floor(budget / 6))
+  const lines = whole.map((line) => ({ ...line, text: clip(line.text, isNext(line) ? length + 80 : length) }))
   const whose = handoff.instance ? `--as '${handoff.instance}'` : handoff.session
   const withNotice = (kept: Set<Line>): string => {
     const left = lines.length - kept.size
@@ -140,7 +142,7 @@ export function renderForPacket(handoff: Handoff, budget = Number.POSITIVE_INFIN
     return `${join(shown, '')}\n(${cut}. All of it: baton handoff show ${whose})`.trim()
   }
   const kept = new Set<Line>()
-  for (const line of lines.toSorted((a, b) => a.rank - b.rank)) {
+  for (const line of new Set([...lines.filter(isNext), ...lines.toSorted((a, b) => a.rank - b.rank)])) {
     if (withNotice(kept.add(line)).length > budget) kept.delete(line)
   }
   return clip(withNotice(kept), budget)

@@ -158,3 +158,12 @@ test('an approval that waits for idle is carried out when the turn ends, unless 
     why: expect.stringContaining('task:LATE'),
   })
 })
+
+test('--yes is held to the review that an unconfirmed approval printed', async () => {
+  const { run, seat } = testTeam()
+  const old = await seat()
+  const { id } = await run('relief request', { instance: old.id })
+  await expect(run('relief approve', { id, launch: false })).rejects.toThrow('Moves 0 claims')
+  await run('claim', { target: 'src', as: old.id })
+  await expect(run('relief approve', { id, launch: false, yes: true })).rejects.toThrow('now also claims src')
+})

@@ -59,10 +59,10 @@ export async function settle({ store, catalog }: Baton): Promise<void> {
   }
 }
 
-/** False if the instance was given no packet. */
-export function acknowledgePacket(store: Store, instance: string): boolean {
+/** False if the instance was given no packet. One that is still on its way counts only if it was `named`. */
+export function acknowledgePacket(store: Store, instance: string, named: boolean): boolean {
   const relief = reliefThatBrought(store, instance)
-  if (!relief) return false
+  if (!relief || (relief.packetDue && !named)) return false
   updateRelief(store, relief.id, { acknowledgedAt: relief.acknowledgedAt ?? store.machine.now(), packetDue: 0 })
   store.run(
     "UPDATE instances SET state = 'awake' WHERE id = ? AND state = 'starting' AND session IS NOT NULL",

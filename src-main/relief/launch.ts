@@ -16,6 +16,7 @@ import { type KnownSession, knownSession } from '../team/sessions.ts'
 import { isLive, standings } from '../team/standing.ts'
 import { carryClaims } from './move.ts'
 import { type Relief, reliefIn, updateRelief } from './reliefs.ts'
+import { hasHooks, pasteNotice } from './warnings.ts'
 
 /** Null throughout where there is nothing to start: the successor is running, or comes by `/clear`. */
 export interface Launched {
@@ -25,6 +26,8 @@ export interface Launched {
   opened: boolean
   /** Why no terminal opened, if one was asked for. */
   reason: string | null
+  /** What the person must do where neither the launch nor a hook is sure to bring the packet. */
+  paste?: string
 }
 
 export const packetFile = (machine: Machine, relief: string, name: 'prompt.txt' | 'uncut.md' | 'launch'): string =>
@@ -64,16 +67,19 @@ async function openLine(
   return { opened: result.opened, reason: result.opened ? null : result.reason }
 }
 
+function pasteAdvice(store: Store, { successor, route, packet, packetDue, launch }: Relief): string | undefined {
+  if (route !== 'running' || !successor || !packetDue || launch?.argv.at(-1) === packet) return undefined
+  const instance = getInstance(store, successor)
+  return hasHooks(store, instance) ? undefined : pasteNotice(instance)
+}
+
 export async function launchSuccessor(store: Store, relief: Relief, open: boolean): Promise<Launched> {
   const { machine } = store
   const line = lineOf(machine, relief)
-  if (!line || !open) return { launch: relief.launch, line, opened: false, reason: null }
+  const launched = { launch: relief.launch, line, paste: pasteAdvice(store, relief), opened: false, reason: null }
+  if (!line || !open) return launched
   const scriptFile = packetFile(machine, relief.id, 'launch')
-  return {
-    launch: relief.launch,
-    line,
-    ...(await openLine(store, { line, title: relief.successor ?? '', scriptFile })),
-  }
+  return { ...launched, ...(await openLine(store, { line, title: relief.successor ?? '', scriptFile })) }
 }
 
 /** Starts a successor that never did, or resumes one that stopped. For the `/clear` route it waits afresh. */

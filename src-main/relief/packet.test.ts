@@ -76,3 +76,27 @@ test("a successor that no hook saw still passes on its own instructions, after i
     'Now add tax.',
   ])
 })
+
+test('the next action survives instructions that only just fit', async () => {
+  const { run, seat } = testTeam()
+  const old = await seat()
+  const next = `Round each line before the sum, ${'and mind the cents '.repeat(6)}in src/cart.ts.`
+  await run('handoff commit', { as: old.id, document: { objective: 'Coupons', state: ['Half done'], next } })
+  await run('relief request', { instance: old.id })
+  old.session.prompt('x '.repeat(3800))
+  let text = ''
+  while (!text.includes('instructions left out') && !text.includes('instruction left out')) {
+    old.session.prompt('y '.repeat(60))
+    text = (await run('packet', { instance: old.id })).text
+    expect(text).toContain(next)
+    expect(text.length).toBeLessThanOrEqual(10_000)
+  }
+})
+
+test('a long pinned constraint goes whole while there is room', async () => {
+  const { run, seat, relieve } = testTeam()
+  const old = await seat()
+  const text = `${'Keep the schema. '.repeat(350)}That is all.`
+  await run('handoff pin', { text, as: old.id })
+  expect(theirs((await relieve(old.id)).launch.argv.at(-1))).toContain(text)
+})

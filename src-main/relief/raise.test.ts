@@ -56,3 +56,13 @@ test('a death raises a request only where claims or work are left, until the ses
   markProcess(home, holder.session, 'idle')
   expect(await states(run)).toEqual(['died withdrawn'])
 })
+
+test('a session whose hook reports a limit raises a request, though Baton had never run before', async () => {
+  const { run, home, cwd } = testTeam()
+  const { id, file } = claudeSession(home, { cwd })
+    .prompt('One')
+    .usageLimit({ resetsAt: Date.now() + hour })
+  utimesSync(file, new Date(Date.now() - 5000), new Date(Date.now() - 5000))
+  await run('tend', { session: id, on: 'stop' })
+  expect(await states(run)).toEqual(['usage-limit requested'])
+})

@@ -73,10 +73,13 @@ function askForHandoff(store: Store, session: Session): void {
     store.run(`UPDATE sessions SET handoff_request = 'due' WHERE ${unasked}`, id)
 }
 
-/** Files the requests that these sessions call for, and withdraws those whose cause has passed. It never approves. */
-export function raiseReliefs({ store, catalog, machine }: Baton, sessions: Session[]): void {
+/**
+ * Files the requests that these sessions call for, and withdraws those whose cause has passed. It never approves.
+ * Sessions that stopped before `since` are history.
+ */
+export function raiseReliefs(baton: Baton, sessions: Session[], since = firstLaunchAt(baton.store)): void {
+  const { store, catalog, machine } = baton
   const threshold = readSettings(store).contextThreshold
-  const since = firstLaunchAt(store)
   for (const session of sessions) {
     if (session.headless || session.consulted) continue
     const updatedAt = Date.parse(session.updatedAt)

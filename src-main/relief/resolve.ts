@@ -1,7 +1,7 @@
 import type { AgentId } from '../agents/agent.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
-import { findInstance, getInstance, type Instance, instanceOfSession } from '../team/instances.ts'
+import { findInstance, getInstance, type Instance, instanceOfSession, isInstanceId } from '../team/instances.ts'
 import { instanceFor } from '../team/members.ts'
 import { enrol, findSession, type KnownSession, knownSession } from '../team/sessions.ts'
 import { settle } from './bind.ts'
@@ -36,7 +36,7 @@ export async function resolveInstance(
   const { store } = baton
   const known = findInstance(store, name) ?? instanceOfSession(store, name)
   if (known && (known.id === name || known.state !== 'replaced')) return known
-  if (/^[^/\\]+#\w+$/.test(name)) return getInstance(store, name)
+  if (isInstanceId(name)) return getInstance(store, name)
   const session = await resolveSession(baton, name, naming)
   const instance = naming.join ? instanceFor(store, session) : instanceOfSession(store, session.id)
   if (instance) return instance

@@ -45,10 +45,10 @@ export function viewText(view: ReliefView): string {
   ].join('\n')
 }
 
-export function launchText({ line, opened, reason }: Launched): string {
-  if (!line) return ''
+export function launchText({ line, opened, reason, paste }: Launched): string {
+  if (!line) return paste ?? ''
   const lead = opened
     ? 'A terminal was opened. If it did not start, run:'
     : `${reason ? `${reason} ` : ''}To start it, run:`
-  return `${lead}\n${line}`
+  return [lead, line, paste].filter(Boolean).join('\n')
 }

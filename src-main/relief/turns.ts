@@ -1,7 +1,6 @@
 import type { Presence } from '../agents/agent.ts'
 import { unwrapPackets } from '../agents/envelope.ts'
 import type { Store } from '../store/store.ts'
-import { redact } from '../system/secrets.ts'
 import { clip, count } from '../system/text.ts'
 import { claimsOf } from '../team/claims.ts'
 import { fenceNotice, isFenced } from '../team/guard.ts'
@@ -10,6 +9,7 @@ import { join } from '../team/members.ts'
 import { type Message, markShown, unshownMessages } from '../team/messages.ts'
 import { enrol, type KnownSession, type NativeSession } from '../team/sessions.ts'
 import { awaitingSuccessor, bind, bindByToken, clearWindowMs } from './bind.ts'
+import { notTheirs } from './packet-words.ts'
 import { reliefsWhere, reliefThatBrought, updateRelief } from './reliefs.ts'
 import { request } from './request.ts'
 
@@ -83,8 +83,8 @@ function afterClear(store: Store, session: KnownSession, earlier: Instance[]): s
 }
 
 function messageText({ id, from, text }: Message): string {
-  const shown = clip(redact(text), 3000)
-  return `Message ${id} from ${from}${text.length > 3000 ? ' (cut; `baton inbox` has all of it)' : ''}:\n${shown}`
+  const safe = notTheirs(text)
+  return `Message ${id} from ${from}${safe.length > 3000 ? ' (cut; `baton inbox` has all of it)' : ''}:\n${clip(safe, 3000)}`
 }
 
 /** What this turn must hear, as far as it fits. The rest waits for the next. */
@@ -92,12 +92,16 @@ function contextFor(store: Store, instance: Instance): string[] {
   if (isFenced(store, instance)) return [fenceNotice(store, instance)]
   if (instance.state === 'replaced') return []
   const due = reliefsWhere(store, "successor = ? AND state = 'approved' AND packet_due", instance.id).at(-1)
-  if (due?.packet) {
-    updateRelief(store, due.id, { packetDue: 0 })
-    return [due.packet]
-  }
-  let room = contextLimit - 1500
+  if (!due?.packet) return newMessages(store, instance, '')
+  updateRelief(store, due.id, { packetDue: 0 })
+  return [due.packet, ...newMessages(store, instance, due.packet)]
+}
+
+/** As many as fit beside the packet that comes with them, less those that it lists. */
+function newMessages(store: Store, instance: Instance, packet: string): string[] {
+  let room = contextLimit - 1500 - packet.length
   const messages = unshownMessages(store, instance.id).filter((message) => {
+    if (packet.includes(message.id)) return false
     room -= messageText(message).length + 2
     return room >= 0
   })
@@ -121,6 +125,9 @@ export function sessionStarted(store: Store, sighting: Sighting, source: string)
     const session = sight(store, sighting, null)
     const cleared = source === 'clear' ? sighting.process : undefined
     const notice = cleared && afterClear(store, session, earlierInProcess(store, session, cleared))
+    if (source === 'compact') {
+      store.run("UPDATE sessions SET handoff_request = NULL WHERE id = ? AND handoff_request = 'due'", session.id)
+    }
     const instance = instanceOfSession(store, session.id)
     if (!instance) return { notice }
     const relief = source === 'compact' ? reliefThatBrought(store, instance.id) : undefined

@@ -42,3 +42,21 @@ test('only the newest relief of a chain can be undone', async () => {
   for (const { id } of [second, first]) await run('relief undo', { id })
   expect(await claims()).toEqual({ src: old.id })
 })
+
+test('a successor that stays is told to leave the work that it was given', async () => {
+  const { run, seat, relieve, inbox } = testTeam()
+  const [old, other] = [await seat(), await seat('tester')]
+  const { id } = await relieve(old.id, { to: other.id })
+  await run('ack', { ids: ['packet'] }, other.asAgent)
+  await run('relief undo', { id })
+  expect(await inbox(other.id)).toEqual([expect.stringContaining(`${old.id} has its work again`)])
+})
+
+test('work does not go back to an instance whose session has joined again', async () => {
+  const { run, seat, relieve } = testTeam()
+  const old = await seat()
+  const { id } = await relieve(old.id)
+  await run('relief let-go', { id })
+  const { holder } = await run('claim', { target: 'docs' }, old.asAgent)
+  await expect(run('relief undo', { id })).rejects.toThrow(`--to '${holder}'`)
+})

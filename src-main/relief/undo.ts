@@ -3,7 +3,7 @@ import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { clip } from '../system/text.ts'
 import { claimsOf, dropClaim, handClaim, sameTarget, tryClaim } from '../team/claims.ts'
-import { getInstance, type Instance, reinstate, retire } from '../team/instances.ts'
+import { getInstance, type Instance, instanceOfSession, reinstate, retire } from '../team/instances.ts'
 import { membersLedBy, setLead } from '../team/members.ts'
 import { inboxOf, recipientOf, send } from '../team/messages.ts'
 import { notesOf } from '../team/notes.ts'
@@ -92,6 +92,11 @@ export function undo(store: Store, id: string, filesChanged: string[]): Undone {
     if (newer) throw new Refusal('not-newest', `Relief ${newer.id} came after it in this chain. Undo that one first.`)
     const moved = relief.moved as Moved
     const predecessor = getInstance(store, relief.predecessor)
+    const seated = instanceOfSession(store, predecessor.session ?? '') ?? predecessor
+    if (seated.id !== predecessor.id) {
+      const instead = `To give it the work, request a relief and approve it with --to '${seated.id}'.`
+      throw new Refusal('joined', `The session of ${predecessor.id} has joined again, as ${seated.id}. ${instead}`)
+    }
     updateRelief(store, id, { state: 'undone', packetDue: 0 })
     reinstate(store, predecessor.id, moved.predecessorWas === 'starting' ? 'starting' : 'awake')
     if (relief.route === 'resume') {
@@ -108,6 +113,12 @@ export function undo(store: Store, id: string, filesChanged: string[]): Undone {
     const claims = claimsOf(store, predecessor.id)
     const notice = noticeOf(relief, moved.claims, claims, filesChanged)
     send(store, { from: 'Baton', to: predecessor.id, text: notice })
+    // A successor that stays is not fenced, and would go on with the packet that it was given.
+    const stays = relief.route === 'running' && getInstance(store, relief.successor as string).state !== 'replaced'
+    if (stays && !relief.packetDue) {
+      const text = `The person undid the relief: ${predecessor.id} has its work again. Leave that work, and go on with your own.`
+      send(store, { from: 'Baton', to: relief.successor as string, text })
+    }
     return { id, predecessor: predecessor.id, claims: claims.map(({ target }) => target), notice }
   })
 }

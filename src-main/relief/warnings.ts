@@ -19,6 +19,14 @@ export function hasHooks(store: Store, { session }: Pick<Instance, 'session'>): 
   return session !== null && Boolean(knownSession(store, session)?.configFolder)
 }
 
+export function pasteNotice({ id, agent }: Pick<Instance, 'id' | 'agent'>): string {
+  const { name, hooks } = agents[agent]
+  const why = hooks
+    ? "No hook has reported from the successor's terminal, so the packet may not arrive."
+    : `Baton cannot give the packet to an existing ${name} session.`
+  return `${why} Paste it from \`baton packet '${id}'\`.`
+}
+
 /** Agents that do not say whether they are in a turn show it in their transcript. */
 export function isWorking({ liveness, lastSignAt }: Standing, { ending }: Brief, now: number): boolean {
   if (liveness === 'busy') return true
@@ -64,10 +72,7 @@ function* aboutPredecessor({
 function* aboutSuccessor({ instance, successor, brief, git, unreachable }: Situation): Generator<Warning> {
   const { name, hooks } = agents[successor.agent]
   if (!hooks) yield { code: 'no-hooks', message: `Claims will not block ${name}: Baton has no hooks for it.` }
-  if (unreachable) {
-    const message = `No hook has reported from the successor's terminal, so the packet may not arrive. You can paste it from \`baton packet '${successor.id}'\`.`
-    yield { code: 'unreachable', message }
-  }
+  if (unreachable) yield { code: 'unreachable', message: pasteNotice(successor) }
   if (brief.ending.kind === 'usage-limit' && successor.agent === instance.agent) {
     yield { code: 'same-limit', message: `${name} reached a usage limit, which may stop this successor too.` }
   }

@@ -48,7 +48,7 @@ test("worktrees do not block each other's files, even nested, but share tasks", 
   const [a, b] = [await seat(), await seat('other', { folder: tree })]
   await run('claim', { target: '**', as: a.id })
   await run('claim', { target: 'task:SHOP-1', as: a.id })
-  await run('claim', { target: 'src/cart.ts', as: b.id })
+  await run('claim', { target: 'src/cart.ts', as: b.id }, { cwd })
   expect(refusalOfEdit(baton.store, { id: b.session.id }, [join(tree, 'README.md')])).toBeUndefined()
   await expect(run('claim', { target: 'task:SHOP-1', as: b.id })).rejects.toThrow(a.id)
 })

@@ -48,6 +48,9 @@ export function instanceOfSession(store: Store, session: string): Instance | und
   return known && store.get<Instance>(`${select} WHERE session = ? ORDER BY rowid DESC`, known.id)
 }
 
+/** By its shape, which no session's id or path has. */
+export const isInstanceId = (name: string): boolean => /^[^/\\]+#\w+$/.test(name)
+
 export function newInstanceId(store: Store, member: string): string {
   const id = `${member}#${shortId(4)}`
   return findInstance(store, id) ? newInstanceId(store, member) : id

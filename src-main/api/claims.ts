@@ -1,0 +1,104 @@
+import { z } from 'zod'
+import type { Baton } from '../catalog/baton.ts'
+import { UsageError } from '../system/errors.ts'
+import { placeOf } from '../system/worktree.ts'
+import { claim, claimsOf, moveClaim, release } from '../team/claims.ts'
+import type { Instance } from '../team/instances.ts'
+import { send } from '../team/messages.ts'
+import { resolveTarget, type Target } from '../team/targets.ts'
+import { actingInstance, asField, instanceField, isCaller, namedInstance, refuseOthers } from './fields.ts'
+import { type Call, operation } from './operation.ts'
+
+const targetField = z.string().min(1).max(4096).describe('A file, a folder, a glob, or task:KEY')
+
+/** Only the instance itself claims a relative path in another worktree, by having gone there. */
+async function startOf(baton: Baton, instance: Instance, call: Call): Promise<string> {
+  const here = placeOf(call.cwd).worktree === instance.worktree
+  const itself = call.caller.kind === 'agent' && call.caller.session && (await isCaller(baton, instance, call))
+  return here || itself ? call.cwd : instance.cwd
+}
+
+/** A target as `status` shows it names that claim from any folder, even one that is gone. */
+function heldTarget({ store }: Baton, holder: Instance, typed: string, { cwd }: Call): Target {
+  const held = claimsOf(store, holder.id)
+  const [shown, other] = held.filter(({ target }) => target === typed)
+  return shown && !other ? shown : resolveTarget(holder, typed, cwd)
+}
+
+export const claimOperations = {
+  claim: operation({
+    summary: 'Take an exclusive lease on a path, a glob or a task, so that no other agent edits it',
+    who: 'anyone',
+    tool: 'claim',
+    args: ['target'],
+    input: z.object({ target: targetField, as: asField }),
+    async run(baton, input, call) {
+      const instance = await actingInstance(baton, input.as, call, true)
+      const target = resolveTarget(instance, input.target, await startOf(baton, instance, call))
+      claim(baton.store, instance.id, target)
+      return { target: target.target, holder: instance.id }
+    },
+    text: ({ target, holder }) => `${holder} claims ${target}.`,
+  }),
+
+  release: operation({
+    summary: 'Give up a claim, or with --all every claim',
+    who: 'anyone',
+    tool: 'release',
+    args: ['target'],
+    input: z.object({
+      target: targetField.optional(),
+      all: z.boolean().default(false).describe('Every claim'),
+      as: asField,
+    }),
+    async run(baton, input, call) {
+      if ((input.target === undefined) !== input.all) throw new UsageError('Name one target, or say --all.')
+      const instance = await actingInstance(baton, input.as, call)
+      await refuseOthers(baton, instance, call, 'release its claims')
+      const target = input.target === undefined ? undefined : heldTarget(baton, instance, input.target, call)
+      return { released: release(baton.store, instance.id, target, 'released') }
+    },
+    text: ({ released }) => `Released ${released.join(', ') || 'nothing'}.`,
+  }),
+
+  break: operation({
+    summary: "Break an instance's claim, and tell it so",
+    who: 'person',
+    args: ['target'],
+    input: z.object({ target: targetField, from: instanceField.describe('The instance that holds it') }),
+    async run(baton, input, call) {
+      const { store } = baton
+      const holder = await namedInstance(baton, input.from, call)
+      const target = heldTarget(baton, holder, input.target, call)
+      store.write(() => {
+        release(store, holder.id, target, 'broken')
+        send(store, { from: 'Baton', to: holder.id, text: `The person broke your claim on ${target.target}.` })
+      })
+      return { target: target.target, from: holder.id }
+    },
+    text: ({ target, from }) => `${from} no longer holds ${target}.`,
+  }),
+
+  move: operation({
+    summary: 'Move one claim to another instance, and tell both',
+    who: 'person',
+    args: ['target'],
+    input: z.object({
+      target: targetField,
+      from: instanceField.describe('The instance that holds it'),
+      to: instanceField,
+    }),
+    async run(baton, input, call) {
+      const { store } = baton
+      const [from, to] = [await namedInstance(baton, input.from, call), await namedInstance(baton, input.to, call)]
+      const target = heldTarget(baton, from, input.target, call)
+      const text = `The person moved the claim on ${target.target} from ${from.id} to ${to.id}.`
+      store.write(() => {
+        moveClaim(store, from.id, target, to.id)
+        for (const id of new Set([from.id, to.id])) send(store, { from: 'Baton', to: id, text })
+      })
+      return { target: target.target, holder: to.id }
+    },
+    text: ({ target, holder }) => `${holder} holds ${target}.`,
+  }),
+}
