@@ -8,6 +8,7 @@ import { raiseReliefs } from '../relief/raise.ts'
 import { approveIdle } from '../relief/when-idle.ts'
 import { backUp, isDamage, recover } from '../store/backup.ts'
 import { tendSync } from '../sync/tend.ts'
+import { inPlainWords } from '../system/disk.ts'
 import { messageOf } from '../system/errors.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 
@@ -18,11 +19,11 @@ export async function attempt({ machine, store }: Baton, source: string, work: (
   try {
     store.reopenIfReplaced()
     await work()
-    backUp(store)
+    await backUp(store)
     clearProblem(machine, source)
   } catch (error) {
     const recovered = isDamage(error) && (await recover(store).catch(() => undefined))
-    if (!recovered) recordProblem(machine, source, messageOf(error))
+    if (!recovered) recordProblem(machine, source, messageOf(inPlainWords(machine, error)))
   }
 }
 
