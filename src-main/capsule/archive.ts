@@ -6,6 +6,8 @@ import { codeOf, Refusal } from '../system/errors.ts'
 import { oneFrame } from './frame.ts'
 import { damaged, notACapsule } from './refusals.ts'
 
+import { largeBytes } from './streams.ts'
+
 type Stream = AsyncIterable<Uint8Array>
 
 /** A plain file in the archive. */
@@ -18,7 +20,7 @@ export interface Entry {
 const chunkSize = 1 << 20
 
 /** The entries as tar, compressed with Zstandard. */
-export function packArchive(entries: Iterable<Entry>, mtime: Date): Stream {
+export function packArchive(entries: Iterable<Entry>, totalBytes: number, mtime: Date): Stream {
   const tar = pack()
   const zstd = createZstdCompress({
     chunkSize,
@@ -26,7 +28,7 @@ export function packArchive(entries: Iterable<Entry>, mtime: Date): Stream {
       [constants.ZSTD_c_compressionLevel]: 1,
       // Transcripts repeat whole files and prompts megabytes apart, so a long reach gains more than a higher level.
       [constants.ZSTD_c_enableLongDistanceMatching]: 1,
-      [constants.ZSTD_c_windowLog]: 26,
+      [constants.ZSTD_c_windowLog]: totalBytes > largeBytes ? 24 : 26,
       [constants.ZSTD_c_checksumFlag]: 1,
     },
   })

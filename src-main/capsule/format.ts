@@ -38,7 +38,7 @@ export function packCapsule(
     yield { name: manifestName, size: text.length, bytes: [text] }
     for (const { path, bytes } of files) yield { name: path, size: bytes, bytes: read(path) }
   }
-  return packArchive(entries(), new Date(manifest.takenAt))
+  return packArchive(entries(), totalBytes(manifest), new Date(manifest.takenAt))
 }
 
 interface Listing {

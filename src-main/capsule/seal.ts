@@ -1,6 +1,8 @@
 import { Readable } from 'node:stream'
 import { messageOf, Refusal, UsageError } from '../system/errors.ts'
 
+import { collectGarbage } from './streams.ts'
+
 /** Whom a capsule is sealed for: whoever knows the passphrase, or the holders of some age keys. */
 export type Seal = { passphrase: string } | { recipients: string[] }
 
@@ -20,6 +22,9 @@ const toWeb = (bytes: Stream): ReadableStream<Uint8Array> =>
   Readable.toWeb(Readable.from(bytes, { highWaterMark: 1 }), {
     strategy: { highWaterMark: 1 },
   }) as ReadableStream<Uint8Array>
+
+/** Gives back the memory that a passphrase took, before the stream needs its own. */
+const afterKeyWork = <T>(opening: Promise<T>): Promise<T> => opening.finally(collectGarbage)
 
 export const isSealed = (head: Buffer): boolean => head.toString('latin1').startsWith('age-encryption.org/')
 
@@ -41,7 +46,7 @@ export async function sealer(seal: Seal): Promise<(plain: Stream) => Stream> {
     }
   }
   return async function* (plain) {
-    yield* await encrypter.encrypt(toWeb(plain))
+    yield* await afterKeyWork(encrypter.encrypt(toWeb(plain)))
   }
 }
 
@@ -80,7 +85,7 @@ export async function* unseal(sealed: Stream, head: Buffer, keys: Keys): Stream 
   const takesPassphrase = head.includes('\n-> scrypt ')
   const decrypter = await decrypterFor(takesPassphrase, keys)
   try {
-    yield* await decrypter.decrypt(toWeb(sealed))
+    yield* await afterKeyWork(decrypter.decrypt(toWeb(sealed)))
   } catch (cause) {
     if (cause instanceof Error && 'code' in cause) throw cause
     if (!messageOf(cause).startsWith('no identity matched')) {

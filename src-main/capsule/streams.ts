@@ -2,6 +2,8 @@ import { createHash } from 'node:crypto'
 import { createReadStream, renameSync, rmSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { dirname } from 'node:path'
+import { setFlagsFromString } from 'node:v8'
+import { runInNewContext } from 'node:vm'
 import type { Bytes } from '../checkpoints/content.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import { clearTemporaries, temporaryName } from '../system/files.ts'
@@ -16,12 +18,25 @@ export function stopIfCancelled({ signal }: Watch): void {
   if (signal?.aborted) throw new Refusal('cancelled', 'Cancelled. Nothing was changed.')
 }
 
+/** Past this, a session is handled so as to save memory, at some cost in time and size. */
+export const largeBytes = 256 * 2 ** 20
+const collectEveryBytes = 16 * 2 ** 20
+let collector: (() => void) | undefined
+
+/** Left to itself, V8 lets over 100 MB of spent buffers pile up behind a long stream. */
+export function collectGarbage(): void {
+  if (!collector) setFlagsFromString('--expose-gc')
+  collector ??= runInNewContext('gc') as () => void
+  collector()
+}
+
 /** Gives a function that passes bytes on, reporting all that have passed it and stopping when cancelled. */
 export function meter(watch: Watch, label: string, total: number): (bytes: Bytes) => AsyncGenerator<Uint8Array> {
   let done = 0
   return async function* (bytes) {
     for await (const chunk of bytes) {
       stopIfCancelled(watch)
+      if (total > largeBytes && done % collectEveryBytes < chunk.length) collectGarbage()
       done += chunk.length
       watch.progress?.({ label, done: Math.min(done, total), total })
       yield chunk
