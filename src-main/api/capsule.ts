@@ -66,10 +66,11 @@ async function sealFor(baton: Baton, input: z.output<typeof exportInput>, call: 
 async function runExport(baton: Baton, input: z.output<typeof exportInput>, call: Call, passphrase?: string) {
   const { describeExported, withExportable, writeCapsule } = await import('../capsule/export.ts')
   const name = namedSession(input.session, call)
+  const seal = passphrase ? { passphrase } : await sealFor(baton, input, call)
   const options = {
     ...input,
     file: resolve(call.cwd, input.output),
-    seal: passphrase ? { passphrase } : await sealFor(baton, input, call),
+    seal: seal && (await (await import('../capsule/seal.ts')).sealer(seal)),
     confirm: input.yes ? undefined : call.confirm,
   }
   const exported = await withExportable(baton, name, call.cwd, (snapshot) => writeCapsule(snapshot, options, call))

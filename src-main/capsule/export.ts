@@ -15,14 +15,14 @@ import { count } from '../system/text.ts'
 import { findSession } from '../team/sessions.ts'
 import { isFolder } from './folders.ts'
 import { packCapsule } from './format.ts'
-import { type Seal, sealer } from './seal.ts'
+import type { Sealer } from './seal.ts'
 import { meter, namingDiskFaults, type Watch, writeWhole } from './streams.ts'
 
 export interface ExportOptions {
   file: string
   format: 'baton' | 'switchboard'
   subagents: boolean
-  seal?: Seal
+  seal?: Sealer
   /** Asks the person before a file is replaced, or secrets are written unsealed. */
   confirm?(preview: string): Promise<void>
 }
@@ -153,7 +153,7 @@ export function writeCapsule(whole: Snapshot, options: ExportOptions, watch: Wat
     if (isFolder(file)) throw new Refusal('bad-output', `${file} is a folder. Name the file to write.`)
     if (!isFolder(dirname(file))) throw new Refusal('bad-output', `There is no folder ${dirname(file)} to write into.`)
     const { pack, files, omitted } = await formatOf(whole.manifest, options)
-    const sealed = seal && (await sealer(seal))
+
     const manifest = withOnly(whole.manifest, files)
     const read = steady(whole.read)
     const found = new Map<string, LikelySecret[]>()
@@ -170,7 +170,7 @@ export function writeCapsule(whole: Snapshot, options: ExportOptions, watch: Wat
     const work = format === 'baton' ? manifest.work : null
     return {
       file,
-      bytes: await writeWhole(file, sealed ? sealed(packed) : packed),
+      bytes: await writeWhole(file, seal ? seal(packed) : packed),
       omittedSubagentFiles: omitted,
       session: manifest.nativeId,
       sealed: Boolean(seal),

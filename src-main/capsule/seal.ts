@@ -28,8 +28,11 @@ const afterKeyWork = <T>(opening: Promise<T>): Promise<T> => opening.finally(col
 
 export const isSealed = (head: Buffer): boolean => head.toString('latin1').startsWith('age-encryption.org/')
 
-/** Gives the function that seals, so that a bad recipient is refused before any work is done. */
-export async function sealer(seal: Seal): Promise<(plain: Stream) => Stream> {
+/** Seals one stream. */
+export type Sealer = (plain: Stream) => Stream
+
+/** Does the work on keys now, so that a bad recipient is refused first, and a passphrase has the memory to itself. */
+export async function sealer(seal: Seal): Promise<Sealer> {
   const { Encrypter } = await import('age-encryption')
   const encrypter = new Encrypter()
   if ('passphrase' in seal) {
@@ -45,8 +48,14 @@ export async function sealer(seal: Seal): Promise<(plain: Stream) => Stream> {
       }
     }
   }
-  return async function* (plain) {
-    yield* await afterKeyWork(encrypter.encrypt(toWeb(plain)))
+  const input = Promise.withResolvers<Stream>()
+  async function* later(): Stream {
+    yield* await input.promise
+  }
+  const sealed = await afterKeyWork(encrypter.encrypt(toWeb(later())))
+  return (plain) => {
+    input.resolve(plain)
+    return sealed
   }
 }
 
