@@ -57,6 +57,7 @@ export const benchmarks = {
       return json
     }
 
+    await measure('export of a session that Baton has never read', home, exporting)
     await measure('export', home, exporting)
     const store = join(other.folder, '.claude')
     const stopped = await cancel(other, importing, () => temporariesIn(store).length > 0)
