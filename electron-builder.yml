@@ -5,8 +5,8 @@ icon: resources/icon.png
 files:
   - out/**
   - resources/**
-  - '!**/node_modules/better-sqlite3/{build,deps,src}/**'
-  - '!**/node_modules/node-addon-api/**'
+  - "!**/node_modules/better-sqlite3/{build,deps,src}/**"
+  - "!**/node_modules/node-addon-api/**"
 # One prebuilt SQLite binding serves Node and Electron.
 npmRebuild: false
 publish: null

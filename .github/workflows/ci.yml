@@ -3,7 +3,7 @@ name: Test and package
 on:
   push:
     branches: [main]
-    tags: ['v*']
+    tags: ["v*"]
   pull_request:
 
 permissions:
@@ -38,7 +38,7 @@ jobs:
         run: npm test
       - run: npm run package
         env:
-          CSC_IDENTITY_AUTO_DISCOVERY: 'false'
+          CSC_IDENTITY_AUTO_DISCOVERY: "false"
       # Most tests need a POSIX shell. Windows runs those that do not, then sets Baton up from the packaged app.
       - if: runner.os == 'Windows'
         shell: bash
