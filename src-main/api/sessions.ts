@@ -7,7 +7,7 @@ import { excerptText, hitsText, sessionsText } from '../catalog/listings.ts'
 import type { Session } from '../catalog/session.ts'
 import { readSettings } from '../store/settings.ts'
 import { count } from '../system/text.ts'
-import { findSession } from '../team/sessions.ts'
+import { findSession, firstLaunchAt } from '../team/sessions.ts'
 import { namedSession, sessionField } from './fields.ts'
 import { type Call, operation } from './operation.ts'
 
@@ -23,7 +23,9 @@ export const sessionOperations = {
     summary: 'Bring the list of sessions and the search index up to date',
     who: 'anyone',
     input: z.object({}),
-    async run({ catalog }, _input, { signal, progress }) {
+    async run({ catalog, store }, _input, { signal, progress }) {
+      // This is a launch too: what stops from here on is no history, and may raise a relief.
+      firstLaunchAt(store)
       const { sessions, bytesRead } = await catalog.refresh({ signal, progress })
       return { sessions, bytesRead, unreadable: catalog.unreadable() }
     },

@@ -9,7 +9,7 @@ const states = async (run) => (await run('relief list')).map(({ cause, state }) 
 
 test('a usage limit raises one grouped request for each session, withdrawn when it resets', async () => {
   const { run, home, cwd } = testTeam()
-  await run('status')
+  await run('index')
   const resetsAt = Date.now() + hour
   for (const prompt of ['One', 'Two']) claudeSession(home, { cwd }).prompt(prompt).usageLimit({ resetsAt })
   await run('relief list')
