@@ -64,11 +64,15 @@ const pollsPerRound = 12
 export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => void): { close(): Promise<void> } {
   const { store, catalog } = baton
   const stop = new AbortController()
-  /** Undefined until the first reading, after which every session is looked at once. */
+  /** Undefined at first and after a long reading: then one list costs less than a look-up for each. */
   let changed: Set<string> | undefined
   let running = new Map<string, SessionStatus>()
 
   function dueSessions(): Session[] {
+    if (catalog.indexing) {
+      changed = undefined
+      return [...running.keys()].flatMap((id) => catalog.get(id) ?? [])
+    }
     const ids = changed && new Set([...changed, ...running.keys(), ...awaitingRetry(store)])
     const due = ids ? [...ids].flatMap((id) => catalog.get(id) ?? []) : catalog.list()
     if (due.some(({ id, status }) => (running.get(id) ?? status) !== status)) onChange('sessions')

@@ -62,7 +62,8 @@ export class Batcher {
   readonly #write: (reports: Report[]) => void
   #reports: Report[] = []
   #text = 0
-  #sentAt = performance.now()
+  /** The first batch goes early: it fills the first screen. */
+  #sentAt = performance.now() - batchMs * 0.8
 
   constructor(write: (reports: Report[]) => void) {
     this.#write = write

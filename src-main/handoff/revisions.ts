@@ -17,7 +17,6 @@ const momentSchema = z.object({
   filesChanged: amount,
   seen: z.object({ files: z.record(z.string(), z.string()), refs: z.array(z.string()) }),
 })
-export type Moment = z.output<typeof momentSchema>
 
 export const revisionSchema = z.object({
   revision: z.int().min(1).max(1e9),

@@ -7,7 +7,7 @@ import { recordOf } from './record.ts'
 import { type Relief, reliefsWhere, updateRelief } from './reliefs.ts'
 import { isWorking } from './warnings.ts'
 
-export async function stillWorking(baton: Baton, { predecessor }: Relief): Promise<boolean> {
+async function stillWorking(baton: Baton, { predecessor }: Relief): Promise<boolean> {
   const instance = getInstance(baton.store, predecessor)
   const { brief } = await recordOf(baton, instance)
   return isWorking(standings(baton.store)(instance), brief, baton.machine.now())

@@ -1,6 +1,6 @@
 import type { Relief } from './reliefs.ts'
 
-export const minuteOf = (time: number): string => `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`
+const minuteOf = (time: number): string => `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`
 
 /** Why the relief was requested, as sentences about the predecessor. */
 export function whyOf({ cause, requestedBy, resetsAt, detail, reasons }: Relief): string {

@@ -16,7 +16,7 @@ import type { KnownSession } from './sessions.ts'
 /** Safe as it stands in a shell, an envelope and an instance's id. */
 export const memberName = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,47}$/u
 
-export function leadOf(store: Store, project: string, member: string): string | undefined {
+function leadOf(store: Store, project: string, member: string): string | undefined {
   return store.get<{ lead: string }>('SELECT lead FROM members WHERE project = ? AND name = ?', project, member)?.lead
 }
 

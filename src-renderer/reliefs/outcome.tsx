@@ -124,6 +124,8 @@ function NextStep({ relief }: { relief: ReliefSummary }): ReactNode {
       </Notice>
     )
   }
+  const paste = launched?.paste && !relief.acknowledgedAt && <Notice tone="warn">{launched.paste}</Notice>
+  if (!line && paste) return paste
   if (!line && route === 'running' && !relief.acknowledgedAt && successorState === 'awake') {
     return <Notice tone="accent">{`${successor} gets the packet with your next prompt to it.`}</Notice>
   }
@@ -144,6 +146,7 @@ function NextStep({ relief }: { relief: ReliefSummary }): ReactNode {
         </Notice>
       )}
       <CopyLine label="Launch line" text={line} />
+      {paste}
     </>
   )
 }
