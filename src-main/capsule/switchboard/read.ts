@@ -54,6 +54,7 @@ function parseCapsule(json: unknown): z.infer<typeof capsuleSchema> & { sender: 
   }
   const inner = outer?.capsule ?? outer
   if (inner?.capsule_version === undefined) throw notACapsule()
+  if (typeof inner.capsule_version !== 'number') throw damaged('capsule_version is not a number')
   if (inner.capsule_version !== 1) {
     const version = JSON.stringify(inner.capsule_version)
     throw new Refusal(
@@ -62,6 +63,7 @@ function parseCapsule(json: unknown): z.infer<typeof capsuleSchema> & { sender: 
     )
   }
   const harness = (inner.source_harness as { name?: unknown } | undefined)?.name
+  if (!harness) throw damaged('source_harness has no name')
   if (harness !== agent) {
     throw new Refusal(
       'unknown-agent',

@@ -1,6 +1,6 @@
 import { appendFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { notACapsule, pastLimit, refuseOverLimits, truncated } from '../refusals.ts'
+import { damaged, notACapsule, pastLimit, refuseOverLimits, truncated } from '../refusals.ts'
 
 const dataField = /"data"\s*:\s*"/
 /** The longest run that could be the start of `dataField`. */
@@ -78,7 +78,8 @@ export async function parseSpilling(bytes: AsyncIterable<Uint8Array>, folder: st
   const whole = outline + text
   const json = digits === undefined ? parse(whole) : undefined
   if (json !== undefined) return json
-  throw /"capsule_version"|"session-capsule\//.test(whole) ? truncated() : notACapsule()
+  if (!/"capsule_version"|"session-capsule\//.test(whole)) throw notACapsule()
+  throw digits === undefined && whole.trimEnd().endsWith('}') ? damaged('it is not valid JSON') : truncated()
 }
 
 export const spillFile = (folder: string, number: number): string => join(folder, `data-${number}`)

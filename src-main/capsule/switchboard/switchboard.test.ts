@@ -82,6 +82,7 @@ test('each kind of bad input is named, and nothing is installed', async () => {
   const before = b.files()
   for (const [content, message] of [
     [text.slice(0, -300), /truncated/],
+    [text.replace('"files"', ',"files"'), /not valid JSON/],
     [text.replace('"capsule_version":1', '"capsule_version":2'), /version 2/],
     [text.replace('claude-code', 'cursor'), /"cursor"/],
     ['{"t":"session-handoff/1"}', /holds no session/],
