@@ -33,7 +33,11 @@ const keys: Record<string, RegExp> = {
 /** Every key above matches one of these, which rule out a text several times faster than the keys themselves can. */
 const keyHints = [
   /[_-](?<=(?:gh[pousr]|gsk|npm|hf|_pat|k_live|k_test|whsec|n_api|shp..)_|(?:(?<![aeiou])sk|xai|pplx|glpat|xox.|xapp|pypi|SPX|KEY)-)[\w-]{11}/,
-  /AKIA|ASIA|AIza|\.eyJ|SG\.[\w-]|ya29/,
+  /A[KS]IA[0-9A-Z]{16}/,
+  /AIza/,
+  /\.eyJ/,
+  /SG\.[\w-]/,
+  /ya29\./,
   /slack\.com\/services\//,
 ]
 
