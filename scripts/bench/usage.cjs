@@ -1,4 +1,10 @@
 // Loaded into each measured process, to tell its peak memory as it ends.
-if (require('node:worker_threads').isMainThread) {
-  process.on('exit', () => require('node:fs').writeSync(2, `\npeak kB ${process.resourceUsage().maxRSS}\n`))
+const { readFileSync, writeSync } = require('node:fs')
+
+/** On Linux `maxRSS` starts from the size of the parent, which holds a corpus. */
+function peakKb() {
+  if (process.platform !== 'linux') return process.resourceUsage().maxRSS
+  return /VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1]
 }
+
+if (require('node:worker_threads').isMainThread) process.on('exit', () => writeSync(2, `\npeak kB ${peakKb()}\n`))
