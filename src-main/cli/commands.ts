@@ -84,14 +84,16 @@ function addOperation(
 }
 
 /** The command line, derived from the operations: `relief approve` becomes `approve` under `relief`. */
-export function buildProgram(version: string, perform: Perform): Command {
+export function buildProgram(version: string, perform: Perform, typed: string | undefined): Command {
   const program = new Command('baton')
     .description("Hands a coding agent's work to a successor and loses nothing on the way.")
     .version(version)
     .option('--json', 'Print one JSON value')
     .enablePositionalOptions()
     .exitOverride()
-  for (const [name, operation] of operations) {
+  // Only help and suggestions need the commands that were not typed.
+  const wanted = [...operations].filter(([name]) => name.split(' ')[0] === typed)
+  for (const [name, operation] of wanted.length > 0 ? wanted : operations) {
     let command = program
     for (const word of name.split(' ')) {
       const parent = command

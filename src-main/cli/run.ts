@@ -5,7 +5,7 @@ import { openBaton } from '../catalog/baton.ts'
 import { codeOf, messageOf, UsageError } from '../system/errors.ts'
 import { thisMachine } from '../system/machine.ts'
 import { callerOf } from './caller.ts'
-import { buildProgram } from './commands.ts'
+import { buildProgram, type Perform } from './commands.ts'
 import { clearProgress, confirm, printJson, printText, secret, showProgress } from './terminal.ts'
 
 /** Gives the exit code: 0 done, 1 refused or failed, 2 wrong usage. */
@@ -13,9 +13,10 @@ export async function run(args: string[]): Promise<number> {
   // `baton sessions | head` is no failure.
   process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : 1))
   let code = 0
-  const program = buildProgram(manifest.version, async (name, input, json) => {
+  const onCommand: Perform = async (name, input, json) => {
     code = await runOperation(name, input, json)
-  })
+  }
+  const program = buildProgram(manifest.version, onCommand, args[0])
   addDoors(program)
   try {
     await program.parseAsync(args, { from: 'user' })

@@ -35,6 +35,11 @@ export class Store {
     return this.#database
   }
 
+  /** Whether there has never been a database here. */
+  get isNew(): boolean {
+    return !this.#database && !existsSync(storeFile(this.machine)) && !existsSync(backupFile(this.machine))
+  }
+
   /** Another process may have set a damaged file aside, and what is written there would be lost. */
   reopenIfReplaced(): void {
     if (this.#database && inodeOf(this.machine) !== this.#inode) this.close()

@@ -66,7 +66,8 @@ export function adopt(store: Store, id: string, session: NativeSession): KnownSe
 
 /** The session that a person named: by the agent's id, a unique start of it, a path, Baton's id or an earlier id. */
 export async function findSession({ store, catalog }: Baton, name: string, cwd: string): Promise<Session> {
-  const known = knownSession(store, name)
+  // Making the database costs several flushes to disk, and a new one knows no session.
+  const known = store.isNew ? undefined : knownSession(store, name)
   try {
     return await catalog.find(known?.nativeId ?? name, cwd)
   } catch (error) {
