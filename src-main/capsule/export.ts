@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { dirname } from 'node:path'
+import { setImmediate } from 'node:timers/promises'
 import { crc32 } from 'node:zlib'
 import type { Baton } from '../catalog/baton.ts'
 import { hashOf, sha256 } from '../checkpoints/content.ts'
@@ -82,6 +83,8 @@ function scanning(read: Read, found: Map<string, LikelySecret[]>): Read {
     const scanner = secretScanner()
     for await (const chunk of read(path)) {
       yield chunk
+      // The chunk must reach the compressor's thread first, or the two take turns.
+      await setImmediate()
       scanner.push(chunk)
     }
     const kinds = scanner.end().map(({ kind }) => kind)

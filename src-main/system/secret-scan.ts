@@ -2,7 +2,7 @@ import { type Secret, secretReach, secretsIn } from './secrets.ts'
 
 export type { Secret }
 
-const pieceBytes = 2 ** 20
+const pieceBytes = 2 ** 19
 
 /** Scans a stream in bounded memory. Offsets are in bytes from its start. */
 export function secretScanner(): { push(chunk: Uint8Array): void; end(): Secret[] } {
