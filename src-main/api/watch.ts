@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session, SessionStatus } from '../catalog/session.ts'
 import { isRunning } from '../catalog/status.ts'
@@ -33,7 +34,11 @@ export async function tend(baton: Baton, sessions: Session[], event: Event): Pro
   // A session whose hook has just run is no history, however new Baton is here.
   raiseReliefs(baton, sessions, event === 'watch' ? undefined : 0)
   await approveIdle(baton)
-  for (const session of sessions) await checkpointIfDue(baton, session, event)
+  for (const session of sessions) {
+    await checkpointIfDue(baton, session, event)
+    // There may be thousands, and the window's requests must not wait for them all.
+    await setImmediate()
+  }
 }
 
 /** Runs `work` once at a time; a request during a run leads to one more. */
@@ -56,9 +61,9 @@ function inTurn(work: () => Promise<void>): { request(): void; done(): Promise<v
   }
 }
 
-const pollMs = 250
+const pollMs = 500
 /** How many polls lie between rounds. A death, a reset and another device's checkpoint all change no file here. */
-const pollsPerRound = 12
+const pollsPerRound = 6
 
 /** Tends until it is closed, and reports changes to sessions and to the team, whichever process made them. */
 export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => void): { close(): Promise<void> } {

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { sep } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
 import type { AgentId } from '../agents/agent.ts'
 import type { Unreadable } from '../agents/reader.ts'
 import type { Machine } from '../system/machine.ts'
@@ -31,6 +32,17 @@ function keepUnreadable(database: CatalogDatabase, unreadable: Unreadable[]): vo
   })
 }
 
+/** Left for the window to ask for its first rows and draw them, before the long reading takes every core. */
+const firstScreenMs = 800
+
+/** Where someone is watching and thousands are unread, the latest few go first by themselves. */
+function roundsOf(stale: Found[], isWatched: boolean | undefined): Found[][] {
+  if (!isWatched || stale.length < 1000) return stale.length > 0 ? [stale] : []
+  const small = stale.filter(({ transcript }) => !transcript.parent && transcript.bytes < 1e6)
+  const first = new Set(small.sort((a, b) => b.transcript.updatedAt - a.transcript.updatedAt).slice(0, 20))
+  return [[...first], stale.filter((one) => !first.has(one))]
+}
+
 /** Brings the catalog up to date. With nothing changed, it reads no transcript and writes nothing. */
 export async function refresh(
   database: CatalogDatabase,
@@ -58,12 +70,16 @@ export async function refresh(
 
   const changed = new Set(gone.map(({ id, parent }) => parent ?? id))
   let bytesRead = 0
-  if (stale.length > 0) {
-    const updated = await (await import('./update.ts')).update(database, machine, stale, {
+  let before = 0
+  for (const round of roundsOf(stale, options.staysFree)) {
+    if (before > 0) await setTimeout(firstScreenMs)
+    const updated = await (await import('./update.ts')).update(database, machine, round, {
       withWords: true,
       ...options,
+      onRead: (read, done) => options.onRead?.(read, before + done, stale.length),
     })
-    bytesRead = updated.bytesRead
+    before += round.length
+    bytesRead += updated.bytesRead
     for (const id of updated.changed) changed.add(id)
   }
   // Removed last, so that a session whose file moved is never missing.

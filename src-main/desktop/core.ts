@@ -1,5 +1,8 @@
+import { existsSync } from 'node:fs'
+import { setTimeout } from 'node:timers/promises'
 import { watch } from '../api/watch.ts'
 import { openBaton } from '../catalog/baton.ts'
+import { catalogFile } from '../catalog/database.ts'
 import { thisMachine } from '../system/machine.ts'
 import type { CoreEvent } from './contract.ts'
 import { serve } from './serve.ts'
@@ -15,6 +18,8 @@ async function start(): Promise<void> {
   const take = serve(baton, post)
   // Requests queue until something listens.
   process.parentPort.on('message', ({ data }) => take(data))
+  // With an index to answer from, the first screen goes before the first scan.
+  if (existsSync(catalogFile(machine))) await setTimeout(1500)
   watch(baton, () => post({ kind: 'changed' }))
 }
 

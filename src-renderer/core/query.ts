@@ -14,6 +14,7 @@ const keptUnused = 40
 const longestRestMs = 400
 /** Leases and liveness move with the clock, which sends no event. */
 const tickMs = 60_000
+const ticking = /^\["(status|relief list|relief show|sync status|sync list|problems)"/
 
 /** One operation with one input, shared by every component that shows it. */
 class LiveQuery {
@@ -113,4 +114,7 @@ listen((event) => {
   if (event.kind === 'changed') refreshQueries()
 })
 document.addEventListener('visibilitychange', refreshQueries)
-setInterval(refreshQueries, tickMs)
+setInterval(() => {
+  if (document.hidden) return
+  for (const [key, query] of queries) if (query.live && ticking.test(key)) void query.load()
+}, tickMs)
