@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
-import { crc32 } from 'node:zlib'
 import type { Baton } from '../catalog/baton.ts'
 import { hashOf, sha256 } from '../checkpoints/content.ts'
 import { withGathered } from '../checkpoints/gather.ts'
@@ -96,19 +95,17 @@ function scanning(read: Read, found: Map<string, LikelySecret[]>): Read {
   }
 }
 
-/** The manifest comes first and holds the hashes, so each file is read twice, and must be the same both times. */
-function steady(read: Read): Read {
-  const checksums = new Map<string, number>()
+/**
+ * The manifest comes first and holds the hashes, so each file is read twice, and must be the same both times.
+ * Call it before the first reading. A file that was written to meanwhile, as a live transcript is, is hashed again.
+ */
+function steady({ manifest, read, stampOf }: Snapshot, hashes: Map<string, string>): Read {
+  const stamps = new Map(manifest.files.map(({ path }) => [path, stampOf?.(path)]))
   return async function* (path) {
-    let checksum = 0
-    for await (const chunk of read(path)) {
-      yield chunk
-      checksum = crc32(chunk, checksum)
-    }
-    if ((checksums.get(path) ?? checksum) !== checksum) {
+    yield* read(path)
+    if (stampOf?.(path) !== stamps.get(path) && (await hashOf(read(path))) !== hashes.get(path)) {
       throw new Refusal('changed', `${path} changed during the export. Try again.`)
     }
-    checksums.set(path, checksum)
   }
 }
 
@@ -158,17 +155,17 @@ export function writeCapsule(whole: Snapshot, options: ExportOptions, watch: Wat
     const { pack, files, omitted } = await formatOf(whole.manifest, options)
 
     const manifest = withOnly(whole.manifest, files)
-    const read = steady(whole.read)
-    const found = new Map<string, LikelySecret[]>()
-    const scanned = scanning(read, found)
-    // Where nobody is to be asked, the scan runs beside compression and costs no time of its own.
-    const first = options.confirm && !seal ? scanned : read
-    const hashing = meter(watch, 'Reading the session', totalBytes(manifest))
     const hashes = new Map<string, string>()
+    const again = steady(whole, hashes)
+    const found = new Map<string, LikelySecret[]>()
+    // Where nobody is to be asked, the scan runs beside compression and costs no time of its own.
+    const first = options.confirm && !seal ? scanning(whole.read, found) : whole.read
+    const hashing = meter(watch, 'Reading the session', totalBytes(manifest))
     for (const { path } of files) hashes.set(path, await hashOf(hashing(first(path))))
     await askFirst(options, [...found.values()].flat())
 
     const writing = meter(watch, 'Writing the capsule', totalBytes(manifest))
+    const scanned = scanning(again, found)
     const packed = pack({ manifest, read: (path) => writing(scanned(path)) }, hashes, omitted)
     const work = format === 'baton' ? manifest.work : null
     return {

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { dirname } from 'node:path'
 import { filesUnder, type SessionFile } from '../agents/files.ts'
@@ -104,8 +104,13 @@ export async function gather(
     files: sources,
   }
   const byPath = new Map(sources.map((source) => [source.path, source]))
+  function stampOf(path: string): string | undefined {
+    const log = byPath.get(path)?.log
+    const stats = log && statSync(log.file, { bigint: true, throwIfNoEntry: false })
+    return stats && `${stats.ino}:${stats.size}:${stats.ctimeNs}`
+  }
   // Parsing drops all that is not the manifest's, and refuses now what no other machine would take.
-  return { manifest: parseManifest(manifest), sources, read: (path) => (byPath.get(path) as Source).read() }
+  return { manifest: parseManifest(manifest), sources, read: (path) => (byPath.get(path) as Source).read(), stampOf }
 }
 
 /** A session as it is now, without storing it. */

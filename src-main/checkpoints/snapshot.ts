@@ -9,6 +9,8 @@ export interface Snapshot<M extends Manifest = Manifest> {
   manifest: M
   /** Exactly the bytes of one of the manifest's files, as often as asked. */
   read(path: string): Bytes
+  /** For a file that its agent may write to unnoticed by `read`: differs after any write. */
+  stampOf?(path: string): string | undefined
 }
 
 export function snapshotOf(chunks: Chunks, manifest: StoredManifest): Snapshot<StoredManifest> {
