@@ -56,7 +56,7 @@ export class Bench {
     const { code, stdout, stderr } = await home.start(argv, options).done
     const ms = performance.now() - started
     if (code !== 0) throw new Error(`node ${args.join(' ')} exited with ${code}: ${stderr}`)
-    return { ms, peakMb: (Number(/peak kB (\d+)/.exec(stderr)?.[1]) * 1024) / 1e6, stdout }
+    return { ms, peakMb: (Number(/.*peak kB (\d+)/s.exec(stderr)?.[1]) * 1024) / 1e6, stdout }
   }
 
   /** Runs the built command line with `--json`. Gives `{ms, peakMb, json}`. */

@@ -7,4 +7,5 @@ function peakKb() {
   return /VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1]
 }
 
-if (require('node:worker_threads').isMainThread) process.on('exit', () => writeSync(2, `\npeak kB ${peakKb()}\n`))
+// Threads tell it too, and the last word counts.
+process.on('exit', () => writeSync(2, `\npeak kB ${peakKb()}\n`))

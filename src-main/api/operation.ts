@@ -43,6 +43,9 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Result = unk
   failed?(result: Result): boolean
 }
 
+/** By their names on the command line. */
+export type Operations = ReadonlyMap<string, Operation>
+
 export function operation<Input extends z.ZodObject, Result>(
   definition: Operation<Input, Result>,
 ): Operation<Input, Result> {

@@ -1,7 +1,7 @@
 import { Argument, Command, InvalidArgumentError, Option } from 'commander'
 import type { z } from 'zod'
-import type { Operation } from '../api/operation.ts'
-import { operations } from '../api/operations.ts'
+import type { Operation, Operations } from '../api/operation.ts'
+import { sessionOperations } from '../api/sessions.ts'
 
 export type Perform = (name: string, input: Record<string, unknown>, json: boolean) => Promise<void>
 
@@ -83,17 +83,23 @@ function addOperation(
   })
 }
 
+/** Only help and suggestions need the commands that were not typed. Those that read sessions start without loading them. */
+export async function operationsFor(typed: string | undefined): Promise<Operations> {
+  const isTyped = ([name]: [string, Operation]): boolean => name.split(' ')[0] === typed
+  const reading = Object.entries<Operation>(sessionOperations)
+  const all = reading.some(isTyped) ? reading : [...(await import('../api/operations.ts')).operations]
+  return new Map(all.some(isTyped) ? all.filter(isTyped) : all)
+}
+
 /** The command line, derived from the operations: `relief approve` becomes `approve` under `relief`. */
-export function buildProgram(version: string, perform: Perform, typed: string | undefined): Command {
+export function buildProgram(version: string, operations: Operations, perform: Perform): Command {
   const program = new Command('baton')
     .description("Hands a coding agent's work to a successor and loses nothing on the way.")
     .version(version)
     .option('--json', 'Print one JSON value')
     .enablePositionalOptions()
     .exitOverride()
-  // Only help and suggestions need the commands that were not typed.
-  const wanted = [...operations].filter(([name]) => name.split(' ')[0] === typed)
-  for (const [name, operation] of wanted.length > 0 ? wanted : operations) {
+  for (const [name, operation] of operations) {
     let command = program
     for (const word of name.split(' ')) {
       const parent = command

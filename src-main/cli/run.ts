@@ -1,11 +1,12 @@
 import { type Command, CommanderError, Option } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
-import { perform } from '../api/operations.ts'
+import type { Operations } from '../api/operation.ts'
+import { performFrom } from '../api/perform.ts'
 import { openBaton } from '../catalog/baton.ts'
 import { codeOf, messageOf, UsageError } from '../system/errors.ts'
 import { thisMachine } from '../system/machine.ts'
 import { callerOf } from './caller.ts'
-import { buildProgram, type Perform } from './commands.ts'
+import { buildProgram, operationsFor, type Perform } from './commands.ts'
 import { clearProgress, confirm, printJson, printText, secret, showProgress } from './terminal.ts'
 
 /** Gives the exit code: 0 done, 1 refused or failed, 2 wrong usage. */
@@ -13,10 +14,11 @@ export async function run(args: string[]): Promise<number> {
   // `baton sessions | head` is no failure.
   process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : 1))
   let code = 0
+  const operations = await operationsFor(args[0])
   const onCommand: Perform = async (name, input, json) => {
-    code = await runOperation(name, input, json)
+    code = await runOperation(operations, name, input, json)
   }
-  const program = buildProgram(manifest.version, onCommand, args[0])
+  const program = buildProgram(manifest.version, operations, onCommand)
   addDoors(program)
   try {
     await program.parseAsync(args, { from: 'user' })
@@ -44,7 +46,7 @@ function addDoors(program: Command): void {
     .action(async () => (await import('../mcp/serve.ts')).serve())
 }
 
-async function runOperation(name: string, input: unknown, json: boolean): Promise<number> {
+async function runOperation(operations: Operations, name: string, input: unknown, json: boolean): Promise<number> {
   const machine = thisMachine()
   const baton = openBaton(machine)
   const cancel = new AbortController()
@@ -53,7 +55,7 @@ async function runOperation(name: string, input: unknown, json: boolean): Promis
   const caller = callerOf(machine)
   try {
     const call = { caller, cwd: process.cwd(), signal: cancel.signal, progress: showProgress, confirm, secret }
-    const { result, text, failed } = await perform(baton, name, input, call)
+    const { result, text, failed } = await performFrom(operations, baton, name, input, call)
     clearProgress()
     if (json) printJson(result)
     else printText(process.stdout, text())

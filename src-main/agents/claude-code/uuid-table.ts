@@ -62,7 +62,7 @@ export class UuidTable {
     this.#slots[at] = high
     this.#slots[at + 1] = low
     this.#slots[at + 2] = value
-    if (this.#size * 6 > this.#slots.length) this.#grow(4 * this.#slots.length)
+    if (this.#size * 4 > this.#slots.length) this.#grow(2 * this.#slots.length)
   }
 
   #grow(length: number): void {

@@ -1,0 +1,51 @@
+import { z } from 'zod'
+import type { Baton } from '../catalog/baton.ts'
+import { backUp, isDamage, recover } from '../store/backup.ts'
+import { inPlainWords } from '../system/disk.ts'
+import { Refusal, UsageError } from '../system/errors.ts'
+import type { Call, Operations } from './operation.ts'
+
+export interface Performed {
+  result: unknown
+  failed: boolean
+  text(): string
+}
+
+/** Keeps the team's database backed up, restores it when it is found damaged, and names what the disk refuses. */
+async function guarded({ store, machine }: Baton, work: () => unknown): Promise<unknown> {
+  try {
+    store.reopenIfReplaced()
+    const result = await work()
+    await backUp(store)
+    return result
+  } catch (error) {
+    if (isDamage(error)) throw (await recover(store)) ?? error
+    throw inPlainWords(machine, error)
+  }
+}
+
+/** The one way in for every door: checks the caller and the input, then runs the operation. */
+export async function performFrom(
+  table: Operations,
+  baton: Baton,
+  name: string,
+  input: unknown,
+  call: Call,
+): Promise<Performed> {
+  const operation = table.get(name)
+  if (!operation) throw new UsageError(`There is no operation "${name}".`)
+  if (operation.who === 'person' && call.caller.kind === 'agent') {
+    throw new Refusal(
+      'person-only',
+      `Only a person may run "${name}", and this is an agent's shell. Use Baton's window or a terminal of your own.`,
+    )
+  }
+  const parsed = operation.input.strict().safeParse(input)
+  if (!parsed.success) throw new UsageError(z.prettifyError(parsed.error))
+  const result = await guarded(baton, () => operation.run(baton, parsed.data, call))
+  return {
+    result,
+    failed: operation.failed?.(result) ?? false,
+    text: () => operation.text?.(result, parsed.data) ?? JSON.stringify(result, null, 2),
+  }
+}
