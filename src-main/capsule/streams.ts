@@ -2,11 +2,10 @@ import { createHash } from 'node:crypto'
 import { createReadStream, renameSync, rmSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { dirname } from 'node:path'
-import { setFlagsFromString } from 'node:v8'
-import { runInNewContext } from 'node:vm'
 import type { Bytes } from '../checkpoints/content.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import { clearTemporaries, temporaryName } from '../system/files.ts'
+import { collectGarbage } from '../system/memory.ts'
 
 /** How long work is watched and stopped. An operation's `call` is one. */
 export interface Watch {
@@ -21,14 +20,6 @@ export function stopIfCancelled({ signal }: Watch): void {
 /** Past this, a session is handled so as to save memory, at some cost in time and size. */
 export const largeBytes = 256 * 2 ** 20
 const collectEveryBytes = 16 * 2 ** 20
-let collector: (() => void) | undefined
-
-/** Left to itself, V8 lets over 100 MB of spent buffers pile up behind a long stream. */
-export function collectGarbage(): void {
-  if (!collector) setFlagsFromString('--expose-gc')
-  collector ??= runInNewContext('gc') as () => void
-  collector()
-}
 
 /** Gives a function that passes bytes on, reporting all that have passed it and stopping when cancelled. */
 export function meter(watch: Watch, label: string, total: number): (bytes: Bytes) => AsyncGenerator<Uint8Array> {

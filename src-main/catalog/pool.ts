@@ -1,12 +1,13 @@
 import { availableParallelism } from 'node:os'
 import { Worker } from 'node:worker_threads'
 import type { Machine } from '../system/machine.ts'
+import { keepYoungMemorySmall } from '../system/memory.ts'
 import { programFile } from '../system/programs.ts'
 import type { IndexerData } from './indexer.ts'
 import type { Job, Report } from './job.ts'
 
 const maxThreads = 4
-/** Parsed records die young. Left to itself, V8 gives each thread several times this for them. */
+/** Left to itself, V8 gives each thread several times this. */
 const resourceLimits = { maxYoungGenerationSizeMb: 24 }
 
 /** Runs the jobs in worker threads, in order as far as they go. Reports come in batches, each job's in order. */
@@ -42,5 +43,6 @@ export async function runInThreads(
   } finally {
     signal?.removeEventListener('abort', stop)
     await stop()
+    keepYoungMemorySmall()
   }
 }

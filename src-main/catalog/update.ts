@@ -8,8 +8,6 @@ import { wordsOf } from './words.ts'
 
 /** With less than this to read, starting threads costs more than it saves. */
 const threadBytes = 16e6
-/** A thread makes a lone transcript no quicker, but has a bound on its young memory. */
-const loneThreadBytes = 250e6
 /** Transcripts above this are read last, so that they hold up no others. */
 const giantBytes = 32e6
 
@@ -137,7 +135,7 @@ export async function update(
   let digest: Digest | undefined
   const jobs = all.map(({ job }) => job)
   const unread = all.reduce((total, { bytes }) => total + bytes, 0)
-  if (unread > (staysFree || all.length > 1 ? threadBytes : loneThreadBytes)) {
+  if (unread > threadBytes && (staysFree || all.length > 1)) {
     await (await import('./pool.ts')).runInThreads(machine, jobs, write, signal)
   } else {
     const batcher = new Batcher(write)

@@ -5,6 +5,7 @@ import { performFrom } from '../api/perform.ts'
 import { openBaton } from '../catalog/baton.ts'
 import { codeOf, messageOf, UsageError } from '../system/errors.ts'
 import { thisMachine } from '../system/machine.ts'
+import { keepYoungMemorySmall } from '../system/memory.ts'
 import { callerOf } from './caller.ts'
 import { buildProgram, operationsFor, type Perform } from './commands.ts'
 import { clearProgress, confirm, printJson, printText, secret, showProgress } from './terminal.ts'
@@ -47,6 +48,7 @@ function addDoors(program: Command): void {
 }
 
 async function runOperation(operations: Operations, name: string, input: unknown, json: boolean): Promise<number> {
+  keepYoungMemorySmall()
   const machine = thisMachine()
   const baton = openBaton(machine)
   const cancel = new AbortController()

@@ -4,11 +4,13 @@ import { watch } from '../api/watch.ts'
 import { openBaton } from '../catalog/baton.ts'
 import { catalogFile } from '../catalog/database.ts'
 import { thisMachine } from '../system/machine.ts'
+import { keepYoungMemorySmall } from '../system/memory.ts'
 import type { CoreEvent } from './contract.ts'
 import { serve } from './serve.ts'
 
 // A utility process, so that neither SQL nor parsing can stall the window.
 
+keepYoungMemorySmall()
 const machine = thisMachine()
 const baton = openBaton(machine)
 const post = (event: CoreEvent): void => process.parentPort.postMessage(event)
