@@ -12,7 +12,7 @@ export const maxTranscriptBytes = 4 * 2 ** 30
 export const maxLineBytes = 64 * 2 ** 20
 const sampleBytes = 4096
 /** Shared by all reads, none of which waits while it holds bytes here. */
-const readBuffer = Buffer.allocUnsafeSlow(2 ** 19)
+const readBuffer = Buffer.allocUnsafeSlow(2 ** 18)
 
 /** How far a file of JSON lines has been read, and how to tell that it is still that file. Plain JSON. */
 export interface Position {
@@ -75,7 +75,8 @@ class Splitter {
   skipped: number
   readonly #take: (record: JsonRecord) => void
   readonly #skipBulk: ReturnType<typeof bulkSkipper> | undefined
-  #held: Buffer[] = []
+  /** The start of a line whose end is yet to come. Past the limit it is only counted. */
+  #held = Buffer.alloc(0)
   #heldBytes = 0
 
   constructor(take: (record: JsonRecord) => void, { from, bulk }: LineOptions) {
@@ -93,25 +94,36 @@ class Splitter {
       if (length > maxLineBytes) this.skipped++
       else if (this.#heldBytes === 0) this.#line(chunk, start, end, !hasHoles)
       else {
-        const line = Buffer.concat([...this.#held, chunk.subarray(start, end)])
-        this.#line(line, 0, length, !line.includes(0))
+        this.#hold(chunk.subarray(start, end))
+        this.#line(this.#held, 0, length, !this.#held.subarray(0, length).includes(0))
       }
-      if (this.#heldBytes > 0) this.#held = []
       this.#heldBytes = 0
       this.offset += length + 1
       start = end + 1
     }
-    this.#heldBytes += chunk.length - start
-    if (this.#heldBytes > maxLineBytes) this.#held = []
-    else if (start < chunk.length) this.#held.push(Buffer.from(chunk.subarray(start)))
+    this.#hold(chunk.subarray(start))
   }
 
   /** Takes what is whole of a last line without a newline. Gives whether anything is left. */
   finish(): boolean {
-    const { records, length } = leadingRecords(Buffer.concat(this.#held))
+    const { records, length } = leadingRecords(
+      this.#held.subarray(0, this.#heldBytes > maxLineBytes ? 0 : this.#heldBytes),
+    )
     for (const record of records) this.#take(record)
     this.offset += length
     return length < this.#heldBytes
+  }
+
+  #hold(bytes: Buffer): void {
+    const at = this.#heldBytes
+    this.#heldBytes += bytes.length
+    if (this.#heldBytes > maxLineBytes) return
+    if (this.#heldBytes > this.#held.length) {
+      const larger = Buffer.allocUnsafe(Math.min(2 * this.#heldBytes, maxLineBytes))
+      this.#held.copy(larger, 0, 0, at)
+      this.#held = larger
+    }
+    this.#held.set(bytes, at)
   }
 
   /** `isWhole` says that the line is known to hold no NUL, which skipping its bulk could hide. */

@@ -3,10 +3,10 @@ import { runInNewContext } from 'node:vm'
 
 /**
  * Parsed records die young. Left to itself, V8 grows their space to 128 MB over a long session, and is no quicker for it.
- * Starting a thread undoes this.
+ * A small space is swept sooner alone than with helpers. Call it again after starting a thread, which undoes the bound.
  */
 export function keepYoungMemorySmall(): void {
-  setFlagsFromString('--semi-space-growth-factor=1')
+  setFlagsFromString('--semi-space-growth-factor=1 --no-parallel-scavenge')
 }
 
 let collector: (() => void) | undefined
