@@ -63,7 +63,7 @@ export class Batcher {
   #reports: Report[] = []
   #text = 0
   /** The first batch goes early: it fills the first screen. */
-  #sentAt = performance.now() - batchMs * 0.8
+  #sentAt = Date.now() - batchMs * 0.8
 
   constructor(write: (reports: Report[]) => void) {
     this.#write = write
@@ -72,14 +72,14 @@ export class Batcher {
   add(report: Report): void {
     this.#reports.push(report)
     if (report.type === 'page') this.#text += report.events.length
-    if (this.#text > batchText || performance.now() - this.#sentAt > batchMs) this.send()
+    if (this.#text > batchText || Date.now() - this.#sentAt > batchMs) this.send()
   }
 
   send(): void {
     this.#write(this.#reports)
     this.#reports = []
     this.#text = 0
-    this.#sentAt = performance.now()
+    this.#sentAt = Date.now()
   }
 }
 

@@ -55,11 +55,11 @@ export function listSessions(database: CatalogDatabase, machine: Machine, filter
   }
 
   const select = `SELECT ${rowColumns} FROM transcripts WHERE ${isSession} AND ${isPreferred}`
-  const { ids, since } = statuses.mayRun
-  const mayRun = `key IN (SELECT key FROM transcripts WHERE updated_at > ?
+  const { ids, unmarked, since } = statuses.mayRun
+  const mayRun = `key IN (SELECT key FROM transcripts WHERE updated_at > ? AND +agent IN (SELECT value FROM json_each(?))
     UNION SELECT key FROM transcripts WHERE id IN (SELECT value FROM json_each(?)))`
-  for (const row of database.all<Row>(`${select} AND ${mayRun} ORDER BY +updated_at DESC`, since, JSON.stringify(ids)))
-    add(row, true)
+  const values = [since, JSON.stringify(unmarked), JSON.stringify(ids)]
+  for (const row of database.all<Row>(`${select} AND ${mayRun} ORDER BY +updated_at DESC`, ...values)) add(row, true)
   for (const row of running ? [] : database.each<Row>(`${select} ORDER BY updated_at DESC`)) {
     if (sessions.size >= limit) break
     add(row, false)

@@ -20,9 +20,13 @@ export class Statuses {
     this.#now = machine.now()
   }
 
-  /** Every running session either has one of these ids or has changed since this time. */
-  get mayRun(): { ids: string[]; since: number } {
-    return { ids: agentIds.flatMap((agent) => [...this.#presencesOf(agent).keys()]), since: this.#now - quietMs }
+  /** Every running session either has one of these ids, or is of an unmarked agent and has changed since this time. */
+  get mayRun(): { ids: string[]; unmarked: AgentId[]; since: number } {
+    return {
+      ids: agentIds.flatMap((agent) => [...this.#presencesOf(agent).keys()]),
+      unmarked: agentIds.filter((agent) => !agents[agent].listsAllPresences),
+      since: this.#now - quietMs,
+    }
   }
 
   of(agent: AgentId, id: string, ending: Ending, updatedAt: number): SessionStatus {
