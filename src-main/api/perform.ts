@@ -40,7 +40,7 @@ export async function performFrom(
       `Only a person may run "${name}", and this is an agent's shell. Use Baton's window or a terminal of your own.`,
     )
   }
-  const parsed = operation.input.strict().safeParse(input)
+  const parsed = operation.input.strict().safeParse(input, { jitless: true })
   if (!parsed.success) throw new UsageError(z.prettifyError(parsed.error))
   const result = await guarded(baton, () => operation.run(baton, parsed.data, call))
   return {

@@ -3,9 +3,9 @@ import { createReadStream, renameSync, rmSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import type { Bytes } from '../checkpoints/content.ts'
+import { collectGarbage } from '../system/engine.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import { clearTemporaries, temporaryName } from '../system/files.ts'
-import { collectGarbage } from '../system/memory.ts'
 
 /** How long work is watched and stopped. An operation's `call` is one. */
 export interface Watch {

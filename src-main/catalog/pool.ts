@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os'
 import { Worker } from 'node:worker_threads'
+import { keepYoungMemorySmall } from '../system/engine.ts'
 import type { Machine } from '../system/machine.ts'
-import { keepYoungMemorySmall } from '../system/memory.ts'
 import { programFile } from '../system/programs.ts'
 import type { IndexerData } from './indexer.ts'
 import type { Job, Report } from './job.ts'

@@ -3,9 +3,9 @@ import manifest from '../../package.json' with { type: 'json' }
 import type { Operations } from '../api/operation.ts'
 import { performFrom } from '../api/perform.ts'
 import { openBaton } from '../catalog/baton.ts'
+import { compileForShortWork, keepYoungMemorySmall } from '../system/engine.ts'
 import { codeOf, messageOf, UsageError } from '../system/errors.ts'
 import { thisMachine } from '../system/machine.ts'
-import { keepYoungMemorySmall } from '../system/memory.ts'
 import { callerOf } from './caller.ts'
 import { buildProgram, operationsFor, type Perform } from './commands.ts'
 import { clearProgress, confirm, printJson, printText, secret, showProgress } from './terminal.ts'
@@ -49,6 +49,7 @@ function addDoors(program: Command): void {
 
 async function runOperation(operations: Operations, name: string, input: unknown, json: boolean): Promise<number> {
   keepYoungMemorySmall()
+  if (name === 'brief') compileForShortWork()
   const machine = thisMachine()
   const baton = openBaton(machine)
   const cancel = new AbortController()

@@ -9,6 +9,11 @@ export function keepYoungMemorySmall(): void {
   setFlagsFromString('--semi-space-growth-factor=1 --no-parallel-scavenge')
 }
 
+/** For work that is mostly over within a second, V8's last compiler takes a quarter of the processor's time and repays none. */
+export function compileForShortWork(): void {
+  setFlagsFromString('--no-turbofan')
+}
+
 let collector: (() => void) | undefined
 
 /** Left to itself, V8 lets over 100 MB of spent buffers pile up behind a long stream. */
