@@ -54,7 +54,7 @@ export const benchmarks = {
       ours: () => coldBrief(bench, corpus),
       beside: () => bench.node(corpus.home, [join(import.meta.dirname, 'parse-lines.cjs'), corpus.sessions[0].file]),
       atMost: 1.25,
-      runs: 9,
+      runs: 31,
     })
   },
 

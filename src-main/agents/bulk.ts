@@ -10,7 +10,7 @@ export interface Bulk {
 
 const keptBytes = 32
 /** Shorter lines are parsed as quickly as they are searched. */
-const leastLineBytes = 1500
+export const leastLineBytes = 3000
 const backslash = 0x5c
 const rest = Buffer.allocUnsafeSlow(2 ** 16)
 

@@ -4,6 +4,7 @@ import { zstdCompressSync } from 'node:zlib'
 import * as fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
 import { makeHome } from '../testing/home.ts'
+import { leastLineBytes } from './bulk.ts'
 import { holds, maxLineBytes, maxTranscriptBytes, readRecords } from './lines.ts'
 
 function scratch(content: string | Buffer = '') {
@@ -116,7 +117,9 @@ test('skipping bulk keeps the same records as a full parse, however a line is da
     '\\u12',
     'x'.repeat(900),
   )
-  const text = fc.array(piece, { minLength: 4, maxLength: 20 }).map((pieces) => pieces.join('') + 'y'.repeat(600))
+  const text = fc
+    .array(piece, { minLength: 4, maxLength: 20 })
+    .map((pieces) => pieces.join('') + 'y'.repeat(leastLineBytes / 3))
   const line = fc
     .tuple(text, text, text, fc.array(fc.tuple(fc.nat(), fc.nat(3), piece), { maxLength: 2 }))
     .map(([bulk, kept, inner, flaws]) =>

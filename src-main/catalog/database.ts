@@ -144,6 +144,7 @@ export class CatalogDatabase {
     }
     const database = new Database(file, { timeout: 60_000 })
     this.#open = { database, inode: this.#inode() ?? 0 }
+    database.pragma('synchronous = OFF')
     const formatOf = (): unknown => database.pragma('user_version', { simple: true })
     if (formatOf() === 0) {
       database.pragma('page_size = 16384')
@@ -153,7 +154,6 @@ export class CatalogDatabase {
       this.discard()
       return this.#database
     }
-    database.pragma('synchronous = OFF')
     return database
   }
 }

@@ -2,6 +2,7 @@ import { appendFileSync, globSync, readFileSync, rmSync, writeFileSync } from 'n
 import { join } from 'node:path'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { leastLineBytes } from '../agents/bulk.ts'
 import { testBaton } from '../testing/baton.ts'
 import { claudeSamples, claudeSession } from '../testing/claude-session.ts'
 import { briefOfFile } from './outside.ts'
@@ -12,7 +13,7 @@ const piece = fc.constantFrom(
   '日本語 🛒',
   '"content":"',
   'Do not push. ',
-  'x'.repeat(1700),
+  'x'.repeat(leastLineBytes + 200),
   '\\',
 )
 const text = fc.array(piece, { minLength: 1, maxLength: 6 }).map((pieces) => pieces.join(''))

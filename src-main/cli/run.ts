@@ -3,7 +3,7 @@ import manifest from '../../package.json' with { type: 'json' }
 import type { Operations } from '../api/operation.ts'
 import { performFrom } from '../api/perform.ts'
 import { openBaton } from '../catalog/baton.ts'
-import { compileForShortWork, keepYoungMemorySmall } from '../system/engine.ts'
+import { keepYoungMemorySmall, tuneForShortWork } from '../system/engine.ts'
 import { codeOf, messageOf, UsageError } from '../system/errors.ts'
 import { thisMachine } from '../system/machine.ts'
 import { callerOf } from './caller.ts'
@@ -49,7 +49,7 @@ function addDoors(program: Command): void {
 
 async function runOperation(operations: Operations, name: string, input: unknown, json: boolean): Promise<number> {
   keepYoungMemorySmall()
-  if (name === 'brief') compileForShortWork()
+  if (name === 'brief') tuneForShortWork()
   const machine = thisMachine()
   const baton = openBaton(machine)
   const cancel = new AbortController()

@@ -9,9 +9,9 @@ export function keepYoungMemorySmall(): void {
   setFlagsFromString('--semi-space-growth-factor=1 --no-parallel-scavenge')
 }
 
-/** For work that is mostly over within a second, V8's last compiler takes a quarter of the processor's time and repays none. */
-export function compileForShortWork(): void {
-  setFlagsFromString('--no-turbofan')
+/** V8's last compiler, and its care to keep pauses short, cost more than they give to work that takes a second. */
+export function tuneForShortWork(): void {
+  setFlagsFromString('--no-turbofan --no-incremental-marking')
 }
 
 let collector: (() => void) | undefined
