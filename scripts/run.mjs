@@ -36,8 +36,7 @@ function isBuilt() {
   return [...sources, 'package.json'].every((file) => statSync(join(root, file)).mtimeMs < built)
 }
 
-function needTestPrograms() {
-  needPackages(join(root, 'e2e/agents'), ['@anthropic-ai/claude-code', 'opencode-ai'])
+function needPrograms() {
   for (const name of ['git', 'tmux', 'age', 'zstd']) needProgram(name, { debian: [name], conda: name })
   needProgram('weed', { conda: 'seaweedfs' })
 }
@@ -66,7 +65,8 @@ const tasks = {
   /** With a path, only the unit tests or only the end-to-end tests that it names. */
   test() {
     const endToEnd = args.some((arg) => /^e2e\b|\.spec\b/.test(arg))
-    needTestPrograms()
+    needPackages(join(root, 'e2e/agents'), ['@anthropic-ai/claude-code', 'opencode-ai'])
+    needPrograms()
     build()
     if (!endToEnd) run(tool('vitest', 'run', ...args))
     if (endToEnd || args.length === 0) runWithDisplay(tool('playwright', 'test', ...args))
@@ -82,6 +82,7 @@ const tasks = {
 }
 
 function runScript(name) {
+  needPrograms()
   build()
   runWithDisplay(['node', join(root, 'scripts', name), ...args])
 }
