@@ -40,6 +40,7 @@ class CatalogWatcher {
   #timer: NodeJS.Timeout | undefined
   #scanning: Promise<void> | undefined
   #due = false
+  #hasScanned = false
 
   constructor(baton: Baton, onChange: (changed: string[]) => void) {
     this.#baton = baton
@@ -84,7 +85,10 @@ class CatalogWatcher {
     const { catalog, machine } = this.#baton
     const { names, stores } = this.#news
     this.#news = noNews()
-    if (names.size === 0 || stores.size > 0) for (const store of await this.#folders.update()) stores.add(store)
+    // Watchers are slow to start among thousands of files, so the first list does not wait for them.
+    if (!this.#hasScanned) this.#due = true
+    else if (names.size === 0 || stores.size > 0) for (const store of await this.#folders.update()) stores.add(store)
+    this.#hasScanned = true
     const { at, costMs } = this.#lastRescan
     const restMs = this.#folders.reliable ? Math.max(tickMs, costMs * rest.watching) : costMs * rest.polling
     const rescan = stores.has(null) || performance.now() - at >= restMs
