@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { createHash } from 'node:crypto'
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { perform } from '../../src-main/api/operations.ts'
+import { operations, perform } from '../../src-main/api/operations.ts'
 import { openBaton } from '../../src-main/catalog/baton.ts'
 import { buildProgram } from '../../src-main/cli/commands.ts'
 import { dataFolder } from '../../src-main/system/machine.ts'
@@ -73,7 +73,7 @@ export class Device {
   async run(...args) {
     const call = { caller: { kind: 'person' }, cwd: this.cwd, signal: new AbortController().signal, progress() {} }
     let result
-    const program = buildProgram('', async (name, input) => {
+    const program = buildProgram('', operations, async (name, input) => {
       ;({ result } = await this.open((baton) => perform(baton, name, input, call)))
     })
     await program.parseAsync(args, { from: 'user' })
