@@ -55,8 +55,10 @@ function prepare(database: CatalogDatabase, { agent, source, transcript }: Found
 
 /** The words go in together: any other write between them would make SQLite flush a segment of its index. */
 function addPages(database: CatalogDatabase, pages: Page[]): number[] {
+  // Node encodes text quicker than the driver does.
+  const insert = 'INSERT INTO pages (key, first, events) VALUES (?, ?, CAST(? AS TEXT))'
   const ids = pages.map(({ key, first, events }) =>
-    Number(database.run('INSERT INTO pages (key, first, events) VALUES (?, ?, ?)', key, first, events).lastInsertRowid),
+    Number(database.run(insert, key, first, Buffer.from(events)).lastInsertRowid),
   )
   for (const [index, { words }] of pages.entries()) {
     if (words === undefined) database.run('INSERT INTO pages_without_words VALUES (?)', ids[index])
