@@ -9,6 +9,7 @@ import { median } from './bench.mjs'
 import { makeCorpus } from './corpus.mjs'
 
 const thousand = { sessions: 1000, mb: 1000 }
+const parseWhole = `for (const line of fs.readFileSync(process.argv[1], 'utf8').split('\\n')) if (line) JSON.parse(line)`
 
 function ccusage() {
   const program = join(import.meta.dirname, 'node_modules', 'ccusage', 'src', 'cli.js')
@@ -50,11 +51,15 @@ export const benchmarks = {
 
   async 'cold brief of 100 MB'(bench) {
     const corpus = bench.corpus({ sessions: 1, mb: 100 })
-    await bench.compare('beside parsing every line', {
+    await bench.compare('beside parsing every line as it streams', {
       ours: () => coldBrief(bench, corpus),
       beside: () => bench.node(corpus.home, [join(import.meta.dirname, 'parse-lines.cjs'), corpus.sessions[0].file]),
       atMost: 1.25,
       runs: 31,
+    })
+    await bench.compare('beside reading it whole, then parsing every line', {
+      ours: () => coldBrief(bench, corpus),
+      beside: () => bench.node(corpus.home, ['-e', parseWhole, corpus.sessions[0].file]),
     })
   },
 
