@@ -67,6 +67,23 @@ test('a working predecessor can be relieved when idle, by an instance that runs'
   await expect(page.getByText('It acknowledged the packet')).toBeVisible()
 })
 
+test('where no hook will bring the packet, the window says to paste it, whoever approved', async ({
+  stage,
+  shop,
+  launch,
+}) => {
+  const seat = (member) => stage.seat(stage.session(shop, member, 'Go').reply('Done.').mark('idle'), member, [])
+  const [coder, tester] = [await seat('coder'), await seat('tester')]
+  // Only a hook reports this.
+  stage.baton.store.run('UPDATE sessions SET config_folder = NULL')
+  const { id } = await stage.run('relief request', { instance: coder })
+  await stage.run('relief approve', { id, to: tester, yes: true, launch: false })
+  const { page, go } = await launch()
+  await go('Reliefs')
+  await page.getByRole('option', { name: coder }).click()
+  await expect(page.getByText(`Paste it from baton packet '${tester}'`)).toBeVisible()
+})
+
 test('requests are grouped and can be snoozed, and a successor that never starts is said', async ({
   stage,
   shop,

@@ -67,7 +67,7 @@ async function openLine(
   return { opened: result.opened, reason: result.opened ? null : result.reason }
 }
 
-function pasteAdvice(store: Store, { successor, route, packet, packetDue, launch }: Relief): string | undefined {
+export function pasteAdvice(store: Store, { successor, route, packet, packetDue, launch }: Relief): string | undefined {
   if (route !== 'running' || !successor || !packetDue || launch?.argv.at(-1) === packet) return undefined
   const instance = getInstance(store, successor)
   return hasHooks(store, instance) ? undefined : pasteNotice(instance)

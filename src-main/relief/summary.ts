@@ -5,7 +5,7 @@ import { getInstance } from '../team/instances.ts'
 import { type Standing, standings } from '../team/standing.ts'
 import { nativeIdOf } from '../team/status.ts'
 import { clearWindowMs } from './bind.ts'
-import { lineOf } from './launch.ts'
+import { lineOf, pasteAdvice } from './launch.ts'
 import type { Relief } from './reliefs.ts'
 import { newerRelief } from './undo.ts'
 import { whyOf } from './why.ts'
@@ -32,6 +32,8 @@ export interface ReliefSummary
   /** The successor should have started by now, and has not. */
   stalled: boolean
   line: string | null
+  /** What the person must do where the packet will not arrive by itself. */
+  paste?: string
   canUndo: boolean
 }
 
@@ -64,6 +66,7 @@ export function summaries({ store, catalog, machine }: Baton, reliefs: Relief[])
         successor?.state === 'starting' &&
         waited > (relief.route === 'clear' ? clearWindowMs : startWithinMs),
       line: approved ? lineOf(machine, relief) : null,
+      paste: approved ? pasteAdvice(store, relief) : undefined,
       canUndo: approved && !newerRelief(store, relief),
     }
   })

@@ -124,7 +124,7 @@ function NextStep({ relief }: { relief: ReliefSummary }): ReactNode {
       </Notice>
     )
   }
-  const paste = launched?.paste && !relief.acknowledgedAt && <Notice tone="warn">{launched.paste}</Notice>
+  const paste = relief.paste && !relief.acknowledgedAt && <Notice tone="warn">{relief.paste}</Notice>
   if (!line && paste) return paste
   if (!line && route === 'running' && !relief.acknowledgedAt && successorState === 'awake') {
     return <Notice tone="accent">{`${successor} gets the packet with your next prompt to it.`}</Notice>
