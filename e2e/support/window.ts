@@ -64,14 +64,15 @@ export async function openWindow(home, { args = [] as string[], env: additions =
     env,
     /** Opens a screen by its title. */
     go: (title) => page.getByRole('navigation').getByRole('button', { name: title }).click(),
-    /** Drops files on the window as a file manager does. */
+    /** Drops files on the window as a file manager does, letting go just as the pointer reaches another element. */
     async drop(...files) {
       await page.getByRole('main', { includeHidden: true }).waitFor()
       const devtools = await page.context().newCDPSession(page)
       const data = { items: [], files, dragOperationsMask: 1 }
-      for (const type of ['dragEnter', 'dragOver', 'drop'] as const) {
-        await devtools.send('Input.dispatchDragEvent', { type, x: 500, y: 300, data })
-      }
+      const drag = (type, x) => devtools.send('Input.dispatchDragEvent', { type, x, y: 300, data })
+      await drag('dragEnter', 20)
+      await drag('dragOver', 20)
+      await drag('drop', 500)
       await devtools.detach()
     },
     /** Answers the system's file dialogs with `path`, since no test can click in them. */

@@ -1,5 +1,5 @@
 import { PackageOpen } from 'lucide-react'
-import { type ReactNode, useEffect, useState } from 'react'
+import { type ReactNode, useLayoutEffect, useState } from 'react'
 import { bridge } from '../core/desktop.ts'
 import { features } from '../core/feature.ts'
 import { attempt } from '../kit/index.ts'
@@ -12,9 +12,10 @@ export function openFile(path: string): void {
 export function DropTarget(): ReactNode {
   const [over, setOver] = useState(false)
 
-  useEffect(() => {
+  // Listening starts before the first paint, so a window that shows takes a drop.
+  useLayoutEffect(() => {
     const listening = new AbortController()
-    const on = (name: 'dragover' | 'dragleave' | 'drop', handle: (event: DragEvent) => void): void =>
+    const on = (name: `drag${'enter' | 'over' | 'leave'}` | 'drop', handle: (event: DragEvent) => void): void =>
       window.addEventListener(
         name,
         (event) => {
@@ -24,6 +25,8 @@ export function DropTarget(): ReactNode {
         },
         { signal: listening.signal },
       )
+    // A drag that has just reached another element is refused unless `dragenter` accepts it too.
+    on('dragenter', () => setOver(true))
     on('dragover', () => setOver(true))
     on('dragleave', (event) => setOver(event.relatedTarget !== null))
     on('drop', (event) => {
