@@ -52,6 +52,7 @@ test('an operator runs the team from the window', async ({ stage, shop, launch }
   }
   await choose(page, 'Actions for test/**', 'Break the claim')
   await expect(page.getByText('Broke the claim')).toBeVisible()
+  await expect(page.getByRole('button', { name: 'Actions for test/**' })).toBeHidden()
   expect(await claims()).toEqual([`src/** ${first}`])
   await page.keyboard.press('ControlOrMeta+z')
   await choose(page, 'Actions for test/**', `Move to ${first}`)
