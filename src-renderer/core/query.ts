@@ -14,20 +14,22 @@ const keptUnused = 40
 const longestRestMs = 400
 /** Leases and liveness move with the clock, which sends no event. */
 const tickMs = 60_000
-const ticking = /^\["(status|relief list|relief show|sync status|sync list|problems)"/
+const ticking: OperationName[] = ['status', 'relief list', 'relief show', 'sync status', 'sync list', 'problems']
 
 /** One operation with one input, shared by every component that shows it. */
 class LiveQuery {
   state: Query<unknown> = { data: undefined, error: undefined, reload: () => void this.load() }
   readonly watchers = new Set<() => void>()
+  readonly name: OperationName
   readonly live: boolean
-  readonly #ask: () => Promise<string>
+  readonly #input: object
   #json: string | undefined
   #loading = false
   #stale = false
 
-  constructor(ask: () => Promise<string>, live: boolean) {
-    this.#ask = ask
+  constructor(name: OperationName, input: object, live: boolean) {
+    this.name = name
+    this.#input = input
     this.live = live
   }
 
@@ -39,7 +41,8 @@ class LiveQuery {
     while (this.#stale && this.watchers.size > 0) {
       this.#stale = false
       const asked = performance.now()
-      await this.#ask().then(
+      // A query that reports progress is indexing in the watcher's stead, so nothing else tells of what it has read.
+      await request(this.name, this.#input, { onProgress: refreshQueries }).then(
         (json) => this.#answered(json),
         (error) => this.#set({ error }),
       )
@@ -65,14 +68,13 @@ class LiveQuery {
 const queries = new Map<string, LiveQuery>()
 const idle: Query<never> = { data: undefined, error: undefined, reload() {} }
 
-function queryFor(name: string, input: object, live: boolean): LiveQuery {
+function queryFor(name: OperationName, input: object, live: boolean): LiveQuery {
   const key = JSON.stringify([name, input, live])
   const known = queries.get(key)
   if (known) return known
   const unused = [...queries].filter(([, query]) => query.watchers.size === 0)
   for (const [oldKey] of unused.slice(0, -keptUnused)) queries.delete(oldKey)
-  // A query that reports progress is indexing in the watcher's stead, so nothing else tells of what it has read.
-  const query = new LiveQuery(() => request(name, input, { onProgress: refreshQueries }), live)
+  const query = new LiveQuery(name, input, live)
   queries.set(key, query)
   return query
 }
@@ -105,16 +107,17 @@ export function useLatest<Value>(value: Value | undefined): Value | undefined {
   return latest.current
 }
 
-export function refreshQueries(): void {
+function refreshWhere(isDue: (query: LiveQuery) => boolean): void {
   if (document.hidden) return
-  for (const query of queries.values()) if (query.live) void query.load()
+  for (const query of queries.values()) if (query.live && isDue(query)) void query.load()
+}
+
+export function refreshQueries(): void {
+  refreshWhere(() => true)
 }
 
 listen((event) => {
   if (event.kind === 'changed') refreshQueries()
 })
 document.addEventListener('visibilitychange', refreshQueries)
-setInterval(() => {
-  if (document.hidden) return
-  for (const [key, query] of queries) if (query.live && ticking.test(key)) void query.load()
-}, tickMs)
+setInterval(() => refreshWhere(({ name }) => ticking.includes(name)), tickMs)
