@@ -1,83 +1,81 @@
 /** A number for each uuid. A long session has hundreds of thousands, so only 64 bits of hash are kept of each. */
 export class UuidTable {
   /** Rows of three: two halves of the hash, and the value, which is never 0. */
-  #slots = new Int32Array(3 * 256)
+  #slots: Int32Array
+  #rows = 256
   #size = 0
-  #hashed = ''
-  #high = 0
-  #low = 0
+  /** A uuid is mostly looked up and then set, so the last one's row is kept, with its hash written in. */
+  #sought: string | undefined
+  #at = 0
 
   constructor(saved = '') {
     const rows = new Int32Array(new Uint8Array(Buffer.from(saved, 'base64')).buffer)
-    this.#insertAll(rows)
+    this.#size = rows.length / 3
+    while (this.#isCrowded) this.#rows *= 2
+    this.#slots = tableOf(rows, this.#rows)
   }
 
   get(uuid: string): number | undefined {
-    this.#hash(uuid)
-    return this.#slots[this.#find(this.#high, this.#low) + 2] || undefined
+    return this.#slots[this.#seek(uuid) + 2] || undefined
   }
 
   set(uuid: string, value: number): void {
-    this.#hash(uuid)
-    this.#insert(this.#high, this.#low, value)
+    const at = this.#seek(uuid)
+    if (this.#slots[at + 2] === 0) this.#size++
+    this.#slots[at + 2] = value
+    if (!this.#isCrowded) return
+    this.#rows *= 4
+    this.#slots = tableOf(this.#slots, this.#rows)
+    this.#sought = undefined
   }
 
   save(): string {
     const slots = this.#slots
     const rows = new Int32Array(3 * this.#size)
-    for (let from = 0, to = 0; from < slots.length; from += 3) {
+    for (let from = 0, to = 0; from < 3 * this.#rows; from += 3) {
       if (slots[from + 2] !== 0) for (let part = 0; part < 3; part++) rows[to++] = slots[from + part] as number
     }
     return Buffer.from(rows.buffer).toString('base64')
   }
 
-  #hash(uuid: string): void {
-    if (uuid === this.#hashed) return
-    this.#hashed = uuid
-    let high = 0x811c9dc5 | 0
-    let low = 0x2545f491
-    for (let index = 0; index < uuid.length; index++) {
-      const code = uuid.charCodeAt(index)
-      high = Math.imul(high ^ code, 0x01000193)
-      low = Math.imul(low ^ code, 0x5bd1e995)
-      low ^= low >>> 15
+  get #isCrowded(): boolean {
+    return 4 * this.#size > 3 * this.#rows
+  }
+
+  /** The loop only adds, rotates and xors: without V8's last compiler, each `Math.imul` is a call. */
+  #seek(uuid: string): number {
+    if (uuid === this.#sought) return this.#at
+    let high = uuid.length
+    let low = 0x1b873593
+    for (let index = uuid.length - 1; index >= 0; index--) {
+      high = ((((high >> 8) & 0xffffff) | (high << 24)) + low) ^ uuid.charCodeAt(index)
+      low = ((low << 3) | ((low >> 29) & 7)) ^ high
     }
-    this.#high = high
-    this.#low = low
+    // Ids that differ only in their first characters would otherwise crowd into one run of rows.
+    low ^= Math.imul(high, 0x5bd1e995) >>> 8
+    this.#sought = uuid
+    this.#at = rowFor(this.#slots, this.#rows, high, low)
+    return this.#at
   }
+}
 
-  /** The row that holds this hash, or the free one where it belongs. */
-  #find(high: number, low: number): number {
-    const slots = this.#slots
-    const mask = slots.length / 3 - 1
-    for (let row = low & mask; ; row = (row + 1) & mask) {
-      const at = 3 * row
-      if (slots[at + 2] === 0 || (slots[at] === high && slots[at + 1] === low)) return at
+/** The row that holds this hash, else the free one where it belongs, into which the hash is written. */
+function rowFor(slots: Int32Array, rows: number, high: number, low: number): number {
+  for (let row = low & (rows - 1); ; row = (row + 1) & (rows - 1)) {
+    const at = 3 * row
+    if (slots[at + 2] === 0) {
+      slots[at] = high
+      slots[at + 1] = low
     }
+    if (slots[at] === high && slots[at + 1] === low) return at
   }
+}
 
-  #insert(high: number, low: number, value: number): void {
-    const at = this.#find(high, low)
-    if (this.#slots[at + 2] === 0) this.#size++
-    this.#slots[at] = high
-    this.#slots[at + 1] = low
-    this.#slots[at + 2] = value
-    if (this.#size * 4 > this.#slots.length) this.#grow(2 * this.#slots.length)
+function tableOf(from: Int32Array, rows: number): Int32Array {
+  const slots = new Int32Array(3 * rows)
+  for (let at = 0, { length } = from; at < length; at += 3) {
+    const value = from[at + 2] as number
+    if (value !== 0) slots[rowFor(slots, rows, from[at] as number, from[at + 1] as number) + 2] = value
   }
-
-  #grow(length: number): void {
-    const rows = this.#slots
-    this.#slots = new Int32Array(length)
-    this.#size = 0
-    this.#insertAll(rows)
-  }
-
-  #insertAll(rows: Int32Array): void {
-    // Rows come in the order of their hashes, which would crowd into one run in a table that is still small.
-    while (this.#size === 0 && this.#slots.length < 2 * rows.length)
-      this.#slots = new Int32Array(2 * this.#slots.length)
-    for (let at = 0; at < rows.length; at += 3) {
-      if (rows[at + 2] !== 0) this.#insert(rows[at] as number, rows[at + 1] as number, rows[at + 2] as number)
-    }
-  }
+  return slots
 }
