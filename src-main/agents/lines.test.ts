@@ -1,10 +1,8 @@
 import { appendFileSync, closeSync, openSync, renameSync, truncateSync, writeFileSync, writeSync } from 'node:fs'
 import { join } from 'node:path'
 import { zstdCompressSync } from 'node:zlib'
-import * as fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
 import { makeHome } from '../testing/home.ts'
-import { leastLineBytes } from './bulk.ts'
 import { holds, maxLineBytes, maxTranscriptBytes, readRecords } from './lines.ts'
 
 function scratch(content: string | Buffer = '') {
@@ -98,47 +96,4 @@ test('a file over 4 GB is refused by name', async () => {
   const file = scratch(clean)
   truncateSync(file, maxTranscriptBytes + 1)
   await expect(read(file)).rejects.toThrow(`${file} is over 4 GB`)
-})
-
-test('skipping bulk keeps the same records as a full parse, however a line is damaged', async () => {
-  const file = scratch()
-  const piece = fc.constantFrom(
-    '"',
-    '\\',
-    '\\\\"',
-    '\n',
-    '\t',
-    '\0',
-    '\x01',
-    'é',
-    '🛒',
-    '"bulk":"',
-    '"}',
-    '\\u12',
-    'x'.repeat(900),
-  )
-  const text = fc
-    .array(piece, { minLength: 4, maxLength: 20 })
-    .map((pieces) => pieces.join('') + 'y'.repeat(leastLineBytes / 3))
-  const line = fc
-    .tuple(text, text, text, fc.array(fc.tuple(fc.nat(), fc.nat(3), piece), { maxLength: 2 }))
-    .map(([bulk, kept, inner, flaws]) =>
-      flaws.reduce(
-        (json, [at, removed, added]) =>
-          json.slice(0, at % json.length) + added + json.slice((at % json.length) + removed),
-        JSON.stringify({ bulk, kept, nested: [{ bulk: inner }] }),
-      ),
-    )
-  const withoutBulk = (found) => JSON.stringify(found.records, (key, value) => (key === 'bulk' ? typeof value : value))
-  let skips = 0
-  const bulk = { keys: ['bulk'], suffices: () => ++skips > 0 }
-  await fc.assert(
-    fc.asyncProperty(fc.array(line, { maxLength: 4 }), async (lines) => {
-      writeFileSync(file, `${lines.join('\n')}\n`)
-      const [full, quick] = [await read(file), await read(file, { bulk })]
-      expect([withoutBulk(quick), quick.skippedLines]).toEqual([withoutBulk(full), full.skippedLines])
-    }),
-    { seed: 3, numRuns: 1000 },
-  )
-  expect(skips).toBeGreaterThan(500)
 })

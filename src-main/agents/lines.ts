@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs'
 import { crc32 } from 'node:zlib'
 import { codeOf, Refusal } from '../system/errors.ts'
-import { type Bulk, bulkSkipper } from './bulk.ts'
+import { type Bulk, type BulkSkipper, bulkSkipper } from './bulk.ts'
 import { type JsonRecord, leadingRecords, parseRecord, recoverRecords } from './damaged-line.ts'
 import { isPlain, plainChunks } from './encodings.ts'
 import type { Sink } from './reader.ts'
@@ -74,7 +74,7 @@ class Splitter {
   offset: number
   skipped: number
   readonly #take: (record: JsonRecord) => void
-  readonly #skipBulk: ReturnType<typeof bulkSkipper> | undefined
+  readonly #skipBulk: BulkSkipper | undefined
   /** The start of a line whose end is yet to come. Past the limit it is only counted. */
   #held = Buffer.alloc(0)
   #heldBytes = 0
@@ -87,15 +87,14 @@ class Splitter {
   }
 
   push(chunk: Buffer): void {
-    const hasHoles = chunk.includes(0)
     let start = 0
     for (let end = chunk.indexOf(0x0a); end >= 0; end = chunk.indexOf(0x0a, start)) {
       const length = this.#heldBytes + end - start
       if (length > maxLineBytes) this.skipped++
-      else if (this.#heldBytes === 0) this.#line(chunk, start, end, !hasHoles)
+      else if (this.#heldBytes === 0) this.#line(chunk, start, end)
       else {
         this.#hold(chunk.subarray(start, end))
-        this.#line(this.#held, 0, length, !this.#held.subarray(0, length).includes(0))
+        this.#line(this.#held, 0, length)
       }
       this.#heldBytes = 0
       this.offset += length + 1
@@ -126,11 +125,9 @@ class Splitter {
     this.#held.set(bytes, at)
   }
 
-  /** `isWhole` says that the line is known to hold no NUL, which skipping its bulk could hide. */
-  #line(bytes: Buffer, start: number, end: number, isWhole: boolean): void {
+  #line(bytes: Buffer, start: number, end: number): void {
     if (end - start === 0 || (end - start === 1 && bytes[start] === 0x0d)) return
-    const record =
-      (isWhole ? this.#skipBulk?.(bytes, start, end) : undefined) ?? parseRecord(bytes.toString('utf8', start, end))
+    const record = this.#skipBulk?.(bytes, start, end) ?? parseRecord(bytes.toString('utf8', start, end))
     if (record) this.#take(record)
     else {
       const { records, damaged } = recoverRecords(bytes.subarray(start, end))

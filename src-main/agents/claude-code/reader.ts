@@ -12,7 +12,8 @@ import { type ClaudeRecord, isClaudeRecord, stringOr } from './records.ts'
 const uuid = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/i
 const subagentName = /^agent-([^. ]+)\.jsonl$/
 
-const bulkKeys = ['content', 'text', 'stdout', 'originalFile', 'toolUseResult', 'data', 'base64', 'fullOutput']
+const bulkKeys = `content text stdout originalFile toolUseResult data base64 fullOutput thinking signature
+  old_string new_string oldString newString`.split(/\s+/)
 
 const projectsOf = (machine: Machine): string => join(claudeCode.configFolder(machine), 'projects')
 
