@@ -71,8 +71,14 @@ const tasks = {
     if (!endToEnd) run(tool('vitest', 'run', ...args))
     if (endToEnd || args.length === 0) runWithDisplay(tool('playwright', 'test', ...args))
   },
-  bench: () => runScript('bench/run.mjs'),
-  soak: () => runScript('soak.mjs'),
+  bench() {
+    needPrograms()
+    runScript('bench/run.mjs')
+  },
+  soak() {
+    needPrograms()
+    runScript('soak.mjs')
+  },
   screenshots: () => runScript('screenshots.mjs'),
   package() {
     needElectron()
@@ -82,7 +88,6 @@ const tasks = {
 }
 
 function runScript(name) {
-  needPrograms()
   build()
   runWithDisplay(['node', join(root, 'scripts', name), ...args])
 }
