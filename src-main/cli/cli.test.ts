@@ -4,6 +4,7 @@ import { expect, test } from 'vitest'
 import { operations } from '../api/operations.ts'
 import { packageRoot } from '../system/programs.ts'
 import { testTeam } from '../testing/team.ts'
+import { operationsFor } from './commands.ts'
 
 test('exit codes tell done, refused and wrong usage apart, and only results go to stdout', async () => {
   const { home } = testTeam()
@@ -48,6 +49,10 @@ test('with nobody to ask and no --yes, an approval shows its review and changes 
   const { code, stderr } = await home.cli(['relief', 'approve', id])
   expect([code, stderr]).toEqual([1, expect.stringMatching(/Add coupons to the cart.*--yes/s)])
   expect((await run('relief list'))[0].state).toBe('requested')
+})
+
+test('every command is among those that load for its first word', async () => {
+  for (const name of operations.keys()) expect([...(await operationsFor(name.split(' ')[0])).keys()]).toContain(name)
 })
 
 test("the manual lists every command, and marks exactly those that are a person's", () => {
