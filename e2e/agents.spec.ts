@@ -27,7 +27,7 @@ for (const agent of ['gemini-cli', 'opencode']) {
     await terminal.waitFor('I have the work.')
     agents.model.on('Now add tax', { text: 'Tax added.' })
     await terminal.type('Now add tax')
-    await terminal.waitFor('Tax added.')
+    await terminal.waitFor('Tax added.', { lostKey: 'Enter' })
 
     const status = await home.json(['status'], { cwd })
     const { session, state, lead } = status.instances.find(({ id }) => id === successor)
@@ -83,8 +83,8 @@ for (const agent of Object.values(table)) {
     const terminal = agents.open(agent.resume(home.machine, { cwd, session, model: brief.model }))
     await terminal.waitFor('Cart added.')
     await terminal.type('And a total')
+    await terminal.waitFor('Total added.', { lostKey: 'Enter' })
     expect(await agents.model.heard('And a total')).toContain('Add a cart')
-    await terminal.waitFor('Total added.')
     await expect
       .poll(() => home.json(['brief', session]))
       .toMatchObject({ instructions: [{ text: 'Add a cart' }, { text: 'And a total' }] })

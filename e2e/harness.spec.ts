@@ -31,8 +31,9 @@ for (const [agent, argv] of Object.entries(interactive)) {
     const { terminal, heard } = await agents.launch({ argv: [...argv, 'Please add a cart'], cwd })
     expect(heard).toContain('Please add a cart')
     await terminal.waitFor('Cart added.')
+    agents.model.on('And again', { text: 'Added again.' })
     await terminal.type('And again')
-    await agents.model.heard('And again')
+    await terminal.waitFor('Added again.', { lostKey: 'Enter' })
   })
 }
 

@@ -5,7 +5,7 @@ export async function trustCodexHooks(agents, cwd) {
   const terminal = agents.open({ argv: ['codex'], cwd })
   await terminal.waitFor('Trust all and continue')
   terminal.press('2')
-  await terminal.waitFor('› 2.')
+  await terminal.waitFor('› 2.', { lostKey: '2' })
   terminal.press('Enter')
   await expect.poll(terminal.screen).not.toContain('Trust all and continue')
   await terminal.kill()

@@ -23,12 +23,20 @@ export function openTerminal(home, { argv, cwd, env: additions = {} }) {
   const pid = Number(tmux('display', '-p', '#{pane_pid}'))
   const screen = () => tmux('capture-pane', '-p', '-J', '-S', '-200')
   const ended = () => tmux('display', '-p', '#{pane_dead}') === '1'
-  const waitFor = (shown: string | RegExp) =>
-    until(
-      () => (typeof shown === 'string' ? screen().includes(shown) : shown.test(screen())),
-      `"${shown}" was never shown`,
-    )
-  const press = (...keys: string[]) => tmux('send-keys', ...keys)
+  const press = (key: string) => tmux('send-keys', key)
+
+  /** An agent that is still starting may drop a key. Name it as `lostKey` to press it again while nothing shows. */
+  function waitFor(shown: string | RegExp, { lostKey = '' } = {}) {
+    let pressedAt = Date.now()
+    return until(() => {
+      if (typeof shown === 'string' ? screen().includes(shown) : shown.test(screen())) return true
+      if (lostKey && Date.now() - pressedAt > 5000) {
+        press(lostKey)
+        pressedAt = Date.now()
+      }
+      return false
+    }, `"${shown}" was never shown`)
+  }
 
   async function until(holds, failure) {
     try {
@@ -47,7 +55,7 @@ export function openTerminal(home, { argv, cwd, env: additions = {} }) {
     pid,
     screen,
     waitFor,
-    /** Keys by their tmux names: `Enter`, `Escape`, `C-c`. */
+    /** A key by its tmux name: `Enter`, `Escape`, `C-c`. */
     press,
     /** Types one line and sends it. */
     async type(line: string) {
