@@ -23,24 +23,26 @@ export const leastLineBytes = 2000
 const vectorBytes = 16
 const pageBytes = 2 ** 16
 
-function loadRoutine(): Routine | undefined {
+function loadRoutine(): Routine | false {
   const code = new WebAssembly.Module(readFileSync(builtFile('bulk.wasm')))
   try {
     return new WebAssembly.Instance(code).exports as unknown as Routine
   } catch (error) {
     // It reserves gigabytes of address space, which `ulimit -v` may refuse. Every line is then parsed whole.
-    if (error instanceof RangeError) return undefined
+    if (error instanceof RangeError) return false
     throw error
   }
 }
 
-const routine = loadRoutine()
+/** Loaded at first use: most commands import this file and skip nothing. */
+let routine: Routine | false | undefined
 
 /**
  * Gives a function that parses a line without its bulk, or gives undefined where the whole must be parsed. What it
  * leaves out lies inside a string and holds no bare quote or NUL, so the rest parses just when the whole line does.
  */
 export function bulkSkipper(bulk: Bulk): BulkSkipper | undefined {
+  routine ??= loadRoutine()
   if (!routine) return undefined
   const { memory, shorten } = routine
   const keys = Buffer.from(bulk.keys.map((key) => `"${key}`.padStart(vectorBytes, '\0')).join(''))
