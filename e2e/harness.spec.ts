@@ -34,6 +34,7 @@ for (const [agent, argv] of Object.entries(interactive)) {
     agents.model.on('And again', { text: 'Added again.' })
     await terminal.type('And again')
     await terminal.waitFor('Added again.', { lostKey: 'Enter' })
+    await agents.model.heard('And again')
   })
 }
 
