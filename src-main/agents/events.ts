@@ -35,6 +35,18 @@ export interface InstructionEvent extends Common {
   kind: InstructionKind
   text: string
   question?: string
+  /** For a forked thread: the session in which the person said it. */
+  inheritedFrom?: string
+}
+
+/** Why a prompt may not be the person's: where it came from, or else what it looks like. */
+export const unsureSources = ['channel', 'timer', 'thread', 'agent', 'markup', 'json'] as const
+
+/** It came as a prompt, but nothing shows that the person wrote it. Kept and searched, never an instruction. */
+export interface UnsureEvent extends Common {
+  type: 'unsure'
+  source: (typeof unsureSources)[number]
+  text: string
 }
 
 export interface ReplyEvent extends Common {
@@ -83,7 +95,7 @@ export interface CompactionEvent extends Common {
 }
 
 /** The events that a transcript shows. They are numbered from 1 as they come, and a ref is that number. */
-export type Entry = InstructionEvent | ReplyEvent | NoticeEvent | CallEvent | CompactionEvent
+export type Entry = InstructionEvent | UnsureEvent | ReplyEvent | NoticeEvent | CallEvent | CompactionEvent
 
 /** A later one for the same call replaces an earlier one. */
 export interface ResultEvent extends Result {
@@ -132,9 +144,10 @@ export type Event =
   /** Takes back the rewind that abandoned this entry: work went on from it after all. */
   | { type: 'revive'; entry: number }
 
+const entryTypes = new Set(['call', 'reply', 'instruction', 'unsure', 'notice', 'compaction'])
+
 export function isEntry(event: Event): event is Entry {
-  const { type } = event
-  return type === 'call' || type === 'reply' || type === 'instruction' || type === 'notice' || type === 'compaction'
+  return entryTypes.has(event.type)
 }
 
 /** A tool's input or output as readable text: strings stay unescaped, so a draft can be found and copied. */

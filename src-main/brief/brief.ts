@@ -1,5 +1,5 @@
 import type { AgentId } from '../agents/agent.ts'
-import type { Ending, InstructionKind, Outcome, Quota, Todo } from '../agents/events.ts'
+import type { Ending, InstructionKind, Outcome, Quota, Todo, UnsureEvent } from '../agents/events.ts'
 
 export type { Ending, Outcome, Quota, Todo }
 
@@ -12,6 +12,15 @@ export interface Instruction {
   ref: Ref
   /** For an answer: what the agent had asked. These are not the person's words. */
   question?: string
+  /** For a forked thread: the session in which the person said it. */
+  inheritedFrom?: string
+}
+
+/** A prompt that may not be the person's. */
+export interface Unsure {
+  text: string
+  source: UnsureEvent['source']
+  ref: Ref
 }
 
 export interface Command {
@@ -46,6 +55,7 @@ export interface Brief {
   startedAt: number | null
   lastActiveAt: number | null
   instructions: Instruction[]
+  unsure: Unsure[]
   filesChanged: string[]
   /** Absolute paths of the agent's memory files that the session wrote. */
   memoryFiles: string[]

@@ -122,11 +122,12 @@ function subagentsOf(main: Digest, subagents: Digested[], lister: Lister): Subag
 function instructionsOf(digest: Digest): Instruction[] {
   return digest.instructions
     .filter(({ at }) => digest.isLive(at))
-    .map(({ text, kind, at, question }) => ({
+    .map(({ text, kind, at, question, inheritedFrom }) => ({
       text: redact(text),
       kind,
       ref: refOf(at),
       ...(question && { question: redact(question) }),
+      ...(inheritedFrom && { inheritedFrom }),
     }))
 }
 
@@ -150,6 +151,9 @@ export function buildBrief(agent: AgentId, { id, digest, skippedLines }: Digeste
     startedAt: digest.startedAt,
     lastActiveAt: digest.lastActiveAt,
     instructions: instructionsOf(digest),
+    unsure: digest.unsure
+      .filter(({ at }) => digest.isLive(at))
+      .map(({ text, source, at }) => ({ text: redact(text), source, ref: refOf(at) })),
     filesChanged: lister.files(own),
     memoryFiles: [...new Set(memories.flatMap(({ cwd, files = [] }) => files.map((file) => absolutePath(cwd, file))))],
     commands: lister.commands(own),

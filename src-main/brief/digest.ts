@@ -1,4 +1,14 @@
-import type { About, CallEvent, Ending, Entry, Event, InstructionEvent, Outcome, Todo } from '../agents/events.ts'
+import type {
+  About,
+  CallEvent,
+  Ending,
+  Entry,
+  Event,
+  InstructionEvent,
+  Outcome,
+  Todo,
+  UnsureEvent,
+} from '../agents/events.ts'
 import { isEntry } from '../agents/events.ts'
 
 /** `at` is the number of the entry, or of the last entry before it. */
@@ -50,6 +60,7 @@ export class Digest {
   /** Of subagents whose records lie in this transcript. */
   inlineTokens: number | null = null
   readonly instructions: Placed<InstructionEvent>[] = []
+  readonly unsure: Placed<UnsureEvent>[] = []
   readonly work: Work[] = []
   readonly compactions: number[] = []
   readonly packetTokens: string[] = []
@@ -129,8 +140,9 @@ export class Digest {
     }
     if (entry.type === 'call') this.#call(entry, at)
     if (entry.by) return
-    if (entry.type === 'instruction' || entry.type === 'notice') this.#turn++
+    if (entry.type === 'instruction' || entry.type === 'unsure' || entry.type === 'notice') this.#turn++
     if (entry.type === 'instruction') this.instructions.push({ ...entry, at })
+    else if (entry.type === 'unsure') this.unsure.push({ ...entry, at })
     else if (entry.type === 'reply') this.#reply.set(this.#turn, at, entry.text)
     else if (entry.type === 'compaction') {
       this.compactions.push(at)
@@ -139,7 +151,7 @@ export class Digest {
     const packets = entry.type === 'notice' ? entry.packetTokens : undefined
     if (packets) this.packetTokens.push(...packets)
     // A shell line is run by the person, and need not set the agent working.
-    const prompted = packets || (entry.type === 'instruction' && entry.kind !== 'shell')
+    const prompted = packets || entry.type === 'unsure' || (entry.type === 'instruction' && entry.kind !== 'shell')
     if (prompted || entry.type === 'call') this.#ending.set(this.#turn, at, midTurn)
   }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { agentIds } from '../agents/agent.ts'
+import { unsureSources } from '../agents/events.ts'
 import type { Brief } from './brief.ts'
 
 const text = z.string()
@@ -22,8 +23,10 @@ export const briefSchema = z.object({
       kind: z.enum(['prompt', 'feedback', 'answer', 'shell', 'goal', 'plan']),
       ref: text,
       question: text.optional(),
+      inheritedFrom: text.optional(),
     }),
   ),
+  unsure: z.array(z.object({ text, source: z.enum(unsureSources), ref: text })).default([]),
   filesChanged: z.array(text),
   memoryFiles: z.array(text),
   commands: z.array(command),

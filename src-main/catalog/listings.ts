@@ -47,6 +47,7 @@ const speakers: Record<ShownEntry['type'], string> = {
   instruction: 'person',
   reply: 'agent',
   call: 'tool',
+  unsure: 'unsure',
   notice: 'notice',
   compaction: 'compaction',
 }

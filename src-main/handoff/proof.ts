@@ -17,7 +17,7 @@ export interface Passage {
 }
 
 const linesAround = 12
-const speakers = { instruction: 'You', reply: 'Agent', notice: 'Notice' }
+const speakers = { instruction: 'You', reply: 'Agent', unsure: 'Unsure whose', notice: 'Notice' }
 
 /** A secret may span lines, and redacting it must not move the lines after it. */
 function masked(lines: string[]): string[] {

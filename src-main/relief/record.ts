@@ -15,6 +15,7 @@ export interface SessionRecord {
 function emptyBrief({ agent, cwd }: Instance, id: string): Brief {
   const lists = {
     instructions: [],
+    unsure: [],
     filesChanged: [],
     memoryFiles: [],
     commands: [],
