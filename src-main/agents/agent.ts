@@ -1,11 +1,11 @@
 import type { Machine } from '../system/machine.ts'
 import type { SessionFiles } from './files.ts'
 import type { Hooks } from './hooks.ts'
+import type { agents } from './index.ts'
 import type { Installer } from './installer.ts'
 import type { Reader } from './reader.ts'
 
-export const agentIds = ['claude-code', 'codex', 'gemini-cli', 'opencode'] as const
-export type AgentId = (typeof agentIds)[number]
+export type AgentId = keyof typeof agents
 
 /** A command to run in a terminal. `env` holds additions only. */
 export interface Launch {
@@ -45,6 +45,12 @@ export interface Agent {
   /** The program that a launch starts. */
   command: string
   ruleFiles: readonly string[]
+  /** The files and folders from which it takes settings, hooks or plugins, in lower case. An import never writes them. */
+  settingsPaths: readonly [string, ...string[]]
+  /** Whether its `/clear` starts a session that a hook can make the successor. */
+  clearsInPlace?: boolean
+  /** Where a subagent's transcript lies, below the folder of its session's. Absent where it lies in that folder. */
+  subagentFolder?(session: string): string
   /** Whether a new session's id can be chosen in advance. */
   takesSessionId: boolean
   /** Whether a session that `presences` lacks is known not to be running. */

@@ -5,11 +5,19 @@ import { codex } from './codex/index.ts'
 import { geminiCli } from './gemini-cli/index.ts'
 import { opencode } from './opencode/index.ts'
 
-export const agents: Readonly<Record<AgentId, Agent>> = {
+export const agents = {
   'claude-code': claudeCode,
   codex,
   'gemini-cli': geminiCli,
   opencode,
+} as const
+
+export const agentIds = Object.keys(agents) as [AgentId, ...AgentId[]]
+
+/** The names of the agents that match, for a sentence: "Codex, Gemini CLI or OpenCode". */
+export function anyAgentName(matches = (_agent: Agent): unknown => true): string {
+  const names = Object.values(agents).flatMap((agent) => (matches(agent) ? [agent.name] : []))
+  return new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(names)
 }
 
 /** The agents in whose shell this process runs: several when one agent started another. */

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
-import { agentIds } from '../agents/agent.ts'
+import { agentIds } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Approved } from '../relief/approve.ts'
 import { settle } from '../relief/bind.ts'

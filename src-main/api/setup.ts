@@ -23,7 +23,7 @@ function listChanges(changes: ReturnType<typeof describe>[], undo: boolean): str
 
 export const setupOperations = {
   setup: operation({
-    summary: 'Install hooks, the MCP server and a skill for Claude Code and Codex',
+    summary: 'Install hooks, the MCP server and a skill in your agents',
     who: 'person',
     input: z.object({
       agent: z

@@ -6,7 +6,7 @@ import { codeOf } from '../system/errors.ts'
 import { findSession } from '../team/sessions.ts'
 import { operation } from './operation.ts'
 
-/** Claude Code reports a stop up to half a second before its last record is on disk. */
+/** An agent may report a stop before its last record is on disk. Half a second was seen. */
 async function stoppedSession(baton: Baton, name: string, cwd: string): Promise<Session> {
   for (let tries = 1; ; tries++) {
     const session = await findSession(baton, name, cwd)

@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { agentIds } from '../agents/agent.ts'
 import { unsureSources } from '../agents/events.ts'
+import { agentIds } from '../agents/index.ts'
 import type { Brief } from './brief.ts'
 
 const text = z.string()

@@ -145,7 +145,7 @@ export async function placeAside(baton: Baton, snapshot: Snapshot, { local }: Ki
   const placement = { id: manifest.nativeId, leftOut: [], vetted: false, findings: new Set<Finding>() }
   if (local) return { ...placement, id: local.id, file: local.file, changes: [] }
   const folder = folderOf(baton, manifest)
-  const inner = manifest.agent === 'claude-code' ? join(folder, manifest.nativeId, 'subagents') : folder
+  const inner = join(folder, agents[manifest.agent].subagentFolder?.(manifest.nativeId) ?? '')
   const placed = carriedFiles(snapshot)
     .filter(({ role }) => role === 'transcript' || role === 'base' || role === 'subagent')
     .map((carried) => ({

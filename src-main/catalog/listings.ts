@@ -1,3 +1,4 @@
+import { anyAgentName } from '../agents/index.ts'
 import { clip, oneLine } from '../system/text.ts'
 import type { Excerpt, Hit, Session, ShownEntry } from './session.ts'
 
@@ -21,7 +22,7 @@ function shortIds(ids: string[]): Map<string, string> {
 }
 
 export function sessionsText(sessions: Session[]): string {
-  if (sessions.length === 0) return 'No sessions yet. Baton reads those of Claude Code, Codex, Gemini CLI and OpenCode.'
+  if (sessions.length === 0) return `No sessions yet. Baton lists any that you start in ${anyAgentName()}.`
   const short = shortIds(sessions.map(({ id }) => id))
   const rows = sessions.map(({ id, agent, status, updatedAt, cwd, title }) => [
     short.get(id) ?? id,

@@ -1,6 +1,6 @@
-import { type AgentId, agentIds, type Presence } from '../agents/agent.ts'
+import type { AgentId, Presence } from '../agents/agent.ts'
 import type { Ending } from '../agents/events.ts'
-import { agents } from '../agents/index.ts'
+import { agentIds, agents } from '../agents/index.ts'
 import type { Machine } from '../system/machine.ts'
 import type { SessionStatus } from './session.ts'
 

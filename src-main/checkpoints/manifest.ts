@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { agentIds } from '../agents/agent.ts'
 import { roles } from '../agents/files.ts'
+import { agentIds } from '../agents/index.ts'
 import { Refusal } from '../system/errors.ts'
 import { type Chunk, chunkSchema, hashSchema, sizeOf } from './content.ts'
 import { specialOnWindows, staysInside } from './paths.ts'

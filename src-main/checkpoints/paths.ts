@@ -1,3 +1,5 @@
+import { agents } from '../agents/index.ts'
+
 /** What Windows and macOS take a name to be: they ignore case, some invisible characters, streams and final dots. */
 const folded = (name: string): string =>
   name
@@ -18,13 +20,15 @@ export function specialOnWindows(path: string): boolean {
   return path.split('/').some((name) => device.test(folded(name)) || /:|[. ]$|^[^.]{1,6}~\d+(\.|$)/.test(name))
 }
 
-const settingsFolders = new Set(['.claude', '.claude-plugin', '.codex', '.gemini', '.opencode', '.husky', '.githooks'])
-const settingsFiles = new Set(['.mcp.json', '.claude.json', 'opencode.json', 'opencode.jsonc', '.gitconfig'])
+const settingsPaths = [
+  '.husky',
+  '.githooks',
+  '.gitconfig',
+  ...Object.values(agents).flatMap((agent) => agent.settingsPaths),
+]
 
 /** Whether an agent or git would take settings or hooks from this path, and so run what it says. */
 export function holdsSettings(path: string): boolean {
-  return path
-    .split('/')
-    .map(folded)
-    .some((name) => settingsFolders.has(name) || settingsFiles.has(name))
+  const whole = `/${path.split('/').map(folded).join('/')}/`
+  return settingsPaths.some((part) => whole.includes(`/${part}/`))
 }

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto'
-import { type AgentId, agentIds } from '../agents/agent.ts'
-import { agents } from '../agents/index.ts'
+import type { AgentId } from '../agents/agent.ts'
+import { agentIds, agents } from '../agents/index.ts'
 import type { Brief, GitState } from '../brief/brief.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { gitState } from '../catalog/git-state.ts'

@@ -1,5 +1,5 @@
 import type { AgentId } from '../agents/agent.ts'
-import { agents } from '../agents/index.ts'
+import { agents, anyAgentName } from '../agents/index.ts'
 import type { Brief } from '../brief/brief.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
@@ -20,7 +20,7 @@ export interface Successor {
 }
 
 export const canClear = ({ agent }: Instance, { liveness, process }: Standing): boolean =>
-  agent === 'claude-code' && isLive(liveness) && process !== undefined
+  agents[agent].clearsInPlace === true && isLive(liveness) && process !== undefined
 
 function running(store: Store, predecessor: Instance, id: string): Pick<Successor, 'id' | 'agent' | 'cwd'> {
   const instance = getInstance(store, id)
@@ -56,8 +56,9 @@ export function successorOf(
   if (route === 'running') return { ...plain, ...running(store, instance, (choice.to ?? relief.successor) as string) }
   if (route === 'resume') return { ...plain, id: instance.id, agent: instance.agent, cwd: instance.cwd }
   if (route === 'clear' && !canClear(instance, standing)) {
-    const why = instance.agent === 'claude-code' ? 'is not running' : `runs in ${agents[instance.agent].name}`
-    throw new Refusal('bad-successor', `The /clear route needs a running Claude Code, and ${instance.id} ${why}.`)
+    const why = agents[instance.agent].clearsInPlace ? 'is not running' : `runs in ${agents[instance.agent].name}`
+    const able = anyAgentName(({ clearsInPlace }) => clearsInPlace)
+    throw new Refusal('bad-successor', `The /clear route needs a running ${able}, and ${instance.id} ${why}.`)
   }
   // Taken from the relief's id, so that the packet under review is the one that is sent.
   const id = `${instance.member}#${relief.id.slice(0, 4)}`

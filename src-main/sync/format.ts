@@ -1,6 +1,6 @@
 import { createHash, createHmac } from 'node:crypto'
 import { z } from 'zod'
-import { agentIds } from '../agents/agent.ts'
+import { agentIds } from '../agents/index.ts'
 import { chunkSchema, hashSchema } from '../checkpoints/content.ts'
 import { codeOfSecret, identityOfSecret, isSignedBy, recipientOfCode, seal, sign, unseal } from './keys.ts'
 

@@ -53,7 +53,7 @@ const secretNames = [
   /(^|\/)(\.npmrc|\.pypirc|[._]netrc|\.pgpass|\.htpasswd|\.git-credentials|kubeconfig)$/,
   /(^|\/)id_(rsa|dsa|ecdsa|ed25519)(_[^/.]+)?$/,
   /(^|\/)\.?(credentials|secrets?|client_secret[^/]*|service[-_]?account[^/]*)\.(json|ya?ml|toml|ini|txt)$/,
-  /(^|\/)(\.aws\/credentials|\.kube\/config|\.docker\/config\.json|\.codex\/auth\.json)$/,
+  /(^|\/)(\.aws\/credentials|\.kube\/config|\.docker\/config\.json|\.[\w-]+\/(auth|oauth_creds)\.json)$/,
   /\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate)$/,
 ]
 

@@ -46,7 +46,7 @@ export function SuccessorPicker({ review: { successor, options }, resumable, cho
       : {
           value: 'clear',
           label: 'Same terminal',
-          hint: options.sameTerminal ? 'You type /clear there' : 'Needs a running Claude Code',
+          hint: options.sameTerminal ? 'You type /clear there' : 'Needs a running agent whose /clear Baton follows',
           disabled: !options.sameTerminal,
         },
     {

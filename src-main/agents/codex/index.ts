@@ -35,6 +35,7 @@ export const codex: Agent = {
   name: 'Codex',
   command: 'codex',
   ruleFiles: ['AGENTS.md', 'AGENTS.override.md'],
+  settingsPaths: ['.codex'],
   takesSessionId: false,
   // Older versions take no lock, and on Windows its holder cannot be seen.
   listsAllPresences: false,

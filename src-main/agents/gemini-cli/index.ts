@@ -18,6 +18,7 @@ export const geminiCli: Agent = {
   name: 'Gemini CLI',
   command: 'gemini',
   ruleFiles: ['GEMINI.md'],
+  settingsPaths: ['.gemini'],
   takesSessionId: false,
   listsAllPresences: false,
   configFolder: (machine) => pathsOf(machine).join(home.folder(machine), '.gemini'),

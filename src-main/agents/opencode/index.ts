@@ -22,6 +22,7 @@ export const opencode: Agent = {
   name: 'OpenCode',
   command: 'opencode',
   ruleFiles: ['AGENTS.md', 'CLAUDE.md'],
+  settingsPaths: ['.opencode', 'opencode.json', 'opencode.jsonc'],
   takesSessionId: false,
   listsAllPresences: false,
   configFolder: (machine) => pathsOf(machine).join(data.folder(machine), 'opencode'),
