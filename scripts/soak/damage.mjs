@@ -43,7 +43,7 @@ function spoil(file, random) {
  */
 export const faults = {
   'no file may grow': {
-    cause: /file-size limit|too large for this disk/,
+    cause: /file-size limit/,
     begin: () => ({ under: ['sh', '-c', 'ulimit -f 0 && exec "$@"', 'sh'] }),
   },
   'the disk fills midway': {

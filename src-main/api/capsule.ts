@@ -78,7 +78,7 @@ async function runExport(baton: Baton, input: z.output<typeof exportInput>, call
 }
 
 async function runImport(baton: Baton, input: z.output<typeof importInput>, call: Call, passphrase?: string) {
-  const { importCapsule } = await import('../capsule/import.ts')
+  const { importCapsule } = await import('../install/from-capsule.ts')
   const { identitiesIn } = await import('../capsule/seal.ts')
   const { file, cwd, work, consult, dryRun, identity, yes } = input
   const keys = {
@@ -115,7 +115,7 @@ export const capsuleOperations = {
     summary: 'List what was imported, received or restored, newest first',
     who: 'anyone',
     input: z.object({}),
-    run: async ({ store }) => (await import('../capsule/imports.ts')).listImports(store),
+    run: async ({ store }) => (await import('../install/imports.ts')).listImports(store),
     text: (imports) =>
       imports
         .map(({ id, at, state, nativeId, sender, title }) =>
@@ -136,7 +136,7 @@ export const capsuleOperations = {
     }),
     async run(baton, { id }) {
       const { describeUndone } = await import('../checkpoints/work/describe.ts')
-      const undone = await (await import('../capsule/undo.ts')).undoInstall(baton, id)
+      const undone = await (await import('../install/undo.ts')).undoInstall(baton, id)
       const later = undone.checkpoint && `What the session did since is kept as checkpoint ${undone.checkpoint}.`
       return {
         ...undone,

@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
 import { backUp, isDamage, recover } from '../store/backup.ts'
-import { inPlainWords } from '../system/disk.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
+import { inPlainWords } from '../system/files.ts'
 import type { Call, Operations } from './operation.ts'
 
 export interface Performed {

@@ -20,7 +20,7 @@ export const restoreOperations = {
       yes: yesField,
     }),
     async run(baton, { checkpoint: name, all, cwd, dryRun, yes }, call) {
-      const { describeRestore, previewRestore, restore } = await import('../capsule/restore.ts')
+      const { describeRestore, previewRestore, restore } = await import('../install/restore.ts')
       const checkpoint = (await import('../checkpoints/records.ts')).findCheckpoint(baton.store, name)
       const options = { all, cwd: cwd && resolve(call.cwd, cwd) }
       const shown = dryRun || !yes ? await previewRestore(baton, checkpoint, options, call) : undefined
@@ -62,7 +62,7 @@ export const restoreOperations = {
       restore: z.string().min(1).optional().describe("The restore's id, or its checkpoint's. The newest by default"),
     }),
     async run(baton, { restore }) {
-      const undone = await (await import('../capsule/restore.ts')).undoRestore(baton, restore)
+      const undone = await (await import('../install/restore.ts')).undoRestore(baton, restore)
       return { ...undone, text: (await import('../checkpoints/work/describe.ts')).describeUndone(undone) }
     },
     text: ({ id, text }) => `Restore ${id} is undone.\n${text}`.trim(),

@@ -134,7 +134,7 @@ export const syncOperations = {
       const places = { here: call.cwd, cwd: cwd && resolve(call.cwd, cwd) }
       const confirm = yes ? undefined : call.confirm
       const installed = await receive(baton, { id, from, waitSeconds: wait, force, ...places, confirm }, call)
-      return { ...installed, text: (await import('../capsule/import.ts')).describeInstalled(baton, installed) }
+      return { ...installed, text: (await import('../install/from-capsule.ts')).describeInstalled(baton, installed) }
     },
     text: ({ text }) => text,
   }),

@@ -9,8 +9,8 @@ import { raiseReliefs } from '../relief/raise.ts'
 import { approveIdle } from '../relief/when-idle.ts'
 import { backUp, isDamage, recover } from '../store/backup.ts'
 import { tendSync } from '../sync/tend.ts'
-import { inPlainWords } from '../system/disk.ts'
 import { messageOf } from '../system/errors.ts'
+import { inPlainWords } from '../system/files.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 
 type Event = Parameters<typeof checkpointIfDue>[2]

@@ -3,10 +3,9 @@ import { pipeline } from 'node:stream/promises'
 import { constants, createZstdCompress, createZstdDecompress } from 'node:zlib'
 import { extract, pack } from 'tar-stream'
 import { codeOf, Refusal } from '../system/errors.ts'
+import { largeBytes } from '../system/streams.ts'
 import { oneFrame } from './frame.ts'
 import { damaged, notACapsule } from './refusals.ts'
-
-import { largeBytes } from './streams.ts'
 
 type Stream = AsyncIterable<Uint8Array>
 

@@ -1,22 +1,22 @@
-import { existsSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import type { Baton } from '../catalog/baton.ts'
-import { hashOf, sha256 } from '../checkpoints/content.ts'
 import { withGathered } from '../checkpoints/gather.ts'
 import { sessionIds } from '../checkpoints/listing.ts'
 import { type Manifest, type ManifestFile, totalBytes } from '../checkpoints/manifest.ts'
 import { findCheckpoint, getCheckpoint, listCheckpoints, withCheckpoint } from '../checkpoints/records.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
 import { describeLeftOut, type LeftOut, omittedFrom } from '../checkpoints/work/describe.ts'
+import { sha256 } from '../chunks/cut.ts'
 import { codeOf, Refusal, UsageError } from '../system/errors.ts'
+import { clearTemporaries, isFolder, writeStreamAtomic } from '../system/files.ts'
 import { isSecretFile, secretScanner } from '../system/secret-scan.ts'
+import { hashOf, meter, type Watch } from '../system/streams.ts'
 import { count } from '../system/text.ts'
 import { findSession } from '../team/sessions.ts'
-import { isFolder } from './folders.ts'
 import { packCapsule } from './format.ts'
 import type { Sealer } from './seal.ts'
-import { meter, namingDiskFaults, type Watch, writeWhole } from './streams.ts'
 
 export interface ExportOptions {
   file: string
@@ -147,38 +147,38 @@ async function formatOf(manifest: Manifest, { format, subagents, seal }: ExportO
   return { pack: packSwitchboard, files, omitted: all.length - files.length }
 }
 
-export function writeCapsule(whole: Snapshot, options: ExportOptions, watch: Watch): Promise<Exported> {
+export async function writeCapsule(whole: Snapshot, options: ExportOptions, watch: Watch): Promise<Exported> {
   const { file, seal, format } = options
-  return namingDiskFaults(async () => {
-    if (isFolder(file)) throw new Refusal('bad-output', `${file} is a folder. Name the file to write.`)
-    if (!isFolder(dirname(file))) throw new Refusal('bad-output', `There is no folder ${dirname(file)} to write into.`)
-    const { pack, files, omitted } = await formatOf(whole.manifest, options)
+  if (isFolder(file)) throw new Refusal('bad-output', `${file} is a folder. Name the file to write.`)
+  if (!isFolder(dirname(file))) throw new Refusal('bad-output', `There is no folder ${dirname(file)} to write into.`)
+  const { pack, files, omitted } = await formatOf(whole.manifest, options)
 
-    const manifest = withOnly(whole.manifest, files)
-    const hashes = new Map<string, string>()
-    const again = steady(whole, hashes)
-    const found = new Map<string, LikelySecret[]>()
-    // Where nobody is to be asked, the scan runs beside compression and costs no time of its own.
-    const first = options.confirm && !seal ? scanning(whole.read, found) : whole.read
-    const hashing = meter(watch, 'Reading the session', totalBytes(manifest))
-    for (const { path } of files) hashes.set(path, await hashOf(hashing(first(path))))
-    await askFirst(options, [...found.values()].flat())
+  const manifest = withOnly(whole.manifest, files)
+  const hashes = new Map<string, string>()
+  const again = steady(whole, hashes)
+  const found = new Map<string, LikelySecret[]>()
+  // Where nobody is to be asked, the scan runs beside compression and costs no time of its own.
+  const first = options.confirm && !seal ? scanning(whole.read, found) : whole.read
+  const hashing = meter(watch, 'Reading the session', totalBytes(manifest))
+  for (const { path } of files) hashes.set(path, await hashOf(hashing(first(path))))
+  await askFirst(options, [...found.values()].flat())
 
-    const writing = meter(watch, 'Writing the capsule', totalBytes(manifest))
-    const scanned = scanning(again, found)
-    const packed = pack({ manifest, read: (path) => writing(scanned(path)) }, hashes, omitted)
-    const work = format === 'baton' ? manifest.work : null
-    return {
-      file,
-      bytes: await writeWhole(file, seal ? seal(packed) : packed),
-      omittedSubagentFiles: omitted,
-      session: manifest.nativeId,
-      sealed: Boolean(seal),
-      secrets: [...found.values()].flat(),
-      unscannedCommits: work?.git?.unpushed ?? 0,
-      omitted: omittedFrom(work),
-    }
-  })
+  const writing = meter(watch, 'Writing the capsule', totalBytes(manifest))
+  const scanned = scanning(again, found)
+  const packed = pack({ manifest, read: (path) => writing(scanned(path)) }, hashes, omitted)
+  clearTemporaries(dirname(file))
+  await writeStreamAtomic(file, seal ? seal(packed) : packed)
+  const work = format === 'baton' ? manifest.work : null
+  return {
+    file,
+    bytes: statSync(file).size,
+    omittedSubagentFiles: omitted,
+    session: manifest.nativeId,
+    sealed: Boolean(seal),
+    secrets: [...found.values()].flat(),
+    unscannedCommits: work?.git?.unpushed ?? 0,
+    omitted: omittedFrom(work),
+  }
 }
 
 export function describeExported(exported: Exported): string {

@@ -4,9 +4,9 @@ import { zstdCompressSync, zstdDecompressSync } from 'node:zlib'
 import { generateX25519Identity, identityToRecipient } from 'age-encryption'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { importsFolder } from '../install/imports.ts'
 import { Refusal } from '../system/errors.ts'
 import { altered, archiveOf, entriesOf, sha256, twoMachines } from '../testing/capsule.ts'
-import { importsFolder } from './imports.ts'
 import { withCapsule } from './open.ts'
 
 const token = `ghp_${'Zx9Qw3Er7Ty1'.repeat(3)}`

@@ -5,13 +5,12 @@ import type { Baton } from '../catalog/baton.ts'
 import { tryLock, withLock } from '../store/lock.ts'
 import { Refusal } from '../system/errors.ts'
 import { decodeText, makePrivateFolder, unlessMissing } from '../system/files.ts'
-import type { Machine } from '../system/machine.ts'
+import { dataFolder, type Machine } from '../system/machine.ts'
+import { meter, readFile, type Watch } from '../system/streams.ts'
 import { type Unpacked, unpackCapsule } from './format.ts'
 import { isCompressed } from './frame.ts'
-import { importsFolder } from './imports.ts'
 import { notACapsule } from './refusals.ts'
 import { isSealed, type Keys, unseal } from './seal.ts'
-import { meter, namingDiskFaults, readFile, type Watch } from './streams.ts'
 import { unpackSwitchboard } from './switchboard/read.ts'
 
 export interface Capsule extends Unpacked {
@@ -21,7 +20,7 @@ export interface Capsule extends Unpacked {
 
 /** A private folder for as long as `work` runs. What a killed process left there goes when none is in use. */
 async function withStaging<T>(machine: Machine, work: (folder: string) => Promise<T>): Promise<T> {
-  const root = join(importsFolder(machine), 'staging')
+  const root = join(dataFolder(machine), 'imports', 'staging')
   makePrivateFolder(root)
   const release = tryLock(`${root}.lock`, 'exclusive')
   try {
@@ -61,12 +60,10 @@ export async function withCapsule<T>(
   const isJson = /^\s*\{/.test(decodeText(head))
   if (!sealed && !isJson && !isCompressed(head)) throw notACapsule()
   const bytes = meter(watch, 'Checking the capsule', size)(readFile(file))
-  return namingDiskFaults(() =>
-    withStaging(baton.machine, async (folder) => {
-      const unpacked = isJson
-        ? await unpackSwitchboard(baton, bytes, folder, watch)
-        : await unpackCapsule(sealed ? unseal(bytes, head, keys) : bytes, folder)
-      return work({ ...unpacked, sealed, format: isJson ? 'switchboard' : 'baton' })
-    }),
-  )
+  return withStaging(baton.machine, async (folder) => {
+    const unpacked = isJson
+      ? await unpackSwitchboard(baton, bytes, folder, watch)
+      : await unpackCapsule(sealed ? unseal(bytes, head, keys) : bytes, folder)
+    return work({ ...unpacked, sealed, format: isJson ? 'switchboard' : 'baton' })
+  })
 }

@@ -4,6 +4,7 @@ import type { Session, SessionStatus } from '../catalog/session.ts'
 import { isRunning } from '../catalog/status.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
+import { inPlainWords } from '../system/files.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import { findSession, firstLaunchAt } from '../team/sessions.ts'
 import type { Reason } from './manifest.ts'
@@ -108,7 +109,8 @@ export async function checkpointIfDue(
     return taken
   } catch (error) {
     // A hook can run before there is a transcript, and a relief after it is gone.
-    if (codeOf(error) !== 'no-session') recordProblem(machine, source, `A checkpoint failed: ${messageOf(error)}`)
+    if (codeOf(error) !== 'no-session')
+      recordProblem(machine, source, `A checkpoint failed: ${messageOf(inPlainWords(machine, error))}`)
     return undefined
   }
 }

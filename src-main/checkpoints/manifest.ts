@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import { roles } from '../agents/files.ts'
 import { agentIds } from '../agents/index.ts'
+import { type Chunk, chunkSchema, hashSchema, sizeOf } from '../chunks/cut.ts'
 import { Refusal } from '../system/errors.ts'
-import { type Chunk, chunkSchema, hashSchema, sizeOf } from './content.ts'
 import { specialOnWindows, staysInside } from './paths.ts'
 
 export const manifestVersion = 1

@@ -1,9 +1,9 @@
 import type { AgentId } from '../agents/agent.ts'
+import { Chunks, withChunks } from '../chunks/chunks.ts'
+import type { Chunk } from '../chunks/cut.ts'
 import type { Store } from '../store/store.ts'
-import { Refusal } from '../system/errors.ts'
+import { codeOf, Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
-import { Chunks, withChunks } from './chunks.ts'
-import type { Chunk } from './content.ts'
 import { chunksOf, parseStoredManifest, type Reason, type StoredManifest, totalBytes } from './manifest.ts'
 import { type Snapshot, snapshotOf } from './snapshot.ts'
 
@@ -143,12 +143,13 @@ export function pinCheckpoint(store: Store, id: string, pinned: boolean): void {
   store.run('UPDATE checkpoints SET pinned = ? WHERE id = ?', Number(pinned), id)
 }
 
-/** Keeps chunks that no checkpoint needs, until `releaseChunks` or until the session is forgotten. */
-export function keepChunks(store: Store, owner: string, session: string, chunks: Chunk[]): void {
-  const hashes = JSON.stringify(chunks.map(({ hash }) => hash))
-  store.run('INSERT OR REPLACE INTO kept_chunks VALUES (?, ?, ?)', owner, session, hashes)
-}
-
-export function releaseChunks(store: Store, owner: string): void {
-  store.run('DELETE FROM kept_chunks WHERE owner = ?', owner)
+/** The chunks that a checkpoint needs. One whose manifest is lost can never be read again, and needs none of its files. */
+export function hashesNeededBy(store: Store, id: string): string[] {
+  const own = manifestChunks(store, id)
+  try {
+    return [...own, ...chunksOf(readManifest(store, id))].map(({ hash }) => hash)
+  } catch (error) {
+    if (codeOf(error) === 'missing-chunk' || codeOf(error) === 'damaged-chunk') return own.map(({ hash }) => hash)
+    throw error
+  }
 }

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { expect, test } from 'vitest'
+import { chunkFiles } from '../chunks/sweep.ts'
 import { writeSettings } from '../store/settings.ts'
 import { listProblems } from '../system/problems.ts'
 import { testBaton } from '../testing/baton.ts'
@@ -8,7 +9,6 @@ import { manifestWith } from '../testing/work.ts'
 import { checkpointIfDue } from './due.ts'
 import { keepSnapshot, listCheckpoints, pinCheckpoint } from './records.ts'
 import { thinned, tidyIfDue } from './retention.ts'
-import { chunkFiles } from './sweep.ts'
 import { verifyCheckpoints } from './verify.ts'
 
 const hour = 3_600_000

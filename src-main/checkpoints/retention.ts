@@ -1,12 +1,13 @@
 import { setImmediate } from 'node:timers/promises'
+import { chunksLock } from '../chunks/chunks.ts'
+import { keptHashes } from '../chunks/kept.ts'
+import { chunkFiles, sweep } from '../chunks/sweep.ts'
 import { tryLock, withLock } from '../store/lock.ts'
 import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
-import { chunksLock } from './chunks.ts'
 import { isDeliberate } from './manifest.ts'
-import { type Checkpoint, listCheckpoints } from './records.ts'
-import { chunkFiles, hashesNeededBy, keptHashes, sweep } from './sweep.ts'
+import { type Checkpoint, hashesNeededBy, listCheckpoints } from './records.ts'
 import { dropUndo } from './work/undo.ts'
 
 const hour = 3_600_000

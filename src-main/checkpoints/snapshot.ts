@@ -1,7 +1,8 @@
 import { buffer } from 'node:stream/consumers'
+import type { Chunks } from '../chunks/chunks.ts'
 import { Refusal } from '../system/errors.ts'
-import type { Chunks } from './chunks.ts'
-import type { Bytes } from './content.ts'
+import type { Bytes } from '../system/streams.ts'
+import { streamOf } from '../system/streams.ts'
 import type { Manifest, StoredManifest } from './manifest.ts'
 
 /** A checkpoint that can be read, wherever its bytes are: the agent's own files, the chunk store or a capsule. */
@@ -27,10 +28,6 @@ export function snapshotOf(chunks: Chunks, manifest: StoredManifest): Snapshot<S
 
 export type DocumentName = 'brief' | 'seat' | 'handoff'
 export const documentPath = (name: DocumentName): string => `document/${name}.json`
-
-export async function* streamOf(bytes: Bytes): AsyncGenerator<Uint8Array> {
-  yield* bytes
-}
 
 export const readWhole = (snapshot: Snapshot, path: string): Promise<Buffer> => buffer(streamOf(snapshot.read(path)))
 

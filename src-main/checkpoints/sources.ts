@@ -3,8 +3,9 @@ import { constants, copyFileSync, createWriteStream, type Stats, statSync } from
 import { open } from 'node:fs/promises'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
+import { chunkBytes } from '../chunks/cut.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
-import { type Bytes, chunkBytes } from './content.ts'
+import type { Bytes } from '../system/streams.ts'
 import type { ManifestFile } from './manifest.ts'
 
 /** Where the bytes of one file of a new checkpoint come from. */

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { zstdCompressSync, zstdDecompressSync } from 'node:zlib'
+import { checkpointsFolder } from '../chunks/chunks.ts'
 import { writeFileAtomic } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
-import { checkpointsFolder } from './chunks.ts'
 
 /** How one file looked when it was last stored. */
 export interface Stamp {

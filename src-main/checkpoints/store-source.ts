@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto'
-import type { Chunks } from './chunks.ts'
-import { type Bytes, type Chunk, chunkBytes, hashOf, sizeOf } from './content.ts'
+import type { Chunks } from '../chunks/chunks.ts'
+import { type Chunk, chunkBytes, sizeOf } from '../chunks/cut.ts'
+import { type Bytes, hashOf } from '../system/streams.ts'
 import { readRange, type Source } from './sources.ts'
 import type { Stamp } from './stamps.ts'
 

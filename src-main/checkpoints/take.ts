@@ -1,13 +1,14 @@
 import { join } from 'node:path'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
+import { type Chunks, checkpointsFolder, withScratch } from '../chunks/chunks.ts'
+import { type Chunk, sha256 } from '../chunks/cut.ts'
 import { withLock } from '../store/lock.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
+import type { Bytes } from '../system/streams.ts'
 import { instanceOfSession } from '../team/instances.ts'
 import { enrol } from '../team/sessions.ts'
-import { type Chunks, checkpointsFolder, withScratch } from './chunks.ts'
-import { type Bytes, type Chunk, sha256 } from './content.ts'
 import { gather } from './gather.ts'
 import { isDeliberate, type Reason, type StoredFile, type StoredManifest, totalBytes } from './manifest.ts'
 import { type Checkpoint, findCheckpoint, keepManifest, latestCheckpoint, readManifest } from './records.ts'
@@ -115,11 +116,6 @@ export function takeCheckpoint(baton: Baton, session: Session, options: TakeOpti
       try {
         return await takeOnce(baton, session, id, options)
       } catch (error) {
-        if (codeOf(error) === 'ENOSPC') {
-          throw new Refusal('disk-full', 'The disk is full, so no checkpoint was taken. Make room and try again.', {
-            cause: error,
-          })
-        }
         if (codeOf(error) !== 'file-changed' || attempt === attempts) throw error
       }
     }

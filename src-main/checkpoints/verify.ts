@@ -1,11 +1,11 @@
 import { rmSync } from 'node:fs'
 import { setImmediate } from 'node:timers/promises'
 import type { Baton } from '../catalog/baton.ts'
+import { type Chunks, withChunks } from '../chunks/chunks.ts'
+import type { Chunk } from '../chunks/cut.ts'
+import { keptHashes } from '../chunks/kept.ts'
 import { codeOf, messageOf, Refusal } from '../system/errors.ts'
-import { type Chunks, withChunks } from './chunks.ts'
-import type { Chunk } from './content.ts'
 import { listCheckpoints, manifestChunks, readManifest } from './records.ts'
-import { keptHashes } from './sweep.ts'
 
 function faultOf(chunks: Chunks, chunk: Chunk): string | undefined {
   try {

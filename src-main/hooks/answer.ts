@@ -56,7 +56,7 @@ export async function answer(machine: Machine, agent: Agent, hooks: Hooks, event
     return await followTurn(store, agent, hooks, event)
   } catch (error) {
     if (!codeOf(error)?.startsWith('SQLITE')) throw error
-    const { inPlainWords } = await import('../system/disk.ts')
+    const { inPlainWords } = await import('../system/files.ts')
     throw new Error(`${file}: ${messageOf(inPlainWords(machine, error))}`)
   } finally {
     store.close()

@@ -1,9 +1,8 @@
-import { closeSync, copyFileSync, existsSync, openSync, renameSync, rmSync, statSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { closeSync, copyFileSync, existsSync, openSync, statSync } from 'node:fs'
+import { join } from 'node:path'
 import Database from 'better-sqlite3'
-import { inPlainWords } from '../system/disk.ts'
 import { codeOf, messageOf, Refusal } from '../system/errors.ts'
-import { clearTemporaries, temporaryName, unlessMissing } from '../system/files.ts'
+import { inPlainWords, makeFileAtomic, renameFile, temporaryName, unlessMissing } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import { withLock } from './lock.ts'
@@ -13,15 +12,10 @@ const smallBytes = 4 * 2 ** 20
 const pauseMs = 5 * 60_000
 
 function copy(store: Store, file: string): void {
-  const temporary = temporaryName(file)
-  clearTemporaries(dirname(file))
-  try {
+  makeFileAtomic(file, (temporary) => {
     closeSync(openSync(temporary, 'wx', 0o600))
     store.run('VACUUM INTO ?', temporary)
-    renameSync(temporary, file)
-  } finally {
-    rmSync(temporary, { force: true })
-  }
+  })
 }
 
 /** A small database is copied after every change, a large one every few minutes. A damaged one fails to copy. */
@@ -69,9 +63,9 @@ function restore(machine: Machine, damage: string): string {
   const takenAt = damageOf(backup) ? undefined : statSync(backup).mtime
   const temporary = temporaryName(file)
   if (takenAt) copyFileSync(backup, temporary)
-  else unlessMissing(() => renameSync(backup, `${aside}.backup`))
-  for (const suffix of ['', '-wal', '-shm']) unlessMissing(() => renameSync(file + suffix, aside + suffix))
-  if (takenAt) renameSync(temporary, file)
+  else unlessMissing(() => renameFile(backup, `${aside}.backup`))
+  for (const suffix of ['', '-wal', '-shm']) unlessMissing(() => renameFile(file + suffix, aside + suffix))
+  if (takenAt) renameFile(temporary, file)
   const outcome = takenAt
     ? `The backup of ${takenAt.toISOString()} was restored; claims, notes and messages after that are missing.`
     : 'There was no sound backup, so the team starts empty. Transcripts are untouched.'

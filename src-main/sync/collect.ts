@@ -1,5 +1,5 @@
 import { zstdDecompressSync } from 'node:zlib'
-import { sha256 } from '../checkpoints/content.ts'
+import { sha256 } from '../chunks/cut.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import { listDevices, newOutbox, ownCode, startAfresh } from './devices.ts'

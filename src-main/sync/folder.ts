@@ -1,8 +1,8 @@
 import { constants } from 'node:fs'
-import { copyFile, link, mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises'
+import { copyFile, link, mkdir, readdir, readFile, rename, rm, stat } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { codeOf, messageOf, Refusal } from '../system/errors.ts'
-import { temporaryName } from '../system/files.ts'
+import { writeStreamAtomic } from '../system/files.ts'
 import { type Entry, type FolderTarget, formatFolder, largestObject, type Transport } from './transport.ts'
 
 const ignoring =
@@ -73,12 +73,14 @@ export class FolderTransport implements Transport {
     return this.#write(name, bytes, rename)
   }
 
-  create(name: string, bytes: Uint8Array): Promise<boolean> {
-    return this.#write(name, bytes, async (temporary, file) => {
+  async create(name: string, bytes: Uint8Array): Promise<boolean> {
+    let created = false
+    await this.#write(name, bytes, async (temporary, file) => {
       // Some shares and memory cards have no hard links.
       const placing = link(temporary, file).catch(() => copyFile(temporary, file, constants.COPYFILE_EXCL))
-      return (await placing.then(() => true, ignoring('EEXIST'))) ?? false
+      created = (await placing.then(() => true, ignoring('EEXIST'))) ?? false
     })
+    return created
   }
 
   remove(name: string): Promise<void> {
@@ -87,7 +89,7 @@ export class FolderTransport implements Transport {
 
   close(): void {}
 
-  #write<T>(name: string, bytes: Uint8Array, place: (temporary: string, file: string) => Promise<T>): Promise<T> {
+  #write(name: string, bytes: Uint8Array, place: (temporary: string, file: string) => Promise<void>): Promise<void> {
     return this.#attempt(async () => {
       // One level at a time, so that nothing is ever written into the empty mount point of a share that has gone.
       let folder = this.#root
@@ -95,15 +97,10 @@ export class FolderTransport implements Transport {
         folder = join(folder, part)
         await mkdir(folder, 0o700).catch(ignoring('EEXIST'))
       }
-      const file = join(this.#root, name)
-      const temporary = temporaryName(file)
-      try {
-        await writeFile(temporary, bytes, { flag: 'wx', mode: 0o600, flush: true })
+      await writeStreamAtomic(join(this.#root, name), bytes, async (temporary, file) => {
         if (!name.startsWith('objects/')) await clearAbandonedBeside(temporary).catch(() => {})
-        return await place(temporary, file)
-      } finally {
-        await rm(temporary, { force: true })
-      }
+        await place(temporary, file)
+      })
     })
   }
 

@@ -1,7 +1,7 @@
 import { createHash, createHmac } from 'node:crypto'
 import { z } from 'zod'
 import { agentIds } from '../agents/index.ts'
-import { chunkSchema, hashSchema } from '../checkpoints/content.ts'
+import { chunkSchema, hashSchema } from '../chunks/cut.ts'
 import { codeOfSecret, identityOfSecret, isSignedBy, recipientOfCode, seal, sign, unseal } from './keys.ts'
 
 /** docs/sync.md specifies everything in this file. */

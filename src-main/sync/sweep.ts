@@ -1,4 +1,4 @@
-import { withChunks } from '../checkpoints/chunks.ts'
+import { withChunks } from '../chunks/chunks.ts'
 import type { Store } from '../store/store.ts'
 import { startAfresh } from './devices.ts'
 import { headName, headsFolder, isOwnName, objectName, objectsFolder } from './format.ts'

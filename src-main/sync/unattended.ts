@@ -1,5 +1,6 @@
 import type { Baton } from '../catalog/baton.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
+import { inPlainWords } from '../system/files.ts'
 import type { Link } from './link.ts'
 import { type Incoming, waitingFor } from './offers.ts'
 import { syncedProjects } from './projects.ts'
@@ -8,7 +9,7 @@ import { send } from './send.ts'
 import { activeState, isOn, markDone, minute } from './state.ts'
 
 /** How soon an install that was refused for this cause is worth another try. */
-const retryMs: Record<string, number> = { arriving: 0, running: minute, 'no-folder': minute, 'disk-full': minute }
+const retryMs: Record<string, number> = { arriving: 0, running: minute, 'no-folder': minute, 'disk-fault': minute }
 
 export async function unattendedRound(baton: Baton, signal?: AbortSignal): Promise<void> {
   if (!isOn(baton.store)) return
@@ -43,7 +44,8 @@ async function installChosen(baton: Baton, link: Link): Promise<void> {
 async function tryInstall(baton: Baton, link: Link, offer: Incoming & { near: string }): Promise<void> {
   try {
     await (await import('./receive.ts')).takeAndInstall(baton, link, offer, { work: false, near: offer.near })
-  } catch (error) {
+  } catch (thrown) {
+    const error = inPlainWords(baton.machine, thrown)
     if (isStoreFailure(error) || link.signal?.aborted) throw error
     if (codeOf(error) === 'taken') return
     const wait = retryMs[codeOf(error) ?? '']

@@ -1,5 +1,5 @@
 import type { Baton } from '../catalog/baton.ts'
-import { withChunks } from '../checkpoints/chunks.ts'
+import { withChunks } from '../chunks/chunks.ts'
 import { messageOf } from '../system/errors.ts'
 import { codeOfSecret } from './keys.ts'
 import { isNewestOfSession, sentWhere } from './queue.ts'

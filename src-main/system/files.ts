@@ -1,18 +1,19 @@
 import {
-  closeSync,
-  fsyncSync,
   lstatSync,
   mkdirSync,
-  openSync,
+  promises,
   readdirSync,
   readlinkSync,
   realpathSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from 'node:fs'
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
-import { codeOf } from './errors.ts'
+import { codeOf, messageOf, Refusal } from './errors.ts'
+import { dataFolder, type Machine } from './machine.ts'
+import type { Bytes } from './streams.ts'
 
 export function makePrivateFolder(folder: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 })
@@ -39,23 +40,44 @@ export function clearTemporaries(folder: string): void {
   }
 }
 
-/** Whoever reads `file`, even after a crash, finds the old content or the new. */
-export function writeFileAtomic(file: string, content: string | Uint8Array, mode = 0o600): void {
+/** The one rename by which a finished file takes its place. */
+export function renameFile(from: string, to: string): void {
+  renameSync(from, to)
+}
+
+/** Has `make` produce a file under a temporary name. Whoever reads `file`, even after a crash, finds the old or the new. */
+export function makeFileAtomic(file: string, make: (temporary: string) => void): void {
   makePrivateFolder(dirname(file))
   clearTemporaries(dirname(file))
   const temporary = temporaryName(file)
   try {
-    const descriptor = openSync(temporary, 'wx', mode)
-    try {
-      writeFileSync(descriptor, content)
-      fsyncSync(descriptor)
-    } finally {
-      closeSync(descriptor)
-    }
-    renameSync(temporary, file)
+    make(temporary)
+    renameFile(temporary, file)
   } catch (error) {
     rmSync(temporary, { force: true })
     throw error
+  }
+}
+
+export function writeFileAtomic(file: string, content: string | Uint8Array, mode = 0o600): void {
+  makeFileAtomic(file, (temporary) => writeFileSync(temporary, content, { flag: 'wx', mode, flush: true }))
+}
+
+/**
+ * The same for a stream, into a folder that exists. That may be shared with other machines, so clearing temporary
+ * files is left to the caller. `place` can stand in for the rename.
+ */
+export async function writeStreamAtomic(
+  file: string,
+  content: Uint8Array | Bytes,
+  place: (temporary: string, file: string) => unknown = renameFile,
+): Promise<void> {
+  const temporary = temporaryName(file)
+  try {
+    await promises.writeFile(temporary, content, { flag: 'wx', mode: 0o600, flush: true })
+    await place(temporary, file)
+  } finally {
+    await promises.rm(temporary, { force: true })
   }
 }
 
@@ -66,6 +88,14 @@ export function unlessMissing<T>(read: () => T): T | undefined {
   } catch (error) {
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined
     throw error
+  }
+}
+
+export function isFolder(path: string): boolean {
+  try {
+    return isAbsolute(path) && statSync(path).isDirectory()
+  } catch {
+    return false
   }
 }
 
@@ -93,4 +123,42 @@ export function realPath(path: string): string {
 export function pathWithin(folder: string, path: string): string | undefined {
   const inner = relative(folder, path)
   return inner === '..' || inner.startsWith(`..${sep}`) || isAbsolute(inner) ? undefined : inner.split(sep).join('/')
+}
+
+const diskFaults: [RegExp, string][] = [
+  [/^(ENOSPC|EDQUOT|SQLITE_FULL)/, 'The disk is full'],
+  [/^EFBIG/, 'A file-size limit was reached'],
+  [/^(EROFS|SQLITE_READONLY)/, 'The store is read-only'],
+  [/^(EACCES|EPERM)/, 'A file or folder is read-only, or closed to you'],
+  [/^SQLITE_(CANTOPEN|IOERR)/, 'A database cannot be read or written'],
+  [/^SQLITE_BUSY/, 'Another process is holding a database'],
+]
+
+/** The code with which a folder refuses a small file, if it does. */
+function probeFolder(folder: string): string | undefined {
+  const file = temporaryName(join(folder, 'probe'))
+  try {
+    try {
+      writeFileSync(file, Buffer.alloc(1 << 16), { mode: 0o600 })
+    } finally {
+      rmSync(file, { force: true })
+    }
+    return undefined
+  } catch (error) {
+    return codeOf(error)
+  }
+}
+
+const diskFaultOf = (code = ''): string | undefined => diskFaults.find(([codes]) => codes.test(code))?.[1]
+
+/** What the disk refused, in plain words. Any other error comes back as it is. */
+export function inPlainWords(machine: Machine, error: unknown): unknown {
+  const code = codeOf(error) ?? ''
+  if (code === 'ABORT_ERR') return new Refusal('cancelled', 'Cancelled.', { cause: error })
+  if (error instanceof Refusal || !diskFaultOf(code)) return error
+  const folder = dataFolder(machine)
+  // SQLite says only "disk I/O error" when it has no room for its side files.
+  const probed = /^SQLITE_(CANTOPEN|IOERR)/.test(code) ? diskFaultOf(probeFolder(folder)) : undefined
+  const place = code.startsWith('SQLITE') ? `in ${folder}: ${messageOf(error)}` : messageOf(error)
+  return new Refusal('disk-fault', `${probed ?? diskFaultOf(code)} (${place}).`, { cause: error })
 }

@@ -1,11 +1,11 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs'
 import { join, relative } from 'node:path'
-import { withScratch } from '../checkpoints/chunks.ts'
 import { parseManifest } from '../checkpoints/manifest.ts'
-import { streamOf } from '../checkpoints/snapshot.ts'
 import { Bodies, bufferBody, sourceOf } from '../checkpoints/sources.ts'
 import { captureWork } from '../checkpoints/work/capture.ts'
 import { receivedWork } from '../checkpoints/work/received.ts'
+import { withScratch } from '../chunks/chunks.ts'
+import { streamOf } from '../system/streams.ts'
 
 let taken = 0
 

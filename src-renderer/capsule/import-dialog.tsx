@@ -1,7 +1,7 @@
 import { BookOpen, Folder, KeyRound } from 'lucide-react'
 import { type ReactNode, useEffect, useState } from 'react'
 import type { InputOf, ResultOf } from '../../src-main/api/operations.ts'
-import type { Installed } from '../../src-main/capsule/install.ts'
+import type { Installed } from '../../src-main/install/install.ts'
 import {
   Button,
   baseName,

@@ -1,6 +1,6 @@
 import { FileDiff, MessageSquare, ShieldCheck, Users } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { InstallPreview as Preview } from '../../src-main/capsule/preview.ts'
+import type { InstallPreview as Preview } from '../../src-main/install/preview.ts'
 import {
   agentName,
   Badge,

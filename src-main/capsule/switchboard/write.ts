@@ -2,10 +2,10 @@ import { pipeline, Readable } from 'node:stream'
 import { createDeflate } from 'node:zlib'
 import { projectKey } from '../../agents/claude-code/index.ts'
 import { linesOf } from '../../agents/rewrite.ts'
-import type { Bytes } from '../../checkpoints/content.ts'
 import { type Manifest, type ManifestFile, nameOf } from '../../checkpoints/manifest.ts'
 import type { Snapshot } from '../../checkpoints/snapshot.ts'
 import { Refusal } from '../../system/errors.ts'
+import type { Bytes } from '../../system/streams.ts'
 import { maxFileBytes } from './read.ts'
 
 function destinationOf(file: ManifestFile, id: string): string {

@@ -1,10 +1,10 @@
 import { delimiter, join, resolve } from 'node:path'
 import { Refusal } from '../../system/errors.ts'
 import { makePrivateFolder } from '../../system/files.ts'
+import type { Git } from '../../system/repository.ts'
 import type { Work } from '../manifest.ts'
 import type { Snapshot } from '../snapshot.ts'
 import { type Bodies, type Source, sourceOf } from '../sources.ts'
-import type { Git } from './git.ts'
 
 const maxPackBytes = 2 ** 30
 const maxPacks = 64

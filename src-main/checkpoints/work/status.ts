@@ -1,5 +1,5 @@
+import type { Git } from '../../system/repository.ts'
 import type { Change, Mode } from '../manifest.ts'
-import type { Git } from './git.ts'
 
 /** A path that differs from HEAD, on disk or in the index. */
 export interface Dirty {

@@ -1,23 +1,13 @@
-import {
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readlinkSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  type Stats,
-  symlinkSync,
-} from 'node:fs'
+import { lstatSync, mkdirSync, readdirSync, readlinkSync, rmdirSync, rmSync, type Stats, symlinkSync } from 'node:fs'
 import { chmod, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
+import { sha256 } from '../../chunks/cut.ts'
 import { Refusal } from '../../system/errors.ts'
-import { unlessMissing } from '../../system/files.ts'
-import { type Bytes, hashOf, sha256 } from '../content.ts'
+import { renameFile, unlessMissing } from '../../system/files.ts'
+import { type Bytes, hashOf, streamOf } from '../../system/streams.ts'
 import type { Mode } from '../manifest.ts'
 import { staysInside } from '../paths.ts'
-import { streamOf } from '../snapshot.ts'
 import { readRange } from '../sources.ts'
 
 const lstat = (file: string): Stats | undefined => unlessMissing(() => lstatSync(file))
@@ -109,7 +99,7 @@ export async function writeIn(
       if (kept !== undefined) await chmod(temporary, kept)
     }
     if (stats?.isDirectory()) rmSync(file, { recursive: true })
-    renameSync(temporary, file)
+    renameFile(temporary, file)
   } catch (error) {
     rmSync(temporary, { force: true })
     throw error

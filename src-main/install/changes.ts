@@ -2,11 +2,10 @@ import { existsSync, readFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import type { CarriedFile, Placed } from '../agents/installer.ts'
-import { hashOf, sha256 } from '../checkpoints/content.ts'
-import { streamOf } from '../checkpoints/snapshot.ts'
+import { sha256 } from '../chunks/cut.ts'
 import { decodeText, realPath } from '../system/files.ts'
+import { hashOf, readFile, streamOf } from '../system/streams.ts'
 import { type Change, isFile } from './edits.ts'
-import { readFile } from './streams.ts'
 
 /** Memory and plans are read whole, and an agent would never write one this large. */
 export const maxSharedBytes = 4 * 2 ** 20

@@ -1,6 +1,9 @@
+import { type Capsule, withCapsule } from '../capsule/open.ts'
+import type { Keys } from '../capsule/seal.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { pinCheckpoint } from '../checkpoints/records.ts'
 import { launchLine } from '../system/shell.ts'
+import type { Watch } from '../system/streams.ts'
 import { count } from '../system/text.ts'
 import {
   describePreview,
@@ -10,9 +13,6 @@ import {
   install,
   previewInstall,
 } from './install.ts'
-import { type Capsule, withCapsule } from './open.ts'
-import type { Keys } from './seal.ts'
-import type { Watch } from './streams.ts'
 
 export interface ImportOptions extends Pick<InstallOptions, 'cwd' | 'near' | 'work' | 'consult'> {
   keys: Keys

@@ -3,11 +3,11 @@ import { statSync, writeFileSync } from 'node:fs'
 import { zstdCompressSync } from 'node:zlib'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { removeAndSweep, tidyIfDue } from '../checkpoints/retention.ts'
 import { testBaton } from '../testing/baton.ts'
 import { Chunks, chunksLock, withChunks } from './chunks.ts'
-import { chunkBytes } from './content.ts'
-import { keepChunks } from './records.ts'
-import { removeAndSweep, tidyIfDue } from './retention.ts'
+import { chunkBytes } from './cut.ts'
+import { keepChunks } from './kept.ts'
 
 test('the same bytes give the same chunks however they arrive, and read back whole', async () => {
   const chunks = new Chunks(testBaton().home.machine)

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { crc32 } from 'node:zlib'
 import { z } from 'zod'
+import type { Bytes } from '../system/streams.ts'
 
 /**
  * Files are cut at fixed offsets, so that every machine cuts the same bytes alike and an append changes only the last
@@ -17,8 +18,6 @@ export type Chunk = z.infer<typeof chunkSchema>
 export const sha256 = (bytes: Uint8Array | string): string => createHash('sha256').update(bytes).digest('hex')
 
 export const sizeOf = (chunks: Chunk[]): number => chunks.reduce((sum, { size }) => sum + size, 0)
-
-export type Bytes = Iterable<Uint8Array> | AsyncIterable<Uint8Array>
 
 /** The same bytes in pieces of `chunkBytes`, the last one shorter. */
 export async function* cut(source: Bytes): AsyncGenerator<Buffer> {
@@ -48,10 +47,4 @@ export async function* cutJson(text: string): AsyncGenerator<Buffer> {
     start = end
   }
   yield* cut([Buffer.from(text.slice(start))])
-}
-
-export async function hashOf(source: Bytes): Promise<string> {
-  const hash = createHash('sha256')
-  for await (const bytes of source) hash.update(bytes)
-  return hash.digest('hex')
 }

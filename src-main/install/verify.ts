@@ -1,7 +1,7 @@
 import type { Baton } from '../catalog/baton.ts'
-import { withChunks } from '../checkpoints/chunks.ts'
-import { hashOf } from '../checkpoints/content.ts'
+import { withChunks } from '../chunks/chunks.ts'
 import { messageOf } from '../system/errors.ts'
+import { hashOf } from '../system/streams.ts'
 import { chunkOwner, journalOf, listImports } from './imports.ts'
 
 /** Checks that each import that stands could be undone. One that was cut short is no fault: the next completes it. */

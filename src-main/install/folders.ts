@@ -1,23 +1,14 @@
-import { statSync } from 'node:fs'
-import { basename, isAbsolute, join } from 'node:path'
+import { basename, join } from 'node:path'
 import type { Baton } from '../catalog/baton.ts'
 import type { Manifest } from '../checkpoints/manifest.ts'
-import { realPath } from '../system/files.ts'
+import { isFolder, realPath } from '../system/files.ts'
 import { homeFolder } from '../system/machine.ts'
+import type { Watch } from '../system/streams.ts'
 import { placeOf, rootOfCheckout } from '../system/worktree.ts'
 import { identityOf, listProjects, sameProject } from '../team/projects.ts'
-import type { Watch } from './streams.ts'
 
 /** Each costs two runs of git. */
 const mostAsked = 60
-
-export function isFolder(path: string): boolean {
-  try {
-    return isAbsolute(path) && statSync(path).isDirectory()
-  } catch {
-    return false
-  }
-}
 
 export const hasIdentity = ({ project }: Manifest): boolean => project.remote !== null || project.rootCommit !== null
 

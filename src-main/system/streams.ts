@@ -1,11 +1,10 @@
 import { createHash } from 'node:crypto'
-import { createReadStream, renameSync, rmSync } from 'node:fs'
+import { createReadStream } from 'node:fs'
 import { open } from 'node:fs/promises'
-import { dirname } from 'node:path'
-import type { Bytes } from '../checkpoints/content.ts'
-import { collectGarbage } from '../system/engine.ts'
-import { codeOf, Refusal } from '../system/errors.ts'
-import { clearTemporaries, temporaryName } from '../system/files.ts'
+import { collectGarbage } from './engine.ts'
+import { Refusal } from './errors.ts'
+
+export type Bytes = Iterable<Uint8Array> | AsyncIterable<Uint8Array>
 
 /** How long work is watched and stopped. An operation's `call` is one. */
 export interface Watch {
@@ -59,31 +58,12 @@ export interface Written {
   sha256: string
 }
 
-/** `file` appears whole or not at all. Gives its size. */
-export async function writeWhole(file: string, bytes: Bytes): Promise<number> {
-  const temporary = temporaryName(file)
-  clearTemporaries(dirname(file))
-  try {
-    const { size } = await writeNew(temporary, bytes, { durable: true })
-    renameSync(temporary, file)
-    return size
-  } finally {
-    rmSync(temporary, { force: true })
-  }
+export async function hashOf(source: Bytes): Promise<string> {
+  const hash = createHash('sha256')
+  for await (const bytes of source) hash.update(bytes)
+  return hash.digest('hex')
 }
 
-/** Runs work that leaves nothing behind when it fails, and puts a failure of the disk into words. */
-export async function namingDiskFaults<T>(work: () => Promise<T>): Promise<T> {
-  try {
-    return await work()
-  } catch (cause) {
-    const code = codeOf(cause) ?? ''
-    if (['ENOSPC', 'EDQUOT', 'SQLITE_FULL'].includes(code)) {
-      throw new Refusal('disk-full', 'The disk is full. Nothing was changed. Make room and try again.', { cause })
-    }
-    if (code === 'EFBIG')
-      throw new Refusal('disk-full', 'A file is too large for this disk. Nothing was changed.', { cause })
-    if (code === 'ABORT_ERR') throw new Refusal('cancelled', 'Cancelled. Nothing was changed.', { cause })
-    throw cause
-  }
+export async function* streamOf(bytes: Bytes): AsyncGenerator<Uint8Array> {
+  yield* bytes
 }

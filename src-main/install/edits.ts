@@ -1,11 +1,11 @@
-import { existsSync, lstatSync, renameSync, rmdirSync, rmSync } from 'node:fs'
+import { existsSync, lstatSync, rmdirSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Role } from '../agents/files.ts'
-import type { Chunks } from '../checkpoints/chunks.ts'
-import { type Bytes, type Chunk, hashOf } from '../checkpoints/content.ts'
+import type { Chunks } from '../chunks/chunks.ts'
+import type { Chunk } from '../chunks/cut.ts'
 import { codeOf } from '../system/errors.ts'
-import { makePrivateFolder } from '../system/files.ts'
-import { readFile, writeNew, writeWhole } from './streams.ts'
+import { makePrivateFolder, renameFile, writeStreamAtomic } from '../system/files.ts'
+import { type Bytes, hashOf, readFile, writeNew } from '../system/streams.ts'
 
 /** What an install will do to one file. Without `content`, the file goes. */
 export interface Change {
@@ -56,7 +56,7 @@ export async function stage(id: string, changes: Change[], chunks: Chunks): Prom
 
 export function commit(id: string, edits: Edit[]): void {
   for (const [index, edit] of edits.entries()) {
-    if (edit.after) renameSync(stagedName(id, edit, index), edit.file)
+    if (edit.after) renameFile(stagedName(id, edit, index), edit.file)
     else rmSync(edit.file, { force: true })
   }
 }
@@ -86,7 +86,7 @@ export async function revert(
     else if (!before) rmSync(file, { force: true })
     else if ((await hashAt(file)) !== before.sha256) {
       makePrivateFolder(dirname(file))
-      await writeWhole(file, chunks.read(before.chunks))
+      await writeStreamAtomic(file, chunks.read(before.chunks))
     }
   }
   for (const folder of folders.toReversed()) {

@@ -1,10 +1,10 @@
 import { spawn } from 'node:child_process'
 import { text } from 'node:stream/consumers'
 import { pipeline } from 'node:stream/promises'
-import { messageOf, Refusal } from '../../system/errors.ts'
-import { askGit, gitEnv } from '../../system/git.ts'
-import type { Env, Machine } from '../../system/machine.ts'
-import type { Bytes } from '../content.ts'
+import { messageOf, Refusal } from './errors.ts'
+import { askGit, gitEnv } from './git.ts'
+import type { Env, Machine } from './machine.ts'
+import type { Bytes } from './streams.ts'
 
 /** Git in one working tree. It runs no hook, so nothing that arrives with a checkpoint is ever started. */
 export class Git {

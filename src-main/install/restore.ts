@@ -9,11 +9,11 @@ import { describePlan, type LeftOut, omittedFrom, skippedBy, summaryOf } from '.
 import { changesAnything, planWork, type WorkPlan } from '../checkpoints/work/plan.ts'
 import { type Undone, undoWork } from '../checkpoints/work/undo.ts'
 import { Refusal } from '../system/errors.ts'
+import type { Watch } from '../system/streams.ts'
 import { oneLine } from '../system/text.ts'
 import { shortId } from '../team/ids.ts'
 import { findImport } from './imports.ts'
 import { type InstallOptions, type InstallPreview, install, previewInstall, undoInstall } from './install.ts'
-import type { Watch } from './streams.ts'
 
 export interface RestoreOptions {
   cwd?: string

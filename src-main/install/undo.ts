@@ -1,8 +1,9 @@
 import type { Baton } from '../catalog/baton.ts'
-import { withChunks } from '../checkpoints/chunks.ts'
-import { pinCheckpoint, releaseChunks } from '../checkpoints/records.ts'
+import { pinCheckpoint } from '../checkpoints/records.ts'
 import { takeCheckpoint } from '../checkpoints/take.ts'
 import { type Undone, undoWork } from '../checkpoints/work/undo.ts'
+import { withChunks } from '../chunks/chunks.ts'
+import { releaseChunks } from '../chunks/kept.ts'
 import { withdrawSeat } from '../relief/arrival.ts'
 
 import { unregisterReceived } from '../sidebar/received.ts'
@@ -23,7 +24,6 @@ import {
   removeImport,
   updateImport,
 } from './imports.ts'
-import { namingDiskFaults } from './streams.ts'
 
 export interface UndoneImport extends Undone {
   id: string
@@ -101,7 +101,7 @@ export function undoInstall(baton: Baton, name?: string): Promise<UndoneImport> 
     // First, since it refuses if the relief was approved.
     if (journal.relief) withdrawSeat(store, row.session)
     const transcript = await continued(journal)
-    const checkpoint = transcript ? await namingDiskFaults(() => keepLaterWork(baton, row, transcript)) : null
+    const checkpoint = transcript ? await keepLaterWork(baton, row, transcript) : null
     const saved = ({ role }: Edit): boolean => checkpoint !== null && role !== 'memory' && role !== 'plan'
     const undone = await takeBack(baton, row, journal, saved)
     if (row.relation === 'new' || row.relation === 'diverged') await unregisterReceived(baton, row.nativeId)

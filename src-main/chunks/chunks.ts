@@ -1,13 +1,13 @@
 import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs'
-import { rename, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { zstdCompress, zstdDecompressSync } from 'node:zlib'
 import { withLock } from '../store/lock.ts'
 import { Refusal } from '../system/errors.ts'
-import { makePrivateFolder, temporaryName, unlessMissing } from '../system/files.ts'
+import { makePrivateFolder, unlessMissing, writeStreamAtomic } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
-import { type Bytes, type Chunk, chunkBytes, cut, cutJson, sha256 } from './content.ts'
+import type { Bytes } from '../system/streams.ts'
+import { type Chunk, chunkBytes, cut, cutJson, sha256 } from './cut.ts'
 
 const compress = promisify(zstdCompress)
 const writesAtOnce = 4
@@ -120,15 +120,8 @@ export class Chunks {
 
   async #write(chunk: Chunk, packed: Uint8Array): Promise<void> {
     const file = this.fileOf(chunk)
-    const temporary = temporaryName(file)
     makePrivateFolder(dirname(file))
-    try {
-      await writeFile(temporary, packed, { mode: 0o600, flush: true })
-      await rename(temporary, file)
-    } catch (error) {
-      rmSync(temporary, { force: true })
-      throw error
-    }
+    await writeStreamAtomic(file, packed)
     this.bytesWritten += packed.length
   }
 

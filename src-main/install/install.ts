@@ -1,17 +1,19 @@
 import type { Launch } from '../agents/agent.ts'
 import type { Finding } from '../agents/installer.ts'
 import type { Baton } from '../catalog/baton.ts'
-import { type Chunks, withChunks } from '../checkpoints/chunks.ts'
 import { noteInstalled } from '../checkpoints/due.ts'
 import { totalBytes } from '../checkpoints/manifest.ts'
-import { getCheckpoint, keepChunks, keepSnapshot } from '../checkpoints/records.ts'
+import { getCheckpoint, keepSnapshot } from '../checkpoints/records.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
 import { applyWork } from '../checkpoints/work/apply.ts'
+import { type Chunks, withChunks } from '../chunks/chunks.ts'
+import { keepChunks } from '../chunks/kept.ts'
 import { receiveHandoff } from '../handoff/travel.ts'
 import { receiveSeat } from '../relief/arrival.ts'
 import { registerReceived } from '../sidebar/received.ts'
 import { withLock } from '../store/lock.ts'
 import { Refusal } from '../system/errors.ts'
+import { meter, stopIfCancelled, type Watch } from '../system/streams.ts'
 import { shortId } from '../team/ids.ts'
 import { adopt, knownSession } from '../team/sessions.ts'
 import { isRunning } from './ancestry.ts'
@@ -20,7 +22,6 @@ import { addImport, chunkOwner, type Import, importsLock, importsOf, type Journa
 import type { Placement } from './placement.ts'
 import { type InstallOptions, type Plan, planInstall } from './plan.ts'
 import { describeFindings, describePreview, type InstallPreview, launchOf, previewOf } from './preview.ts'
-import { meter, namingDiskFaults, stopIfCancelled, type Watch } from './streams.ts'
 import { rollBack, settleInterrupted } from './undo.ts'
 
 export { undoInstall } from './undo.ts'
@@ -185,7 +186,7 @@ async function carryOut(run: Run, stamps: string[]): Promise<void> {
  * Installs a checkpoint, wherever it came from. It is all or nothing: a failure takes back what was done, and the next
  * install does that for one that was killed.
  */
-export function install(
+export async function install(
   baton: Baton,
   snapshot: Snapshot,
   options: InstallOptions,
@@ -194,40 +195,36 @@ export function install(
   const { manifest } = snapshot
   const locked = <T>(work: () => Promise<T>): Promise<T> =>
     withLock(importsLock(baton.machine), 'exclusive', work, watch.signal)
-  return namingDiskFaults(async () => {
-    await locked(() => settleInterrupted(baton, manifest.session))
-    const seen = latestOf(baton, manifest.session)
-    const plan = await planInstall(baton, snapshot, options, watch)
-    const { placement, refusal } = plan
-    if (refusal || !placement) throw new Refusal(refusal?.code ?? 'no-folder', refusal?.message ?? 'Choose a folder.')
-    const stamps = placement.changes.map(({ file }) => (file === plan.local?.file && plan.stamp) || stampOf(file))
-    const preview = previewOf(baton, manifest, plan, options)
-    const result = { ...preview, session: placement.id, launch: launchOf(baton, manifest, plan) }
-    if (plan.nothingToDo) return { ...result, id: null, relief: null, findings: [], notes: [], sidebar: null }
-    await watch.approve?.(preview)
-    const { row, journal } = await locked(async () => {
-      if (latestOf(baton, manifest.session) !== seen) {
-        throw new Refusal('changed', 'Another import of this session ran meanwhile. Nothing was changed. Try again.')
-      }
-      const run = begin(baton, snapshot, plan, placement, preview, watch)
-      await carryOut(run, stamps)
-      return run
-    })
-    const received = plan.route === 'session' && !options.own
-    const listed = received
-      ? await registerReceived(baton, { id: placement.id, agent: row.agent }, watch.ask)
-      : undefined
-    const sidebar = listed?.sessions.find(({ id }) => id === placement.id)?.message ?? null
-    const findings = [...placement.findings]
-    return {
-      ...result,
-      id: row.id,
-      relief: journal.relief ?? null,
-      findings,
-      notes: describeFindings(findings),
-      sidebar,
+  await locked(() => settleInterrupted(baton, manifest.session))
+  const seen = latestOf(baton, manifest.session)
+  const plan = await planInstall(baton, snapshot, options, watch)
+  const { placement, refusal } = plan
+  if (refusal || !placement) throw new Refusal(refusal?.code ?? 'no-folder', refusal?.message ?? 'Choose a folder.')
+  const stamps = placement.changes.map(({ file }) => (file === plan.local?.file && plan.stamp) || stampOf(file))
+  const preview = previewOf(baton, manifest, plan, options)
+  const result = { ...preview, session: placement.id, launch: launchOf(baton, manifest, plan) }
+  if (plan.nothingToDo) return { ...result, id: null, relief: null, findings: [], notes: [], sidebar: null }
+  await watch.approve?.(preview)
+  const { row, journal } = await locked(async () => {
+    if (latestOf(baton, manifest.session) !== seen) {
+      throw new Refusal('changed', 'Another import of this session ran meanwhile. Nothing was changed. Try again.')
     }
+    const run = begin(baton, snapshot, plan, placement, preview, watch)
+    await carryOut(run, stamps)
+    return run
   })
+  const received = plan.route === 'session' && !options.own
+  const listed = received ? await registerReceived(baton, { id: placement.id, agent: row.agent }, watch.ask) : undefined
+  const sidebar = listed?.sessions.find(({ id }) => id === placement.id)?.message ?? null
+  const findings = [...placement.findings]
+  return {
+    ...result,
+    id: row.id,
+    relief: journal.relief ?? null,
+    findings,
+    notes: describeFindings(findings),
+    sidebar,
+  }
 }
 
 const latestOf = ({ store }: Baton, session: string): string | undefined => importsOf(store, session)[0]?.id

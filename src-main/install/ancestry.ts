@@ -4,10 +4,10 @@ import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
 import type { Manifest } from '../checkpoints/manifest.ts'
 import { codeOf } from '../system/errors.ts'
+import { meter, readFile, type Watch } from '../system/streams.ts'
 import { findSession } from '../team/sessions.ts'
 import { stampOf } from './edits.ts'
 import { importsFolder, importsOf } from './imports.ts'
-import { meter, readFile, type Watch } from './streams.ts'
 
 /** How a copy that arrives stands to the one here. `ahead`: it holds every record of ours, and more. */
 export type Relation = 'new' | 'same' | 'ahead' | 'behind' | 'diverged'

@@ -1,12 +1,8 @@
 import { readdirSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Store } from '../store/store.ts'
-import { codeOf } from '../system/errors.ts'
 import { unlessMissing } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
 import { chunksFolder, scratchFolder } from './chunks.ts'
-import { chunksOf } from './manifest.ts'
-import { manifestChunks, readManifest } from './records.ts'
 
 export interface ChunkFile {
   file: string
@@ -25,21 +21,6 @@ export function chunkFiles(machine: Machine): Map<string, ChunkFile> {
         return [name, { file, bytes: statSync(file, { throwIfNoEntry: false })?.size ?? 0 }]
       }),
   )
-}
-
-/** The chunks that a checkpoint needs. One whose manifest is lost can never be read again, and needs none of its files. */
-export function hashesNeededBy(store: Store, id: string): string[] {
-  const own = manifestChunks(store, id)
-  try {
-    return [...own, ...chunksOf(readManifest(store, id))].map(({ hash }) => hash)
-  } catch (error) {
-    if (codeOf(error) === 'missing-chunk' || codeOf(error) === 'damaged-chunk') return own.map(({ hash }) => hash)
-    throw error
-  }
-}
-
-export function keptHashes(store: Store): string[] {
-  return store.all<{ hashes: string }>('SELECT hashes FROM kept_chunks').flatMap(({ hashes }) => JSON.parse(hashes))
 }
 
 /** Deletes every file that is not needed, and gives the bytes freed. Only under the exclusive lock on the chunks. */

@@ -1,0 +1,16 @@
+import type { Store } from '../store/store.ts'
+import type { Chunk } from './cut.ts'
+
+/** Keeps chunks that no checkpoint needs, until `releaseChunks` or until the session is forgotten. */
+export function keepChunks(store: Store, owner: string, session: string, chunks: Chunk[]): void {
+  const hashes = JSON.stringify(chunks.map(({ hash }) => hash))
+  store.run('INSERT OR REPLACE INTO kept_chunks (owner, session, hashes) VALUES (?, ?, ?)', owner, session, hashes)
+}
+
+export function releaseChunks(store: Store, owner: string): void {
+  store.run('DELETE FROM kept_chunks WHERE owner = ?', owner)
+}
+
+export function keptHashes(store: Store): string[] {
+  return store.all<{ hashes: string }>('SELECT hashes FROM kept_chunks').flatMap(({ hashes }) => JSON.parse(hashes))
+}
