@@ -22,8 +22,6 @@ export interface LaunchRequest {
   session?: string
   model?: string
   name?: string
-  /** The config folder to run with, where it must be a particular one. */
-  configFolder?: string
 }
 
 /** A process that holds, or held, a session. */
@@ -57,6 +55,8 @@ export interface Agent {
   listsAllPresences: boolean
   /** The folder that holds the agent's sessions. */
   configFolder(machine: Machine): string
+  /** The environment variable that moves `configFolder`, and so selects a profile. */
+  configVariable: string
   /** At most one for each session. */
   presences(machine: Machine): Presence[]
   /** Set when this process runs inside the agent's shell, with the session's id where the agent tells it. */

@@ -40,12 +40,8 @@ test.each(Object.values(agents))('$name is launched with the prompt last, and ke
   expect(started.argv.includes('abc')).toBe(agent.takesSessionId)
 
   const configFolder = agent.configFolder(machineWith(moved))
-  for (const { env } of [
-    agent.start(machineWith(moved), request),
-    agent.start(machineWith(), { ...request, configFolder }),
-  ]) {
-    expect(agent.configFolder(machineWith(env))).toBe(configFolder)
-  }
+  expect(agent.configFolder(machineWith(agent.start(machineWith(moved), request).env))).toBe(configFolder)
+  expect(agent.configFolder(machineWith({ [agent.configVariable]: moved[agent.configVariable] }))).toBe(configFolder)
 })
 
 test.each(Object.values(agents))('$name takes nothing from a transcript for a flag', (agent) => {

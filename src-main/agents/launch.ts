@@ -19,9 +19,9 @@ export function movableFolder(variable: string, ...usual: string[]) {
     return moved ? pathsOf(machine).resolve(moved) : usualFolder(machine)
   }
   return {
+    variable,
     folder,
     /** What a launch needs to use that folder. Naming the usual one is not harmless: Claude Code loses its sign-in. */
-    env: (machine: Machine, wanted = folder(machine)): Record<string, string> =>
-      machine.env[variable] || wanted !== usualFolder(machine) ? { [variable]: wanted } : {},
+    env: (machine: Machine): Record<string, string> => (machine.env[variable] ? { [variable]: folder(machine) } : {}),
   }
 }

@@ -13,6 +13,7 @@ import { type Call, operation } from './operation.ts'
 
 const choiceFields = {
   agent: z.enum(agentIds).optional().describe("Start a new session of this agent. The predecessor's by default"),
+  profile: z.string().min(1).optional().describe("Start the new session in this profile. The predecessor's by default"),
   to: z.string().min(1).optional().describe('Give the work to this instance, which is already there'),
   sameTerminal: z
     .boolean()
@@ -33,11 +34,11 @@ const shownField = z
 
 async function choiceOf(
   baton: Baton,
-  { agent, to, sameTerminal, cwd, model, continue: atOnce }: Choice,
+  { agent, profile, to, sameTerminal, cwd, model, continue: atOnce }: Choice,
   call: Call,
 ): Promise<Choice> {
   const instance = to && (await namedInstance(baton, to, call, true)).id
-  return { agent, to: instance, sameTerminal, cwd: cwd && resolve(call.cwd, cwd), model, continue: atOnce }
+  return { agent, profile, to: instance, sameTerminal, cwd: cwd && resolve(call.cwd, cwd), model, continue: atOnce }
 }
 
 /** What the person has seen: the review that they confirm now, else the one that they name or last asked for. */
@@ -54,7 +55,7 @@ async function shownFor(baton: Baton, id: string, choice: Choice, given: { yes: 
     return now
   }
   // A successor that the command itself names is one that the person has seen.
-  const named = [choice.agent, choice.to, choice.sameTerminal, choice.cwd, choice.model].some(Boolean)
+  const named = [choice.agent, choice.profile, choice.to, choice.sameTerminal, choice.cwd, choice.model].some(Boolean)
   return named ? { ...relief.shown, successor: now.successor } : relief.shown
 }
 

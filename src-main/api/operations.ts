@@ -6,6 +6,7 @@ import { handoffOperations } from './handoff.ts'
 import { messageOperations } from './messages.ts'
 import type { Call, Operations } from './operation.ts'
 import { type Performed, performFrom } from './perform.ts'
+import { profileOperations } from './profiles.ts'
 import { reliefOperations } from './relief.ts'
 import { sessionOperations } from './sessions.ts'
 import { settingsOperations } from './settings.ts'
@@ -26,6 +27,7 @@ const table = {
   ...capsuleOperations,
   ...sidebarOperations,
   ...syncOperations,
+  ...profileOperations,
   ...setupOperations,
   ...settingsOperations,
   ...verifyOperations,

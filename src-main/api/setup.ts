@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs'
 import { z } from 'zod'
 import type { AgentId } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
+import { currentProfile, hookedProfiles, profileNamed, rememberProfile } from '../agents/profiles.ts'
 import type { Change } from '../setup/setup.ts'
 import { clearProblem, listProblems } from '../system/problems.ts'
 import { yesField } from './fields.ts'
@@ -8,9 +10,9 @@ import { operation } from './operation.ts'
 
 const hooked = Object.values(agents).flatMap(({ id, hooks }) => (hooks ? [id] : []))
 
-function describe({ part: { agent, name, file, detail }, before, after }: Change) {
+function describe({ part: { agent, profile, name, file, detail }, before, after }: Change) {
   const action = !before ? 'create' : after ? 'change' : 'delete'
-  return { agent, part: name, file, action, detail } as const
+  return { agent, profile, part: name, file, action, detail } as const
 }
 
 function listChanges(changes: ReturnType<typeof describe>[], undo: boolean): string {
@@ -30,15 +32,20 @@ export const setupOperations = {
         .array(z.enum(hooked as [AgentId]))
         .optional()
         .describe('Only this agent'),
+      profile: z.array(z.string().min(1)).optional().describe('Only this profile'),
       undo: z.boolean().default(false).describe("Remove Baton's entries again"),
       dryRun: z.boolean().default(false).describe('Only show what would change'),
       yes: yesField,
     }),
-    async run({ machine, store }, { agent, undo, dryRun, yes }, call) {
+    async run({ machine, store }, { agent, profile, undo, dryRun, yes }, call) {
       const { applySetup, planSetup } = await import('../setup/setup.ts')
       const { shimFile, writeShim } = await import('../setup/shim.ts')
       const { remainingSteps } = await import('../setup/doctor.ts')
-      const chosen = [...new Set(agent ?? hooked)]
+      const named = profile?.map((name) => profileNamed(machine, name).name)
+      const chosen = hookedProfiles(machine)
+        .filter((one) => (agent?.includes(one.agent) ?? true) && (named?.includes(one.name) ?? true))
+        // A folder that the person has deleted since is not made again.
+        .filter((one) => existsSync(one.folder) || one.name === currentProfile(machine, one.agent).name)
       const shown = (await planSetup(machine, chosen, undo)).map(describe)
       const outcome = { changes: shown, applied: false, shim: shimFile(machine), backups: null, next: [] }
       if (dryRun) return outcome
@@ -47,6 +54,7 @@ export const setupOperations = {
         // Hooks never create the database.
         store.write(() => {})
         writeShim(machine)
+        for (const one of chosen) rememberProfile(machine, one)
       }
       // Planned again: an agent may have written its settings while the person read.
       const changes = await planSetup(machine, chosen, undo)

@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import type { AgentId } from '../agents/agent.ts'
-import { agentIds, agents } from '../agents/index.ts'
-import type { Unreadable } from '../agents/reader.ts'
+import { agents } from '../agents/index.ts'
+import { inProfile, listProfiles } from '../agents/profiles.ts'
+import type { Transcript, Unreadable } from '../agents/reader.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
 import { unlessMissing, writeFileAtomic } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
@@ -61,8 +62,10 @@ async function addConsulted(machine: Machine, survey: Survey): Promise<void> {
   }
 }
 
+const identityOf = ({ id, stamp }: Transcript): string => `${id}\0${stamp}`
+
 /**
- * Lists every agent's store, and the sessions that are consulted. Some that are not `wanted` may be left out,
+ * Lists every profile's store, and the sessions that are consulted. Some that are not `wanted` may be left out,
  * and once a store has a session with the `exact` id, no other is opened.
  */
 export async function survey(
@@ -71,14 +74,19 @@ export async function survey(
   exact?: string,
 ): Promise<Survey> {
   const result: Survey = { found: [], unreadable: [], failed: [] }
-  for (const agent of agentIds) {
-    const folder = agents[agent].configFolder(machine)
+  for (const profile of listProfiles(machine)) {
+    const { agent, folder } = profile
     try {
       const { transcripts, unreadable } = (await agents[agent].reader()).discover(
-        machine,
+        inProfile(machine, profile),
         wanted && ((id) => wanted(id, agent)),
       )
-      for (const transcript of transcripts) result.found.push({ agent, source: '', transcript })
+      // People link one folder of sessions into several profiles. The same stamp then means the same file.
+      const earlier = new Set(result.found.flatMap((one) => (one.agent === agent ? identityOf(one.transcript) : [])))
+      for (const transcript of transcripts) {
+        if (earlier.size === 0 || !earlier.has(identityOf(transcript)))
+          result.found.push({ agent, source: '', transcript })
+      }
       result.unreadable.push(...unreadable)
       if (exact && transcripts.some(({ id }) => id === exact)) break
     } catch (error) {

@@ -3,12 +3,14 @@ import { join } from 'node:path'
 import { type FSWatcher, watch } from 'chokidar'
 import type { AgentId } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
+import { inProfile, listProfiles, profilesFolder } from '../agents/profiles.ts'
+import { makePrivateFolder } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
 import { consultedFolder } from './outside.ts'
 
 const maxWatchers = 200
 
-/** Null stands for consulted sessions, which may be of any agent. */
+/** Null stands for consulted sessions and new profiles, which may be of any agent. */
 type Owner = AgentId | null
 
 /** The folders in which agents write: each store's own, then those that changed last. */
@@ -26,8 +28,12 @@ async function foldersToWatch(machine: Machine): Promise<Map<string, Owner>> {
     }
   }
   add(null, consultedFolder(machine), 0, true)
-  for (const agent of Object.values(agents)) {
-    for (const { folder, depth } of (await agent.reader()).watched(machine)) add(agent.id, folder, depth, true)
+  // It must exist to be watched, and a profile that another process adds is to show at once.
+  makePrivateFolder(profilesFolder(machine))
+  add(null, profilesFolder(machine), 0, true)
+  for (const profile of listProfiles(machine)) {
+    const reader = await agents[profile.agent].reader()
+    for (const { folder, depth } of reader.watched(inProfile(machine, profile))) add(profile.agent, folder, depth, true)
   }
   const chosen = found.sort((a, b) => b.rank - a.rank).slice(0, maxWatchers)
   return new Map(chosen.map(({ folder, owner }) => [folder, owner]))
@@ -39,6 +45,7 @@ export class FolderWatchers {
   readonly #onEvent: (owner: Owner, name: string) => void
   readonly #watchers = new Map<string, FSWatcher>()
   #failed = false
+  #hasStore = false
 
   constructor(machine: Machine, onEvent: (owner: Owner, name: string) => void) {
     this.#machine = machine
@@ -47,12 +54,13 @@ export class FolderWatchers {
 
   /** False when watching has failed, or there is no store to watch yet. */
   get reliable(): boolean {
-    return !this.#failed && this.#watchers.size > 0
+    return !this.#failed && this.#hasStore
   }
 
   /** Follows folders as they come and go. Gives the owners of new ones, in which anything may have happened unseen. */
   async update(): Promise<Owner[]> {
     const folders = await foldersToWatch(this.#machine)
+    this.#hasStore = [...folders.values()].some((owner) => owner !== null)
     for (const [folder, watcher] of this.#watchers) {
       if (!folders.has(folder) && this.#watchers.delete(folder)) await watcher.close()
     }

@@ -1,4 +1,5 @@
 import type { AgentId } from '../agents/agent.ts'
+import { profileOfFile } from '../agents/profiles.ts'
 import { realPath } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
 import type { CatalogDatabase } from './database.ts'
@@ -36,7 +37,18 @@ export function sessionOf(row: Row, statuses: Statuses): Session {
   const { session } = summaryIn(row)
   const consulted = source !== '' && isListed(statuses.machine, source)
   const status = consulted ? 'ended' : statuses.of(agent, id, session.ending, updatedAt)
-  return { id, agent, ...session, status, updatedAt: new Date(updatedAt).toISOString(), file, bytes, consulted }
+  const profile = profileOfFile(statuses.profiles, agent, file)?.name ?? null
+  return {
+    id,
+    agent,
+    profile,
+    ...session,
+    status,
+    updatedAt: new Date(updatedAt).toISOString(),
+    file,
+    bytes,
+    consulted,
+  }
 }
 
 /** Running sessions first, then the latest. With a limit, it looks at no more rows than it must. */

@@ -24,15 +24,18 @@ function shortIds(ids: string[]): Map<string, string> {
 export function sessionsText(sessions: Session[]): string {
   if (sessions.length === 0) return `No sessions yet. Baton lists any that you start in ${anyAgentName()}.`
   const short = shortIds(sessions.map(({ id }) => id))
-  const rows = sessions.map(({ id, agent, status, updatedAt, cwd, title }) => [
+  const byAgent = Map.groupBy(sessions, ({ agent }) => agent)
+  const inSeveral = [...byAgent.values()].some((own) => new Set(own.flatMap(({ profile }) => profile ?? [])).size > 1)
+  const rows = sessions.map(({ id, agent, profile, status, updatedAt, cwd, title }) => [
     short.get(id) ?? id,
     agent,
+    ...(inSeveral ? [profile ?? ''] : []),
     status,
     `${updatedAt.slice(0, 16).replace('T', ' ')}Z`,
     clip(oneLine(cwd.split(/[\\/]/).at(-1) ?? ''), 24),
     clip(title ?? '', 60),
   ])
-  rows.unshift(['SESSION', 'AGENT', 'STATUS', 'UPDATED', 'FOLDER', 'TITLE'])
+  rows.unshift(['SESSION', 'AGENT', ...(inSeveral ? ['PROFILE'] : []), 'STATUS', 'UPDATED', 'FOLDER', 'TITLE'])
   const widths = rows.reduce((most, row) => row.map((cell, column) => Math.max(cell.length, most[column] ?? 0)), [0])
   return rows
     .map((row) =>

@@ -10,6 +10,8 @@ export interface Session {
   /** The agent's own id on this machine. */
   id: string
   agent: AgentId
+  /** The name of the profile that holds it. Null for one that lies outside every profile. */
+  profile: string | null
   /** Its title, else the start of its first instruction. Redacted. */
   title: string | null
   cwd: string
@@ -37,7 +39,7 @@ export interface Session {
 
 /** What the catalog keeps of a transcript beside its pages. */
 export interface Summary {
-  session: Omit<Session, 'id' | 'agent' | 'status' | 'updatedAt' | 'file' | 'bytes' | 'consulted'>
+  session: Omit<Session, 'id' | 'agent' | 'profile' | 'status' | 'updatedAt' | 'file' | 'bytes' | 'consulted'>
   entries: number
   skippedLines: number
   abandoned: Span[]

@@ -1,6 +1,7 @@
 import type { AgentId, Presence } from '../agents/agent.ts'
 import type { Ending } from '../agents/events.ts'
 import { agentIds, agents } from '../agents/index.ts'
+import { listProfiles, type Profile, presencesInProfiles } from '../agents/profiles.ts'
 import type { Machine } from '../system/machine.ts'
 import type { SessionStatus } from './session.ts'
 
@@ -12,11 +13,13 @@ export const isRunning = (status: SessionStatus): boolean => status === 'live' |
 /** Statuses as of one moment: each agent is asked for its presences once. */
 export class Statuses {
   readonly machine: Machine
+  readonly profiles: Profile[]
   readonly #now: number
   readonly #presences = new Map<AgentId, Map<string, Presence['state']>>()
 
   constructor(machine: Machine) {
     this.machine = machine
+    this.profiles = listProfiles(machine)
     this.#now = machine.now()
   }
 
@@ -43,7 +46,7 @@ export class Statuses {
   #presencesOf(agent: AgentId): Map<string, Presence['state']> {
     const known =
       this.#presences.get(agent) ??
-      new Map(agents[agent].presences(this.machine).map(({ session, state }) => [session, state]))
+      new Map(presencesInProfiles(this.machine, agent, this.profiles).map(({ session, state }) => [session, state]))
     this.#presences.set(agent, known)
     return known
   }

@@ -3,6 +3,7 @@ import { hostname } from 'node:os'
 import { dirname } from 'node:path'
 import { filesUnder, type SessionFile } from '../agents/files.ts'
 import { agents } from '../agents/index.ts'
+import { inProfile } from '../agents/profiles.ts'
 import type { Brief } from '../brief/brief.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
@@ -16,7 +17,7 @@ import { clip } from '../system/text.ts'
 import { shortId } from '../team/ids.ts'
 import { identityOf } from '../team/projects.ts'
 import { describeSeat } from '../team/seat.ts'
-import { enrol } from '../team/sessions.ts'
+import { enrol, profileOfSession } from '../team/sessions.ts'
 import { type Manifest, manifestVersion, parseManifest, type Reason } from './manifest.ts'
 import { specialOnWindows, staysInside } from './paths.ts'
 import { nextSequence } from './records.ts'
@@ -78,7 +79,8 @@ export async function gather(
   const brief = await catalog.brief(session)
   const takenAt = machine.now()
   const bodies = new Bodies(scratch, takenAt)
-  const own = await sessionSources(machine, session, bodies)
+  const profile = profileOfSession(store, session)
+  const own = await sessionSources(inProfile(machine, profile), session, bodies)
   const work = await workOf(machine, session.id, { cwd: session.cwd, edited: editedBy(brief), bodies, previous })
   const documents = Object.entries({ brief, seat: describeSeat(store, id, brief), handoff: describeHandoff(store, id) })
   const sources = [
@@ -98,7 +100,7 @@ export async function gather(
     title: session.title && clip(session.title, 1000),
     model: session.model,
     cwd: session.cwd,
-    source: { name: hostname(), platform: machine.platform, configFolder: agents[session.agent].configFolder(machine) },
+    source: { name: hostname(), platform: machine.platform, configFolder: profile.folder },
     project: identityOf(machine, session.cwd),
     work: work ? { ...work, supersedes: receivedWork(store, id) } : null,
     files: sources,

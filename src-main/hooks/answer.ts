@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import type { Agent } from '../agents/agent.ts'
 import type { HookEvent, Hooks, Reply } from '../agents/hooks.ts'
+import { currentProfile, rememberProfile } from '../agents/profiles.ts'
 import { Store, storeFile } from '../store/store.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
@@ -24,10 +25,11 @@ function checkEdit(store: Store, hooks: Hooks, id: string, files: string[]): Rep
 async function followTurn(store: Store, agent: Agent, hooks: Hooks, event: HookEvent): Promise<Reply> {
   const { machine } = store
   const { contextLimit, promptSubmitted, sessionEnded, sessionStarted } = await import('../relief/turns.ts')
+  const profile = rememberProfile(machine, currentProfile(machine, agent.id))
   const sighting = {
     ...event.session,
     agent: agent.id,
-    configFolder: agent.configFolder(machine),
+    configFolder: profile.folder,
     process: hooks.processOf?.(machine),
   }
   if (event.kind === 'prompt') return promptSubmitted(store, sighting, event.prompt)

@@ -1,5 +1,6 @@
 import { agents } from '../agents/index.ts'
 import type { CarriedFile, Installer } from '../agents/installer.ts'
+import { presencesInProfiles } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
 import type { Manifest } from '../checkpoints/manifest.ts'
@@ -83,5 +84,5 @@ export async function judge(
 }
 
 export function isRunning({ machine }: Baton, { agent, id }: Pick<Session, 'agent' | 'id'>): boolean {
-  return agents[agent].presences(machine).some(({ session, state }) => session === id && state !== 'dead')
+  return presencesInProfiles(machine, agent).some(({ session, state }) => session === id && state !== 'dead')
 }

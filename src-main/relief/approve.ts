@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import type { Launch } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
+import { launchInProfile, rememberProfile } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { checkpointIfDue } from '../checkpoints/due.ts'
 import { handoffStamp } from '../handoff/chain.ts'
@@ -44,25 +45,19 @@ function addSuccessor(store: Store, { instance, successor }: Review): Instance {
   })
 }
 
-function launchOf(
-  store: Store,
-  { instance, successor, handoff }: Review,
-  to: Instance,
-  packet: string | null,
-): Launch | null {
+function launchOf(store: Store, { successor, handoff }: Review, to: Instance, packet: string | null): Launch | null {
   if (successor.route === 'clear') return null
   if (successor.route !== 'new') {
     return isLive(standings(store)(to).liveness) ? null : resumeLaunch(store, to, packet ?? undefined)
   }
-  const before = instance.session && to.agent === instance.agent ? knownSession(store, instance.session) : undefined
-  return agents[to.agent].start(store.machine, {
+  const request = {
     cwd: to.cwd,
     prompt: packet ?? undefined,
     session: to.session ? knownSession(store, to.session)?.nativeId : undefined,
     model: successor.model ?? undefined,
     name: handoff.suggestedName,
-    configFolder: before?.configFolder ?? undefined,
-  })
+  }
+  return launchInProfile(store.machine, successor.profile, (machine) => agents[to.agent].start(machine, request))
 }
 
 /** The one transaction of rule 1. What the review read from the store is read again under the lock. */
@@ -87,6 +82,7 @@ function commit(store: Store, review: Review, shown: Shown): void {
       markApproved(store, relief.id, [], { successor: from.id, route, moved, launch, launchedAt })
       return
     }
+    rememberProfile(store.machine, successor.profile)
     const isNew = route !== 'running'
     const to = isNew ? addSuccessor(store, review) : getInstance(store, successor.id)
     const { text, uncut } = composePacket(store.machine, { ...review, moves })

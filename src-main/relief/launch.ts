@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Launch } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
+import { launchInProfile } from '../agents/profiles.ts'
 import type { Session } from '../catalog/session.ts'
 import { isRunning } from '../catalog/status.ts'
 import { readSettings } from '../store/settings.ts'
@@ -12,7 +13,7 @@ import { dataFolder, type Machine } from '../system/machine.ts'
 import { launchLine } from '../system/shell.ts'
 import { openTerminal } from '../system/terminal.ts'
 import { getInstance, type Instance, moveToFolder } from '../team/instances.ts'
-import { type KnownSession, knownSession } from '../team/sessions.ts'
+import { type KnownSession, knownSession, profileOfSession } from '../team/sessions.ts'
 import { isLive, standings } from '../team/standing.ts'
 import { carryClaims } from './move.ts'
 import { type Relief, reliefIn, updateRelief } from './reliefs.ts'
@@ -39,13 +40,10 @@ export function checkFolder(cwd: string): void {
 
 /** `prompt` rides along where no hook would bring it. */
 export function resumeLaunch(store: Store, { session, cwd, agent }: Instance, prompt?: string): Launch {
-  const { nativeId, configFolder } = knownSession(store, session as string) as KnownSession
-  return agents[agent].resume(store.machine, {
-    cwd,
-    session: nativeId,
-    configFolder: configFolder ?? undefined,
-    prompt,
-  })
+  const known = knownSession(store, session as string) as KnownSession
+  return launchInProfile(store.machine, profileOfSession(store, known), (machine) =>
+    agents[agent].resume(machine, { cwd, session: known.nativeId, prompt }),
+  )
 }
 
 /** The packet is too long for a line that people copy, so the line reads it from its file. */
@@ -111,8 +109,9 @@ export async function resumeSession(store: Store, session: Session, cwd: string,
   if (session.consulted) throw new Refusal('consulted', 'This session is only consulted. Import it to resume it.')
   if (isRunning(session.status)) throw new Refusal('running', 'This session is running already.')
   checkFolder(cwd)
-  const configFolder = knownSession(store, session.id)?.configFolder ?? undefined
-  const launch = agents[session.agent].resume(machine, { cwd, session: session.id, configFolder })
+  const launch = launchInProfile(machine, profileOfSession(store, session), (there) =>
+    agents[session.agent].resume(there, { cwd, session: session.id }),
+  )
   const line = launchLine(machine.platform, launch)
   if (!open) return { launch, line, opened: false, reason: null }
   const scriptFile = join(dataFolder(machine), 'resume', encodeURIComponent(session.id))

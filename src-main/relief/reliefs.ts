@@ -16,6 +16,8 @@ export type Route = 'new' | 'clear' | 'running' | 'resume'
 /** What the approver says of the successor. Whatever is left out has a default. */
 export interface Choice {
   agent?: AgentId
+  /** A profile's name, which says the agent too. */
+  profile?: string
   to?: string
   sameTerminal?: boolean
   cwd?: string

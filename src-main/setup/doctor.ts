@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
-import type { AgentId } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
+import { hookedProfiles, inProfile, type Profile, profileLabel } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { Store, storeFile } from '../store/store.ts'
 import { syncStatus } from '../sync/status.ts'
@@ -11,8 +11,6 @@ import { count } from '../system/text.ts'
 import { placesOf, wiringOf } from './parts.ts'
 import { planSetup, readText } from './setup.ts'
 import { missingFromShim, shimFile } from './shim.ts'
-
-const hookedAgents = Object.values(agents).flatMap(({ id, hooks }) => (hooks ? [id] : []))
 
 /** `todo`: nothing is broken, but Baton can do more once the person has acted. */
 export interface Check {
@@ -36,11 +34,11 @@ async function check(name: string, look: () => Finding | Promise<Finding>): Prom
   }
 }
 
-async function checkAgent(machine: Machine, agent: AgentId): Promise<Finding> {
-  if (!existsSync(agents[agent].configFolder(machine))) return ok('Not used on this machine.')
-  const lacking = await planSetup(machine, [agent])
+async function checkProfile(machine: Machine, profile: Profile): Promise<Finding> {
+  if (!existsSync(profile.folder)) return ok('Not used on this machine.')
+  const lacking = await planSetup(machine, [profile])
   if (lacking.length > 0) {
-    const begun = (await planSetup(machine, [agent], true)).length > 0
+    const begun = (await planSetup(machine, [profile], true)).length > 0
     const names = lacking.map(({ part }) => part.name).join(', ')
     return todo(
       `${begun ? `Missing or out of date: ${names}` : 'Not set up, so claims do not block it'}. Run \`baton setup\`.`,
@@ -48,9 +46,10 @@ async function checkAgent(machine: Machine, agent: AgentId): Promise<Finding> {
   }
   const gone = missingFromShim(machine)
   if (gone) return problem(`Its hooks cannot start Baton: ${gone} is gone. Run \`baton setup\`.`)
-  const wiring = await wiringOf(machine, agent)
-  const hooks = await agents[agent].hooks?.()
-  const obstacle = wiring && (await hooks?.holdsBack(machine, placesOf(wiring.hooks, readText(wiring.hooks.file))))
+  const wiring = await wiringOf(machine, profile)
+  const hooks = await agents[profile.agent].hooks?.()
+  const obstacle =
+    wiring && (await hooks?.holdsBack(inProfile(machine, profile), placesOf(wiring.hooks, readText(wiring.hooks.file))))
   return obstacle ? todo(obstacle) : ok(`Hooks, MCP server and skill are set up, through ${shimFile(machine)}.`)
 }
 
@@ -87,7 +86,11 @@ export async function diagnose(baton: Baton): Promise<Check[]> {
   const { machine } = baton
   const database = await check('Database', () => checkDatabase(machine))
   const checks = [
-    ...(await Promise.all(hookedAgents.map((agent) => check(agents[agent].name, () => checkAgent(machine, agent))))),
+    ...(await Promise.all(
+      hookedProfiles(machine).map((profile) =>
+        check(profileLabel(machine, profile), () => checkProfile(machine, profile)),
+      ),
+    )),
     database,
     // Both read the database, and would only repeat its failure or wait for its lock.
     ...(database.level === 'ok'
@@ -100,8 +103,8 @@ export async function diagnose(baton: Baton): Promise<Check[]> {
   return [...checks, ...recorded]
 }
 
-/** What the person must still do before these agents use what set-up installed. */
-export async function remainingSteps(machine: Machine, chosen: AgentId[]): Promise<string[]> {
-  const findings = await Promise.all(chosen.map((agent) => checkAgent(machine, agent)))
+/** What the person must still do before these profiles use what set-up installed. */
+export async function remainingSteps(machine: Machine, chosen: Profile[]): Promise<string[]> {
+  const findings = await Promise.all(chosen.map((profile) => checkProfile(machine, profile)))
   return findings.flatMap(({ level, message }) => (level === 'ok' ? [] : [message]))
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import type { AgentId } from '../agents/agent.ts'
 import type { HookGroup, Wiring } from '../agents/hooks.ts'
 import { agents } from '../agents/index.ts'
+import { inProfile, type Profile } from '../agents/profiles.ts'
 import type { Machine } from '../system/machine.ts'
 import { packageRoot } from '../system/programs.ts'
 import { quote } from '../system/shell.ts'
@@ -12,6 +13,7 @@ import { shimCommand, shimFile } from './shim.ts'
 /** What Baton keeps in one file of one agent's. `add` and `remove` turn the file's text into its new text. */
 export interface Part {
   agent: AgentId
+  profile: string
   name: 'hooks' | 'MCP server' | 'skill'
   file: string
   /** Baton's entries, in a line for the preview. */
@@ -22,7 +24,7 @@ export interface Part {
   same(a: string, b: string): boolean
 }
 
-type Edits = Omit<Part, 'agent'>
+type Edits = Omit<Part, 'agent' | 'profile'>
 
 /** Empty tables and lists say nothing, and taking Baton's entries out cannot tell who made them. */
 function pruned(value: unknown): unknown {
@@ -144,17 +146,19 @@ function skillPart(skillsFolder: string, command: string): Edits {
   }
 }
 
-export async function wiringOf(machine: Machine, agent: AgentId): Promise<Wiring | undefined> {
+export async function wiringOf(machine: Machine, profile: Profile): Promise<Wiring | undefined> {
+  const { agent } = profile
   const hooks = await agents[agent].hooks?.()
-  return hooks?.wiring(machine, shimCommand(machine, 'hook', agent), shimCommand(machine, 'mcp'))
+  return hooks?.wiring(inProfile(machine, profile), shimCommand(machine, 'hook', agent), shimCommand(machine, 'mcp'))
 }
 
-export async function partsOf(machine: Machine, agent: AgentId): Promise<Part[]> {
-  const wiring = await wiringOf(machine, agent)
+export async function partsOf(machine: Machine, profile: Profile): Promise<Part[]> {
+  const { agent } = profile
+  const wiring = await wiringOf(machine, profile)
   if (!wiring) return []
   return [
     hooksPart(wiring.hooks, shimCommand(machine, 'hook', agent).line),
     serverPart(wiring.server, shimCommand(machine, 'mcp').line, shimFile(machine)),
     skillPart(wiring.skillsFolder, quote(machine.platform, shimFile(machine))),
-  ].map((edits) => ({ agent, ...edits }))
+  ].map((edits) => ({ agent, profile: profile.name, ...edits }))
 }

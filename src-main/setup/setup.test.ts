@@ -2,6 +2,7 @@ import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, sta
 import { join } from 'node:path'
 import { parse as parseToml } from 'smol-toml'
 import { describe, expect, test } from 'vitest'
+import { currentProfile } from '../agents/profiles.ts'
 import { recordProblem } from '../system/problems.ts'
 import { testBaton } from '../testing/baton.ts'
 import { wiringOf } from './parts.ts'
@@ -48,7 +49,7 @@ describe('setup', () => {
     expect(json('.claude/settings.json')).toMatchObject({ model: 'opus', hooks: { PreToolUse: [theirHook, {}] } })
     expect(read('.codex/config.toml').startsWith(config)).toBe(true)
     expect(parseToml(read('.codex/config.toml')).mcp_servers.baton.args).toEqual(['mcp'])
-    expect(readFileSync(join(backups, 'claude-code/settings.json'), 'utf8')).toBe(settings)
+    expect(readFileSync(join(backups, 'claude/settings.json'), 'utf8')).toBe(settings)
     const once = snapshot()
     expect((await run('setup')).changes).toEqual([])
     expect(snapshot()).toEqual(once)
@@ -191,14 +192,15 @@ describe('the shim', () => {
   test('is a batch file on Windows, which Claude Code starts without a shell', async () => {
     const machine = { platform: 'win32', env: { USERPROFILE: 'C:\\Users\\Sam 100%' }, now: Date.now }
     const shim = 'C:\\Users\\Sam 100%\\AppData\\Local\\Baton\\bin\\baton.cmd'
-    const { hooks } = await wiringOf(machine, 'claude-code')
+    const { hooks } = await wiringOf(machine, currentProfile(machine, 'claude-code'))
     expect(hooks.file).toBe('C:\\Users\\Sam 100%\\.claude\\settings.json')
     expect(hooks.groups.Stop.hooks[0]).toMatchObject({ command: 'cmd', args: expect.arrayContaining([shim]) })
     expect(shimText(machine)).toContain('set "BATON_HOME=C:\\Users\\Sam 100%%\\AppData\\Local\\Baton"\r\n')
   })
 
   test('is quoted on macOS, where the data folder has a space', async () => {
-    const { hooks } = await wiringOf({ platform: 'darwin', env: { HOME: '/Users/sam' }, now: Date.now }, 'codex')
+    const machine = { platform: 'darwin', env: { HOME: '/Users/sam' }, now: Date.now }
+    const { hooks } = await wiringOf(machine, currentProfile(machine, 'codex'))
     expect(hooks.groups.Stop.hooks[0].command).toBe(
       "'/Users/sam/Library/Application Support/Baton/bin/baton' hook codex",
     )

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmdirSync, rmSync, statSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import type { AgentId } from '../agents/agent.ts'
+import type { Profile } from '../agents/profiles.ts'
 import { messageOf, Refusal } from '../system/errors.ts'
 import { decodeText, realPath, unlessMissing, writeFileAtomic } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
@@ -52,8 +52,10 @@ function removal(part: Part, { files }: Ledger): Change[] {
 }
 
 /** Reads everything and writes nothing. Refuses if any file does not parse. */
-export async function planSetup(machine: Machine, agents: AgentId[], undo = false): Promise<Change[]> {
-  const parts = (await Promise.all(agents.map((agent) => partsOf(machine, agent)))).flat()
+export async function planSetup(machine: Machine, profiles: Profile[], undo = false): Promise<Change[]> {
+  const all = (await Promise.all(profiles.map((profile) => partsOf(machine, profile)))).flat()
+  // Profiles may link to one settings file, which is then changed once.
+  const parts = all.filter((part) => part === all.find(({ file }) => realPath(file) === realPath(part.file)))
   const ledger = readLedger(machine)
   return parts.flatMap((part) => (undo ? removal(part, ledger) : addition(part)))
 }
@@ -95,7 +97,7 @@ export function applySetup(machine: Machine, changes: Change[], undo = false): s
   const backups = join(folderOf(machine), 'backups', stamp + (undo ? '-undo' : ''))
   const ledger = readLedger(machine)
   for (const { part, before } of changes) {
-    const backup = join(backups, part.agent, basename(part.file))
+    const backup = join(backups, part.profile, basename(part.file))
     if (before) writeFileAtomic(backup, before)
     // An upgrade of Baton's entries leaves the original as it was recorded.
     if (undo || part.remove(textOf(before)) !== textOf(before)) continue

@@ -27,6 +27,14 @@ export function homeFolder({ env, platform }: Machine): string {
   return home
 }
 
+/** A path as a person typed it, where no shell has expanded `~`. */
+export function typedPath(machine: Machine, cwd: string, path: string): string {
+  return pathsOf(machine).resolve(
+    cwd,
+    path.replace(/^~(?=$|[\\/])/, () => homeFolder(machine)),
+  )
+}
+
 export function dataFolder(machine: Machine): string {
   const { env, platform } = machine
   const { join, resolve } = pathsOf(machine)

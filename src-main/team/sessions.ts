@@ -1,4 +1,12 @@
 import type { AgentId } from '../agents/agent.ts'
+import {
+  currentProfile,
+  listProfiles,
+  type Profile,
+  profileAt,
+  profileOfFile,
+  rememberProfile,
+} from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
 import type { Store } from '../store/store.ts'
@@ -45,7 +53,12 @@ export function batonIdOf({ agent, id }: Pick<NativeSession, 'agent' | 'id'>): s
 /** Baton's record of a session, made if it is new. */
 export function enrol(store: Store, session: NativeSession): KnownSession {
   const known = knownSession(store, session.id)
-  if (!known) return adopt(store, batonIdOf(session), session)
+  if (!known) {
+    // Whoever works on the team's state later must find this session, from any profile's shell.
+    const profile = session.file && profileOfFile(listProfiles(store.machine), session.agent, session.file)
+    if (profile) rememberProfile(store.machine, profile)
+    return adopt(store, batonIdOf(session), session)
+  }
   if (!session.file || session.file === known.file || session.id !== known.nativeId) return known
   store.run('UPDATE sessions SET file = ? WHERE id = ?', session.file, known.id)
   return { ...known, file: session.file }
@@ -62,6 +75,14 @@ export function adopt(store: Store, id: string, session: NativeSession): KnownSe
     store.run('INSERT OR REPLACE INTO aliases VALUES (?, ?)', session.id, id)
     return knownSession(store, id) as KnownSession
   })
+}
+
+/** The profile that a session runs in: as its hook reported it, else where its transcript lies, else the current one. */
+export function profileOfSession(store: Store, { agent, id, file }: Omit<NativeSession, 'cwd'>): Profile {
+  const { machine } = store
+  const reported = store.isNew ? undefined : knownSession(store, id)?.configFolder
+  if (reported) return profileAt(machine, agent, reported)
+  return profileOfFile(listProfiles(machine), agent, file ?? '') ?? currentProfile(machine, agent)
 }
 
 /** The session that a person named: by the agent's id, a unique start of it, a path, Baton's id or an earlier id. */

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs'
 import type { AgentId, Presence } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
+import { presencesInProfiles } from '../agents/profiles.ts'
 import type { Store } from '../store/store.ts'
 import { unlessMissing } from '../system/files.ts'
 import { isAlive } from '../system/processes.ts'
@@ -31,7 +32,7 @@ export function standings(store: Store): (instance: Instance) => Standing {
   const presences = new Map<AgentId, Presence[]>()
 
   function presenceOf({ agent, nativeId }: KnownSession): Presence | undefined {
-    const all = presences.get(agent) ?? agents[agent].presences(machine)
+    const all = presences.get(agent) ?? presencesInProfiles(machine, agent)
     presences.set(agent, all)
     const own = all.filter(({ session }) => session === nativeId)
     // A killed process leaves its mark even after the session is resumed.

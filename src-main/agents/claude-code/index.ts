@@ -25,11 +25,11 @@ export function projectFolder(machine: Machine, cwd: string): string {
 }
 
 function launch(machine: Machine, request: LaunchRequest, session: string[]): Launch {
-  const { cwd, model, name, prompt, configFolder } = request
+  const { cwd, model, name, prompt } = request
   return {
     argv: ['claude', ...session, ...option('--model', model), ...option('--name', name), ...operand(prompt)],
     cwd,
-    env: config.env(machine, configFolder),
+    env: config.env(machine),
   }
 }
 
@@ -44,6 +44,7 @@ export const claudeCode: Agent = {
   takesSessionId: true,
   listsAllPresences: true,
   configFolder: config.folder,
+  configVariable: config.variable,
   presences: (machine) => readPresences(machine, config.folder(machine)),
   shellOf: ({ env }) =>
     env.CLAUDECODE || env.CLAUDE_CODE_SESSION_ID ? { session: env.CLAUDE_CODE_SESSION_ID || undefined } : undefined,

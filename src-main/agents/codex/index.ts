@@ -26,8 +26,8 @@ function presences(machine: Machine): Presence[] {
   })
 }
 
-function launch(machine: Machine, { cwd, model, configFolder }: LaunchRequest, verb: string[], rest: string[]): Launch {
-  return { argv: ['codex', ...verb, ...option('--model', model), ...rest], cwd, env: config.env(machine, configFolder) }
+function launch(machine: Machine, { cwd, model }: LaunchRequest, verb: string[], rest: string[]): Launch {
+  return { argv: ['codex', ...verb, ...option('--model', model), ...rest], cwd, env: config.env(machine) }
 }
 
 export const codex: Agent = {
@@ -40,6 +40,7 @@ export const codex: Agent = {
   // Older versions take no lock, and on Windows its holder cannot be seen.
   listsAllPresences: false,
   configFolder: config.folder,
+  configVariable: config.variable,
   presences,
   shellOf: ({ env }) => {
     // In a subagent's shell the thread is the subagent's, and the session is its parent's.

@@ -5,11 +5,11 @@ import { movableFolder, option } from '../launch.ts'
 // The variable stands in for the home folder, not for `.gemini`.
 const home = movableFolder('GEMINI_CLI_HOME')
 
-function launch(machine: Machine, { cwd, model, prompt, configFolder }: LaunchRequest, session: string[]): Launch {
+function launch(machine: Machine, { cwd, model, prompt }: LaunchRequest, session: string[]): Launch {
   return {
     argv: ['gemini', ...session, ...option('--model', model), ...option('--prompt-interactive', prompt)],
     cwd,
-    env: home.env(machine, configFolder && pathsOf(machine).dirname(configFolder)),
+    env: home.env(machine),
   }
 }
 
@@ -22,6 +22,7 @@ export const geminiCli: Agent = {
   takesSessionId: false,
   listsAllPresences: false,
   configFolder: (machine) => pathsOf(machine).join(home.folder(machine), '.gemini'),
+  configVariable: home.variable,
   presences: () => [],
   shellOf: ({ env }) => (env.GEMINI_CLI ? { session: env.GEMINI_SESSION_ID || undefined } : undefined),
   start: (machine, request) => launch(machine, request, []),

@@ -5,13 +5,13 @@ import { movableFolder, option } from '../launch.ts'
 // OpenCode follows the XDG layout on macOS and Windows too.
 const data = movableFolder('XDG_DATA_HOME', '.local', 'share')
 
-function launch(machine: Machine, { cwd, model, prompt, configFolder }: LaunchRequest, session: string[]): Launch {
+function launch(machine: Machine, { cwd, model, prompt }: LaunchRequest, session: string[]): Launch {
   const database = machine.env.OPENCODE_DB
   return {
     argv: ['opencode', ...session, ...option('--model', model), ...option('--prompt', prompt)],
     cwd,
     env: {
-      ...data.env(machine, configFolder && pathsOf(machine).dirname(configFolder)),
+      ...data.env(machine),
       ...(database && { OPENCODE_DB: database }),
     },
   }
@@ -26,6 +26,7 @@ export const opencode: Agent = {
   takesSessionId: false,
   listsAllPresences: false,
   configFolder: (machine) => pathsOf(machine).join(data.folder(machine), 'opencode'),
+  configVariable: data.variable,
   presences: () => [],
   shellOf: ({ env }) => (env.OPENCODE || env.OPENCODE_PID ? {} : undefined),
   start: (machine, request) => launch(machine, request, []),

@@ -1,0 +1,93 @@
+import { existsSync, statSync } from 'node:fs'
+import { z } from 'zod'
+import { agentIds, agents } from '../agents/index.ts'
+import {
+  currentProfile,
+  forgetProfile,
+  listProfiles,
+  type Profile,
+  profileAt,
+  profileName,
+  profileNamed,
+  rememberProfile,
+} from '../agents/profiles.ts'
+import { Refusal } from '../system/errors.ts'
+import { type Machine, typedPath } from '../system/machine.ts'
+import { yesField } from './fields.ts'
+import { operation } from './operation.ts'
+
+export interface ProfileRow extends Omit<Profile, 'selector'> {
+  /** Whether this environment selects it. */
+  current: boolean
+}
+
+/** Leaves out the usual folders of agents that were never run here. */
+function profileRows(machine: Machine): ProfileRow[] {
+  return listProfiles(machine)
+    .map(({ name, agent, folder }) => ({ name, agent, folder, current: currentProfile(machine, agent).name === name }))
+    .filter(({ folder, current }) => !current || existsSync(folder))
+}
+
+function profilesText(rows: ProfileRow[]): string {
+  const width = Math.max(...rows.map(({ name }) => name.length))
+  const lines = rows.map(({ name, agent, folder }) => `${name.padEnd(width)}  ${agent.padEnd(11)}  ${folder}`)
+  return lines.join('\n') || 'No agent has a config folder here yet. `baton profiles add AGENT FOLDER` names one.'
+}
+
+export const profileOperations = {
+  profiles: operation({
+    summary: "List the profiles: the agents' config folders that Baton knows",
+    who: 'anyone',
+    input: z.object({}),
+    run: ({ machine }) => profileRows(machine),
+    text: profilesText,
+  }),
+
+  'profiles add': operation({
+    summary: 'Remember a config folder of an agent, or rename one that Baton knows',
+    who: 'person',
+    args: ['agent', 'folder'],
+    input: z.object({
+      agent: z.enum(agentIds).describe('The agent'),
+      folder: z.string().min(1).describe('Its config folder'),
+      name: z
+        .string()
+        .regex(profileName, 'A name has up to 48 letters, digits, dots, dashes and underscores.')
+        .optional()
+        .describe("The profile's name. The folder's by default"),
+    }),
+    run({ machine }, { agent, folder: typed, name }, { cwd }) {
+      const folder = typedPath(machine, cwd, typed)
+      if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+        throw new Refusal('no-folder', `${folder} is not a folder. Start ${agents[agent].name} with it once first.`)
+      }
+      // With a second profile, the first must be found from the second one's shell too.
+      const current = currentProfile(machine, agent)
+      if (existsSync(current.folder)) rememberProfile(machine, current)
+      rememberProfile(machine, profileAt(machine, agent, folder), name)
+      return profileRows(machine)
+    },
+    text: profilesText,
+  }),
+
+  'profiles remove': operation({
+    summary: "Forget a profile and take Baton's entries out of it. Its sessions stay where they are",
+    who: 'person',
+    args: ['name'],
+    input: z.object({ name: z.string().min(1).describe("The profile's name"), yes: yesField }),
+    async run({ machine }, { name }) {
+      const { applySetup, planSetup } = await import('../setup/setup.ts')
+      const profile = profileNamed(machine, name)
+      if (currentProfile(machine, profile.agent).name === profile.name) {
+        const agent = agents[profile.agent].name
+        throw new Refusal('current-profile', `${agent} uses ${profile.folder} in this environment, so it stays listed.`)
+      }
+      // A hook that stayed would report the folder again.
+      const changes = await planSetup(machine, [profile], true)
+      if (changes.length > 0) applySetup(machine, changes, true)
+      forgetProfile(machine, profile)
+      return profileRows(machine)
+    },
+    text: (_rows, { name }) => `Baton has forgotten the profile ${name}, and has no entries left in its folder.`,
+  }),
+}
