@@ -65,7 +65,7 @@ const tasks = {
   /** With a path, only the unit tests or only the end-to-end tests that it names. */
   test() {
     const endToEnd = args.some((arg) => /^e2e\b|\.spec\b/.test(arg))
-    needPackages(join(root, 'e2e/agents'), ['@anthropic-ai/claude-code', 'opencode-ai'])
+    needPackages(join(root, 'e2e/agents'), ['@anthropic-ai/claude-code', 'opencode-ai', '@opencode/cli'])
     needPrograms()
     build()
     if (!endToEnd) run(tool('vitest', 'run', ...args))

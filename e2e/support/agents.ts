@@ -1,3 +1,9 @@
+import { once } from 'node:events'
+import { existsSync, readFileSync } from 'node:fs'
+import { createServer } from 'node:net'
+import { join } from 'node:path'
+import { expect } from '@playwright/test'
+import { processStart } from '../../src-main/system/processes.ts'
 import { configureAgents, trustFolder } from './configure.ts'
 import { startModel } from './model.ts'
 import { openTerminal } from './terminal.ts'
@@ -18,12 +24,40 @@ const headless = {
   ],
   'gemini-cli': (resume, args) => ['gemini', '--yolo', '-o', 'json', ...args, ...flag('--resume', resume)],
   opencode: (resume, args) => ['opencode', 'run', '--format', 'json', ...args, ...flag('-s', resume)],
+  'copilot-cli': (resume, args) => ['copilot', '--output-format', 'json', ...args, ...flag('--resume', resume)],
 }
 
-/** The four real agents in a throwaway home, all talking to one scripted model. The caller calls `close`. */
+async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1')
+  await once(server, 'listening')
+  const { port } = server.address()
+  await once(server.close(), 'close')
+  return port
+}
+
+/** Kills this home's OpenCode 2 service, which outlives the terminal that started it. */
+async function killService(home) {
+  const file = join(home.folder, '.local/state/opencode/service.json')
+  if (!existsSync(file)) return
+  const { pid } = JSON.parse(readFileSync(file, 'utf8'))
+  // The file outlasts a kill, and its pid may be another program's by now.
+  const isOurs = () => processStart(home.machine, pid) !== undefined && startedIn(home, pid)
+  if (isOurs()) process.kill(pid, 'SIGKILL')
+  await expect.poll(isOurs).toBe(false)
+}
+
+function startedIn(home, pid) {
+  try {
+    return readFileSync(`/proc/${pid}/environ`, 'utf8').includes(home.root)
+  } catch {
+    return process.platform !== 'linux'
+  }
+}
+
+/** The real agents in a throwaway home, all talking to one scripted model. The caller calls `close`. */
 export async function startAgents(home) {
   const model = await startModel()
-  configureAgents(home, model.url)
+  configureAgents(home, model.url, await freePort())
   const terminals = []
 
   /** Runs a `Launch`, or any `{argv, cwd}`, in a real terminal. */
@@ -37,13 +71,17 @@ export async function startAgents(home) {
   return {
     model,
     open,
+    killService: () => killService(home),
     /** Runs one headless turn to its end, and throws if the agent fails, unless it `mayFail`. */
     async run(agent, prompt, { cwd, resume = undefined, args = [], env = {}, mayFail = false }) {
       const result = await home.start(headless[agent](resume, args), { cwd, env, input: prompt }).done
       if (result.code !== 0 && !mayFail) {
         throw new Error(`${agent} exited with ${result.code}:\n${result.stderr}\n${result.stdout}`)
       }
-      return { ...result, session: /"(?:session_id|thread_id|sessionID)":\s*"([^"]+)"/.exec(result.stdout)?.[1] }
+      return {
+        ...result,
+        session: /"(?:session_id|thread_id|sessionID|sessionId)":\s*"([^"]+)"/.exec(result.stdout)?.[1],
+      }
     },
     /** Opens a launch and waits for its first request. `heard` is all the conversation that reached the model. */
     async launch(launch) {
@@ -62,6 +100,7 @@ export async function startAgents(home) {
       ].join('\n'),
     async close() {
       for (const terminal of terminals) await terminal.close()
+      await killService(home)
       model.close()
     },
   }

@@ -1,7 +1,24 @@
-import { appendFileSync, readFileSync } from 'node:fs'
+import { appendFileSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 
 const key = 'dummy-key-for-the-scripted-model'
+
+const packages = join(import.meta.dirname, '../agents/node_modules')
+
+/** Both generations of OpenCode call their command `opencode`. This says which of them a home has. */
+export function chooseOpenCode(home, generation: 1 | 2) {
+  const link = join(home.root, 'bin/opencode')
+  mkdirSync(join(home.root, 'bin'), { recursive: true })
+  rmSync(link, { force: true })
+  symlinkSync(join(packages, generation === 1 ? 'opencode-ai' : '@opencode/cli', 'bin/opencode.exe'), link)
+}
+
+/** Copilot CLI unpacks its program at its first run in a home, which is slow. */
+function shareCopilotProgram(home) {
+  const shared = join(packages, '.cache/copilot')
+  for (const folder of [shared, join(home.folder, '.cache')]) mkdirSync(folder, { recursive: true })
+  symlinkSync(shared, join(home.folder, '.cache/copilot'))
+}
 
 const codexConfig = (url) => `model_provider = "scripted"
 approval_policy = "never"
@@ -29,9 +46,9 @@ wire_api = "responses"
 `
 
 /** Makes the real agents runnable in a throwaway home: a dummy key, the scripted model, no telemetry, no updates. */
-export function configureAgents(home, url: string) {
+export function configureAgents(home, url: string, servicePort: number) {
   Object.assign(home.env, {
-    PATH: `${join(import.meta.dirname, '../agents/node_modules/.bin')}:${home.env.PATH}`,
+    PATH: [join(home.root, 'bin'), join(packages, '.bin'), home.env.PATH].join(':'),
     SHELL: '/bin/bash',
     ANTHROPIC_BASE_URL: url,
     ANTHROPIC_API_KEY: key,
@@ -47,7 +64,15 @@ export function configureAgents(home, url: string) {
     OPENCODE_DISABLE_AUTOUPDATE: '1',
     OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
     OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+    COPILOT_OFFLINE: 'true',
+    COPILOT_AUTO_UPDATE: 'false',
+    COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+    COPILOT_PROVIDER_API_KEY: key,
+    COPILOT_MODEL: 'm1',
+    COPILOT_ALLOW_ALL: 'true',
   })
+  chooseOpenCode(home, 1)
+  shareCopilotProgram(home)
   const plugin = { dependencies: { '@opencode-ai/plugin': '*' } }
   const files = {
     '.claude.json': {
@@ -78,6 +103,8 @@ export function configureAgents(home, url: string) {
         },
       },
     },
+    // OpenCode 2's service has a fixed port by default, at which one home would meet another's.
+    '.config/opencode/service.json': { port: servicePort },
     // Without these three OpenCode installs its plugin package at start.
     '.config/opencode/package.json': plugin,
     '.config/opencode/package-lock.json': { packages: { '': plugin } },

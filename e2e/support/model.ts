@@ -3,7 +3,7 @@ import { createServer } from 'node:http'
 import { expect } from '@playwright/test'
 import { anthropic } from './dialects/anthropic.ts'
 import { gemini } from './dialects/gemini.ts'
-import { chat, responses } from './dialects/openai.ts'
+import { chats, responses } from './dialects/openai.ts'
 
 /** One reply of the model. Each dialect turns `run`, `write` and `mcp` into its agent's own tool. */
 export interface Step {
@@ -24,7 +24,7 @@ export interface Step {
   until?: Promise<unknown>
 }
 
-const dialects = [anthropic, responses, chat, gemini]
+const dialects = [anthropic, responses, ...chats, gemini]
 
 function stringsOf(value): string[] {
   if (typeof value === 'string') return [value]
@@ -52,9 +52,10 @@ export async function startModel() {
   const server = createServer(async (request, response) => {
     const raw = Buffer.concat(await request.toArray().catch(() => [])).toString()
     const path = request.url.split('?')[0]
-    const dialect = request.method === 'POST' && raw && dialects.find(({ route }) => route.test(path))
-    if (!dialect) return response.writeHead(404).end()
+    const routed = request.method === 'POST' && raw ? dialects.filter(({ route }) => route.test(path)) : []
+    if (routed.length === 0) return response.writeHead(404).end()
     const body = JSON.parse(raw)
+    const dialect = routed.find(({ fits }) => fits?.(body) ?? true)
     const input = dialect.read(body)
     const [step = { text: input.sideReply ?? 'OK.' }, ...rest] = input.sideReply ? [] : chooseSteps(input)
     if (!input.sideReply) {

@@ -25,9 +25,10 @@ export const gemini = {
     ),
     sideReply: body.tools?.length ? undefined : '{}',
   }),
-  tool: ({ run, write }) =>
+  tool: ({ run, write, mcp }) =>
     (run && { name: 'run_shell_command', input: { command: run } }) ??
-    (write && { name: 'write_file', input: { file_path: write.file, content: write.content } }),
+    (write && { name: 'write_file', input: { file_path: write.file, content: write.content } }) ??
+    (mcp && { name: `mcp_baton_${mcp.tool}`, input: mcp.input ?? {} }),
   limit: () => ({ error: { error: { code: 429, status: 'RESOURCE_EXHAUSTED', message: 'Daily quota exhausted.' } } }),
   whole,
   stream: (reply) => [whole(reply)],

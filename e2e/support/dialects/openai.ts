@@ -63,16 +63,14 @@ export const responses = {
   },
 }
 
-export const chat = {
-  agent: 'opencode',
+const offers = (body, name) => body.tools?.some((tool) => tool.function?.name === name)
+
+const chat = {
   route: /\/chat\/completions$/,
   read: (body) => ({
     ...splitTurns(body.messages, isModel, partsOf),
     sideReply: body.tools?.length ? undefined : 'A task',
   }),
-  tool: ({ run, write }) =>
-    (run && { name: 'bash', input: { command: run, description: 'Run a command' } }) ??
-    (write && { name: 'write', input: { filePath: write.file, content: write.content } }),
   limit: () => ({ error: { error: { type: 'insufficient_quota', message: 'You exceeded your current quota.' } } }),
   *stream({ id, text, call, tokens, model }) {
     const chunk = (delta, finish_reason = null) => ({ id, model, choices: [{ index: 0, delta, finish_reason }] })
@@ -86,3 +84,36 @@ export const chat = {
     yield '[DONE]'
   },
 }
+
+/** Three programs speak this API, and are told apart by their tools. */
+export const chats = [
+  {
+    ...chat,
+    agent: 'copilot-cli',
+    fits: (body) => offers(body, 'create'),
+    tool: ({ run, write, mcp }) =>
+      (run && { name: 'bash', input: { command: run, description: 'Run a command' } }) ??
+      (write && { name: 'create', input: { path: write.file, file_text: write.content } }) ??
+      (mcp && { name: `baton-${mcp.tool}`, input: mcp.input ?? {} }),
+  },
+  {
+    ...chat,
+    agent: 'opencode',
+    fits: (body) => offers(body, 'shell'),
+    tool: ({ run, write, mcp }) =>
+      (run && { name: 'shell', input: { command: run } }) ??
+      (write && { name: 'write', input: { path: write.file, content: write.content } }) ??
+      (mcp && {
+        name: 'execute',
+        input: { code: `return await tools.baton.${mcp.tool}(${JSON.stringify(mcp.input ?? {})})` },
+      }),
+  },
+  {
+    ...chat,
+    agent: 'opencode',
+    tool: ({ run, write, mcp }) =>
+      (run && { name: 'bash', input: { command: run, description: 'Run a command' } }) ??
+      (write && { name: 'write', input: { filePath: write.file, content: write.content } }) ??
+      (mcp && { name: `baton_${mcp.tool}`, input: mcp.input ?? {} }),
+  },
+]
