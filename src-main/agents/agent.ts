@@ -24,15 +24,22 @@ export interface LaunchRequest {
   name?: string
 }
 
-/** A process that holds, or held, a session. */
+/**
+ * Whether a session runs. `running`: its process lives, but whether it is in a turn is not known.
+ * `killed`: its process is gone and never said so. `stopped`: it ended in good order.
+ */
+export type Liveness = 'busy' | 'idle' | 'running' | 'killed' | 'stopped' | 'unknown'
+
+/** The mark that an agent keeps of a process that holds, or held, a session. Only `catalog/liveness.ts` judges by it. */
 export interface Presence {
   session: string
-  /**
-   * `dead`: the process left its mark behind, so it was killed. An agent that does not tell when it works is always
-   * `idle`, and only its transcript shows a running turn.
-   */
-  state: 'busy' | 'idle' | 'dead'
-  process?: { pid: number; start: string }
+  liveness: Exclude<Liveness, 'stopped' | 'unknown'>
+  /** While it lives. */
+  pid?: number
+  /** What it has asked the person for. */
+  waitingFor?: string
+  /** When it last began or finished a turn, or began to wait. */
+  changedAt?: number
   headless?: boolean
 }
 
@@ -53,6 +60,8 @@ export interface Agent {
   takesSessionId: boolean
   /** Whether a session that `presences` lacks is known not to be running. */
   listsAllPresences: boolean
+  /** Whether it holds its transcript open, which on Windows keeps the file's modification time still. */
+  holdsTranscriptOpen?: true
   /** The folder that holds the agent's sessions. */
   configFolder(machine: Machine): string
   /** The environment variable that moves `configFolder`, and so selects a profile. */

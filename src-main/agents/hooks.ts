@@ -1,5 +1,4 @@
 import type { Machine } from '../system/machine.ts'
-import type { ProcessId } from '../system/processes.ts'
 
 /** What happened inside an agent, in words that fit them all. */
 export type Happening =
@@ -7,6 +6,8 @@ export type Happening =
   | { kind: 'prompt'; prompt: string }
   /** It is about to write these files, given as absolute paths. */
   | { kind: 'edit'; files: string[] }
+  /** It has asked the person for something, such as `permission prompt`, and cannot go on without it. */
+  | { kind: 'waiting'; waitingFor: string }
   /** `tool`: a tool has run, so a turn is under way. `stop`: the turn is over, by a reply or an error. */
   | { kind: 'tool' | 'stop' | 'compact' | 'end' }
 
@@ -45,8 +46,8 @@ export interface Hooks {
   read(payload: unknown): HookEvent | undefined
   /** What the hook prints, which is nothing where there is nothing to say. */
   reply(event: HookEvent, reply: Reply): string
-  /** The process that runs the hook's session, for an agent whose process holds one session at a time. */
-  processOf?(machine: Machine): ProcessId | undefined
+  /** The process that runs the hook's session. With it, Baton tells an idle session from one that was killed. */
+  pidOf?(machine: Machine, event: HookEvent): number | undefined
   /** The calling session, for an agent that names it in each MCP call's `_meta`. */
   sessionOfCall?(meta: Record<string, unknown>): string | undefined
   wiring(machine: Machine, hook: Command, server: Command): Wiring

@@ -90,7 +90,7 @@ test('a Claude Code session is present while its own process lives', () => {
   home.write(join(home.folder, '.claude/sessions/4.json'), '{"pid":')
 
   expect(agents['claude-code'].presences(home.machine).sort((a, b) => a.session.localeCompare(b.session))).toEqual([
-    { session: 'killed', state: 'dead', headless: true },
-    { session: 'resumed', state: 'busy', headless: false, process: { pid: process.pid, start } },
+    { session: 'killed', liveness: 'killed', headless: true },
+    { session: 'resumed', liveness: 'busy', headless: false, pid: process.pid },
   ])
 })

@@ -140,7 +140,7 @@ export function forgetProfile(machine: Machine, { name }: Profile): void {
 export function presencesInProfiles(machine: Machine, agent: AgentId, profiles = listProfiles(machine)): Presence[] {
   return profiles
     .flatMap((profile) => (profile.agent === agent ? agents[agent].presences(inProfile(machine, profile)) : []))
-    .sort((a, b) => Number(a.state !== 'dead') - Number(b.state !== 'dead'))
+    .sort((a, b) => Number(a.liveness !== 'killed') - Number(b.liveness !== 'killed'))
 }
 
 /** A launch that starts the agent in this profile, also from a shell that selects another. */

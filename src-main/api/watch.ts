@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises'
 import type { Baton } from '../catalog/baton.ts'
-import type { Session, SessionStatus } from '../catalog/session.ts'
-import { isRunning } from '../catalog/status.ts'
+import { describeActivity, isRunning } from '../catalog/liveness.ts'
+import type { Session } from '../catalog/session.ts'
 import { watchCatalog } from '../catalog/watch.ts'
 import { awaitingRetry, checkpointIfDue } from '../checkpoints/due.ts'
 import { settle } from '../relief/bind.ts'
@@ -71,7 +71,7 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
   const stop = new AbortController()
   /** Undefined at first and after a long reading: then one list costs less than a look-up for each. */
   let changed: Set<string> | undefined
-  let running = new Map<string, SessionStatus>()
+  let running = new Map<string, string>()
 
   function dueSessions(): Session[] {
     if (catalog.indexing) {
@@ -80,9 +80,9 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
     }
     const ids = changed && new Set([...changed, ...running.keys(), ...awaitingRetry(store)])
     const due = ids ? [...ids].flatMap((id) => catalog.get(id) ?? []) : catalog.list()
-    if (due.some(({ id, status }) => (running.get(id) ?? status) !== status)) onChange('sessions')
+    if (due.some((one) => running.has(one.id) && running.get(one.id) !== describeActivity(one))) onChange('sessions')
     changed = new Set()
-    running = new Map(due.filter(({ status }) => isRunning(status)).map(({ id, status }) => [id, status]))
+    running = new Map(due.filter(isRunning).map((session) => [session.id, describeActivity(session)]))
     return due
   }
 

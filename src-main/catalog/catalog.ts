@@ -10,10 +10,10 @@ import { markForgotten } from './discover.ts'
 import type { Range } from './entries.ts'
 import { type Finder, find, preferred } from './find.ts'
 import { countSessions, type Filter, isSession, listSessions, sessionOf, within } from './list.ts'
+import { isRunning, LivenessCheck } from './liveness.ts'
 import { isListed, type RefreshOptions, refresh } from './refresh.ts'
 import { mainRow, type Row, removeTranscript, rowsWhere, subagentRows, summaryIn } from './rows.ts'
 import type { ContextPoint, Excerpt, Hit, Session } from './session.ts'
-import { Statuses } from './status.ts'
 
 export interface Refreshed {
   sessions: number
@@ -79,13 +79,21 @@ export class Catalog {
   get(id: string): Session | undefined {
     return this.#mendingNow(() => {
       const [row] = rowsWhere(this.#database, `id = ? AND ${isSession}`, id).sort(preferred)
-      return row && sessionOf(row, new Statuses(this.#machine))
+      return row && sessionOf(this.#database, row, new LivenessCheck(this.#machine))
     })
+  }
+
+  /** Whether a process holds a session, by its agent's id, whether or not the catalog has read it. */
+  isOpen({ agent, id }: Pick<Session, 'agent' | 'id'>): boolean {
+    return isRunning(new LivenessCheck(this.#machine).of({ agent, id, lastRecordAt: 0 }))
   }
 
   /** By id, unique start of an id, or path from `cwd`. It reads what is new in that session, and no other. */
   find(name: string, cwd: string): Promise<Session> {
-    return this.#mending(async () => sessionOf(await find(this.#finder, name, cwd), new Statuses(this.#machine)))
+    return this.#mending(async () => {
+      const row = await find(this.#finder, name, cwd)
+      return sessionOf(this.#database, row, new LivenessCheck(this.#machine))
+    })
   }
 
   async brief(session: Session): Promise<Brief> {

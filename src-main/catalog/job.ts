@@ -39,6 +39,7 @@ export interface Done {
   kept: number
   cursor: string | null
   summary: string | null
+  lastRecordAt: number | null
   /** Absolute paths, also those that a rewind abandoned. */
   touched: string
   bytesRead: number
@@ -102,6 +103,7 @@ function summaryOf(digest: Digest, skippedLines: number): Summary {
       packetTokens: digest.packetTokens,
       quota: about.quota ?? null,
     },
+    lastRecordAt: digest.lastActiveAt,
     entries: digest.entries,
     skippedLines,
     abandoned: digest.abandoned,
@@ -150,6 +152,7 @@ export async function runJob(
       kept,
       cursor: cursor === undefined ? null : JSON.stringify(cursor),
       summary: digest.entries > 0 || cwd ? JSON.stringify(summaryOf(digest, skippedLines)) : null,
+      lastRecordAt: digest.lastActiveAt,
       touched: JSON.stringify(touchedBy(digest)),
       bytesRead,
     })

@@ -3,16 +3,17 @@ import { profileOfFile } from '../agents/profiles.ts'
 import { realPath } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
 import type { CatalogDatabase } from './database.ts'
+import { type Activity, isRunning, LivenessCheck, sessionStatus } from './liveness.ts'
 import { isListed } from './refresh.ts'
-import { type Row, rowColumns, summaryIn } from './rows.ts'
-import type { Session } from './session.ts'
-import { isRunning, Statuses } from './status.ts'
+import { type Row, rowColumns, subagentRows, summaryIn } from './rows.ts'
+import type { Session, Summary } from './session.ts'
 
 export interface Filter {
   /** Only sessions in this folder or below it. */
   folder?: string
   hiddenFolders?: string[]
   agent?: AgentId
+  /** Only sessions that run, or whose turn has stalled. */
   running?: boolean
   limit?: number
 }
@@ -32,42 +33,54 @@ export function within(folders: string[]): (cwd: string) => boolean {
   return (cwd) => cwd !== '' && starts.some((start) => comparable(cwd).startsWith(start))
 }
 
-export function sessionOf(row: Row, statuses: Statuses): Session {
+const atRest = { liveness: 'stopped', waitingFor: null, stalled: false, pid: null } as const
+
+/** A record from a machine whose clock is ahead says nothing, and the file's time stands in. */
+const lastRecordOf = ({ updatedAt }: Row, { lastRecordAt }: Summary, now: number): number =>
+  lastRecordAt !== null && lastRecordAt <= now ? lastRecordAt : updatedAt
+
+function activityOf(database: CatalogDatabase, row: Row, summary: Summary, check: LivenessCheck): Activity {
+  const { id, agent } = row
+  const observed = { agent, id, ending: summary.session.ending, lastRecordAt: lastRecordOf(row, summary, check.now) }
+  const activity = check.of(observed)
+  if (!activity.stalled) return activity
+  // A session is silent while its subagents work.
+  const times = subagentRows(database, row).map((subagent) => lastRecordOf(subagent, summaryIn(subagent), check.now))
+  return check.of({ ...observed, lastRecordAt: Math.max(observed.lastRecordAt, ...times) })
+}
+
+export function sessionOf(database: CatalogDatabase, row: Row, check: LivenessCheck): Session {
   const { id, agent, source, file, bytes, updatedAt } = row
-  const { session } = summaryIn(row)
-  const consulted = source !== '' && isListed(statuses.machine, source)
-  const status = consulted ? 'ended' : statuses.of(agent, id, session.ending, updatedAt)
-  const profile = profileOfFile(statuses.profiles, agent, file)?.name ?? null
-  return {
-    id,
-    agent,
-    profile,
-    ...session,
-    status,
-    updatedAt: new Date(updatedAt).toISOString(),
-    file,
-    bytes,
-    consulted,
-  }
+  const summary = summaryIn(row)
+  const { session } = summary
+  const consulted = source !== '' && isListed(check.machine, source)
+  const activity = consulted ? { ...atRest, lastSignAt: updatedAt } : activityOf(database, row, summary, check)
+  const status = consulted ? 'ended' : sessionStatus(activity, session.ending, check.now)
+  const changed = new Date(updatedAt).toISOString()
+  const profile = profileOfFile(check.profiles, agent, file)?.name ?? null
+  return { id, agent, profile, ...session, status, ...activity, updatedAt: changed, file, bytes, consulted }
 }
 
 /** Running sessions first, then the latest. With a limit, it looks at no more rows than it must. */
 export function listSessions(database: CatalogDatabase, machine: Machine, filter: Filter): Session[] {
   const { folder, agent, running, limit = Number.POSITIVE_INFINITY } = filter
   const [isHidden, isInside] = [within(filter.hiddenFolders ?? []), within([folder ?? ''])]
-  const statuses = new Statuses(machine)
+  const check = new LivenessCheck(machine)
   const sessions = new Map<string, Session>()
+
+  const comesFirst = (session: Session): boolean =>
+    running ? isRunning(session) || session.stalled : session.status === 'live' || session.status === 'idle'
 
   function add(row: Row, onlyRunning: boolean): void {
     if (sessions.has(row.id) || (agent && row.agent !== agent) || !isListed(machine, row.source)) return
-    const session = sessionOf(row, statuses)
+    const session = sessionOf(database, row, check)
     const excluded =
-      isHidden(session.cwd) || (folder && !isInside(session.cwd)) || (onlyRunning && !isRunning(session.status))
+      isHidden(session.cwd) || (folder && !isInside(session.cwd)) || (onlyRunning && !comesFirst(session))
     if (!excluded) sessions.set(row.id, session)
   }
 
   const select = `SELECT ${rowColumns} FROM transcripts WHERE ${isSession} AND ${isPreferred}`
-  const { ids, unmarked, since } = statuses.mayRun
+  const { ids, unmarked, since } = check.candidates()
   const mayRun = `key IN (SELECT key FROM transcripts WHERE updated_at > ? AND +agent IN (SELECT value FROM json_each(?))
     UNION SELECT key FROM transcripts WHERE id IN (SELECT value FROM json_each(?)))`
   const values = [since, JSON.stringify(unmarked), JSON.stringify(ids)]

@@ -2,11 +2,12 @@ import type { AgentId } from '../agents/agent.ts'
 import type { Ending, Entry, Quota } from '../agents/events.ts'
 import type { Ref } from '../brief/brief.ts'
 import type { Span } from '../brief/digest.ts'
+import type { Activity } from './liveness.ts'
 
 export type SessionStatus = 'live' | 'idle' | 'ended' | 'killed' | 'rate-limited'
 
 /** One row of the catalog: enough to list a session without opening its transcript. */
-export interface Session {
+export interface Session extends Activity {
   /** The agent's own id on this machine. */
   id: string
   agent: AgentId
@@ -39,7 +40,12 @@ export interface Session {
 
 /** What the catalog keeps of a transcript beside its pages. */
 export interface Summary {
-  session: Omit<Session, 'id' | 'agent' | 'profile' | 'status' | 'updatedAt' | 'file' | 'bytes' | 'consulted'>
+  session: Omit<
+    Session,
+    'id' | 'agent' | 'profile' | 'status' | 'updatedAt' | 'file' | 'bytes' | 'consulted' | keyof Activity
+  >
+  /** Null where its records carry no time. */
+  lastRecordAt: number | null
   entries: number
   skippedLines: number
   abandoned: Span[]

@@ -1,3 +1,4 @@
+import { agents } from '../agents/index.ts'
 import type { Digest } from '../brief/digest.ts'
 import { Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
@@ -70,10 +71,12 @@ function addPages(database: CatalogDatabase, pages: Page[]): number[] {
 /** Gives false, and keeps nothing, if another process has stored a reading since this one began. */
 function commit(database: CatalogDatabase, { job, version, oldPages, newPages }: Pending, done: Done): boolean {
   const { key, transcript } = job
+  const lastRecordAt = (agents[job.agent].holdsTranscriptOpen && done.lastRecordAt) || 0
+  const updatedAt = Math.max(transcript.updatedAt, lastRecordAt <= Date.now() ? lastRecordAt : 0)
   const { changes } = database.run(
     `UPDATE transcripts SET id = ?, parent = ?, stamp = ?, version = version + 1, updated_at = ?, bytes = ?, error = NULL,
        summary = ? WHERE key = ? AND version = ?`,
-    ...[done.id, done.parent, transcript.stamp, transcript.updatedAt, transcript.bytes, done.summary, key, version],
+    ...[done.id, done.parent, transcript.stamp, updatedAt, transcript.bytes, done.summary, key, version],
   )
   if (changes === 0) {
     removePages(database, newPages)

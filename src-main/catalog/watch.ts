@@ -1,8 +1,10 @@
 import type { AgentId } from '../agents/agent.ts'
 import { messageOf } from '../system/errors.ts'
+import { lookUpInBackground } from '../system/lookups.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import type { Baton } from './baton.ts'
 import { FolderWatchers } from './folders.ts'
+import { describeActivity } from './liveness.ts'
 
 const settleMs = 100
 /** For what no watcher tells: a killed process, a subagent's work, a store that appears. */
@@ -120,7 +122,9 @@ class CatalogWatcher {
   #changedStates(): string[] {
     const sessions = this.#baton.catalog.list({ limit: maxFollowed })
     const before = this.#states
-    const now = new Map(sessions.map(({ id, status, updatedAt, bytes }) => [id, `${status} ${updatedAt} ${bytes}`]))
+    const now = new Map(
+      sessions.map((session) => [session.id, `${describeActivity(session)} ${session.updatedAt} ${session.bytes}`]),
+    )
     this.#states = now
     return before ? [...now.keys(), ...before.keys()].filter((id) => now.get(id) !== before.get(id)) : []
   }
@@ -132,6 +136,7 @@ class CatalogWatcher {
  */
 export function watchCatalog(baton: Baton, onChange: (changed: string[]) => void): { close(): Promise<void> } {
   baton.catalog.staysFree = true
+  lookUpInBackground()
   const watcher = new CatalogWatcher(baton, onChange)
   return { close: () => watcher.close() }
 }

@@ -1,7 +1,6 @@
-import { agents } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
+import { isRunning } from '../catalog/liveness.ts'
 import type { Session, SessionStatus } from '../catalog/session.ts'
-import { isRunning } from '../catalog/status.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
 import { inPlainWords } from '../system/files.ts'
@@ -32,8 +31,8 @@ const stateOf = ({ status, updatedAt, bytes }: Session): string =>
 
 const failedIn = (session: Session): string => `failed ${stateOf(session)}`
 
-const hasGone = ({ status, agent }: Session): boolean =>
-  status === 'killed' || (status === 'ended' && agents[agent].listsAllPresences)
+const hasGone = ({ status, liveness }: Session): boolean =>
+  status === 'killed' || (status === 'ended' && liveness === 'stopped')
 
 interface Look {
   at: number
@@ -48,7 +47,7 @@ function note(store: Store, nativeId: string, state: string): void {
 
 function isNews(store: Store, session: Session, look: Look | undefined): boolean {
   if (look && look.state !== installed) return look.state !== stateOf(session)
-  return isRunning(session.status) || Date.parse(session.updatedAt) >= (look ? look.at + 1 : firstLaunchAt(store))
+  return isRunning(session) || Date.parse(session.updatedAt) >= (look ? look.at + 1 : firstLaunchAt(store))
 }
 
 function reasonDue(store: Store, session: Session, event: CheckpointEvent): Reason | undefined {

@@ -11,7 +11,7 @@ export function callerOf(machine: Machine): Caller {
   if (shells.length === 1) return { kind: 'agent', ...only }
   const ancestors = processAncestors(machine).map(({ pid }) => pid)
   const distance = ({ agent, session }: typeof only): number => {
-    const pid = agents[agent].presences(machine).find((presence) => presence.session === session)?.process?.pid
+    const pid = agents[agent].presences(machine).find((presence) => presence.session === session)?.pid
     const index = ancestors.indexOf(pid ?? 0)
     return index < 0 ? ancestors.length : index
   }

@@ -1,28 +1,32 @@
 import { existsSync } from 'node:fs'
 import type { Agent } from '../agents/agent.ts'
+import { writeHookReport } from '../agents/hook-reports.ts'
 import type { HookEvent, Hooks, Reply } from '../agents/hooks.ts'
 import { currentProfile, rememberProfile } from '../agents/profiles.ts'
 import { Store, storeFile } from '../store/store.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
+import { type ProcessId, processStart } from '../system/processes.ts'
 import { refusalOfEdit } from '../team/guard.ts'
+import { knownSession } from '../team/sessions.ts'
 
 /** How long to wait for a lock. An edit only reads, so no write of Baton's own ever holds it up. */
 const waitMs = { edit: 100, other: 800 }
 
-function checkEdit(store: Store, hooks: Hooks, id: string, files: string[]): Reply {
-  const session = {
-    id,
-    // Outside Linux it is slow to name a process, so that waits until a claim is in the way.
-    get process() {
-      return hooks.processOf?.(store.machine)
-    },
-  }
-  const refusal = refusalOfEdit(store, session, files)
+function checkEdit(store: Store, id: string, pid: number | undefined, files: string[]): Reply {
+  const refusal = refusalOfEdit(store, { id, pid }, files)
   return { denial: refusal && `Baton: ${refusal}` }
 }
 
-async function followTurn(store: Store, agent: Agent, hooks: Hooks, event: HookEvent): Promise<Reply> {
+/** Outside Linux a process's start is slow to look up, so it is done once for a session. */
+function processOf(store: Store, { kind, session }: HookEvent, pid: number | undefined): ProcessId | undefined {
+  if (!pid) return undefined
+  const known = kind === 'start' ? undefined : knownSession(store, session.id)
+  const start = known?.pid === pid ? known.pidStart : processStart(store.machine, pid)
+  return start ? { pid, start } : undefined
+}
+
+async function followTurn(store: Store, agent: Agent, event: HookEvent, pid: number | undefined): Promise<Reply> {
   const { machine } = store
   const { contextLimit, promptSubmitted, sessionEnded, sessionStarted } = await import('../relief/turns.ts')
   const profile = rememberProfile(machine, currentProfile(machine, agent.id))
@@ -30,7 +34,7 @@ async function followTurn(store: Store, agent: Agent, hooks: Hooks, event: HookE
     ...event.session,
     agent: agent.id,
     configFolder: profile.folder,
-    process: hooks.processOf?.(machine),
+    process: processOf(store, event, pid),
   }
   if (event.kind === 'prompt') return promptSubmitted(store, sighting, event.prompt)
   if (event.kind !== 'start') {
@@ -48,14 +52,18 @@ async function followTurn(store: Store, agent: Agent, hooks: Hooks, event: HookE
 
 /** What the team's state has to say to an event. */
 export async function answer(machine: Machine, agent: Agent, hooks: Hooks, event: HookEvent): Promise<Reply> {
-  if (['tool', 'stop', 'compact'].includes(event.kind)) return {}
+  const pid = hooks.pidOf?.(machine, event)
+  if (event.kind !== 'edit') writeHookReport(machine, event, pid)
+  if (['tool', 'stop', 'compact', 'waiting'].includes(event.kind)) return {}
+  // A process stands for a terminal only where it holds one session at a time.
+  const terminal = agent.clearsInPlace ? pid : undefined
   const file = storeFile(machine)
   // A hook that made an empty one would hide the loss of every claim.
   if (!existsSync(file)) throw new Error(`the database ${file} is missing.`)
   const store = new Store(machine, event.kind === 'edit' ? waitMs.edit : waitMs.other)
   try {
-    if (event.kind === 'edit') return checkEdit(store, hooks, event.session.id, event.files)
-    return await followTurn(store, agent, hooks, event)
+    if (event.kind === 'edit') return checkEdit(store, event.session.id, terminal, event.files)
+    return await followTurn(store, agent, event, terminal)
   } catch (error) {
     if (!codeOf(error)?.startsWith('SQLITE')) throw error
     const { inPlainWords } = await import('../system/files.ts')

@@ -13,6 +13,7 @@ const occasions: Record<HookEvent['kind'], string> = {
   start: "at a session's start",
   prompt: 'at a prompt',
   edit: 'before an edit',
+  waiting: 'at a question',
   tool: 'after a tool',
   stop: "at a turn's end",
   compact: 'before compaction',

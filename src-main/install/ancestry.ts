@@ -1,6 +1,5 @@
 import { agents } from '../agents/index.ts'
 import type { CarriedFile, Installer } from '../agents/installer.ts'
-import { presencesInProfiles } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
 import type { Manifest } from '../checkpoints/manifest.ts'
@@ -81,8 +80,4 @@ export async function judge(
     })
   }
   return judged.sort((a, b) => closeness.indexOf(a.relation) - closeness.indexOf(b.relation))[0] ?? { relation: 'new' }
-}
-
-export function isRunning({ machine }: Baton, { agent, id }: Pick<Session, 'agent' | 'id'>): boolean {
-  return presencesInProfiles(machine, agent).some(({ session, state }) => session === id && state !== 'dead')
 }

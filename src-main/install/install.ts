@@ -16,7 +16,6 @@ import { Refusal } from '../system/errors.ts'
 import { meter, stopIfCancelled, type Watch } from '../system/streams.ts'
 import { shortId } from '../team/ids.ts'
 import { adopt, knownSession } from '../team/sessions.ts'
-import { isRunning } from './ancestry.ts'
 import { type Change, commit, missingFolders, stage, stampOf } from './edits.ts'
 import { addImport, chunkOwner, type Import, importsLock, importsOf, type Journal, updateImport } from './imports.ts'
 import type { Placement } from './placement.ts'
@@ -136,7 +135,7 @@ async function prepare(
 function refuseIfMoved({ baton, plan, placement }: Run, stamps: string[]): void {
   const moved = placement.changes.find(({ file }, index) => stampOf(file) !== stamps[index])?.file
   if (moved) throw new Refusal('changed', `${moved} changed since the preview. Nothing was changed. Try again.`)
-  if (plan.route === 'session' && plan.local && isRunning(baton, plan.local)) {
+  if (plan.route === 'session' && plan.local && baton.catalog.isOpen(plan.local)) {
     throw new Refusal('running', `Session ${plan.local.id} has started here since the preview. Nothing was changed.`)
   }
 }

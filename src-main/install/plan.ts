@@ -10,7 +10,7 @@ import type { Watch } from '../system/streams.ts'
 import { placeOf } from '../system/worktree.ts'
 import { identityOf, sameProject } from '../team/projects.ts'
 import { batonIdOf, knownSession } from '../team/sessions.ts'
-import { isRunning, judge, type Kin, localCopies } from './ancestry.ts'
+import { judge, type Kin, localCopies } from './ancestry.ts'
 import { type Documents, documentsOf } from './documents.ts'
 import { hasIdentity, matchingFolders } from './folders.ts'
 import { importsOf, journalOf, type Route } from './imports.ts'
@@ -88,7 +88,7 @@ function obstacleTo(
     const message = `This copy is behind the one here: session ${local?.id} has all of it, and more. Nothing was changed.`
     return { code: 'behind', message }
   }
-  const running = [local?.id, placement?.id].find((id) => id && isRunning(baton, { agent, id }))
+  const running = [local?.id, placement?.id].find((id) => id && baton.catalog.isOpen({ agent, id }))
   if (running && !plan.nothingToDo) {
     return {
       code: 'running',

@@ -10,7 +10,6 @@ import { unregisterReceived } from '../sidebar/received.ts'
 import { withLock } from '../store/lock.ts'
 import { Refusal } from '../system/errors.ts'
 import { adopt } from '../team/sessions.ts'
-import { isRunning } from './ancestry.ts'
 import { changedSince, type Edit, revert, sweep } from './edits.ts'
 import {
   chunkOwner,
@@ -79,7 +78,7 @@ function refuseUndo(baton: Baton, row: Import): void {
   if (latest && latest.id !== row.id) {
     throw new Refusal('superseded', `A later import of this session builds on it. Undo that one first: ${latest.id}.`)
   }
-  if (isRunning(baton, { agent: row.agent, id: row.nativeId })) {
+  if (baton.catalog.isOpen({ agent: row.agent, id: row.nativeId })) {
     throw new Refusal('running', `Session ${row.nativeId} is running here. Quit it, then undo.`)
   }
 }

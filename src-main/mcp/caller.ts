@@ -19,7 +19,7 @@ export async function callerOf(
   }
   const running = all.flatMap(({ id, presences }) => presences(machine).map((presence) => ({ agent: id, ...presence })))
   for (const { pid } of ancestors) {
-    const held = running.find(({ process }) => process?.pid === pid)
+    const held = running.find((presence) => presence.pid === pid)
     if (held) return { kind: 'agent', agent: held.agent, session: held.session }
   }
   // Whatever speaks MCP is no person. One that Baton does not know names its session in each call.

@@ -3,13 +3,14 @@ import type { Launch } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
 import { launchInProfile, rememberProfile } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
+import { isRunning } from '../catalog/liveness.ts'
 import { checkpointIfDue } from '../checkpoints/due.ts'
 import { handoffStamp } from '../handoff/chain.ts'
 import type { Store } from '../store/store.ts'
 import { writeFileAtomic } from '../system/files.ts'
 import { addInstance, getInstance, type Instance, reinstate, workingInstance } from '../team/instances.ts'
 import { enrol, knownSession } from '../team/sessions.ts'
-import { isLive, standings } from '../team/standing.ts'
+import { standings } from '../team/standing.ts'
 import { takeSeat } from './arrival.ts'
 import { settle } from './bind.ts'
 import { checkFolder, type Launched, launchSuccessor, packetFile, resumeLaunch } from './launch.ts'
@@ -48,7 +49,7 @@ function addSuccessor(store: Store, { instance, successor }: Review): Instance {
 function launchOf(store: Store, { successor, handoff }: Review, to: Instance, packet: string | null): Launch | null {
   if (successor.route === 'clear') return null
   if (successor.route !== 'new') {
-    return isLive(standings(store)(to).liveness) ? null : resumeLaunch(store, to, packet ?? undefined)
+    return isRunning(standings(store)(to)) ? null : resumeLaunch(store, to, packet ?? undefined)
   }
   const request = {
     cwd: to.cwd,

@@ -1,8 +1,9 @@
 import type { Baton } from '../catalog/baton.ts'
+import { isRunning } from '../catalog/liveness.ts'
 import type { Store } from '../store/store.ts'
 import { getInstance, instanceOfSession, noteSignOfLife } from '../team/instances.ts'
 import { enrol, type KnownSession, knownSession } from '../team/sessions.ts'
-import { isLive, standings } from '../team/standing.ts'
+import { standings } from '../team/standing.ts'
 import { type Relief, reliefsWhere, reliefThatBrought, updateRelief } from './reliefs.ts'
 
 /** After this long, a `/clear` in the predecessor's terminal is only a `/clear` again. */
@@ -55,7 +56,7 @@ export async function settle({ store, catalog }: Baton): Promise<void> {
       sessions.find(({ id }) => id === expected?.nativeId) ??
       sessions.findLast(({ packetTokens }) => packetTokens.includes(token))
     if (started) bind(store, successor, enrol(store, started))
-    else if (expected && isLive(standingOf(instance).liveness)) bind(store, successor, expected)
+    else if (expected && isRunning(standingOf(instance))) bind(store, successor, expected)
   }
 }
 

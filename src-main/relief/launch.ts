@@ -3,8 +3,8 @@ import { join } from 'node:path'
 import type { Launch } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
 import { launchInProfile } from '../agents/profiles.ts'
+import { isRunning } from '../catalog/liveness.ts'
 import type { Session } from '../catalog/session.ts'
-import { isRunning } from '../catalog/status.ts'
 import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
@@ -14,7 +14,7 @@ import { launchLine } from '../system/shell.ts'
 import { openTerminal } from '../system/terminal.ts'
 import { getInstance, type Instance, moveToFolder } from '../team/instances.ts'
 import { type KnownSession, knownSession, profileOfSession } from '../team/sessions.ts'
-import { isLive, standings } from '../team/standing.ts'
+import { standings } from '../team/standing.ts'
 import { carryClaims } from './move.ts'
 import { type Relief, reliefIn, updateRelief } from './reliefs.ts'
 import { hasHooks, pasteNotice } from './warnings.ts'
@@ -85,7 +85,7 @@ export async function launchAgain(store: Store, id: string, cwd: string | undefi
   const relief = reliefIn(store, id, 'approved')
   if (!relief.successor) throw new Refusal('elsewhere', 'This session was taken by another device.')
   const successor = getInstance(store, relief.successor)
-  if (successor.state === 'replaced' || isLive(standings(store)(successor).liveness)) {
+  if (successor.state === 'replaced' || isRunning(standings(store)(successor))) {
     const why = successor.state === 'replaced' ? 'was replaced' : 'is running'
     throw new Refusal('started', `${successor.id} ${why}, so there is nothing to launch.`)
   }
@@ -107,7 +107,7 @@ export async function launchAgain(store: Store, id: string, cwd: string | undefi
 export async function resumeSession(store: Store, session: Session, cwd: string, open: boolean): Promise<Launched> {
   const { machine } = store
   if (session.consulted) throw new Refusal('consulted', 'This session is only consulted. Import it to resume it.')
-  if (isRunning(session.status)) throw new Refusal('running', 'This session is running already.')
+  if (isRunning(session)) throw new Refusal('running', 'This session is running already.')
   checkFolder(cwd)
   const launch = launchInProfile(machine, profileOfSession(store, session), (there) =>
     agents[session.agent].resume(there, { cwd, session: session.id }),

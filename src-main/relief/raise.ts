@@ -1,6 +1,6 @@
 import type { Baton } from '../catalog/baton.ts'
+import { isRunning } from '../catalog/liveness.ts'
 import type { Session } from '../catalog/session.ts'
-import { isRunning } from '../catalog/status.ts'
 import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { count } from '../system/text.ts'
@@ -84,7 +84,7 @@ export function raiseReliefs(baton: Baton, sessions: Session[], since = firstLau
     if (session.headless || session.consulted) continue
     const updatedAt = Date.parse(session.updatedAt)
     if (updatedAt < since && (session.status === 'ended' || !instanceOfSession(store, session.id))) continue
-    const atWork = isRunning(session.status) || machine.now() - updatedAt < leaseMs
+    const atWork = isRunning(session) || machine.now() - updatedAt < leaseMs
     const need = needOf(store, session, threshold)
     if (need && (need.cause !== 'context' || atWork)) raise(store, session, need)
     if (atWork && (contextUseOf(session).share ?? 0) >= threshold - handoffMargin) askForHandoff(store, session)

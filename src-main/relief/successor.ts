@@ -6,7 +6,7 @@ import type { Store } from '../store/store.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
 import { endOfChain, findInstance, getInstance, type Instance, newInstanceId, whoTookOver } from '../team/instances.ts'
 import { knownSession, profileOfSession } from '../team/sessions.ts'
-import { isLive, type Standing } from '../team/standing.ts'
+import type { Standing } from '../team/standing.ts'
 import type { Choice, Relief, Route } from './reliefs.ts'
 
 /** Who an approval would give the work to. */
@@ -22,8 +22,8 @@ export interface Successor {
   continue: boolean
 }
 
-export const canClear = ({ agent }: Instance, { liveness, process }: Standing): boolean =>
-  agents[agent].clearsInPlace === true && isLive(liveness) && process !== undefined
+export const canClear = ({ agent }: Instance, { pid }: Standing): boolean =>
+  agents[agent].clearsInPlace === true && pid !== null
 
 export function profileOfInstance(store: Store, { agent, session }: Instance): Profile {
   const known = session ? knownSession(store, session) : undefined

@@ -10,6 +10,7 @@ async function inTerminal() {
   const team = testTeam()
   const { store } = team.baton
   const old = await team.seat()
+  old.session.mark('idle')
   const terminal = { pid: process.pid, start: processStart(team.home.machine, process.pid) }
   sessionStarted(store, { ...old.sighting, process: terminal }, 'startup')
   await team.run('claim', { target: 'src', as: old.id })
@@ -17,7 +18,11 @@ async function inTerminal() {
     sessionEnded(store, { ...old.sighting, process: terminal })
     const fresh = { ...old.sighting, id: randomUUID(), file: null, process }
     const telling = sessionStarted(store, fresh, 'clear')
-    return { ...telling, refusal: refusalOfEdit(store, fresh, [join(team.cwd, 'src/cart.ts')]), fresh }
+    return {
+      ...telling,
+      refusal: refusalOfEdit(store, { id: fresh.id, pid: process.pid }, [join(team.cwd, 'src/cart.ts')]),
+      fresh,
+    }
   }
   return { ...team, old, terminal, clear }
 }

@@ -1,6 +1,6 @@
-import type { Presence } from '../agents/agent.ts'
 import { unwrapPackets } from '../agents/envelope.ts'
 import type { Store } from '../store/store.ts'
+import type { ProcessId } from '../system/processes.ts'
 import { clip, count } from '../system/text.ts'
 import { claimsOf } from '../team/claims.ts'
 import { fenceNotice, isFenced } from '../team/guard.ts'
@@ -19,7 +19,7 @@ export const contextLimit = 10_000
 /** A session as its hook sees it. `process` is given only where one process holds one session at a time. */
 export interface Sighting extends NativeSession {
   configFolder: string
-  process?: Presence['process']
+  process?: ProcessId
 }
 
 /** `context` is for the model, and `notice` for the person. */
@@ -28,15 +28,14 @@ export interface Telling {
   notice?: string
 }
 
-function sight(store: Store, sighting: Sighting, endedAt: number | null): KnownSession {
+function sight(store: Store, sighting: Sighting): KnownSession {
   const session = enrol(store, sighting)
   const { configFolder, process } = sighting
   store.run(
-    'UPDATE sessions SET config_folder = ?, pid = ?, pid_start = ?, ended_at = ? WHERE id = ?',
+    'UPDATE sessions SET config_folder = ?, pid = ?, pid_start = ? WHERE id = ?',
     configFolder,
     process?.pid ?? null,
     process?.start ?? null,
-    endedAt,
     session.id,
   )
   const instance = instanceOfSession(store, session.id)
@@ -122,7 +121,7 @@ const joined = (parts: string[]): string | undefined => parts.join('\n\n') || un
 
 export function sessionStarted(store: Store, sighting: Sighting, source: string): Telling {
   return store.write(() => {
-    const session = sight(store, sighting, null)
+    const session = sight(store, sighting)
     const cleared = source === 'clear' ? sighting.process : undefined
     const notice = cleared && afterClear(store, session, earlierInProcess(store, session, cleared))
     if (source === 'compact') {
@@ -138,7 +137,7 @@ export function sessionStarted(store: Store, sighting: Sighting, source: string)
 
 export function promptSubmitted(store: Store, sighting: Sighting, prompt: string): Telling {
   return store.write(() => {
-    const session = sight(store, sighting, null)
+    const session = sight(store, sighting)
     for (const { token } of unwrapPackets(prompt).packets) {
       bindByToken(store, token, session)
       store.run('UPDATE reliefs SET packet_due = 0 WHERE token = ?', token)
@@ -151,5 +150,5 @@ export function promptSubmitted(store: Store, sighting: Sighting, prompt: string
 }
 
 export function sessionEnded(store: Store, sighting: Sighting): void {
-  store.write(() => sight(store, sighting, store.machine.now()))
+  store.write(() => sight(store, sighting))
 }

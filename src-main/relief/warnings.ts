@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs'
 import { agents } from '../agents/index.ts'
 import type { Brief, GitState } from '../brief/brief.ts'
+import { isRunning, silentMs } from '../catalog/liveness.ts'
 import type { Store } from '../store/store.ts'
 import { count } from '../system/text.ts'
 import { placeOf } from '../system/worktree.ts'
 import type { Instance } from '../team/instances.ts'
 import { knownSession } from '../team/sessions.ts'
-import { isLive, type Standing } from '../team/standing.ts'
+import type { Standing } from '../team/standing.ts'
 import type { Successor } from './successor.ts'
 
 export interface Warning {
@@ -30,7 +31,9 @@ export function pasteNotice({ id, agent }: Pick<Instance, 'id' | 'agent'>): stri
 /** Agents that do not say whether they are in a turn show it in their transcript. */
 export function isWorking({ liveness, lastSignAt }: Standing, { ending }: Brief, now: number): boolean {
   if (liveness === 'busy') return true
-  return ending.kind === 'mid-turn' && (isLive(liveness) || (liveness === 'unknown' && now - lastSignAt < 120_000))
+  return (
+    ending.kind === 'mid-turn' && (isRunning({ liveness }) || (liveness === 'unknown' && now - lastSignAt < silentMs))
+  )
 }
 
 export interface Situation {

@@ -1,5 +1,6 @@
-import { readFileSync, statSync } from 'node:fs'
+import { closeSync, openSync, readFileSync, readSync, statSync } from 'node:fs'
 import { codeOf } from './errors.ts'
+import { Lookup } from './lookups.ts'
 import type { Machine } from './machine.ts'
 
 /** A pid alone is reused; with its start it names one process. */
@@ -7,6 +8,13 @@ export interface ProcessId {
   pid: number
   /** Clock ticks since boot on Linux, epoch milliseconds elsewhere. */
   start: string
+}
+
+/** A process that ran at some time. Its start is left out where only another program could tell it. */
+export interface ProcessSeen {
+  pid: number
+  start?: string
+  at?: number
 }
 
 export interface ProcessRow extends ProcessId {
@@ -43,13 +51,20 @@ export function parseWindowsListing(text: string): ProcessRow[] {
   }))
 }
 
-function output({ env }: Machine, command: string, args: string[]): string | undefined {
-  // Loaded late: on Linux no hook needs it.
-  const { spawnSync } = process.getBuiltinModule('node:child_process')
-  const options = { env: { ...env, LC_ALL: 'C', TZ: 'UTC' }, timeout: 5000, windowsHide: true }
-  const { error, stdout } = spawnSync(command, args, { ...options, encoding: 'utf8' })
-  return error ? undefined : stdout
-}
+const byPid = (rows: ProcessRow[]): Map<number, ProcessRow> => new Map(rows.map((row) => [row.pid, row]))
+
+const windowsProcesses = new Lookup(
+  () => ['powershell.exe', '-NoProfile', '-NonInteractive', '-Command', windowsListing],
+  (text) => byPid(parseWindowsListing(text)),
+)
+const unixProcesses = new Lookup(
+  () => ['ps', '-A', '-o', 'pid=,ppid=,state=,lstart='],
+  (text) => byPid(parsePs(text)),
+)
+const openFiles = new Lookup((files: string[]) => ['lsof', '-w', '-F', 'pn', '--', ...files], parseLsof)
+
+const processesOf = ({ platform }: Machine): Lookup<number, ProcessRow> =>
+  platform === 'win32' ? windowsProcesses : unixProcesses
 
 function readProc(path: string): string | undefined {
   try {
@@ -59,19 +74,12 @@ function readProc(path: string): string | undefined {
   }
 }
 
-/** Looks processes up by pid. Outside Linux that starts one program, at the first look-up, so keep it for a batch. */
-export function processTable(machine: Machine): (pid: number) => ProcessRow | undefined {
-  if (machine.platform === 'linux') return (pid) => parseProcStat(readProc(`${pid}/stat`) ?? '')
-  const list = (): ProcessRow[] =>
-    machine.platform === 'win32'
-      ? parseWindowsListing(output(machine, 'powershell.exe', ['-NoProfile', '-Command', windowsListing]) ?? '')
-      : parsePs(output(machine, 'ps', ['-A', '-o', 'pid=,ppid=,state=,lstart=']) ?? '')
-  let rows: ProcessRow[] | undefined
-  return (pid) => {
-    if (!pidExists(pid)) return undefined
-    rows ??= list()
-    return rows.find((row) => row.pid === pid)
-  }
+/** Outside Linux the first look at a living pid starts a program. `wait` does so at once, even in the window. */
+function findProcess(machine: Machine, pid: number, wait?: true): ProcessRow | undefined {
+  if (machine.platform === 'linux') return parseProcStat(readProc(`${pid}/stat`) ?? '')
+  if (pidExists(pid)) return processesOf(machine).ask(machine, [pid], wait).get(pid)
+  processesOf(machine).forget(pid)
+  return undefined
 }
 
 export function pidExists(pid: number): boolean {
@@ -85,21 +93,41 @@ export function pidExists(pid: number): boolean {
 
 /** Undefined if no such process runs. */
 export function processStart(machine: Machine, pid: number): string | undefined {
-  return processTable(machine)(pid)?.start
+  return findProcess(machine, pid, true)?.start
 }
 
-export function isAlive(machine: Machine, { pid, start }: ProcessId): boolean {
-  const found = processStart(machine, pid)
+/** Notes a process that runs now, without starting a program. */
+export function processSeen(machine: Machine, pid: number): ProcessSeen {
+  return { pid, at: machine.now(), start: machine.platform === 'linux' ? processStart(machine, pid) : undefined }
+}
+
+/** A pid is not taken again this soon, so a process that was just seen needs no look-up. */
+const justSeenMs = 60_000
+
+/** `ps` gives a start to the second. */
+const startSlackMs = 2000
+
+export function isAlive(machine: Machine, { pid, start, at }: ProcessSeen): boolean {
+  if (machine.platform === 'linux') {
+    const found = findProcess(machine, pid)
+    return found !== undefined && (start ?? found.start) === found.start
+  }
+  if (at !== undefined && Math.abs(machine.now() - at) < justSeenMs) return pidExists(pid)
+  // What is remembered of this pid may be of a process that had it before.
+  if (start !== undefined) processesOf(machine).forget(pid, Math.min(Number(start), machine.now()))
+  const found = findProcess(machine, pid)
   // A sandbox can forbid listing processes, and that is no sign of death.
-  return found === undefined ? machine.platform !== 'linux' && pidExists(pid) : found === start
+  if (!found) return pidExists(pid)
+  if (start !== undefined) return found.start === start
+  // A process that took the pid over started after the other was seen.
+  return at === undefined || Number(found.start) <= at + startSlackMs
 }
 
 /** The parent of a process, then its parent, and so on. */
 export function processAncestors(machine: Machine, pid = process.pid): ProcessId[] {
-  const find = processTable(machine)
   const ancestors: ProcessId[] = []
-  for (let child = find(pid); child; ) {
-    const parent = find(child.parent)
+  for (let child = findProcess(machine, pid, true); child; ) {
+    const parent = findProcess(machine, child.parent, true)
     // Windows keeps a dead parent's pid, which a younger process may have taken.
     if (!parent || Number(parent.start) > Number(child.start) || ancestors.some(({ pid }) => pid === parent.pid)) break
     ancestors.push({ pid: parent.pid, start: parent.start })
@@ -125,20 +153,50 @@ export function parseLsof(text: string): Map<string, number> {
   return holders
 }
 
-/** The pid that holds each of these lock files (real paths), never taking a lock. Undefined if that cannot be known. */
-export function lockHolders(machine: Machine, files: string[]): Map<string, number> | undefined {
-  if (machine.platform === 'win32') return undefined
-  if (machine.platform !== 'linux') {
-    const open = output(machine, 'lsof', ['-w', '-F', 'pn', '--', ...files])
-    return open === undefined ? undefined : parseLsof(open)
+/** Whether a lock is held, and by which process where that can be seen. */
+export type Lock = { held: true; pid?: number } | { held: false }
+
+/** Windows refuses a read of a locked file. A read that passes proves nothing, since a lock may cover only a part. */
+function isLockedOnWindows(file: string): boolean {
+  try {
+    const descriptor = openSync(file, 'r')
+    try {
+      readSync(descriptor, Buffer.alloc(1))
+    } finally {
+      closeSync(descriptor)
+    }
+    return false
+  } catch (error) {
+    return codeOf(error) === 'EBUSY'
   }
-  const locks = readProc('locks')
-  if (locks === undefined) return undefined
+}
+
+function locksByLsof(machine: Machine, files: string[]): Map<string, Lock> {
+  for (const file of files) {
+    const changedAt = statSync(file, { throwIfNoEntry: false })?.ctimeMs ?? 0
+    openFiles.forget(file, Math.min(Math.floor(changedAt), machine.now()))
+  }
+  const locks = new Map<string, Lock>()
+  for (const [file, pid] of openFiles.ask(machine, files)) {
+    // Another process may have taken over from a holder that died.
+    if (pid !== undefined && !pidExists(pid)) openFiles.forget(file)
+    locks.set(file, pid !== undefined && pidExists(pid) ? { held: true, pid } : { held: false })
+  }
+  return locks
+}
+
+/** How these lock files (real paths) stand, never taking a lock. One of which nothing can be known is left out. */
+export function readLocks(machine: Machine, files: string[]): Map<string, Lock> {
+  if (machine.platform === 'win32')
+    return new Map(files.filter(isLockedOnWindows).map((file) => [file, { held: true }]))
+  if (machine.platform !== 'linux') return locksByLsof(machine, files)
+  const locks = files.length > 0 ? readProc('locks') : undefined
+  if (locks === undefined) return new Map()
   const byInode = parseProcLocks(locks)
   return new Map(
-    files.flatMap((file) => {
+    files.map((file) => {
       const pid = byInode.get(String(statSync(file, { bigint: true, throwIfNoEntry: false })?.ino))
-      return pid === undefined ? [] : [[file, pid]]
+      return [file, pid === undefined ? { held: false } : { held: true, pid }]
     }),
   )
 }

@@ -1,12 +1,12 @@
 import { dirname } from 'node:path'
-import type { Presence } from '../agents/agent.ts'
 import type { Store } from '../store/store.ts'
 import { pathWithin, realPath } from '../system/files.ts'
+import { isAlive } from '../system/processes.ts'
 import { rootOfCheckout } from '../system/worktree.ts'
 import { claimsBasedAt, whatToDoAbout } from './claims.ts'
 import { endOfChain, getInstance, type Instance, instanceOfSession, whoTookOver } from './instances.ts'
 import { knownSession } from './sessions.ts'
-import { standings } from './standing.ts'
+import { holdsClaims, standings } from './standing.ts'
 import { covers, indexKey } from './targets.ts'
 
 /** A path and the folders above it, up to a linked worktree's top: one that lies inside another is not part of it. */
@@ -33,30 +33,30 @@ export function fenceNotice(store: Store, instance: Instance): string {
 }
 
 /** After `/clear` the same terminal holds a new session, which its own earlier claims must not block. */
-function sameTerminal(store: Store, holder: Instance, process: Presence['process']): boolean {
+function sameTerminal(store: Store, holder: Instance, pid: number | undefined): boolean {
   const session = holder.session ? knownSession(store, holder.session) : undefined
-  return process !== undefined && session?.pid === process.pid && session.pidStart === process.start
+  if (pid === undefined || session?.pid !== pid || session.pidStart === null) return false
+  return isAlive(store.machine, { pid, start: session.pidStart })
 }
 
 /**
  * Why a session may not write these files (absolute paths), or undefined if it may. It only reads.
- * `process` is given only where one process holds one session at a time.
+ * `pid` is given only where one process holds one session at a time.
  */
 export function refusalOfEdit(
   store: Store,
-  session: { id: string; process?: Presence['process'] },
+  session: { id: string; pid?: number },
   files: string[],
 ): string | undefined {
   const own = instanceOfSession(store, session.id)
   const fence = own && isFenced(store, own) ? own : undefined
-  const standingOf = standings(store)
   for (const file of files.map(realPath)) {
     const above = pathsAbove(file)
     if (fence && above.includes(indexKey(fence.worktree))) return fenceNotice(store, fence)
     for (const claim of claimsBasedAt(store, above)) {
       if (claim.holder === own?.id || !covers(claim, file)) continue
       const holder = getInstance(store, claim.holder)
-      if (sameTerminal(store, holder, session.process) || !standingOf(holder).holds) continue
+      if (sameTerminal(store, holder, session.pid) || !holdsClaims(store, holder)) continue
       return whatToDoAbout(claim, pathWithin(claim.worktree, file) ?? file)
     }
   }

@@ -28,18 +28,16 @@ export interface KnownSession {
   nativeId: string
   file: string | null
   cwd: string
-  /** These four are known only where a hook reported them. */
+  /** These three are known only where a hook reported them. */
   configFolder: string | null
   pid: number | null
   pidStart: string | null
-  endedAt: number | null
 }
 
 /** By Baton's id, or by any id that an agent has given the session. */
 export function knownSession(store: Store, id: string): KnownSession | undefined {
   return store.get<KnownSession>(
-    `SELECT id, agent, native_id AS nativeId, file, cwd, config_folder AS configFolder, pid, pid_start AS pidStart,
-       ended_at AS endedAt
+    `SELECT id, agent, native_id AS nativeId, file, cwd, config_folder AS configFolder, pid, pid_start AS pidStart
      FROM sessions WHERE id = coalesce((SELECT session FROM aliases WHERE alias = @id), @id)`,
     { id },
   )

@@ -1,17 +1,13 @@
 import { statSync } from 'node:fs'
-import type { AgentId, Presence } from '../agents/agent.ts'
-import { agents } from '../agents/index.ts'
-import { presencesInProfiles } from '../agents/profiles.ts'
+import type { Liveness } from '../agents/agent.ts'
+import { readHookReport } from '../agents/hook-reports.ts'
+import { readLastRecordTime } from '../agents/last-record.ts'
+import { isRunning, LivenessCheck } from '../catalog/liveness.ts'
 import type { Store } from '../store/store.ts'
-import { unlessMissing } from '../system/files.ts'
-import { isAlive } from '../system/processes.ts'
 import type { Instance } from './instances.ts'
 import { type KnownSession, knownSession } from './sessions.ts'
 
 export const leaseMs = 15 * 60_000
-
-/** `running`: its process lives, but whether it is in a turn is not known. */
-export type Liveness = 'busy' | 'idle' | 'running' | 'killed' | 'stopped' | 'unknown'
 
 export interface Standing {
   state: Instance['state'] | 'gone'
@@ -21,44 +17,41 @@ export interface Standing {
   holds: boolean
   /** When they stop or stopped doing so; null while something keeps them. */
   lapsesAt: number | null
-  process: Presence['process']
+  pid: number | null
 }
 
-export const isLive = (liveness: Liveness): boolean => ['busy', 'idle', 'running'].includes(liveness)
+/** From the file itself, since the catalog is only as fresh as the last process that read it. */
+function readWrittenAt({ machine }: Store, session: KnownSession | undefined): number {
+  if (!session?.file) return 0
+  try {
+    const recorded = readLastRecordTime(session.file)
+    if (recorded !== undefined && recorded <= machine.now()) return recorded
+    // A database holds other sessions too, so its time counts only where no hook reports.
+    const time = readHookReport(machine, session.nativeId) ? 0 : statSync(session.file).mtimeMs
+    return Math.min(Math.floor(time), machine.now())
+  } catch {
+    // The catalog names a transcript that cannot be read. An instance's lease goes on by its other signs.
+    return 0
+  }
+}
+
+const sessionOf = (store: Store, { session }: Instance): KnownSession | undefined =>
+  session ? knownSession(store, session) : undefined
 
 /** Gives a function that works out how an instance stands now. It asks each agent once who is running. */
 export function standings(store: Store): (instance: Instance) => Standing {
   const { machine } = store
-  const presences = new Map<AgentId, Presence[]>()
-
-  function presenceOf({ agent, nativeId }: KnownSession): Presence | undefined {
-    const all = presences.get(agent) ?? presencesInProfiles(machine, agent)
-    presences.set(agent, all)
-    const own = all.filter(({ session }) => session === nativeId)
-    // A killed process leaves its mark even after the session is resumed.
-    return own.find(({ state }) => state !== 'dead') ?? own[0]
-  }
-
-  function observe(session: KnownSession | undefined): Pick<Standing, 'liveness' | 'process'> {
-    if (!session) return { liveness: 'unknown', process: undefined }
-    const presence = presenceOf(session)
-    const { pid, pidStart, endedAt } = session
-    const process = presence?.process ?? (pid && pidStart ? { pid, start: pidStart } : undefined)
-    if (presence) return { liveness: presence.state === 'dead' ? 'killed' : presence.state, process }
-    if (endedAt) return { liveness: 'stopped', process }
-    if (process) return { liveness: isAlive(machine, process) ? 'running' : 'killed', process }
-    return { liveness: agents[session.agent].listsAllPresences ? 'stopped' : 'unknown', process }
-  }
+  const check = new LivenessCheck(machine)
 
   return (instance) => {
-    const session = instance.session ? knownSession(store, instance.session) : undefined
-    const { liveness, process } = observe(session)
-    const file = session?.file
-    const writtenAt = (file && unlessMissing(() => Math.floor(statSync(file).mtimeMs))) || 0
-    const lastSignAt = Math.max(instance.seenAt, Math.min(writtenAt, machine.now()))
-    const seen = { liveness, process, lastSignAt }
+    const session = sessionOf(store, instance)
+    const writtenAt = readWrittenAt(store, session)
+    const activity = session && check.of({ agent: session.agent, id: session.nativeId, lastRecordAt: writtenAt })
+    const { liveness = 'unknown', pid = null } = activity ?? {}
+    const lastSignAt = Math.max(instance.seenAt, activity?.lastSignAt ?? 0)
+    const seen = { liveness, pid, lastSignAt }
     if (instance.state === 'replaced') return { ...seen, state: 'replaced', holds: false, lapsesAt: null }
-    if (instance.state !== 'awake' || isLive(liveness)) {
+    if (instance.state !== 'awake' || isRunning(seen)) {
       return { ...seen, state: instance.state, holds: true, lapsesAt: null }
     }
     const leased = machine.now() < lastSignAt + leaseMs
@@ -72,4 +65,15 @@ export function standings(store: Store): (instance: Instance) => Standing {
       lapsesAt: waits ? null : lastSignAt + leaseMs,
     }
   }
+}
+
+/** A standing's `holds`, for the edit hook: while the lease runs, it looks at no process. */
+export function holdsClaims(store: Store, instance: Instance): boolean {
+  if (instance.state !== 'awake') return instance.state !== 'replaced'
+  const isRecent = (time: number): boolean => store.machine.now() < time + leaseMs
+  return (
+    isRecent(instance.seenAt) ||
+    isRecent(readWrittenAt(store, sessionOf(store, instance))) ||
+    standings(store)(instance).holds
+  )
 }

@@ -1,4 +1,4 @@
-import type { AgentId } from '../agents/agent.ts'
+import type { AgentId, Liveness } from '../agents/agent.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
 import type { Store } from '../store/store.ts'
@@ -9,7 +9,7 @@ import { type Instance, listInstances } from './instances.ts'
 import { membersLedBy } from './members.ts'
 import { listProjects } from './projects.ts'
 import { findSession, knownSession } from './sessions.ts'
-import { type Liveness, type Standing, standings } from './standing.ts'
+import { type Standing, standings } from './standing.ts'
 
 export interface InstanceStatus {
   id: string
@@ -71,7 +71,7 @@ function describe(store: Store, instance: Instance, standing: Standing, session:
     session: nativeIdOf(store, instance),
     ...{ project, member, agent, cwd, successor, elsewhere, joinedAt },
     title: session?.title ?? null,
-    liveness: standing.liveness,
+    liveness: standing.liveness === 'running' && session ? session.liveness : standing.liveness,
     fenced: isFenced(store, instance),
     lastSignAt: standing.lastSignAt,
     context: session ? contextUseOf(session) : null,

@@ -27,7 +27,7 @@ import {
 } from '../kit/index.ts'
 import { highlighted, statuses } from './marks.tsx'
 import { usePhrase, useSearch } from './phrase.ts'
-import { useRunning } from './running.ts'
+import { isOpen } from './running.ts'
 
 export interface Filter {
   agent?: AgentId
@@ -53,7 +53,6 @@ export function SessionList({ sessions, selected, filter, onFilter, onEnd }: Pro
   const { typed } = useSearch()
   const phrase = usePhrase(typed)
   const route = useRoute()
-  const isRunning = useRunning()
   const filtered = [filter.agent && agentName(filter.agent), filter.folder && baseName(filter.folder)].filter(Boolean)
   const agents = about.agents.map(({ id, name }) => ({
     label: `Only ${name}`,
@@ -90,9 +89,9 @@ export function SessionList({ sessions, selected, filter, onFilter, onEnd }: Pro
       {!phrase && sessions.length > 0 && (
         <List
           label="Sessions"
-          items={[...sessions.filter(isRunning), ...sessions.filter((session) => !isRunning(session))]}
+          items={[...sessions.filter(isOpen), ...sessions.filter((session) => !isOpen(session))]}
           keyOf={({ id }) => id}
-          groupOf={(session) => (isRunning(session) ? 'Running' : dayOf(session))}
+          groupOf={(session) => (isOpen(session) ? 'Running' : dayOf(session))}
           selected={selected}
           onSelect={({ id }) => navigate({ screen: 'sessions', id, tab: route.tab }, { replace: true })}
           onEnd={onEnd}

@@ -27,7 +27,7 @@ import { handOver } from '../reliefs/hand-over.ts'
 import { BriefPage } from './brief.tsx'
 import type { Filter } from './list.tsx'
 import { statuses } from './marks.tsx'
-import { useRunning } from './running.ts'
+import { isOpen } from './running.ts'
 import { Transcript } from './transcript.tsx'
 
 async function resume({ id, agent }: Session): Promise<void> {
@@ -66,7 +66,7 @@ export function SessionPane({ session, onFilter }: { session: Session; onFilter(
   const { id, title, status, cwd, file, consulted } = session
   const { tab = 'brief', at } = useRoute()
   const instance = useQuery('status', {}).data?.instances.findLast((instance) => instance.session === id)
-  const running = useRunning()(session)
+  const running = isOpen(session)
   const replaced = instance?.state === 'replaced'
   const main = !consulted && !(replaced && instance.fenced) && handOver(id, instance?.relief)
   const actions: Action[] = [

@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { decodeText } from '../../system/files.ts'
 import { homeFolder, pathsOf } from '../../system/machine.ts'
-import { processStart } from '../../system/processes.ts'
 import { type Readers, readPayload, sharedReaders, textAt, writeReply } from '../hook-protocol.ts'
 import type { HookGroup, Hooks } from '../hooks.ts'
 import { claudeCode } from './index.ts'
@@ -28,11 +27,7 @@ const matchers: Record<string, string> = {
 export const hooks: Hooks = {
   read: (payload) => readPayload(readers, payload),
   reply: writeReply,
-  processOf(machine) {
-    const pid = Number(machine.env.CLAUDE_PID)
-    const start = pid ? processStart(machine, pid) : undefined
-    return start ? { pid, start } : undefined
-  },
+  pidOf: ({ env }) => Number(env.CLAUDE_PID) || undefined,
   wiring(machine, hook, server) {
     const { join } = pathsOf(machine)
     const folder = claudeCode.configFolder(machine)

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { decodeText, unlessMissing } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
-import { type ProcessId, pidExists, processTable } from '../../system/processes.ts'
+import { isAlive } from '../../system/processes.ts'
 import type { Presence } from '../agent.ts'
 
 /** `sessions/<pid>.json`, which Claude Code removes on every exit but a kill. */
@@ -10,6 +10,8 @@ interface Registration {
   pid: number
   sessionId: string
   status?: unknown
+  waitingFor?: unknown
+  statusUpdatedAt?: unknown
   entrypoint?: unknown
   procStart?: unknown
   startedAt?: unknown
@@ -25,32 +27,41 @@ function readRegistration(file: string): Registration[] {
   }
 }
 
-function isSameProcess({ platform }: Machine, { procStart, startedAt }: Registration, { start }: ProcessId): boolean {
-  if (platform === 'linux') return procStart === undefined || String(procStart) === start
-  // The form of `procStart` is known only on Linux, but a process that reuses the pid starts after the registration.
-  return typeof startedAt !== 'number' || Number(start) <= startedAt + 2000
+function presenceOf(machine: Machine, registration: Registration): Presence {
+  const {
+    pid,
+    sessionId: session,
+    status,
+    waitingFor,
+    statusUpdatedAt,
+    entrypoint,
+    procStart,
+    startedAt,
+  } = registration
+  const headless = String(entrypoint).startsWith('sdk')
+  // The form of `procStart` is known only on Linux.
+  const start = machine.platform === 'linux' && procStart !== undefined ? String(procStart) : undefined
+  const at = typeof startedAt === 'number' ? startedAt : undefined
+  if (!isAlive(machine, { pid, start, at })) return { session, liveness: 'killed', headless }
+  return {
+    session,
+    liveness: status === 'busy' ? 'busy' : 'idle',
+    pid,
+    ...(status === 'waiting' && { waitingFor: typeof waitingFor === 'string' && waitingFor ? waitingFor : 'input' }),
+    ...(typeof statusUpdatedAt === 'number' && { changedAt: statusUpdatedAt }),
+    headless,
+  }
 }
 
-const rank = { busy: 0, idle: 1, dead: 2 }
+const rank = { busy: 0, idle: 1, running: 1, killed: 2 }
 
 /** One for each session. A session that was killed and then resumed has two registrations, and the living one counts. */
 export function readPresences(machine: Machine, configFolder: string): Presence[] {
   const folder = join(configFolder, 'sessions')
-  const find = processTable(machine)
   const presences = (unlessMissing(() => readdirSync(folder)) ?? [])
     .filter((name) => /^\d+\.json$/.test(name))
     .flatMap((name) => readRegistration(join(folder, name)))
-    .map((registration): Presence => {
-      const { pid, sessionId, status, entrypoint } = registration
-      const row = find(pid)
-      const alive = row ? isSameProcess(machine, registration, row) : machine.platform !== 'linux' && pidExists(pid)
-      return {
-        session: sessionId,
-        state: !alive ? 'dead' : status === 'busy' ? 'busy' : 'idle',
-        ...(alive && row && { process: { pid, start: row.start } }),
-        headless: String(entrypoint).startsWith('sdk'),
-      }
-    })
-    .sort((a, b) => rank[b.state] - rank[a.state])
+    .map((registration) => presenceOf(machine, registration))
+    .sort((a, b) => rank[b.liveness] - rank[a.liveness])
   return [...new Map(presences.map((presence) => [presence.session, presence])).values()]
 }

@@ -144,10 +144,10 @@ export class Script {
   }
 
   /** Registers a process for the session: this one or, for `killed`, one that is gone. `ended` takes that back. */
-  mark(status: 'busy' | 'idle' | 'killed' | 'ended'): this {
+  mark(status: 'busy' | 'idle' | 'waiting' | 'killed' | 'ended', waitingFor?: string): this {
     const { id: sessionId, cwd, markFile: file } = this
     const gone = { procStart: '1', startedAt: 0, status: 'busy' }
-    const mark = { pid: process.pid, sessionId, cwd, ...(status === 'killed' ? gone : { status }) }
+    const mark = { pid: process.pid, sessionId, cwd, ...(status === 'killed' ? gone : { status, waitingFor }) }
     if (status === 'ended') rmSync(file, { force: true })
     else writeFileAtomic(file, JSON.stringify(mark))
     return this

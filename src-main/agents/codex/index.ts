@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { realPath, unlessMissing } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
-import { lockHolders, processTable } from '../../system/processes.ts'
+import { readLocks } from '../../system/processes.ts'
 import type { Agent, Launch, LaunchRequest, Presence } from '../agent.ts'
 import { movableFolder, operand, option } from '../launch.ts'
 
@@ -14,15 +14,9 @@ function presences(machine: Machine): Presence[] {
   const files = (unlessMissing(() => readdirSync(folder)) ?? [])
     .filter((name) => /^[0-9a-f-]{36}\.lock$/.test(name))
     .map((name) => join(folder, name))
-  const holders = files.length > 0 ? lockHolders(machine, files) : undefined
-  if (!holders) return []
-  const find = processTable(machine)
-  return files.map((file) => {
+  return [...readLocks(machine, files)].map(([file, lock]) => {
     const session = basename(file, '.lock')
-    const pid = holders.get(file)
-    if (pid === undefined) return { session, state: 'dead' }
-    const row = find(pid)
-    return { session, state: 'idle', ...(row && { process: { pid, start: row.start } }) }
+    return lock.held ? { session, liveness: 'running', pid: lock.pid } : { session, liveness: 'killed' }
   })
 }
 
@@ -37,8 +31,9 @@ export const codex: Agent = {
   ruleFiles: ['AGENTS.md', 'AGENTS.override.md'],
   settingsPaths: ['.codex'],
   takesSessionId: false,
-  // Older versions take no lock, and on Windows its holder cannot be seen.
+  // Older versions take no lock, and on Windows a free lock cannot be told.
   listsAllPresences: false,
+  holdsTranscriptOpen: true,
   configFolder: config.folder,
   configVariable: config.variable,
   presences,

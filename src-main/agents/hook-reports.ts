@@ -1,0 +1,69 @@
+import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { messageOf } from '../system/errors.ts'
+import { clearTemporaries, makePrivateFolder, temporaryName, unlessMissing } from '../system/files.ts'
+import { dataFolder, type Machine } from '../system/machine.ts'
+import { clearProblem, recordProblem } from '../system/problems.ts'
+import { type ProcessSeen, pidExists, processSeen } from '../system/processes.ts'
+import type { HookEvent } from './hooks.ts'
+
+/** What a session's hooks said last. Kept in a file, since most hooks have no time for the database. */
+export interface HookReport {
+  kind: HookEvent['kind']
+  at: number
+  waitingFor?: string
+  process?: ProcessSeen
+}
+
+const keepMs = 24 * 60 * 60_000
+
+const folderOf = (machine: Machine): string => join(dataFolder(machine), 'hook-reports')
+const fileOf = (machine: Machine, session: string): string =>
+  join(folderOf(machine), `${encodeURIComponent(session)}.json`)
+
+/** The sessions that have a report. */
+export function listHookReports(machine: Machine): string[] {
+  return (unlessMissing(() => readdirSync(folderOf(machine))) ?? [])
+    .filter((name) => /^([\w.!~*'()-]|%[\dA-F]{2})+\.json$/.test(name))
+    .map((name) => decodeURIComponent(name.slice(0, -'.json'.length)))
+}
+
+export function readHookReport(machine: Machine, session: string): HookReport | undefined {
+  try {
+    const report = JSON.parse(readFileSync(fileOf(machine, session), 'utf8'))
+    return typeof report.at === 'number' ? report : undefined
+  } catch {
+    // It is not flushed to disk, so a crash can leave it empty. The next hook writes it again.
+    return undefined
+  }
+}
+
+function removeOldReports(machine: Machine): void {
+  clearTemporaries(folderOf(machine))
+  for (const session of listHookReports(machine)) {
+    const { at = 0, kind, process } = readHookReport(machine, session) ?? {}
+    const mayRun = kind !== 'end' && process && pidExists(process.pid)
+    if (machine.now() - at > keepMs && !mayRun) rmSync(fileOf(machine, session), { force: true })
+  }
+}
+
+/** Never throws, since the hook must still answer. */
+export function writeHookReport(machine: Machine, event: HookEvent, pid: number | undefined): void {
+  const report: HookReport = {
+    kind: event.kind,
+    at: machine.now(),
+    waitingFor: event.kind === 'waiting' ? event.waitingFor : undefined,
+    process: pid ? processSeen(machine, pid) : undefined,
+  }
+  const file = fileOf(machine, event.session.id)
+  const temporary = temporaryName(file)
+  try {
+    makePrivateFolder(folderOf(machine))
+    writeFileSync(temporary, JSON.stringify(report), { mode: 0o600 })
+    renameSync(temporary, file)
+    if (event.kind === 'start') removeOldReports(machine)
+    clearProblem(machine, 'hook report')
+  } catch (error) {
+    recordProblem(machine, 'hook report', `A hook could not note that its session runs: ${messageOf(error)}`)
+  }
+}
