@@ -49,11 +49,13 @@ function removeOldReports(machine: Machine): void {
 
 /** Never throws, since the hook must still answer. */
 export function writeHookReport(machine: Machine, event: HookEvent, pid: number | undefined): void {
+  // A pid that is slow to find is given only at the start.
+  const earlier = pid || event.kind === 'start' ? undefined : readHookReport(machine, event.session.id)
   const report: HookReport = {
     kind: event.kind,
     at: machine.now(),
     waitingFor: event.kind === 'waiting' ? event.waitingFor : undefined,
-    process: pid ? processSeen(machine, pid) : undefined,
+    process: pid ? processSeen(machine, pid) : earlier?.process,
   }
   const file = fileOf(machine, event.session.id)
   const temporary = temporaryName(file)
