@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs'
-import { pipeline } from 'node:stream'
+import type { ZstdDecompress } from 'node:zlib'
 
 export type Chunks = Iterable<Buffer> | AsyncIterable<Buffer>
 
@@ -40,14 +40,48 @@ async function* unindent(chunks: Chunks): AsyncIterable<Buffer> {
   yield Buffer.from(held)
 }
 
-/** A compressed, UTF-16 or indented file as plain JSON lines. */
-export async function plainChunks(file: string, head: Buffer): Promise<Chunks> {
-  const bytes = createReadStream(file, { highWaterMark: 1 << 20 })
-  if (isCompressed(head)) {
-    const { createZstdDecompress } = await import('node:zlib')
-    // A failure of either stream reaches whoever iterates the last.
-    return pipeline(bytes, createZstdDecompress({ chunkSize: 1 << 20 }), () => {})
+/** Writes one chunk, and gives its output as it comes, since a small chunk can unpack to gigabytes. */
+async function* outputOf(stream: ZstdDecompress, chunk: Uint8Array): AsyncIterable<Buffer> {
+  let isWritten = false
+  let wake = (): void => {}
+  const onChange = (): void => wake()
+  stream.on('readable', onChange).on('error', onChange)
+  stream.write(chunk, () => {
+    isWritten = true
+    wake()
+  })
+  for (let output = stream.read(); output || !isWritten || stream.errored; output = stream.read()) {
+    if (output) yield output
+    else if (stream.errored) throw stream.errored
+    else await new Promise<void>((resolve) => (wake = resolve))
   }
+  stream.off('readable', onChange).off('error', onChange)
+}
+
+/** Unpacks every frame of Zstandard data. Node's stream stops after the first, and drops the rest in silence. */
+export async function* decompressZstd(chunks: Iterable<Uint8Array> | AsyncIterable<Uint8Array>): AsyncIterable<Buffer> {
+  const { createZstdDecompress } = await import('node:zlib')
+  let stream = createZstdDecompress({ chunkSize: 1 << 18 })
+  try {
+    for await (let chunk of chunks) {
+      while (chunk.length > 0) {
+        const before = stream.bytesWritten
+        yield* outputOf(stream, chunk)
+        chunk = chunk.subarray(stream.bytesWritten - before)
+        if (chunk.length === 0) break
+        stream.destroy()
+        stream = createZstdDecompress({ chunkSize: 1 << 18 })
+      }
+    }
+  } finally {
+    stream.destroy()
+  }
+}
+
+/** A compressed, UTF-16 or indented file as plain JSON lines. */
+export function plainChunks(file: string, head: Buffer): Chunks {
+  const bytes = createReadStream(file, { highWaterMark: 1 << 20 })
+  if (isCompressed(head)) return decompressZstd(bytes)
   const encoding = utf16Of(head)
   return unindent(encoding ? fromUtf16(bytes, encoding) : bytes)
 }

@@ -49,6 +49,15 @@ export interface UnsureEvent extends Common {
   text: string
 }
 
+export const unsureLabels: Record<UnsureEvent['source'], string> = {
+  channel: 'from a chat channel',
+  timer: 'from a timer',
+  thread: 'from another thread',
+  agent: 'from another agent',
+  markup: "an app's markup",
+  json: "a program's JSON",
+}
+
 export interface ReplyEvent extends Common {
   type: 'reply'
   text: string

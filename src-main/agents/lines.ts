@@ -162,7 +162,7 @@ function readPlain(descriptor: number, splitter: Splitter, sink: Meter, whole: b
 async function readEncoded(file: string, head: Buffer, splitter: Splitter, enough?: () => boolean): Promise<Lines> {
   let cut = false
   try {
-    for await (const chunk of await plainChunks(file, head)) {
+    for await (const chunk of plainChunks(file, head)) {
       splitter.push(chunk)
       refuseSize(file, splitter.offset)
       if (enough?.()) break

@@ -1,4 +1,5 @@
 import type { AgentId } from '../agents/agent.ts'
+import { pictureOnly } from '../agents/authorship.ts'
 import type { Ending } from '../agents/events.ts'
 import { redact } from '../system/secrets.ts'
 import { clip, oneLine } from '../system/text.ts'
@@ -24,7 +25,7 @@ function remembering<T>(compute: (key: string) => T): (key: string) => T {
 export const isEdit = (work: Work): boolean => work.outcome === 'passed' && !!work.files && !work.keeps
 
 export function titleOf(digest: Digest): string | null {
-  const live = digest.instructions.filter(({ at }) => digest.isLive(at))
+  const live = digest.instructions.filter(({ at, text }) => digest.isLive(at) && text !== pictureOnly)
   const text = digest.about.title ?? (live.find(({ kind }) => kind !== 'shell') ?? live[0])?.text
   return text ? clip(oneLine(redact(clip(text, 4000))), digest.about.title ? 200 : 80) : null
 }

@@ -3,9 +3,13 @@ import { posix, win32 } from 'node:path'
 /** A transcript may come from another system, so its own folder says which kind of path it holds. */
 const pathsFor = (cwd: string): typeof posix => (/^(?:[A-Za-z]:[\\/]|\\\\)/.test(cwd) ? win32 : posix)
 
+/** Windows has a second spelling for long paths, `\\?\C:\…`, and a session may use both. */
+const plainPath = (path: string): string =>
+  path.startsWith('\\\\?\\') ? path.replace(/^\\\\\?\\UNC\\/, '\\\\').replace(/^\\\\\?\\/, '') : path
+
 export function absolutePath(cwd: string, file: string): string {
   const paths = pathsFor(cwd)
-  return paths.isAbsolute(file) ? paths.normalize(file) : paths.join(cwd, file)
+  return paths.isAbsolute(file) ? paths.normalize(plainPath(file)) : paths.join(plainPath(cwd), file)
 }
 
 /** Relative with forward slashes if it lies inside `cwd`, else absolute. */
@@ -14,7 +18,7 @@ export function briefPath(cwd: string, file: string): string {
   const paths = pathsFor(cwd)
   const absolute = absolutePath(cwd, file)
   // The two may be composed differently, so they only tell how many of the file's own names to keep.
-  const names = paths.relative(cwd.normalize('NFC'), absolute.normalize('NFC')).split(paths.sep)
+  const names = paths.relative(plainPath(cwd).normalize('NFC'), absolute.normalize('NFC')).split(paths.sep)
   if (names[0] === '..' || names[0] === '' || /^[A-Za-z]:$/.test(names[0] ?? '')) return absolute
   return absolute.split(paths.sep).slice(-names.length).join('/')
 }

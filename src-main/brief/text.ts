@@ -1,3 +1,4 @@
+import { unsureLabels } from '../agents/events.ts'
 import { clip, count, oneLine, printable } from '../system/text.ts'
 import type { Brief, Check, Ending, GitState, Instruction } from './brief.ts'
 import { fitInstructions, fitWhole } from './fit.ts'
@@ -32,9 +33,10 @@ export function checkText({ command, outcome, editedSince }: Check): string {
 }
 
 /** Later lines are indented, so that no text can pass for another instruction or a heading. */
-export function instructionText({ ref, kind, text, question }: Instruction): string {
+export function instructionText({ ref, kind, text, question, inheritedFrom }: Instruction): string {
   const label = question ? `answer to "${short(question, 80)}": ` : kind === 'plan' ? 'approved plan: ' : `${kind}: `
-  return `[${ref}] ${kind === 'prompt' ? '' : label}${text.trimEnd().replace(/\r?\n(?=[^\n])/g, '\n  ')}`
+  const inherited = inheritedFrom ? `(inherited from ${inheritedFrom.slice(0, 13)}) ` : ''
+  return `[${ref}] ${inherited}${kind === 'prompt' ? '' : label}${text.trimEnd().replace(/\r?\n(?=[^\n])/g, '\n  ')}`
 }
 
 function headOf(brief: Brief): string[] {
@@ -73,6 +75,12 @@ function sectionsOf(brief: Brief, git: GitState | undefined, budget: number): Se
   const checked = new Set(brief.checks.map(({ command }) => command))
   const commands = brief.commands.filter(({ command }) => !checked.has(command)).reverse()
   return [
+    {
+      heading: 'Prompts that the person may not have written, latest first',
+      items: brief.unsure
+        .map(({ ref, source, text }) => `[${ref}] ${unsureLabels[source]}: ${short(text, replyLength)}`)
+        .reverse(),
+    },
     {
       heading: 'Open todos',
       items: brief.todos

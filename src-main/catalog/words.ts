@@ -9,7 +9,7 @@ const spaced = (text: string): string =>
 
 /** What people and agents said in an event. */
 export function saidIn(event: Event): string | undefined {
-  return event.type === 'instruction' || event.type === 'reply' || event.type === 'notice' ? event.text : undefined
+  return 'text' in event ? event.text : undefined
 }
 
 /** A page's text as the search index takes it. */

@@ -2,9 +2,13 @@ import type { Progress } from '../api/operation.ts'
 import { Refusal } from '../system/errors.ts'
 import { printable } from '../system/text.ts'
 
+/** Half a surrogate pair, which a cut can leave in a transcript, crashes some readers of JSON. */
+const wellFormed = (_key: string, value: unknown): unknown => (typeof value === 'string' ? value.toWellFormed() : value)
+
 /** JSON leaves C1 controls raw, and some terminals obey them. */
 export function printJson(value: unknown): void {
-  const json = JSON.stringify(value ?? null)
+  const plain = JSON.stringify(value ?? null)
+  const json = /\\ud[89a-f]/.test(plain) ? JSON.stringify(value, wellFormed) : plain
   process.stdout.write(`${json.replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`)}\n`)
 }
 

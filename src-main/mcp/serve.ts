@@ -51,7 +51,7 @@ async function callTool(
       progress() {},
       confirm: (preview) => Promise.reject(new Refusal('unconfirmed', `${preview}\nNothing was changed.`)),
     })
-    return { content: [{ type: 'text', text: text() }], isError: failed }
+    return { content: [{ type: 'text', text: text().toWellFormed() }], isError: failed }
   } catch (error) {
     return { content: [{ type: 'text', text: messageOf(error) }], isError: true }
   } finally {

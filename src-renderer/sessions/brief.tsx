@@ -28,7 +28,7 @@ import {
 import { resetText } from '../reliefs/causes.ts'
 import { ContextGauge } from '../team/standing.tsx'
 import { ContextPicture } from './context-picture.tsx'
-import { formatted, instructionKinds, outcomes } from './marks.tsx'
+import { formatted, instructionKinds, outcomes, unsureSenders } from './marks.tsx'
 
 export function BriefPage({ session, instance }: { session: Session; instance?: InstanceStatus }): ReactNode {
   return (
@@ -38,6 +38,7 @@ export function BriefPage({ session, instance }: { session: Session; instance?: 
           <Troubles brief={brief} />
           <About brief={brief} session={session} instance={instance} />
           <Instructions brief={brief} />
+          <UnsurePrompts brief={brief} />
           <Standing brief={brief} />
           <Context brief={brief} instance={instance} />
           <Files brief={brief} git={brief.git} />
@@ -109,18 +110,35 @@ function Instructions({ brief: { id, instructions } }: { brief: Brief }): ReactN
     <Section title="Your instructions" hint={instructions.length || 'None'}>
       {instructions.length > 0 && (
         <Rows limit={9}>
-          {instructions.map(({ text, kind, ref, question }) => (
+          {instructions.map(({ text, kind, ref, question, inheritedFrom }) => (
             <Row
               key={ref}
               title={<Prose mono={kind === 'shell'}>{text}</Prose>}
               detail={question && `It had asked: ${question}`}
             >
+              {inheritedFrom && <Badge title={`Said in session ${inheritedFrom}`}>Before the fork</Badge>}
               {instructionKinds[kind] && <Badge>{instructionKinds[kind]}</Badge>}
               <Open session={id} at={ref} />
             </Row>
           ))}
         </Rows>
       )}
+    </Section>
+  )
+}
+
+function UnsurePrompts({ brief: { id, unsure } }: { brief: Brief }): ReactNode {
+  if (unsure.length === 0) return null
+  return (
+    <Section title="Prompts that may not be yours" hint={unsure.length}>
+      <Rows limit={4}>
+        {unsure.map(({ text, source, ref }) => (
+          <Row key={ref} title={<Prose>{text}</Prose>}>
+            <Badge>{unsureSenders[source]}</Badge>
+            <Open session={id} at={ref} />
+          </Row>
+        ))}
+      </Rows>
     </Section>
   )
 }

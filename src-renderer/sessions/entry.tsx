@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react'
 import type { CallEvent } from '../../src-main/agents/events.ts'
 import type { Session, ShownEntry } from '../../src-main/catalog/session.ts'
 import { Badge, CopyButton, classes, clock, Loaded, Prose, useQuery } from '../kit/index.ts'
-import { formatted, highlighted, instructionKinds, outcomes } from './marks.tsx'
+import { formatted, highlighted, instructionKinds, outcomes, unsureSenders } from './marks.tsx'
 
 interface Props {
   session: Session
@@ -35,10 +35,24 @@ function Body({ session, entry, phrase, current }: Props): ReactNode {
           <small className="inline">
             <strong>You</strong>
             <span className="grow">{instructionKinds[entry.kind]}</span>
+            {entry.inheritedFrom && <Badge title={`Said in session ${entry.inheritedFrom}`}>Before the fork</Badge>}
             {entry.time && clock(entry.time)}
           </small>
           {entry.question && <small>It had asked: {entry.question}</small>}
           <Prose open={current} mono={entry.kind === 'shell'} format={marked}>
+            {entry.text}
+          </Prose>
+        </div>
+      )
+    case 'unsure':
+      return (
+        <div className="said">
+          <small className="inline">
+            <strong>{unsureSenders[entry.source]}</strong>
+            <span className="grow">May not be your words</span>
+            {entry.time && clock(entry.time)}
+          </small>
+          <Prose open={current} format={marked}>
             {entry.text}
           </Prose>
         </div>

@@ -1,6 +1,6 @@
 import { Ban, Check, CircleHelp, type LucideIcon, X } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { Instruction, Outcome } from '../../src-main/brief/brief.ts'
+import type { Instruction, Outcome, Unsure } from '../../src-main/brief/brief.ts'
 import type { SessionStatus } from '../../src-main/catalog/session.ts'
 import type { Tone } from '../kit/index.ts'
 
@@ -26,6 +26,15 @@ export const instructionKinds: Record<Instruction['kind'], string | null> = {
   shell: 'Shell',
   goal: 'Goal',
   plan: 'Approved plan',
+}
+
+export const unsureSenders: Record<Unsure['source'], string> = {
+  channel: 'Chat channel',
+  timer: 'Timer',
+  thread: 'Another thread',
+  agent: 'Another agent',
+  markup: "An app's markup",
+  json: "A program's JSON",
 }
 
 /** Odd parts of a split are what the pattern's group matched. */

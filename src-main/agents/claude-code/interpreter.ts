@@ -1,7 +1,16 @@
+import { attribute, type Said } from '../authorship.ts'
 import { type About, type Event, isEntry, textOf } from '../events.ts'
 import type { Sink } from '../reader.ts'
 import { endingOf } from './endings.ts'
-import { isInterruption, type Said, saidIn, saidMidTurn, slashCommand } from './prompts.ts'
+import {
+  isInterruption,
+  saidIn,
+  saidInFeedback,
+  saidMidTurn,
+  saidOnApproval,
+  slashCommand,
+  typedText,
+} from './prompts.ts'
 import { applyOperation, delivered, type Queue, takeAbsorbed } from './queue.ts'
 import {
   type Block,
@@ -20,6 +29,8 @@ export interface State {
   tree?: TreeState
   tools: ToolState
   queue: Queue
+  /** Prompts that the agent left for a timer to send, and whether one has just fired. */
+  timers: { prompts: string[]; fired: boolean }
   about: About
   titles: { custom?: string; generated?: string; summaries: { text: string; leaf: string }[] }
   /** The records of one reply repeat its usage. By subagent, with `own` for the transcript's. */
@@ -44,6 +55,8 @@ export class Interpreter {
   #time: number | undefined
   /** The subagent whose record is being read, where an old version wrote those into the main file. */
   #by: string | undefined
+  /** The session from which `/branch` copied the record that is being read. */
+  #copiedFrom: string | undefined
 
   constructor(sink: Sink, isSubagent: boolean, state?: State, parent?: string) {
     this.#sink = sink
@@ -52,6 +65,7 @@ export class Interpreter {
     this.#state = state ?? {
       tools: { open: [], tasks: [] },
       queue: { waiting: [], sent: [] },
+      timers: { prompts: [], fired: false },
       about: { parent },
       titles: { summaries: [] },
       replies: {},
@@ -65,6 +79,7 @@ export class Interpreter {
     const uuid = stringOr(record.uuid)
     if (uuid && this.#tree.has(uuid)) return
     this.#by = record.isSidechain && !this.#isSubagent ? (stringOr(record.agentId) ?? 'inline') : undefined
+    this.#copiedFrom = stringOr(record.forkedFrom?.sessionId)
     const before = this.#sink.next
     if (!this.#by) this.#place(record)
     if (type === 'assistant') this.#assistant(record)
@@ -111,7 +126,9 @@ export class Interpreter {
 
   /** Nothing in a subagent's records is the person's, nor is its list or its ending the session's. */
   #emit(event: Event): void {
-    if (event.type === 'instruction' && (this.#by || this.#isSubagent)) this.#emit({ type: 'notice', text: event.text })
+    if (event.type === 'instruction' && this.#copiedFrom) event.inheritedFrom = this.#copiedFrom
+    const isPrompt = event.type === 'instruction' || event.type === 'unsure'
+    if (isPrompt && (this.#by || this.#isSubagent)) this.#emit({ type: 'notice', text: event.text })
     else if (event.type === 'todos' || event.type === 'ending') {
       if (!this.#by) this.#sink.emit(event)
     } else if (event.type !== 'usage' && !isEntry(event)) this.#sink.emit(event)
@@ -125,8 +142,18 @@ export class Interpreter {
   #say(said: Said): void {
     const result = said.type === 'notice' && notifiedResult(said.text)
     if (result) this.#emit(result)
-    delivered(this.#state.queue, said.text)
     this.#emit(said)
+  }
+
+  /** Notes that a prompt has a record of its own, and tells whether a timer sent it. */
+  #receive(content: unknown): boolean {
+    const { queue, timers } = this.#state
+    if (this.#by) return false
+    const text = typedText(content)
+    const isTimed = timers.fired || timers.prompts.includes(text)
+    timers.fired = false
+    delivered(queue, text)
+    return isTimed
   }
 
   #user(record: ClaudeRecord): void {
@@ -135,12 +162,15 @@ export class Interpreter {
       this.#results(record, blocks)
       return
     }
-    const said = saidIn(record)
-    if (!said) return
+    const said = saidIn(record, this.#receive(record.message?.content))
+    const last = said.at(-1)
+    if (!last) return
     this.#time = timeOf(record)
-    if (!this.#by && (said.type === 'instruction' || said.text.startsWith('/'))) this.#tree.beginTurn(record)
-    this.#say(said)
-    if (said.type === 'notice' && isInterruption(said.text))
+    if (!this.#by && (last.type === 'instruction' || last.text.startsWith('/'))) this.#tree.beginTurn(record)
+    // The queue holds a command as it was typed, not in the tags that record it.
+    if (last.text !== typedText(record.message?.content)) delivered(this.#state.queue, last.text)
+    for (const one of said) this.#say(one)
+    if (last.type === 'notice' && isInterruption(last.text))
       this.#emit({ type: 'ending', ending: { kind: 'interrupted' } })
   }
 
@@ -150,12 +180,14 @@ export class Interpreter {
       if (block.type === 'tool_result') {
         for (const event of resultOf(this.#state.tools, block, record, this.#sink.detail)) {
           if (event.type === 'instruction') this.#time = timeOf(record)
-          this.#emit(event)
+          const isFeedback = event.type === 'instruction' && event.kind === 'feedback'
+          for (const one of isFeedback ? saidInFeedback(event.text) : [event]) this.#emit(one)
         }
       } else if (text && isInterruption(text)) this.#emit({ type: 'ending', ending: { kind: 'interrupted' } })
       else if (text && isApprovalNote(text, record)) {
         this.#time = timeOf(record)
-        this.#say({ type: 'instruction', kind: 'feedback', text })
+        delivered(this.#state.queue, text)
+        for (const said of saidOnApproval(text)) this.#say(said)
       }
     }
   }
@@ -165,6 +197,7 @@ export class Interpreter {
     this.#time = timeOf(record)
     if (!this.#by) this.#tree.continueTurn(record)
     if (this.#state.queue.sent.length > 0 && !this.#by) this.#absorb(record)
+    this.#state.timers.fired = false
     if (message?.model === '<synthetic>' || record.isApiErrorMessage) {
       this.#synthetic(record)
       return
@@ -173,6 +206,7 @@ export class Interpreter {
     for (const block of blocksOf(message?.content)) {
       if (block.type === 'tool_use') {
         this.#emit(callOf(this.#state.tools, block, record, this.#sink.detail))
+        this.#noteTimer(block)
         replied = false
       } else if (block.type === 'text' && stringOr(block.text)?.trim()) {
         this.#emit({ type: 'reply', text: block.text as string })
@@ -188,7 +222,16 @@ export class Interpreter {
   #absorb(record: ClaudeRecord): void {
     const texts = takeAbsorbed(this.#state.queue)
     if (namesAuthors(record.version)) return
-    for (const text of texts) this.#emit({ type: 'instruction', kind: 'prompt', text })
+    for (const text of texts) {
+      const origin = this.#state.timers.prompts.includes(text) ? 'timer' : 'turn'
+      for (const said of attribute([text], origin)) this.#emit(said)
+    }
+  }
+
+  #noteTimer({ name, input }: Block): void {
+    const { timers } = this.#state
+    const prompt = (name === 'ScheduleWakeup' || name === 'CronCreate') && stringOr(input?.prompt)
+    if (prompt && !timers.prompts.includes(prompt)) timers.prompts.push(prompt)
   }
 
   #synthetic(record: ClaudeRecord): void {
@@ -217,10 +260,9 @@ export class Interpreter {
   }
 
   #attachment(record: ClaudeRecord): void {
-    const said = record.attachment?.type === 'queued_command' && saidMidTurn(record)
-    if (!said) return
+    if (record.attachment?.type !== 'queued_command') return
     this.#time = timeOf(record)
-    this.#say(said)
+    for (const said of saidMidTurn(record, this.#receive(record.attachment.prompt))) this.#say(said)
   }
 
   #system(record: ClaudeRecord): void {
@@ -231,8 +273,9 @@ export class Interpreter {
     } else if (record.subtype === 'local_command') {
       const said = slashCommand(stringOr(record.content) ?? '', true)
       if (said && !this.#by) this.#tree.beginTurn(record)
+      if (said) delivered(this.#state.queue, said.text)
       if (said) this.#say(said)
-    }
+    } else if (record.subtype === 'scheduled_task_fire') this.#state.timers.fired = true
   }
 
   #side(record: ClaudeRecord): void {

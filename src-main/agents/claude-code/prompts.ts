@@ -1,14 +1,6 @@
-import type { InstructionEvent, NoticeEvent } from '../events.ts'
-import { type ClaudeRecord, namesAuthors, stringOr, textsOf } from './records.ts'
-
-export type Said = InstructionEvent | NoticeEvent
-
-/** How the harness starts what it writes itself. Only for records that do not say who wrote them. */
-const harnessText = new RegExp(
-  String.raw`^\s*(?:<(?:local-command-(?:stdout|stderr|caveat)|bash-std(?:out|err)|task-notification|bash-notification|agent-notification|system-reminder|teammate-message|[\w-]+-hook)\b|` +
-    String.raw`\[Request interrupted|Caveat: The messages below|Operation stopped by hook:|Stop hook feedback:|Base directory for this skill:|` +
-    String.raw`This session is being continued from a previous conversation|Unknown (?:slash command|skill):|Tool loaded\.$)`,
-)
+import { attribute, type Origin, pictureOnly, type Said, sourceNamed } from '../authorship.ts'
+import type { InstructionEvent } from '../events.ts'
+import { blocksOf, type ClaudeRecord, namesAuthors, stringOr, textsOf } from './records.ts'
 
 /** Commands that steer the program, not the work. */
 const builtIn = new Set(
@@ -23,16 +15,16 @@ const paste = /(?:\n\n)?<pasted_content id="(\w+)">\n([\s\S]*?)\n<\/pasted_conte
 const planStart =
   /^Implement the following plan:\s*([\s\S]*?)(?:\s*If you need specific details from before exiting[\s\S]*)?$/
 
-export const isHarnessText = (text: string): boolean => harnessText.test(text)
 export const isInterruption = (text: string): boolean => /^\[Request interrupted by user[^\]]*\]$/.test(text)
 
-/** The person's text without what the editor and the paste handler put around it. */
-export function typedText(content: unknown): string {
+/** A prompt's pieces of text, without what the editor and the paste handler put around them. */
+function partsOf(content: unknown): string[] {
   return textsOf(content)
     .map((text) => text.replace(editorContext, '').replace(paste, '$2'))
     .filter((text) => text !== '')
-    .join('\n')
 }
+
+export const typedText = (content: unknown): string => partsOf(content).join('\n')
 
 const instruction = (kind: InstructionEvent['kind'], text: string): Said => ({ type: 'instruction', kind, text })
 
@@ -51,41 +43,86 @@ export function slashCommand(text: string, isBuiltIn?: boolean): Said | undefine
   return steersWork ? instruction('prompt', typed) : { type: 'notice', text: typed }
 }
 
-function authorOf({ origin, promptSource }: ClaudeRecord): 'person' | 'harness' | undefined {
-  if (origin?.kind) return origin.kind === 'human' ? 'person' : 'harness'
-  if (promptSource) return ['typed', 'queued', 'sdk'].includes(promptSource) ? 'person' : 'harness'
+/** Undefined where the record does not say, as in older versions. */
+function originOf({ origin, promptSource, entrypoint }: ClaudeRecord): Origin | undefined {
+  const kind = stringOr(origin?.kind)
+  if (kind && kind !== 'human')
+    return /notification|continuation/.test(kind) ? 'harness' : (sourceNamed(kind) ?? 'agent')
+  // An app's own events reach the CLI as a human's too, so only the terminal proves typing.
+  if (promptSource === 'typed' || promptSource === 'queued') return 'typed'
+  if (kind) return entrypoint === 'cli' && !promptSource ? 'typed' : 'turn'
+  if (promptSource) return promptSource === 'sdk' ? 'turn' : 'harness'
   return undefined
 }
 
-/** What a `user` record without tool results says, and whose words those are. */
-export function saidIn(record: ClaudeRecord): Said | undefined {
-  if (record.isMeta) return undefined
-  const text = typedText(record.message?.content)
-  if (text.trim() === '') return undefined
-  const notice: Said = { type: 'notice', text }
-  if (record.isCompactSummary) return notice
-  if (stringOr(record.planContent)) return instruction('plan', record.planContent as string)
-  const author = authorOf(record)
-  if (author === 'harness') return notice
+/** A command, a shell line or an approved plan, which the CLI records in words of its own. */
+function recordedAction(text: string, record: ClaudeRecord, origin: Origin | undefined): Said | undefined {
   // Only a custom command has its message first, and a person may well type the other order.
-  const custom = text.startsWith('<command-message>')
-  if (author === 'person') return (custom && slashCommand(text, false)) || instruction('prompt', text)
-
-  const modern = namesAuthors(record.version)
-  const command = slashCommand(text, custom ? false : modern || undefined)
-  if (command) return command
+  if (text.startsWith('<command-message>')) return slashCommand(text, false)
+  if (origin === 'typed') return undefined
   const shell = /^<bash-input>([\s\S]*)<\/bash-input>$/.exec(text)?.[1]
   if (shell) return instruction('shell', shell)
-  const plan = planStart.exec(text)?.[1]
-  if (plan) return instruction('plan', plan)
-  return modern || isHarnessText(text) || text.startsWith('<command-name>') ? notice : instruction('prompt', text)
+  const plan = !origin && planStart.exec(text)?.[1]
+  return plan ? instruction('plan', plan) : slashCommand(text, (!origin && namesAuthors(record.version)) || undefined)
 }
 
-/** What the person typed during a tool call, for which no `user` record exists. */
-export function saidMidTurn({ attachment }: ClaudeRecord): Said | undefined {
-  const text = typedText(attachment?.prompt)
-  if (text.trim() === '') return undefined
-  const kind = attachment?.origin?.kind
-  const typed = kind ? kind === 'human' : (attachment?.commandMode ?? 'prompt') === 'prompt' && !isHarnessText(text)
-  return typed ? instruction('prompt', text) : { type: 'notice', text }
+function saidInContent(content: unknown, origin: Origin): Said[] {
+  const said = attribute(partsOf(content), origin)
+  const isPersons = origin === 'typed' || origin === 'turn'
+  const isPicture = isPersons && blocksOf(content).some(({ type }) => type === 'image')
+  return isPicture && said.every(({ type }) => type === 'notice') ? [instruction('prompt', pictureOnly)] : said
+}
+
+/** What a `user` record without tool results says, and whose words those are. `isTimed`: a timer sent it. */
+export function saidIn(record: ClaudeRecord, isTimed: boolean): Said[] {
+  const content = record.message?.content
+  const origin = originOf(record)
+  if (record.isCompactSummary) return saidInContent(content, 'harness')
+  if (isTimed && origin !== 'typed') return saidInContent(content, 'timer')
+  if (origin && origin !== 'typed' && origin !== 'turn')
+    return record.isMeta && origin === 'harness' ? [] : saidInContent(content, origin)
+  const text = typedText(content)
+  // Older versions mark a channel's or a teammate's message only by its tag.
+  if (record.isMeta) return /^<(?:channel|teammate-message)\b/.test(text) ? attribute([text], 'turn') : []
+  if (stringOr(record.planContent)) return [instruction('plan', record.planContent as string)]
+  const action = recordedAction(text, record, origin)
+  if (action) return [action]
+  if (origin || !namesAuthors(record.version)) return saidInContent(content, origin ?? 'turn')
+  // Here no person wrote it, but an event or another agent's message is still worth carrying.
+  const said = attribute(partsOf(content), 'turn')
+  return said.every(({ type }) => type === 'unsure') ? said : saidInContent(content, 'harness')
+}
+
+/** What came during a tool call, for which no `user` record exists. */
+export function saidMidTurn({ attachment = {}, entrypoint }: ClaudeRecord, isTimed: boolean): Said[] {
+  const { prompt, origin, commandMode = 'prompt', isMeta } = attachment
+  const unnamed = commandMode === 'prompt' && !isMeta ? 'turn' : 'harness'
+  const named = originOf({ origin, entrypoint })
+  return saidInContent(prompt, isTimed && named !== 'typed' ? 'timer' : (named ?? unnamed))
+}
+
+const declinedQuestions =
+  /^The user (?:wants to clarify these questions|has indicated they have provided enough answers)/
+const adviceToModel = /\s*Note: The user's next message may contain a correction[\s\S]*$/
+
+/** The person's share of a refusal's text. For a declined question the CLI writes it, around any answers given so far. */
+export function saidInFeedback(text: string): Said[] {
+  if (declinedQuestions.test(text)) {
+    return [...text.matchAll(/^- "(.*)"\n +Answer: (.+)$/gm)].map(([, question, answer = '']) => ({
+      type: 'instruction',
+      kind: 'answer',
+      text: answer,
+      question,
+    }))
+  }
+  const typed = text.replace(adviceToModel, '')
+  return typed === '' ? [] : [instruction('feedback', typed)]
+}
+
+/** Text beside the result of a call that was approved. */
+export function saidOnApproval(text: string): Said[] {
+  return attribute([text], 'turn').flatMap((said) => {
+    if (said.type === 'notice') return []
+    return said.type === 'instruction' ? instruction('feedback', said.text) : said
+  })
 }

@@ -1,4 +1,5 @@
-import { isHarnessText, typedText } from './prompts.ts'
+import { isHarnessText } from '../authorship.ts'
+import { typedText } from './prompts.ts'
 import type { ClaudeRecord } from './records.ts'
 
 /** Older versions record a prompt that was typed mid-turn only as it passes through their queue. */

@@ -18,6 +18,7 @@ export interface ClaudeRecord {
   origin?: { kind?: string }
   promptSource?: string
   planContent?: string
+  forkedFrom?: { sessionId?: string }
   message?: {
     id?: string
     model?: string
@@ -34,7 +35,7 @@ export interface ClaudeRecord {
   toolCallEnded?: string
   userFeedback?: string
   permissionDecision?: { source?: string }
-  attachment?: { type?: string; prompt?: unknown; commandMode?: string; origin?: { kind?: string } }
+  attachment?: { type?: string; prompt?: unknown; commandMode?: string; isMeta?: boolean; origin?: { kind?: string } }
   compactMetadata?: { postTokens?: number }
   operation?: string
   content?: unknown

@@ -1,6 +1,6 @@
 import { clip } from '../../system/text.ts'
+import { isHarnessText } from '../authorship.ts'
 import { type CallEvent, type Event, type Outcome, type ResultEvent, type Todo, textOf } from '../events.ts'
-import { isHarnessText } from './prompts.ts'
 import { type Block, blocksOf, type ClaudeRecord, namesAuthors, stringOr, textsOf } from './records.ts'
 
 interface OpenCall {

@@ -1,7 +1,6 @@
 import { createReadStream } from 'node:fs'
 import { basename } from 'node:path'
-import { pipeline } from 'node:stream'
-import { createZstdDecompress } from 'node:zlib'
+import { decompressZstd } from '../encodings.ts'
 import type { Role, SessionFiles } from '../files.ts'
 import { type Rollout, rolloutsAround } from './store.ts'
 
@@ -15,7 +14,7 @@ async function metaOf(file: string): Promise<Meta> {
   const raw = createReadStream(file)
   const parts: Buffer[] = []
   try {
-    for await (const part of file.endsWith('.zst') ? pipeline(raw, createZstdDecompress(), () => {}) : raw) {
+    for await (const part of file.endsWith('.zst') ? decompressZstd(raw) : raw) {
       parts.push(part)
       if (part.includes('}\n') || part.includes('}\r\n') || parts.length > 256) break
     }

@@ -1,7 +1,6 @@
-import { pipeline, Readable } from 'node:stream'
-import { createZstdDecompress } from 'node:zlib'
 import { Refusal } from '../../system/errors.ts'
 import type { JsonRecord } from '../damaged-line.ts'
+import { decompressZstd } from '../encodings.ts'
 import type { Bytes, CarriedFile, Finding } from '../installer.ts'
 import { linesOf, objectOf } from '../rewrite.ts'
 
@@ -17,7 +16,7 @@ function plainBytes({ name, read }: Pick<CarriedFile, 'name' | 'read'>): Bytes {
   if (!name.endsWith('.zst')) return read()
   return (async function* () {
     let size = 0
-    for await (const chunk of pipeline(Readable.from(read()), createZstdDecompress({ chunkSize: 1 << 19 }), () => {})) {
+    for await (const chunk of decompressZstd(read())) {
       size += chunk.length
       if (size > 4 * 2 ** 30) throw new Refusal('too-large', `${name} is over 4 GB, the most that Baton reads.`)
       yield chunk

@@ -21,6 +21,8 @@ interface Cursor {
 interface Chain {
   sink: Sink
   state: State
+  /** The thread that is being read. A base of another thread is what a fork took over. */
+  thread?: string
   files: string[]
   skippedBefore: number
   /** An earlier file is not there. It may yet arrive, so nothing is kept for the next read. */
@@ -60,9 +62,13 @@ async function readFromStart(
     const isMeta = !first && record.type === 'session_meta'
     first ??= record
     waiting ||= isMeta && !based && Boolean(asRecord(record.payload).history_base)
+    const thread = isMeta ? asText(asRecord(record.payload).id) : undefined
+    chain.thread ??= thread
     if (waiting) return
-    if (isMeta) readMeta(state, sink, asRecord(record.payload))
-    else if ((asNumber(record.ordinal) ?? 0) < until) readRecord(state, sink, record)
+    if (isMeta) {
+      readMeta(state, sink, asRecord(record.payload))
+      state.inheritedFrom = thread === chain.thread ? undefined : thread
+    } else if ((asNumber(record.ordinal) ?? 0) < until) readRecord(state, sink, record)
   }
   // Most files have no base, so a first pass that meets one is simply given up.
   const pass = async (): Promise<Lines> => {
@@ -94,7 +100,8 @@ async function readAfresh({ file }: Transcript, sink: Sink): Promise<Reading> {
   const { state, skippedBefore, broken } = chain
   const parent = parentOf(meta)
   const title = parent && (asText(meta.agent_path).split('/').at(-1) || asText(meta.agent_nickname))
-  tell(sink, { parent, title, headless: meta.source === 'exec' || meta.source === 'mcp' || state.automatic })
+  const isScripted = meta.source === 'exec' || meta.source === 'mcp' || meta.thread_source === 'automation'
+  tell(sink, { parent, title, headless: isScripted || state.automatic })
   const reading = readingOf({ file, state, skippedBefore }, lines)
   // Until the first record is whole, it is not known whether the file has a base.
   return broken || (lines.position.offset < 8 && !lines.more) ? { skippedLines: reading.skippedLines } : reading

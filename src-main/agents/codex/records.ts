@@ -1,7 +1,8 @@
+import { attribute, pictureOnly, type Said, sourceNamed } from '../authorship.ts'
 import type { JsonRecord } from '../damaged-line.ts'
 import { type Ending, type InstructionKind, type Quota, textOf } from '../events.ts'
 import type { Sink } from '../reader.ts'
-import { asList, asNumber, asRecord, asText, asTime, subjectOf, tell, textsOf } from '../values.ts'
+import { asList, asNumber, asRecord, asRecords, asText, asTime, subjectOf, tell, textsOf } from '../values.ts'
 import {
   type CallContext,
   commandText,
@@ -11,6 +12,7 @@ import {
   readFileChange,
   readOutput,
 } from './calls.ts'
+import { saidInMessage } from './prompts.ts'
 
 /** What one record needs to know of those before it. Plain JSON. */
 export interface State {
@@ -19,6 +21,14 @@ export interface State {
   turns: number[]
   /** No person types in this thread. */
   automatic?: boolean
+  /** A schedule started this thread, and its prompt is still to come. */
+  scheduled?: boolean
+  /** The thread whose records these are, while they are those that a fork took over. */
+  inheritedFrom?: string
+  /** An older fork starts with a copy of its parent's records, and nothing marks the copy's end. */
+  fork?: { id: string; time: number }
+  /** The plan that the agent last proposed. */
+  plan?: string
   /** Records before this ordinal are a subagent's copy of its parent's context. */
   ownFrom?: number
   last?: { ordinal: number; time: number }
@@ -45,26 +55,47 @@ export function parentOf(meta: JsonRecord): string | undefined {
 
 /** A file's first record. */
 export function readMeta(state: State, sink: Sink, meta: JsonRecord): void {
-  state.automatic = (meta.thread_source ?? 'user') !== 'user' || 'subagent' in asRecord(meta.source)
-  state.ownFrom = asNumber(meta.subagent_history_start_ordinal)
+  const source = asRecord(meta.source)
+  state.automatic =
+    'subagent' in source || 'internal' in source || /subagent|guardian|memory/.test(asText(meta.thread_source))
+  state.scheduled = meta.thread_source === 'automation'
+  const isCopy = Boolean(meta.forked_from_id) && !meta.history_base && !state.automatic
+  state.fork = isCopy ? { id: asText(meta.id), time: asTime(meta.timestamp) ?? 0 } : undefined
+  state.ownFrom = state.automatic ? asNumber(meta.subagent_history_start_ordinal) : undefined
   tell(sink, { cwd: asText(meta.cwd), branch: asText(asRecord(meta.git).branch), model: asText(meta.model) })
 }
 
-function said({ sink, state, time }: Context, kind: InstructionKind, text: string): void {
-  if (text) sink.emit(state.automatic ? { type: 'notice', text, time } : { type: 'instruction', kind, text, time })
+function say({ sink, state, time }: Context, events: Said[]): void {
+  const { automatic, inheritedFrom } = state
+  for (const event of events) {
+    if (automatic) sink.emit({ type: 'notice', text: event.text, time })
+    else sink.emit({ ...event, time, ...(event.type === 'instruction' && inheritedFrom && { inheritedFrom }) })
+  }
 }
 
-/** Editors put the open files and the selection before what was typed. */
-const editorContext = /^\s*# (?:Context from my IDE setup|Files mentioned by the user):.*?\n## My request for Codex:\n/s
+function said(context: Context, kind: InstructionKind, text: string): void {
+  if (text) say(context, [{ type: 'instruction', kind, text }])
+}
 
-function prompted(context: Context, text: string): void {
-  context.state.ending = undefined
-  said(context, 'prompt', text.replace(editorContext, ''))
+function prompted(context: Context, parts: string[], hasPicture: boolean): void {
+  const { state } = context
+  const origin = state.automatic ? 'harness' : state.scheduled ? 'timer' : 'turn'
+  const events = saidInMessage(parts, origin, state.plan)
+  Object.assign(state, { ending: undefined, scheduled: false, plan: undefined })
+  say(context, events)
+  if (hasPicture && events.length === 0) said(context, 'prompt', pictureOnly)
 }
 
 function replied({ sink, state, time }: Context, text: string): void {
   state.ending = undefined
-  if (text) sink.emit({ type: 'reply', text, time })
+  if (text) sink.emit({ type: text === '<EXTERNAL SESSION IMPORTED>' ? 'notice' : 'reply', text, time })
+}
+
+/** Ids start with the time, so a turn whose id sorts after the fork's is the fork's own. */
+function leaveCopy({ state, time = 0 }: Context, turn: string): void {
+  const { fork } = state
+  if (!fork || !(turn.length === fork.id.length && turn[14] === '7' ? turn > fork.id : time > fork.time + 2000)) return
+  Object.assign(state, { fork: undefined, inheritedFrom: undefined })
 }
 
 function end({ sink, state }: Context, ending: Ending): void {
@@ -143,9 +174,17 @@ function dispatch(readers: Readers, context: Context, payload: JsonRecord): void
 }
 
 const items: Readers = {
-  UserMessage: (context, item) => prompted(context, textsOf(item.content).join('\n')),
+  UserMessage: (context, item) =>
+    prompted(
+      context,
+      textsOf(item.content),
+      asRecords(item.content).some(({ type }) => /image/i.test(asText(type))),
+    ),
   AgentMessage: (context, item) => replied(context, textsOf(item.content).join('')),
-  Plan: (context, item) => replied(context, asText(item.text)),
+  Plan(context, item) {
+    context.state.plan = asText(item.text)
+    replied(context, context.state.plan)
+  },
   CommandExecution: readCommand,
   FileChange: readFileChange,
   McpToolCall: readMcpCall,
@@ -156,7 +195,7 @@ const items: Readers = {
 const olderEvents: Readers = {
   user_message(context, event) {
     context.state.turns.push(context.sink.next)
-    prompted(context, asText(event.message))
+    prompted(context, [asText(event.message)], [event.images, event.local_images].flatMap(asList).length > 0)
   },
   agent_message: (context, event) => replied(context, asText(event.message)),
   exec_command_end(context, event) {
@@ -174,7 +213,9 @@ const events: Readers = {
   ...olderEvents,
   item_completed: (context, event) => dispatch(items, context, asRecord(event.item)),
   token_count: readTokenCount,
-  task_started({ state }) {
+  task_started(context, event) {
+    const { state } = context
+    leaveCopy(context, asText(event.turn_id))
     // A shell line is a turn too, and lifts no limit.
     if (state.ending?.kind !== 'usage-limit') state.ending = undefined
   },
@@ -196,6 +237,13 @@ const events: Readers = {
 
 function readResponse(context: Context, item: JsonRecord, isOlderShape: boolean): void {
   const type = asText(item.type)
+  // The app hands over another thread's message, or a timer's, as the output of a call that nobody made.
+  if (type === 'function_call_output' && !item.call_id) {
+    const output = textsOf(item.output)
+    context.state.scheduled = false
+    say(context, attribute(output, sourceNamed(`${asText(item.name)} ${output[0]?.slice(0, 30)}`) ?? 'thread'))
+    return
+  }
   if (/^(function|custom_tool|local_shell)_call$/.test(type)) readCall(context, item)
   else if (type.endsWith('_call_output')) readOutput(context, item)
   else if (type === 'agent_message')
@@ -220,5 +268,6 @@ export function readRecord(state: State, sink: Sink, record: JsonRecord): void {
   if (record.type === 'event_msg') dispatch(events, context, payload)
   else if (record.type === 'response_item') readResponse(context, payload, ordinal === undefined)
   else if (record.type === 'turn_context') tell(sink, { cwd: asText(payload.cwd), model: asText(payload.model) })
+  else if (record.type === 'session_meta' && state.fork) state.inheritedFrom = asText(payload.id)
   else if (record.type === 'compacted') sink.emit({ type: 'compaction', time })
 }

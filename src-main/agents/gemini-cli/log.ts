@@ -84,7 +84,8 @@ export class Log {
       const message: Message = { events: isCopy ? [] : eventsOfMessage(record, this.#setting) }
       this.#steps.push(message)
       this.#byId.set(asText(record.id), (isCopy && original) || message)
-      if (message.events[0]?.type === 'instruction') this.#byText.set(fingerprint(record), message)
+      if (message.events.some(({ type }) => type === 'instruction' || type === 'unsure'))
+        this.#byText.set(fingerprint(record), message)
     }
   }
 }

@@ -1,3 +1,4 @@
+import { attribute, pictureOnly } from '../authorship.ts'
 import type { JsonRecord } from '../damaged-line.ts'
 import type { Ending, Event } from '../events.ts'
 import { asNumber, asRecord, asRecords, asText, asTime, textsOf } from '../values.ts'
@@ -41,15 +42,21 @@ function userEvents(message: JsonRecord, setting: Setting, time: number | undefi
   if (asRecords(message.content).some((part) => part.functionResponse)) return []
   // When a hook makes the agent go on, its reason is sent under the display text of the prompt before.
   const isHookReason = text === setting.lastPrompt && !/^\/|@/.test(text) && !sent.includes(text)
+  if (
+    !text &&
+    asRecords(message.content).some((part) => asText(asRecord(part.inlineData).mimeType).startsWith('image/'))
+  )
+    return [{ type: 'instruction', kind: 'prompt', text: pictureOnly, time }]
   if (!text || isHookReason) return notice
-  if (!setting.typed.has(text.trim())) {
+  const isTyped = setting.typed.has(text.trim())
+  if (!isTyped) {
     if (isSnapshot(text)) return [{ type: 'compaction', time }]
     if (harness.test(text)) return []
     const command = shellLine.exec(text)?.[1]?.replace(/\\([\\`])/g, '$1')
     if (command) return [{ type: 'instruction', kind: 'shell', text: command, time }]
   }
   setting.lastPrompt = text
-  return [{ type: 'instruction', kind: 'prompt', text, time }]
+  return attribute([text], isTyped ? 'typed' : 'turn').map((said) => ({ ...said, time }))
 }
 
 const ended = (ending: Ending): Event => ({ type: 'ending', ending })

@@ -1,3 +1,4 @@
+import { attribute, pictureOnly, type Said } from '../authorship.ts'
 import type { JsonRecord } from '../damaged-line.ts'
 import { type CallEvent, type Ending, type Outcome, textOf } from '../events.ts'
 import type { Sink } from '../reader.ts'
@@ -116,6 +117,18 @@ export interface Setting {
   revertedFrom: string
 }
 
+/** A command that runs as a subtask has its text, with what was typed filled in, as that part's prompt. */
+function saidInParts(parts: JsonRecord[], { isSubagent, headless }: Setting): Said[] {
+  const texts = parts
+    .filter(({ type, synthetic, ignored }) => (type === 'text' || type === 'subtask') && !synthetic && !ignored)
+    .map(({ text, prompt }) => asText(text ?? prompt))
+  if (isSubagent) return attribute(texts, 'harness')
+  const said = attribute(headless ? texts.map(unquoted) : texts, 'turn')
+  const isPicture =
+    said.length === 0 && parts.some(({ mime, synthetic }) => asText(mime).startsWith('image/') && !synthetic)
+  return isPicture ? [{ type: 'instruction', kind: 'prompt', text: pictureOnly }] : said
+}
+
 export function readMessages(sink: Sink, messages: Iterable<Message>, setting: Setting): void {
   let shellFollows = false
   let reverted: number | undefined
@@ -124,11 +137,7 @@ export function readMessages(sink: Sink, messages: Iterable<Message>, setting: S
     const time = asNumber(asRecord(info.time).created)
     if (id === setting.revertedFrom) reverted = sink.next
     if (info.role === 'user') {
-      const typed = parts.filter(({ type, synthetic, ignored }) => type === 'text' && !synthetic && !ignored)
-      const text = typed.map((part) => asText(part.text)).join('\n')
-      if (text && setting.isSubagent) sink.emit({ type: 'notice', text, time })
-      else if (text)
-        sink.emit({ type: 'instruction', kind: 'prompt', text: setting.headless ? unquoted(text) : text, time })
+      for (const said of saidInParts(parts, setting)) sink.emit({ ...said, time })
     } else if (shellFollows) {
       const text = asText(asRecord(asRecord(parts.find(({ tool }) => tool === 'bash')?.state).input).command)
       if (text) sink.emit({ type: 'instruction', kind: 'shell', text, time })
