@@ -13,7 +13,7 @@ const targetField = z.string().min(1).max(4096).describe('A file, a folder, a gl
 
 /** Only the instance itself claims a relative path in another worktree, by having gone there. */
 async function startOf(baton: Baton, instance: Instance, call: Call): Promise<string> {
-  const here = placeOf(call.cwd).worktree === instance.worktree
+  const here = placeOf(baton.machine, call.cwd).worktree === instance.worktree
   const itself = call.caller.kind === 'agent' && call.caller.session && (await isCaller(baton, instance, call))
   return here || itself ? call.cwd : instance.cwd
 }

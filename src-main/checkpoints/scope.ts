@@ -17,7 +17,7 @@ export async function restoreOptions(
 ): Promise<WorkOptions> {
   const { catalog, store } = baton
   const { manifest } = snapshot
-  const { worktree } = placeOf(cwd)
+  const { worktree } = placeOf(baton.machine, cwd)
   await catalog.refresh()
   const id = knownSession(store, manifest.session)?.nativeId ?? manifest.nativeId
   const neighbours = catalog
@@ -25,7 +25,7 @@ export async function restoreOptions(
     .filter(
       (session) => session.id !== id && !session.consulted && pathWithin(worktree, realPath(session.cwd)) !== undefined,
     )
-    .filter((session) => placeOf(session.cwd).worktree === worktree)
+    .filter((session) => placeOf(baton.machine, session.cwd).worktree === worktree)
   const live = neighbours.find(({ status }) => status === 'live' || status === 'idle')
   const isolate = live && `session ${live.id} is also running in ${worktree}`
   if (all) return { cwd, isolate, restoring: { own: 'all', others: new Set() } }

@@ -25,13 +25,17 @@ export interface Committed {
   findings: Finding[]
 }
 
-async function lookAtSources({ catalog }: Baton, { brief }: Subject, document: HandoffDocument): Promise<Seen> {
+async function lookAtSources(
+  { catalog, machine }: Baton,
+  { brief }: Subject,
+  document: HandoffDocument,
+): Promise<Seen> {
   const session = catalog.get(brief.id)
   const seen: Seen = { files: {}, refs: [] }
   for (const text of new Set(statementsOf(document).flatMap(({ evidence }) => evidence))) {
     const citation = parseCitation(text)
     if (citation.kind === 'file') {
-      const lines = citedLines(brief.cwd, citation.path)
+      const lines = citedLines(machine, brief.cwd, citation.path)
       if (lines) seen.files[citation.path] = digestLines(lines)
     } else if (citation.kind === 'transcript' && session) {
       try {

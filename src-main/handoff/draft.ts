@@ -33,6 +33,6 @@ export function draftFor(baton: Baton, { instance, brief }: Subject, reasons: Ro
       constraints: constraints.map(({ text }) => text),
       lineage,
     },
-    guidance: guidanceFor(brief.cwd, reasons),
+    guidance: guidanceFor(baton.machine, brief.cwd, reasons),
   }
 }

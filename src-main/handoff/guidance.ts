@@ -1,3 +1,4 @@
+import type { Machine } from '../system/machine.ts'
 import { redact } from '../system/secrets.ts'
 import { clip } from '../system/text.ts'
 import { placeOf } from '../system/worktree.ts'
@@ -52,8 +53,8 @@ export interface Guidance {
   project: string | null
 }
 
-export function guidanceFor(cwd: string, reasons: readonly RolloverReason[]): Guidance {
-  const project = citedLines(placeOf(cwd).worktree, projectGuidanceFile)?.join('\n').trim()
+export function guidanceFor(machine: Machine, cwd: string, reasons: readonly RolloverReason[]): Guidance {
+  const project = citedLines(machine, placeOf(machine, cwd).worktree, projectGuidanceFile)?.join('\n').trim()
   return {
     rules,
     fields,

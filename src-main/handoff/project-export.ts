@@ -53,7 +53,7 @@ function inside(worktree: string, path: string): string {
 /** Chooses names that no file has, and throws unless the export can go ahead. */
 function planExport(machine: Machine, brief: Brief, options: ExportOptions): ExportPlan {
   if (!existsSync(brief.cwd)) throw new Refusal('no-folder', `The session's folder ${brief.cwd} is gone.`)
-  const { worktree } = placeOf(brief.cwd)
+  const { worktree } = placeOf(machine, brief.cwd)
   if (options.commit && askGit(machine, worktree, 'rev-parse', '--git-dir') === undefined) {
     throw new Refusal('no-repository', `${worktree} is no git repository, so nothing can be committed there.`)
   }

@@ -29,8 +29,8 @@ function masked(lines: string[]): string[] {
   return text.split('\n')
 }
 
-function filePassages(cwd: string, path: string, line: number | undefined): Passage[] {
-  const lines = citedLines(cwd, path)
+function filePassages({ machine }: Baton, cwd: string, path: string, line: number | undefined): Passage[] {
+  const lines = citedLines(machine, cwd, path)
   if (!lines) throw new Refusal('no-source', `${path} is not a readable file of this project.`)
   if (isSecretFile(path)) throw new Refusal('secret-file', `${path} usually holds secrets, so Baton does not show it.`)
   const start = Math.max(0, (line ?? 1) - 1 - linesAround)
@@ -60,7 +60,7 @@ function entryPassage(entry: ShownEntry, cited: boolean): Passage {
 }
 
 export async function openProof(baton: Baton, { brief }: Subject, proof: Proof): Promise<Passage[]> {
-  if (proof.kind === 'file') return filePassages(brief.cwd, proof.path, proof.line)
+  if (proof.kind === 'file') return filePassages(baton, brief.cwd, proof.path, proof.line)
   if (proof.kind === 'commit') {
     const show = ['show', '--stat', '--no-color', '--no-show-signature', `${proof.sha}^{commit}`, '--']
     const text = isSha(proof.sha) ? askGit(baton.machine, brief.cwd, ...show) : undefined

@@ -19,9 +19,9 @@ export interface Seen {
 export const isSha = (text: string): boolean => /^[0-9a-f]{7,64}$/i.test(text)
 
 /** A cited file's lines. A handoff may come from anywhere, so nothing outside the session's checkout is opened. */
-export function citedLines(cwd: string, path: string): string[] | undefined {
+export function citedLines(machine: Machine, cwd: string, path: string): string[] | undefined {
   if (cwd === '') return undefined
-  const { worktree } = placeOf(cwd)
+  const { worktree } = placeOf(machine, cwd)
   for (const file of [cwd, worktree].map((folder) => realPath(resolve(folder, path)))) {
     if (pathWithin(worktree, file) === undefined) continue
     try {
@@ -36,9 +36,9 @@ export function citedLines(cwd: string, path: string): string[] | undefined {
 
 export const digestLines = (lines: string[]): string => hash('sha256', lines.join('\n'))
 
-function judgeFile(cwd: string, proof: Proof & { kind: 'file' }, seen: Seen): Judgement {
+function judgeFile(machine: Machine, cwd: string, proof: Proof & { kind: 'file' }, seen: Seen): Judgement {
   const { path, line } = proof
-  const lines = citedLines(cwd, path)
+  const lines = citedLines(machine, cwd, path)
   if (!lines) return { verdict: 'unverified', reason: `this project has no readable file ${path}` }
   if (Object.hasOwn(seen.files, path) && seen.files[path] !== digestLines(lines)) {
     return { verdict: 'stale', reason: `the file ${path} has changed since the handoff`, proof }
@@ -71,7 +71,7 @@ function judgeRecord(brief: Brief, proof: Proof & { kind: 'transcript' }, seen: 
 export function sourcesOf(machine: Machine, brief: Brief, seen: Seen): Sources {
   const judged = new Map<string, Judgement>()
   const look = (proof: Proof): Judgement => {
-    if (proof.kind === 'file') return judgeFile(brief.cwd, proof, seen)
+    if (proof.kind === 'file') return judgeFile(machine, brief.cwd, proof, seen)
     return proof.kind === 'commit' ? judgeCommit(machine, brief.cwd, proof) : judgeRecord(brief, proof, seen)
   }
   return {

@@ -19,7 +19,9 @@ function guesses(baton: Baton, { cwd }: Manifest): string[] {
 }
 
 function checkoutsAmong(baton: Baton, { project, work }: Manifest, folders: string[]): string[] {
-  const checkouts = [...new Set([...new Set(folders)].filter(isFolder).map((folder) => placeOf(folder).worktree))]
+  const checkouts = [
+    ...new Set([...new Set(folders)].filter(isFolder).map((folder) => placeOf(baton.machine, folder).worktree)),
+  ]
   const likely = (folder: string, at: number): boolean => at < mostAsked || basename(folder) === project.name
   return checkouts
     .filter((folder) => rootOfCheckout(folder))

@@ -57,9 +57,9 @@ export interface Plan extends Kin {
 const takenHere = ({ machine }: Baton, { source, agent }: Manifest): boolean =>
   source.name === hostname() && source.configFolder === agents[agent].configFolder(machine)
 
-function isolation({ catalog }: Baton, { relation, local }: Kin, cwd: string): string | undefined {
-  const { worktree } = placeOf(cwd)
-  if (relation === 'diverged' && local && placeOf(local.cwd).worktree === worktree) {
+function isolation({ catalog, machine }: Baton, { relation, local }: Kin, cwd: string): string | undefined {
+  const { worktree } = placeOf(machine, cwd)
+  if (relation === 'diverged' && local && placeOf(machine, local.cwd).worktree === worktree) {
     return `the copy that it diverged from works in ${worktree}`
   }
   const busy = catalog

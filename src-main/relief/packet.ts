@@ -97,7 +97,7 @@ function sectionsOf({ moves, handoff, brief, git }: PacketParts): Section[] {
 function readingList(machine: Machine, { instance, successor }: PacketParts): string {
   const { cwd } = successor
   const names = new Set(Object.values(agents).flatMap(({ ruleFiles }) => ruleFiles))
-  const top = placeOf(cwd).worktree
+  const top = placeOf(machine, cwd).worktree
   const rules = [...new Set([top, cwd])].flatMap((folder) =>
     [...names]
       .filter((name) => existsSync(join(folder, name)))

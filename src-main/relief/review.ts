@@ -143,7 +143,12 @@ export async function reviewOf(baton: Baton, relief: Relief, choice: Choice): Pr
     missing,
     warnings: [
       ...(missing ? [{ code: 'no-transcript', message: missing }] : []),
-      ...warningsOf({ ...situation, unreachable, contested }),
+      ...warningsOf({
+        machine: store.machine,
+        ...situation,
+        unreachable,
+        contested,
+      }),
     ],
     handoff,
     packet: composePacket(machine, { relief, instance, successor, moves, chain, brief, git, handoff, missing }),

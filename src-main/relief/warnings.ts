@@ -3,6 +3,7 @@ import { agents } from '../agents/index.ts'
 import type { Brief, GitState } from '../brief/brief.ts'
 import { isRunning, silentMs } from '../catalog/liveness.ts'
 import type { Store } from '../store/store.ts'
+import type { Machine } from '../system/machine.ts'
 import { count } from '../system/text.ts'
 import { placeOf } from '../system/worktree.ts'
 import type { Instance } from '../team/instances.ts'
@@ -37,6 +38,7 @@ export function isWorking({ liveness, lastSignAt }: Standing, { ending }: Brief,
 }
 
 export interface Situation {
+  machine: Machine
   instance: Instance
   standing: Standing
   brief: Brief
@@ -72,7 +74,7 @@ function* aboutPredecessor({
   }
 }
 
-function* aboutSuccessor({ instance, successor, brief, git, unreachable }: Situation): Generator<Warning> {
+function* aboutSuccessor({ machine, instance, successor, brief, git, unreachable }: Situation): Generator<Warning> {
   const { name, hooks } = agents[successor.agent]
   if (!hooks) yield { code: 'no-hooks', message: `Claims will not block ${name}: Baton has no hooks for it.` }
   if (unreachable) yield { code: 'unreachable', message: pasteNotice(successor) }
@@ -81,7 +83,7 @@ function* aboutSuccessor({ instance, successor, brief, git, unreachable }: Situa
   }
   if (!existsSync(successor.cwd)) {
     yield { code: 'no-folder', message: `${successor.cwd} no longer exists. Choose another folder (--cwd).` }
-  } else if (placeOf(successor.cwd).worktree !== instance.worktree) {
+  } else if (placeOf(machine, successor.cwd).worktree !== instance.worktree) {
     const message = `The successor works in ${successor.cwd}. Uncommitted work stays in ${instance.worktree}.`
     yield { code: 'other-folder', message }
   } else if (brief.branch && git.branch && brief.branch !== git.branch && brief.branch !== 'HEAD') {

@@ -84,7 +84,11 @@ function planOf({ platform }: Machine, decisions: Decision[], choices: string[])
   return { outcomes, edits: once.flatMap(({ edits = [] }) => edits), choices }
 }
 
-async function toRegister({ catalog }: Baton, shelf: Shelf | SidebarReason, session: Session): Promise<Decision> {
+async function toRegister(
+  { catalog, machine }: Baton,
+  shelf: Shelf | SidebarReason,
+  session: Session,
+): Promise<Decision> {
   const { id, cwd, title, model } = session
   if (session.agent !== 'claude-code' || session.consulted) return { id, reason: 'other-agent' }
   if (typeof shelf === 'string') return { id, reason: shelf }
@@ -92,7 +96,7 @@ async function toRegister({ catalog }: Baton, shelf: Shelf | SidebarReason, sess
   if (wasDeleted(shelf, id)) return { id, reason: 'deleted' }
   const activeAt = Date.parse(session.updatedAt)
   const createdAt = Math.min((await catalog.brief(session)).startedAt ?? activeAt, activeAt)
-  const { root, worktree } = placeOf(cwd)
+  const { root, worktree } = placeOf(machine, cwd)
   const row = {
     id,
     cwd,

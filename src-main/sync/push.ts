@@ -22,13 +22,13 @@ export interface Pushed {
 }
 
 /** The session that last worked in this folder's project. */
-export async function lastSessionAt({ catalog }: Baton, cwd: string): Promise<Session | undefined> {
+export async function lastSessionAt({ catalog, machine }: Baton, cwd: string): Promise<Session | undefined> {
   await catalog.refresh()
-  const { root } = placeOf(cwd)
+  const { root } = placeOf(machine, cwd)
   return catalog
     .list()
     .toSorted((a, b) => b.updatedAt.localeCompare(a.updatedAt))
-    .find((session) => !session.consulted && placeOf(session.cwd).root === root)
+    .find((session) => !session.consulted && placeOf(machine, session.cwd).root === root)
 }
 
 /** Sends a session as it stands, whether or not its project is turned on, and whatever else is queued. */

@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process'
 import type { Env, Machine } from './machine.ts'
+import { holdsHome, nearestCheckout } from './worktree.ts'
 
 /** Baton may itself run inside a git hook, whose variables would point git at another repository or index. */
 export function gitEnv({ env }: Machine): Env {
@@ -8,8 +9,10 @@ export function gitEnv({ env }: Machine): Env {
   return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' }
 }
 
-/** What a read-only git command prints, less its last newline; undefined if git, the folder or the answer is missing. */
+/** What a read-only git command prints, less its last newline; undefined if git, the project or the answer is missing. */
 export function askGit(machine: Machine, folder: string, ...args: string[]): string | undefined {
+  const checkout = nearestCheckout(folder)
+  if (checkout && holdsHome(machine, checkout.worktree)) return undefined
   const { status, stdout } = spawnSync('git', args, {
     cwd: folder,
     env: gitEnv(machine),

@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
-import { realPath, unlessMissing } from './files.ts'
+import { pathWithin, realPath, unlessMissing } from './files.ts'
+import type { Machine } from './machine.ts'
 
 export interface Place {
   /** The checkout that holds the folder; outside git, the folder itself. */
@@ -9,15 +10,30 @@ export interface Place {
   root: string
 }
 
-/** Where a folder lies, found without starting git, which an edit hook has no time for. */
-export function placeOf(folder: string): Place {
-  const start = realPath(folder)
-  for (let worktree = start; ; worktree = dirname(worktree)) {
+/** The nearest checkout at or above a folder, as git and the agents find it. It may be no project: see `placeOf`. */
+export function nearestCheckout(folder: string): Place | undefined {
+  for (let worktree = realPath(folder); ; worktree = dirname(worktree)) {
     const root = rootOfCheckout(worktree)
     if (root) return { worktree, root }
-    if (dirname(worktree) === worktree) return { worktree: start, root: start }
+    if (dirname(worktree) === worktree) return undefined
   }
 }
+
+/** A repository at or above the home folder keeps dotfiles. All that the person owns lies in it, so it is no project. */
+export function holdsHome({ env }: Machine, folder: string): boolean {
+  return [env.HOME, env.USERPROFILE].some((home) => home && pathWithin(realPath(folder), realPath(home)) !== undefined)
+}
+
+/** Where a folder lies, found without starting git, which an edit hook has no time for. */
+export function placeOf(machine: Machine, folder: string): Place {
+  const checkout = nearestCheckout(folder)
+  if (checkout && !holdsHome(machine, checkout.worktree)) return checkout
+  return { worktree: realPath(folder), root: realPath(folder) }
+}
+
+/** Whether the folder is the top of a project's checkout. */
+export const isCheckout = (machine: Machine, folder: string): boolean =>
+  rootOfCheckout(folder) !== undefined && !holdsHome(machine, folder)
 
 /** Undefined unless `folder` is the top of a checkout; another folder only for a linked worktree. */
 export function rootOfCheckout(folder: string): string | undefined {

@@ -67,7 +67,17 @@ export function addInstance(
     store.run(
       `INSERT INTO instances (id, project, member, agent, session, cwd, worktree, state, joined_at, seen_at)
        VALUES (@id, @project, @member, @agent, @session, @cwd, @worktree, @state, @now, @now)`,
-      { id, project, member, agent, session, cwd, state, worktree: placeOf(cwd).worktree, now: store.machine.now() },
+      {
+        id,
+        project,
+        member,
+        agent,
+        session,
+        cwd,
+        state,
+        worktree: placeOf(store.machine, cwd).worktree,
+        now: store.machine.now(),
+      },
     )
     record(store, id, 'joined')
     return getInstance(store, id)
@@ -99,7 +109,7 @@ export function noteSignOfLife(store: Store, id: string): void {
 }
 
 export function moveToFolder(store: Store, id: string, cwd: string): Instance {
-  store.run('UPDATE instances SET cwd = ?, worktree = ? WHERE id = ?', cwd, placeOf(cwd).worktree, id)
+  store.run('UPDATE instances SET cwd = ?, worktree = ? WHERE id = ?', cwd, placeOf(store.machine, cwd).worktree, id)
   return getInstance(store, id)
 }
 

@@ -30,7 +30,7 @@ export function plainRemote(url: string): string {
 }
 
 export function identityOf(machine: Machine, folder: string): ProjectIdentity {
-  const { root, worktree } = placeOf(folder)
+  const { root, worktree } = placeOf(machine, folder)
   const urls = askGit(machine, worktree, 'config', '--get-regexp', '^remote\\..*\\.url$')?.split('\n') ?? []
   const url = (urls.find((line) => line.startsWith('remote.origin.')) ?? urls[0])?.replace(/^\S+ /, '')
   // A remote that is a folder means nothing on another machine.
@@ -51,7 +51,7 @@ export function listProjects(store: Store): Project[] {
 
 /** The project that holds a folder, if Baton has met it. */
 export function knownProjectAt(store: Store, folder: string): Project | undefined {
-  const known = store.get<Project>(`${select} WHERE folder = ?`, placeOf(folder).root)
+  const known = store.get<Project>(`${select} WHERE folder = ?`, placeOf(store.machine, folder).root)
   if (known) return known
   const projects = listProjects(store)
   if (projects.length === 0) return undefined
@@ -61,7 +61,7 @@ export function knownProjectAt(store: Store, folder: string): Project | undefine
 
 /** The project that holds a folder, recorded if it is new. */
 export function projectAt(store: Store, folder: string): Project {
-  const { root } = placeOf(folder)
+  const { root } = placeOf(store.machine, folder)
   const identity = identityOf(store.machine, folder)
   return store.write(() => {
     const projects = listProjects(store)

@@ -2,7 +2,7 @@ import { type Stats, statSync } from 'node:fs'
 import { extname, join, resolve, sep } from 'node:path'
 import { Refusal } from '../system/errors.ts'
 import { pathWithin, realPath, unlessMissing } from '../system/files.ts'
-import { placeOf } from '../system/worktree.ts'
+import { nearestCheckout, rootOfCheckout } from '../system/worktree.ts'
 import { choicesIn, isGlob, matches, overlap } from './globs.ts'
 import type { Instance } from './instances.ts'
 
@@ -66,8 +66,8 @@ export function conflict(a: Target, b: Target): boolean {
 
 /** The instance's own worktree or another of its repository, if the path lies in one. */
 function worktreeHolding(instance: Instance, path: string): string | undefined {
-  const { worktree, root } = placeOf(path)
-  if (root === placeOf(instance.worktree).root) return worktree
+  const checkout = nearestCheckout(path)
+  if (checkout && checkout.root === rootOfCheckout(instance.worktree)) return checkout.worktree
   return pathWithin(instance.worktree, path) === undefined ? undefined : instance.worktree
 }
 

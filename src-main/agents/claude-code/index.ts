@@ -1,6 +1,6 @@
 import { realPath } from '../../system/files.ts'
 import { type Machine, pathsOf } from '../../system/machine.ts'
-import { placeOf } from '../../system/worktree.ts'
+import { nearestCheckout } from '../../system/worktree.ts'
 import type { Agent, Launch, LaunchRequest } from '../agent.ts'
 import { movableFolder, operand, option } from '../launch.ts'
 import { readPresences } from './presences.ts'
@@ -50,7 +50,8 @@ export const claudeCode: Agent = {
     env.CLAUDECODE || env.CLAUDE_CODE_SESSION_ID ? { session: env.CLAUDE_CODE_SESSION_ID || undefined } : undefined,
   start: (machine, request) => launch(machine, request, option('--session-id', request.session)),
   resume: (machine, request) => launch(machine, request, option('--resume', request.session)),
-  memoryFile: (machine, cwd) => pathsOf(machine).join(projectFolder(machine, placeOf(cwd).root), 'memory', 'MEMORY.md'),
+  memoryFile: (machine, cwd) =>
+    pathsOf(machine).join(projectFolder(machine, nearestCheckout(cwd)?.root ?? realPath(cwd)), 'memory', 'MEMORY.md'),
   compactsAt(model, contextWindow) {
     // With its window of a million, this model was seen to compact between 360,000 and 400,000.
     if (model?.startsWith('claude-opus-5')) return Math.min(370_000, contextWindow ?? Number.POSITIVE_INFINITY)

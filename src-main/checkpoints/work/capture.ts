@@ -5,7 +5,7 @@ import { pathWithin, realPath } from '../../system/files.ts'
 import { dataFolder, type Machine } from '../../system/machine.ts'
 import { Git } from '../../system/repository.ts'
 import { isSecretFile } from '../../system/secret-scan.ts'
-import { placeOf, rootOfCheckout } from '../../system/worktree.ts'
+import { isCheckout, placeOf } from '../../system/worktree.ts'
 import type { Change, Work } from '../manifest.ts'
 import { staysInside } from '../paths.ts'
 import type { Snapshot } from '../snapshot.ts'
@@ -119,9 +119,9 @@ export async function captureChanges(
   machine: Machine,
   { cwd, edited, bodies }: CaptureRequest,
 ): Promise<{ git: Git; status?: Status; capture: Capture }> {
-  const root = placeOf(cwd).worktree
+  const root = placeOf(machine, cwd).worktree
   const git = new Git(machine, root)
-  const status = rootOfCheckout(root) ? await statusOf(git) : undefined
+  const status = isCheckout(machine, root) ? await statusOf(git) : undefined
   const loose: Dirty = { index: 'head', untracked: true, repository: false }
   const own = new Set(pathsInTree(root, cwd, edited))
   const dirty = [...(status?.dirty ?? new Map([...own].map((path) => [path, loose])))]

@@ -88,7 +88,7 @@ export function diffOfSnapshot(
 ): Promise<WorkDiff> {
   const changes = manifest.work?.changes ?? []
   const head = manifest.work?.git?.head ?? null
-  const git = new Git(machine, placeOf(cwd ?? dataFolder(machine)).worktree)
+  const git = new Git(machine, placeOf(machine, cwd ?? dataFolder(machine)).worktree)
   const files = new Map(manifest.files.map(({ path, bytes }) => [path, { bytes, read: () => read(path) }]))
   const named = { patch: '', files: changes.length, notShown: changes.map(({ path }) => path) }
   return withScratch(machine, async (scratch) => ({

@@ -5,7 +5,7 @@ import type { Store } from '../../store/store.ts'
 import { pathWithin, realPath } from '../../system/files.ts'
 import { Git } from '../../system/repository.ts'
 import { count } from '../../system/text.ts'
-import { placeOf, rootOfCheckout } from '../../system/worktree.ts'
+import { isCheckout, placeOf, rootOfCheckout } from '../../system/worktree.ts'
 import type { Manifest, Work } from '../manifest.ts'
 import type { Snapshot } from '../snapshot.ts'
 import { quarantined, unpack } from './commits.ts'
@@ -113,11 +113,11 @@ export async function planWork(
   const { cwd, isolate, restoring } = options
   const { machine } = store
   const { work, session } = snapshot.manifest
-  const root = work?.git ? placeOf(cwd).worktree : realPath(cwd)
+  const root = work?.git ? placeOf(machine, cwd).worktree : realPath(cwd)
   const nothing = { blocked: null, worktree: null, from: null, to: null, steps: [], skipped: [] }
   const empty: WorkPlan = { cwd, root, ...nothing, restoring: restoring !== undefined, omitted: work?.omitted ?? [] }
   if (!work) return empty
-  const inGit = work.git !== null && rootOfCheckout(root) !== undefined
+  const inGit = work.git !== null && isCheckout(machine, root)
   const repository = new Git(machine, root)
   const blocked = whyBlocked(repository, inGit, work)
   if (blocked) return { ...empty, blocked }
