@@ -1,4 +1,4 @@
-import { type Secret, secretReach, secretsIn } from './secrets.ts'
+import { namedSecretsIn, type Secret, secretReach, secretsIn } from './secrets.ts'
 
 export type { Secret }
 
@@ -14,7 +14,7 @@ export function secretScanner(): { push(chunk: Uint8Array): void; end(): Secret[
 
   /** Reports what starts before `limit`. Text on both sides of it stays, so the next scan sees each secret whole. */
   function scan(limit: number): void {
-    for (const secret of secretsIn(held)) {
+    for (const secret of namedSecretsIn(held)) {
       const offset = heldAt + secret.offset
       if (offset < settled || secret.offset >= limit) continue
       found.push({ ...secret, offset })

@@ -1,3 +1,6 @@
+import { createHash } from 'node:crypto'
+import { lintSource } from '@secretlint/core'
+import { creator } from '@secretlint/secretlint-rule-preset-recommend'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { wrapPacket } from '../agents/envelope.ts'
@@ -29,6 +32,12 @@ const keys = [
   `pypi-AgE${noise(70)}`,
   `SG.${noise(22)}.${noise(43)}`,
   `shpat_${'3f'.repeat(16)}`,
+  ...['dckr_pat_', 'glrt-', 'sbp_', 'vcp_', 'figd_', 'glc_'].map(
+    (prefix) => prefix + noise(prefix[0] === 'd' ? 27 : 40),
+  ),
+  `dop_v1_${'3f'.repeat(32)}`,
+  `hvs.${noise(95)}`,
+  `ntn_12345678901${noise(35)}`,
   `AGE-SECRET-KEY-1${noise(58).toUpperCase()}`,
   `BATON-SECRET-KEY-1${noise(58).toUpperCase()}`,
   `eyJ${noise(20)}.eyJ${noise(60)}.${noise(43)}`,
@@ -57,6 +66,45 @@ test.each([
   ['https://example.com/?access_token=%&page=2', noise(30)],
   ['ANTHROPIC_API_KEY=%', keys[0]],
   ['PRIVATE_KEY="%"', keys.at(-1)],
+  ...[
+    'Abc123xy&Lm2pQx7vRt',
+    'Abc;123xy',
+    'Abc(123xy',
+    'Abc$123xy',
+    '$3cret!x',
+    'Abc.xyz',
+    'correct horse battery',
+  ].flatMap((value) => [
+    ['DB_PASSWORD="%" npm start', value],
+    ["login({ password: '%' })", value],
+  ]),
+  ['DB_PASSWORD=% npm start', 'Abc123xy&Lm2(pQx;7vRt'],
+  ['{"password": "%"}', 'Tr!ckyPass#word'],
+  ['DB_PASS=%', 'hunter22'],
+  ['MYSQL_PWD=% mysql', 'hunter22'],
+  ['AZURE_OPENAI_KEY=%', '3f9a'.repeat(8)],
+  ['os.environ["API_KEY"] = "%"', 'abc123def456'],
+  ['const apiKey: string = "%"', 'abc123def456'],
+  ["define('DB_PASSWORD', '%');", 'correcthorse'],
+  ['Secret access key: %', `${noise(20)}/${noise(19)}`],
+  ['db:\n  password: %\n  port: 5432', 'correcthorse'],
+  ['- name: DB_PASSWORD\n  value: %\n', 'correcthorse'],
+  ['Server=db;User Id=sa;Password=%;Encrypt=true', 'correcthorse'],
+  ['<password>%</password>', 'correcthorse'],
+  ['The password is %, I think', 'hunter22'],
+  ['authorization: Basic %', 'YWRtaW46YWRtaW4='],
+  ['{"Authorization": "ApiKey %"}', noise(20)],
+  ['Cookie: theme=dark; sessionid=%; a=b', '3f9a'.repeat(8)],
+  ['curl -s -u admin:% https://example.com', 'correcthorse'],
+  ['curl --user "admin:%" https://example.com', 'correct horse'],
+  ['mysql -u root -p% shop', 'correcthorse'],
+  ["sshpass -p '%' ssh host", 'correct horse'],
+  ['docker login -u dev -p % registry.example.com', 'correcthorse'],
+  ['redis-cli -h cache -a % ping', 'correcthorse'],
+  ['aws configure set aws_secret_access_key %', '3f9a'.repeat(10)],
+  ["CREATE USER app IDENTIFIED BY '%';", 'correcthorse'],
+  ['echo % | sudo -S ls', 'correcthorse'],
+  ['machine example.com login dev password %', 'correcthorse'],
   ['Authorization: Basic %', `${noise(22)}==`],
 ])('redacts only the value in %s', (template, value) => {
   const text = template.replace('%', value)
@@ -78,10 +126,63 @@ test.each([
   `It starts with ${pem('BEGIN')} and ends with ${pem('END')}`,
   'Use Bearer authentication/authorization for it',
   `nextPageToken: ${noise(30)}`,
+  'Hash the password: argon2id, never md5',
+  'http://localhost:3000?email=bob@example.com',
+  'design token: spacing-16-mobile',
+  'PRIVATE_KEY=certs/server.pem USE_TOKEN=disabled SORT_KEY=created_at',
+  'privateKey: Ed25519PrivateKey',
+  'Make the tests pass: `npm run test:e2e2`',
+  'getWorkflowRunStepsByRunId ExtractAllUserPromptsFromTranscript getUserByIdOrNullIfNoDbIsSet',
+  '--- PASS: TestLogin2 (0.01s)',
+  'errors = { password: "Password is required" }; ask("Password: ", retry, "x")',
+  'mysql -u root -p shop; mkdir -p build; docker run -u 1000:1000 -p 8080:80 app; curl -u "$USER:$TOKEN" x',
+  'TestE2E_AgentCommitsDuringTurn XMLHttpRequestEventTargetV2 useIPv6DNSResolverForAWSS3 ERR_OSSL_EVP_UNSUPPORTED_V3',
+  `toolu_01${noise(22)} msg_01${noise(22)} 01ARZ3NDEKTSV4RRFFQ69G5FAV "integrity": "sha512-${noise(86)}=="`,
+  `/var/folders/gz/${noise(30).toLowerCase()}/T/tmp.${noise(10)} dist/index-${noise(24)}.js https://example.com/d/${noise(44)}/edit`,
   wrapPacket({ to: 'coder#eyq5', token: noise(24) }, 'Go on.'),
 ])('leaves %s as typed', (text) => {
   expect(redact(text)).toBe(text)
   expect(findSecrets(JSON.stringify(text))).toEqual([])
+})
+
+const generated = (seed, encoding) => createHash('sha512').update(String(seed)).digest(encoding)
+
+test.each([
+  ['a prefix and base62', (seed) => `acme_live_${generated(seed, 'base64').replace(/\W/g, '').slice(0, 32)}`],
+  ['a prefix and base64url', (seed) => `zq-${generated(seed, 'base64url').slice(0, 43)}`],
+  ['a prefix and hex', (seed) => `acme_${generated(seed, 'hex').slice(0, 40)}`],
+  ['base64 alone', (seed) => generated(seed, 'base64').slice(0, 40)],
+])("redacts at least 98 in 100 of an unknown vendor's tokens: %s", (_, tokenOf) => {
+  const whole = Array.from({ length: 1000 }, (_, seed) => redact(`Use ${tokenOf(seed)}.`) === 'Use [redacted].')
+  expect(whole.filter(Boolean).length).toBeGreaterThanOrEqual(980)
+})
+
+test("a stream's scan names every kind of key that secretlint's rules do", async () => {
+  const text = [
+    ...keys,
+    `sk-${noise(20)}T3BlbkFJ${noise(20)}`,
+    `sk-ant-api03-${noise(93)}AA`,
+    `gsk_${noise(52)}`,
+    `hf_${noise(60).replace(/\d/g, '').slice(0, 34)}`,
+    `ops_${btoa(JSON.stringify({ secretKey: noise(99) }))}`,
+    `dapi${'3f'.repeat(16)}`,
+    `cfut_${noise(40)}0123abcd`,
+    `tskey-auth-${noise(12)}-${noise(32)}`,
+    `AWS_SECRET_ACCESS_KEY=${noise(40)}`,
+    `https://dev:${noise(12)}@example.com`,
+    `postgres://app:${noise(12)}@db.example.com/shop`,
+    `${pem('BEGIN')}\nMI${noise(62)}\n${noise(64)}\n${pem('END')}`,
+  ].join(' \n. ')
+  const { messages } = await lintSource({
+    source: { content: text, filePath: 'keys.txt', contentType: 'text' },
+    options: { config: { rules: [{ id: creator.meta.id, rule: creator }] } },
+  })
+  const found = findSecrets(Buffer.from(text))
+  const isFound = ({ range: [from, to] }) => found.some(({ offset, length }) => offset < to && from < offset + length)
+  expect(messages.filter((message) => !isFound(message))).toEqual([])
+  // One rule only reads comments, and another only Google's key files, which hold a private key.
+  const untried = creator.rules.map(({ meta }) => meta.id).filter((id) => !messages.some(({ ruleId }) => ruleId === id))
+  expect(untried.sort()).toEqual(['@secretlint/secretlint-rule-filter-comments', '@secretlint/secretlint-rule-gcp'])
 })
 
 test('gets through text made of near misses', () => {
