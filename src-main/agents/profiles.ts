@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { Refusal } from '../system/errors.ts'
+import { codeOf, Refusal } from '../system/errors.ts'
 import { realPath, unlessMissing, writeFileAtomic } from '../system/files.ts'
 import { dataFolder, type Machine, pathsOf } from '../system/machine.ts'
 import type { AgentId, Launch, Presence } from './agent.ts'
@@ -136,10 +136,20 @@ export function forgetProfile(machine: Machine, { name }: Profile): void {
   rmSync(profileFile(machine, name), { force: true })
 }
 
+function readPresences(machine: Machine, profile: Profile): Presence[] {
+  try {
+    return agents[profile.agent].presences(inProfile(machine, profile))
+  } catch (error) {
+    // The catalog names a folder that is closed to Baton. The other profiles go on.
+    if (codeOf(error) === 'EPERM' || codeOf(error) === 'EACCES') return []
+    throw error
+  }
+}
+
 /** The agent's processes in all its profiles. Of two for one session, the living one comes last. */
 export function presencesInProfiles(machine: Machine, agent: AgentId, profiles = listProfiles(machine)): Presence[] {
   return profiles
-    .flatMap((profile) => (profile.agent === agent ? agents[agent].presences(inProfile(machine, profile)) : []))
+    .flatMap((profile) => (profile.agent === agent ? readPresences(machine, profile) : []))
     .sort((a, b) => Number(a.liveness !== 'killed') - Number(b.liveness !== 'killed'))
 }
 

@@ -15,6 +15,8 @@ export interface Call {
   caller: Caller
   /** Relative paths in the input start here. */
   cwd: string
+  /** A program reads the result, not a person or a model. */
+  json?: boolean
   signal: AbortSignal
   progress(progress: Progress): void
   /** Shows `preview` and returns if the person agrees; throws a refusal if not, or if nobody can be asked. */

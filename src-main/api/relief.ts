@@ -2,7 +2,7 @@ import { resolve } from 'node:path'
 import { z } from 'zod'
 import { reasonsField } from '../handoff/reasons.ts'
 import { settle } from '../relief/bind.ts'
-import { getRelief, reliefIn, reliefsWhere } from '../relief/reliefs.ts'
+import { getRelief, listReliefs, reliefIn } from '../relief/reliefs.ts'
 import { letGo, reject, request, snooze } from '../relief/request.ts'
 import { launchText, summaryLine } from '../relief/text.ts'
 import { count } from '../system/text.ts'
@@ -42,12 +42,20 @@ export const reliefOperations = {
   'relief list': operation({
     summary: 'List the reliefs, newest first',
     who: 'anyone',
-    input: z.object({ refresh: z.boolean().default(true).describe('Look for sessions that need one first') }),
-    async run(baton, { refresh }) {
+    input: z.object({
+      refresh: z.boolean().default(true).describe('Look for sessions that need one first'),
+      limit: z.number().int().min(0).optional().describe('Only this many of the newest, beside all that wait'),
+      around: z
+        .string()
+        .min(1)
+        .optional()
+        .describe("With --limit: also this relief, or those of this instance's chain"),
+    }),
+    async run(baton, { refresh, limit, around }) {
       if (refresh) await baton.catalog.refresh()
       await settle(baton)
       if (refresh) (await import('../relief/raise.ts')).raiseReliefs(baton, baton.catalog.list())
-      return (await import('../relief/summary.ts')).summaries(baton, reliefsWhere(baton.store, 'true'))
+      return (await import('../relief/summary.ts')).summaries(baton, listReliefs(baton.store, limit, around))
     },
     text: (reliefs) =>
       reliefs.map(summaryLine).join('\n') || 'No reliefs. `baton relief request SESSION` asks for one.',

@@ -8,6 +8,7 @@ import type { Session } from '../catalog/session.ts'
 import { readSettings } from '../store/settings.ts'
 import { count } from '../system/text.ts'
 import { findSession, firstLaunchAt } from '../team/sessions.ts'
+import { withTeam } from '../team/titles.ts'
 import { namedSession, sessionField } from './fields.ts'
 import { type Call, operation } from './operation.ts'
 
@@ -60,12 +61,13 @@ export const sessionOperations = {
       all: z.boolean().default(false).describe('Also those in hidden folders'),
       cached: cachedField,
     }),
-    async run({ catalog, store }, { folder, agent, limit, all, cached }, { cwd, signal, progress }) {
+    async run(baton, { folder, agent, limit, all, cached }, { cwd, signal, progress }) {
+      const { catalog, store } = baton
       if (!cached) await catalog.refresh({ signal, progress })
       const hiddenFolders = all || folder ? [] : readSettings(store).hiddenFolders
-      return catalog.list({ folder: folder && resolve(cwd, folder), hiddenFolders, agent, limit })
+      return withTeam(baton, catalog.list({ folder: folder && resolve(cwd, folder), hiddenFolders, agent, limit }))
     },
-    text: sessionsText,
+    text: (sessions) => sessionsText(sessions),
   }),
 
   brief: operation({

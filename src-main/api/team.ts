@@ -5,8 +5,9 @@ import type { Store } from '../store/store.ts'
 import { UsageError } from '../system/errors.ts'
 import { count } from '../system/text.ts'
 import { statusLine } from '../team/context.ts'
+import { relativesOf } from '../team/current.ts'
 import { historyOf } from '../team/history.ts'
-import { instanceOfSession } from '../team/instances.ts'
+import { findInstance, instanceOfSession } from '../team/instances.ts'
 import { join, memberName, moveLead, rest, wake } from '../team/members.ts'
 import { findSession, type KnownSession } from '../team/sessions.ts'
 import { type Status, statusOf } from '../team/status.ts'
@@ -15,9 +16,11 @@ import { claimOperations } from './claims.ts'
 import { actingInstance, asField, instanceField, namedInstance, namedSession, sessionField } from './fields.ts'
 import { type Call, operation } from './operation.ts'
 
-async function settledStatus(baton: Baton): Promise<Status> {
+async function settledStatus(baton: Baton, all: boolean, name?: string): Promise<Status> {
+  const { store } = baton
   await (await import('../relief/bind.ts')).settle(baton)
-  return statusOf(baton)
+  const instance = name ? (findInstance(store, name) ?? instanceOfSession(store, name)) : undefined
+  return statusOf(baton, { all, also: instance ? relativesOf(store, instance) : [] })
 }
 
 async function lineOf(baton: Baton, status: Status, session: string | undefined, call: Call): Promise<string> {
@@ -40,9 +43,11 @@ export const teamOperations = {
     input: z.object({
       session: sessionField,
       line: z.boolean().default(false).describe('Only the line for a status bar'),
+      all: z.boolean().optional().describe('Also the instances of the past, as JSON has by default'),
+      around: z.string().min(1).optional().describe("Also this instance's or session's chain, however old"),
     }),
-    async run(baton, { session }, call) {
-      const status = await settledStatus(baton)
+    async run(baton, { session, line, all, around }, call) {
+      const status = await settledStatus(baton, all ?? (call.json === true && !line), around)
       return { ...status, line: await lineOf(baton, status, session, call), now: baton.machine.now() }
     },
     text: (status, { line }) => (line ? status.line : `${statusText(status, status.now)}\n${status.line}`),
@@ -56,7 +61,7 @@ export const teamOperations = {
     async run(baton, input, call) {
       const { agent, id, nativeId, cwd } = await knownSessionOf(baton, input.session, call)
       const own = instanceOfSession(baton.store, id)?.id
-      const status = await settledStatus(baton)
+      const status = await settledStatus(baton, false, id)
       const instance = status.instances.find(({ id }) => id === own) ?? null
       const claims = [...status.claims, ...status.lapsed].filter(({ holder }) => holder === own)
       return {

@@ -4,8 +4,8 @@ import { describeActivity, isRunning } from '../catalog/liveness.ts'
 import type { Session } from '../catalog/session.ts'
 import { watchCatalog } from '../catalog/watch.ts'
 import { awaitingRetry, checkpointIfDue } from '../checkpoints/due.ts'
-import { settle } from '../relief/bind.ts'
-import { raiseReliefs } from '../relief/raise.ts'
+import { bindSeenSuccessors, settle } from '../relief/bind.ts'
+import { failedToRaise, raiseReliefs } from '../relief/raise.ts'
 import { approveIdle } from '../relief/when-idle.ts'
 import { backUp, isDamage, recover } from '../store/backup.ts'
 import { tendSync } from '../sync/tend.ts'
@@ -30,7 +30,8 @@ export async function attempt({ machine, store }: Baton, source: string, work: (
 
 /** The unattended work for sessions that changed. The window, `watch` and the hooks all come here. */
 export async function tend(baton: Baton, sessions: Session[], event: Event): Promise<void> {
-  await settle(baton)
+  if (event === 'watch') bindSeenSuccessors(baton.store, sessions)
+  else await settle(baton)
   // A session whose hook has just run is no history, however new Baton is here.
   raiseReliefs(baton, sessions, event === 'watch' ? undefined : 0)
   await approveIdle(baton)
@@ -67,7 +68,7 @@ const pollsPerRound = 6
 
 /** Tends until it is closed, and reports changes to sessions and to the team, whichever process made them. */
 export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => void): { close(): Promise<void> } {
-  const { store, catalog } = baton
+  const { store, catalog, machine } = baton
   const stop = new AbortController()
   /** Undefined at first and after a long reading: then one list costs less than a look-up for each. */
   let changed: Set<string> | undefined
@@ -76,10 +77,10 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
   function dueSessions(): Session[] {
     if (catalog.indexing) {
       changed = undefined
-      return [...running.keys()].flatMap((id) => catalog.get(id) ?? [])
+      return catalog.getEach(running.keys())
     }
-    const ids = changed && new Set([...changed, ...running.keys(), ...awaitingRetry(store)])
-    const due = ids ? [...ids].flatMap((id) => catalog.get(id) ?? []) : catalog.list()
+    const ids = changed && new Set([...changed, ...running.keys(), ...awaitingRetry(store), ...failedToRaise(machine)])
+    const due = ids ? catalog.getEach(ids) : catalog.list()
     if (due.some((one) => running.has(one.id) && running.get(one.id) !== describeActivity(one))) onChange('sessions')
     changed = new Set()
     running = new Map(due.filter(isRunning).map((session) => [session.id, describeActivity(session)]))

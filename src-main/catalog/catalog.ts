@@ -34,6 +34,8 @@ export class Catalog {
   indexing: Indexing | null = null
   /** Set by a process that answers others while it reads, which then reads nothing long in its own thread. */
   staysFree = false
+  /** While a watcher keeps it up to date, so that nobody else need look through the stores. */
+  isWatched = false
   readonly #machine: Machine
   readonly #database: CatalogDatabase
   #closing = new AbortController()
@@ -77,10 +79,24 @@ export class Catalog {
   }
 
   get(id: string): Session | undefined {
-    return this.#mendingNow(() => {
-      const [row] = rowsWhere(this.#database, `id = ? AND ${isSession}`, id).sort(preferred)
-      return row && sessionOf(this.#database, row, new LivenessCheck(this.#machine))
-    })
+    return this.getEach([id])[0]
+  }
+
+  /** Those of these sessions that it has. Each agent is asked once who is running. */
+  getEach(ids: Iterable<string>): Session[] {
+    const check = new LivenessCheck(this.#machine)
+    return this.#mendingNow(() =>
+      [...ids].flatMap((id) => {
+        const [row] = rowsWhere(this.#database, `id = ? AND ${isSession}`, id).sort(preferred)
+        return row ? sessionOf(this.#database, row, check) : []
+      }),
+    )
+  }
+
+  /** The ids of the sessions that changed after this time. */
+  changedSince(time: number): string[] {
+    const sql = 'SELECT id FROM transcripts WHERE updated_at > ? AND +parent IS NULL'
+    return this.#mendingNow(() => this.#database.all<{ id: string }>(sql, time).map(({ id }) => id))
   }
 
   /** Whether a process holds a session, by its agent's id, whether or not the catalog has read it. */

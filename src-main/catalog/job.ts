@@ -90,6 +90,7 @@ function summaryOf(digest: Digest, skippedLines: number): Summary {
   return {
     session: {
       title: titleOf(digest),
+      named: about.title !== undefined,
       cwd: about.cwd ?? '',
       branch: about.branch ?? null,
       model: about.model ?? null,

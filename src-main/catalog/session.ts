@@ -15,6 +15,8 @@ export interface Session extends Activity {
   profile: string | null
   /** Its title, else the start of its first instruction. Redacted. */
   title: string | null
+  /** Whether its agent or the person gave it that title. */
+  named: boolean
   cwd: string
   branch: string | null
   model: string | null

@@ -4,6 +4,7 @@ import { lookUpInBackground } from '../system/lookups.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import type { Baton } from './baton.ts'
 import { FolderWatchers } from './folders.ts'
+import { GrowthPoller } from './growth.ts'
 import { describeActivity } from './liveness.ts'
 
 const settleMs = 100
@@ -35,6 +36,7 @@ class CatalogWatcher {
   readonly #baton: Baton
   readonly #onChange: (changed: string[]) => void
   readonly #folders: FolderWatchers
+  readonly #growth: GrowthPoller
   readonly #closing = new AbortController()
   #news = noNews()
   #states: Map<string, string> | undefined
@@ -48,11 +50,14 @@ class CatalogWatcher {
     this.#baton = baton
     this.#onChange = onChange
     this.#folders = new FolderWatchers(baton.machine, (store, name) => this.#hear(store, name))
+    this.#growth = new GrowthPoller((agent, id) => this.#hear(agent, `${id}.jsonl`))
     this.#schedule(0)
   }
 
   async close(): Promise<void> {
     this.#closing.abort()
+    this.#baton.catalog.isWatched = false
+    this.#growth.close()
     clearTimeout(this.#timer)
     await this.#scanning
     await this.#folders.close()
@@ -98,6 +103,7 @@ class CatalogWatcher {
     const changed =
       rescan || names.size + stores.size > 0 ? await this.#refresh(rescan ? undefined : { names, stores }) : []
 
+    catalog.isWatched = !this.#closing.signal.aborted
     const isFirst = !this.#states
     const ids = new Set([...changed, ...this.#changedStates()])
     clearProblem(machine, 'catalog')
@@ -121,6 +127,7 @@ class CatalogWatcher {
   /** With time and size too, since another process may have done the reading. */
   #changedStates(): string[] {
     const sessions = this.#baton.catalog.list({ limit: maxFollowed })
+    this.#growth.follow(sessions, this.#baton.machine.now())
     const before = this.#states
     const now = new Map(
       sessions.map((session) => [session.id, `${describeActivity(session)} ${session.updatedAt} ${session.bytes}`]),

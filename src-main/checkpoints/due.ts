@@ -2,7 +2,8 @@ import type { Baton } from '../catalog/baton.ts'
 import { isRunning } from '../catalog/liveness.ts'
 import type { Session, SessionStatus } from '../catalog/session.ts'
 import type { Store } from '../store/store.ts'
-import { codeOf, messageOf } from '../system/errors.ts'
+import { explainFailure } from '../system/denied.ts'
+import { codeOf } from '../system/errors.ts'
 import { inPlainWords } from '../system/files.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import { findSession, firstLaunchAt } from '../team/sessions.ts'
@@ -97,9 +98,11 @@ export async function checkpointIfDue(
 ): Promise<Taken | undefined> {
   const { store, machine } = baton
   let source = `checkpoint of ${typeof named === 'string' ? named : named.id}`
+  let folder = ''
   try {
     const session = typeof named === 'string' ? await findSession(baton, named, '/') : named
     source = `checkpoint of ${session.id}`
+    folder = session.cwd
     const reason = session.consulted ? undefined : reasonDue(store, session, event)
     if (!reason) return undefined
     const taken = await takeAndNote(baton, session, reason)
@@ -109,7 +112,11 @@ export async function checkpointIfDue(
   } catch (error) {
     // A hook can run before there is a transcript, and a relief after it is gone.
     if (codeOf(error) !== 'no-session')
-      recordProblem(machine, source, `A checkpoint failed: ${messageOf(inPlainWords(machine, error))}`)
+      recordProblem(
+        machine,
+        source,
+        `A checkpoint failed: ${explainFailure(machine, folder, inPlainWords(machine, error))}`,
+      )
     return undefined
   }
 }

@@ -57,7 +57,7 @@ async function runOperation(operations: Operations, name: string, input: unknown
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => cancel.abort())
   const caller = callerOf(machine)
   try {
-    const call = { caller, cwd: process.cwd(), signal: cancel.signal, progress: showProgress, confirm, secret }
+    const call = { caller, cwd: process.cwd(), json, signal: cancel.signal, progress: showProgress, confirm, secret }
     const { result, text, failed } = await performFrom(operations, baton, name, input, call)
     clearProgress()
     if (json) printJson(result)

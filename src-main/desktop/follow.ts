@@ -33,7 +33,7 @@ export function followStore(machine: Machine, core: CoreProcess, attention: Atte
 
   async function read(): Promise<void> {
     apply(await core.call('settings', {}))
-    const reliefs = await core.call('relief list', { refresh: false })
+    const reliefs = await core.call('relief list', { refresh: false, limit: 0 })
     attention.show(
       reliefs
         .filter(

@@ -1,9 +1,9 @@
 import type { Baton } from '../catalog/baton.ts'
-import { isRunning } from '../catalog/liveness.ts'
+import { isRunning, LivenessCheck } from '../catalog/liveness.ts'
+import type { Session } from '../catalog/session.ts'
 import type { Store } from '../store/store.ts'
-import { getInstance, instanceOfSession, noteSignOfLife } from '../team/instances.ts'
+import { instanceOfSession, noteSignOfLife } from '../team/instances.ts'
 import { enrol, type KnownSession, knownSession } from '../team/sessions.ts'
-import { standings } from '../team/standing.ts'
 import { type Relief, reliefsWhere, reliefThatBrought, updateRelief } from './reliefs.ts'
 
 /** After this long, a `/clear` in the predecessor's terminal is only a `/clear` again. */
@@ -42,22 +42,37 @@ export function bindByToken(store: Store, token: string, session: KnownSession):
   )
 }
 
-/** Finds the successors that started where no hook could report it. */
-export async function settle({ store, catalog }: Baton): Promise<void> {
-  const waiting = awaitingSuccessor(store)
-  if (waiting.length === 0) return
-  await catalog.refresh()
-  const sessions = catalog.list().filter(({ consulted }) => !consulted)
-  const standingOf = standings(store)
-  for (const { successor, token } of waiting) {
-    const instance = getInstance(store, successor)
-    const expected = instance.session ? knownSession(store, instance.session) : undefined
-    const started =
-      sessions.find(({ id }) => id === expected?.nativeId) ??
-      sessions.findLast(({ packetTokens }) => packetTokens.includes(token))
-    if (started) bind(store, successor, enrol(store, started))
-    else if (expected && isRunning(standingOf(instance))) bind(store, successor, expected)
+const anyStarting = "SELECT 1 FROM instances WHERE state = 'starting'"
+const awaitedByToken = `SELECT instances.id FROM reliefs JOIN instances ON instances.id = reliefs.successor
+  WHERE token = ? AND reliefs.state = 'approved' AND instances.state = 'starting'`
+
+/** Binds the successors among these sessions, and those that run and have no transcript yet. */
+export function bindSeenSuccessors(store: Store, sessions: Session[]): void {
+  if (!store.get(anyStarting)) return
+  const bindExpected = (session: KnownSession | undefined): void => {
+    const instance = session && instanceOfSession(store, session.id)
+    if (session && instance?.state === 'starting') bind(store, instance.id, session)
   }
+  // Oldest first: a later session that holds the same packet is a copy.
+  for (const session of sessions.filter(({ consulted }) => !consulted).reverse()) {
+    if (instanceOfSession(store, session.id)?.state === 'starting') bindExpected(enrol(store, session))
+    for (const token of session.packetTokens) {
+      const awaited = store.get<{ id: string }>(awaitedByToken, token)
+      if (awaited) bind(store, awaited.id, enrol(store, session))
+    }
+  }
+  const check = new LivenessCheck(store.machine)
+  for (const id of check.candidates().ids) {
+    const session = knownSession(store, id)
+    if (session && isRunning(check.of({ agent: session.agent, id, lastRecordAt: 0 }))) bindExpected(session)
+  }
+}
+
+/** Finds the successors that started where no hook could report it. A watcher does so as sessions change. */
+export async function settle({ store, catalog }: Baton): Promise<void> {
+  if (catalog.isWatched || !store.get(anyStarting)) return
+  await catalog.refresh()
+  bindSeenSuccessors(store, catalog.list())
 }
 
 /** False if the instance was given no packet. One that is still on its way counts only if it was `named`. */

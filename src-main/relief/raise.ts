@@ -3,6 +3,10 @@ import { isRunning } from '../catalog/liveness.ts'
 import type { Session } from '../catalog/session.ts'
 import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
+import { explainFailure } from '../system/denied.ts'
+import { codeOf } from '../system/errors.ts'
+import type { Machine } from '../system/machine.ts'
+import { clearProblem, listProblems, recordProblem } from '../system/problems.ts'
 import { count } from '../system/text.ts'
 import { claimsOf } from '../team/claims.ts'
 import { contextUseOf } from '../team/context.ts'
@@ -66,6 +70,29 @@ function raise(store: Store, session: Session, need: Need): void {
   if (isNews()) store.write(() => isNews() && request(store, id, { ...need, requestedBy: 'Baton' }))
 }
 
+const failedRequest = 'request for '
+const retryMs = 30_000
+
+/** One session's folder may be closed to Baton, which must not stop the requests of the others. */
+function raiseOrRecord(store: Store, session: Session, need: Need): void {
+  const { machine } = store
+  const source = failedRequest + session.id
+  try {
+    raise(store, session, need)
+    clearProblem(machine, source)
+  } catch (error) {
+    if (codeOf(error)?.startsWith('SQLITE')) throw error
+    const why = explainFailure(machine, session.cwd, error)
+    recordProblem(machine, source, `No relief could be requested for “${session.title ?? session.id}”: ${why}`)
+  }
+}
+
+/** The sessions whose request failed. One that has ended changes no more, so nothing else would bring it up again. */
+export const failedToRaise = (machine: Machine): string[] =>
+  listProblems(machine).flatMap(({ source, at }) =>
+    source.startsWith(failedRequest) && machine.now() - at > retryMs ? source.slice(failedRequest.length) : [],
+  )
+
 function askForHandoff(store: Store, session: Session): void {
   const { id } = enrol(store, session)
   const unasked = 'id = ? AND handoff_request IS NULL'
@@ -86,7 +113,8 @@ export function raiseReliefs(baton: Baton, sessions: Session[], since = firstLau
     if (updatedAt < since && (session.status === 'ended' || !instanceOfSession(store, session.id))) continue
     const atWork = isRunning(session) || machine.now() - updatedAt < leaseMs
     const need = needOf(store, session, threshold)
-    if (need && (need.cause !== 'context' || atWork)) raise(store, session, need)
+    if (need && (need.cause !== 'context' || atWork)) raiseOrRecord(store, session, need)
+    else clearProblem(machine, failedRequest + session.id)
     if (atWork && (contextUseOf(session).share ?? 0) >= threshold - handoffMargin) askForHandoff(store, session)
   }
   for (const { id, cause, predecessor, whenIdle } of reliefsWhere(store, "state = 'requested'")) {

@@ -3,7 +3,8 @@ import type { Brief } from '../brief/brief.ts'
 import type { RolloverReason } from '../handoff/reasons.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
-import type { Instance } from '../team/instances.ts'
+import { relativesOf } from '../team/current.ts'
+import { findInstance, type Instance } from '../team/instances.ts'
 import type { Seat } from '../team/seat.ts'
 import type { Target } from '../team/targets.ts'
 
@@ -103,6 +104,18 @@ export function reliefsWhere(store: Store, condition: string, ...values: unknown
       for (const field of jsonFields) row[field] &&= JSON.parse(row[field] as string)
       return row as unknown as Relief
     })
+}
+
+/** Newest first: all of them, or the newest few with those that wait and those that `around` names. */
+export function listReliefs(store: Store, limit?: number, around = ''): Relief[] {
+  if (limit === undefined) return reliefsWhere(store, 'true')
+  const instance = findInstance(store, around)
+  const condition = `rowid IN (SELECT rowid FROM reliefs WHERE state = 'requested'
+    UNION SELECT rowid FROM (SELECT rowid FROM reliefs ORDER BY rowid DESC LIMIT @limit)
+    UNION SELECT rowid FROM reliefs WHERE id = @around
+    UNION SELECT rowid FROM reliefs WHERE predecessor IN (SELECT value FROM json_each(@chain)))`
+  const chain = JSON.stringify(instance ? relativesOf(store, instance) : [])
+  return reliefsWhere(store, condition, { limit, around, chain })
 }
 
 export function getRelief(store: Store, id: string): Relief {

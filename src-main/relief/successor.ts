@@ -5,6 +5,7 @@ import type { Brief } from '../brief/brief.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
 import { endOfChain, findInstance, getInstance, type Instance, newInstanceId, whoTookOver } from '../team/instances.ts'
+import { stemOfId } from '../team/members.ts'
 import { knownSession, profileOfSession } from '../team/sessions.ts'
 import type { Standing } from '../team/standing.ts'
 import type { Choice, Relief, Route } from './reliefs.ts'
@@ -87,10 +88,11 @@ export function successorOf(
     throw new Refusal('bad-successor', `The /clear route needs a running ${able}, and ${instance.id} ${why}.`)
   }
   // Taken from the relief's id, so that the packet under review is the one that is sent.
-  const id = `${instance.member}#${relief.id.slice(0, 4)}`
+  const stem = stemOfId(instance.member, agent)
+  const id = `${stem}#${relief.id.slice(0, 4)}`
   return {
     ...plain,
-    id: findInstance(store, id) ? newInstanceId(store, instance.member) : id,
+    id: findInstance(store, id) ? newInstanceId(store, stem) : id,
     agent,
     profile,
     cwd: choice.cwd ?? instance.cwd,

@@ -4,6 +4,7 @@ import { isFenced } from '../team/guard.ts'
 import { getInstance } from '../team/instances.ts'
 import { type Standing, standings } from '../team/standing.ts'
 import { nativeIdOf } from '../team/status.ts'
+import { titleOfInstance } from '../team/titles.ts'
 import { clearWindowMs } from './bind.ts'
 import { lineOf, pasteAdvice } from './launch.ts'
 import type { Relief } from './reliefs.ts'
@@ -39,7 +40,10 @@ export interface ReliefSummary
 
 const startWithinMs = 60_000
 
-export function summaries({ store, catalog, machine }: Baton, reliefs: Relief[]): ReliefSummary[] {
+export function summaries(baton: Baton, reliefs: Relief[]): ReliefSummary[] {
+  const { store, catalog, machine } = baton
+  const ids = reliefs.flatMap(({ predecessor }) => nativeIdOf(store, getInstance(store, predecessor)) ?? [])
+  const sessions = new Map(catalog.getEach(ids).map((session) => [session.id, session]))
   const standingOf = standings(store)
   return reliefs.map((relief) => {
     const { arrival, shown, moved, token, packet, packetDue, launch, occasion, detail, sequence, ...plain } = relief
@@ -57,7 +61,7 @@ export function summaries({ store, catalog, machine }: Baton, reliefs: Relief[])
       project: store.get<{ name: string }>('SELECT name FROM projects WHERE id = ?', predecessor.project)?.name ?? '',
       agent: predecessor.agent,
       session,
-      title: (session && catalog.get(session)?.title) ?? arrival?.brief.title ?? null,
+      title: titleOfInstance(baton, predecessor, sessions.get(session ?? '')) ?? arrival?.brief.title ?? null,
       fenced: approved && isFenced(store, predecessor),
       successorAgent: successor?.agent ?? null,
       successorState: successor ? standingOf(successor).state : null,

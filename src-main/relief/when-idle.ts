@@ -1,5 +1,6 @@
 import type { Baton } from '../catalog/baton.ts'
-import { codeOf, messageOf, Refusal } from '../system/errors.ts'
+import { explainFailure } from '../system/denied.ts'
+import { codeOf } from '../system/errors.ts'
 import { getInstance } from '../team/instances.ts'
 import { standings } from '../team/standing.ts'
 import { approve } from './approve.ts'
@@ -16,14 +17,15 @@ async function stillWorking(baton: Baton, { predecessor }: Relief): Promise<bool
 /** Carries out the approvals that waited for a turn to end. One whose review has changed goes back to the person. */
 export async function approveIdle(baton: Baton): Promise<void> {
   for (const relief of reliefsWhere(baton.store, "state = 'requested' AND when_idle IS NOT NULL")) {
-    if (!relief.whenIdle || (await stillWorking(baton, relief))) continue
+    if (!relief.whenIdle) continue
     const { choice, shown, launch } = relief.whenIdle
     try {
-      await approve(baton, relief.id, choice, shown, launch)
+      if (!(await stillWorking(baton, relief))) await approve(baton, relief.id, choice, shown, launch)
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error
+      if (codeOf(error)?.startsWith('SQLITE')) throw error
+      const { cwd } = getInstance(baton.store, relief.predecessor)
       if (codeOf(error) !== 'decided')
-        updateRelief(baton.store, relief.id, { whenIdle: null, detail: messageOf(error) })
+        updateRelief(baton.store, relief.id, { whenIdle: null, detail: explainFailure(baton.machine, cwd, error) })
     }
   }
 }

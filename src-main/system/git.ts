@@ -9,6 +9,9 @@ export function gitEnv({ env }: Machine): Env {
   return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' }
 }
 
+/** The oldest git that Baton is tested with. */
+export const oldestGit = '2.30'
+
 /** What a read-only git command prints, less its last newline; undefined if git, the project or the answer is missing. */
 export function askGit(machine: Machine, folder: string, ...args: string[]): string | undefined {
   const checkout = nearestCheckout(folder)

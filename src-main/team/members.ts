@@ -1,3 +1,4 @@
+import type { AgentId } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
@@ -31,9 +32,15 @@ function seatOf(store: Store, session: KnownSession): Instance | undefined {
   return instance?.state === 'replaced' && !instance.fenced ? undefined : instance
 }
 
+/** An instance is called after its member, unless that was only named after another agent. */
+export function stemOfId(member: string, agent: AgentId): string {
+  const named = Object.values(agents).find(({ command }) => member.replace(/-\d+$/, '') === command)
+  return named && named.id !== agent ? agents[agent].command : member
+}
+
 function seat(store: Store, session: KnownSession, project: string, member: string): Instance {
   const { agent, cwd } = session
-  const id = newInstanceId(store, member)
+  const id = newInstanceId(store, stemOfId(member, agent))
   return addInstance(store, { id, project, member, agent, cwd, session: session.id, state: 'awake' })
 }
 

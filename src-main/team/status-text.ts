@@ -31,7 +31,7 @@ function claimLine({ target, from, lapsesAt }: ClaimStatus, now: number): string
   return `    claims ${target}${remarks && ` (${remarks})`}`
 }
 
-export function statusText({ projects, instances, claims, lapsed, overlaps }: Status, now: number): string {
+export function statusText({ projects, instances, claims, lapsed, overlaps, earlier }: Status, now: number): string {
   const lines = projects.flatMap(({ id, name, folder }) => {
     const own = instances.filter(({ project }) => project === id)
     const rows = own.flatMap((instance) => [
@@ -42,6 +42,7 @@ export function statusText({ projects, instances, claims, lapsed, overlaps }: St
   })
   if (lines.length === 0)
     lines.push('No session has joined yet. One does at its first claim, or with `baton join MEMBER`.')
+  if (earlier > 0) lines.push(`${count(earlier, 'earlier instance')} left out. \`baton status --all\` lists them.`)
   const warnings = overlaps.map(
     ({ path, sessions }) => `Warning: ${sessions.join(' and ')} both changed ${path}, which nobody claims.`,
   )

@@ -2,14 +2,17 @@ import type { AgentId, Liveness } from '../agents/agent.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
 import type { Store } from '../store/store.ts'
+import { codeOf } from '../system/errors.ts'
 import { claimsOf } from './claims.ts'
 import { type ContextUse, contextUseOf } from './context.ts'
+import { countInstances, findCurrentInstances } from './current.ts'
 import { isFenced, refusalOfEdit } from './guard.ts'
 import { type Instance, listInstances } from './instances.ts'
 import { membersLedBy } from './members.ts'
 import { listProjects } from './projects.ts'
 import { findSession, knownSession } from './sessions.ts'
 import { type Standing, standings } from './standing.ts'
+import { titleOfInstance } from './titles.ts'
 
 export interface InstanceStatus {
   id: string
@@ -54,9 +57,12 @@ export interface Status {
   lapsed: ClaimStatus[]
   /** Files that two running sessions both changed, and nobody claims. */
   overlaps: { path: string; sessions: string[] }[]
+  /** How many instances of the past were left out. */
+  earlier: number
 }
 
-function describe(store: Store, instance: Instance, standing: Standing, session: Session | undefined): InstanceStatus {
+function describe(baton: Baton, instance: Instance, standing: Standing, session: Session | undefined): InstanceStatus {
+  const { store } = baton
   const { id, project, member, agent, cwd, successor, elsewhere, joinedAt } = instance
   const counts = store.get<Pick<InstanceStatus, 'relief' | 'notes' | 'messages'>>(
     `SELECT (SELECT id FROM reliefs WHERE predecessor = @id AND state = 'requested') AS relief,
@@ -70,7 +76,7 @@ function describe(store: Store, instance: Instance, standing: Standing, session:
     lead: membersLedBy(store, id).length > 0,
     session: nativeIdOf(store, instance),
     ...{ project, member, agent, cwd, successor, elsewhere, joinedAt },
-    title: session?.title ?? null,
+    title: titleOfInstance(baton, instance, session),
     liveness: standing.liveness === 'running' && session ? session.liveness : standing.liveness,
     fenced: isFenced(store, instance),
     lastSignAt: standing.lastSignAt,
@@ -84,27 +90,42 @@ export function nativeIdOf(store: Store, { session }: Pick<Instance, 'session'>)
   return (session && knownSession(store, session)?.nativeId) ?? null
 }
 
-export async function statusOf(baton: Baton): Promise<Status> {
+function isClaimed(store: Store, path: string): boolean {
+  try {
+    return refusalOfEdit(store, { id: '' }, [path]) !== undefined
+  } catch (error) {
+    // Nothing can be said of a folder that is closed to Baton, which `doctor` names.
+    if (codeOf(error) === 'EPERM' || codeOf(error) === 'EACCES') return true
+    throw error
+  }
+}
+
+/** Of every instance there has been, or only of the current ones and those in `also`. */
+export async function statusOf(baton: Baton, { all = false, also = [] as string[] } = {}): Promise<Status> {
   const { store, catalog } = baton
   const standingOf = standings(store)
-  for (const instance of listInstances(store)) {
+  const list = (): Instance[] => (all ? listInstances(store) : findCurrentInstances(baton, also))
+  for (const instance of catalog.isWatched ? [] : list()) {
     // An instance is listed whatever became of its transcript.
-    if (instance.session && standingOf(instance).holds)
+    if (instance.session && instance.state !== 'starting' && standingOf(instance).holds)
       await findSession(baton, instance.session, instance.cwd).catch(() => {})
   }
   return store.read(() => {
-    const status: Status = { projects: [], instances: [], claims: [], lapsed: [], overlaps: [] }
-    for (const instance of listInstances(store)) {
+    const instances = list()
+    const earlier = countInstances(store) - instances.length
+    const status: Status = { projects: [], instances: [], claims: [], lapsed: [], overlaps: [], earlier }
+    const ids = instances.flatMap((instance) => nativeIdOf(store, instance) ?? [])
+    const sessions = new Map(catalog.getEach(ids).map((session) => [session.id, session]))
+    for (const instance of instances) {
       const standing = standingOf(instance)
-      const native = nativeIdOf(store, instance)
-      status.instances.push(describe(store, instance, standing, native ? catalog.get(native) : undefined))
+      status.instances.push(describe(baton, instance, standing, sessions.get(nativeIdOf(store, instance) ?? '')))
       for (const { target, holder, worktree, from, claimedAt } of claimsOf(store, instance.id)) {
         const list = standing.holds ? status.claims : status.lapsed
         list.push({ target, holder, worktree, from, claimedAt, lapsesAt: standing.lapsesAt })
       }
     }
     status.projects = listProjects(store).map(({ id, name, folder }) => ({ id, name, folder }))
-    status.overlaps = catalog.overlaps().filter(({ path }) => !refusalOfEdit(store, { id: '' }, [path]))
+    status.overlaps = catalog.overlaps().filter(({ path }) => !isClaimed(store, path))
     return status
   })
 }

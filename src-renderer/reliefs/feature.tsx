@@ -1,6 +1,6 @@
 import './reliefs.css'
 import { Inbox } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { type ReactNode, useState } from 'react'
 import type { ReliefSummary } from '../../src-main/relief/summary.ts'
 import {
   Badge,
@@ -12,22 +12,31 @@ import {
   Loaded,
   navigate,
   Pane,
-  type Query,
   Time,
+  useLatest,
   useQuery,
+  useRoute,
   useSelected,
 } from '../kit/index.ts'
 import { causes, groupOf, inboxOrder, waits } from './causes.ts'
 import { Outcome, outcomeOf } from './outcome.tsx'
 import { Review } from './review.tsx'
 
-const useReliefs = (): Query<ReliefSummary[]> => useQuery('relief list', { refresh: false })
+const pageSize = 100
 
 function ReliefsScreen(): ReactNode {
-  return <Loaded query={useReliefs()}>{(reliefs) => <ReliefInbox reliefs={inboxOrder(reliefs)} />}</Loaded>
+  const [limit, setLimit] = useState(pageSize)
+  const query = useQuery('relief list', { refresh: false, limit, around: useRoute().id })
+  const data = useLatest(query.data)
+  const more = (): void => setLimit((data?.length ?? 0) >= limit ? limit + pageSize : limit)
+  return (
+    <Loaded query={{ ...query, data }}>
+      {(reliefs) => <ReliefInbox reliefs={inboxOrder(reliefs)} onEnd={more} />}
+    </Loaded>
+  )
 }
 
-function ReliefInbox({ reliefs }: { reliefs: ReliefSummary[] }): ReactNode {
+function ReliefInbox({ reliefs, onEnd }: { reliefs: ReliefSummary[]; onEnd(): void }): ReactNode {
   const id = useSelected('reliefs', reliefs[0]?.id)
   const selected = reliefs.find((relief) => relief.id === id)
   if (reliefs.length === 0) {
@@ -52,6 +61,7 @@ function ReliefInbox({ reliefs }: { reliefs: ReliefSummary[] }): ReactNode {
           keyOf={({ id }) => id}
           groupOf={groupOf}
           selected={id}
+          onEnd={onEnd}
           onSelect={({ id }) => navigate({ screen: 'reliefs', id }, { replace: true })}
         >
           {(relief) => <ReliefItem relief={relief} />}
@@ -86,6 +96,6 @@ export const feature: Feature = {
     icon: Inbox,
     order: 10,
     Component: ReliefsScreen,
-    useCount: () => useReliefs().data?.filter(waits).length ?? 0,
+    useCount: () => useQuery('relief list', { refresh: false, limit: 0 }).data?.filter(waits).length ?? 0,
   },
 }

@@ -2,6 +2,7 @@ import { Check, ListFilter, SearchX, X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { AgentId } from '../../src-main/agents/agent.ts'
 import type { Hit, Session } from '../../src-main/catalog/session.ts'
+import type { ListedSession } from '../../src-main/team/titles.ts'
 import {
   about,
   agentName,
@@ -27,7 +28,7 @@ import {
 } from '../kit/index.ts'
 import { highlighted, statuses } from './marks.tsx'
 import { usePhrase, useSearch } from './phrase.ts'
-import { isOpen } from './running.ts'
+import { isAtWork, markOf } from './running.ts'
 
 export interface Filter {
   agent?: AgentId
@@ -35,7 +36,7 @@ export interface Filter {
 }
 
 interface Props {
-  sessions: Session[]
+  sessions: ListedSession[]
   selected: string | undefined
   filter: Filter
   onFilter(filter: Filter): void
@@ -89,9 +90,9 @@ export function SessionList({ sessions, selected, filter, onFilter, onEnd }: Pro
       {!phrase && sessions.length > 0 && (
         <List
           label="Sessions"
-          items={[...sessions.filter(isOpen), ...sessions.filter((session) => !isOpen(session))]}
+          items={[...sessions.filter(isAtWork), ...sessions.filter((session) => !isAtWork(session))]}
           keyOf={({ id }) => id}
-          groupOf={(session) => (isOpen(session) ? 'Running' : dayOf(session))}
+          groupOf={(session) => (isAtWork(session) ? 'Running' : dayOf(session))}
           selected={selected}
           onSelect={({ id }) => navigate({ screen: 'sessions', id, tab: route.tab }, { replace: true })}
           onEnd={onEnd}
@@ -106,8 +107,8 @@ export function SessionList({ sessions, selected, filter, onFilter, onEnd }: Pro
 
 function SessionItem({ session, phrase = '' }: { session: Session; phrase?: string }): ReactNode {
   const { title, status, updatedAt, cwd, agent, consulted } = session
-  const mark = statuses[status]
-  const trouble = status === 'rate-limited' || status === 'killed'
+  const mark = markOf(session) ?? statuses[status]
+  const trouble = markOf(session) || status === 'rate-limited' || status === 'killed'
   return (
     <ListItem
       mark={<Dot {...mark} />}

@@ -27,7 +27,7 @@ import { handOver } from '../reliefs/hand-over.ts'
 import { BriefPage } from './brief.tsx'
 import type { Filter } from './list.tsx'
 import { statuses } from './marks.tsx'
-import { isOpen } from './running.ts'
+import { isOpen, markOf } from './running.ts'
 import { Transcript } from './transcript.tsx'
 
 async function resume({ id, agent }: Session): Promise<void> {
@@ -65,8 +65,9 @@ async function copy(what: string, text: string): Promise<void> {
 export function SessionPane({ session, onFilter }: { session: Session; onFilter(filter: Filter): void }): ReactNode {
   const { id, title, status, cwd, file, consulted } = session
   const { tab = 'brief', at } = useRoute()
-  const instance = useQuery('status', {}).data?.instances.findLast((instance) => instance.session === id)
+  const instance = useQuery('status', { around: id }).data?.instances.findLast((instance) => instance.session === id)
   const running = isOpen(session)
+  const mark = markOf(session) ?? statuses[status]
   const replaced = instance?.state === 'replaced'
   const main = !consulted && !(replaced && instance.fenced) && handOver(id, instance?.relief)
   const actions: Action[] = [
@@ -96,7 +97,7 @@ export function SessionPane({ session, onFilter }: { session: Session; onFilter(
       title={
         <span className="inline">
           <span className="truncate">{title ?? 'Untitled'}</span>
-          <Badge tone={statuses[status].tone}>{statuses[status].label}</Badge>
+          <Badge tone={mark.tone}>{mark.label}</Badge>
           {replaced && <Badge>Replaced</Badge>}
         </span>
       }

@@ -19,7 +19,7 @@ function relatives({ instance, status: { instances } }: InstanceProps): Instance
 }
 
 export function Chain(props: InstanceProps): ReactNode {
-  const reliefs = useQuery('relief list', { refresh: false }).data ?? []
+  const reliefs = useQuery('relief list', { refresh: false, limit: 0, around: props.instance.id }).data ?? []
   const checkpoints = useQuery('checkpoints', { limit: 1000 }).data ?? []
   const all = relatives(props)
   const shown = all.filter((instance, index) => index >= all.length - mostLanes || instance === props.instance)

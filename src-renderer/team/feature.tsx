@@ -106,7 +106,9 @@ function InstanceItem({ instance, status }: { instance: InstanceStatus; status: 
 }
 
 function useSessionActions(session: Session): Action[] {
-  const instance = useQuery('status', {}).data?.instances.findLast((instance) => instance.session === session.id)
+  const instance = useQuery('status', { around: session.id }).data?.instances.findLast(
+    (instance) => instance.session === session.id,
+  )
   const show = instance && {
     label: `Show ${instance.id} in Team`,
     icon: Users,
