@@ -71,13 +71,43 @@ export interface NoticeEvent extends Common {
   packetTokens?: string[]
 }
 
-/** What a call came to. Without an outcome it is unknown. */
+export const checkKinds = ['tests', 'lint', 'types', 'build'] as const
+export type CheckKind = (typeof checkKinds)[number]
+
+/** A line in which a test runner, compiler or linter states its result. */
+export interface ResultLine {
+  runner: string
+  says: 'failed' | 'passed' | 'passedSoFar'
+  line: string
+}
+
+/** What the catalog keeps of a command's output. */
+export interface Printed {
+  /** How many lines it has, or -1 if its end is not on record. */
+  lines: number
+  /** It holds nothing but a task runner's announcements. */
+  quiet?: boolean
+  results?: ResultLine[]
+  /** The passage that tells why it failed. */
+  error?: string
+  /** What `echo $?` printed, in order. */
+  exitCodes?: number[]
+  commits?: { sha: string; subject: string }[]
+  /** Pull requests and issues that it opened or changed. */
+  links?: string[]
+}
+
+/** What a call came to. Without an outcome it is unknown. For a command, the outcome is its exit code's. */
 export interface Result {
   outcome?: Outcome
-  /** The commit that it made. */
+  /** It goes on in the background. A later result tells how it ended. */
+  running?: boolean
+  /** The commit that it made, where the record has a field for that. Else the catalog reads it from the output. */
   commit?: string
-  /** Only while the sink wants `detail`. */
+  /** Without what the agent put around it. Needed while the sink wants `detail`, and where `mayStateResult`. */
   output?: string
+  /** Set by the catalog, in place of `output`. */
+  printed?: Printed
 }
 
 /** A tool call. Its result is given here, or follows in a `result` with the same `id`. */
@@ -87,14 +117,20 @@ export interface CallEvent extends Common, Result {
   tool: string
   /** For a shell tool. */
   command?: string
+  /** Where the command started, if not in the session's folder. */
+  folder?: string
   /** What it changes if it passes: absolute, or relative to the session's folder. */
   files?: string[]
   /** They are the agent's own memory or plans, not the project's. */
   keeps?: 'memory' | 'plan'
   /** One short line for any other tool: the path read, the pattern sought. */
   subject?: string
+  /** Its subject is a file that it reads. */
+  reads?: boolean
   /** Only while the sink wants `detail`. See `textOf`. */
   input?: string
+  /** Only while the sink wants `detail`: the text that an edit puts into its files. */
+  written?: string
 }
 
 export interface CompactionEvent extends Common {
@@ -148,6 +184,12 @@ export type Event =
   | { type: 'ending'; ending: Ending }
   /** It started a subagent whose transcript has this id. */
   | { type: 'subagent'; id: string; description?: string }
+  /** What the agent wrote to itself at a compaction. */
+  | { type: 'summary'; text: string }
+  /** What a subagent reported back. */
+  | { type: 'conclusion'; text: string; description?: string }
+  /** A pull request or an issue that the session works on. */
+  | { type: 'link'; url: string }
   /** Abandons entry number `from` (see `Sink.next`) and everything since. */
   | { type: 'rewind'; from: number }
   /** Takes back the rewind that abandoned this entry: work went on from it after all. */

@@ -33,6 +33,8 @@ export interface Lines {
 export interface LineOptions {
   /** From an earlier read, if it still `holds`. */
   from?: Position
+  /** Skips the lines that start more than this many bytes before the end, in a file that allows it. */
+  lastBytes?: number
   /** Reads to the end even when the sink is full, for a reader that cannot stop half way. */
   whole?: boolean
   bulk?: Bulk
@@ -137,6 +139,13 @@ class Splitter {
   }
 }
 
+/** Where the first line starts that lies wholly within the last bytes of a file. */
+function startOfLast(descriptor: number, size: number, lastBytes: number): number {
+  if (size <= lastBytes) return 0
+  const newline = bytesAt(descriptor, size - lastBytes, lastBytes).indexOf(0x0a)
+  return newline < 0 ? size : size - lastBytes + newline + 1
+}
+
 function refuseSize(file: string, bytes: number): void {
   if (bytes > maxTranscriptBytes) throw new Refusal('too-large', `${file} is over 4 GB, the most that Baton reads.`)
 }
@@ -192,6 +201,7 @@ export async function readRecords(
     const { size } = fstatSync(descriptor)
     refuseSize(file, size)
     const head = bytesAt(descriptor, 0, 64)
+    if (isPlain(head) && options.lastBytes) splitter.offset = startOfLast(descriptor, size, options.lastBytes)
     if (isPlain(head)) return readPlain(descriptor, splitter, sink, options.whole ?? false)
     sink.bytesRead += size
     return head

@@ -33,11 +33,12 @@ export function subjectOf(input: JsonRecord): string | undefined {
   return first === undefined ? undefined : clip(oneLine(first.slice(0, 400)), 120)
 }
 
-/** The commit that `git commit` reports as `[main 1a2b3c4] Subject`. */
-export function commitOf(command: string, output: string): string | undefined {
-  if (!/\bgit\b.*\bcommit\b/.test(command)) return undefined
-  return [...output.matchAll(/^(?:Output: )?\[[^\]\n]+ ([0-9a-f]{7,40})\] /gm)].at(-1)?.[1]
-}
+const looksOnly = /^(?:git (?:status|log|diff|show)|grep|rg|ls|cat|find|sed|head|tail|nl) [^;&\n]*$/
+const namesResult =
+  /test|spec|e2e|lint|check|verify|types|tsc|tsgo|build|compile|assemble|package|vet|clippy|analyze|make|jest|mocha|tox|nox|mypy|pyright|ruff|flake8|biome|rubocop|playwright|cypress|commit|\b(?:ava|bats|gh|glab) /
+
+/** Whether a command may be a check, a commit or a pull request, so that its output is worth reading. It errs towards yes. */
+export const mayStateResult = (command: string): boolean => namesResult.test(command) && !looksOnly.test(command)
 
 /** Emits the facts that have a value. */
 export function tell(sink: Sink, about: About): void {

@@ -1,5 +1,5 @@
 import type { AgentId } from '../agents/agent.ts'
-import type { Ending, InstructionKind, Outcome, Quota, Todo, UnsureEvent } from '../agents/events.ts'
+import type { CheckKind, Ending, InstructionKind, Outcome, Quota, Todo, UnsureEvent } from '../agents/events.ts'
 
 export type { Ending, Outcome, Quota, Todo }
 
@@ -29,9 +29,21 @@ export interface Command {
   ref: Ref
 }
 
-/** The last run of one check. */
+/** The last run of one check in one folder. The outcome is its own, where its command ran others too. */
 export interface Check extends Command {
-  kind: 'tests' | 'lint' | 'types' | 'build'
+  kind: CheckKind
+  /** The check alone, without the rest of its command. */
+  step: string
+  /** Where it ran. Empty for the session's folder. */
+  folder: string
+  /** It names files or tests, so it shows nothing of the others. */
+  partial: boolean
+  /** A later run of the whole suite has made this one moot. */
+  superseded: boolean
+  /** The lines of its output that state the outcome. */
+  lines: string[]
+  /** For one that failed: the passage of its output that tells why. */
+  error?: string
   /** Files that the session or its subagents changed after that run. */
   editedSince: string[]
 }

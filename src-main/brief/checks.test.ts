@@ -1,7 +1,9 @@
+import { readFileSync, writeFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { testBaton } from '../testing/baton.ts'
 import { claudeSession } from '../testing/claude-session.ts'
-import { checksIn, writesIn } from './checks.ts'
+import { checksIn } from './checks.ts'
+import { filesWritten, parseSteps } from './shell.ts'
 
 test.each([
   ['npm test', 'tests'],
@@ -21,6 +23,12 @@ test.each([
   ['git commit -m "fix; npm test"', undefined],
   ['cat > run.sh <<EOF\nnpm test\nEOF', undefined],
   ['tsc --version', undefined],
+  ['bash -lc "cd api && uv run pytest -q"', 'tests'],
+  ['pnpm --filter test build', 'build'],
+  ['docker compose exec api pytest', 'tests'],
+  ['docker stop e2e-test-worker', undefined],
+  ['go run ./cmd/tool test', undefined],
+  ['for app in api web; do npm test -w $app; done', 'tests'],
 ])('%j is a check of kind %s', (command, kind) => {
   expect(checksIn(command).map((run) => run.kind)).toEqual(kind ? [kind] : [])
 })
@@ -30,11 +38,13 @@ test.each([
   ['cat > src/a.ts <<EOF\nx > y\nEOF', ['src/a.ts']],
   ["cat <<'EOF' >> 'b.md'\ntext\nEOF", ['b.md']],
   ['echo x | tee -a c.txt', ['c.txt']],
-  ['npm test > run.log 2>&1', []],
-  ['sed -n 1,5p a.ts 2>/dev/null', []],
+  ['sed -i s/x/y/ a.ts b.ts', ['a.ts', 'b.ts']],
+  ["sed -i '' -e s/x/y/ -e s/y/z/ 'my file.ts'", ['my file.ts']],
+  ['cd web && perl -pi -e s/x/y/ "src/a b.ts"', ['web/src/a b.ts']],
+  ['sed -n 1,5p a.ts 2>&1', []],
   ['node -e "a => b"', []],
 ])('%j plainly writes %j', (command, files) => {
-  expect(writesIn(command)).toEqual(files)
+  expect(parseSteps(command).flatMap(filesWritten)).toEqual(files)
 })
 
 test('a brief gives the last run of each check, and what was edited after it', async () => {
@@ -56,4 +66,66 @@ test('a brief gives the last run of each check, and what was edited after it', a
     ['sed -i s/a/b/ d.ts && go vet', 'passed', []],
   ])
   expect(text).toContain('npm test passed, 3 files edited since')
+})
+
+test('a line full of << is parsed at once', () => {
+  const command = `printf '${'  std::cout << total << std::endl;\\n'.repeat(2000)}' > main.cpp`
+  expect(parseSteps(command).flatMap(filesWritten)).toEqual(['main.cpp'])
+})
+
+async function verdictOnAllTests(act) {
+  const { home, run } = testBaton()
+  const session = claudeSession(home, { cwd: '/work/shop' }).prompt('Go.')
+  act(session)
+  const document = { objective: 'Coupons', state: [{ text: 'All tests pass.', status: 'done' }], next: 'Ship src/a.ts' }
+  return (await run('handoff check', { session: session.id, document })).statements[0].verdict
+}
+
+const failed = { failed: true }
+const inFolder = (session, cwd, command, options?) => {
+  const { length } = readFileSync(session.file, 'utf8')
+  session.command(command, options)
+  const text = readFileSync(session.file, 'utf8')
+  writeFileSync(session.file, text.slice(0, length) + text.slice(length).replaceAll('"/work/shop"', `"${cwd}"`))
+  return session
+}
+
+test.each([
+  [
+    'one file passed after all failed',
+    (s) => s.command('npm test', failed).command('npm test -- a.test.js'),
+    'contradicted',
+  ],
+  ['all passed after one file failed', (s) => s.command('npm test -- a.test.js', failed).command('npm test'), 'proven'],
+  ['only one file was ever run', (s) => s.command('npm test -- a.test.js'), 'unverified'],
+  [
+    'another folder passed',
+    (s) => s.command('cd api && npm test', failed).command('cd web && npm test'),
+    'contradicted',
+  ],
+  [
+    'the shell had moved to another folder',
+    (s) => inFolder(s, '/work/shop/api', 'npm test', failed).command('npm test'),
+    'contradicted',
+  ],
+  [
+    'that folder passed later',
+    (s) => s.command('cd api && npm test', failed).command('cd /work/shop/api/ && npm run test'),
+    'proven',
+  ],
+  ['another suite failed', (s) => s.command('npm run test:e2e', failed).command('npm test'), 'contradicted'],
+  ['the same command edited afterwards', (s) => s.command('npm test && sed -i s/a/b/ src/a.ts'), 'stale'],
+  ['a shell edited by absolute path', (s) => s.command('npm test').command('echo x >> /work/shop/src/a.ts'), 'stale'],
+  [
+    'only logs were written',
+    (s) => s.command('npm test > out.txt').command('echo x > /tmp/a.ts 2> /dev/null'),
+    'proven',
+  ],
+  [
+    'a pipe hid a failure',
+    (s) => s.command('go test ./... | tail', { output: 'FAIL\tshop/cart\t0.1s\nFAIL' }),
+    'contradicted',
+  ],
+])('"All tests pass", where %s', async (_, act, verdict) => {
+  expect(await verdictOnAllTests(act)).toBe(verdict)
 })

@@ -1,93 +1,110 @@
-import type { Check } from './brief.ts'
+import type { CheckKind } from '../agents/events.ts'
+import { operandsOf, parseSteps, type Step } from './shell.ts'
 
-type Kind = Check['kind']
+const taskRunners =
+  /^(?:npm|pnpm|yarn|bun|deno|make|just|task|mise|turbo|nx|cargo|go|mvnw?|gradlew?|dotnet|swift|mix|rake|rails|zig|composer|bazel|flutter|dart|vite|next)$/
+const notRunning =
+  /^(?:install|i|ci|add|remove|uninstall|get|view|info|init|new|update|ls|list|tasks|doc|why|rm|version|linters|help)$/
+const interpreters = /^(?:node|python[\d.]*|ruby|bash|sh|tsx|php)$/
+/** Options whose value is a package or a folder, and may well be called `test`. */
+const choosesPackage = /^(?:--filter|-F|--workspace|-w|--prefix|--cwd|--dir|-C|-pl)$/
 
-const wrappers =
-  /^(?:\w+=\S*\s+|(?:time|env|sudo|npx|bunx|xvfb-run|(?:uv|poetry|pipenv|pdm) run|(?:pnpm|npm|bundle) exec|python3? -m)\s+(?:-\S+\s+)*|timeout\s+\S+\s+)+/
-const runners =
-  /^(?:npm|pnpm|yarn|bun|deno|make|just|task|mise|turbo|nx|cargo|go|mvnw?|gradlew?|dotnet|swift|mix|rake|zig|composer|bazel|flutter|dart|vite|next|docker)$/
-const notRunning = /^(?:install|i|ci|add|remove|uninstall|get|view|info|init|new|update|ls|list)$/
-const interpreters = /^(?:node|python3?|ruby|bash|sh|tsx|php)$/
-
-/** Most commands are like this, and need not be taken apart. */
-const onlyLooks = /^(?:git|grep|rg|ls|cat|find|sed|head|tail|echo) [^;|&\n]*$/
-
-const programs: [Kind, RegExp][] = [
-  ['tests', /^(?:jest|vitest|mocha|ava|pytest|unittest|tox|nox|rspec|phpunit|ctest|bats|playwright|cypress)$/],
+const programs: [CheckKind, RegExp][] = [
+  [
+    'tests',
+    /^(?:jest|vitest|mocha|ava|pytest|unittest|tox|nox|rspec|phpunit|ctest|bats|playwright|cypress|gotestsum)$/,
+  ],
   ['types', /^(?:tsc|tsgo|vue-tsc|mypy|pyright|flow|svelte-check)$/],
-  ['lint', /^(?:eslint|biome|oxlint|ruff|flake8|pylint|rubocop|golangci-lint|shellcheck|stylelint|pre-commit)$/],
-  ['build', /^(?:webpack|rollup|esbuild|ninja|xcodebuild)$/],
+  [
+    'lint',
+    /^(?:eslint|biome|oxlint|ruff|flake8|pylint|rubocop|golangci-lint|staticcheck|shellcheck|stylelint|pre-commit)$/,
+  ],
+  ['build', /^(?:webpack|rollup|esbuild|ninja|xcodebuild|msbuild|javac|rustc)$/],
 ]
 
-const tasks: [Kind, RegExp][] = [
+const tasks: [CheckKind, RegExp][] = [
   ['types', /^(?:type-?checks?|check[-:]types|types|tsc)(?::|$)/],
-  ['tests', /^(?:tests?|e2e|spec|nextest|verify)(?:[:-]|$)/],
+  ['tests', /^(?:tests?|e2e|spec|nextest|verify)(?:[:-]|$)|^:[\w:-]+:test$/],
   ['lint', /^(?:lint|clippy|vet|check|analyze)(?:[:-]|$)/],
   ['build', /^(?:build|compile|assemble|package)(?:[:-]|$)/],
 ]
 
-const kindAmong = (table: [Kind, RegExp][], word: string): Kind | undefined =>
+const kindAmong = (table: [CheckKind, RegExp][], word: string): CheckKind | undefined =>
   table.find(([, pattern]) => pattern.test(word))?.[0]
 
-function kindOf(step: string): Kind | undefined {
-  const [path = '', ...args] = step.replace(wrappers, '').split(/\s+/)
-  const program = path.slice(path.lastIndexOf('/') + 1)
-  const words = args.filter((word) => !word.startsWith('-'))
-  if (args.some((word) => ['--version', '--help'].includes(word)) || notRunning.test(words[0] ?? '')) return undefined
-  if (runners.test(program)) {
-    const kinds = words.slice(0, 3).map((word) => kindAmong(tasks, word) ?? kindAmong(programs, word))
-    return kinds.find(Boolean) ?? (program === 'make' && words.length === 0 ? 'build' : undefined)
+/** A step that runs a check. */
+export interface CheckStep extends Step {
+  kind: CheckKind
+  /** The words up to the task, such as `npm test`: what its runs of some files share with its runs of all. */
+  suite: string
+  /** It names files or tests, so it shows nothing of the others. */
+  partial: boolean
+}
+
+/** The kind of check that a step is, and how many of its words name that. */
+function kindOf(step: Step): [CheckKind, number] | undefined {
+  const { program, words } = step
+  const operands = operandsOf(step, choosesPackage)
+  const [first = ''] = operands
+  const upTo = (kind: CheckKind | undefined, word: string): [CheckKind, number] | undefined =>
+    kind && [kind, words.indexOf(word) + 1]
+  if (words.some((word) => /^--(?:version|help|list)$/.test(word)) || notRunning.test(first)) return undefined
+  if (taskRunners.test(program)) {
+    if (program === 'make' && operands.length === 0) return ['build', 1]
+    if (/^(?:go|cargo|dotnet)$/.test(program) && first === 'run') return undefined
+    const found = operands.slice(0, 3).map((word) => upTo(kindAmong(tasks, word) ?? kindAmong(programs, word), word))
+    return found.find(Boolean)
   }
-  if (program === 'node' && args.includes('--test')) return 'tests'
-  if (program === 'node' && args.includes('--check')) return 'lint'
-  const script = interpreters.test(program) ? (words[0] ?? '') : path.includes('/') ? path : ''
+  if (program === 'docker') {
+    const inside = operands.slice(0, 6).find((word) => word === 'test' || kindAmong(programs, word))
+    return first === 'build' ? ['build', 2] : inside ? upTo(kindAmong(programs, inside) ?? 'tests', inside) : undefined
+  }
+  if (program === 'node' && words.includes('--test')) return upTo('tests', '--test')
+  if (program === 'node' && words.includes('--check')) return upTo('lint', '--check')
+  const kind = kindAmong(programs, program)
+  if (kind)
+    return /^(?:format|fmt|show-\w+|open)$/.test(first)
+      ? undefined
+      : [kind, /^(?:run|test|check)$/.test(first) ? words.indexOf(first) + 1 : 1]
+  const path = words[0] ?? ''
+  const script = interpreters.test(program) ? first : path.includes('/') ? path : ''
+  if (script === 'manage.py' && operands[1] === 'test') return upTo('tests', 'test')
   const isTest =
-    /(?:^|[/._-])(?:tests?|spec)(?:[/._-]|$)/.test(script) || (script === 'manage.py' && words[1] === 'test')
-  return kindAmong(programs, program) ?? (isTest ? 'tests' : undefined)
+    /(?:^|[/._-])(?:tests?|spec)(?:[/._-]|$)/.test(script) && !/\s/.test(script) && !script.startsWith('/tmp/')
+  return isTest ? upTo('tests', script) : undefined
 }
 
-export interface CheckRun {
-  kind: Kind
-  /** The same for every run of this check, however its output was piped. */
-  name: string
-  /** Whether the command's exit status is the check's own, which it is not in `npm test | tail`. */
-  decides: boolean
-}
+const choosesTests =
+  /^(?:--?(?:run|t|k|g|grep|filter|tests?|testNamePattern|testPathPatterns?|lf|only-changed)(?:=|$)|-Dtest=)/
+const everything = /^(?:\.\/?|\.\/\.\.\.|\d+\w?|run)$/
 
-/** A command's steps, with the operators between them at odd places. What is quoted or in a here-document is no step. */
-function stepsOf(command: string): string[] {
-  return command
-    .replace(/<<-?\s*(['"]?)(\w+)\1([^\n]*)[\s\S]*?\n\s*\2\b/g, '$3')
-    .replace(/"(?:[^"\\]|\\.)*"|'[^']*'/g, (quoted) => quoted.replace(/[\s;|&>]/g, '_'))
-    .replace(/\s\d?>&\d|\\\n|[()]/g, '')
-    .replaceAll('&>', '>')
-    .replace(/[\s;]+$/, '')
-    .split(/(&&|\|\||[;|&\n])/)
-}
-
-const redirection = /\s\d?>>?\s*(\S+)/g
-const scratch = /^(?:[/~$-]|.*\.(?:log|out|tmp)$)/
-
-/** Project files that a command plainly writes, as it names them. What a script or formatter writes cannot be told. */
-export function writesIn(command: string): string[] {
-  if (!/>|\b(?:sed|perl|tee)\b/.test(command)) return []
-  const files = stepsOf(command).flatMap((step) => {
-    const inPlace = /^\s*(?:(?:sed|perl)\s(?:.*\s)?-[a-zA-Z]*i|tee\s)/.test(step)
-    const last = step.replace(redirection, '').trim().split(/\s+/).at(-1) ?? ''
-    return [...(inPlace ? [last] : []), ...[...step.matchAll(redirection)].map(([, file = '']) => file)]
-  })
-  return files.map((file) => file.replace(/^['"]|['"]$/g, '')).filter((file) => file !== '' && !scratch.test(file))
+export function asCheck(step: Step): CheckStep | undefined {
+  const [kind, length] = kindOf(step) ?? []
+  if (!kind) return undefined
+  const rest = step.words.slice(length)
+  const partial = rest.some((word, index) =>
+    word.startsWith('-')
+      ? choosesTests.test(word)
+      : !everything.test(word) && !/^--?(?:tags|reporter|timeout|o|c|config)$/.test(rest[index - 1] ?? ''),
+  )
+  const suite = [step.program, ...step.words.slice(1, length)].filter((word) => word !== 'run').join(' ')
+  return { ...step, kind, suite, partial }
 }
 
 /** The checks that a shell command runs. */
-export function checksIn(command: string): CheckRun[] {
-  if (onlyLooks.test(command)) return []
-  const parts = stepsOf(command)
-  const harmless = command.includes('pipefail') ? ['&&', '|'] : ['&&']
-  const lastMask = parts.findLastIndex((part, index) => index % 2 === 1 && !harmless.includes(part))
-  return parts.flatMap((part, index) => {
-    const name = part.replace(redirection, '').trim()
-    const kind = index % 2 === 0 ? kindOf(name) : undefined
-    return kind ? { kind, name, decides: index > lastMask && parts[index - 1] !== '||' } : []
-  })
-}
+export const checksIn = (command: string): CheckStep[] => parseSteps(command).flatMap((step) => asCheck(step) ?? [])
+
+/** The same for every run of a check, however it was wrapped or its output piped. */
+export const nameOfCheck = ({ words, program }: CheckStep): string =>
+  [program, ...words.slice(1)]
+    .filter((word) => !/^(?:run|--|-v+|-q|--verbose|--silent|-count=\d+)$/.test(word))
+    .join(' ')
+
+/** Whether running it again is harmless: it neither rewrites files nor waits for changes. */
+export const changesNothing = ({ words, suite }: CheckStep): boolean =>
+  !/[:-](?:fix|watch|update|write)\b|^docker\b/.test(suite) &&
+  !words.some((word) =>
+    /^(?:--(?:fix|write|apply|watch|update|autocorrect|auto-correct|ui)|-(?:u|update|A|o)$|deploy$|publish$|install$)/.test(
+      word,
+    ),
+  )

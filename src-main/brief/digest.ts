@@ -5,27 +5,54 @@ import type {
   Entry,
   Event,
   InstructionEvent,
-  Outcome,
+  Result,
   Todo,
   UnsureEvent,
 } from '../agents/events.ts'
 import { isEntry } from '../agents/events.ts'
+import type { Ref } from './brief.ts'
 
 /** `at` is the number of the entry, or of the last entry before it. */
 export type Placed<T> = T & { at: number }
 
 /** A call that ran a command or changed files. */
-export interface Work {
+export interface Work extends Omit<Result, 'output'> {
   at: number
   time?: number
   by?: string
   /** The session's folder at the time. */
   cwd: string
   command?: string
+  folder?: string
   files?: string[]
   keeps?: CallEvent['keeps']
-  commit?: string
-  outcome: Outcome
+}
+
+export const isEdit = (work: Work): boolean => work.outcome === 'passed' && !!work.files && !work.keeps
+
+/** An entry's number, after its subagent's id if it has a transcript of its own. */
+export const refOf = (at: number, subagent?: string): Ref => (subagent ? `${subagent}:${at}` : String(at))
+
+export interface Digested {
+  id: string
+  digest: Digest
+  skippedLines: number
+}
+
+/** A later result replaces the outcome, and keeps what it does not tell itself. */
+export function takeResult(call: Result, { outcome, running, commit, printed }: Result): void {
+  call.outcome = outcome
+  call.running = running
+  call.commit = commit ?? call.commit
+  call.printed = printed ?? call.printed
+}
+
+/** Something that the agent or a subagent wrote. */
+export interface Reply {
+  at: number
+  text: string
+  /** The agent handed the word back after it. */
+  endsTurn: boolean
 }
 
 /** Entries from the first number up to, but not including, the second. */
@@ -47,6 +74,8 @@ class History<T> {
   }
 }
 
+export const todoKey = ({ text, status }: Todo): string => `${status} ${text}`
+
 const midTurn: Ending = { kind: 'mid-turn' }
 
 /** What one transcript's events add up to. Nothing is dropped on a rewind, which a later event may take back. */
@@ -62,11 +91,16 @@ export class Digest {
   readonly instructions: Placed<InstructionEvent>[] = []
   readonly unsure: Placed<UnsureEvent>[] = []
   readonly work: Work[] = []
+  readonly replies: Reply[] = []
+  readonly summaries: Placed<{ text: string }>[] = []
+  readonly conclusions: Placed<{ text: string; description?: string }>[] = []
+  readonly links = new Set<string>()
+  /** When each todo came to have its text and status, by `todoKey`. */
+  readonly todoTimes = new Map<string, { at: number; time: number | null }>()
   readonly compactions: number[] = []
   readonly packetTokens: string[] = []
   readonly subagents = new Map<string, string | undefined>()
   readonly #calls = new Map<string, Work>()
-  readonly #reply = new History<string>()
   readonly #todos = new History<Todo[]>()
   readonly #ending = new History<Ending>()
   readonly #context = new History<number | null>()
@@ -85,7 +119,7 @@ export class Digest {
         break
       case 'result': {
         const work = this.#calls.get(event.id)
-        if (work) Object.assign(work, { outcome: event.outcome ?? 'unknown', commit: event.commit ?? work.commit })
+        if (work) takeResult(work, event)
         break
       }
       case 'about': {
@@ -96,6 +130,17 @@ export class Digest {
       }
       case 'todos':
         this.#todos.set(this.#turn, at, event.todos)
+        for (const key of event.todos.map(todoKey))
+          if (!this.todoTimes.has(key)) this.todoTimes.set(key, { at, time: this.lastActiveAt })
+        break
+      case 'summary':
+        this.summaries.push({ at, text: event.text })
+        break
+      case 'conclusion':
+        this.conclusions.push({ at, text: event.text, description: event.description })
+        break
+      case 'link':
+        this.links.add(event.url)
         break
       case 'ending':
         this.#ending.set(this.#turn, at, event.ending)
@@ -116,8 +161,12 @@ export class Digest {
     return !isWithin(this.abandoned, at)
   }
 
-  get lastReply(): { at: number; value: string } | undefined {
-    return this.#reply.last(this.abandoned)
+  workOf(call: string): Work | undefined {
+    return this.#calls.get(call)
+  }
+
+  get lastReply(): Reply | undefined {
+    return this.replies.findLast(({ at }) => this.isLive(at))
   }
 
   get todos(): Todo[] {
@@ -140,10 +189,14 @@ export class Digest {
     }
     if (entry.type === 'call') this.#call(entry, at)
     if (entry.by) return
-    if (entry.type === 'instruction' || entry.type === 'unsure' || entry.type === 'notice') this.#turn++
+    if (entry.type === 'instruction' || entry.type === 'unsure' || entry.type === 'notice') {
+      this.#turn++
+      const reply = this.replies.at(-1)
+      if (reply && (entry.type !== 'notice' || reply.at === at - 1)) reply.endsTurn = true
+    }
     if (entry.type === 'instruction') this.instructions.push({ ...entry, at })
     else if (entry.type === 'unsure') this.unsure.push({ ...entry, at })
-    else if (entry.type === 'reply') this.#reply.set(this.#turn, at, entry.text)
+    else if (entry.type === 'reply') this.replies.push({ at, text: entry.text, endsTurn: false })
     else if (entry.type === 'compaction') {
       this.compactions.push(at)
       this.#context.set(this.#turn, at, entry.contextTokens ?? null)
@@ -155,9 +208,11 @@ export class Digest {
     if (prompted || entry.type === 'call') this.#ending.set(this.#turn, at, midTurn)
   }
 
-  #call({ id, time, by, command, files, keeps, commit, outcome = 'unknown' }: CallEvent, at: number): void {
+  #call(call: CallEvent, at: number): void {
+    const { id, time, by, command, folder, files, keeps } = call
     if (command === undefined && !files) return
-    const work: Work = { at, time, by, cwd: this.about.cwd ?? '', command, files, keeps, commit, outcome }
+    const work: Work = { at, time, by, cwd: this.about.cwd ?? '', command, folder, files, keeps }
+    takeResult(work, call)
     this.work.push(work)
     if (id) this.#calls.set(id, work)
   }

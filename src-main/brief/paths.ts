@@ -22,3 +22,11 @@ export function briefPath(cwd: string, file: string): string {
   if (names[0] === '..' || names[0] === '' || /^[A-Za-z]:$/.test(names[0] ?? '')) return absolute
   return absolute.split(paths.sep).slice(-names.length).join('/')
 }
+
+/** Whether a path is that folder or lies in it. */
+export function isInside(folder: string, path: string): boolean {
+  const paths = pathsFor(folder)
+  if (folder === '') return !paths.isAbsolute(path)
+  const [first = ''] = paths.relative(plainPath(folder).normalize('NFC'), path.normalize('NFC')).split(paths.sep)
+  return first !== '..' && !/^[A-Za-z]:$/.test(first)
+}

@@ -1,11 +1,24 @@
 import { z } from 'zod'
-import { unsureSources } from '../agents/events.ts'
+import { checkKinds, unsureSources } from '../agents/events.ts'
 import { agentIds } from '../agents/index.ts'
 import type { Brief } from './brief.ts'
 
 const text = z.string()
 const time = z.number().min(0).max(8.64e15)
 const command = z.object({ command: text, outcome: z.enum(['passed', 'failed', 'rejected', 'unknown']), ref: text })
+
+const check = command
+  .extend({
+    kind: z.enum(checkKinds),
+    editedSince: z.array(text),
+    step: text.optional(),
+    folder: text.default(''),
+    partial: z.boolean().default(false),
+    superseded: z.boolean().default(false),
+    lines: z.array(text).default([]),
+    error: text.optional(),
+  })
+  .transform((one) => ({ ...one, step: one.step ?? one.command }))
 
 /** A brief that was stored, or came from another machine. A field added later needs a default here. */
 export const briefSchema = z.object({
@@ -30,7 +43,7 @@ export const briefSchema = z.object({
   filesChanged: z.array(text),
   memoryFiles: z.array(text),
   commands: z.array(command),
-  checks: z.array(command.extend({ kind: z.enum(['tests', 'lint', 'types', 'build']), editedSince: z.array(text) })),
+  checks: z.array(check),
   commits: z.array(z.object({ sha: text, ref: text })),
   subagents: z.array(
     z.object({ id: text, description: text.nullable(), filesChanged: z.array(text), commands: z.array(command) }),

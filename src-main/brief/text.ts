@@ -27,9 +27,9 @@ const endings: Record<Ending['kind'], string> = {
 }
 
 /** Such as "npm test passed, 3 files edited since". */
-export function checkText({ command, outcome, editedSince }: Check): string {
+export function checkText({ step, folder, outcome, editedSince }: Check): string {
   const since = editedSince.length > 0 ? `${count(editedSince.length, 'file')} edited since` : 'no edits recorded since'
-  return `${short(command, 80)} ${outcome === 'unknown' ? 'ran with an unknown outcome' : outcome}, ${since}`
+  return `${short(step, 80)}${folder && ` in ${short(folder, 60)}`} ${outcome === 'unknown' ? 'ran with an unknown outcome' : outcome}, ${since}`
 }
 
 /** Later lines are indented, so that no text can pass for another instruction or a heading. */

@@ -1,8 +1,10 @@
 import { type Entry, type Event, isEntry, type Result } from '../agents/events.ts'
 import { agents } from '../agents/index.ts'
 import type { Brief, Ref } from '../brief/brief.ts'
-import { buildBrief, type Digested, refOf } from '../brief/build.ts'
-import { Digest, isWithin } from '../brief/digest.ts'
+import { buildBrief } from '../brief/build.ts'
+import { Digest, type Digested, isWithin, refOf, takeResult } from '../brief/digest.ts'
+import { judgeCommand } from '../brief/outcomes.ts'
+import { parseSteps } from '../brief/shell.ts'
 import { Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { redact } from '../system/secrets.ts'
@@ -88,7 +90,7 @@ class DetailSink extends NumberingSink {
       if (event.id) this.#awaited.set(event.id, at)
     } else if (event.type === 'result' && event.output !== undefined) {
       Object.assign(this.details.get(this.#awaited.get(event.id) ?? 0) ?? {}, { output: event.output })
-      this.#awaited.delete(event.id)
+      if (!event.running) this.#awaited.delete(event.id)
     }
   }
 }
@@ -108,13 +110,19 @@ function storedEntries(database: CatalogDatabase, row: Row, from: number, to: nu
   for (const event of events) {
     if (event.type !== 'result') continue
     const call = entries.find((entry) => entry.type === 'call' && entry.id === event.id)
-    if (call) Object.assign(call, { outcome: event.outcome, commit: event.commit })
+    if (call?.type === 'call') takeResult(call, event)
+  }
+  for (const entry of entries) {
+    if (entry.type === 'call' && entry.command && entry.outcome)
+      entry.outcome = judgeCommand(parseSteps(entry.command), entry.outcome, entry.printed).outcome
   }
   return entries
 }
 
 function redacted(entry: Entry): Entry {
-  const texts = Object.entries(entry).filter(([name, value]) => name !== 'packetTokens' && value !== undefined)
+  const texts = Object.entries(entry).filter(
+    ([name, value]) => !['packetTokens', 'printed'].includes(name) && value !== undefined,
+  )
   return Object.fromEntries(
     texts.map(([name, value]) => [name, typeof value === 'string' ? redact(value) : value]),
   ) as Entry

@@ -1,5 +1,7 @@
-import { type CallEvent, type Event, isEntry, type UsageEvent } from '../agents/events.ts'
-import { Digest } from '../brief/digest.ts'
+import { type CallEvent, type Event, isEntry, type Result, type UsageEvent } from '../agents/events.ts'
+import { mayStateResult } from '../agents/values.ts'
+import { Digest, takeResult } from '../brief/digest.ts'
+import { readPrinted } from '../brief/printed.ts'
 import { NumberingSink } from './sink.ts'
 import { saidIn } from './words.ts'
 
@@ -7,6 +9,15 @@ const pageEntries = 400
 const pageText = 64_000
 /** Context use is kept about once in this many entries, and at the end of each turn. */
 const usageEntries = 12
+
+/** Keeps what a command's output states, and lets go of the output. */
+function condense(result: Result, command: string | undefined): void {
+  if (result.output === undefined) return
+  if (command && mayStateResult(command))
+    result.printed = readPrinted(command, result.output, result.outcome === 'failed')
+  result.commit ??= result.printed?.commits?.at(-1)?.sha
+  result.output = undefined
+}
 
 /**
  * Cuts a transcript's events into pages, which hold all but tool input and output. Within a page a result joins its
@@ -48,14 +59,15 @@ export class Log extends NumberingSink {
   protected take(event: Event, at: number): void {
     if (isEntry(event)) {
       if (at - this.#first >= pageEntries || this.#text > pageText) this.#endPage(at)
+      if (event.type === 'call') condense(event, event.command)
       if (event.type === 'call' && event.id) this.#calls.set(event.id, event)
       else if (event.type !== 'call' && event.type !== 'reply') this.#usage = undefined
       this.#text += (event.type === 'call' ? event.command : saidIn(event))?.length ?? 0
     } else if (event.type === 'result') {
       const call = this.#calls.get(event.id)
+      condense(event, (call ?? this.digest.workOf(event.id))?.command)
       if (call) {
-        call.outcome = event.outcome
-        if (event.commit) call.commit = event.commit
+        takeResult(call, event)
         return
       }
     } else if (event.type === 'usage') {

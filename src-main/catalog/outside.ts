@@ -34,7 +34,7 @@ export async function briefOfFile(machine: Machine, file: string): Promise<Brief
   const [{ runJob }, { buildBrief }] = await Promise.all([import('./job.ts'), import('../brief/build.ts')])
   const [main, ...subagents] = await openFile(machine, file)
 
-  async function read({ agent, transcript }: Found): Promise<import('../brief/build.ts').Digested> {
+  async function read({ agent, transcript }: Found): Promise<import('../brief/digest.ts').Digested> {
     let skippedLines = 0
     let failure = ''
     const digest = await runJob(

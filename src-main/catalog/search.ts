@@ -1,6 +1,5 @@
 import { type Entry, type Event, isEntry } from '../agents/events.ts'
-import { refOf } from '../brief/build.ts'
-import { isWithin } from '../brief/digest.ts'
+import { isWithin, refOf } from '../brief/digest.ts'
 import type { Machine } from '../system/machine.ts'
 import { redact } from '../system/secrets.ts'
 import { oneLine } from '../system/text.ts'

@@ -1,5 +1,6 @@
 import type { Brief, Check, Command, Ref } from '../brief/brief.ts'
-import { checksIn } from '../brief/checks.ts'
+import { checksIn, nameOfCheck } from '../brief/checks.ts'
+import { absolutePath } from '../brief/paths.ts'
 import { clip, count, oneLine } from '../system/text.ts'
 import { type HandoffDocument, type Statement, statementsOf } from './document.ts'
 import { mentionsFailure, reportedSuccesses, reportsFailure, type Success } from './wording.ts'
@@ -52,26 +53,44 @@ export function parseCitation(citation: string): Citation {
 }
 
 const unverified = (reason: string): Judgement => ({ verdict: 'unverified', reason })
-const named = ({ command }: Command): string => `\`${clip(oneLine(command), 80)}\``
+const named = ({ command, step = command, folder }: Run): string =>
+  `\`${clip(oneLine(step), 80)}\`${folder ? ` in ${folder}` : ''}`
 const runsOf = (brief: Brief): Command[] => [...brief.subagents.flatMap((work) => work.commands), ...brief.commands]
 
 type Run = Command & Partial<Check>
 
-/** The last run of a check that this command runs, however its output was piped then or now. */
-function lastCheck(command: string, { checks }: Brief): Check | undefined {
-  const names = checksIn(command).map(({ name }) => name)
-  return checks.findLast((check) => checksIn(check.command).some(({ name }) => names.includes(name)))
+/** The worst first: a failure, then no known outcome, then a pass with edits since. */
+const badness = ({ outcome, editedSince = [] }: Run): number =>
+  outcome === 'failed' ? 3 : outcome !== 'passed' ? 2 : Number(editedSince.length > 0)
+
+const worstRun = (runs: Run[]): Run | undefined => runs.toReversed().sort((a, b) => badness(b) - badness(a))[0]
+
+/** The last runs of the checks in a command, however their output was piped then or now. */
+function lastChecks(command: string, { checks, cwd }: Brief): Check[] {
+  return checksIn(command).flatMap((step) => {
+    const named = checks.filter((check) => checksIn(check.step).some((one) => nameOfCheck(one) === nameOfCheck(step)))
+    const there = named.filter(({ folder }) => absolutePath(cwd, folder) === absolutePath(cwd, step.folder))
+    // A citation may leave out the `cd` that led to the folder.
+    return there.length > 0 || step.folder !== '' ? there : named
+  })
 }
 
 /** The newest run of the cited command, since that is what holds now. */
-function citedRun(citation: Citation, brief: Brief): Run | undefined {
+function citedRun(citation: Citation, brief: Brief, kind?: Check['kind']): Run | undefined {
+  const ofKind = (checks: Check[]): Check[] => checks.filter((check) => check.kind === (kind ?? check.kind))
+  const cited =
+    citation.kind === 'transcript' && worstRun(ofKind(brief.checks.filter(({ ref }) => ref === citation.ref)))
+  if (cited) return cited
   const runs = runsOf(brief)
   const atRef = citation.kind === 'transcript' ? runs.find(({ ref }) => ref === citation.ref) : undefined
   const wanted = citation.kind === 'run' ? citation.command : atRef?.command
   if (!wanted) return undefined
   // It may have been the last step of `cd app && …`, whose outcome is its own.
   const forms = (command: string): string[] => [command, command.split('&&').at(-1) ?? ''].map(oneLine)
-  return lastCheck(wanted, brief) ?? runs.findLast(({ command }) => forms(command).includes(oneLine(wanted)))
+  return (
+    worstRun(ofKind(lastChecks(wanted, brief))) ??
+    runs.findLast(({ command }) => forms(command).includes(oneLine(wanted)))
+  )
 }
 
 function judgeRun(run: Run, expected: 'passed' | 'failed' | undefined): Judgement {
@@ -98,7 +117,9 @@ function judgeCitation(text: string, statement: Statement, sources: Sources | un
   if (citation.kind === 'external') return unverified('its source is outside Baton')
   if (!sources) return unverified('no session was named to check it against')
   const run = citedRun(citation, sources.brief)
-  if (run) return judgeRun(run, expectedOutcome(statement))
+  // The latest run decides, but a proof opens the entry that it cites.
+  if (run)
+    return { ...judgeRun(run, expectedOutcome(statement)), ...(citation.kind === 'transcript' && { proof: citation }) }
   return citation.kind === 'run' ? unverified('the transcript has no run of that command') : sources.judge(citation)
 }
 
@@ -109,16 +130,21 @@ const checkNames: Record<Check['kind'], string> = {
   build: 'the build',
 }
 
-/** A report that a check passes stands or falls with that check's last run, whatever else it cites. */
+/** A report that checks pass stands or falls with the worst of their last runs, whatever else it cites. */
 function judgeSuccess({ kind, partial }: Success, { evidence }: Statement, brief: Brief | undefined): Judgement {
   if (!brief) return unverified(`no run of ${checkNames[kind]} could be checked`)
-  const checks = brief.checks.filter(({ command }) => checksIn(command).some((run) => run.kind === kind))
-  const cited = evidence.flatMap((text) => citedRun(parseCitation(text), brief) ?? [])
-  const citedCheck = cited.find((run) => checks.some(({ ref }) => ref === run.ref))
+  const checks = brief.checks.filter((check) => check.kind === kind && !check.superseded)
+  const cited = evidence.flatMap((text) => citedRun(parseCitation(text), brief, kind) ?? [])
+  const citedCheck = cited.find((run) => run.kind === kind)
+  // A part that passed before the whole was run says nothing more.
+  const lastWhole = checks.findLastIndex((check) => !check.partial)
+  const telling = checks.filter((check, index) => !check.partial || check.outcome === 'failed' || index > lastWhole)
   // The project may run its checks by a script that no brief recognises.
-  const run = (partial ? citedCheck : undefined) ?? checks.at(-1) ?? cited.find((one) => !one.kind)
+  const run = (partial ? (citedCheck ?? checks.at(-1)) : worstRun(telling)) ?? cited.find((one) => !one.kind)
   if (!run) return unverified(`the transcript has no run of ${checkNames[kind]}`)
   const judgement = judgeRun(run, 'passed')
+  if (!partial && !citedCheck && lastWhole < 0 && run.kind && judgement.verdict === 'proven')
+    return { ...judgement, ...unverified(`only a part of ${checkNames[kind]} was run, with ${named(run)}`) }
   if (!partial || citedCheck || checks.length < 2) return judgement
   return { ...judgement, ...unverified(`it does not say which run of ${checkNames[kind]} it means`) }
 }

@@ -2,6 +2,7 @@ import { attribute, type Said } from '../authorship.ts'
 import { type About, type Event, isEntry, textOf } from '../events.ts'
 import type { Sink } from '../reader.ts'
 import { endingOf } from './endings.ts'
+import { notifiedEvents } from './jobs.ts'
 import {
   isInterruption,
   saidIn,
@@ -22,7 +23,7 @@ import {
   textsOf,
   timeOf,
 } from './records.ts'
-import { callOf, isApprovalNote, isReadWhole, notifiedResult, resultOf, type ToolState } from './tools.ts'
+import { callOf, isApprovalNote, isReadWhole, resultOf, type ToolState } from './tools.ts'
 import { Tree, type TreeState } from './tree.ts'
 
 export interface State {
@@ -38,6 +39,8 @@ export interface State {
   /** Whether any record so far was one that Claude Code writes. */
   recognised: boolean
 }
+
+const summaryStart = 'This session is being continued from a previous conversation'
 
 const amount = (value: unknown): number => (typeof value === 'number' ? value : 0)
 
@@ -63,7 +66,7 @@ export class Interpreter {
     this.#isSubagent = isSubagent
     this.#tree = new Tree(sink, state?.tree)
     this.#state = state ?? {
-      tools: { open: [], tasks: [] },
+      tools: { open: [], tasks: [], jobs: [] },
       queue: { waiting: [], sent: [] },
       timers: { prompts: [], fired: false },
       about: { parent },
@@ -129,7 +132,7 @@ export class Interpreter {
     if (event.type === 'instruction' && this.#copiedFrom) event.inheritedFrom = this.#copiedFrom
     const isPrompt = event.type === 'instruction' || event.type === 'unsure'
     if (isPrompt && (this.#by || this.#isSubagent)) this.#emit({ type: 'notice', text: event.text })
-    else if (event.type === 'todos' || event.type === 'ending') {
+    else if (event.type === 'todos' || event.type === 'ending' || event.type === 'summary') {
       if (!this.#by) this.#sink.emit(event)
     } else if (event.type !== 'usage' && !isEntry(event)) this.#sink.emit(event)
     else {
@@ -140,9 +143,12 @@ export class Interpreter {
   }
 
   #say(said: Said): void {
-    const result = said.type === 'notice' && notifiedResult(said.text)
-    if (result) this.#emit(result)
+    if (said.type === 'notice') this.#notified(said.text)
     this.#emit(said)
+  }
+
+  #notified(text: string): void {
+    for (const event of notifiedEvents(this.#state.tools.jobs, text)) this.#emit(event)
   }
 
   /** Notes that a prompt has a record of its own, and tells whether a timer sent it. */
@@ -170,6 +176,7 @@ export class Interpreter {
     // The queue holds a command as it was typed, not in the tags that record it.
     if (last.text !== typedText(record.message?.content)) delivered(this.#state.queue, last.text)
     for (const one of said) this.#say(one)
+    if (last.type === 'notice' && last.text.startsWith(summaryStart)) this.#emit({ type: 'summary', text: last.text })
     if (last.type === 'notice' && isInterruption(last.text))
       this.#emit({ type: 'ending', ending: { kind: 'interrupted' } })
   }
@@ -205,7 +212,10 @@ export class Interpreter {
     let replied = false
     for (const block of blocksOf(message?.content)) {
       if (block.type === 'tool_use') {
-        this.#emit(callOf(this.#state.tools, block, record, this.#sink.detail))
+        const call = callOf(this.#state.tools, block, record, this.#sink.detail)
+        // The shell stays where an earlier `cd` led it.
+        if (call.command && record.cwd !== this.#state.about.cwd) call.folder = stringOr(record.cwd)
+        this.#emit(call)
         this.#noteTimer(block)
         replied = false
       } else if (block.type === 'text' && stringOr(block.text)?.trim()) {
@@ -282,13 +292,14 @@ export class Interpreter {
     const { titles, queue } = this.#state
     if (record.type === 'custom-title') titles.custom = stringOr(record.customTitle)
     else if (record.type === 'ai-title') titles.generated = stringOr(record.aiTitle)
+    else if (record.type === 'pr-link' && stringOr(record.prUrl))
+      this.#emit({ type: 'link', url: record.prUrl as string })
     else if (record.type === 'relocated') this.#tell('cwd', stringOr(record.relocatedCwd))
     else if (record.type === 'summary' && stringOr(record.summary)) {
       titles.summaries.push({ text: record.summary as string, leaf: textOf(record.leafUuid) })
     } else if (record.type === 'queue-operation') {
       applyOperation(queue, record)
-      const result = record.operation === 'enqueue' && notifiedResult(stringOr(record.content) ?? '')
-      if (result) this.#emit(result)
+      if (record.operation === 'enqueue') this.#notified(stringOr(record.content) ?? '')
     }
   }
 }

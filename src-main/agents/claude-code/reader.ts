@@ -107,7 +107,11 @@ export const reader: Reader = {
       interpreter.take(record)
     }
     const bulk = { keys: bulkKeys, suffices: (record: ClaudeRecord) => interpreter.needsNoBulk(record) }
-    const { position, skippedLines, more } = await readRecords(file, sink, take, { from: cursor?.position, bulk })
+    const { position, skippedLines, more } = await readRecords(file, sink, take, {
+      from: cursor?.position,
+      lastBytes: sink.lastBytes,
+      bulk,
+    })
     const state = interpreter.finish()
     if (!state.recognised && !more && records + position.skipped > 0) {
       const cause =

@@ -44,16 +44,22 @@ export interface ClaudeRecord {
   summary?: string
   leafUuid?: string
   relocatedCwd?: string
+  prUrl?: string
 }
 
 export interface ToolUseResult {
   interrupted?: boolean
   backgroundTaskId?: string
+  stdout?: string
+  persistedOutputPath?: string
+  status?: string
+  content?: unknown
+  file?: { content?: string }
   gitOperation?: { commit?: { sha?: string } }
   agentId?: string
   answers?: unknown
   plan?: string
-  task?: { id?: string }
+  task?: { id?: string; status?: string; output?: string; exitCode?: number | null }
 }
 
 export interface Block {

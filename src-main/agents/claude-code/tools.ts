@@ -1,6 +1,8 @@
 import { clip } from '../../system/text.ts'
 import { isHarnessText } from '../authorship.ts'
 import { type CallEvent, type Event, type Outcome, type ResultEvent, type Todo, textOf } from '../events.ts'
+import { mayStateResult } from '../values.ts'
+import { eventsOfJobCall, type Job, jobReadBy, startJob } from './jobs.ts'
 import { type Block, blocksOf, type ClaudeRecord, namesAuthors, stringOr, textsOf } from './records.ts'
 
 interface OpenCall {
@@ -13,12 +15,16 @@ export interface ToolState {
   /** Calls whose result means more than an outcome. */
   open: OpenCall[]
   tasks: (Todo & { id: string })[]
+  jobs: Job[]
 }
 
 const editors = new Set(['Edit', 'Write', 'MultiEdit', 'NotebookEdit'])
 const telling = new Set(['AskUserQuestion', 'ExitPlanMode', 'TodoWrite', 'TaskCreate', 'TaskUpdate'])
+const delegating = new Set(['Agent', 'Task'])
 const subjects = ['pattern', 'file_path', 'description', 'subject', 'url', 'query', 'skill', 'path']
 const refusal = "The user doesn't want to "
+/** A call that was cancelled, or stopped before it began, never ran. */
+const neverRan = /^(?:<tool_use_error>(?:Cancelled|Sibling tool|Blocked)|Permission (?:to use|for this) )/
 
 const isTodoStatus = (status: unknown): status is Todo['status'] =>
   status === 'pending' || status === 'in_progress' || status === 'completed'
@@ -28,6 +34,11 @@ function keeperOf(file: string, { slug }: ClaudeRecord): CallEvent['keeps'] {
   if (!file.includes('plans')) return undefined
   const [, folder, name] = /([^\\/]+)[\\/]plans[\\/]([^\\/]+)\.md$/.exec(file) ?? []
   return name && (name === slug || (folder === '.claude' && !slug)) ? 'plan' : undefined
+}
+
+function writtenBy(input: Record<string, unknown>): string {
+  const edits = [input, ...(blocksOf(input.edits) as Record<string, unknown>[])]
+  return edits.flatMap((edit) => stringOr(edit.new_string ?? edit.content ?? edit.new_source) ?? []).join('\n')
 }
 
 export function callOf(state: ToolState, block: Block, record: ClaudeRecord, detail: boolean): CallEvent {
@@ -45,11 +56,16 @@ export function callOf(state: ToolState, block: Block, record: ClaudeRecord, det
     files: file ? [file] : undefined,
     keeps: file ? keeperOf(file, record) : undefined,
     subject: subject ? clip(subject, 200) : undefined,
+    reads: tool === 'Read' || undefined,
   }
   if (id && telling.has(tool)) state.open.push({ id, name: tool, input })
-  if (id && command && /\bgit\b.*\bcommit\b/.test(command)) state.open.push({ id, name: 'commit', input: {} })
+  const job = jobReadBy(state.jobs, tool, input)
+  if (id && job) state.open.push({ id, name: 'job', input: { tool, task: job.task } })
+  else if (id && command && mayStateResult(command)) state.open.push({ id, name: 'command', input: {} })
+  if (id && delegating.has(tool)) state.open.push({ id, name: 'subagent', input: { description: call.subject } })
   if (id && tool.startsWith('mcp__')) state.open.push({ id, name: 'foreign', input: {} })
   if (detail) call.input = command || textOf(input)
+  if (detail && file) call.written = writtenBy(input)
   return call
 }
 
@@ -57,8 +73,9 @@ function outcomeOf(block: Block, record: ClaudeRecord, output: () => string): Ou
   const { toolUseResult, toolCallEnded, toolDenialKind } = record
   if (toolCallEnded === 'end_unknown') return 'unknown'
   if (toolCallEnded === 'stopped_during_run' || toolUseResult?.interrupted) return 'failed'
-  if (block.is_error) return toolDenialKind || output().startsWith(refusal) ? 'rejected' : 'failed'
-  return toolUseResult?.backgroundTaskId ? 'unknown' : 'passed'
+  if (block.is_error)
+    return toolDenialKind || output().startsWith(refusal) || neverRan.test(output()) ? 'rejected' : 'failed'
+  return toolUseResult?.backgroundTaskId || output().startsWith('Command running in background') ? 'unknown' : 'passed'
 }
 
 /** The to-do list after a call that succeeded, if it changed the list. */
@@ -108,6 +125,26 @@ export function isReadWhole(state: ToolState, { type, name, tool_use_id: id, is_
   return start.startsWith(refusal) || refusal.startsWith(start)
 }
 
+/** Of a long output the model sees only a preview, but the record holds up to 30,000 characters. */
+function wholeOutput({ toolUseResult }: ClaudeRecord): string | undefined {
+  const stdout = toolUseResult?.persistedOutputPath && stringOr(toolUseResult.stdout)
+  return stdout && stdout.length < 29_000 ? stdout : undefined
+}
+
+/** A subagent reports at once, or later if it was sent to the background. */
+function conclusionOf(
+  state: ToolState,
+  { id, input }: OpenCall,
+  { toolUseResult }: ClaudeRecord,
+  output: string,
+): Event[] {
+  const description = stringOr(input.description)
+  if (toolUseResult?.status !== 'async_launched')
+    return [{ type: 'conclusion', text: textsOf(toolUseResult?.content).join('\n') || output, description }]
+  startJob(state.jobs, { task: textOf(toolUseResult.agentId), call: id, description: description ?? '' })
+  return []
+}
+
 /** The events of one `tool_result` block. */
 export function resultOf(state: ToolState, block: Block, record: ClaudeRecord, detail: boolean): Event[] {
   const id = textOf(block.tool_use_id)
@@ -117,9 +154,16 @@ export function resultOf(state: ToolState, block: Block, record: ClaudeRecord, d
   const call = state.open.find((open) => open.id === id)
   const commit = stringOr(record.toolUseResult?.gitOperation?.commit?.sha)
   if (commit) result.commit = commit
-  if (detail) result.output = output()
+  if (detail || call?.name === 'command') result.output = wholeOutput(record) ?? output()
   if (call) state.open = state.open.filter((open) => open !== call)
-  if (call?.name === 'commit') result.commit ??= /^\[.+ ([0-9a-f]{7,40})\] /m.exec(output())?.[1]
+  const task =
+    stringOr(record.toolUseResult?.backgroundTaskId) ??
+    /^Command running in background with ID: (\w+)/.exec(output())?.[1]
+  if (task) startJob(state.jobs, { task, call: id })
+  if (task) Object.assign(result, { running: true, output: detail ? result.output : undefined })
+  if (call?.name === 'job') events.push(...eventsOfJobCall(state.jobs, call.input, record, output()))
+  else if (call?.name === 'subagent' && result.outcome === 'passed')
+    events.push(...conclusionOf(state, call, record, output()))
   else if (call && result.outcome === 'passed') events.push(...consequencesOf(state, call, record, output()))
 
   // An MCP server words its own errors, and so could put words in the person's mouth.
@@ -139,14 +183,4 @@ const withoutReminders = (text: string): string =>
 export function isApprovalNote(text: string, { permissionDecision, version }: ClaudeRecord): boolean {
   if (isHarnessText(text)) return false
   return !namesAuthors(version) || textOf(permissionDecision?.source).startsWith('user')
-}
-
-/** The outcome of a background command, which only its notification tells. */
-export function notifiedResult(text: string): ResultEvent | undefined {
-  const head = /^<task-notification>([\s\S]*?)(?:<result>|<\/task-notification>)/.exec(text)?.[1] ?? ''
-  const id = /<tool-use-id>([^<]+)</.exec(head)?.[1]
-  const status = /<status>(\w+)</.exec(head)?.[1]
-  if (!id || (status !== 'completed' && status !== 'failed')) return undefined
-  const failed = status === 'failed' || /exit code [1-9]\d*\)?<\/summary>/.test(head)
-  return { type: 'result', id, outcome: failed ? 'failed' : 'passed' }
 }

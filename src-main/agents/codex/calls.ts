@@ -2,7 +2,17 @@ import { posix } from 'node:path'
 import { type JsonRecord, parseRecord } from '../damaged-line.ts'
 import { type CallEvent, type Outcome, textOf } from '../events.ts'
 import type { Sink } from '../reader.ts'
-import { asList, asNumber, asRecord, asRecords, asText, commitOf, subjectOf, textsOf, todosOf } from '../values.ts'
+import {
+  asList,
+  asNumber,
+  asRecord,
+  asRecords,
+  asText,
+  mayStateResult,
+  subjectOf,
+  textsOf,
+  todosOf,
+} from '../values.ts'
 import { patchedFiles } from './patch.ts'
 import { firstCommand, planIn } from './script.ts'
 
@@ -14,6 +24,8 @@ export interface OpenCall {
   patches?: boolean
   /** The process that it left running or, for `write_stdin`, that it asks about. */
   process?: string
+  /** What that process has printed so far, which each poll adds to. */
+  output?: string
   /** What it asked the person, by each question's id. */
   questions?: Record<string, string>
 }
@@ -26,6 +38,7 @@ export interface CallContext {
 
 const shellTools = new Set(['exec_command', 'shell', 'shell_command', 'local_shell', 'container.exec'])
 const mostOpenCalls = 200
+const mostPolledOutput = 30_000
 
 /** The script of `bash -lc SCRIPT`, or else the words. */
 export function commandText(command: unknown): string {
@@ -34,15 +47,17 @@ export function commandText(command: unknown): string {
 }
 
 /** A patch sent as a command is applied by Codex itself. */
-function shellCall(args: JsonRecord): Pick<CallEvent, 'command' | 'files'> {
+function shellCall(args: JsonRecord): Pick<CallEvent, 'command' | 'folder' | 'files'> {
   const command = commandText(args.cmd ?? args.command)
   const patch = /^\s*(?:cd +["']?([^\n&"']+?)["']? *&& *)?apply_?patch\b/.exec(command)
-  if (!patch) return { command }
+  if (!patch) return { command, folder: asText(args.workdir) || undefined }
   const within = (folder: string, path: string): string =>
     !folder || /^([\\/]|\w:)/.test(path) ? path : posix.join(folder, path)
   const folder = within(asText(args.workdir), patch[1] ?? '')
   return { files: patchedFiles(command.replace('*** ', '\n*** ')).map((path) => within(folder, path)) }
 }
+
+const addedLines = (patch: string): string => (patch.match(/(?<=^\+)(?!\+\+ ).*/gm) ?? []).join('\n')
 
 export function readCall({ sink, open, time }: CallContext, item: JsonRecord): void {
   const tool = asText(item.name) || asText(item.type).replace(/_call$/, '')
@@ -56,6 +71,7 @@ export function readCall({ sink, open, time }: CallContext, item: JsonRecord): v
   if (shellTools.has(tool)) Object.assign(call, shellCall(args))
   else if (tool === 'apply_patch') call.files = patchedFiles(source || asText(args.input))
   else if (first) call.command = shellCall({ cmd: first }).command
+  if (call.files && sink.detail) call.written = addedLines(source || textOf(args))
   if (!call.command && !call.files) call.subject = subjectOf(source ? { source } : args)
 
   const asked = tool === 'request_user_input' ? asRecords(args.questions) : undefined
@@ -75,8 +91,13 @@ export function readCall({ sink, open, time }: CallContext, item: JsonRecord): v
 
 function settle({ sink, open }: CallContext, call: OpenCall, outcome: Outcome, output: string): void {
   open.splice(open.indexOf(call), 1)
-  const commit = commitOf(call.command ?? '', output)
-  sink.emit({ type: 'result', id: call.id, outcome, commit, ...(sink.detail && { output }) })
+  sink.emit({ type: 'result', id: call.id, outcome, output })
+}
+
+function keepRunning({ sink }: CallContext, call: OpenCall, output: string): void {
+  if (sink.detail || mayStateResult(call.command ?? ''))
+    call.output = ((call.output ?? '') + output).slice(-mostPolledOutput)
+  sink.emit({ type: 'result', id: call.id, running: true, output: call.output })
 }
 
 const outcomeOfCode = (code: number): Outcome => (code === 0 ? 'passed' : 'failed')
@@ -94,7 +115,12 @@ function readReport(report: string): { outcome?: Outcome; process?: string; outp
     : header === report && refusal.test(report)
       ? 'rejected'
       : undefined
-  return { outcome, process: /^Process running with session ID (\d+)$/m.exec(header)?.[1], output: report }
+  const process = /^Process running with session ID (\d+)$/m.exec(header)?.[1]
+  return {
+    outcome,
+    process,
+    output: (code || process) && header !== report ? report.slice(header.length + 'Output:\n'.length) : report,
+  }
 }
 
 function readAnswers({ sink, time }: CallContext, questions: Record<string, string>, output: string): void {
@@ -110,10 +136,10 @@ export function readOutput(context: CallContext, item: JsonRecord): void {
   const call = context.open.findLast(({ id }) => id === item.call_id)
   if (!call) return
   const { outcome, process, output } = readReport(textsOf(item.output).join('\n'))
-  if (call.tool === 'write_stdin' && outcome) {
-    const running = context.open.find((other) => other.command && other.process === call.process)
-    if (running) settle(context, running, outcome, output)
-  }
+  const polled =
+    call.tool === 'write_stdin' && context.open.find((other) => other.command && other.process === call.process)
+  if (polled && outcome) settle(context, polled, outcome, (polled.output ?? '') + output)
+  else if (polled && process) keepRunning(context, polled, output)
   if (call.tool === 'exec') {
     // A script can end, or be given up on, while its command still runs.
     const failed = output.startsWith('Script failed')
@@ -121,8 +147,10 @@ export function readOutput(context: CallContext, item: JsonRecord): void {
       settle(context, call, failed ? 'failed' : output.startsWith('Script comp') ? 'passed' : 'unknown', output)
     else if (failed && refusal.test(output)) settle(context, call, 'rejected', output)
   } else if (outcome) settle(context, call, outcome, output)
-  else if (call.command) call.process = process
-  else if (call.patches) settle(context, call, /^Success\. Updated/m.test(output) ? 'passed' : 'failed', output)
+  else if (call.command) {
+    call.process = process
+    if (process) keepRunning(context, call, output)
+  } else if (call.patches) settle(context, call, /^Success\. Updated/m.test(output) ? 'passed' : 'failed', output)
   else settle(context, call, output.startsWith('aborted') ? 'unknown' : 'passed', output)
   if (call.questions) readAnswers(context, call.questions, output)
 }
@@ -145,8 +173,8 @@ export function readExecution(context: CallContext, item: JsonRecord): void {
     open.findLast((other) => other.tool === 'exec' && other.command === command)
   if (call) settle(context, call, outcome, output)
   else {
-    const commit = commitOf(command, output)
-    sink.emit({ type: 'call', tool: 'exec_command', command, outcome, commit, time, ...(sink.detail && { output }) })
+    const folder = asText(item.cwd).replace(/^file:\/\//, '') || undefined
+    sink.emit({ type: 'call', tool: 'exec_command', command, folder, outcome, time, output })
   }
 }
 
@@ -163,6 +191,13 @@ export function readFileChange(context: CallContext, item: JsonRecord): void {
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .flatMap(([path, change]) => [path, asText(asRecord(change).move_path)])
     .filter(Boolean)
-  const detail = sink.detail && { input: textOf(item.changes), output }
+  const detail = sink.detail && {
+    input: textOf(item.changes),
+    written: Object.values(asRecord(item.changes))
+      .map(asRecord)
+      .map(({ content, unified_diff }) => asText(content) || addedLines(asText(unified_diff)))
+      .join('\n'),
+    output,
+  }
   sink.emit({ type: 'call', tool: 'apply_patch', files, outcome, time, ...detail })
 }

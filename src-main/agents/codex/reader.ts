@@ -78,7 +78,7 @@ async function readFromStart(
         return waiting || (!isBase && !chain.broken && sink.full)
       },
     }
-    const lines = await readRecords(file, meter, take)
+    const lines = await readRecords(file, meter, take, { lastBytes: sink.lastBytes })
     sink.bytesRead += meter.bytesRead
     return lines
   }

@@ -269,5 +269,9 @@ export function readRecord(state: State, sink: Sink, record: JsonRecord): void {
   else if (record.type === 'response_item') readResponse(context, payload, ordinal === undefined)
   else if (record.type === 'turn_context') tell(sink, { cwd: asText(payload.cwd), model: asText(payload.model) })
   else if (record.type === 'session_meta' && state.fork) state.inheritedFrom = asText(payload.id)
-  else if (record.type === 'compacted') sink.emit({ type: 'compaction', time })
+  else if (record.type === 'compacted') {
+    sink.emit({ type: 'compaction', time })
+    // It is empty where the vendor's server compacts, and keeps the summary sealed.
+    if (asText(payload.message)) sink.emit({ type: 'summary', text: asText(payload.message) })
+  }
 }

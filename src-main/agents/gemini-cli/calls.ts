@@ -1,6 +1,6 @@
 import { type JsonRecord, parseRecord } from '../damaged-line.ts'
 import { type CallEvent, type Event, type Outcome, textOf } from '../events.ts'
-import { asRecord, asRecords, asText, commitOf, subjectOf, todosOf } from '../values.ts'
+import { asRecord, asRecords, asText, subjectOf, todosOf } from '../values.ts'
 
 /** A command's status is `success` even when it failed. Its last lines tell, after whatever it printed. */
 function outcomeOfCommand(output: string): Outcome {
@@ -12,6 +12,12 @@ function outcomeOfCommand(output: string): Outcome {
   const unfinished = /^(?:<untrusted_context>\n)?Command (?:is running in|moved to|was (?:automatically )?cancelled)/
   return !output || unfinished.test(output) || /\nSignal: .*(\n.*){0,2}$/.test(end) ? 'unknown' : 'passed'
 }
+
+/** What a command printed, without the lines that Gemini CLI puts around it. */
+const printedIn = (output: string): string =>
+  output
+    .replace(/^(?:<untrusted_context>\n)?(?:Output: (?:\(empty\))?)?/, '')
+    .replace(/\n(?:Process Group PGID: .*|<\/untrusted_context>)$/gm, '')
 
 function outcomeOf({ status, name }: JsonRecord, output: string): Outcome {
   if (status === 'cancelled') return /denied|did not allow/i.test(output) ? 'rejected' : 'unknown'
@@ -47,12 +53,15 @@ export function eventsOfCall(call: JsonRecord, time: number | undefined, detail:
   const event: CallEvent = { type: 'call', tool, outcome: outcomeOf(call, output), time }
   if (tool === 'run_shell_command') {
     event.command = asText(args.command)
-    event.commit = commitOf(event.command, output)
+    event.folder = asText(args.dir_path ?? args.directory) || undefined
+    event.output = printedIn(output)
   } else if (tool === 'write_file' || tool === 'replace') {
     const file = asText(asRecord(call.resultDisplay).filePath) || asText(args.file_path)
     event.files = file ? [file] : []
     const kept = /[\\/]\.gemini[\\/]tmp[\\/].*[\\/](memory|plans)[\\/]/.exec(file)?.[1]
     if (kept) event.keeps = kept === 'memory' ? 'memory' : 'plan'
+    if (detail) event.written = asText(args.new_string ?? args.content)
   } else event.subject = subjectOf(args)
-  return [{ ...event, ...(detail && { input: textOf(args), output }) }, ...consequences(call, output, time)]
+  if (tool === 'read_file') event.reads = true
+  return [{ ...(detail && { input: textOf(args), output }), ...event }, ...consequences(call, output, time)]
 }

@@ -50,7 +50,11 @@ function userEvents(message: JsonRecord, setting: Setting, time: number | undefi
   if (!text || isHookReason) return notice
   const isTyped = setting.typed.has(text.trim())
   if (!isTyped) {
-    if (isSnapshot(text)) return [{ type: 'compaction', time }]
+    if (isSnapshot(text))
+      return [
+        { type: 'compaction', time },
+        { type: 'summary', text },
+      ]
     if (harness.test(text)) return []
     const command = shellLine.exec(text)?.[1]?.replace(/\\([\\`])/g, '$1')
     if (command) return [{ type: 'instruction', kind: 'shell', text: command, time }]

@@ -2,7 +2,7 @@ import { attribute, pictureOnly, type Said } from '../authorship.ts'
 import type { JsonRecord } from '../damaged-line.ts'
 import { type CallEvent, type Ending, type Outcome, textOf } from '../events.ts'
 import type { Sink } from '../reader.ts'
-import { asList, asNumber, asRecord, asRecords, asText, commitOf, subjectOf, tell, todosOf } from '../values.ts'
+import { asList, asNumber, asRecord, asRecords, asText, subjectOf, tell, todosOf } from '../values.ts'
 
 export interface Message {
   id: string
@@ -46,8 +46,11 @@ function readTool(sink: Sink, part: JsonRecord, time: number | undefined): void 
   }
   if (tool === 'bash') {
     call.command = asText(input.command)
-    call.commit = commitOf(call.command, output)
+    call.folder = asText(input.workdir) || undefined
+    call.output = output
   } else if (!call.files) call.subject = subjectOf(input)
+  else if (sink.detail) call.written = asText(input.newString ?? input.content ?? input.patchText)
+  if (tool === 'read') call.reads = true
   sink.emit({ ...call, ...(sink.detail && { input: textOf(input), output }) })
 
   const feedback = refusedWith.exec(asText(state.error))?.[1]
@@ -88,7 +91,9 @@ function readUsage(sink: Sink, info: JsonRecord, time: number | undefined): void
 
 function readAssistant(sink: Sink, { info, parts }: Message, time: number | undefined): void {
   if (info.summary) {
+    const text = parts.flatMap((part) => (part.type === 'text' ? asText(part.text) : [])).join('\n')
     if (info.finish && !info.error) sink.emit({ type: 'compaction', time })
+    if (info.finish && !info.error && text) sink.emit({ type: 'summary', text })
   } else {
     if (info.providerID && info.modelID) tell(sink, { model: `${asText(info.providerID)}/${asText(info.modelID)}` })
     for (const part of parts) {

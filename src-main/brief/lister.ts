@@ -1,0 +1,62 @@
+import { redact } from '../system/secrets.ts'
+import type { Command } from './brief.ts'
+import { isEdit, refOf, type Work } from './digest.ts'
+import { type JudgedCommand, judgeCommand } from './outcomes.ts'
+import { absolutePath, briefPath, isInside } from './paths.ts'
+import { filesWritten, parseSteps, type Step } from './shell.ts'
+
+function remembering<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const known = new Map<Key, Value>()
+  return (key) => known.get(key) ?? (known.set(key, compute(key)).get(key) as Value)
+}
+
+/** Logs, and whatever a variable names. */
+const scratch = /^[~$]|\.(?:log|out|tmp)$/
+
+/** A path as a command names it, made absolute unless it starts with a variable or `~`. */
+export function pathInCommand({ cwd, folder }: Pick<Work, 'cwd' | 'folder'>, path: string): string {
+  return /^[~$]/.test(path) ? path : absolutePath(folder ? absolutePath(cwd, folder) : cwd, path)
+}
+
+/** Lists work. Commands and paths repeat by the thousand, so each is parsed, redacted or made relative once. */
+export class Lister {
+  readonly redacted = remembering(redact)
+  readonly #steps = remembering(parseSteps)
+  readonly judged: (work: Work) => JudgedCommand = remembering(({ command = '', outcome = 'unknown', printed }: Work) =>
+    judgeCommand(this.#steps(command), outcome, printed),
+  )
+  readonly #pathsIn = remembering((cwd: string) => remembering((file: string) => redact(briefPath(cwd, file))))
+
+  /** The files that edit tools changed, each once. */
+  files(work: Work[], cwd?: string): string[] {
+    const files = new Set<string>()
+    for (const edit of work) {
+      if (!isEdit(edit)) continue
+      for (const file of edit.files ?? []) {
+        files.add(cwd === undefined ? this.#pathsIn(edit.cwd)(file) : this.#pathsIn(cwd)(absolutePath(edit.cwd, file)))
+      }
+    }
+    return [...files]
+  }
+
+  /** The files in the session's folder, or in the command's, that one step of a command writes. */
+  written(work: Work, step: Step, cwd = work.cwd): string[] {
+    return filesWritten(step)
+      .map((file) => pathInCommand(work, file))
+      .filter(
+        (file) =>
+          !scratch.test(file) && (isInside(cwd, file) || (!!work.folder && isInside(pathInCommand(work, ''), file))),
+      )
+      .map(this.#pathsIn(cwd))
+  }
+
+  commands(work: Work[], subagent?: string): Command[] {
+    return work
+      .filter(({ command }) => command !== undefined)
+      .map((one) => ({
+        command: this.redacted(one.command ?? ''),
+        outcome: this.judged(one).outcome,
+        ref: refOf(one.at, subagent),
+      }))
+  }
+}

@@ -1,0 +1,89 @@
+import { stripVTControlCharacters } from 'node:util'
+import type { Printed, ResultLine } from '../agents/events.ts'
+import { clip } from '../system/text.ts'
+import { resultIn } from './runners.ts'
+
+const mostResults = 3
+const longestLine = 300
+const errorLength = 1500
+/** Of a longer output, the start and the end are read. */
+const mostRead = 200_000
+
+/** What task runners put before each line: `[lint] `, `web test: `, `@shop/api:build: `. */
+const taskLabel = /^(?:\[[a-z][\w:.-]*\] |[\w@./-]+[ :](?:test|lint|build|type-?check|check)[\w:-]*: )/
+/** Printed before any task, or by the agent in place of no output. */
+const saysNothing =
+  /^(?:\s*$|[>$] |yarn run v|(?:Done|Finished)(?: in |$)|Exited with code 0|Shell cwd was reset|\(.*no (?:output|content)\)$)/
+const exitCode =
+  /^(?:[-=]* ?[\w -]{0,20}[ _-])?(?:exit|rc|status)(?:[ _-]?(?:code|status))?(?: ?[=:] ?| )(\d{1,3})[ =-]*$/i
+const errorStart =
+  /^\s*(?:--- FAIL|\(fail\)|FAIL\b|[●✕✗×✘] |\d+\) |_{3,} .* _{3,}$|---- .* ----$|panic:|Traceback|\w*Error\b|error\b|\[ERROR\]|Failures?:|Failed )/
+const routine =
+  /^\s*(?:$|ok\s|\?\s.*no test files|=== (?:RUN|PAUSE|CONT)|--- (?:PASS|SKIP)|PASS\b|\(pass\)|[✓✔] |test .* \.\.\. ok$)/
+
+/** An output as a terminal would leave it: no colours, and of a line that was redrawn only the last state. */
+export function plainLines(output: string): string[] {
+  return stripVTControlCharacters(output)
+    .trimEnd()
+    .split(/\r?\n/)
+    .map((line) => line.slice(line.lastIndexOf('\r') + 1))
+}
+
+/** From the first sign of a failure on, else the end of the output. Lines about what went well are left out. */
+function errorIn(lines: string[], firstFailure: number): string {
+  const signs = [lines.findIndex((line) => errorStart.test(line)), firstFailure].filter((index) => index >= 0)
+  // A runner may print the cause just before it names the test.
+  const start = signs.length > 0 ? Math.max(0, Math.min(...signs) - 3) : Math.max(0, lines.length - 15)
+  const telling = lines.slice(start, start + 400).filter((line) => !routine.test(line) && !saysNothing.test(line))
+  return clip(telling.map((line) => clip(line, longestLine)).join('\n'), errorLength)
+}
+
+function commitsIn(command: string, output: string): Printed['commits'] {
+  if (!command.includes('commit')) return undefined
+  const reported = [...output.matchAll(/^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.*)/gm)]
+  // After `git commit -q`, a log of one line for each commit may follow.
+  const logged = reported.length > 0 ? [] : [...output.matchAll(/^([0-9a-f]{7,40}) (?:\(.*?\) )?(.+)/gm)]
+  const made = [...reported, ...logged.filter(([, , subject = '']) => command.includes(subject)).slice(0, 1)]
+  return made.length > 0 ? made.map(([, sha = '', subject = '']) => ({ sha, subject: clip(subject, 200) })) : undefined
+}
+
+function linksIn(command: string, output: string): string[] | undefined {
+  if (!/\b(?:gh|glab) (?:pr|mr|issue) (?:create|edit|comment)\b/.test(command)) return undefined
+  return output.match(/^https?:\/\/\S+\/(?:pull|issues|merge_requests)\/\d+/gm) ?? undefined
+}
+
+/** The first few and the last few, since a runner names what failed first and sums up last. */
+function fewOf(results: ResultLine[]): ResultLine[] {
+  return [...Map.groupBy(results, ({ runner, says }) => `${runner} ${says}`).values()].flatMap((group) =>
+    group.length > mostResults ? [...group.slice(0, mostResults - 1), ...group.slice(-1)] : group,
+  )
+}
+
+/** What the catalog keeps of a command's output. */
+export function readPrinted(command: string, whole: string, failed: boolean): Printed {
+  const output = whole.length > mostRead ? `${whole.slice(0, mostRead / 2)}\n${whole.slice(-mostRead / 2)}` : whole
+  const labelled = plainLines(output.replace(/^(Ran \d+ tests? in .*)\r?\n\r?\nOK\b/gm, '$1 OK'))
+  const lines = labelled.map((line) => line.slice(0, 2 * longestLine).replace(taskLabel, ''))
+  const results = lines.map(resultIn)
+  const firstFailure = results.findIndex((result) => result?.says === 'failed')
+  // Playwright lists what failed right above its count of passes, and else leaves a blank line there.
+  for (const [index, result] of results.entries())
+    if (result?.runner === 'playwright' && result.says === 'passedSoFar' && lines[index - 1] === '')
+      result.says = 'passed'
+  const found = results.flatMap((result, index) =>
+    result ? { ...result, line: clip((labelled[index] ?? '').trim(), 200) } : [],
+  )
+  const exitCodes = /\$\?|PIPESTATUS/.test(command)
+    ? lines.flatMap((line) => exitCode.exec(line)?.[1] ?? []).map(Number)
+    : []
+  const isCut = output.startsWith('<persisted-output>') || /truncated\b.{0,20}$/.test(lines.at(-1) ?? '')
+  return {
+    lines: isCut ? -1 : lines.length === 1 && /^(?:\(|$)/.test(output.trim()) ? 0 : lines.length,
+    quiet: lines.every((line) => saysNothing.test(line)) || undefined,
+    results: found.length > 0 ? fewOf(found) : undefined,
+    error: failed || firstFailure >= 0 || exitCodes.some(Boolean) ? errorIn(lines, firstFailure) : undefined,
+    exitCodes: exitCodes.length > 0 ? exitCodes : undefined,
+    commits: commitsIn(command, output),
+    links: linksIn(command, output),
+  }
+}
