@@ -3,10 +3,18 @@ import { existsSync, readFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
+import { agents as table } from '../../src-main/agents/index.ts'
 import { processStart } from '../../src-main/system/processes.ts'
-import { configureAgents, trustFolder } from './configure.ts'
+import { chooseOpenCode, configureAgents, trustFolder } from './configure.ts'
 import { startModel } from './model.ts'
 import { openTerminal } from './terminal.ts'
+
+/** Every real CLI that the tests run. */
+export const programs = Object.values(table).flatMap(({ id: agent, name }) =>
+  agent === 'opencode'
+    ? [1, 2].map((generation) => ({ agent, name: `${name} ${generation}`, generation }))
+    : [{ agent, name }],
+)
 
 const flag = (name, value) => (value ? [name, value] : [])
 
@@ -71,6 +79,8 @@ export async function startAgents(home) {
   return {
     model,
     open,
+    /** Makes `opencode` the generation that this one of `programs` is. */
+    use: ({ generation = 1 }) => chooseOpenCode(home, generation),
     killService: () => killService(home),
     /** Runs one headless turn to its end, and throws if the agent fails, unless it `mayFail`. */
     async run(agent, prompt, { cwd, resume = undefined, args = [], env = {}, mayFail = false }) {

@@ -86,7 +86,7 @@ export function configureAgents(home, url: string, servicePort: number) {
       security: { auth: { selectedType: 'gemini-api-key' } },
       model: { name: 'gemini-2.5-pro' },
       general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
-      tools: { useRipgrep: false },
+      tools: { useRipgrep: false, allowed: ['run_shell_command', 'write_file', 'mcp_baton_*'] },
       privacy: { usageStatisticsEnabled: false },
       telemetry: { enabled: false },
     },

@@ -17,7 +17,7 @@ export async function turn({ model }, terminal, prompt, ...steps) {
   const end = `Turn ${since} is over.`
   model.on(prompt, ...steps, { text: end })
   await terminal.type(prompt)
-  await terminal.waitFor(end)
+  await terminal.waitFor(end, { lostKey: 'Enter', isTaken: () => model.requests.length > since })
   return model.requests
     .slice(since)
     .map(({ fresh }) => fresh)

@@ -25,12 +25,12 @@ export function openTerminal(home, { argv, cwd, env: additions = {} }) {
   const ended = () => tmux('display', '-p', '#{pane_dead}') === '1'
   const press = (key: string) => tmux('send-keys', key)
 
-  /** An agent that is still starting may drop a key. Name it as `lostKey` to press it again while nothing shows. */
-  function waitFor(shown: string | RegExp, { lostKey = '' } = {}) {
+  /** A busy agent may drop a key. Name it as `lostKey` to press it again while nothing shows, until it `isTaken`. */
+  function waitFor(shown: string | RegExp, { lostKey = '', isTaken = () => false } = {}) {
     let pressedAt = Date.now()
     return until(() => {
       if (typeof shown === 'string' ? screen().includes(shown) : shown.test(screen())) return true
-      if (lostKey && Date.now() - pressedAt > 5000) {
+      if (lostKey && !isTaken() && Date.now() - pressedAt > 5000) {
         press(lostKey)
         pressedAt = Date.now()
       }

@@ -56,6 +56,8 @@ export interface Agent {
   clearsInPlace?: boolean
   /** Where a subagent's transcript lies, below the folder of its session's. Absent where it lies in that folder. */
   subagentFolder?(session: string): string
+  /** Whether `baton` in its shell knows the session only after set-up. */
+  shellNeedsHooks?: true
   /** Whether a new session's id can be chosen in advance. */
   takesSessionId: boolean
   /** Whether a session that `presences` lacks is known not to be running. */

@@ -5,10 +5,12 @@ import { clearTemporaries, makePrivateFolder, temporaryName, unlessMissing } fro
 import { dataFolder, type Machine } from '../system/machine.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import { type ProcessSeen, pidExists, processSeen } from '../system/processes.ts'
+import type { AgentId } from './agent.ts'
 import type { HookEvent } from './hooks.ts'
 
 /** What a session's hooks said last. Kept in a file, since most hooks have no time for the database. */
 export interface HookReport {
+  agent: AgentId
   kind: HookEvent['kind']
   at: number
   waitingFor?: string
@@ -48,10 +50,11 @@ function removeOldReports(machine: Machine): void {
 }
 
 /** Never throws, since the hook must still answer. */
-export function writeHookReport(machine: Machine, event: HookEvent, pid: number | undefined): void {
+export function writeHookReport(machine: Machine, agent: AgentId, event: HookEvent, pid: number | undefined): void {
   // A pid that is slow to find is given only at the start.
   const earlier = pid || event.kind === 'start' ? undefined : readHookReport(machine, event.session.id)
   const report: HookReport = {
+    agent,
     kind: event.kind,
     at: machine.now(),
     waitingFor: event.kind === 'waiting' ? event.waitingFor : undefined,

@@ -32,25 +32,44 @@ export interface HookGroup {
   hooks: ({ type: 'command'; command: string; args?: string[] } & Record<string, unknown>)[]
 }
 
+/** A JSON or TOML file of the person's, in which Baton has entries. */
+export interface SettingsFile {
+  file: string
+  /** For JSON: whether the agent reads past comments. */
+  takesComments?: boolean
+}
+
+export interface HookEntries extends SettingsFile {
+  groups: Record<string, HookGroup>
+}
+
+/** A file that holds nothing but Baton's. Its text must hold the `mark`, by which set-up knows it again. */
+export interface OwnFile {
+  file: string
+  /** What it does, in a line for the preview. */
+  detail: string
+  text(mark: string): string
+}
+
 /** Where an agent looks for hooks, MCP servers and skills, and what Baton's entries there are. */
 export interface Wiring {
-  hooks: { file: string; groups: Record<string, HookGroup> }
-  /** The server is `entry`, under the key `table` of a JSON or TOML file. */
-  server: { file: string; table: string; entry: Record<string, unknown> }
+  hooks: HookEntries | OwnFile
+  /** The server is `entry`, under the key `table`. */
+  server: SettingsFile & { table: string; entry: Record<string, unknown> }
   skillsFolder: string
 }
 
 /** How Baton gets inside one agent. */
 export interface Hooks {
   /** Undefined for an event that is none of Baton's business. Throws, naming the shape, on one it does not know. */
-  read(payload: unknown): HookEvent | undefined
+  read(payload: unknown, machine: Machine): HookEvent | undefined
   /** What the hook prints, which is nothing where there is nothing to say. */
   reply(event: HookEvent, reply: Reply): string
   /** The process that runs the hook's session. With it, Baton tells an idle session from one that was killed. */
   pidOf?(machine: Machine, event: HookEvent): number | undefined
   /** The calling session, for an agent that names it in each MCP call's `_meta`. */
-  sessionOfCall?(meta: Record<string, unknown>): string | undefined
+  sessionOfCall?(meta: Record<string, unknown>, machine: Machine): string | undefined
   wiring(machine: Machine, hook: Command, server: Command): Wiring
   /** What the person must still do before the agent runs Baton's hooks, which stand at these places in its file. */
-  holdsBack(machine: Machine, places: { event: string; group: number }[]): Promise<string | undefined>
+  holdsBack?(machine: Machine, places: { event: string; group: number }[]): Promise<string | undefined>
 }

@@ -14,7 +14,7 @@ function setUp() {
   const { home, run, cwd } = team
   const row = async ({ id }) => (await run('sessions')).find((session) => session.id === id)
   const report = ({ id }, happening, pid?) =>
-    writeHookReport(home.machine, { ...happening, session: { id, file: null, cwd } }, pid)
+    writeHookReport(home.machine, 'codex', { ...happening, session: { id, file: null, cwd } }, pid)
   return { ...team, row, report }
 }
 

@@ -53,7 +53,7 @@ async function followTurn(store: Store, agent: Agent, event: HookEvent, pid: num
 /** What the team's state has to say to an event. */
 export async function answer(machine: Machine, agent: Agent, hooks: Hooks, event: HookEvent): Promise<Reply> {
   const pid = hooks.pidOf?.(machine, event)
-  if (event.kind !== 'edit') writeHookReport(machine, event, pid)
+  if (event.kind !== 'edit') writeHookReport(machine, agent.id, event, pid)
   if (['tool', 'stop', 'compact', 'waiting'].includes(event.kind)) return {}
   // A process stands for a terminal only where it holds one session at a time.
   const terminal = agent.clearsInPlace ? pid : undefined

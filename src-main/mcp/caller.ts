@@ -1,4 +1,5 @@
-import { agents, enclosingAgents } from '../agents/index.ts'
+import { findCallingSession } from '../agents/calling-session.ts'
+import { agents } from '../agents/index.ts'
 import type { Caller } from '../api/operation.ts'
 import type { Machine } from '../system/machine.ts'
 import type { ProcessId } from '../system/processes.ts'
@@ -12,16 +13,10 @@ export async function callerOf(
   ancestors: ProcessId[],
   meta: Record<string, unknown>,
 ): Promise<Caller> {
-  const all = Object.values(agents)
-  for (const { id: agent, hooks } of all) {
-    const session = (await hooks?.())?.sessionOfCall?.(meta)
+  for (const { id: agent, hooks } of Object.values(agents)) {
+    const session = (await hooks?.())?.sessionOfCall?.(meta, machine)
     if (session) return { kind: 'agent', agent, session }
   }
-  const running = all.flatMap(({ id, presences }) => presences(machine).map((presence) => ({ agent: id, ...presence })))
-  for (const { pid } of ancestors) {
-    const held = running.find((presence) => presence.pid === pid)
-    if (held) return { kind: 'agent', agent: held.agent, session: held.session }
-  }
   // Whatever speaks MCP is no person. One that Baton does not know names its session in each call.
-  return { kind: 'agent', ...enclosingAgents(machine)[0] }
+  return { kind: 'agent', ...findCallingSession(machine, ancestors) }
 }

@@ -10,6 +10,7 @@ import {
 } from '@modelcontextprotocol/sdk/types.js'
 import { z } from 'zod'
 import manifest from '../../package.json' with { type: 'json' }
+import { asRecord } from '../agents/values.ts'
 import { operations, perform } from '../api/operations.ts'
 import { openBaton } from '../catalog/baton.ts'
 import { messageOf, Refusal, UsageError } from '../system/errors.ts'
@@ -36,7 +37,7 @@ function listTools(): Tool[] {
 async function callTool(
   machine: Machine,
   ancestors: ProcessId[],
-  { name: tool, arguments: input = {}, _meta = {} }: CallToolRequest['params'],
+  { name: tool, arguments: { _meta: added, ...input } = {}, _meta }: CallToolRequest['params'],
   signal: AbortSignal,
 ): Promise<CallToolResult> {
   // Opened for each call: a server lives for days, and the database may be restored or migrated meanwhile.
@@ -45,7 +46,8 @@ async function callTool(
     const name = offered.find((offer) => offer.tool === tool)?.name
     if (!name) throw new UsageError(`There is no tool "${tool}".`)
     const { text, failed } = await perform(baton, name, input, {
-      caller: await callerOf(machine, ancestors, _meta),
+      // A plugin can add to a call's arguments, but not to its `_meta`.
+      caller: await callerOf(machine, ancestors, { ...asRecord(added), ..._meta }),
       cwd: process.cwd(),
       signal,
       progress() {},

@@ -117,7 +117,7 @@ function opening(machine: Machine, parts: PacketParts): string {
     ? 'The person chose that you continue at once: say in a few lines what you understood, then take the next action.'
     : 'Say what you understood, offer the next actions, and wait for the person before you change anything.'
   // An agent without hooks may not tell its shell which session it is.
-  const ack = `baton ack packet${agents[successor.agent].hooks ? '' : ` --as '${successor.id}'`}`
+  const ack = `baton ack packet${agents[successor.agent].shellNeedsHooks ? ` --as '${successor.id}'` : ''}`
   const facts = [
     `You are ${successor.id}, and take over from ${instance.id} (${agents[instance.agent].name} session ${brief.id}). ${clip(oneLine(whyOf(relief)), 300)}`,
     ...(missing ? [clip(oneLine(missing), 400)] : []),

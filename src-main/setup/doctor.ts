@@ -49,7 +49,8 @@ async function checkProfile(machine: Machine, profile: Profile): Promise<Finding
   const wiring = await wiringOf(machine, profile)
   const hooks = await agents[profile.agent].hooks?.()
   const obstacle =
-    wiring && (await hooks?.holdsBack(inProfile(machine, profile), placesOf(wiring.hooks, readText(wiring.hooks.file))))
+    wiring &&
+    (await hooks?.holdsBack?.(inProfile(machine, profile), placesOf(wiring.hooks, readText(wiring.hooks.file))))
   return obstacle ? todo(obstacle) : ok(`Hooks, MCP server and skill are set up, through ${shimFile(machine)}.`)
 }
 

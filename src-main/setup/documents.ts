@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
-import { applyEdits, type JSONPath, modify } from 'jsonc-parser'
+import { applyEdits, type JSONPath, modify, type ParseError, parse as parseJsonc, visit } from 'jsonc-parser'
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml'
+import type { SettingsFile } from '../agents/hooks.ts'
 import { messageOf, Refusal } from '../system/errors.ts'
 
 // Another program's settings are edited as text, so that the person's order, layout and comments stay.
@@ -14,10 +15,18 @@ export function unreadable(file: string, reason: string): Refusal {
   return new Refusal('unreadable-settings', `${file} was left as it is: ${reason}. Mend it, then try again.`)
 }
 
-export function parseDocument(file: string, text: string): Table {
+function parseWithComments(text: string): unknown {
+  const errors: ParseError[] = []
+  const value = parseJsonc(text, errors, { allowTrailingComma: true, allowEmptyContent: true })
+  if (errors[0]) throw new Error(`line ${text.slice(0, errors[0].offset).split('\n').length}`)
+  return value === undefined ? {} : value
+}
+
+export function parseDocument({ file, takesComments }: SettingsFile, text: string): Table {
   let value: unknown
   try {
-    value = file.endsWith('.toml') ? parseToml(text, { integersAsBigInt: 'asNeeded' }) : JSON.parse(text.trim() || '{}')
+    if (file.endsWith('.toml')) value = parseToml(text, { integersAsBigInt: 'asNeeded' })
+    else value = takesComments ? parseWithComments(text) : JSON.parse(text.trim() || '{}')
   } catch (error) {
     // The parsers quote the text around the fault, and settings can hold keys.
     const line = (error as { line?: number }).line ?? /line (\d+)/.exec(messageOf(error))?.[1]
@@ -30,9 +39,17 @@ export function parseDocument(file: string, text: string): Table {
   return value
 }
 
-export function tableAt(file: string, document: Table, key: string): Table {
-  const table = document[key] ?? {}
-  if (!isTable(table)) throw unreadable(file, `"${key}" is not an object`)
+/** Comments are no data, but they are the person's. In TOML, a `#` inside a string counts too. */
+export function commentsIn({ file }: SettingsFile, text: string): string[] {
+  if (file.endsWith('.toml')) return text.match(/#.*/g) ?? []
+  const comments: string[] = []
+  visit(text, { onComment: (offset, length) => comments.push(text.slice(offset, offset + length)) })
+  return comments
+}
+
+export function tableAt(settings: SettingsFile, text: string, key: string): Table {
+  const table = parseDocument(settings, text)[key] ?? {}
+  if (!isTable(table)) throw unreadable(settings.file, `"${key}" is not an object`)
   return table
 }
 

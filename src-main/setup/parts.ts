@@ -1,20 +1,31 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { AgentId } from '../agents/agent.ts'
-import type { HookGroup, Wiring } from '../agents/hooks.ts'
+import type { HookEntries, HookGroup, OwnFile, SettingsFile, Wiring } from '../agents/hooks.ts'
 import { agents } from '../agents/index.ts'
 import { inProfile, type Profile } from '../agents/profiles.ts'
 import type { Machine } from '../system/machine.ts'
 import { packageRoot } from '../system/programs.ts'
 import { quote } from '../system/shell.ts'
-import { isTable, parseDocument, sameData, setJson, setToml, type Table, tableAt, unreadable } from './documents.ts'
+import {
+  commentsIn,
+  isTable,
+  parseDocument,
+  sameData,
+  setJson,
+  setToml,
+  type Table,
+  tableAt,
+  unreadable,
+} from './documents.ts'
 import { shimCommand, shimFile } from './shim.ts'
 
 /** What Baton keeps in one file of one agent's. `add` and `remove` turn the file's text into its new text. */
 export interface Part {
   agent: AgentId
   profile: string
-  name: 'hooks' | 'MCP server' | 'skill'
+  /** Such as `hooks`, `skill`, or `hooks and MCP server` where one file holds both. */
+  name: string
   file: string
   /** Baton's entries, in a line for the preview. */
   detail: string
@@ -34,12 +45,13 @@ function pruned(value: unknown): unknown {
   return Object.fromEntries(entries.filter(([, inner]) => !isEmpty(inner)))
 }
 
-const sameDocument = (file: string) => (a: string, b: string) =>
-  sameData(pruned(parseDocument(file, a)), pruned(parseDocument(file, b)))
+const sameDocument = (settings: SettingsFile) => (a: string, b: string) =>
+  sameData(pruned(parseDocument(settings, a)), pruned(parseDocument(settings, b))) &&
+  sameData(commentsIn(settings, a), commentsIn(settings, b))
 
-function groupsAt(file: string, text: string, event: string): Partial<HookGroup>[] {
-  const groups = tableAt(file, parseDocument(file, text), 'hooks')[event] ?? []
-  if (!Array.isArray(groups)) throw unreadable(file, `"hooks.${event}" is not a list`)
+function groupsAt(settings: SettingsFile, text: string, event: string): Partial<HookGroup>[] {
+  const groups = tableAt(settings, text, 'hooks')[event] ?? []
+  if (!Array.isArray(groups)) throw unreadable(settings.file, `"hooks.${event}" is not a list`)
   return groups
 }
 
@@ -47,10 +59,12 @@ const handlersOf = (group: Partial<HookGroup> | null): HookGroup['hooks'] =>
   Array.isArray(group?.hooks) ? group.hooks : []
 
 /** Where Baton's hook for each event stands in the file's list, -1 if it is not there. */
-export function placesOf({ file, groups }: Wiring['hooks'], text: string): { event: string; group: number }[] {
+export function placesOf(wiring: Wiring['hooks'], text: string): { event: string; group: number }[] {
+  if (!('groups' in wiring)) return []
+  const { groups } = wiring
   return Object.keys(groups).map((event) => ({
     event,
-    group: groupsAt(file, text, event).findIndex((group) => handlersOf(group).some(isOwn(groups))),
+    group: groupsAt(wiring, text, event).findIndex((group) => handlersOf(group).some(isOwn(groups))),
   }))
 }
 
@@ -59,13 +73,13 @@ function isOwn(groups: Record<string, HookGroup>): (handler: HookGroup['hooks'][
   return (handler) => handler?.command === own?.command && sameData(handler?.args, own?.args)
 }
 
-function hooksPart(wiring: Wiring['hooks'], line: string): Edits {
+function hooksPart(wiring: HookEntries, line: string): Edits {
   const { file, groups } = wiring
-  const eventsIn = (text: string): string[] => Object.keys(tableAt(file, parseDocument(file, text), 'hooks'))
+  const eventsIn = (text: string): string[] => Object.keys(tableAt(wiring, text, 'hooks'))
 
   /** A handler that the person put into Baton's group stays. */
   function removeFrom(text: string, event: string): string {
-    const before = groupsAt(file, text, event)
+    const before = groupsAt(wiring, text, event)
     const after = before.flatMap((group) => {
       const others = handlersOf(group).filter((handler) => !isOwn(groups)(handler))
       return others.length === handlersOf(group).length
@@ -78,7 +92,7 @@ function hooksPart(wiring: Wiring['hooks'], line: string): Edits {
   }
 
   function addTo(text: string, { event, group }: { event: string; group: number }): string {
-    const found = groupsAt(file, text, event)[group]
+    const found = groupsAt(wiring, text, event)[group]
     if (sameData(found, groups[event])) return text
     // In its place where it can: Codex's trust in the other hooks goes by their position.
     if (handlersOf(found ?? null).length === 1) return setJson(text, ['hooks', event, group], groups[event])
@@ -94,21 +108,23 @@ function hooksPart(wiring: Wiring['hooks'], line: string): Edits {
       const rest = Object.keys(groups).reduce(removeFrom, text)
       return rest !== text && eventsIn(rest).length === 0 ? setJson(rest, ['hooks'], undefined) : rest
     },
-    same: sameDocument(file),
+    same: sameDocument(wiring),
   }
 }
 
-function serverPart({ file, table, entry }: Wiring['server'], line: string, shim: string): Edits {
-  const serverIn = (text: string) => tableAt(file, parseDocument(file, text), table).baton as Table | undefined
+function serverPart(wiring: Wiring['server'], line: string, shim: string): Edits {
+  const { file, table, entry } = wiring
+  const serverIn = (text: string) => tableAt(wiring, text, table).baton as Table | undefined
   const runsShim = (server: Table | undefined): boolean => [server?.command, server?.args].flat().includes(shim)
 
   function set(text: string, value: Table | undefined): string {
-    const next = file.endsWith('.toml') ? setToml(text, table, 'baton', value) : setJson(text, [table, 'baton'], value)
+    const { baton: _, ...others } = tableAt(wiring, text, table)
+    const path = value || Object.keys(others).length > 0 ? [table, 'baton'] : [table]
+    const next = file.endsWith('.toml') ? setToml(text, table, 'baton', value) : setJson(text, path, value)
     // TOML has other ways to write a table than the one that is edited here.
-    const before = parseDocument(file, text)
-    const { baton: _, ...others } = tableAt(file, before, table)
+    const before = parseDocument(wiring, text)
     const wanted = { ...before, [table]: { ...others, ...(value && { baton: value }) } }
-    if (parses(file, next) && sameData(pruned(parseDocument(file, next)), pruned(wanted))) return next
+    if (parses(wiring, next) && sameData(pruned(parseDocument(wiring, next)), pruned(wanted))) return next
     throw unreadable(file, `Baton can only edit "${table}" where each server is a table of its own`)
   }
 
@@ -119,31 +135,53 @@ function serverPart({ file, table, entry }: Wiring['server'], line: string, shim
     // One that the person made under this name, or settings that they added to Baton's, are theirs.
     add: (text) => (serverIn(text) ? text : set(text, entry)),
     remove: (text) => (runsShim(serverIn(text)) ? set(text, undefined) : text),
-    same: sameDocument(file),
+    same: sameDocument(wiring),
   }
 }
 
-function parses(file: string, text: string): boolean {
+function parses(settings: SettingsFile, text: string): boolean {
   try {
-    return Boolean(parseDocument(file, text))
+    return Boolean(parseDocument(settings, text))
   } catch {
     return false
   }
 }
 
-function skillPart(skillsFolder: string, command: string): Edits {
-  const skill = readFileSync(join(packageRoot, 'resources', 'skill', 'SKILL.md'), 'utf8')
-  const mark = '<!-- Installed by `baton setup`, which replaces this file. Remove this line to keep your own. -->'
+const mark = 'Installed by `baton setup`, which replaces this file. Remove this line to keep your own.'
+
+/** A file that is Baton's as a whole, for as long as it holds the mark. */
+function ownPart(name: string, { file, detail, text: whole }: OwnFile): Edits {
   const isTheirs = (text: string): boolean => text.trim() !== '' && !text.includes(mark)
   return {
-    name: 'skill',
-    file: join(skillsFolder, 'baton', 'SKILL.md'),
-    detail: 'how to claim, take notes and write a handoff',
-    add: (text) =>
-      isTheirs(text) ? text : `${skill}\nWhere \`baton\` is not on the PATH, run \`${command}\`.\n\n${mark}\n`,
+    name,
+    file,
+    detail,
+    add: (text) => (isTheirs(text) ? text : whole(mark)),
     remove: (text) => (isTheirs(text) ? text : ''),
     same: (a, b) => a === b,
   }
+}
+
+function skillPart(skillsFolder: string, command: string): Edits {
+  const skill = readFileSync(join(packageRoot, 'resources', 'skill', 'SKILL.md'), 'utf8')
+  return ownPart('skill', {
+    file: join(skillsFolder, 'baton', 'SKILL.md'),
+    detail: 'how to claim, take notes and write a handoff',
+    text: (mark) => `${skill}\nWhere \`baton\` is not on the PATH, run \`${command}\`.\n\n<!-- ${mark} -->\n`,
+  })
+}
+
+/** A file is changed once, so two parts that share one become one. */
+function joinIfShared(first: Edits, second: Edits): Edits[] {
+  if (first.file !== second.file) return [first, second]
+  const both: Edits = {
+    ...first,
+    name: `${first.name} and ${second.name}`,
+    detail: `${first.detail}; ${second.detail}`,
+    add: (text) => second.add(first.add(text)),
+    remove: (text) => first.remove(second.remove(text)),
+  }
+  return [both]
 }
 
 export async function wiringOf(machine: Machine, profile: Profile): Promise<Wiring | undefined> {
@@ -156,9 +194,12 @@ export async function partsOf(machine: Machine, profile: Profile): Promise<Part[
   const { agent } = profile
   const wiring = await wiringOf(machine, profile)
   if (!wiring) return []
+  const { hooks, server } = wiring
   return [
-    hooksPart(wiring.hooks, shimCommand(machine, 'hook', agent).line),
-    serverPart(wiring.server, shimCommand(machine, 'mcp').line, shimFile(machine)),
+    ...joinIfShared(
+      'groups' in hooks ? hooksPart(hooks, shimCommand(machine, 'hook', agent).line) : ownPart('hooks', hooks),
+      serverPart(server, shimCommand(machine, 'mcp').line, shimFile(machine)),
+    ),
     skillPart(wiring.skillsFolder, quote(machine.platform, shimFile(machine))),
   ].map((edits) => ({ agent, profile: profile.name, ...edits }))
 }

@@ -39,7 +39,7 @@ describe('setup', () => {
     const { run, snapshot, path } = start({ '.claude/settings.json': settings })
     const before = snapshot()
     await expect(run('setup')).rejects.toThrow(`Claude Code: change ${path('.claude/settings.json')}`)
-    expect((await run('setup', { dryRun: true })).changes).toHaveLength(6)
+    expect((await run('setup', { dryRun: true })).changes).toHaveLength(11)
     expect(snapshot()).toEqual(before)
   })
 
@@ -103,6 +103,7 @@ describe('setup', () => {
     const theirs = {
       '.claude.json': '{"mcpServers":{"baton":{"command":"x"}}}',
       '.claude/skills/baton/SKILL.md': 'Mine',
+      '.config/opencode/plugins/baton.js': '// Mine',
     }
     const { run, read } = start(theirs)
     for (const undo of [false, true]) {
@@ -115,6 +116,7 @@ describe('setup', () => {
     ['.claude/settings.json', '{"env": {"KEY": "hunter2",}}', 'not valid JSON'],
     ['.claude/settings.json', '{"hooks": {"Stop": {}}}', '"hooks.Stop" is not a list'],
     ['.claude.json', '[]', 'does not hold a JSON object'],
+    ['.gemini/settings.json', '{\n"key": hunter2}', 'not valid JSON at line 2'],
     ['.codex/config.toml', 'a = 1\nkey = hunter2', 'not valid TOML at line 2'],
     ['.codex/config.toml', 'mcp_servers = { docs = { command = "docs" } }', 'a table of its own'],
   ])('refuses %s holding %s, and changes no file', async (name, content, reason) => {
@@ -125,6 +127,17 @@ describe('setup', () => {
     expect(message).toContain(reason)
     expect(message).not.toContain('hunter2')
     expect(snapshot()).toEqual(before)
+  })
+
+  test.each(['.gemini/settings.json', '.config/opencode/opencode.json'])('keeps the comments in %s', async (name) => {
+    const mine = '{\n  // For now\n  "theme": "dark"\n}\n'
+    const { home, run, path, read } = start({ [name]: mine })
+    await run('setup', { yes: true })
+    expect(read(name)).toMatch(/For now.*"baton"/s)
+    expect((await run('setup')).changes).toEqual([])
+    home.write(path(name), `// Since set-up\n${read(name)}`)
+    await run('setup', { undo: true, yes: true })
+    expect(read(name)).toBe(`// Since set-up\n${mine}`)
   })
 
   test('puts every file back when one cannot be written', async () => {

@@ -21,7 +21,7 @@ const readers: Readers = {
 
 const matchers: Record<string, string> = {
   PreToolUse: editTools.join('|'),
-  PostToolUse: ['Bash', ...editTools].join('|'),
+  PostToolUse: ['Bash', 'PowerShell', ...editTools].join('|'),
 }
 
 export const hooks: Hooks = {

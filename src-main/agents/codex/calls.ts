@@ -1,6 +1,7 @@
 import { posix } from 'node:path'
 import { type JsonRecord, parseRecord } from '../damaged-line.ts'
 import { type CallEvent, type Outcome, textOf } from '../events.ts'
+import { patchedFiles } from '../patch.ts'
 import type { Sink } from '../reader.ts'
 import {
   asList,
@@ -13,7 +14,6 @@ import {
   textsOf,
   todosOf,
 } from '../values.ts'
-import { patchedFiles } from './patch.ts'
 import { firstCommand, planIn } from './script.ts'
 
 /** A call whose outcome is still to come. */

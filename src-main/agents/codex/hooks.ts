@@ -4,11 +4,13 @@ import { decodeText, realPath, unlessMissing } from '../../system/files.ts'
 import { pathsOf } from '../../system/machine.ts'
 import { type Readers, readPayload, sharedReaders, textAt, writeReply } from '../hook-protocol.ts'
 import type { HookGroup, Hooks } from '../hooks.ts'
+import { agents } from '../index.ts'
+import { patchedFiles } from '../patch.ts'
 import { codex } from './index.ts'
-import { patchedFiles } from './patch.ts'
 
 const readers: Readers = {
   ...sharedReaders,
+  PermissionRequest: () => ({ kind: 'waiting', waitingFor: 'permission prompt' }),
   Interrupt: () => ({ kind: 'stop' }),
   // A patch given as a shell command comes here too, as a call of its own with the command's folder.
   PreToolUse(payload) {
@@ -56,7 +58,7 @@ export const hooks: Hooks = {
         file: join(folder, 'config.toml'),
         table: 'mcp_servers',
         // Codex starts a server with a bare environment, in which Baton would not find a store that was moved.
-        entry: { command, args, env_vars: ['CODEX_HOME', 'CLAUDE_CONFIG_DIR', 'GEMINI_CLI_HOME', 'XDG_DATA_HOME'] },
+        entry: { command, args, env_vars: Object.values(agents).map(({ configVariable }) => configVariable) },
       },
       skillsFolder: join(folder, 'skills'),
     }

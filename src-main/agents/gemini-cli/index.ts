@@ -19,6 +19,7 @@ export const geminiCli: Agent = {
   command: 'gemini',
   ruleFiles: ['GEMINI.md'],
   settingsPaths: ['.gemini'],
+  shellNeedsHooks: true,
   takesSessionId: false,
   listsAllPresences: false,
   configFolder: (machine) => pathsOf(machine).join(home.folder(machine), '.gemini'),
@@ -35,4 +36,5 @@ export const geminiCli: Agent = {
   },
   reader: async () => (await import('./reader.ts')).reader,
   files: async () => (await import('./files.ts')).files,
+  hooks: async () => (await import('./hooks.ts')).hooks,
 }

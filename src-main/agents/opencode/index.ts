@@ -1,6 +1,7 @@
 import { type Machine, pathsOf } from '../../system/machine.ts'
 import type { Agent, Launch, LaunchRequest } from '../agent.ts'
 import { movableFolder, option } from '../launch.ts'
+import { findMainSession } from './sessions.ts'
 
 // OpenCode follows the XDG layout on macOS and Windows too.
 const data = movableFolder('XDG_DATA_HOME', '.local', 'share')
@@ -23,12 +24,16 @@ export const opencode: Agent = {
   command: 'opencode',
   ruleFiles: ['AGENTS.md', 'CLAUDE.md'],
   settingsPaths: ['.opencode', 'opencode.json', 'opencode.jsonc'],
+  shellNeedsHooks: true,
   takesSessionId: false,
   listsAllPresences: false,
   configFolder: (machine) => pathsOf(machine).join(data.folder(machine), 'opencode'),
   configVariable: data.variable,
   presences: () => [],
-  shellOf: ({ env }) => (env.OPENCODE || env.OPENCODE_PID ? {} : undefined),
+  shellOf(machine) {
+    const { OPENCODE, OPENCODE_PID, OPENCODE_SESSION_ID: id } = machine.env
+    return id ? { session: findMainSession(machine, id) } : OPENCODE || OPENCODE_PID ? {} : undefined
+  },
   start: (machine, request) => launch(machine, request, []),
   // It ignores a prompt that comes with a session.
   resume: (machine, { prompt: _, ...request }) => launch(machine, request, option('--session', request.session)),
@@ -36,4 +41,5 @@ export const opencode: Agent = {
   compactsAt: () => null,
   reader: async () => (await import('./reader.ts')).reader,
   files: async () => (await import('./files.ts')).files,
+  hooks: async () => (await import('./hooks.ts')).hooks,
 }

@@ -1,0 +1,114 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { shimFile } from '../src-main/setup/shim.ts'
+import { claudeSession } from '../src-main/testing/claude-session.ts'
+import { programs } from './support/agents.ts'
+import { trustCodexHooks, turn } from './support/inside.ts'
+import { expect, test } from './support/test.ts'
+
+// Every real CLI, after set-up. Starting one is what takes time, so each test follows one terminal through a story.
+
+const request = 'Add a cart. Mail "sam@example.com" about $PRICE, and never touch @README.md'
+
+async function setUp({ home, agents }, program) {
+  agents.use(program)
+  await home.json(['setup', '--yes'])
+  const cwd = home.repository('shop', { 'README.md': '# shop\n', 'src/cart.js': 'export const cart = []\n' })
+  if (program.agent === 'codex') await trustCodexHooks(agents, cwd)
+  return cwd
+}
+
+/** A Claude Code session that has joined under this name and claims the target. */
+async function holder(home, cwd, member, target) {
+  const { id } = claudeSession(home, { cwd }).prompt(request)
+  const { instance } = await home.json(['join', member, '--session', id], { cwd })
+  await home.json(['claim', target, '--as', instance], { cwd })
+  return instance
+}
+
+async function relieve(home, instance, agent) {
+  const { id } = await home.json(['relief', 'request', instance])
+  return { id, ...(await home.json(['relief', 'approve', id, '--agent', agent, '--yes', '--no-launch'])) }
+}
+
+const statusOf = async (home, session) => (await home.json(['sessions'])).find(({ id }) => id === session)?.status
+
+async function expectNoProblem(home) {
+  const { checks } = JSON.parse((await home.cli(['doctor', '--json'])).stdout)
+  expect(checks.filter(({ level }) => level === 'problem')).toEqual([])
+}
+
+for (const program of programs.filter(({ generation }) => generation !== 2)) {
+  const { name, agent } = program
+
+  test(`${name} takes a packet, works as a member, and hands over`, async ({ computer, home, agents }) => {
+    const cwd = await setUp(computer, program)
+    const write = (path) => ({ write: { file: join(cwd, path), content: 'new\n' } })
+    const writer = await holder(home, cwd, 'writer', 'docs/**')
+    const { successor: me, launch } = await relieve(home, await holder(home, cwd, 'coder', 'src/**'), agent)
+    const holders = async () =>
+      Object.fromEntries((await home.json(['status'])).claims.map(({ target, holder }) => [target, holder]))
+
+    const reply = Promise.withResolvers()
+    agents.model.on('<baton-packet', { until: reply.promise, text: 'I have the work.' })
+    const { terminal, heard } = await agents.launch(launch)
+    const { session } = await test.step('it takes the packet', async () => {
+      expect(heard).toContain(launch.argv.at(-1))
+      expect(heard).toContain(request)
+      expect(JSON.stringify(agents.model.requests.at(-1).body)).toMatch(/- baton: |<name>baton</)
+      const instance = (await home.json(['status'])).instances.find(({ id }) => id === me)
+      expect(instance).toMatchObject({ state: 'awake', lead: true })
+      await expect.poll(() => statusOf(home, instance.session)).toBe('live')
+      reply.resolve()
+      await terminal.waitFor('I have the work.')
+      await expect.poll(() => statusOf(home, instance.session)).toBe('idle')
+      return instance
+    })
+
+    await test.step("it gets a message, is denied another's file, and claims through MCP", async () => {
+      await home.json(['send', me, 'The API moved to v2'])
+      const claim = { mcp: { tool: 'claim', input: { target: 'task:SHOP-1' } } }
+      const told = await turn(agents, terminal, 'Carry on', write('docs/cart.md'), write('src/tax.js'), claim)
+      expect(told).toContain('The API moved to v2')
+      expect(told).toMatch(new RegExp(`Baton: .*${writer}`))
+      expect(home.git(cwd, 'status', '--short')).toBe('?? src/tax.js')
+      expect(await holders()).toEqual({ 'docs/**': writer, 'src/**': me, 'task:SHOP-1': me })
+    })
+
+    await test.step('its shell knows who it is', async () => {
+      const baton = shimFile(home.machine)
+      const told = await turn(agents, terminal, 'Who are you?', { run: `${baton} whoami; ${baton} setup --yes` })
+      expect(told).toContain(`This is ${me}`)
+      expect(told).toContain('Only a person')
+    })
+
+    await test.step('once replaced it is fenced, until it is let go', async () => {
+      const next = await relieve(home, me, 'claude-code')
+      expect(next.launch.argv.at(-1)).toContain('Carry on')
+      await turn(agents, terminal, 'One more change', write('late.js'))
+      expect(agents.model.requests.at(-1).fresh).toContain(next.successor)
+      expect(existsSync(join(cwd, 'late.js'))).toBe(false)
+      await home.json(['relief', 'let-go', next.id])
+      await turn(agents, terminal, 'Try it again', write('late.js'))
+      expect(readFileSync(join(cwd, 'late.js'), 'utf8')).toBe('new\n')
+    })
+
+    await test.step("its brief holds only the person's words, and a kill shows", async () => {
+      const prompts = ['Carry on', 'Who are you?', 'One more change', 'Try it again']
+      await expect
+        .poll(() => home.json(['brief', session]))
+        .toMatchObject({
+          agent,
+          cwd,
+          instructions: prompts.map((text) => ({ text })),
+          filesChanged: ['src/tax.js', 'late.js'],
+          ending: { kind: 'answered' },
+          skippedLines: 0,
+        })
+      await terminal.kill()
+      await agents.killService()
+      await expect.poll(() => statusOf(home, session)).toBe('killed')
+    })
+    await expectNoProblem(home)
+  })
+}

@@ -1,0 +1,44 @@
+import type { Machine } from '../system/machine.ts'
+import { isAlive, type ProcessId } from '../system/processes.ts'
+import type { AgentId } from './agent.ts'
+import { listHookReports, readHookReport } from './hook-reports.ts'
+import { agents, enclosingAgents } from './index.ts'
+
+interface Holding {
+  agent: AgentId
+  session: string
+  pid: number | undefined
+}
+
+/** Which process holds which session, by the agents' own marks and else by hooks. The last to report comes first. */
+function listHoldings(machine: Machine, ancestors: ProcessId[]): Holding[] {
+  const marked = Object.values(agents).flatMap(({ id: agent, presences }) =>
+    presences(machine).map(({ session, pid }) => ({ agent, session, pid, at: readHookReport(machine, session)?.at })),
+  )
+  const reported = listHookReports(machine).flatMap((session) => {
+    const { agent, kind, at, process } = readHookReport(machine, session) ?? {}
+    if (!agent || !process || kind === 'end' || agents[agent]?.listsAllPresences) return []
+    const holds = ancestors.some(({ pid }) => pid === process.pid) && isAlive(machine, process)
+    return holds ? [{ agent, session, pid: process.pid, at }] : []
+  })
+  return [...marked, ...reported].sort((a, b) => (b.at ?? 0) - (a.at ?? 0))
+}
+
+/**
+ * The session of the nearest agent above this process. The environment alone does not tell: some agents put no id
+ * there, an id goes stale at `/clear`, and an agent that another started leaves both their marks.
+ */
+export function findCallingSession(
+  machine: Machine,
+  ancestors: ProcessId[],
+): { agent: AgentId; session?: string } | undefined {
+  const shells = enclosingAgents(machine)
+  const holdings = listHoldings(machine, ancestors)
+  for (const { pid } of ancestors) {
+    const held = holdings.filter((holding) => holding.pid === pid)
+    // One process may hold several sessions.
+    const own = held.find(({ session }) => shells.some((shell) => shell.session === session)) ?? held[0]
+    if (own) return { agent: own.agent, session: own.session }
+  }
+  return shells[0]
+}
