@@ -3,6 +3,7 @@ import type { SessionFiles } from './files.ts'
 import type { Hooks } from './hooks.ts'
 import type { agents } from './index.ts'
 import type { Installer } from './installer.ts'
+import type { SettingsTable } from './launch-settings.ts'
 import type { Reader } from './reader.ts'
 
 export type AgentId = keyof typeof agents
@@ -22,6 +23,8 @@ export interface LaunchRequest {
   session?: string
   model?: string
   name?: string
+  /** From `encodeLaunchSettings`. */
+  flags?: string[]
 }
 
 /**
@@ -72,6 +75,8 @@ export interface Agent {
   presences(machine: Machine): Presence[]
   /** Set when this process runs inside the agent's shell, with the session's id where the agent tells it. */
   shellOf(machine: Machine): { session?: string } | undefined
+  /** What a successor inherits of how a session was started. Absent where Baton can pass on nothing. */
+  launchSettings?: SettingsTable
   start(machine: Machine, request: LaunchRequest): Launch
   /** Leaves the prompt out where the agent cannot take one on resuming. */
   resume(machine: Machine, request: LaunchRequest & { session: string }): Launch

@@ -1,5 +1,7 @@
 /** What every agent's records are turned into. Events hold plain JSON, as typed: redaction comes later. */
 
+import type { LaunchSettings } from './launch-settings.ts'
+
 export type InstructionKind = 'prompt' | 'feedback' | 'answer' | 'shell' | 'goal' | 'plan'
 export type Outcome = 'passed' | 'failed' | 'rejected' | 'unknown'
 
@@ -171,6 +173,8 @@ export interface About {
   contextWindow?: number
   headless?: boolean
   quota?: Quota
+  /** Those of its launch settings that the records show. */
+  settings?: LaunchSettings
 }
 
 export type Event =

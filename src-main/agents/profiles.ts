@@ -88,8 +88,12 @@ export const hookedProfiles = (machine: Machine): Profile[] =>
   listProfiles(machine).filter(({ agent }) => agents[agent].hooks)
 
 /** The agent's name, with the profile's where the agent has several. */
-export function profileLabel(machine: Machine, { agent, name }: Pick<Profile, 'agent' | 'name'>): string {
-  const several = listProfiles(machine).some((other) => other.agent === agent && other.name !== name)
+export function profileLabel(
+  machine: Machine,
+  { agent, name }: Pick<Profile, 'agent' | 'name'>,
+  known = listProfiles(machine),
+): string {
+  const several = known.some((other) => other.agent === agent && other.name !== name)
   return several ? `${agents[agent].name} (${name})` : agents[agent].name
 }
 

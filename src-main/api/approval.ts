@@ -3,12 +3,14 @@ import { z } from 'zod'
 import { agentIds } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Approved } from '../relief/approve.ts'
+import { batchText, eachRelief, isRefused } from '../relief/batch.ts'
 import { settle } from '../relief/bind.ts'
-import { type Choice, getRelief, reliefIn, type Shown, updateRelief } from '../relief/reliefs.ts'
+import { type Choice, getRelief, reliefIn, reliefsWhere, type Shown, updateRelief } from '../relief/reliefs.ts'
 import { Changed } from '../relief/shown.ts'
 import { launchText, viewText } from '../relief/text.ts'
+import type { ReliefView } from '../relief/view.ts'
 import { count } from '../system/text.ts'
-import { launchField, namedInstance, reliefField, yesField } from './fields.ts'
+import { launchField, namedInstance, reliefField, setField, yesField } from './fields.ts'
 import { type Call, operation } from './operation.ts'
 
 const choiceFields = {
@@ -20,46 +22,97 @@ const choiceFields = {
     .optional()
     .describe("The successor is the session that /clear starts in the predecessor's terminal"),
   cwd: z.string().min(1).optional().describe('Start the new session in this folder'),
-  model: z.string().min(1).optional().describe("The new session's model"),
+  model: z.string().optional().describe("The new session's model. Empty for the agent's own default"),
+  preset: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("Start the new session with these saved launch settings, not its predecessor's"),
+  set: setField,
   continue: z
     .boolean()
     .optional()
     .describe('The successor goes on at once, rather than saying what it understood and waiting'),
 }
 
-const shownField = z
-  .object({ claims: z.array(z.string()), handoff: z.string(), instructions: z.string(), successor: z.string() })
+export const shownSchema = z.object({
+  claims: z.array(z.string()),
+  handoff: z.string(),
+  instructions: z.string(),
+  successor: z.string(),
+})
+export const shownField = shownSchema
   .optional()
   .describe('The `review.shown` of the review that this approves. By default that of your last `relief show`')
 
-async function choiceOf(
-  baton: Baton,
-  { agent, profile, to, sameTerminal, cwd, model, continue: atOnce }: Choice,
-  call: Call,
-): Promise<Choice> {
+async function choiceOf(baton: Baton, input: Choice, call: Call): Promise<Choice> {
+  const { agent, profile, to, sameTerminal, cwd, model, preset, set } = input
   const instance = to && (await namedInstance(baton, to, call, true)).id
-  return { agent, profile, to: instance, sameTerminal, cwd: cwd && resolve(call.cwd, cwd), model, continue: atOnce }
+  return {
+    agent,
+    profile,
+    to: instance,
+    sameTerminal,
+    cwd: cwd && resolve(call.cwd, cwd),
+    model,
+    preset,
+    set,
+    continue: input.continue,
+  }
+}
+
+/** A review that the person has yet to confirm, or else the one that they last asked for. */
+async function lookAt(
+  baton: Baton,
+  id: string,
+  choice: Choice,
+  yes: boolean,
+): Promise<{ shown?: Shown; unseen?: ReliefView }> {
+  const relief = reliefIn(baton.store, id, 'requested')
+  if (yes && !relief.shown) return {}
+  const view = await (await import('../relief/view.ts')).viewOf(baton, relief, choice)
+  const now = view.review?.shown as Shown
+  if (!yes || !relief.shown) {
+    // Where nobody can be asked, the review is printed and the command is run again with --yes.
+    updateRelief(baton.store, id, { shown: now })
+    return { shown: now, unseen: view }
+  }
+  // A successor that the command itself names is one that the person has seen.
+  const { namesNewSession } = await import('../relief/successor.ts')
+  const named = namesNewSession(choice) || choice.to || choice.sameTerminal
+  return { shown: named ? { ...relief.shown, successor: now.successor } : relief.shown }
 }
 
 /** What the person has seen: the review that they confirm now, else the one that they name or last asked for. */
-async function shownFor(baton: Baton, id: string, choice: Choice, given: { yes: boolean; shown?: Shown }, call: Call) {
-  const relief = reliefIn(baton.store, id, 'requested')
+export async function shownFor(
+  baton: Baton,
+  id: string,
+  choice: Choice,
+  given: { yes: boolean; shown?: Shown },
+  call: Call,
+): Promise<Shown | undefined> {
   if (given.shown) return given.shown
-  if (given.yes && !relief.shown) return undefined
-  const view = await (await import('../relief/view.ts')).viewOf(baton, relief, choice)
-  const now = view.review?.shown as Shown
-  if (!given.yes || !relief.shown) {
-    // Where nobody can be asked, the review is printed and the command is run again with --yes.
-    updateRelief(baton.store, id, { shown: now })
-    await call.confirm(viewText(view))
-    return now
-  }
-  // A successor that the command itself names is one that the person has seen.
-  const named = [choice.agent, choice.profile, choice.to, choice.sameTerminal, choice.cwd, choice.model].some(Boolean)
-  return named ? { ...relief.shown, successor: now.successor } : relief.shown
+  const { shown, unseen } = await lookAt(baton, id, choice, given.yes)
+  if (unseen) await call.confirm(viewText(unseen))
+  return shown
 }
 
-function approvedText(result: Approved): string {
+/** After a refusal that shows what changed, the same command goes through. */
+async function approveShown(
+  baton: Baton,
+  id: string,
+  choice: Choice,
+  shown: Shown | undefined,
+  { launch, remember }: { launch: boolean; remember: boolean },
+): Promise<Approved> {
+  const { approve } = await import('../relief/approve.ts')
+  return approve(baton, id, choice, shown, launch).catch((error) => {
+    if (error instanceof Changed && remember) updateRelief(baton.store, id, { shown: error.shown })
+    throw error
+  })
+}
+
+export function approvedText(result: Approved): string {
   const { id, predecessor, successor, route, claims, warnings } = result
   const moved = route === 'resume' ? `${successor} holds` : `${successor} replaces ${predecessor}, with`
   const next =
@@ -104,15 +157,65 @@ export const approvalOperations = {
     args: ['id'],
     input: z.object({ id: reliefField, ...choiceFields, launch: launchField, shown: shownField, yes: yesField }),
     async run(baton, input, call) {
-      const { approve } = await import('../relief/approve.ts')
       const choice = await choiceOf(baton, input, call)
       const shown = await shownFor(baton, input.id, choice, input, call)
-      return approve(baton, input.id, choice, shown, input.launch).catch((error) => {
-        if (error instanceof Changed && !input.shown) updateRelief(baton.store, input.id, { shown: error.shown })
-        throw error
-      })
+      return approveShown(baton, input.id, choice, shown, { launch: input.launch, remember: !input.shown })
     },
     text: approvedText,
+  }),
+
+  'relief approve-all': operation({
+    summary: 'Approve several reliefs with one choice of successor. Each succeeds or is refused by itself',
+    who: 'person',
+    args: ['ids'],
+    input: z.object({
+      ids: z.array(reliefField).default([]).describe("The reliefs' ids. Every request that waits by default"),
+      ...choiceFields,
+      launch: launchField,
+      shown: z.record(z.string(), shownSchema).optional().describe('The `review.shown` of each relief, by its id'),
+      yes: yesField,
+    }),
+    async run(baton, input, call) {
+      const { store, catalog, machine } = baton
+      const choice = await choiceOf(baton, input, call)
+      if (input.ids.length === 0) {
+        await catalog.refresh()
+        ;(await import('../relief/raise.ts')).raiseReliefs(baton, catalog.list())
+      }
+      const waiting = "state = 'requested' AND coalesce(snoozed_until, 0) <= ?"
+      const ids =
+        input.ids.length > 0
+          ? [...new Set(input.ids)]
+          : reliefsWhere(store, waiting, machine.now())
+              .map(({ id }) => id)
+              .reverse()
+      const looks = await eachRelief(baton, ids, async (id) => ({
+        id,
+        ...(input.shown?.[id] ? { shown: input.shown[id] } : await lookAt(baton, id, choice, input.yes)),
+      }))
+      const unseen = looks.flatMap((look) =>
+        'unseen' in look && look.unseen ? viewText({ ...look.unseen, packet: null }) : [],
+      )
+      if (unseen.length > 0)
+        await call.confirm(`${unseen.join('\n\n')}\n\n\`baton relief show ID\` prints each packet.`)
+      return eachRelief(baton, ids, async (id) => {
+        const look = looks.find((one) => one.id === id) as (typeof looks)[number]
+        if (isRefused(look)) return look
+        return approveShown(baton, id, choice, look.shown, { launch: input.launch, remember: !input.shown })
+      })
+    },
+    text: (results) => batchText(results, approvedText) || 'No request waits.',
+    failed: (results) => results.some(isRefused),
+  }),
+
+  'relief suggest': operation({
+    summary: 'Give the successor that the window opens a review with',
+    who: 'person',
+    hidden: true,
+    args: ['id'],
+    input: z.object({ id: reliefField }),
+    run: async (baton, { id }) =>
+      (await import('../relief/candidates.ts')).suggestChoice(baton, getRelief(baton.store, id)),
   }),
 
   'relief approve-when-idle': operation({
@@ -139,15 +242,17 @@ export const approvalOperations = {
       store.write(() =>
         updateRelief(store, reliefIn(store, id, 'requested').id, {
           whenIdle: shown ? { choice, shown, launch } : null,
+          refusal: null,
         }),
       )
       await (await import('../relief/when-idle.ts')).approveIdle(baton)
-      const { state, whenIdle } = getRelief(store, id)
-      return { id, state, whenIdle: whenIdle !== null }
+      const { state, whenIdle, refusal } = getRelief(store, id)
+      return { id, state, whenIdle: whenIdle !== null, refusal }
     },
-    text: ({ id, state, whenIdle }) =>
+    text: ({ id, state, whenIdle, refusal }) =>
       whenIdle
         ? `Relief ${id} is approved when the turn ends, by the window, \`baton watch\` or the hooks.`
-        : `Relief ${id} is ${state}.`,
+        : `Relief ${id} is ${state}.${refusal ? ` ${refusal}` : ''}`,
+    failed: ({ refusal }) => refusal !== null,
   }),
 }

@@ -14,6 +14,10 @@ export const yesField = z.boolean().default(false).describe('Go ahead without as
 
 export const reliefField = z.string().min(1).describe("The relief's id")
 export const launchField = z.boolean().default(true).describe('Open a terminal and start it')
+export const setField = z
+  .array(z.string())
+  .optional()
+  .describe('A launch setting as KEY=VALUE, such as permissionMode=plan. KEY= clears it')
 export const instanceField = z.string().min(1).describe('An instance, such as coder#eyq5')
 
 /** The session that was named, else the calling agent's own. */

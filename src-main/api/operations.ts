@@ -6,6 +6,7 @@ import { handoffOperations } from './handoff.ts'
 import { messageOperations } from './messages.ts'
 import type { Call, Operations } from './operation.ts'
 import { type Performed, performFrom } from './perform.ts'
+import { presetOperations } from './presets.ts'
 import { profileOperations } from './profiles.ts'
 import { reliefOperations } from './relief.ts'
 import { sessionOperations } from './sessions.ts'
@@ -28,6 +29,7 @@ const table = {
   ...sidebarOperations,
   ...syncOperations,
   ...profileOperations,
+  ...presetOperations,
   ...setupOperations,
   ...settingsOperations,
   ...verifyOperations,

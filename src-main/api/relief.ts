@@ -28,7 +28,10 @@ export const reliefOperations = {
     async run(baton, { instance, reason }, call) {
       const { store } = baton
       const { caller } = call
-      const predecessor = (await actingInstance(baton, instance, call, true)).id
+      const acting = await actingInstance(baton, instance, call, true)
+      // Its process may be gone by the time of the review.
+      await (await import('../relief/session-settings.ts')).readInstanceSettings(baton, acting)
+      const predecessor = acting.id
       const requestedBy =
         caller.kind === 'person'
           ? 'person'
@@ -100,7 +103,7 @@ export const reliefOperations = {
     }),
     async run(baton, { id, cwd, launch }, call) {
       await settle(baton)
-      return (await import('../relief/launch.ts')).launchAgain(baton.store, id, cwd && resolve(call.cwd, cwd), launch)
+      return (await import('../relief/launch.ts')).launchAgain(baton, id, cwd && resolve(call.cwd, cwd), launch)
     },
     text: (launched) => launchText(launched) || "Type /clear in the predecessor's terminal within 30 minutes.",
   }),
@@ -164,7 +167,7 @@ export const reliefOperations = {
     async run(baton, { session, cwd, launch }, call) {
       const { resumeSession } = await import('../relief/launch.ts')
       const found = await (await import('../team/sessions.ts')).findSession(baton, session, call.cwd)
-      return resumeSession(baton.store, found, cwd ? resolve(call.cwd, cwd) : found.cwd, launch)
+      return resumeSession(baton, found, cwd ? resolve(call.cwd, cwd) : found.cwd, launch)
     },
     text: launchText,
   }),

@@ -6,6 +6,7 @@ import { watchCatalog } from '../catalog/watch.ts'
 import { awaitingRetry, checkpointIfDue } from '../checkpoints/due.ts'
 import { bindSeenSuccessors, settle } from '../relief/bind.ts'
 import { failedToRaise, raiseReliefs } from '../relief/raise.ts'
+import { recordProcessSettings } from '../relief/session-settings.ts'
 import { approveIdle } from '../relief/when-idle.ts'
 import { backUp, isDamage, recover } from '../store/backup.ts'
 import { tendSync } from '../sync/tend.ts'
@@ -32,6 +33,7 @@ export async function attempt({ machine, store }: Baton, source: string, work: (
 export async function tend(baton: Baton, sessions: Session[], event: Event): Promise<void> {
   if (event === 'watch') bindSeenSuccessors(baton.store, sessions)
   else await settle(baton)
+  for (const session of sessions) await recordProcessSettings(baton.store, session, session.pid)
   // A session whose hook has just run is no history, however new Baton is here.
   raiseReliefs(baton, sessions, event === 'watch' ? undefined : 0)
   await approveIdle(baton)

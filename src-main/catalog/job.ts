@@ -103,6 +103,7 @@ function summaryOf(digest: Digest, skippedLines: number): Summary {
       contextWindow: about.contextWindow ?? null,
       packetTokens: digest.packetTokens,
       quota: about.quota ?? null,
+      recordedSettings: about.settings ?? {},
     },
     lastRecordAt: digest.lastActiveAt,
     entries: digest.entries,

@@ -1,5 +1,6 @@
 import type { AgentId } from '../agents/agent.ts'
 import type { Ending, Entry, Quota } from '../agents/events.ts'
+import type { LaunchSettings } from '../agents/launch-settings.ts'
 import type { Ref } from '../brief/brief.ts'
 import type { Span } from '../brief/digest.ts'
 import type { Activity } from './liveness.ts'
@@ -36,6 +37,8 @@ export interface Session extends Activity {
   /** Tokens of the verified packets that it received as prompts. */
   packetTokens: string[]
   quota: Quota | null
+  /** The launch settings that its transcript shows. See `launchSettingsOf` for all that is known. */
+  recordedSettings: LaunchSettings
   /** It lies outside its agent's store, so it can be read but not resumed. */
   consulted: boolean
 }

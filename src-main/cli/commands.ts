@@ -32,6 +32,7 @@ function parseValue(schema: z.ZodType, text: string, previous: unknown): unknown
       if (text.trim() === '' || Number.isNaN(Number(text))) throw new InvalidArgumentError('It must be a number.')
       return Number(text)
     case 'object':
+    case 'record':
       try {
         return JSON.parse(text)
       } catch {

@@ -63,7 +63,12 @@ export async function answer(machine: Machine, agent: Agent, hooks: Hooks, event
   const store = new Store(machine, event.kind === 'edit' ? waitMs.edit : waitMs.other)
   try {
     if (event.kind === 'edit') return checkEdit(store, event.session.id, terminal, event.files)
-    return await followTurn(store, agent, event, terminal)
+    const reply = await followTurn(store, agent, event, terminal)
+    if (event.kind === 'start') {
+      const { recordProcessSettings } = await import('../relief/session-settings.ts')
+      await recordProcessSettings(store, { ...event.session, agent: agent.id }, pid)
+    }
+    return reply
   } catch (error) {
     if (!codeOf(error)?.startsWith('SQLITE')) throw error
     const { inPlainWords } = await import('../system/files.ts')

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import type { Launch } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
-import { launchInProfile, rememberProfile } from '../agents/profiles.ts'
+import { rememberProfile } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { isRunning } from '../catalog/liveness.ts'
 import { checkpointIfDue } from '../checkpoints/due.ts'
@@ -13,12 +13,14 @@ import { enrol, knownSession } from '../team/sessions.ts'
 import { standings } from '../team/standing.ts'
 import { takeSeat } from './arrival.ts'
 import { settle } from './bind.ts'
-import { checkFolder, type Launched, launchSuccessor, packetFile, resumeLaunch } from './launch.ts'
+import { rememberChoice } from './candidates.ts'
+import { buildLaunch, checkFolder, type Launched, launchSuccessor, packetFile, resumeLaunch } from './launch.ts'
 import { markApproved, move, nothingMoved } from './move.ts'
 import { composePacket } from './packet.ts'
-import { type Choice, getRelief, type Relief, reliefIn, type Shown } from './reliefs.ts'
+import { type Choice, getRelief, type Relief, reliefIn, type Shown, updateRelief } from './reliefs.ts'
 import { movesOf, type Review, reviewOf } from './review.ts'
 import { refuseChanges } from './shown.ts'
+import { profileOfInstance } from './successor.ts'
 import type { Warning } from './warnings.ts'
 
 export interface Approved extends Launched {
@@ -46,10 +48,11 @@ function addSuccessor(store: Store, { instance, successor }: Review): Instance {
   })
 }
 
-function launchOf(store: Store, { successor, handoff }: Review, to: Instance, packet: string | null): Launch | null {
+function launchOf(baton: Baton, { successor, handoff }: Review, to: Instance, packet: string | null): Launch | null {
+  const { store } = baton
   if (successor.route === 'clear') return null
   if (successor.route !== 'new') {
-    return isRunning(standings(store)(to)) ? null : resumeLaunch(store, to, packet ?? undefined)
+    return isRunning(standings(store)(to)) ? null : resumeLaunch(baton, to, packet ?? undefined)
   }
   const request = {
     cwd: to.cwd,
@@ -58,11 +61,12 @@ function launchOf(store: Store, { successor, handoff }: Review, to: Instance, pa
     model: successor.model ?? undefined,
     name: handoff.suggestedName,
   }
-  return launchInProfile(store.machine, successor.profile, (machine) => agents[to.agent].start(machine, request))
+  return buildLaunch(store.machine, successor, request)
 }
 
 /** The one transaction of rule 1. What the review read from the store is read again under the lock. */
-function commit(store: Store, review: Review, shown: Shown): void {
+function commit(baton: Baton, review: Review, choice: Choice, shown: Shown): void {
+  const { store } = baton
   const { successor, brief, captured, chain } = review
   const { route } = successor
   store.write(() => {
@@ -79,7 +83,7 @@ function commit(store: Store, review: Review, shown: Shown): void {
     if (route === 'resume') {
       reinstate(store, from.id)
       const moved = { ...nothingMoved(from), claims: arrived }
-      const launch = launchOf(store, review, from, null)
+      const launch = launchOf(baton, review, from, null)
       markApproved(store, relief.id, [], { successor: from.id, route, moved, launch, launchedAt })
       return
     }
@@ -89,10 +93,14 @@ function commit(store: Store, review: Review, shown: Shown): void {
     const { text, uncut } = composePacket(store.machine, { ...review, moves })
     writeFileAtomic(packetFile(store.machine, relief.id, 'uncut.md'), uncut)
     writeFileAtomic(packetFile(store.machine, relief.id, 'prompt.txt'), text)
-    const launch = launchOf(store, review, to, text)
+    const launch = launchOf(baton, review, to, text)
     const moved = move(store, relief.id, { from, to, isNew, captured })
     const delivery = { packet: text, packetDue: route === 'new' ? 0 : 1, launch, launchedAt } as const
     markApproved(store, relief.id, chain.slice(-1), { successor: to.id, route, moved, ...delivery })
+    if (route === 'new') {
+      updateRelief(store, relief.id, { profile: successor.profile.folder, settings: successor.settings })
+      rememberChoice(store, relief, profileOfInstance(store, from), { ...choice, profile: successor.profile.name })
+    }
     // A request that proposed the predecessor as somebody's successor must choose again.
     store.run("UPDATE reliefs SET successor = NULL WHERE state = 'requested' AND successor = ?", from.id)
   })
@@ -113,7 +121,7 @@ export async function approve(
   const review = await reviewOf(baton, reliefIn(store, id, 'requested'), choice)
   // With nothing to open, the work can change hands before it has a folder again.
   if (choice.cwd || (open && ['new', 'resume'].includes(review.successor.route))) checkFolder(review.successor.cwd)
-  commit(store, review, shown ?? review.shown)
+  commit(baton, review, choice, shown ?? review.shown)
   const relief = getRelief(store, id)
   const { predecessor, route, moved } = relief
   const claims = moved?.claims.map(({ target }) => target) ?? []

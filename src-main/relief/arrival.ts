@@ -19,6 +19,7 @@ import { keepNote } from '../team/notes.ts'
 import { projectAt } from '../team/projects.ts'
 import type { Seat } from '../team/seat.ts'
 import type { KnownSession } from '../team/sessions.ts'
+import { markArrived } from '../team/sessions.ts'
 import type { Target } from '../team/targets.ts'
 import { markApproved, nothingMoved, targetOf, withdrawRequestOf } from './move.ts'
 import { type Arrival, type Relief, reliefsWhere, updateRelief } from './reliefs.ts'
@@ -45,6 +46,7 @@ function arrivingInstance(store: Store, session: KnownSession, seat: Seat | null
  */
 export function receiveSeat(store: Store, session: KnownSession, arrival: Arrival): Relief | undefined {
   return store.write(() => {
+    markArrived(store, session)
     if (arrival.installed && !arrival.seat && !instanceOfSession(store, session.id)) return undefined
     const { id } = arrivingInstance(store, session, arrival.seat)
     return request(store, id, { cause: 'arrival', requestedBy: arrival.from, successor: null, arrival })

@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Launch } from '../agents/agent.ts'
+import type { Launch, LaunchRequest } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
-import { launchInProfile } from '../agents/profiles.ts'
+import { encodeLaunchSettings, type LaunchSettings } from '../agents/launch-settings.ts'
+import { launchInProfile, type Profile } from '../agents/profiles.ts'
+import type { Baton } from '../catalog/baton.ts'
 import { isRunning } from '../catalog/liveness.ts'
 import type { Session } from '../catalog/session.ts'
 import { readSettings } from '../store/settings.ts'
@@ -13,10 +15,12 @@ import { dataFolder, type Machine } from '../system/machine.ts'
 import { launchLine } from '../system/shell.ts'
 import { openTerminal } from '../system/terminal.ts'
 import { getInstance, type Instance, moveToFolder } from '../team/instances.ts'
-import { type KnownSession, knownSession, profileOfSession } from '../team/sessions.ts'
+import { type KnownSession, knownSession, type NativeSession, profileOfSession } from '../team/sessions.ts'
 import { standings } from '../team/standing.ts'
 import { carryClaims } from './move.ts'
 import { type Relief, reliefIn, updateRelief } from './reliefs.ts'
+import { launchSettingsOf } from './session-settings.ts'
+import { inheritSettings } from './successor-settings.ts'
 import { hasHooks, pasteNotice } from './warnings.ts'
 
 /** Null throughout where there is nothing to start: the successor is running, or comes by `/clear`. */
@@ -38,12 +42,34 @@ export function checkFolder(cwd: string): void {
   if (!existsSync(cwd)) throw new Refusal('no-folder', `${cwd} no longer exists. Name another folder with --cwd.`)
 }
 
-/** `prompt` rides along where no hook would bring it. */
-export function resumeLaunch(store: Store, { session, cwd, agent }: Instance, prompt?: string): Launch {
-  const known = knownSession(store, session as string) as KnownSession
-  return launchInProfile(store.machine, profileOfSession(store, known), (machine) =>
-    agents[agent].resume(machine, { cwd, session: known.nativeId, prompt }),
+/** Starts or resumes a session in a profile, with these launch settings. */
+export function buildLaunch(
+  machine: Machine,
+  { profile, settings }: { profile: Profile; settings: LaunchSettings },
+  request: (LaunchRequest & { resume?: false }) | (LaunchRequest & { resume: true; session: string }),
+): Launch {
+  const agent = agents[profile.agent]
+  const { flags, env } = agent.launchSettings
+    ? encodeLaunchSettings(agent.launchSettings, settings)
+    : { flags: [], env: {} }
+  const launch = launchInProfile(machine, profile, (there) =>
+    request.resume ? agent.resume(there, { ...request, flags }) : agent.start(there, { ...request, flags }),
   )
+  return { ...launch, env: { ...launch.env, ...env } }
+}
+
+/** A session goes on in its own profile, with the settings that it had. */
+function launchToResume({ store, catalog, machine }: Baton, session: NativeSession, prompt?: string): Launch {
+  const profile = profileOfSession(store, session)
+  const before = launchSettingsOf(store, session, catalog.get(session.id))
+  const { settings } = inheritSettings(before, profile, profile)
+  return buildLaunch(machine, { profile, settings }, { resume: true, cwd: session.cwd, session: session.id, prompt })
+}
+
+/** `prompt` rides along where no hook would bring it. */
+export function resumeLaunch(baton: Baton, { session, cwd, agent }: Instance, prompt?: string): Launch {
+  const { nativeId, file } = knownSession(baton.store, session as string) as KnownSession
+  return launchToResume(baton, { agent, id: nativeId, file, cwd }, prompt)
 }
 
 /** The packet is too long for a line that people copy, so the line reads it from its file. */
@@ -81,7 +107,8 @@ export async function launchSuccessor(store: Store, relief: Relief, open: boolea
 }
 
 /** Starts a successor that never did, or resumes one that stopped. For the `/clear` route it waits afresh. */
-export async function launchAgain(store: Store, id: string, cwd: string | undefined, open: boolean): Promise<Launched> {
+export async function launchAgain(baton: Baton, id: string, cwd: string | undefined, open: boolean): Promise<Launched> {
+  const { store } = baton
   const relief = reliefIn(store, id, 'approved')
   if (!relief.successor) throw new Refusal('elsewhere', 'This session was taken by another device.')
   const successor = getInstance(store, relief.successor)
@@ -100,18 +127,22 @@ export async function launchAgain(store: Store, id: string, cwd: string | undefi
     return there
   })
   const due = relief.packetDue ? (relief.packet ?? undefined) : undefined
-  const launch = successor.state === 'starting' ? first : resumeLaunch(store, moved, due)
+  const launch = successor.state === 'starting' ? first : resumeLaunch(baton, moved, due)
   return launchSuccessor(store, { ...relief, launch }, open)
 }
 
-export async function resumeSession(store: Store, session: Session, cwd: string, open: boolean): Promise<Launched> {
-  const { machine } = store
+export async function resumeSession(
+  baton: Baton,
+  session: Session,
+  cwd: string,
+  open: boolean,
+  prompt?: string,
+): Promise<Launched> {
+  const { machine, store } = baton
   if (session.consulted) throw new Refusal('consulted', 'This session is only consulted. Import it to resume it.')
   if (isRunning(session)) throw new Refusal('running', 'This session is running already.')
   checkFolder(cwd)
-  const launch = launchInProfile(machine, profileOfSession(store, session), (there) =>
-    agents[session.agent].resume(there, { cwd, session: session.id }),
-  )
+  const launch = launchToResume(baton, { ...session, cwd }, prompt)
   const line = launchLine(machine.platform, launch)
   if (!open) return { launch, line, opened: false, reason: null }
   const scriptFile = join(dataFolder(machine), 'resume', encodeURIComponent(session.id))

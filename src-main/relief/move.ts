@@ -73,7 +73,13 @@ export function markApproved(
   ancestors: Ancestor[],
   fields: Pick<Relief, 'successor' | 'route' | 'moved'> & Partial<Relief>,
 ): void {
-  updateRelief(store, id, { ...fields, state: 'approved', decidedAt: store.machine.now(), whenIdle: null })
+  updateRelief(store, id, {
+    ...fields,
+    state: 'approved',
+    decidedAt: store.machine.now(),
+    whenIdle: null,
+    refusal: null,
+  })
   store.run(
     'UPDATE reliefs SET ancestors = ?, sequence = (SELECT coalesce(max(sequence), 0) + 1 FROM reliefs) WHERE id = ?',
     JSON.stringify(ancestors),

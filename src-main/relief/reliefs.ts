@@ -1,4 +1,5 @@
 import type { AgentId, Launch } from '../agents/agent.ts'
+import type { LaunchSettings } from '../agents/launch-settings.ts'
 import type { Brief } from '../brief/brief.ts'
 import type { RolloverReason } from '../handoff/reasons.ts'
 import type { Store } from '../store/store.ts'
@@ -22,7 +23,12 @@ export interface Choice {
   to?: string
   sameTerminal?: boolean
   cwd?: string
+  /** Empty for the agent's own default. */
   model?: string
+  /** Launch settings in place of the inherited ones. */
+  preset?: string
+  /** Changes to the launch settings, each as `key=value`. */
+  set?: string[]
   continue?: boolean
 }
 
@@ -86,15 +92,23 @@ export interface Relief {
   launch: Launch | null
   launchedAt: number | null
   acknowledgedAt: number | null
+  /** The config folder and the settings that a new successor was started with. */
+  profile: string | null
+  settings: LaunchSettings | null
+  /** Why an approval that waited for the end of a turn was not carried out. */
+  refusal: string | null
+  /** Whether the person has answered the offer that follows its limit's reset. */
+  resetAnswered: 0 | 1
 }
 
-const jsonFields = ['reasons', 'arrival', 'shown', 'whenIdle', 'moved', 'launch']
+const jsonFields = ['reasons', 'arrival', 'shown', 'whenIdle', 'moved', 'launch', 'settings']
 const columnOf = (field: string): string => field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)
 
 const select = `SELECT id, predecessor, successor, state, cause, occasion, detail, reasons, requested_by AS requestedBy,
   requested_at AS requestedAt, resets_at AS resetsAt, snoozed_until AS snoozedUntil, arrival, shown,
   when_idle AS whenIdle, decided_at AS decidedAt, sequence, route, moved, token, packet, packet_due AS packetDue, launch,
-  launched_at AS launchedAt, acknowledged_at AS acknowledgedAt FROM reliefs`
+  launched_at AS launchedAt, acknowledged_at AS acknowledgedAt, profile, settings, refusal,
+  reset_answered AS resetAnswered FROM reliefs`
 
 /** Newest first. `condition` is SQL written in Baton's source; anything else goes in `values`. */
 export function reliefsWhere(store: Store, condition: string, ...values: unknown[]): Relief[] {

@@ -17,10 +17,13 @@ import { latestNotes, type Note, notesOf } from '../team/notes.ts'
 import { type Standing, standings } from '../team/standing.ts'
 import { arrivingTargets } from './arrival.ts'
 import { settle } from './bind.ts'
+import { type Candidate, listCandidates } from './candidates.ts'
 import { composePacket, type Packet } from './packet.ts'
 import { recordOf } from './record.ts'
 import type { Choice, Relief, Shown } from './reliefs.ts'
-import { canClear, describeSuccessor, type Successor, successorOf } from './successor.ts'
+import { readInstanceSettings, type SessionSettings } from './session-settings.ts'
+import { canClear, describeSuccessor, profileOfInstance, type Successor, successorOf } from './successor.ts'
+import { inheritSettings, isLooser, settingsText } from './successor-settings.ts'
 import { hasHooks, isWorking, type Warning, warningsOf } from './warnings.ts'
 
 /** Exactly what an approval moves. */
@@ -44,6 +47,8 @@ export interface Review {
   options: {
     agents: { id: AgentId; name: string; blockedByClaims: boolean }[]
     instances: { id: string; agent: AgentId; state: Standing['state'] }[]
+    profiles: Candidate[]
+    /** Only a hook can tell that the terminal was cleared, and give the fresh session its packet. */
     sameTerminal: boolean
   }
   moves: Moves
@@ -92,7 +97,35 @@ export function movesOf(store: Store, relief: Relief, instance: Instance, captur
   }
 }
 
-function optionsOf(store: Store, instance: Instance, standing: Standing): Review['options'] {
+/** A successor may do more than its predecessor only where the person has read that it will. */
+async function settingsWarnings(
+  baton: Baton,
+  instance: Instance,
+  before: SessionSettings,
+  successor: Successor,
+  choice: Choice,
+): Promise<Warning[]> {
+  const { store } = baton
+  const had = `${instance.id} (${settingsText(before)})`
+  if (successor.route === 'running') {
+    const own = await readInstanceSettings(baton, getInstance(store, successor.id))
+    const message = `${successor.id} keeps its own settings (${settingsText(own) || 'unknown'}), which may allow more than those of ${had}.`
+    return isLooser(own, before) ? [{ code: 'looser', message }] : []
+  }
+  if (successor.route !== 'new') return []
+  const inherited = inheritSettings(before, profileOfInstance(store, instance), successor.profile)
+  const isOwnChoice = Boolean(choice.preset ?? choice.set?.length)
+  if (!isOwnChoice || JSON.stringify(inherited.settings) === JSON.stringify(successor.settings))
+    return inherited.warnings
+  const message = `With the settings that you chose, the successor may do more than ${had}.`
+  return [
+    ...inherited.warnings.filter(({ code }) => code === 'settings-left-out'),
+    ...(isLooser(successor, before) ? [{ code: 'looser', message }] : []),
+  ]
+}
+
+function optionsOf(baton: Baton, instance: Instance, standing: Standing): Review['options'] {
+  const { store } = baton
   const standingOf = standings(store)
   const others = listInstances(store).filter(
     ({ id, project, session, state, successor }) =>
@@ -106,7 +139,8 @@ function optionsOf(store: Store, instance: Instance, standing: Standing): Review
     instances: others
       .map((other) => ({ id: other.id, agent: other.agent, state: standingOf(other).state }))
       .filter(({ id, state }) => state !== 'gone' || claimsOf(store, id).length > 0),
-    sameTerminal: canClear(instance, standing),
+    profiles: listCandidates(baton),
+    sameTerminal: canClear(instance, standing) && hasHooks(store, instance),
   }
 }
 
@@ -117,7 +151,10 @@ export async function reviewOf(baton: Baton, relief: Relief, choice: Choice): Pr
   const instance = getInstance(store, relief.predecessor)
   const { brief, missing } = await recordOf(baton, instance)
   const standing = standings(store)(instance)
-  const successor = successorOf(store, relief, choice, { instance, standing, brief })
+  const before = await readInstanceSettings(baton, instance)
+  const successor = successorOf(store, relief, choice, { instance, standing, brief, before })
+  const options = optionsOf(baton, instance, standing)
+  const candidate = options.profiles.find(({ profile }) => profile === successor.profile.name)
   // What arrived was captured where it was written. Paths in it name nothing on this machine.
   const captured = relief.arrival || missing ? [] : captureNoteFiles(store, instance.id, brief)
   const moves = movesOf(store, relief, instance, captured)
@@ -136,7 +173,7 @@ export async function reviewOf(baton: Baton, relief: Relief, choice: Choice): Pr
   return {
     ...situation,
     relief,
-    options: optionsOf(store, instance, standing),
+    options,
     moves,
     captured,
     chain,
@@ -148,7 +185,9 @@ export async function reviewOf(baton: Baton, relief: Relief, choice: Choice): Pr
         ...situation,
         unreachable,
         contested,
+        candidate,
       }),
+      ...(await settingsWarnings(baton, instance, before, successor, choice)),
     ],
     handoff,
     packet: composePacket(machine, { relief, instance, successor, moves, chain, brief, git, handoff, missing }),

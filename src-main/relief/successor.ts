@@ -1,6 +1,7 @@
 import type { AgentId } from '../agents/agent.ts'
 import { agents, anyAgentName } from '../agents/index.ts'
-import { currentProfile, type Profile, profileNamed } from '../agents/profiles.ts'
+import { type LaunchSettings, validSettings } from '../agents/launch-settings.ts'
+import { currentProfile, listProfiles, type Profile, profileAt, profileNamed } from '../agents/profiles.ts'
 import type { Brief } from '../brief/brief.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
@@ -8,7 +9,10 @@ import { endOfChain, findInstance, getInstance, type Instance, newInstanceId, wh
 import { stemOfId } from '../team/members.ts'
 import { knownSession, profileOfSession } from '../team/sessions.ts'
 import type { Standing } from '../team/standing.ts'
-import type { Choice, Relief, Route } from './reliefs.ts'
+import { presetNamed } from './presets.ts'
+import { type Choice, type Relief, type Route, reliefsWhere } from './reliefs.ts'
+import { type SessionSettings, withAbsolutePaths } from './session-settings.ts'
+import { inheritSettings, parseAssignments, settingsText } from './successor-settings.ts'
 
 /** Who an approval would give the work to. */
 export interface Successor {
@@ -19,6 +23,8 @@ export interface Successor {
   cwd: string
   /** Null: the agent's own default. */
   model: string | null
+  /** What a new session starts with. Empty for one that is there already, which keeps its own. */
+  settings: LaunchSettings
   /** Whether it goes on at once, or says what it understood and waits. */
   continue: boolean
 }
@@ -26,13 +32,21 @@ export interface Successor {
 export const canClear = ({ agent }: Instance, { pid }: Standing): boolean =>
   agents[agent].clearsInPlace === true && pid !== null
 
-export function profileOfInstance(store: Store, { agent, session }: Instance): Profile {
+export function profileOfInstance(
+  store: Store,
+  { id, agent, session }: Instance,
+  profiles = listProfiles(store.machine),
+): Profile {
   const known = session ? knownSession(store, session) : undefined
-  return known ? profileOfSession(store, known) : currentProfile(store.machine, agent)
+  if (known?.file || known?.configFolder) return profileOfSession(store, known, profiles)
+  // A successor that has not started yet belongs to the profile that it is launched in.
+  const launched = reliefsWhere(store, 'successor = ? AND profile IS NOT NULL', id)[0]?.profile
+  return launched ? profileAt(store.machine, agent, launched) : currentProfile(store.machine, agent)
 }
 
 /** The predecessor's own profile, unless the person chose another profile or agent. */
-function chosenProfile(store: Store, predecessor: Instance, { agent, profile }: Choice): Profile {
+function chosenProfile(store: Store, predecessor: Instance, { profile, preset, ...choice }: Choice): Profile {
+  const agent = choice.agent ?? (preset ? presetNamed(store, preset).agent : undefined)
   if (profile === undefined) {
     return agent && agent !== predecessor.agent
       ? currentProfile(store.machine, agent)
@@ -57,11 +71,33 @@ function running(store: Store, predecessor: Instance, id: string): Pick<Successo
   return { id, agent, profile: profileOfInstance(store, instance), cwd }
 }
 
-function routeOf(relief: Relief, { agent, profile, to, sameTerminal, cwd, model }: Choice): Route {
-  const isNew = [agent, profile, cwd, model].some((given) => given !== undefined)
+export const namesNewSession = ({ agent, profile, cwd, model, preset, set }: Choice): boolean =>
+  [agent, profile, cwd, model, preset, set].some((given) => given !== undefined)
+
+/** The inherited settings or a preset's, with the person's changes. */
+function chosenSettings(
+  store: Store,
+  { agent }: Profile,
+  inherited: LaunchSettings,
+  choice: Choice,
+  cwd: string,
+): LaunchSettings {
+  const preset = choice.preset ? presetNamed(store, choice.preset) : undefined
+  if (preset && preset.agent !== agent) {
+    throw new UsageError(`${preset.name} is a preset for ${agents[preset.agent].name}, not for ${agents[agent].name}.`)
+  }
+  const changes = parseAssignments(agent, choice.set ?? [])
+  const table = agents[agent].launchSettings
+  if (!table) return {}
+  return validSettings(table, { ...(preset?.settings ?? inherited), ...withAbsolutePaths(table, changes, cwd) })
+}
+
+function routeOf(relief: Relief, choice: Choice): Route {
+  const { to, sameTerminal } = choice
+  const isNew = namesNewSession(choice)
   if ([isNew, to !== undefined, sameTerminal].filter(Boolean).length > 1) {
     throw new UsageError(
-      'Choose one successor: a new session (--agent, --profile, --cwd, --model), --to, or --same-terminal.',
+      'Choose one successor: a new session (--agent, --profile, --cwd, --model, --preset, --set), --to, or --same-terminal.',
     )
   }
   if (isNew) return 'new'
@@ -74,10 +110,15 @@ export function successorOf(
   store: Store,
   relief: Relief,
   choice: Choice,
-  { instance, standing, brief }: { instance: Instance; standing: Standing; brief: Brief },
+  {
+    instance,
+    standing,
+    brief,
+    before,
+  }: { instance: Instance; standing: Standing; brief: Brief; before: SessionSettings },
 ): Successor {
   const route = routeOf(relief, choice)
-  const plain = { route, model: null, continue: choice.continue ?? false }
+  const plain = { route, model: null, settings: {}, continue: choice.continue ?? false }
   if (route === 'running') return { ...plain, ...running(store, instance, (choice.to ?? relief.successor) as string) }
   const profile = chosenProfile(store, instance, choice)
   const { agent } = profile
@@ -90,20 +131,24 @@ export function successorOf(
   // Taken from the relief's id, so that the packet under review is the one that is sent.
   const stem = stemOfId(instance.member, agent)
   const id = `${stem}#${relief.id.slice(0, 4)}`
+  const cwd = choice.cwd ?? instance.cwd
+  const inherited = inheritSettings(before, profileOfInstance(store, instance), profile).settings
   return {
     ...plain,
     id: findInstance(store, id) ? newInstanceId(store, stem) : id,
     agent,
     profile,
-    cwd: choice.cwd ?? instance.cwd,
-    model: choice.model ?? (agent === instance.agent ? brief.model : null),
+    cwd,
+    model: (choice.model ?? (agent === instance.agent ? brief.model : null)) || null,
+    settings: route === 'new' ? chosenSettings(store, profile, inherited, choice, cwd) : {},
   }
 }
 
-export function describeSuccessor({ route, id, agent, profile, cwd, model }: Successor): string {
+export function describeSuccessor({ route, id, agent, profile, cwd, model, settings }: Successor): string {
+  const text = settingsText({ agent, settings })
   const elsewhere = profile.selector === null ? '' : `, with the profile ${profile.name}`
   return {
-    new: `a new ${agents[agent].name} session${model ? ` (${model})` : ''} in ${cwd}${elsewhere}`,
+    new: `a new ${agents[agent].name} session${model ? ` (${model})` : ''} in ${cwd}${elsewhere}${text && ` (${text})`}`,
     clear: 'the same terminal, after /clear',
     running: `${id}, an instance that is already there`,
     resume: `the same session, resumed in ${cwd}`,

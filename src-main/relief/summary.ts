@@ -1,14 +1,17 @@
 import type { AgentId } from '../agents/agent.ts'
+import { listProfiles, type Profile, profileLabel } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { isFenced } from '../team/guard.ts'
-import { getInstance } from '../team/instances.ts'
+import { getInstance, type Instance } from '../team/instances.ts'
 import { type Standing, standings } from '../team/standing.ts'
 import { nativeIdOf } from '../team/status.ts'
 import { titleOfInstance } from '../team/titles.ts'
 import { clearWindowMs } from './bind.ts'
 import { lineOf, pasteAdvice } from './launch.ts'
 import type { Relief } from './reliefs.ts'
+import { profileOfInstance } from './successor.ts'
 import { newerRelief } from './undo.ts'
+import { hasHooks } from './warnings.ts'
 import { whyOf } from './why.ts'
 
 /** A relief as the inbox lists it. */
@@ -17,7 +20,7 @@ export interface ReliefSummary
       Relief,
       'id' | 'state' | 'predecessor' | 'successor' | 'cause' | 'reasons' | 'requestedBy' | 'requestedAt'
     >,
-    Pick<Relief, 'resetsAt' | 'snoozedUntil' | 'decidedAt' | 'route' | 'launchedAt' | 'acknowledgedAt'> {
+    Pick<Relief, 'resetsAt' | 'snoozedUntil' | 'decidedAt' | 'route' | 'launchedAt' | 'acknowledgedAt' | 'refusal'> {
   why: string
   /** The same for requests that one usage limit raised. */
   group: string | null
@@ -25,10 +28,17 @@ export interface ReliefSummary
   project: string
   /** The predecessor's. */
   agent: AgentId
+  profile: string
+  /** The agent's name, with the profile's where the agent has several. */
+  profileLabel: string
   session: string | null
   title: string | null
+  /** Whether a hook refuses the predecessor's edits. */
   fenced: boolean
+  /** The predecessor may still run, and no hook stops it. */
+  unfenced: boolean
   successorAgent: AgentId | null
+  successorLabel: string | null
   successorState: Standing['state'] | null
   /** The successor should have started by now, and has not. */
   stalled: boolean
@@ -45,25 +55,50 @@ export function summaries(baton: Baton, reliefs: Relief[]): ReliefSummary[] {
   const ids = reliefs.flatMap(({ predecessor }) => nativeIdOf(store, getInstance(store, predecessor)) ?? [])
   const sessions = new Map(catalog.getEach(ids).map((session) => [session.id, session]))
   const standingOf = standings(store)
+  const known = listProfiles(machine)
+  const labelled = (profile: Profile) => ({ name: profile.name, label: profileLabel(machine, profile, known) })
+  const profileOf = (instance: Instance) => labelled(profileOfInstance(store, instance, known))
   return reliefs.map((relief) => {
-    const { arrival, shown, moved, token, packet, packetDue, launch, occasion, detail, sequence, ...plain } = relief
+    const {
+      arrival,
+      shown,
+      moved,
+      token,
+      packet,
+      packetDue,
+      launch,
+      occasion,
+      detail,
+      sequence,
+      profile: _,
+      settings,
+      resetAnswered,
+      ...plain
+    } = relief
     const predecessor = getInstance(store, relief.predecessor)
     const successor = relief.successor ? getInstance(store, relief.successor) : undefined
     const session = nativeIdOf(store, predecessor)
     const approved = relief.state === 'approved'
+    const profile = profileOf(predecessor)
+    const shouldBeFenced = approved && isFenced(store, predecessor)
+    const hooked = hasHooks(store, predecessor)
     const waited = machine.now() - (relief.launchedAt ?? 0)
     return {
       ...plain,
-      why: whyOf(relief),
-      group:
-        relief.cause === 'usage-limit' ? `${predecessor.agent}:${Math.round((relief.resetsAt ?? 0) / 600_000)}` : null,
+      why: relief.refusal ? `${whyOf(relief)} ${relief.refusal}` : whyOf(relief),
+      group: relief.cause === 'usage-limit' ? `${profile.name}:${Math.round((relief.resetsAt ?? 0) / 600_000)}` : null,
+      snoozedUntil: (relief.snoozedUntil ?? 0) > machine.now() ? relief.snoozedUntil : null,
       whenIdle: relief.whenIdle !== null,
       project: store.get<{ name: string }>('SELECT name FROM projects WHERE id = ?', predecessor.project)?.name ?? '',
       agent: predecessor.agent,
+      profile: profile.name,
+      profileLabel: profile.label,
       session,
       title: titleOfInstance(baton, predecessor, sessions.get(session ?? '')) ?? arrival?.brief.title ?? null,
-      fenced: approved && isFenced(store, predecessor),
+      fenced: shouldBeFenced && hooked,
+      unfenced: shouldBeFenced && !hooked && !['killed', 'stopped'].includes(standingOf(predecessor).liveness),
       successorAgent: successor?.agent ?? null,
+      successorLabel: successor ? profileOf(successor).label : null,
       successorState: successor ? standingOf(successor).state : null,
       stalled:
         approved &&

@@ -1,10 +1,21 @@
+import { agents } from '../agents/index.ts'
+import type { Setting } from '../agents/launch-settings.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Store } from '../store/store.ts'
+import { redact } from '../system/secrets.ts'
 import type { Message } from '../team/messages.ts'
 import { latestNotes, type Note } from '../team/notes.ts'
 import type { Choice, Moved, Relief } from './reliefs.ts'
 import { type Moves, type Review, reviewOf } from './review.ts'
+import type { Successor } from './successor.ts'
+import { settingsText } from './successor-settings.ts'
 import { type ReliefSummary, summaries } from './summary.ts'
+
+/** One launch setting of a new successor, for a form. */
+export interface SettingField extends Pick<Setting, 'label' | 'kind' | 'choices'> {
+  key: string
+  values: string[]
+}
 
 /** One relief in full. */
 export interface ReliefView extends ReliefSummary {
@@ -12,10 +23,12 @@ export interface ReliefView extends ReliefSummary {
   moves: Moves | null
   packet: string | null
   /** Only while it is requested. */
-  review: Pick<
-    Review,
-    'successor' | 'options' | 'working' | 'fenceable' | 'warnings' | 'brief' | 'git' | 'handoff' | 'shown'
-  > | null
+  review:
+    | (Pick<
+        Review,
+        'successor' | 'options' | 'working' | 'fenceable' | 'warnings' | 'brief' | 'git' | 'handoff' | 'shown'
+      > & { settings: SettingField[]; settingsText: string })
+    | null
 }
 
 function movesMade(store: Store, { claims, leads, notes, messages, checkpoints }: Moved): Moves {
@@ -37,6 +50,17 @@ function movesMade(store: Store, { claims, leads, notes, messages, checkpoints }
   }
 }
 
+function settingFields({ agent, route, settings }: Successor): SettingField[] {
+  const known = route === 'new' ? Object.entries(agents[agent].launchSettings?.settings ?? {}) : []
+  return known.map(([key, { label, kind, choices }]) => ({ key, label, kind, choices, values: settings[key] ?? [] }))
+}
+
+/** An MCP config or an override may hold a key, and agents may read a review. */
+function redacted(successor: Successor): Successor {
+  const entries = Object.entries(successor.settings).map(([key, values]) => [key, values.map((value) => redact(value))])
+  return { ...successor, settings: Object.fromEntries(entries) }
+}
+
 export async function viewOf(baton: Baton, relief: Relief, choice: Choice): Promise<ReliefView> {
   if (relief.state !== 'requested') {
     const summary = summaries(baton, [relief])[0] as ReliefSummary
@@ -53,6 +77,18 @@ export async function viewOf(baton: Baton, relief: Relief, choice: Choice): Prom
     ...(summaries(baton, [relief])[0] as ReliefSummary),
     moves,
     packet: successor.route === 'resume' ? null : packet.text,
-    review: { successor, options, working, fenceable, warnings, brief, git, handoff, shown },
+    review: {
+      successor: redacted(successor),
+      settings: settingFields(redacted(successor)),
+      settingsText: settingsText(successor),
+      options,
+      working,
+      fenceable,
+      warnings,
+      brief,
+      git,
+      handoff,
+      shown,
+    },
   }
 }

@@ -9,6 +9,7 @@ import { placeOf } from '../system/worktree.ts'
 import type { Instance } from '../team/instances.ts'
 import { knownSession } from '../team/sessions.ts'
 import type { Standing } from '../team/standing.ts'
+import type { Candidate } from './candidates.ts'
 import type { Successor } from './successor.ts'
 
 export interface Warning {
@@ -46,6 +47,8 @@ export interface Situation {
   successor: Successor
   working: boolean
   fenceable: boolean
+  /** The profile that the successor runs in. */
+  candidate: Candidate | undefined
   /** Whether the successor is there already, and no hook has reported from it. */
   unreachable: boolean
   /** Arriving targets that another instance holds here. */
@@ -65,7 +68,7 @@ function* aboutPredecessor({
     yield { code: 'working', message: `${instance.id} is still working. What it does next will not be in the packet.` }
   if (!fenceable && !['killed', 'stopped'].includes(standing.liveness)) {
     const why = agents[instance.agent].hooks
-      ? "no hook of Baton's has reported from it (see `baton doctor`)"
+      ? "no hook of Baton's has reported from it"
       : `Baton has no hooks for ${agents[instance.agent].name}`
     yield { code: 'unfenced', message: `${instance.id} cannot be fenced, since ${why}. Stop it yourself.` }
   }
@@ -74,15 +77,29 @@ function* aboutPredecessor({
   }
 }
 
-function* aboutSuccessor({ machine, instance, successor, brief, git, unreachable }: Situation): Generator<Warning> {
-  const { name, hooks } = agents[successor.agent]
+function* aboutSuccessor({
+  machine,
+  instance,
+  successor,
+  brief,
+  git,
+  unreachable,
+  candidate,
+}: Situation): Generator<Warning> {
+  const { name, command, hooks } = agents[successor.agent]
   if (!hooks) yield { code: 'no-hooks', message: `Claims will not block ${name}: Baton has no hooks for it.` }
   if (unreachable) yield { code: 'unreachable', message: pasteNotice(successor) }
-  if (brief.ending.kind === 'usage-limit' && successor.agent === instance.agent) {
-    yield { code: 'same-limit', message: `${name} reached a usage limit, which may stop this successor too.` }
+  if (candidate?.limit) {
+    yield {
+      code: 'same-limit',
+      message: `${candidate.label} reached a usage limit, which may stop this successor too.`,
+    }
+  }
+  if (successor.route === 'new' && candidate?.installed === false) {
+    yield { code: 'not-installed', message: `${name} does not seem to be installed: Baton cannot find \`${command}\`.` }
   }
   if (!existsSync(successor.cwd)) {
-    yield { code: 'no-folder', message: `${successor.cwd} no longer exists. Choose another folder (--cwd).` }
+    yield { code: 'no-folder', message: `${successor.cwd} no longer exists. Choose another folder.` }
   } else if (placeOf(machine, successor.cwd).worktree !== instance.worktree) {
     const message = `The successor works in ${successor.cwd}. Uncommitted work stays in ${instance.worktree}.`
     yield { code: 'other-folder', message }

@@ -25,7 +25,7 @@ export async function approveIdle(baton: Baton): Promise<void> {
       if (codeOf(error)?.startsWith('SQLITE')) throw error
       const { cwd } = getInstance(baton.store, relief.predecessor)
       if (codeOf(error) !== 'decided')
-        updateRelief(baton.store, relief.id, { whenIdle: null, detail: explainFailure(baton.machine, cwd, error) })
+        updateRelief(baton.store, relief.id, { whenIdle: null, refusal: explainFailure(baton.machine, cwd, error) })
     }
   }
 }

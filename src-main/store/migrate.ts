@@ -6,10 +6,11 @@ import { checkpoints } from './migrations/003-checkpoints.ts'
 import { imports } from './migrations/004-imports.ts'
 import { sync } from './migrations/005-sync.ts'
 import { current } from './migrations/006-current.ts'
+import { launchSettings } from './migrations/007-launch-settings.ts'
 import { switchToWal } from './wal.ts'
 
 /** In order. A released one is never edited. */
-const migrations: readonly string[] = [team, handoffs, checkpoints, imports, sync, current]
+const migrations: readonly string[] = [team, handoffs, checkpoints, imports, sync, current, launchSettings]
 
 function versionOf(database: Database.Database): number {
   const version = database.pragma('user_version', { simple: true }) as number

@@ -15,6 +15,10 @@ export interface Settings {
   startAtLogin: boolean
   /** Whether the window has offered set-up. */
   setupOffered: boolean
+  /** Launch settings that the person saved under a name. */
+  presets: { name: string; agent: string; settings: Record<string, string[]> }[]
+  /** The successor that was last approved, by the predecessor's profile and whether a usage limit was the cause. */
+  lastSuccessors: Record<string, { profile: string; model?: string; continue?: boolean }>
 }
 
 const defaults: Settings = {
@@ -27,6 +31,8 @@ const defaults: Settings = {
   theme: 'system',
   startAtLogin: false,
   setupOffered: false,
+  presets: [],
+  lastSuccessors: {},
 }
 
 export function readSettings(store: Store): Settings {

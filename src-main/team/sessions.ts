@@ -1,4 +1,5 @@
 import type { AgentId } from '../agents/agent.ts'
+import type { LaunchSettings } from '../agents/launch-settings.ts'
 import {
   currentProfile,
   listProfiles,
@@ -76,11 +77,40 @@ export function adopt(store: Store, id: string, session: NativeSession): KnownSe
 }
 
 /** The profile that a session runs in: as its hook reported it, else where its transcript lies, else the current one. */
-export function profileOfSession(store: Store, { agent, id, file }: Omit<NativeSession, 'cwd'>): Profile {
+export function profileOfSession(
+  store: Store,
+  { agent, id, file }: Omit<NativeSession, 'cwd'>,
+  profiles = listProfiles(store.machine),
+): Profile {
   const { machine } = store
   const reported = store.isNew ? undefined : knownSession(store, id)?.configFolder
-  if (reported) return profileAt(machine, agent, reported)
-  return profileOfFile(listProfiles(machine), agent, file ?? '') ?? currentProfile(machine, agent)
+  if (reported)
+    return profiles.find((one) => one.agent === agent && one.folder === reported) ?? profileAt(machine, agent, reported)
+  return profileOfFile(profiles, agent, file ?? '') ?? currentProfile(machine, agent)
+}
+
+/** The launch settings that a process was seen with. */
+export interface ProcessSettings {
+  pid: number
+  /** Null where its command line does not tell. */
+  settings: LaunchSettings | null
+}
+
+/** `arrived`: its transcript came from another machine. */
+export function readProcessSettings(store: Store, id: string): { seen?: ProcessSettings; arrived: boolean } {
+  const sql = 'SELECT process_settings AS seen, arrived FROM sessions WHERE id = ?'
+  const row = store.get<{ seen: string | null; arrived: number }>(sql, knownSession(store, id)?.id ?? id)
+  return { seen: row?.seen ? JSON.parse(row.seen) : undefined, arrived: Boolean(row?.arrived) }
+}
+
+export function writeProcessSettings(store: Store, session: NativeSession, seen: ProcessSettings): void {
+  store.write(() =>
+    store.run('UPDATE sessions SET process_settings = ? WHERE id = ?', JSON.stringify(seen), enrol(store, session).id),
+  )
+}
+
+export function markArrived(store: Store, { id }: KnownSession): void {
+  store.run('UPDATE sessions SET arrived = 1 WHERE id = ?', id)
 }
 
 /** The session that a person named: by the agent's id, a unique start of it, a path, Baton's id or an earlier id. */

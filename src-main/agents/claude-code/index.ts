@@ -3,6 +3,7 @@ import { type Machine, pathsOf } from '../../system/machine.ts'
 import { nearestCheckout } from '../../system/worktree.ts'
 import type { Agent, Launch, LaunchRequest } from '../agent.ts'
 import { movableFolder, operand, option } from '../launch.ts'
+import { launchSettings } from './launch-settings.ts'
 import { readPresences } from './presences.ts'
 
 const config = movableFolder('CLAUDE_CONFIG_DIR', '.claude')
@@ -25,9 +26,12 @@ export function projectFolder(machine: Machine, cwd: string): string {
 }
 
 function launch(machine: Machine, request: LaunchRequest, session: string[]): Launch {
-  const { cwd, model, name, prompt } = request
+  const { cwd, model, name, prompt, flags = [] } = request
+  const named = [...option('--model', model), ...option('--name', name)]
+  // A flag that takes a list would take the prompt too.
+  const last = prompt && flags.length > 0 && named.length === 0 ? ['--', prompt] : operand(prompt)
   return {
-    argv: ['claude', ...session, ...option('--model', model), ...option('--name', name), ...operand(prompt)],
+    argv: ['claude', ...session, ...flags, ...named, ...last],
     cwd,
     env: config.env(machine),
   }
@@ -48,6 +52,7 @@ export const claudeCode: Agent = {
   presences: (machine) => readPresences(machine, config.folder(machine)),
   shellOf: ({ env }) =>
     env.CLAUDECODE || env.CLAUDE_CODE_SESSION_ID ? { session: env.CLAUDE_CODE_SESSION_ID || undefined } : undefined,
+  launchSettings,
   start: (machine, request) => launch(machine, request, option('--session-id', request.session)),
   resume: (machine, request) => launch(machine, request, option('--resume', request.session)),
   memoryFile: (machine, cwd) =>

@@ -117,7 +117,15 @@ export class Interpreter {
     this.#sink.emit({ type: 'about', [name]: value })
   }
 
+  #tellSetting(key: string, values: string[]): void {
+    const { settings } = this.#state.about
+    if (String(settings?.[key] ?? []) !== String(values)) this.#tell('settings', { ...settings, [key]: values })
+  }
+
   #place(record: ClaudeRecord): void {
+    if (typeof record.permissionMode === 'string') this.#tellSetting('permissionMode', [record.permissionMode])
+    const folders = record.attachment?.snapshot?.additionalWorkingDirectories
+    if (Array.isArray(folders)) this.#tellSetting('addedFolders', folders.map(String))
     // Later records follow `cd`.
     if (!this.#state.about.cwd) this.#tell('cwd', stringOr(record.cwd))
     if (this.#isSubagent && !this.#state.about.parent) this.#tell('parent', stringOr(record.sessionId))

@@ -11,6 +11,7 @@ export interface ClaudeRecord {
   cwd?: string
   gitBranch?: string
   entrypoint?: string
+  permissionMode?: unknown
   slug?: string
   isSidechain?: boolean
   isMeta?: boolean
@@ -35,7 +36,14 @@ export interface ClaudeRecord {
   toolCallEnded?: string
   userFeedback?: string
   permissionDecision?: { source?: string }
-  attachment?: { type?: string; prompt?: unknown; commandMode?: string; isMeta?: boolean; origin?: { kind?: string } }
+  attachment?: {
+    type?: string
+    prompt?: unknown
+    commandMode?: string
+    isMeta?: boolean
+    origin?: { kind?: string }
+    snapshot?: { additionalWorkingDirectories?: unknown }
+  }
   compactMetadata?: { postTokens?: number }
   operation?: string
   content?: unknown

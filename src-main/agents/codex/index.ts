@@ -5,6 +5,7 @@ import type { Machine } from '../../system/machine.ts'
 import { readLocks } from '../../system/processes.ts'
 import type { Agent, Launch, LaunchRequest, Presence } from '../agent.ts'
 import { movableFolder, operand, option } from '../launch.ts'
+import { launchSettings } from './launch-settings.ts'
 
 const config = movableFolder('CODEX_HOME', '.codex')
 
@@ -20,8 +21,8 @@ function presences(machine: Machine): Presence[] {
   })
 }
 
-function launch(machine: Machine, { cwd, model }: LaunchRequest, verb: string[], rest: string[]): Launch {
-  return { argv: ['codex', ...verb, ...option('--model', model), ...rest], cwd, env: config.env(machine) }
+function launch(machine: Machine, { cwd, model, flags = [] }: LaunchRequest, verb: string[], rest: string[]): Launch {
+  return { argv: ['codex', ...verb, ...flags, ...option('--model', model), ...rest], cwd, env: config.env(machine) }
 }
 
 export const codex: Agent = {
@@ -42,6 +43,7 @@ export const codex: Agent = {
     const session = env.CODEX_SESSION_ID || env.CODEX_THREAD_ID
     return session ? { session } : env.CODEX_SANDBOX ? {} : undefined
   },
+  launchSettings,
   start: (machine, request) => launch(machine, request, [], operand(request.prompt)),
   // Without `--cd`, Codex asks which folder to use, or goes back to the recorded one.
   resume: (machine, request) =>

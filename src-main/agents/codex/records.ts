@@ -12,6 +12,7 @@ import {
   readFileChange,
   readOutput,
 } from './calls.ts'
+import { settingsOfTurn } from './launch-settings.ts'
 import { saidInMessage } from './prompts.ts'
 
 /** What one record needs to know of those before it. Plain JSON. */
@@ -267,7 +268,8 @@ export function readRecord(state: State, sink: Sink, record: JsonRecord): void {
   const payload = asRecord(record.payload)
   if (record.type === 'event_msg') dispatch(events, context, payload)
   else if (record.type === 'response_item') readResponse(context, payload, ordinal === undefined)
-  else if (record.type === 'turn_context') tell(sink, { cwd: asText(payload.cwd), model: asText(payload.model) })
+  else if (record.type === 'turn_context')
+    tell(sink, { cwd: asText(payload.cwd), model: asText(payload.model), settings: settingsOfTurn(payload) })
   else if (record.type === 'session_meta' && state.fork) state.inheritedFrom = asText(payload.id)
   else if (record.type === 'compacted') {
     sink.emit({ type: 'compaction', time })

@@ -1,13 +1,14 @@
 import { type Machine, pathsOf } from '../../system/machine.ts'
 import type { Agent, Launch, LaunchRequest } from '../agent.ts'
 import { movableFolder, option } from '../launch.ts'
+import { launchSettings } from './launch-settings.ts'
 
 // The variable stands in for the home folder, not for `.gemini`.
 const home = movableFolder('GEMINI_CLI_HOME')
 
-function launch(machine: Machine, { cwd, model, prompt }: LaunchRequest, session: string[]): Launch {
+function launch(machine: Machine, { cwd, model, prompt, flags = [] }: LaunchRequest, session: string[]): Launch {
   return {
-    argv: ['gemini', ...session, ...option('--model', model), ...option('--prompt-interactive', prompt)],
+    argv: ['gemini', ...session, ...flags, ...option('--model', model), ...option('--prompt-interactive', prompt)],
     cwd,
     env: home.env(machine),
   }
@@ -26,6 +27,7 @@ export const geminiCli: Agent = {
   configVariable: home.variable,
   presences: () => [],
   shellOf: ({ env }) => (env.GEMINI_CLI ? { session: env.GEMINI_SESSION_ID || undefined } : undefined),
+  launchSettings,
   start: (machine, request) => launch(machine, request, []),
   // A prompt would be sent before the history has loaded.
   resume: (machine, { prompt: _, ...request }) => launch(machine, request, option('--resume', request.session)),

@@ -1,15 +1,16 @@
 import { type Machine, pathsOf } from '../../system/machine.ts'
 import type { Agent, Launch, LaunchRequest } from '../agent.ts'
 import { movableFolder, option } from '../launch.ts'
+import { launchSettings } from './launch-settings.ts'
 import { findMainSession } from './sessions.ts'
 
 // OpenCode follows the XDG layout on macOS and Windows too.
 const data = movableFolder('XDG_DATA_HOME', '.local', 'share')
 
-function launch(machine: Machine, { cwd, model, prompt }: LaunchRequest, session: string[]): Launch {
+function launch(machine: Machine, { cwd, model, prompt, flags = [] }: LaunchRequest, session: string[]): Launch {
   const database = machine.env.OPENCODE_DB
   return {
-    argv: ['opencode', ...session, ...option('--model', model), ...option('--prompt', prompt)],
+    argv: ['opencode', ...session, ...flags, ...option('--model', model), ...option('--prompt', prompt)],
     cwd,
     env: {
       ...data.env(machine),
@@ -34,6 +35,7 @@ export const opencode: Agent = {
     const { OPENCODE, OPENCODE_PID, OPENCODE_SESSION_ID: id } = machine.env
     return id ? { session: findMainSession(machine, id) } : OPENCODE || OPENCODE_PID ? {} : undefined
   },
+  launchSettings,
   start: (machine, request) => launch(machine, request, []),
   // It ignores a prompt that comes with a session.
   resume: (machine, { prompt: _, ...request }) => launch(machine, request, option('--session', request.session)),

@@ -95,6 +95,7 @@ function readAssistant(sink: Sink, { info, parts }: Message, time: number | unde
     if (info.finish && !info.error) sink.emit({ type: 'compaction', time })
     if (info.finish && !info.error && text) sink.emit({ type: 'summary', text })
   } else {
+    if (asText(info.agent)) tell(sink, { settings: { agent: [asText(info.agent)] } })
     if (info.providerID && info.modelID) tell(sink, { model: `${asText(info.providerID)}/${asText(info.modelID)}` })
     for (const part of parts) {
       if (part.type === 'tool') readTool(sink, part, time)
