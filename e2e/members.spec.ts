@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { shimFile } from '../src-main/setup/shim.ts'
+import { shimFile } from '../src-main/agents/shim.ts'
 import { claudeSession } from '../src-main/testing/claude-session.ts'
 import { programs } from './support/agents.ts'
 import { trustCodexHooks, turn } from './support/inside.ts'

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
-import { shimFile } from '../src-main/setup/shim.ts'
+import { shimFile } from '../src-main/agents/shim.ts'
 import { turn } from './support/inside.ts'
 import { expect, test } from './support/window.ts'
 

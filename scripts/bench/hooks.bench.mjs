@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { shimFile } from '../../src-main/setup/shim.ts'
+import { shimFile } from '../../src-main/agents/shim.ts'
 import { Store } from '../../src-main/store/store.ts'
 import { programFile } from '../../src-main/system/programs.ts'
 import { claim } from '../../src-main/team/claims.ts'

@@ -39,7 +39,7 @@ export const setupOperations = {
     }),
     async run({ machine, store }, { agent, profile, undo, dryRun, yes }, call) {
       const { applySetup, planSetup } = await import('../setup/setup.ts')
-      const { shimFile, writeShim } = await import('../setup/shim.ts')
+      const { shimFile, writeShim } = await import('../agents/shim.ts')
       const { remainingSteps } = await import('../setup/doctor.ts')
       const named = profile?.map((name) => profileNamed(machine, name).name)
       const chosen = hookedProfiles(machine)

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { app, dialog, Menu } from 'electron'
-import { refreshShim } from '../setup/shim.ts'
+import { refreshShim } from '../agents/shim.ts'
 import { messageOf } from '../system/errors.ts'
 import { makePrivateFolder } from '../system/files.ts'
 import { dataFolder, type Machine, thisMachine } from '../system/machine.ts'

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { agents } from '../agents/index.ts'
 import { hookedProfiles, inProfile, type Profile, profileLabel } from '../agents/profiles.ts'
+import { missingFromShim, shimFile } from '../agents/shim.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { Store, storeFile } from '../store/store.ts'
 import { syncStatus } from '../sync/status.ts'
@@ -10,7 +11,6 @@ import { listProblems } from '../system/problems.ts'
 import { count } from '../system/text.ts'
 import { placesOf, wiringOf } from './parts.ts'
 import { planSetup, readText } from './setup.ts'
-import { missingFromShim, shimFile } from './shim.ts'
 
 /** `todo`: nothing is broken, but Baton can do more once the person has acted. */
 export interface Check {

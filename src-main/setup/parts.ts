@@ -4,6 +4,7 @@ import type { AgentId } from '../agents/agent.ts'
 import type { HookEntries, HookGroup, OwnFile, SettingsFile, Wiring } from '../agents/hooks.ts'
 import { agents } from '../agents/index.ts'
 import { inProfile, type Profile } from '../agents/profiles.ts'
+import { shimCommand, shimFile } from '../agents/shim.ts'
 import type { Machine } from '../system/machine.ts'
 import { packageRoot } from '../system/programs.ts'
 import { quote } from '../system/shell.ts'
@@ -18,7 +19,6 @@ import {
   tableAt,
   unreadable,
 } from './documents.ts'
-import { shimCommand, shimFile } from './shim.ts'
 
 /** What Baton keeps in one file of one agent's. `add` and `remove` turn the file's text into its new text. */
 export interface Part {

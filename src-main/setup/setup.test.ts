@@ -3,10 +3,10 @@ import { join } from 'node:path'
 import { parse as parseToml } from 'smol-toml'
 import { describe, expect, test } from 'vitest'
 import { currentProfile } from '../agents/profiles.ts'
+import { refreshShim, shimCommand, shimFile, shimText, writeShim } from '../agents/shim.ts'
 import { recordProblem } from '../system/problems.ts'
 import { testBaton } from '../testing/baton.ts'
 import { wiringOf } from './parts.ts'
-import { refreshShim, shimCommand, shimFile, shimText, writeShim } from './shim.ts'
 
 const theirHook = { matcher: 'Bash', hooks: [{ type: 'command', command: 'audit.sh' }] }
 const settings = JSON.stringify({ model: 'opus', hooks: { PreToolUse: [theirHook], Stop: [] } }, null, 4)

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs'
-import type { Command } from '../agents/hooks.ts'
 import { unlessMissing, writeFileAtomic } from '../system/files.ts'
 import { dataFolder, type Machine, pathsOf } from '../system/machine.ts'
 import { programFile } from '../system/programs.ts'
 import { commandLine, quote } from '../system/shell.ts'
+import type { Command } from './hooks.ts'
 
 // Agents' settings name only the shim, so Baton can move or be upgraded without touching them or losing Codex's trust.
 
@@ -84,3 +84,6 @@ export function missingFromShim(machine: Machine): string | undefined {
   const programs = Object.values(record ?? {}).map(onDisk)
   return [shimFile(machine), ...programs].find((file) => !existsSync(file))
 }
+
+/** Baton's command as an agent types it in its shell, where Baton is not on the `PATH`. */
+export const agentCommand = (machine: Machine): string => commandLine(machine.platform, [shimFile(machine)])
