@@ -46,6 +46,24 @@ export interface Presence {
   headless?: boolean
 }
 
+/** What is known of a session that bears on where it compacts. */
+export interface ContextFacts {
+  model: string | null
+  cwd: string
+  /** The program that runs the agent, where it has several: a terminal, an editor, a desktop app. */
+  app: string | null
+  /** As the reader gave it. */
+  contextWindow: number | null
+  /** As a hook was told it. */
+  reportedWindow?: number
+}
+
+export interface CompactionPoint {
+  tokens: number
+  /** `seen`: that model compacted there on this machine. `window`: it went past every lower figure. */
+  basis: 'reported' | 'settings' | 'seen' | 'table' | 'window' | 'guess'
+}
+
 /** One product. Hooks load this table, so whatever is costly to load sits behind a function that imports it. */
 export interface Agent {
   id: AgentId
@@ -83,7 +101,7 @@ export interface Agent {
   /** The memory index that sessions in this folder share, whether or not it exists yet. */
   memoryFile?(machine: Machine, cwd: string): string
   /** The context size at which the agent compacts, where that is known. */
-  compactsAt(model: string | null, contextWindow: number | null): number | null
+  compactsAt(facts: ContextFacts, machine: Machine): CompactionPoint | null
   reader(): Promise<Reader>
   files(): Promise<SessionFiles>
   /** Absent where Baton has no hooks, so claims do not block the agent. */

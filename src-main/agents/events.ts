@@ -139,6 +139,8 @@ export interface CompactionEvent extends Common {
   type: 'compaction'
   /** Tokens in context afterwards, if recorded. */
   contextTokens?: number
+  /** Tokens in context before, if the agent compacted by itself. */
+  compactedAt?: number
 }
 
 /** The events that a transcript shows. They are numbered from 1 as they come, and a ref is that number. */
@@ -171,6 +173,8 @@ export interface About {
   branch?: string
   model?: string
   contextWindow?: number
+  /** The program that runs the agent, where it has several. */
+  app?: string
   headless?: boolean
   quota?: Quota
   /** Those of its launch settings that the records show. */

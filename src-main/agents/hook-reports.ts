@@ -15,6 +15,7 @@ export interface HookReport {
   at: number
   waitingFor?: string
   process?: ProcessSeen
+  contextWindow?: number
 }
 
 const keepMs = 24 * 60 * 60_000
@@ -51,14 +52,15 @@ function removeOldReports(machine: Machine): void {
 
 /** Never throws, since the hook must still answer. */
 export function writeHookReport(machine: Machine, agent: AgentId, event: HookEvent, pid: number | undefined): void {
-  // A pid that is slow to find is given only at the start.
-  const earlier = pid || event.kind === 'start' ? undefined : readHookReport(machine, event.session.id)
+  // A pid that is slow to find is given only at the start, and the window only with some events.
+  const earlier = event.kind === 'start' ? undefined : readHookReport(machine, event.session.id)
   const report: HookReport = {
     agent,
     kind: event.kind,
     at: machine.now(),
     waitingFor: event.kind === 'waiting' ? event.waitingFor : undefined,
     process: pid ? processSeen(machine, pid) : earlier?.process,
+    contextWindow: event.contextWindow ?? earlier?.contextWindow,
   }
   const file = fileOf(machine, event.session.id)
   const temporary = temporaryName(file)

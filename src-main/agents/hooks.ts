@@ -11,7 +11,11 @@ export type Happening =
   /** `tool`: a tool has run, so a turn is under way. `stop`: the turn is over, by a reply or an error. */
   | { kind: 'tool' | 'stop' | 'compact' | 'end' }
 
-export type HookEvent = Happening & { session: { id: string; file: string | null; cwd: string } }
+export type HookEvent = Happening & {
+  session: { id: string; file: string | null; cwd: string }
+  /** The size of the model's window, where the agent tells it. */
+  contextWindow?: number
+}
 
 /** `denial` refuses an edit. At a start or a prompt, `context` goes to the model and `notice` to the person. */
 export interface Reply {

@@ -4,7 +4,7 @@ import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { UsageError } from '../system/errors.ts'
 import { count } from '../system/text.ts'
-import { statusLine } from '../team/context.ts'
+import { measureContext, statusLine } from '../team/context.ts'
 import { relativesOf } from '../team/current.ts'
 import { historyOf } from '../team/history.ts'
 import { findInstance, instanceOfSession } from '../team/instances.ts'
@@ -29,7 +29,7 @@ async function lineOf(baton: Baton, status: Status, session: string | undefined,
   // An agent's own transcript may not be on disk yet.
   const found =
     name && (await findSession(baton, name, call.cwd).catch((error) => (session ? Promise.reject(error) : undefined)))
-  if (found) return statusLine(found, readSettings(baton.store).contextThreshold)
+  if (found) return statusLine(found, measureContext(baton, found), readSettings(baton.store).contextThreshold)
   const working = status.instances.filter(({ state }) => state === 'awake' || state === 'starting').length
   const waiting = status.instances.filter(({ relief }) => relief).length
   return `${working} at work · ${count(status.claims.length, 'claim')} · ${count(waiting, 'relief')} waiting`

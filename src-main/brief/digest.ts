@@ -88,6 +88,8 @@ export class Digest {
   tokens: number | null = null
   /** Of subagents whose records lie in this transcript. */
   inlineTokens: number | null = null
+  /** Where its present model last compacted by itself, and the most that it has had in context since. */
+  reach: { peakTokens: number; compactedAt: number | null } = { peakTokens: 0, compactedAt: null }
   readonly instructions: Placed<InstructionEvent>[] = []
   readonly unsure: Placed<UnsureEvent>[] = []
   readonly work: Work[] = []
@@ -115,6 +117,7 @@ export class Digest {
         else {
           this.tokens = (this.tokens ?? 0) + event.tokens
           this.#context.set(this.#turn, at, event.contextTokens)
+          this.reach.peakTokens = Math.max(this.reach.peakTokens, event.contextTokens)
         }
         break
       case 'result': {
@@ -124,6 +127,7 @@ export class Digest {
       }
       case 'about': {
         const { type: _, ...about } = event
+        if (about.model && about.model !== this.about.model) this.reach = { peakTokens: 0, compactedAt: null }
         for (const [name, value] of Object.entries(about))
           if (value !== undefined) Object.assign(this.about, { [name]: value })
         break
@@ -199,6 +203,7 @@ export class Digest {
     else if (entry.type === 'reply') this.replies.push({ at, text: entry.text, endsTurn: false })
     else if (entry.type === 'compaction') {
       this.compactions.push(at)
+      if (entry.compactedAt) this.reach = { peakTokens: 0, compactedAt: entry.compactedAt }
       this.#context.set(this.#turn, at, entry.contextTokens ?? null)
     }
     const packets = entry.type === 'notice' ? entry.packetTokens : undefined

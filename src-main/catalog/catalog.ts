@@ -13,7 +13,7 @@ import { countSessions, type Filter, isSession, listSessions, sessionOf, within 
 import { isRunning, LivenessCheck } from './liveness.ts'
 import { isListed, type RefreshOptions, refresh } from './refresh.ts'
 import { mainRow, type Row, removeTranscript, rowsWhere, subagentRows, summaryIn } from './rows.ts'
-import type { ContextPoint, Excerpt, Hit, Session } from './session.ts'
+import type { ContextPoint, Excerpt, Hit, Recorded, Session } from './session.ts'
 
 export interface Refreshed {
   sessions: number
@@ -185,6 +185,20 @@ export class Catalog {
     const sql = `SELECT agent, summary ->> '$.session.model' AS model FROM transcripts WHERE ${isSession} AND model IS NOT NULL
       GROUP BY agent, model ORDER BY max(updated_at) DESC`
     return this.#mendingNow(() => this.#database.all(sql))
+  }
+
+  /** Of the 200 latest sessions, the others that run this model in this app. */
+  withSameModel({ id, agent, model, app }: Session): Recorded[] {
+    const where = `key IN (SELECT key FROM transcripts WHERE ${isSession} AND +source = '' ORDER BY updated_at DESC LIMIT 200)
+      AND id != ? AND +agent = ? AND summary ->> '$.session.model' = ? AND summary ->> '$.session.app' IS ?`
+    return this.#mendingNow(() =>
+      rowsWhere(this.#database, where, id, agent, model, app).map((row) => ({
+        id: row.id,
+        agent,
+        file: row.file,
+        ...summaryIn(row).session,
+      })),
+    )
   }
 
   /** Files and stores that the last refresh could not read, each with the cause. */

@@ -101,6 +101,8 @@ function summaryOf(digest: Digest, skippedLines: number): Summary {
       compactions: digest.compactions.filter((at) => digest.isLive(at)).length,
       contextTokens: digest.contextTokens,
       contextWindow: about.contextWindow ?? null,
+      app: about.app ?? null,
+      ...digest.reach,
       packetTokens: digest.packetTokens,
       quota: about.quota ?? null,
       recordedSettings: about.settings ?? {},

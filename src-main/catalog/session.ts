@@ -34,6 +34,11 @@ export interface Session extends Activity {
   compactions: number
   contextTokens: number | null
   contextWindow: number | null
+  /** The program that runs the agent, where it has several. */
+  app: string | null
+  /** Where its present model last compacted by itself, and the most that it has had in context since. */
+  compactedAt: number | null
+  peakTokens: number
   /** Tokens of the verified packets that it received as prompts. */
   packetTokens: string[]
   quota: Quota | null
@@ -57,6 +62,9 @@ export interface Summary {
   /** The ids of those that its records name. */
   subagents: string[]
 }
+
+/** A session as its records show it, whether or not it runs. */
+export type Recorded = Summary['session'] & Pick<Session, 'id' | 'agent' | 'file'>
 
 export interface Hit {
   session: string

@@ -9,7 +9,7 @@ import type { Machine } from '../system/machine.ts'
 import { clearProblem, listProblems, recordProblem } from '../system/problems.ts'
 import { count } from '../system/text.ts'
 import { claimsOf } from '../team/claims.ts'
-import { contextUseOf } from '../team/context.ts'
+import { knownShare, measureContext } from '../team/context.ts'
 import { getInstance, instanceOfSession } from '../team/instances.ts'
 import { instanceFor } from '../team/members.ts'
 import { enrol, firstLaunchAt } from '../team/sessions.ts'
@@ -23,7 +23,8 @@ type Need = Required<Pick<Request, 'cause' | 'occasion' | 'detail' | 'resetsAt' 
 /** The agent is asked for its handoff this much before the threshold, so that the review finds it written. */
 const handoffMargin = 0.05
 
-function needOf(store: Store, session: Session, threshold: number): Need | undefined {
+/** `share` is how full its context is, where that matters and is known. */
+function needOf(store: Store, session: Session, share: number | null, threshold: number): Need | undefined {
   const { ending, status, updatedAt, openTodos, compactions } = session
   const plain = { resetsAt: null, reasons: [] }
   if (ending.kind === 'usage-limit' && (ending.resetsAt ?? Number.POSITIVE_INFINITY) > store.machine.now()) {
@@ -47,7 +48,6 @@ function needOf(store: Store, session: Session, threshold: number): Need | undef
     const detail = left.filter(Boolean).join(', ')
     if (detail) return { ...plain, cause: 'died', occasion: `died:${updatedAt}`, detail: `It left ${detail}.` }
   }
-  const { share } = contextUseOf(session)
   if (share === null || share < threshold) return undefined
   const detail = `It is at ${Math.round(100 * share)}% of the point where it compacts.`
   return { ...plain, cause: 'context', occasion: `context:${compactions}`, detail, reasons: ['host_context_budget'] }
@@ -112,15 +112,16 @@ export function raiseReliefs(baton: Baton, sessions: Session[], since = firstLau
     const updatedAt = Date.parse(session.updatedAt)
     if (updatedAt < since && (session.status === 'ended' || !instanceOfSession(store, session.id))) continue
     const atWork = isRunning(session) || machine.now() - updatedAt < leaseMs
-    const need = needOf(store, session, threshold)
-    if (need && (need.cause !== 'context' || atWork)) raiseOrRecord(store, session, need)
+    const share = atWork ? knownShare(measureContext(baton, session)) : null
+    const need = needOf(store, session, share, threshold)
+    if (need) raiseOrRecord(store, session, need)
     else clearProblem(machine, failedRequest + session.id)
-    if (atWork && (contextUseOf(session).share ?? 0) >= threshold - handoffMargin) askForHandoff(store, session)
+    if (share !== null && share >= threshold - handoffMargin) askForHandoff(store, session)
   }
   for (const { id, cause, predecessor, whenIdle } of reliefsWhere(store, "state = 'requested'")) {
     const native = nativeIdOf(store, getInstance(store, predecessor))
     const session = native && passingCauses.includes(cause) && !whenIdle ? catalog.get(native) : undefined
-    if (!session || needOf(store, session, threshold)) continue
+    if (!session || needOf(store, session, knownShare(measureContext(baton, session)), threshold)) continue
     store.write(() => openRequestOf(store, predecessor)?.cause === cause && close(store, id, 'withdrawn'))
   }
 }

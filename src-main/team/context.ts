@@ -1,29 +1,76 @@
+import type { CompactionPoint } from '../agents/agent.ts'
+import { readHookReport } from '../agents/hook-reports.ts'
 import { agents } from '../agents/index.ts'
-import type { Session } from '../catalog/session.ts'
+import { inProfile, listProfiles, profileOfFile } from '../agents/profiles.ts'
+import type { Baton } from '../catalog/baton.ts'
+import type { Recorded, Session } from '../catalog/session.ts'
 
 export interface ContextUse {
   tokens: number | null
   /** Where the agent compacts, which can be far below its window's size. */
   compactsAt: number | null
+  /** What that figure rests on. */
+  basis: CompactionPoint['basis'] | null
   /** How much of the way there it has come, if both are known. */
   share: number | null
 }
 
-export function contextUseOf({ agent, model, contextTokens: tokens, contextWindow }: Session): ContextUse {
-  const compactsAt = agents[agent].compactsAt(model, contextWindow)
-  return { tokens, compactsAt, share: tokens !== null && compactsAt ? tokens / compactsAt : null }
+/** A turn can carry a session this far past its point before the agent gets to compact it. */
+const overshoot = 1.15
+
+function findStatedPoint({ machine }: Baton, session: Recorded): CompactionPoint | null {
+  const { id, agent, file } = session
+  const profile = profileOfFile(listProfiles(machine), agent, file)
+  const reportedWindow = readHookReport(machine, id)?.contextWindow
+  return agents[agent].compactsAt({ ...session, reportedWindow }, profile ? inProfile(machine, profile) : machine)
+}
+
+/** What the agent reports or its settings say comes first, then what its model did on this machine, then a table. */
+function findPoint(baton: Baton, session: Session): CompactionPoint | null {
+  const stated = findStatedPoint(baton, session)
+  if (stated?.basis === 'reported' || stated?.basis === 'settings') return stated
+  const window =
+    readHookReport(baton.machine, session.id)?.contextWindow ?? session.contextWindow ?? Number.POSITIVE_INFINITY
+  // One that had another window, or a setting of its own, says nothing about this session.
+  const alike = [session, ...baton.catalog.withSameModel(session)].filter(
+    (other) =>
+      other === session ||
+      ((other.compactedAt !== null || other.peakTokens > (stated?.tokens ?? 0)) &&
+        Math.max(other.peakTokens, other.compactedAt ?? 0) <= window &&
+        findStatedPoint(baton, other)?.basis !== 'settings'),
+  )
+  const compactedAt = session.compactedAt ?? Math.max(...alike.map((other) => other.compactedAt ?? 0))
+  const point: CompactionPoint | null = compactedAt > 0 ? { tokens: compactedAt, basis: 'seen' } : stated
+  const witnesses = session.compactedAt === null ? alike : [session]
+  const isOutgrown = point && witnesses.some(({ peakTokens }) => peakTokens > overshoot * point.tokens)
+  if (!isOutgrown) return point
+  return Number.isFinite(window) ? { tokens: window, basis: 'window' } : null
+}
+
+export function measureContext(baton: Baton, session: Session): ContextUse {
+  const tokens = session.contextTokens
+  const { tokens: compactsAt = null, basis = null } = findPoint(baton, session) ?? {}
+  return { tokens, compactsAt, basis, share: tokens !== null && compactsAt ? tokens / compactsAt : null }
+}
+
+/** The share that Baton may act on, which a guess is not. */
+export const knownShare = ({ share, basis }: ContextUse): number | null => (basis === 'guess' ? null : share)
+
+function leftText({ share, basis }: ContextUse): string {
+  if (share === null) return 'context left unknown'
+  const left = `${Math.max(0, Math.round(100 * (1 - share)))}% context left`
+  return basis === 'guess' ? `${left} (a guess)` : basis === 'window' ? `at most ${left}` : left
 }
 
 /** One line for a status bar. */
-export function statusLine(session: Session, threshold: number): string {
+export function statusLine(session: Session, context: ContextUse, threshold: number): string {
   const { doneTodos, openTodos, compactions, status } = session
-  const { share } = contextUseOf(session)
+  const share = knownShare(context)
   const todos = doneTodos + openTodos > 0 ? `${doneTodos} done, ${openTodos} to do` : 'no todo list'
-  const left = share === null ? 'context left unknown' : `${Math.max(0, Math.round(100 * (1 - share)))}% context left`
   const advice =
     (status === 'rate-limited' && 'usage limit reached: hand over or wait') ||
     (share !== null && share >= threshold && 'start fresh now') ||
     (compactions > 0 && `compacted ${compactions}×: start fresh if it drifts`) ||
     (share === null ? 'cannot say whether to start fresh' : 'no need to start fresh')
-  return [todos, left, advice].join(' · ')
+  return [todos, leftText(context), advice].join(' · ')
 }

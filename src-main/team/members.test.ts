@@ -66,5 +66,5 @@ test('the status line says what is done, how much context is left and whether to
     '1 done, 1 to do · 90% context left · no need to start fresh',
   )
   session.reply('Ok', { contextTokens: 351_500 })
-  expect(await text('status', { session: session.id, line: true })).toContain('5% context left · start fresh now')
+  expect(await text('status', { session: session.id, line: true })).toContain('4% context left · start fresh now')
 })

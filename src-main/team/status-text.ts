@@ -18,7 +18,9 @@ function instanceLine({
     fenced && 'fenced',
     lead && 'lead',
     agent,
-    state !== 'replaced' && context?.share && `context ${Math.round(100 * context.share)}%`,
+    state !== 'replaced' &&
+      context?.share &&
+      `context ${Math.round(100 * context.share)}%${context.basis === 'guess' ? ' (a guess)' : ''}`,
     messages > 0 && count(messages, 'message'),
     relief && `relief ${relief} requested`,
   ]

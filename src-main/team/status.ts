@@ -4,7 +4,7 @@ import type { Session } from '../catalog/session.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf } from '../system/errors.ts'
 import { claimsOf } from './claims.ts'
-import { type ContextUse, contextUseOf } from './context.ts'
+import { type ContextUse, measureContext } from './context.ts'
 import { countInstances, findCurrentInstances } from './current.ts'
 import { isFenced, refusalOfEdit } from './guard.ts'
 import { type Instance, listInstances } from './instances.ts'
@@ -80,7 +80,7 @@ function describe(baton: Baton, instance: Instance, standing: Standing, session:
     liveness: standing.liveness === 'running' && session ? session.liveness : standing.liveness,
     fenced: isFenced(store, instance),
     lastSignAt: standing.lastSignAt,
-    context: session ? contextUseOf(session) : null,
+    context: session ? measureContext(baton, session) : null,
     compactions: session?.compactions ?? 0,
     ...counts,
   }

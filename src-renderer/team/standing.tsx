@@ -20,6 +20,12 @@ export function standingOf({ state, liveness }: InstanceStatus): { label: string
 
 export function ContextGauge({ context }: { context: ContextUse | null | undefined }): ReactNode {
   if (!context?.share || !context.tokens || !context.compactsAt) return null
-  const label = `${tokens(context.tokens)} tokens in context; it compacts near ${tokens(context.compactsAt)}`
+  const verb =
+    context.basis === 'guess'
+      ? 'may compact, at a guess, near'
+      : context.basis === 'window'
+        ? 'compacts at the latest near'
+        : 'compacts near'
+  const label = `${tokens(context.tokens)} tokens in context; it ${verb} ${tokens(context.compactsAt)}`
   return <Gauge share={context.share} label={label} />
 }

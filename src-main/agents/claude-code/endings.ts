@@ -1,8 +1,7 @@
 import type { Ending } from '../events.ts'
+import { tellsOfLimit } from '../limits.ts'
 import { type ClaudeRecord, timeOf } from './records.ts'
 
-const limit =
-  /(?<!not your )usage limit|hit your [\w ]*limit|\b(?:hour|weekly|session|opus|sonnet) limit reached|out of (?:extra )?usage|credit balance is too low/i
 const resets = /resets (?:at )?(?:([A-Z][a-z]{2}) (\d+),? (?:at )?)?(\d+)(?::(\d\d))?\s?([ap]m) \(([\w/+-]+)\)/
 const quarterHour = 900_000
 
@@ -32,10 +31,22 @@ function resetTime(message: string, from: number | undefined): number | undefine
   return undefined
 }
 
+/** In milliseconds, from seconds, milliseconds or a date. */
+function epochOf(time: unknown): number | undefined {
+  if (typeof time === 'string') return Date.parse(time) || undefined
+  return typeof time === 'number' && time > 0 ? (time < 1e11 ? time * 1000 : time) : undefined
+}
+
 /** What a message that the CLI wrote in the model's place says about how the turn ended. */
 export function endingOf(record: ClaudeRecord, message: string): Ending | undefined {
-  if (limit.test(message) && record.apiErrorIsTransient !== true) {
-    return { kind: 'usage-limit', message, resetsAt: resetTime(message, timeOf(record)) }
+  const { apiError, quotaLimits, error, apiErrorIsTransient } = record
+  const isMarked = apiError === 'usage_limit_reached' || error === 'billing_error'
+  if (isMarked || (apiErrorIsTransient !== true && (quotaLimits?.status === 'rejected' || tellsOfLimit(message)))) {
+    return {
+      kind: 'usage-limit',
+      message,
+      resetsAt: epochOf(quotaLimits?.resetsAt) ?? resetTime(message, timeOf(record)),
+    }
   }
   if (!record.isApiErrorMessage && !message.startsWith('API Error')) return undefined
   const passing = record.error === 'rate_limit' || /\b(?:429|529)\b|overloaded/i.test(message)

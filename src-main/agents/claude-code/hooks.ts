@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { decodeText } from '../../system/files.ts'
 import { homeFolder, pathsOf } from '../../system/machine.ts'
-import { type Readers, readPayload, sharedReaders, textAt, writeReply } from '../hook-protocol.ts'
+import { type Payload, type Readers, readPayload, sharedReaders, textAt, writeReply } from '../hook-protocol.ts'
 import type { HookGroup, Hooks } from '../hooks.ts'
 import { claudeCode } from './index.ts'
 
@@ -25,7 +25,12 @@ const matchers: Record<string, string> = {
 }
 
 export const hooks: Hooks = {
-  read: (payload) => readPayload(readers, payload),
+  read(payload) {
+    const event = readPayload(readers, payload)
+    const { agent_id: subagent, context_window: window } = payload as Payload
+    const size = subagent ? undefined : (window as Payload | undefined)?.context_window_size
+    return event && typeof size === 'number' ? { ...event, contextWindow: size } : event
+  },
   reply: writeReply,
   pidOf: ({ env }) => Number(env.CLAUDE_PID) || undefined,
   wiring(machine, hook, server) {

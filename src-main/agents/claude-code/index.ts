@@ -3,6 +3,7 @@ import { type Machine, pathsOf } from '../../system/machine.ts'
 import { nearestCheckout } from '../../system/worktree.ts'
 import type { Agent, Launch, LaunchRequest } from '../agent.ts'
 import { movableFolder, operand, option } from '../launch.ts'
+import { findCompactionPoint } from './compaction.ts'
 import { launchSettings } from './launch-settings.ts'
 import { readPresences } from './presences.ts'
 
@@ -57,13 +58,7 @@ export const claudeCode: Agent = {
   resume: (machine, request) => launch(machine, request, option('--resume', request.session)),
   memoryFile: (machine, cwd) =>
     pathsOf(machine).join(projectFolder(machine, nearestCheckout(cwd)?.root ?? realPath(cwd)), 'memory', 'MEMORY.md'),
-  compactsAt(model, contextWindow) {
-    // With its window of a million, this model was seen to compact between 360,000 and 400,000.
-    if (model?.startsWith('claude-opus-5')) return Math.min(370_000, contextWindow ?? Number.POSITIVE_INFINITY)
-    if (contextWindow) return contextWindow
-    if (model?.endsWith('[1m]') || /^claude-[a-z]+-5/.test(model ?? '')) return 1_000_000
-    return /^claude-(3|[a-z]+-4)/.test(model ?? '') ? 200_000 : null
-  },
+  compactsAt: (facts, machine) => findCompactionPoint(machine, config.folder(machine), facts),
   reader: async () => (await import('./reader.ts')).reader,
   files: async () => (await import('./files.ts')).files,
   hooks: async () => (await import('./hooks.ts')).hooks,

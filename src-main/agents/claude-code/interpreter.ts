@@ -1,6 +1,8 @@
 import { attribute, type Said } from '../authorship.ts'
 import { type About, type Event, isEntry, textOf } from '../events.ts'
 import type { Sink } from '../reader.ts'
+import { asRecords } from '../values.ts'
+import { windowOf } from './compaction.ts'
 import { endingOf } from './endings.ts'
 import { notifiedEvents } from './jobs.ts'
 import {
@@ -44,10 +46,8 @@ const summaryStart = 'This session is being continued from a previous conversati
 
 const amount = (value: unknown): number => (typeof value === 'number' ? value : 0)
 
-function windowOf(model: string, contextTokens: number): number | undefined {
-  if (model.endsWith('[1m]') || contextTokens > 200_000 || /claude-[a-z]+-5/.test(model)) return 1_000_000
-  return /claude-(?:3|[a-z]+-4)/.test(model) ? 200_000 : undefined
-}
+const inputTokensOf = (usage: Record<string, unknown> | undefined): number =>
+  amount(usage?.input_tokens) + amount(usage?.cache_creation_input_tokens) + amount(usage?.cache_read_input_tokens)
 
 /** Turns the records of one file into events. */
 export class Interpreter {
@@ -130,6 +130,7 @@ export class Interpreter {
     if (!this.#state.about.cwd) this.#tell('cwd', stringOr(record.cwd))
     if (this.#isSubagent && !this.#state.about.parent) this.#tell('parent', stringOr(record.sessionId))
     if (record.gitBranch !== this.#state.about.branch) this.#tell('branch', stringOr(record.gitBranch))
+    if (record.entrypoint !== this.#state.about.app) this.#tell('app', stringOr(record.entrypoint))
     if (typeof record.entrypoint === 'string' && record.entrypoint.startsWith('sdk-') !== this.#state.about.headless) {
       this.#tell('headless', record.entrypoint.startsWith('sdk-'))
     }
@@ -262,8 +263,9 @@ export class Interpreter {
 
   #usage({ message, requestedModel }: ClaudeRecord): void {
     const usage = message?.usage
-    const contextTokens =
-      amount(usage?.input_tokens) + amount(usage?.cache_creation_input_tokens) + amount(usage?.cache_read_input_tokens)
+    // A reply that took several requests, as one that asks an advisor does, gives their sum at the top.
+    const lastRequest = asRecords(usage?.iterations).findLast(({ type }) => type === 'message')
+    const contextTokens = inputTokensOf(lastRequest) || inputTokensOf(usage)
     const model = stringOr(requestedModel) ?? stringOr(message?.model)
     if (model && !this.#by && (model !== this.#state.about.model || contextTokens > 200_000)) {
       this.#tell('model', model)
@@ -271,7 +273,7 @@ export class Interpreter {
     }
     if (contextTokens === 0) return
     const last = this.#state.replies[this.#by ?? 'own']
-    const total = contextTokens + amount(usage?.output_tokens)
+    const total = inputTokensOf(usage) + amount(usage?.output_tokens)
     const tokens = last?.id && last.id === message?.id ? total - last.tokens : total
     this.#state.replies[this.#by ?? 'own'] = { id: stringOr(message?.id), tokens: total }
     if (tokens !== 0) this.#emit({ type: 'usage', contextTokens, tokens })
@@ -287,7 +289,9 @@ export class Interpreter {
     this.#time = timeOf(record)
     if (record.subtype === 'compact_boundary') {
       this.#tree.cut()
-      this.#emit({ type: 'compaction', contextTokens: amount(record.compactMetadata?.postTokens) || undefined })
+      const { trigger, preTokens, postTokens } = record.compactMetadata ?? {}
+      const compactedAt = (trigger === 'auto' && amount(preTokens)) || undefined
+      this.#emit({ type: 'compaction', contextTokens: amount(postTokens) || undefined, compactedAt })
     } else if (record.subtype === 'local_command') {
       const said = slashCommand(stringOr(record.content) ?? '', true)
       if (said && !this.#by) this.#tree.beginTurn(record)

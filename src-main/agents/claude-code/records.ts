@@ -31,6 +31,8 @@ export interface ClaudeRecord {
   isApiErrorMessage?: boolean
   apiErrorIsTransient?: boolean
   error?: unknown
+  apiError?: string
+  quotaLimits?: { status?: string; resetsAt?: unknown }
   toolUseResult?: ToolUseResult
   toolDenialKind?: string
   toolCallEnded?: string
@@ -44,7 +46,7 @@ export interface ClaudeRecord {
     origin?: { kind?: string }
     snapshot?: { additionalWorkingDirectories?: unknown }
   }
-  compactMetadata?: { postTokens?: number }
+  compactMetadata?: { trigger?: string; preTokens?: number; postTokens?: number }
   operation?: string
   content?: unknown
   customTitle?: string

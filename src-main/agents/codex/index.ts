@@ -54,7 +54,8 @@ export const codex: Agent = {
       [...option('--cd', request.cwd), ...operand(request.prompt)],
     ),
   // It compacts at 90% of the model's window, and records 95% of that window as the usable one.
-  compactsAt: (_model, contextWindow) => (contextWindow ? Math.round((contextWindow * 90) / 95) : null),
+  compactsAt: ({ contextWindow }) =>
+    contextWindow ? { tokens: Math.round((contextWindow * 90) / 95), basis: 'reported' } : null,
   reader: async () => (await import('./reader.ts')).reader,
   files: async () => (await import('./files.ts')).files,
   hooks: async () => (await import('./hooks.ts')).hooks,

@@ -1,6 +1,7 @@
 import { attribute, pictureOnly, type Said, sourceNamed } from '../authorship.ts'
 import type { JsonRecord } from '../damaged-line.ts'
 import { type Ending, type InstructionKind, type Quota, textOf } from '../events.ts'
+import { tellsOfLimit } from '../limits.ts'
 import type { Sink } from '../reader.ts'
 import { asList, asNumber, asRecord, asRecords, asText, asTime, subjectOf, tell, textsOf } from '../values.ts'
 import {
@@ -107,7 +108,7 @@ function end({ sink, state }: Context, ending: Ending): void {
 function endingOf({ quota }: State, error: JsonRecord): Ending {
   const message = asText(error.message)
   const cause = JSON.stringify(error.codex_error_info ?? '')
-  if (/usage_limit|quota/.test(cause)) {
+  if (/usage_(?:limit|not_included)|quota|credits|spend/.test(cause) || tellsOfLimit(message)) {
     // A quota that is not used up is some other limit's, and so is its reset time.
     const resetsAt = quota && quota.usedPercent >= 95 ? quota.resetsAt : null
     return { kind: 'usage-limit', message, ...(resetsAt && { resetsAt }) }

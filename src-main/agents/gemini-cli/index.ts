@@ -31,10 +31,10 @@ export const geminiCli: Agent = {
   start: (machine, request) => launch(machine, request, []),
   // A prompt would be sent before the history has loaded.
   resume: (machine, { prompt: _, ...request }) => launch(machine, request, option('--resume', request.session)),
-  compactsAt(model, contextWindow) {
+  compactsAt({ model, contextWindow }) {
     const window =
       contextWindow ?? (model?.startsWith('gemini-') ? 1_048_576 : model?.startsWith('gemma-4') ? 256_000 : null)
-    return window && window / 2
+    return window ? { tokens: window / 2, basis: 'table' } : null
   },
   reader: async () => (await import('./reader.ts')).reader,
   files: async () => (await import('./files.ts')).files,

@@ -1,6 +1,7 @@
 import { attribute, pictureOnly } from '../authorship.ts'
 import type { JsonRecord } from '../damaged-line.ts'
 import type { Ending, Event } from '../events.ts'
+import { tellsOfLimit } from '../limits.ts'
 import { asNumber, asRecord, asRecords, asText, asTime, textsOf } from '../values.ts'
 import { eventsOfCall } from './calls.ts'
 
@@ -85,7 +86,7 @@ function modelEvents(message: JsonRecord, { detail }: Setting, time: number | un
 }
 
 function endingOfError(message: string): Ending {
-  if (/exhausted your|daily quota|usage limit|quota exceeded/i.test(message)) return { kind: 'usage-limit', message }
+  if (tellsOfLimit(message)) return { kind: 'usage-limit', message }
   return { kind: /\b429\b|rate limit|RESOURCE_EXHAUSTED|high demand/i.test(message) ? 'throttled' : 'error', message }
 }
 

@@ -1,6 +1,7 @@
 import { attribute, pictureOnly, type Said } from '../authorship.ts'
 import type { JsonRecord } from '../damaged-line.ts'
 import { type CallEvent, type Ending, type Outcome, textOf } from '../events.ts'
+import { tellsOfLimit } from '../limits.ts'
 import type { Sink } from '../reader.ts'
 import { asList, asNumber, asRecord, asRecords, asText, subjectOf, tell, todosOf } from '../values.ts'
 
@@ -75,8 +76,7 @@ function endingOf({ error, finish, time }: JsonRecord): Ending {
   if (name === 'MessageAbortedError') return { kind: 'interrupted' }
   const { statusCode, responseBody } = asRecord(data)
   const message = asText(asRecord(data).message) || asText(name)
-  const exhausted = /insufficient_quota|usage.?limit|credit balance|exceeded your current quota/i
-  if (statusCode === 402 || exhausted.test(message + asText(responseBody))) return { kind: 'usage-limit', message }
+  if (statusCode === 402 || [message, asText(responseBody)].some(tellsOfLimit)) return { kind: 'usage-limit', message }
   return { kind: statusCode === 429 || statusCode === 529 ? 'throttled' : 'error', message }
 }
 

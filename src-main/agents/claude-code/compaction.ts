@@ -1,0 +1,63 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { decodeText } from '../../system/files.ts'
+import type { Machine } from '../../system/machine.ts'
+import type { CompactionPoint, ContextFacts } from '../agent.ts'
+
+/** What Claude Code keeps free for the summary. `/context` calls it the autocompact buffer. */
+const buffer = 33_000
+const smallWindow = 200_000
+const largeWindow = 1_000_000
+
+/** Models with the large window, which the terminal program nevertheless compacts as if it were 400,000. */
+const compactedEarly = /claude-(?:[a-z]+-5|opus-4-[78])\b/
+
+/** A model's window, by its name and by how far its context has been seen to grow. */
+export function windowOf(model: string, contextTokens: number): number | undefined {
+  if (model.endsWith('[1m]') || contextTokens > smallWindow || compactedEarly.test(model)) return largeWindow
+  return /claude-(?:3|[a-z]+-4)/.test(model) ? smallWindow : undefined
+}
+
+interface Settings {
+  autoCompactWindow?: unknown
+  autoCompactEnabled?: unknown
+  modelSettings?: Record<string, { autoCompactWindow?: unknown } | undefined>
+  env?: Record<string, unknown>
+}
+
+function readSettings(file: string): Settings {
+  try {
+    return JSON.parse(decodeText(readFileSync(file))) ?? {}
+  } catch {
+    // Claude Code passes over a file that it cannot read, too.
+    return {}
+  }
+}
+
+/** The window that the person set for compaction. It is infinite where they turned compaction off. */
+function readConfiguredWindow({ env }: Machine, folder: string, { cwd, model }: ContextFacts): number | undefined {
+  const inProject = cwd ? ['settings.local.json', 'settings.json'].map((name) => join(cwd, '.claude', name)) : []
+  const files = [...inProject, join(folder, 'settings.json')].map(readSettings)
+  const first = (read: (settings: Settings) => unknown): unknown => files.map(read).find((value) => value !== undefined)
+  const variable = (name: string): unknown => first((settings) => settings.env?.[name]) ?? env[name]
+  const isOff = /^(?:1|true)$/.test(String(variable('DISABLE_AUTO_COMPACT') ?? variable('DISABLE_COMPACT')))
+  if (isOff || first(({ autoCompactEnabled }) => autoCompactEnabled) === false) return Number.POSITIVE_INFINITY
+  const name = model?.match(/claude-[a-z]+(?:-\d{1,2}\b)+/)?.[0] ?? ''
+  const window =
+    variable('CLAUDE_CODE_AUTO_COMPACT_WINDOW') ??
+    first((settings) => settings.modelSettings?.[name]?.autoCompactWindow ?? settings.autoCompactWindow)
+  return Number(window) > buffer ? Number(window) : undefined
+}
+
+export function findCompactionPoint(machine: Machine, folder: string, facts: ContextFacts): CompactionPoint | null {
+  const { model, app, reportedWindow } = facts
+  const window = reportedWindow ?? facts.contextWindow
+  const configured = readConfiguredWindow(machine, folder, facts)
+  const limit = Math.min(configured ?? Number.NaN, window ?? Number.POSITIVE_INFINITY)
+  if (Number.isFinite(limit)) return { tokens: limit - buffer, basis: 'settings' }
+  if (!window) return null
+  if (window <= smallWindow) return { tokens: window - buffer, basis: reportedWindow ? 'reported' : 'table' }
+  if (!compactedEarly.test(model ?? '')) return { tokens: window - buffer, basis: reportedWindow ? 'table' : 'guess' }
+  // In the desktop app these models were seen to use their whole window.
+  return { tokens: 400_000 - buffer, basis: !app || app.endsWith('cli') ? 'table' : 'guess' }
+}

@@ -1,0 +1,81 @@
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { hooks } from '../agents/claude-code/hooks.ts'
+import { writeHookReport } from '../agents/hook-reports.ts'
+import { claudeSession } from '../testing/claude-session.ts'
+import { testTeam } from '../testing/team.ts'
+import { measureContext } from './context.ts'
+
+const fixture = (name) => join(import.meta.dirname, '../agents/fixtures', name)
+
+function start() {
+  const team = testTeam()
+  const { home, baton, cwd } = team
+  return {
+    ...team,
+    measure: async (name) => measureContext(baton, await baton.catalog.find(name, cwd)),
+    settings: (values, folder = home.folder) =>
+      home.write(join(folder, '.claude/settings.json'), JSON.stringify(values)),
+    session: (model, contextTokens, options = {}) =>
+      claudeSession(home, { cwd, model, ...options })
+        .prompt('Go on.')
+        .reply('OK', { contextTokens }),
+  }
+}
+
+test.each([
+  ['sonnet-5-6-at-360k.jsonl', {}, '2% context left · start fresh now'],
+  ['opus-5-6-at-160k.jsonl', {}, '56% context left · no need'],
+  ['opus-5-6-at-160k.jsonl', { autoCompactWindow: 200_000 }, '4% context left · start fresh now'],
+  ['opus-5-6-at-160k.jsonl', { env: { CLAUDE_CODE_AUTO_COMPACT_WINDOW: '200000' } }, '4% context left'],
+  ['opus-5-6-at-160k.jsonl', { autoCompactEnabled: false }, '83% context left'],
+  ['desktop-opus-5-at-475k.jsonl', {}, 'at most 52% context left · no need'],
+])('%s with the settings %j', async (name, values, line) => {
+  const { text, settings } = start()
+  settings(values)
+  expect(await text('status', { session: fixture(name), line: true })).toContain(` · ${line}`)
+})
+
+test("the context of a reply that asked an advisor is its last request's", async () => {
+  expect((await start().measure(fixture('advisor-turn.jsonl'))).tokens).toBe(451_002)
+})
+
+test('a hook tells the window of a model whose name does not', async () => {
+  const { home, cwd, session, measure } = start()
+  const { id } = session('claude-sonnet-4-6', 150_000)
+  expect(await measure(id)).toMatchObject({ compactsAt: 167_000, basis: 'table' })
+  const payload = { session_id: id, cwd, context_window: { context_window_size: 1_000_000 } }
+  writeHookReport(home.machine, 'claude-code', hooks.read({ ...payload, hook_event_name: 'Stop' }), undefined)
+  writeHookReport(
+    home.machine,
+    'claude-code',
+    hooks.read({ session_id: id, cwd, hook_event_name: 'PreCompact' }),
+    undefined,
+  )
+  expect((await measure(id)).compactsAt).toBe(967_000)
+})
+
+test('what the model did in other sessions counts, unless they had a setting of their own', async () => {
+  const { home, run, session, settings, measure } = start()
+  const { id } = session('claude-opus-4-8', 100_000)
+  const elsewhere = home.repository('blog')
+  settings({ autoCompactWindow: 200_000 }, elsewhere)
+  session('claude-opus-4-8', 199_000, { cwd: elsewhere }).compact()
+  await run('index')
+  expect(await measure(id)).toMatchObject({ compactsAt: 367_000, basis: 'table' })
+  session('claude-opus-4-8', 600_000).compact()
+  await run('index')
+  expect(await measure(id)).toMatchObject({ compactsAt: 600_000, basis: 'seen' })
+  session('claude-opus-4-8', 800_000)
+  await run('index')
+  expect(await measure(id)).toMatchObject({ compactsAt: 1_000_000, basis: 'window' })
+})
+
+test('a guess says so, and raises nothing', async () => {
+  const { run, text, session } = start()
+  await run('status')
+  const { id } = session('claude-opus-9', 950_000)
+  session('claude-opus-4-8', 190_000)
+  expect(await text('status', { session: id, line: true })).toContain('(a guess) · cannot say')
+  expect(await run('relief list')).toEqual([])
+})
