@@ -176,6 +176,10 @@ export interface About {
   /** The program that runs the agent, where it has several. */
   app?: string
   headless?: boolean
+  /** Why the agent may resume it with less than the transcript holds, or not at all. Whole sentences; '' for no reason. */
+  resumeWarning?: string
+  /** The session id that its last records carry, which need not be its file's. */
+  recordedId?: string
   quota?: Quota
   /** Those of its launch settings that the records show. */
   settings?: LaunchSettings

@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync, type Stats, statSync } from 'node:fs'
-import { join } from 'node:path'
+import { closeSync, openSync, readdirSync, readFileSync, readSync, type Stats, statSync } from 'node:fs'
+import { basename, join } from 'node:path'
 import { messageOf } from '../system/errors.ts'
 import { decodeText, unlessMissing } from '../system/files.ts'
 import type { Unreadable } from './reader.ts'
@@ -31,4 +31,24 @@ export function filesBelow(
 /** A small side file, such as an index of titles. Empty if it cannot be read: a session does without it. */
 export function sideText(file: string): string {
   return tolerating(file, [], () => decodeText(readFileSync(file))) ?? ''
+}
+
+function readEnd(file: string, size: number): Buffer {
+  const bytes = Buffer.alloc(Math.min(size, 4096))
+  const descriptor = openSync(file, 'r')
+  try {
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, size - bytes.length))
+  } finally {
+    closeSync(descriptor)
+  }
+}
+
+/** Notes a sync tool's copy of a transcript, which is not read, unless it is only an earlier state of the original. */
+export function noteDivergedCopy(copy: string, original: string, unreadable: Unreadable[]): void {
+  tolerating(copy, unreadable, () => {
+    const { size } = statSync(copy)
+    if (readEnd(copy, size).equals(readEnd(original, size))) return
+    const message = `${copy} is a copy of ${basename(original)} that has diverged from it. Read it by its path.`
+    unreadable.push({ file: copy, message })
+  })
 }

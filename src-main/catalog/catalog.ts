@@ -208,6 +208,13 @@ export class Catalog {
     return this.#mendingNow(() => this.#database.all(sql))
   }
 
+  /** Files in a store that are named for one session and hold the records of another. */
+  misnamed(): { file: string; recordedId: string }[] {
+    const sql = `SELECT file, summary ->> '$.recordedId' AS recordedId FROM transcripts
+      WHERE ${isSession} AND source = '' AND recordedId != id`
+    return this.#mendingNow(() => this.#database.all(sql))
+  }
+
   /** Erases a session from the catalog, and keeps it out until it changes. Its agent's own files are not touched. */
   forget(id: string): void {
     const database = this.#database

@@ -8,7 +8,7 @@ import { makePrivateFolder } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
 
 /** Raise it when the tables, the events or what a reader makes of a record change: the catalog is then built anew. */
-const format = 4
+const format = 5
 
 const schema = `
   CREATE TABLE transcripts (

@@ -39,6 +39,8 @@ export interface Session extends Activity {
   /** Where its present model last compacted by itself, and the most that it has had in context since. */
   compactedAt: number | null
   peakTokens: number
+  /** Why its agent may resume it with less than the transcript holds, or not at all. */
+  resumeWarning: string | null
   /** Tokens of the verified packets that it received as prompts. */
   packetTokens: string[]
   quota: Quota | null
@@ -54,6 +56,8 @@ export interface Summary {
     Session,
     'id' | 'agent' | 'profile' | 'status' | 'updatedAt' | 'file' | 'bytes' | 'consulted' | keyof Activity
   >
+  /** The session id that its last records carry, where they carry one. */
+  recordedId?: string
   /** Null where its records carry no time. */
   lastRecordAt: number | null
   entries: number

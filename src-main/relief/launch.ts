@@ -33,6 +33,8 @@ export interface Launched {
   reason: string | null
   /** What the person must do where neither the launch nor a hook is sure to bring the packet. */
   paste?: string
+  /** Why the agent may resume with less than the transcript holds, or not at all. */
+  warning?: string
 }
 
 export const packetFile = (machine: Machine, relief: string, name: 'prompt.txt' | 'uncut.md' | 'launch'): string =>
@@ -144,7 +146,8 @@ export async function resumeSession(
   checkFolder(cwd)
   const launch = launchToResume(baton, { ...session, cwd }, prompt)
   const line = launchLine(machine.platform, launch)
-  if (!open) return { launch, line, opened: false, reason: null }
+  const warning = session.resumeWarning ?? undefined
+  if (!open) return { launch, line, warning, opened: false, reason: null }
   const scriptFile = join(dataFolder(machine), 'resume', encodeURIComponent(session.id))
-  return { launch, line, ...(await openLine(store, { line, title: session.title ?? session.id, scriptFile })) }
+  return { launch, line, warning, ...(await openLine(store, { line, title: session.title ?? session.id, scriptFile })) }
 }

@@ -45,10 +45,10 @@ export function viewText(view: ReliefView): string {
   ].join('\n')
 }
 
-export function launchText({ line, opened, reason, paste }: Launched): string {
+export function launchText({ line, opened, reason, paste, warning }: Launched): string {
   if (!line) return paste ?? ''
   const lead = opened
     ? 'A terminal was opened. If it did not start, run:'
     : `${reason ? `${reason} ` : ''}To start it, run:`
-  return [lead, line, paste].filter(Boolean).join('\n')
+  return [warning && `Warning: ${warning}`, lead, line, paste].filter(Boolean).join('\n')
 }

@@ -72,10 +72,20 @@ function checkDatabase(machine: Machine): Finding {
 async function checkSessions({ catalog }: Baton): Promise<Finding> {
   const { sessions } = await catalog.refresh()
   const unreadable = catalog.unreadable()
-  if (unreadable.length === 0) return ok(`${count(sessions, 'session')} can be read.`)
-  const lines = unreadable.slice(0, 10).map(({ file, message }) => `${file}: ${message}`)
-  const more = unreadable.length > 10 ? [`and ${unreadable.length - 10} more`] : []
-  return problem([`${count(unreadable.length, 'file')} cannot be read:`, ...lines, ...more].join('\n'))
+  const lines = [
+    ...unreadable.map(({ file, message }) => (message.includes(file) ? message : `${file}: ${message}`)),
+    ...catalog
+      .misnamed()
+      .map(
+        ({ file, recordedId }) =>
+          `${file} holds the records of session ${recordedId}. Baton lists it by its file's name.`,
+      ),
+  ]
+  if (lines.length === 0) return ok(`${count(sessions, 'session')} can be read.`)
+  const more = lines.length > 10 ? [`and ${lines.length - 10} more`] : []
+  const details = [...lines.slice(0, 10), ...more]
+  if (unreadable.length === 0) return todo(details.join('\n'))
+  return problem([`${count(unreadable.length, 'file')} cannot be read:`, ...details].join('\n'))
 }
 
 async function checkSync(baton: Baton): Promise<Finding> {

@@ -14,6 +14,7 @@ import {
   Dialog,
   desktop,
   Menu,
+  Notice,
   navigate,
   openDialog,
   Pane,
@@ -37,15 +38,16 @@ async function resume({ id, agent }: Session): Promise<void> {
     return cwd ? call('resume', { session: id, cwd }) : undefined
   })
   if (!launched?.line) return
-  const { line, opened, reason } = launched
+  const { line, opened, reason, warning } = launched
   if (opened) {
-    toast(`Opened ${agentName(agent)} in a terminal`, {
+    toast(`Opened ${agentName(agent)} in a terminal${warning ? `. ${warning}` : ''}`, {
       action: { label: 'Copy the line', run: () => desktop('copy', { text: line }) },
     })
     return
   }
   openDialog(() => (
     <Dialog title="Resume with this line" description={reason}>
+      {warning && <Notice tone="warn">{warning}</Notice>}
       <CopyLine label="Launch line" text={line} />
     </Dialog>
   ))

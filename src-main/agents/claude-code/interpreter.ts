@@ -34,6 +34,8 @@ export interface State {
   queue: Queue
   /** Prompts that the agent left for a timer to send, and whether one has just fired. */
   timers: { prompts: string[]; fired: boolean }
+  /** The calls of the last reply that have no result yet. */
+  unanswered: { reply?: string; calls: string[] }
   about: About
   titles: { custom?: string; generated?: string; summaries: { text: string; leaf: string }[] }
   /** The records of one reply repeat its usage. By subagent, with `own` for the transcript's. */
@@ -69,6 +71,7 @@ export class Interpreter {
       tools: { open: [], tasks: [], jobs: [] },
       queue: { waiting: [], sent: [] },
       timers: { prompts: [], fired: false },
+      unanswered: { calls: [] },
       about: { parent },
       titles: { summaries: [] },
       replies: {},
@@ -108,6 +111,13 @@ export class Interpreter {
     // A summary may describe another session, and comes before the record that shows it does not.
     const title = custom ?? generated ?? summaries.findLast(({ leaf }) => this.#tree.has(leaf))?.text
     if (!this.#isSubagent) this.#tell('title', title)
+    const warnings = [
+      this.#tree.isBroken &&
+        'A record names an earlier one that the transcript lacks, so Claude Code may resume with only what follows it.',
+      this.#state.unanswered.calls.length > 0 &&
+        'The transcript ends in a tool call with no result, so Claude Code may drop that call or refuse to resume.',
+    ].filter(Boolean)
+    if (warnings.length > 0 || this.#state.about.resumeWarning) this.#tell('resumeWarning', warnings.join(' '))
     return { ...this.#state, tree: this.#tree.save() }
   }
 
@@ -129,6 +139,8 @@ export class Interpreter {
     // Later records follow `cd`.
     if (!this.#state.about.cwd) this.#tell('cwd', stringOr(record.cwd))
     if (this.#isSubagent && !this.#state.about.parent) this.#tell('parent', stringOr(record.sessionId))
+    if (record.sessionId !== this.#state.about.recordedId && record.uuid)
+      this.#tell('recordedId', stringOr(record.sessionId))
     if (record.gitBranch !== this.#state.about.branch) this.#tell('branch', stringOr(record.gitBranch))
     if (record.entrypoint !== this.#state.about.app) this.#tell('app', stringOr(record.entrypoint))
     if (typeof record.entrypoint === 'string' && record.entrypoint.startsWith('sdk-') !== this.#state.about.headless) {
@@ -194,6 +206,8 @@ export class Interpreter {
     for (const block of blocks) {
       const text = block.type === 'text' && stringOr(block.text)
       if (block.type === 'tool_result') {
+        const { unanswered } = this.#state
+        unanswered.calls = unanswered.calls.filter((id) => id !== block.tool_use_id)
         for (const event of resultOf(this.#state.tools, block, record, this.#sink.detail)) {
           if (event.type === 'instruction') this.#time = timeOf(record)
           const isFeedback = event.type === 'instruction' && event.kind === 'feedback'
@@ -218,6 +232,8 @@ export class Interpreter {
       this.#synthetic(record)
       return
     }
+    if (!this.#by && message?.id !== this.#state.unanswered.reply)
+      this.#state.unanswered = { reply: message?.id, calls: [] }
     let replied = false
     for (const block of blocksOf(message?.content)) {
       if (block.type === 'tool_use') {
@@ -226,6 +242,7 @@ export class Interpreter {
         if (call.command && record.cwd !== this.#state.about.cwd) call.folder = stringOr(record.cwd)
         this.#emit(call)
         this.#noteTimer(block)
+        if (!this.#by && block.id) this.#state.unanswered.calls.push(block.id)
         replied = false
       } else if (block.type === 'text' && stringOr(block.text)?.trim()) {
         this.#emit({ type: 'reply', text: block.text as string })

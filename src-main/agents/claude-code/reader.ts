@@ -3,6 +3,7 @@ import { basename, dirname, join, sep } from 'node:path'
 import { messageOf, Refusal } from '../../system/errors.ts'
 import { decodeText, unlessMissing } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
+import { noteDivergedCopy } from '../folders.ts'
 import type { Position } from '../lines.ts'
 import { type Discovery, type Reader, stampOf, type Transcript } from '../reader.ts'
 import { claudeCode } from './index.ts'
@@ -48,7 +49,11 @@ function addProject(found: Discovery, folder: string, wanted: (id: string) => bo
     const id = subagent ?? uuid.exec(name)?.[0] ?? name.slice(0, -'.jsonl'.length)
     // A sync tool's copy counts only when the original is gone.
     const isCopy = !subagent && name !== `${id}.jsonl` && names.has(`${id}.jsonl`)
-    if (isCopy || !wanted(id)) continue
+    if (!wanted(id)) continue
+    if (isCopy) {
+      noteDivergedCopy(join(folder, name), join(folder, `${id}.jsonl`), found.unreadable)
+      continue
+    }
     add(found, folder + sep + name, id)
     if (names.has(id)) addSubagents(found, join(folder, id), id)
   }

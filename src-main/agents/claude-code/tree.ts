@@ -7,6 +7,7 @@ export interface TreeState {
   tail: number
   turns: Record<number, number>
   rewound: boolean
+  missing: string[]
 }
 
 /**
@@ -22,6 +23,8 @@ export class Tree {
   /** For each place where a turn began, that turn's first entry. */
   #turns: Record<number, number>
   #rewound: boolean
+  /** Parents that records since the last compaction name, and that the file lacks. */
+  #missing: string[]
   #last: { uuid?: string; place: number } = { place: 1 }
 
   constructor(sink: Sink, state?: TreeState) {
@@ -30,6 +33,12 @@ export class Tree {
     this.#tail = state?.tail ?? 1
     this.#turns = state?.turns ?? {}
     this.#rewound = state?.rewound ?? false
+    this.#missing = state?.missing ?? []
+  }
+
+  /** Claude Code resumes by following parents back from the last record, so it stops at one that is missing. */
+  get isBroken(): boolean {
+    return this.#missing.length > 0
   }
 
   has(uuid: string): boolean {
@@ -59,6 +68,7 @@ export class Tree {
 
   /** Call after each record. One that is no part of the conversation stands where its parent does. */
   add(uuid: string, record: ClaudeRecord, inConversation: boolean): void {
+    if (!record.isSidechain) this.#checkParent(uuid, record)
     if (inConversation) this.#tail = this.#sink.next
     const place = inConversation ? this.#tail : (this.#parentPlace(record) ?? this.#tail)
     this.#places.set(uuid, place)
@@ -66,7 +76,22 @@ export class Tree {
   }
 
   save(): TreeState {
-    return { places: this.#places.save(), tail: this.#tail, turns: this.#turns, rewound: this.#rewound }
+    return {
+      places: this.#places.save(),
+      tail: this.#tail,
+      turns: this.#turns,
+      rewound: this.#rewound,
+      missing: this.#missing,
+    }
+  }
+
+  #checkParent(uuid: string, record: ClaudeRecord): void {
+    const { parentUuid, subtype } = record
+    if (subtype === 'compact_boundary') this.#missing = []
+    else if (this.isBroken) this.#missing = this.#missing.filter((missing) => missing !== uuid)
+    // A file that starts with a missing parent has nothing before it to lose.
+    const isOrphan = typeof parentUuid === 'string' && this.#tail > 1 && this.#parentPlace(record) === undefined
+    if (isOrphan && this.#missing.length < 20) this.#missing.push(parentUuid)
   }
 
   #parentPlace({ parentUuid }: ClaudeRecord): number | undefined {

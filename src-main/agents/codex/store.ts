@@ -1,8 +1,8 @@
 import { readdirSync, type Stats } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
+import { basename, dirname, extname, join } from 'node:path'
 import { recoverRecords } from '../damaged-line.ts'
 import { rememberedQuery } from '../database.ts'
-import { filesBelow, sideText, tolerating } from '../folders.ts'
+import { filesBelow, noteDivergedCopy, sideText, tolerating } from '../folders.ts'
 import { type Discovery, stampOf, type Transcript, type Unreadable } from '../reader.ts'
 import { asText } from '../values.ts'
 
@@ -88,6 +88,11 @@ export function discoverStore(root: string): Discovery {
     const { title, current } = index?.get(id) ?? {}
     const isCurrent = ({ file }: Rollout): boolean => basename(file, '.zst') === current?.replace(/\.zst$/, '')
     const rollout = bestFirst(rollouts).find(isCurrent) ?? rollouts[0]
+    for (const copy of rollouts.filter(({ isCopy }) => isCopy)) {
+      const original = rollouts.find((other) => other.id === copy.id && !other.isCopy)
+      if (original && extname(original.file) === extname(copy.file))
+        noteDivergedCopy(copy.file, original.file, unreadable)
+    }
     return rollout ? [transcriptOf(id, rollout.file, rollout.stats, title)] : []
   })
   return { transcripts, unreadable }
