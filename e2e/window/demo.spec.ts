@@ -13,7 +13,7 @@ test('every screen of the demo is accessible in both themes, and fits 900×600',
     await expect(page.locator('.loading')).toHaveCount(0)
     await expect(page.getByRole('alert')).toHaveCount(0)
     const overflowing = await page.evaluate(() =>
-      [...document.querySelectorAll('.screen, .pane-head, .tab-bar, .page, .rows')]
+      [...document.querySelectorAll('.screen, .pane-head, .tab-bar, .page, .rows, .board')]
         .filter((element) => element.scrollWidth > element.clientWidth)
         .map((element) => element.outerHTML.slice(0, 200)),
     )
@@ -23,7 +23,9 @@ test('every screen of the demo is accessible in both themes, and fits 900×600',
 
   await check(page.getByRole('region', { name: 'What moves' }))
   await window.go('Team')
-  await page.getByRole('option', { name: 'coder' }).click()
+  await check(page.getByRole('rowgroup', { name: 'Waiting for you' }))
+  await expect(page.getByRole('button', { name: 'Go to its terminal' })).toHaveCount(12)
+  await page.getByRole('button', { name: 'Apply coupons' }).click()
   await check(page.getByRole('button', { name: 'Checkpoint of' }).first())
   await window.go('Sessions')
   await page.getByRole('option', { name: 'Apply coupons' }).click()

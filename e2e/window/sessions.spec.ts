@@ -93,6 +93,7 @@ test('hostile text stays text, and the page can neither load nor leave', async (
   await page.getByRole('tab', { name: 'Transcript' }).click()
   await expectText('Entries')
   await go('Team')
+  await page.getByRole('table').getByRole('button').first().click()
   await expectText('Notes')
   await go('Reliefs')
   await expectText("The packet's text")

@@ -83,6 +83,8 @@ export interface Agent {
   takesSessionId: boolean
   /** Whether a session that `presences` lacks is known not to be running. */
   listsAllPresences: boolean
+  /** The tool by which it asks the person a question, and waits. */
+  questionTool?: string
   /** Whether it holds its transcript open, which on Windows keeps the file's modification time still. */
   holdsTranscriptOpen?: true
   /** The folder that holds the agent's sessions. */

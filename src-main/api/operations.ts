@@ -1,5 +1,6 @@
 import type { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
+import { boardOperations } from './board.ts'
 import { capsuleOperations } from './capsule.ts'
 import { checkpointOperations } from './checkpoints.ts'
 import { handoffOperations } from './handoff.ts'
@@ -21,6 +22,7 @@ import { verifyOperations } from './verify.ts'
 const table = {
   ...sessionOperations,
   ...teamOperations,
+  ...boardOperations,
   ...messageOperations,
   ...handoffOperations,
   ...reliefOperations,

@@ -16,6 +16,7 @@ export const settingsOperations = {
         syncExpiryDays: z.number().positive().describe('How long a sent checkpoint stays in the sync store'),
         theme: z.enum(['system', 'light', 'dark']).describe("The window's theme"),
         startAtLogin: z.boolean().describe('Start the window at login'),
+        notify: z.enum(['all', 'blocked', 'none']).describe('Which agents that wait for you bring a notification'),
         setupOffered: z.boolean().describe('Whether the window has offered set-up'),
       })
       .partial(),

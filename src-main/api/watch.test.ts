@@ -2,7 +2,6 @@ import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { checkFolders } from '../setup/machine-checks.ts'
 import { checkDenied } from '../system/denied.ts'
 import { listProblems } from '../system/problems.ts'
 import { claudeSession } from '../testing/claude-session.ts'
@@ -65,7 +64,7 @@ test('a denied folder stops the work for its own sessions only, says what to all
     expect.stringMatching(/No relief could be requested for “Sort my notes.”: Baton may not read .*notes\./),
   )
   expect((await run('status')).instances).toHaveLength(1)
-  expect(checkFolders(baton)).toMatchObject({ level: 'problem' })
+  expect((await run('doctor')).checks.find(({ name }) => name === 'Folders')).toMatchObject({ level: 'problem' })
   expect(checkDenied({ ...home.machine, platform: 'darwin' }, closed)).toContain(
     'allow the Documents folder under Files & Folders',
   )

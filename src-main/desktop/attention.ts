@@ -1,18 +1,33 @@
 import { app, Menu, type NativeImage, Notification, nativeImage, Tray } from 'electron'
+import type { Machine } from '../system/machine.ts'
+import { clearProblem, recordProblem } from '../system/problems.ts'
 import { count } from '../system/text.ts'
 import { iconFile, type MainWindow } from './window.ts'
 
+/** A relief or an agent that waits for the person. */
 export interface Waiting {
+  /** Changes when there is something new to tell. */
   id: string
   title: string
   why: string
+  /** Null for an agent, which is shown on the board. */
+  relief: string | null
+  notifies: boolean
 }
 
 const iconPixels = 44
 const mostInMenu = 10
 
-/** Tells a person who is looking elsewhere that reliefs wait: the tray, the dock's badge, and one notification. */
+/** Only these systems report a notification that failed. */
+const notificationAdvice: Partial<Record<NodeJS.Platform, string>> = {
+  darwin:
+    "macOS may refuse them from an app that is not signed. Check System Settings, Notifications. The menu bar's icon still shows what waits.",
+  win32: "Check Settings, System, Notifications. The tray's icon still shows what waits.",
+}
+
+/** Tells a person who is looking elsewhere that reliefs or agents wait: the tray, the dock's badge, and one notification. */
 export class Attention {
+  readonly #machine: Machine
   readonly #window: MainWindow
   readonly #plain = nativeImage.createFromPath(iconFile).resize({ width: iconPixels, quality: 'best' })
   readonly #tray = new Tray(trayIcon(this.#plain, false))
@@ -20,7 +35,8 @@ export class Attention {
   /** Held, or its click would be lost with it. */
   #notification: Notification | undefined
 
-  constructor(window: MainWindow) {
+  constructor(machine: Machine, window: MainWindow) {
+    this.#machine = machine
     this.#window = window
     this.#tray.on('click', () => process.platform !== 'darwin' && window.show())
     this.#mark([])
@@ -32,19 +48,18 @@ export class Attention {
     this.#known = waiting
     this.#mark(waiting)
     if (waiting.length === 0) this.#notification?.close()
-    const fresh = waiting.filter(({ id }) => !known?.some((other) => other.id === id))
-    if (fresh[0] && !this.#window.focused) this.#notify(fresh[0], fresh.length - 1)
+    const fresh = waiting.filter(({ id, notifies }) => notifies && !known?.some((other) => other.id === id))
+    if (fresh[0] && !this.#window.focused) this.#notify(fresh[0], fresh)
   }
 
   #mark(waiting: Waiting[]): void {
-    const summary = `${count(waiting.length, 'relief waits', 'reliefs wait')} for you`
     app.setBadgeCount(waiting.length)
     this.#tray.setImage(trayIcon(this.#plain, waiting.length > 0))
-    this.#tray.setToolTip(waiting.length > 0 ? `Baton: ${summary}` : 'Baton is watching')
+    this.#tray.setToolTip(waiting.length > 0 ? `Baton: ${summaryOf(waiting)}` : 'Baton is watching')
     this.#tray.setContextMenu(
       Menu.buildFromTemplate([
-        { label: waiting.length > 0 ? summary : 'No relief waits', enabled: false },
-        ...waiting.slice(0, mostInMenu).map(({ id, title }) => ({ label: title, click: () => this.#open(id) })),
+        { label: waiting.length > 0 ? summaryOf(waiting) : 'Nothing waits for you', enabled: false },
+        ...waiting.slice(0, mostInMenu).map((one) => ({ label: one.title, click: () => this.#open(one) })),
         { type: 'separator' },
         { label: 'Open Baton', click: () => this.#window.show() },
         { label: 'Quit Baton', click: () => app.quit() },
@@ -52,19 +67,35 @@ export class Attention {
     )
   }
 
-  #notify({ id, title, why }: Waiting, others: number): void {
+  #notify(first: Waiting, fresh: Waiting[]): void {
+    const machine = this.#machine
     this.#notification?.close()
     this.#notification = new Notification({
-      title: others > 0 ? `${others + 1} reliefs wait for you` : 'A relief waits for you',
-      body: `${title}: ${why}`,
+      title: fresh.length > 1 ? summaryOf(fresh) : `${first.relief ? 'A relief' : 'An agent'} waits for you`,
+      body: `${first.title}: ${first.why}`,
       icon: this.#plain,
     })
-    this.#notification.on('click', () => this.#open(id)).show()
+    const advice = notificationAdvice[machine.platform]
+    if (advice) {
+      this.#notification
+        .on('show', () => clearProblem(machine, 'notifications'))
+        .on('failed', (_event, error) =>
+          recordProblem(machine, 'notifications', `A notification was not shown (${error}). ${advice}`),
+        )
+    }
+    this.#notification.on('click', () => this.#open(first)).show()
   }
 
-  #open(relief: string): void {
-    this.#window.show({ kind: 'relief', relief })
+  #open({ relief }: Waiting): void {
+    this.#window.show(relief ? { kind: 'relief', relief } : { kind: 'board' })
   }
+}
+
+function summaryOf(waiting: Waiting[]): string {
+  const reliefs = waiting.filter(({ relief }) => relief).length
+  const agents = waiting.length - reliefs
+  const who = [reliefs > 0 && count(reliefs, 'relief'), agents > 0 && count(agents, 'agent')].filter(Boolean)
+  return `${who.join(' and ')} ${waiting.length === 1 ? 'waits' : 'wait'} for you`
 }
 
 /** No platform draws a badge on a tray icon, so the dot is painted in. */

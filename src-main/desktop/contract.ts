@@ -25,7 +25,11 @@ export type Reply =
 export type CoreEvent = Reply | { kind: 'changed' }
 
 export type PageEvent =
-  CoreEvent | { kind: 'command'; command: string } | { kind: 'file'; path: string } | { kind: 'relief'; relief: string }
+  | CoreEvent
+  | { kind: 'command'; command: string }
+  | { kind: 'file'; path: string }
+  | { kind: 'relief'; relief: string }
+  | { kind: 'board' }
 
 const filters = z.array(z.strictObject({ name: z.string(), extensions: z.array(z.string()) })).optional()
 const picker = z.strictObject({ title: z.string(), defaultPath: z.string().optional(), filters })

@@ -6,6 +6,7 @@ import { clearProblem, recordProblem } from '../system/problems.ts'
 import type { Attention } from './attention.ts'
 import type { CoreProcess } from './core-process.ts'
 import { setStartAtLogin } from './login.ts'
+import { waitingAgents } from './waiting.ts'
 
 /** A snooze ends without any change to report. */
 const tickMs = 60_000
@@ -14,6 +15,7 @@ const restMs = 250
 /** Keeps the theme, the login item and the tray in step with the store. Gives the function to call on a change. */
 export function followStore(machine: Machine, core: CoreProcess, attention: Attention, demo: boolean): () => void {
   let startAtLogin: boolean | undefined
+  const startedAt = machine.now()
   let reading = false
   let stale = false
 
@@ -32,16 +34,25 @@ export function followStore(machine: Machine, core: CoreProcess, attention: Atte
   }
 
   async function read(): Promise<void> {
-    apply(await core.call('settings', {}))
+    const settings = await core.call('settings', {})
+    apply(settings)
     const reliefs = await core.call('relief list', { refresh: false, limit: 0 })
-    attention.show(
-      reliefs
+    const { rows } = await core.call('board', { cached: true })
+    attention.show([
+      ...reliefs
         .filter(
           ({ state, snoozedUntil, whenIdle }) =>
             state === 'requested' && !whenIdle && (snoozedUntil ?? 0) <= machine.now(),
         )
-        .map(({ id, predecessor, project, why }) => ({ id, title: `${predecessor} in ${project}`, why })),
-    )
+        .map(({ id, predecessor, project, why }) => ({
+          id,
+          title: `${predecessor} in ${project}`,
+          why,
+          relief: id,
+          notifies: true,
+        })),
+      ...waitingAgents(rows, settings.notify, startedAt),
+    ])
   }
 
   async function onChange(): Promise<void> {

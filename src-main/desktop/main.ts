@@ -32,7 +32,7 @@ function run(machine: Machine, launch: LaunchArguments): void {
   listenToPage(core, desktopActions(machine, window, launch.demo))
   const atLogin = machine.platform === 'darwin' && app.getLoginItemSettings().wasOpenedAtLogin
   open({ ...launch, hidden: launch.hidden || atLogin })
-  const follow = followStore(machine, core, new Attention(window), launch.demo)
+  const follow = followStore(machine, core, new Attention(machine, window), launch.demo)
   app.on('activate', () => window.show())
   try {
     refreshShim(machine)

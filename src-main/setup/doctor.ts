@@ -9,6 +9,7 @@ import { messageOf } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { listProblems } from '../system/problems.ts'
 import { count } from '../system/text.ts'
+import { checkFolders, checkGit } from './machine-checks.ts'
 import { placesOf, wiringOf } from './parts.ts'
 import { planSetup, readText } from './setup.ts'
 
@@ -102,10 +103,15 @@ export async function diagnose(baton: Baton): Promise<Check[]> {
         check(profileLabel(machine, profile), () => checkProfile(machine, profile)),
       ),
     )),
+    await check('Git', () => checkGit(machine)),
     database,
     // Both read the database, and would only repeat its failure or wait for its lock.
     ...(database.level === 'ok'
-      ? [await check('Sessions', () => checkSessions(baton)), await check('Sync', () => checkSync(baton))]
+      ? [
+          await check('Sessions', () => checkSessions(baton)),
+          await check('Folders', () => checkFolders(baton)),
+          await check('Sync', () => checkSync(baton)),
+        ]
       : []),
   ]
   const recorded = listProblems(machine)

@@ -13,6 +13,8 @@ export interface Settings {
   syncExpiryDays: number
   theme: 'system' | 'light' | 'dark'
   startAtLogin: boolean
+  /** Which waiting agents bring a notification. `blocked` leaves out those that only finished a turn. */
+  notify: 'all' | 'blocked' | 'none'
   /** Whether the window has offered set-up. */
   setupOffered: boolean
   /** Launch settings that the person saved under a name. */
@@ -30,6 +32,7 @@ const defaults: Settings = {
   syncExpiryDays: 7,
   theme: 'system',
   startAtLogin: false,
+  notify: 'all',
   setupOffered: false,
   presets: [],
   lastSuccessors: {},

@@ -27,6 +27,8 @@ export interface InstanceStatus {
   cwd: string
   liveness: Liveness
   fenced: boolean
+  /** Whether a hook has reported from its session. Without one, no fence or claim stops its edits. */
+  hooked: boolean
   successor: string | null
   elsewhere: string | null
   joinedAt: number
@@ -79,6 +81,7 @@ function describe(baton: Baton, instance: Instance, standing: Standing, session:
     title: titleOfInstance(baton, instance, session),
     liveness: standing.liveness === 'running' && session ? session.liveness : standing.liveness,
     fenced: isFenced(store, instance),
+    hooked: Boolean(instance.session && knownSession(store, instance.session)?.configFolder),
     lastSignAt: standing.lastSignAt,
     context: session ? measureContext(baton, session) : null,
     compactions: session?.compactions ?? 0,

@@ -5,7 +5,7 @@ import { dirname, join, sep } from 'node:path'
 import { programFile } from '../system/programs.ts'
 
 const prefix = join(realpathSync(tmpdir()), 'baton-test-')
-const placeVariable = /^(HOME|USERPROFILE|.*APPDATA|.*_HOME|.*_CONFIG_DIR|OPENCODE_DB)$/
+const placeVariable = /^(HOME|USERPROFILE|.*APPDATA|.*_HOME|.*_CONFIG_DIR|OPENCODE_DB|TMUX_TMPDIR)$/
 
 /** Throws unless every folder that the environment names is a throwaway one, every key a dummy and every URL loopback. */
 export function assertThrowaway(env) {
@@ -33,6 +33,7 @@ export function makeHome() {
     HOME: folder,
     TMPDIR: join(root, 'tmp'),
     PATH: [dirname(process.execPath), '/usr/local/bin', '/usr/bin', '/bin'].join(':'),
+    TMUX_TMPDIR: join(root, 'tmp'),
     LANG: 'C.UTF-8',
     GIT_CONFIG_NOSYSTEM: '1',
   }

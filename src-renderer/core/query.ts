@@ -14,7 +14,15 @@ const keptUnused = 40
 const longestRestMs = 400
 /** Leases and liveness move with the clock, which sends no event. */
 const tickMs = 60_000
-const ticking: OperationName[] = ['status', 'relief list', 'relief show', 'sync status', 'sync list', 'problems']
+const ticking: OperationName[] = [
+  'status',
+  'board',
+  'relief list',
+  'relief show',
+  'sync status',
+  'sync list',
+  'problems',
+]
 
 /** One operation with one input, shared by every component that shows it. */
 class LiveQuery {

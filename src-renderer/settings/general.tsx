@@ -36,7 +36,7 @@ export function General(): ReactNode {
   )
 }
 
-function WindowSettings({ theme, startAtLogin }: Settings): ReactNode {
+function WindowSettings({ theme, startAtLogin, notify }: Settings): ReactNode {
   return (
     <Section title="Window">
       <Rows>
@@ -49,6 +49,17 @@ function WindowSettings({ theme, startAtLogin }: Settings): ReactNode {
               { value: 'dark', label: 'Dark' },
             ]}
             onChange={(theme) => change({ theme })}
+          />
+        </Field>
+        <Field row label="Notify when an agent waits" hint="Only while you are looking at another window.">
+          <Select
+            value={notify}
+            options={[
+              { value: 'all', label: 'Always' },
+              { value: 'blocked', label: 'Not for a finished turn' },
+              { value: 'none', label: 'Never' },
+            ]}
+            onChange={(notify) => change({ notify })}
           />
         </Field>
         <Field row label="Start at login" hint="Baton watches from the tray, as it does when you close this window.">

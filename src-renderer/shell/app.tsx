@@ -14,6 +14,7 @@ listen((event) => {
   if (event.kind === 'command') runCommand(event.command)
   if (event.kind === 'file') openFile(event.path)
   if (event.kind === 'relief') navigate({ screen: 'reliefs', id: event.relief })
+  if (event.kind === 'board') navigate({ screen: 'team', id: undefined })
 })
 
 export function App(): ReactNode {

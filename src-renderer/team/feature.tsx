@@ -1,107 +1,67 @@
 import './team.css'
-import { Crown, UserPlus, Users } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { UserPlus, Users } from 'lucide-react'
+import { type ReactNode, useEffect } from 'react'
 import type { Session } from '../../src-main/catalog/session.ts'
-import type { InstanceStatus, Status } from '../../src-main/team/status.ts'
+import type { BoardRow } from '../../src-main/team/board.ts'
 import {
   type Action,
-  agentName,
-  Badge,
   Button,
-  count,
-  Dot,
   Empty,
   type Feature,
-  List,
-  ListItem,
+  forgetPlace,
   Loaded,
   navigate,
   openDialog,
   Pane,
+  type Query,
   useQuery,
-  useSelected,
+  useRoute,
 } from '../kit/index.ts'
+import { Board } from './board.tsx'
 import { InstancePane } from './instance.tsx'
 import { JoinDialog } from './join.tsx'
 import { Overlaps } from './overlaps.tsx'
-import { ContextGauge, standingOf } from './standing.tsx'
+import { terminalAction } from './terminal.tsx'
+
+const useBoard = (): Query<{ rows: BoardRow[] }> => useQuery('board', { cached: true })
 
 function TeamScreen(): ReactNode {
-  return <Loaded query={useQuery('status', {})}>{(status) => <Team status={status} />}</Loaded>
+  const { id } = useRoute()
+  // The screen always opens on the board.
+  useEffect(() => () => forgetPlace('team'), [])
+  return id ? <Selected key={id} id={id} /> : <Team />
 }
 
-/** By project and member, the lead first. A replaced instance is reached through its chain, unless it left. */
-function listed({ projects, instances }: Status): InstanceStatus[] {
-  const isGone = ({ state }: InstanceStatus): number => Number(state === 'gone' || state === 'replaced')
-  return projects
-    .toSorted((a, b) => a.name.localeCompare(b.name))
-    .flatMap(({ id }) =>
-      instances
-        .filter(({ project, successor }) => project === id && !successor)
-        .sort((a, b) => isGone(a) - isGone(b) || a.member.localeCompare(b.member) || Number(b.lead) - Number(a.lead)),
-    )
-}
-
-function Team({ status }: { status: Status }): ReactNode {
-  const instances = listed(status)
-  const id = useSelected('team', instances[0]?.id)
-  const selected = status.instances.find((instance) => instance.id === id)
-  if (instances.length === 0) {
-    return (
-      <Pane title="Team">
-        <Empty
-          icon={Users}
-          title="Nobody has joined yet"
-          actions={<Button onClick={() => navigate({ screen: 'sessions' })}>Choose a session to join</Button>}
-        >
-          A session joins its project's team when it first claims a file, when you hand it over, or when you give it a
-          member's name.
-        </Empty>
-      </Pane>
-    )
-  }
+function Team(): ReactNode {
   return (
-    <>
-      <Pane side title="Team">
-        <List
-          label="Instances"
-          items={instances}
-          keyOf={({ id }) => id}
-          groupOf={({ project }) => status.projects.find(({ id }) => id === project)?.name ?? ''}
-          selected={id}
-          onSelect={({ id }) => navigate({ screen: 'team', id }, { replace: true })}
-        >
-          {(instance) => <InstanceItem instance={instance} status={status} />}
-        </List>
-      </Pane>
-      {selected && <InstancePane key={selected.id} instance={selected} status={status} />}
-    </>
+    <Pane title="Team">
+      <Loaded query={useBoard()}>
+        {({ rows }) =>
+          rows.length > 0 ? (
+            <Board rows={rows} />
+          ) : (
+            <Empty
+              icon={Users}
+              title="No agent is at work"
+              actions={<Button onClick={() => navigate({ screen: 'sessions' })}>Show earlier sessions</Button>}
+            >
+              Start an agent in any terminal. It appears here, with what it is doing or waiting for.
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Pane>
   )
 }
 
-function InstanceItem({ instance, status }: { instance: InstanceStatus; status: Status }): ReactNode {
-  const { id, agent, lead, relief, context, messages } = instance
-  const claims = status.claims.filter(({ holder }) => holder === id).length
-  const siblings = status.instances.some(
-    (other) =>
-      other.id !== id &&
-      other.state !== 'replaced' &&
-      other.member === instance.member &&
-      other.project === instance.project,
-  )
-  const holds = [agentName(agent), claims > 0 && count(claims, 'claim'), messages > 0 && count(messages, 'message')]
+function Selected({ id }: { id: string }): ReactNode {
   return (
-    <ListItem
-      mark={<Dot {...standingOf(instance)} />}
-      title={
-        <>
-          {id} {lead && siblings && <Crown className="lead" role="img" aria-label="Lead" />}
-        </>
-      }
-      aside={<ContextGauge context={context} />}
-      detail={holds.filter(Boolean).join(' · ')}
-      badge={relief && <Badge tone="accent">Relief</Badge>}
-    />
+    <Loaded query={useQuery('status', { around: id })}>
+      {(status) => {
+        const instance = status.instances.find((one) => one.id === id)
+        return instance ? <InstancePane instance={instance} status={status} /> : <Team />
+      }}
+    </Loaded>
   )
 }
 
@@ -120,11 +80,19 @@ function useSessionActions(session: Session): Action[] {
     icon: UserPlus,
     run: () => openDialog(() => <JoinDialog session={session} />),
   }
-  return [show, join].filter((action) => !!action)
+  const terminal = (session.liveness === 'busy' || session.liveness === 'idle') && terminalAction(session.id)
+  return [terminal, show, join].filter((action) => !!action)
 }
 
 export const feature: Feature = {
-  screen: { id: 'team', title: 'Team', icon: Users, order: 20, Component: TeamScreen },
+  screen: {
+    id: 'team',
+    title: 'Team',
+    icon: Users,
+    order: 20,
+    Component: TeamScreen,
+    useCount: () => useBoard().data?.rows.filter(({ needsPerson }) => needsPerson).length ?? 0,
+  },
   Banner: Overlaps,
   useSessionActions,
 }

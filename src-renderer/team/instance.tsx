@@ -31,6 +31,7 @@ import { handOver } from '../reliefs/hand-over.ts'
 import { Chain } from './chain.tsx'
 import { Claims, Messages, Notes } from './holdings.tsx'
 import { ContextGauge, standingOf } from './standing.tsx'
+import { terminalAction } from './terminal.tsx'
 
 export interface InstanceProps {
   instance: InstanceStatus
@@ -60,7 +61,8 @@ function actionsOf({ instance, status }: InstanceProps): Action[] {
         change('lead').then(() => toast(`${id} holds the lead`, { undo: leader && (() => change('lead', leader.id)) })),
     },
   ]
-  return [open, ...(state === 'replaced' ? [] : seat)].filter((action) => !!action)
+  const terminal = session && !['killed', 'stopped'].includes(instance.liveness) && terminalAction(session)
+  return [open, terminal, ...(state === 'replaced' ? [] : seat)].filter((action) => !!action)
 }
 
 export function InstancePane(props: InstanceProps): ReactNode {
@@ -74,6 +76,10 @@ export function InstancePane(props: InstanceProps): ReactNode {
     <Pane
       title={
         <span className="inline">
+          <Button variant="link" onClick={() => navigate({ screen: 'team', id: undefined })}>
+            Team
+          </Button>
+          <span className="muted">/</span>
           <span className="truncate">{id}</span>
           <Badge tone={tone}>{label}</Badge>
           {lead && <Badge icon={Crown}>Lead</Badge>}
@@ -116,7 +122,7 @@ export function InstancePane(props: InstanceProps): ReactNode {
   )
 }
 
-function Replaced({ instance: { id, successor, elsewhere, fenced } }: InstanceProps): ReactNode {
+function Replaced({ instance: { id, successor, elsewhere, fenced, hooked } }: InstanceProps): ReactNode {
   return (
     <Notice
       icon={Fence}
@@ -128,7 +134,10 @@ function Replaced({ instance: { id, successor, elsewhere, fenced } }: InstancePr
         </>
       }
     >
-      {fenced && 'It is fenced: its edits in this worktree are refused.'}
+      {fenced &&
+        (hooked
+          ? 'It is fenced: its edits in this worktree are refused.'
+          : 'No hook has reported from it, so nothing stops its edits. Close it yourself.')}
     </Notice>
   )
 }

@@ -15,7 +15,7 @@ import {
   useQuery,
 } from '../kit/index.ts'
 
-function whatMoves({ id, lead, notes, messages }: InstanceStatus, { claims }: Status): string {
+function whatMoves({ id, lead, notes, messages, hooked }: InstanceStatus, { claims }: Status): string {
   const targets = claims.filter(({ holder }) => holder === id).map(({ target }) => target)
   const moves = [
     targets.length > 0 ? `the claims on ${targets.join(', ')}` : 'no claims',
@@ -23,7 +23,7 @@ function whatMoves({ id, lead, notes, messages }: InstanceStatus, { claims }: St
     count(notes, 'note'),
     count(messages, 'message'),
   ]
-  return `Takes ${moves.filter(Boolean).join('; ')}; and its checkpoints. ${id} is retired and fenced.`
+  return `Takes ${moves.filter(Boolean).join('; ')}; and its checkpoints. ${id} is retired${hooked ? ' and fenced' : ', but no hook stops its edits'}.`
 }
 
 export function JoinDialog({ session }: { session: Session }): ReactNode {

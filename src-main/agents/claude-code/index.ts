@@ -48,6 +48,7 @@ export const claudeCode: Agent = {
   subagentFolder: (session) => `${session}/subagents`,
   takesSessionId: true,
   listsAllPresences: true,
+  questionTool: 'AskUserQuestion',
   configFolder: config.folder,
   configVariable: config.variable,
   presences: (machine) => readPresences(machine, config.folder(machine)),

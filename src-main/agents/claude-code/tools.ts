@@ -1,7 +1,7 @@
 import { clip } from '../../system/text.ts'
 import { isHarnessText } from '../authorship.ts'
 import { type CallEvent, type Event, type Outcome, type ResultEvent, type Todo, textOf } from '../events.ts'
-import { mayStateResult } from '../values.ts'
+import { asRecords, mayStateResult, subjectOf } from '../values.ts'
 import { eventsOfJobCall, type Job, jobReadBy, startJob } from './jobs.ts'
 import { type Block, blocksOf, type ClaudeRecord, namesAuthors, stringOr, textsOf } from './records.ts'
 
@@ -47,7 +47,11 @@ export function callOf(state: ToolState, block: Block, record: ClaudeRecord, det
   const id = stringOr(block.id)
   const file = editors.has(tool) && stringOr(input.file_path ?? input.notebook_path)
   const command = (tool === 'Bash' || tool === 'PowerShell') && stringOr(input.command)
-  const subject = !file && !command && stringOr(input[subjects.find((name) => input[name]) ?? ''])
+  const subject =
+    !file &&
+    !command &&
+    (stringOr(input[subjects.find((name) => input[name]) ?? '']) ??
+      subjectOf({ text: asRecords(input.questions)[0]?.question }))
   const call: CallEvent = {
     type: 'call',
     id,

@@ -34,6 +34,7 @@ export const codex: Agent = {
   takesSessionId: false,
   // Older versions take no lock, and on Windows a free lock cannot be told.
   listsAllPresences: false,
+  questionTool: 'request_user_input',
   holdsTranscriptOpen: true,
   configFolder: config.folder,
   configVariable: config.variable,

@@ -23,6 +23,7 @@ export const geminiCli: Agent = {
   shellNeedsHooks: true,
   takesSessionId: false,
   listsAllPresences: false,
+  questionTool: 'ask_user',
   configFolder: (machine) => pathsOf(machine).join(home.folder(machine), '.gemini'),
   configVariable: home.variable,
   presences: () => [],

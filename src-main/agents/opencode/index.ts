@@ -28,6 +28,7 @@ export const opencode: Agent = {
   shellNeedsHooks: true,
   takesSessionId: false,
   listsAllPresences: false,
+  questionTool: 'question',
   configFolder: (machine) => pathsOf(machine).join(data.folder(machine), 'opencode'),
   configVariable: data.variable,
   presences: () => [],

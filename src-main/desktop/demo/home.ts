@@ -9,7 +9,7 @@ const inherited = /^(PATH|PATHEXT|SYSTEMROOT|COMSPEC|LANG|TZ|TMPDIR|TEMP|TMP)$/i
 
 export function machineAt(machine: Machine, home: string): Machine {
   const env = Object.fromEntries(Object.entries(machine.env).filter(([name]) => inherited.test(name)))
-  return { ...machine, env: { ...env, HOME: home, USERPROFILE: home, GIT_CONFIG_NOSYSTEM: '1' } }
+  return { ...machine, env: { ...env, HOME: home, USERPROFILE: home, TMUX_TMPDIR: home, GIT_CONFIG_NOSYSTEM: '1' } }
 }
 
 /** Waits for its input to close, which it does however the app ends. */

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import type { Script } from '../../agents/claude-code/script.ts'
 import { makePrivateFolder } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
+import { addCrowd } from './crowd.ts'
 import {
   billingFiles,
   checkout,
@@ -18,7 +19,7 @@ import { minute, Stage } from './stage.ts'
 
 const hour = 60
 
-/** A day's work on two projects, up to the minute in which the coder reaches a usage limit. */
+/** A day's work on three projects, up to the minute in which the coder reaches a usage limit. */
 export async function tellStory(machine: Machine): Promise<void> {
   const stage = new Stage(machine)
   try {
@@ -30,6 +31,7 @@ export async function tellStory(machine: Machine): Promise<void> {
     await migration(stage, billing)
     const coder = await secondCoder(stage, await firstCoder(stage, shop))
     await colleagues(stage, shop)
+    addCrowd(stage, shop, billing)
     stage.at(3)
     stage.finish(coder.apiError(usageLimit(machine.now() + 3 * hour * minute))).mark('idle')
     stage.at(0)
@@ -110,6 +112,7 @@ async function firstCoder(stage: Stage, cwd: string): Promise<string> {
   await stage.run('note add', { text: 'Discounts round down, so that an order is never a cent short.', as })
   stage.at(3.6 * hour)
   await stage.run('checkpoint', { session: stage.finish(script, 'The discount works. Next, the total.', 325_000).id })
+  script.mark('idle')
   stage.at(3 * hour)
   const { id } = await stage.run('relief request', { instance: as, reason: ['host_context_budget'] })
   await stage.run('relief approve', { id, yes: true, launch: false })

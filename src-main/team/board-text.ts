@@ -1,0 +1,24 @@
+import { agents } from '../agents/index.ts'
+import type { BoardRow } from './board.ts'
+
+function rowText(row: BoardRow, now: number): string {
+  const { title, instance, session, agent, profile, project, branch, label, detail, context, quota, relief } = row
+  const minutes = Math.floor((now - row.lastSignAt) / 60_000)
+  const facts = [
+    instance ?? session,
+    profile ? `${agents[agent].name} (${profile})` : agents[agent].name,
+    [row.needsPerson && project, branch].filter(Boolean).join(' on '),
+    context?.share && `context ${context.basis === 'guess' ? 'about ' : ''}${Math.round(100 * context.share)}%`,
+    quota && `allowance ${Math.round(quota.usedPercent)}% used`,
+    minutes > 0 && `silent for ${minutes} min`,
+    row.mayBeClosed && 'may be closed',
+    relief && `relief ${relief} requested`,
+  ]
+  return `  ${title ?? 'Untitled'}\n    ${[label, detail].filter(Boolean).join(': ')}\n    ${facts.filter(Boolean).join(', ')}`
+}
+
+export function boardText(rows: BoardRow[], now: number): string {
+  const groups = Map.groupBy(rows, ({ needsPerson, project }) => (needsPerson ? 'Waiting for you' : project))
+  const texts = [...groups].map(([heading, own]) => [heading, ...own.map((row) => rowText(row, now))].join('\n'))
+  return texts.join('\n\n') || 'No agent is at work.'
+}

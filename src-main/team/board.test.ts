@@ -1,0 +1,57 @@
+import { expect, test } from 'vitest'
+import { claudeSession } from '../testing/claude-session.ts'
+import { codexSession } from '../testing/codex-session.ts'
+import { testTeam } from '../testing/team.ts'
+
+const minute = 60_000
+
+test('the board has every agent at work, joined or not, and those that wait come first', async () => {
+  const { home, run, text, cwd, seat, relieve } = testTeam()
+  const site = home.repository('site')
+  const claude = (title, folder = cwd) => claudeSession(home, { cwd: folder }).prompt(title)
+  home.clock.offset = -120 * minute
+  claude('Idle', site).reply('Done.').mark('idle')
+  claude('Ended').reply('Done.')
+  home.clock.offset = -10 * minute
+  claude('Stalled').command('sleep 9999', { pending: true }).mark('busy')
+  home.clock.offset = 0
+  const old = await seat('coder', { prompt: 'Replaced' })
+  old.session.mark('idle')
+  await relieve(old.id)
+  claude('Working', site).command('npm test', { pending: true }).mark('busy')
+  claude('Finished').reply('All green.\n\nShall I push?').mark('idle')
+  claude('Limited').usageLimit().mark('idle')
+  const secret = `ghp_${'a1B2'.repeat(9)}`
+  claude('Permission').command(`deploy --token ${secret}`, { pending: true }).mark('waiting', 'permission prompt')
+  codexSession(home, { cwd }).prompt('Question').call('request_user_input', { questions: [] })
+  const primary = { used_percent: 96, window_minutes: 300, resets_at: Math.floor(Date.now() / 1000) + 600 }
+  codexSession(home, { cwd }).prompt('Nearly spent').event('token_count', { rate_limits: { primary } })
+
+  const { rows } = await run('board')
+  expect(rows.map(({ needsPerson, project, title, label }) => [needsPerson || project, title, label])).toEqual([
+    [true, 'Permission', 'Needs permission'],
+    [true, 'Question', 'Asks a question'],
+    [true, 'Limited', 'Usage limit'],
+    [true, 'Stalled', 'Stalled'],
+    [true, 'Finished', 'Finished its turn'],
+    ['shop', 'Nearly spent', 'Working'],
+    ['shop', 'Replaced', 'Starting'],
+    ['shop', 'Replaced', 'Replaced'],
+    ['site', 'Working', 'Working'],
+    ['site', 'Idle', 'Idle'],
+  ])
+  expect(rows[4].detail).toBe('Shall I push?')
+  expect(rows.map(({ quota }) => quota?.usedPercent).filter(Boolean)).toEqual([96, 96])
+  const printed = await text('board')
+  expect(printed).toMatch(/^Waiting for you\n {2}Permission\n {4}Needs permission: deploy --token /)
+  expect(printed).not.toContain(secret)
+})
+
+test('a hidden folder, and a run with nobody at it, ask for no attention', async () => {
+  const { home, run, cwd } = testTeam()
+  const hidden = home.repository('diary')
+  await run('settings', { hiddenFolders: [hidden] })
+  claudeSession(home, { cwd: hidden }).prompt('Private').reply('Done.').mark('idle')
+  claudeSession(home, { cwd, headless: true }).prompt('Scripted').reply('Done.').mark('idle')
+  expect((await run('board')).rows).toMatchObject([{ title: 'Scripted', needsPerson: false }])
+})

@@ -1,0 +1,222 @@
+import { basename } from 'node:path'
+import type { AgentId } from '../agents/agent.ts'
+import type { Quota } from '../agents/events.ts'
+import { agents } from '../agents/index.ts'
+import { listProfiles } from '../agents/profiles.ts'
+import type { Baton } from '../catalog/baton.ts'
+import { within } from '../catalog/list.ts'
+import { isRunning } from '../catalog/liveness.ts'
+import type { Session, ShownEntry } from '../catalog/session.ts'
+import { readSettings } from '../store/settings.ts'
+import { clip, oneLine } from '../system/text.ts'
+import { placeOf } from '../system/worktree.ts'
+import { type ContextUse, measureContext } from './context.ts'
+import { leaseMs } from './standing.ts'
+import { type InstanceStatus, type Status, statusOf } from './status.ts'
+
+/** In the order of the board: first what cannot go on without the person, last what has no work. */
+const states = [
+  ...(['asking', 'limit', 'killed', 'failed', 'stalled', 'finished'] as const),
+  ...(['working', 'starting', 'idle', 'resting', 'gone', 'replaced'] as const),
+]
+export type BoardState = (typeof states)[number]
+
+/** One agent at work, joined or not. */
+export interface BoardRow {
+  session: string | null
+  instance: string | null
+  agent: AgentId
+  /** Given where the agent has several. */
+  profile: string | null
+  project: string
+  cwd: string
+  branch: string | null
+  title: string | null
+  state: BoardState
+  /** The state in words. */
+  label: string
+  /** What it is doing, asks or said last. Redacted. */
+  detail: string | null
+  needsPerson: boolean
+  /** Nothing shows whether its process still runs. */
+  mayBeClosed: boolean
+  context: ContextUse | null
+  /** Of its profile's allowance, as the latest of that profile's sessions here recorded it. */
+  quota: Quota | null
+  lastSignAt: number
+  claims: number
+  relief: string | null
+}
+
+/** A finished turn that nobody has answered for this long is only idle. */
+const finishedMs = 60 * 60_000
+
+const labels: Record<BoardState, string> = {
+  asking: 'Asks a question',
+  limit: 'Usage limit',
+  killed: 'Killed',
+  failed: 'Stopped on an error',
+  stalled: 'Stalled',
+  finished: 'Finished its turn',
+  working: 'Working',
+  starting: 'Starting',
+  idle: 'Idle',
+  resting: 'Resting',
+  gone: 'Gone',
+  replaced: 'Replaced',
+}
+
+interface Subject {
+  session?: Session
+  instance?: InstanceStatus
+  last?: ShownEntry
+}
+
+const mayBeOpen = (session: Session, now: number): boolean =>
+  isRunning(session) || session.stalled || (session.liveness === 'unknown' && now - session.lastSignAt < leaseMs)
+
+const asksQuestion = ({ session, last }: Subject): boolean =>
+  session?.ending.kind === 'mid-turn' &&
+  last?.type === 'call' &&
+  last.tool === agents[session.agent].questionTool &&
+  (last.outcome ?? 'unknown') === 'unknown'
+
+function stateOf(subject: Subject, now: number): BoardState {
+  const { session, instance } = subject
+  if (instance?.state === 'replaced' || instance?.state === 'starting') return instance.state
+  const resting = instance?.state === 'resting'
+  if (!session) return resting ? 'resting' : instance?.state === 'awake' ? 'idle' : 'gone'
+  if (session.status === 'rate-limited') return 'limit'
+  if (!mayBeOpen(session, now)) return resting ? 'resting' : session.liveness === 'killed' ? 'killed' : 'gone'
+  if (session.waitingFor || asksQuestion(subject)) return 'asking'
+  if (session.stalled) return 'stalled'
+  if (session.liveness === 'busy') return 'working'
+  if (resting) return 'resting'
+  if (session.headless || now - session.lastSignAt > finishedMs) return 'idle'
+  const { kind } = session.ending
+  return kind === 'answered' ? 'finished' : kind === 'error' || kind === 'throttled' ? 'failed' : 'idle'
+}
+
+function labelOf(state: BoardState, subject: Subject): string {
+  const waitingFor = state === 'asking' && !asksQuestion(subject) ? subject.session?.waitingFor : undefined
+  if (!waitingFor) return labels[state]
+  return /permission/i.test(waitingFor) ? 'Needs permission' : `Waits: ${clip(oneLine(waitingFor), 30)}`
+}
+
+function entryText(entry: ShownEntry | undefined, isQuestion: boolean): string | undefined {
+  if (entry?.type === 'call') {
+    const file = entry.files?.[0]
+    return (
+      entry.command ??
+      (file ? `Edit ${basename(file)}` : [isQuestion ? '' : entry.tool, entry.subject].filter(Boolean).join(' '))
+    )
+  }
+  // A reply ends with its question or its conclusion.
+  if (entry?.type === 'reply') return entry.text.trim().split('\n').at(-1)
+  return entry?.type === 'instruction' ? entry.text : undefined
+}
+
+function detailOf(state: BoardState, { session, instance, last }: Subject): string | null {
+  const text =
+    state === 'replaced'
+      ? `by ${instance?.successor ?? `the device “${instance?.elsewhere}”`}`
+      : state === 'limit' || state === 'failed'
+        ? session?.ending.message
+        : entryText(last, asksQuestion({ session, last }))
+  return text ? clip(oneLine(text), 200) : null
+}
+
+function needsPerson(state: BoardState, { instance, session }: Subject): boolean {
+  // Once its request is turned down, the person has decided.
+  if (state === 'limit' || state === 'killed') return instance ? instance.relief !== null : !session?.headless
+  return states.indexOf(state) < states.indexOf('working')
+}
+
+function projectOf({ machine }: Baton, status: Status, { instance, session }: Subject): string {
+  const joined = status.projects.find(({ id }) => id === instance?.project)
+  if (joined || !session?.cwd) return joined?.name ?? ''
+  try {
+    return basename(placeOf(machine, session.cwd).root)
+  } catch {
+    // `doctor` names a folder that is closed to Baton.
+    return basename(session.cwd)
+  }
+}
+
+function findSubjects({ store, catalog, machine }: Baton, status: Status): Subject[] {
+  const now = machine.now()
+  const isHidden = within(readSettings(store).hiddenFolders)
+  const open = [...catalog.list({ running: true }), ...catalog.getEach(catalog.changedSince(now - leaseMs))].filter(
+    (session) => session.profile !== null && mayBeOpen(session, now),
+  )
+  const joined = catalog.getEach(status.instances.flatMap(({ session }) => session ?? []))
+  const sessions = new Map([...open, ...joined].map((session) => [session.id, session]))
+  // A session that was let go and joined again counts as its newer instance.
+  const instances = new Map(status.instances.map((instance) => [instance.session ?? instance.id, instance]))
+  const isShown = ({ state, relief, successor, lastSignAt }: InstanceStatus, session?: Session): boolean =>
+    (session && isRunning(session)) ||
+    relief !== null ||
+    (state === 'replaced' || state === 'gone' ? !successor && now - lastSignAt < 24 * 60 * 60_000 : true)
+  return [
+    ...[...instances].flatMap(([id, instance]) =>
+      isShown(instance, sessions.get(id)) ? { instance, session: sessions.get(id) } : [],
+    ),
+    ...[...sessions.values()].flatMap((session) =>
+      instances.has(session.id) || isHidden(session.cwd) ? [] : { session },
+    ),
+  ]
+}
+
+/** An allowance belongs to an account, so the newest reading counts for all of a profile's sessions. */
+function quotasOf(subjects: Subject[], now: number): Map<string | null, Quota> {
+  const readings = subjects.flatMap(({ session }) => session ?? []).sort((a, b) => a.lastSignAt - b.lastSignAt)
+  return new Map(
+    readings.flatMap(({ profile, quota }) => (quota && (quota.resetsAt ?? now) >= now ? [[profile, quota]] : [])),
+  )
+}
+
+const inOrder = (a: BoardRow, b: BoardRow): number =>
+  Number(b.needsPerson) - Number(a.needsPerson) ||
+  (a.needsPerson ? 0 : a.project.localeCompare(b.project)) ||
+  states.indexOf(a.state) - states.indexOf(b.state) ||
+  // Rows that work must not change places with every record.
+  (a.needsPerson ? a.lastSignAt - b.lastSignAt : (a.title ?? '').localeCompare(b.title ?? ''))
+
+/** Every agent at work, from the catalog as it stands: those that wait for the person, then the rest by project. */
+export async function readBoard(baton: Baton): Promise<BoardRow[]> {
+  const { catalog, machine } = baton
+  const status = await statusOf(baton)
+  const subjects = findSubjects(baton, status)
+  const quotas = quotasOf(subjects, machine.now())
+  const profiles = listProfiles(machine)
+  const rows: BoardRow[] = []
+  for (const subject of subjects) {
+    const { session, instance } = subject
+    const { agent, cwd } = (session ?? instance) as Session | InstanceStatus
+    const range = { at: 'end', before: 0, after: 0, detail: false }
+    subject.last = session && (await catalog.excerpt(session, range).catch(() => undefined))?.entries[0]
+    const state = stateOf(subject, machine.now())
+    const several = profiles.filter((profile) => profile.agent === agent).length > 1
+    rows.push({
+      session: session?.id ?? null,
+      instance: instance?.id ?? null,
+      agent,
+      profile: several ? (session?.profile ?? null) : null,
+      project: projectOf(baton, status, subject),
+      cwd,
+      branch: session?.branch ?? null,
+      title: instance?.title ?? session?.title ?? null,
+      state,
+      label: labelOf(state, subject),
+      detail: detailOf(state, subject),
+      needsPerson: needsPerson(state, subject),
+      mayBeClosed: session?.liveness === 'unknown' && mayBeOpen(session, machine.now()),
+      context: instance?.context ?? (session ? measureContext(baton, session) : null),
+      quota: (session && quotas.get(session.profile)) ?? null,
+      lastSignAt: session?.lastSignAt ?? instance?.lastSignAt ?? 0,
+      claims: status.claims.filter(({ holder }) => holder === instance?.id).length,
+      relief: instance?.relief ?? null,
+    })
+  }
+  return rows.sort(inOrder)
+}

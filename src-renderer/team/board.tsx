@@ -1,0 +1,170 @@
+import {
+  ArrowRightLeft,
+  CircleAlert,
+  CircleCheck,
+  CircleDashed,
+  CircleOff,
+  CirclePause,
+  CirclePlay,
+  Fence,
+  Gauge as GaugeIcon,
+  Hourglass,
+  type LucideIcon,
+  MessageCircleQuestion,
+  Moon,
+  Skull,
+  SquareTerminal,
+} from 'lucide-react'
+import type { KeyboardEvent, ReactNode } from 'react'
+import type { BoardRow, BoardState } from '../../src-main/team/board.ts'
+import {
+  agentName,
+  Button,
+  classes,
+  clock,
+  count,
+  Gauge,
+  IconButton,
+  navigate,
+  openSession,
+  shortPath,
+  Time,
+  type Tone,
+} from '../kit/index.ts'
+import { handOver } from '../reliefs/hand-over.ts'
+import { ContextGauge } from './standing.tsx'
+import { goToTerminal } from './terminal.tsx'
+
+const looks: Record<BoardState, [LucideIcon, Tone]> = {
+  asking: [MessageCircleQuestion, 'accent'],
+  limit: [GaugeIcon, 'warn'],
+  killed: [Skull, 'bad'],
+  failed: [CircleAlert, 'bad'],
+  stalled: [Hourglass, 'warn'],
+  finished: [CircleCheck, 'good'],
+  working: [CirclePlay, 'good'],
+  starting: [CircleDashed, 'accent'],
+  idle: [CirclePause, 'neutral'],
+  resting: [Moon, 'neutral'],
+  gone: [CircleOff, 'neutral'],
+  replaced: [Fence, 'neutral'],
+}
+
+const steps: Record<string, number> = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1 }
+
+/** The arrow keys move the focus to the same kind of button in the next row that has one. */
+function moveFocus(event: KeyboardEvent<HTMLElement>): void {
+  const step = event.ctrlKey || event.metaKey || event.altKey ? undefined : steps[event.key]
+  const { column } = (event.target as HTMLElement).dataset
+  if (!step || !column) return
+  const buttons = [...event.currentTarget.querySelectorAll<HTMLElement>(`[data-column="${column}"]`)]
+  event.preventDefault()
+  buttons[buttons.indexOf(event.target as HTMLElement) + step]?.focus()
+}
+
+export function Board({ rows }: { rows: BoardRow[] }): ReactNode {
+  const groups = Map.groupBy(rows, ({ needsPerson, project }) => (needsPerson ? null : project))
+  return (
+    <div className="board">
+      <table aria-label="Agents at work" onKeyDown={moveFocus}>
+        <thead>
+          <tr>
+            <th>Work</th>
+            <th className="where">Agent</th>
+            <th className="meter">Context</th>
+            <th className="meter">Allowance</th>
+            <th className="silent">Silent</th>
+            <th className="actions">
+              <span className="unseen">Actions</span>
+            </th>
+          </tr>
+        </thead>
+        {[...groups].map(([project, own]) => (
+          <tbody key={project ?? '/'} aria-label={project ?? 'Waiting for you'}>
+            <tr>
+              <th colSpan={6} className={classes('truncate', project === null && 'waiting')}>
+                {project ?? 'Waiting for you'} <span className="muted">{own.length}</span>
+              </th>
+            </tr>
+            {own.map((row) => (
+              <AgentRow key={row.instance ?? row.session} row={row} />
+            ))}
+          </tbody>
+        ))}
+      </table>
+    </div>
+  )
+}
+
+function AgentRow({ row }: { row: BoardRow }): ReactNode {
+  const { session, instance, agent, profile, project, cwd, branch, state, label, detail, quota, claims, relief } = row
+  const [Icon, tone] = looks[state]
+  const title = row.title ?? instance ?? 'Untitled'
+  const name = instance ?? session ?? ''
+  const who = profile ? `${agentName(agent)} (${profile})` : agentName(agent)
+  const where = [row.needsPerson && project, branch, instance, claims > 0 && count(claims, 'claim')]
+    .filter(Boolean)
+    .join(' · ')
+  const mayRun = session && !['killed', 'gone', 'starting'].includes(state)
+  return (
+    <tr className={classes('agent', (state === 'replaced' || state === 'gone') && 'past')}>
+      <td>
+        <div className="work">
+          <Icon className={tone} />
+          <Button
+            variant="link"
+            data-column="title"
+            title={title}
+            onClick={() => (instance ? navigate({ screen: 'team', id: instance }) : openSession(name))}
+          >
+            {title}
+          </Button>
+          <div className="truncate detail" title={detail ?? undefined}>
+            <span className={classes('state', row.needsPerson && tone)}>
+              {label}
+              {row.mayBeClosed && ', or closed'}
+            </span>{' '}
+            {detail}
+          </div>
+        </div>
+      </td>
+      <td title={`${who}\n${shortPath(cwd)}\n${where}`}>
+        <div className="truncate who">{who}</div>
+        <div className="truncate detail">{where}</div>
+      </td>
+      <td>{state !== 'replaced' && <ContextGauge context={row.context} />}</td>
+      <td>
+        {quota && (
+          <Gauge
+            share={quota.usedPercent / 100}
+            label={`of the allowance is used${quota.resetsAt ? `; it resets at ${clock(quota.resetsAt)}` : ''}`}
+          />
+        )}
+      </td>
+      <td className="detail">
+        <Time short at={row.lastSignAt} />
+      </td>
+      <td>
+        <div className="buttons">
+          {mayRun && (
+            <IconButton
+              icon={SquareTerminal}
+              label="Go to its terminal"
+              data-column="terminal"
+              onClick={() => goToTerminal(session)}
+            />
+          )}
+          {state !== 'replaced' && (
+            <IconButton
+              icon={ArrowRightLeft}
+              label={handOver(name, relief).label}
+              className={classes('square hand-over', relief && 'requested')}
+              data-column="hand-over"
+              onClick={handOver(name, relief).run}
+            />
+          )}
+        </div>
+      </td>
+    </tr>
+  )
+}
