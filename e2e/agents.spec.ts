@@ -47,7 +47,7 @@ for (const agent of ['gemini-cli', 'opencode']) {
 for (const agent of Object.values(table)) {
   test(`${agent.name}'s work is read, its shell is known, and its session resumes`, async ({ home, agents }) => {
     const cwd = home.repository()
-    const environment = join(home.root, 'environment.json')
+    const environment = join(cwd, 'environment.json')
     const dump = `node -p "JSON.stringify(process.env)" > ${environment}`
     const file = join(cwd, 'cart.js')
     agents.model.on(
@@ -60,7 +60,7 @@ for (const agent of Object.values(table)) {
     const { session } = await agents.run(agent.id, 'Add a cart', { cwd })
 
     const env = JSON.parse(readFileSync(environment, 'utf8'))
-    const tellsSession = agent.id === 'claude-code' || agent.id === 'codex'
+    const tellsSession = !agent.shellNeedsHooks
     expect(enclosingAgents({ ...home.machine, env })).toEqual([
       { agent: agent.id, session: tellsSession ? session : undefined },
     ])
@@ -92,7 +92,7 @@ for (const agent of Object.values(table)) {
   })
 }
 
-for (const agent of [table['claude-code'], table.codex]) {
+for (const agent of [table['claude-code'], table.codex, table['copilot-cli']]) {
   test(`${agent.name} shows as live, then idle, then killed`, async ({ home, agents }) => {
     const reply = Promise.withResolvers()
     agents.model.on('Add a cart', { until: reply.promise, text: 'Cart added.' })

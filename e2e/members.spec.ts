@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { shimFile } from '../src-main/agents/shim.ts'
 import { claudeSession } from '../src-main/testing/claude-session.ts'
@@ -76,8 +76,8 @@ for (const program of programs.filter(({ generation }) => generation !== 2)) {
     })
 
     await test.step('its shell knows who it is', async () => {
-      const baton = shimFile(home.machine)
-      const told = await turn(agents, terminal, 'Who are you?', { run: `${baton} whoami; ${baton} setup --yes` })
+      symlinkSync(shimFile(home.machine), join(home.root, 'bin/baton'))
+      const told = await turn(agents, terminal, 'Who are you?', { run: 'baton whoami; baton setup --yes' })
       expect(told).toContain(`This is ${me}`)
       expect(told).toContain('Only a person')
     })

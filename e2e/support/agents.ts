@@ -97,7 +97,7 @@ export async function startAgents(home) {
     async launch(launch) {
       const since = model.requests.length
       const terminal = open(launch)
-      const heard = await model.heard('', { since }).catch((error) => {
+      const heard = await model.heard('', { since, inVain: terminal.ended }).catch((error) => {
         throw new Error(`${launch.argv[0]} never called the model. Its screen:\n${terminal.screen()}`, { cause: error })
       })
       return { terminal, heard }

@@ -93,12 +93,12 @@ export async function startModel() {
       rules.push({ phrase, steps })
     },
     /** Waits for a request whose new input holds `phrase`, and gives all the text of that request's conversation. */
-    async heard(phrase: string, { agent = undefined, since = 0 } = {}): Promise<string> {
+    async heard(phrase: string, { agent = undefined, since = 0, inVain = () => false } = {}): Promise<string> {
       const find = () =>
         requests.slice(since).findLast((r) => r.fresh.includes(phrase) && (agent ?? r.agent) === r.agent)
-      await expect
-        .poll(() => Boolean(find()), { message: `The model never heard "${phrase}"`, timeout: 120_000 })
-        .toBe(true)
+      const message = `The model never heard "${phrase}"`
+      await expect.poll(() => Boolean(find()) || inVain(), { message, timeout: 120_000 }).toBe(true)
+      if (!find()) throw new Error(message)
       return find().text
     },
     close() {

@@ -54,6 +54,7 @@ export function openTerminal(home, { argv, cwd, env: additions = {} }) {
   return {
     pid,
     screen,
+    ended,
     waitFor,
     /** A key by its tmux name: `Enter`, `Escape`, `C-c`. */
     press,

@@ -97,6 +97,8 @@ export interface Agent {
   shellOf(machine: Machine): { session?: string } | undefined
   /** What a successor inherits of how a session was started. Absent where Baton can pass on nothing. */
   launchSettings?: SettingsTable
+  /** Whether it is this agent that runs a hook meant for another. Its own hook answers too, so that one must not. */
+  borrowsHook?(machine: Machine, hookOf: AgentId, payload: unknown): boolean
   start(machine: Machine, request: LaunchRequest): Launch
   /** Leaves the prompt out where the agent cannot take one on resuming. */
   resume(machine: Machine, request: LaunchRequest & { session: string }): Launch

@@ -13,6 +13,7 @@ const moved = {
   CODEX_HOME: '/work/codex',
   GEMINI_CLI_HOME: '/work',
   XDG_DATA_HOME: '/data',
+  COPILOT_HOME: '/work/copilot',
 }
 
 function throwawayHome() {
@@ -23,9 +24,15 @@ function throwawayHome() {
 
 test("finds each agent's folder, wherever its variable puts it", () => {
   expect(folders(machineWith())).toEqual(
-    ['.claude', '.codex', '.gemini', '.local/share/opencode'].map((name) => `/home/sam/${name}`),
+    ['.claude', '.codex', '.gemini', '.local/share/opencode', '.copilot'].map((name) => `/home/sam/${name}`),
   )
-  expect(folders(machineWith(moved))).toEqual(['/work/claude', '/work/codex', '/work/.gemini', '/data/opencode'])
+  expect(folders(machineWith(moved))).toEqual([
+    '/work/claude',
+    '/work/codex',
+    '/work/.gemini',
+    '/data/opencode',
+    '/work/copilot',
+  ])
   expect(folders(machineWith({ USERPROFILE: 'C:\\Users\\sam' }, 'win32'))[0]).toBe('C:\\Users\\sam\\.claude')
 })
 
@@ -36,7 +43,7 @@ test.each(Object.values(agents))('$name is launched with the prompt last, and ke
     expect([argv[0], argv[argv.indexOf('--model') + 1], cwd, env]).toEqual([agent.command, 'm1', '/shop', {}])
   }
   expect(started.argv.at(-1)).toBe(request.prompt)
-  expect(resumed.argv.at(-1)).toBe(['claude-code', 'codex'].includes(agent.id) ? request.prompt : 'm1')
+  expect(resumed.argv.at(-1)).toBe(['gemini-cli', 'opencode'].includes(agent.id) ? 'm1' : request.prompt)
   expect(started.argv.includes('abc')).toBe(agent.takesSessionId)
 
   const configFolder = agent.configFolder(machineWith(moved))
@@ -47,6 +54,16 @@ test.each(Object.values(agents))('$name is launched with the prompt last, and ke
 test.each(Object.values(agents))('$name takes nothing from a transcript for a flag', (agent) => {
   const { argv } = agent.resume(machineWith(), { cwd: '/shop', session: '--yolo', model: '--yolo' })
   expect(argv.slice(0, argv.includes('--') ? argv.indexOf('--') : undefined)).not.toContain('--yolo')
+})
+
+test('Gemini CLI is never resumed with a prompt, which would delete the session', () => {
+  const { argv } = agents['gemini-cli'].resume(machineWith(), { cwd: '/shop', session: 'abc', prompt: 'Go on' })
+  expect(argv).toEqual(['gemini', '--resume', 'abc'])
+})
+
+test('Copilot CLI is given only a name that it accepts', () => {
+  const { argv } = agents['copilot-cli'].start(machineWith(), { cwd: '/shop', name: ` "Cart"\n${'x'.repeat(200)}` })
+  expect(argv.at(-1)).toMatch(/^'Cart' x{1,92}…$/)
 })
 
 test("knows an agent's shell", () => {

@@ -2,6 +2,7 @@ import type { Machine } from '../system/machine.ts'
 import type { Agent, AgentId } from './agent.ts'
 import { claudeCode } from './claude-code/index.ts'
 import { codex } from './codex/index.ts'
+import { copilotCli } from './copilot-cli/index.ts'
 import { geminiCli } from './gemini-cli/index.ts'
 import { opencode } from './opencode/index.ts'
 
@@ -10,6 +11,7 @@ export const agents = {
   codex,
   'gemini-cli': geminiCli,
   opencode,
+  'copilot-cli': copilotCli,
 } as const
 
 export const agentIds = Object.keys(agents) as [AgentId, ...AgentId[]]

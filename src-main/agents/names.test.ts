@@ -11,6 +11,8 @@ const exempt = [
   /^src-main\/agents\/index\.ts$/,
   // Each of these is about one other program, which works with one agent alone.
   /\/sidebar\/|\/switchboard\/|^src-renderer\/capsule\/export-dialog\.tsx$/,
+  // Copilot CLI runs Claude Code's hooks.
+  /^src-main\/agents\/copilot-cli\/index\.ts$/,
   // The demo plays one agent's sessions.
   /^src-main\/desktop\/demo\//,
 ]

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import Database from 'better-sqlite3'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { hooks as claudeHooks } from '../agents/claude-code/hooks.ts'
+import { shimFile } from '../agents/shim.ts'
 import { storeFile } from '../store/store.ts'
 import { listProblems } from '../system/problems.ts'
 import { programFile } from '../system/programs.ts'
@@ -24,7 +25,7 @@ async function start() {
   const payload = (fields) => JSON.stringify({ session_id: 'other', transcript_path: null, cwd, ...fields })
   const editing = (file_path, more?) =>
     payload({ hook_event_name: 'PreToolUse', tool_name: 'Edit', tool_input: { file_path }, ...more })
-  return { home, cwd, holder, instance, raw, payload, editing }
+  return { home, run, cwd, holder, instance, raw, payload, editing }
 }
 
 function said({ code, stdout }) {
@@ -83,6 +84,60 @@ describe('before an edit', () => {
     const { home, instance, editing } = await start()
     const input = `\ufeff${editing('src/cart.js', { padding: 'é'.repeat(2e6) })}\r\n`
     expect(said(await home.cli(['hook', 'claude-code'], { input }))).toContain(instance)
+  })
+})
+
+describe('the other agents', () => {
+  const patch = '*** Begin Patch\n*** Delete File: src/cart.js\n*** End Patch'
+  const shared = (hook_event_name) => (cwd, tool_name, tool_input) => ({
+    session_id: 'other',
+    cwd,
+    hook_event_name,
+    tool_name,
+    tool_input,
+  })
+  const payloads = {
+    'gemini-cli': shared('BeforeTool'),
+    opencode: shared('PreToolUse'),
+    'copilot-cli': (cwd, toolName, toolArgs) => ({ sessionId: 'other', cwd, toolName, toolArgs }),
+  }
+
+  test.each([
+    ['gemini-cli', 'replace', { file_path: 'src/cart.js' }],
+    ['opencode', 'edit', { filePath: 'src/cart.js' }],
+    ['opencode', 'edit', { path: 'src/cart.js' }],
+    ['opencode', 'apply_patch', { patchText: patch }],
+    ['opencode', 'patch', { patchText: patch }],
+    ['copilot-cli', 'edit', { path: 'src/cart.js' }],
+    ['copilot-cli', 'edit', '{"path":"src/cart.js"}'],
+    ['copilot-cli', 'apply_patch', patch],
+  ])('%s is denied a claimed file through %s with %j, and no other', async (agent, tool, input) => {
+    const { home, cwd, instance, raw } = await start()
+    const claimed = JSON.stringify(payloads[agent](cwd, tool, input))
+    expect(await raw(claimed, agent)).toMatchObject({ code: 0, stdout: expect.stringContaining(instance) })
+    expect(await raw(claimed.replace('src/cart.js', 'docs/a.md'), agent)).toEqual(silent)
+    expect(listProblems(home.machine)).toEqual([])
+  })
+
+  test("Copilot CLI's hook, whose failure would deny the edit, passes even once Baton is removed", async () => {
+    const { home, run } = await start()
+    await run('setup', { agent: ['copilot-cli'], yes: true })
+    const { hooks } = JSON.parse(readFileSync(join(home.folder, '.copilot/hooks/baton.json'), 'utf8'))
+    const ending = () => home.start(['bash', '-c', hooks.preToolUse[0].bash], { input: 'nonsense' }).done
+    expect(await ending()).toEqual(silent)
+    writeFileSync(shimFile(home.machine), '#!/bin/sh\nkill -SEGV $$\n')
+    expect(await ending()).toMatchObject({ code: 0, stdout: '' })
+    rmSync(shimFile(home.machine))
+    expect(await ending()).toMatchObject({ code: 0, stdout: '' })
+  })
+
+  test("Claude Code's hook is silent when Copilot CLI runs it, but not in a Claude Code that Copilot CLI started", async () => {
+    const { home, instance, editing } = await start()
+    const inside = (input) => home.cli(['hook', 'claude-code'], { input, env: { COPILOT_CLI: '1' } })
+    const borrowed = { timestamp: '2026-12-25T19:24:51.873Z', tool_input: { path: 'src/cart.js' } }
+    expect(await inside(editing('', borrowed))).toEqual(silent)
+    expect(listProblems(home.machine)).toEqual([])
+    expect(said(await inside(editing('src/cart.js')))).toContain(instance)
   })
 })
 

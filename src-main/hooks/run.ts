@@ -33,7 +33,9 @@ async function serve(machine: Machine, agent: Agent | undefined): Promise<void> 
   const input = decodeText(readInput())
   const hooks = await agent?.hooks?.()
   if (!agent || !hooks) throw new Error('Baton has no hooks for an agent of that name')
-  const event = hooks.read(parse(input), machine)
+  const payload = parse(input)
+  if (Object.values(agents).some((other) => other.borrowsHook?.(machine, agent.id, payload))) return
+  const event = hooks.read(payload, machine)
   if (!event) return
   const source = `${agent.name} hook ${occasions[event.kind]}`
   try {

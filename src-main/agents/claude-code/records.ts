@@ -116,7 +116,7 @@ export function namesAuthors(version: unknown): boolean {
 }
 
 const sideTypes =
-  /^(?:summary|file-history-|queue-operation|(?:custom|ai)-title|agent-name|last-prompt|(?:permission-)?mode|api-request|atis-latch|bridge-session|relocated)/
+  /^(?:summary|file-history-|queue-operation|(?:custom|ai)-title|agent-name|last-prompt|(?:permission-)?mode$|api-request|atis-latch|bridge-session|relocated)/
 
 export function isClaudeRecord(record: ClaudeRecord): boolean {
   const { type, uuid, message } = record

@@ -1,0 +1,100 @@
+import { join, resolve } from 'node:path'
+import { type Machine, pathsOf } from '../../system/machine.ts'
+import { parseRecord } from '../damaged-line.ts'
+import { sideText } from '../folders.ts'
+import { type Payload, textAt } from '../hook-protocol.ts'
+import type { Happening, Hooks } from '../hooks.ts'
+import { asRecord, asText } from '../values.ts'
+import { editTools, filesNamedIn, shellTools } from './edits.ts'
+import { copilotCli, isSession, sessionsFolder } from './index.ts'
+
+const matchers: Record<string, string | undefined> = {
+  sessionStart: undefined,
+  userPromptSubmitted: undefined,
+  preToolUse: editTools.join('|'),
+  notification: 'permission_prompt|elicitation_dialog',
+  postToolUse: [...shellTools, ...editTools].join('|'),
+  agentStop: undefined,
+  preCompact: undefined,
+  sessionEnd: undefined,
+}
+
+const questions: Record<string, string> = { permission_prompt: 'permission prompt', elicitation_dialog: 'question' }
+
+/** A payload does not name its event, but each event has a field of its own. */
+function happeningOf(payload: Payload): Happening | undefined {
+  if ('toolResult' in payload) return { kind: 'tool' }
+  if ('toolName' in payload) {
+    const tool = textAt(payload, 'toolName')
+    if (!editTools.includes(tool)) return undefined
+    // Earlier versions send the arguments as JSON in a string.
+    const paths = filesNamedIn(tool, parseRecord(asText(payload.toolArgs)) ?? payload.toolArgs)
+    if (!paths) throw new Error(`its payload names no file for the tool "${tool}"`)
+    return { kind: 'edit', files: paths.map((path) => resolve(textAt(payload, 'cwd'), path)) }
+  }
+  if ('notification_type' in payload) {
+    const waitingFor = questions[textAt(payload, 'notification_type')]
+    return waitingFor ? { kind: 'waiting', waitingFor } : undefined
+  }
+  if ('prompt' in payload) return { kind: 'prompt', prompt: textAt(payload, 'prompt') }
+  if ('source' in payload) return { kind: 'start', source: payload.source === 'resume' ? 'resume' : 'startup' }
+  if ('stopReason' in payload) return { kind: 'stop' }
+  if ('trigger' in payload) return { kind: 'compact' }
+  if ('reason' in payload) return { kind: 'end' }
+  throw new Error(`it sent an unknown event, with the fields ${Object.keys(payload).join(', ').slice(0, 200)}`)
+}
+
+const pidOf = ({ env }: Machine): number | undefined => Number(env.COPILOT_LOADER_PID) || undefined
+
+/** A subagent names only the agent that started it. Where that is a subagent too, the process tells the session. */
+function sessionAbove(machine: Machine, parent: string): string {
+  if (isSession(machine, parent)) return parent
+  const pid = pidOf(machine)
+  return copilotCli.presences(machine).find((presence) => pid && presence.pid === pid)?.session ?? parent
+}
+
+export const hooks: Hooks = {
+  read(value, machine) {
+    const own = textAt(value, 'sessionId')
+    const parent = asText(asRecord(value).parentAgentId)
+    const happening = happeningOf(value as Payload)
+    if (!happening || (parent && !['edit', 'tool', 'waiting'].includes(happening.kind))) return undefined
+    const id = parent ? sessionAbove(machine, parent) : own
+    const file = join(sessionsFolder(machine), id, 'events.jsonl')
+    return { ...happening, session: { id, file, cwd: textAt(value, 'cwd') } }
+  },
+  reply(_event, { denial, context }) {
+    if (denial) return JSON.stringify({ permissionDecision: 'deny', permissionDecisionReason: denial })
+    return context ? JSON.stringify({ additionalContext: context }) : ''
+  },
+  pidOf,
+  wiring(machine, hook, { argv: [command, ...args] }) {
+    const inFolder = (...names: string[]): string => pathsOf(machine).join(copilotCli.configFolder(machine), ...names)
+    // A hook that fails denies the edit. So this one never fails, even once Baton's folder is gone.
+    const run = machine.platform === 'win32' ? { powershell: `${hook.line}; exit 0` } : { bash: `${hook.line} || true` }
+    const entries = Object.entries(matchers).map(([event, matcher]) => [
+      event,
+      [{ type: 'command', matcher, ...run, timeoutSec: 10 }],
+    ])
+    return {
+      hooks: {
+        file: inFolder('hooks', 'baton.json'),
+        detail: `run ${hook.line} at ${Object.keys(matchers).join(', ')}`,
+        text: (mark) =>
+          `${JSON.stringify({ $comment: mark, version: 1, hooks: Object.fromEntries(entries) }, null, 2)}\n`,
+      },
+      server: {
+        file: inFolder('mcp-config.json'),
+        table: 'mcpServers',
+        entry: { type: 'local', command, args, tools: ['*'] },
+      },
+      skillsFolder: inFolder('skills'),
+    }
+  },
+  async holdsBack(machine) {
+    const { parse } = await import('jsonc-parser')
+    const file = join(copilotCli.configFolder(machine), 'settings.json')
+    const off = parse(sideText(file))?.disableAllHooks
+    return off ? `Its hooks are all turned off. Remove "disableAllHooks" from ${file}.` : undefined
+  },
+}
