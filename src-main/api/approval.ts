@@ -13,6 +13,11 @@ import { count } from '../system/text.ts'
 import { launchField, namedInstance, reliefField, setField, yesField } from './fields.ts'
 import { type Call, operation } from './operation.ts'
 
+export const continueField = z
+  .boolean()
+  .optional()
+  .describe('The successor goes on at once, rather than saying what it understood and waiting')
+
 const choiceFields = {
   agent: z.enum(agentIds).optional().describe("Start a new session of this agent. The predecessor's by default"),
   profile: z.string().min(1).optional().describe("Start the new session in this profile. The predecessor's by default"),
@@ -29,10 +34,7 @@ const choiceFields = {
     .optional()
     .describe("Start the new session with these saved launch settings, not its predecessor's"),
   set: setField,
-  continue: z
-    .boolean()
-    .optional()
-    .describe('The successor goes on at once, rather than saying what it understood and waiting'),
+  continue: continueField,
 }
 
 export const shownSchema = z.object({
@@ -84,7 +86,7 @@ async function lookAt(
 }
 
 /** What the person has seen: the review that they confirm now, else the one that they name or last asked for. */
-export async function shownFor(
+async function shownFor(
   baton: Baton,
   id: string,
   choice: Choice,

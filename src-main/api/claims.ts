@@ -1,15 +1,40 @@
 import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
+import { reopen } from '../relief/request.ts'
 import { UsageError } from '../system/errors.ts'
+import { expandHome } from '../system/machine.ts'
 import { placeOf } from '../system/worktree.ts'
-import { claim, claimsOf, moveClaim, release } from '../team/claims.ts'
+import { claim, claimsOf, heldClaim, moveClaim, release } from '../team/claims.ts'
 import type { Instance } from '../team/instances.ts'
 import { send } from '../team/messages.ts'
+import { type Before, putBack } from '../team/put-back.ts'
 import { resolveTarget, type Target } from '../team/targets.ts'
-import { actingInstance, asField, instanceField, isCaller, namedInstance, refuseOthers } from './fields.ts'
+import { actingInstance, asField, instanceField, isCaller, namedInstance, refuseOthers, reliefField } from './fields.ts'
 import { type Call, operation } from './operation.ts'
 
 const targetField = z.string().min(1).max(4096).describe('A file, a folder, a glob, or task:KEY')
+
+const text = z.string()
+const beforeSchema = z
+  .object({
+    claims: z.array(
+      z.object({
+        project: text,
+        worktree: text,
+        target: text,
+        pattern: text,
+        holder: text,
+        from: text.nullable(),
+        claimedAt: z.number(),
+      }),
+    ),
+    movedTo: text,
+    notes: z.array(
+      z.object({ id: text, holder: text, author: text, file: text.nullable(), text, writtenAt: z.number() }),
+    ),
+    messages: z.array(text),
+  })
+  .partial()
 
 /** Only the instance itself claims a relative path in another worktree, by having gone there. */
 async function startOf(baton: Baton, instance: Instance, call: Call): Promise<string> {
@@ -19,10 +44,10 @@ async function startOf(baton: Baton, instance: Instance, call: Call): Promise<st
 }
 
 /** A target as `status` shows it names that claim from any folder, even one that is gone. */
-function heldTarget({ store }: Baton, holder: Instance, typed: string, { cwd }: Call): Target {
+function heldTarget({ store, machine }: Baton, holder: Instance, typed: string, { cwd }: Call): Target {
   const held = claimsOf(store, holder.id)
   const [shown, other] = held.filter(({ target }) => target === typed)
-  return shown && !other ? shown : resolveTarget(holder, typed, cwd)
+  return shown && !other ? shown : resolveTarget(holder, expandHome(machine, typed), cwd)
 }
 
 export const claimOperations = {
@@ -34,7 +59,11 @@ export const claimOperations = {
     input: z.object({ target: targetField, as: asField }),
     async run(baton, input, call) {
       const instance = await actingInstance(baton, input.as, call, true)
-      const target = resolveTarget(instance, input.target, await startOf(baton, instance, call))
+      const target = resolveTarget(
+        instance,
+        expandHome(baton.machine, input.target),
+        await startOf(baton, instance, call),
+      )
       claim(baton.store, instance.id, target)
       return { target: target.target, holder: instance.id }
     },
@@ -70,11 +99,17 @@ export const claimOperations = {
       const { store } = baton
       const holder = await namedInstance(baton, input.from, call)
       const target = heldTarget(baton, holder, input.target, call)
-      store.write(() => {
+      const before = store.write((): Before => {
+        const claims = [heldClaim(store, holder.id, target)]
         release(store, holder.id, target, 'broken')
-        send(store, { from: 'Baton', to: holder.id, text: `The person broke your claim on ${target.target}.` })
+        const told = send(store, {
+          from: 'Baton',
+          to: holder.id,
+          text: `The person broke your claim on ${target.target}.`,
+        })
+        return { claims, messages: [told.id] }
       })
-      return { target: target.target, from: holder.id }
+      return { target: target.target, from: holder.id, before }
     },
     text: ({ target, from }) => `${from} no longer holds ${target}.`,
   }),
@@ -92,13 +127,34 @@ export const claimOperations = {
       const { store } = baton
       const [from, to] = [await namedInstance(baton, input.from, call), await namedInstance(baton, input.to, call)]
       const target = heldTarget(baton, from, input.target, call)
-      const text = `The person moved the claim on ${target.target} from ${from.id} to ${to.id}.`
-      store.write(() => {
+      const notice = `The person moved the claim on ${target.target} from ${from.id} to ${to.id}.`
+      const before = store.write((): Before => {
+        const claims = [heldClaim(store, from.id, target)]
         moveClaim(store, from.id, target, to.id)
-        for (const id of new Set([from.id, to.id])) send(store, { from: 'Baton', to: id, text })
+        const messages = [...new Set([from.id, to.id])].map(
+          (id) => send(store, { from: 'Baton', to: id, text: notice }).id,
+        )
+        return { claims, movedTo: to.id, messages }
       })
-      return { target: target.target, holder: to.id }
+      return { target: target.target, holder: to.id, before }
     },
     text: ({ target, holder }) => `${holder} holds ${target}.`,
+  }),
+
+  'put-back': operation({
+    summary: 'Undo a small change, given the `before` of its result',
+    who: 'person',
+    hidden: true,
+    input: z.object({
+      before: beforeSchema,
+      relief: reliefField.optional().describe('A rejected request to open again'),
+    }),
+    run({ store }, { before, relief }) {
+      store.write(() => {
+        putBack(store, before)
+        if (relief) reopen(store, relief)
+      })
+      return null
+    },
   }),
 }

@@ -5,6 +5,7 @@ import { noteSignOfLife } from '../team/instances.ts'
 import { acknowledge, inboxOf, markShown, send, unshownMessages } from '../team/messages.ts'
 import { addNote, latestNotes, notesOf, removeNote } from '../team/notes.ts'
 import { knownProjectAt } from '../team/projects.ts'
+import type { Before } from '../team/put-back.ts'
 import { actingInstance, asField, isCaller, refuseOthers } from './fields.ts'
 import { operation } from './operation.ts'
 
@@ -40,8 +41,8 @@ export const messageOperations = {
     async run(baton, { id, as }, call) {
       const holder = await actingInstance(baton, as, call)
       await refuseOthers(baton, holder, call, 'remove its notes')
-      removeNote(baton.store, holder.id, id)
-      return { id }
+      const before: Before = { notes: [{ ...removeNote(baton.store, holder.id, id), holder: holder.id }] }
+      return { id, before }
     },
     text: ({ id }) => `Removed note ${id}.`,
   }),

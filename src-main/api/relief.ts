@@ -10,6 +10,7 @@ import { findInstance, getInstance, instanceOfSession } from '../team/instances.
 import { approvalOperations } from './approval.ts'
 import { actingInstance, launchField, reliefField, yesField } from './fields.ts'
 import { operation } from './operation.ts'
+import { resetOperations } from './resets.ts'
 
 export const reliefOperations = {
   'relief request': operation({
@@ -65,6 +66,7 @@ export const reliefOperations = {
   }),
 
   ...approvalOperations,
+  ...resetOperations,
 
   'relief reject': operation({
     summary: 'Turn a request down',
@@ -74,7 +76,10 @@ export const reliefOperations = {
       id: reliefField,
       release: z.boolean().default(false).describe("Release the instance's claims too"),
     }),
-    run: ({ store }, { id, release }) => ({ id, state: 'rejected' as const, released: reject(store, id, release) }),
+    run({ store }, { id, release }) {
+      const claims = reject(store, id, release)
+      return { id, state: 'rejected' as const, released: claims.map(({ target }) => target), before: { claims } }
+    },
     text: ({ id, released }) =>
       `Rejected relief ${id}.${released.length > 0 ? ` Released ${released.join(', ')}.` : ''}`,
   }),

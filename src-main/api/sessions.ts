@@ -2,11 +2,11 @@ import { resolve } from 'node:path'
 import { z } from 'zod'
 import { agentIds } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
-
 import { excerptText, hitsText, sessionsText } from '../catalog/listings.ts'
 import type { Session } from '../catalog/session.ts'
 import { readSettings } from '../store/settings.ts'
 import { count } from '../system/text.ts'
+import { chainSessionsOf } from '../team/chain-sessions.ts'
 import { findSession, firstLaunchAt } from '../team/sessions.ts'
 import { withTeam } from '../team/titles.ts'
 import { namedSession, sessionField } from './fields.ts'
@@ -86,7 +86,7 @@ export const sessionOperations = {
         import('../catalog/git-state.ts'),
       ])
       const brief = await baton.catalog.brief(session)
-      const git = await freshGitState(baton, brief)
+      const git = await freshGitState(baton, { ...brief, chain: chainSessionsOf(baton.store, session.id) })
       return { ...brief, status: session.status, git, text: briefText(brief, { budget, git }) }
     },
     text: ({ text }) => text,

@@ -8,7 +8,13 @@ import type { Baton } from './baton.ts'
 /** Clocks of files and of the transcripts that record their edits differ by a little. */
 const slackMs = 5000
 
-type Place = Pick<Brief, 'id' | 'cwd' | 'filesChanged'>
+type Place = Pick<Brief, 'id' | 'cwd' | 'filesChanged'> & {
+  /** The other sessions of its chain, whose files are its own too. */
+  chain?: string[]
+}
+
+const editsOf = ({ catalog }: Baton, { id, chain = [] }: Place): ReturnType<Baton['catalog']['edits']> =>
+  [id, ...chain].flatMap((one) => catalog.edits({ id: one }))
 
 interface Checkout extends Omit<GitState, 'dirty'> {
   /** Each dirty file, and the earliest time at which a session can have made it so. */
@@ -39,9 +45,10 @@ function checkoutOf({ machine }: Baton, cwd: string): Checkout {
 
 const nameOf = (file: string): string => realPath(file).normalize('NFC')
 
-function ownFiles({ catalog }: Baton, { id, cwd, filesChanged }: Place): Set<string> {
+function ownFiles(baton: Baton, place: Place): Set<string> {
+  const { cwd, filesChanged } = place
   const files = [
-    ...catalog.edits({ id }).flatMap((edits) => edits.files),
+    ...editsOf(baton, place).flatMap((edits) => edits.files),
     ...filesChanged.map((file) => join(cwd, file)),
   ]
   return new Set(files.map(nameOf))
@@ -51,12 +58,12 @@ function part(baton: Baton, place: Place, { branch, head, dirty }: Checkout): Gi
   const parted: GitState['dirty'] = { own: [], others: [], unknown: [] }
   if (dirty.length === 0) return { branch, head, dirty: parted }
   const own = ownFiles(baton, place)
-  const ownUpdatedAt = Math.max(...baton.catalog.edits({ id: place.id }).map(({ updatedAt }) => updatedAt))
+  const ownUpdatedAt = Math.max(...editsOf(baton, place).map(({ updatedAt }) => updatedAt))
   const editors = new Map<string, { session: string; updatedAt: number }>()
   const since = dirty.reduce((least, one) => Math.min(least, one.since), Number.POSITIVE_INFINITY)
   const names = new Set(dirty.map(({ file }) => file.slice(file.lastIndexOf(sep)).normalize('NFC')))
   for (const { session, updatedAt, files } of baton.catalog.edits({ since }).reverse()) {
-    if (session === place.id) continue
+    if (session === place.id || place.chain?.includes(session)) continue
     for (const file of files)
       if (names.has(file.slice(file.lastIndexOf(sep)).normalize('NFC')))
         editors.set(nameOf(file), { session, updatedAt })

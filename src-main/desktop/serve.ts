@@ -44,7 +44,7 @@ export function serve(baton: Baton, reply: (reply: Reply) => void): (request: Re
       reply({ kind: 'result', id, json: JSON.stringify(result ?? null) })
     } catch (error) {
       const code = state.cancel.signal.aborted ? 'cancelled' : (codeOf(error) ?? 'failed')
-      reply({ kind: 'error', id, code, message: messageOf(error) })
+      reply({ kind: 'error', id, code, message: error instanceof Refusal ? error.plain : messageOf(error) })
     } finally {
       running.delete(id)
     }

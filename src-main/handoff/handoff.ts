@@ -2,6 +2,7 @@ import type { Brief } from '../brief/brief.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { gitState } from '../catalog/git-state.ts'
 import { Refusal } from '../system/errors.ts'
+import { chainSessionsOf } from '../team/chain-sessions.ts'
 import type { Instance } from '../team/instances.ts'
 import { batonIdOf, chainOf, handoffStamp } from './chain.ts'
 import type { HandoffDocument } from './document.ts'
@@ -68,7 +69,7 @@ export function handoffFor(
   }
   const chain = chainOf(store, instance, brief)
   const inherited = inherit(chain)
-  const git = gitState(baton, brief)
+  const git = gitState(baton, { ...brief, chain: chainSessionsOf(baton.store, brief.id) })
   const document = committed?.document ?? draftFromRecord(brief, git, inherited.current?.text ?? '')
   const author = committed?.author ?? 'record'
   const seen = committed?.moment.seen ?? { files: {}, refs: [] }

@@ -101,6 +101,9 @@ function commit(baton: Baton, review: Review, choice: Choice, shown: Shown): voi
       updateRelief(store, relief.id, { profile: successor.profile.folder, settings: successor.settings })
       rememberChoice(store, relief, profileOfInstance(store, from), { ...choice, profile: successor.profile.name })
     }
+    // Its reset is announced whoever asked for the relief.
+    const { kind, resetsAt } = brief.ending
+    if (kind === 'usage-limit' && resetsAt && resetsAt > launchedAt) updateRelief(store, relief.id, { resetsAt })
     // A request that proposed the predecessor as somebody's successor must choose again.
     store.run("UPDATE reliefs SET successor = NULL WHERE state = 'requested' AND successor = ?", from.id)
   })

@@ -1,12 +1,12 @@
 import type { Baton } from '../catalog/baton.ts'
-import { codeOf, messageOf, Refusal, UsageError } from '../system/errors.ts'
+import { Refusal } from '../system/errors.ts'
 import { reliefsWhere } from './reliefs.ts'
 
 /** A relief that stayed as it was while the others went ahead. */
 export interface Refused {
   id: string
   predecessor: string | null
-  refused: { code: string; message: string }
+  refused: { code: string; message: string; plain: string }
 }
 
 export const isRefused = (result: object): result is Refused => 'refused' in result
@@ -22,9 +22,9 @@ export async function eachRelief<Result>(
     try {
       results.push(await work(id))
     } catch (error) {
-      if (!(error instanceof Refusal || error instanceof UsageError)) throw error
+      if (!(error instanceof Refusal)) throw error
       const predecessor = reliefsWhere(store, 'id = ?', id)[0]?.predecessor ?? null
-      results.push({ id, predecessor, refused: { code: codeOf(error) ?? 'refused', message: messageOf(error) } })
+      results.push({ id, predecessor, refused: { code: error.code, message: error.message, plain: error.plain } })
     }
   }
   return results

@@ -41,7 +41,9 @@ export const packetFile = (machine: Machine, relief: string, name: 'prompt.txt' 
   join(dataFolder(machine), 'packets', relief, name)
 
 export function checkFolder(cwd: string): void {
-  if (!existsSync(cwd)) throw new Refusal('no-folder', `${cwd} no longer exists. Name another folder with --cwd.`)
+  if (existsSync(cwd)) return
+  const gone = `${cwd} no longer exists.`
+  throw new Refusal('no-folder', `${gone} Name another folder with --cwd.`, { plain: `${gone} Choose another folder.` })
 }
 
 /** Starts or resumes a session in a profile, with these launch settings. */

@@ -9,8 +9,8 @@ import { findInstance, type Instance } from '../team/instances.ts'
 import type { Seat } from '../team/seat.ts'
 import type { Target } from '../team/targets.ts'
 
-/** `asked` by a person or an agent; `taken` by another device. The rest raise themselves. */
-export type Cause = 'asked' | 'usage-limit' | 'context' | 'died' | 'cleared' | 'arrival' | 'taken'
+/** `asked` by a person or an agent; `taken` by another device; a `hand-back` by a person. The rest raise themselves. */
+export type Cause = 'asked' | 'usage-limit' | 'context' | 'died' | 'cleared' | 'arrival' | 'taken' | 'hand-back'
 
 /** A `new` session, the same terminal after `/clear`, a `running` instance, or an arrived session that is to `resume`. */
 export type Route = 'new' | 'clear' | 'running' | 'resume'
@@ -162,4 +162,9 @@ export function updateRelief(store: Store, id: string, changes: Partial<Omit<Rel
   const entries = Object.entries(changes)
   const values = entries.map(([field, value]) => (value && jsonFields.includes(field) ? JSON.stringify(value) : value))
   store.run(`UPDATE reliefs SET ${entries.map(([field]) => `${columnOf(field)} = ?`)} WHERE id = ?`, ...values, id)
+}
+
+/** For a request that Baton filed for an approval which was then refused. */
+export function removeRequest(store: Store, id: string): void {
+  store.run("DELETE FROM reliefs WHERE id = ? AND state = 'requested'", id)
 }

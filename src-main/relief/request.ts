@@ -1,6 +1,6 @@
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
-import { release } from '../team/claims.ts'
+import { type Claim, claimsOf, release } from '../team/claims.ts'
 import { shortId } from '../team/ids.ts'
 import { getInstance, workingInstance } from '../team/instances.ts'
 import { type Cause, getRelief, openRequestOf, type Relief, reliefIn, updateRelief } from './reliefs.ts'
@@ -46,12 +46,22 @@ export function close(store: Store, id: string, state: 'rejected' | 'withdrawn')
   })
 }
 
-/** Gives the targets that were released. */
-export function reject(store: Store, id: string, releaseClaims: boolean): string[] {
+/** Gives the claims that were released. */
+export function reject(store: Store, id: string, releaseClaims: boolean): Claim[] {
   return store.write(() => {
     const { predecessor } = close(store, id, 'rejected')
-    return releaseClaims ? release(store, predecessor, undefined, 'released') : []
+    const claims = releaseClaims ? claimsOf(store, predecessor) : []
+    if (releaseClaims) release(store, predecessor, undefined, 'released')
+    return claims
   })
+}
+
+/** Takes a rejection back, unless the instance has a newer request. Call it inside a transaction. */
+export function reopen(store: Store, id: string): void {
+  const { state, predecessor } = getRelief(store, id)
+  workingInstance(store, predecessor)
+  if (state === 'rejected' && !openRequestOf(store, predecessor))
+    updateRelief(store, id, { state: 'requested', decidedAt: null })
 }
 
 export function snooze(store: Store, id: string, minutes: number): Relief {

@@ -8,6 +8,7 @@ import { checkpointsOfInstance } from '../checkpoints/records.ts'
 import { type Handoff, handoffFor } from '../handoff/handoff.ts'
 import type { Store } from '../store/store.ts'
 import { type Ancestor, ancestorsOf, asAncestor } from '../team/ancestors.ts'
+import { chainSessionsOf } from '../team/chain-sessions.ts'
 import { claimsOf, rivalsFor } from '../team/claims.ts'
 import { getInstance, type Instance, listInstances } from '../team/instances.ts'
 import { membersLedBy } from '../team/members.ts'
@@ -160,7 +161,7 @@ export async function reviewOf(baton: Baton, relief: Relief, choice: Choice): Pr
   const moves = movesOf(store, relief, instance, captured)
   const own = asAncestor(instance.id, instance.session ?? relief.id, brief)
   const chain = [...ancestorsOf(store, instance.id), own]
-  const git = gitState(baton, brief)
+  const git = gitState(baton, { ...brief, chain: chainSessionsOf(baton.store, brief.id) })
   const handoff = handoffFor(baton, instance, brief)
   const working = isWorking(standing, brief, machine.now())
   const fenceable = hasHooks(store, instance)

@@ -5,7 +5,15 @@ import { currentProfile, listProfiles, type Profile, profileAt, profileNamed } f
 import type { Brief } from '../brief/brief.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
-import { endOfChain, findInstance, getInstance, type Instance, newInstanceId, whoTookOver } from '../team/instances.ts'
+import {
+  endOfChain,
+  findInstance,
+  getInstance,
+  type Instance,
+  instanceOfSession,
+  newInstanceId,
+  whoTookOver,
+} from '../team/instances.ts'
 import { stemOfId } from '../team/members.ts'
 import { knownSession, profileOfSession } from '../team/sessions.ts'
 import type { Standing } from '../team/standing.ts'
@@ -153,4 +161,15 @@ export function describeSuccessor({ route, id, agent, profile, cwd, model, setti
     running: `${id}, an instance that is already there`,
     resume: `the same session, resumed in ${cwd}`,
   }[route]
+}
+
+/** The instance that would give the work back to this relief's predecessor, or else why none can. */
+export function holderAfter(store: Store, relief: Relief): Instance | string {
+  const original = getInstance(store, relief.predecessor)
+  const holder = endOfChain(store, original)
+  if (original.state !== 'replaced') return `${original.id} has its work already.`
+  if (holder.state === 'replaced') return `The work of ${original.id} is on another device.`
+  if (!original.session) return `${original.id} never started.`
+  const seated = instanceOfSession(store, original.session)?.id
+  return seated === original.id ? holder : `The session of ${original.id} has joined again, as ${seated}.`
 }

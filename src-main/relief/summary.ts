@@ -9,7 +9,7 @@ import { titleOfInstance } from '../team/titles.ts'
 import { clearWindowMs } from './bind.ts'
 import { lineOf, pasteAdvice } from './launch.ts'
 import type { Relief } from './reliefs.ts'
-import { profileOfInstance } from './successor.ts'
+import { holderAfter, profileOfInstance } from './successor.ts'
 import { newerRelief } from './undo.ts'
 import { hasHooks } from './warnings.ts'
 import { whyOf } from './why.ts'
@@ -46,6 +46,7 @@ export interface ReliefSummary
   /** What the person must do where the packet will not arrive by itself. */
   paste?: string
   canUndo: boolean
+  canHandBack: boolean
 }
 
 const startWithinMs = 60_000
@@ -106,6 +107,7 @@ export function summaries(baton: Baton, reliefs: Relief[]): ReliefSummary[] {
         waited > (relief.route === 'clear' ? clearWindowMs : startWithinMs),
       line: approved ? lineOf(machine, relief) : null,
       paste: approved ? pasteAdvice(store, relief) : undefined,
+      canHandBack: approved && predecessor.state === 'replaced' && typeof holderAfter(store, relief) === 'object',
       canUndo: approved && !newerRelief(store, relief),
     }
   })

@@ -95,7 +95,10 @@ export function undo(store: Store, id: string, filesChanged: string[]): Undone {
     const seated = instanceOfSession(store, predecessor.session ?? '') ?? predecessor
     if (seated.id !== predecessor.id) {
       const instead = `To give it the work, request a relief and approve it with --to '${seated.id}'.`
-      throw new Refusal('joined', `The session of ${predecessor.id} has joined again, as ${seated.id}. ${instead}`)
+      const joined = `The session of ${predecessor.id} has joined again, as ${seated.id}.`
+      throw new Refusal('joined', `${joined} ${instead}`, {
+        plain: `${joined} Hand the work over to that instance instead.`,
+      })
     }
     updateRelief(store, id, { state: 'undone', packetDue: 0 })
     reinstate(store, predecessor.id, moved.predecessorWas === 'starting' ? 'starting' : 'awake')

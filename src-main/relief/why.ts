@@ -12,6 +12,7 @@ export function whyOf({ cause, requestedBy, resetsAt, detail, reasons }: Relief)
     died: 'Its process died.',
     cleared: 'Its terminal was cleared while it held claims.',
     arrival: `It arrived from ${requestedBy}.`,
+    'hand-back': 'The person handed the work back.',
     taken: `The device "${requestedBy}" took it.`,
   }[cause]
   return detail ? `${why} ${detail}` : why

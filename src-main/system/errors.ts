@@ -1,17 +1,20 @@
 /** Something Baton will not or cannot do. The message names the cause, and is shown to the caller as it is. */
 export class Refusal extends Error {
   readonly code: string
+  /** For the window, where the message itself names flags or fields. */
+  readonly plain: string
 
-  constructor(code: string, message: string, options?: ErrorOptions) {
+  constructor(code: string, message: string, options?: ErrorOptions & { plain?: string }) {
     super(message, options)
+    this.plain = options?.plain ?? message
     this.code = code
   }
 }
 
 /** The call itself is malformed: exit code 2 on the command line. */
 export class UsageError extends Refusal {
-  constructor(message: string) {
-    super('usage', message)
+  constructor(message: string, plain?: string) {
+    super('usage', message, { plain })
   }
 }
 

@@ -27,12 +27,12 @@ export function homeFolder({ env, platform }: Machine): string {
   return home
 }
 
-/** A path as a person typed it, where no shell has expanded `~`. */
+/** A path that was quoted, or typed in the window, has met no shell that would expand its `~`. */
+export const expandHome = (machine: Machine, path: string): string =>
+  path.replace(/^~(?=$|[\\/])/, () => homeFolder(machine))
+
 export function typedPath(machine: Machine, cwd: string, path: string): string {
-  return pathsOf(machine).resolve(
-    cwd,
-    path.replace(/^~(?=$|[\\/])/, () => homeFolder(machine)),
-  )
+  return pathsOf(machine).resolve(cwd, expandHome(machine, path))
 }
 
 export function dataFolder(machine: Machine): string {

@@ -85,7 +85,10 @@ export function tryClaim(
 export function claim(store: Store, id: string, target: Target): void {
   store.write(() => {
     const rival = tryClaim(store, workingInstance(store, id), target)
-    if (rival) throw new Refusal('claimed', whatToDoAbout(rival, target.target))
+    if (rival)
+      throw new Refusal('claimed', whatToDoAbout(rival, target.target), {
+        plain: `${rival.holder} already claims ${rival.target}.`,
+      })
     noteSignOfLife(store, id)
   })
 }
@@ -95,7 +98,16 @@ export function whatToDoAbout({ holder, target }: Claim, wanted: string): string
   return `${wanted} is claimed by ${holder}${through}. Work on something else, or ask for it with \`baton send '${holder}' TEXT\`. The person can move or break the claim in Baton.`
 }
 
-function heldClaim(store: Store, holder: string, target: Target): Claim {
+/** Gives a claim back to its holder as it was, or gives the claim that stands in the way. Call it inside a transaction. */
+export function restoreClaim(store: Store, claim: Claim, movedTo?: string): Claim | undefined {
+  const moved = movedTo ? claimsOf(store, movedTo).find((other) => sameTarget(other, claim)) : undefined
+  if (moved) dropClaim(store, moved, 'released')
+  const rival = tryClaim(store, workingInstance(store, claim.holder), claim)
+  if (!rival) store.run(`UPDATE claims SET came_from = @from, claimed_at = @claimedAt WHERE ${one}`, claim)
+  return rival
+}
+
+export function heldClaim(store: Store, holder: string, target: Target): Claim {
   const claim = claimsOf(store, holder).find((claim) => sameTarget(claim, target))
   if (!claim) throw new Refusal('not-held', `${holder} holds no claim on ${target.target}.`)
   return claim

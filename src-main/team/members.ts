@@ -55,6 +55,7 @@ export function join(store: Store, session: KnownSession, member: string, siblin
       throw new Refusal(
         'member-exists',
         `${project.name} already has a member "${member}". Say --sibling to work beside ${lead}, which moves nothing, or --replaces '${lead}' to take its claims, lead, notes and messages.`,
+        { plain: `${project.name} already has a member "${member}". Join as a sibling of ${lead}, or replace it.` },
       )
     }
     return seat(store, session, project.id, member)

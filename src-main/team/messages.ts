@@ -67,6 +67,15 @@ export function send(
   })
 }
 
+/** A message that its holder has not seen goes. One that it has seen is followed by another that takes it back. */
+export function retractMessage(store: Store, id: string): void {
+  const sql =
+    'SELECT holder, text, shown_to IS NOT NULL OR acknowledged_at IS NOT NULL AS seen FROM messages WHERE id = ?'
+  const message = store.get<{ holder: string; text: string; seen: number }>(sql, id)
+  store.run('DELETE FROM messages WHERE id = ?', id)
+  if (message?.seen) send(store, { from: 'Baton', to: message.holder, text: `The person undid this: ${message.text}` })
+}
+
 /** All or none of them. Acknowledging one twice is no error. */
 export function acknowledge(store: Store, holder: string, ids: string[]): void {
   store.write(() => {

@@ -51,8 +51,9 @@ export function addNote(store: Store, id: string, text: string): Note {
   return note
 }
 
-export function removeNote(store: Store, holder: string, id: string): void {
-  if (!store.run('DELETE FROM notes WHERE id = ? AND holder = ?', id, holder)) {
-    throw new Refusal('no-note', `${holder} has no note "${id}".`)
-  }
+export function removeNote(store: Store, holder: string, id: string): Note {
+  const note = notesOf(store, holder).find((one) => one.id === id)
+  if (!note) throw new Refusal('no-note', `${holder} has no note "${id}".`)
+  store.run('DELETE FROM notes WHERE id = ?', id)
+  return note
 }

@@ -1,4 +1,14 @@
-import { ArrowRightLeft, Eraser, Gauge, Hourglass, Laptop, type LucideIcon, PackageOpen, Unplug } from 'lucide-react'
+import {
+  ArrowRightLeft,
+  Eraser,
+  Gauge,
+  Hourglass,
+  Laptop,
+  type LucideIcon,
+  PackageOpen,
+  Undo2,
+  Unplug,
+} from 'lucide-react'
 import type { Cause } from '../../src-main/relief/reliefs.ts'
 import type { ReliefSummary } from '../../src-main/relief/summary.ts'
 import { agentName, ago, clock } from '../kit/index.ts'
@@ -11,6 +21,7 @@ export const causes: Record<Cause, { label: string; icon: LucideIcon }> = {
   cleared: { label: 'Terminal cleared', icon: Eraser },
   context: { label: 'Context nearly full', icon: Gauge },
   arrival: { label: 'Arrived', icon: PackageOpen },
+  'hand-back': { label: 'Handed back', icon: Undo2 },
   taken: { label: 'Taken by another device', icon: Laptop },
 }
 

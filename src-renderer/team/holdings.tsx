@@ -76,7 +76,7 @@ function Holding({
 
 /** The core reads a relative target from the caller's folder, and the window has none. */
 const targetIn = (folder: string, target: string): string =>
-  /^(task:|[\\/]|[a-z]:[\\/])/i.test(target) ? target : `${folder}/${target}`
+  /^(task:|~?[\\/]|[a-z]:[\\/])/i.test(target) ? target : `${folder}/${target}`
 
 export function Claims({ instance, status }: InstanceProps): ReactNode {
   const { id, project, cwd, state, relief } = instance
@@ -86,13 +86,13 @@ export function Claims({ instance, status }: InstanceProps): ReactNode {
   const keptBy =
     state === 'resting' ? 'it rests' : relief ? 'its relief waits' : state === 'starting' ? 'it starts' : 'it runs'
 
-  const actionsOf = ({ target, worktree }: ClaimStatus): Action[] => [
+  const actionsOf = ({ target }: ClaimStatus): Action[] => [
     ...others.map((other) => ({
       label: `Move to ${other.id}`,
       icon: ArrowRight,
       async run() {
-        await call('move', { target, from: id, to: other.id })
-        toast(`${other.id} holds ${target}`, { undo: () => call('move', { target, from: other.id, to: id }) })
+        const { before } = await call('move', { target, from: id, to: other.id })
+        toast(`${other.id} holds ${target}`, { undo: () => call('put-back', { before }) })
       },
     })),
     {
@@ -100,10 +100,8 @@ export function Claims({ instance, status }: InstanceProps): ReactNode {
       icon: LockOpen,
       danger: true,
       async run() {
-        await call('break', { target, from: id })
-        toast(`Broke the claim on ${target}`, {
-          undo: () => call('claim', { target: targetIn(worktree, target), as: id }),
-        })
+        const { before } = await call('break', { target, from: id })
+        toast(`Broke the claim on ${target}`, { undo: () => call('put-back', { before }) })
       },
     },
   ]
@@ -173,9 +171,9 @@ export function Messages({ instance: { id } }: InstanceProps): ReactNode {
 export function Notes({ instance: { id } }: InstanceProps): ReactNode {
   const notes = useQuery('note list', { as: id }).data ?? []
   const add = (text: string): unknown => call('note add', { text, as: id })
-  async function remove(note: string, text: string): Promise<void> {
-    await call('note remove', { id: note, as: id })
-    toast('Removed the note', { undo: () => add(text) })
+  async function remove(note: string): Promise<void> {
+    const { before } = await call('note remove', { id: note, as: id })
+    toast('Removed the note', { undo: () => call('put-back', { before }) })
   }
   return (
     <Holding
@@ -189,7 +187,7 @@ export function Notes({ instance: { id } }: InstanceProps): ReactNode {
             {author !== id && `By ${author} · `}
             <Time at={writtenAt} />
           </span>
-          <IconButton icon={Trash2} label="Remove the note" onClick={() => remove(note, text)} />
+          <IconButton icon={Trash2} label="Remove the note" onClick={() => remove(note)} />
         </Row>
       ))}
     </Holding>
