@@ -29,8 +29,6 @@ test('an approval covers only what was shown, and can be undone', async ({ stage
     .getByRole('button', { name: /lift|unpin/i })
     .click()
   await expect(page.getByText('Constraint lifted')).toBeVisible()
-  await page.getByRole('combobox', { name: 'Agent' }).selectOption('Gemini CLI')
-  await expect(page.getByText('Claims will not block Gemini CLI')).toBeVisible()
   await page.getByRole('combobox', { name: 'Agent' }).selectOption('Codex')
   await page.getByLabel('Model').fill('small-model')
   await page.getByLabel('Model').press('Enter')
@@ -113,6 +111,18 @@ test('requests are grouped and can be snoozed, and a successor that never starts
   await expect(page.getByText('Snoozed for an hour')).toBeVisible()
   await page.keyboard.press('ControlOrMeta+z')
   await expect(waiting).toHaveText('Reliefs2')
+
+  // The selection moved on with the snooze, and moves on again.
+  const heading = page.getByRole('heading', { level: 2 })
+  await expect(heading).toHaveText('Second')
   await button(page, 'Reject').click()
-  await expect(page.getByText('You rejected this request')).toBeVisible()
+  await expect(heading).toHaveText('First')
+  await expect(waiting).toHaveText('Reliefs1')
+  await page.getByRole('status').filter({ hasText: 'Rejected' }).getByRole('button', { name: 'Undo' }).click()
+  await expect(waiting).toHaveText('Reliefs2')
+
+  const [second] = await stage.run('relief list', {})
+  await stage.run('relief snooze', { id: second.id, minutes: 0.08 })
+  await expect(waiting).toHaveText('Reliefs1')
+  await expect(waiting).toHaveText('Reliefs2')
 })

@@ -145,7 +145,8 @@ export const approvalOperations = {
     async run(baton, input, call) {
       const { viewOf } = await import('../relief/view.ts')
       await settle(baton)
-      const view = await viewOf(baton, getRelief(baton.store, input.id), await choiceOf(baton, input, call))
+      const choice = await choiceOf(baton, input, call)
+      const view = await viewOf(baton, getRelief(baton.store, input.id), choice, call.caller.kind === 'person')
       if (view.review && input.remember && call.caller.kind === 'person')
         updateRelief(baton.store, input.id, { shown: view.review.shown })
       return view

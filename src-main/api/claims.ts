@@ -30,7 +30,15 @@ const beforeSchema = z
     ),
     movedTo: text,
     notes: z.array(
-      z.object({ id: text, holder: text, author: text, file: text.nullable(), text, writtenAt: z.number() }),
+      z.object({
+        id: text,
+        holder: text,
+        author: text,
+        file: text.nullable(),
+        text,
+        writtenAt: z.number(),
+        position: z.number(),
+      }),
     ),
     messages: z.array(text),
   })

@@ -41,7 +41,7 @@ export const messageOperations = {
     async run(baton, { id, as }, call) {
       const holder = await actingInstance(baton, as, call)
       await refuseOthers(baton, holder, call, 'remove its notes')
-      const before: Before = { notes: [{ ...removeNote(baton.store, holder.id, id), holder: holder.id }] }
+      const before: Before = { notes: [removeNote(baton.store, holder.id, id)] }
       return { id, before }
     },
     text: ({ id }) => `Removed note ${id}.`,

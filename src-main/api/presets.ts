@@ -17,7 +17,7 @@ export const presetOperations = {
     summary: 'List the saved launch settings',
     who: 'person',
     input: z.object({}),
-    run: ({ store }) => listPresets(store),
+    run: ({ store }) => listPresets(store).map((preset) => ({ ...preset, text: settingsText(preset) })),
     text: (presets) => presets.map(presetLine).join('\n') || 'No presets. `baton presets save` makes one.',
   }),
 

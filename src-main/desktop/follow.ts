@@ -38,7 +38,18 @@ export function followStore(machine: Machine, core: CoreProcess, attention: Atte
     apply(settings)
     const reliefs = await core.call('relief list', { refresh: false, limit: 0 })
     const { rows } = await core.call('board', { cached: true })
+    const resets = await core.call('relief resets', { refresh: false })
     attention.show([
+      ...[
+        ...Map.groupBy(resets, ({ profileLabel, resetAt }) => `${profileLabel}:${Math.round(resetAt / 600_000)}`),
+      ].map(([id, [first]]) => ({
+        id,
+        title: `The usage limit of ${first?.profileLabel} has reset`,
+        why: 'Continue those that waited, or hand back those that moved.',
+        // The inbox's own row for resets.
+        relief: 'resets',
+        notifies: true,
+      })),
       ...reliefs
         .filter(
           ({ state, snoozedUntil, whenIdle }) =>

@@ -106,7 +106,7 @@ test('the person may change settings or take a preset, and is told when that all
   ])
   const { id } = await run('relief request', { instance: coder.id })
   const show = async (choice) => (await run('relief show', { id, ...choice, remember: false })).review
-  expect(JSON.stringify(await show({}))).not.toContain('abcdefghijklmnop')
+  expect(JSON.stringify(await run('relief show', { id }, coder.asAgent))).not.toContain('abcdefghijklmnop')
   expect(codesOf(await show({ set: ['allowedTools=Read'] }))).toEqual([])
   expect(codesOf(await show({ set: ['deniedTools='] }))).toEqual(['looser'])
   await expect(show({ set: ['permissionMode=yolo'] })).rejects.toThrow('Permission mode cannot be "yolo"')

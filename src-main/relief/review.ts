@@ -51,6 +51,7 @@ export interface Review {
     profiles: Candidate[]
     /** Only a hook can tell that the terminal was cleared, and give the fresh session its packet. */
     sameTerminal: boolean
+    sameTerminalNeedsSetup: boolean
   }
   moves: Moves
   /** Memory and HANDOVER files as they stand, which become notes on approval. */
@@ -142,6 +143,7 @@ function optionsOf(baton: Baton, instance: Instance, standing: Standing): Review
       .filter(({ id, state }) => state !== 'gone' || claimsOf(store, id).length > 0),
     profiles: listCandidates(baton),
     sameTerminal: canClear(instance, standing) && hasHooks(store, instance),
+    sameTerminalNeedsSetup: canClear(instance, standing) && !hasHooks(store, instance),
   }
 }
 

@@ -39,12 +39,15 @@ export interface ReliefSummary
   unfenced: boolean
   successorAgent: AgentId | null
   successorLabel: string | null
+  successorSession: string | null
   successorState: Standing['state'] | null
   /** The successor should have started by now, and has not. */
   stalled: boolean
   line: string | null
   /** What the person must do where the packet will not arrive by itself. */
   paste?: string
+  /** Whether the packet has been given to the successor, or to its launch. */
+  delivered: boolean
   canUndo: boolean
   canHandBack: boolean
 }
@@ -99,6 +102,7 @@ export function summaries(baton: Baton, reliefs: Relief[]): ReliefSummary[] {
       fenced: shouldBeFenced && hooked,
       unfenced: shouldBeFenced && !hooked && !['killed', 'stopped'].includes(standingOf(predecessor).liveness),
       successorAgent: successor?.agent ?? null,
+      successorSession: successor ? nativeIdOf(store, successor) : null,
       successorLabel: successor ? profileOf(successor).label : null,
       successorState: successor ? standingOf(successor).state : null,
       stalled:
@@ -108,6 +112,7 @@ export function summaries(baton: Baton, reliefs: Relief[]): ReliefSummary[] {
       line: approved ? lineOf(machine, relief) : null,
       paste: approved ? pasteAdvice(store, relief) : undefined,
       canHandBack: approved && predecessor.state === 'replaced' && typeof holderAfter(store, relief) === 'object',
+      delivered: approved && !packetDue,
       canUndo: approved && !newerRelief(store, relief),
     }
   })

@@ -55,13 +55,13 @@ function settingFields({ agent, route, settings }: Successor): SettingField[] {
   return known.map(([key, { label, kind, choices }]) => ({ key, label, kind, choices, values: settings[key] ?? [] }))
 }
 
-/** An MCP config or an override may hold a key, and agents may read a review. */
+/** An MCP config or an override may hold a key, and agents may read a review. Only the person's form has it whole. */
 function redacted(successor: Successor): Successor {
   const entries = Object.entries(successor.settings).map(([key, values]) => [key, values.map((value) => redact(value))])
   return { ...successor, settings: Object.fromEntries(entries) }
 }
 
-export async function viewOf(baton: Baton, relief: Relief, choice: Choice): Promise<ReliefView> {
+export async function viewOf(baton: Baton, relief: Relief, choice: Choice, forPerson = true): Promise<ReliefView> {
   if (relief.state !== 'requested') {
     const summary = summaries(baton, [relief])[0] as ReliefSummary
     return {
@@ -79,7 +79,7 @@ export async function viewOf(baton: Baton, relief: Relief, choice: Choice): Prom
     packet: successor.route === 'resume' ? null : packet.text,
     review: {
       successor: redacted(successor),
-      settings: settingFields(redacted(successor)),
+      settings: settingFields(forPerson ? successor : redacted(successor)),
       settingsText: settingsText(successor),
       options,
       working,

@@ -12,6 +12,11 @@ export interface Note {
   writtenAt: number
 }
 
+export interface RemovedNote extends Note {
+  holder: string
+  position: number
+}
+
 export const maxTextBytes = 256 * 1024
 
 export function checkText(text: string, kind: 'note' | 'message'): void {
@@ -51,9 +56,16 @@ export function addNote(store: Store, id: string, text: string): Note {
   return note
 }
 
-export function removeNote(store: Store, holder: string, id: string): Note {
-  const note = notesOf(store, holder).find((one) => one.id === id)
+export function removeNote(store: Store, holder: string, id: string): RemovedNote {
+  const sql =
+    'DELETE FROM notes WHERE id = ? AND holder = ? RETURNING id, holder, author, file, text, written_at AS writtenAt, rowid AS position'
+  const note = store.get<RemovedNote>(sql, id, holder)
   if (!note) throw new Refusal('no-note', `${holder} has no note "${id}".`)
-  store.run('DELETE FROM notes WHERE id = ?', id)
   return note
+}
+
+/** In its old place among the notes, unless a newer one has taken that. */
+export function restoreNote(store: Store, { holder, position, ...note }: RemovedNote): void {
+  keepNote(store, workingInstance(store, holder).id, note)
+  store.run('UPDATE OR IGNORE notes SET rowid = ? WHERE id = ?', position, note.id)
 }

@@ -1,16 +1,15 @@
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { type Claim, restoreClaim } from './claims.ts'
-import { workingInstance } from './instances.ts'
 import { retractMessage } from './messages.ts'
-import { keepNote, type Note } from './notes.ts'
+import { type RemovedNote, restoreNote } from './notes.ts'
 
 /** The records as they were before a small change, and the messages that told of it. */
 export interface Before {
   claims?: Claim[]
   /** The instance that the claims were moved to. */
   movedTo?: string
-  notes?: (Note & { holder: string })[]
+  notes?: RemovedNote[]
   messages?: string[]
 }
 
@@ -22,7 +21,7 @@ export function putBack(store: Store, { claims = [], movedTo, notes = [], messag
       if (rival)
         throw new Refusal('claimed', `${rival.holder} has claimed ${rival.target} since, so nothing was undone.`)
     }
-    for (const { holder, ...note } of notes) keepNote(store, workingInstance(store, holder).id, note)
+    for (const note of notes) restoreNote(store, note)
     for (const id of messages) retractMessage(store, id)
   })
 }

@@ -3,6 +3,7 @@ import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf } from '../system/errors.ts'
+import { isOneChain } from './chain-sessions.ts'
 import { claimsOf } from './claims.ts'
 import { type ContextUse, measureContext } from './context.ts'
 import { countInstances, findCurrentInstances } from './current.ts'
@@ -128,7 +129,9 @@ export async function statusOf(baton: Baton, { all = false, also = [] as string[
       }
     }
     status.projects = listProjects(store).map(({ id, name, folder }) => ({ id, name, folder }))
-    status.overlaps = catalog.overlaps().filter(({ path }) => !isClaimed(store, path))
+    status.overlaps = catalog
+      .overlaps()
+      .filter(({ path, sessions }) => !isClaimed(store, path) && !isOneChain(store, sessions))
     return status
   })
 }

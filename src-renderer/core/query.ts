@@ -19,6 +19,7 @@ const ticking: OperationName[] = [
   'board',
   'relief list',
   'relief show',
+  'relief resets',
   'sync status',
   'sync list',
   'problems',

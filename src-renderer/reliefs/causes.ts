@@ -11,7 +11,7 @@ import {
 } from 'lucide-react'
 import type { Cause } from '../../src-main/relief/reliefs.ts'
 import type { ReliefSummary } from '../../src-main/relief/summary.ts'
-import { agentName, ago, clock } from '../kit/index.ts'
+import { ago, clock } from '../kit/index.ts'
 
 /** In the order that the inbox lists them. */
 export const causes: Record<Cause, { label: string; icon: LucideIcon }> = {
@@ -32,18 +32,19 @@ export const resetText = (at: number): string =>
   `It ${at > Date.now() ? 'resets' : 'was reset'} ${ago(at)} (${clock(at)}).`
 
 /** The core words it for the successor, and in UTC. */
-export function whyOf({ cause, requestedBy, agent, resetsAt, why }: ReliefSummary): string {
+export function whyOf({ cause, requestedBy, profileLabel, resetsAt, why, refusal }: ReliefSummary): string {
   if (cause === 'asked' && requestedBy === 'person') return 'You asked for it.'
-  if (cause !== 'usage-limit' || !resetsAt) return why
-  return `${agentName(agent)} reached a usage limit. ${resetText(resetsAt)}`
+  if (cause !== 'usage-limit' || !resetsAt)
+    return why.replace(refusal ?? '', '').replace(/\(\w+(, \w+)*\)/, (reasons) => reasons.replaceAll('_', ' '))
+  return `${profileLabel} reached a usage limit. ${resetText(resetsAt)}`
 }
 
 export function groupOf(relief: ReliefSummary): string {
-  const { state, cause, agent, resetsAt } = relief
+  const { state, cause, profileLabel, resetsAt } = relief
   if (state !== 'requested') return 'Earlier'
   if (isSnoozed(relief)) return 'Snoozed'
   if (cause !== 'usage-limit') return causes[cause].label
-  return `${agentName(agent)} usage limit${resetsAt ? `, resets ${ago(resetsAt)}` : ''}`
+  return `${profileLabel} usage limit${resetsAt ? `, resets ${ago(resetsAt)}` : ''}`
 }
 
 /** What waits first, by cause; then what is snoozed; then what was decided, latest first. */
@@ -55,4 +56,29 @@ export function inboxOrder(reliefs: ReliefSummary[]): ReliefSummary[] {
   return reliefs.toSorted(
     (a, b) => rank(a) - rank(b) || (waits(a) && (a.group ?? '').localeCompare(b.group ?? '')) || timeOf(b) - timeOf(a),
   )
+}
+
+/** Requests that can be reviewed and approved together. */
+export interface Group {
+  id: string
+  heading: string
+  members: ReliefSummary[]
+}
+
+/** One that arrived or proposes its own successor needs a look of its own. */
+const groupIdOf = (relief: ReliefSummary): string | undefined =>
+  waits(relief) && !relief.whenIdle && !relief.successor && relief.cause !== 'arrival'
+    ? `group:${relief.group ?? relief.cause}`
+    : undefined
+
+/** The inbox's rows: each group of two or more stands before its first member. */
+export function withGroups(ordered: ReliefSummary[]): (ReliefSummary | Group)[] {
+  const groups = Map.groupBy(ordered, groupIdOf)
+  return ordered.flatMap((relief) => {
+    const id = groupIdOf(relief)
+    const members = groups.get(id) ?? []
+    return id && members.length > 1 && members[0] === relief
+      ? [{ id, heading: groupOf(relief), members }, relief]
+      : [relief]
+  })
 }

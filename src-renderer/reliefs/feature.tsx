@@ -1,7 +1,9 @@
 import './reliefs.css'
-import { Inbox } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
+import { Inbox, Layers, TimerReset } from 'lucide-react'
+import { type ReactNode, useEffect, useState } from 'react'
+import type { Reset } from '../../src-main/relief/resets.ts'
 import type { ReliefSummary } from '../../src-main/relief/summary.ts'
+import { refreshQueries } from '../core/query.ts'
 import {
   Badge,
   Button,
@@ -18,27 +20,94 @@ import {
   useRoute,
   useSelected,
 } from '../kit/index.ts'
-import { causes, groupOf, inboxOrder, waits } from './causes.ts'
+import { BatchOutcome, batchId, useBatch } from './batch.tsx'
+import { causes, type Group, groupOf, inboxOrder, waits, withGroups } from './causes.ts'
+import { GroupReview } from './group.tsx'
 import { Outcome, outcomeOf } from './outcome.tsx'
+import { HandBackReview, ResetBanner, ResetsReview, resetsCounts, resetsId, useResets } from './resets.tsx'
 import { Review } from './review.tsx'
 
 const pageSize = 100
+/** How many of the newest reliefs are looked at for a limit that is about to reset. */
+const recent = 20
+
+/** A snooze ends and a limit resets without any change that would be reported. */
+function useReloadOnTime(): void {
+  const waiting = useQuery('relief list', { refresh: false, limit: recent }).data ?? []
+  const times = waiting.flatMap(({ snoozedUntil, resetsAt }) => [snoozedUntil ?? 0, resetsAt ?? 0])
+  const next = Math.min(...times.filter((time) => time > Date.now()))
+  const [, rerender] = useState(0)
+  useEffect(() => {
+    // A timer cannot wait for longer than 24 days, and the list is asked again every minute anyway.
+    if (next - Date.now() > 24 * 60 * 60_000) return
+    const timer = setTimeout(
+      () => {
+        refreshQueries()
+        rerender(next)
+      },
+      next - Date.now() + 100,
+    )
+    return () => clearTimeout(timer)
+  }, [next])
+}
 
 function ReliefsScreen(): ReactNode {
   const [limit, setLimit] = useState(pageSize)
   const query = useQuery('relief list', { refresh: false, limit, around: useRoute().id })
   const data = useLatest(query.data)
+  const resets = useResets()
   const more = (): void => setLimit((data?.length ?? 0) >= limit ? limit + pageSize : limit)
   return (
-    <Loaded query={{ ...query, data }}>
-      {(reliefs) => <ReliefInbox reliefs={inboxOrder(reliefs)} onEnd={more} />}
+    <Loaded query={{ ...query, data: resets && data }}>
+      {(reliefs) => <ReliefInbox reliefs={inboxOrder(reliefs)} resets={resets ?? []} onEnd={more} />}
     </Loaded>
   )
 }
 
-function ReliefInbox({ reliefs, onEnd }: { reliefs: ReliefSummary[]; onEnd(): void }): ReactNode {
-  const id = useSelected('reliefs', reliefs[0]?.id)
-  const selected = reliefs.find((relief) => relief.id === id)
+type Item = ReliefSummary | Group | { id: typeof resetsId; heading: string; resets: Reset[] }
+
+function ReliefInbox({
+  reliefs,
+  resets,
+  onEnd,
+}: {
+  reliefs: ReliefSummary[]
+  resets: Reset[]
+  onEnd(): void
+}): ReactNode {
+  const items: Item[] = [
+    ...(resets.length > 0 ? [{ id: resetsId, heading: 'Limit reset', resets } as const] : []),
+    ...withGroups(reliefs),
+  ]
+  // Only a limit is nearly always answered for all at once.
+  const first = items.find((item) => !('members' in item) || item.members[0]?.cause === 'usage-limit')?.id
+  const routed = useSelected('reliefs', first)
+  const batch = useBatch()
+  const { tab } = useRoute()
+  const showsBatch = routed === batchId && batch !== null
+  // A group goes when its members are decided, and so does the offer after a reset.
+  const isPassing = routed === batchId || routed === resetsId || routed?.startsWith('group:')
+  const id = isPassing && !showsBatch && !items.some((item) => item.id === routed) ? first : routed
+  const selected = items.find((item) => item.id === id)
+  const waiting = reliefs.filter((relief) => waits(relief) && !relief.whenIdle)
+  const next = (
+    waiting[waiting.findIndex((relief) => relief.id === id) + 1] ?? waiting.find((relief) => relief.id !== id)
+  )?.id
+  function moveOn(): boolean {
+    if (next) navigate({ screen: 'reliefs', id: next })
+    return next !== undefined
+  }
+
+  function detail(): ReactNode {
+    if (showsBatch) return <BatchOutcome batch={batch} reliefs={reliefs} />
+    if (!selected) return null
+    if ('resets' in selected) return <ResetsReview resets={resets} />
+    if ('members' in selected) return <GroupReview key={selected.id} group={selected} />
+    if (selected.state === 'requested') return <Review key={selected.id} relief={selected} moveOn={moveOn} />
+    if (tab !== 'hand-back' || !selected.canHandBack) return <Outcome key={selected.id} relief={selected} next={next} />
+    return <HandBackReview key={selected.id} id={selected.id} title={selected.title ?? selected.predecessor} />
+  }
+
   if (reliefs.length === 0) {
     return (
       <Pane title="Reliefs">
@@ -57,27 +126,50 @@ function ReliefInbox({ reliefs, onEnd }: { reliefs: ReliefSummary[]; onEnd(): vo
       <Pane side title="Reliefs">
         <List
           label="Reliefs"
-          items={reliefs}
+          items={items}
           keyOf={({ id }) => id}
-          groupOf={groupOf}
+          groupOf={(item) => ('heading' in item ? item.heading : groupOf(item))}
           selected={id}
           onEnd={onEnd}
           onSelect={({ id }) => navigate({ screen: 'reliefs', id }, { replace: true })}
         >
-          {(relief) => <ReliefItem relief={relief} />}
+          {(item) => <InboxItem item={item} />}
         </List>
       </Pane>
-      {selected?.state === 'requested' && <Review key={selected.id} relief={selected} />}
-      {selected && selected.state !== 'requested' && <Outcome key={selected.id} relief={selected} />}
+      {detail()}
     </>
   )
 }
 
+function InboxItem({ item }: { item: Item }): ReactNode {
+  if ('resets' in item) {
+    return (
+      <ListItem
+        mark={<TimerReset className="accent" />}
+        title="Continue or hand back"
+        detail={resetsCounts(item.resets)}
+      />
+    )
+  }
+  if (!('members' in item)) return <ReliefItem relief={item} />
+  return (
+    <ListItem
+      mark={<Layers className="accent" />}
+      title={`All ${item.members.length} together`}
+      detail="One review, one approval"
+    />
+  )
+}
+
 function ReliefItem({ relief }: { relief: ReliefSummary }): ReactNode {
-  const { title, predecessor, project, cause, state, whenIdle, decidedAt, requestedAt } = relief
+  const { title, predecessor, project, cause, state, whenIdle, refusal, decidedAt, requestedAt } = relief
   const Icon = causes[cause].icon
   const { label, tone } =
-    state === 'requested' ? { label: whenIdle && 'When idle', tone: 'accent' as const } : outcomeOf(relief)
+    state !== 'requested'
+      ? outcomeOf(relief)
+      : refusal
+        ? { label: 'Not approved', tone: 'warn' as const }
+        : { label: whenIdle && 'When idle', tone: 'accent' as const }
   return (
     <ListItem
       mark={<Icon className={waits(relief) ? 'accent' : undefined} />}
@@ -96,6 +188,11 @@ export const feature: Feature = {
     icon: Inbox,
     order: 10,
     Component: ReliefsScreen,
-    useCount: () => useQuery('relief list', { refresh: false, limit: 0 }).data?.filter(waits).length ?? 0,
+    useCount() {
+      useReloadOnTime()
+      const waiting = useQuery('relief list', { refresh: false, limit: recent }).data?.filter(waits).length ?? 0
+      return waiting + Math.min(1, useResets()?.length ?? 0)
+    },
   },
+  Banner: ResetBanner,
 }

@@ -1,4 +1,4 @@
-import { CircleCheck, CircleDashed, Fence, type LucideIcon, Play, Undo2 } from 'lucide-react'
+import { CircleCheck, CircleDashed, Fence, type LucideIcon, Play, TriangleAlert, Undo2 } from 'lucide-react'
 import { type ReactNode, useEffect } from 'react'
 import { create } from 'zustand'
 import type { Launched } from '../../src-main/relief/launch.ts'
@@ -6,7 +6,6 @@ import type { ReliefSummary } from '../../src-main/relief/summary.ts'
 import {
   type Action,
   ActionButton,
-  agentName,
   Badge,
   Button,
   CopyLine,
@@ -15,6 +14,7 @@ import {
   forgetPlace,
   Loaded,
   Notice,
+  navigate,
   Page,
   Pane,
   Row,
@@ -27,7 +27,7 @@ import {
   useQuery,
 } from '../kit/index.ts'
 import { handOver } from './hand-over.ts'
-import { Contents, Pass } from './parts.tsx'
+import { Contents, CopyPacket, Pass, SetUpButton } from './parts.tsx'
 
 /** How each launch from this window went, by relief. */
 const useLaunches = create<Record<string, Launched>>(() => ({}))
@@ -47,8 +47,8 @@ const closed: Partial<Record<ReliefSummary['state'], string>> = {
 }
 
 /** A relief that was decided: how far the successor has come, and the way back. */
-export function Outcome({ relief }: { relief: ReliefSummary }): ReactNode {
-  const { id, state, title, predecessor, successor, successorAgent, successorState, canUndo } = relief
+export function Outcome({ relief, next }: { relief: ReliefSummary; next: string | undefined }): ReactNode {
+  const { id, state, title, predecessor, successor, successorLabel, successorState, canUndo } = relief
   const query = useQuery('relief show', { id })
   const { label, tone } = outcomeOf(relief)
   const approved = state === 'approved'
@@ -70,7 +70,17 @@ export function Outcome({ relief }: { relief: ReliefSummary }): ReactNode {
       run: async () => noteLaunch(id, await call('relief launch', { id })),
     }
   const again: Action | false = !approved && { ...handOver(predecessor), label: 'Request again' }
-  const actions = [undo, launch, again].filter((action) => !!action)
+  const handBack: Action | false = relief.canHandBack &&
+    successorState !== 'starting' && {
+      label: 'Hand back',
+      run: () => navigate({ screen: 'reliefs', id, tab: 'hand-back' }),
+    }
+  const onward: Action | false = next !== undefined && {
+    label: 'Next request',
+    shortcut: 'N',
+    run: () => navigate({ screen: 'reliefs', id: next }),
+  }
+  const actions = [undo, handBack, launch, again, onward].filter((action) => !!action)
   useOffer(`Relief of ${predecessor}`, actions)
 
   return (
@@ -93,7 +103,7 @@ export function Outcome({ relief }: { relief: ReliefSummary }): ReactNode {
         <div className="stack close">
           <Pass
             relief={relief}
-            successor={successor && successorAgent ? { id: successor, detail: agentName(successorAgent) } : undefined}
+            successor={successor && successorLabel ? { id: successor, detail: successorLabel } : undefined}
           />
           {closed[state] && <Notice>{closed[state]}</Notice>}
           {approved && <NextStep relief={relief} />}
@@ -124,10 +134,16 @@ function NextStep({ relief }: { relief: ReliefSummary }): ReactNode {
       </Notice>
     )
   }
-  const paste = relief.paste && !relief.acknowledgedAt && <Notice tone="warn">{relief.paste}</Notice>
+  const paste = relief.paste && !relief.acknowledgedAt && (
+    <Notice tone="warn" actions={successor && <CopyPacket instance={successor} />}>
+      {relief.paste}
+    </Notice>
+  )
   if (!line && paste) return paste
   if (!line && route === 'running' && !relief.acknowledgedAt && successorState === 'awake') {
-    return <Notice tone="accent">{`${successor} gets the packet with your next prompt to it.`}</Notice>
+    return (
+      !relief.delivered && <Notice tone="accent">{`${successor} gets the packet with your next prompt to it.`}</Notice>
+    )
   }
   const toResume = route !== 'new' && !relief.acknowledgedAt && successorState !== 'replaced'
   if (!line || !(starting || toResume || (launched && successorState === 'gone'))) return null
@@ -155,7 +171,7 @@ const step = (done: boolean): { icon: LucideIcon; tone: Tone } =>
   done ? { icon: CircleCheck, tone: 'good' } : { icon: CircleDashed, tone: 'neutral' }
 
 function Progress({ relief }: { relief: ReliefSummary }): ReactNode {
-  const { id, route, predecessor, successor, successorState, decidedAt, acknowledgedAt, fenced } = relief
+  const { id, route, predecessor, successor, successorState, decidedAt, acknowledgedAt, fenced, unfenced } = relief
   const started = successorState !== 'starting'
   return (
     <Section title="Progress">
@@ -184,6 +200,16 @@ function Progress({ relief }: { relief: ReliefSummary }): ReactNode {
             detail="Its edits in this worktree are refused. It can still read and answer."
           >
             <Button onClick={() => call('relief let-go', { id })}>Let go</Button>
+          </Row>
+        )}
+        {unfenced && (
+          <Row
+            icon={TriangleAlert}
+            tone="warn"
+            title={`Nothing stops ${predecessor} from editing`}
+            detail="No hook of Baton's has reported from it, so stop it yourself. After set-up, new sessions are fenced."
+          >
+            <SetUpButton />
           </Row>
         )}
       </Rows>

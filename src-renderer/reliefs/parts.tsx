@@ -1,11 +1,11 @@
 import { ArrowRight, Crown, History, Lock, Mail, StickyNote } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { type ReactNode, useEffect } from 'react'
 import type { Moves } from '../../src-main/relief/review.ts'
 import type { ReliefSummary } from '../../src-main/relief/summary.ts'
 import type { ReliefView } from '../../src-main/relief/view.ts'
+import type { Warning } from '../../src-main/relief/warnings.ts'
 import { byOrder, features } from '../core/feature.ts'
 import {
-  agentName,
   Boundary,
   Button,
   baseName,
@@ -14,6 +14,7 @@ import {
   call,
   count,
   desktop,
+  Notice,
   navigate,
   openSession,
   Prose,
@@ -25,6 +26,45 @@ import {
 } from '../kit/index.ts'
 import { causes, whyOf } from './causes.ts'
 
+export function SetUpButton({ label = 'Set up', variant }: { label?: string; variant?: 'link' }): ReactNode {
+  return (
+    <Button variant={variant} onClick={() => navigate({ screen: 'settings', id: 'agents' })}>
+      {label}
+    </Button>
+  )
+}
+
+export function CopyPacket({ instance }: { instance: string }): ReactNode {
+  async function copy(): Promise<void> {
+    await desktop('copy', { text: (await call('packet', { instance })).text })
+    toast(`Copied the packet. Paste it into ${instance}`)
+  }
+  return <Button onClick={copy}>Copy the packet</Button>
+}
+
+/** These say what Baton did about a difference. They ask for no decision. */
+const isRemark = ({ code }: Warning): boolean => code === 'settings-nearest'
+
+export function Warnings({ review: { warnings } }: { review: NonNullable<ReliefView['review']> }): ReactNode {
+  return warnings.map((warning) => (
+    <Notice
+      key={warning.message}
+      tone={isRemark(warning) ? 'neutral' : 'warn'}
+      actions={['unfenced', 'unreachable'].includes(warning.code) && <SetUpButton />}
+    >
+      {warning.message}
+    </Notice>
+  ))
+}
+
+/** A review takes the focus when it opens, unless the person is moving through the list. */
+export function useFocusOnOpen(): void {
+  useEffect(() => {
+    if (!document.activeElement?.closest('.list, [role=dialog]'))
+      document.querySelector<HTMLElement>('.pane:not(.side) .page')?.focus({ preventScroll: true })
+  }, [])
+}
+
 interface PassProps {
   relief: ReliefSummary
   successor: { id: string; detail: string } | undefined
@@ -32,7 +72,7 @@ interface PassProps {
 
 /** Who hands over to whom, and why. */
 export function Pass({ relief, successor }: PassProps): ReactNode {
-  const { predecessor, agent, project, session, cause, requestedAt } = relief
+  const { predecessor, profileLabel, project, session, cause, requestedAt } = relief
   return (
     <Rows>
       <div className="pass">
@@ -41,7 +81,7 @@ export function Pass({ relief, successor }: PassProps): ReactNode {
             {predecessor}
           </button>
           <small>
-            {agentName(agent)} · {project}
+            {profileLabel} · {project}
           </small>
         </div>
         {successor && <ArrowRight aria-label="to" role="img" />}

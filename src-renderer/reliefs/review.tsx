@@ -1,6 +1,6 @@
 import { AlarmClock, AlarmClockOff, Check, Timer, X } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
-import type { Choice } from '../../src-main/relief/reliefs.ts'
+import type { ReactNode } from 'react'
+import type { Choice, Shown } from '../../src-main/relief/reliefs.ts'
 import type { ReliefSummary } from '../../src-main/relief/summary.ts'
 import {
   type Action,
@@ -13,6 +13,7 @@ import {
   Loading,
   Menu,
   Notice,
+  navigate,
   Page,
   Pane,
   toast,
@@ -22,34 +23,55 @@ import {
 } from '../kit/index.ts'
 import { useApproval } from './approval.ts'
 import { isSnoozed } from './causes.ts'
+import { setChoice, useChoice } from './choices.ts'
 import { noteLaunch } from './outcome.tsx'
-import { Contents, Pass } from './parts.tsx'
+import { Contents, Pass, useFocusOnOpen, Warnings } from './parts.tsx'
 import { describeSuccessor, SuccessorPicker } from './successor.tsx'
 
+interface Props {
+  relief: ReliefSummary
+  /** Selects the next request that waits. False if there is none. */
+  moveOn(): boolean
+}
+
 /** A request on one screen, with all that the person needs to decide. */
-export function Review({ relief }: { relief: ReliefSummary }): ReactNode {
+export function Review({ relief, moveOn }: Props): ReactNode {
   const { id, title, predecessor, whenIdle } = relief
-  const [choice, setChoice] = useState<Choice>({})
-  const query = useQuery('relief show', { id, ...choice, remember: false })
+  const choice = useChoice(id, id)
+  const query = useQuery('relief show', choice ? { id, ...choice, remember: false } : null)
   const view = useLatest(query.data)
   const review = view?.review
   const resumable = useLatest(review?.successor.route === 'resume' || undefined) ?? false
-  const { changed, approving } = useApproval(id, choice, query.error ? undefined : query.data?.review?.shown)
+  const approval = useApproval(id, choice, query.error ? undefined : query.data?.review?.shown)
+  const { changed } = approval
+  const disabled = !review || Boolean(query.error)
+  useFocusOnOpen()
 
+  async function approveNow(chosen: Choice, shown: Shown): Promise<void> {
+    const approved = await call('relief approve', { id, ...chosen, shown })
+    noteLaunch(id, approved)
+    // Where the person has a line to run or something to type, the outcome must stay in view.
+    const isDone = !approved.paste && (approved.opened || (approved.route === 'running' && !approved.line))
+    if (isDone && moveOn()) {
+      toast(`${approved.successor} has the work of ${predecessor}`, { undo: () => call('relief undo', { id }) })
+    }
+  }
   const approve: Action = {
     label: 'Approve',
     icon: Check,
     shortcut: 'Mod+Enter',
-    ...approving(async (shown) => noteLaunch(id, await call('relief approve', { id, ...choice, shown }))),
+    disabled,
+    run: () => approval.approve(approveNow),
   }
   const approveLater: Action | undefined =
     review?.working && !whenIdle
       ? {
           label: 'Approve when idle',
-          ...approving((shown) => call('relief approve-when-idle', { id, ...choice, shown })),
+          disabled,
+          run: () => approval.approve((chosen, shown) => call('relief approve-when-idle', { id, ...chosen, shown })),
         }
       : undefined
-  const [reject, ...others] = [...rejections(relief), ...snoozes(relief)] as [Action, ...Action[]]
+  const [reject, ...others] = [...rejections(relief, moveOn), ...snoozes(relief, moveOn)] as [Action, ...Action[]]
   useOffer(`Relief of ${predecessor}`, [approve, approveLater, reject, ...others])
 
   return (
@@ -74,16 +96,19 @@ export function Review({ relief }: { relief: ReliefSummary }): ReactNode {
         <div className="stack close">
           <Pass
             relief={relief}
-            successor={review ? { id: review.successor.id, detail: describeSuccessor(review.successor) } : undefined}
+            successor={review ? { id: review.successor.id, detail: describeSuccessor(review) } : undefined}
           />
           <Postponed relief={relief} />
-          {review?.warnings.map(({ message }) => (
-            <Notice key={message} tone="warn">
-              {message}
-            </Notice>
-          ))}
+          {review && <Warnings review={review} />}
         </div>
-        {review && <SuccessorPicker review={review} resumable={resumable} choice={choice} onChange={setChoice} />}
+        {review && choice && (
+          <SuccessorPicker
+            review={review}
+            resumable={resumable}
+            choice={choice}
+            onChange={(next) => setChoice(id, next)}
+          />
+        )}
         {view ? <Contents view={view} /> : !query.error && <Loading />}
       </Page>
     </Pane>
@@ -91,7 +116,14 @@ export function Review({ relief }: { relief: ReliefSummary }): ReactNode {
 }
 
 function Postponed({ relief }: { relief: ReliefSummary }): ReactNode {
-  const { id, whenIdle, snoozedUntil, predecessor } = relief
+  const { id, whenIdle, snoozedUntil, predecessor, refusal } = relief
+  if (refusal) {
+    return (
+      <Notice tone="warn" title="Your approval for the end of its turn was not carried out">
+        {refusal}
+      </Notice>
+    )
+  }
   if (whenIdle) {
     const cancel = <Button onClick={() => call('relief approve-when-idle', { id, cancel: true })}>Cancel</Button>
     return (
@@ -103,33 +135,37 @@ function Postponed({ relief }: { relief: ReliefSummary }): ReactNode {
   return isSnoozed(relief) && <Notice icon={AlarmClock}>Snoozed until {clock(snoozedUntil ?? 0)}.</Notice>
 }
 
-function rejections({ id, predecessor, cause }: ReliefSummary): Action[] {
-  async function reject(): Promise<void> {
+function rejections({ id, predecessor, cause }: ReliefSummary, moveOn: () => boolean): Action[] {
+  async function reject(release = false): Promise<void> {
     const description = 'The claims, notes and messages that came with it are not taken over. The session stays.'
     if (cause === 'arrival' && !(await confirm({ title: 'Reject what arrived?', description, label: 'Reject' }))) return
-    await call('relief reject', { id })
-  }
-  async function release(): Promise<void> {
-    const { released } = await call('relief reject', { id, release: true })
-    async function undo(): Promise<void> {
-      for (const target of released) await call('claim', { target, as: predecessor })
-    }
-    toast(`Released ${released.join(', ') || 'nothing'}`, released.length > 0 ? { undo } : {})
+    const { released, before } = await call('relief reject', { id, release })
+    moveOn()
+    toast(
+      `Rejected the relief of ${predecessor}${release ? `, and released ${released.join(', ') || 'nothing'}` : ''}`,
+      {
+        undo: () => call('put-back', { before, relief: id }).then(() => navigate({ screen: 'reliefs', id })),
+      },
+    )
   }
   return [
-    { label: 'Reject', icon: X, run: reject },
-    ...(cause === 'arrival' ? [] : [{ label: 'Reject and release its claims', icon: X, run: release }]),
+    { label: 'Reject', icon: X, run: () => reject() },
+    ...(cause === 'arrival' ? [] : [{ label: 'Reject and release its claims', icon: X, run: () => reject(true) }]),
   ]
 }
 
-function snoozes(relief: ReliefSummary): Action[] {
+function snoozes(relief: ReliefSummary, moveOn: () => boolean): Action[] {
   const { id, resetsAt } = relief
   const wake = (): unknown => call('relief snooze', { id, minutes: 0 })
   const snooze = (label: string, minutes: number, shortcut?: string): Action => ({
     label: `Snooze ${label}`,
     icon: AlarmClock,
     shortcut,
-    run: () => call('relief snooze', { id, minutes }).then(() => toast(`Snoozed ${label}`, { undo: wake })),
+    async run() {
+      await call('relief snooze', { id, minutes })
+      moveOn()
+      toast(`Snoozed ${label}`, { undo: wake })
+    },
   })
   if (isSnoozed(relief)) return [{ label: 'End the snooze', icon: AlarmClockOff, run: wake }]
   const untilReset = Math.ceil(((resetsAt ?? 0) - Date.now()) / 60_000)

@@ -1,5 +1,6 @@
 import { Folder } from 'lucide-react'
 import type { ReactNode } from 'react'
+import type { Candidate } from '../../src-main/relief/candidates.ts'
 import type { Route, Choice as SuccessorChoice } from '../../src-main/relief/reliefs.ts'
 import type { ReliefView } from '../../src-main/relief/view.ts'
 import {
@@ -13,32 +14,113 @@ import {
   Section,
   Select,
   shortPath,
+  useQuery,
 } from '../kit/index.ts'
+import { LaunchSettingsForm } from './launch-settings.tsx'
+import { SetUpButton } from './parts.tsx'
 
 export type Review = NonNullable<ReliefView['review']>
 
-export function describeSuccessor({ route, agent, model }: Review['successor']): string {
+export function describeSuccessor({ successor: { route, agent, profile, model }, options }: Review): string {
   const how = { new: model ?? 'new session', clear: 'after /clear', running: 'already there', resume: 'resumed here' }
-  return `${agentName(agent)} · ${how[route]}`
+  const label = options.profiles.find((one) => one.profile === profile.name)?.label ?? agentName(agent)
+  return `${label} · ${how[route]}`
 }
 
-interface Props {
+function candidateOption({ profile, label, installed, limit }: Candidate): Option<string> {
+  const state = limit ? ', at its limit' : installed ? '' : ', not installed'
+  return { value: profile, label: label + state }
+}
+
+interface FieldsProps {
   review: Review
-  /** Whether the session arrived whole, and so can go on itself. */
-  resumable: boolean
   choice: SuccessorChoice
+  /** For a group, whose members each keep what the choice leaves open. */
+  several?: boolean
   onChange(choice: SuccessorChoice): void
 }
 
-export function SuccessorPicker({ review: { successor, options }, resumable, choice, onChange }: Props): ReactNode {
-  const route = choice.sameTerminal ? 'clear' : choice.to ? 'running' : choice.agent ? 'new' : successor.route
+/** The profile, model and preset of a new session. */
+export function NewSessionFields({
+  review: { successor, options },
+  choice,
+  several,
+  onChange,
+}: FieldsProps): ReactNode {
+  const profile = choice.profile ?? (several ? '' : successor.profile.name)
+  const agentOf = (name: string): string | undefined => options.profiles.find((one) => one.profile === name)?.agent
+  const presets = useQuery('presets', {}).data?.filter(({ agent }) => agent === agentOf(profile)) ?? []
+  function chooseProfile(next: string): void {
+    // A model and settings mean something only to their own agent.
+    const kept = agentOf(next) === agentOf(profile) ? choice : { cwd: choice.cwd, continue: choice.continue }
+    onChange({ ...kept, profile: next || undefined })
+  }
+  return (
+    <>
+      <Select
+        aria-label="Agent"
+        value={profile}
+        options={[
+          ...(several ? [{ value: '', label: 'Each in its own profile' }] : []),
+          ...options.profiles.map(candidateOption),
+        ]}
+        onChange={chooseProfile}
+      />
+      <SavedInput
+        aria-label="Model"
+        placeholder={several ? 'Model' : 'Its default model'}
+        size={15}
+        value={choice.model ?? (several ? '' : (successor.model ?? ''))}
+        save={(model) => onChange({ ...choice, model: model.trim() || (several ? undefined : '') })}
+      />
+      {presets.length > 0 && (
+        <Select
+          aria-label="Preset"
+          value={choice.preset ?? ''}
+          options={[
+            { value: '', label: 'Inherited settings' },
+            ...presets.map(({ name }) => ({ value: name, label: name })),
+          ]}
+          onChange={(preset) => onChange({ ...choice, preset: preset || undefined, set: undefined })}
+        />
+      )}
+    </>
+  )
+}
+
+export function ContinueAtOnce({ choice, onChange }: Pick<FieldsProps, 'choice' | 'onChange'>): ReactNode {
+  return (
+    <Checkbox
+      label="Continue at once"
+      title="Otherwise it says what it understood, and waits for you"
+      checked={choice.continue ?? false}
+      onChange={(atOnce) => onChange({ ...choice, continue: atOnce })}
+    />
+  )
+}
+
+interface Props extends Omit<FieldsProps, 'several'> {
+  /** Whether the session arrived whole, and so can go on itself. */
+  resumable: boolean
+}
+
+export function SuccessorPicker({ review, resumable, choice, onChange }: Props): ReactNode {
+  const { successor, options } = review
+  const route = choice.sameTerminal ? 'clear' : choice.to ? 'running' : choice.profile ? 'new' : successor.route
   const choose = (next: SuccessorChoice): void => onChange({ ...next, continue: choice.continue })
   const firstOf: Record<Route, SuccessorChoice> = {
     resume: {},
-    new: { agent: successor.agent },
+    new: { profile: successor.profile.name },
     clear: { sameTerminal: true },
     running: { to: options.instances[0]?.id },
   }
+  const cannotClear = options.sameTerminalNeedsSetup ? (
+    <>
+      Needs <SetUpButton variant="link" label="set-up" />, or nothing arrives
+    </>
+  ) : (
+    'Needs a running agent whose /clear Baton follows'
+  )
   const routes: Option<Route>[] = [
     { value: 'new', label: 'New session', hint: 'Of any agent' },
     resumable
@@ -46,7 +128,7 @@ export function SuccessorPicker({ review: { successor, options }, resumable, cho
       : {
           value: 'clear',
           label: 'Same terminal',
-          hint: options.sameTerminal ? 'You type /clear there' : 'Needs a running agent whose /clear Baton follows',
+          hint: options.sameTerminal ? 'You type /clear there' : cannotClear,
           disabled: !options.sameTerminal,
         },
     {
@@ -56,61 +138,37 @@ export function SuccessorPicker({ review: { successor, options }, resumable, cho
       disabled: options.instances.length === 0,
     },
   ]
-  const agent = choice.agent ?? successor.agent
 
   async function pickFolder(): Promise<void> {
     const cwd = await desktop('pickFolder', { title: "The successor's folder", defaultPath: successor.cwd })
-    if (cwd) choose({ ...choice, agent, cwd })
+    if (cwd) onChange({ ...choice, cwd })
   }
 
   return (
-    <Section
-      title="Successor"
-      actions={
-        route !== 'resume' && (
-          <Checkbox
-            label="Continue at once"
-            title="Otherwise it says what it understood, and waits for you"
-            checked={choice.continue ?? false}
-            onChange={(atOnce) => onChange({ ...choice, continue: atOnce })}
-          />
-        )
-      }
-    >
+    <Section title="Successor" actions={route !== 'resume' && <ContinueAtOnce choice={choice} onChange={onChange} />}>
       <Choice across label="Kind of successor" value={route} options={routes} onChange={(to) => choose(firstOf[to])} />
-      {(route === 'new' || route === 'running') && (
+      {route === 'new' && (
+        <>
+          <div className="inline wrap successor-options">
+            <NewSessionFields review={review} choice={choice} onChange={onChange} />
+            <Button icon={Folder} title="Choose another folder" onClick={pickFolder}>
+              <span className="truncate">{shortPath(successor.cwd)}</span>
+            </Button>
+          </div>
+          <LaunchSettingsForm review={review} choice={choice} onChange={onChange} />
+        </>
+      )}
+      {route === 'running' && (
         <div className="inline wrap successor-options">
-          {route === 'new' && (
-            <>
-              <Select
-                aria-label="Agent"
-                value={agent}
-                options={options.agents.map(({ id, name }) => ({ value: id, label: name }))}
-                onChange={(agent) => choose({ agent, cwd: choice.cwd })}
-              />
-              <SavedInput
-                aria-label="Model"
-                placeholder="Its default model"
-                size={15}
-                value={successor.model ?? ''}
-                save={(model) => choose({ agent, cwd: choice.cwd, model: model.trim() || undefined })}
-              />
-              <Button icon={Folder} title="Choose another folder" onClick={pickFolder}>
-                <span className="truncate">{shortPath(successor.cwd)}</span>
-              </Button>
-            </>
-          )}
-          {route === 'running' && (
-            <Select
-              aria-label="Instance"
-              value={choice.to ?? successor.id}
-              options={options.instances.map(({ id, agent, state }) => ({
-                value: id,
-                label: `${id} (${agentName(agent)}, ${state})`,
-              }))}
-              onChange={(to) => choose({ to })}
-            />
-          )}
+          <Select
+            aria-label="Instance"
+            value={choice.to ?? successor.id}
+            options={options.instances.map(({ id, agent, state }) => ({
+              value: id,
+              label: `${id} (${agentName(agent)}, ${state})`,
+            }))}
+            onChange={(to) => choose({ to })}
+          />
         </div>
       )}
     </Section>

@@ -4,7 +4,6 @@ import type { Brief, Command, GitState } from '../../src-main/brief/brief.ts'
 import type { Session } from '../../src-main/catalog/session.ts'
 import type { InstanceStatus } from '../../src-main/team/status.ts'
 import {
-  agentName,
   Badge,
   Button,
   clock,
@@ -23,6 +22,7 @@ import {
   shortPath,
   Time,
   tokens,
+  useAgentLabel,
   useQuery,
 } from '../kit/index.ts'
 import { resetText } from '../reliefs/causes.ts'
@@ -75,12 +75,13 @@ function Troubles({ brief: { ending, skippedLines } }: { brief: Brief }): ReactN
 }
 
 function About({ brief, session, instance }: { brief: Brief; session: Session; instance?: InstanceStatus }): ReactNode {
-  const { agent, model, cwd, branch, startedAt } = brief
+  const { model, cwd, branch, startedAt } = brief
+  const agent = useAgentLabel(session)
   const { quota, updatedAt } = session
   return (
     <Facts
       facts={{
-        Agent: [agentName(agent), model, quota && `${Math.round(quota.usedPercent)}% of its allowance used`]
+        Agent: [agent, model, quota && `${Math.round(quota.usedPercent)}% of its allowance used`]
           .filter(Boolean)
           .join(' · '),
         Folder: (

@@ -22,6 +22,7 @@ import {
   Pane,
   SearchInput,
   Time,
+  useAgentLabel,
   useLatest,
   useQuery,
   useRoute,
@@ -106,7 +107,8 @@ export function SessionList({ sessions, selected, filter, onFilter, onEnd }: Pro
 }
 
 function SessionItem({ session, phrase = '' }: { session: Session; phrase?: string }): ReactNode {
-  const { title, status, updatedAt, cwd, agent, consulted } = session
+  const { title, status, updatedAt, cwd, consulted } = session
+  const agent = useAgentLabel(session)
   const mark = markOf(session) ?? statuses[status]
   const trouble = markOf(session) || status === 'rate-limited' || status === 'killed'
   return (
@@ -114,7 +116,7 @@ function SessionItem({ session, phrase = '' }: { session: Session; phrase?: stri
       mark={<Dot {...mark} />}
       title={highlighted(title ?? 'Untitled', phrase)}
       aside={<Time short at={updatedAt} />}
-      detail={`${baseName(cwd)} · ${agentName(agent)}`}
+      detail={`${baseName(cwd)} · ${agent}`}
       badge={trouble ? <Badge tone={mark.tone}>{mark.label}</Badge> : consulted && <Badge>Consulted</Badge>}
     />
   )

@@ -59,7 +59,8 @@ export function Agents(): ReactNode {
             <AgentSetup
               key={id}
               agent={id}
-              check={doctor.data?.checks.find((check) => check.name === name)}
+              // Where the agent has several profiles, each has a check of its own.
+              check={doctor.data?.checks.find((check) => check.name.startsWith(name) && check.level !== 'ok')}
               onChange={doctor.reload}
             />
           ),

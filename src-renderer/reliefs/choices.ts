@@ -1,0 +1,22 @@
+import { useEffect } from 'react'
+import { create } from 'zustand'
+import type { Choice } from '../../src-main/relief/reliefs.ts'
+import { call } from '../kit/index.ts'
+
+/** The successor chosen for each review or group. It is kept here, so that leaving the screen does not lose it. */
+const useChoices = create<Record<string, Choice>>(() => ({}))
+
+/** As it stands now: a field that is left by a click on Approve has changed it since the last render. */
+export const currentChoice = (key: string): Choice => useChoices.getState()[key] ?? {}
+
+export const setChoice = (key: string, choice: Choice): void => useChoices.setState({ [key]: choice })
+
+/** Undefined until the core has suggested a successor for `relief`. Without one, each keeps its own profile. */
+export function useChoice(key: string, relief: string | undefined): Choice | undefined {
+  useEffect(() => {
+    if (useChoices.getState()[key]) return
+    const suggestion = relief ? call('relief suggest', { id: relief }).catch(() => ({})) : Promise.resolve({})
+    void suggestion.then((choice) => useChoices.getState()[key] ?? setChoice(key, choice))
+  }, [key, relief])
+  return useChoices((choices) => choices[key])
+}

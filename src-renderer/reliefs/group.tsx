@@ -1,0 +1,122 @@
+import { CheckCheck } from 'lucide-react'
+import { type ReactNode, useState } from 'react'
+import type { Choice } from '../../src-main/relief/reliefs.ts'
+import type { ReliefSummary } from '../../src-main/relief/summary.ts'
+import {
+  type Action,
+  ActionButton,
+  Button,
+  call,
+  count,
+  Notice,
+  navigate,
+  Page,
+  Pane,
+  Section,
+  useLatest,
+  useOffer,
+  useQuery,
+} from '../kit/index.ts'
+import { useSeen } from './approval.ts'
+import { showBatch } from './batch.tsx'
+import { causes, type Group, whyOf } from './causes.ts'
+import { currentChoice, setChoice, useChoice } from './choices.ts'
+import { Member } from './member.tsx'
+import { useFocusOnOpen } from './parts.tsx'
+import type { Seen } from './seen.ts'
+import { ContinueAtOnce, NewSessionFields } from './successor.tsx'
+
+/** Which of several the person has unticked. */
+export function useLeftOut(): { isIncluded(id: string): boolean; include(id: string, included: boolean): void } {
+  const [leftOut, setLeftOut] = useState<string[]>([])
+  return {
+    isIncluded: (id) => !leftOut.includes(id),
+    include: (id, included) => setLeftOut(included ? leftOut.filter((other) => other !== id) : [...leftOut, id]),
+  }
+}
+
+interface MemberProps {
+  relief: ReliefSummary
+  choice: Choice
+  seen: Seen
+  included: boolean
+  onInclude(included: boolean): void
+}
+
+function GroupMember({ relief: { id, title, predecessor }, choice, seen, ...rest }: MemberProps): ReactNode {
+  const query = useQuery('relief show', { id, ...choice, remember: false })
+  seen.note(id, choice, query.error ? undefined : query.data?.review?.shown)
+  return (
+    <Member title={title ?? predecessor} query={query} {...rest}>
+      <Button variant="link" onClick={() => navigate({ screen: 'reliefs', id })}>
+        Review alone
+      </Button>
+    </Member>
+  )
+}
+
+/** One review and one approval for requests with one cause. Each is still its own relief. */
+export function GroupReview({ group: { id: key, members } }: { group: Group }): ReactNode {
+  const first = members[0] as ReliefSummary
+  const isLimit = first.cause === 'usage-limit'
+  const choice = useChoice(key, isLimit ? first.id : undefined)
+  const review = useLatest(
+    useQuery('relief show', choice ? { id: first.id, ...choice, remember: false } : null).data?.review ?? undefined,
+  )
+  const seen = useSeen()
+  const { isIncluded, include } = useLeftOut()
+  const ids = members.map(({ id }) => id).filter(isIncluded)
+  useFocusOnOpen()
+
+  const approveAll: Action = {
+    label: ids.length === members.length ? 'Approve all' : `Approve ${ids.length}`,
+    icon: CheckCheck,
+    shortcut: 'Mod+Enter',
+    disabled: !review || ids.length === 0,
+    async run() {
+      const chosen = currentChoice(key)
+      const shown = await seen.coveringAll(ids, chosen)
+      if (ids.some((id) => !shown[id]))
+        throw new Error('Not every review has loaded yet. Untick any that fails, and approve again.')
+      showBatch('Approved', await call('relief approve-all', { ids, ...chosen, shown }))
+    },
+  }
+  useOffer(count(members.length, 'request'), [approveAll])
+  const onChange = (next: Choice): void => setChoice(key, next)
+
+  return (
+    <Pane
+      title={`${count(members.length, 'request')} together`}
+      actions={<ActionButton variant="primary" action={approveAll} />}
+    >
+      <Page label="Review">
+        {isLimit && <Notice icon={causes[first.cause].icon}>{whyOf(first)}</Notice>}
+        {choice && review && (
+          <Section
+            title="Successors"
+            hint="A new session for each"
+            actions={<ContinueAtOnce choice={choice} onChange={onChange} />}
+          >
+            <div className="inline wrap successor-options">
+              <NewSessionFields several review={review} choice={choice} onChange={onChange} />
+            </div>
+          </Section>
+        )}
+        {choice && (
+          <div className="rows">
+            {members.map((relief) => (
+              <GroupMember
+                key={relief.id}
+                relief={relief}
+                choice={choice}
+                seen={seen}
+                included={isIncluded(relief.id)}
+                onInclude={(included) => include(relief.id, included)}
+              />
+            ))}
+          </div>
+        )}
+      </Page>
+    </Pane>
+  )
+}

@@ -1,0 +1,52 @@
+import type { ReactNode } from 'react'
+import type { ReliefView } from '../../src-main/relief/view.ts'
+import { Code, count, Disclosure, Failure, Loading, type Query, useLatest } from '../kit/index.ts'
+import { Warnings } from './parts.tsx'
+import { describeSuccessor } from './successor.tsx'
+
+interface Props {
+  title: string
+  query: Query<ReliefView>
+  included: boolean
+  onInclude(included: boolean): void
+  /** At the end of its first line. */
+  children?: ReactNode
+}
+
+/** The review of one relief among several that are approved together. */
+export function Member({ title, query, included, onInclude, children }: Props): ReactNode {
+  const view = useLatest(query.data)
+  const { review, moves, packet } = view ?? {}
+  return (
+    <section className="member" aria-label={title}>
+      <div className="inline">
+        <label className="check grow">
+          <input type="checkbox" checked={included} onChange={({ target }) => onInclude(target.checked)} />
+          <strong className="truncate">{title}</strong>
+        </label>
+        {children}
+      </div>
+      {query.error ? <Failure error={query.error} /> : !view && <Loading />}
+      {included && !query.error && view && review && moves && (
+        <div className="stack close">
+          <div className="muted">
+            <div>
+              {view.predecessor} → {review.successor.id} · {describeSuccessor(review)}
+            </div>
+            {review.settingsText && <div>{review.settingsText}</div>}
+            <div>
+              Moves {moves.claims.length > 0 ? <code>{moves.claims.join(', ')}</code> : 'no claim'},{' '}
+              {count(moves.notes.length, 'note')} and {count(moves.messages.length, 'message')}
+            </div>
+          </div>
+          <Warnings review={review} />
+          {packet && (
+            <Disclosure title="Packet">
+              <Code label={`The packet of ${view.predecessor}`}>{packet}</Code>
+            </Disclosure>
+          )}
+        </div>
+      )}
+    </section>
+  )
+}
