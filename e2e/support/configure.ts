@@ -21,11 +21,13 @@ function shareCopilotProgram(home) {
 }
 
 const codexConfig = (url) => `model_provider = "scripted"
-approval_policy = "never"
-sandbox_mode = "danger-full-access"
 check_for_update_on_startup = false
 # On a busy machine the first turn would begin before an MCP server is ready.
 mcp_optional_startup_grace_ms = 60000
+
+# The sandbox may write in /tmp, where a real home never lies and a throwaway one does.
+[sandbox_workspace_write]
+exclude_slash_tmp = true
 
 [analytics]
 enabled = false

@@ -1,8 +1,8 @@
 import { expect } from '@playwright/test'
 
 /** Accepts Baton's hooks in Codex's own dialog, as the person does once after set-up. */
-export async function trustCodexHooks(agents, cwd) {
-  const terminal = agents.open({ argv: ['codex'], cwd })
+export async function trustCodexHooks(agents, cwd, args = []) {
+  const terminal = agents.open({ argv: ['codex', ...args], cwd })
   await terminal.waitFor('Trust all and continue')
   terminal.press('2')
   await terminal.waitFor('› 2.', { lostKey: '2' })

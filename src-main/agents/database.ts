@@ -1,25 +1,12 @@
-import { existsSync, readFileSync, statSync } from 'node:fs'
-import Database from 'better-sqlite3'
-import { codeOf } from '../system/errors.ts'
+import { statSync } from 'node:fs'
+import type Database from 'better-sqlite3'
+import { openReadOnly } from '../store/read-only.ts'
 
 export type AgentDatabase = Database.Database
 
-function open(file: string): AgentDatabase {
-  const database = new Database(file, { readonly: true, fileMustExist: true, timeout: 2000 })
-  try {
-    database.pragma('schema_version')
-    return database
-  } catch (error) {
-    database.close()
-    if (!/^SQLITE_(CANTOPEN|READONLY)/.test(codeOf(error) ?? '') || existsSync(`${file}-wal`)) throw error
-    // On a read-only disk SQLite cannot make the side files of a log. There is no log, so a copy marked as such will do.
-    return new Database(readFileSync(file).fill(1, 18, 20), { readonly: true })
-  }
-}
-
 /** Reads an agent's own database as of one moment, and never writes to it. */
 export function readDatabase<T>(file: string, read: (database: AgentDatabase) => T): T {
-  const database = open(file)
+  const database = openReadOnly(file)
   try {
     database.exec('BEGIN')
     return read(database)

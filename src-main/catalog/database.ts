@@ -2,6 +2,7 @@ import { closeSync, openSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import Database from 'better-sqlite3'
 import type { Digest } from '../brief/digest.ts'
+import { copyIntoMemory } from '../store/read-only.ts'
 import { switchToWal } from '../store/wal.ts'
 import { codeOf } from '../system/errors.ts'
 import { makePrivateFolder } from '../system/files.ts'
@@ -9,6 +10,9 @@ import { dataFolder, type Machine } from '../system/machine.ts'
 
 /** Raise it when the tables, the events or what a reader makes of a record change: the catalog is then built anew. */
 const format = 5
+
+/** SQLite lets a copy in memory grow to 1 GB. */
+const largestCopy = 900e6
 
 const schema = `
   CREATE TABLE transcripts (
@@ -69,6 +73,8 @@ export class CatalogDatabase {
   readonly #machine: Machine
   readonly #statements = new Map<string, Database.Statement>()
   #open: { database: Database.Database; inode: number } | undefined
+  /** Where the file cannot be written, it cannot be discarded either, and is passed over. */
+  #startsEmpty = false
 
   constructor(machine: Machine) {
     this.#machine = machine
@@ -106,13 +112,14 @@ export class CatalogDatabase {
 
   /** Lets go of a file that another process has discarded. */
   followReplacement(): void {
-    if (this.#open && this.#inode() !== this.#open.inode) this.close()
+    if (this.#open && (this.#inode() ?? 0) !== this.#open.inode) this.close()
   }
 
   discard(): void {
     const replaced = this.#open && this.#inode() !== this.#open.inode
     this.close()
-    if (!replaced)
+    this.#startsEmpty = true
+    if (!replaced && !this.#machine.dataIsReadOnly)
       for (const suffix of ['', '-wal', '-shm']) rmSync(catalogFile(this.#machine) + suffix, { force: true })
   }
 
@@ -134,15 +141,23 @@ export class CatalogDatabase {
     return statement
   }
 
-  get #database(): Database.Database {
-    if (this.#open) return this.#open.database
+  #connect(): Database.Database {
     const file = catalogFile(this.#machine)
+    if (this.#machine.dataIsReadOnly) {
+      const isUsable = !this.#startsEmpty && (statSync(file, { throwIfNoEntry: false })?.size ?? 0) < largestCopy
+      return isUsable ? copyIntoMemory(file) : new Database(':memory:')
+    }
     if (this.#inode() === undefined) {
       makePrivateFolder(dataFolder(this.#machine))
       // SQLite would create it readable by all.
       closeSync(openSync(file, 'a', 0o600))
     }
-    const database = new Database(file, { timeout: 60_000 })
+    return new Database(file, { timeout: 60_000 })
+  }
+
+  get #database(): Database.Database {
+    if (this.#open) return this.#open.database
+    const database = this.#connect()
     this.#open = { database, inode: this.#inode() ?? 0 }
     database.pragma('synchronous = OFF')
     const formatOf = (): unknown => database.pragma('user_version', { simple: true })

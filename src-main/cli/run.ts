@@ -8,6 +8,7 @@ import { codeOf, messageOf, UsageError } from '../system/errors.ts'
 import { thisMachine } from '../system/machine.ts'
 import { callerOf } from './caller.ts'
 import { buildProgram, operationsFor, type Perform } from './commands.ts'
+import { allowForSandbox } from './sandbox.ts'
 import { clearProgress, confirm, printJson, printText, secret, showProgress } from './terminal.ts'
 
 /** Gives the exit code: 0 done, 1 refused or failed, 2 wrong usage. */
@@ -51,11 +52,11 @@ async function runOperation(operations: Operations, name: string, input: unknown
   keepYoungMemorySmall()
   if (name === 'brief') tuneForShortWork()
   const machine = thisMachine()
-  const baton = openBaton(machine)
+  const caller = callerOf(machine)
+  const baton = openBaton(allowForSandbox(machine, caller, name, operations.get(name)))
   const cancel = new AbortController()
   // The first signal lets the operation clean up; a second one ends the process.
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => cancel.abort())
-  const caller = callerOf(machine)
   try {
     const call = { caller, cwd: process.cwd(), json, signal: cancel.signal, progress: showProgress, confirm, secret }
     const { result, text, failed } = await performFrom(operations, baton, name, input, call)

@@ -20,7 +20,7 @@ function copy(store: Store, file: string): void {
 
 /** A small database is copied after every change, a large one every few minutes. A damaged one fails to copy. */
 export async function backUp(store: Store): Promise<void> {
-  if (!store.takeChanged()) return
+  if (!store.takeChanged() || store.machine.dataIsReadOnly) return
   const { machine } = store
   const file = backupFile(machine)
   const last = unlessMissing(() => statSync(file))

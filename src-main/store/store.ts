@@ -5,6 +5,7 @@ import { Refusal } from '../system/errors.ts'
 import { makePrivateFolder } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
 import { migrate } from './migrate.ts'
+import { copyIntoMemory } from './read-only.ts'
 
 export const storeFile = (machine: Machine): string => join(dataFolder(machine), 'team.db')
 export const backupFile = (machine: Machine): string => join(dataFolder(machine), 'team.backup.db')
@@ -103,7 +104,7 @@ export class Store {
   }
 }
 
-function open(machine: Machine, waitMs: number): Database.Database {
+function openFile(machine: Machine, waitMs: number): Database.Database {
   const file = storeFile(machine)
   makePrivateFolder(dataFolder(machine))
   // Asked first: another process may make the database, and then its backup, at any moment.
@@ -117,7 +118,11 @@ function open(machine: Machine, waitMs: number): Database.Database {
   }
   // SQLite would create it readable by all, and gives its side files the same mode.
   if (bytes === undefined) closeSync(openSync(file, 'a', 0o600))
-  const database = new Database(file, { timeout: waitMs })
+  return new Database(file, { timeout: waitMs })
+}
+
+function open(machine: Machine, waitMs: number): Database.Database {
+  const database = machine.dataIsReadOnly ? copyIntoMemory(storeFile(machine)) : openFile(machine, waitMs)
   try {
     database.pragma('synchronous = FULL')
     database.pragma('foreign_keys = ON')

@@ -9,6 +9,8 @@ export interface Machine {
   platform: NodeJS.Platform
   /** Epoch milliseconds, like every time that Baton stores. */
   now(): number
+  /** Baton's data cannot be written from this process, which then works on copies of the databases in memory. */
+  dataIsReadOnly?: boolean
 }
 
 export function thisMachine(): Machine {

@@ -107,8 +107,17 @@ const justSeenMs = 60_000
 /** `ps` gives a start to the second. */
 const startSlackMs = 2000
 
+let isInSandbox: boolean | undefined
+
+/** Agents' sandboxes on Linux have a process table of their own, in which every process outside seems to have ended. */
+function areProcessesHidden(): boolean {
+  isInSandbox ??= /^[^\0]*(?:bwrap|codex-linux-sandbox)\0/.test(readProc('1/cmdline') ?? '')
+  return isInSandbox
+}
+
 export function isAlive(machine: Machine, { pid, start, at }: ProcessSeen): boolean {
   if (machine.platform === 'linux') {
+    if (areProcessesHidden()) return true
     const found = findProcess(machine, pid)
     return found !== undefined && (start ?? found.start) === found.start
   }
@@ -190,7 +199,7 @@ export function readLocks(machine: Machine, files: string[]): Map<string, Lock> 
   if (machine.platform === 'win32')
     return new Map(files.filter(isLockedOnWindows).map((file) => [file, { held: true }]))
   if (machine.platform !== 'linux') return locksByLsof(machine, files)
-  const locks = files.length > 0 ? readProc('locks') : undefined
+  const locks = files.length > 0 && !areProcessesHidden() ? readProc('locks') : undefined
   if (locks === undefined) return new Map()
   const byInode = parseProcLocks(locks)
   return new Map(

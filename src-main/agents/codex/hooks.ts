@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { decodeText, realPath, unlessMissing } from '../../system/files.ts'
 import { pathsOf } from '../../system/machine.ts'
@@ -68,12 +68,16 @@ export const hooks: Hooks = {
     const { join } = pathsOf(machine)
     const folder = codex.configFolder(machine)
     const file = join(folder, 'config.toml')
-    const config: Config = parse(unlessMissing(() => decodeText(readFileSync(file))) ?? '')
+    const readConfig = (path: string): Config => parse(unlessMissing(() => decodeText(readFileSync(path))) ?? '')
+    const config = readConfig(file)
+    // `codex --profile work` saves trust in work.config.toml.
+    const layers = (unlessMissing(() => readdirSync(folder)) ?? []).filter((name) => name.endsWith('.config.toml'))
+    const configs = [config, ...layers.map((name) => readConfig(join(folder, name)))]
     if (config.features?.hooks === false) return `Its hooks are all turned off. Remove "hooks = false" from ${file}.`
     const states = places.map(({ event, group }) => {
       const place = `${event.replace(/\B[A-Z]/g, '_$&').toLowerCase()}:${group}:0`
-      const stateIn = (spelling: string) => config.hooks?.state?.[`${join(spelling, 'hooks.json')}:${place}`]
-      return stateIn(folder) ?? stateIn(realPath(folder))
+      const keys = [folder, realPath(folder)].map((spelling) => `${join(spelling, 'hooks.json')}:${place}`)
+      return configs.flatMap(({ hooks }) => keys.map((key) => hooks?.state?.[key])).find((state) => state?.trusted_hash)
     })
     if (states.some((state) => !state?.trusted_hash)) {
       return 'Codex waits for you to trust the hooks. Start codex and accept them under "Hooks need review".'

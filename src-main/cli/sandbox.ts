@@ -1,0 +1,32 @@
+import { accessSync, constants } from 'node:fs'
+import { dirname } from 'node:path'
+import { worksWithoutWriting } from '../api/effects.ts'
+import type { Caller, Operation } from '../api/operation.ts'
+import { codeOf, Refusal } from '../system/errors.ts'
+import { dataFolder, type Machine } from '../system/machine.ts'
+
+function canWrite(folder: string): boolean {
+  try {
+    accessSync(folder, constants.W_OK)
+    return true
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' && dirname(folder) !== folder) return canWrite(dirname(folder))
+    return !['EROFS', 'EACCES', 'EPERM'].includes(codeOf(error) ?? '')
+  }
+}
+
+/**
+ * An agent's sandbox lets its shell read Baton's data but not write it. Gives the machine on which a command that only
+ * looks can still run. Any other is refused, with the tool to use: the MCP server runs outside the sandbox.
+ */
+export function allowForSandbox(machine: Machine, caller: Caller, name: string, operation?: Operation): Machine {
+  if (caller.kind !== 'agent' || operation?.who !== 'anyone' || canWrite(dataFolder(machine))) return machine
+  if (worksWithoutWriting(name)) return { ...machine, dataIsReadOnly: true }
+  const advice = operation.tool
+    ? `Call Baton's MCP tool "${operation.tool}" instead. If you have no such tool, ask the person to run \`baton setup\`.`
+    : 'Run it outside the sandbox, or ask the person to.'
+  throw new Refusal(
+    'sandboxed',
+    `This shell's sandbox cannot write to ${dataFolder(machine)}, so nothing was done. ${advice}`,
+  )
+}
