@@ -196,7 +196,8 @@ test('a capsule is sealed in one window, and imported and undone in another', as
   await window.screenshot('capsule-preview')
   expect(read(there, 'cart.js')).toBe('one\n')
   await dialog.getByRole('button', { name: 'Import', exact: true }).click()
-  await expect(window.page.getByText('Its relief waits for you.')).toBeVisible()
+  await expect(dialog).toContainText(/Its relief waits for you.*Left out.*\.env/s)
+  await dialog.getByRole('button', { name: 'Done' }).click()
   expect(read(there, 'cart.js')).toBe('two\n')
 
   await window.go('Settings')

@@ -64,11 +64,13 @@ test('a checkpoint is taken, pinned, restored, undone and forgotten in the windo
 
   home.write(file, 'broken\n')
   await press('Restore…')
-  await expect(page.getByRole('dialog')).toContainText('Replace')
+  await expect(page.getByRole('dialog')).toContainText('replace')
   await window.expectAccessible()
   await window.screenshot('restore')
   await press('Restore')
   await expect.poll(() => readFileSync(file, 'utf8')).toBe(cart)
+  await expect(page.getByRole('dialog')).toContainText(/Left out.*\.env.*looks like a secret/s)
+  await press('Done')
   await press('Undo restore')
   await expect.poll(() => readFileSync(file, 'utf8')).toBe('broken\n')
 

@@ -48,7 +48,8 @@ for (const kind of ['a folder', 'S3']) {
       await expect(waiting).not.toContainText('May be running', { timeout: 90_000 })
       await desk.agents.run('claude-code', 'Anything new?', { cwd: to })
       expect(await desk.agents.model.heard('Anything new?')).toContain('from laptop is waiting')
-      await waiting.getByRole('button', { name: 'Install' }).click()
+      await waiting.getByRole('button', { name: 'Install…' }).click()
+      await window.page.getByRole('dialog').getByRole('button', { name: 'Install' }).click()
       await expect(window.page.getByRole('button', { name: 'Undo' })).toBeVisible()
 
       expect(readFileSync(join(to, 'cart.js'), 'utf8')).toBe(write.content)
@@ -129,6 +130,8 @@ test('sync is set up, and a session sent and taken back, in the window', async (
   await window.expectAccessible()
   await window.screenshot('sync-on')
   await sent.getByRole('button', { name: 'Take back' }).click()
+  await expect(page.getByRole('dialog')).toContainText('turns and work that it has added stay there')
+  await page.getByRole('button', { name: 'Go on here' }).click()
   await expect(sent).not.toContainText('Taken by')
   expect((await other.json(['sync', 'status'])).away).toHaveLength(1)
 

@@ -5,7 +5,8 @@ import type { Seal } from '../capsule/seal.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
 import { decodeText, unlessMissing } from '../system/files.ts'
-import { namedSession, yesField } from './fields.ts'
+import { oneLine } from '../system/text.ts'
+import { installFields, namedSession, yesField } from './fields.ts'
 import { type Call, operation } from './operation.ts'
 
 const passphraseFile = z.string().min(1).optional().describe('Take the passphrase from the first line of this file')
@@ -30,8 +31,7 @@ const importInput = z.object({
   consult: z.boolean().default(false).describe('Make it readable and searchable, and install nothing'),
   passphraseFile,
   identity: z.string().min(1).optional().describe('An age identity file that opens it'),
-  dryRun: z.boolean().default(false).describe('Show what would change, and change nothing'),
-  yes: yesField,
+  ...installFields,
 })
 
 function readText(file: string, { cwd }: Call): string {
@@ -80,13 +80,23 @@ async function runExport(baton: Baton, input: z.output<typeof exportInput>, call
 async function runImport(baton: Baton, input: z.output<typeof importInput>, call: Call, passphrase?: string) {
   const { importCapsule } = await import('../install/from-capsule.ts')
   const { identitiesIn } = await import('../capsule/seal.ts')
-  const { file, cwd, work, consult, dryRun, identity, yes } = input
+  const { file, cwd, work, consult, fetch, withSettings, dryRun, fingerprint, identity, yes } = input
   const keys = {
     identities: identity === undefined ? [] : identitiesIn(readText(identity, call)),
     passphrase: async () =>
       passphrase ?? givenPassphrase(baton, input.passphraseFile, call) ?? call.secret?.('Passphrase: '),
   }
-  const options = { cwd: cwd && resolve(call.cwd, cwd), near: call.cwd, work, consult, dryRun, keys }
+  const options = {
+    cwd: cwd && resolve(call.cwd, cwd),
+    near: call.cwd,
+    work,
+    consult,
+    fetch,
+    withSettings,
+    dryRun,
+    fingerprint,
+    keys,
+  }
   return importCapsule(baton, resolve(call.cwd, file), { ...options, confirm: yes ? undefined : call.confirm }, call)
 }
 
@@ -135,15 +145,41 @@ export const capsuleOperations = {
       yes: yesField,
     }),
     async run(baton, { id }) {
-      const { describeUndone } = await import('../checkpoints/work/describe.ts')
-      const undone = await (await import('../install/undo.ts')).undoInstall(baton, id)
-      const later = undone.checkpoint && `What the session did since is kept as checkpoint ${undone.checkpoint}.`
-      return {
-        ...undone,
-        text: [`Undid import ${undone.id}.`, later, describeUndone(undone)].filter(Boolean).join('\n'),
-      }
+      const { findImport } = await import('../install/imports.ts')
+      const undone = await (await import('../install/undo.ts')).undoInstall(baton, () => findImport(baton.store, id))
+      const heading = `Undid ${undone.kept.length > 0 ? 'part of ' : ''}import ${undone.id}.`
+      return { ...undone, text: `${heading}\n${undone.text}`.trim() }
     },
     text: ({ text }) => text,
+  }),
+
+  'imports pending': operation({
+    summary: 'List the uncommitted work that arrived and has not been applied',
+    who: 'anyone',
+    input: z.object({}),
+    run: async ({ store }) => (await import('../install/pending.ts')).checkPendingWork(store),
+    text: (waiting) =>
+      waiting
+        .map(({ checkpoint, title, cwd, blocked, needsFetch }) =>
+          [
+            `${checkpoint}  ${oneLine(title ?? 'Untitled')}, for ${cwd}`,
+            `  ${blocked ?? 'It is ready.'}`,
+            `  To apply it: baton restore ${checkpoint}${needsFetch ? ' --fetch' : ''}`,
+          ].join('\n'),
+        )
+        .join('\n') || 'No work is waiting.',
+  }),
+
+  'imports dismiss': operation({
+    summary: 'Stop listing work that waits. Its checkpoint stays',
+    who: 'person',
+    args: ['checkpoint'],
+    input: z.object({ checkpoint: z.string().min(1).describe('A checkpoint from `baton imports pending`') }),
+    run: async ({ store }, { checkpoint }) => ({
+      checkpoint: (await import('../install/pending.ts')).dismissPendingWork(store, checkpoint),
+    }),
+    text: ({ checkpoint }) =>
+      `Dismissed. While the checkpoint is kept, \`baton restore ${checkpoint}\` still applies it.`,
   }),
 
   'export-typed': operation({

@@ -35,7 +35,7 @@ export const checkpointOperations = {
       if (pin) await setPinned(baton, taken.id, true)
       const { work } = (await records()).readManifest(store, taken.id)
       await (await import('../checkpoints/retention.ts')).tidyIfDue(store)
-      const omitted = (await import('../checkpoints/work/describe.ts')).omittedFrom(work)
+      const omitted = (await import('../checkpoints/work/omitted.ts')).omittedFrom(work)
       return { ...(await listing()).shown(store, taken), pinned: pin || taken.pinned, omitted }
     },
     text: ({ id, unchanged, changedFiles, unpushed, bytesWritten, omitted }) =>

@@ -12,6 +12,22 @@ export const sessionField = z
 
 export const yesField = z.boolean().default(false).describe('Go ahead without asking')
 
+/** What import, sync and restore take alike. */
+export const installFields = {
+  fetch: z.boolean().default(false).describe('Run git fetch if the work rests on a commit that the folder lacks'),
+  withSettings: z
+    .boolean()
+    .default(false)
+    .describe("Write the project's agent settings and hooks too, which can run commands"),
+  dryRun: z.boolean().default(false).describe('Show what would change, and change nothing'),
+  fingerprint: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('Go ahead only if the plan is still the one that a dry run gave this for'),
+  yes: yesField,
+}
+
 export const reliefField = z.string().min(1).describe("The relief's id")
 export const launchField = z.boolean().default(true).describe('Open a terminal and start it')
 export const setField = z

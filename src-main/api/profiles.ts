@@ -75,16 +75,15 @@ export const profileOperations = {
     who: 'person',
     args: ['name'],
     input: z.object({ name: z.string().min(1).describe("The profile's name"), yes: yesField }),
-    async run({ machine }, { name }) {
-      const { applySetup, planSetup } = await import('../setup/setup.ts')
+    async run({ machine, store }, { name }) {
+      const { applySetup } = await import('../setup/setup.ts')
       const profile = profileNamed(machine, name)
       if (currentProfile(machine, profile.agent).name === profile.name) {
         const agent = agents[profile.agent].name
         throw new Refusal('current-profile', `${agent} uses ${profile.folder} in this environment, so it stays listed.`)
       }
       // A hook that stayed would report the folder again.
-      const changes = await planSetup(machine, [profile], true)
-      if (changes.length > 0) applySetup(machine, changes, true)
+      await applySetup(store, [profile], true)
       forgetProfile(machine, profile)
       return profileRows(machine)
     },

@@ -2,7 +2,7 @@ import { resolve } from 'node:path'
 import { z } from 'zod'
 import { timeOf } from '../checkpoints/wording.ts'
 import { commandLine } from '../system/shell.ts'
-import { yesField } from './fields.ts'
+import { installFields } from './fields.ts'
 import { operation } from './operation.ts'
 
 export const checkpointField = z.string().min(1).describe("A checkpoint's id, or a unique start of it")
@@ -16,26 +16,20 @@ export const restoreOperations = {
       checkpoint: checkpointField,
       all: z.boolean().default(false).describe("Every path, and not only this session's"),
       cwd: z.string().optional().describe("The folder to restore into. The session's own by default"),
-      dryRun: z.boolean().default(false).describe('Only show what would change'),
-      yes: yesField,
+      ...installFields,
     }),
-    async run(baton, { checkpoint: name, all, cwd, dryRun, yes }, call) {
-      const { describeRestore, previewRestore, restore } = await import('../install/restore.ts')
+    async run(baton, { checkpoint: name, cwd, fingerprint, yes, ...options }, call) {
+      const { restore } = await import('../install/restore.ts')
       const checkpoint = (await import('../checkpoints/records.ts')).findCheckpoint(baton.store, name)
-      const options = { all, cwd: cwd && resolve(call.cwd, cwd) }
-      const shown = dryRun || !yes ? await previewRestore(baton, checkpoint, options, call) : undefined
-      if (shown && dryRun)
-        return { ...shown, id: null, launch: null, resume: null, text: describeRestore(checkpoint, shown) }
-      if (shown && !shown.refusal && !shown.nothingToDo) await call.confirm(describeRestore(checkpoint, shown))
-      const restored = await restore(baton, checkpoint, options, call, shown)
-      const resume = restored.launch && commandLine(baton.machine.platform, restored.launch.argv)
-      return { ...restored, resume, text: describeRestore(checkpoint, restored) }
+      const controls = { ...call, fingerprint, confirm: yes ? undefined : call.confirm }
+      const restored = await restore(baton, checkpoint, { ...options, cwd: cwd && resolve(call.cwd, cwd) }, controls)
+      return { ...restored, resume: restored.launch && commandLine(baton.machine.platform, restored.launch.argv) }
     },
     text: ({ id, text, launch, resume }) =>
       [
         text,
         resume && `To resume it, in ${launch?.cwd}: ${resume}`,
-        id && `Restored. To take this back: baton restore undo ${id}`,
+        id && `To take this back: baton restore undo ${id}`,
       ]
         .filter(Boolean)
         .join('\n'),
@@ -45,10 +39,10 @@ export const restoreOperations = {
     summary: 'List the restores that can be undone, newest first',
     who: 'anyone',
     input: z.object({}),
-    run: ({ store }) =>
-      store.all<{ id: string; checkpoint: string; at: number }>(
-        'SELECT id, checkpoint, at FROM restores ORDER BY rowid DESC',
-      ),
+    run: async ({ store }) =>
+      (await import('../install/imports.ts'))
+        .listRestores(store)
+        .map(({ id, about, at }) => ({ id, checkpoint: about.facts.checkpoint, at })),
     text: (list) =>
       list.map(({ id, checkpoint, at }) => `${id}  ${timeOf(at)}  checkpoint ${checkpoint}`).join('\n') ||
       'There is none.',
@@ -62,9 +56,9 @@ export const restoreOperations = {
       restore: z.string().min(1).optional().describe("The restore's id, or its checkpoint's. The newest by default"),
     }),
     async run(baton, { restore }) {
-      const undone = await (await import('../install/restore.ts')).undoRestore(baton, restore)
-      return { ...undone, text: (await import('../checkpoints/work/describe.ts')).describeUndone(undone) }
+      const { findRestore } = await import('../install/imports.ts')
+      return (await import('../install/undo.ts')).undoInstall(baton, () => findRestore(baton.store, restore))
     },
-    text: ({ id, text }) => `Restore ${id} is undone.\n${text}`.trim(),
+    text: ({ id, kept, text }) => `Restore ${id} is undone${kept.length > 0 ? ' in part' : ''}.\n${text}`.trim(),
   }),
 }

@@ -3,9 +3,10 @@ import { z } from 'zod'
 import type { AgentId } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
 import { currentProfile, hookedProfiles, profileNamed, rememberProfile } from '../agents/profiles.ts'
+import { withConsent } from '../journal/consent.ts'
 import type { Change } from '../setup/setup.ts'
 import { clearProblem, listProblems } from '../system/problems.ts'
-import { yesField } from './fields.ts'
+import { installFields, yesField } from './fields.ts'
 import { operation } from './operation.ts'
 
 const hooked = Object.values(agents).flatMap(({ id, hooks }) => (hooks ? [id] : []))
@@ -35,10 +36,11 @@ export const setupOperations = {
       profile: z.array(z.string().min(1)).optional().describe('Only this profile'),
       undo: z.boolean().default(false).describe("Remove Baton's entries again"),
       dryRun: z.boolean().default(false).describe('Only show what would change'),
+      fingerprint: installFields.fingerprint,
       yes: yesField,
     }),
-    async run({ machine, store }, { agent, profile, undo, dryRun, yes }, call) {
-      const { applySetup, planSetup } = await import('../setup/setup.ts')
+    async run({ machine, store }, { agent, profile, undo, dryRun, fingerprint, yes }, call) {
+      const { applySetup, fingerprintSetup, planSetup } = await import('../setup/setup.ts')
       const { shimFile, writeShim } = await import('../agents/shim.ts')
       const { remainingSteps } = await import('../setup/doctor.ts')
       const named = profile?.map((name) => profileNamed(machine, name).name)
@@ -46,21 +48,33 @@ export const setupOperations = {
         .filter((one) => (agent?.includes(one.agent) ?? true) && (named?.includes(one.name) ?? true))
         // A folder that the person has deleted since is not made again.
         .filter((one) => existsSync(one.folder) || one.name === currentProfile(machine, one.agent).name)
-      const shown = (await planSetup(machine, chosen, undo)).map(describe)
-      const outcome = { changes: shown, applied: false, shim: shimFile(machine), backups: null, next: [] }
-      if (dryRun) return outcome
-      if (!yes && shown.length > 0) await call.confirm(`${listChanges(shown, undo)}\nEach file is backed up first.`)
-      if (!undo) {
-        // Hooks never create the database.
-        store.write(() => {})
-        writeShim(machine)
-        for (const one of chosen) rememberProfile(machine, one)
+      const outcome = { applied: false, shim: shimFile(machine), backups: null, next: [] }
+      async function preview() {
+        const planned = await planSetup(store, chosen, undo)
+        const changes = planned.map(describe)
+        const text = changes.length > 0 ? `${listChanges(changes, undo)}\nEach file is backed up first.` : undefined
+        return { changes, text, fingerprint: fingerprintSetup(planned) }
       }
-      // Planned again: an agent may have written its settings while the person read.
-      const changes = await planSetup(machine, chosen, undo)
-      const backups = applySetup(machine, changes, undo)
-      const next = undo ? [] : await remainingSteps(machine, chosen)
-      return { ...outcome, changes: changes.map(describe), applied: true, backups, next }
+      // Before anything is written, since it refuses settings that do not parse.
+      const first = await preview()
+      if (dryRun) return { ...outcome, changes: first.changes, fingerprint: first.fingerprint }
+      const consent = { fingerprint, confirm: yes ? undefined : call.confirm }
+      const { changes, backups } = await withConsent(consent, preview, (shown) => {
+        if (!undo) {
+          writeShim(machine)
+          for (const one of chosen) rememberProfile(machine, one)
+        }
+        return applySetup(store, chosen, undo, shown)
+      })
+      const next = undo ? [] : await remainingSteps(store, chosen)
+      return {
+        ...outcome,
+        changes: changes.map(describe),
+        applied: true,
+        backups,
+        next,
+        fingerprint: fingerprintSetup(changes),
+      }
     },
     text: ({ changes, applied, backups, next }, { undo }) =>
       [

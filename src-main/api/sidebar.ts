@@ -23,11 +23,8 @@ async function change(
   call: Call,
 ): Promise<SidebarResult> {
   const sidebar = await import('../sidebar/register.ts')
-  const plan = await sidebar[planner](baton, sessions, call.cwd, folder && resolve(call.cwd, folder))
-  const lines = plan.edits.map(({ file, text }) => `  ${text === null ? 'remove' : 'write'} ${file}`)
-  if (lines.length > 0 && !yes)
-    await call.confirm(["This changes the Claude desktop app's session list:", ...lines].join('\n'))
-  return sidebar.carryOut(baton.store, plan)
+  const plan = () => sidebar[planner](baton, sessions, call.cwd, folder && resolve(call.cwd, folder))
+  return sidebar.changeSidebar(baton.store, plan, { confirm: yes ? undefined : call.confirm })
 }
 
 function text({ sessions, choices, undo }: SidebarResult): string {
@@ -68,10 +65,12 @@ export const sidebarOperations = {
       change: z.number().int().optional().describe('The number that it printed. The newest by default'),
     }),
     async run({ store }, { change }) {
-      const records = (await import('../sidebar/changes.ts')).undoChange(store, change)
-      return { changed: records > 0, records }
+      const undone = await (await import('../sidebar/register.ts')).undoSidebar(store, change)
+      const left = (await import('../journal/revert.ts')).describeUndone(undone)
+      return { changed: undone.files > 0, records: undone.files, kept: undone.kept, text: left }
     },
-    text: ({ records }) => `${count(records, 'record')} went back. The app shows that after a restart.`,
+    text: ({ records, text }) =>
+      `${count(records, 'record')} went back. The app shows that after a restart.\n${text}`.trim(),
   }),
 
   'sidebar status': operation({

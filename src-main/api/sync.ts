@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
 import { deviceLines, incomingText, pushedText, statusText } from '../sync/text.ts'
-import { namedSession, sessionField, yesField } from './fields.ts'
+import { installFields, namedSession, sessionField } from './fields.ts'
 import { operation } from './operation.ts'
 
 const folderField = z.string().min(1).optional().describe("A folder of the project. This folder's by default")
@@ -127,14 +127,13 @@ export const syncOperations = {
       wait: z.number().min(0).default(0).describe('Seconds to wait for it to arrive'),
       cwd: z.string().min(1).optional().describe("The folder to install it in. Its project's by default"),
       force: z.boolean().default(false).describe('Take it even though another device has'),
-      yes: yesField,
+      work: z.boolean().default(true).describe('Apply the uncommitted work'),
+      ...installFields,
     }),
-    async run(baton, { id, from, wait, cwd, force, yes }, call) {
+    async run(baton, { wait, cwd, yes, ...request }, call) {
       const { receive } = await import('../sync/receive.ts')
       const places = { here: call.cwd, cwd: cwd && resolve(call.cwd, cwd) }
-      const confirm = yes ? undefined : call.confirm
-      const installed = await receive(baton, { id, from, waitSeconds: wait, force, ...places, confirm }, call)
-      return { ...installed, text: (await import('../install/from-capsule.ts')).describeInstalled(baton, installed) }
+      return receive(baton, { ...request, ...places, waitSeconds: wait, confirm: yes ? undefined : call.confirm }, call)
     },
     text: ({ text }) => text,
   }),
@@ -149,12 +148,14 @@ export const syncOperations = {
       const { keepHere } = await import('../sync/takes.ts')
       const { flushIfOn, roundNow } = await rounds()
       const { id } = enrol(baton.store, await findSession(baton, namedSession(session, call), call.cwd))
+      const heldBy = (await import('../sync/turns.ts')).holdersOf(baton.store, id)
       const changed = await roundNow(baton.store, call, (link) => keepHere(link, id))
-      return { changed, unsent: await flushIfOn(baton.store, call) }
+      return { changed, heldBy, unsent: await flushIfOn(baton.store, call) }
     },
-    text: ({ changed, ...rest }) =>
-      (changed ? 'This copy goes on. The others are kept, and fenced.' : 'No other device holds it.') +
-      unsentText(rest),
+    text: ({ changed, heldBy, ...rest }) =>
+      (changed
+        ? `This copy goes on. The copy on ${heldBy.join(' and ') || 'the other device'} is kept, and fenced. Any turns and work that it has added stay there: \`baton sync list\` shows what it has sent.`
+        : 'No other device holds it.') + unsentText(rest),
   }),
 
   'device show': operation({

@@ -12,7 +12,7 @@ async function faultsOf(baton: Baton): Promise<string[]> {
     ...(await import('../relief/verify.ts')).verifyTeam(baton.store),
     ...(await import('../handoff/verify.ts')).verifyHandoffs(baton),
     ...(await (await import('../checkpoints/verify.ts')).verifyCheckpoints(baton)),
-    ...(await (await import('../install/verify.ts')).verifyImports(baton)),
+    ...(await (await import('../journal/journal.ts')).verifyJournal(baton.store)),
     ...(await (await import('../sync/verify.ts')).verifySync(baton)),
   ]
 }

@@ -1,13 +1,17 @@
 import { rmSync } from 'node:fs'
+import { expireEntries } from '../journal/entries.ts'
 import type { Store } from '../store/store.ts'
 import { removeAndSweep } from './retention.ts'
 import { stampsFile } from './stamps.ts'
+import { setPendingWork } from './work/pending.ts'
 
 /** Deletes a session's checkpoints, its undos, and every chunk that only they needed. Gives the bytes freed. */
 export function forgetCheckpoints(store: Store, session: string, signal?: AbortSignal): Promise<number> {
   const remove = (): void => {
     store.write(() => {
-      for (const table of ['checkpoints', 'kept_chunks', 'work_undos', 'received_work', 'restores']) {
+      expireEntries(store, session)
+      setPendingWork(store, session, null)
+      for (const table of ['checkpoints', 'kept_chunks', 'received_work']) {
         store.run(`DELETE FROM ${table} WHERE session = ?`, session)
       }
     })

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { dirname } from 'node:path'
+import { text } from 'node:stream/consumers'
 import { filesUnder, type SessionFile } from '../agents/files.ts'
 import { agents } from '../agents/index.ts'
 import { inProfile } from '../agents/profiles.ts'
@@ -8,22 +9,23 @@ import type { Brief } from '../brief/brief.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
 import { withScratch } from '../chunks/chunks.ts'
+import { specialOnWindows, staysInside } from '../git/paths.ts'
 import { describeHandoff } from '../handoff/travel.ts'
 import { codeOf, messageOf, Refusal } from '../system/errors.ts'
-import { unlessMissing } from '../system/files.ts'
+import { isFolder, pathWithin, unlessMissing } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
+import { readRange } from '../system/streams.ts'
 import { clip } from '../system/text.ts'
 import { shortId } from '../team/ids.ts'
 import { identityOf } from '../team/projects.ts'
 import { describeSeat } from '../team/seat.ts'
 import { enrol, profileOfSession } from '../team/sessions.ts'
 import { type Manifest, manifestVersion, parseManifest, type Reason } from './manifest.ts'
-import { specialOnWindows, staysInside } from './paths.ts'
 import { nextSequence } from './records.ts'
 import type { Snapshot } from './snapshot.ts'
 import { Bodies, type Body, jsonBody, type Source, sourceOf } from './sources.ts'
-import { type CapturedWork, type CaptureRequest, captureWork } from './work/capture.ts'
+import { type CapturedWork, captureWork, type WorkRequest } from './work/capture.ts'
 import { receivedWork } from './work/received.ts'
 
 export interface Gathered extends Snapshot {
@@ -54,9 +56,29 @@ async function sessionSources(machine: Machine, session: Session, bodies: Bodies
   return sources
 }
 
+/** A session that was resumed after its folder was renamed names the new one only in its later records. */
+async function findFolder({ cwd, file }: Session): Promise<string> {
+  if (existsSync(cwd)) return cwd
+  const { size } = statSync(file)
+  const tail = await text(readRange(file, Math.max(0, size - 4 * 2 ** 20), size))
+  const named = [...tail.matchAll(/"cwd":("(?:[^"\\\p{Cc}]|\\["\\/])+")/gu)].map(([, path]) =>
+    JSON.parse(path as string),
+  )
+  const last = named.at(-1) ?? cwd
+  // The last one may be a folder that a shell went down into.
+  return named.find((folder) => pathWithin(folder, last) !== undefined && isFolder(folder)) ?? cwd
+}
+
 /** A repository that git cannot read must not cost the conversation its checkpoint. */
-async function workOf(machine: Machine, id: string, request: CaptureRequest): Promise<CapturedWork | undefined> {
-  if (!existsSync(request.cwd)) return undefined
+async function workOf(machine: Machine, id: string, request: WorkRequest): Promise<CapturedWork> {
+  const none = (note: string): CapturedWork => ({
+    git: null,
+    folder: '',
+    changes: [],
+    omitted: [{ path: request.cwd, why: 'unreadable', note }],
+    sources: [],
+  })
+  if (!existsSync(request.cwd)) return none('the folder is gone')
   try {
     const work = await captureWork(machine, request)
     clearProblem(machine, `uncommitted work of ${id}`)
@@ -64,7 +86,7 @@ async function workOf(machine: Machine, id: string, request: CaptureRequest): Pr
   } catch (error) {
     if (codeOf(error) !== 'git-failed') throw error
     recordProblem(machine, `uncommitted work of ${id}`, `Checkpoints hold no uncommitted work: ${messageOf(error)}`)
-    return { git: null, folder: '', changes: [], omitted: [{ path: request.cwd, why: 'unreadable' }], sources: [] }
+    return none(clip(messageOf(error), 500))
   }
 }
 
@@ -81,12 +103,13 @@ export async function gather(
   const bodies = new Bodies(scratch, takenAt)
   const profile = profileOfSession(store, session)
   const own = await sessionSources(inProfile(machine, profile), session, bodies)
-  const work = await workOf(machine, session.id, { cwd: session.cwd, edited: editedBy(brief), bodies, previous })
+  const cwd = await findFolder(session)
+  const work = await workOf(machine, session.id, { cwd, edited: editedBy(brief), bodies, previous })
   const documents = Object.entries({ brief, seat: describeSeat(store, id, brief), handoff: describeHandoff(store, id) })
   const sources = [
     ...documents.flatMap(([name, value]) => (value ? [sourceOf('document', `${name}.json`, jsonBody(value))] : [])),
     ...own,
-    ...(work?.sources ?? []),
+    ...work.sources,
   ]
   const manifest: Manifest = {
     version: manifestVersion,
@@ -99,10 +122,10 @@ export async function gather(
     reason,
     title: session.title && clip(session.title, 1000),
     model: session.model,
-    cwd: session.cwd,
+    cwd,
     source: { name: hostname(), platform: machine.platform, configFolder: profile.folder },
-    project: identityOf(machine, session.cwd),
-    work: work ? { ...work, supersedes: receivedWork(store, id) } : null,
+    project: identityOf(machine, cwd),
+    work: { ...work, supersedes: receivedWork(store, id) },
     files: sources,
   }
   const byPath = new Map(sources.map((source) => [source.path, source]))

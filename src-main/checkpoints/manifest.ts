@@ -1,9 +1,11 @@
 import { z } from 'zod'
 import { roles } from '../agents/files.ts'
 import { agentIds } from '../agents/index.ts'
-import { type Chunk, chunkSchema, hashSchema, sizeOf } from '../chunks/cut.ts'
+import { type Chunk, chunkSchema, hashSchema, sha256, sizeOf } from '../chunks/cut.ts'
+import { indexFlags } from '../git/index-file.ts'
+import { specialOnWindows, staysInside } from '../git/paths.ts'
+import { modes } from '../git/tree.ts'
 import { Refusal } from '../system/errors.ts'
-import { specialOnWindows, staysInside } from './paths.ts'
 
 export const manifestVersion = 1
 export const limits = { files: 50_000, bytes: 8 * 2 ** 30, transcriptBytes: 4 * 2 ** 30, documentBytes: 256 * 2 ** 20 }
@@ -19,8 +21,7 @@ const id = z.string().regex(/^[A-Za-z0-9][\w.-]{0,127}$/)
 const text = z.string().max(4096)
 const commit = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/)
 const path = z.string().refine(staysInside, 'This path leads out of its folder, or into .git')
-const mode = z.enum(['file', 'executable', 'link'])
-export type Mode = z.infer<typeof mode>
+const mode = z.enum(modes)
 
 /**
  * Beside the session's own roles: `document` is Baton's JSON, `work` a changed file as it lay on disk, `staged` one as
@@ -39,6 +40,15 @@ const changeSchema = z.object({
   file: z.enum([...mode.options, 'omitted']).nullable(),
   /** What is in the index: the same as in `head`, the same as `file`, nothing, or else `staged/<path>`. */
   index: z.enum(['head', 'as-file', 'removed', ...mode.options]),
+  flags: z.array(z.enum(indexFlags)).max(3).optional(),
+  /** For a file in conflict, git's entries in place of `index`. Their objects do not travel. */
+  stages: z
+    .array(z.string().regex(/^1(00644|00755|20000) ([0-9a-f]{40}|[0-9a-f]{64}) [123]$/))
+    .min(1)
+    .max(3)
+    .optional(),
+  /** The file has CRLF line ends only because the sender's `core.autocrlf` gives it those. */
+  crlf: z.boolean().optional(),
 })
 export type Change = z.infer<typeof changeSchema>
 
@@ -50,19 +60,38 @@ const gitSchema = z.object({
   bases: z.array(commit).max(1000),
   /** How many commits lie between them and `head`. The `commits` files hold these. */
   unpushed: z.int().min(0),
+  /** Other branches whose commits it holds: the one that a stopped rebase has yet to move. */
+  branches: z
+    .array(z.object({ name: text, commit }))
+    .max(10)
+    .optional(),
+  operation: z.object({ name: z.enum(['merge', 'rebase', 'cherry-pick', 'revert']), commit }).optional(),
 })
 
-const workSchema = z.object({
+/** `note` says it more exactly. Earlier releases refuse a `why` that they do not know, and ignore a note. */
+const omissionSchema = z.object({
+  path: text,
+  why: z.enum(['secret', 'large', 'too-many', 'repository', 'ignored', 'unreadable']),
+  note: text.optional(),
+})
+export type Omission = z.infer<typeof omissionSchema>
+
+const treeWorkSchema = z.object({
   /** Null outside git, where `changes` are the files that the session edited. */
   git: gitSchema.nullable(),
   /** The session's folder, from the top of the working tree; empty if it is the top. */
   folder: z.literal('').or(path),
   changes: z.array(changeSchema).max(limits.files),
-  omitted: z
-    .array(
-      z.object({ path: text, why: z.enum(['secret', 'large', 'too-many', 'repository', 'ignored', 'unreadable']) }),
-    )
-    .max(limits.files),
+  omitted: z.array(omissionSchema).max(limits.files),
+})
+export type TreeWork = z.infer<typeof treeWorkSchema>
+
+const workSchema = treeWorkSchema.extend({
+  /** The project's other worktrees in which the session edited files. */
+  siblings: z
+    .array(treeWorkSchema.extend({ root: text }))
+    .max(1000)
+    .optional(),
   /** Files that arrived with this session from elsewhere, by SHA-256. A copy that is still one of these is not new work. */
   supersedes: z.array(z.object({ path, hash: hashSchema.nullable() })).max(limits.files),
 })
@@ -90,7 +119,7 @@ const fields = z.object({
   /** The machine that took it, as that machine says. */
   source: z.object({ name: text, platform: text, configFolder: text }),
   project: z.object({ name: text, remote: text.nullable(), rootCommit: text.nullable() }),
-  /** Null where the session's folder was gone or could not be read. */
+  /** Null where nothing is known of the session's folder. */
   work: workSchema.nullable(),
   files: z.array(fileSchema).max(limits.files),
 })
@@ -104,6 +133,13 @@ export type StoredManifest = Omit<Manifest, 'files'> & { files: StoredFile[] }
 export const nameOf = ({ role, path }: Pick<ManifestFile, 'role' | 'path'>): string => path.slice(role.length + 1)
 export const isSessionFile = ({ role }: ManifestFile): boolean => (roles as readonly string[]).includes(role)
 export const totalBytes = ({ files }: Manifest): number => files.reduce((sum, { bytes }) => sum + bytes, 0)
+
+/** Whether there is anything that a clone of the project would lack. */
+export const hasWork = ({ changes, git, siblings }: TreeWork & Pick<Work, 'siblings'>): boolean =>
+  changes.length > 0 || Boolean(git?.unpushed) || Boolean(siblings?.length)
+
+/** Where the files of another worktree lie. Release 0.1.0 takes them for files that it has no use for. */
+export const siblingPrefix = (root: string): string => `work/.baton-worktree-${sha256(root).slice(0, 8)}/`
 
 /** Every chunk that the checkpoint needs, once. */
 export function chunksOf({ files }: StoredManifest): Chunk[] {
@@ -124,12 +160,16 @@ function* faultsOfFiles(manifest: Manifest): Generator<string> {
 
 function* faultsOfWork({ work, files }: Manifest): Generator<string> {
   const sizes = new Map(files.map(({ path, bytes }) => [path, bytes]))
-  const changes = work?.changes ?? []
-  if (new Set(changes.map(({ path }) => path)).size < changes.length) yield 'A changed file is listed twice'
-  for (const { path, file, index } of changes) {
-    if (file && file !== 'omitted' && !sizes.has(`work/${path}`)) yield `work/${path} is missing`
-    if (file === 'link' && (sizes.get(`work/${path}`) ?? 0) > 4096) yield `work/${path} is too long for a link`
-    if (mode.safeParse(index).success && !sizes.has(`staged/${path}`)) yield `staged/${path} is missing`
+  const siblings = (work?.siblings ?? []).map(({ root, changes }) => ({ changes, at: siblingPrefix(root) }))
+  for (const { changes, at } of [{ changes: work?.changes ?? [], at: '' }, ...siblings]) {
+    if (new Set(changes.map(({ path }) => path)).size < changes.length) yield 'A changed file is listed twice'
+    for (const { path, file, index } of changes) {
+      const [onDisk, staged] = [sizes.get(`${at}work/${path}`), sizes.get(`${at}staged/${path}`)]
+      if (file && file !== 'omitted' && onDisk === undefined) yield `work/${path} is missing`
+      if (mode.safeParse(index).success && staged === undefined) yield `staged/${path} is missing`
+      const target = Math.max(file === 'link' ? (onDisk ?? 0) : 0, index === 'link' ? (staged ?? 0) : 0)
+      if (target > 4096) yield `work/${path} is too long for a link`
+    }
   }
 }
 

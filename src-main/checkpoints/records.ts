@@ -4,7 +4,14 @@ import type { Chunk } from '../chunks/cut.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
-import { chunksOf, parseStoredManifest, type Reason, type StoredManifest, totalBytes } from './manifest.ts'
+import {
+  chunksOf,
+  parseStoredManifest,
+  type Reason,
+  type StoredManifest,
+  type TreeWork,
+  totalBytes,
+} from './manifest.ts'
 import { type Snapshot, snapshotOf } from './snapshot.ts'
 
 /** Enough to list a checkpoint without opening its manifest. */
@@ -112,11 +119,18 @@ export async function keepManifest(
   if (known) return known
   const missing = chunksOf(manifest).find((chunk) => !chunks.has(chunk))
   if (missing) throw new Refusal('missing-chunk', `Chunk ${missing.hash.slice(0, 12)} of checkpoint ${id} is missing.`)
+  const trees = work ? [work, ...(work.siblings ?? [])] : []
+  const sum = (of: (tree: TreeWork) => number): number => trees.reduce((total, tree) => total + of(tree), 0)
   const stored = await chunks.putJson(JSON.stringify(manifest))
   store.run(
     'INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?)',
     ...[id, session, nativeId, agent, sequence, takenAt, reason, title, cwd, project.name, origin, instance ?? null],
-    ...[totalBytes(manifest), chunks.bytesWritten, work?.changes.length ?? 0, work?.git?.unpushed ?? 0],
+    ...[
+      totalBytes(manifest),
+      chunks.bytesWritten,
+      sum(({ changes }) => changes.length),
+      sum(({ git }) => git?.unpushed ?? 0),
+    ],
     JSON.stringify(stored),
   )
   return findCheckpoint(store, id)

@@ -2,19 +2,18 @@ import { setImmediate } from 'node:timers/promises'
 import { chunksLock } from '../chunks/chunks.ts'
 import { keptHashes } from '../chunks/kept.ts'
 import { chunkFiles, sweep } from '../chunks/sweep.ts'
+import { expireEntries } from '../journal/entries.ts'
 import { tryLock, withLock } from '../store/lock.ts'
 import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import { isDeliberate } from './manifest.ts'
 import { type Checkpoint, hashesNeededBy, listCheckpoints } from './records.ts'
-import { dropUndo } from './work/undo.ts'
+import { listPendingWork } from './work/pending.ts'
 
 const hour = 3_600_000
 const day = 24 * hour
 const recentCount = 10
-/** Git may prune the staged content that an undo would put back after two weeks. */
-const undoMs = 14 * day
 
 /** Of the checkpoints in one slot, the newest stays: an hour for a day, a day for a month, then one slot for all. */
 function slotOf(takenAt: number, now: number): string {
@@ -43,7 +42,7 @@ function sparedIds(store: Store): Set<string> {
        JOIN checkpoints ON checkpoints.instance = instances.id OR checkpoints.session = instances.session
      WHERE reliefs.state = 'requested'`,
   )
-  return new Set(rows.map(({ id }) => id))
+  return new Set([...rows.map(({ id }) => id), ...listPendingWork(store).map(({ checkpoint }) => checkpoint)])
 }
 
 /** False if the person pinned it meanwhile. */
@@ -60,9 +59,7 @@ function thinOut(store: Store): void {
   store.write(() => {
     const spared = sparedIds(store)
     for (const { id } of sessionsOf(store).flatMap((group) => thinned(group, now))) if (!spared.has(id)) drop(store, id)
-    for (const { id } of store.all<{ id: string }>('SELECT id FROM work_undos WHERE at < ?', now - undoMs))
-      dropUndo(store, id)
-    store.run('DELETE FROM restores WHERE at < ?', now - undoMs)
+    expireEntries(store)
   })
 }
 
@@ -90,7 +87,6 @@ async function collect(store: Store): Promise<number> {
       else users.delete(hash)
     }
   }
-  tally(keptHashes(store), 1)
   for (const { id } of listCheckpoints(store)) {
     tally(hashesNeededBy(store, id), 1)
     await setImmediate()
@@ -100,9 +96,10 @@ async function collect(store: Store): Promise<number> {
     if (drop(store, id)) tally(hashes, -1)
     if (used <= cap) break
   }
-  const freed = sweep(machine, files, users)
+  // What an undo or sync keeps goes by itself in time, so it does not count against the cap.
+  const freed = sweep(machine, files, new Set([...users.keys(), ...keptHashes(store)]))
   store.run('INSERT OR REPLACE INTO checkpoint_tidying VALUES (1, ?, ?, 0)', machine.now(), used)
-  const over = `Checkpoints take ${Math.ceil(used / 1e6)} MB, over their cap, and all that are left are pinned, in an open relief or a session's last. Forget old sessions, or raise the cap in Settings.`
+  const over = `Checkpoints take ${Math.ceil(used / 1e6)} MB, over their cap, and all that are left are pinned, in an open relief, waiting to be applied or a session's last. Forget old sessions, or raise the cap in Settings.`
   if (used > cap) recordProblem(machine, 'checkpoint cap', over)
   else clearProblem(machine, 'checkpoint cap')
   return freed

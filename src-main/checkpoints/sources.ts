@@ -1,11 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import { constants, copyFileSync, createWriteStream, type Stats, statSync } from 'node:fs'
-import { open } from 'node:fs/promises'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
-import { chunkBytes } from '../chunks/cut.ts'
-import { codeOf, Refusal } from '../system/errors.ts'
-import type { Bytes } from '../system/streams.ts'
+import { type Bytes, changedWhileRead, readRange } from '../system/streams.ts'
 import type { ManifestFile } from './manifest.ts'
 
 /** Where the bytes of one file of a new checkpoint come from. */
@@ -33,21 +30,6 @@ export const sourceOf = (role: Source['role'], name: string, body: Body): Source
 const settleMs = 5000
 
 const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats): string => `${ino}:${size}:${mtimeMs}:${ctimeMs}`
-
-const changed = (file: string): Refusal => new Refusal('file-changed', `${file} changed while it was read. Try again.`)
-
-export async function* readRange(file: string, start: number, end: number): AsyncGenerator<Buffer> {
-  await using handle = await open(file).catch((error) => {
-    throw codeOf(error) === 'ENOENT' ? changed(file) : error
-  })
-  for (let position = start; position < end; ) {
-    const buffer = Buffer.allocUnsafe(Math.min(chunkBytes, end - position))
-    const { bytesRead } = await handle.read(buffer, 0, buffer.length, position)
-    if (bytesRead === 0) throw changed(file)
-    position += bytesRead
-    yield buffer.subarray(0, bytesRead)
-  }
-}
 
 export const bufferBody = (bytes: Buffer): Body => ({ bytes: bytes.length, read: () => [bytes] })
 
@@ -93,7 +75,7 @@ export class Bodies {
     async function* read(): AsyncGenerator<Buffer> {
       yield* readRange(file, 0, stats.size)
       const after = statSync(file, { throwIfNoEntry: false })
-      if (!after || stampOf(after) !== stamp) throw changed(file)
+      if (!after || stampOf(after) !== stamp) throw changedWhileRead(file)
     }
     return { bytes: stats.size, read, stamp }
   }

@@ -1,8 +1,8 @@
 import { randomInt } from 'node:crypto'
 import type { Chunks } from '../chunks/chunks.ts'
 import { type Chunk, chunkBytes, sizeOf } from '../chunks/cut.ts'
-import { type Bytes, hashOf } from '../system/streams.ts'
-import { readRange, type Source } from './sources.ts'
+import { type Bytes, hashOf, readRange } from '../system/streams.ts'
+import type { Source } from './sources.ts'
 import type { Stamp } from './stamps.ts'
 
 /** A shorter log is read whole every time, which takes a few milliseconds. */

@@ -123,7 +123,7 @@ test('a broken repository costs the work, not the conversation, and says so', as
   writeFileSync(join(cwd, '.git', 'index'), 'broken')
   const { id, omitted } = await take()
   expect(await stored(id)).toEqual(readFileSync(session.file))
-  expect(omitted).toEqual([{ path: cwd, why: 'could not be read' }])
+  expect(omitted).toEqual([{ path: cwd, why: expect.stringContaining('index file smaller than expected') }])
   expect(listProblems(home.machine)[0].message).toContain('index')
 })
 

@@ -50,7 +50,7 @@ export function verifyCheckpoints({ machine, store }: Baton, signal?: AbortSigna
         faults.push(`Checkpoint ${id} of session ${nativeId} cannot be restored: ${found.slice(0, 3).join('; ')}.`)
     }
     if (keptHashes(store).some((hash) => !chunks.has({ hash })))
-      faults.push('A copy that an undo needs is missing from the chunk store.')
+      faults.push('A copy that an undo or sync needs is missing from the chunk store.')
     return faults
   })
 }

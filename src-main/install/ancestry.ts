@@ -4,10 +4,11 @@ import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
 import type { Manifest } from '../checkpoints/manifest.ts'
 import { codeOf } from '../system/errors.ts'
+import { stampFile } from '../system/files.ts'
+import { dataFolder } from '../system/machine.ts'
 import { meter, readFile, type Watch } from '../system/streams.ts'
 import { findSession } from '../team/sessions.ts'
-import { stampOf } from './edits.ts'
-import { importsFolder, importsOf } from './imports.ts'
+import { installsOf } from './imports.ts'
 
 /** How a copy that arrives stands to the one here. `ahead`: it holds every record of ours, and more. */
 export type Relation = 'new' | 'same' | 'ahead' | 'behind' | 'diverged'
@@ -37,10 +38,13 @@ export async function relate(ours: AsyncIterable<string[]>, theirs: AsyncIterabl
 
 /** The session's copies in the agent's store here: its own, and any that an earlier import kept beside that. */
 export async function localCopies(baton: Baton, manifest: Manifest): Promise<Session[]> {
-  const earlier = importsOf(baton.store, manifest.session).flatMap(({ session, nativeId }) => [session, nativeId])
+  const earlier = installsOf(baton.store, manifest.session).flatMap(({ about: { facts } }) => [
+    facts.session,
+    facts.nativeId,
+  ])
   const copies = new Map<string, Session>()
   for (const name of new Set([manifest.session, manifest.nativeId, ...earlier])) {
-    const found = await findSession(baton, name, importsFolder(baton.machine)).catch((error) => {
+    const found = await findSession(baton, name, dataFolder(baton.machine)).catch((error) => {
       if (codeOf(error) === 'no-session') return undefined
       throw error
     })
@@ -75,7 +79,7 @@ export async function judge(
       installer.fingerprints(files.map((file) => ({ ...file, read: () => metered(file.read()) })))
     judged.push({
       local,
-      stamp: stampOf(local.file),
+      stamp: stampFile(local.file),
       relation: await relate(prints(await filesOf(local)), prints(arriving)),
     })
   }

@@ -2,7 +2,6 @@ import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { twoMachines } from '../testing/capsule.ts'
-import { verifyImports } from './verify.ts'
 
 /** Counts the calls that change files outside git, and at the one that `FAULT` names dies or fails. */
 const faulty = `
@@ -65,7 +64,10 @@ test('verify names an import that can no longer be undone', async () => {
   await b.take(await a.send(session.id))
   session.prompt('Two.')
   const { id } = await b.take(await a.send(session.id))
-  expect(await verifyImports(b.baton)).toEqual([])
+  expect(await b.run('verify')).toEqual({ ok: true, faults: [] })
   rmSync(join(b.home.folder, '.local/share/baton/checkpoints/chunks'), { recursive: true })
-  expect(await verifyImports(b.baton)).toEqual([expect.stringContaining(`Import ${id} cannot be undone`)])
+  expect((await b.run('verify')).faults).toContainEqual(expect.stringContaining(`import ${id} cannot be undone`))
+  const before = b.files()
+  await expect(b.run('imports undo')).rejects.toThrow('nothing was changed')
+  expect(b.files()).toEqual(before)
 })

@@ -6,7 +6,7 @@ import { checkpointIfDue } from '../checkpoints/due.ts'
 import { withCheckpoint } from '../checkpoints/records.ts'
 import { altered, twoMachines } from '../testing/capsule.ts'
 import { markProcess } from '../testing/claude-session.ts'
-import { install } from './install.ts'
+import { install } from './apply.ts'
 
 function started() {
   const { a, b } = twoMachines()
@@ -143,8 +143,13 @@ test('a session that goes on while the preview is open is not overwritten', asyn
   const { a, b, session, id } = started()
   await b.take(await a.send(id))
   session.prompt('More.')
-  const confirm = async () => void b.claude(id).prompt('Typed meanwhile.')
-  await expect(b.run('import', { file: await a.send(id) }, { confirm })).rejects.toThrow('changed since the preview')
+  const previews = []
+  const confirm = async (text) => void (previews.push(text) === 1 && b.claude(id).prompt('Typed meanwhile.'))
+  await b.run('import', { file: await a.send(id) }, { confirm })
+  expect(previews).toEqual([
+    expect.stringContaining('fast-forwarded'),
+    expect.stringMatching(/^This has changed.*diverged/s),
+  ])
   expect(await b.instructions(id)).toEqual(['Fix the cart.', 'Typed meanwhile.'])
 })
 

@@ -9,8 +9,8 @@ import { isSessionFile, type Manifest, nameOf } from '../checkpoints/manifest.ts
 import type { Snapshot } from '../checkpoints/snapshot.ts'
 import { Refusal } from '../system/errors.ts'
 import { filesOf, type Kin } from './ancestry.ts'
-import { inOrder, isMemoryNote, maxSharedBytes, memoryChanges, ownChanges } from './changes.ts'
-import type { Change } from './edits.ts'
+import type { Change } from './session-files.ts'
+import { inOrder, isMemoryNote, maxSharedBytes, memoryChanges, ownChanges } from './session-files.ts'
 
 /** What becomes of a session's own files here. */
 export interface Placement {

@@ -1,30 +1,44 @@
 import { hostname } from 'node:os'
 import { agents } from '../agents/index.ts'
+import { currentProfile, inProfile, listProfiles, type Profile, profileAt } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
-import type { Manifest } from '../checkpoints/manifest.ts'
+import { isRunning, LivenessCheck } from '../catalog/liveness.ts'
+import { hasWork, type Manifest } from '../checkpoints/manifest.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
-import { changesAnything, planWork, type WorkPlan } from '../checkpoints/work/plan.ts'
-import { Refusal } from '../system/errors.ts'
-import { isFolder, pathWithin, realPath } from '../system/files.ts'
+import { listPendingWork } from '../checkpoints/work/pending.ts'
+import { receivedWork } from '../checkpoints/work/received.ts'
+import { fingerprintOf } from '../journal/consent.ts'
+import { messageOf, Refusal } from '../system/errors.ts'
+import { isFolder, realPath, stampFile } from '../system/files.ts'
 import type { Watch } from '../system/streams.ts'
 import { placeOf } from '../system/worktree.ts'
 import { identityOf, sameProject } from '../team/projects.ts'
-import { batonIdOf, knownSession } from '../team/sessions.ts'
+import { batonIdOf, knownSession, profileOfSession } from '../team/sessions.ts'
 import { judge, type Kin, localCopies } from './ancestry.ts'
 import { type Documents, documentsOf } from './documents.ts'
 import { hasIdentity, matchingFolders } from './folders.ts'
-import { importsOf, journalOf, type Route } from './imports.ts'
+import { installsOf, type Route } from './imports.ts'
 import { carriedFiles, type Placement, placeAside, placeInStore } from './placement.ts'
+import { changesAnything, fetchInto, planWork, treesOf, type WorkOptions, type WorkPlan } from './work/plan.ts'
+import { findOwnPaths, whyOccupied } from './work/scope.ts'
 
 export interface InstallOptions {
   /** The folder in which the session goes on. By default, that of its copy here, else one of its project. */
   cwd?: string
   /** Where the person stands, which is the first folder to try. */
   near?: string
-  /** False leaves the uncommitted work out. */
+  /** False leaves the uncommitted work for later. */
   work?: boolean
-  /** The checkpoint was taken here. Its files go back byte for byte, and an older one leaves the transcript alone. */
+  /** Run `git fetch` if the work rests on a commit that the folder lacks. */
+  fetch?: boolean
+  /** Write the project's settings and hooks too. */
+  withSettings?: boolean
+  /** The person asked for this very checkpoint, so its work is wanted even if the conversation here has gone on. */
+  restore?: boolean
+  /** The checkpoint was taken here. Its files go back byte for byte, over what the session has changed since. */
   own?: boolean
+  /** With `own`: every path, and not only the session's. */
+  all?: boolean
   /** Only make the session readable and searchable. */
   consult?: boolean
   /** Who sent it, where that is better known than from the checkpoint's own word. */
@@ -39,6 +53,7 @@ export interface Obstacle {
 export interface Plan extends Kin {
   route: Route
   documents: Documents
+  profile: Profile
   /** The folder that was chosen, and others of the same project. */
   cwd: string | null
   folders: string[]
@@ -46,27 +61,22 @@ export interface Plan extends Kin {
   /** Null where there is no folder to place it in. */
   placement: Placement | null
   work: WorkPlan | null
+  /** It has work that will wait, because that is blocked or was left for later. */
+  pends: boolean
   /** Baton's id for the session here. */
   session: string
   /** Whether its seat and handoff have yet to be received. */
   arrives: boolean
+  /** Whether anything of the session itself changes, as against its work. */
+  conversation: boolean
   nothingToDo: boolean
   warnings: string[]
+  /** Differs whenever carrying the plan out would do something else. */
+  fingerprint: string
 }
 
-const takenHere = ({ machine }: Baton, { source, agent }: Manifest): boolean =>
-  source.name === hostname() && source.configFolder === agents[agent].configFolder(machine)
-
-function isolation({ catalog, machine }: Baton, { relation, local }: Kin, cwd: string): string | undefined {
-  const { worktree } = placeOf(machine, cwd)
-  if (relation === 'diverged' && local && placeOf(machine, local.cwd).worktree === worktree) {
-    return `the copy that it diverged from works in ${worktree}`
-  }
-  const busy = catalog
-    .list()
-    .some((session) => session.status === 'live' && pathWithin(worktree, session.cwd) !== undefined)
-  return busy ? `another session is at work in ${worktree}` : undefined
-}
+const takenHere = ({ machine }: Baton, { source }: Manifest): boolean =>
+  source.name === hostname() && listProfiles(machine).some(({ folder }) => folder === source.configFolder)
 
 function folderWarnings({ machine }: Baton, manifest: Manifest, cwd: string): string[] {
   if (!isFolder(cwd)) return [`Its folder, ${cwd}, is not on this machine.`]
@@ -74,37 +84,85 @@ function folderWarnings({ machine }: Baton, manifest: Manifest, cwd: string): st
   return [`${cwd} is not a checkout of ${manifest.project.remote ?? manifest.project.name}.`]
 }
 
+const runningMessage = ({ agent }: Manifest, id: string): string =>
+  `Session ${id} is running here. Quit it in ${agents[agent].name}, then try again.`
+
 function obstacleTo(
-  baton: Baton,
-  { agent, project, cwd: sentFrom }: Manifest,
-  plan: Omit<Plan, 'refusal'>,
+  manifest: Manifest,
+  { relation, local, route, cwd, work, conversation }: Omit<Plan, 'refusal' | 'fingerprint'>,
+  running: string | undefined,
   options: InstallOptions,
 ): Obstacle | null {
-  const { relation, local, route, placement, cwd } = plan
   if (route === 'consult') {
     return local ? { code: 'already-here', message: `This session is on this machine already, as ${local.id}.` } : null
   }
-  if (relation === 'behind' && !options.own) {
+  if (relation === 'behind' && !options.own && !work) {
     const message = `This copy is behind the one here: session ${local?.id} has all of it, and more. Nothing was changed.`
     return { code: 'behind', message }
   }
-  const running = [local?.id, placement?.id].find((id) => id && baton.catalog.isOpen({ agent, id }))
-  if (running && !plan.nothingToDo) {
-    return {
-      code: 'running',
-      message: `Session ${running} is running here. Quit it in ${agents[agent].name}, then try again.`,
-    }
-  }
+  if (running && conversation) return { code: 'running', message: runningMessage(manifest, running) }
   if (cwd) return null
   const why = options.cwd
     ? `${options.cwd} is not a folder.`
-    : plan.local || options.own
-      ? `The session's folder, ${plan.local?.cwd ?? sentFrom}, is gone.`
-      : `No folder here is known to hold the project "${project.name}".`
+    : local || options.own
+      ? `The session's folder, ${local?.cwd ?? manifest.cwd}, is gone.`
+      : `No folder here is known to hold the project "${manifest.project.name}".`
   return { code: 'no-folder', message: `${why} Choose the folder for this session, with --cwd on the command line.` }
 }
 
-/** All that an install would do. It changes nothing. */
+/** A restore asks who edited what, which takes every session. An import only asks who is at work. */
+async function readNeighbours({ catalog, machine }: Baton, own: boolean | undefined, { signal }: Watch): Promise<void> {
+  await catalog.refresh({ signal, since: own ? 0 : machine.now() - 86_400_000 })
+  const check = new LivenessCheck(machine)
+  if (!own)
+    await catalog.refresh({ signal, wanted: (id, agent) => isRunning(check.of({ agent, id, lastRecordAt: 0 })) })
+}
+
+async function planWorkIn(
+  baton: Baton,
+  snapshot: Snapshot,
+  cwd: string,
+  { relation, local, documents, waited }: Kin & { documents: Documents; waited: boolean },
+  { own, all, fetch, withSettings }: InstallOptions,
+): Promise<WorkPlan> {
+  const { machine, store } = baton
+  const { session, nativeId, takenAt } = snapshot.manifest
+  const { brief } = documents
+  const id = local?.id ?? nativeId
+  function optionsFor(folder: string): WorkOptions {
+    const { worktree } = placeOf(machine, folder)
+    const forked = !own && relation === 'diverged' && local && placeOf(machine, local.cwd).worktree === worktree
+    const isolate = forked ? `the copy that it diverged from works in ${worktree}` : whyOccupied(baton, folder, id)
+    // Older work must not pass for the successor of what has arrived since.
+    const received = relation === 'behind' && !waited ? [] : receivedWork(store, session)
+    if (!own) return { isolate, received, withSettings }
+    const everything = { own: 'all', others: new Set<string>() } as const
+    const since = brief.startedAt ?? takenAt
+    return { isolate, received, restoring: all ? everything : findOwnPaths(baton, folder, { id, brief, since }) }
+  }
+  const plan = await planWork(machine, snapshot, cwd, optionsFor)
+  if (!fetch || !plan.needsFetch) return plan
+  const failure = await fetchInto(machine, cwd).catch(messageOf)
+  const fetched = await planWork(machine, snapshot, cwd, optionsFor)
+  const outcome = failure ?? 'A fetch did not bring it. Push it from the machine that has it.'
+  return fetched.needsFetch ? { ...fetched, blocked: `${fetched.blocked} ${outcome}` } : fetched
+}
+
+function fingerprintPlan({ id, nativeId }: Manifest, plan: Omit<Plan, 'refusal' | 'fingerprint'>): string {
+  const { route, relation, local, cwd, arrives, placement, work } = plan
+  // A session that gets a new id has its files named only as it arrives.
+  const named = [nativeId, local?.id].includes(placement?.id)
+  const files = placement?.changes.map(({ action, role, file, stamp }) =>
+    named || action !== 'add' || role === 'memory' ? [action, file, stamp] : role,
+  )
+  const trees = (work ? treesOf(work) : []).map(({ root, blocked, worktree, from, to, branches, steps, skipped }) => [
+    [root, Boolean(blocked), worktree?.branch, from, to, branches, steps],
+    skipped.filter(({ why }) => !['yours', 'not-its-own', 'no-copy'].includes(why)),
+  ])
+  return fingerprintOf([id, route, relation, cwd, arrives, files, trees])
+}
+
+/** All that an install would do. It changes nothing, unless it is asked to fetch. */
 export async function planInstall(
   baton: Baton,
   snapshot: Snapshot,
@@ -112,23 +170,31 @@ export async function planInstall(
   watch: Watch,
 ): Promise<Plan> {
   const { manifest } = snapshot
-  const { store } = baton
+  const { agent } = manifest
+  const { store, machine, catalog } = baton
   const own = options.own ?? false
-  const other = [manifest.session, manifest.nativeId].find(
-    (id) => (knownSession(store, id)?.agent ?? manifest.agent) !== manifest.agent,
-  )
+  const other = [manifest.session, manifest.nativeId].find((id) => (knownSession(store, id)?.agent ?? agent) !== agent)
   if (other) throw new Refusal('bad-manifest', `The id ${other} belongs to a session of another agent here.`)
   const documents = await documentsOf(snapshot)
-  const installer = options.consult ? undefined : await agents[manifest.agent].installer?.()
+  const installer = options.consult ? undefined : await agents[agent].installer?.()
   const route: Route = installer ? 'session' : options.consult ? 'consult' : 'packet'
   const copies = await localCopies(baton, manifest)
   const kin: Kin = installer
     ? await judge(installer, copies, carriedFiles(snapshot), watch)
     : { relation: copies[0] ? 'same' : 'new', local: copies[0] }
-  const earlier = importsOf(store, manifest.session)
-  const done = earlier.filter((row) => row.checkpoint === manifest.id && row.state === 'done' && row.route === route)
+  const { local, relation } = kin
+  const home = own ? profileAt(machine, agent, manifest.source.configFolder) : currentProfile(machine, agent)
+  const profile = local ? profileOfSession(store, local) : home
+  const earlier = installsOf(store, manifest.session)
+  const done = earlier
+    .flatMap(({ state, about }) => (state === 'done' ? about : []))
+    .filter(({ facts }) => facts.checkpoint === manifest.id && facts.route === route)
+  const waiting = listPendingWork(store).find(({ checkpoint }) => checkpoint === manifest.id)
 
-  const former = kin.local?.cwd ?? done[0]?.cwd ?? (own ? manifest.cwd : undefined)
+  const formerly = [local?.cwd, waiting?.cwd, done[0]?.facts.cwd, own && manifest.cwd].filter(
+    (one) => typeof one === 'string',
+  )
+  const former = formerly.find(isFolder) ?? formerly[0]
   const usual = [options.cwd ?? former ?? ''].filter(isFolder).map(realPath)
   const asked = route === 'consult' || options.cwd !== undefined || usual.length > 0
   const folders = asked ? usual : await matchingFolders(baton, manifest, options.near, watch)
@@ -136,54 +202,58 @@ export async function planInstall(
   const needsFolder = options.cwd !== undefined || Boolean(manifest.work?.changes.length)
   const chosen = route === 'consult' ? undefined : (folders[0] ?? (needsFolder ? undefined : former))
 
-  const repeated = done.length > 0 && (kin.relation === 'same' || route === 'packet')
-  const applied = repeated && done.some((row) => row.cwd === chosen && journalOf(store, row.id).work)
-  const wantsWork = options.work !== false && manifest.work && !applied && kin.relation !== 'behind'
-  const work =
-    chosen && wantsWork
-      ? await planWork(baton, snapshot, { cwd: chosen, isolate: isolation(baton, kin, chosen) })
-      : null
+  const repeated = done.length > 0 && (relation === 'same' || route === 'packet')
+  const applied = repeated && !own && done.some(({ facts, work }) => work && facts.cwd === chosen)
+  const due = manifest.work && chosen && !applied && (relation !== 'behind' || own || waiting || options.restore)
+  const wanted = due && options.work !== false
+  if (wanted) await readNeighbours(baton, own, watch)
+  const work = wanted
+    ? await planWorkIn(baton, snapshot, chosen, { ...kin, documents, waited: Boolean(waiting) }, options)
+    : null
+  const pends = Boolean(
+    due &&
+      !own &&
+      manifest.work &&
+      (work ? work.blocked && (work.needsFetch || hasWork(manifest.work)) : hasWork(manifest.work)),
+  )
   const cwd = work && !work.blocked ? work.cwd : (chosen ?? null)
 
+  const isOpen = (id: string | undefined): boolean => id !== undefined && catalog.isOpen({ agent, id })
   let placement: Placement | null = null
   if (!installer) placement = await placeAside(baton, snapshot, kin)
   else if (cwd && chosen) {
     // A session follows its work, or its later checkpoints would be of the folder that it left.
-    const moves = kin.relation === 'same' && work && changesAnything(work) && realPath(kin.local?.cwd ?? cwd) !== cwd
-    const relation = moves ? 'ahead' : kin.relation
-    placement = await placeInStore(baton, installer, snapshot, { ...kin, relation, cwd, project: chosen, own })
+    const elsewhere = work && changesAnything(work) && realPath(local?.cwd ?? cwd) !== cwd
+    const moves = relation === 'same' && elsewhere && !own && !isOpen(local?.id)
+    const target = { ...kin, relation: moves ? 'ahead' : relation, cwd, project: chosen, own } as const
+    placement = await placeInStore({ ...baton, machine: inProfile(machine, profile) }, installer, snapshot, target)
   }
+  for (const change of placement?.changes ?? []) {
+    change.stamp = (change.file === local?.file && kin.stamp) || stampFile(change.file)
+  }
+  const running = [local?.id, placement?.id].find(isOpen)
+  // The work of a session that is running here can go back without its conversation.
+  const heldBack = own && running && placement?.changes.splice(0).length
 
-  const { local, relation } = kin
-  const native = placement && {
-    agent: manifest.agent,
-    id: placement.id,
-    file: placement.file,
-    cwd: cwd ?? manifest.cwd,
-  }
+  const native = placement && { agent, id: placement.id }
   const localSession = local && (knownSession(store, local.id)?.id ?? manifest.session)
   const session = relation === 'diverged' && native ? batonIdOf(native) : (localSession ?? manifest.session)
   const brings = Boolean(documents.seat ?? documents.handoff) || route === 'packet'
-  const known = relation === 'same' && (!brings || takenHere(baton, manifest))
+  const known = relation === 'behind' || (relation === 'same' && (!brings || takenHere(baton, manifest)))
   const arrives = route !== 'consult' && !own && !repeated && !known
-  const interrupted = earlier.some(({ state }) => state === 'started')
-  const busy = arrives || interrupted || Boolean(placement?.changes.length) || Boolean(work && changesAnything(work))
+  const interrupted = earlier.some(({ state, expired }) => state === 'started' && !expired)
+  const conversation = arrives || Boolean(placement?.changes.length)
+  const nothingToDo = !conversation && !interrupted && !(work && changesAnything(work))
   const warnings = [
-    ...(interrupted ? ['An earlier import of this session was cut short. This one completes it.'] : []),
-    ...(chosen && busy ? folderWarnings(baton, manifest, chosen) : []),
+    ...(interrupted ? ['An earlier install of this session was cut short. It is taken back first.'] : []),
+    ...(heldBack ? [`The conversation stays as it is. ${runningMessage(manifest, running)}`] : []),
+    ...(chosen && !nothingToDo ? folderWarnings(baton, manifest, chosen) : []),
   ]
-  const plan = {
-    ...kin,
-    route,
-    documents,
-    cwd,
-    folders,
-    placement,
-    work,
-    session,
-    arrives,
-    nothingToDo: !busy,
-    warnings,
+  const parts = { route, documents, profile, cwd, folders, placement, work, pends, session, arrives, conversation }
+  const plan = { ...kin, ...parts, nothingToDo, warnings }
+  return {
+    ...plan,
+    refusal: obstacleTo(manifest, plan, running, options),
+    fingerprint: fingerprintPlan(manifest, plan),
   }
-  return { ...plan, refusal: obstacleTo(baton, manifest, plan, options) }
 }

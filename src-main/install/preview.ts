@@ -1,17 +1,36 @@
 import type { AgentId, Launch } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
 import type { Finding } from '../agents/installer.ts'
+import { launchInProfile } from '../agents/profiles.ts'
 import type { Brief } from '../brief/brief.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { type Manifest, totalBytes } from '../checkpoints/manifest.ts'
-import { describePlan, type LeftOut, omittedFrom, skippedBy, summaryOf } from '../checkpoints/work/describe.ts'
-import { changesAnything, type WorkPlan } from '../checkpoints/work/plan.ts'
+import type { Snapshot } from '../checkpoints/snapshot.ts'
+import type { LeftOut } from '../checkpoints/work/omitted.ts'
+import { joinsSidebar } from '../sidebar/received.ts'
 import { redact } from '../system/secrets.ts'
-import { clip, count, oneLine } from '../system/text.ts'
+import type { Watch } from '../system/streams.ts'
+import { clip, count, listUnder, oneLine } from '../system/text.ts'
 import type { Relation } from './ancestry.ts'
-import type { Change } from './edits.ts'
 import type { Route } from './imports.ts'
-import type { InstallOptions, Obstacle, Plan } from './plan.ts'
+import { type InstallOptions, type Obstacle, type Plan, planInstall } from './plan.ts'
+import type { Change } from './session-files.ts'
+import { holdsSettings } from './work/barred.ts'
+import { describePlan, leftOutOf, notesOf, stepsOf, summaryOf } from './work/describe.ts'
+import { changesAnything, treesOf, type WorkPlan } from './work/plan.ts'
+
+export interface WorkPreview {
+  plan: WorkPlan
+  summary: string
+  changes: boolean
+  /** Of all its worktrees. */
+  steps: ReturnType<typeof stepsOf>
+  leftOut: LeftOut[]
+  notes: string[]
+  /** Whether it has settings or hooks of the project, which are written only if the person says so. */
+  hasSettings: boolean
+  text: string
+}
 
 /** What an install would do, as plain JSON. */
 export interface InstallPreview {
@@ -35,16 +54,20 @@ export interface InstallPreview {
   folders: string[]
   refusal: Obstacle | null
   nothingToDo: boolean
+  /** Whether anything of the session itself changes, as against its work. */
+  installs: boolean
+  /** Given back to the install, it makes that do exactly this or nothing. */
+  fingerprint: string
   changes: Pick<Change, 'action' | 'role' | 'file'>[]
   leftOut: string[]
   /** What is dropped from the transcript on its way in, in a sentence. */
   dropped: string | null
-  work: { plan: WorkPlan; summary: string; changes: boolean; leftOut: LeftOut[]; text: string } | null
+  work: WorkPreview | null
   seat: { instance: string; claims: string[]; notes: number; messages: number } | null
   warnings: string[]
+  /** The devices whose copy is fenced once this machine takes the session. Only sync has any. */
+  fences?: string | null
 }
-
-const shown = 12
 
 const findingWords: Record<Finding, string> = {
   'system-prompt': "Dropped the sender's system prompt and tool definitions: this machine's own apply.",
@@ -57,11 +80,21 @@ const findingWords: Record<Finding, string> = {
 export const describeFindings = (findings: Iterable<Finding>): string[] =>
   [...findings].map((each) => findingWords[each])
 
-function summarise({ route, relation, local, placement, nothingToDo }: Plan, agent: string): string {
+function summariseOwn({ relation, conversation }: Plan): string {
+  if (!conversation) return 'The conversation stays as it is.'
+  if (relation === 'new') return 'The transcript is gone from its agent, and comes back.'
+  return relation === 'ahead'
+    ? 'The transcript has lost its end, which comes back.'
+    : "The session's missing side files come back."
+}
+
+function summarise(plan: Plan, agent: string, own: boolean | undefined): string {
+  const { route, relation, local, placement, nothingToDo, conversation, pends } = plan
+  if (own && (!conversation || (route === 'session' && relation !== 'diverged'))) return summariseOwn(plan)
   if (route === 'consult') return 'It becomes readable and searchable in Baton. No agent sees it.'
   if (relation === 'behind') return 'The copy here has all of this conversation and more, and stays as it is.'
-  if (nothingToDo) return 'The same copy is here already. There is nothing to do.'
-  if (route === 'packet') {
+  if (nothingToDo && !pends) return 'The same copy is here already. There is nothing to do.'
+  if (route === 'packet' && conversation) {
     return `${agent} sessions cannot be installed, so it arrives as a packet: a relief for you to approve, and a transcript to read.`
   }
   if (relation === 'same')
@@ -74,10 +107,11 @@ function summarise({ route, relation, local, placement, nothingToDo }: Plan, age
 export function launchOf(
   { machine }: Baton,
   { agent, model }: Manifest,
-  { route, placement, cwd }: Plan,
+  { route, placement, cwd, profile }: Plan,
 ): Launch | null {
   if (route !== 'session' || !placement || !cwd) return null
-  return agents[agent].resume(machine, { cwd, session: placement.id, model: model ?? undefined })
+  const request = { cwd, session: placement.id, model: model ?? undefined }
+  return launchInProfile(machine, profile, (inProfile) => agents[agent].resume(inProfile, request))
 }
 
 /** The sender redacted it, but the sender may not have been Baton. */
@@ -95,6 +129,8 @@ function shortBrief({ branch, instructions, filesChanged, todos, lastReply }: Br
 export function previewOf(baton: Baton, manifest: Manifest, plan: Plan, options: InstallOptions): InstallPreview {
   const { placement, work, documents, relation, cwd, folders, refusal, nothingToDo, warnings } = plan
   const seat = plan.arrives ? documents.seat : null
+  const inSidebar =
+    plan.conversation && plan.route === 'session' && !options.own && joinsSidebar(baton.store, manifest.agent) === 'yes'
   const named = placement && [manifest.nativeId, plan.local?.id].includes(placement.id)
   return {
     checkpoint: manifest.id,
@@ -107,13 +143,15 @@ export function previewOf(baton: Baton, manifest: Manifest, plan: Plan, options:
     brief: shortBrief(documents.brief),
     as: plan.route,
     relation,
-    summary: summarise({ ...plan, nothingToDo: nothingToDo && !work?.blocked }, agents[manifest.agent].name),
+    summary: summarise(plan, agents[manifest.agent].name, options.own),
     session: named ? placement.id : null,
     launch: named ? launchOf(baton, manifest, plan) : null,
     cwd,
     folders,
     refusal,
     nothingToDo,
+    installs: plan.conversation,
+    fingerprint: plan.fingerprint,
     changes: (placement?.changes ?? []).map(({ action, role, file }) => ({ action, role, file })),
     leftOut: placement?.leftOut ?? [],
     dropped: placement?.vetted
@@ -123,7 +161,14 @@ export function previewOf(baton: Baton, manifest: Manifest, plan: Plan, options:
       plan: work,
       summary: summaryOf(work),
       changes: changesAnything(work),
-      leftOut: [...skippedBy(work), ...omittedFrom(work)],
+      steps: stepsOf(work),
+      leftOut: leftOutOf(work),
+      notes: notesOf(work),
+      hasSettings:
+        !options.own &&
+        treesOf(work).some(({ steps, skipped }) =>
+          [...steps, ...skipped.filter(({ why }) => why === 'settings')].some(({ path }) => holdsSettings(path)),
+        ),
       text: describePlan(work),
     },
     seat: seat && {
@@ -132,14 +177,23 @@ export function previewOf(baton: Baton, manifest: Manifest, plan: Plan, options:
       notes: seat.notes.length,
       messages: seat.messages.length,
     },
-    warnings,
+    warnings: [
+      ...warnings,
+      ...(inSidebar && relation !== 'ahead' ? ["It is added to the Claude desktop app's sidebar."] : []),
+    ],
   }
 }
 
-function listed(heading: string, lines: string[]): string[] {
-  const more = lines.length > shown ? [`and ${lines.length - shown} more`] : []
-  return lines.length === 0 ? [] : [heading, ...[...lines.slice(0, shown), ...more].map((line) => `  ${oneLine(line)}`)]
+export async function previewInstall(
+  baton: Baton,
+  snapshot: Snapshot,
+  options: InstallOptions,
+  watch: Watch = {},
+): Promise<InstallPreview> {
+  return previewOf(baton, snapshot.manifest, await planInstall(baton, snapshot, options, watch), options)
 }
+
+const listed = (heading: string, lines: string[]): string[] => listUnder(heading, lines.map(oneLine), 12)
 
 export function describePreview(preview: InstallPreview): string {
   const { brief, seat, changes } = preview
@@ -165,13 +219,20 @@ export function describePreview(preview: InstallPreview): string {
       'Session files:',
       changes.toSorted((a, b) => shared(a) - shared(b)).map(({ action, file }) => `${action} ${file}`),
     ),
+    preview.session || changes.length === 0
+      ? []
+      : ['It gets a new id as it arrives, and its files are named after that.'],
     listed('Not installed:', preview.leftOut),
     preview.work ? [preview.work.text] : [],
+    preview.work?.leftOut.some(({ why }) => why.startsWith('settings')) && preview.work.hasSettings
+      ? ['To write its settings and hooks too, add --with-settings.']
+      : [],
     seat
       ? [
           `${seat.instance} arrives as a relief for you to approve, with ${count(seat.claims.length, 'claim')} and ${count(seat.notes, 'note')}.`,
         ]
       : [],
+    preview.fences ? [`Taking it fences the copy on ${preview.fences}.`] : [],
     [...preview.warnings, ...(preview.refusal ? [preview.refusal.message] : [])],
   ]
   return paragraphs.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')

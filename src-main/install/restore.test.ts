@@ -81,12 +81,13 @@ test('brings back a transcript that its agent deleted, and work that was cleaned
   expect([existsSync(session.file), Object.keys(filesOf(cwd))]).toEqual([false, ['README.md']])
 })
 
-test('refuses if the folder changed while the person read the preview', async () => {
+test('does nothing that its preview did not list', async () => {
   const { cwd, write, restore } = await checkpointed()
   write('cart.js', 'now')
-  const confirm = async () => rmSync(join(cwd, 'notes.txt'))
-  await expect(restore({ yes: false }, { confirm })).rejects.toThrow('changed since the preview')
-  expect(filesOf(cwd)['cart.js']).toBe('- now')
+  const { fingerprint } = await restore({ dryRun: true, all: true })
+  write('made since.txt', 'mine')
+  await expect(restore({ all: true, fingerprint })).rejects.toThrow('changed since the preview')
+  expect(filesOf(cwd)).toMatchObject({ 'cart.js': '- now', 'made since.txt': '- mine' })
 })
 
 test("installs another machine's checkpoint as an import", async () => {

@@ -35,11 +35,12 @@ async function check(name: string, look: () => Finding | Promise<Finding>): Prom
   }
 }
 
-async function checkProfile(machine: Machine, profile: Profile): Promise<Finding> {
+async function checkProfile(store: Store, profile: Profile): Promise<Finding> {
+  const { machine } = store
   if (!existsSync(profile.folder)) return ok('Not used on this machine.')
-  const lacking = await planSetup(machine, [profile])
+  const lacking = await planSetup(store, [profile])
   if (lacking.length > 0) {
-    const begun = (await planSetup(machine, [profile], true)).length > 0
+    const begun = (await planSetup(store, [profile], true)).length > 0
     const names = lacking.map(({ part }) => part.name).join(', ')
     return todo(
       `${begun ? `Missing or out of date: ${names}` : 'Not set up, so claims do not block it'}. Run \`baton setup\`.`,
@@ -100,7 +101,7 @@ export async function diagnose(baton: Baton): Promise<Check[]> {
   const checks = [
     ...(await Promise.all(
       hookedProfiles(machine).map((profile) =>
-        check(profileLabel(machine, profile), () => checkProfile(machine, profile)),
+        check(profileLabel(machine, profile), () => checkProfile(baton.store, profile)),
       ),
     )),
     await check('Git', () => checkGit(machine)),
@@ -121,7 +122,7 @@ export async function diagnose(baton: Baton): Promise<Check[]> {
 }
 
 /** What the person must still do before these profiles use what set-up installed. */
-export async function remainingSteps(machine: Machine, chosen: Profile[]): Promise<string[]> {
-  const findings = await Promise.all(chosen.map((profile) => checkProfile(machine, profile)))
+export async function remainingSteps(store: Store, chosen: Profile[]): Promise<string[]> {
+  const findings = await Promise.all(chosen.map((profile) => checkProfile(store, profile)))
   return findings.flatMap(({ level, message }) => (level === 'ok' ? [] : [message]))
 }

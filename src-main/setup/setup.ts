@@ -1,9 +1,16 @@
-import { existsSync, readFileSync, rmdirSync, rmSync, statSync } from 'node:fs'
+import { readFileSync, statSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import type { Profile } from '../agents/profiles.ts'
-import { messageOf, Refusal } from '../system/errors.ts'
-import { decodeText, realPath, unlessMissing, writeFileAtomic } from '../system/files.ts'
+import { Chunks } from '../chunks/chunks.ts'
+import { fingerprintOf, refuseIfChanged } from '../journal/consent.ts'
+import { listEntries, readEdits } from '../journal/entries.ts'
+import { type FileChange, removeIfEmpty } from '../journal/files.ts'
+import { withJournal } from '../journal/journal.ts'
+import type { Store } from '../store/store.ts'
+import { codeOf, messageOf, Refusal } from '../system/errors.ts'
+import { decodeText, realPath, stampFile, unlessMissing, writeFileAtomic } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
+import { shortId } from '../team/ids.ts'
 import { type Part, partsOf } from './parts.ts'
 
 /** One file that set-up, or its undo, changes. `before` and `after` are undefined where there is no file. */
@@ -11,28 +18,34 @@ export interface Change {
   part: Part
   before: Buffer | undefined
   after: Buffer | undefined
+  /** Folders that set-up made, which go with the file if they are empty. */
+  folders?: string[]
 }
 
-/** How each file stood before Baton first changed it: its backup, or else the topmost path that did not exist. */
-interface Ledger {
-  version: 1
-  files: Record<string, { backup?: string; created?: string }>
+/** How a file stood before Baton first changed it, and the folders that were made for it. */
+interface Original {
+  bytes: Buffer | undefined
+  folders: string[]
 }
 
-const folderOf = (machine: Machine): string => join(dataFolder(machine), 'setup')
-const ledgerFile = (machine: Machine): string => join(folderOf(machine), 'ledger.json')
 const bytesOf = (file: string): Buffer | undefined => unlessMissing(() => readFileSync(file))
 const textOf = (bytes: Buffer | undefined): string => (bytes ? decodeText(bytes) : '')
 export const readText = (file: string): string => textOf(bytesOf(file))
 
-function readLedger(machine: Machine): Ledger {
-  try {
-    const { files } = JSON.parse(readText(ledgerFile(machine)))
-    return { version: 1, files: { ...files } }
-  } catch {
-    // Undo finds Baton's entries in the files themselves. The ledger only lets it give back the very same bytes.
-    return { version: 1, files: {} }
+/** Set-up gives a file its own name as its role in the journal when it finds none of Baton's entries in it. */
+function findOriginal(store: Store, file: string): Original | undefined {
+  for (const { id } of store.isNew ? [] : listEntries(store, 'setup')) {
+    const { files, folders } = readEdits(store, id)
+    const before = files.find(({ role }) => role === file)?.before
+    if (before === undefined) continue
+    try {
+      return { bytes: before ? new Chunks(store.machine).readAll(before.chunks) : undefined, folders }
+    } catch (error) {
+      // Baton's entries are found in the file itself. The original only gives back the very same bytes.
+      if (!(error instanceof Refusal)) throw error
+    }
   }
+  return undefined
 }
 
 function addition(part: Part): Change[] {
@@ -41,73 +54,69 @@ function addition(part: Part): Change[] {
   return text === textOf(before) ? [] : [{ part, before, after: Buffer.from(text) }]
 }
 
-function removal(part: Part, { files }: Ledger): Change[] {
+function removal(part: Part, original: Original | undefined): Change[] {
   const before = bytesOf(part.file)
   const text = part.remove(textOf(before))
   if (text === textOf(before)) return []
-  const { backup, created } = files[part.file] ?? {}
-  const original = backup ? bytesOf(backup) : undefined
-  const untouched = (original || created || text === '') && part.same(text, textOf(original))
-  return [{ part, before, after: untouched ? original : Buffer.from(text) }]
+  const untouched = (original || text === '') && part.same(text, textOf(original?.bytes))
+  return [{ part, before, after: untouched ? original?.bytes : Buffer.from(text), folders: original?.folders }]
 }
 
 /** Reads everything and writes nothing. Refuses if any file does not parse. */
-export async function planSetup(machine: Machine, profiles: Profile[], undo = false): Promise<Change[]> {
-  const all = (await Promise.all(profiles.map((profile) => partsOf(machine, profile)))).flat()
+export async function planSetup(store: Store, profiles: Profile[], undo = false): Promise<Change[]> {
+  const all = (await Promise.all(profiles.map((profile) => partsOf(store.machine, profile)))).flat()
   // Profiles may link to one settings file, which is then changed once.
   const parts = all.filter((part) => part === all.find(({ file }) => realPath(file) === realPath(part.file)))
-  const ledger = readLedger(machine)
-  return parts.flatMap((part) => (undo ? removal(part, ledger) : addition(part)))
+  return parts.flatMap((part) => (undo ? removal(part, findOriginal(store, part.file)) : addition(part)))
 }
+
+/** An agent rewrites its own settings at any time, which changes nothing that the person decides on. */
+export const fingerprintSetup = (changes: Change[]): string =>
+  fingerprintOf(
+    changes.map(({ part, before, after }) => [realPath(part.file), part.detail, Boolean(before), Boolean(after)]),
+  )
 
 /** Through any link, as into a repository of dotfiles, and with the mode that the file has. */
-function put(file: string, content: Buffer | undefined): void {
-  const target = realPath(file)
-  const mode = unlessMissing(() => statSync(target).mode & 0o777)
-  if (content) writeFileAtomic(target, content, mode)
-  else rmSync(target, { force: true })
-}
-
-function topmostMissing(path: string): string {
-  return existsSync(dirname(path)) ? path : topmostMissing(dirname(path))
-}
-
-function removeEmptyFolders(file: string, top: string): void {
-  try {
-    for (let folder = dirname(file); folder.length >= top.length; folder = dirname(folder)) rmdirSync(folder)
-  } catch {
-    // The first folder that holds something stays, with those above it.
+function fileChange({ part, before, after }: Change): FileChange {
+  const target = realPath(part.file)
+  return {
+    root: dirname(target),
+    path: basename(target),
+    content: after && (() => [after]),
+    permissions: unlessMissing(() => statSync(target).mode & 0o777),
+    role: part.remove(textOf(before)) === textOf(before) ? part.file : undefined,
   }
 }
 
-function putAll(changes: Change[]): void {
-  for (const [index, { part, after }] of changes.entries()) {
-    try {
-      put(part.file, after)
-    } catch (cause) {
-      for (const done of changes.slice(0, index)) put(done.part.file, done.before)
-      throw new Refusal('unwritable-settings', `Nothing was changed: cannot write ${part.file} (${messageOf(cause)}).`)
-    }
-  }
-}
-
-/** Backs each file up, then changes them all or none. Gives the folder of the backups, if any were needed. */
-export function applySetup(machine: Machine, changes: Change[], undo = false): string | null {
+/** Plain copies, for a person who wants to look. Gives their folder, if any were needed. */
+function backUpFiles(machine: Machine, changes: Change[], undo: boolean): string | null {
   const stamp = new Date(machine.now()).toISOString().replaceAll(':', '-')
-  const backups = join(folderOf(machine), 'backups', stamp + (undo ? '-undo' : ''))
-  const ledger = readLedger(machine)
-  for (const { part, before } of changes) {
-    const backup = join(backups, part.profile, basename(part.file))
-    if (before) writeFileAtomic(backup, before)
-    // An upgrade of Baton's entries leaves the original as it was recorded.
-    if (undo || part.remove(textOf(before)) !== textOf(before)) continue
-    ledger.files[part.file] = before ? { backup } : { created: topmostMissing(part.file) }
-  }
-  writeFileAtomic(ledgerFile(machine), JSON.stringify(ledger))
-  putAll(changes)
-  for (const { part, after } of changes) {
-    const created = ledger.files[part.file]?.created
-    if (!after && created) removeEmptyFolders(part.file, created)
-  }
-  return changes.some(({ before }) => before) ? backups : null
+  const folder = join(dataFolder(machine), 'setup', 'backups', stamp + (undo ? '-undo' : ''))
+  for (const { part, before } of changes)
+    if (before) writeFileAtomic(join(folder, part.profile, basename(part.file)), before)
+  return changes.some(({ before }) => before) ? folder : null
+}
+
+/** Plans afresh, then changes all of the files or none. With a fingerprint, only if that is still the plan. */
+export function applySetup(
+  store: Store,
+  profiles: Profile[],
+  undo: boolean,
+  fingerprint?: string,
+): Promise<{ changes: Change[]; backups: string | null }> {
+  return withJournal(store, async (journal) => {
+    for (const entry of listEntries(store, 'setup')) if (entry.state === 'started') await journal.recover(entry)
+    const changes = await planSetup(store, profiles, undo)
+    const files = changes.map(fileChange).map((file) => ({ ...file, stamp: stampFile(join(file.root, file.path)) }))
+    refuseIfChanged(fingerprint, fingerprintSetup(changes))
+    if (changes.length === 0) return { changes, backups: null }
+    const backups = backUpFiles(store.machine, changes, undo)
+    await journal.apply({ id: shortId(8), kind: 'setup', session: null, about: {} }, { files }).catch((cause) => {
+      if (codeOf(cause) === 'changed') throw cause
+      throw new Refusal('unwritable-settings', `Nothing was changed: cannot write the settings (${messageOf(cause)}).`)
+    })
+    const emptied = changes.flatMap(({ after, folders = [] }) => (after ? [] : folders))
+    for (const folder of emptied.sort((a, b) => b.length - a.length)) removeIfEmpty(folder)
+    return { changes, backups }
+  })
 }

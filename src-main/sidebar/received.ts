@@ -4,7 +4,7 @@ import type { Store } from '../store/store.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import { hasApp } from './app-store.ts'
-import { carryOut, planRegister, planUnregister, type SidebarResult } from './register.ts'
+import { changeSidebar, planRegister, planUnregister, type SidebarResult } from './register.ts'
 
 const question = "Show the sessions that you receive in the Claude desktop app's sidebar? You are asked only once."
 
@@ -16,11 +16,15 @@ export async function answerSidebar(baton: Baton, show: boolean): Promise<Sideba
   const { store, catalog } = baton
   await catalog.refresh()
   const waiting = show ? waitingForAnswer(store).filter((id) => catalog.get(id)) : []
-  const plan = await planRegister(baton, waiting, '/')
+  const result = await changeSidebar(store, () => planRegister(baton, waiting, '/'))
   writeSettings(store, { sidebar: show ? 'yes' : 'no' })
   store.run('DELETE FROM sidebar_waiting')
-  return carryOut(store, plan)
+  return result
 }
+
+/** Whether a received session of this agent is added to the sidebar. */
+export const joinsSidebar = (store: Store, agent: string): 'yes' | 'no' | 'ask' =>
+  agent === 'claude-code' && hasApp(store.machine) ? readSettings(store).sidebar : 'no'
 
 /** True or false as the person answers; undefined if nobody can be asked. */
 function ask(confirm: (question: string) => Promise<void>): Promise<boolean | undefined> {
@@ -41,10 +45,10 @@ export async function registerReceived(
 ): Promise<SidebarResult | undefined> {
   const { store, machine } = baton
   try {
-    const { sidebar } = readSettings(store)
-    if (sidebar === 'no' || session.agent !== 'claude-code' || !hasApp(machine)) return undefined
+    const sidebar = joinsSidebar(store, session.agent)
+    if (sidebar === 'no') return undefined
     clearProblem(machine, 'sidebar')
-    if (sidebar === 'yes') return carryOut(store, await planRegister(baton, [session.id], '/'))
+    if (sidebar === 'yes') return await changeSidebar(store, () => planRegister(baton, [session.id], '/'))
     store.run('INSERT OR IGNORE INTO sidebar_waiting VALUES (?)', session.id)
     const show = confirm && (await ask(confirm))
     return show === undefined ? undefined : await answerSidebar(baton, show)
@@ -58,7 +62,7 @@ export async function registerReceived(
 export async function unregisterReceived(baton: Baton, id: string): Promise<void> {
   baton.store.run('DELETE FROM sidebar_waiting WHERE native_id = ?', id)
   try {
-    if (hasApp(baton.machine)) carryOut(baton.store, await planUnregister(baton, [id], '/'))
+    if (hasApp(baton.machine)) await changeSidebar(baton.store, () => planUnregister(baton, [id], '/'))
   } catch (error) {
     if (codeOf(error) !== 'no-session') throw error
   }

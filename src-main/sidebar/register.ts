@@ -1,11 +1,17 @@
-import { resolve } from 'node:path'
+import { basename, dirname, resolve } from 'node:path'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
+import { type Consent, fingerprintOf, refuseIfChanged, withConsent } from '../journal/consent.ts'
+import { listEntries } from '../journal/entries.ts'
+import { withJournal } from '../journal/journal.ts'
+import type { Undone } from '../journal/revert.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { commandLine } from '../system/shell.ts'
+import { listUnder } from '../system/text.ts'
 import { placeOf } from '../system/worktree.ts'
+import { shortId } from '../team/ids.ts'
 import { findSession } from '../team/sessions.ts'
 import {
   hasApp,
@@ -17,7 +23,12 @@ import {
   shownShelf,
   wasDeleted,
 } from './app-store.ts'
-import { type Edit, makeChange } from './changes.ts'
+
+/** A record to write, or with null to remove. */
+interface Edit {
+  file: string
+  text: string | null
+}
 
 const restart = 'after you quit and restart the Claude desktop app'
 
@@ -36,6 +47,7 @@ export type SidebarReason = keyof typeof messages
 
 export interface Outcome {
   id: string
+  title: string | null
   changed: boolean
   reason: SidebarReason
   message: string
@@ -74,12 +86,19 @@ function shelfFor(machine: Machine, folder: string | undefined): { shelf: Shelf 
   return { shelf: choices.length > 0 ? 'unclear' : hasApp(machine) ? 'no-account' : 'no-app', choices }
 }
 
-function planOf({ platform }: Machine, decisions: Decision[], choices: string[]): SidebarPlan {
+function planOf({ machine: { platform }, catalog }: Baton, decisions: Decision[], choices: string[]): SidebarPlan {
   const once = [...new Map(decisions.map((decision) => [decision.id, decision])).values()]
   const outcomes = once.map(({ id, reason, edits }) => {
     const offered = ['registered', 'deleted', 'no-account', 'unclear'].includes(reason)
     const official = offered ? commandLine(platform, officialCommand(id)) : null
-    return { id, changed: edits !== undefined, reason, message: messages[reason], official }
+    return {
+      id,
+      title: catalog.get(id)?.title ?? null,
+      changed: edits !== undefined,
+      reason,
+      message: messages[reason],
+      official,
+    }
   })
   return { outcomes, edits: once.flatMap(({ edits = [] }) => edits), choices }
 }
@@ -113,7 +132,7 @@ export async function planRegister(baton: Baton, names: string[], cwd: string, f
   const { shelf, choices } = shelfFor(baton.machine, folder)
   const decisions: Decision[] = []
   for (const name of names) decisions.push(await toRegister(baton, shelf, await findSession(baton, name, cwd)))
-  return planOf(baton.machine, decisions, choices)
+  return planOf(baton, decisions, choices)
 }
 
 /** A row can outlive its transcript, so a name is also looked for among the rows. */
@@ -146,11 +165,45 @@ export async function planUnregister(
     if (edits.length > 0) decisions.push({ id, reason: 'unregistered', edits })
     else decisions.push({ id, reason: typeof shelf === 'string' ? shelf : 'not-listed' })
   }
-  return planOf(baton.machine, decisions, choices)
+  return planOf(baton, decisions, choices)
 }
 
-export function carryOut(store: Store, { outcomes, edits, choices }: SidebarPlan): SidebarResult {
-  const undo = edits.length > 0 ? makeChange(store, edits) : null
-  const reason = (outcomes.find(({ changed }) => changed) ?? outcomes[0])?.reason ?? 'not-listed'
-  return { changed: undo !== null, reason, sessions: outcomes, choices, undo }
+/** Plans, asks if there is something to change, and changes exactly that. */
+export function changeSidebar(
+  store: Store,
+  plan: () => Promise<SidebarPlan>,
+  consent: Consent = {},
+): Promise<SidebarResult> {
+  const linesOf = ({ edits }: SidebarPlan): string[] =>
+    edits.map(({ file, text }) => `${text === null ? 'remove' : 'write'} ${file}`)
+  async function preview(): Promise<{ fingerprint: string; text: string }> {
+    const lines = linesOf(await plan())
+    const text = listUnder("This changes the Claude desktop app's session list:", lines, lines.length).join('\n')
+    return { fingerprint: fingerprintOf(lines), text }
+  }
+  return withConsent(consent, preview, async (fingerprint) => {
+    const planned = await plan()
+    const { outcomes, edits, choices } = planned
+    refuseIfChanged(fingerprint, fingerprintOf(linesOf(planned)))
+    const files = edits.map(({ file, text }) => ({
+      root: dirname(file),
+      path: basename(file),
+      content: text === null ? undefined : () => [Buffer.from(text)],
+    }))
+    const head = { id: shortId(8), kind: 'sidebar', session: null, about: {} } as const
+    const entry = files.length > 0 ? await withJournal(store, (journal) => journal.apply(head, { files })) : undefined
+    const reason = (outcomes.find(({ changed }) => changed) ?? outcomes[0])?.reason ?? 'not-listed'
+    return { changed: entry !== undefined, reason, sessions: outcomes, choices, undo: entry?.position ?? null }
+  })
+}
+
+/** Takes back one register or unregister, by default the newest. */
+export function undoSidebar(store: Store, change?: number): Promise<Undone> {
+  return withJournal(store, (journal) => {
+    const entry = listEntries(store, 'sidebar').find(
+      ({ state, position }) => state !== 'undone' && position === (change ?? position),
+    )
+    if (!entry) throw new Refusal('nothing-to-undo', 'There is no such change to the sidebar to undo.')
+    return journal.undo(entry)
+  })
 }

@@ -7,10 +7,20 @@ import { imports } from './migrations/004-imports.ts'
 import { sync } from './migrations/005-sync.ts'
 import { current } from './migrations/006-current.ts'
 import { launchSettings } from './migrations/007-launch-settings.ts'
+import { journal } from './migrations/008-journal.ts'
 import { switchToWal } from './wal.ts'
 
 /** In order. A released one is never edited. */
-const migrations: readonly string[] = [team, handoffs, checkpoints, imports, sync, current, launchSettings]
+const migrations: readonly (string | ((database: Database.Database) => void))[] = [
+  team,
+  handoffs,
+  checkpoints,
+  imports,
+  sync,
+  current,
+  launchSettings,
+  journal,
+]
 
 function versionOf(database: Database.Database): number {
   const version = database.pragma('user_version', { simple: true }) as number
@@ -27,7 +37,10 @@ export function migrate(database: Database.Database): void {
   database
     .transaction(() => {
       // Read again under the lock: another process may have migrated meanwhile.
-      for (const sql of migrations.slice(versionOf(database))) database.exec(sql)
+      for (const step of migrations.slice(versionOf(database))) {
+        if (typeof step === 'string') database.exec(step)
+        else step(database)
+      }
       database.pragma(`user_version = ${migrations.length}`)
     })
     .immediate()

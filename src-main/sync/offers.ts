@@ -1,3 +1,4 @@
+import { listPendingWork } from '../checkpoints/work/pending.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import type { ProjectIdentity } from '../team/projects.ts'
@@ -8,7 +9,7 @@ import { heldHere, holdersOf, isSettled, lastTakes } from './turns.ts'
 
 /**
  * - `waiting`: the newest of its session, and nobody has taken it.
- * - `work-waiting`: installed here automatically, all but its uncommitted work.
+ * - `work-waiting`: installed here, all but its uncommitted work.
  * - `older`: a later checkpoint of its session is offered, or was made here.
  * - `for-another`: addressed to another device.
  * - `here`, `taken`: this machine, or another, has taken the session since.
@@ -59,7 +60,7 @@ function standingOf(store: Store, offer: Offer, rank: number, forUs: boolean): S
   const takes = lastTakes(store, session)
   const held = heldHere(store, session)
   if (takes.filter(isSettled).length > 1) return 'double-take'
-  if (held?.work === id) return 'work-waiting'
+  if (held && listPendingWork(store).some(({ checkpoint }) => checkpoint === id)) return 'work-waiting'
   if (takes.some((take) => take.turn > turn) && held?.state !== 'won') return held ? 'here' : 'taken'
   const surpassed = 'SELECT 1 FROM checkpoints WHERE session = ? AND sequence >= ? AND origin IS NULL'
   if (rank > 1 || (takes.length === 0 && store.get(surpassed, session, sequence))) return 'older'

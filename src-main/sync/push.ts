@@ -4,7 +4,7 @@ import { readManifest } from '../checkpoints/records.ts'
 import { takeCheckpoint } from '../checkpoints/take.ts'
 import { messageOf, Refusal } from '../system/errors.ts'
 import { placeOf } from '../system/worktree.ts'
-import { findDevice } from './devices.ts'
+import { findDevice, listDevices } from './devices.ts'
 import type { Controls } from './link.ts'
 import { enqueue, lastSent } from './queue.ts'
 import { flush, isStoreFailure, roundNow } from './round.ts'
@@ -16,6 +16,8 @@ export interface Pushed {
   id: string | null
   session: string | null
   to: string | null
+  /** How many devices are paired. With none, nobody can take what was sent. */
+  devices: number
   bytesSent: number
   /** The devices that have taken the session, so that what was sent is not waiting for anyone. */
   heldBy: string[]
@@ -52,5 +54,13 @@ export async function push(
   const failure = manifest && lastSent(store, manifest.session)?.failure
   if (failure) throw new Refusal('damaged-checkpoint', `${failure} \`baton verify\` says more.`)
   const heldBy = manifest ? holdersOf(store, manifest.session) : []
-  return { id: manifest?.id ?? null, session: session?.id ?? null, to: device?.name ?? null, bytesSent, heldBy }
+  const devices = listDevices(store).length
+  return {
+    devices,
+    id: manifest?.id ?? null,
+    session: session?.id ?? null,
+    to: device?.name ?? null,
+    bytesSent,
+    heldBy,
+  }
 }

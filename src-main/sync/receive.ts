@@ -2,7 +2,11 @@ import { statSync } from 'node:fs'
 import { setTimeout } from 'node:timers/promises'
 import type { Baton } from '../catalog/baton.ts'
 import { withCheckpoint } from '../checkpoints/records.ts'
-import { describePreview, type Installed, type InstallOptions, install, previewInstall } from '../install/install.ts'
+import { applyInstall } from '../install/apply.ts'
+import type { InstallOptions } from '../install/plan.ts'
+import { describePreview, type InstallPreview, previewInstall } from '../install/preview.ts'
+import { describeInstalled, type Installed } from '../install/result.ts'
+import { type Consent, withConsent } from '../journal/consent.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, messageOf, Refusal } from '../system/errors.ts'
 import { realPath } from '../system/files.ts'
@@ -21,7 +25,7 @@ import { send } from './send.ts'
 import { hold, liftFence, takeNextTurn, takenBy } from './takes.ts'
 import { heldHere } from './turns.ts'
 
-export interface Request {
+export interface Request extends Consent, Pick<InstallOptions, 'work' | 'fetch' | 'withSettings'> {
   /** A checkpoint or a session. Without it, the addressing rule chooses. */
   id?: string
   from?: string
@@ -31,7 +35,7 @@ export interface Request {
   here: string
   /** The folder to install into, if the person chose one. */
   cwd?: string
-  confirm?(preview: string): Promise<void>
+  dryRun: boolean
 }
 
 function choose(store: Store, { id, from, force, here, cwd }: Request): Incoming {
@@ -54,32 +58,43 @@ function checkFree(offer: Incoming, force: boolean): Incoming {
 }
 
 /** `near` is where the person stands. Outside git an install has nothing else to find the project by. */
-function optionsFor({ machine, store }: Baton, offer: Incoming, { cwd, near, work }: InstallOptions): InstallOptions {
+function optionsFor({ machine, store }: Baton, offer: Incoming, choices: InstallOptions): InstallOptions {
+  const { cwd, near } = choices
   const { remote, rootCommit } = offer.project
   const isMeant = (folder: string): boolean =>
     isSameProject(identityOf(machine, folder), offer.project) ||
     (!knownSession(store, offer.session) && realPath(folder) !== realPath(homeFolder(machine)))
   return {
+    ...choices,
     cwd: cwd ?? (!remote && !rootCommit && near && isMeant(near) ? near : undefined),
-    near,
-    work,
     from: offer.from,
   }
 }
 
-function withHint(error: unknown, { id, nativeId }: Incoming): unknown {
-  if (codeOf(error) !== 'behind') return error
-  const hint = `\`baton sync keep ${nativeId}\` goes on with the copy here, and \`baton restore ${id}\` brings the uncommitted work.`
-  return new Refusal('behind', `${messageOf(error)} ${hint}`)
-}
+const hintFor = (code: string, { id, nativeId }: Incoming): string =>
+  code === 'behind'
+    ? ` \`baton sync keep ${nativeId}\` goes on with the copy here, and \`baton restore ${id}\` brings the uncommitted work.`
+    : ''
 
-async function previewOf(baton: Baton, link: Link, offer: Incoming, choices: InstallOptions): Promise<string> {
-  await download(link, offer)
-  const options = optionsFor(baton, offer, choices)
-  const preview = await withCheckpoint(baton, offer.id, (source) => previewInstall(baton, source, options, link))
-  if (preview.refusal) throw withHint(new Refusal(preview.refusal.code, preview.refusal.message), offer)
-  const holders = heldHere(baton.store, offer.session) ? '' : offer.takenBy.join(' and ') || offer.from
-  return describePreview(preview) + (holders && `\n\nTaking it fences the copy on ${holders}.`)
+/** The preview of an install, with what taking the session does to the other devices. */
+function previewOffer(
+  baton: Baton,
+  offer: Incoming,
+  choices: InstallOptions,
+  controls: Controls,
+): Promise<InstallPreview> {
+  // Without the lock, so that sync goes on while the person reads.
+  return withLink(baton.store, controls, async (link) => {
+    await download(link, offer)
+    const options = optionsFor(baton, offer, choices)
+    const preview = await withCheckpoint(baton, offer.id, (source) => previewInstall(baton, source, options, link))
+    const holders = heldHere(baton.store, offer.session) ? '' : offer.takenBy.join(' and ') || offer.from
+    const refusal = preview.refusal && {
+      ...preview.refusal,
+      message: preview.refusal.message + hintFor(preview.refusal.code, offer),
+    }
+    return { ...preview, refusal, fences: holders || null }
+  })
 }
 
 /** All is fetched and checked before the take, and the take is won before anything is written. */
@@ -88,44 +103,56 @@ export async function takeAndInstall(
   link: Link,
   offer: Incoming,
   choices: InstallOptions,
-  ask?: Request['confirm'],
+  consent: Consent = {},
 ): Promise<Installed> {
   const { store } = baton
-  const { id, session, turn, changedFiles } = offer
+  const { id, session, turn } = offer
   await download(link, offer)
-  const approve = async (): Promise<void> => void (await takeNextTurn(link, session, turn))
+  const before = heldHere(store, session)
+  const controls = { ...link, ...consent, beforeWrite: () => takeNextTurn(link, session, turn) }
   const installed = await withCheckpoint(baton, id, (source) =>
-    install(baton, source, optionsFor(baton, offer, choices), { ...link, approve, ask }),
-  ).catch((error) => Promise.reject(withHint(error, offer)))
-  // With nothing to install, nothing was approved.
+    applyInstall(baton, source, optionsFor(baton, offer, choices), controls),
+  ).catch((error) => {
+    const code = codeOf(error)
+    throw code === 'behind' ? new Refusal(code, messageOf(error) + hintFor(code, offer)) : error
+  })
+  // Work that comes after its session leaves the take as it is.
+  if (before?.state === 'ours' && before.turn > turn && !installed.installs) return installed
   const take = await takeNextTurn(link, session, turn)
   const file = knownSession(store, session)?.file
-  const bytes = (file && statSync(file, { throwIfNoEntry: false })?.size) || null
   store.write(() => {
-    hold(store, take, { bytes, work: choices.work === false && changedFiles > 0 ? id : null })
+    hold(store, take, { bytes: (file && statSync(file, { throwIfNoEntry: false })?.size) || null })
     // After a divergence the arrival is a session of its own, and the copy that was here stays as it was.
     if (installed.relation !== 'diverged') liftFence(store, session)
   })
   return installed
 }
 
-async function receiveOnce(baton: Baton, request: Request, controls: Controls): Promise<Installed> {
+export type Received = { text: string } & (({ dryRun: true } & InstallPreview) | ({ dryRun: false } & Installed))
+
+async function receiveOnce(baton: Baton, request: Request, controls: Controls): Promise<Received> {
   const { store } = baton
-  const { confirm, force } = request
-  const choices = { cwd: request.cwd, near: request.here }
+  const { confirm, force, cwd, here, work, fetch, withSettings } = request
+  const choices = { cwd, near: here, work, fetch, withSettings }
   const offer = await roundNow(store, controls, (link) => send(link).then(() => choose(store, request)))
-  // Without the lock, so that sync goes on while the person reads.
-  if (confirm) await confirm(await withLink(store, controls, (link) => previewOf(baton, link, offer, choices)))
-  const installed = await roundNow(store, controls, (link) => {
-    const now = findIncoming(store, offer.id, offer.device) ?? offer
-    return takeAndInstall(baton, link, checkFree(now, force), choices, confirm)
-  })
+  async function preview(): Promise<Received> {
+    const shown = await previewOffer(baton, offer, choices, controls)
+    if (shown.refusal && !request.dryRun) throw new Refusal(shown.refusal.code, shown.refusal.message)
+    return { ...shown, dryRun: true, text: describePreview(shown) }
+  }
+  if (request.dryRun) return preview()
+  const installed = await withConsent(request, preview, (fingerprint) =>
+    roundNow(store, controls, (link) => {
+      const now = findIncoming(store, offer.id, offer.device) ?? offer
+      return takeAndInstall(baton, link, checkFree(now, force), choices, { fingerprint, confirm })
+    }),
+  )
   await flushIfOn(store, controls)
-  return installed
+  return { ...installed, dryRun: false, text: describeInstalled(baton.machine, installed) }
 }
 
 /** Takes a session from another device. Until `waitSeconds` have passed, what may yet come right is tried again. */
-export async function receive(baton: Baton, request: Request, controls: Controls): Promise<Installed> {
+export async function receive(baton: Baton, request: Request, controls: Controls): Promise<Received> {
   const deadline = performance.now() + request.waitSeconds * 1000
   for (;;) {
     try {

@@ -73,13 +73,13 @@ export async function takeNextTurn(link: Link, session: string, after = 0): Prom
 }
 
 /** The session is here now: the other devices are to be told. */
-export function hold(store: Store, take: Take, installed?: { bytes: number | null; work: string | null }): void {
+export function hold(store: Store, take: Take, installed?: { bytes: number | null }): void {
   const { session, turn, outbox } = take
   store.write(() => {
     store.run(
-      `UPDATE sync_takes SET state = 'ours', sequence = ?, bytes = ?, work = ?
+      `UPDATE sync_takes SET state = 'ours', sequence = ?, bytes = ?
        WHERE session = ? AND turn = ? AND outbox = ?`,
-      ...[installed ? nextSequence(store, session) - 1 : 0, installed?.bytes ?? null, installed?.work ?? null],
+      ...[installed ? nextSequence(store, session) - 1 : 0, installed?.bytes ?? null],
       ...[session, turn, outbox],
     )
     store.run('DELETE FROM sync_stalls WHERE session = ?', session)

@@ -10,7 +10,6 @@ export interface KnownTake extends Take {
   at: number
   sequence: number | null
   bytes: number | null
-  work: string | null
 }
 
 /** The takes of the session's highest turn: none if nobody took it, several after a double take. */

@@ -99,6 +99,12 @@ export function isFolder(path: string): boolean {
   }
 }
 
+/** Changes whenever the file does. Empty where there is none. */
+export function stampFile(file: string): string {
+  const stats = unlessMissing(() => lstatSync(file, { bigint: true }))
+  return stats && !stats.isDirectory() ? `${stats.ino}:${stats.size}:${stats.mtimeNs}:${stats.mode}` : ''
+}
+
 /** A small text file as editors save it: UTF-8 or, as Windows PowerShell writes it, UTF-16, less any BOM. */
 export function decodeText(bytes: Uint8Array): string {
   const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0)

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto'
 import { createReadStream } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { collectGarbage } from './engine.ts'
-import { Refusal } from './errors.ts'
+import { codeOf, Refusal } from './errors.ts'
 
 export type Bytes = Iterable<Uint8Array> | AsyncIterable<Uint8Array>
 
@@ -39,8 +39,8 @@ export async function* readFile(file: string): AsyncGenerator<Buffer> {
 }
 
 /** Writes a file that must not exist yet, and gives what went into it. */
-export async function writeNew(file: string, bytes: Bytes, { durable = false } = {}): Promise<Written> {
-  await using handle = await open(file, 'wx', 0o600)
+export async function writeNew(file: string, bytes: Bytes, { durable = false, mode = 0o600 } = {}): Promise<Written> {
+  await using handle = await open(file, 'wx', mode)
   const hash = createHash('sha256')
   let size = 0
   for await (const chunk of bytes) {
@@ -66,4 +66,21 @@ export async function hashOf(source: Bytes): Promise<string> {
 
 export async function* streamOf(bytes: Bytes): AsyncGenerator<Uint8Array> {
   yield* bytes
+}
+
+export const changedWhileRead = (file: string): Refusal =>
+  new Refusal('file-changed', `${file} changed while it was read. Try again.`)
+
+/** Exactly these bytes, or an error. */
+export async function* readRange(file: string, start: number, end: number): AsyncGenerator<Buffer> {
+  await using handle = await open(file).catch((error) => {
+    throw codeOf(error) === 'ENOENT' ? changedWhileRead(file) : error
+  })
+  for (let position = start; position < end; ) {
+    const buffer = Buffer.allocUnsafe(Math.min(1 << 19, end - position))
+    const { bytesRead } = await handle.read(buffer, 0, buffer.length, position)
+    if (bytesRead === 0) throw changedWhileRead(file)
+    position += bytesRead
+    yield buffer.subarray(0, bytesRead)
+  }
 }

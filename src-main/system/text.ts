@@ -19,3 +19,10 @@ export function oneLine(text: string): string {
 export function count(number: number, noun: string, plural = `${noun}s`): string {
   return `${number} ${number === 1 ? noun : plural}`
 }
+
+/** A heading and its indented lines, or nothing if there are none. */
+export function listUnder(heading: string, lines: string[], most = 40): string[] {
+  const more = lines.length > most ? [`and ${lines.length - most} more`] : []
+  const shown = [...lines.slice(0, most), ...more].map((line) => `  ${line.replaceAll('\n', ' ')}`)
+  return lines.length === 0 ? [] : [heading, ...shown]
+}

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react'
+import { useProgress } from '../install/progress.tsx'
 import {
   bytes,
   Checkbox,
@@ -12,7 +13,6 @@ import {
   TextInput,
   toast,
 } from '../kit/index.ts'
-import { useProgress } from './progress.tsx'
 
 /** A session or a checkpoint. */
 interface Exportable {

@@ -1,36 +1,26 @@
-import { BookOpen, Folder, KeyRound } from 'lucide-react'
-import { type ReactNode, useEffect, useState } from 'react'
-import type { InputOf, ResultOf } from '../../src-main/api/operations.ts'
-import type { Installed } from '../../src-main/install/install.ts'
+import { BookOpen, KeyRound } from 'lucide-react'
+import { type ReactNode, useCallback, useState } from 'react'
+import type { InputOf } from '../../src-main/api/operations.ts'
+import type { Installed } from '../../src-main/install/result.ts'
+import type { RequestOptions } from '../core/request.ts'
+import { type Choices, InstallDialog } from '../install/dialog.tsx'
+import { announce } from '../install/result.tsx'
 import {
   Button,
   baseName,
   CallError,
-  Checkbox,
   call,
   count,
   Dialog,
   desktop,
   Failure,
   Field,
-  Loading,
   Notice,
-  navigate,
   openDialog,
-  openSession,
-  Row,
-  Rows,
-  Select,
-  shortPath,
   TextInput,
-  toast,
 } from '../kit/index.ts'
-import { undoImport } from './imports.tsx'
-import { InstallPreview } from './install-preview.tsx'
-import { useProgress } from './progress.tsx'
 
 type Input = InputOf<'import-typed'>
-type Preview = ResultOf<'import-typed'>
 
 export function openImport(file: string): void {
   openDialog((close) => <ImportDialog file={file} close={close} />)
@@ -69,112 +59,44 @@ function Unlock({ name, error, change }: UnlockProps): ReactNode {
   )
 }
 
-function Target({
-  preview,
-  input,
-  change,
-}: { preview: Preview; input: Input } & Pick<UnlockProps, 'change'>): ReactNode {
-  const { folders, work } = preview
-  const [chosen] = folders
-  async function choose(): Promise<void> {
-    const cwd = await desktop('pickFolder', { title: 'Choose the folder for this session', defaultPath: chosen })
-    if (cwd) change({ cwd })
-  }
-  const options = folders.map((value) => ({ value, label: shortPath(value) }))
-  const list = chosen && options.length > 1 && (
-    <Select aria-label="Folder" value={chosen} options={options} onChange={(cwd) => change({ cwd })} />
-  )
-  return (
-    <>
-      <Rows>
-        <Row
-          icon={Folder}
-          tone={chosen ? 'neutral' : 'warn'}
-          title={list || (chosen ? shortPath(chosen) : 'Which folder should it go on in?')}
-          detail={chosen ? 'The folder in which it goes on' : 'No folder here is known to hold its project.'}
-        >
-          <Button onClick={choose}>{chosen ? 'Change…' : 'Choose folder…'}</Button>
-        </Row>
-      </Rows>
-      {(work?.changes || input.work === false) && (
-        <Checkbox
-          label="Apply the uncommitted work"
-          checked={input.work !== false}
-          onChange={(on) => change({ work: on })}
-        />
-      )}
-    </>
-  )
-}
-
-/** Shows what arrived, and offers the undo. */
-export function announce({ id, as, session, relief, findings, notes, sidebar }: Installed): void {
-  if (relief) navigate({ screen: 'reliefs', id: relief })
-  else openSession(session)
-  const done =
-    as === 'consult' ? 'Ready to read and search.' : relief ? 'Imported. Its relief waits for you.' : 'Imported.'
-  // The preview told of the rest.
-  const news = notes.filter((_, at) => findings[at] === 'account-check' || findings[at] === 'damaged-lines')
-  toast([done, ...news, sidebar ?? ''].join(' '), { undo: id ? () => undoImport(id) : undefined })
-}
-
 function ImportDialog({ file, close }: { file: string; close(): void }): ReactNode {
-  const [input, setInput] = useState<Input>({ file })
-  const [answer, setAnswer] = useState<{ to: Input; preview?: Preview; error?: CallError }>()
-  const { bar, during } = useProgress()
-  const change = (changes: Partial<Input>): void => setInput({ ...input, ...changes })
-
-  useEffect(() => {
-    during((options) => call('import-typed', { ...input, dryRun: true }, options)).then(
-      (preview) => setAnswer({ to: input, preview }),
-      (error) => error.code !== 'cancelled' && setAnswer({ to: input, error }),
-    )
-  }, [input, during])
-
-  const { preview, error } = answer ?? {}
-  const current = answer?.to === input
-  const name = baseName(file)
-  const locked = error instanceof CallError && (/-(passphrase|identity)$/.test(error.code) || error.code === 'usage')
-  if (locked && current) return <Unlock name={name} error={error} change={change} />
-  if (!preview) {
-    return (
-      <Dialog title={error && current ? 'This file cannot be imported' : 'Import a capsule'} description={name}>
-        {error && current ? <Failure error={error} /> : bar || <Loading label="Checking the capsule…" />}
-      </Dialog>
-    )
+  const [keys, setKeys] = useState<Partial<Input>>({})
+  const preview = useCallback(
+    (choices: Choices, options: RequestOptions) =>
+      call('import-typed', { file, ...keys, ...choices, dryRun: true }, options),
+    [file, keys],
+  )
+  async function apply(choices: Partial<Input>, options?: RequestOptions): Promise<Installed | null> {
+    const imported = await call('import-typed', { file, ...keys, ...choices, yes: true }, options)
+    return imported.dryRun ? null : imported
   }
-
-  const run = async (consult: boolean): Promise<void> => {
-    const approved = { ...input, cwd: preview.folders[0], consult, yes: true }
-    const imported = await during((options) => call('import-typed', approved, options))
-    if (!imported.dryRun) announce(imported)
+  async function consult(): Promise<void> {
+    const consulted = await apply({ consult: true })
+    if (consulted) announce(consulted, 'Import')
     close()
   }
-  const { refusal, nothingToDo, omittedSubagentFiles: omitted } = preview
-  const settled = refusal ? refusal.code !== 'no-folder' : nothingToDo && input.work !== false
+  const name = baseName(file)
+  const isLocked = (error: Error): error is CallError =>
+    error instanceof CallError && (/-(passphrase|identity)$/.test(error.code) || error.code === 'usage')
   return (
-    <Dialog
-      wide
-      title={preview.title ?? 'Import a capsule'}
+    <InstallDialog
+      workIsOptional
+      title="Import a capsule"
+      label="Import"
       description={`${name} · Nothing changes until you import it.`}
-      submit={
-        settled && !preview.work
-          ? undefined
-          : { label: 'Import', disabled: !current || nothingToDo || refusal !== null, run: () => run(false) }
+      preview={preview}
+      apply={apply}
+      onFailure={(error) => isLocked(error) && <Unlock name={name} error={error} change={setKeys} />}
+      more={({ omittedSubagentFiles: omitted }) =>
+        omitted > 0 && <Notice>{count(omitted, 'subagent file')} stayed with the sender.</Notice>
       }
-      actions={
-        bar ||
-        (preview.relation === 'new' && (
-          <Button icon={BookOpen} title="Read and search it without installing it" onClick={() => run(true)}>
+      actions={({ relation }) =>
+        relation === 'new' && (
+          <Button icon={BookOpen} title="Read and search it without installing it" onClick={consult}>
             Consult
           </Button>
-        ))
+        )
       }
-    >
-      <InstallPreview preview={preview}>
-        {omitted > 0 && <Notice>{count(omitted, 'subagent file')} stayed with the sender.</Notice>}
-        {(!settled || preview.work) && <Target preview={preview} input={input} change={change} />}
-      </InstallPreview>
-    </Dialog>
+    />
   )
 }

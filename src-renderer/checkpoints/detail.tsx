@@ -2,6 +2,8 @@ import { Copy, History, MessageSquare, Pin, PinOff, Trash2, Undo2, Upload } from
 import type { ReactNode } from 'react'
 import type { Contents } from '../../src-main/checkpoints/contents.ts'
 import { openExport } from '../capsule/export-dialog.tsx'
+import { openRestore } from '../install/restore.tsx'
+import { undoInstall } from '../install/result.tsx'
 import {
   type Action,
   agentName,
@@ -27,7 +29,6 @@ import {
   useQuery,
 } from '../kit/index.ts'
 import { forget } from './actions.ts'
-import { openRestore, undoRestore } from './restore-dialog.tsx'
 import { type Listed, reasons, titleOf } from './words.ts'
 import { Work } from './work.tsx'
 
@@ -90,7 +91,16 @@ export function Detail({ checkpoint }: { checkpoint: Listed }): ReactNode {
   const { id, session, title, agent, pinned } = checkpoint
   const contents = useQuery('checkpoints show', { checkpoint: id }, { live: false })
   const restored = useQuery('restore list', {}).data?.find((restore) => restore.checkpoint === id)
-  const restore: Action = { label: 'Restore…', icon: History, run: () => openRestore(checkpoint) }
+  const restorable = {
+    checkpoint: id,
+    own: checkpoint.origin === null,
+    description: `As it was on ${dateTime(checkpoint.takenAt)}.`,
+  }
+  const restore: Action = {
+    label: 'Restore…',
+    icon: History,
+    run: () => openRestore({ ...restorable, label: 'Restore' }),
+  }
   const send: Action = { label: 'Export…', icon: Upload, run: () => openExport({ id, agent, title }) }
   const pin = {
     label: pinned ? 'Unpin' : 'Pin',
@@ -119,7 +129,10 @@ export function Detail({ checkpoint }: { checkpoint: Listed }): ReactNode {
     >
       <Page label="Checkpoint">
         {restored && (
-          <Notice icon={Undo2} actions={<Button onClick={() => undoRestore(restored.id)}>Undo restore</Button>}>
+          <Notice
+            icon={Undo2}
+            actions={<Button onClick={() => undoInstall(restored.id, 'restore')}>Undo restore</Button>}
+          >
             Restored <Time at={restored.at} />.
           </Notice>
         )}

@@ -1,7 +1,7 @@
 import { EyeOff } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { LeftOut } from '../../src-main/checkpoints/work/describe.ts'
 import type { WorkDiff } from '../../src-main/checkpoints/work/diff.ts'
+import type { LeftOut } from '../../src-main/checkpoints/work/omitted.ts'
 import { count, Diff, Disclosure, Loaded, type ReviewProps, Row, Rows, Section, useQuery } from '../kit/index.ts'
 
 export function LeftOutList({ title, paths }: { title: string; paths: LeftOut[] }): ReactNode {

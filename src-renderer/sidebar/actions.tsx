@@ -4,13 +4,17 @@ import type { Session } from '../../src-main/catalog/session.ts'
 import type { SidebarResult } from '../../src-main/sidebar/register.ts'
 import {
   type Action,
+  Button,
   Choice,
+  Code,
   CopyLine,
   call,
   count,
   Dialog,
   desktop,
   openDialog,
+  Row,
+  Rows,
   shortPath,
   toast,
   useQuery,
@@ -33,14 +37,46 @@ function ChooseFolder({ choices, choose }: { choices: string[]; choose(folder: s
   )
 }
 
-export function report({ sessions, undo }: SidebarResult): void {
+async function undoChange(change: number): Promise<void> {
+  const { text } = await call('sidebar undo', { change })
+  if (text)
+    openDialog(() => (
+      <Dialog title="The change was undone in part">
+        <Code label="What was kept">{text}</Code>
+      </Dialog>
+    ))
+}
+
+function Skipped({ result: { sessions, undo }, close }: { result: SidebarResult; close(): void }): ReactNode {
+  const skipped = sessions.filter(({ changed }) => !changed)
+  const changed = sessions.length - skipped.length
+  return (
+    <Dialog
+      wide
+      title={`${count(changed, 'session')} changed, ${skipped.length} skipped`}
+      description={changed > 0 && 'The app shows that after you quit and restart it.'}
+      actions={undo !== null && <Button onClick={() => undoChange(undo).then(close)}>Undo</Button>}
+    >
+      <Rows limit={12}>
+        {skipped.map(({ id, title, message }) => (
+          <Row key={id} title={title ?? id} detail={message} />
+        ))}
+      </Rows>
+    </Dialog>
+  )
+}
+
+export function report(result: SidebarResult): void {
+  const { sessions, undo } = result
   const changed = sessions.filter((session) => session.changed)
-  const [first] = changed.length > 0 ? changed : sessions
+  const [first] = sessions
   if (!first) return
   const { message, official } = first
-  if (undo !== null) {
+  if (sessions.length > 1 && changed.length < sessions.length) {
+    openDialog((close) => <Skipped result={result} close={close} />)
+  } else if (undo !== null) {
     const many = `${count(changed.length, 'session')} changed. The app shows that after you quit and restart it.`
-    toast(changed.length > 1 ? many : message, { undo: () => call('sidebar undo', { change: undo }) })
+    toast(changed.length > 1 ? many : message, { undo: () => undoChange(undo) })
   } else if (official) {
     openDialog(() => (
       <Dialog

@@ -25,10 +25,12 @@ export const answer = async (show: boolean): Promise<void> => report(await call(
 function Sessions({ listed }: { listed: string[] }): ReactNode {
   const query = useQuery('sessions', { agent: 'claude-code', cached: true }, { live: false })
   const [phrase, setPhrase] = useState('')
-  const [chosen, setChosen] = useState<string[]>([])
+  const [ticked, setChosen] = useState<string[]>([])
   const matching = (query.data ?? []).filter(
     ({ title, cwd, consulted }) => !consulted && `${title} ${cwd}`.toLowerCase().includes(phrase.toLowerCase()),
   )
+  // What the filter hides is not acted on, though it stays ticked for when it shows again.
+  const chosen = matching.flatMap(({ id }) => (ticked.includes(id) ? id : []))
   const apply = (name: 'sidebar register' | 'sidebar unregister') => () =>
     change(name, chosen).then(() => setChosen([]))
   const actions = (
@@ -58,7 +60,7 @@ function Sessions({ listed }: { listed: string[] }): ReactNode {
                   label={title ?? 'Untitled session'}
                   hint={`${baseName(cwd)}${listed.includes(id) ? ' · In the sidebar' : ''}`}
                   checked={chosen.includes(id)}
-                  onChange={(on) => setChosen(on ? [...chosen, id] : chosen.filter((other) => other !== id))}
+                  onChange={(on) => setChosen(on ? [...ticked, id] : ticked.filter((other) => other !== id))}
                 />
               ))
           }

@@ -7,15 +7,18 @@ import { SyncSettings } from './settings.tsx'
 
 async function push(session: string, to?: string): Promise<void> {
   const sent = await call('sync push', { session, to })
-  toast(`Sent to ${sent.to ?? 'your devices'}`)
+  if (sent.devices === 0) {
+    toast('It is in the sync store, but no device is paired to take it.', {
+      action: { label: 'Pair a device', run: openPairing },
+    })
+  } else toast(`Sent to ${sent.to ?? 'your devices'}`)
 }
 
 function useSessionActions({ id }: Session): Action[] {
   const status = useQuery('sync status', { poll: false }).data
   if (!status?.target) return []
-  if (status.away.some(({ session }) => session === id)) {
-    return [{ label: 'Go on with it here', icon: Undo2, run: () => keepHere(id) }]
-  }
+  const away = status.away.find(({ session }) => session === id)
+  if (away) return [{ label: 'Go on with it here', icon: Undo2, run: () => keepHere(id, away.heldBy) }]
   return [
     { label: 'Send to my devices', icon: Send, run: () => push(id) },
     ...status.devices.map((device) => ({

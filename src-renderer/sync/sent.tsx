@@ -1,12 +1,19 @@
 import type { ReactNode } from 'react'
 import type { Outgoing, SyncStatus } from '../../src-main/sync/status.ts'
-import { ago, Badge, Button, call, Row, Rows, Section, type Tone, toast } from '../kit/index.ts'
+import { ago, Badge, Button, call, confirm, Row, Rows, Section, type Tone, toast } from '../kit/index.ts'
 
 const shown = 20
 
-export async function keepHere(session: string): Promise<void> {
+export async function keepHere(session: string, heldBy: string[]): Promise<void> {
+  const other = heldBy.join(' and ')
+  const agreed = await confirm({
+    title: 'Go on with the copy here?',
+    description: `The copy on ${other} will be fenced. Any turns and work that it has added stay there, and do not come here. To bring them, send the session from ${other} and install it instead.`,
+    label: 'Go on here',
+  })
+  if (!agreed) return
   await call('sync keep', { session })
-  toast('This copy goes on. The others are kept, and fenced.')
+  toast(`This copy goes on. The one on ${other} is kept there, and fenced.`)
 }
 
 function badgeOf({ state, device }: Outgoing): [Tone, string] {
@@ -24,13 +31,12 @@ export function Sent({ outgoing, away }: SyncStatus): ReactNode {
       <Rows>
         {outgoing.slice(0, shown).map((sent) => {
           const [tone, label] = badgeOf(sent)
+          const held = away.find(({ session }) => session === sent.session)
           const expiry = sent.expiresAt ? ` · expires ${ago(sent.expiresAt)}` : ''
           return (
             <Row key={sent.id} title={sent.title ?? 'Untitled'} detail={sent.project + expiry}>
               <Badge tone={tone}>{label}</Badge>
-              {away.some(({ session }) => session === sent.session) && (
-                <Button onClick={() => keepHere(sent.session)}>Take back</Button>
-              )}
+              {held && <Button onClick={() => keepHere(sent.session, held.heldBy)}>Take back</Button>}
             </Row>
           )
         })}

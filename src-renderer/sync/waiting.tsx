@@ -1,19 +1,17 @@
 import { Laptop } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { InputOf } from '../../src-main/api/operations.ts'
 import type { Incoming } from '../../src-main/sync/offers.ts'
-import { announce } from '../capsule/import-dialog.tsx'
+import type { RequestOptions } from '../core/request.ts'
+import { type Choices, InstallDialog } from '../install/dialog.tsx'
 import {
   agentName,
   Badge,
   Button,
-  CallError,
   call,
   count,
-  desktop,
   ListItem,
-  Menu,
   navigate,
+  openDialog,
   Page,
   Pane,
   Row,
@@ -35,14 +33,22 @@ const needsPerson = ({ standing }: Incoming): boolean =>
 
 export const useWaitingCount = (): number => useIncoming().filter(needsPerson).length
 
-async function receive(input: InputOf<'sync receive'>): Promise<void> {
-  try {
-    announce(await call('sync receive', input))
-  } catch (error) {
-    if (!(error instanceof CallError) || error.code !== 'no-folder') throw error
-    const cwd = await desktop('pickFolder', { title: 'Choose the folder for this session' })
-    if (cwd) await receive({ ...input, cwd })
-  }
+function openInstall({ id, from, standing }: Incoming, force = false): void {
+  const preview = (choices: Choices, options: RequestOptions) =>
+    call('sync receive', { id, force, ...choices, dryRun: true }, options)
+  openDialog(() => (
+    <InstallDialog
+      workIsOptional
+      title="Install a session"
+      label={standing === 'work-waiting' ? 'Apply' : 'Install'}
+      description={`From ${from} · Nothing changes until you go ahead.`}
+      preview={preview}
+      apply={async (choices, options) => {
+        const received = await call('sync receive', { id, force, ...choices, yes: true }, options)
+        return received.dryRun ? null : received
+      }}
+    />
+  ))
 }
 
 function badgeOf({ standing, forUs, teammate, takenBy, handedOver }: Incoming): [Tone, string] | undefined {
@@ -60,26 +66,20 @@ function badgeOf({ standing, forUs, teammate, takenBy, handedOver }: Incoming): 
 }
 
 function OfferRow({ offer, heldHereToo }: { offer: Incoming; heldHereToo?: boolean }): ReactNode {
-  const { id, title, from, project, agent, changedFiles, standing, stalled } = offer
+  const { title, from, project, agent, changedFiles, standing, stalled } = offer
   const [tone, label] = badgeOf(offer) ?? []
   const work = changedFiles > 0 && count(changedFiles, 'uncommitted file')
   const facts = [`From ${from}`, project.name, agent && agentName(agent), work].filter(Boolean).join(' · ')
-  const preview = { label: 'Preview…', run: () => receive({ id }) }
   return (
     <Row icon={Laptop} title={title ?? 'Untitled'} detail={stalled ? `${facts}. ${stalled}` : facts}>
       {label && <Badge tone={tone}>{label}</Badge>}
       <Time at={offer.takenAt} />
       {standing === 'waiting' || standing === 'work-waiting' ? (
-        <>
-          <Button onClick={() => receive({ id, yes: true })}>
-            {standing === 'waiting' ? 'Install' : 'Apply its work'}
-          </Button>
-          <Menu label={`More for ${title ?? 'this session'}`} actions={[preview]} />
-        </>
+        <Button onClick={() => openInstall(offer)}>{standing === 'waiting' ? 'Install…' : 'Apply its work…'}</Button>
       ) : (
         <>
-          {heldHereToo && <Button onClick={() => keepHere(offer.session)}>Keep mine</Button>}
-          <Button onClick={() => receive({ id, force: true })}>Take…</Button>
+          {heldHereToo && <Button onClick={() => keepHere(offer.session, offer.takenBy)}>Keep mine</Button>}
+          <Button onClick={() => openInstall(offer, true)}>Take…</Button>
         </>
       )}
     </Row>
@@ -95,7 +95,7 @@ export function WaitingItem(): ReactNode {
   return <ListItem mark={<Laptop />} title={waitingTitle} detail={detail} />
 }
 
-/** What paired devices offer. One click installs a session that waits. */
+/** What paired devices offer. */
 export function WaitingPane(): ReactNode {
   const offers = useIncoming()
   const { away = [], faults = [] } = useQuery('sync status', { poll: false }).data ?? {}

@@ -1,154 +1,101 @@
-import { accessSync, constants, readFileSync, readlinkSync, type Stats } from 'node:fs'
-import { basename, dirname, join, resolve } from 'node:path'
-import { codeOf } from '../../system/errors.ts'
+import { existsSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { staysInside } from '../../git/paths.ts'
+import { readOperation } from '../../git/status.ts'
+import { fileIn } from '../../git/tree.ts'
 import { pathWithin, realPath } from '../../system/files.ts'
-import { dataFolder, type Machine } from '../../system/machine.ts'
-import { Git } from '../../system/repository.ts'
-import { isSecretFile } from '../../system/secret-scan.ts'
+import type { Machine } from '../../system/machine.ts'
 import { isCheckout, placeOf } from '../../system/worktree.ts'
-import type { Change, Work } from '../manifest.ts'
-import { staysInside } from '../paths.ts'
+import { hasWork, limits, siblingPrefix, type TreeWork, type Work } from '../manifest.ts'
 import type { Snapshot } from '../snapshot.ts'
-import { type Bodies, bufferBody, type Source, sourceOf } from '../sources.ts'
+import type { Source } from '../sources.ts'
+import { type Capture, type CaptureRequest, captureChanges, privateFolders, resolveEdited } from './changes.ts'
 import { packUnpushed } from './commits.ts'
-import { type Dirty, type Status, statusOf } from './status.ts'
-import { modeOnDisk, statIn } from './tree.ts'
+import { siblingsOf } from './siblings.ts'
 
-const maxUntrackedBytes = 10 * 2 ** 20
-const maxTrackedBytes = 256 * 2 ** 20
-/** Past these lies a folder that should have been ignored, such as a build's output. */
-const room = { files: 20_000, bytes: 2 ** 30 }
-
-type Why = Work['omitted'][number]['why']
 export type CapturedWork = Omit<Work, 'supersedes'> & { sources: Source[] }
 
-export interface CaptureRequest {
-  cwd: string
-  /** The files that the session edited, which are all that is taken outside git. */
-  edited: string[]
-  bodies: Bodies
+export interface WorkRequest extends CaptureRequest {
   previous?: Snapshot
 }
 
-function holdsPrivateKey(file: string, stats: Stats): boolean {
-  const key = /^\W{0,4}-----BEGIN [A-Z ]*PRIVATE KEY|"private_key": ?"-----BEGIN/
-  return stats.isFile() && stats.size < 16_384 && key.test(readFileSync(file, 'latin1'))
-}
-
-/** Why a file that exists stays out of a checkpoint, if it does. */
-export function whyOmitted(root: string, path: string, stats: Stats, untracked: boolean): Why | undefined {
-  if (untracked && isSecretFile(path)) return 'secret'
-  if (stats.size > (untracked ? maxUntrackedBytes : maxTrackedBytes)) return 'large'
-  try {
-    if (stats.isFile()) accessSync(join(root, path), constants.R_OK)
-    return untracked && holdsPrivateKey(join(root, path), stats) ? 'secret' : undefined
-  } catch {
-    return 'unreadable'
+/** A commit holds only a pointer to a file in Git LFS, and the server lacks the file until the commit is pushed. */
+async function addUnpushedLfs(capture: Capture, head: string): Promise<void> {
+  const { git, status } = capture
+  const inLfs = await git.withEnv({ GIT_LITERAL_PATHSPECS: '0' }).entries(['ls-files', '-z', ':(attr:filter=lfs)'])
+  if (inLfs.length === 0) return
+  const log = ['log', '--format=', '--name-only', '--no-renames', '--no-show-signature', '--root', '-z']
+  const unpushed = new Set(await git.entries([...log, head, '--not', '--remotes']))
+  for (const path of inLfs.filter((one) => unpushed.has(one) && !status?.dirty.has(one) && fileIn(git.root, one))) {
+    await capture.add(path, { index: 'head', untracked: false, repository: false })
   }
 }
 
-class Capture {
-  readonly changes: Change[] = []
-  readonly #omitted = new Map<string, Why>()
-  readonly sources: Source[] = []
-  readonly #git: Git
-  readonly #bodies: Bodies
-  #bytes = 0
-
-  constructor(git: Git, bodies: Bodies) {
-    this.#git = git
-    this.#bodies = bodies
-  }
-
-  get omitted(): Work['omitted'] {
-    return [...this.#omitted].map(([path, why]) => ({ path, why }))
-  }
-
-  omit(path: string, why: Why): void {
-    this.#omitted.set(path, why)
-  }
-
-  async add(path: string, dirty: Dirty): Promise<void> {
-    if (dirty.repository) return this.omit(path, 'repository')
-    // U+FFFD stands for a byte of a name that is not UTF-8.
-    if (!staysInside(path) || path.includes('\ufffd')) return this.omit(path, 'unreadable')
-    if (this.sources.length + this.changes.length >= 2 * room.files || this.#bytes > room.bytes) {
-      return this.omit(path.split('/')[0] as string, 'too-many')
-    }
-    const file = this.#addFile(path, dirty)
-    if (file === 'omitted' && dirty.index !== 'removed') return
-    if (dirty.object && !['head', 'as-file', 'removed'].includes(dirty.index)) {
-      const staged = await this.#bodies.stream(this.#git.stream(['cat-file', 'blob', dirty.object]))
-      this.sources.push(sourceOf('staged', path, staged))
-    }
-    this.changes.push({ path, file, index: dirty.index })
-  }
-
-  #addFile(path: string, dirty: Dirty): Change['file'] {
-    const { root } = this.#git
-    const stats = statIn(root, path)
-    const mode = stats && modeOnDisk(stats)
-    if (!stats || !mode) return null
-    const ignored = dirty.index === 'removed' && !dirty.untracked
-    const why = ignored ? 'ignored' : whyOmitted(root, path, stats, dirty.untracked)
-    if (why) {
-      this.omit(path, why)
-      return 'omitted'
-    }
-    try {
-      const file = join(root, path)
-      const body = mode === 'link' ? bufferBody(readlinkSync(file, 'buffer')) : this.#bodies.file(file)
-      this.sources.push(sourceOf('work', path, body))
-      this.#bytes += body.bytes
-      return dirty.mode ?? mode
-    } catch (error) {
-      if (codeOf(error) === 'ENOENT') return null
-      throw error
-    }
-  }
-}
-
-/** Paths as a brief gives them, from the top of the working tree instead. Those outside it are dropped. */
-export function pathsInTree(root: string, cwd: string, paths: string[]): string[] {
-  const inTree = (file: string): string | undefined => pathWithin(root, join(realPath(dirname(file)), basename(file)))
-  return paths.flatMap((path) => inTree(resolve(cwd, path)) || [])
-}
-
-/** A folder's changed files. Git's index, stash, branches and objects, and the files, stay as they are. */
-export async function captureChanges(
-  machine: Machine,
-  { cwd, edited, bodies }: CaptureRequest,
-): Promise<{ git: Git; status?: Status; capture: Capture }> {
-  const root = placeOf(machine, cwd).worktree
-  const git = new Git(machine, root)
-  const status = isCheckout(machine, root) ? await statusOf(git) : undefined
-  const loose: Dirty = { index: 'head', untracked: true, repository: false }
-  const own = new Set(pathsInTree(root, cwd, edited))
-  const dirty = [...(status?.dirty ?? new Map([...own].map((path) => [path, loose])))]
-  const data = pathWithin(root, realPath(dataFolder(machine)))
-  const capture = new Capture(git, bodies)
-  // What matters most comes first, in case room runs out.
-  const rank = ([path, { untracked }]: [string, Dirty]): number => (own.has(path) || !untracked ? 0 : 1)
-  for (const [path, state] of dirty.sort((a, b) => rank(a) - rank(b))) {
-    if (!data || !path.startsWith(`${data}/`)) await capture.add(path, state)
-  }
-  return { git, status, capture }
-}
-
-/** A folder's changed files and unpushed commits. */
-export async function captureWork(machine: Machine, request: CaptureRequest): Promise<CapturedWork> {
-  const { git, status, capture } = await captureChanges(machine, request)
-  const head = status?.head ?? null
-  const none = { bases: head ? [head] : [], unpushed: 0, packs: [] }
-  const history = head ? await packUnpushed(git, head, request.bodies, request.previous) : none
+async function captureHistory(capture: Capture, { bodies, previous }: WorkRequest): Promise<TreeWork['git']> {
+  const { git, status } = capture
+  if (!status) return null
+  const { head, branch } = status
+  const { branch: rebased, ...operation } = readOperation(git) ?? { name: undefined }
+  if (!head) return { head, branch, bases: [], unpushed: 0 }
+  // During a rebase, the commits that are yet to be replayed are only on the branch.
+  const branches = rebased && operation.name ? [{ name: rebased, commit: operation.commit }] : []
+  const history = await packUnpushed(git, [head, ...branches.map(({ commit }) => commit)], bodies, previous)
   if (!history) capture.omit('(unpushed commits)', 'large')
-  const { bases, unpushed, packs } = history ?? none
-  const folder = pathWithin(git.root, realPath(request.cwd)) ?? ''
+  else if (history.unpushed > 0) await addUnpushedLfs(capture, head)
+  capture.sources.unshift(...(history?.packs ?? []))
   return {
-    git: status ? { head, branch: status.branch, bases, unpushed } : null,
-    folder: staysInside(folder) ? folder : '',
-    changes: capture.changes,
-    omitted: capture.omitted.slice(0, room.files),
-    sources: [...packs, ...capture.sources],
+    head,
+    branch,
+    bases: history?.bases ?? [head],
+    unpushed: history?.unpushed ?? 0,
+    branches: history && branches.length > 0 ? branches : undefined,
+    operation: operation.name && operation,
   }
+}
+
+async function captureTree(machine: Machine, request: WorkRequest): Promise<CapturedWork> {
+  const capture = await captureChanges(machine, request)
+  const git = await captureHistory(capture, request)
+  const folder = pathWithin(capture.git.root, realPath(request.cwd)) ?? ''
+  const { changes, omitted, sources } = capture
+  return { git, folder: staysInside(folder) ? folder : '', changes, omitted, sources }
+}
+
+/** The other worktrees of the project in which the session edited files, and its edits that are in none. */
+function editedElsewhere(machine: Machine, { cwd, edited }: WorkRequest): { worktrees: string[]; outside: string[] } {
+  const own = placeOf(machine, cwd)
+  const folders = privateFolders(machine)
+  const worktrees = new Set<string>()
+  const outside: string[] = []
+  for (const [folder, files] of Map.groupBy(new Set(edited.map((path) => resolveEdited(cwd, path))), dirname)) {
+    const { root, worktree } = placeOf(machine, folder)
+    const holds = (other: string): boolean => pathWithin(other, folder) !== undefined
+    if (root === own.root && worktree !== own.worktree && isCheckout(machine, worktree)) worktrees.add(worktree)
+    else if (!holds(own.worktree) && !folders.some(holds)) outside.push(...files.filter(existsSync))
+  }
+  return { worktrees: [...worktrees], outside }
+}
+
+/** A session's changed files and unpushed commits, in its folder and in the project's other worktrees. */
+export async function captureWork(machine: Machine, request: WorkRequest): Promise<CapturedWork> {
+  const work = await captureTree(machine, request)
+  const { worktrees, outside } = editedElsewhere(machine, request)
+  for (const path of outside.slice(0, 100)) work.omitted.push({ path, why: 'unreadable', note: 'outside the project' })
+  const edited = request.edited.map((path) => resolveEdited(request.cwd, path))
+  const earlier = request.previous ? siblingsOf(request.previous) : []
+  for (const root of worktrees) {
+    const previous = earlier.find(({ manifest }) => manifest.cwd === root)
+    const { sources, ...sibling } = await captureTree(machine, { ...request, cwd: root, edited, previous })
+    if (!hasWork(sibling) && sibling.omitted.length === 0) continue
+    if (work.sources.length + sources.length > limits.files - 5000) {
+      work.omitted.push({ path: root, why: 'too-many' })
+      continue
+    }
+    const inner = pathWithin(placeOf(machine, request.cwd).worktree, root)
+    work.omitted = work.omitted.filter(({ path }) => path !== inner)
+    work.siblings = [...(work.siblings ?? []), { ...sibling, root }]
+    for (const source of sources)
+      work.sources.push({ ...source, role: 'work', path: siblingPrefix(root) + source.path })
+  }
+  return work
 }

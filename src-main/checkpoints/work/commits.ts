@@ -1,7 +1,7 @@
-import { delimiter, join, resolve } from 'node:path'
+import { delimiter, join } from 'node:path'
+import type { Git } from '../../git/git.ts'
 import { Refusal } from '../../system/errors.ts'
 import { makePrivateFolder } from '../../system/files.ts'
-import type { Git } from '../../system/repository.ts'
 import type { Work } from '../manifest.ts'
 import type { Snapshot } from '../snapshot.ts'
 import { type Bodies, type Source, sourceOf } from '../sources.ts'
@@ -33,29 +33,33 @@ function packsToKeep(
   return { packs, upTo: [before.head as string] }
 }
 
-/** The commits that no remote is known to have: in a repository without one, all. Undefined if they are too large. */
+/** The commits of `heads` that no remote is known to have: without a remote, all. Undefined if they are too large. */
 export async function packUnpushed(
   git: Git,
-  head: string,
+  heads: [string, ...string[]],
   bodies: Bodies,
   previous?: Snapshot,
 ): Promise<History | undefined> {
-  const listed = (await git.run(['rev-list', '--boundary', head, '--not', '--remotes'])).split('\n').filter(Boolean)
-  const bases = listed.flatMap((line) => (line.startsWith('-') ? [line.slice(1)] : [])).sort()
-  const unpushed = listed.length - bases.length
-  if (unpushed === 0) return { bases: [head], unpushed, packs: [] }
-  const { packs, upTo } = packsToKeep(git, head, bases, previous)
+  const [head] = heads
+  const listed = (await git.run(['rev-list', '--boundary', ...heads, '--not', '--remotes'])).split('\n').filter(Boolean)
+  const boundary = listed.flatMap((line) => (line.startsWith('-') ? [line.slice(1)] : []))
+  const unpushed = listed.length - boundary.length
+  const bases = [...new Set([...boundary, ...heads.filter((one) => !listed.includes(one))])].sort()
+  if (unpushed === 0) return { bases, unpushed, packs: [] }
+  const { packs, upTo } = packsToKeep(git, head, bases, heads.length === 1 ? previous : undefined)
   if (upTo[0] === head) return { bases, unpushed, packs }
-  const range = [head, '--not', ...bases, ...upTo]
+  const range = [...heads, '--not', ...bases, ...upTo]
   if (Number(git.ask('rev-list', '--objects', '--disk-usage', ...range)) > maxPackBytes) return undefined
   const pack = git.stream(['pack-objects', '--revs', '--stdout', '--quiet'], `${range.join('\n')}\n`)
   return { bases, unpushed, packs: [...packs, sourceOf('commits', `${head}.pack`, await bodies.stream(pack))] }
 }
 
 /** Adds a checkpoint's commits to the repository's objects. No branch moves. */
-export async function unpack(git: Git, snapshot: Snapshot, head: string): Promise<void> {
-  const whole = (): boolean =>
-    git.ask('rev-list', '--objects', '--quiet', `${head}^{commit}`, '--not', '--all') !== undefined
+export async function unpackCommits(git: Git, snapshot: Snapshot): Promise<void> {
+  const { head, branches = [] } = snapshot.manifest.work?.git ?? {}
+  if (!head) return
+  const tips = [head, ...branches.map(({ commit }) => commit)].map((commit) => `${commit}^{commit}`)
+  const whole = (): boolean => git.ask('rev-list', '--objects', '--quiet', ...tips, '--not', '--all') !== undefined
   if (whole()) return
   for (const { path } of packsOf(snapshot)) await git.run(['index-pack', '--stdin'], snapshot.read(path))
   if (!whole()) throw new Refusal('missing-commit', `The checkpoint does not hold all of commit ${head.slice(0, 10)}.`)
@@ -63,7 +67,7 @@ export async function unpack(git: Git, snapshot: Snapshot, head: string): Promis
 
 /** The same repository, but new objects go to `scratch`, so that a preview leaves nothing behind. */
 export function quarantined(git: Git, scratch: string): Git {
-  const objects = resolve(git.root, git.ask('rev-parse', '--git-path', 'objects') ?? '')
+  const objects = git.pathOf('objects')
   makePrivateFolder(join(scratch, 'objects', 'pack'))
   return git.withEnv({
     GIT_OBJECT_DIRECTORY: join(scratch, 'objects'),

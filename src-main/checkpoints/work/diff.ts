@@ -1,17 +1,18 @@
 import { existsSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { withScratch } from '../../chunks/chunks.ts'
+import { Git } from '../../git/git.ts'
+import { modeOf, readTree } from '../../git/status.ts'
+import { writeIn } from '../../git/tree.ts'
 import { dataFolder, type Machine } from '../../system/machine.ts'
-import { Git } from '../../system/repository.ts'
 import { redact } from '../../system/secrets.ts'
 import { placeOf } from '../../system/worktree.ts'
 import type { Change } from '../manifest.ts'
 import type { Snapshot } from '../snapshot.ts'
 import { Bodies, type Source } from '../sources.ts'
-import { captureChanges } from './capture.ts'
-import { type LeftOut, omittedFrom } from './describe.ts'
-import { modeOf, treeOf } from './status.ts'
-import { writeIn } from './tree.ts'
+import { captureChanges } from './changes.ts'
+import { withLf } from './line-ends.ts'
+import { type LeftOut, omittedFrom } from './omitted.ts'
 
 const maxFiles = 100
 const maxFileBytes = 256 * 1024
@@ -37,11 +38,11 @@ async function compare(
   files: Files,
   scratch: string,
 ): Promise<Omit<WorkDiff, 'omitted'>> {
-  const tree = await treeOf(git, head)
+  const tree = await readTree(git, head)
   const [before, after] = [join(scratch, 'a'), join(scratch, 'b')]
   for (const folder of [before, after]) mkdirSync(folder)
   const notShown: string[] = []
-  for (const [index, { path, file }] of changes.entries()) {
+  for (const [index, { path, file, crlf }] of changes.entries()) {
     const now = files.get(`work/${path}`)
     if (index >= maxFiles || file === 'omitted' || (now?.bytes ?? 0) > maxFileBytes) {
       notShown.push(path)
@@ -52,7 +53,7 @@ async function compare(
     // A link is shown as the text of its target.
     if (mode && object)
       await writeIn(before, path, mode === 'link' ? 'file' : mode, git.stream(['cat-file', 'blob', object]))
-    if (file && now) await writeIn(after, path, file === 'link' ? 'file' : file, now.read())
+    if (file && now) await writeIn(after, path, file === 'link' ? 'file' : file, crlf ? withLf(now.read()) : now.read())
   }
   const flags = ['--no-index', '--no-prefix', '--no-color', '--no-ext-diff', '--no-textconv', '--no-renames']
   const plain = new Git(git.machine, scratch).withEnv({ GIT_CONFIG_PARAMETERS: "'core.quotepath=false'" })
@@ -67,14 +68,14 @@ async function compare(
 export function diffOfFolder(machine: Machine, cwd: string, edited: string[]): Promise<WorkDiff> {
   return withScratch(machine, async (scratch) => {
     if (!existsSync(cwd)) return { patch: '', files: 0, notShown: [], omitted: [] }
-    const { git, status, capture } = await captureChanges(machine, {
+    const capture = await captureChanges(machine, {
       cwd,
       edited,
       bodies: new Bodies(scratch, machine.now()),
     })
     const files = new Map(capture.sources.map((source) => [source.path, source]))
     return {
-      ...(await compare(git, status?.head ?? null, capture.changes, files, scratch)),
+      ...(await compare(capture.git, capture.status?.head ?? null, capture.changes, files, scratch)),
       omitted: omittedFrom(capture),
     }
   })
@@ -87,12 +88,14 @@ export function diffOfSnapshot(
   cwd: string | undefined,
 ): Promise<WorkDiff> {
   const changes = manifest.work?.changes ?? []
+  const siblings = manifest.work?.siblings ?? []
   const head = manifest.work?.git?.head ?? null
   const git = new Git(machine, placeOf(machine, cwd ?? dataFolder(machine)).worktree)
   const files = new Map(manifest.files.map(({ path, bytes }) => [path, { bytes, read: () => read(path) }]))
+  const elsewhere = siblings.flatMap(({ root, changes }) => changes.map(({ path }) => `${root}/${path}`))
   const named = { patch: '', files: changes.length, notShown: changes.map(({ path }) => path) }
-  return withScratch(machine, async (scratch) => ({
-    ...(head && !git.has(head) ? named : await compare(git, head, changes, files, scratch)),
-    omitted: omittedFrom(manifest.work),
-  }))
+  return withScratch(machine, async (scratch) => {
+    const shown = head && !git.has(head) ? named : await compare(git, head, changes, files, scratch)
+    return { ...shown, notShown: [...shown.notShown, ...elsewhere], omitted: omittedFrom(manifest.work) }
+  })
 }

@@ -1,11 +1,26 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, lstatSync, readFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
+import type { Role } from '../agents/files.ts'
 import type { CarriedFile, Placed } from '../agents/installer.ts'
 import { sha256 } from '../chunks/cut.ts'
 import { decodeText, realPath } from '../system/files.ts'
+import type { Bytes } from '../system/streams.ts'
 import { hashOf, readFile, streamOf } from '../system/streams.ts'
-import { type Change, isFile } from './edits.ts'
+
+/** What an install will do to one file. Without `content`, the file goes. */
+export interface Change {
+  action: 'add' | 'replace' | 'merge' | 'remove'
+  role: Role
+  file: string
+  content?(): Bytes
+  /** The name of the person's own file, where this goes beside it. */
+  beside?: string
+  /** How the file stood when this was planned. */
+  stamp?: string
+}
+
+const isFile = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false })?.isFile() ?? false
 
 /** Memory and plans are read whole, and an agent would never write one this large. */
 export const maxSharedBytes = 4 * 2 ** 20
@@ -16,7 +31,7 @@ async function besideOurs({ carried: { role }, file, content }: Placed): Promise
   const other = file.replace(/\.md$/, `-${sha256(bytes).slice(0, 8)}.md`)
   if (!existsSync(file)) return [{ action: 'add', role, file, content }]
   if (existsSync(other) || (isFile(file) && readFileSync(file).equals(bytes))) return []
-  return [{ action: 'add', role, file: other, content }]
+  return [{ action: 'add', role, file: other, content, beside: basename(file) }]
 }
 
 /** The index keeps every byte that it has, and gains the lines that it lacks. */

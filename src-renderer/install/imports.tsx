@@ -4,32 +4,18 @@ import {
   agentName,
   Badge,
   Button,
-  Code,
-  call,
-  Dialog,
   Loaded,
   Notice,
-  openDialog,
   Row,
   Rows,
   Section,
   shortPath,
   Time,
-  toast,
   useQuery,
 } from '../kit/index.ts'
+import { undoInstall } from './result.tsx'
 
 const shown = 100
-
-export async function undoImport(id: string): Promise<void> {
-  const { kept, checkpoint, text } = await call('imports undo', { id })
-  if (kept.length === 0 && !checkpoint) return toast('The import was undone.')
-  openDialog(() => (
-    <Dialog title="The import was undone">
-      <Code label="What was kept">{text}</Code>
-    </Dialog>
-  ))
-}
 
 export function Imports({ onImport }: { onImport(): unknown }): ReactNode {
   return (
@@ -44,7 +30,7 @@ export function Imports({ onImport }: { onImport(): unknown }): ReactNode {
             <Notice icon={PackageOpen}>Nothing yet. Drop a capsule anywhere on this window to preview it.</Notice>
           ) : (
             <Rows>
-              {imports.slice(0, shown).map(({ id, title, agent, sender, cwd, route, state, at }) => (
+              {imports.slice(0, shown).map(({ id, title, agent, sender, cwd, route, state, at, expired }) => (
                 <Row
                   key={id}
                   icon={route === 'consult' ? BookOpen : PackageOpen}
@@ -57,7 +43,11 @@ export function Imports({ onImport }: { onImport(): unknown }): ReactNode {
                 >
                   {state === 'started' && <Badge tone="warn">Not finished</Badge>}
                   <Time at={at} />
-                  {state === 'undone' ? <Badge>Undone</Badge> : <Button onClick={() => undoImport(id)}>Undo</Button>}
+                  {state === 'undone' || expired ? (
+                    <Badge>{expired ? 'Too old to undo' : 'Undone'}</Badge>
+                  ) : (
+                    <Button onClick={() => undoInstall(id, 'import')}>Undo</Button>
+                  )}
                 </Row>
               ))}
             </Rows>

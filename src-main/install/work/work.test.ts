@@ -1,11 +1,30 @@
 import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { receivedWork, setReceivedWork } from '../../checkpoints/work/received.ts'
+import { withScratch } from '../../chunks/chunks.ts'
+import { standingEntries } from '../../journal/entries.ts'
+import { withJournal } from '../../journal/journal.ts'
+import { shortId } from '../../team/ids.ts'
 import { testBaton } from '../../testing/baton.ts'
 import { checkoutOf, filesOf, snapshotOfWork } from '../../testing/work.ts'
-import { applyWork } from './apply.ts'
+import { hashArrivals, prepareWork } from './changes.ts'
 import { changesAnything, planWork } from './plan.ts'
-import { undoWork } from './undo.ts'
+
+const planIn = ({ machine, store }, snapshot, { cwd, ...options }) =>
+  planWork(machine, snapshot, cwd, () => ({ received: receivedWork(store, 'b-session'), ...options }))
+
+/** The part of an install that is about the work. */
+async function applyWork({ machine, store }, snapshot, planned) {
+  const entry = { id: shortId(8), kind: 'import', session: null, about: {} }
+  await withScratch(machine, async (scratch) => {
+    const changes = await prepareWork(machine, snapshot, planned, scratch)
+    await withJournal(store, (journal) => journal.apply(entry, changes))
+  })
+  setReceivedWork(store, 'b-session', await hashArrivals(snapshot, planned))
+}
+
+const undoWork = ({ store }) => withJournal(store, (journal) => journal.undo(standingEntries(store)[0]))
 
 const start = {
   'a.txt': 'a\n',
@@ -30,11 +49,11 @@ function twoMachines() {
       state: (folder = cwd) => checkoutOf(home, folder),
       snapshot: (options?) => snapshotOfWork(baton, cwd, options),
       async apply(snapshot, options = {}) {
-        const plan = await planWork(baton, snapshot, { cwd, ...options })
-        await applyWork(baton, snapshot, plan, 'undo')
+        const plan = await planIn(baton, snapshot, { cwd, ...options })
+        await applyWork(baton, snapshot, plan)
         return plan
       },
-      undo: () => undoWork(baton, 'undo'),
+      undo: () => undoWork(baton),
     }
   }
   return { a: side(here), b: side(there), origin }
@@ -106,13 +125,13 @@ describe('applying', () => {
     doEveryKindOfWork(a)
     const snapshot = await a.snapshot()
     const [before, untouched] = [b.state(), filesOf(b.cwd, { git: true })]
-    await planWork(b.baton, snapshot, { cwd: b.cwd })
+    await planIn(b.baton, snapshot, { cwd: b.cwd })
     expect(filesOf(b.cwd, { git: true })).toEqual(untouched)
 
     expect((await b.apply(snapshot)).worktree).toBeNull()
     expect(b.state()).toEqual(a.state())
-    expect(changesAnything(await planWork(b.baton, snapshot, { cwd: b.cwd }))).toBe(false)
-    expect(await b.undo()).toEqual({ kept: [], earlierCopies: null })
+    expect(changesAnything(await planIn(b.baton, snapshot, { cwd: b.cwd }))).toBe(false)
+    expect(await b.undo()).toMatchObject({ kept: [], earlierCopies: null })
     expect(b.state()).toEqual(before)
   })
 
@@ -128,7 +147,7 @@ describe('applying', () => {
     const { cwd } = await b.apply(snapshot)
     expect(b.state()).toEqual(before)
     expect(b.state(cwd)).toEqual(a.state())
-    const again = await planWork(b.baton, snapshot, { cwd: b.cwd })
+    const again = await planIn(b.baton, snapshot, { cwd: b.cwd })
     expect([again.cwd, changesAnything(again)]).toEqual([cwd, false])
     await b.undo()
     expect([existsSync(cwd), b.git('branch')]).toEqual([false, branches])
@@ -143,7 +162,7 @@ describe('applying', () => {
     rmSync(join(b.cwd, 'draft.txt'))
     const back = await b.snapshot()
     a.write('a.txt', 'changed meanwhile')
-    expect((await planWork(a.baton, back, { cwd: a.cwd })).worktree.why).toContain('a.txt')
+    expect((await planIn(a.baton, back, { cwd: a.cwd })).worktree.why).toContain('a.txt')
     a.write('a.txt', 'first')
     expect((await a.apply(back)).worktree).toBeNull()
     expect(a.state()).toEqual(b.state())
@@ -169,27 +188,34 @@ describe('applying', () => {
       if (n < commits) home.git(from, 'commit', '-qm', `Add ${n}`)
     }
     const [snapshot, before] = [await snapshotOfWork(baton, from), checkoutOf(home, to)]
-    await applyWork(baton, snapshot, await planWork(baton, snapshot, { cwd: to }), 'undo')
+    await applyWork(baton, snapshot, await planIn(baton, snapshot, { cwd: to }))
     expect(checkoutOf(home, to)).toEqual(checkoutOf(home, from))
-    await undoWork(baton, 'undo')
+    await undoWork(baton)
     expect(checkoutOf(home, to)).toEqual(before)
   })
 
-  test('outside git, carries only the files that the session edited', async () => {
+  test("outside git, carries only the files that the session edited, and never over one of the person's", async () => {
     const { home, baton } = testBaton()
     const [from, to] = ['from', 'to'].map((name) => join(home.folder, name))
-    for (const path of ['from/edited.md', 'from/other.md', 'outside.md']) home.write(join(home.folder, path), 'new')
-    chmodSync(home.write(join(to, 'edited.md'), 'old'), 0o600)
-    const snapshot = await snapshotOfWork(baton, from, { edited: ['edited.md', join(home.folder, 'outside.md')] })
-    await applyWork(baton, snapshot, await planWork(baton, snapshot, { cwd: to }), 'undo')
-    expect(filesOf(to)).toEqual({ 'edited.md': '- new' })
-    expect(statSync(join(to, 'edited.md')).mode & 0o777).toBe(0o600)
-    await undoWork(baton, 'undo')
-    expect(filesOf(to)).toEqual({ 'edited.md': '- old' })
+    for (const path of ['from/edited.md', 'from/new.md', 'from/other.md', 'outside.md'])
+      home.write(join(home.folder, path), 'new')
+    home.write(join(to, 'edited.md'), 'mine')
+    const edited = ['edited.md', 'new.md', join(home.folder, 'outside.md')]
+    const bring = async () => {
+      const snapshot = await snapshotOfWork(baton, from, { edited })
+      expect(snapshot.manifest.work.omitted).toMatchObject([{ path: edited[2], note: 'outside the project' }])
+      await applyWork(baton, snapshot, await planIn(baton, snapshot, { cwd: to }))
+    }
+    await bring()
+    expect(filesOf(to)).toEqual({ 'edited.md': '- mine', 'edited-11507a0e.md': '- new', 'new.md': '- new' })
 
-    await applyWork(baton, snapshot, await planWork(baton, snapshot, { cwd: to }), 'again')
-    home.write(join(to, 'edited.md'), 'changed since it arrived')
-    expect((await planWork(baton, snapshot, { cwd: to })).blocked).toContain('edited.md')
+    chmodSync(join(to, 'new.md'), 0o600)
+    home.write(join(from, 'new.md'), 'newer')
+    await bring()
+    expect([filesOf(to)['new.md'], statSync(join(to, 'new.md')).mode & 0o777]).toEqual(['- newer', 0o600])
+    await undoWork(baton)
+    await undoWork(baton)
+    expect(filesOf(to)).toEqual({ 'edited.md': '- mine' })
   })
 
   test('later work from the same sender replaces what arrived before, while that is untouched', async () => {
@@ -210,21 +236,26 @@ describe('applying', () => {
     expect(b.state()).toEqual(a.state())
   })
 
-  test.each([false, true])('writes no settings, hooks, links or device names (committed: %s)', async (committed) => {
-    const { a, b } = twoMachines()
-    const refused = ['.Claude/settings.json', '.mcp.json', 'ci/hooks/pre-commit', 'docs/NUL.txt', 'link']
-    for (const path of [...refused.slice(0, -1), 'fine.txt']) a.write(path, 'text')
-    symlinkSync('a.txt', join(a.cwd, 'link'))
-    if (committed) {
-      a.git('add', '-A')
-      a.git('commit', '-qm', 'All of it')
-    }
-    b.git('config', 'core.hooksPath', 'ci/hooks')
-    const before = filesOf(b.cwd)
-    const { skipped } = await b.apply(await a.snapshot())
-    expect(skipped.map(({ path }) => path).sort()).toEqual(refused)
-    expect(filesOf(b.cwd)).toEqual({ ...before, 'fine.txt': '- text' })
-  })
+  test.each([false, true])(
+    'writes no settings, hooks or links that lead outside (committed: %s)',
+    async (committed) => {
+      const { a, b } = twoMachines()
+      const refused = ['.Claude/settings.json', '.mcp.json', 'ci/hooks/pre-commit', 'link']
+      for (const path of [...refused.slice(0, -1), 'aux.c']) a.write(path, 'text')
+      symlinkSync('../outside', join(a.cwd, 'link'))
+      symlinkSync('a.txt', join(a.cwd, 'AGENTS.md'))
+      if (committed) {
+        a.git('add', '-A')
+        a.git('commit', '-qm', 'All of it')
+      }
+      b.git('config', 'core.hooksPath', 'ci/hooks')
+      const before = filesOf(b.cwd)
+      const { skipped } = await b.apply(await a.snapshot())
+      expect(skipped.map(({ path }) => path).sort()).toEqual(refused)
+      expect(filesOf(b.cwd)).toEqual({ ...before, 'aux.c': '- text', 'AGENTS.md': '-> a.txt' })
+      expect(b.git('status', '--short')).toBe(committed ? '' : '?? AGENTS.md\n?? aux.c')
+    },
+  )
 
   test("never writes through a link, and runs none of the repository's hooks", async () => {
     const { a, b } = twoMachines()
@@ -238,7 +269,7 @@ describe('applying', () => {
     a.write('build/out.js', 'text')
     const snapshot = await a.snapshot()
     await b.apply(snapshot, { isolate: 'it was asked for' })
-    expect((await b.apply(snapshot)).skipped).toEqual([{ path: 'build/out.js', why: 'in-the-way' }])
+    expect((await b.apply(snapshot)).skipped).toContainEqual({ path: 'build/out.js', why: 'in-the-way' })
     expect(filesOf(outside)).toEqual({})
   })
 
@@ -246,12 +277,10 @@ describe('applying', () => {
     const { a, b } = twoMachines()
     doEveryKindOfWork(a)
     const [snapshot, before] = [await a.snapshot(), b.state()]
-    const plan = await planWork(b.baton, snapshot, { cwd: b.cwd })
-    const read = (path) => {
-      if (existsSync(join(b.cwd, 'renamed.txt'))) throw new Error('The disk went away')
-      return snapshot.read(path)
-    }
-    await expect(applyWork(b.baton, { ...snapshot, read }, plan, 'undo')).rejects.toThrow('The disk went away')
+    const plan = await planIn(b.baton, snapshot, { cwd: b.cwd })
+    // The index is the last thing to change.
+    b.write('.git/index.lock', '')
+    await expect(applyWork(b.baton, snapshot, plan)).rejects.toThrow('Another git command')
     expect(b.state()).toEqual(before)
   })
 })

@@ -1,14 +1,23 @@
-import { lstatSync, mkdirSync, readdirSync, readlinkSync, rmdirSync, rmSync, type Stats, symlinkSync } from 'node:fs'
-import { chmod, writeFile } from 'node:fs/promises'
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  rmdirSync,
+  rmSync,
+  type Stats,
+  symlinkSync,
+} from 'node:fs'
 import { dirname, join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
-import { sha256 } from '../../chunks/cut.ts'
-import { Refusal } from '../../system/errors.ts'
-import { renameFile, unlessMissing } from '../../system/files.ts'
-import { type Bytes, hashOf, streamOf } from '../../system/streams.ts'
-import type { Mode } from '../manifest.ts'
-import { staysInside } from '../paths.ts'
-import { readRange } from '../sources.ts'
+import { Refusal } from '../system/errors.ts'
+import { clearTemporaries, renameFile, temporaryName, unlessMissing } from '../system/files.ts'
+import { type Bytes, hashOf, readRange, streamOf, writeNew } from '../system/streams.ts'
+import { staysInside } from './paths.ts'
+
+export const modes = ['file', 'executable', 'link'] as const
+export type Mode = (typeof modes)[number]
 
 const lstat = (file: string): Stats | undefined => unlessMissing(() => lstatSync(file))
 
@@ -61,20 +70,50 @@ export function pathsBelow(root: string, folder: string): string[] {
   )
 }
 
-/** Removes a file, and the folders that this leaves empty, except `keep`. */
-export function removeIn(root: string, path: string, keep = root): void {
+/** Removes a file, and the folders that this leaves empty, except those in `keep`. */
+export function removeIn(root: string, path: string, keep: string[]): void {
   if (!fileIn(root, path)) return
   rmSync(join(root, path))
   for (const folder of foldersAbove(path).reverse()) {
-    if (join(root, folder) === keep || readdirSync(join(root, folder)).length > 0) return
+    if (keep.includes(join(root, folder)) || readdirSync(join(root, folder)).length > 0) return
     rmdirSync(join(root, folder))
   }
 }
 
-/** Where `path` lies while it is written. The name is fixed, so that what a killed process left can be found. */
-export const unfinished = (path: string): string => path.replace(/[^/]+$/, `.baton-${sha256(path).slice(0, 16)}.tmp`)
+/** Whether a file can go to `path` without passing a link or displacing a folder that holds something. */
+export const isFree = (root: string, path: string): boolean =>
+  !obstacleAbove(root, path) && !(statIn(root, path)?.isDirectory() && pathsBelow(root, path).length > 0)
 
-/** Replaces whatever file or link is at `path` in one step, and never writes through a link. */
+/** Makes a file or link that must not exist yet. Gives the SHA-256 of its bytes. */
+export async function writeFileOfMode(file: string, mode: Mode, bytes: Bytes, permissions?: number): Promise<string> {
+  if (mode === 'link') {
+    const target = await buffer(streamOf(bytes))
+    symlinkSync(target, file)
+    return hashOf([target])
+  }
+  const { sha256 } = await writeNew(file, bytes, {
+    durable: true,
+    mode: permissions ?? (mode === 'file' ? 0o666 : 0o777),
+  })
+  if (permissions !== undefined) chmodSync(file, permissions)
+  return sha256
+}
+
+function makeRoom(root: string, path: string): string {
+  if (!staysInside(path) || !isFree(root, path)) {
+    throw new Refusal('unsafe-path', `${path} cannot be written: a link, file or folder is in its way.`)
+  }
+  const file = join(root, path)
+  mkdirSync(dirname(file), { recursive: true })
+  if (lstat(file)?.isDirectory()) rmSync(file, { recursive: true })
+  return file
+}
+
+/** Moves a finished file to `path` in one step, and never through a link. */
+export function placeIn(root: string, path: string, finished: string): void {
+  renameFile(finished, makeRoom(root, path))
+}
+
 export async function writeIn(
   root: string,
   path: string,
@@ -82,26 +121,13 @@ export async function writeIn(
   bytes: Bytes,
   permissions?: number,
 ): Promise<void> {
-  const stats = statIn(root, path)
-  if (!staysInside(path) || obstacleAbove(root, path) || (stats?.isDirectory() && pathsBelow(root, path).length > 0)) {
-    throw new Refusal('unsafe-path', `${path} cannot be written: a link, file or folder is in its way.`)
-  }
-  const file = join(root, path)
-  const temporary = join(root, unfinished(path))
-  mkdirSync(dirname(file), { recursive: true })
-  rmSync(temporary, { force: true })
+  const file = makeRoom(root, path)
+  const temporary = temporaryName(file)
+  clearTemporaries(dirname(file))
   try {
-    if (mode === 'link') symlinkSync(await buffer(streamOf(bytes)), temporary)
-    else {
-      await writeFile(temporary, bytes, { flag: 'wx', flush: true, mode: mode === 'executable' ? 0o777 : 0o666 })
-      // A private file stays private.
-      const kept = permissions ?? (stats && modeOnDisk(stats) === mode ? stats.mode & 0o777 : undefined)
-      if (kept !== undefined) await chmod(temporary, kept)
-    }
-    if (stats?.isDirectory()) rmSync(file, { recursive: true })
+    await writeFileOfMode(temporary, mode, bytes, permissions)
     renameFile(temporary, file)
-  } catch (error) {
+  } finally {
     rmSync(temporary, { force: true })
-    throw error
   }
 }

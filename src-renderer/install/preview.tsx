@@ -1,4 +1,4 @@
-import { FileDiff, MessageSquare, ShieldCheck, Users } from 'lucide-react'
+import { FileDiff, Info, Laptop, MessageSquare, ShieldCheck, Users } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { InstallPreview as Preview } from '../../src-main/install/preview.ts'
 import {
@@ -17,6 +17,8 @@ import {
   Time,
   type Tone,
 } from '../kit/index.ts'
+import { withCode } from '../kit/ticks.tsx'
+import { withShortPaths } from './result.tsx'
 
 const shown = 200
 
@@ -98,7 +100,7 @@ function Asked({ brief: { instructions, todos, filesChanged } }: Pick<Preview, '
 function Changes({ preview }: { preview: Preview }): ReactNode {
   const { relation, changes, leftOut, work, seat, dropped } = preview
   const memory = changes.filter(({ role }) => role === 'memory').length
-  const steps = work?.plan.steps ?? []
+  const steps = work?.steps ?? []
   return (
     <Section title="What would change">
       <Rows>
@@ -121,10 +123,7 @@ function Changes({ preview }: { preview: Preview }): ReactNode {
           <Row
             icon={FileDiff}
             tone={work.plan.blocked || work.plan.worktree ? 'warn' : 'neutral'}
-            title={[work.plan.root, work.plan.worktree?.of ?? ''].reduce(
-              (text, path) => text.replaceAll(path, () => shortPath(path)),
-              work.summary,
-            )}
+            title={withCode(withShortPaths(work.summary))}
             detail={
               <>
                 <Files
@@ -134,12 +133,17 @@ function Changes({ preview }: { preview: Preview }): ReactNode {
                 />
                 <Files
                   title={`${work.leftOut.length} left out`}
+                  open={work.leftOut.length <= 6}
                   lines={work.leftOut.map(({ why, path }) => [why, path])}
                 />
               </>
             }
           />
         )}
+        {work?.notes.map((note) => (
+          <Row key={note} icon={Info} title={withShortPaths(note)} />
+        ))}
+        {preview.fences && <Row icon={Laptop} title={`Taking it fences the copy on ${preview.fences}.`} />}
         {seat && (
           <Row
             icon={Users}
@@ -161,7 +165,7 @@ export function InstallPreview({ preview, children }: { preview: Preview; childr
       {refusal && refusal.code !== 'no-folder' && <Notice tone="bad">{refusal.message}</Notice>}
       {preview.warnings.map((warning) => (
         <Notice key={warning} tone="warn">
-          {warning}
+          {withShortPaths(warning)}
         </Notice>
       ))}
       <Facts

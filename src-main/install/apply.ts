@@ -1,0 +1,178 @@
+import { mkdirSync } from 'node:fs'
+import { basename, dirname } from 'node:path'
+import type { Baton } from '../catalog/baton.ts'
+import { noteInstalled } from '../checkpoints/due.ts'
+import { totalBytes } from '../checkpoints/manifest.ts'
+import { getCheckpoint, keepSnapshot } from '../checkpoints/records.ts'
+import type { Snapshot } from '../checkpoints/snapshot.ts'
+import type { LeftOut } from '../checkpoints/work/omitted.ts'
+import { pendingWorkOf, setPendingWork } from '../checkpoints/work/pending.ts'
+import { receivedWork, setReceivedWork } from '../checkpoints/work/received.ts'
+import { withScratch } from '../chunks/chunks.ts'
+import { receiveHandoff } from '../handoff/travel.ts'
+import { type Consent, refuseIfChanged, withConsent } from '../journal/consent.ts'
+import { type Journal, withJournal } from '../journal/journal.ts'
+import { receiveSeat } from '../relief/arrival.ts'
+import { registerReceived } from '../sidebar/received.ts'
+import type { Store } from '../store/store.ts'
+import { Refusal } from '../system/errors.ts'
+import { meter, stopIfCancelled, type Watch } from '../system/streams.ts'
+import { shortId } from '../team/ids.ts'
+import { adopt, knownSession } from '../team/sessions.ts'
+import { type InstallRecord, installsOf } from './imports.ts'
+import type { Placement } from './placement.ts'
+import { type InstallOptions, type Plan, planInstall } from './plan.ts'
+import { describePreview, type InstallPreview, previewInstall, previewOf } from './preview.ts'
+import { type Installed, resultOf } from './result.ts'
+import { hashArrivals, prepareWork } from './work/changes.ts'
+
+export interface InstallControls extends Watch, Consent {
+  /** Runs once the plan is known to be the agreed one, before anything is written. It may throw to stop. */
+  beforeWrite?(): Promise<unknown>
+}
+
+type Placed = Plan & { placement: Placement }
+
+function recordOf(store: Store, { manifest }: Snapshot, plan: Placed, { title, from }: InstallPreview): InstallRecord {
+  const { session, route, relation, conversation, work } = plan
+  const known = knownSession(store, session)
+  const previous = known ? { ...known, id: known.nativeId } : relation === 'diverged' ? undefined : plan.local
+  return {
+    facts: {
+      ...{ checkpoint: manifest.id, arrivedAs: manifest.session, session, agent: manifest.agent },
+      ...{ nativeId: plan.placement.id, title, cwd: plan.cwd ?? manifest.cwd, sender: from, route, relation },
+    },
+    conversation,
+    work: work !== null && !work.blocked,
+    before: {
+      session: previous ? { agent: previous.agent, id: previous.id, file: previous.file, cwd: previous.cwd } : null,
+      received: receivedWork(store, manifest.session),
+      pending: pendingWorkOf(store, session),
+    },
+  }
+}
+
+/** Tells the team's database where the session lives now, and files what came with it. Gives the relief, if any. */
+function admit(store: Store, { manifest }: Snapshot, plan: Placed, { facts }: InstallRecord): string | undefined {
+  const { brief, seat, handoff } = plan.documents
+  const native = { agent: facts.agent, id: facts.nativeId, file: plan.placement.file, cwd: facts.cwd }
+  // The sender's id stays a name for it, unless that names another line here.
+  if (facts.session === manifest.session && !knownSession(store, manifest.nativeId)) {
+    adopt(store, facts.session, { ...native, id: manifest.nativeId })
+  }
+  const session = adopt(store, facts.session, native)
+  if (!plan.arrives) return undefined
+  receiveHandoff(store, facts.session, handoff)
+  return receiveSeat(store, session, { from: facts.sender, seat, brief, installed: plan.route === 'session' })?.id
+}
+
+/** Work that waits is replaced by that of a later checkpoint, and ends when it is applied. */
+function notePending(store: Store, { manifest }: Snapshot, plan: Plan, own: boolean | undefined): void {
+  const waiting = pendingWorkOf(store, plan.session)
+  const isLatest = plan.conversation || !waiting || waiting.checkpoint === manifest.id
+  if (own || plan.route === 'consult' || !isLatest) return
+  const pending = plan.pends && plan.cwd ? { checkpoint: manifest.id, cwd: plan.cwd } : null
+  if (pending || waiting) setPendingWork(store, plan.session, pending)
+}
+
+async function keepOriginal(store: Store, snapshot: Snapshot, origin: string, watch: Watch): Promise<void> {
+  if (getCheckpoint(store, snapshot.manifest.id)) return
+  const keeping = meter(watch, 'Keeping the original', totalBytes(snapshot.manifest))
+  await keepSnapshot(store, { ...snapshot, read: (path) => keeping(snapshot.read(path)) }, { origin })
+}
+
+function carryOut(
+  baton: Baton,
+  journal: Journal,
+  snapshot: Snapshot,
+  { plan, about, options }: { plan: Placed; about: InstallRecord; options: InstallOptions },
+  watch: Watch,
+): Promise<{ id: string; unfiltered: LeftOut[] }> {
+  const { store, machine, catalog } = baton
+  const { manifest } = snapshot
+  const { placement, local, route, session } = plan
+  return withScratch(machine, async (scratch) => {
+    const work = await prepareWork(machine, snapshot, plan.work, scratch)
+    const arrivals = plan.work && about.work && !options.own ? await hashArrivals(snapshot, plan.work) : undefined
+    const writing = meter(watch, 'Writing the session', totalBytes(manifest))
+    const files = placement.changes.map(({ file, content, role, stamp }) => ({
+      ...{ root: dirname(file), path: basename(file), role, stamp },
+      content: content && (() => writing(content())),
+    }))
+    const entry = { id: shortId(8), kind: options.restore ? 'restore' : 'import', session, about } as const
+    const changes = { files: [...work.files, ...files], checkouts: work.checkouts, keep: [about.facts.cwd] }
+    await journal.apply(entry, changes, {
+      async beforeCommit() {
+        if (route !== 'consult') await keepOriginal(store, snapshot, about.facts.sender, watch)
+        stopIfCancelled(watch)
+        if (files.length > 0 && route === 'session' && local && catalog.isOpen(local)) {
+          throw new Refusal('running', `Session ${local.id} has started here since the preview. Nothing was changed.`)
+        }
+        if (files.some(({ role }) => role === 'transcript')) noteInstalled(store, placement.id)
+      },
+      finish() {
+        if (route !== 'consult' && (plan.conversation || !knownSession(store, session)))
+          about.relief = admit(store, snapshot, plan, about)
+        if (arrivals) setReceivedWork(store, manifest.session, arrivals)
+        notePending(store, snapshot, plan, options.own)
+      },
+    })
+    // A new worktree lacks the session's folder if that holds nothing committed.
+    if (plan.work?.worktree) mkdirSync(about.facts.cwd, { recursive: true })
+    return { id: entry.id, unfiltered: work.unfiltered }
+  })
+}
+
+/** Plans afresh, and carries that out only if it is the plan that `fingerprint` names. It is all or nothing. */
+export async function applyInstall(
+  baton: Baton,
+  snapshot: Snapshot,
+  options: InstallOptions,
+  controls: InstallControls,
+): Promise<Installed> {
+  const { store } = baton
+  const { manifest } = snapshot
+  async function locked(journal: Journal): Promise<Installed> {
+    for (const entry of installsOf(store, manifest.session).filter(
+      ({ state, expired }) => state === 'started' && !expired,
+    )) {
+      await journal.recover(entry, ({ role }) => role === 'transcript')
+    }
+    const planned = await planInstall(baton, snapshot, options, controls)
+    const { placement, refusal } = planned
+    if (refusal || !placement) throw new Refusal(refusal?.code ?? 'no-folder', refusal?.message ?? 'Choose a folder.')
+    refuseIfChanged(controls.fingerprint, planned.fingerprint)
+    await controls.beforeWrite?.()
+    const plan = { ...planned, placement }
+    const preview = previewOf(baton, manifest, plan, options)
+    if (plan.nothingToDo) {
+      if (plan.pends) await keepOriginal(store, snapshot, preview.from, controls)
+      notePending(store, snapshot, plan, options.own)
+      return resultOf(baton, manifest, plan, preview, { id: null, relief: null, unfiltered: [] })
+    }
+    const about = recordOf(store, snapshot, plan, preview)
+    const done = await carryOut(baton, journal, snapshot, { plan, about, options }, controls)
+    return resultOf(baton, manifest, plan, preview, { ...done, relief: about.relief ?? null })
+  }
+  const installed = await withJournal(store, locked, controls.signal)
+  if (!installed.id || !installed.installs || installed.as !== 'session' || options.own) return installed
+  const listed = await registerReceived(baton, { id: installed.session, agent: manifest.agent }, controls.confirm)
+  return { ...installed, sidebar: listed?.sessions.find(({ id }) => id === installed.session)?.message ?? null }
+}
+
+/** Installs a checkpoint, wherever it came from. `describe` words the preview for `confirm`. */
+export function install(
+  baton: Baton,
+  snapshot: Snapshot,
+  options: InstallOptions,
+  controls: InstallControls = {},
+  describe: (preview: InstallPreview) => string = describePreview,
+): Promise<Installed> {
+  async function preview(): Promise<{ fingerprint: string; text?: string }> {
+    const shown = await previewInstall(baton, snapshot, options, controls)
+    return { fingerprint: shown.fingerprint, text: shown.refusal || shown.nothingToDo ? undefined : describe(shown) }
+  }
+  return withConsent(controls, preview, (fingerprint) =>
+    applyInstall(baton, snapshot, options, { ...controls, fingerprint }),
+  )
+}

@@ -1,0 +1,128 @@
+import type { Change, Work } from '../../checkpoints/manifest.ts'
+import type { Snapshot } from '../../checkpoints/snapshot.ts'
+import { privateFolders, whyOmitted } from '../../checkpoints/work/changes.ts'
+import { convertsLineEnds, withLf } from '../../checkpoints/work/line-ends.ts'
+import { dropBulk } from '../../checkpoints/work/untracked.ts'
+import type { Git } from '../../git/git.ts'
+import type { IndexFlag } from '../../git/index-file.ts'
+import { type Dirty, type Status, submoduleMode } from '../../git/status.ts'
+import { hashIn, statIn } from '../../git/tree.ts'
+import { pathWithin } from '../../system/files.ts'
+import type { Machine } from '../../system/machine.ts'
+import type { Bytes } from '../../system/streams.ts'
+
+/** For a checkpoint of this machine's, whose purpose is to overwrite what is there now. */
+export interface Restoring {
+  /** The paths to put back whatever they hold now. Any other goes back only where that loses nothing. */
+  own: ReadonlySet<string> | 'all'
+  /** Paths that other sessions changed, which stay as they are. */
+  others: ReadonlySet<string>
+}
+
+/** A working tree as it is, and the commit that it is to be on. */
+export interface Target extends Pick<Status, 'dirty' | 'index'> {
+  machine: Machine
+  /** It sees the checkpoint's commits, which the repository does not have yet. */
+  git: Git
+  snapshot: Snapshot
+  work: Work
+  inGit: boolean
+  from: ReadonlyMap<string, string>
+  to: ReadonlyMap<string, string>
+  /** The worktree is yet to be made, so it will hold exactly `from`. */
+  fresh: boolean
+  restoring?: Restoring
+  /** The person lets the project's settings and hooks be written. */
+  withSettings?: boolean
+}
+
+/** What one path is to become. `commit`: the file as the checkpoint's commit has it. `omitted`: as it is now. */
+export interface Goal extends Omit<Change, 'file'> {
+  file: Change['file'] | 'commit'
+  /** Set where the file goes beside one of the person's: the path that it has in the checkpoint. */
+  beside?: string
+}
+
+export interface Skip {
+  path: string
+  why: 'settings' | 'link' | 'name' | 'in-the-way' | 'not-its-own' | 'yours' | 'no-copy'
+  /** A new commit changes it. The index follows the commit, and git is told to overlook the file. */
+  committed?: boolean
+}
+
+export const isOwn = ({ restoring }: Target, path: string): boolean =>
+  restoring !== undefined && (restoring.own === 'all' || restoring.own.has(path))
+
+export const moves = ({ from, to }: Target, path: string): boolean => from.get(path) !== to.get(path)
+
+export function readWork(snapshot: Snapshot, { path, beside, crlf }: Goal): Bytes {
+  const bytes = snapshot.read(`work/${beside ?? path}`)
+  return crlf ? withLf(bytes) : bytes
+}
+
+/** Whether the file is still as it came or left with this session, and so holds no work of the person's. */
+export async function isSuperseded({ git, work }: Target, path: string): Promise<boolean> {
+  const earlier = work.supersedes.filter((file) => file.path === path)
+  const hash = earlier.length > 0 ? await hashIn(git.root, path) : undefined
+  return earlier.some((file) => file.hash === hash)
+}
+
+/** The flags that the person set on a path stay, but for the one that would hide a file's coming or going. */
+function flagsFor({ git, index }: Target, { path, file, flags = [], stages }: Goal): IndexFlag[] {
+  const stays = (flag: IndexFlag): boolean =>
+    flag === 'assume-unchanged' ||
+    (flag === 'skip-worktree' && (file === 'omitted' || (file !== null && statIn(git.root, path) !== undefined)))
+  return stages ? [] : [...new Set([...flags, ...(index.get(path)?.flags.filter(stays) ?? [])])].sort()
+}
+
+/** Why a path that is changed here, but was not in the checkpoint, does not go back to what the commit has. */
+async function whyStays(
+  target: Target,
+  path: string,
+  { untracked, repository }: Dirty,
+): Promise<Skip['why'] | undefined> {
+  const { git, index, restoring } = target
+  if (!restoring) return !repository && (await isSuperseded(target, path)) ? undefined : 'yours'
+  if (!isOwn(target, path)) return 'not-its-own'
+  const stats = statIn(git.root, path)
+  // A checkpoint of release 0.1.0 does not hold the edits that a flag hides from git.
+  const hidden = restoring.own === 'all' && index.get(path)?.flags.some((flag) => flag !== 'intent-to-add')
+  return repository || hidden || (stats && whyOmitted(git.root, path, stats, untracked)) ? 'no-copy' : undefined
+}
+
+/** The paths that differ from the checkpoint: what each is to become, or why it stays. */
+export async function findGoals(target: Target): Promise<{ goals: Goal[]; staying: Skip[] }> {
+  const { git, work, from, to, index, inGit, restoring } = target
+  const sparse = inGit && git.isSet('core.sparseCheckout')
+  function asCommitted(path: string): Goal {
+    const absent = sparse && index.get(path)?.flags.includes('skip-worktree') && !statIn(git.root, path)
+    const file = absent || to.get(path)?.startsWith(submoduleMode) ? 'omitted' : 'commit'
+    return { path, file: to.has(path) ? file : null, index: 'head' }
+  }
+  const goals = new Map<string, Goal>()
+  for (const path of [...from.keys(), ...to.keys()]) if (moves(target, path)) goals.set(path, asCommitted(path))
+  const toLf = !restoring && work.changes.some(({ crlf }) => crlf) && !convertsLineEnds(git)
+  for (const change of work.changes) {
+    const { path, file, crlf, stages } = change
+    const known = stages?.every((stage) => git.ask('cat-file', '-e', `${stage.split(' ')[1]}`) !== undefined)
+    const inIndex = { ...change, crlf: toLf && crlf, stages: known ? stages : undefined }
+    goals.set(path, inGit ? inIndex : { path, file, index: 'head' })
+  }
+
+  const others = new Map([...target.dirty].filter(([path]) => !goals.has(path)))
+  const own = restoring?.own instanceof Set ? restoring.own : new Set(work.supersedes.map(({ path }) => path))
+  const bulk = dropBulk(git, others, own).map(({ path }): Skip => ({ path, why: restoring ? 'no-copy' : 'yours' }))
+  const named = [
+    ...work.omitted.map(({ path }) => path),
+    ...privateFolders(git.machine).flatMap((folder) => pathWithin(git.root, folder) || []),
+  ]
+  const isNamed = (path: string): boolean => named.some((other) => path === other || path.startsWith(`${other}/`))
+  const staying = bulk.filter(({ path }) => !isNamed(path))
+  for (const [path, dirty] of others) {
+    if (isNamed(path)) continue
+    const why = await whyStays(target, path, dirty)
+    if (why) staying.push({ path, why })
+    else goals.set(path, asCommitted(path))
+  }
+  return { goals: [...goals.values()].map((goal) => ({ ...goal, flags: flagsFor(target, goal) })), staying }
+}

@@ -1,0 +1,162 @@
+import { createHash } from 'node:crypto'
+import { join } from 'node:path'
+import type { IndexEntry } from '../../git/index-file.ts'
+import { staysInside } from '../../git/paths.ts'
+import { gitModes, inConflict } from '../../git/status.ts'
+import { fileIn, foldersAbove, obstacleAbove, pathsBelow, statIn } from '../../git/tree.ts'
+import { stampFile } from '../../system/files.ts'
+import { hashOf } from '../../system/streams.ts'
+import { barredIn } from './barred.ts'
+import { findGoals, type Goal, isOwn, isSuperseded, moves, readWork, type Skip, type Target } from './goals.ts'
+
+export interface Step extends Goal {
+  /** `stage` changes only the index. */
+  action: 'create' | 'replace' | 'delete' | 'stage'
+  /** How the file and its index entry stood when this was planned. */
+  found: { stamp: string; entry?: IndexEntry }
+}
+
+export interface Steps {
+  steps: Step[]
+  skipped: Skip[]
+  /** Paths where the person has changes of their own that the steps would overwrite. */
+  conflicts: string[]
+}
+
+async function fileMatches(target: Target, goal: Goal, seesModes: boolean): Promise<boolean> {
+  const { git, snapshot, dirty, index, from, fresh } = target
+  const { path, file } = goal
+  if (file === 'omitted') return true
+  if (file === 'commit') return !dirty.has(path) && !moves(target, path)
+  if (fresh) return file === null && !from.has(path)
+  const found = fileIn(git.root, path)
+  if (!found || !file) return !found && !file
+  const modeCounts =
+    [found.mode, file].includes('link') || (git.machine.platform !== 'win32' && (seesModes || !index.has(path)))
+  if (modeCounts && found.mode !== file) return false
+  return (await hashOf(found.read())) === (await hashOf(readWork(snapshot, goal)))
+}
+
+async function indexMatches(target: Target, { path, file, index, flags = [], stages }: Goal): Promise<boolean> {
+  const { index: found = 'head', object, mode } = target.dirty.get(path) ?? {}
+  const entry = target.index.get(path)
+  if (stages || inConflict(entry)) return `${stages}` === `${entry?.stages}`
+  if (moves(target, path) || found !== index || `${flags}` !== `${entry?.flags ?? []}`) return false
+  if (index === 'as-file') return mode === file
+  if (!object || !(index in gitModes)) return true
+  const size = target.snapshot.manifest.files.find((one) => one.path === `staged/${path}`)?.bytes
+  const hash = createHash(object.length === 40 ? 'sha1' : 'sha256').update(`blob ${size}\0`)
+  for await (const bytes of target.snapshot.read(`staged/${path}`)) hash.update(bytes)
+  return hash.digest('hex') === object
+}
+
+async function stepTo(target: Target, goal: Goal, seesModes: boolean): Promise<Step | undefined> {
+  const { git, fresh, from, index } = target
+  const { path, file } = goal
+  const found = { stamp: fresh ? '' : stampFile(join(git.root, path)), entry: index.get(path) }
+  if (await fileMatches(target, goal, seesModes)) {
+    return (await indexMatches(target, goal)) ? undefined : { ...goal, found, action: 'stage' }
+  }
+  const exists = fresh ? from.has(path) : fileIn(git.root, path) !== undefined
+  return { ...goal, found, action: file === null ? 'delete' : exists ? 'replace' : 'create' }
+}
+
+/** Whether the step would overwrite something that no commit holds. */
+function overwrites({ git, dirty, from, fresh }: Target, { path, action, found }: Step): boolean {
+  if (fresh) return false
+  const state = dirty.get(path)
+  if (inConflict(found.entry) || (state && state.index in gitModes)) return true
+  const uncommitted = state !== undefined || !from.has(path)
+  return action !== 'stage' && uncommitted && (fileIn(git.root, path) !== undefined || state?.index === 'as-file')
+}
+
+function isInTheWay({ git: { root }, from, fresh }: Target, { path, action }: Step, deleted: Set<string>): boolean {
+  if (action === 'delete' || action === 'stage') return false
+  if (fresh) {
+    const stays = (other: string): boolean => from.has(other) && !deleted.has(other)
+    return (
+      foldersAbove(path).some(stays) ||
+      (action === 'create' && from.keys().some((other) => other.startsWith(`${path}/`) && stays(other)))
+    )
+  }
+  const above = obstacleAbove(root, path)
+  if (above) return !deleted.has(above)
+  const stats = statIn(root, path)
+  if (stats?.isDirectory()) return pathsBelow(root, path).some((below) => !deleted.has(below))
+  return stats !== undefined && !fileIn(root, path)
+}
+
+/** Git would drop a staged file without a word where another needs its name for a folder. */
+function displacedInIndex({ index, to, fresh }: Target, steps: Step[], skipped: Skip[]): string[] {
+  if (fresh || steps.length === 0) return []
+  const paths = new Set(index.keys())
+  const committed = skipped.flatMap(({ path, committed }): Goal[] =>
+    committed ? [{ path, file: null, index: 'head' }] : [],
+  )
+  for (const { path, index: wanted, flags, stages } of [...steps, ...committed]) {
+    const listed =
+      stages || flags?.includes('intent-to-add') || (wanted === 'head' ? to.has(path) : wanted !== 'removed')
+    if (listed) paths.add(path)
+    else paths.delete(path)
+  }
+  return [...paths].filter((path) => foldersAbove(path).some((folder) => paths.has(folder)))
+}
+
+/** Outside git nothing shows what a file held before, so one that differs is the person's, and ours goes beside it. */
+async function besideTheirs(target: Target, step: Step): Promise<Step | undefined> {
+  const hash = await hashOf(readWork(target.snapshot, step))
+  const path = step.path.replace(/(?<=[^/])(\.[^./]*)?$/, `-${hash.slice(0, 8)}$1`)
+  if (statIn(target.git.root, path)) return undefined
+  return { ...step, path, beside: step.path, action: 'create', found: { stamp: '' } }
+}
+
+/** The least that makes the tree what the checkpoint holds, less whatever must not be written. */
+export async function planSteps(target: Target): Promise<Steps> {
+  const { git, restoring, inGit, fresh, dirty, index } = target
+  const { goals, staying } = await findGoals(target)
+  const whyBarred = barredIn(target)
+  const seesModes = !inGit || git.seesModes()
+  const [planned, skipped, conflicts]: [Step[], Skip[], string[]] = [[], [], []]
+  function skip(path: string, why: Skip['why']): void {
+    const committed = moves(target, path) && staysInside(path) && !path.includes('\ufffd')
+    skipped.push(committed ? { path, why, committed } : { path, why })
+    // Overlooking the file would hide the person's own change to it.
+    const theirs = dirty.has(path) && !index.get(path)?.flags.includes('skip-worktree')
+    if (committed && !fresh && (theirs || why === 'in-the-way')) conflicts.push(path)
+  }
+  for (const goal of goals) {
+    const { path } = goal
+    const step = staysInside(path) && (await stepTo(target, goal, seesModes))
+    if (step === undefined) continue
+    const why = await whyBarred(goal)
+    if (why || !step) {
+      skip(path, why ?? 'name')
+      continue
+    }
+    const clashes = !isOwn(target, path) && overwrites(target, step)
+    const foreign = restoring && !fresh && !isOwn(target, path) && (clashes || restoring.others.has(path))
+    if (foreign && !moves(target, path)) skip(path, 'not-its-own')
+    else if (!clashes || (await isUntouched(target, path))) planned.push(step)
+    else if (inGit) conflicts.push(path)
+    else {
+      skip(path, 'yours')
+      const beside = step.file !== null && (await besideTheirs(target, step))
+      if (beside) planned.push(beside)
+    }
+  }
+  const deleted = new Set(planned.flatMap(({ path, action }) => (action === 'delete' ? path : [])))
+  const steps = planned.filter((step) => !isInTheWay(target, step, deleted))
+  const going = new Set(steps)
+  for (const step of planned) if (!going.has(step)) skip(step.path, 'in-the-way')
+  conflicts.push(...displacedInIndex(target, steps, skipped))
+  return { steps, skipped: [...skipped, ...staying], conflicts }
+}
+
+/** Whether neither the file nor what is staged of it holds anything but what this session carried. */
+async function isUntouched(target: Target, path: string): Promise<boolean> {
+  const { index = 'head', object } = target.dirty.get(path) ?? {}
+  if (!(await isSuperseded(target, path))) return false
+  if (!(index in gitModes)) return true
+  const staged = await hashOf(target.git.stream(['cat-file', 'blob', `${object}`]))
+  return target.work.supersedes.some((file) => file.path === path && file.hash === staged)
+}

@@ -1,0 +1,142 @@
+import { existsSync } from 'node:fs'
+import { isDeepStrictEqual } from 'node:util'
+import type { Chunks } from '../chunks/chunks.ts'
+import type { Chunk } from '../chunks/cut.ts'
+import { Git } from '../git/git.ts'
+import { type IndexEdits, type IndexEntry, readIndex, writeIndex } from '../git/index-file.ts'
+import { readStatus, readTree, submoduleMode } from '../git/status.ts'
+import { Refusal } from '../system/errors.ts'
+import type { Machine } from '../system/machine.ts'
+
+/** What changes in a git checkout beside its files. */
+export interface CheckoutChange {
+  root: string
+  /** Set where `root` is to be made, as a worktree of the checkout `of`. */
+  worktree: { of: string; branch: string } | null
+  /** The commit that it is on, and that it will be on. */
+  from: string | null
+  to: string | null
+  /** Branches to make, which nothing has checked out. */
+  branches: { name: string; commit: string }[]
+  index: IndexEdits
+}
+
+export interface CheckoutEdit extends Omit<CheckoutChange, 'index'> {
+  /** Whether it came as far as to change anything that the person sees. */
+  staged: boolean
+  /** The branch that was checked out. Records of release 0.1.0 have neither this nor `after`. */
+  branch?: string | null
+  index: { path: string; before: IndexEntry | null; after?: IndexEntry | null }[]
+  /** A pack of the staged content that the edit replaced, which git may prune once nothing refers to it. */
+  objects: Chunk[]
+}
+
+const commitOf = (git: Git, name: string): string | null => git.ask('rev-parse', '--verify', '--quiet', name) ?? null
+const branchOf = (git: Git): string | null => git.ask('symbolic-ref', '--quiet', 'HEAD') ?? null
+
+export async function addWorktree(machine: Machine, { root, worktree, from }: CheckoutChange): Promise<void> {
+  if (worktree && from) await new Git(machine, worktree.of).run(['worktree', 'add', '--quiet', '--detach', root, from])
+}
+
+/** Records the index entries that will be replaced. */
+export async function stageCheckout(machine: Machine, chunks: Chunks, change: CheckoutChange): Promise<CheckoutEdit> {
+  const git = new Git(machine, change.root)
+  if (commitOf(git, 'HEAD') !== change.from) {
+    throw new Refusal('changed', `${git.root} moved to another commit since the preview. Nothing was changed.`)
+  }
+  const [now, committed] = [await readIndex(git), await readTree(git, change.from)]
+  const index = [...change.index].map(([path, after]) => ({ path, before: now.get(path) ?? null, after }))
+  const staged = index
+    .flatMap(({ path, before }) => before?.stages.filter((stage) => stage !== `${committed.get(path)} 0`) ?? [])
+    .filter((stage) => !stage.startsWith(submoduleMode))
+    .map((stage) => `${stage.split(' ')[1]}\n`)
+  const pack = ['pack-objects', '--stdout', '--quiet']
+  const objects = staged.length > 0 ? await chunks.put(git.stream(pack, staged.join(''))) : []
+  return { ...change, staged: true, branch: branchOf(git), index, objects }
+}
+
+export async function commitCheckout(machine: Machine, change: CheckoutChange): Promise<void> {
+  const { root, worktree, from, to, index, branches } = change
+  const git = new Git(machine, root)
+  await writeIndex(git, index)
+  if (to && to !== from) await git.run(['update-ref', '-m', 'baton: apply a checkpoint', 'HEAD', to, from ?? ''])
+  for (const { name, commit } of branchesOf({ worktree, to, branches })) {
+    await git.run(['update-ref', '--no-deref', `refs/heads/${name}`, commit, ''])
+  }
+  if (worktree) await git.run(['symbolic-ref', 'HEAD', `refs/heads/${worktree.branch}`])
+}
+
+const branchesOf = ({ worktree, to, branches }: Pick<CheckoutEdit, 'worktree' | 'to' | 'branches'>) =>
+  worktree && to ? [...branches, { name: worktree.branch, commit: to }] : branches
+
+/** How a checkout stands to an edit of it. */
+export interface CheckoutState {
+  edit: CheckoutEdit
+  /** It has other commits now, on top of which the old files and index would read as new changes. */
+  movedOn: boolean
+  /** The paths that were staged since. */
+  restaged: Set<string>
+  /** What takes the other paths back. */
+  index: IndexEdits
+}
+
+const contentOf = (entry: IndexEntry | null | undefined): string =>
+  `${entry?.stages} ${entry?.flags.includes('intent-to-add')}`
+
+export async function compareCheckout(machine: Machine, edit: CheckoutEdit): Promise<CheckoutState> {
+  const { root, from, to, branch, worktree } = edit
+  const git = new Git(machine, root)
+  const state = { edit, movedOn: false, restaged: new Set<string>(), index: new Map<string, IndexEntry | null>() }
+  if (!edit.staged || (!worktree && from === to && edit.index.length === 0)) return state
+  if (!existsSync(root)) return { ...state, movedOn: !worktree }
+  const switched = !worktree && from !== to && branch !== undefined && branch !== branchOf(git)
+  if (switched || ![from, to].includes(commitOf(git, 'HEAD'))) return { ...state, movedOn: true }
+  const index = await readIndex(git)
+  for (const { path, before, after } of edit.index) {
+    const now = index.get(path) ?? null
+    if (isDeepStrictEqual(now, before)) continue
+    if (after !== undefined && contentOf(now) !== contentOf(after)) {
+      if (contentOf(now) !== contentOf(before)) state.restaged.add(path)
+    } else if (now && before && !isDeepStrictEqual(now.flags, after?.flags ?? [])) {
+      // Flags that were set or cleared since stay so.
+      const intent = before.flags.filter((flag) => flag === 'intent-to-add')
+      const flags = [...now.flags.filter((flag) => flag !== 'intent-to-add'), ...intent].sort()
+      state.index.set(path, { ...before, flags })
+    } else state.index.set(path, before)
+  }
+  return state
+}
+
+/** Whether a worktree holds any file, even an ignored one, beyond these paths. */
+export async function holdsMore(machine: Machine, { root, index }: CheckoutEdit, paths: string[]): Promise<boolean> {
+  if (!existsSync(root)) return false
+  const git = new Git(machine, root)
+  const written = new Set([...paths, ...index.map(({ path }) => path)])
+  const ignored = await git.entries(['ls-files', '--others', '--ignored', '--exclude-standard', '-z'])
+  return [...(await readStatus(git)).dirty.keys(), ...ignored].some((path) => !written.has(path))
+}
+
+/** Gives the branches that it made and that have been used since, which stay. */
+export async function revertCheckout(machine: Machine, chunks: Chunks, state: CheckoutState): Promise<string[]> {
+  const { root, worktree, from, to, objects } = state.edit
+  const git = new Git(machine, worktree?.of ?? root)
+  if (!existsSync(git.root) || !(worktree || state.edit.staged)) return []
+  if (worktree) {
+    const remove = git.run(['worktree', 'remove', '--force', '--force', root])
+    // Git fails for a worktree that it never came to make.
+    await (existsSync(root) ? remove : remove.catch(() => {}))
+  } else {
+    if (objects.length > 0 && state.index.size > 0) await git.run(['unpack-objects', '-q'], chunks.read(objects))
+    await writeIndex(git, state.index)
+    if (from !== to && commitOf(git, 'HEAD') === to) {
+      await git.run(from ? ['update-ref', '-m', 'baton: undo', 'HEAD', from] : ['update-ref', '-d', 'HEAD'])
+    }
+  }
+  const kept: string[] = []
+  for (const { name, commit } of branchesOf(state.edit)) {
+    const now = git.ask('for-each-ref', '--format=%(objectname)%(worktreepath)', `refs/heads/${name}`)
+    if (now === commit) await git.run(['update-ref', '-d', `refs/heads/${name}`, commit])
+    else if (now) kept.push(`branch ${name}`)
+  }
+  return kept
+}
