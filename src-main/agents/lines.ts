@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs'
 import { crc32 } from 'node:zlib'
 import { codeOf, Refusal } from '../system/errors.ts'
-import { type Bulk, type BulkSkipper, bulkSkipper } from './bulk.ts'
+import { hasMemoryFor } from '../system/memory.ts'
 import { type JsonRecord, leadingRecords, parseRecord, recoverRecords } from './damaged-line.ts'
 import { isPlain, plainChunks } from './encodings.ts'
 import type { Sink } from './reader.ts'
@@ -10,6 +10,8 @@ export type { JsonRecord }
 
 export const maxTranscriptBytes = 4 * 2 ** 30
 export const maxLineBytes = 64 * 2 ** 20
+/** A longer line is read only if there is memory for this many copies, which parsing and indexing may make. */
+const longLine = { bytes: 4 * 2 ** 20, copies: 12 }
 const sampleBytes = 4096
 /** Shared by all reads, none of which waits while it holds bytes here. */
 const readBuffer = Buffer.allocUnsafeSlow(2 ** 18)
@@ -37,7 +39,6 @@ export interface LineOptions {
   lastBytes?: number
   /** Reads to the end even when the sink is full, for a reader that cannot stop half way. */
   whole?: boolean
-  bulk?: Bulk
 }
 
 type Meter = Pick<Sink, 'bytesRead' | 'full'>
@@ -76,27 +77,25 @@ class Splitter {
   offset: number
   skipped: number
   readonly #take: (record: JsonRecord) => void
-  readonly #skipBulk: BulkSkipper | undefined
-  /** The start of a line whose end is yet to come. Past the limit it is only counted. */
+  /** The start of a line whose end is yet to come. Past the limit, or the memory for it, it is only counted. */
   #held = Buffer.alloc(0)
   #heldBytes = 0
 
-  constructor(take: (record: JsonRecord) => void, { from, bulk }: LineOptions) {
+  constructor(take: (record: JsonRecord) => void, { from }: LineOptions) {
     this.offset = from?.offset ?? 0
     this.skipped = from?.skipped ?? 0
     this.#take = take
-    this.#skipBulk = bulk && bulkSkipper(bulk)
   }
 
   push(chunk: Buffer): void {
     let start = 0
     for (let end = chunk.indexOf(0x0a); end >= 0; end = chunk.indexOf(0x0a, start)) {
       const length = this.#heldBytes + end - start
-      if (length > maxLineBytes) this.skipped++
-      else if (this.#heldBytes === 0) this.#line(chunk, start, end)
+      if (this.#heldBytes === 0) this.#line(chunk, start, end)
       else {
         this.#hold(chunk.subarray(start, end))
-        this.#line(this.#held, 0, length)
+        if (this.#isHeld) this.#line(this.#held, 0, length)
+        else this.skipped++
       }
       this.#heldBytes = 0
       this.offset += length + 1
@@ -107,20 +106,24 @@ class Splitter {
 
   /** Takes what is whole of a last line without a newline. Gives whether anything is left. */
   finish(): boolean {
-    const { records, length } = leadingRecords(
-      this.#held.subarray(0, this.#heldBytes > maxLineBytes ? 0 : this.#heldBytes),
-    )
+    const { records, length } = leadingRecords(this.#held.subarray(0, this.#isHeld ? this.#heldBytes : 0))
     for (const record of records) this.#take(record)
     this.offset += length
     return length < this.#heldBytes
   }
 
+  get #isHeld(): boolean {
+    return this.#heldBytes <= this.#held.length
+  }
+
   #hold(bytes: Buffer): void {
     const at = this.#heldBytes
     this.#heldBytes += bytes.length
-    if (this.#heldBytes > maxLineBytes) return
+    if (this.#heldBytes > maxLineBytes || at > this.#held.length) return
     if (this.#heldBytes > this.#held.length) {
-      const larger = Buffer.allocUnsafe(Math.min(2 * this.#heldBytes, maxLineBytes))
+      const size = Math.min(2 * this.#heldBytes, maxLineBytes)
+      if (size > longLine.bytes && !hasMemoryFor(size * longLine.copies)) return
+      const larger = Buffer.allocUnsafe(size)
       this.#held.copy(larger, 0, 0, at)
       this.#held = larger
     }
@@ -129,7 +132,7 @@ class Splitter {
 
   #line(bytes: Buffer, start: number, end: number): void {
     if (end - start === 0 || (end - start === 1 && bytes[start] === 0x0d)) return
-    const record = this.#skipBulk?.(bytes, start, end) ?? parseRecord(bytes.toString('utf8', start, end))
+    const record = parseRecord(bytes.toString('utf8', start, end))
     if (record) this.#take(record)
     else {
       const { records, damaged } = recoverRecords(bytes.subarray(start, end))

@@ -2,7 +2,6 @@ import { appendFileSync, globSync, readFileSync, rmSync, writeFileSync } from 'n
 import { join } from 'node:path'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { leastLineBytes } from '../agents/bulk.ts'
 import { testBaton } from '../testing/baton.ts'
 import { claudeSamples, claudeSession } from '../testing/claude-session.ts'
 import { briefOfFile } from './outside.ts'
@@ -13,7 +12,7 @@ const piece = fc.constantFrom(
   '日本語 🛒',
   '"content":"',
   'Do not push. ',
-  'x'.repeat(leastLineBytes + 200),
+  'x'.repeat(2200),
   '\\',
 )
 const text = fc.array(piece, { minLength: 1, maxLength: 6 }).map((pieces) => pieces.join(''))
@@ -92,20 +91,6 @@ test('reading in steps gives the same brief, entries and chart as reading once',
       },
     ),
     { seed: 7, numRuns: 40 },
-  )
-})
-
-test('skipping bulk gives the same brief as a full parse', async () => {
-  const { home } = testBaton()
-  await fc.assert(
-    fc.asyncProperty(session, async (one) => {
-      const { file } = write(home, one)
-      const quick = await briefOfFile(home.machine, file)
-      // No string is skipped that has a space before it.
-      writeFileSync(file, readFileSync(file, 'utf8').replace(/(?<=[{,]"\w+"):"/g, ': "'))
-      expect(await briefOfFile(home.machine, file)).toEqual(quick)
-    }),
-    { seed: 11, numRuns: 100 },
   )
 })
 

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check'
 import picomatch from 'picomatch'
 import { expect, test } from 'vitest'
-import { matches, overlap } from './globs.ts'
+import { isTooComplex, matches, overlap } from './globs.ts'
 
 test.each([
   ['src/**', 'src/cart/*.ts', true],
@@ -41,4 +41,16 @@ test('a path matches as it does for picomatch, and patterns that share a path ov
 
 test('a pattern of many stars is decided without backtracking for ever', () => {
   expect(overlap(`${'*a'.repeat(200)}b`, `${'a*'.repeat(200)}c`)).toBe(false)
+})
+
+test('nested braces count toward the limit, and a stored claim past it covers its folder', () => {
+  const nested = '{{a,b},c,d,e,f,g,h}'
+  expect([2, 3, 50].map((times) => isTooComplex(nested.repeat(times)))).toEqual([false, true, true])
+  expect(['{a,b}'.repeat(8), '{a,a}'.repeat(200), '*a'.repeat(600)].map(isTooComplex)).toEqual([false, false, true])
+  expect(['src/b.ts', 'src/c.ts', 'src/d.ts'].map((path) => matches('src/{{a,b},c}.ts', path))).toEqual([
+    true,
+    true,
+    false,
+  ])
+  expect(['src/x/y', 'docs/y'].map((path) => matches(`src/${nested.repeat(6)}`, path))).toEqual([true, false])
 })

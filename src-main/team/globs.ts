@@ -8,17 +8,27 @@ type Segment = Character[] | typeof anything
 
 export const isGlob = (text: string): boolean => /[*?]|\{[^{}]*,[^{}]*\}|\[[^/\]]+\]/.test(text)
 
-function expandBraces(pattern: string): string[] {
-  const match = /\{([^{}]*,[^{}]*)\}/.exec(pattern)
-  if (!match) return [pattern]
-  const [before, after] = [pattern.slice(0, match.index), pattern.slice(match.index + match[0].length)]
-  return (match[1] as string).split(',').flatMap((choice) => expandBraces(before + choice + after))
+export const mostChoices = 256
+const longestGlob = 1024
+
+/** The patterns that the braces stand for, or undefined as soon as they are too many. */
+function expandBraces(pattern: string): string[] | undefined {
+  const patterns = new Set([pattern])
+  // The loop also visits what it adds.
+  for (const one of patterns) {
+    const match = /\{([^{},]*,[^{}]*)\}/.exec(one)
+    if (!match) continue
+    const [before, after] = [one.slice(0, match.index), one.slice(match.index + match[0].length)]
+    patterns.delete(one)
+    for (const choice of (match[1] as string).split(',')) patterns.add(before + choice + after)
+    if (patterns.size > mostChoices) return undefined
+  }
+  return [...patterns]
 }
 
-/** How many patterns the braces stand for, at most. */
-export function choicesIn(pattern: string): number {
-  return pattern.split('{').reduce((product, part) => product * (part.split('}')[0] as string).split(',').length, 1)
-}
+/** Whether matching it would hold up every edit. */
+export const isTooComplex = (pattern: string): boolean =>
+  /[*?{[]/.test(pattern) && (pattern.length > longestGlob || expandBraces(pattern) === undefined)
 
 function characterClass(text: string): Character[] {
   try {
@@ -40,7 +50,9 @@ function parseSegment(text: string, classes: boolean): Segment {
 /** Brackets are read both ways, since `app/[id]/page.tsx` is an ordinary file's name. */
 function parse(pattern: string): Segment[][] {
   const readings = pattern.includes('[') ? [false, true] : [false]
-  return expandBraces(pattern).flatMap((plain) =>
+  // An earlier release could store such a claim. It covers all that its braces might.
+  const patterns = expandBraces(pattern) ?? [pattern.replace(/[^/{]*\{.*/s, '**')]
+  return patterns.flatMap((plain) =>
     readings.map((classes) => plain.split('/').map((segment) => parseSegment(segment, classes))),
   )
 }

@@ -4,7 +4,7 @@ import { briefSchema } from '../brief/schema.ts'
 import type { Store } from '../store/store.ts'
 import { ancestorsOf } from './ancestors.ts'
 import { claimsOf } from './claims.ts'
-import { choicesIn } from './globs.ts'
+import { isTooComplex } from './globs.ts'
 import { instanceOfSession } from './instances.ts'
 import { memberName, membersLedBy } from './members.ts'
 import { inboxOf } from './messages.ts'
@@ -20,7 +20,7 @@ const target = z
   .min(1)
   .max(4096)
   .refine((path) => path.startsWith('task:') || !/^\/|(^|\/)\.\.(\/|$)/.test(path), 'It leads out of the project')
-  .refine((path) => choicesIn(path) <= 256, 'It has too many choices in braces')
+  .refine((path) => !isTooComplex(path), 'It is too long a glob, or has too many choices in braces')
 
 /** What an instance holds, as it is kept in a checkpoint and travels. */
 export const seatSchema = z.object({

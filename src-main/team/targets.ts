@@ -2,8 +2,9 @@ import { type Stats, statSync } from 'node:fs'
 import { extname, join, resolve, sep } from 'node:path'
 import { Refusal } from '../system/errors.ts'
 import { pathWithin, realPath, unlessMissing } from '../system/files.ts'
+import { clip } from '../system/text.ts'
 import { nearestCheckout, rootOfCheckout } from '../system/worktree.ts'
-import { choicesIn, isGlob, matches, overlap } from './globs.ts'
+import { isGlob, isTooComplex, matches, mostChoices, overlap } from './globs.ts'
 import type { Instance } from './instances.ts'
 
 /** What a claim is on. */
@@ -78,7 +79,11 @@ export function resolveTarget(instance: Instance, typed: string, cwd: string): T
     if (target === 'task:') throw new Refusal('bad-target', 'A task needs a key, as in task:SHOP-12.')
     return { worktree: '', target, pattern: target }
   }
-  if (choicesIn(typed) > 256) throw new Refusal('bad-target', `${typed} has more than 256 choices in its braces.`)
+  if (isTooComplex(typed))
+    throw new Refusal(
+      'bad-target',
+      `${clip(typed, 200)} is too long a glob, or has more than ${mostChoices} choices in its braces.`,
+    )
   const start = worktreeHolding(instance, realPath(cwd)) ? cwd : instance.cwd
   const { fixed, glob } = partAtGlob(typed.replaceAll(sep, '/'))
   const path = realPath(resolve(start, fixed))

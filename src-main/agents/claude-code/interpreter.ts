@@ -25,7 +25,7 @@ import {
   textsOf,
   timeOf,
 } from './records.ts'
-import { callOf, isApprovalNote, isReadWhole, resultOf, type ToolState } from './tools.ts'
+import { callOf, isApprovalNote, resultOf, type ToolState } from './tools.ts'
 import { Tree, type TreeState } from './tree.ts'
 
 export interface State {
@@ -95,14 +95,6 @@ export class Interpreter {
     else this.#side(record)
     const spoken = this.#sink.next > before || type === 'assistant' || (type === 'user' && !record.isMeta)
     if (uuid) this.#tree.add(uuid, record, spoken && !this.#by)
-  }
-
-  /** Whether the record would give the same events without its long strings. */
-  needsNoBulk(record: ClaudeRecord): boolean {
-    const { type, message } = record
-    if (type === 'attachment') return record.attachment?.type !== 'queued_command'
-    if (type !== 'user' && type !== 'assistant') return type !== 'system' && type !== 'queue-operation'
-    return !this.#sink.detail && !blocksOf(message?.content).some((block) => isReadWhole(this.#state.tools, block))
   }
 
   /** Call after the last record of each read. */

@@ -13,9 +13,6 @@ import { type ClaudeRecord, isClaudeRecord, stringOr } from './records.ts'
 const uuid = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/i
 const subagentName = /^agent-([^. ]+)\.jsonl$/
 
-const bulkKeys = `content text stdout originalFile toolUseResult data base64 fullOutput thinking signature
-  old_string new_string oldString newString`.split(/\s+/)
-
 const projectsOf = (machine: Machine): string => join(claudeCode.configFolder(machine), 'projects')
 
 /** One file or folder that cannot be read never hides the others. */
@@ -111,11 +108,9 @@ export const reader: Reader = {
       records++
       interpreter.take(record)
     }
-    const bulk = { keys: bulkKeys, suffices: (record: ClaudeRecord) => interpreter.needsNoBulk(record) }
     const { position, skippedLines, more } = await readRecords(file, sink, take, {
       from: cursor?.position,
       lastBytes: sink.lastBytes,
-      bulk,
     })
     const state = interpreter.finish()
     if (!state.recognised && !more && records + position.skipped > 0) {

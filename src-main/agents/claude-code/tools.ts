@@ -119,16 +119,6 @@ function consequencesOf(state: ToolState, call: OpenCall, record: ClaudeRecord, 
   return todos ? [{ type: 'todos', todos }] : []
 }
 
-/** Whether more than the start of this block's input or output is read. */
-export function isReadWhole(state: ToolState, { type, name, tool_use_id: id, is_error, content }: Block): boolean {
-  if (type === 'tool_use') return telling.has(name ?? '')
-  if (type !== 'tool_result') return type !== 'thinking'
-  if (state.open.some((call) => call.id === textOf(id) && call.name !== 'foreign')) return true
-  if (!is_error) return false
-  const [start = ''] = textsOf(content)
-  return start.startsWith(refusal) || refusal.startsWith(start)
-}
-
 /** Of a long output the model sees only a preview, but the record holds up to 30,000 characters. */
 function wholeOutput({ toolUseResult }: ClaudeRecord): string | undefined {
   const stdout = toolUseResult?.persistedOutputPath && stringOr(toolUseResult.stdout)
