@@ -41,6 +41,34 @@ function code(bytes) {
   return lines.join('\n')
 }
 
+function seedText(seed) {
+  state = seed * 2654435761
+  words = Array.from({ length: 6000 }, () => token(2 + below(3), syllables))
+  codeLines = Array.from({ length: 400_000 }, codeLine)
+}
+
+/** Turns without end, in no agent's format: a prompt, calls that run a command or edit a file, and a reply. */
+export function* generateTurns(seed = 1) {
+  seedText(seed)
+  const paths = Array.from({ length: 30 }, () => `src/${word()}/${word()}.ts`)
+  const commands = () => [
+    'npm test',
+    'git status --short',
+    `grep -rn ${word()} src`,
+    `sed -n 1,${below(400)}p ${pick(paths)}`,
+  ]
+  const call = () => ({
+    id: `call_${base62(24)}`,
+    said: random() < 0.5 ? sentence(5 + below(60)) : '',
+    ...(random() < 0.2 ? { path: pick(paths) } : { command: pick(commands()) }),
+    text: code(Math.min(logNormal(1200, 1.4), 200_000)),
+  })
+  for (;;) {
+    const calls = Array.from({ length: 1 + below(24) }, call)
+    yield { prompt: `${sentence(4 + below(25))}.`, calls, reply: sentence(20 + below(150)) }
+  }
+}
+
 function writeSession(out, cwd, targetBytes) {
   const id = uuid()
   const folder = join(out, 'projects', cwd.replace(/[^A-Za-z0-9]/g, '-'))
@@ -159,9 +187,7 @@ function writeSession(out, cwd, targetBytes) {
  * bytes. Gives `{id, cwd, file, bytes, instructions, filesChanged}` for each.
  */
 export function makeCorpus(out, { sessions, mb, seed = 1, cwd }) {
-  state = seed * 2654435761
-  words = Array.from({ length: 6000 }, () => token(2 + below(3), syllables))
-  codeLines = Array.from({ length: 400_000 }, codeLine)
+  seedText(seed)
   const weights = Array.from({ length: sessions }, () => logNormal(1, 1.3))
   const bytesPerWeight = (mb * 1e6) / weights.reduce((sum, weight) => sum + weight)
   const written = weights.map((weight, index) =>

@@ -206,6 +206,8 @@ export type Event =
   | { type: 'rewind'; from: number }
   /** Takes back the rewind that abandoned this entry: work went on from it after all. */
   | { type: 'revive'; entry: number }
+  /** For a format that changes its last records in place: the next read replaces all that follows. Once in a read. */
+  | { type: 'provisional' }
 
 const entryTypes = new Set(['call', 'reply', 'instruction', 'unsure', 'notice', 'compaction'])
 

@@ -5,6 +5,8 @@ import { readPrinted } from '../brief/printed.ts'
 import { NumberingSink } from './sink.ts'
 import { saidIn } from './words.ts'
 
+/** As it stands in a page. Inside a text its quotes would be escaped. */
+const provisional = JSON.stringify({ type: 'provisional' })
 const pageEntries = 400
 const pageText = 64_000
 /** Context use is kept about once in this many entries, and at the end of each turn. */
@@ -13,8 +15,9 @@ const usageEntries = 12
 /** Keeps what a command's output states, and lets go of the output. */
 function condense(result: Result, command: string | undefined): void {
   if (result.output === undefined) return
+  // Copied, since V8 keeps a whole string alive for as long as any part of it.
   if (command && mayStateResult(command))
-    result.printed = readPrinted(command, result.output, result.outcome === 'failed')
+    result.printed = structuredClone(readPrinted(command, result.output, result.outcome === 'failed'))
   result.commit ??= result.printed?.commits?.at(-1)?.sha
   result.output = undefined
 }
@@ -34,14 +37,18 @@ export class Log extends NumberingSink {
   #text = 0
   #usage: { event: UsageEvent; at: number } | undefined
 
-  /** The last of the `earlier` pages is taken up again, and comes out anew. */
+  /** The last of the `earlier` pages is taken up again, and comes out anew. What was provisional is dropped. */
   constructor(earlier: string[], onPage: (first: number, events: Event[]) => void) {
     super()
     this.#onPage = onPage
-    this.kept = Math.max(0, earlier.length - 1)
-    for (const page of earlier.slice(0, -1)) for (const event of JSON.parse(page)) this.digest.add(event)
+    const marked = earlier.findLastIndex((page) => page.includes(provisional))
+    this.kept = marked >= 0 ? marked : Math.max(0, earlier.length - 1)
+    for (const page of earlier.slice(0, this.kept)) for (const event of JSON.parse(page)) this.digest.add(event)
     this.next = this.#first = this.digest.entries + 1
-    for (const event of JSON.parse(earlier.at(-1) ?? '[]')) this.emit(event)
+    for (const event of JSON.parse(earlier[this.kept] ?? '[]')) {
+      if (event.type === 'provisional') break
+      this.emit(event)
+    }
   }
 
   override restart(): void {
@@ -79,6 +86,11 @@ export class Log extends NumberingSink {
       }
       this.#usage = { event, at }
     } else if (event.type === 'rewind') this.#usage = undefined
+    else if (event.type === 'provisional') {
+      // Nothing that will be replaced may join what stays.
+      this.#usage = undefined
+      this.#calls.clear()
+    }
     this.#events.push(event)
   }
 

@@ -6,10 +6,29 @@ import { asRecord, asRecords, asText, textsOf } from '../values.ts'
 import { eventsOfMessage, isSnapshot, type Setting } from './messages.ts'
 
 interface Message {
+  id: string
   events: Event[]
   /** The entry at which it starts, once emitted. */
   entry?: number
 }
+
+type Step = Message | { rewindTo: Message }
+
+/** What a later read needs in order to go on. Plain JSON. */
+export interface LogState {
+  header: JsonRecord
+  isSubagent: boolean
+  lastPrompt?: string
+  hasPrompts: boolean
+  /** Checksums of the ids of the messages that were emitted for good. */
+  settled: number[]
+  /** The last messages, which later lines may still change. */
+  tail: Message[]
+  run: JsonRecord[]
+}
+
+/** A reply is written again when its tool calls end, by when a message or two may have followed it. */
+const tailLength = 3
 
 const fingerprint = (record: JsonRecord): number => crc32(textsOf(record.content).join(''))
 const holdsSnapshot = (record: JsonRecord): boolean =>
@@ -21,17 +40,31 @@ const holdsSnapshot = (record: JsonRecord): boolean =>
  * under new ids is left out.
  */
 export class Log {
-  readonly header: JsonRecord = {}
+  readonly header: JsonRecord
+  /** A line changed what an earlier read emitted for good, so the file must be read from its start. */
+  isOutdated = false
   readonly #setting: Setting
-  readonly #steps: (Message | { rewindTo: Message })[] = []
+  readonly #steps: Step[] = []
   readonly #byId = new Map<string, Message>()
   /** The person's messages by their text, which leads from a copy back to its original. */
   readonly #byText = new Map<number, Message>()
   /** New messages since the last line of another kind, which shows what they are. */
-  #run: JsonRecord[] = []
+  #run: JsonRecord[]
+  readonly #settled: Set<number>
+  #hasPrompts: boolean
+  readonly #goesOn: boolean
 
-  constructor(setting: Setting) {
-    this.#setting = setting
+  constructor(setting: Setting, state?: LogState) {
+    this.#setting = { ...setting, isSubagent: state?.isSubagent ?? setting.isSubagent, lastPrompt: state?.lastPrompt }
+    this.header = state?.header ?? {}
+    this.#run = state?.run ?? []
+    this.#settled = new Set(state?.settled)
+    this.#hasPrompts = state?.hasPrompts ?? false
+    for (const message of state?.tail ?? []) {
+      this.#steps.push(message)
+      this.#byId.set(message.id, message)
+    }
+    this.#goesOn = state !== undefined
   }
 
   take(record: JsonRecord): void {
@@ -42,15 +75,32 @@ export class Log {
     const { messages, ...fields } = asRecord(record.$set ?? record)
     for (const message of asRecords(messages)) this.#takeMessage(message)
     this.#closeRun('$patch' in record || messages !== undefined)
+    if (this.#goesOn && '$rewindTo' in record) this.isOutdated = true
     const rewindTo = this.#byId.get(asText(record.$rewindTo))
     if (rewindTo) this.#steps.push({ rewindTo })
     if (!('$patch' in record)) Object.assign(this.header, fields)
     if (fields.kind === 'subagent') this.#setting.isSubagent = true
   }
 
-  emit(sink: Sink): void {
+  emit(sink: Sink): LogState {
+    const lastRewind = this.#steps.findLastIndex((step) => 'rewindTo' in step)
+    const settledSteps = this.#steps.splice(0, Math.max(lastRewind + 1, this.#steps.length - tailLength))
+    const tail = this.#steps as Message[]
+    const settledIds = [...this.#byId].flatMap(([id, message]) => (tail.includes(message) ? [] : crc32(id)))
+    const { isSubagent, lastPrompt } = this.#setting
+    const state = structuredClone({
+      ...{ header: this.header, isSubagent, lastPrompt, hasPrompts: this.#hasPrompts },
+      ...{ settled: [...this.#settled, ...settledIds], tail, run: this.#run },
+    })
+    this.#emitSteps(sink, settledSteps)
+    sink.emit({ type: 'provisional' })
     this.#closeRun(false)
-    for (const step of this.#steps) {
+    this.#emitSteps(sink, this.#steps)
+    return state
+  }
+
+  #emitSteps(sink: Sink, steps: Step[]): void {
+    for (const step of steps) {
       if ('events' in step) {
         step.entry = sink.next
         for (const event of step.events) sink.emit(event)
@@ -64,6 +114,7 @@ export class Log {
     const known = this.#byId.get(asText(record.id))
     const waiting = this.#run.findLastIndex(({ id }) => id === record.id)
     if (waiting >= 0) this.#run[waiting] = record
+    else if (!known && this.#settled.has(crc32(asText(record.id)))) this.isOutdated = true
     else if (!known) this.#run.push(record)
     // The same id again is the same message further on, unless it is only the model's view of it.
     else if (
@@ -77,15 +128,16 @@ export class Log {
     const run = this.#run
     this.#run = []
     // A converted or imported file starts with such a run, and there the copies are all that is left.
-    const copies = this.#byText.size > 0 && (rewritten || run.slice(0, -1).some(holdsSnapshot))
+    const copies = this.#hasPrompts && (rewritten || run.slice(0, -1).some(holdsSnapshot))
     for (const record of run) {
       const original = record.type === 'user' ? this.#byText.get(fingerprint(record)) : undefined
       const isCopy = copies && !holdsSnapshot(record) && !record.toolCalls && !record.tokens
-      const message: Message = { events: isCopy ? [] : eventsOfMessage(record, this.#setting) }
+      const message: Message = { id: asText(record.id), events: isCopy ? [] : eventsOfMessage(record, this.#setting) }
       this.#steps.push(message)
       this.#byId.set(asText(record.id), (isCopy && original) || message)
-      if (message.events.some(({ type }) => type === 'instruction' || type === 'unsure'))
-        this.#byText.set(fingerprint(record), message)
+      if (!message.events.some(({ type }) => type === 'instruction' || type === 'unsure')) continue
+      this.#byText.set(fingerprint(record), message)
+      this.#hasPrompts = true
     }
   }
 }

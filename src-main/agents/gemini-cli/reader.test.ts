@@ -185,3 +185,24 @@ test('reads the older shapes: one JSON object, its conversion, and lists that re
     instructions: [{ text: 'Add a.js' }, { text: 'Test it' }],
   })
 })
+
+test('reading line by line gives what reading once does, and a new turn costs only its own bytes', async () => {
+  const { catalog, brief, file } = withSamples()
+  const view = async () => {
+    const session = await catalog.find(store, '/')
+    const { entries } = await catalog.excerpt(session, { at: 'start', before: 0, after: 1000, detail: false })
+    return { brief: await brief(store), entries, context: await catalog.context(session) }
+  }
+  const once = await view()
+  const lines = readFileSync(file, 'utf8').split(/(?<=\n)/)
+  writeFileSync(file, '')
+  for (const line of lines) {
+    appendFileSync(file, line)
+    await catalog.refresh()
+  }
+  expect(await view()).toEqual(once)
+  const turn = linesOf([user('new', 'One more.'), touch])
+  appendFileSync(file, turn)
+  expect((await catalog.refresh()).bytesRead).toBe(turn.length)
+  expect((await brief(store)).instructions.at(-1).text).toBe('One more.')
+})

@@ -4,11 +4,11 @@ import { sha256 } from '../../system/hash.ts'
 import type { Machine } from '../../system/machine.ts'
 import { parseRecord } from '../damaged-line.ts'
 import { filesBelow, sideText, tolerating } from '../folders.ts'
-import { type JsonRecord, readRecords } from '../lines.ts'
-import { type Reader, stampOf, type Transcript, type Unreadable } from '../reader.ts'
+import { holds, type JsonRecord, type Lines, type Position, readRecords } from '../lines.ts'
+import { type Reader, type Reading, type Sink, stampOf, type Transcript, type Unreadable } from '../reader.ts'
 import { asRecord, asRecords, asText, tell, textsOf } from '../values.ts'
 import { geminiCli } from './index.ts'
-import { Log } from './log.ts'
+import { Log, type LogState } from './log.ts'
 
 const projectsFolder = (machine: Machine): string => join(geminiCli.configFolder(machine), 'tmp')
 const sessionName = /^session-.*-([0-9a-f]{8})(.*)\.json(l?)$/
@@ -58,9 +58,19 @@ function projectAround({ file, parent }: Transcript): string | undefined {
   return basename(chats) === 'chats' ? dirname(chats) : undefined
 }
 
-function typedIn(project: string | undefined, id: string): Set<string> {
-  const log = project ? parseRecord(`{"entries":${sideText(join(project, 'logs.json'))}}`) : undefined
-  const own = asRecords(log?.entries).filter(({ sessionId }) => asText(sessionId).startsWith(id))
+/** One log holds the prompts of all of a project's sessions, so it is parsed only when it has changed. */
+const promptLogs = new Map<string, { stamp: string; bySession: Map<string, JsonRecord[]> }>()
+
+function readTyped(project: string | undefined, id: string): Set<string> {
+  const file = project && join(project, 'logs.json')
+  const stats = file && tolerating(file, [], () => statSync(file))
+  if (!file || !stats) return new Set()
+  const { stamp } = stampOf(stats)
+  if (promptLogs.get(file)?.stamp !== stamp) {
+    const entries = asRecords(parseRecord(`{"entries":${sideText(file)}}`)?.entries)
+    promptLogs.set(file, { stamp, bySession: Map.groupBy(entries, ({ sessionId }) => asText(sessionId).slice(0, 8)) })
+  }
+  const own = promptLogs.get(file)?.bySession.get(id.slice(0, 8)) ?? []
   return new Set(own.map(({ message }) => asText(message).trim()))
 }
 
@@ -88,6 +98,41 @@ function registeredFolder(project: string): string | undefined {
   )
 }
 
+interface Cursor {
+  position: Position
+  state: LogState
+  cwd: string | undefined
+}
+
+const filesOf = ({ extra, file }: Transcript): string[] => (extra as string[] | undefined) ?? [file]
+
+/** Emits nothing, and gives undefined, if new lines change what the cursor has passed. */
+async function readLog(transcript: Transcript, cursor: Cursor | undefined, sink: Sink): Promise<Reading | undefined> {
+  const project = projectAround(transcript)
+  const isSubagent = transcript.parent !== undefined
+  const typed = readTyped(project, transcript.id)
+  const log = new Log({ isSubagent, typed, detail: sink.detail }, cursor?.state)
+  let cwd = (project && registeredFolder(project)) || cursor?.cwd
+  const take = (record: JsonRecord): void => {
+    log.take(record)
+    for (const message of cwd ? [] : [record, ...asRecords(record.messages)])
+      cwd ||= folderWithHash(message, log.header.projectHash)
+  }
+  const lines: Lines[] = []
+  // Later lines change earlier messages, so nothing is emitted before the last is read.
+  for (const file of filesOf(transcript))
+    lines.push(await readRecords(file, sink, take, { whole: true, from: cursor?.position }))
+  if (log.isOutdated || (cursor && cwd !== cursor.cwd)) return undefined
+  if (!cursor) tell(sink, { cwd })
+  const state = log.emit(sink)
+  // A subagent's summary is its result.
+  const title = isSubagent ? undefined : asText(log.header.summary)
+  tell(sink, { id: asText(log.header.sessionId), title, headless: project !== undefined && typed.size === 0 })
+  const position = lines.length === 1 ? lines[0]?.position : undefined
+  const skippedLines = lines.reduce((sum, one) => sum + one.skippedLines, 0)
+  return { skippedLines, cursor: position?.seen && ({ position, state, cwd } satisfies Cursor) }
+}
+
 export const reader: Reader = {
   watched: (machine) => [{ folder: projectsFolder(machine), depth: 3 }],
 
@@ -112,25 +157,12 @@ export const reader: Reader = {
     return [{ id, file, ...stampOf(statSync(file)) }, ...subagents]
   },
 
-  // Later lines change earlier messages, so each read takes the whole file.
-  async read(_machine, transcript, _cursor, sink) {
-    const project = projectAround(transcript)
-    const isSubagent = transcript.parent !== undefined
-    const typed = typedIn(project, transcript.id)
-    const log = new Log({ isSubagent, typed, detail: sink.detail })
-    let cwd = project && registeredFolder(project)
-    const take = (record: JsonRecord): void => {
-      log.take(record)
-      for (const message of cwd ? [] : [record, ...asRecords(record.messages)])
-        cwd ||= folderWithHash(message, log.header.projectHash)
-    }
-    let skippedLines = 0
-    for (const file of (transcript.extra as string[] | undefined) ?? [transcript.file])
-      skippedLines += (await readRecords(file, sink, take, { whole: true })).skippedLines
-    // A subagent's summary is its result.
-    const title = isSubagent ? undefined : asText(log.header.summary)
-    tell(sink, { id: asText(log.header.sessionId), cwd, title, headless: project !== undefined && typed.size === 0 })
-    log.emit(sink)
-    return { skippedLines }
+  async read(_machine, transcript, saved, sink) {
+    const cursor = saved as Cursor | undefined
+    const goesOn = cursor && filesOf(transcript).length === 1 && holds(transcript.file, cursor.position)
+    const reading = goesOn && (await readLog(transcript, cursor, sink))
+    if (reading) return reading
+    if (cursor) sink.restart()
+    return (await readLog(transcript, undefined, sink)) as Reading
   },
 }
