@@ -91,7 +91,9 @@ test('the work goes from Claude Code to Codex and back', async ({ agents, home, 
   await trustCodexHooks(agents, cwd)
   let { instance } = await startHolder('claude-code')
   for (const agent of ['codex', 'claude-code']) {
-    const { successor, launch } = await relieve(home, instance, '--agent', agent)
+    // With the settings that it would inherit, Codex asks before each call of an MCP tool.
+    const unasked = agent === 'codex' ? ['--set', 'sandbox=danger-full-access', '--set', 'approvalPolicy=never'] : []
+    const { successor, launch } = await relieve(home, instance, '--agent', agent, ...unasked)
     const file = join(cwd, `src/by-${agent}.js`)
     agents.model.on('<baton-packet', { write: { file, content: 'mine\n' } }, mcp('whoami'), {
       text: `${successor} has it.`,

@@ -1,3 +1,4 @@
+import type { Machine } from '../system/machine.ts'
 import { option } from './launch.ts'
 
 /** What a session was started with, by the keys of its agent's `SettingsTable`. A switch that is on holds `on`. */
@@ -36,6 +37,8 @@ export interface SettingsTable {
   shorthands?: Record<string, LaunchSettings>
   /** Whether this command line is that of a server for many sessions, and so says nothing about one. */
   isServer?(words: string[]): boolean
+  /** The restrictions in the profile's and the project's settings files, which a successor elsewhere would not meet. */
+  readFileRules?(machine: Machine, cwd: string): LaunchSettings
   /** Undefined where the agent's own settings files decide. */
   accessOf(settings: LaunchSettings): Access | undefined
   /** The nearest settings that allow no more than each level. */

@@ -86,6 +86,20 @@ test("carries Codex's sandbox, approval policy and writable folders from its las
   )
 })
 
+test('a rule in a settings file follows the work to another profile, and holds another agent back', async () => {
+  const { home, run, coder } = await startedWith([], 'acceptEdits')
+  const deny = (folder, rules) =>
+    home.write(join(home.folder, folder, 'settings.json'), JSON.stringify({ permissions: { deny: rules } }))
+  deny('.claude', ['Bash(git push *)', 'WebFetch'])
+  deny('work', ['WebFetch'])
+  await run('profiles add', { agent: 'claude-code', folder: 'work' })
+  const { id } = await run('relief request', { instance: coder.id })
+  const settingsIn = async (profile) => (await run('relief show', { id, profile })).review.settingsText
+  expect(await settingsIn('claude')).toBe('Permission mode: Accept edits')
+  expect(await settingsIn('work')).toBe('Permission mode: Accept edits; Denied tools: Bash(git push *)')
+  expect(await settingsIn('codex')).toContain('Sandbox: Read only')
+})
+
 test('never applies what an arrived transcript records', async () => {
   const { baton, run, seat, relieve } = testTeam()
   const coder = await seat()

@@ -66,7 +66,8 @@ export function buildLaunch(
 function launchToResume({ store, catalog, machine }: Baton, session: NativeSession, prompt?: string): Launch {
   const profile = profileOfSession(store, session)
   const before = launchSettingsOf(store, session, catalog.get(session.id))
-  const { settings } = inheritSettings(before, profile, profile)
+  const here = { profile, cwd: session.cwd }
+  const { settings } = inheritSettings(machine, before, here, here)
   return buildLaunch(machine, { profile, settings }, { resume: true, cwd: session.cwd, session: session.id, prompt })
 }
 

@@ -22,9 +22,9 @@ import { type Candidate, listCandidates } from './candidates.ts'
 import { composePacket, type Packet } from './packet.ts'
 import { recordOf } from './record.ts'
 import type { Choice, Relief, Shown } from './reliefs.ts'
-import { readInstanceSettings, type SessionSettings } from './session-settings.ts'
-import { canClear, describeSuccessor, profileOfInstance, type Successor, successorOf } from './successor.ts'
-import { inheritSettings, isLooser, settingsText } from './successor-settings.ts'
+import { readInstanceSettings } from './session-settings.ts'
+import { settingsWarnings } from './settings-warnings.ts'
+import { canClear, describeSuccessor, type Successor, successorOf } from './successor.ts'
 import { hasHooks, isWorking, type Warning, warningsOf } from './warnings.ts'
 
 /** Exactly what an approval moves. */
@@ -97,33 +97,6 @@ export function movesOf(store: Store, relief: Relief, instance: Instance, captur
     ]),
     checkpoints: checkpointsOfInstance(store, id).length,
   }
-}
-
-/** A successor may do more than its predecessor only where the person has read that it will. */
-async function settingsWarnings(
-  baton: Baton,
-  instance: Instance,
-  before: SessionSettings,
-  successor: Successor,
-  choice: Choice,
-): Promise<Warning[]> {
-  const { store } = baton
-  const had = `${instance.id} (${settingsText(before)})`
-  if (successor.route === 'running') {
-    const own = await readInstanceSettings(baton, getInstance(store, successor.id))
-    const message = `${successor.id} keeps its own settings (${settingsText(own) || 'unknown'}), which may allow more than those of ${had}.`
-    return isLooser(own, before) ? [{ code: 'looser', message }] : []
-  }
-  if (successor.route !== 'new') return []
-  const inherited = inheritSettings(before, profileOfInstance(store, instance), successor.profile)
-  const isOwnChoice = Boolean(choice.preset ?? choice.set?.length)
-  if (!isOwnChoice || JSON.stringify(inherited.settings) === JSON.stringify(successor.settings))
-    return inherited.warnings
-  const message = `With the settings that you chose, the successor may do more than ${had}.`
-  return [
-    ...inherited.warnings.filter(({ code }) => code === 'settings-left-out'),
-    ...(isLooser(successor, before) ? [{ code: 'looser', message }] : []),
-  ]
 }
 
 function optionsOf(baton: Baton, instance: Instance, standing: Standing): Review['options'] {

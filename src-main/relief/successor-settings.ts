@@ -8,8 +8,9 @@ import {
   type SettingsTable,
   validSettings,
 } from '../agents/launch-settings.ts'
-import type { Profile } from '../agents/profiles.ts'
+import { inProfile, type Profile } from '../agents/profiles.ts'
 import { UsageError } from '../system/errors.ts'
+import type { Machine } from '../system/machine.ts'
 import { redact } from '../system/secrets.ts'
 import { isJson, type SessionSettings } from './session-settings.ts'
 import type { Warning } from './warnings.ts'
@@ -107,8 +108,36 @@ function acrossAgents(table: SettingsTable, before: SessionSettings, to: Profile
   return { settings, warnings: [{ code: 'settings-nearest', message }] }
 }
 
+/** Where a session is, or would be. */
+export interface Whereabouts {
+  profile: Profile
+  cwd: string
+}
+
+/** Adds the rules from settings files that the successor would not read. */
+function withFileRules(machine: Machine, before: SessionSettings, from: Whereabouts, to: Whereabouts): SessionSettings {
+  const rulesAt = ({ profile, cwd }: Whereabouts): LaunchSettings =>
+    (profile.agent === before.agent &&
+      agents[profile.agent].launchSettings?.readFileRules?.(inProfile(machine, profile), cwd)) ||
+    {}
+  const there = rulesAt(to)
+  const settings = { ...before.settings }
+  for (const [key, rules] of Object.entries(rulesAt(from))) {
+    const lacking = rules.filter((rule) => !there[key]?.includes(rule))
+    if (lacking.length > 0) settings[key] = [...(settings[key] ?? []), ...lacking]
+  }
+  return { ...before, settings }
+}
+
 /** What a new session inherits: the same settings, or in another agent the nearest that allow no more. */
-export function inheritSettings(before: SessionSettings, from: Profile, to: Profile): Inherited {
+export function inheritSettings(
+  machine: Machine,
+  started: SessionSettings,
+  source: Whereabouts,
+  target: Whereabouts,
+): Inherited {
+  const before = withFileRules(machine, started, source, target)
+  const [from, to] = [source.profile, target.profile]
   const { name, launchSettings: table } = agents[to.agent]
   if (!table) {
     const message = `Baton cannot pass permissions to ${name}. It starts with its defaults, which may allow more.`

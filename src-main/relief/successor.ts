@@ -140,7 +140,12 @@ export function successorOf(
   const stem = stemOfId(instance.member, agent)
   const id = `${stem}#${relief.id.slice(0, 4)}`
   const cwd = choice.cwd ?? instance.cwd
-  const inherited = inheritSettings(before, profileOfInstance(store, instance), profile).settings
+  const inherited = inheritSettings(
+    store.machine,
+    before,
+    { profile: profileOfInstance(store, instance), cwd: instance.cwd },
+    { profile, cwd },
+  ).settings
   return {
     ...plain,
     id: findInstance(store, id) ? newInstanceId(store, stem) : id,

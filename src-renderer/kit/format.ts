@@ -17,7 +17,7 @@ export function duration(ms: number): string {
 /** "5 min ago", "in 2 h", or the date when it is over a week away. */
 export function ago(time: number | string, now = Date.now()): string {
   const past = now - new Date(time).getTime()
-  if (Math.abs(past) < minute) return 'just now'
+  if (Math.abs(past) < minute) return past < -5000 ? 'in under a minute' : 'just now'
   if (Math.abs(past) < 7 * day) return past > 0 ? `${duration(past)} ago` : `in ${duration(-past)}`
   const year = Math.abs(past) > 300 * day ? 'numeric' : undefined
   return new Date(time).toLocaleDateString(undefined, { year, month: 'short', day: 'numeric' })

@@ -17,6 +17,7 @@ interface Props {
 export function Member({ title, query, included, onInclude, children }: Props): ReactNode {
   const view = useLatest(query.data)
   const { review, moves, packet } = view ?? {}
+  const said = review?.brief.instructions.at(-1)?.text
   return (
     <section className="member" aria-label={title}>
       <div className="inline">
@@ -35,9 +36,15 @@ export function Member({ title, query, included, onInclude, children }: Props): 
             </div>
             {review.settingsText && <div>{review.settingsText}</div>}
             <div>
-              Moves {moves.claims.length > 0 ? <code>{moves.claims.join(', ')}</code> : 'no claim'},{' '}
-              {count(moves.notes.length, 'note')} and {count(moves.messages.length, 'message')}
+              Moves {count(moves.claims.length, 'claim')}, {count(moves.notes.length, 'note')} and{' '}
+              {count(moves.messages.length, 'message')}
+              {moves.claims.length > 0 && (
+                <>
+                  : <code>{moves.claims.join(', ')}</code>
+                </>
+              )}
             </div>
+            {said && <div className="truncate">You last said: {said}</div>}
           </div>
           <Warnings review={review} />
           {packet && (

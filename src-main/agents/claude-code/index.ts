@@ -2,12 +2,11 @@ import { realPath } from '../../system/files.ts'
 import { type Machine, pathsOf } from '../../system/machine.ts'
 import { nearestCheckout } from '../../system/worktree.ts'
 import type { Agent, Launch, LaunchRequest } from '../agent.ts'
-import { movableFolder, operand, option } from '../launch.ts'
+import { operand, option } from '../launch.ts'
 import { findCompactionPoint } from './compaction.ts'
+import { config } from './config.ts'
 import { launchSettings } from './launch-settings.ts'
 import { readPresences } from './presences.ts'
-
-const config = movableFolder('CLAUDE_CONFIG_DIR', '.claude')
 
 /** The name under `projects/` for a folder whose symlinks are resolved. It cannot be reversed. */
 export function projectKey(folder: string): string {

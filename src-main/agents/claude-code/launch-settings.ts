@@ -1,4 +1,7 @@
+import { join } from 'node:path'
+import { sideText } from '../folders.ts'
 import type { Access, SettingsTable } from '../launch-settings.ts'
+import { config } from './config.ts'
 
 const accessByMode: Record<string, Access> = {
   plan: 'read',
@@ -7,6 +10,16 @@ const accessByMode: Record<string, Access> = {
   acceptEdits: 'edit',
   auto: 'edit',
   bypassPermissions: 'all',
+}
+
+/** Claude Code ignores a settings file that does not parse, too. */
+function readDeniedTools(file: string): string[] {
+  try {
+    const { deny } = JSON.parse(sideText(file)).permissions
+    return deny.filter((rule: unknown) => typeof rule === 'string')
+  } catch {
+    return []
+  }
 }
 
 export const launchSettings: SettingsTable = {
@@ -51,11 +64,16 @@ export const launchSettings: SettingsTable = {
     restricted: { label: 'Restricted mode', kind: 'switch', flags: ['--restricted'], restricts: true },
   },
   shorthands: { '--dangerously-skip-permissions': { permissionMode: ['bypassPermissions'] } },
+  readFileRules(machine, cwd) {
+    const project = ['settings.json', 'settings.local.json'].map((name) => join(cwd, '.claude', name))
+    return { deniedTools: [join(config.folder(machine), 'settings.json'), ...project].flatMap(readDeniedTools) }
+  },
   accessOf: ({ permissionMode }) => accessByMode[permissionMode?.[0] ?? ''],
   forAccess: {
     read: { permissionMode: ['plan'] },
     ask: { permissionMode: ['default'] },
     edit: { permissionMode: ['acceptEdits'] },
-    all: { permissionMode: ['bypassPermissions'] },
+    // Claude Code refuses to bypass permissions as root, or where an organisation forbids it, and then does not start.
+    all: { permissionMode: ['acceptEdits'] },
   },
 }

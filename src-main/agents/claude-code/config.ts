@@ -1,0 +1,3 @@
+import { movableFolder } from '../launch.ts'
+
+export const config = movableFolder('CLAUDE_CONFIG_DIR', '.claude')
