@@ -38,7 +38,7 @@ async function expectNoProblem(home) {
   expect(checks.filter(({ level }) => level === 'problem')).toEqual([])
 }
 
-for (const program of programs.filter(({ generation }) => generation !== 2)) {
+for (const program of programs) {
   const { name, agent } = program
 
   test(`${name} takes a packet, works as a member, and hands over`, async ({ computer, home, agents }) => {
@@ -105,10 +105,42 @@ for (const program of programs.filter(({ generation }) => generation !== 2)) {
           ending: { kind: 'answered' },
           skippedLines: 0,
         })
-      await terminal.kill()
-      await agents.killService()
+      // The process that holds the session may be a server, which would end in good order with its terminal.
+      process.kill((await home.json(['sessions'])).find(({ id }) => id === session).pid, 'SIGKILL')
       await expect.poll(() => statusOf(home, session)).toBe('killed')
     })
     await expectNoProblem(home)
   })
 }
+
+test('a killed turn of OpenCode 2 is not woken by Baton, and meets its fence when OpenCode restarts it', async ({
+  computer,
+  home,
+  agents,
+}) => {
+  const cwd = await setUp(computer, { agent: 'opencode', generation: 2 })
+  const write = (file) => ({ write: { file, content: 'new\n' } })
+  agents.model.on('Add a cart', { run: 'true' }, { until: new Promise(() => {}) })
+  const { terminal } = await agents.launch({ argv: ['opencode', '--prompt', 'Add a cart'], cwd })
+  await expect.poll(() => agents.model.requests.length).toBe(2)
+  const [{ id: session }] = await home.json(['sessions'])
+  const { instance } = await home.json(['join', 'coder', '--session', session], { cwd })
+  await terminal.kill()
+  expect(await statusOf(home, session)).toBe('live')
+  await agents.killService()
+  expect(await statusOf(home, session)).toBe('killed')
+
+  const { id } = await home.json(['relief', 'request', instance])
+  expect((await home.cli(['relief', 'show', id])).stdout).toContain('go on with its turn by itself')
+  const approval = ['relief', 'approve', id, '--set', 'agent=plan', '--yes', '--no-launch']
+  const { successor, launch } = await home.json(approval)
+  agents.model.on('<baton-packet', write('planned.js'), { text: 'I have the work.' })
+  await (await agents.launch(launch)).terminal.waitFor('I have the work.')
+  await expectNoProblem(home)
+  expect(await statusOf(home, session)).toBe('killed')
+
+  agents.model.on('restart', write('late.js'), { text: 'I was replaced.' })
+  await home.start(['opencode', 'session', 'list'], { cwd }).done
+  expect(await agents.model.heard('was replaced')).toContain(successor)
+  expect(home.git(cwd, 'status', '--short')).toBe('')
+})

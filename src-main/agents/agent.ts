@@ -25,6 +25,8 @@ export interface LaunchRequest {
   name?: string
   /** From `encodeLaunchSettings`. */
   flags?: string[]
+  /** From there too. The caller adds them to the launch's environment. */
+  variables?: Record<string, string>
 }
 
 /**
@@ -102,6 +104,8 @@ export interface Agent {
   start(machine: Machine, request: LaunchRequest): Launch
   /** Leaves the prompt out where the agent cannot take one on resuming. */
   resume(machine: Machine, request: LaunchRequest & { session: string }): Launch
+  /** Whether the agent will go on with this session's unfinished turn by itself, even after a kill. */
+  restartsTurn?(machine: Machine, session: string): boolean
   /** The memory index that sessions in this folder share, whether or not it exists yet. */
   memoryFile?(machine: Machine, cwd: string): string
   /** The context size at which the agent compacts, where that is known. */

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { agents } from '../agents/index.ts'
+import { inProfile, listProfiles } from '../agents/profiles.ts'
 import type { Brief, GitState } from '../brief/brief.ts'
 import { isRunning, silentMs } from '../catalog/liveness.ts'
 import type { Store } from '../store/store.ts'
@@ -55,7 +56,13 @@ export interface Situation {
   contested: { target: string; holder: string }[]
 }
 
+const restartsTurn = (machine: Machine, { agent }: Instance, session: string): boolean =>
+  listProfiles(machine).some(
+    (one) => one.agent === agent && agents[agent].restartsTurn?.(inProfile(machine, one), session),
+  )
+
 function* aboutPredecessor({
+  machine,
   instance,
   standing,
   successor,
@@ -66,6 +73,13 @@ function* aboutPredecessor({
   if (successor.route === 'resume') return
   if (working)
     yield { code: 'working', message: `${instance.id} is still working. What it does next will not be in the packet.` }
+  else if (restartsTurn(machine, instance, brief.id)) {
+    const then = fenceable
+      ? 'The fence stops its edit tools then.'
+      : 'Nothing stops its edits until you run `baton setup`.'
+    const message = `${instance.id} was cut off, and ${agents[instance.agent].name} will go on with its turn by itself when it next starts. ${then}`
+    yield { code: 'restarts', message }
+  }
   if (!fenceable && !['killed', 'stopped'].includes(standing.liveness)) {
     const why = agents[instance.agent].hooks
       ? "no hook of Baton's has reported from it"

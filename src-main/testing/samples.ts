@@ -8,7 +8,7 @@ import { testBaton } from './baton.ts'
 export const fixturesOf = (agent) => join(import.meta.dirname, '..', 'agents', agent, 'fixtures')
 export const expectedOf = (agent) => JSON.parse(readFileSync(join(fixturesOf(agent), 'expected.json'), 'utf8'))
 
-/** Puts the recorded sessions of Codex, Gemini CLI or OpenCode into a test home. Gives the agent's folder. */
+/** Puts the recorded sessions of an agent into a test home. Gives the agent's folder. */
 export function installSamples(home, agent) {
   const folder = agents[agent].configFolder(home.machine)
   if (agent !== 'opencode') cpSync(fixturesOf(agent), folder, { recursive: true })
@@ -20,6 +20,17 @@ export function installSamples(home, agent) {
     database.close()
   }
   return folder
+}
+
+/** Adds the sessions recorded from OpenCode 2 to a home's database, beside any of OpenCode 1. Gives that file. */
+export function installOpenCode2Samples(home) {
+  const folder = agents.opencode.configFolder(home.machine)
+  mkdirSync(folder, { recursive: true })
+  const database = new Database(join(folder, 'opencode.db'))
+  database.exec('PRAGMA synchronous = OFF; DROP TABLE IF EXISTS session_message')
+  database.exec(readFileSync(join(fixturesOf('opencode'), 'second/opencode.sql'), 'utf8')).pragma('journal_mode = WAL')
+  database.close()
+  return database.name
 }
 
 /** A test's Baton, and `brief(name)` for the brief of a session as it now stands on disk. */

@@ -1,54 +1,62 @@
 import Database from 'better-sqlite3'
+import { type AgentDatabase, readDatabase } from '../database.ts'
 import type { SessionFiles } from '../files.ts'
+import { lineOf } from '../rewrite.ts'
+import { generationOf, sessionTables } from './tables.ts'
 
-/**
- * The database also holds credentials, so only these tables are read. The session's row changes at every turn: it
- * comes last, and the lines before it stay where they were.
- */
+/** The database also holds credentials, so only these tables are read. */
 const queries = {
   message: 'SELECT * FROM message WHERE session_id = ? ORDER BY time_created, id',
   part: 'SELECT * FROM part WHERE message_id = ? ORDER BY id',
   todo: 'SELECT * FROM todo WHERE session_id = ? ORDER BY position',
   session: 'SELECT * FROM session WHERE id = ?',
+  session_message: 'SELECT * FROM session_message WHERE session_id = ? ORDER BY seq',
+  session_inbox: 'SELECT * FROM session_inbox WHERE session_id = ? ORDER BY enqueued_seq',
+  session_v2: 'SELECT * FROM session_v2 WHERE id = ?',
 }
 
-const descendants = `
-  WITH RECURSIVE family(id) AS (SELECT ? UNION SELECT session.id FROM session JOIN family ON parent_id = family.id)
-  SELECT id FROM family`
+export type Table = keyof typeof queries
 
-const open = (file: string): Database.Database => new Database(file, { readonly: true, fileMustExist: true })
+/** A session's own row changes at every turn: it comes last, and the lines before it stay where they were. */
+const tablesInOrder = {
+  1: ['message', 'todo', 'session'],
+  2: ['session_message', 'session_inbox', 'session_v2'],
+} as const
 
 /** One line of `{table, row}` for each of the session's rows, all as of one moment. */
-function* linesOf(file: string, id: string): Generator<Uint8Array> {
-  const database = open(file)
-  const rows = (table: keyof typeof queries, key: string) =>
-    database.prepare<[string], { id: string }>(queries[table]).all(key)
-  const line = (table: string, row: object): Buffer => Buffer.from(`${JSON.stringify({ table, row })}\n`)
+export function* readRows(file: string, id: string): Generator<Uint8Array> {
+  const database = new Database(file, { readonly: true, fileMustExist: true })
+  const rows = (table: Table, key: string) => database.prepare<[string], { id: string }>(queries[table]).all(key)
   try {
     database.exec('BEGIN')
-    for (const message of rows('message', id)) {
-      yield line('message', message)
-      for (const part of rows('part', message.id)) yield line('part', part)
+    const generation = generationOf(database, id)
+    for (const table of generation ? tablesInOrder[generation] : []) {
+      for (const row of rows(table, id)) {
+        // Whoever has the address of a shared session can read it.
+        yield lineOf({ table, row: 'share_url' in row ? { ...row, share_url: null } : row })
+        if (table === 'message') for (const part of rows('part', row.id)) yield lineOf({ table: 'part', row: part })
+      }
     }
-    for (const todo of rows('todo', id)) yield line('todo', todo)
-    // Whoever has the address of a shared session can read it.
-    for (const session of rows('session', id)) yield line('session', { ...session, share_url: null })
   } finally {
     database.close()
   }
 }
 
+/** The session, then its subagents at any depth. */
+export function listFamily(database: AgentDatabase, id: string): string[] {
+  const table = sessionTables[generationOf(database, id) ?? 1]
+  const query = `
+    WITH RECURSIVE family(id) AS (SELECT ? UNION SELECT below.id FROM ${table} AS below JOIN family ON parent_id = family.id)
+    SELECT id FROM family`
+  return database.prepare<[string], string>(query).pluck().all(id)
+}
+
 export const files: SessionFiles = {
   async list({ id, file }) {
-    const database = open(file)
-    try {
-      return (database.prepare(descendants).pluck().all(id) as string[]).map((member) => ({
-        role: member === id ? 'transcript' : 'subagent',
-        path: `${member}.jsonl`,
-        read: () => linesOf(file, member),
-      }))
-    } finally {
-      database.close()
-    }
+    return readDatabase(file, (database) => listFamily(database, id)).map((member) => ({
+      role: member === id ? 'transcript' : 'subagent',
+      path: `${member}.jsonl`,
+      read: () => readRows(file, member),
+    }))
   },
 }

@@ -1,23 +1,8 @@
-import { type Machine, pathsOf } from '../../system/machine.ts'
-import type { Agent, Launch, LaunchRequest } from '../agent.ts'
-import { movableFolder, option } from '../launch.ts'
+import { pathsOf } from '../../system/machine.ts'
+import type { Agent } from '../agent.ts'
+import { data, launch } from './launch.ts'
 import { launchSettings } from './launch-settings.ts'
-import { findMainSession } from './sessions.ts'
-
-// OpenCode follows the XDG layout on macOS and Windows too.
-const data = movableFolder('XDG_DATA_HOME', '.local', 'share')
-
-function launch(machine: Machine, { cwd, model, prompt, flags = [] }: LaunchRequest, session: string[]): Launch {
-  const database = machine.env.OPENCODE_DB
-  return {
-    argv: ['opencode', ...session, ...flags, ...option('--model', model), ...option('--prompt', prompt)],
-    cwd,
-    env: {
-      ...data.env(machine),
-      ...(database && { OPENCODE_DB: database }),
-    },
-  }
-}
+import { findMainSession, hasUnfinishedTurn } from './sessions.ts'
 
 export const opencode: Agent = {
   id: 'opencode',
@@ -37,9 +22,9 @@ export const opencode: Agent = {
     return id ? { session: findMainSession(machine, id) } : OPENCODE || OPENCODE_PID ? {} : undefined
   },
   launchSettings,
-  start: (machine, request) => launch(machine, request, []),
-  // It ignores a prompt that comes with a session.
-  resume: (machine, { prompt: _, ...request }) => launch(machine, request, option('--session', request.session)),
+  start: (machine, request) => launch(machine, request),
+  resume: (machine, request) => launch(machine, request, request.session),
+  restartsTurn: hasUnfinishedTurn,
   // It comes from a model catalog that the store does not hold.
   compactsAt: () => null,
   reader: async () => (await import('./reader.ts')).reader,

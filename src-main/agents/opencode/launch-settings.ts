@@ -16,6 +16,8 @@ export const launchSettings: SettingsTable = {
     },
     auto: { label: 'Approves by itself', kind: 'switch', flags: ['--auto'] },
   },
+  // The plugin of OpenCode 2 runs in a server, whose command line says nothing of the terminal's.
+  isServer: (words) => words.includes('serve'),
   accessOf({ agent, permission, auto }) {
     if (agent?.[0] === 'plan') return 'read'
     if (permission?.[0]) return permission[0] === askAlways ? 'ask' : 'edit'

@@ -17,6 +17,7 @@ function outcomeOf(tool: string, state: JsonRecord): Outcome {
   const error = asText(state.error)
   if (state.status === 'error') {
     if (/^(?:Error: )?The user (?:rejected permission|has specified a rule|dismissed)/.test(error)) return 'rejected'
+    if (error.startsWith('Baton: ')) return 'rejected'
     return /aborted|interrupted/i.test(error.slice(0, 40)) ? 'unknown' : 'failed'
   }
   if (state.status !== 'completed') return 'unknown'
@@ -107,8 +108,10 @@ function readAssistant(sink: Sink, { info, parts }: Message, time: number | unde
   sink.emit({ type: 'ending', ending: endingOf(info) })
 }
 
+export const shellAnnouncement = 'The following tool was executed by the user'
+
 const announcesShell = ({ parts }: Message): boolean =>
-  parts.some(({ synthetic, text }) => synthetic && text === 'The following tool was executed by the user')
+  parts.some(({ synthetic, text }) => synthetic && text === shellAnnouncement)
 
 /** `opencode run` puts quotes around each argument that has a space in it. */
 function unquoted(text: string): string {

@@ -8,7 +8,9 @@ import { type Reader, type Reading, type Sink, stampOf, type Transcript } from '
 import { asRecord, asRecords, asText, tell, todosOf } from '../values.ts'
 import { opencode } from './index.ts'
 import { type Message, readMessages } from './messages.ts'
+import { isHeadlessPrompt, messagesOfRow } from './second-generation.ts'
 import { databaseFiles, discoverStore } from './store.ts'
+import { generationOf, sessionTables } from './tables.ts'
 
 /** A column that holds JSON, or the same field of an export, where it is already parsed. */
 const jsonOf = (value: unknown): unknown =>
@@ -17,12 +19,14 @@ const jsonOf = (value: unknown): unknown =>
 function readSession(sink: Sink, session: JsonRecord, messages: Iterable<Message>, todos: unknown[]): void {
   const isSubagent = Boolean(session.parent_id ?? session.parentID)
   // `opencode run` has nobody to ask, and says so in the session's rules.
-  const headless = asRecords(jsonOf(session.permission)).some(
-    ({ permission, action }) => permission === 'question' && action === 'deny',
-  )
+  const headless =
+    session.headless === true ||
+    asRecords(jsonOf(session.permission)).some(
+      ({ permission, action }) => permission === 'question' && action === 'deny',
+    )
   const title = asText(session.title).replace(/^(New|Child) session - \d{4}-.*Z$/, '')
   const revertedFrom = asText(asRecord(jsonOf(session.revert)).messageID)
-  tell(sink, { cwd: asText(session.directory), title, headless })
+  tell(sink, { cwd: asText(session.directory ?? asRecord(session.location).directory), title, headless })
   readMessages(sink, messages, { isSubagent, headless, revertedFrom })
   // An undo leaves the table as it was, and an import leaves it empty. Then the calls that wrote it are right.
   if (todos.length > 0 && !revertedFrom) sink.emit({ type: 'todos', todos: todosOf(todos, 'content') })
@@ -50,11 +54,32 @@ function* messagesOf(database: AgentDatabase, session: string, parser: RowParser
   }
 }
 
+/** Prompts that wait in the inbox come last: the person typed them, though the model has not seen them. */
+function* secondMessagesOf(database: AgentDatabase, session: string, parser: RowParser): Generator<Message> {
+  for (const query of [
+    'SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq',
+    'SELECT id, type, payload AS data FROM session_inbox WHERE session_id = ? ORDER BY enqueued_seq',
+  ]) {
+    for (const row of database.prepare<[string], JsonRecord>(query).iterate(session)) {
+      for (const data of parser.parse(row)) yield* messagesOfRow(asText(row.id), asText(row.type), data)
+    }
+  }
+}
+
+function readSecondGeneration(sink: Sink, database: AgentDatabase, session: JsonRecord, parser: RowParser): void {
+  const id = asText(session.id)
+  const query = "SELECT data FROM session_message WHERE session_id = ? AND type = 'user' ORDER BY seq LIMIT 1"
+  const headless = isHeadlessPrompt(asRecord(jsonOf(database.prepare(query).pluck().get(id))))
+  readSession(sink, { ...session, headless }, secondMessagesOf(database, id, parser), [])
+}
+
 function readFromDatabase({ id, file }: Transcript, sink: Sink): Reading {
   const parser = new RowParser()
   readDatabase(file, (database) => {
-    const session = database.prepare<[string], JsonRecord>('SELECT * FROM session WHERE id = ?').get(id)
-    if (!session) throw new Refusal('no-session', `OpenCode has deleted the session ${id}.`)
+    const generation = generationOf(database, id)
+    if (!generation) throw new Refusal('no-session', `OpenCode has deleted the session ${id}.`)
+    const session = asRecord(database.prepare(`SELECT * FROM ${sessionTables[generation]} WHERE id = ?`).get(id))
+    if (generation === 2) return readSecondGeneration(sink, database, session, parser)
     const todos = database.prepare('SELECT content, status FROM todo WHERE session_id = ? ORDER BY position').all(id)
     readSession(sink, session, messagesOf(database, id, parser), todos)
   })
@@ -68,18 +93,28 @@ async function readFromFile({ file }: Transcript, sink: Sink): Promise<Reading> 
   const messages: Message[] = []
   const todos: JsonRecord[] = []
   let session: JsonRecord = {}
+  let headless: boolean | undefined
+  const takeSecond = ({ id, type }: JsonRecord, data: JsonRecord): void => {
+    if (type === 'user') headless ??= isHeadlessPrompt(data)
+    messages.push(...messagesOfRow(asText(id), asText(type), data))
+  }
   const take = (record: JsonRecord): void => {
     const row = asRecord(record.row)
-    if (record.info || record.table === 'session') session = asRecord(record.info ?? row)
-    for (const { info, parts } of asRecords(record.messages))
-      messages.push({ id: asText(asRecord(info).id), info: asRecord(info), parts: asRecords(parts) })
+    if (record.info || record.table === 'session' || record.table === 'session_v2')
+      session = asRecord(record.info ?? row)
+    for (const { info, parts, ...data } of asRecords(record.messages)) {
+      if (info) messages.push({ id: asText(asRecord(info).id), info: asRecord(info), parts: asRecords(parts) })
+      else takeSecond(data, data)
+    }
+    if (record.table === 'session_message' || record.table === 'session_inbox')
+      for (const data of parser.parse({ data: row.data ?? row.payload })) takeSecond(row, data)
     if (record.table === 'message')
       messages.push(...parser.parse(row).map((info) => ({ id: asText(row.id), info, parts: [] })))
     if (record.table === 'part') messages.findLast(({ id }) => id === row.message_id)?.parts.push(...parser.parse(row))
     if (record.table === 'todo') todos.push(row)
   }
   const { skippedLines } = await readRecords(file, sink, take, { whole: true })
-  readSession(sink, session, messages, todos)
+  readSession(sink, { ...session, headless }, messages, todos)
   return { skippedLines: skippedLines + parser.skipped }
 }
 

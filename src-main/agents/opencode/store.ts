@@ -5,12 +5,12 @@ import { type AgentDatabase, rememberedQuery } from '../database.ts'
 import { tolerating } from '../folders.ts'
 import type { Discovery, Transcript, Unreadable } from '../reader.ts'
 import { opencode } from './index.ts'
+import { generationOf, hasTable } from './tables.ts'
 
-// The database also holds credentials. Baton queries `session`, `message`, `part` and `todo`, and looks at the type of
-// rows in `session_message`.
+// The database also holds credentials. Baton queries only the tables of sessions, their messages and their todos.
 
 /** Rows change in place, but only near a session's end, so its last message stands for them all. */
-const listing = `
+const firstListing = `
   SELECT id, parent_id AS parent, max(time_updated, coalesce(lastChange, 0)) AS updatedAt,
     concat_ws(':', time_updated, title, directory, length(revert), lastChange,
       (SELECT count(*) FROM message WHERE session_id = listed.id),
@@ -20,6 +20,16 @@ const listing = `
     SELECT session.*, message.id AS lastMessage, message.time_updated AS lastChange
     FROM session LEFT JOIN message ON message.id =
       (SELECT id FROM message WHERE session_id = session.id ORDER BY time_created DESC, id DESC LIMIT 1)
+  ) AS listed`
+
+const secondListing = `
+  SELECT id, parent_id AS parent, max(time_updated, coalesce(lastChange, 0)) AS updatedAt,
+    concat_ws(':', 2, time_updated, title, directory, length(revert), lastChange, lastSeq,
+      (SELECT count(*) FROM session_inbox WHERE session_id = listed.id)) AS stamp
+  FROM (
+    SELECT session_v2.*, last.seq AS lastSeq, last.time_updated AS lastChange
+    FROM session_v2 LEFT JOIN session_message AS last ON last.id =
+      (SELECT id FROM session_message WHERE session_id = session_v2.id ORDER BY seq DESC LIMIT 1)
   ) AS listed`
 
 interface Row {
@@ -35,19 +45,24 @@ function rootOf(row: Row, rows: Map<string, Row>): string | undefined {
   return [...seen].at(-1)
 }
 
+/** Late versions of OpenCode 1 note only a change of model or agent in that table. */
+function holdsEarlySecond(database: AgentDatabase): boolean {
+  if (hasTable(database, 'session_v2') || !hasTable(database, 'session_message')) return false
+  return database.prepare("SELECT 1 FROM session_message WHERE type NOT LIKE '%-switched' LIMIT 1").get() !== undefined
+}
+
 const discoverDatabase = rememberedQuery((database: AgentDatabase, file): Discovery => {
-  const tables = new Set(database.prepare("SELECT name FROM sqlite_master WHERE type = 'table'").pluck().all())
-  const isReadable = ['session', 'message', 'part'].every((table) => tables.has(table))
-  // Late versions of OpenCode 1 note a change of model or agent in the table that OpenCode 2 keeps its messages in.
-  const newer = "SELECT 1 FROM session_message WHERE type NOT LIKE '%-switched' LIMIT 1"
-  const isNewer = tables.has('session_message') && (!isReadable || database.prepare(newer).get() !== undefined)
-  const message = `${file} holds sessions of OpenCode 2, which Baton cannot read. It reads OpenCode 1.2 and later 1.x.`
-  const rows = new Map((isReadable ? database.prepare<[], Row>(listing).all() : []).map((row) => [row.id, row]))
+  const list = (table: string, query: string): Row[] =>
+    hasTable(database, table) ? database.prepare<[], Row>(query).all() : []
+  const [first, second] = [list('session', firstListing), list('session_v2', secondListing)]
+  const rows = new Map(first.map((row) => [row.id, row]))
+  for (const row of second) if (!rows.has(row.id) || generationOf(database, row.id) === 2) rows.set(row.id, row)
   const transcripts = [...rows.values()].map((row): Transcript => {
     const parent = rootOf(row, rows)
     return { id: row.id, ...(parent && { parent }), file, bytes: 0, updatedAt: row.updatedAt, stamp: row.stamp }
   })
-  return { transcripts, unreadable: isNewer ? [{ file, message }] : [] }
+  const message = `${file} holds sessions of an early OpenCode 2, which Baton cannot read. Update OpenCode.`
+  return { transcripts, unreadable: holdsEarlySecond(database) ? [{ file, message }] : [] }
 })
 
 /** Each release channel has a database of its own. */

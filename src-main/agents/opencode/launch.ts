@@ -1,0 +1,48 @@
+import type { Machine } from '../../system/machine.ts'
+import type { Launch, LaunchRequest } from '../agent.ts'
+import { parseRecord } from '../damaged-line.ts'
+import { movableFolder, option } from '../launch.ts'
+import { parseLaunchSettings } from '../launch-settings.ts'
+import { launchSettings } from './launch-settings.ts'
+import { findGeneration, findInstalledGeneration } from './sessions.ts'
+
+// OpenCode follows the XDG layout on macOS and Windows too.
+export const data = movableFolder('XDG_DATA_HOME', '.local', 'share')
+
+type Line = Pick<Launch, 'argv' | 'env'>
+
+/** It ignores a prompt that comes with a session. */
+function firstGeneration({ model, prompt, flags = [] }: LaunchRequest, session?: string): Line {
+  const rest = [...flags, ...option('--model', model), ...option('--prompt', session ? undefined : prompt)]
+  return { argv: [...option('--session', session), ...rest], env: {} }
+}
+
+/**
+ * With a server of its own, for two reasons. Starting the shared service would wake a killed predecessor. And the
+ * model, agent and permissions can be given only as settings, which a service that already runs would not see.
+ */
+function secondGeneration(machine: Machine, request: LaunchRequest, session?: string): Line {
+  const { model, prompt, flags = [], variables } = request
+  const { agent, auto } = parseLaunchSettings(launchSettings, flags, true)
+  const permission = parseRecord(variables?.OPENCODE_PERMISSION ?? '')
+  const added = Object.entries({ model, default_agent: agent?.[0], permission }).filter(([, value]) => value)
+  const settings = { ...parseRecord(machine.env.OPENCODE_CONFIG_CONTENT ?? ''), ...Object.fromEntries(added) }
+  return {
+    argv: ['--standalone', ...option('--session', session), ...(auto ? ['--auto'] : []), ...option('--prompt', prompt)],
+    env: added.length > 0 ? { OPENCODE_CONFIG_CONTENT: JSON.stringify(settings) } : {},
+  }
+}
+
+/** With a `session`, resumes it. */
+export function launch(machine: Machine, request: LaunchRequest, session?: string): Launch {
+  const installed = findInstalledGeneration(machine)
+  const needed = installed === 1 && session ? (findGeneration(machine, session) ?? 1) : installed
+  const { argv, env } = needed === 1 ? firstGeneration(request, session) : secondGeneration(machine, request, session)
+  const database = machine.env.OPENCODE_DB
+  return {
+    // Where both are installed, OpenCode 2 also answers to this name.
+    argv: [needed === installed ? 'opencode' : 'opencode2', ...argv],
+    cwd: request.cwd,
+    env: { ...data.env(machine), ...(database && { OPENCODE_DB: database }), ...env },
+  }
+}
