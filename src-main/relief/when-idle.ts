@@ -1,6 +1,6 @@
 import type { Baton } from '../catalog/baton.ts'
 import { explainFailure } from '../system/denied.ts'
-import { codeOf } from '../system/errors.ts'
+import { codeOf, Refusal } from '../system/errors.ts'
 import { getInstance } from '../team/instances.ts'
 import { standings } from '../team/standing.ts'
 import { approve } from './approve.ts'
@@ -25,7 +25,10 @@ export async function approveIdle(baton: Baton): Promise<void> {
       if (codeOf(error)?.startsWith('SQLITE')) throw error
       const { cwd } = getInstance(baton.store, relief.predecessor)
       if (codeOf(error) !== 'decided')
-        updateRelief(baton.store, relief.id, { whenIdle: null, refusal: explainFailure(baton.machine, cwd, error) })
+        updateRelief(baton.store, relief.id, {
+          whenIdle: null,
+          refusal: error instanceof Refusal ? error.plain : explainFailure(baton.machine, cwd, error),
+        })
     }
   }
 }

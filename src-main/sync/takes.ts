@@ -59,10 +59,8 @@ async function win({ store, transport }: Link, session: string, turn: number): P
 }
 
 export function takenBy(names: string[]): Refusal {
-  return new Refusal(
-    'taken',
-    `This session was taken by ${names.join(' and ')}. Nothing was changed. To take it from there, give its id and --force.`,
-  )
+  const plain = `This session was taken by ${names.join(' and ')}. Nothing was changed.`
+  return new Refusal('taken', `${plain} To take it from there, give its id and --force.`, { plain })
 }
 
 /** Begins the turn after every one that is known, unless this machine has already begun it. */

@@ -108,6 +108,6 @@ export function useSidebarActions({ id, agent, consulted }: Session): Action[] {
     listed
       ? { label: 'Unregister from the Claude app', icon: PanelLeftClose, run: () => change('sidebar unregister', [id]) }
       : { label: 'Register in the Claude app', icon: PanelLeftOpen, run: () => change('sidebar register', [id]) },
-    { label: 'Copy “claude --desktop --resume”', icon: Copy, run: () => copyOfficial(id) },
+    { label: 'Copy the command that opens it in the app', icon: Copy, run: () => copyOfficial(id) },
   ]
 }

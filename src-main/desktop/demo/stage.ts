@@ -56,6 +56,7 @@ export class Stage {
 
   session(cwd: string, title: string, prompt: string, id?: string): Script {
     const script = new Script(this.baton.machine, { cwd, id }).prompt(prompt).title(title)
+    script.raw({ type: 'permission-mode', permissionMode: 'acceptEdits' })
     const configFolder = claudeCode.configFolder(this.baton.machine)
     sessionStarted(
       this.baton.store,
