@@ -46,11 +46,12 @@ export async function recordProcessSettings(
   const { launchSettings: table, command } = agents[session.agent]
   if (!pid || !table || readProcessSettings(store, session.id).seen?.pid === pid) return
   const found = await readProcessArguments(store.machine, pid)
+  if (!found) return writeProcessSettings(store, session, { pid, settings: null })
+  const { words, exact } = found
   // Without quoting, a program's path and a script after it would pass for a prompt.
-  const program = found?.exact ? 0 : Math.max(0, found?.words.findIndex((word) => word.includes(command)) ?? 0)
-  const parsed =
-    found && !table.isServer?.(found.words) && parseLaunchSettings(table, found.words.slice(program + 1), found.exact)
-  writeProcessSettings(store, session, { pid, settings: parsed ? withAbsolutePaths(table, parsed, session.cwd) : null })
+  const program = exact ? 0 : words.findIndex((word) => word.includes(command))
+  const parsed = table.isServer?.(words) ? {} : parseLaunchSettings(table, words.slice(Math.max(0, program) + 1), exact)
+  writeProcessSettings(store, session, { pid, settings: withAbsolutePaths(table, parsed, session.cwd) })
 }
 
 /** The settings with which Baton itself started this instance. */

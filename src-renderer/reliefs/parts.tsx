@@ -61,7 +61,7 @@ export function Warnings({ review: { warnings } }: { review: NonNullable<ReliefV
 export function useFocusOnOpen(): void {
   useEffect(() => {
     if (!document.activeElement?.closest('.list, [role=dialog]'))
-      document.querySelector<HTMLElement>('.pane:not(.side) .page')?.focus({ preventScroll: true })
+      document.querySelector<HTMLElement>('.pane:not(.side) .page')?.focus({ preventScroll: true, focusVisible: false })
   }, [])
 }
 

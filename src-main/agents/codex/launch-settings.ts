@@ -41,6 +41,7 @@ export const launchSettings: SettingsTable = {
     '--yolo': unlimited,
     '--full-auto': workspace,
   },
+  // A session that is given a config profile or an override runs in its own process, not in the shared server.
   isServer: (words) => words.includes('app-server') || words.includes('mcp-server'),
   accessOf({ sandbox, approvalPolicy }) {
     if (!sandbox?.[0]) return undefined
