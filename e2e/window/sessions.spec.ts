@@ -73,6 +73,40 @@ test('a long transcript is searched, linked into and followed, by keyboard', asy
   await expect(page.getByRole('listbox', { name: 'Sessions' }).getByRole('option')).toHaveCount(1)
 })
 
+test('search groups hits by session and follows the filter, and a table is drawn', async ({
+  stage,
+  shop,
+  home,
+  launch,
+}) => {
+  const table =
+    'Two cases fail:\n\n| Coupon | Expiry | Total |\n|---|---|--:|\n| `SPRING` | <b>none</b> | 12.50 |\n| WINTER | **past** | 9.00 |'
+  stage.at(3 * 24 * 60)
+  stage.finish(
+    stage.session(home.repository('blog'), 'Announce the sale', 'Write about the expiry of each coupon'),
+    'Done.',
+  )
+  stage.at(0)
+  stage.finish(stage.session(shop, 'Fix coupons', 'Enforce coupon expiry').edit('src/coupon.ts'), table)
+  const { page } = await launch()
+  const results = page.getByRole('listbox', { name: 'Search results' }).getByRole('option')
+  await page.getByLabel('Search all sessions').fill('coupon expiry')
+  await expect(results).toHaveText([
+    /Fix coupons/,
+    /Enforce coupon expiry/,
+    /Coupon/,
+    /Announce the sale/,
+    /expiry of each/,
+  ])
+  await results.nth(2).click()
+  await expect(page.getByRole('cell')).toHaveText(['SPRING', '<b>none</b>', '12.50', 'WINTER', 'past', '9.00'])
+  await page.screenshot({ path: '/tmp/reading/search.png' })
+  await page.getByRole('button', { name: 'Filter' }).click()
+  await page.screenshot({ path: '/tmp/reading/filter.png' })
+  await page.getByRole('menuitem', { name: 'In blog' }).click()
+  await expect(results).toHaveText([/Announce the sale/, /expiry of each/])
+})
+
 test('hostile text stays text, and the page can neither load nor leave', async ({ stage, shop, launch }) => {
   const requests = []
   const server = createServer((request, response) => response.end(String(requests.push(request.url))))

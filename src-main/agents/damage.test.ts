@@ -9,8 +9,9 @@ const fixture = (name) => join(import.meta.dirname, 'fixtures', name)
 test.each([
   ['broken-chain.jsonl', 'only what follows'],
   ['open-call.jsonl', 'a tool call with no result'],
-])('resume warns of %s', async (name, warning) => {
+])('export and resume warn of %s', async (name, warning) => {
   const { text, cwd } = testTeam()
+  expect(await text('export', { session: fixture(name), output: join(cwd, 'a.baton'), yes: true })).toContain(warning)
   expect(await text('resume', { session: fixture(name), cwd, launch: false })).toContain(warning)
 })
 

@@ -74,7 +74,9 @@ async function runExport(baton: Baton, input: z.output<typeof exportInput>, call
     confirm: input.yes ? undefined : call.confirm,
   }
   const exported = await withExportable(baton, name, call.cwd, (snapshot) => writeCapsule(snapshot, options, call))
-  return { ...exported, text: describeExported(exported) }
+  const { getCheckpoint } = await import('../checkpoints/records.ts')
+  const warning = (!getCheckpoint(baton.store, name) && baton.catalog.get(exported.session)?.resumeWarning) || null
+  return { ...exported, warning, text: describeExported(exported) + (warning ? `\nWarning: ${warning}` : '') }
 }
 
 async function runImport(baton: Baton, input: z.output<typeof importInput>, call: Call, passphrase?: string) {

@@ -2,9 +2,11 @@ import { resolve } from 'node:path'
 import { z } from 'zod'
 import { agentIds } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
+import type { Filter } from '../catalog/list.ts'
 import { excerptText, hitsText, sessionsText } from '../catalog/listings.ts'
 import type { Session } from '../catalog/session.ts'
 import { readSettings } from '../store/settings.ts'
+import { UsageError } from '../system/errors.ts'
 import { count } from '../system/text.ts'
 import { chainSessionsOf } from '../team/chain-sessions.ts'
 import { findSession, firstLaunchAt } from '../team/sessions.ts'
@@ -18,6 +20,42 @@ function sessionNamed(baton: Baton, name: string | undefined, call: Call): Promi
 
 const cachedField = z.boolean().default(false).describe('Answer from the index as it is, without reading what is new')
 const entryCount = z.number().int().min(0).max(1000)
+
+const units = { h: 3_600_000, d: 86_400_000, w: 604_800_000 }
+
+/** Epoch milliseconds. A date alone is the start of that day here. */
+function timeOf(text: string, now: number): number {
+  const [, amount, unit] = /^(\d+)([hdw])$/.exec(text) ?? []
+  if (unit) return now - Number(amount) * units[unit as keyof typeof units]
+  return /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text.length === 10 ? `${text}T00:00` : text) : Number.NaN
+}
+
+const timeField = z
+  .string()
+  .refine((text) => !Number.isNaN(timeOf(text, 0)), 'Give a date such as 2026-03-01, or an age such as 12h, 7d or 2w')
+  .optional()
+
+const filterFields = {
+  folder: z.string().optional().describe('Only sessions in this folder or below it'),
+  project: z.string().optional().describe("Only sessions in this folder's project, in any of its worktrees"),
+  agent: z.enum(agentIds).optional().describe("Only this agent's sessions"),
+  since: timeField.describe('Only from this date on, or this recent: 2026-03-01, 12h, 7d, 2w'),
+}
+
+function filterOf(
+  { machine, store }: Baton,
+  input: z.output<z.ZodObject<typeof filterFields>> & { all?: boolean },
+  { cwd }: Call,
+): Filter {
+  const { folder, project, agent, since, all } = input
+  return {
+    folder: folder && resolve(cwd, folder),
+    project: project && resolve(cwd, project),
+    agent,
+    since: since === undefined ? undefined : timeOf(since, machine.now()),
+    hiddenFolders: all || folder || project ? [] : readSettings(store).hiddenFolders,
+  }
+}
 
 export const sessionOperations = {
   index: operation({
@@ -55,17 +93,15 @@ export const sessionOperations = {
     summary: 'List the sessions of every agent on this machine, running ones first',
     who: 'anyone',
     input: z.object({
-      folder: z.string().optional().describe('Only sessions in this folder or below it'),
-      agent: z.enum(agentIds).optional().describe("Only this agent's sessions"),
+      ...filterFields,
       limit: z.number().int().positive().optional().describe('At most this many'),
       all: z.boolean().default(false).describe('Also those in hidden folders'),
       cached: cachedField,
     }),
-    async run(baton, { folder, agent, limit, all, cached }, { cwd, signal, progress }) {
-      const { catalog, store } = baton
-      if (!cached) await catalog.refresh({ signal, progress })
-      const hiddenFolders = all || folder ? [] : readSettings(store).hiddenFolders
-      return withTeam(baton, catalog.list({ folder: folder && resolve(cwd, folder), hiddenFolders, agent, limit }))
+    async run(baton, input, call) {
+      const { catalog } = baton
+      if (!input.cached) await catalog.refresh({ signal: call.signal, progress: call.progress })
+      return withTeam(baton, catalog.list({ ...filterOf(baton, input, call), limit: input.limit }))
     },
     text: (sessions) => sessionsText(sessions),
   }),
@@ -102,21 +138,33 @@ export const sessionOperations = {
   }),
 
   search: operation({
-    summary: 'Find a phrase in what people and agents said. In one session, it also finds tool input and output',
+    summary:
+      'Find words in what people and agents said, and in titles, folders, branches and changed files. In one session, also in tool input and output',
     who: 'anyone',
     tool: 'search',
     args: ['phrase'],
     input: z.object({
-      phrase: z.string().min(1).max(2000).describe('Any text, found as typed whatever the case'),
+      phrase: z
+        .string()
+        .min(1)
+        .max(2000)
+        .describe('Any text. It is found as a phrase first, then as words in any order'),
       session: z.string().min(1).optional().describe('Search only this session and its subagents'),
+      exact: z.boolean().default(false).describe('Find only the phrase'),
+      ...filterFields,
+      until: timeField.describe('Only before this date or age'),
       limit: z.number().int().positive().default(50).describe('At most this many hits'),
       cached: cachedField,
     }),
-    async run(baton, { phrase, session, limit, cached }, call) {
-      const { catalog, store } = baton
-      if (session) return catalog.search(phrase, { session: await sessionNamed(baton, session, call), limit })
+    async run(baton, input, call) {
+      const { phrase, session, limit, exact, cached } = input
+      const { catalog, machine } = baton
+      if (session && (input.folder ?? input.project ?? input.agent ?? input.since ?? input.until))
+        throw new UsageError('A search in one session takes no folder, project, agent or time.')
+      if (session) return catalog.search(phrase, { session: await sessionNamed(baton, session, call), limit, exact })
       if (!cached) await catalog.refresh({ signal: call.signal, progress: call.progress })
-      return catalog.search(phrase, { limit, hiddenFolders: readSettings(store).hiddenFolders })
+      const until = input.until === undefined ? undefined : timeOf(input.until, machine.now())
+      return catalog.search(phrase, { ...filterOf(baton, input, call), until, limit, exact })
     },
     text: (hits, { limit }) => hitsText(hits, limit),
   }),

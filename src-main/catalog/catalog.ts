@@ -9,7 +9,7 @@ import { CatalogDatabase, isDamage } from './database.ts'
 import { markForgotten } from './discover.ts'
 import type { Range } from './entries.ts'
 import { type Finder, find, preferred } from './find.ts'
-import { countSessions, type Filter, isSession, listSessions, sessionOf, within } from './list.ts'
+import { countSessions, type Filter, isSession, listSessions, rowFilter, sessionOf } from './list.ts'
 import { isRunning, LivenessCheck } from './liveness.ts'
 import { isListed, type RefreshOptions, refresh } from './refresh.ts'
 import { mainRow, type Row, removeTranscript, rowsWhere, subagentRows, summaryIn } from './rows.ts'
@@ -20,6 +20,12 @@ export interface Refreshed {
   bytesRead: number
   /** The ids of sessions that are new, changed or gone. */
   changed: string[]
+}
+
+export interface SearchOptions extends Omit<Filter, 'running'> {
+  session?: Session
+  exact?: boolean
+  until?: number
 }
 
 export interface Indexing {
@@ -133,19 +139,20 @@ export class Catalog {
   }
 
   /** Across sessions, as of the last refresh: what was said. In one session: tool input and output too. */
-  async search(
-    phrase: string,
-    options: { session?: Session; limit?: number; hiddenFolders?: string[] } = {},
-  ): Promise<Hit[]> {
-    const { session, limit = 50, hiddenFolders = [] } = options
+  async search(phrase: string, options: SearchOptions = {}): Promise<Hit[]> {
+    const { session, limit = 50, exact, since, until } = options
     if (phrase.trim() === '') return []
-    const { searchAll, searchOne } = await import('./search.ts')
-    if (session) return this.#withRow(session, (row) => searchOne(this.#database, this.#machine, row, phrase, limit))
-    const isHidden = within(hiddenFolders)
-    const includes = (row: Row): boolean => isListed(this.#machine, row.source) && !isHidden(summaryIn(row).session.cwd)
+    if (session) {
+      const { searchSession } = await import('./search-session.ts')
+      return this.#withRow(session, (row) =>
+        searchSession(this.#database, this.#machine, row, phrase, { limit, exact }),
+      )
+    }
+    const { searchAll } = await import('./search.ts')
+    const includes = rowFilter(this.#machine, options)
     return this.#mending(async (again) => {
       if (again) await this.refresh()
-      return this.#database.read(() => searchAll(this.#database, phrase, limit, includes))
+      return this.#database.read(() => searchAll(this.#database, phrase, { limit, includes, exact, since, until }))
     })
   }
 

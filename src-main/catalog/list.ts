@@ -2,6 +2,7 @@ import type { AgentId } from '../agents/agent.ts'
 import { profileOfFile } from '../agents/profiles.ts'
 import { realPath } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
+import { placeOf } from '../system/worktree.ts'
 import type { CatalogDatabase } from './database.ts'
 import { type Activity, isRunning, LivenessCheck, sessionStatus } from './liveness.ts'
 import { isListed } from './refresh.ts'
@@ -11,6 +12,10 @@ import type { Session, Summary } from './session.ts'
 export interface Filter {
   /** Only sessions in this folder or below it. */
   folder?: string
+  /** Only sessions in this folder's project, in any of its worktrees. */
+  project?: string
+  /** Only sessions that changed at this time or later. */
+  since?: number
   hiddenFolders?: string[]
   agent?: AgentId
   /** Only sessions that run, or whose turn has stalled. */
@@ -31,6 +36,34 @@ const comparable = (folder: string): string => `${folder.normalize('NFC').replac
 export function within(folders: string[]): (cwd: string) => boolean {
   const starts = folders.filter(Boolean).flatMap((folder) => [folder, realPath(folder)].map(comparable))
   return (cwd) => cwd !== '' && starts.some((start) => comparable(cwd).startsWith(start))
+}
+
+function inProject(machine: Machine, folder: string): (cwd: string) => boolean {
+  const { root } = placeOf(machine, folder)
+  const isBelow = within([root])
+  const known = new Map<string, boolean>()
+  return (cwd) => {
+    if (!known.has(cwd)) known.set(cwd, isBelow(cwd) || (cwd !== '' && placeOf(machine, cwd).root === root))
+    return known.get(cwd) === true
+  }
+}
+
+/** Tells whether a session's row is listed and passes a filter, leaving aside whether it runs. */
+export function rowFilter(
+  machine: Machine,
+  { folder, project, agent, since = 0, hiddenFolders = [] }: Filter,
+): (row: Row) => boolean {
+  const isHidden = within(hiddenFolders)
+  const tests = [
+    ...(hiddenFolders.length > 0 ? [(cwd: string) => !isHidden(cwd)] : []),
+    ...(folder ? [within([folder])] : []),
+    ...(project ? [inProject(machine, project)] : []),
+  ]
+  return (row) =>
+    (!agent || row.agent === agent) &&
+    row.updatedAt >= since &&
+    isListed(machine, row.source) &&
+    tests.every((test) => test(summaryIn(row).session.cwd))
 }
 
 const atRest = { liveness: 'stopped', waitingFor: null, stalled: false, pid: null } as const
@@ -63,8 +96,8 @@ export function sessionOf(database: CatalogDatabase, row: Row, check: LivenessCh
 
 /** Running sessions first, then the latest. With a limit, it looks at no more rows than it must. */
 export function listSessions(database: CatalogDatabase, machine: Machine, filter: Filter): Session[] {
-  const { folder, agent, running, limit = Number.POSITIVE_INFINITY } = filter
-  const [isHidden, isInside] = [within(filter.hiddenFolders ?? []), within([folder ?? ''])]
+  const { running, limit = Number.POSITIVE_INFINITY } = filter
+  const passes = rowFilter(machine, filter)
   const check = new LivenessCheck(machine)
   const sessions = new Map<string, Session>()
 
@@ -72,11 +105,9 @@ export function listSessions(database: CatalogDatabase, machine: Machine, filter
     running ? isRunning(session) || session.stalled : session.status === 'live' || session.status === 'idle'
 
   function add(row: Row, onlyRunning: boolean): void {
-    if (sessions.has(row.id) || (agent && row.agent !== agent) || !isListed(machine, row.source)) return
+    if (sessions.has(row.id) || !passes(row)) return
     const session = sessionOf(database, row, check)
-    const excluded =
-      isHidden(session.cwd) || (folder && !isInside(session.cwd)) || (onlyRunning && !comesFirst(session))
-    if (!excluded) sessions.set(row.id, session)
+    if (!onlyRunning || comesFirst(session)) sessions.set(row.id, session)
   }
 
   const select = `SELECT ${rowColumns} FROM transcripts WHERE ${isSession} AND ${isPreferred}`

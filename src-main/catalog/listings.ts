@@ -47,7 +47,11 @@ export function sessionsText(sessions: Session[]): string {
     .join('\n')
 }
 
-const speakers: Record<ShownEntry['type'], string> = {
+const speakers: Record<Hit['kind'], string> = {
+  title: 'title',
+  folder: 'folder',
+  branch: 'branch',
+  file: 'changed',
   instruction: 'person',
   reply: 'agent',
   call: 'tool',
@@ -60,10 +64,13 @@ export function hitsText(hits: Hit[], limit: number): string {
   if (hits.length === 0)
     return 'Nothing found. With --session, a search also finds parts of words, and tool input and output.'
   const groups = [...Map.groupBy(hits, ({ session }) => session)].map(([session, found]) => {
+    const [{ title, agent, cwd, branch, updatedAt }] = found as [Hit]
     const lines = found.map(
-      ({ ref, kind, excerpt, abandoned }) => `  [${ref}] ${speakers[kind]}${abandoned ? ' (rewound)' : ''}: ${excerpt}`,
+      ({ ref, time, kind, excerpt, abandoned }) =>
+        `  [${ref}] ${time.slice(0, 10)} ${speakers[kind]}${abandoned ? ' (rewound)' : ''}: ${excerpt}`,
     )
-    return [`${session}  ${found[0]?.title ?? ''}`, ...lines].join('\n')
+    const about = `  ${agent} in ${oneLine(cwd)}${branch ? ` (${oneLine(branch)})` : ''}, last active ${updatedAt.slice(0, 10)}`
+    return [`${session}  ${title ?? ''}`, about, ...lines].join('\n')
   })
   const more = hits.length >= limit ? ' There may be more: raise --limit.' : ''
   return `${groups.join('\n\n')}\n\nRead around a hit with: baton show SESSION --at REF.${more}`

@@ -1,6 +1,8 @@
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { testBaton } from '../testing/baton.ts'
 import { claudeSession } from '../testing/claude-session.ts'
+import { codexSession } from '../testing/codex-session.ts'
 
 function start() {
   const context = testBaton()
@@ -28,8 +30,70 @@ test('any typed text is a query', async () => {
     expect([phrase, (await run('search', { phrase })).length]).toEqual([phrase, 1])
     expect([phrase, (await run('search', { phrase, session: session.id })).length]).toEqual([phrase, 1])
   }
-  for (const phrase of ['b AND NOT a', '合直', '!!!', '\0', ' ', '\ud800'])
-    expect(await run('search', { phrase })).toEqual([])
+  for (const phrase of ['合直', '!!!', '\0', ' ', '\ud800']) expect(await run('search', { phrase })).toEqual([])
+})
+
+test('the phrase comes first, then its words in one entry, then its words anywhere in a session', async () => {
+  const { home, run } = start()
+  const session = (...prompts) =>
+    prompts.reduce((script, text) => script.prompt(text), claudeSession(home, { cwd: '/work/shop' })).id
+  const phrase = session('Start.', 'Check the coupon expiry.', 'Expiry is per coupon.')
+  const words = session('Start.', 'The expiry of a coupon.')
+  const spread = session('Start.', 'Add a coupon.', 'Now the expiry.')
+  session('Only a coupon, and the preexpiry.')
+  const found = async (input) =>
+    (await run('search', { phrase: 'coupon expiry', ...input })).map((hit) => [hit.session, hit.ref, hit.match])
+  expect(await found({})).toEqual([
+    [phrase, '2', 'phrase'],
+    [phrase, '3', 'words'],
+    [words, '2', 'words'],
+    [spread, '2', 'spread'],
+    [spread, '3', 'spread'],
+  ])
+  expect(await found({ exact: true })).toEqual([[phrase, '2', 'phrase']])
+  expect(await found({ session: words })).toEqual([[words, '2', 'words']])
+})
+
+test('a session is found by its title, folder, branch and changed files', async () => {
+  const { home, run } = start()
+  const session = claudeSession(home, { cwd: '/home/dev/Ölmühle', branch: 'fix/vat-rounding' })
+  session.prompt('Tidy up.').edit('src/ledger.ts').reply('Done.').title('Spring cleaning')
+  const found = async (phrase) =>
+    (await run('search', { phrase })).map(({ kind, ref, excerpt }) => `${kind} ${ref} ${excerpt}`)
+  expect(await found('spring')).toEqual(['title start Spring cleaning'])
+  expect(await found('ölmühle')).toEqual(['folder start ~/Ölmühle'])
+  expect(await found('rounding vat')).toEqual(['branch start fix/vat-rounding'])
+  expect(await found('ledger.ts')).toEqual(['file 2 src/ledger.ts'])
+  expect(await found('ledger tidy')).toEqual(['file 2 src/ledger.ts', 'instruction 1 Tidy up.'])
+  expect(await found('dev')).toEqual([])
+})
+
+test('one long session does not crowd out the others', async () => {
+  const { home, session, run } = start()
+  const other = claudeSession(home, { cwd: '/work/blog' }).prompt('One okapi.')
+  for (let turn = 0; turn < 30; turn++) session.prompt(`Okapi ${turn}`)
+  const hits = await run('search', { phrase: 'okapi', limit: 10 })
+  expect([hits.length, hits.filter((hit) => hit.session === other.id).length]).toEqual([10, 1])
+})
+
+test('hits are filtered by project, agent and time', async () => {
+  const { home, run, text } = start()
+  const shop = home.repository()
+  const worktree = join(home.folder, 'elsewhere')
+  home.git(shop, 'worktree', 'add', '-q', worktree)
+  home.clock.offset = -10 * 86_400_000
+  const long = claudeSession(home, { cwd: worktree }).prompt('Old okapi.')
+  home.clock.offset = 0
+  long.prompt('New okapi.')
+  codexSession(home, { cwd: '/work/blog' }).prompt('Other okapi.')
+  const found = async (filter) =>
+    (await run('search', { phrase: 'okapi', ...filter })).map(({ excerpt }) => excerpt).sort()
+  expect(await found({ project: shop })).toEqual(['New okapi.', 'Old okapi.'])
+  expect(await found({ agent: 'codex' })).toEqual(['Other okapi.'])
+  expect(await found({ since: '1w' })).toEqual(['New okapi.', 'Other okapi.'])
+  expect(await found({ until: '7d' })).toEqual(['Old okapi.'])
+  await expect(found({ since: 'last spring' })).rejects.toThrow('Give a date')
+  expect(await text('search', { phrase: 'old okapi' })).toMatch(/\[1\] \d{4}-\d\d-\d\d person: Old okapi/)
 })
 
 test("a hit in a subagent's words leads to them", async () => {

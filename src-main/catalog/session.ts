@@ -75,9 +75,16 @@ export interface Hit {
   agent: AgentId
   title: string | null
   cwd: string
+  branch: string | null
+  /** ISO times: the session's last change, and the hit's own time or else that one. */
+  updatedAt: string
+  time: string
+  /** `start` for a title, a folder or a branch. For a file, the call that last changed it. */
   ref: Ref
   /** Where the phrase was found. */
-  kind: Entry['type']
+  kind: Entry['type'] | 'title' | 'folder' | 'branch' | 'file'
+  /** `words`: all of them, in any order. `spread`: one of them, with the others elsewhere in the session. */
+  match: 'phrase' | 'words' | 'spread'
   excerpt: string
   /** A rewind took it out of the conversation. */
   abandoned: boolean

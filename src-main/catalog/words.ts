@@ -38,6 +38,18 @@ export function patternOf(phrase: string): RegExp {
   return new RegExp([...new Set([phrase, phrase.normalize('NFC'), phrase.normalize('NFD')])].map(source).join('|'), 'i')
 }
 
+/** The words of a query, if the index can go by any of them. */
+export function wordsIn(phrase: string): string[] {
+  return queryOf(phrase) ? [...new Set(phrase.trim().split(/\s+/))] : []
+}
+
+/** Matches where a word starts, so that `art` is not found in `cart`. Scripts without spaces have no such place. */
+export function wordPatternOf(word: string): RegExp {
+  const { source } = patternOf(word)
+  const hasStart = /^[\p{L}\p{N}]/u.test(word.trim()) && word.trim().search(unspaced) !== 0
+  return new RegExp(hasStart ? `(?<![a-z\\d\\u00c0-\\u052f])(?:${source})` : source, 'i')
+}
+
 /** Rules out a page without parsing it. The index ignores punctuation, so this seeks a word of the phrase that has some. */
 export function storedPatternOf(phrase: string): RegExp {
   const word = phrase.split(/\s+/).find((one) => /[^\p{L}\p{N}]/u.test(one))

@@ -69,9 +69,12 @@ function ExportDialog({ subject }: { subject: Exportable }): ReactNode {
             .join(', ')}${exported.omitted.length > 3 ? '…' : '.'}`
         : ''
     const secrets = exported.secrets.length > 0 ? ' It carries likely secrets.' : ''
-    toast(`Exported ${bytes(exported.bytes)}${exported.sealed ? ', sealed' : ''}.${secrets}${left}`, {
-      action: { label: 'Show file', run: () => desktop('reveal', { path: exported.file }) },
-    })
+    toast(
+      `Exported ${bytes(exported.bytes)}${exported.sealed ? ', sealed' : ''}.${secrets}${left}${exported.warning ? ` ${exported.warning}` : ''}`,
+      {
+        action: { label: 'Show file', run: () => desktop('reveal', { path: exported.file }) },
+      },
+    )
     return true
   }
 

@@ -17,7 +17,8 @@ import {
   useQuery,
   useSelected,
 } from '../kit/index.ts'
-import { type Filter, SessionList } from './list.tsx'
+import type { Filter } from './filter.tsx'
+import { SessionList } from './list.tsx'
 import { SessionPane } from './session.tsx'
 
 const firstRows = 200
@@ -30,7 +31,7 @@ function SessionsScreen(): ReactNode {
   const id = useSelected('sessions', sessions?.[0]?.id)
   if (query.error) return <Failure error={query.error} retry={query.reload} />
   if (!sessions) return <Loading />
-  if (sessions.length === 0 && !filter.agent && !filter.folder) return <NoSessions />
+  if (sessions.length === 0 && !Object.values(filter).some(Boolean)) return <NoSessions />
   return (
     <>
       <SessionList

@@ -26,7 +26,7 @@ import {
 } from '../kit/index.ts'
 import { handOver } from '../reliefs/hand-over.ts'
 import { BriefPage } from './brief.tsx'
-import type { Filter } from './list.tsx'
+import type { Filter } from './filter.tsx'
 import { statuses } from './marks.tsx'
 import { isOpen, markOf } from './running.ts'
 import { Transcript } from './transcript.tsx'
@@ -83,7 +83,7 @@ export function SessionPane({ session, onFilter }: { session: Session; onFilter(
     },
     { label: "Copy the session's id", icon: Copy, run: () => copy('id', id) },
     { label: 'Show the transcript file', icon: FolderOpen, run: () => desktop('reveal', { path: file }) },
-    { label: `List only ${baseName(cwd)}`, icon: ListFilter, run: () => onFilter({ folder: cwd }) },
+    { label: `List only ${baseName(cwd)}`, icon: ListFilter, run: () => onFilter({ project: cwd }) },
     { label: `Hide ${baseName(cwd)}`, icon: EyeOff, run: () => hide(cwd) },
   ].sort((a: Action, b: Action) => Number(a.danger ?? false) - Number(b.danger ?? false))
   const show = (tab: string): void => navigate({ screen: 'sessions', id, tab, at }, { replace: true })

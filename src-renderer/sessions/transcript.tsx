@@ -63,7 +63,9 @@ interface FinderProps {
 }
 
 function Finder({ session, typed, phrase, at, onType, onGo }: FinderProps): ReactNode {
-  const { data: hits, error } = useQuery('search', phrase ? { phrase, session, limit: 500 } : null, { live: false })
+  const { data: hits, error } = useQuery('search', phrase ? { phrase, session, limit: 500, exact: true } : null, {
+    live: false,
+  })
   const index = hits?.findIndex(({ ref }) => ref === at) ?? -1
 
   function step(by: number): void {

@@ -1,0 +1,50 @@
+import { Bot, CalendarDays, Check, Folder, ListFilter, type LucideIcon, X } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { AgentId } from '../../src-main/agents/agent.ts'
+import type { Session } from '../../src-main/catalog/session.ts'
+import { type Action, about, agentName, Button, baseName, IconButton, Menu } from '../kit/index.ts'
+
+/** Narrows both the list and a search. */
+export interface Filter {
+  agent?: AgentId
+  /** Any folder of it. */
+  project?: string
+  since?: string
+}
+
+const periods: Record<string, string> = { '24h': 'Last 24 hours', '7d': 'Last 7 days', '30d': 'Last 30 days' }
+const mostProjects = 6
+
+interface Props {
+  sessions: Session[]
+  filter: Filter
+  onFilter(filter: Filter): void
+}
+
+export function FilterMenu({ sessions, filter, onFilter }: Props): ReactNode {
+  const { agent, project, since } = filter
+  const chosen = [project && baseName(project), agent && agentName(agent), since && periods[since]].filter(Boolean)
+  const option = (name: keyof Filter, value: string, label: string, icon: LucideIcon): Action => ({
+    label,
+    icon: filter[name] === value ? Check : icon,
+    run: () => onFilter({ ...filter, [name]: filter[name] === value ? undefined : value }),
+  })
+  const folders = new Map(sessions.flatMap(({ cwd }) => (cwd ? [[baseName(cwd), cwd] as const] : [])))
+  const options = [
+    ...[...folders].slice(0, mostProjects).map(([name, cwd]) => option('project', cwd, `In ${name}`, Folder)),
+    ...about.agents.map(({ id, name }) => option('agent', id, `Only ${name}`, Bot)),
+    ...Object.entries(periods).map(([age, label]) => option('since', age, label, CalendarDays)),
+  ]
+  return (
+    <>
+      {chosen.length > 0 && (
+        <Button icon={X} title="Show all sessions" onClick={() => onFilter({})}>
+          <span className="truncate filter">{chosen.join(', ')}</span>
+        </Button>
+      )}
+      <Menu label="Filter" actions={options}>
+        <IconButton icon={ListFilter} label="Filter" />
+      </Menu>
+    </>
+  )
+}

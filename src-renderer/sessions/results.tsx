@@ -1,0 +1,101 @@
+import { SearchX } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { Hit } from '../../src-main/catalog/session.ts'
+import {
+  agentName,
+  baseName,
+  count,
+  Empty,
+  Failure,
+  List,
+  ListItem,
+  Loading,
+  navigate,
+  Time,
+  useLatest,
+  useQuery,
+  useRoute,
+} from '../kit/index.ts'
+import type { Filter } from './filter.tsx'
+import { highlighted } from './marks.tsx'
+
+const mostHits = 200
+const charactersBefore = 16
+
+const factLabels: Partial<Record<Hit['kind'], string>> = { folder: 'Folder', branch: 'Branch', file: 'Changed' }
+
+/** A session's own row, which opens its brief, or one of its hits. */
+interface Result {
+  hit: Hit
+  isSession: boolean
+}
+
+/** The row is narrow, so the excerpt starts just before the first word that was sought. */
+function fromPhrase(excerpt: string, phrase: string): string {
+  const places = [phrase, ...phrase.split(/\s+/)].map((text) => excerpt.toLowerCase().indexOf(text.toLowerCase()))
+  const start = (places.find((place) => place >= 0) ?? 0) - charactersBefore
+  if (start <= 0) return excerpt
+  const rest = excerpt.slice(start).replace(/^\S{1,12} /, '')
+  return `…${rest.toWellFormed()}`
+}
+
+const placeOf = ({ hit, isSession }: Result): { id: string; tab?: string; at?: string } =>
+  isSession ? { id: hit.session } : { id: hit.session, tab: 'transcript', at: hit.ref }
+const keyOf = ({ id, at }: { id?: string; at?: string }): string => `${id} ${at}`
+
+function resultsOf(hits: Hit[]): Result[] {
+  const results = hits.flatMap((hit, index): Result[] => [
+    ...(hits[index - 1]?.session === hit.session ? [] : [{ hit, isSession: true }]),
+    ...(hit.kind === 'title' ? [] : [{ hit, isSession: false }]),
+  ])
+  // A folder and a branch lead to the same place, and a list has one row for each.
+  return [...new Map(results.map((result) => [keyOf(placeOf(result)), result])).values()]
+}
+
+export function Results({ phrase, filter }: { phrase: string; filter: Filter }): ReactNode {
+  const route = useRoute()
+  const query = useQuery('search', { ...filter, phrase, limit: mostHits, cached: true })
+  const hits = useLatest(query.data)
+  if (query.error) return <Failure error={query.error} retry={query.reload} />
+  if (!hits) return <Loading />
+  if (hits.length === 0) {
+    return (
+      <Empty
+        icon={SearchX}
+        title={Object.values(filter).some(Boolean) ? 'Nothing found with this filter' : 'Nothing found'}
+      >
+        To find tool input and output too, open a session and search its transcript.
+      </Empty>
+    )
+  }
+  const matches = hits.length < mostHits ? count(hits.length, 'match', 'matches') : `First ${mostHits} matches`
+  const heading = `${matches} in ${count(new Set(hits.map(({ session }) => session)).size, 'session')}`
+  return (
+    <List
+      label="Search results"
+      items={resultsOf(hits)}
+      rowHeight={46}
+      keyOf={(result) => keyOf(placeOf(result))}
+      groupOf={() => heading}
+      selected={keyOf(route)}
+      onSelect={(result) => navigate({ screen: 'sessions', ...placeOf(result) }, { replace: true })}
+    >
+      {({ hit, isSession }) =>
+        isSession ? (
+          <ListItem
+            title={highlighted(hit.title ?? 'Untitled', phrase)}
+            aside={<Time short at={hit.updatedAt} />}
+            detail={`${baseName(hit.cwd)} · ${agentName(hit.agent)}`}
+          />
+        ) : (
+          <div className="hit">
+            <span>
+              <span className="muted">{factLabels[hit.kind] ?? <Time short at={hit.time} />} · </span>
+              {highlighted(fromPhrase(hit.excerpt, phrase), phrase)}
+            </span>
+          </div>
+        )
+      }
+    </List>
+  )
+}
