@@ -1,5 +1,4 @@
-import { refOf } from '../brief/brief.ts'
-import { isWithin } from '../brief/digest.ts'
+import { isWithin, refOf } from '../brief/digest.ts'
 import { redact } from '../system/secrets.ts'
 import { oneLine } from '../system/text.ts'
 import { type Row, summaryIn } from './rows.ts'

@@ -110,7 +110,7 @@ function readAssistant(sink: Sink, { info, parts }: Message, time: number | unde
 
 export const shellAnnouncement = 'The following tool was executed by the user'
 
-const announcesShell = ({ parts }: Message): boolean =>
+export const announcesShell = ({ parts }: Message): boolean =>
   parts.some(({ synthetic, text }) => synthetic && text === shellAnnouncement)
 
 /** `opencode run` puts quotes around each argument that has a space in it. */
@@ -120,6 +120,7 @@ function unquoted(text: string): string {
 }
 
 export interface Setting {
+  cwd: string
   isSubagent: boolean
   headless: boolean
   /** The first message that `/undo` took back. */
@@ -138,8 +139,14 @@ function saidInParts(parts: JsonRecord[], { isSubagent, headless }: Setting): Sa
   return isPicture ? [{ type: 'instruction', kind: 'prompt', text: pictureOnly }] : said
 }
 
-export function readMessages(sink: Sink, messages: Iterable<Message>, setting: Setting): void {
-  let shellFollows = false
+/** `afterAnnouncement`: the message before these said that the person ran a shell line. */
+export function readMessages(
+  sink: Sink,
+  messages: Iterable<Message>,
+  setting: Setting,
+  afterAnnouncement = false,
+): void {
+  let shellFollows = afterAnnouncement
   let reverted: number | undefined
   for (const message of messages) {
     const { id, info, parts } = message

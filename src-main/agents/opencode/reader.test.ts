@@ -125,3 +125,31 @@ test('names the generations that it cannot read, and reads what it can', async (
   await older.catalog.refresh()
   expect(older.catalog.unreadable()).toMatchObject([{ message: expect.stringContaining('before 1.2') }])
 })
+
+test('reading message by message gives what reading once does, and rereads only what is unfinished', async () => {
+  const { catalog, brief, connect } = withSamples()
+  const view = async () => {
+    const session = await catalog.find(market, '/')
+    const { entries } = await catalog.excerpt(session, { at: 'start', before: 0, after: 1000, detail: false })
+    return { brief: await brief(market), entries, context: await catalog.context(session) }
+  }
+  const once = await view()
+  const database = connect()
+  database.pragma('foreign_keys = OFF')
+  const rows = database.prepare('SELECT * FROM message WHERE session_id = ? ORDER BY time_created, id').all(market)
+  database.prepare('DELETE FROM message WHERE session_id = ?').run(market)
+  const put = database.prepare(
+    'INSERT OR REPLACE INTO message VALUES (@id, @session_id, @time_created, @time_updated, @data)',
+  )
+  for (const row of rows) {
+    const unfinished = JSON.stringify({ ...JSON.parse(row.data), finish: undefined, time: { created: 1 } })
+    for (const state of [{ ...row, time_updated: row.time_updated - 1, data: unfinished }, row]) {
+      put.run(state)
+      await catalog.refresh()
+    }
+  }
+  expect(await view()).toEqual(once)
+  addMessage(database, 'msg_z', { role: 'user' }, [{ type: 'text', text: 'One more.' }])
+  expect((await catalog.refresh()).bytesRead).toBeLessThan(100)
+  expect((await brief(market)).instructions.at(-1).text).toBe('One more.')
+})

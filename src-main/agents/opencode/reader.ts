@@ -1,91 +1,16 @@
 import { statSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { Refusal } from '../../system/errors.ts'
-import { parseRecord } from '../damaged-line.ts'
-import { type AgentDatabase, readDatabase } from '../database.ts'
+import { readDatabase } from '../database.ts'
 import { type JsonRecord, readRecords } from '../lines.ts'
 import { type Reader, type Reading, type Sink, stampOf, type Transcript } from '../reader.ts'
-import { asRecord, asRecords, asText, tell, todosOf } from '../values.ts'
+import { asRecord, asRecords, asText, tell } from '../values.ts'
 import { opencode } from './index.ts'
 import { type Message, readMessages } from './messages.ts'
+import { type Cursor, readRows } from './rows.ts'
 import { isHeadlessPrompt, messagesOfRow } from './second-generation.ts'
+import { finishSession, RowParser, settingOf } from './session-row.ts'
 import { databaseFiles, discoverStore } from './store.ts'
-import { generationOf, sessionTables } from './tables.ts'
-
-/** A column that holds JSON, or the same field of an export, where it is already parsed. */
-const jsonOf = (value: unknown): unknown =>
-  typeof value === 'string' ? parseRecord(`{"value":${value}}`)?.value : value
-
-function readSession(sink: Sink, session: JsonRecord, messages: Iterable<Message>, todos: unknown[]): void {
-  const isSubagent = Boolean(session.parent_id ?? session.parentID)
-  // `opencode run` has nobody to ask, and says so in the session's rules.
-  const headless =
-    session.headless === true ||
-    asRecords(jsonOf(session.permission)).some(
-      ({ permission, action }) => permission === 'question' && action === 'deny',
-    )
-  const title = asText(session.title).replace(/^(New|Child) session - \d{4}-.*Z$/, '')
-  const revertedFrom = asText(asRecord(jsonOf(session.revert)).messageID)
-  tell(sink, { cwd: asText(session.directory ?? asRecord(session.location).directory), title, headless })
-  readMessages(sink, messages, { isSubagent, headless, revertedFrom })
-  // An undo leaves the table as it was, and an import leaves it empty. Then the calls that wrote it are right.
-  if (todos.length > 0 && !revertedFrom) sink.emit({ type: 'todos', todos: todosOf(todos, 'content') })
-}
-
-/** Parses the `data` of rows, and counts those that are damaged. */
-class RowParser {
-  skipped = 0
-  bytes = 0
-
-  parse(row: JsonRecord): JsonRecord[] {
-    const data = parseRecord(asText(row.data))
-    this.bytes += asText(row.data).length
-    if (!data) this.skipped++
-    return data ? [data] : []
-  }
-}
-
-function* messagesOf(database: AgentDatabase, session: string, parser: RowParser): Generator<Message> {
-  const messages = 'SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id'
-  const parts = database.prepare<[unknown], JsonRecord>('SELECT data FROM part WHERE message_id = ? ORDER BY id')
-  for (const row of database.prepare<[string], JsonRecord>(messages).iterate(session)) {
-    const [info = {}] = parser.parse(row)
-    if (info.role) yield { id: asText(row.id), info, parts: parts.all(row.id).flatMap((part) => parser.parse(part)) }
-  }
-}
-
-/** Prompts that wait in the inbox come last: the person typed them, though the model has not seen them. */
-function* secondMessagesOf(database: AgentDatabase, session: string, parser: RowParser): Generator<Message> {
-  for (const query of [
-    'SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq',
-    'SELECT id, type, payload AS data FROM session_inbox WHERE session_id = ? ORDER BY enqueued_seq',
-  ]) {
-    for (const row of database.prepare<[string], JsonRecord>(query).iterate(session)) {
-      for (const data of parser.parse(row)) yield* messagesOfRow(asText(row.id), asText(row.type), data)
-    }
-  }
-}
-
-function readSecondGeneration(sink: Sink, database: AgentDatabase, session: JsonRecord, parser: RowParser): void {
-  const id = asText(session.id)
-  const query = "SELECT data FROM session_message WHERE session_id = ? AND type = 'user' ORDER BY seq LIMIT 1"
-  const headless = isHeadlessPrompt(asRecord(jsonOf(database.prepare(query).pluck().get(id))))
-  readSession(sink, { ...session, headless }, secondMessagesOf(database, id, parser), [])
-}
-
-function readFromDatabase({ id, file }: Transcript, sink: Sink): Reading {
-  const parser = new RowParser()
-  readDatabase(file, (database) => {
-    const generation = generationOf(database, id)
-    if (!generation) throw new Refusal('no-session', `OpenCode has deleted the session ${id}.`)
-    const session = asRecord(database.prepare(`SELECT * FROM ${sessionTables[generation]} WHERE id = ?`).get(id))
-    if (generation === 2) return readSecondGeneration(sink, database, session, parser)
-    const todos = database.prepare('SELECT content, status FROM todo WHERE session_id = ? ORDER BY position').all(id)
-    readSession(sink, session, messagesOf(database, id, parser), todos)
-  })
-  sink.bytesRead += parser.bytes
-  return { skippedLines: parser.skipped }
-}
 
 /** What `opencode export` writes, or the lines of `{table, row}` that a checkpoint holds. */
 async function readFromFile({ file }: Transcript, sink: Sink): Promise<Reading> {
@@ -114,7 +39,10 @@ async function readFromFile({ file }: Transcript, sink: Sink): Promise<Reading> 
     if (record.table === 'todo') todos.push(row)
   }
   const { skippedLines } = await readRecords(file, sink, take, { whole: true })
-  readSession(sink, { ...session, headless }, messages, todos)
+  const setting = settingOf({ ...session, headless })
+  tell(sink, { cwd: setting.cwd })
+  readMessages(sink, messages, setting)
+  finishSession(sink, { ...session, headless }, todos)
   return { skippedLines: skippedLines + parser.skipped }
 }
 
@@ -134,7 +62,10 @@ export const reader: Reader = {
     return id.startsWith('ses_') ? [{ id, file, ...stampOf(statSync(file)), extra: 'file' }] : undefined
   },
 
-  // Rows are changed and deleted in place, so each read takes the whole session.
-  read: async (_machine, transcript, _cursor, sink) =>
-    transcript.extra === 'file' ? readFromFile(transcript, sink) : readFromDatabase(transcript, sink),
+  read: async (_machine, transcript, cursor, sink) =>
+    transcript.extra === 'file'
+      ? readFromFile(transcript, sink)
+      : readDatabase(transcript.file, (database) =>
+          readRows(database, transcript.id, cursor as Cursor | undefined, sink),
+        ),
 }
