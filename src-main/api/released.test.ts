@@ -1,8 +1,11 @@
-import { cpSync, readdirSync, readFileSync } from 'node:fs'
+import { execFileSync } from 'node:child_process'
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import Database from 'better-sqlite3'
 import { describe, expect, test } from 'vitest'
 import { dataFolder } from '../system/machine.ts'
 import { testBaton } from '../testing/baton.ts'
+import { filesIn } from '../testing/capsule.ts'
 
 // Each folder holds what one release stored. They are never made again.
 const releases = join(import.meta.dirname, 'fixtures')
@@ -44,5 +47,78 @@ describe.each(readdirSync(releases))('what release %s stored', (release) => {
     expect(texts((await run('brief', { session })).instructions)).toEqual(['Coupons expire.'])
     expect(readFileSync(join(launch.cwd, 'src/coupon.ts'), 'utf8')).toBe('export const coupons = []\n')
     await expectWholeSeat(run, (await run('relief list'))[0].id, launch.cwd)
+  })
+})
+
+/**
+ * A home in which release 0.1.0 restored a session, registered one row and unregistered another, ran four imports (a
+ * new session, its fast-forward, one into a new worktree, one without its work), and set Claude Code up. The files
+ * beside it say how the home stood before all that.
+ */
+function homeOfRelease() {
+  const test = testBaton()
+  const { home } = test
+  execFileSync('tar', ['-xzf', join(releases, '0.1.0', 'undo.tar.gz'), '-C', home.root])
+  const madeIn = '/tmp/baton-release'
+  const data = dataFolder(home.machine)
+  const pointers = [
+    '.claude.json',
+    '.claude/settings.json',
+    'shop-adghwx3h7yjm/.git',
+    'shop/.git/worktrees/shop-adghwx3h7yjm/gitdir',
+  ]
+  for (const file of [join(data, 'setup/ledger.json'), ...pointers.map((path) => join(home.folder, path))]) {
+    writeFileSync(file, readFileSync(file, 'utf8').replaceAll(madeIn, home.root))
+  }
+  const database = new Database(join(data, 'team.db'))
+  for (const [table, column] of [
+    ['imports', 'journal'],
+    ['imports', 'cwd'],
+    ['work_undos', 'record'],
+    ['sidebar_changes', 'records'],
+  ]) {
+    database.prepare(`UPDATE ${table} SET ${column} = replace(${column}, ?, ?)`).run(madeIn, home.root)
+  }
+  return { ...test, database }
+}
+
+describe('the undo records of release 0.1.0', () => {
+  test('all still undo', async () => {
+    const { home, run, database } = homeOfRelease()
+    database.close()
+    expect(await run('verify')).toEqual({ ok: true, faults: [] })
+    expect(await run('imports pending')).toMatchObject([{ cwd: join(home.folder, 'shop'), blocked: null }])
+    expect((await run('imports')).map(({ id }) => id)).toEqual([
+      'pt2xbras',
+      'y8sxf2zf',
+      'wffnf3gq',
+      '5wbmyz75',
+      'hre42dfh',
+    ])
+    await run('setup', { undo: true, yes: true })
+    for (const change of [2, 1]) expect(await run('sidebar undo', { change })).toMatchObject({ records: 1 })
+    for (let left = 4; left > 0; left--) expect((await run('imports undo')).kept).toEqual([])
+    expect((await run('restore undo', { restore: 'ftvpe6g5' })).kept).toEqual([])
+
+    const lines = (name) => readFileSync(join(home.root, name), 'utf8').trim()
+    const before = lines('before.sha256')
+      .split('\n')
+      .map((line) => line.split('  ./').reverse())
+    expect(filesIn(home.folder, /^\.local\/|\/\.git\//)).toEqual(Object.fromEntries(before))
+    const git = (name) =>
+      [
+        ['ls-files', '-s'],
+        ['branch', '--format=%(refname:short) %(objectname)'],
+      ].map((args) => home.git(join(home.folder, name), ...args))
+    expect(['shop', 'blog'].flatMap(git).join('\n')).toBe(lines('before.git'))
+    expect(await run('imports pending')).toEqual([])
+  })
+
+  test('an import whose work could no longer be undone is not undone by half', async () => {
+    const { run, database } = homeOfRelease()
+    database
+      .exec("DELETE FROM work_undos WHERE id = 'y8sxf2zf'; UPDATE imports SET at = 0 WHERE id = 'y8sxf2zf'")
+      .close()
+    await expect(run('imports undo', { id: 'y8sxf2zf' })).rejects.toMatchObject({ code: 'expired' })
   })
 })

@@ -4,6 +4,8 @@ import { expect, test } from 'vitest'
 import { claudeCode } from '../agents/claude-code/index.ts'
 import { checkpointIfDue } from '../checkpoints/due.ts'
 import { withCheckpoint } from '../checkpoints/records.ts'
+import { tidyIfDue } from '../checkpoints/retention.ts'
+import { keptHashes } from '../chunks/kept.ts'
 import { altered, twoMachines } from '../testing/capsule.ts'
 import { markProcess } from '../testing/claude-session.ts'
 import { install } from './apply.ts'
@@ -287,4 +289,38 @@ test('a consulted session can be read and searched, and gives way to an install'
   await b.take(file)
   expect(await b.run('sessions')).toMatchObject([{ id, consulted: false }])
   await expect(b.take(file, { consult: true })).rejects.toMatchObject({ code: 'already-here' })
+})
+
+test('of two previews of one folder, the second is refused once the first has been imported', async () => {
+  const { a, b, id } = started()
+  const files = [await a.send(id)]
+  a.home.write(join(a.cwd, 'cart.js'), 'three\n')
+  files.push(await a.send(a.claude().prompt('Other work.').id))
+  const { fingerprint, work } = await b.take(files[1], { dryRun: true })
+  expect(work.plan.worktree).toBeNull()
+  await b.take(files[0])
+  await expect(b.take(files[1], { fingerprint })).rejects.toMatchObject({ code: 'changed' })
+  expect((await b.take(files[1])).text).toMatch(/Put elsewhere:\n.*a new worktree on branch/)
+})
+
+test('nothing is written under another session that is open but idle', async () => {
+  const { a, b, id } = started()
+  const other = b.claude().prompt('Something else.').reply('Done.')
+  markProcess(b.home, other, 'idle')
+  const { cwd, outcome } = await b.take(await a.send(id))
+  expect([read(b.cwd, 'cart.js'), read(cwd, 'cart.js')]).toEqual(['one\n', 'two\n'])
+  expect(outcome.elsewhere[0].why).toContain(other.id)
+})
+
+test('after 14 days an undo is refused whole, and what it kept is let go', async () => {
+  const { a, b, id } = started()
+  await b.take(await a.send(id))
+  const [files, kept] = [b.files(), () => keptHashes(b.baton.store)]
+  expect(kept()).toHaveLength(1)
+  b.home.clock.offset = 15 * 86_400_000
+  expect(await b.run('imports')).toMatchObject([{ state: 'done', expired: true }])
+  await tidyIfDue(b.baton.store)
+  expect(kept()).toEqual([])
+  await expect(b.run('imports undo')).rejects.toMatchObject({ code: 'expired' })
+  expect(b.files()).toEqual(files)
 })

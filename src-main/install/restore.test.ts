@@ -100,3 +100,38 @@ test("installs another machine's checkpoint as an import", async () => {
   expect(checkoutOf(home, clone)).toEqual(saved)
   expect(await there.run('sessions')).toMatchObject([{ id: session.id, cwd: clone }])
 })
+
+test('names every changed file that a default restore leaves', async () => {
+  const { write, restore } = await checkpointed()
+  for (const path of ['notes.txt', 'README.md', 'new.txt', '.env', 'cart.js']) write(path, 'now')
+  const { leftOut } = (await restore()).result.outcome
+  expect(leftOut.map(({ path }) => path).sort()).toEqual(['.env', 'README.md', 'new.txt', 'notes.txt'])
+})
+
+test('restores are undone newest first', async () => {
+  const { home, run, cwd, write, session, restore } = await checkpointed()
+  write('cart.js', 'second')
+  const second = await run('checkpoint', { session: session.id })
+  write('cart.js', 'now')
+  const before = checkoutOf(home, cwd)
+  const [older, newer] = [await restore(), await restore({ checkpoint: second.id })]
+  await expect(run('restore undo', { restore: older.id })).rejects.toThrow(`The later restore ${newer.id} builds on it`)
+  for (const { id } of [newer, older]) await run('restore undo', { restore: id })
+  expect(checkoutOf(home, cwd)).toEqual(before)
+})
+
+test('a transcript comes back into the profile that it was in', async () => {
+  const { home, run } = testBaton()
+  const folder = join(home.folder, 'work-profile')
+  const session = claudeSession(
+    { ...home, machine: { ...home.machine, env: { ...home.env, CLAUDE_CONFIG_DIR: folder } } },
+    { cwd: home.repository() },
+  )
+    .prompt('Hello')
+    .reply('Hi')
+  await run('profiles add', { agent: 'claude-code', folder })
+  const { id } = await run('checkpoint', { session: session.id })
+  rmSync(session.file)
+  const { launch } = await run('restore', { checkpoint: id, yes: true })
+  expect([existsSync(session.file), launch.env]).toEqual([true, { CLAUDE_CONFIG_DIR: folder }])
+})

@@ -68,11 +68,14 @@ export async function isSuperseded({ git, work }: Target, path: string): Promise
 }
 
 /** The flags that the person set on a path stay, but for the one that would hide a file's coming or going. */
-function flagsFor({ git, index }: Target, { path, file, flags = [], stages }: Goal): IndexFlag[] {
+function flagsFor({ git, index }: Target, { path, file, flags = [], stages }: Goal, sparse: boolean): IndexFlag[] {
   const stays = (flag: IndexFlag): boolean =>
     flag === 'assume-unchanged' ||
     (flag === 'skip-worktree' && (file === 'omitted' || (file !== null && statIn(git.root, path) !== undefined)))
-  return stages ? [] : [...new Set([...flags, ...(index.get(path)?.flags.filter(stays) ?? [])])].sort()
+  const all = new Set([...flags, ...(index.get(path)?.flags.filter(stays) ?? [])])
+  // In a sparse checkout, git takes this flag off any file that is on disk.
+  if (sparse && file !== 'omitted') all.delete('skip-worktree')
+  return stages ? [] : [...all].sort()
 }
 
 /** Why a path that is changed here, but was not in the checkpoint, does not go back to what the commit has. */
@@ -124,5 +127,5 @@ export async function findGoals(target: Target): Promise<{ goals: Goal[]; stayin
     if (why) staying.push({ path, why })
     else goals.set(path, asCommitted(path))
   }
-  return { goals: [...goals.values()].map((goal) => ({ ...goal, flags: flagsFor(target, goal) })), staying }
+  return { goals: [...goals.values()].map((goal) => ({ ...goal, flags: flagsFor(target, goal, sparse) })), staying }
 }
