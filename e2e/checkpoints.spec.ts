@@ -64,7 +64,7 @@ test('a checkpoint is taken, pinned, restored, undone and forgotten in the windo
 
   home.write(file, 'broken\n')
   await press('Restore…')
-  await expect(page.getByRole('dialog')).toContainText('replace')
+  await expect(page.getByRole('dialog')).toContainText('Replace')
   await window.expectAccessible()
   await window.screenshot('restore')
   await press('Restore')

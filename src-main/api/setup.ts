@@ -4,24 +4,55 @@ import type { AgentId } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
 import { currentProfile, hookedProfiles, profileNamed, rememberProfile } from '../agents/profiles.ts'
 import { withConsent } from '../journal/consent.ts'
+import type { LeavePlan, Remainder } from '../setup/leave.ts'
 import type { Change } from '../setup/setup.ts'
+import type { Machine } from '../system/machine.ts'
 import { clearProblem, listProblems } from '../system/problems.ts'
+import { listUnder } from '../system/text.ts'
 import { installFields, yesField } from './fields.ts'
 import { operation } from './operation.ts'
 
 const hooked = Object.values(agents).flatMap(({ id, hooks }) => (hooks ? [id] : []))
 
-function describe({ part: { agent, profile, name, file, detail }, before, after }: Change) {
+const linkWarning = "Baton's entries name a path of this machine, so keep them out of dotfiles that you share."
+
+function describe({ part: { agent, profile, name, file, detail }, before, after, linkedTo }: Change) {
   const action = !before ? 'create' : after ? 'change' : 'delete'
-  return { agent, profile, part: name, file, action, detail } as const
+  return { agent, profile, part: name, file, action, detail, linkedTo } as const
 }
 
 function listChanges(changes: ReturnType<typeof describe>[], undo: boolean): string {
-  const lines = changes.map(({ agent, part, file, action, detail }) => {
+  const lines = changes.map(({ agent, part, file, action, detail, linkedTo }) => {
     const what = `${undo ? 'remove' : 'add'} Baton's ${part}${undo ? '' : `: ${detail}`}`
-    return `${agents[agent].name}: ${action} ${file}\n  ${what}`
+    const link = linkedTo
+      ? `\n  It is a link to ${linkedTo}, which is what changes. ${undo ? '' : linkWarning}`.trimEnd()
+      : ''
+    return `${agents[agent].name}: ${action} ${file}\n  ${what}${link}`
   })
   return lines.join('\n')
+}
+
+interface Leaving extends Pick<LeavePlan, 'failures' | 'startsAtLogin'> {
+  changes: ReturnType<typeof describe>[]
+  remains: Remainder[]
+  applied: boolean
+}
+
+function describeLeaving(
+  { platform }: Machine,
+  { changes, failures, startsAtLogin, remains, applied }: Leaving,
+): string {
+  const byHand = platform === 'linux' ? '' : " If its window is not running, take it out of the system's login items."
+  return [
+    listChanges(changes, true) || 'Baton has no entries to remove.',
+    ...(startsAtLogin ? [`Starting at login is turned off.${byHand}`] : []),
+    ...listUnder("Baton's entries stay in:", failures),
+    ...(applied && changes.length > 0 ? ['Done. Sessions that are running keep its hooks until they end.'] : []),
+    ...listUnder(
+      'What remains:',
+      remains.map(({ place, what }) => (place ? `${place}: ${what}` : what)),
+    ),
+  ].join('\n')
 }
 
 export const setupOperations = {
@@ -83,6 +114,37 @@ export const setupOperations = {
         ...(applied && !undo && changes.length > 0 ? ['Done. Sessions that start from now on have all of it.'] : []),
         ...(applied ? next : ['Nothing was changed.']),
       ].join('\n'),
+  }),
+
+  leave: operation({
+    summary: "Remove Baton's entries from every profile of every agent, and say what data remains",
+    who: 'person',
+    input: z.object({ dryRun: installFields.dryRun, fingerprint: installFields.fingerprint, yes: yesField }),
+    async run(baton, { dryRun, fingerprint, yes }, call) {
+      const { findRemainders, leave, planLeave } = await import('../setup/leave.ts')
+      const { fingerprintSetup } = await import('../setup/setup.ts')
+      const report = ({ changes, failures, startsAtLogin }: LeavePlan, applied: boolean) => {
+        const facts = {
+          changes: changes.map(describe),
+          failures,
+          startsAtLogin,
+          remains: findRemainders(baton),
+          applied,
+        }
+        return { ...facts, fingerprint: fingerprintSetup(changes), text: describeLeaving(baton.machine, facts) }
+      }
+      const preview = async () => report(await planLeave(baton.store), false)
+      if (dryRun) return preview()
+      const asking = async () => {
+        const shown = await preview()
+        return shown.changes.length > 0 || shown.startsAtLogin ? shown : { fingerprint: shown.fingerprint }
+      }
+      return withConsent({ fingerprint, confirm: yes ? undefined : call.confirm }, asking, async (shown) =>
+        report(await leave(baton.store, await planLeave(baton.store), shown), true),
+      )
+    },
+    text: ({ text }) => text,
+    failed: ({ failures }) => failures.length > 0,
   }),
 
   doctor: operation({

@@ -57,9 +57,11 @@ function listChanges(git: Git, index: Index): Promise<string[]> {
     flags.includes('skip-worktree') ? statIn(git.root, path) : flags.includes('assume-unchanged'),
   )
   if (hidden.length === 0) return git.entries(['status', ...flags])
-  return withIndexCopy(git, temporaryName(join(dataFolder(git.machine), 'index')), async (copy) => {
+  const file = temporaryName(join(dataFolder(git.machine), 'index'))
+  return withIndexCopy(git, file, async (copy) => {
     await editIndex(copy, new Map(hidden.map(([path, { stages }]) => [path, { stages, flags: [] }])))
-    return copy.entries(['status', ...flags])
+    // With the repository's own settings, since in a sparse checkout git itself unflags the files that are on disk.
+    return git.withEnv({ GIT_INDEX_FILE: file }).entries(['status', ...flags])
   })
 }
 

@@ -108,7 +108,10 @@ describe('in the middle of a merge or rebase', () => {
     here.rebase()
     const { outcome } = await bring()
     expect(there.git('show', 'topic:precious')).toBe('topic')
-    expect([outcome.elsewhere[0].path, outcome.notes[0]]).toEqual(['branch topic', expect.stringContaining('rebase')])
+    expect([outcome.elsewhere.at(-1).path, outcome.notes[0]]).toEqual([
+      'branch topic',
+      expect.stringContaining('rebase'),
+    ])
     await b.run('imports undo')
     expect(there.git('branch', '--format=%(refname:short)')).toBe('main')
   })
@@ -141,7 +144,7 @@ describe('work outside the usual place', () => {
     expect((await a.run('checkpoint', { session: session.id })).omitted).toEqual([
       { path: here.cwd, why: 'the folder is gone' },
     ])
-    session.record('user', { cwd, message: { role: 'user', content: 'Go on.' } })
+    session.raw({ type: 'user', uuid: 'resumed', cwd, message: { role: 'user', content: 'Go on.' } })
     a.home.write(join(cwd, 'new'), 'work\n')
     const { id } = await a.run('checkpoint', { session: session.id })
     rmSync(join(cwd, 'new'))
@@ -193,6 +196,14 @@ describe('the index', () => {
     here.git('prune')
     await a.run('restore undo')
     expect([here.git('show', ':a'), read(here.cwd, 'a')]).toEqual(['only in the index', 'on disk\n'])
+  })
+
+  test('in a sparse checkout, one hidden edit does not hide another', async () => {
+    const { a, here, session } = clones()
+    here.sparse()
+    here.assumeUnchanged('dir/c', 'one\n')
+    here.skipWorktree('a', 'two\n')
+    expect(await workIn(await a.send(session.id))).toEqual(['work/a', 'work/dir/c'])
   })
 
   test('a sparse checkout stays sparse through an import and its undo', async () => {

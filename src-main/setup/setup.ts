@@ -8,8 +8,8 @@ import { type FileChange, removeIfEmpty } from '../journal/files.ts'
 import { withJournal } from '../journal/journal.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, messageOf, Refusal } from '../system/errors.ts'
-import { decodeText, realPath, stampFile, unlessMissing, writeFileAtomic } from '../system/files.ts'
-import { dataFolder, type Machine } from '../system/machine.ts'
+import { decodeText, pathWithin, realPath, stampFile, unlessMissing, writeFileAtomic } from '../system/files.ts'
+import { dataFolder, homeFolder, type Machine } from '../system/machine.ts'
 import { shortId } from '../team/ids.ts'
 import { type Part, partsOf } from './parts.ts'
 
@@ -18,6 +18,8 @@ export interface Change {
   part: Part
   before: Buffer | undefined
   after: Buffer | undefined
+  /** Where the file really lies, if it or a folder above it is a link, as into the person's dotfiles. */
+  linkedTo?: string
   /** Folders that set-up made, which go with the file if they are empty. */
   folders?: string[]
 }
@@ -62,12 +64,21 @@ function removal(part: Part, original: Original | undefined): Change[] {
   return [{ part, before, after: untouched ? original?.bytes : Buffer.from(text), folders: original?.folders }]
 }
 
+/** The home folder may itself be reached through a link, which is no news. */
+function findLinkTarget(machine: Machine, file: string): string | undefined {
+  const inner = pathWithin(homeFolder(machine), file)
+  const target = realPath(file)
+  return target === (inner === undefined ? file : join(realPath(homeFolder(machine)), inner)) ? undefined : target
+}
+
 /** Reads everything and writes nothing. Refuses if any file does not parse. */
 export async function planSetup(store: Store, profiles: Profile[], undo = false): Promise<Change[]> {
   const all = (await Promise.all(profiles.map((profile) => partsOf(store.machine, profile)))).flat()
   // Profiles may link to one settings file, which is then changed once.
   const parts = all.filter((part) => part === all.find(({ file }) => realPath(file) === realPath(part.file)))
-  return parts.flatMap((part) => (undo ? removal(part, findOriginal(store, part.file)) : addition(part)))
+  return parts
+    .flatMap((part) => (undo ? removal(part, findOriginal(store, part.file)) : addition(part)))
+    .map((change) => ({ ...change, linkedTo: findLinkTarget(store.machine, change.part.file) }))
 }
 
 /** An agent rewrites its own settings at any time, which changes nothing that the person decides on. */

@@ -105,7 +105,8 @@ export function stateOf(home, cwd) {
       .git(cwd, ...args, '-z')
       .split('\0')
       .filter(Boolean)
-  const intended = list('diff', '--name-only', '--diff-filter=A')
+  const details = home.git(cwd, 'ls-files', '--debug').matchAll(/^(\S.*)\n(?: .*\n){4}.*flags: (\w+)/gm)
+  const intended = [...details].flatMap(([, path, bits]) => (Number.parseInt(bits, 16) & 0x20000000 ? path : []))
   const [index, flags] = [{}, {}]
   for (const entry of list('ls-files', '--stage', '-v')) {
     const [info, path] = entry.split('\t')

@@ -26,8 +26,16 @@ const relations: Record<Preview['relation'], { label: string; tone: Tone }> = {
   new: { label: 'New', tone: 'good' },
   same: { label: 'Same', tone: 'neutral' },
   ahead: { label: 'Ahead', tone: 'good' },
-  behind: { label: 'Behind', tone: 'bad' },
+  behind: { label: 'Behind', tone: 'neutral' },
   diverged: { label: 'Diverged', tone: 'warn' },
+}
+
+/** What costs most comes first. */
+const actions = {
+  delete: <Badge tone="bad">Delete</Badge>,
+  replace: <Badge tone="warn">Replace</Badge>,
+  create: <Badge tone="good">Create</Badge>,
+  stage: <Badge>Index only</Badge>,
 }
 
 const counts = (numbers: Record<string, number>): string =>
@@ -41,7 +49,7 @@ function Files({
   open,
 }: {
   title: string
-  lines: [what: string, path: string][]
+  lines: [what: ReactNode, path: string][]
   open?: boolean
 }): ReactNode {
   if (lines.length === 0) return null
@@ -100,7 +108,8 @@ function Asked({ brief: { instructions, todos, filesChanged } }: Pick<Preview, '
 function Changes({ preview }: { preview: Preview }): ReactNode {
   const { relation, changes, leftOut, work, seat, dropped } = preview
   const memory = changes.filter(({ role }) => role === 'memory').length
-  const steps = work?.steps ?? []
+  const order = Object.keys(actions)
+  const steps = (work?.steps ?? []).toSorted((a, b) => order.indexOf(a.action) - order.indexOf(b.action))
   return (
     <Section title="What would change">
       <Rows>
@@ -128,8 +137,8 @@ function Changes({ preview }: { preview: Preview }): ReactNode {
               <>
                 <Files
                   title={count(steps.length, 'file')}
-                  open={steps.length <= 6}
-                  lines={steps.map(({ action, path }) => [action, path])}
+                  open={steps.length <= 6 || steps[0]?.action === 'delete'}
+                  lines={steps.map(({ action, path }) => [actions[action], path])}
                 />
                 <Files
                   title={`${work.leftOut.length} left out`}

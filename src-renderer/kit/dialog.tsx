@@ -100,7 +100,10 @@ export function Dialog({ title, description, wide, submit, actions, children }: 
         {children && <div className="dialog-body stack">{children}</div>}
         <div className="dialog-foot">
           <div className="inline grow">{actions}</div>
-          <Button onClick={close}>{submit ? 'Cancel' : 'Done'}</Button>
+          {/* Enter must not reach an Undo among the actions of a dialog that only reports. */}
+          <Button autoFocus={!submit && Boolean(actions)} onClick={close}>
+            {submit ? 'Cancel' : 'Done'}
+          </Button>
           {submit && (
             <Button
               type="submit"

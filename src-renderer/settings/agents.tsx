@@ -1,4 +1,4 @@
-import { BookOpen, CircleCheck, FilePen, FilePlus, Plug, X } from 'lucide-react'
+import { BookOpen, CircleCheck, FilePen, FilePlus, Link, Plug, X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { AgentId } from '../../src-main/agents/agent.ts'
 import type { Check } from '../../src-main/setup/doctor.ts'
@@ -19,6 +19,7 @@ import {
   useQuery,
   useRoute,
 } from '../kit/index.ts'
+import { Leaving } from './leave.tsx'
 
 /** Offered once there is a session to show, and until the person answers. */
 export function SetupOffer(): ReactNode {
@@ -80,6 +81,7 @@ export function Agents(): ReactNode {
           )}
         </Rows>
       </Section>
+      <Leaving />
     </>
   )
 }
@@ -91,8 +93,8 @@ function AgentSetup({ agent, check, onChange }: { agent: AgentId; check?: Check;
   const lacking = plan.data?.changes ?? []
   const obstacle = plan.data && lacking.length === 0 && check?.level !== 'ok' && check
 
-  async function apply(undo: boolean): Promise<void> {
-    await call('setup', { agent: [agent], undo, yes: true })
+  async function apply(undo: boolean, fingerprint?: string): Promise<void> {
+    await call('setup', { agent: [agent], undo, fingerprint, yes: true })
     await call('settings', { setupOffered: true })
     onChange()
     toast(undo ? `Removed Baton from ${name}` : `${name} is set up for new sessions`, { undo: () => apply(!undo) })
@@ -106,7 +108,7 @@ function AgentSetup({ agent, check, onChange }: { agent: AgentId; check?: Check;
         <>
           {installed.length > 0 && <Button onClick={() => apply(true)}>Remove from {name}</Button>}
           {(lacking.length > 0 || (obstacle && obstacle.level === 'problem')) && (
-            <Button variant="primary" onClick={() => apply(false)}>
+            <Button variant="primary" onClick={() => apply(false, plan.data?.fingerprint)}>
               Set up {name}
             </Button>
           )}
@@ -114,6 +116,14 @@ function AgentSetup({ agent, check, onChange }: { agent: AgentId; check?: Check;
       }
     >
       {obstacle && <Notice tone="warn">{obstacle.message}</Notice>}
+      {lacking.map(
+        ({ file, linkedTo }) =>
+          linkedTo && (
+            <Notice key={file} tone="warn" icon={Link}>
+              {`${shortPath(file)} is a link to ${shortPath(linkedTo)}, which is what changes. Baton's entries name a path of this machine, so keep them out of dotfiles that you share.`}
+            </Notice>
+          ),
+      )}
       <Loaded query={plan}>
         {({ changes }) => (
           <Rows>

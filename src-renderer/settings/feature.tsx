@@ -1,10 +1,11 @@
-import { Bot, HeartPulse, Settings, SlidersHorizontal, SunMoon } from 'lucide-react'
+import { Bot, HeartPulse, LogOut, Settings, SlidersHorizontal, SunMoon } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { byOrder, features } from '../core/feature.ts'
 import { Boundary, call, type Feature, List, ListItem, navigate, Page, Pane, useRoute } from '../kit/index.ts'
 import { Agents, SetupOffer } from './agents.tsx'
 import { General } from './general.tsx'
 import { Health, useProblemCount } from './health.tsx'
+import { openLeave } from './leave.tsx'
 
 function SettingsScreen(): ReactNode {
   const { id } = useRoute()
@@ -58,6 +59,7 @@ export const feature: Feature = {
   commands: [
     { label: 'Switch between light and dark', icon: SunMoon, run: switchTheme },
     { label: 'Set up agents', icon: Bot, run: () => navigate({ screen: 'settings', id: 'agents' }) },
+    { label: 'Remove Baton from all agents…', icon: LogOut, run: openLeave },
     {
       label: 'Check health',
       icon: HeartPulse,

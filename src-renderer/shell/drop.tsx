@@ -31,7 +31,8 @@ export function DropTarget(): ReactNode {
     on('dragleave', (event) => setOver(event.relatedTarget !== null))
     on('drop', (event) => {
       setOver(false)
-      for (const file of event.dataTransfer?.files ?? []) openFile(bridge.pathOf(file))
+      // One at a time: dialogs that open together hide each other from a screen reader.
+      for (const file of event.dataTransfer?.files ?? []) setTimeout(openFile, 0, bridge.pathOf(file))
     })
     return () => listening.abort()
   }, [])

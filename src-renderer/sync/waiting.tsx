@@ -33,7 +33,7 @@ const needsPerson = ({ standing }: Incoming): boolean =>
 
 export const useWaitingCount = (): number => useIncoming().filter(needsPerson).length
 
-function openInstall({ id, from, standing }: Incoming, force = false): void {
+function openInstall({ id, standing }: Incoming, force = false): void {
   const preview = (choices: Choices, options: RequestOptions) =>
     call('sync receive', { id, force, ...choices, dryRun: true }, options)
   openDialog(() => (
@@ -41,7 +41,7 @@ function openInstall({ id, from, standing }: Incoming, force = false): void {
       workIsOptional
       title="Install a session"
       label={standing === 'work-waiting' ? 'Apply' : 'Install'}
-      description={`From ${from} · Nothing changes until you go ahead.`}
+      description="Nothing changes until you go ahead."
       preview={preview}
       apply={async (choices, options) => {
         const received = await call('sync receive', { id, force, ...choices, yes: true }, options)

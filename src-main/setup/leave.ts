@@ -1,0 +1,105 @@
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { hookedProfiles, type Profile, profileLabel } from '../agents/profiles.ts'
+import type { Baton } from '../catalog/baton.ts'
+import { listCheckpoints } from '../checkpoints/records.ts'
+import { size } from '../checkpoints/wording.ts'
+import { listPendingWork } from '../checkpoints/work/pending.ts'
+import { listInstalls } from '../install/imports.ts'
+import { readSettings, writeSettings } from '../store/settings.ts'
+import type { Store } from '../store/store.ts'
+import { readState } from '../sync/state.ts'
+import { nameOfTarget } from '../sync/transport.ts'
+import { autostartFile } from '../system/autostart.ts'
+import { messageOf } from '../system/errors.ts'
+import { unlessMissing } from '../system/files.ts'
+import { dataFolder } from '../system/machine.ts'
+import { count } from '../system/text.ts'
+import { knownSession } from '../team/sessions.ts'
+import { applySetup, type Change, planSetup } from './setup.ts'
+
+export interface LeavePlan {
+  /** Those whose settings can be read. */
+  profiles: Profile[]
+  changes: Change[]
+  /** The others, each with its cause. Baton's entries stay in them. */
+  failures: string[]
+  startsAtLogin: boolean
+}
+
+/** One profile with broken settings must not keep Baton in all the others. */
+export async function planLeave(store: Store): Promise<LeavePlan> {
+  const profiles: Profile[] = []
+  const failures: string[] = []
+  for (const profile of hookedProfiles(store.machine)) {
+    await planSetup(store, [profile], true).then(
+      () => profiles.push(profile),
+      (error) => failures.push(`${profileLabel(store.machine, profile)}: ${messageOf(error)}`),
+    )
+  }
+  const startsAtLogin = !store.isNew && readSettings(store).startAtLogin
+  return { profiles, changes: await planSetup(store, profiles, true), failures, startsAtLogin }
+}
+
+export async function leave(store: Store, plan: LeavePlan, fingerprint: string | undefined): Promise<LeavePlan> {
+  if (store.isNew && plan.changes.length === 0) return plan
+  const { changes } = await applySetup(store, plan.profiles, true, fingerprint)
+  // The window follows this setting on macOS and Windows, and must not offer set-up again.
+  writeSettings(store, { startAtLogin: false, setupOffered: true })
+  if (plan.startsAtLogin) rmSync(autostartFile(store.machine), { force: true })
+  return { ...plan, changes }
+}
+
+function measureFolder(folder: string): number {
+  const entries = unlessMissing(() => readdirSync(folder, { recursive: true, withFileTypes: true })) ?? []
+  return entries
+    .filter((entry) => entry.isFile())
+    .reduce(
+      (sum, { parentPath, name }) => sum + (statSync(join(parentPath, name), { throwIfNoEntry: false })?.size ?? 0),
+      0,
+    )
+}
+
+/** Something of Baton's that leaving does not remove. */
+export interface Remainder {
+  /** A folder or a store, where it has one. */
+  place: string | null
+  what: string
+}
+
+export function findRemainders({ store, machine }: Baton): Remainder[] {
+  const folder = dataFolder(machine)
+  if (!existsSync(folder)) return []
+  const all = `Baton's data, ${size(measureFolder(folder))}`
+  if (store.isNew) return [{ place: folder, what: `${all}: its index. Delete the folder to remove it.` }]
+  const checkpoints = listCheckpoints(store)
+  const files = [...new Set(checkpoints.map(({ session }) => session))].map((id) => knownSession(store, id)?.file)
+  const onlyHere = files.filter((file) => !file || !existsSync(file)).length
+  const waiting = listPendingWork(store).length
+  const target = readState(store)?.target
+  const installed = listInstalls(store).some(({ state }) => state !== 'undone')
+  const remainders: [unknown, string | null, string][] = [
+    [
+      true,
+      folder,
+      `${all}: ${count(checkpoints.length, 'checkpoint')}, claims, notes, handoffs, backups of settings and the index. Delete the folder to remove it.`,
+    ],
+    [
+      onlyHere,
+      null,
+      `That folder has the only copy on this machine of ${count(onlyHere, 'session')}. Export or restore what you want to keep first.`,
+    ],
+    [waiting, null, `It also has the uncommitted work of ${count(waiting, 'session')}, which has not been applied.`],
+    [
+      target,
+      target ? nameOfTarget(target) : null,
+      'What this machine sent to the sync store, sealed. `baton sync stop` takes it out.',
+    ],
+    [
+      installed,
+      null,
+      'Sessions that you imported or restored stay in their agents, with their files, worktrees and sidebar rows.',
+    ],
+  ]
+  return remainders.flatMap(([present, place, what]) => (present ? { place, what } : []))
+}
