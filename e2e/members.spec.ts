@@ -111,6 +111,44 @@ for (const program of programs) {
     })
     await expectNoProblem(home)
   })
+
+  test(`${name} resumes a capsule in another home, which then comes back ahead`, async ({ computer, newComputer }) => {
+    const [a, b] = [computer, await newComputer()]
+    const here = a.home.repository()
+    const there = join(b.home.folder, 'code', 'store')
+    b.home.git(b.home.folder, 'clone', '-q', here, there)
+    for (const { agents } of [a, b]) agents.use(program)
+    a.agents.model.on(
+      'Add a cart',
+      { write: { file: join(here, 'cart.js'), content: 'cart\n' } },
+      { text: 'Cart added.' },
+    )
+    const [{ session }] = await Promise.all([
+      a.agents.run(agent, 'Add a cart', { cwd: here }),
+      // Only OpenCode can make its database.
+      agent === 'opencode' && b.agents.run(agent, 'Hello', { cwd: b.home.folder }),
+    ])
+    async function carry(from, id, to, cwd) {
+      const file = join(from.home.root, 'session.baton')
+      await from.home.json(['export', id, '-o', file, '--yes'])
+      return to.home.json(['import', file, '--cwd', cwd, '--yes'])
+    }
+
+    const arrived = await carry(a, session, b, there)
+    expect(arrived).toMatchObject({ as: 'session', relation: 'new' })
+    const terminal = b.agents.open(arrived.launch)
+    await terminal.waitFor('Cart added.')
+    await turn(b.agents, terminal, 'Now add tax', { write: { file: join(there, 'tax.js'), content: 'tax\n' } })
+    expect(b.agents.model.requests.at(-1).text).toMatch(/Add a cart.*cart\.js.*Cart added\..*Now add tax/s)
+    expect(b.home.git(there, 'status', '--short')).toBe('?? cart.js\n?? tax.js')
+    const whole = { instructions: [{ text: 'Add a cart' }, { text: 'Now add tax' }], ending: { kind: 'answered' } }
+    await expect.poll(() => b.home.json(['brief', arrived.session])).toMatchObject({ ...whole, cwd: there })
+
+    const back = await carry(b, arrived.session, a, here)
+    expect(back.relation).toBe('ahead')
+    await a.agents.run(agent, 'And a total', { cwd: here, resume: back.session })
+    expect(await a.agents.model.heard('And a total')).toMatch(/Add a cart.*Now add tax/s)
+  })
 }
 
 test('a killed turn of OpenCode 2 is not woken by Baton, and meets its fence when OpenCode restarts it', async ({

@@ -27,9 +27,23 @@ export interface Placed {
   /** Where it goes. Never outside the session's own files. */
   file: string
   content(): Bytes
+  /** Other carried files that the content holds too. */
+  includes?: CarriedFile[]
+}
+
+/** Sessions that are rows in a database. A session's rows, with its subagents', travel as JSON lines. */
+export interface Rows {
+  /** Empty if there is no such session. */
+  read(database: string, id: string): Buffer
+  /** Makes these the session's only rows, in one transaction. None removes it. */
+  write(database: string, id: string, lines: Buffer): void
 }
 
 export interface Installer {
+  /** Where set, `place` gives one file, the database, whose content is the session's rows. */
+  rows?: Rows
+  /** Why this machine's agent cannot take these files, as the start of a sentence. They then arrive as a packet. */
+  findObstacle?(machine: Machine, files: CarriedFile[]): Promise<string | undefined>
   /** Whether a session from elsewhere can keep its id. */
   keepsId: boolean
   newId(machine: Machine): string

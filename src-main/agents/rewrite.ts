@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto'
 import { type JsonRecord, parseRecord, recoverRecords } from './damaged-line.ts'
-import type { Bytes, Finding } from './installer.ts'
+import type { Bytes, Finding, Move } from './installer.ts'
 import { maxLineBytes } from './lines.ts'
 
 /** `raw` is the line with its newline, where it held just this record. */
@@ -51,3 +51,16 @@ export const objectOf = (value: unknown): JsonRecord =>
   typeof value === 'object' && value !== null && !Array.isArray(value) ? (value as JsonRecord) : {}
 
 export const fingerprint = (text: string): string => hash('sha1', text, 'base64')
+
+/**
+ * A record as JSON, in which each field that names a path in the old folder names it in the new. It serves agents that
+ * know one folder for a whole session. Text, commands and output stay as they are.
+ */
+export function movedJson(record: unknown, { from, to }: Move): string {
+  const separator = to.cwd.startsWith('/') ? '/' : '\\'
+  return JSON.stringify(record, (name, value) => {
+    if (typeof value !== 'string' || !/^(file|workdir|directory)$|path$/i.test(name)) return value
+    const rest = value.slice(from.cwd.length)
+    return value.startsWith(from.cwd) && /^([\\/]|$)/.test(rest) ? to.cwd + rest.replace(/[\\/]/g, separator) : value
+  })
+}

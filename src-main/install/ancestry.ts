@@ -56,10 +56,10 @@ export async function localCopies(baton: Baton, manifest: Manifest): Promise<Ses
 }
 
 /** A session's files as they lie in its agent's store. */
-export async function filesOf(session: Session): Promise<(CarriedFile & { file: string })[]> {
+export async function filesOf(session: Session): Promise<(CarriedFile & { file?: string })[]> {
   const listed = await (await agents[session.agent].files()).list(session)
-  return listed.flatMap((each) =>
-    'file' in each ? { role: each.role, name: each.path, file: each.file, read: () => readFile(each.file) } : [],
+  return listed.map(({ role, path: name, ...source }) =>
+    'file' in source ? { role, name, file: source.file, read: () => readFile(source.file) } : { role, name, ...source },
   )
 }
 

@@ -95,20 +95,25 @@ function carryOut(
     const work = await prepareWork(machine, snapshot, plan.work, scratch)
     const arrivals = plan.work && about.work && !options.own ? await hashArrivals(snapshot, plan.work) : undefined
     const writing = meter(watch, 'Writing the session', totalBytes(manifest))
-    const files = placement.changes.map(({ file, content, role, stamp }) => ({
-      ...{ root: dirname(file), path: basename(file), role, stamp },
-      content: content && (() => writing(content())),
-    }))
+    const files = placement.changes
+      .filter(({ rowsOf }) => !rowsOf)
+      .map(({ file, content, role, stamp }) => ({
+        ...{ root: dirname(file), path: basename(file), role, stamp },
+        content: content && (() => writing(content())),
+      }))
+    const [rows] = placement.changes.flatMap(({ rowsOf: id, file: database, content }) =>
+      id && content ? { agent: manifest.agent, database, id, content: () => writing(content()) } : [],
+    )
     const entry = { id: shortId(8), kind: options.restore ? 'restore' : 'import', session, about } as const
-    const changes = { files: [...work.files, ...files], checkouts: work.checkouts, keep: [about.facts.cwd] }
+    const changes = { files: [...work.files, ...files], checkouts: work.checkouts, rows, keep: [about.facts.cwd] }
     await journal.apply(entry, changes, {
       async beforeCommit() {
         if (route !== 'consult') await keepOriginal(store, snapshot, about.facts.sender, watch)
         stopIfCancelled(watch)
-        if (files.length > 0 && route === 'session' && local && catalog.isOpen(local)) {
+        if (placement.changes.length > 0 && route === 'session' && local && catalog.isOpen(local)) {
           throw new Refusal('running', `Session ${local.id} has started here since the preview. Nothing was changed.`)
         }
-        if (files.some(({ role }) => role === 'transcript')) noteInstalled(store, placement.id)
+        if (placement.changes.some(({ role }) => role === 'transcript')) noteInstalled(store, placement.id)
       },
       finish() {
         if (route !== 'consult' && (plan.conversation || !knownSession(store, session)))

@@ -7,6 +7,7 @@ import type { Baton } from '../catalog/baton.ts'
 import { consultedFolder } from '../catalog/outside.ts'
 import { isSessionFile, type Manifest, nameOf } from '../checkpoints/manifest.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
+import { sha256 } from '../chunks/cut.ts'
 import { Refusal } from '../system/errors.ts'
 import { filesOf, type Kin } from './ancestry.ts'
 import type { Change } from './session-files.ts'
@@ -73,7 +74,9 @@ function place(
   }
   const kept = as(local?.id ?? from.id)
   // A file that is in the way but could not be read as this session is nobody's to replace.
-  return !local && existsSync(transcriptOf(kept.placed)) ? as(installer.newId(baton.machine)) : kept
+  const file = transcriptOf(kept.placed)
+  const isTaken = installer.rows ? installer.rows.read(file, kept.id).length > 0 : existsSync(file)
+  return !local && isTaken ? as(installer.newId(baton.machine)) : kept
 }
 
 /** What a fast-forward takes away: the old transcript if the new one lies elsewhere, and tasks that were deleted. */
@@ -115,19 +118,28 @@ export async function placeInStore(
   const stays = local !== undefined && id === local.id && relation !== 'ahead'
   const file = stays ? local.file : transcriptOf(placed)
   if (!file) throw new Refusal('bad-manifest', "This checkpoint's transcript has a name that its agent does not use.")
-  const ours = local && relation === 'ahead' ? await filesOf(local) : []
+  const ours = (local && relation === 'ahead' ? await filesOf(local) : []).flatMap(({ role, file }) =>
+    file ? { role, file } : [],
+  )
   const replaceable = new Set(ours.map((each) => each.file))
   const index = agents[manifest.agent].memoryFile?.(baton.machine, target.project)
   const notes = index ? files.filter(({ role, name }) => role === 'memory' && isMemoryNote(name)) : []
 
   const changes: Change[] = []
+  if (installer.rows) {
+    const stamp = sha256(installer.rows.read(file, id))
+    if (!stays)
+      changes.push({ action: 'merge', role: 'transcript', file, content: placed[0]?.content, rowsOf: id, stamp })
+  }
   // The same copy may bring files that an earlier one came without.
-  if (!stays || (relation === 'same' && transcriptOf(placed) === file)) {
+  else if (!stays || (relation === 'same' && transcriptOf(placed) === file)) {
     for (const each of placed) changes.push(...(await ownChanges(each, replaceable)))
     for (const note of notes) changes.push(...(await memoryChanges(note, index as string)))
   }
   if (relation === 'ahead') changes.push(...(await removals(installer, target, ours, placed)))
-  const used = new Set([...placed.map(({ carried }) => carried), ...notes].map(pathOf))
+  const used = new Set(
+    [...placed.flatMap(({ carried, includes = [] }) => [carried, ...includes]), ...notes].map(pathOf),
+  )
   const leftOut = manifest.files.filter((each) => isSessionFile(each) && each.role !== 'base' && !used.has(each.path))
   return {
     id,

@@ -52,6 +52,8 @@ export interface Obstacle {
 
 export interface Plan extends Kin {
   route: Route
+  /** Why an agent that can take sessions cannot take this one. */
+  whyPacket: string | undefined
   documents: Documents
   profile: Profile
   /** The folder that was chosen, and others of the same project. */
@@ -176,14 +178,17 @@ export async function planInstall(
   const other = [manifest.session, manifest.nativeId].find((id) => (knownSession(store, id)?.agent ?? agent) !== agent)
   if (other) throw new Refusal('bad-manifest', `The id ${other} belongs to a session of another agent here.`)
   const documents = await documentsOf(snapshot)
-  const installer = options.consult ? undefined : await agents[agent].installer?.()
-  const route: Route = installer ? 'session' : options.consult ? 'consult' : 'packet'
   const copies = await localCopies(baton, manifest)
+  const home = own ? profileAt(machine, agent, manifest.source.configFolder) : currentProfile(machine, agent)
+  const able = options.consult ? undefined : await agents[agent].installer?.()
+  const there = inProfile(machine, copies[0] ? profileOfSession(store, copies[0]) : home)
+  const whyPacket = await able?.findObstacle?.(there, carriedFiles(snapshot))
+  const installer = whyPacket ? undefined : able
+  const route: Route = installer ? 'session' : options.consult ? 'consult' : 'packet'
   const kin: Kin = installer
     ? await judge(installer, copies, carriedFiles(snapshot), watch)
     : { relation: copies[0] ? 'same' : 'new', local: copies[0] }
   const { local, relation } = kin
-  const home = own ? profileAt(machine, agent, manifest.source.configFolder) : currentProfile(machine, agent)
   const profile = local ? profileOfSession(store, local) : home
   const earlier = installsOf(store, manifest.session)
   const done = earlier
@@ -229,7 +234,7 @@ export async function planInstall(
     placement = await placeInStore({ ...baton, machine: inProfile(machine, profile) }, installer, snapshot, target)
   }
   for (const change of placement?.changes ?? []) {
-    change.stamp = (change.file === local?.file && kin.stamp) || stampFile(change.file)
+    change.stamp ??= (change.file === local?.file && kin.stamp) || stampFile(change.file)
   }
   const running = [local?.id, placement?.id].find(isOpen)
   // The work of a session that is running here can go back without its conversation.
@@ -250,7 +255,7 @@ export async function planInstall(
     ...(chosen && !nothingToDo ? folderWarnings(baton, manifest, chosen) : []),
   ]
   const parts = { route, documents, profile, cwd, folders, placement, work, pends, session, arrives, conversation }
-  const plan = { ...kin, ...parts, nothingToDo, warnings }
+  const plan = { ...kin, ...parts, whyPacket, nothingToDo, warnings }
   return {
     ...plan,
     refusal: obstacleTo(manifest, plan, running, options),

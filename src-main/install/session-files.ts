@@ -14,6 +14,8 @@ export interface Change {
   role: Role
   file: string
   content?(): Bytes
+  /** Where the file is a database: the session whose rows are the content. No other row changes. */
+  rowsOf?: string
   /** The name of the person's own file, where this goes beside it. */
   beside?: string
   /** How the file stood when this was planned. */

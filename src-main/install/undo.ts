@@ -24,8 +24,8 @@ export interface UndoneInstall extends Undone {
 /** What the session did since is the person's work, so it is kept where it can be restored. */
 async function keepLaterTurns(baton: Baton, journal: Journal, entry: InstallEntry): Promise<string | null> {
   const transcript = (await journal.changedFiles(entry)).find(({ role, after }) => role === 'transcript' && after)
-  const session =
-    transcript && (await baton.catalog.find(fileOf(transcript), entry.about.facts.cwd).catch(() => undefined))
+  const name = transcript ? fileOf(transcript) : (await journal.changedRows(entry))?.id
+  const session = name && (await baton.catalog.find(name, entry.about.facts.cwd).catch(() => undefined))
   if (!session) return null
   const { id } = await takeCheckpoint(baton, session, { reason: 'manual' })
   pinCheckpoint(baton.store, id, true)

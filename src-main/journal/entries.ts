@@ -3,6 +3,7 @@ import { keepChunks, releaseChunks } from '../chunks/kept.ts'
 import type { Store } from '../store/store.ts'
 import type { CheckoutEdit } from './checkouts.ts'
 import type { FileEdit } from './files.ts'
+import type { RowsEdit } from './rows.ts'
 
 export const undoDays = 14
 
@@ -29,6 +30,7 @@ export interface Edits {
   /** The folders that it made, outermost first. */
   folders: string[]
   checkouts: CheckoutEdit[]
+  rows?: RowsEdit
 }
 
 type Row = Omit<Entry, 'about' | 'expired'> & { about: string; expired: number }
@@ -57,7 +59,8 @@ export function readEdits(store: Store, id: string): Edits {
   return row?.edits ? JSON.parse(row.edits) : { files: [], folders: [], checkouts: [] }
 }
 
-export const chunksOfEdits = ({ files, checkouts }: Edits): Chunk[] => [
+export const chunksOfEdits = ({ files, checkouts, rows }: Edits): Chunk[] => [
+  ...(rows?.before ?? []),
   ...files.flatMap(({ before }) => before?.chunks ?? []),
   ...checkouts.flatMap(({ objects }) => objects),
 ]

@@ -24,11 +24,14 @@ import {
 } from './entries.ts'
 import { commitFile, compareFile, type FileChange, type FileEdit, fileOf, missingFolders, stageFile } from './files.ts'
 import { clearStaged, revert, type Undone } from './revert.ts'
+import { compareRows, type RowsChange, type RowsEdit, stageRows } from './rows.ts'
 
 /** Files change in the order given. */
 export interface Changes {
   files: FileChange[]
   checkouts?: CheckoutChange[]
+  /** Written last. */
+  rows?: RowsChange
   /** Folders that stay even if this empties them. */
   keep?: string[]
 }
@@ -42,7 +45,7 @@ export interface ApplyHooks {
 
 export interface UndoHooks {
   /** Whether what the file holds now is safe elsewhere, so that it goes back even if it has changed. */
-  isSaved?(edit: FileEdit): boolean
+  isSaved?(edit: Pick<FileEdit, 'role'>): boolean
   /** Runs in the transaction that marks the entry as undone. */
   finish?(): void
 }
@@ -71,12 +74,15 @@ export class Journal {
     const entry = addEntry(store, head, edits)
     try {
       await this.#stage(changes, edits)
+      const rows = changes.rows && (await stageRows(this.#chunks, changes.rows))
+      edits.rows = rows?.edit
       await hooks.beforeCommit?.()
       const isNew = ({ root }: FileChange): boolean => edits.checkouts.some((one) => one.worktree && one.root === root)
       const moved = changes.files.find((file, at) => !isNew(file) && stampFile(fileOf(file)) !== stamps[at])
       if (moved) throw new Refusal('changed', `${fileOf(moved)} changed since the preview. Nothing was changed.`)
       saveEdits(store, entry, edits)
       await this.#commit(changes, edits)
+      rows?.commit()
       store.write(() => {
         hooks.finish?.()
         markDone(store, entry)
@@ -117,9 +123,15 @@ export class Journal {
     return changed
   }
 
+  /** The entry's session in a database, if that has gone on since. */
+  async changedRows({ id }: Entry): Promise<RowsEdit | undefined> {
+    const { rows } = readEdits(this.#store, id)
+    return rows && (await compareRows(rows)) === 'changed' ? rows : undefined
+  }
+
   /** Takes back a change that was cut short, so that it can be made afresh. It stands if work has gone on from it. */
   async recover(entry: Entry, builtOn: (changed: FileEdit) => boolean = () => true): Promise<void> {
-    if ((await this.changedFiles(entry)).some(builtOn)) markDone(this.#store, entry)
+    if ((await this.changedFiles(entry)).some(builtOn) || (await this.changedRows(entry))) markDone(this.#store, entry)
     else await this.#rollBack(entry, readEdits(this.#store, entry.id))
   }
 

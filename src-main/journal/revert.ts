@@ -8,6 +8,7 @@ import { listUnder } from '../system/text.ts'
 import { type CheckoutState, compareCheckout, holdsMore, revertCheckout } from './checkouts.ts'
 import type { Edits } from './entries.ts'
 import { compareFile, type FileEdit, fileOf, revertFiles } from './files.ts'
+import { compareRows, revertRows } from './rows.ts'
 
 export interface Undone {
   /** Files, branches or a whole worktree that changed since, and so were left as they are. */
@@ -51,7 +52,7 @@ export async function revert(
   chunks: Chunks,
   id: string,
   edits: Edits,
-  isSaved: (edit: FileEdit) => boolean = () => false,
+  isSaved: (edit: Pick<FileEdit, 'role'>) => boolean = () => false,
 ): Promise<Undone> {
   clearStaged(edits)
   const states: CheckoutState[] = []
@@ -83,6 +84,12 @@ export async function revert(
     if (state.movedOn) kept.push(`the commit and index of ${state.edit.root}`)
     else kept.push(...state.restaged, ...(await revertCheckout(machine, chunks, state)))
   }
-  const files = going.filter(({ root }) => !used.has(root)).length - blocked.length
+  let files = going.filter(({ root }) => !used.has(root)).length - blocked.length
+  const rows = edits.rows && (await compareRows(edits.rows))
+  if (rows === 'changed' && !isSaved({ role: 'transcript' })) kept.push(`session ${edits.rows?.id}`)
+  else if (edits.rows && rows !== 'before') {
+    await revertRows(chunks, edits.rows)
+    files++
+  }
   return { kept: [...new Set(kept)], earlierCopies: await saveCopies(machine, chunks, id, left), files }
 }

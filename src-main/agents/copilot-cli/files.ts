@@ -1,20 +1,16 @@
 import { basename, dirname } from 'node:path'
 import { filesUnder, type SessionFile, type SessionFiles } from '../files.ts'
-import { readTodos } from './todos.ts'
+
+/** Text that the agent wrote for itself: its plan, its compaction summaries and its notes. */
+export const isNote = (path: string): boolean => /^(plan\.md|(checkpoints|files|research)\/.+)$/.test(path)
 
 export const files: SessionFiles = {
   async list({ file }) {
-    const transcript: SessionFile = { role: 'transcript', path: basename(file), file }
-    if (basename(file) !== 'events.jsonl') return [transcript]
-    // The database also holds workflows, which must not go on by themselves somewhere else.
-    const todos = readTodos(file)
-    const lines = todos?.map((todo) => Buffer.from(`${JSON.stringify(todo)}\n`))
+    const beside = basename(file) === 'events.jsonl' ? filesUnder('side', dirname(file)) : []
     return [
-      transcript,
-      ...filesUnder('side', dirname(file)).filter(({ path }) =>
-        /^(workspace\.yaml|plan\.md|(checkpoints|files|research)\/.+)$/.test(path),
-      ),
-      ...(lines ? [{ role: 'task' as const, path: 'todos.jsonl', read: () => lines }] : []),
+      { role: 'transcript', path: basename(file), file },
+      ...beside.filter(({ path }) => path === 'workspace.yaml' || isNote(path)),
+      ...beside.flatMap((one): SessionFile[] => (one.path === 'session.db' ? [{ ...one, role: 'task' }] : [])),
     ]
   },
 }

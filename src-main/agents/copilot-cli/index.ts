@@ -86,4 +86,5 @@ export const copilotCli: Agent = {
   reader: async () => (await import('./reader.ts')).reader,
   files: async () => (await import('./files.ts')).files,
   hooks: async () => (await import('./hooks.ts')).hooks,
+  installer: async () => (await import('./installer.ts')).installer,
 }

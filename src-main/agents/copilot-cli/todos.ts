@@ -1,19 +1,54 @@
 import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { readDatabase } from '../database.ts'
+import Database from 'better-sqlite3'
+import { codeOf } from '../../system/errors.ts'
+import { type AgentDatabase, readDatabase } from '../database.ts'
 import { tolerating } from '../folders.ts'
 
-export interface TodoRow {
+// The model keeps its todos by SQL, in a database beside the transcript.
+
+interface TodoRow {
   id: string
   title: string
   description: string | null
   status: string
 }
 
-/** The model keeps its todos by SQL, in a database beside the transcript. Undefined if there is none that can be read. */
+/** A view of that name could run for ever. */
+function rowsIn(database: AgentDatabase): TodoRow[] {
+  if (!database.prepare("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = 'todos'").get()) return []
+  return database.prepare<[], TodoRow>('SELECT id, title, description, status FROM todos ORDER BY rowid').all()
+}
+
+/** Undefined if there is no database that can be read. */
 export function readTodos(transcript: string): TodoRow[] | undefined {
   const file = join(dirname(transcript), 'session.db')
-  const query = 'SELECT id, title, description, status FROM todos ORDER BY rowid'
-  const read = () => readDatabase(file, (database) => database.prepare<[], TodoRow>(query).all())
-  return existsSync(file) ? tolerating(file, [], read) : undefined
+  return existsSync(file) ? tolerating(file, [], () => readDatabase(file, rowsIn)) : undefined
+}
+
+const table = `CREATE TABLE todos (
+  id TEXT PRIMARY KEY, title TEXT NOT NULL, description TEXT,
+  status TEXT DEFAULT 'pending' CHECK(status IN ('pending', 'in_progress', 'done', 'blocked')),
+  created_at TEXT DEFAULT (datetime('now')), updated_at TEXT DEFAULT (datetime('now')))`
+
+/** A new database with only the todos of this one, which also holds workflows that must not go on somewhere else. */
+export function copyTodos(bytes: Buffer): Buffer {
+  const [from, to] = [new Database(bytes, { readonly: true }), new Database(':memory:')]
+  try {
+    const insert = to
+      .exec(table)
+      .prepare(
+        'INSERT OR IGNORE INTO todos (id, title, description, status) VALUES (@id, @title, @description, @status)',
+      )
+    try {
+      for (const row of rowsIn(from)) insert.run(row)
+    } catch (error) {
+      // The conversation still holds the statements that wrote them.
+      if (!codeOf(error)?.startsWith('SQLITE')) throw error
+    }
+    return to.serialize()
+  } finally {
+    from.close()
+    to.close()
+  }
 }

@@ -44,7 +44,9 @@ export function* readRows(file: string, id: string): Generator<Uint8Array> {
 
 /** The session, then its subagents at any depth. */
 export function listFamily(database: AgentDatabase, id: string): string[] {
-  const table = sessionTables[generationOf(database, id) ?? 1]
+  const generation = generationOf(database, id)
+  if (!generation) return [id]
+  const table = sessionTables[generation]
   const query = `
     WITH RECURSIVE family(id) AS (SELECT ? UNION SELECT below.id FROM ${table} AS below JOIN family ON parent_id = family.id)
     SELECT id FROM family`

@@ -30,4 +30,5 @@ export const opencode: Agent = {
   reader: async () => (await import('./reader.ts')).reader,
   files: async () => (await import('./files.ts')).files,
   hooks: async () => (await import('./hooks.ts')).hooks,
+  installer: async () => (await import('./installer.ts')).installer,
 }

@@ -1,0 +1,114 @@
+import { randomUUID } from 'node:crypto'
+import { readdirSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { buffer } from 'node:stream/consumers'
+import { decodeText, unlessMissing } from '../../system/files.ts'
+import { sha256 } from '../../system/hash.ts'
+import type { Machine } from '../../system/machine.ts'
+import { streamOf } from '../../system/streams.ts'
+import { type JsonRecord, parseRecord } from '../damaged-line.ts'
+import { sideText } from '../folders.ts'
+import { type CarriedFile, type Finding, type Installer, isUuid, type Move, type Placed } from '../installer.ts'
+import { fingerprint, type Line, lineOf, linesOf, movedJson, objectOf } from '../rewrite.ts'
+import { asRecords, asText, textsOf } from '../values.ts'
+import { files as sessionFiles } from './files.ts'
+import { geminiCli } from './index.ts'
+
+const marker = '.project_root'
+
+/** The folder that Gemini CLI has for a project, else a new one, which it finds by the marker inside. */
+function findProjectFolder(machine: Machine, cwd: string): string {
+  const root = geminiCli.configFolder(machine)
+  const isOurs = (path: string): boolean =>
+    machine.platform === 'win32' ? path.toLowerCase() === cwd.toLowerCase() : path === cwd
+  const registry = objectOf(parseRecord(sideText(join(root, 'projects.json')))?.projects)
+  const names = unlessMissing(() => readdirSync(join(root, 'tmp'))) ?? []
+  const known =
+    asText(Object.entries(registry).find(([path]) => isOurs(path))?.[1]) ||
+    names.find((name) => isOurs(sideText(join(root, 'tmp', name, marker)).trim()))
+  const slug = basename(cwd)
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-')
+    .replace(/^-|-$/g, '')
+  return join(root, 'tmp', known ?? `${slug || 'project'}-${sha256(cwd).slice(0, 8)}`)
+}
+
+/** The older format is one object, which becomes a header and a line for each message. */
+async function* recordsOf({ name, read }: CarriedFile, findings?: Set<Finding>): AsyncGenerator<Line[]> {
+  if (!name.endsWith('.json')) return yield* linesOf(read(), findings)
+  const { messages, ...header } = parseRecord(decodeText(await buffer(streamOf(read())))) ?? {}
+  const touch = { $set: { lastUpdated: header.lastUpdated } }
+  yield [header, ...asRecords(messages).flatMap((message) => [message, touch])].map((record) => ({ record }))
+}
+
+/** Changes a header, or an update to it, in place. */
+function moveHeader(fields: JsonRecord, { from, to, findings }: Move): void {
+  if (fields.sessionId === from.id) fields.sessionId = to.id
+  if (fields.projectHash) fields.projectHash = sha256(to.cwd)
+  // A resume lets the agent into these folders.
+  if (fields.directories && fields.kind !== 'subagent') findings.add('permission-mode')
+  delete fields.directories
+}
+
+async function* rewrite(machine: Machine, carried: CarriedFile, move: Move): AsyncGenerator<Buffer> {
+  for await (const lines of recordsOf(carried, move.findings)) {
+    const moved = ({ record, raw }: Line): Buffer => {
+      if (move.verbatim) return raw ?? lineOf(record)
+      for (const fields of [record, objectOf(record.$set)]) moveHeader(fields, move)
+      return Buffer.from(`${movedJson(record, move)}\n`)
+    }
+    yield Buffer.concat(lines.map(moved))
+  }
+  // Its next start would delete a session that is more than 30 days old.
+  if (carried.role === 'transcript') yield lineOf({ $set: { lastUpdated: new Date(machine.now()).toISOString() } })
+}
+
+/** What the CLI adds on reopening or leaving a session is no new work. */
+function saidIn({ id, type, content, toolCalls }: JsonRecord): string[] {
+  const text = textsOf(content).join('')
+  if ((type !== 'user' && type !== 'gemini') || /^<(session|hook)_context>/.test(text)) return []
+  const calls = asRecords(toolCalls).map((call) => `${asText(call.id)} ${asText(call.status)}`)
+  return [...(text ? [text] : []), ...calls].map((said) => fingerprint(`${asText(id)} ${said}`))
+}
+
+export const installer: Installer = {
+  keepsId: true,
+  newId: () => randomUUID(),
+  isId: isUuid,
+
+  async *fingerprints(files) {
+    const transcript = files.find(({ role }) => role === 'transcript')
+    for await (const lines of transcript ? recordsOf(transcript) : []) {
+      yield lines.flatMap(({ record }) => {
+        if (record.$rewindTo) return fingerprint(`rewind ${asText(record.$rewindTo)}`)
+        return [record, ...asRecords(objectOf(record.$set).messages)].flatMap(saidIn)
+      })
+    }
+  },
+
+  // The other files under a session's id stay out: Gemini CLI takes them for damage, and deletes the session with them.
+  place(machine, files, move) {
+    const { id, cwd } = move.to
+    const project = findProjectFolder(machine, cwd)
+    function nameOf({ role, name }: CarriedFile): string | undefined {
+      const time = /^session-([\dT-]+)-[0-9a-f]{8}\./.exec(name)?.[1] ?? '0'
+      if (role === 'transcript') return `session-${time}-${id.slice(0, 8)}.jsonl`
+      const subagent = role === 'subagent' && /^([\w-]+)\.jsonl?$/.exec(name)?.[1]
+      return subagent ? join(id, `${subagent}.jsonl`) : undefined
+    }
+    const placed = files.flatMap((carried): Placed[] => {
+      const name = nameOf(carried)
+      return name
+        ? [{ carried, file: join(project, 'chats', name), content: () => rewrite(machine, carried, move) }]
+        : []
+    })
+    const read = (): Buffer[] => [Buffer.from(cwd)]
+    return [...placed, { carried: { role: 'side', name: marker, read }, file: join(project, marker), content: read }]
+  },
+
+  async superseded(session) {
+    return (await sessionFiles.list(session)).flatMap((one) =>
+      'file' in one && one.role !== 'subagent' ? one.file : [],
+    )
+  },
+}

@@ -1,0 +1,98 @@
+import { randomBytes } from 'node:crypto'
+import { basename } from 'node:path'
+import type { Machine } from '../../system/machine.ts'
+import { type JsonRecord, parseRecord } from '../damaged-line.ts'
+import { readDatabase } from '../database.ts'
+import type { Bytes, CarriedFile, Finding, Installer, Move } from '../installer.ts'
+import { fingerprint, lineOf, linesOf, objectOf } from '../rewrite.ts'
+import { asRecords, asText } from '../values.ts'
+import { listFamily, readRows } from './files.ts'
+import { findInstalledGeneration } from './sessions.ts'
+import { databaseFiles } from './store.ts'
+import { hasTable, sessionTables } from './tables.ts'
+import { orderedPart, renamed, renamer, type Tables, vet } from './vetting.ts'
+import { rows } from './write.ts'
+
+// OpenCode has a command that imports, but it cannot be undone, and with OpenCode 2 it would wake killed turns.
+
+const isId = (id: string): boolean => /^ses_\w{1,60}$/.test(id)
+const transcriptIn = (files: CarriedFile[]): CarriedFile | undefined => files.find(({ role }) => role === 'transcript')
+
+/** The one that `opencode` opens, where release channels have made several. */
+function findDatabase(machine: Machine): string | undefined {
+  const files = databaseFiles(machine)
+  return (machine.env.OPENCODE_DB ? undefined : files.find((file) => basename(file) === 'opencode.db')) ?? files[0]
+}
+
+async function readTables(bytes: Bytes, findings?: Set<Finding>, change = (row: JsonRecord) => row): Promise<Tables> {
+  const tables: Tables = new Map()
+  for await (const lines of linesOf(bytes, findings)) {
+    for (const { table, row } of lines.map(({ record }) => record)) {
+      if (!tables.has(table)) tables.set(table, [])
+      tables.get(table)?.push(change(objectOf(row)))
+    }
+  }
+  return tables
+}
+
+async function* rewrite(database: string, members: CarriedFile[], move: Move): AsyncGenerator<Uint8Array> {
+  const rename = renamer(move)
+  const ids = members.map(({ role, name }) => (role === 'transcript' ? move.to.id : rename(basename(name, '.jsonl'))))
+  for (const [at, { read }] of members.entries()) {
+    const tables = await readTables(read(), move.findings, (row) => renamed(row, rename))
+    const named = asText((tables.get('session') ?? tables.get('session_v2'))?.[0]?.parent_id)
+    const parent = at === 0 ? null : ids.slice(0, at).includes(named) ? named : move.to.id
+    yield Buffer.concat(vet(tables, { id: ids[at] as string, parent }, move).map(lineOf))
+  }
+  // A capsule may come without the subagents that the copy here has.
+  const here = readDatabase(database, (opened) => listFamily(opened, move.to.id))
+  for (const member of here.filter((id) => !ids.includes(id))) yield* readRows(database, member)
+}
+
+/** Rows change in place as a tool runs, so one counts by its id, and by its text only where that is a prompt's. */
+function saidIn({ table, row }: JsonRecord): string[] {
+  const { id, type, data, payload } = objectOf(row)
+  const key = asText(id).slice(0, orderedPart)
+  if (table === 'message' || table === 'part') return [key]
+  const { text, content } = parseRecord(asText(data ?? payload)) ?? {}
+  if (type === 'user') return [`${key} ${asText(text)}`]
+  if (type === 'assistant') return asRecords(content).map((_, index) => `${key} ${index}`)
+  return type === 'shell' || type === 'compaction' ? [key] : []
+}
+
+export const installer: Installer = {
+  keepsId: true,
+  // The time counts down, so that the newest session sorts first.
+  newId: (machine) =>
+    `ses_${BigInt.asUintN(48, ~(BigInt(machine.now()) << 12n))
+      .toString(16)
+      .padStart(12, '0')}${randomBytes(7).toString('hex')}`,
+  isId,
+  rows,
+
+  async findObstacle(machine, files) {
+    const tables = await readTables(transcriptIn(files)?.read() ?? [])
+    if (!tables.has('session') && !tables.has('session_v2')) return 'It lacks the record of the session itself'
+    const generation = tables.has('session_v2') ? 2 : 1
+    const database = findDatabase(machine)
+    if (!database) return 'OpenCode has not run on this machine yet'
+    const fits = readDatabase(database, (opened) => hasTable(opened, sessionTables[generation]))
+    if (fits && (generation === 2 || findInstalledGeneration(machine) === 1)) return undefined
+    return `It is a session of OpenCode ${generation}, and this machine runs OpenCode ${3 - generation}`
+  },
+
+  async *fingerprints(files) {
+    for await (const lines of linesOf(transcriptIn(files)?.read() ?? [])) {
+      yield lines.flatMap(({ record }) => saidIn(record).map(fingerprint))
+    }
+  },
+
+  place(machine, files, move) {
+    const [carried, file] = [transcriptIn(files), findDatabase(machine)]
+    if (!carried || !file) return []
+    const includes = files.filter(({ role, name }) => role === 'subagent' && isId(name.replace(/\.jsonl$/, '')))
+    return [{ carried, includes, file, content: () => rewrite(file, [carried, ...includes], move) }]
+  },
+
+  superseded: async () => [],
+}
