@@ -1,7 +1,10 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { enclosingAgents, agents as table } from '../src-main/agents/index.ts'
+import { programs } from './support/agents.ts'
 import { expect, test } from './support/test.ts'
+
+// With nothing set up, as a new user has it. `members.spec.ts` has what set-up adds.
 
 const request = 'Add a cart. Mail "sam@example.com" about $PRICE, and never touch @README.md'
 
@@ -44,8 +47,10 @@ for (const agent of ['gemini-cli', 'opencode']) {
   })
 }
 
-for (const agent of Object.values(table)) {
-  test(`${agent.name}'s work is read, its shell is known, and its session resumes`, async ({ home, agents }) => {
+for (const program of programs) {
+  const agent = table[program.agent]
+  test(`${program.name}'s work is read, and its shell is known`, async ({ home, agents }) => {
+    agents.use(program)
     const cwd = home.repository()
     const environment = join(cwd, 'environment.json')
     const dump = `node -p "JSON.stringify(process.env)" > ${environment}`
@@ -60,7 +65,7 @@ for (const agent of Object.values(table)) {
     const { session } = await agents.run(agent.id, 'Add a cart', { cwd })
 
     const env = JSON.parse(readFileSync(environment, 'utf8'))
-    const tellsSession = !agent.shellNeedsHooks
+    const tellsSession = !agent.shellNeedsHooks || program.generation === 2
     expect(enclosingAgents({ ...home.machine, env })).toEqual([
       { agent: agent.id, session: tellsSession ? session : undefined },
     ])
@@ -78,16 +83,6 @@ for (const agent of Object.values(table)) {
       ending: { kind: 'answered' },
       skippedLines: 0,
     })
-
-    agents.model.on('And a total', { text: 'Total added.' })
-    const terminal = agents.open(agent.resume(home.machine, { cwd, session, model: brief.model }))
-    await terminal.waitFor('Cart added.')
-    await terminal.type('And a total')
-    await terminal.waitFor('Total added.', { lostKey: 'Enter' })
-    expect(await agents.model.heard('And a total')).toContain('Add a cart')
-    await expect
-      .poll(() => home.json(['brief', session]))
-      .toMatchObject({ instructions: [{ text: 'Add a cart' }, { text: 'And a total' }] })
     expect(await home.json(['sessions'])).toMatchObject([{ id: session }])
   })
 }

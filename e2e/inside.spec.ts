@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { programFile } from '../src-main/system/programs.ts'
 import { trustCodexHooks, turn } from './support/inside.ts'
@@ -40,38 +40,7 @@ test.afterEach(async ({ home }) => {
   expect(checks.filter(({ level }) => level === 'problem')).toEqual([])
 })
 
-for (const [agent, other] of [
-  ['claude-code', 'codex'],
-  ['codex', 'claude-code'],
-]) {
-  test(`${agent} is denied a file that ${other} claims`, async ({ agents, home, cwd, startHolder }) => {
-    await trustCodexHooks(agents, cwd)
-    const { instance } = await startHolder(other)
-    const write = (path) => ({ write: { file: join(cwd, path), content: 'changed\n' } })
-    const read =
-      agent === 'claude-code' ? [{ tool: { name: 'Read', input: { file_path: join(cwd, 'src/cart.js') } } }] : []
-    agents.model.on('Rewrite it', ...read, write('src/cart.js'), write('free.js'), { text: 'Done.' })
-    await agents.run(agent, 'Rewrite it', { cwd })
-    expect(await agents.model.heard('Baton: ', { agent })).toContain(instance)
-    expect(home.git(cwd, 'status', '--short')).toBe('?? free.js')
-  })
-
-  test(`${agent} is fenced once replaced, until it is let go`, async ({ agents, home, cwd, startHolder }) => {
-    await trustCodexHooks(agents, cwd)
-    const { terminal, instance } = await startHolder(agent)
-    const { id, successor, launch } = await relieve(home, instance)
-    await agents.launch(launch)
-    const write = { write: { file: join(cwd, 'free.js'), content: 'late\n' } }
-    await turn(agents, terminal, 'One more change', write)
-    expect(agents.model.requests.at(-1).fresh).toContain(successor)
-    expect(existsSync(write.write.file)).toBe(false)
-    expect(await turn(agents, terminal, 'What is in the cart?', { run: 'cat src/cart.js' })).toContain('const cart')
-
-    await home.json(['relief', 'let-go', id])
-    await turn(agents, terminal, 'Try it again', write)
-    expect(readFileSync(write.write.file, 'utf8')).toBe('late\n')
-  })
-
+for (const agent of Object.keys(commands)) {
   test(`${agent} at its usage limit raises a request`, async ({ agents, home, cwd, startHolder }) => {
     await trustCodexHooks(agents, cwd)
     const { terminal, instance } = await startHolder(agent)
@@ -169,14 +138,9 @@ test('near compaction the agent is asked once for its handoff, with the next pro
   expect(await turn(agents, terminal, 'And the next')).not.toContain('write your handoff')
 })
 
-test('both agents load the skill, and doctor sees when Codex trusts the hooks', async ({ agents, home, cwd }) => {
+test('doctor sees when Codex trusts the hooks', async ({ agents, home, cwd }) => {
   const codex = async () => (await home.json(['doctor'])).checks.find(({ name }) => name === 'Codex')
   expect((await codex()).message).toContain('trust the hooks')
   await trustCodexHooks(agents, cwd)
   expect((await codex()).level).toBe('ok')
-  for (const agent of Object.keys(commands)) {
-    const { session } = await agents.run(agent, 'Hello', { cwd })
-    expect(await agents.model.heard('Hello', { agent })).toMatch(/^- baton: /m)
-    await expect.poll(async () => (await home.json(['checkpoints', session])).length).toBeGreaterThan(0)
-  }
 })

@@ -10,9 +10,28 @@ import { expect, test } from './support/test.ts'
 
 const request = 'Add a cart. Mail "sam@example.com" about $PRICE, and never touch @README.md'
 
+/** The others ask before they write outside their folder. */
+const needsLeave = {
+  'OpenCode 2': {
+    tool: {
+      name: 'question',
+      input: {
+        questions: [{ question: 'Euros?', header: 'Money', options: [{ label: 'Yes', description: 'Euros' }] }],
+      },
+    },
+  },
+  'Gemini CLI': {
+    tool: {
+      name: 'replace',
+      input: { file_path: 'late.js', instruction: 'Age it', old_string: 'new', new_string: 'old' },
+    },
+  },
+}
+
 async function setUp({ home, agents }, program) {
   agents.use(program)
   await home.json(['setup', '--yes'])
+  symlinkSync(shimFile(home.machine), join(home.root, 'bin/baton'))
   const cwd = home.repository('shop', { 'README.md': '# shop\n', 'src/cart.js': 'export const cart = []\n' })
   if (program.agent === 'codex') await trustCodexHooks(agents, cwd)
   return cwd
@@ -76,7 +95,6 @@ for (const program of programs) {
     })
 
     await test.step('its shell knows who it is', async () => {
-      symlinkSync(shimFile(home.machine), join(home.root, 'bin/baton'))
       const told = await turn(agents, terminal, 'Who are you?', { run: 'baton whoami; baton setup --yes' })
       expect(told).toContain(`This is ${me}`)
       expect(told).toContain('Only a person')
@@ -93,7 +111,7 @@ for (const program of programs) {
       expect(readFileSync(join(cwd, 'late.js'), 'utf8')).toBe('new\n')
     })
 
-    await test.step("its brief holds only the person's words, and a kill shows", async () => {
+    await test.step("its brief holds only the person's words, and a hook has taken a checkpoint", async () => {
       const prompts = ['Carry on', 'Who are you?', 'One more change', 'Try it again']
       await expect
         .poll(() => home.json(['brief', session]))
@@ -105,8 +123,19 @@ for (const program of programs) {
           ending: { kind: 'answered' },
           skippedLines: 0,
         })
+      await expect.poll(async () => (await home.json(['checkpoints', session])).length).toBeGreaterThan(0)
+    })
+
+    await test.step('a question for the person shows, and so does a kill', async () => {
+      agents.model.on('Go outside', needsLeave[name] ?? write('../outside.js'))
+      await terminal.type('Go outside')
+      const row = async () => (await home.json(['sessions'])).find(({ id }) => id === session)
+      await terminal.waitUntil(async () => Boolean((await row()).waitingFor), 'It never waited', {
+        lostKey: 'Enter',
+        isTaken: () => agents.model.requests.at(-1).fresh.includes('Go outside'),
+      })
       // The process that holds the session may be a server, which would end in good order with its terminal.
-      process.kill((await home.json(['sessions'])).find(({ id }) => id === session).pid, 'SIGKILL')
+      process.kill((await row()).pid, 'SIGKILL')
       await expect.poll(() => statusOf(home, session)).toBe('killed')
     })
     await expectNoProblem(home)
@@ -181,4 +210,66 @@ test('a killed turn of OpenCode 2 is not woken by Baton, and meets its fence whe
   await home.start(['opencode', 'session', 'list'], { cwd }).done
   expect(await agents.model.heard('was replaced')).toContain(successor)
   expect(home.git(cwd, 'status', '--short')).toBe('')
+})
+
+const task = { description: 'Coupons', prompt: 'Write the coupon files' }
+const delegations = {
+  'Gemini CLI': { name: 'invoke_agent', input: { agent_name: 'generalist', prompt: task.prompt } },
+  'OpenCode 1': { name: 'task', input: { ...task, subagent_type: 'general' } },
+  'OpenCode 2': { name: 'subagent', input: { ...task, agent: 'general' } },
+  'Copilot CLI': { name: 'task', input: { ...task, name: 'coupons', agent_type: 'general-purpose' } },
+}
+
+for (const program of programs.filter(({ name }) => name in delegations)) {
+  test(`a subagent of ${program.name} edits and calls Baton as its session`, async ({ computer, home, agents }) => {
+    const cwd = await setUp(computer, program)
+    const write = (path) => ({ write: { file: join(cwd, path), content: 'new\n' } })
+    await holder(home, cwd, 'writer', 'docs/**')
+    const claim = (target) => ({ mcp: { tool: 'claim', input: { target } } })
+    const delegate = { tool: delegations[program.name] }
+    agents.model.on('Add coupons', { run: 'baton claim "src/**"' }, delegate, { text: 'Done.' })
+    const finish =
+      program.agent === 'gemini-cli'
+        ? { tool: { name: 'complete_task', input: { result: { response: 'Done.' } } } }
+        : {}
+    agents.model.on(
+      task.prompt,
+      write('src/coupon.js'),
+      write('docs/coupon.md'),
+      claim('task:A'),
+      { run: 'baton claim task:B' },
+      { text: 'Done.', ...finish },
+    )
+    const { session } = await agents.run(program.agent, 'Add coupons', { cwd })
+    expect(home.git(cwd, 'status', '--short')).toBe('?? src/coupon.js')
+    const { instances, claims } = await home.json(['status'])
+    const { id } = instances.find((one) => one.session === session)
+    expect(claims.flatMap(({ target, holder }) => (holder === id ? target : [])).sort()).toEqual([
+      'src/**',
+      'task:A',
+      'task:B',
+    ])
+    expect((await home.json(['brief', session])).subagents).toMatchObject([{ filesChanged: ['src/coupon.js'] }])
+  })
+}
+
+test('Gemini CLI is resumed with no prompt, which would delete the session, and a hook brings the packet', async ({
+  computer,
+  home,
+  agents,
+}) => {
+  const cwd = await setUp(computer, { agent: 'gemini-cli' })
+  const { session } = await agents.run('gemini-cli', 'Add tax', { cwd })
+  const { instance } = await home.json(['join', 'tester', '--session', session], { cwd })
+  const { id } = await home.json(['relief', 'request', await holder(home, cwd, 'coder', 'src/**')])
+  const { launch } = await home.json(['relief', 'approve', id, '--to', instance, '--yes', '--no-launch'])
+  expect(launch.argv.join(' ')).toMatch(new RegExp(`^gemini (?!.*( -i |--prompt)).*--resume ${session}`))
+  const terminal = agents.open(launch)
+  await terminal.waitFor('Add tax')
+  await turn(agents, terminal, 'Carry on')
+  expect(agents.model.requests.at(-1).text).toMatch(/Add tax.*baton-packet/s)
+  await terminal.kill()
+  // Its next start is when it would delete the session.
+  await agents.run('gemini-cli', 'Once more', { cwd, resume: session })
+  expect(await agents.model.heard('Once more')).toMatch(/Add tax.*Carry on/s)
 })

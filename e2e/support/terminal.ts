@@ -25,25 +25,25 @@ export function openTerminal(home, { argv, cwd, env: additions = {} }) {
   const ended = () => tmux('display', '-p', '#{pane_dead}') === '1'
   const press = (key: string) => tmux('send-keys', key)
 
-  /** A busy agent may drop a key. Name it as `lostKey` to press it again while nothing shows, until it `isTaken`. */
-  function waitFor(shown: string | RegExp, { lostKey = '', isTaken = () => false } = {}) {
+  /** A busy agent may drop a key. Name it as `lostKey` to press it again while nothing happens, until it `isTaken`. */
+  async function waitUntil(holds, failure, { lostKey = '', isTaken = () => false } = {}) {
     let pressedAt = Date.now()
-    return until(() => {
-      if (typeof shown === 'string' ? screen().includes(shown) : shown.test(screen())) return true
-      if (lostKey && !isTaken() && Date.now() - pressedAt > 5000) {
-        press(lostKey)
-        pressedAt = Date.now()
-      }
+    function pressAgain() {
+      if (!lostKey || isTaken() || Date.now() - pressedAt < 5000) return false
+      press(lostKey)
+      pressedAt = Date.now()
       return false
-    }, `"${shown}" was never shown`)
-  }
-
-  async function until(holds, failure) {
+    }
     try {
-      await expect.poll(holds, { timeout: 120_000 }).toBe(true)
+      await expect.poll(async () => (await holds()) || pressAgain(), { timeout: 120_000 }).toBe(true)
     } catch {
       throw new Error(`${failure}. The screen:\n${screen()}`)
     }
+  }
+
+  function waitFor(shown: string | RegExp, options?) {
+    const holds = () => (typeof shown === 'string' ? screen().includes(shown) : shown.test(screen()))
+    return waitUntil(holds, `"${shown}" was never shown`, options)
   }
 
   async function kill(signal = 'SIGKILL') {
@@ -56,6 +56,7 @@ export function openTerminal(home, { argv, cwd, env: additions = {} }) {
     screen,
     ended,
     waitFor,
+    waitUntil,
     /** A key by its tmux name: `Enter`, `Escape`, `C-c`. */
     press,
     /** Types one line and sends it. */
@@ -65,7 +66,7 @@ export function openTerminal(home, { argv, cwd, env: additions = {} }) {
       // As a bracketed paste, since an agent may take the Enter that follows fast typing for a new line.
       tmux('set-buffer', '--', line)
       tmux('paste-buffer', '-p')
-      await until(() => times() > before, `"${line}" was never shown`)
+      await waitUntil(() => times() > before, `"${line}" was never shown`)
       press('Enter')
     },
     /** Signals the agent and all that it started in this terminal, and waits for it to end. */

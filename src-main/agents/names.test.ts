@@ -1,7 +1,7 @@
 import { globSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { holdsSettings } from '../git/paths.ts'
+import { holdsSettings } from '../install/work/barred.ts'
 import { packageRoot } from '../system/programs.ts'
 import { agents } from './index.ts'
 

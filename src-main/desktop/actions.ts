@@ -16,7 +16,7 @@ export function desktopActions(machine: Machine, window: MainWindow, demo: boole
       version: app.getVersion(),
       platform: machine.platform,
       home: homeFolder(machine),
-      agents: Object.values(agents).map(({ id, name, hooks }) => ({ id, name, hooked: hooks !== undefined })),
+      agents: Object.values(agents).map(({ id, name }) => ({ id, name })),
       demo: demo ? { capsule: demoCapsule(machine) } : null,
     }),
     ready({ menu }) {

@@ -57,7 +57,7 @@ export interface About {
   version: string
   platform: NodeJS.Platform
   home: string
-  agents: { id: AgentId; name: string; hooked: boolean }[]
+  agents: { id: AgentId; name: string }[]
   /** Set in the demo, with a capsule to try. */
   demo: { capsule: string } | null
 }

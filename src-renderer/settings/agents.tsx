@@ -1,4 +1,4 @@
-import { BookOpen, CircleCheck, FilePen, FilePlus, Link, Plug, X } from 'lucide-react'
+import { CircleCheck, FilePen, FilePlus, Link, Plug, X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { AgentId } from '../../src-main/agents/agent.ts'
 import type { Check } from '../../src-main/setup/doctor.ts'
@@ -27,7 +27,7 @@ export function SetupOffer(): ReactNode {
   const due = useQuery('settings', {}).data?.setupOffered === false
   const any = useQuery('sessions', due ? { limit: 200, cached: true } : null).data?.length
   const lacking = useQuery('setup', any ? { dryRun: true } : null, { live: false }).data?.changes
-  const untouched = about.agents.every(({ id, hooked }) => !hooked || lacking?.some(({ agent }) => agent === id))
+  const untouched = about.agents.every(({ id }) => lacking?.some(({ agent }) => agent === id))
   if (!due || !untouched || route.screen === 'settings') return null
   return (
     <Notice
@@ -54,33 +54,15 @@ export function Agents(): ReactNode {
         and agents can claim, write notes and message each other. Each file is backed up, and only Baton's entries
         change.
       </p>
-      {about.agents.map(
-        ({ id, name, hooked }) =>
-          hooked && (
-            <AgentSetup
-              key={id}
-              agent={id}
-              // Where the agent has several profiles, each has a check of its own.
-              check={doctor.data?.checks.find((check) => check.name.startsWith(name) && check.level !== 'ok')}
-              onChange={doctor.reload}
-            />
-          ),
-      )}
-      <Section title="Other agents">
-        <Rows>
-          {about.agents.map(
-            ({ id, name, hooked }) =>
-              !hooked && (
-                <Row
-                  key={id}
-                  icon={BookOpen}
-                  title={name}
-                  detail="Its sessions are read, and it can be a successor. Claims do not block it."
-                />
-              ),
-          )}
-        </Rows>
-      </Section>
+      {about.agents.map(({ id, name }) => (
+        <AgentSetup
+          key={id}
+          agent={id}
+          // Where the agent has several profiles, each has a check of its own.
+          check={doctor.data?.checks.find((check) => check.name.startsWith(name) && check.level !== 'ok')}
+          onChange={doctor.reload}
+        />
+      ))}
       <Leaving />
     </>
   )

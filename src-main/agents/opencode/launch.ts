@@ -25,7 +25,11 @@ function secondGeneration(machine: Machine, request: LaunchRequest, session?: st
   const { model, prompt, flags = [], variables } = request
   const { agent, auto } = parseLaunchSettings(launchSettings, flags, true)
   const permission = parseRecord(variables?.OPENCODE_PERMISSION ?? '')
-  const added = Object.entries({ model, default_agent: agent?.[0], permission }).filter(([, value]) => value)
+  // OpenCode would fill in `{file:…}` there, and a name may have come in a capsule.
+  const plain = (name: string | undefined): string | undefined => (name?.includes('{') ? undefined : name)
+  const added = Object.entries({ model: plain(model), default_agent: plain(agent?.[0]), permission }).filter(
+    ([, value]) => value,
+  )
   const settings = { ...parseRecord(machine.env.OPENCODE_CONFIG_CONTENT ?? ''), ...Object.fromEntries(added) }
   return {
     argv: ['--standalone', ...option('--session', session), ...(auto ? ['--auto'] : []), ...option('--prompt', prompt)],
