@@ -171,4 +171,64 @@ async function receive(a, b, random) {
   }
 }
 
-export const scenes = { approve, checkpoint, import: importing, 'sync push': push, 'sync receive': receive }
+/** A checkpoint, and more work on top of it. Gives both trees. */
+async function movedOn(device, session, random) {
+  work(device, session, random)
+  const [{ id }, then] = [await device.run('checkpoint', session.id), treeOf(device)]
+  for (const path of ['src/cart.js', 'src/staged.js', `later/${random.below(3)}.js`])
+    device.write(path, random.text(400))
+  device.home.git(device.cwd, 'add', 'src/cart.js')
+  return { id, then, now: treeOf(device) }
+}
+
+/** No file may hold anything but what it held at one of the two times. */
+function holdsOneOf(device, ...trees) {
+  for (const [path, hash] of Object.entries(filesIn(device.cwd, /^\.git\/|\.baton-.*\.tmp$/))) {
+    assert.ok(
+      trees.some(([files]) => files[path] === hash),
+      path,
+    )
+  }
+}
+
+async function restore(device, _other, random) {
+  const session = device.session().prompt('Add coupons.')
+  return async () => {
+    const { id, then, now } = await movedOn(device, session, random)
+    return {
+      device,
+      args: ['restore', id, '--all', '--yes'],
+      intact: () => holdsOneOf(device, then, now),
+      async complete() {
+        assert.deepEqual(treeOf(device), then)
+        await device.run('restore', 'undo', id)
+        assert.deepEqual(treeOf(device), now)
+      },
+    }
+  }
+}
+
+async function undo(device, _other, random) {
+  const session = device.session().prompt('Add coupons.')
+  return async () => {
+    const { id, then, now } = await movedOn(device, session, random)
+    await device.run('restore', id, '--all', '--yes')
+    return {
+      device,
+      args: ['restore', 'undo', id],
+      refusal: /no such restore/,
+      intact: () => holdsOneOf(device, then, now),
+      complete: () => assert.deepEqual(treeOf(device), now),
+    }
+  }
+}
+
+export const scenes = {
+  approve,
+  checkpoint,
+  import: importing,
+  'sync push': push,
+  'sync receive': receive,
+  restore,
+  'restore undo': undo,
+}
