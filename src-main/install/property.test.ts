@@ -15,7 +15,7 @@ const start = {
   b: 'b\n',
   'dir/c': 'c\n',
   'other/o': 'o\n',
-  '.gitattributes': '*.bin filter=lfs\n',
+  '.gitattributes': '*.bin filter=lfs -text\n',
 }
 const paths = [
   'a',

@@ -58,6 +58,14 @@ describe('what is no work', () => {
     },
   )
 
+  test("an agent's settings file in the home folder never travels", async () => {
+    const { home, run } = testBaton()
+    const { id: session } = claudeSession(home, { cwd: home.folder })
+      .prompt('Tune it.')
+      .edit(home.write(join(home.folder, '.claude.json'), '{}'))
+    expect(await run('checkpoint', { session })).toMatchObject({ changedFiles: 0, omitted: [{ path: '.claude.json' }] })
+  })
+
   test('dependencies and crowded folders are named, and push no real file out', async () => {
     const { a, here, session, restore } = clones()
     for (let n = 0; n < 5001; n++) a.home.write(join(here.cwd, `app/build/${n}.js`), '')
@@ -250,6 +258,14 @@ describe('what git does to files', () => {
       expect.stringMatching(/^oid /),
     ])
     expect(outcome.leftOut).toEqual([{ path: 'not-on-the-server.bin', why: expect.stringContaining('filter') }])
+
+    there.write('m.bin', 'mine\n')
+    here.write('m.bin', 'three\n')
+    const again = await bring()
+    expect([read(again.cwd, 'm.bin'), again.outcome.leftOut[0]]).toEqual([
+      'three\n',
+      { path: again.cwd, why: expect.stringContaining('filter') },
+    ])
   })
 
   test("a sender's core.autocrlf does not turn a one-line change into a rewrite", async () => {

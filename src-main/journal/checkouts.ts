@@ -5,7 +5,7 @@ import type { Chunk } from '../chunks/cut.ts'
 import { Git } from '../git/git.ts'
 import { type IndexEdits, type IndexEntry, readIndex, writeIndex } from '../git/index-file.ts'
 import { readStatus, readTree, submoduleMode } from '../git/status.ts'
-import { Refusal } from '../system/errors.ts'
+import { messageOf, Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 
 /** What changes in a git checkout beside its files. */
@@ -19,9 +19,11 @@ export interface CheckoutChange {
   /** Branches to make, which nothing has checked out. */
   branches: { name: string; commit: string }[]
   index: IndexEdits
+  /** Hears that the new worktree has files which one of git's filters could not produce. */
+  onFilterFailure?(): void
 }
 
-export interface CheckoutEdit extends Omit<CheckoutChange, 'index'> {
+export interface CheckoutEdit extends Omit<CheckoutChange, 'index' | 'onFilterFailure'> {
   /** Whether it came as far as to change anything that the person sees. */
   staged: boolean
   /** The branch that was checked out. Records of release 0.1.0 have neither this nor `after`. */
@@ -34,8 +36,19 @@ export interface CheckoutEdit extends Omit<CheckoutChange, 'index'> {
 const commitOf = (git: Git, name: string): string | null => git.ask('rev-parse', '--verify', '--quiet', name) ?? null
 const branchOf = (git: Git): string | null => git.ask('symbolic-ref', '--quiet', 'HEAD') ?? null
 
-export async function addWorktree(machine: Machine, { root, worktree, from }: CheckoutChange): Promise<void> {
-  if (worktree && from) await new Git(machine, worktree.of).run(['worktree', 'add', '--quiet', '--detach', root, from])
+export async function addWorktree(
+  machine: Machine,
+  { root, worktree, from, onFilterFailure }: CheckoutChange,
+): Promise<void> {
+  if (!worktree || !from) return
+  const add = (git: Git): Promise<string> => git.run(['worktree', 'add', '--quiet', '--detach', root, from])
+  const git = new Git(machine, worktree.of)
+  await add(git).catch((error) => {
+    const filter = /smudge filter ([\w-]+) failed/.exec(messageOf(error))?.[1]
+    if (!filter) throw error
+    onFilterFailure?.()
+    return add(git.withEnv({ GIT_CONFIG_PARAMETERS: `'filter.${filter}.required=false'` }))
+  })
 }
 
 /** Records the index entries that will be replaced. */

@@ -82,7 +82,7 @@ export function findRemainders({ store, machine }: Baton): Remainder[] {
     [
       true,
       folder,
-      `${all}: ${count(checkpoints.length, 'checkpoint')}, claims, notes, handoffs, backups of settings and the index. Delete the folder to remove it.`,
+      `${all}: claims, notes, handoffs, backups of settings, the index and ${count(checkpoints.length, 'checkpoint')}. Delete the folder to remove it.`,
     ],
     [
       onlyHere,

@@ -1,5 +1,6 @@
 import { accessSync, constants, readFileSync, readlinkSync, type Stats, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
+import { agents } from '../../agents/index.ts'
 import { listProfiles } from '../../agents/profiles.ts'
 import { Git } from '../../git/git.ts'
 import { staysInside } from '../../git/paths.ts'
@@ -7,7 +8,7 @@ import { type Dirty, inConflict, readStatus, type Status } from '../../git/statu
 import { modeOnDisk, statIn } from '../../git/tree.ts'
 import { codeOf } from '../../system/errors.ts'
 import { pathWithin, realPath } from '../../system/files.ts'
-import { dataFolder, type Machine } from '../../system/machine.ts'
+import { dataFolder, homeFolder, type Machine } from '../../system/machine.ts'
 import { isSecretFile } from '../../system/secret-scan.ts'
 import { isCheckout, placeOf } from '../../system/worktree.ts'
 import type { Change, Omission } from '../manifest.ts'
@@ -44,8 +45,12 @@ export function whyOmitted(root: string, path: string, stats: Stats, untracked: 
 }
 
 /** Where agents and Baton keep their sessions, settings and sign-ins. Nothing in them is work. */
-export const privateFolders = (machine: Machine): string[] =>
-  [dataFolder(machine), ...listProfiles(machine).map(({ folder }) => folder)].map(realPath)
+export function privateFolders(machine: Machine): string[] {
+  const inHome = Object.values(agents).flatMap(({ settingsPaths }) =>
+    settingsPaths.map((path) => join(realPath(homeFolder(machine)), path)),
+  )
+  return [...[dataFolder(machine), ...listProfiles(machine).map(({ folder }) => folder)].map(realPath), ...inHome]
+}
 
 /** The changed files of one working tree, as they are gathered. */
 export class Capture {

@@ -23,7 +23,7 @@ import type { Step } from './steps.ts'
 export interface WorkChanges {
   files: FileChange[]
   checkouts: CheckoutChange[]
-  /** Files that one of git's filters could not produce, which only trying shows. */
+  /** Files that one of git's filters could not produce, which only trying shows. Applying may add to them. */
   unfiltered: LeftOut[]
 }
 
@@ -65,7 +65,8 @@ async function prepareTree(
   snapshot: Snapshot,
   plan: WorkPlan,
   scratch: string,
-): Promise<WorkChanges> {
+  unfiltered: LeftOut[],
+): Promise<Omit<WorkChanges, 'unfiltered'>> {
   const { root, worktree, from, to, branches, steps } = plan
   const git = new Git(machine, worktree?.of ?? root)
   const inGit = Boolean(snapshot.manifest.work?.git) && isCheckout(machine, git.root)
@@ -92,7 +93,7 @@ async function prepareTree(
   const writing = steps
     .filter(({ action }) => action !== 'stage')
     .sort((a, b) => Number(b.file === null) - Number(a.file === null))
-  if (!inGit) return { files: writing.map(fileChange), checkouts: [], unfiltered: [] }
+  if (!inGit) return { files: writing.map(fileChange), checkouts: [] }
 
   await unpackCommits(git, snapshot)
   const tree = await readTree(git, to)
@@ -123,12 +124,11 @@ async function prepareTree(
     const stages = step.stages ?? (staged && [`${staged} 0`])
     index.set(step.path, stages ? { stages, flags: step.flags ?? [] } : null)
   }
-  const why = "git's filter for it failed, so it holds what the commit holds, such as an LFS pointer"
-  return {
-    files: writing.map(fileChange),
-    checkouts: [{ root, worktree, from, to, branches, index }],
-    unfiltered: failed.map((path) => ({ path, why })),
-  }
+  const note = (path: string, what: string): number =>
+    unfiltered.push({ path, why: `git's filter failed, so ${what} what the commit holds, such as an LFS pointer` })
+  for (const path of failed) note(path, 'it holds')
+  const onFilterFailure = () => note(root, 'some files in it hold')
+  return { files: writing.map(fileChange), checkouts: [{ root, worktree, from, to, branches, index, onFilterFailure }] }
 }
 
 /** Adds objects to the repository, and changes nothing else outside `scratch`, which must outlive the result. */
@@ -139,14 +139,15 @@ export async function prepareWork(
   scratch: string,
 ): Promise<WorkChanges> {
   const snapshots = [snapshot, ...siblingsOf(snapshot)]
-  const all: WorkChanges[] = []
+  const all: Omit<WorkChanges, 'unfiltered'>[] = []
+  const unfiltered: LeftOut[] = []
   for (const [at, tree] of (plan && !plan.blocked ? treesOf(plan) : []).entries()) {
-    if (changesTree(tree)) all.push(await prepareTree(machine, snapshots[at] as Snapshot, tree, scratch))
+    if (changesTree(tree)) all.push(await prepareTree(machine, snapshots[at] as Snapshot, tree, scratch, unfiltered))
   }
   return {
     files: all.flatMap(({ files }) => files),
     checkouts: all.flatMap(({ checkouts }) => checkouts),
-    unfiltered: all.flatMap(({ unfiltered }) => unfiltered),
+    unfiltered,
   }
 }
 

@@ -126,7 +126,15 @@ async function planInWorktree(target: Target, plan: WorkPlan, why: string, optio
   if (existsSync(root)) return planTree(target.machine, snapshot, cwd, { ...options, isolate: undefined })
   const { steps, skipped } = await planSteps({ ...target, dirty: new Map(), index: new Map(), fresh: true })
   const worktree = { of: git.root, branch: freeBranch(git, work?.git?.branch, `baton-${id}`), why }
-  return { ...plan, cwd, root, steps, skipped, worktree, notes: notesOn(target.work, steps, worktree.branch, false) }
+  return {
+    ...plan,
+    cwd,
+    root,
+    steps,
+    skipped,
+    worktree,
+    notes: notesOn(target.work, steps, work?.git?.branch ?? null, false),
+  }
 }
 
 function notesOn({ git, changes }: Work, steps: Step[], branch: string | null, inOperation: boolean): string[] {
@@ -135,7 +143,7 @@ function notesOn({ git, changes }: Work, steps: Step[], branch: string | null, i
   return [
     git?.branch &&
       git.branch !== branch &&
-      `The work was on branch ${git.branch}, and here is on ${branch ?? 'no branch'}.`,
+      `The work was done on branch ${git.branch}, and this folder is on ${branch ?? 'no branch'}.`,
     git?.operation &&
       !inOperation &&
       `A ${git.operation.name} was in progress. Its files are kept, but git will not be in the middle of it here.`,
