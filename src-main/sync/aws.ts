@@ -21,7 +21,8 @@ export function s3Target(machine: Machine, url: string, given: { endpoint?: stri
     throw new UsageError(`"${url}" is not of the form s3://bucket/prefix.`)
   }
   const { env } = machine
-  const profile = env.AWS_PROFILE || undefined
+  // Without keys in the variables, the default profile is the one that was meant.
+  const profile = env.AWS_PROFILE || (keysInVariables(machine) ? undefined : 'default')
   const saved = readProfile(machine, profile)
   const endpoint = given.endpoint || env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL || saved.endpoint_url
   if (endpoint && !/^https?:$/.test(URL.parse(endpoint)?.protocol ?? '')) {
@@ -31,10 +32,18 @@ export function s3Target(machine: Machine, url: string, given: { endpoint?: stri
   return { kind: 's3', bucket, prefix: parts.join('/'), region, endpoint, profile }
 }
 
-/** From the variables, else from the profile. The SDK's own search is not used: it ends at a metadata address. */
+function keysInVariables({ env }: Machine): Credentials | undefined {
+  const { AWS_ACCESS_KEY_ID: id, AWS_SECRET_ACCESS_KEY: secret, AWS_SESSION_TOKEN: token } = env
+  return id && secret ? { accessKeyId: id, secretAccessKey: secret, sessionToken: token || undefined } : undefined
+}
+
+/**
+ * A remembered profile comes before the variables: a hook syncs with its agent's environment, whose keys may be for
+ * something else. The SDK's own search is not used: it ends at a metadata address.
+ */
 export function credentialsFor(machine: Machine, { profile }: S3Target): Credentials {
-  const { AWS_ACCESS_KEY_ID: id, AWS_SECRET_ACCESS_KEY: secret, AWS_SESSION_TOKEN: token } = machine.env
-  if (id && secret) return { accessKeyId: id, secretAccessKey: secret, sessionToken: token || undefined }
+  const given = keysInVariables(machine)
+  if (given && !profile) return given
   const saved = readProfile(machine, profile)
   if (saved.aws_access_key_id && saved.aws_secret_access_key) {
     return {
@@ -43,9 +52,11 @@ export function credentialsFor(machine: Machine, { profile }: S3Target): Credent
       sessionToken: saved.aws_session_token,
     }
   }
+  // A profile may hold only a region, with its keys in the variables beside its name.
+  if (given && machine.env.AWS_PROFILE === profile) return given
   throw new Refusal(
     'no-credentials',
-    `There are no keys for the sync store. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or put them under [${profile ?? 'default'}] in ${credentialsFile(machine)}.`,
+    `There are no keys for the sync store. Put them under [${profile ?? 'default'}] in ${credentialsFile(machine)}, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY and run \`baton sync use\` again.`,
   )
 }
 
