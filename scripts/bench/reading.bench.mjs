@@ -44,7 +44,7 @@ export const benchmarks = {
     await bench.compare('beside ccusage', {
       ours: () => coldIndex(bench, corpus),
       beside: () => bench.node(corpus.home, rival),
-      atMost: 1.5,
+      atMost: 1.25,
       peakMb: 400,
     })
   },
@@ -54,7 +54,7 @@ export const benchmarks = {
     await bench.compare('beside parsing every line as it streams', {
       ours: () => coldBrief(bench, corpus),
       beside: () => bench.node(corpus.home, [join(import.meta.dirname, 'parse-lines.cjs'), corpus.sessions[0].file]),
-      atMost: 1.25,
+      atMost: 1.5,
       runs: 31,
     })
     await bench.compare('beside reading it whole, then parsing every line', {

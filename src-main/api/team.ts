@@ -10,17 +10,17 @@ import { historyOf } from '../team/history.ts'
 import { findInstance, instanceOfSession } from '../team/instances.ts'
 import { join, memberName, moveLead, rest, wake } from '../team/members.ts'
 import { findSession, type KnownSession } from '../team/sessions.ts'
-import { type Status, statusOf } from '../team/status.ts'
+import { type Scope, type Status, statusOf } from '../team/status.ts'
 import { statusText } from '../team/status-text.ts'
 import { claimOperations } from './claims.ts'
 import { actingInstance, asField, instanceField, namedInstance, namedSession, sessionField } from './fields.ts'
 import { type Call, operation } from './operation.ts'
 
-async function settledStatus(baton: Baton, all: boolean, name?: string): Promise<Status> {
+async function settledStatus(baton: Baton, scope: Scope, name?: string): Promise<Status> {
   const { store } = baton
   await (await import('../relief/bind.ts')).settle(baton)
   const instance = name ? (findInstance(store, name) ?? instanceOfSession(store, name)) : undefined
-  return statusOf(baton, { all, also: instance ? relativesOf(store, instance) : [] })
+  return statusOf(baton, { ...scope, also: instance ? relativesOf(store, instance) : [] })
 }
 
 async function lineOf(baton: Baton, status: Status, session: string | undefined, call: Call): Promise<string> {
@@ -47,7 +47,11 @@ export const teamOperations = {
       around: z.string().min(1).optional().describe("Also this instance's or session's chain, however old"),
     }),
     async run(baton, { session, line, all, around }, call) {
-      const status = await settledStatus(baton, all ?? (call.json === true && !line), around)
+      const status = await settledStatus(
+        baton,
+        { all: all ?? (call.json && !line), cached: line && !call.json },
+        around,
+      )
       return { ...status, line: await lineOf(baton, status, session, call), now: baton.machine.now() }
     },
     text: (status, { line }) => (line ? status.line : `${statusText(status, status.now)}\n${status.line}`),
@@ -61,7 +65,7 @@ export const teamOperations = {
     async run(baton, input, call) {
       const { agent, id, nativeId, cwd } = await knownSessionOf(baton, input.session, call)
       const own = instanceOfSession(baton.store, id)?.id
-      const status = await settledStatus(baton, false, id)
+      const status = await settledStatus(baton, {}, id)
       const instance = status.instances.find(({ id }) => id === own) ?? null
       const claims = [...status.claims, ...status.lapsed].filter(({ holder }) => holder === own)
       return {

@@ -25,6 +25,18 @@ function findStatedPoint({ machine }: Baton, session: Recorded): CompactionPoint
   return agents[agent].compactsAt({ ...session, reportedWindow }, profile ? inProfile(machine, profile) : machine)
 }
 
+const sameModel = new WeakMap<Baton, Map<string, Recorded[]>>()
+
+/** A list measures many sessions of one model, so an answer is kept until the running code next waits. */
+function findSameModel(baton: Baton, session: Session): Recorded[] {
+  const kept = sameModel.get(baton) ?? new Map<string, Recorded[]>()
+  if (!sameModel.has(baton)) queueMicrotask(() => sameModel.delete(baton))
+  const key = JSON.stringify([session.agent, session.model, session.app])
+  const all = kept.get(key) ?? baton.catalog.withSameModel({ ...session, id: '' })
+  sameModel.set(baton, kept.set(key, all))
+  return all.filter(({ id }) => id !== session.id)
+}
+
 /** What the agent reports or its settings say comes first, then what its model did on this machine, then a table. */
 function findPoint(baton: Baton, session: Session): CompactionPoint | null {
   const stated = findStatedPoint(baton, session)
@@ -32,7 +44,7 @@ function findPoint(baton: Baton, session: Session): CompactionPoint | null {
   const window =
     readHookReport(baton.machine, session.id)?.contextWindow ?? session.contextWindow ?? Number.POSITIVE_INFINITY
   // One that had another window, or a setting of its own, says nothing about this session.
-  const alike = [session, ...baton.catalog.withSameModel(session)].filter(
+  const alike = [session, ...findSameModel(baton, session)].filter(
     (other) =>
       other === session ||
       ((other.compactedAt !== null || other.peakTokens > (stated?.tokens ?? 0)) &&

@@ -104,18 +104,28 @@ function isClaimed(store: Store, path: string): boolean {
   }
 }
 
-/** Of every instance there has been, or only of the current ones and those in `also`. */
-export async function statusOf(baton: Baton, { all = false, also = [] as string[] } = {}): Promise<Status> {
+export interface Scope {
+  /** Every instance there has been, in place of the current ones. */
+  all?: boolean
+  also?: string[]
+  /** Takes titles and context from the catalog as it is. */
+  cached?: boolean
+}
+
+export async function statusOf(baton: Baton, { all = false, also = [], cached = false }: Scope = {}): Promise<Status> {
   const { store, catalog } = baton
   const standingOf = standings(store)
   const list = (): Instance[] => (all ? listInstances(store) : findCurrentInstances(baton, also))
-  for (const instance of catalog.isWatched ? [] : list()) {
+  const version = store.version()
+  const found = list()
+  for (const instance of cached || catalog.isWatched ? [] : found) {
     // An instance is listed whatever became of its transcript.
     if (instance.session && instance.state !== 'starting' && standingOf(instance).holds)
       await findSession(baton, instance.session, instance.cwd).catch(() => {})
   }
   return store.read(() => {
-    const instances = list()
+    // Another process may have approved a relief meanwhile.
+    const instances = store.version() === version ? found : list()
     const earlier = countInstances(store) - instances.length
     const status: Status = { projects: [], instances: [], claims: [], lapsed: [], overlaps: [], earlier }
     const ids = instances.flatMap((instance) => nativeIdOf(store, instance) ?? [])
