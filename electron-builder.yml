@@ -35,6 +35,9 @@ mac:
   target: [dmg]
 win:
   target: [nsis]
+nsis:
+  # The installer registers .baton files only when it installs for all users.
+  perMachine: true
 linux:
   category: Development
   executableName: baton-app

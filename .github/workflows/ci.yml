@@ -23,7 +23,7 @@ jobs:
         with:
           node-version: 24
           cache: npm
-      # `npm test` takes seaweedfs from conda-forge.
+      # `npm test` takes seaweedfs and PowerShell from conda-forge.
       - if: runner.os == 'Linux'
         uses: mamba-org/setup-micromamba@v2
         with:
@@ -31,11 +31,13 @@ jobs:
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install -y age tmux xvfb zstd
       - if: runner.os == 'macOS'
-        run: brew install age seaweedfs tmux zstd
+        run: brew install actionlint age seaweedfs tmux zstd
       - run: npm run lint
       - run: npm run types
       - if: runner.os != 'Windows'
         run: npm test
+      # The Debian package names its home page, which is wherever this repository lives.
+      - run: npm pkg set "homepage=${{ github.server_url }}/${{ github.repository }}"
       - run: npm run package
         env:
           CSC_IDENTITY_AUTO_DISCOVERY: "false"
@@ -47,6 +49,8 @@ jobs:
           export USERPROFILE="$RUNNER_TEMP\\home" BATON_HOME="$RUNNER_TEMP\\baton" ELECTRON_RUN_AS_NODE=1
           dist/win-unpacked/Baton.exe dist/win-unpacked/resources/app.asar/out/main/cli.cjs setup --yes
           "$BATON_HOME/bin/baton.cmd" doctor
+          "$BATON_HOME/bin/baton" doctor
+          powershell -NoProfile -ExecutionPolicy Bypass -File "$BATON_HOME/bin/baton.ps1" doctor
       - uses: actions/upload-artifact@v4
         with:
           name: baton-${{ runner.os }}

@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { messageOf } from '../system/errors.ts'
-import { clearTemporaries, makePrivateFolder, temporaryName, unlessMissing } from '../system/files.ts'
+import { clearTemporaries, makePrivateFolder, renameFile, temporaryName, unlessMissing } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import { type ProcessSeen, pidExists, processSeen } from '../system/processes.ts'
@@ -67,7 +67,7 @@ export function writeHookReport(machine: Machine, agent: AgentId, event: HookEve
   try {
     makePrivateFolder(folderOf(machine))
     writeFileSync(temporary, JSON.stringify(report), { mode: 0o600 })
-    renameSync(temporary, file)
+    renameFile(temporary, file)
     if (event.kind === 'start') removeOldReports(machine)
     clearProblem(machine, 'hook report')
   } catch (error) {

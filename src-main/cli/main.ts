@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import * as nodeModule from 'node:module'
+import { argumentsVariable } from '../system/detach.ts'
 
 // Checked before anything else loads: on an older Node the SQLite binding crashes without a word.
 if (Number.parseInt(process.versions.node, 10) < 24) {
@@ -19,4 +20,8 @@ async function main(args: string[]): Promise<void> {
   process.exitCode = await (await import('./run.ts')).run(args)
 }
 
-void main(process.argv.slice(2))
+// On Windows they may come as JSON, which no shell's quoting can change.
+const passed = process.env[argumentsVariable]
+delete process.env[argumentsVariable]
+
+void main(passed ? JSON.parse(passed) : process.argv.slice(2))

@@ -25,3 +25,19 @@ export function autostartEntry(argv: string[]): string {
     `"${word.replace(/["`$\\]/g, '\\$&')}"`.replaceAll('\\', '\\\\').replaceAll('%', '%%').replaceAll('\n', '\\n')
   return `[Desktop Entry]\nType=Application\nName=Baton\nExec=${argv.map(quote).join(' ')}\n`
 }
+
+/** Why Baton will not start at login, going by the login item as the system gives it back. */
+export function loginFault(
+  platform: NodeJS.Platform,
+  item: { openAtLogin: boolean; status?: string; executableWillLaunchAtLogin?: boolean },
+): string | undefined {
+  if (platform === 'win32') {
+    const starts = item.openAtLogin && item.executableWillLaunchAtLogin
+    return starts ? undefined : 'Windows will not start Baton at login. Turn it on in Settings, Apps, Startup.'
+  }
+  const where = 'System Settings, General, Login Items'
+  if (item.status === 'requires-approval') return `Baton will start at login once you allow it in ${where}.`
+  return item.openAtLogin
+    ? undefined
+    : `macOS did not accept Baton as a login item, which can happen to an app that is not signed. Add it in ${where}.`
+}

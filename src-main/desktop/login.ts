@@ -3,7 +3,8 @@ import { join } from 'node:path'
 import { app } from 'electron'
 import { writeFileAtomic } from '../system/files.ts'
 import { homeFolder, type Machine } from '../system/machine.ts'
-import { autostartEntry } from './launch.ts'
+import { moveToApplications, runsFromPassingPlace } from '../system/programs.ts'
+import { autostartEntry, loginFault } from './launch.ts'
 
 /** What starts this app again. An AppImage runs from a mount that is gone by then. */
 export function ownCommand({ env }: Machine): [string, ...string[]] {
@@ -15,8 +16,12 @@ export function setStartAtLogin(machine: Machine, start: boolean): void {
   const [path, ...rest] = ownCommand(machine)
   const args = [...rest, '--hidden']
   if (machine.platform !== 'linux') {
+    if (start && runsFromPassingPlace(machine)) throw new Error(`Baton cannot start at login. ${moveToApplications}`)
     const current = app.getLoginItemSettings({ path, args }).openAtLogin
     if (current !== start) app.setLoginItemSettings({ openAtLogin: start, path, args })
+    // Neither system reports a refusal, so the setting is read back.
+    const fault = start && loginFault(machine.platform, app.getLoginItemSettings({ path, args }))
+    if (fault) throw new Error(fault)
     return
   }
   const file = join(machine.env.XDG_CONFIG_HOME || join(homeFolder(machine), '.config'), 'autostart', 'baton.desktop')

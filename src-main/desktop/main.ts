@@ -1,10 +1,13 @@
 import { join } from 'node:path'
 import { app, dialog, Menu } from 'electron'
 import { refreshShim } from '../agents/shim.ts'
+import { moveDataOutOfAppData } from '../system/data-move.ts'
 import { messageOf } from '../system/errors.ts'
 import { makePrivateFolder } from '../system/files.ts'
+import { withLoginEnvironment } from '../system/login-shell.ts'
 import { dataFolder, type Machine, thisMachine } from '../system/machine.ts'
 import { recordProblem } from '../system/problems.ts'
+import { moveToApplications, runsFromPassingPlace } from '../system/programs.ts'
 import { desktopActions } from './actions.ts'
 import { Attention } from './attention.ts'
 import { CoreProcess } from './core-process.ts'
@@ -22,6 +25,16 @@ function open({ files, hidden }: Pick<LaunchArguments, 'files' | 'hidden'>): voi
   for (const path of files) window.show({ kind: 'file', path })
 }
 
+async function offerMove(): Promise<void> {
+  const { response } = await dialog.showMessageBox({
+    message: 'Move Baton to Applications?',
+    detail: `${moveToApplications} Until then it cannot set up hooks or start at login.`,
+    buttons: ['Move to Applications', 'Not now'],
+    cancelId: 1,
+  })
+  if (response === 0) app.moveToApplicationsFolder()
+}
+
 function run(machine: Machine, launch: LaunchArguments): void {
   const core = new CoreProcess(machine, launch.demo ? ['--demo'] : [], () => {
     window.send({ kind: 'changed' })
@@ -34,6 +47,8 @@ function run(machine: Machine, launch: LaunchArguments): void {
   open({ ...launch, hidden: launch.hidden || atLogin })
   const follow = followStore(machine, core, new Attention(machine, window), launch.demo)
   app.on('activate', () => window.show())
+  if (runsFromPassingPlace(machine) && !launch.demo)
+    offerMove().catch((error) => dialog.showErrorBox('Baton could not be moved', messageOf(error)))
   try {
     refreshShim(machine)
   } catch (error) {
@@ -50,7 +65,8 @@ function start(): void {
       1,
     )
   const launch = parseArguments(words, process.cwd())
-  const machine = launch.demo ? demoMachine(thisMachine()) : thisMachine()
+  const machine = launch.demo ? demoMachine(thisMachine()) : withLoginEnvironment(thisMachine())
+  moveDataOutOfAppData(machine)
   // The lock lies in this folder, so there is one Baton for each data folder.
   const windowData = join(dataFolder(machine), 'window')
   makePrivateFolder(windowData)

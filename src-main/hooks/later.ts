@@ -1,6 +1,7 @@
 import { rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { HookEvent } from '../agents/hooks.ts'
+import { spawnDetached } from '../system/detach.ts'
 import { makePrivateFolder } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
 import { recordProblem } from '../system/problems.ts'
@@ -28,10 +29,7 @@ function occasionOf(machine: Machine, { kind, session }: HookEvent): string | un
 export function tendLater(machine: Machine, event: HookEvent): void {
   const occasion = occasionOf(machine, event)
   if (!occasion) return
-  const { spawn } = process.getBuiltinModule('node:child_process')
-  const args = [programFile('cli'), 'tend', '--on', occasion, '--', event.session.id]
-  const env = { ...machine.env, ELECTRON_RUN_AS_NODE: '1' }
-  spawn(process.execPath, args, { env, detached: true, stdio: 'ignore', windowsHide: true })
-    .on('error', ({ message }) => recordProblem(machine, 'tend', `A hook could not start \`baton tend\`: ${message}`))
-    .unref()
+  spawnDetached(machine, programFile('cli'), ['tend', '--on', occasion, '--', event.session.id], (why) =>
+    recordProblem(machine, 'tend', `A hook could not start \`baton tend\`: ${why}`),
+  )
 }

@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { dataFolder } from '../system/machine.ts'
 import { twoMachines } from '../testing/capsule.ts'
 
 /** Counts the calls that change files outside git, and at the one that `FAULT` names dies or fails. */
@@ -65,7 +66,7 @@ test('verify names an import that can no longer be undone', async () => {
   session.prompt('Two.')
   const { id } = await b.take(await a.send(session.id))
   expect(await b.run('verify')).toEqual({ ok: true, faults: [] })
-  rmSync(join(b.home.folder, '.local/share/baton/checkpoints/chunks'), { recursive: true })
+  rmSync(join(dataFolder(b.home.machine), 'checkpoints/chunks'), { recursive: true })
   expect((await b.run('verify')).faults).toContainEqual(expect.stringContaining(`import ${id} cannot be undone`))
   const before = b.files()
   await expect(b.run('imports undo')).rejects.toThrow('nothing was changed')

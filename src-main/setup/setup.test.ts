@@ -27,7 +27,7 @@ function start(files = {}) {
     /** Every file and folder of the home but Baton's own. */
     snapshot: () =>
       readdirSync(home.folder, { recursive: true })
-        .filter((name) => !name.startsWith('.local'))
+        .filter((name) => !/^(\.local|Library)/.test(name))
         .sort()
         .map((name) => [name, statSync(path(name)).isFile() && readFileSync(path(name), 'hex')]),
     finding: async (name) => (await run('doctor')).checks.find((check) => check.name === name),
@@ -204,11 +204,11 @@ describe('the shim', () => {
 
   test('is a batch file on Windows, which Claude Code starts without a shell', async () => {
     const machine = { platform: 'win32', env: { USERPROFILE: 'C:\\Users\\Sam 100%' }, now: Date.now }
-    const shim = 'C:\\Users\\Sam 100%\\AppData\\Local\\Baton\\bin\\baton.cmd'
+    const shim = 'C:\\Users\\Sam 100%\\.baton\\bin\\baton.cmd'
     const { hooks } = await wiringOf(machine, currentProfile(machine, 'claude-code'))
     expect(hooks.file).toBe('C:\\Users\\Sam 100%\\.claude\\settings.json')
     expect(hooks.groups.Stop.hooks[0]).toMatchObject({ command: 'cmd', args: expect.arrayContaining([shim]) })
-    expect(shimText(machine)).toContain('set "BATON_HOME=C:\\Users\\Sam 100%%\\AppData\\Local\\Baton"\r\n')
+    expect(shimText(machine)).toContain('set "BATON_HOME=C:\\Users\\Sam 100%%\\.baton"\r\n')
   })
 
   test('is quoted on macOS, where the data folder has a space', async () => {

@@ -9,11 +9,6 @@ export function keepYoungMemorySmall(): void {
   setFlagsFromString('--semi-space-growth-factor=1 --no-parallel-scavenge')
 }
 
-/** V8's last compiler, and its care to keep pauses short, cost more than they give to work that takes a second. */
-export function tuneForShortWork(): void {
-  setFlagsFromString('--no-turbofan --no-incremental-marking')
-}
-
 let collector: (() => void) | undefined
 
 /** Left to itself, V8 lets over 100 MB of spent buffers pile up behind a long stream. */

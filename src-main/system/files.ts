@@ -40,9 +40,19 @@ export function clearTemporaries(folder: string): void {
   }
 }
 
+/** On Windows a virus scanner or a reader holds a file for a moment, and a rename fails meanwhile. */
+const renamePausesMs = [5, 10, 20, 40, 80, 160, 320, 640]
+
 /** The one rename by which a finished file takes its place. */
-export function renameFile(from: string, to: string): void {
-  renameSync(from, to)
+export function renameFile(from: string, to: string, pausesMs = renamePausesMs): void {
+  try {
+    renameSync(from, to)
+  } catch (error) {
+    const [pause, ...later] = pausesMs
+    if (pause === undefined || (codeOf(error) !== 'EPERM' && codeOf(error) !== 'EBUSY')) throw error
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause)
+    renameFile(from, to, later)
+  }
 }
 
 /** Has `make` produce a file under a temporary name. Whoever reads `file`, even after a crash, finds the old or the new. */

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { posix, win32 } from 'node:path'
 import { Refusal } from './errors.ts'
 
@@ -37,11 +38,27 @@ export function typedPath(machine: Machine, cwd: string, path: string): string {
   return pathsOf(machine).resolve(cwd, expandHome(machine, path))
 }
 
+/** Release 0.1.0 kept its data in AppData: see `data-move.ts`. */
+export function windowsDataFolders(machine: Machine): { earlier: string; current: string } {
+  const home = homeFolder(machine)
+  const local = machine.env.LOCALAPPDATA || win32.join(home, 'AppData', 'Local')
+  return { earlier: win32.join(local, 'Baton'), current: win32.join(home, '.baton') }
+}
+
+function windowsDataFolder(machine: Machine): string {
+  const named = machine.env.BATON_HOME && win32.resolve(machine.env.BATON_HOME)
+  if (named && !machine.env.USERPROFILE) return named
+  const { earlier, current } = windowsDataFolders(machine)
+  // An earlier shim names the earlier folder, also after that has moved.
+  if (named && named.toLowerCase() !== earlier.toLowerCase()) return named
+  return !existsSync(current) && (named || existsSync(win32.join(earlier, 'team.db'))) ? earlier : current
+}
+
 export function dataFolder(machine: Machine): string {
   const { env, platform } = machine
   const { join, resolve } = pathsOf(machine)
+  if (platform === 'win32') return windowsDataFolder(machine)
   if (env.BATON_HOME) return resolve(env.BATON_HOME)
   if (platform === 'darwin') return join(homeFolder(machine), 'Library', 'Application Support', 'Baton')
-  if (platform === 'win32') return join(env.LOCALAPPDATA || join(homeFolder(machine), 'AppData', 'Local'), 'Baton')
   return join(env.XDG_DATA_HOME || join(homeFolder(machine), '.local', 'share'), 'baton')
 }

@@ -35,7 +35,8 @@ function powerShellLine({ argv: [program = '', ...args], cwd, env }: Command, pr
   const text = (value: string): string => quote('win32', value).replace(/^[^'].*/, "'$&'")
   // Windows PowerShell hands a program its arguments unescaped, and later versions are told to do the same.
   const escaped = (value: string): string => String.raw`(${value} -replace '(\\*)"', '$1$1\"')`
-  const words = args.map((word) => (word.includes('"') ? escaped(text(word)) : quote('win32', word)))
+  // It also drops an empty one.
+  const words = args.map((word) => (word.includes('"') ? escaped(text(word)) : quote('win32', word || '""')))
   if (promptFile) words.push(escaped(`[IO.File]::ReadAllText(${text(promptFile)})`))
   const steps = [
     `Set-Location -LiteralPath ${text(cwd)} -ErrorAction Stop`,

@@ -5,6 +5,8 @@ import { dirname, join, sep } from 'node:path'
 import { programFile } from '../system/programs.ts'
 
 const prefix = join(realpathSync(tmpdir()), 'baton-test-')
+/** On a Mac, Homebrew's programs lie in the first and `lsof` in the last. */
+const systemFolders = ['/opt/homebrew/bin', '/usr/local/bin', '/usr/bin', '/bin', '/usr/sbin']
 const placeVariable = /^(HOME|USERPROFILE|.*APPDATA|.*_HOME|.*_CONFIG_DIR|OPENCODE_DB|TMUX_TMPDIR)$/
 
 /** Throws unless every folder that the environment names is a throwaway one, every key a dummy and every URL loopback. */
@@ -32,7 +34,7 @@ export function makeHome() {
   const env: Record<string, string> = {
     HOME: folder,
     TMPDIR: join(root, 'tmp'),
-    PATH: [dirname(process.execPath), '/usr/local/bin', '/usr/bin', '/bin'].join(':'),
+    PATH: [dirname(process.execPath), ...systemFolders].join(':'),
     TMUX_TMPDIR: join(root, 'tmp'),
     LANG: 'C.UTF-8',
     GIT_CONFIG_NOSYSTEM: '1',
