@@ -79,6 +79,10 @@ const tasks = {
     needPrograms()
     runScript('soak.mjs')
   },
+  eval() {
+    build()
+    run(['node', join(root, 'scripts/eval/run.mjs'), ...args], { cwd: process.env.INIT_CWD })
+  },
   screenshots: () => runScript('screenshots.mjs'),
   package() {
     needElectron()

@@ -95,6 +95,8 @@ export interface Printed {
   /** What `echo $?` printed, in order. */
   exitCodes?: number[]
   commits?: { sha: string; subject: string }[]
+  /** It shows a branch that went to a remote. */
+  pushed?: boolean
   /** Pull requests and issues that it opened or changed. */
   links?: string[]
 }

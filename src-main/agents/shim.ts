@@ -72,6 +72,11 @@ export function writeShim(machine: Machine, installation = thisInstallation()): 
   writeFileAtomic(recordOf(machine), JSON.stringify(installation))
 }
 
+/** A packet names the shim, also for a person who never ran set-up. */
+export function ensureShim(machine: Machine): void {
+  if (missingFromShim(machine)) writeShim(machine)
+}
+
 /** Points a shim that exists at this copy of Baton, which may have been moved or upgraded since set-up. */
 export function refreshShim(machine: Machine): void {
   const text = unlessMissing(() => readFileSync(shimFile(machine), 'utf8'))

@@ -35,7 +35,7 @@ export function subjectOf(input: JsonRecord): string | undefined {
 
 const looksOnly = /^(?:git (?:status|log|diff|show)|grep|rg|ls|cat|find|sed|head|tail|nl) [^;&\n]*$/
 const namesResult =
-  /test|spec|e2e|lint|check|verify|types|tsc|tsgo|build|compile|assemble|package|vet|clippy|analyze|make|jest|mocha|tox|nox|mypy|pyright|ruff|flake8|biome|rubocop|playwright|cypress|commit|\b(?:ava|bats|gh|glab) /
+  /test|spec|e2e|lint|check|verify|types|tsc|tsgo|build|compile|assemble|package|vet|clippy|analyze|make|jest|mocha|tox|nox|mypy|pyright|ruff|flake8|biome|rubocop|playwright|cypress|commit|push|\b(?:ava|bats|gh|glab) /
 
 /** Whether a command may be a check, a commit or a pull request, so that its output is worth reading. It errs towards yes. */
 export const mayStateResult = (command: string): boolean => namesResult.test(command) && !looksOnly.test(command)

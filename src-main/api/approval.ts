@@ -5,6 +5,7 @@ import type { Baton } from '../catalog/baton.ts'
 import type { Approved } from '../relief/approve.ts'
 import { batchText, eachRelief, isRefused } from '../relief/batch.ts'
 import { settle } from '../relief/bind.ts'
+import { optionalPartIds } from '../relief/packet/parts.ts'
 import { type Choice, getRelief, reliefIn, reliefsWhere, type Shown, updateRelief } from '../relief/reliefs.ts'
 import { Changed } from '../relief/shown.ts'
 import { launchText, viewText } from '../relief/text.ts'
@@ -35,6 +36,7 @@ const choiceFields = {
     .describe("Start the new session with these saved launch settings, not its predecessor's"),
   set: setField,
   continue: continueField,
+  leaveOut: z.array(z.enum(optionalPartIds)).optional().describe('Leave this part out of the packet'),
 }
 
 export const shownSchema = z.object({
@@ -60,6 +62,7 @@ async function choiceOf(baton: Baton, input: Choice, call: Call): Promise<Choice
     preset,
     set,
     continue: input.continue,
+    leaveOut: input.leaveOut,
   }
 }
 
@@ -81,7 +84,7 @@ async function lookAt(
   }
   // A successor that the command itself names is one that the person has seen.
   const { namesNewSession } = await import('../relief/successor.ts')
-  const named = namesNewSession(choice) || choice.to || choice.sameTerminal
+  const named = namesNewSession(choice) || choice.to || choice.sameTerminal || choice.leaveOut
   return { shown: named ? { ...relief.shown, successor: now.successor } : relief.shown }
 }
 

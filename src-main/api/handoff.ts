@@ -128,6 +128,12 @@ export const handoffOperations = {
         .min(0)
         .optional()
         .describe("The revision that it replaces, instead of the handoff's own base"),
+      startedFrom: z
+        .looseObject({})
+        .optional()
+        .describe(
+          'For a person who typed the handoff: the draft that they began with. What differs is carried as their own words',
+        ),
     }),
     async run(baton, input, call) {
       const { commitHandoff } = await import('../handoff/commit.ts')
@@ -139,7 +145,15 @@ export const handoffOperations = {
       else if (caller.kind === 'agent' && caller.session && caller.session !== subject.brief.id) {
         throw new Refusal('person-only', "Only a person may commit another session's handoff.")
       }
-      return commitHandoff(baton, based, subject, caller.kind)
+      const start =
+        caller.kind === 'person' && input.startedFrom && (await readGiven({ document: input.startedFrom }, call))
+      return commitHandoff(
+        baton,
+        based,
+        subject,
+        caller.kind,
+        start && 'document' in start ? start.document : undefined,
+      )
     },
     text: ({ revision, added, findings }) =>
       [

@@ -152,10 +152,17 @@ export const reliefOperations = {
     input: z.object({
       instance: z.string().min(1).optional().describe("An instance or its session. An agent's own by default"),
       uncut: z.boolean().default(false).describe('All of it, however long'),
+      short: z.boolean().default(false).describe('The form that a hook delivers, of at most 10,000 characters'),
     }),
-    async run(baton, { instance, uncut }, call) {
+    async run(baton, { instance, uncut, short }, call) {
       const { packetOf } = await import('../relief/given.ts')
-      return { text: await packetOf(baton, await actingInstance(baton, instance, call), uncut) }
+      return {
+        text: await packetOf(
+          baton,
+          await actingInstance(baton, instance, call),
+          uncut ? 'uncut' : short ? 'short' : undefined,
+        ),
+      }
     },
     text: ({ text }) => text,
   }),

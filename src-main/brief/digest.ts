@@ -96,6 +96,8 @@ export class Digest {
   readonly replies: Reply[] = []
   readonly summaries: Placed<{ text: string }>[] = []
   readonly conclusions: Placed<{ text: string; description?: string }>[] = []
+  /** The files that read tools were given, each with the place of its last reading. */
+  readonly reads = new Map<string, number>()
   readonly links = new Set<string>()
   /** When each todo came to have its text and status, by `todoKey`. */
   readonly todoTimes = new Map<string, { at: number; time: number | null }>()
@@ -215,6 +217,7 @@ export class Digest {
 
   #call(call: CallEvent, at: number): void {
     const { id, time, by, command, folder, files, keeps } = call
+    if (call.reads && call.subject && !by) this.reads.set(call.subject, at)
     if (command === undefined && !files) return
     const work: Work = { at, time, by, cwd: this.about.cwd ?? '', command, folder, files, keeps }
     takeResult(work, call)

@@ -84,6 +84,10 @@ export function readPrinted(command: string, whole: string, failed: boolean): Pr
     error: failed || firstFailure >= 0 || exitCodes.some(Boolean) ? errorIn(lines, firstFailure) : undefined,
     exitCodes: exitCodes.length > 0 ? exitCodes : undefined,
     commits: commitsIn(command, output),
+    pushed:
+      (command.includes('push') &&
+        /^(?: [ +*] ?(?:\w+\.{2,3}\w+|\[new branch\]) +\S+ -> |Everything up-to-date)/m.test(output)) ||
+      undefined,
     links: linksIn(command, output),
   }
 }

@@ -2,7 +2,7 @@ import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { buildBrief } from './build.ts'
 import { Digest } from './digest.ts'
-import { prohibitionsIn } from './prohibitions.ts'
+import { TypedText } from './shorten.ts'
 import { briefText } from './text.ts'
 
 function briefOf(prompts: string[]) {
@@ -66,5 +66,10 @@ test('the text fits any budget, is well formed, and cannot drive a terminal', as
 
 test('sentences that forbid something are picked out as typed', () => {
   const text = "Fix it. Don't push! Keep the API unchanged.\nNo new files\nI have no idea why. 不要改测试。好的。"
-  expect(prohibitionsIn(text)).toEqual(["Don't push!", 'Keep the API unchanged.', 'No new files', '不要改测试。'])
+  expect(new TypedText(text).prohibitions).toEqual([
+    "Don't push!",
+    'Keep the API unchanged.',
+    'No new files',
+    '不要改测试。',
+  ])
 })

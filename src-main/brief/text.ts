@@ -1,15 +1,15 @@
 import { unsureLabels } from '../agents/events.ts'
 import { clip, count, oneLine, printable } from '../system/text.ts'
 import type { Brief, Check, Ending, GitState, Instruction } from './brief.ts'
-import { fitInstructions, fitWhole } from './fit.ts'
+import { instructionPassage, isRequest, wantProhibitions, wantRequest } from './instructions.ts'
+import { inPasses, type Passage, type Queue, Selection, whole } from './select.ts'
+import { gap } from './shorten.ts'
 
 const defaultBudget = 2000
 
 interface Section {
   heading: string
   items: string[]
-  /** How many there are, if more than could ever be shown. */
-  total?: number
   /** Items share a line. */
   inline?: boolean
 }
@@ -17,7 +17,7 @@ interface Section {
 const bytesOf = (text: string): number => Buffer.byteLength(printable(text))
 const short = (text: string, length: number): string => clip(oneLine(clip(text, 4 * length)), length)
 
-const endings: Record<Ending['kind'], string> = {
+export const endingWords: Record<Ending['kind'], string> = {
   answered: 'after a reply',
   'mid-turn': 'in the middle of a turn',
   interrupted: 'at an interruption',
@@ -43,7 +43,7 @@ function headOf(brief: Brief): string[] {
   const { ending, contextTokens, compactions, skippedLines } = brief
   const resets = ending.resetsAt ? ` (resets ${new Date(ending.resetsAt).toISOString().slice(0, 16)}Z)` : ''
   const state = [
-    `Stops ${endings[ending.kind]}${resets}`,
+    `Stops ${endingWords[ending.kind]}${resets}`,
     contextTokens !== null && `${contextTokens} tokens in context`,
     compactions > 0 && count(compactions, 'compaction'),
     skippedLines > 0 && `${count(skippedLines, 'damaged line')} skipped`,
@@ -104,7 +104,6 @@ function sectionsOf(brief: Brief, git: GitState | undefined, budget: number): Se
     },
     {
       heading: 'Other commands, latest first',
-      total: commands.length,
       items: commands
         .slice(0, budget / 10)
         .map(({ ref, command, outcome }) => `[${ref}] ${outcome}: ${short(command, 100)}`),
@@ -112,33 +111,9 @@ function sectionsOf(brief: Brief, git: GitState | undefined, budget: number): Se
   ].filter(({ items }) => items.length > 0)
 }
 
-function sectionText({ heading, items, inline, total = items.length }: Section, shown: number): string {
-  const list = [...items.slice(0, shown), ...(shown < total ? [`(${total - shown} more)`] : [])]
-  return inline ? `\n\n${heading}: ${list.map(oneLine).join(', ')}` : `\n\n${heading}:\n${list.join('\n')}`
-}
-
-/** A few items of each section, then more of each in turn, for as long as they fit. */
-function fitSections(sections: Section[], room: number): { text: string; whole: boolean } {
-  const shown = sections.map(() => 0)
-  const texts = sections.map(() => '')
-  let left = room
-  for (let growing = true; growing; ) {
-    growing = false
-    for (const [index, section] of sections.entries()) {
-      const before = shown[index] ?? 0
-      for (const step of before < section.items.length ? [Math.max(3, before), 1] : []) {
-        const text = sectionText(section, before + step)
-        const more = bytesOf(text) - bytesOf(texts[index] ?? '')
-        if (more > left) continue
-        left -= more
-        texts[index] = text
-        shown[index] = before + step
-        growing = true
-        break
-      }
-    }
-  }
-  return { text: texts.join(''), whole: sections.every(({ items }, index) => (shown[index] ?? 0) >= items.length) }
+function passagesOf({ heading, items, inline }: Section): Passage[] {
+  const headings = [`\n\n${heading}:`]
+  return items.map((item) => ({ headings, inline, length: 0, render: () => (inline ? oneLine(item) : item) }))
 }
 
 function clipBytes(text: string, bytes: number): string {
@@ -154,28 +129,44 @@ export function briefText(
   { budget = defaultBudget, git }: { budget?: number; git?: GitState } = {},
 ): string {
   const all = brief.instructions
-  const [title, place, state] = headOf(brief)
-  const head = budget < 800 ? `${brief.agent} session ${brief.id}. ${state}` : `${title}\n${place}\n${state}`
-  const heading = all.length > 0 ? "\n\nThe person's instructions:" : ''
-  const sections = sectionsOf(brief, git, budget)
-  const size = (instruction: Instruction): number => bytesOf(instructionText(instruction)) + 1
-  const footer = (what: string): string => `\n\nCut: ${what}. All of it: baton brief ${brief.id.slice(0, 13)} --json`
+  const [title, place, stop] = headOf(brief)
+  const head = budget < 800 ? `${brief.agent} session ${brief.id}. ${stop}` : `${title}\n${place}\n${stop}`
+  const said = all.map((instruction) =>
+    instructionPassage(instruction, ["\n\nThe person's instructions:"], (pieces) =>
+      instructionText({ ...instruction, text: pieces.map((piece) => piece ?? gap).join(' ') }),
+    ),
+  )
+  const sections = sectionsOf(brief, git, budget).map(passagesOf)
+  const passages = [...said, ...sections.flat()]
+  const requests = said.filter(({ instruction }) => isRequest(instruction))
+  const state = (limit: number): Queue[] => sections.map((section) => ({ wants: inPasses(section, whole), limit }))
 
-  function compose(room: number): { text: string; left: number; shortened: number; whole: boolean } {
+  function select(room: number): Selection {
+    const wantAll = { wants: inPasses(said.toReversed(), whole) }
     // The rest yields to instructions that all fit. Where they do not anyway, it keeps a share.
-    const share = fitWhole(all, room, size) || budget < 800 ? 0 : bytesOf(fitSections(sections, room * 0.3).text)
-    const fitted = fitInstructions(all, room - share, size)
-    const words = fitted.map((instruction) => `\n${instructionText(instruction)}`).join('')
-    const rest = fitSections(sections, room - bytesOf(words))
-    const shortened = fitted.filter(({ cut }) => cut).length
-    return { text: head + heading + words + rest.text, left: all.length - fitted.length, shortened, whole: rest.whole }
+    if (new Selection([[wantAll]], room, bytesOf).isWhole(said))
+      return new Selection([[{ wants: inPasses(said, whole) }], state(whole)], room, bytesOf)
+    const ends = [...wantRequest(requests[0] ?? said[0], room * 0.15), ...wantRequest(requests.at(-1), room * 0.1)]
+    const rounds = [
+      [{ wants: ends }],
+      [{ wants: wantProhibitions(said, room * 0.15), limit: room * 0.3 }],
+      budget < 800 ? [] : state(1).slice(0, 4),
+      [{ wants: inPasses(said.toReversed(), room * 0.2, whole), weight: 3 * sections.length }, ...state(whole)],
+    ]
+    return new Selection(rounds, room, bytesOf)
   }
 
-  const describe = (left: number, shortened: number): string =>
-    left + shortened === 0 ? 'some details' : `${count(left, 'instruction')} left out, ${shortened} shortened (…)`
-  const room = budget - 1 - bytesOf(head + heading)
-  const uncut = fitWhole(all, room, size) ? compose(room) : undefined
-  if (uncut?.whole) return clipBytes(printable(uncut.text), budget - 1)
-  const { text, left, shortened } = compose(room - bytesOf(footer(describe(all.length, all.length))))
-  return clipBytes(printable(text + footer(describe(left, shortened))), budget - 1)
+  const footer = ({ leftOut, shortened }: { leftOut: number; shortened: number }, details: number): string => {
+    const words = leftOut + shortened > 0 && `${count(leftOut, 'instruction')} left out, ${shortened} shortened ${gap}`
+    const what = [words, details > 0 && count(details, 'detail')].filter(Boolean).join(', ')
+    return `\n\nCut: ${what}. All of it: baton brief ${brief.id.slice(0, 13)} --json`
+  }
+  const room = budget - 1 - bytesOf(head)
+  const uncut = select(room)
+  if (uncut.isWhole(passages)) return clipBytes(printable(head + uncut.text(passages)), budget - 1)
+  const cut = select(room - bytesOf(footer({ leftOut: all.length + 2, shortened: all.length }, passages.length)))
+  return clipBytes(
+    printable(head + cut.text(passages) + footer(cut.cuts(said), cut.cuts(sections.flat()).leftOut)),
+    budget - 1,
+  )
 }

@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs'
 import type { AgentId } from '../agents/agent.ts'
 import type { Unreadable } from '../agents/reader.ts'
+import type { Activity } from '../brief/activity.ts'
 import type { Brief } from '../brief/brief.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 
@@ -123,6 +124,12 @@ export class Catalog {
     return this.#withRow(session, (row) => this.#database.read(() => briefOf(this.#database, row)))
   }
 
+  /** The brief, and the agent's side of the session beside it. */
+  async record(session: Session): Promise<{ brief: Brief; activity: Activity }> {
+    const { readRecord } = await import('./entries.ts')
+    return this.#withRow(session, (row) => readRecord(this.#database, this.#machine, row))
+  }
+
   async context(session: Session): Promise<ContextPoint[]> {
     const { contextOf } = await import('./entries.ts')
     return this.#withRow(session, (row) => this.#database.read(() => contextOf(this.#database, row)))
@@ -188,8 +195,9 @@ export class Catalog {
   }
 
   /** The models that sessions have used, the latest first. */
-  models(): { agent: AgentId; model: string }[] {
-    const sql = `SELECT agent, summary ->> '$.session.model' AS model FROM transcripts WHERE ${isSession} AND model IS NOT NULL
+  models(): { agent: AgentId; model: string; contextWindow: number | null }[] {
+    const sql = `SELECT agent, summary ->> '$.session.model' AS model,
+      summary ->> '$.session.contextWindow' AS contextWindow FROM transcripts WHERE ${isSession} AND model IS NOT NULL
       GROUP BY agent, model ORDER BY max(updated_at) DESC`
     return this.#mendingNow(() => this.#database.all(sql))
   }

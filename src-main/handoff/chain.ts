@@ -29,12 +29,11 @@ export function batonIdOf(store: Store, instance: Instance | undefined, brief: A
 /** The root first, and this session last. */
 export function chainOf(store: Store, instance: Instance | undefined, brief: Ancestor['brief']): Link[] {
   const own = { instance: instance?.id ?? brief.id.slice(0, 8), session: batonIdOf(store, instance, brief), brief }
-  return [...(instance ? ancestorsOf(store, instance.id) : []), own].map(({ instance: label, session, brief }) => ({
-    label,
-    brief,
-    document: revisionOf(store, session)?.document,
-    decisions: decisionsOf(store, session),
-  }))
+  return [...(instance ? ancestorsOf(store, instance.id) : []), own].map(({ instance: label, session, brief }) => {
+    const revision = revisionOf(store, session)
+    const typed = revision?.moment.typed ?? []
+    return { label, brief, document: revision?.document, typed, decisions: decisionsOf(store, session) }
+  })
 }
 
 /** Changes with the committed handoff, the objectives or the constraints. It reads only the store. */

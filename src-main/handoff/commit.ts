@@ -1,15 +1,17 @@
 import type { Baton } from '../catalog/baton.ts'
 import { gitState } from '../catalog/git-state.ts'
 import { Refusal } from '../system/errors.ts'
+import { shortId } from '../team/ids.ts'
 import { workingInstance } from '../team/instances.ts'
-import { chainOf, enrolled, type Subject } from './chain.ts'
-import { digestOf, type HandoffDocument, redacted, statementsOf } from './document.ts'
+import { batonIdOf, chainOf, enrolled, type Subject } from './chain.ts'
+import { digestOf, type HandoffDocument, redacted, statementsOf, writtenTexts } from './document.ts'
 import { type CheckedStatement, checkStatements, parseCitation } from './evidence.ts'
 import { type Finding, findingLines } from './findings.ts'
 import { findingsOf, passesFloor } from './floor.ts'
+import { draftFromRecord } from './from-record.ts'
 import { personsWords } from './inheritance.ts'
 import type { Reading, Submission } from './read.ts'
-import { addRevision, revisionOf } from './revisions.ts'
+import { addDecision, addRevision, revisionOf } from './revisions.ts'
 import { citedLines, digestLines, type Seen, sourcesOf } from './sources.ts'
 
 export interface Checked {
@@ -72,6 +74,8 @@ export async function commitHandoff(
   reading: Reading,
   subject: Subject,
   by: 'agent' | 'person',
+  /** The document that the person's editor started from, where they wrote this one in the window. */
+  startedFrom?: HandoffDocument,
 ): Promise<Committed> {
   if ('findings' in reading) throw belowFloor(reading.findings)
   const { store, machine } = baton
@@ -80,7 +84,13 @@ export async function commitHandoff(
   const { ok, findings } = check(baton, reading, { ...subject, seen })
   if (!ok) throw belowFloor(findings)
   const document = redacted(reading.document)
-  const { branch, head } = gitState(baton, brief)
+  const git = gitState(baton, brief)
+  const { branch, head } = git
+  const texts = writtenTexts(document)
+  const before = revisionOf(store, batonIdOf(store, instance, brief))?.moment
+  const untouched = startedFrom && writtenTexts(redacted(startedFrom))
+  const newlyTyped = untouched ? texts.filter((text) => !untouched.includes(text)) : []
+  const fromRecord = [...writtenTexts(redacted(draftFromRecord(brief, git, ''))), ...(before?.drafted ?? [])]
   const moment = {
     branch,
     head,
@@ -88,6 +98,8 @@ export async function commitHandoff(
     commands: brief.commands.length,
     filesChanged: brief.filesChanged.length,
     seen,
+    typed: texts.filter((text) => newlyTyped.includes(text) || before?.typed?.includes(text)),
+    drafted: texts.filter((text) => fromRecord.includes(text) && !newlyTyped.includes(text)),
   }
   return store.write(() => {
     const session = enrolled(store, subject)
@@ -107,6 +119,13 @@ export async function commitHandoff(
     }
     const author = reading.fromRecord ? 'record' : by
     addRevision(store, session, { revision: number + 1, document, author, committedAt: machine.now(), moment })
+    // An objective or a constraint that the person typed needs no confirming, and outlasts later handoffs.
+    const decisions = [
+      { kind: 'current' as const, text: document.objective },
+      ...document.constraints.map((text) => ({ kind: 'pin' as const, text })),
+    ]
+    for (const { kind, text } of decisions.filter((one) => newlyTyped.includes(one.text)))
+      addDecision(store, session, { id: shortId(16), kind, text, ownWords: true, at: machine.now() })
     return { revision: number + 1, added: true, findings }
   })
 }

@@ -72,6 +72,12 @@ export function textsOf(document: HandoffDocument): { text: string; at: string }
   return texts
 }
 
+/** Its texts, without those that only choose among fixed values. */
+export const writtenTexts = (document: HandoffDocument): string[] =>
+  textsOf(document).flatMap(({ text, at }) =>
+    text === '' || /^(?:schema|disposition)$|\.status$/.test(at) ? [] : text,
+  )
+
 export const redacted = (document: HandoffDocument): HandoffDocument =>
   mapTexts(document, (text) => clip(redact(text), maxText))
 

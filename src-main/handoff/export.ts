@@ -1,5 +1,7 @@
-import type { Brief, Instruction } from '../brief/brief.ts'
-import { fitInstructions } from '../brief/fit.ts'
+import type { Brief } from '../brief/brief.ts'
+import { instructionPassage, wantProhibitions, wantRequest } from '../brief/instructions.ts'
+import { inPasses, Selection, whole } from '../brief/select.ts'
+import { gap } from '../brief/shorten.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { redact } from '../system/secrets.ts'
 import { clip, count, oneLine } from '../system/text.ts'
@@ -20,13 +22,26 @@ function instructionBlocks(chain: Link[], { original, current, constraints }: Ha
   const typed = chain
     .flatMap(({ brief }) => brief.instructions)
     .filter(({ kind, text }) => kind !== 'plan' && kind !== 'shell' && !placed.includes(text))
-  const block = ({ text, question }: Instruction): string =>
-    `${question ? `The agent asked: ${clip(oneLine(question), 200)}\n` : ''}${quoted(text)}`
-  const fitted = fitInstructions(typed, instructionRoom, (instruction) => block(instruction).length)
-  const cut = typed.length - fitted.filter(({ cut }) => !cut).length
+  const passages = typed.map((instruction) => {
+    const asked = instruction.question ? `The agent asked: ${clip(oneLine(instruction.question), 200)}\n` : ''
+    return instructionPassage(
+      instruction,
+      [],
+      (pieces) => `\n${asked}${quoted(pieces.map((piece) => piece ?? gap).join('\n'))}`,
+    )
+  })
+  const share = instructionRoom / 4
+  const rounds = [
+    [{ wants: wantRequest(passages.at(-1), share / 2) }],
+    [{ wants: wantProhibitions(passages, share) }],
+    [{ wants: inPasses(passages.toReversed(), share, whole) }],
+  ]
+  const selection = new Selection(rounds, instructionRoom)
+  const { leftOut, shortened } = selection.cuts(passages)
+  const cut = leftOut + shortened
   const notice = `${count(cut, 'instruction')} cut (…) or left out. \`baton brief\` shows all, on the machine that they were typed on.`
   if (typed.length === 0) return []
-  return ["The person's other instructions, as typed:", ...fitted.map(block), ...(cut > 0 ? [notice] : [])]
+  return ["The person's other instructions, as typed:", selection.text(passages).trim(), ...(cut > 0 ? [notice] : [])]
 }
 
 export interface Exported {

@@ -49,7 +49,8 @@ test("the person's words are never refused", async () => {
 })
 
 test("Baton's draft may not know the next action, until someone makes it their own", async () => {
-  const { run, handoff } = handoffScene()
+  const { run, handoff, session } = handoffScene()
+  session.reply('Done.')
   const document = await handoff('draft')
   expect(document.next).toBeNull()
   expect((await run('handoff check', { document })).ok).toBe(true)

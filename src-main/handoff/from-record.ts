@@ -1,7 +1,9 @@
 import type { Brief, Check, Ending, GitState } from '../brief/brief.ts'
+import { changesNothing, checksIn } from '../brief/checks.ts'
+import { quote } from '../system/shell.ts'
 import { clip, count, oneLine } from '../system/text.ts'
 import { documentSchema, type HandoffDocument, type Statement } from './document.ts'
-import { firstRequest } from './inheritance.ts'
+import { checkName, latestRequest, nextAction } from './next-action.ts'
 
 const maxPaths = 64
 
@@ -14,11 +16,12 @@ function say(status: Statement['status'], text: string, ...evidence: string[]): 
   return { text, status, guess: false, evidence }
 }
 
-function checkStatement({ command, outcome, ref }: Check): Statement {
-  const run = `\`${short(command, 120)}\``
-  if (outcome === 'passed') return say('done', `Ran ${run}, with exit code 0.`, `transcript:${ref}`)
-  if (outcome === 'failed') return say('in_progress', `${run} failed at its last run.`, `transcript:${ref}`)
-  return say('unknown', `${run} gave no result.`, `transcript:${ref}`)
+function checkStatement(check: Check): Statement {
+  const { outcome, ref } = check
+  if (outcome === 'passed') return say('done', `Ran ${checkName(check)}, with no failure.`, `transcript:${ref}`)
+  if (outcome === 'failed')
+    return say('in_progress', `${checkName(check)} failed at its last run.`, `transcript:${ref}`)
+  return say('unknown', `${checkName(check)} gave no result.`, `transcript:${ref}`)
 }
 
 function endingStatements({ kind, message }: Ending): Statement[] {
@@ -41,7 +44,10 @@ function stateOf(brief: Brief, changed: string[]): Statement[] {
     ...todos('completed')
       .slice(-8)
       .map(({ text }) => say('done', `Ticked off: ${short(text)}`)),
-    ...[...new Map(brief.checks.map((check) => [check.ref, check])).values()].slice(-6).map(checkStatement),
+    ...brief.checks
+      .filter(({ superseded }) => !superseded)
+      .slice(-6)
+      .map(checkStatement),
     ...(changed.length > 0 ? [say('in_progress', `Edited ${count(changed.length, 'file')}: ${files}`)] : []),
     ...todos('in_progress')
       .slice(0, 8)
@@ -55,14 +61,18 @@ function stateOf(brief: Brief, changed: string[]): Statement[] {
   return state.length > 0 ? state : [say('unknown', 'The record shows no edit, check or commit.')]
 }
 
-/** Only what the record itself names: an open todo, else a check that fails. */
-function nextOf({ todos, checks }: Brief): { text: string; check?: string } | null {
-  const todo = todos.find(({ status }) => status === 'in_progress') ?? todos.find(({ status }) => status === 'pending')
-  if (todo && short(todo.text)) return { text: short(todo.text, 500) }
-  const failed = checks.findLast(({ outcome }) => outcome === 'failed')
-  if (!failed) return null
-  const run = `\`${short(failed.command, 120)}\``
-  return { text: `Find out why ${run} fails.`, check: `${run} passes.` }
+/** The checks that are worth running again, each by itself: the rest of its command may have changed things. */
+function verifyingCommands({ checks }: Brief): string[] {
+  const harmless = checks.filter(
+    ({ step, folder, superseded }) => !superseded && !/[$`]/.test(step + folder) && checksIn(step).some(changesNothing),
+  )
+  const telling = harmless.filter(
+    ({ kind, partial, outcome }) =>
+      !partial || outcome === 'failed' || !harmless.some((other) => other.kind === kind && !other.partial),
+  )
+  return telling
+    .slice(-4)
+    .flatMap(({ step, folder }) => (step.length > 500 ? [] : folder ? `cd ${quote('linux', folder)} && ${step}` : step))
 }
 
 function omissionsOf(brief: Brief, dirty: GitState['dirty']): string[] {
@@ -80,13 +90,13 @@ function omissionsOf(brief: Brief, dirty: GitState['dirty']): string[] {
 /** A handoff that says what the record shows and no more. It never calls the work complete. */
 export function draftFromRecord(brief: Brief, { dirty }: GitState, objective: string): HandoffDocument {
   const changed = [...new Set([...brief.filesChanged, ...brief.subagents.flatMap((work) => work.filesChanged)])]
-  const goal = firstRequest(brief)?.text ?? ''
+  const goal = latestRequest(brief)?.text ?? ''
   return documentSchema.parse({
     objective: draftObjective(objective),
     goal: goal === objective ? '' : clip(goal, 2000),
     state: stateOf(brief, changed),
-    next: nextOf(brief),
-    verify: [...new Set(brief.checks.slice(-4).map(({ command }) => short(command, 500)))].filter(Boolean),
+    next: nextAction(brief),
+    verify: verifyingCommands(brief),
     ownPaths: dirty.own.slice(0, maxPaths),
     doNotStage: [...dirty.others.map(({ path }) => path), ...dirty.unknown].slice(0, maxPaths),
     omissions: omissionsOf(brief, dirty),

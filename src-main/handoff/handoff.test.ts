@@ -1,9 +1,7 @@
-import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { knownSession } from '../team/sessions.ts'
 import { testBaton } from '../testing/baton.ts'
 import { handoffScene, plainHandoff, request } from '../testing/handoff.ts'
-import { renderForPacket } from './render.ts'
 import { describeHandoff, receiveHandoff, travellingHandoffSchema } from './travel.ts'
 import { verifyHandoffs } from './verify.ts'
 
@@ -17,7 +15,7 @@ test('a draft from the record says what the record shows', async () => {
   expect(draft).toMatchObject({
     objective: request,
     base: 0,
-    next: { text: 'Enforce expiry' },
+    next: { text: 'Finish the latest request, “Add coupon codes to checkout”.' },
     verify: ['npm test'],
     ownPaths: ['src/cart.js'],
     doNotStage: ['scratch.txt'],
@@ -97,7 +95,7 @@ test('a handoff says how the repository and the session moved after it', async (
   home.git(cwd, 'switch', '-qc', 'coupons')
   home.git(cwd, 'commit', '--allow-empty', '-m', 'Enforce expiry')
   session.prompt('Now do refunds').command('npm test')
-  const packet = renderForPacket(await handoff('show'))
+  const packet = (await handoff('show')).text
   expect(packet).toMatch(/branch was main and is coupons now; HEAD went .* gaining 1 commit \(\w+ Enforce expiry\)/)
   expect(packet).toContain("older than the session's last work (1 more instruction, 1 more command)")
 })
@@ -109,20 +107,6 @@ test('a suggested model is one seen on this machine', async () => {
   expect((await handoff('show')).suggestedModel).toBe(model)
   await commit({ model: 'imagined-9' })
   expect((await handoff('show')).suggestedModel).toBe('unspecified')
-})
-
-test('the rendering for a packet keeps to its budget, cuts the next action last, and says what it cut', async () => {
-  const { session, commit, handoff } = handoffScene()
-  const many = Array.from({ length: 60 }, (_, index) => `${index} ${'🙂 words '.repeat(index * 5)}`)
-  await commit({ state: many, facts: many, omissions: many })
-  const shown = await handoff('show')
-  const property = fc.property(fc.integer({ min: 1, max: 9000 }), (budget) => {
-    const text = renderForPacket(shown, budget)
-    expect(text.length).toBeLessThanOrEqual(budget)
-    expect(text.isWellFormed()).toBe(true)
-    if (budget > 400) expect(text).toMatch(new RegExp(`${plainHandoff.next}[^]*baton handoff show ${session.id}`))
-  })
-  await fc.assert(property, { seed: 5, numRuns: 20 })
 })
 
 test('a handoff and its pins travel, once', async () => {

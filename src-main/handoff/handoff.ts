@@ -5,7 +5,7 @@ import { Refusal } from '../system/errors.ts'
 import { chainSessionsOf } from '../team/chain-sessions.ts'
 import type { Instance } from '../team/instances.ts'
 import { batonIdOf, chainOf, handoffStamp } from './chain.ts'
-import type { HandoffDocument } from './document.ts'
+import { type HandoffDocument, writtenTexts } from './document.ts'
 import { type CheckedStatement, checkStatements } from './evidence.ts'
 import type { Finding } from './findings.ts'
 import { findingsOf } from './floor.ts'
@@ -35,6 +35,10 @@ export interface Handoff extends Inheritance {
   statements: CheckedStatement[]
   /** With a draft from the record: the newest handoff that was committed earlier in the chain. */
   earlier: { from: string; document: HandoffDocument } | null
+  /** The texts in these two documents that the person typed in the window. */
+  typed: string[]
+  /** The texts in `document` that Baton drafted, and nobody changed. */
+  drafted: string[]
   findings: Finding[]
   /** Sentences on how the repository moved and the session went on since. */
   warnings: string[]
@@ -91,6 +95,8 @@ export function handoffFor(
     document,
     statements,
     earlier: author === 'record' ? earlierHandoff(chain) : null,
+    typed: chain.flatMap((link) => link.typed),
+    drafted: author === 'record' ? writtenTexts(document) : (committed?.moment.drafted ?? []),
     findings: findingsOf(document, { fromRecord: author === 'record', personsWords: personsWords(chain), statements }),
     warnings: warnings.filter((warning) => typeof warning === 'string'),
     stamp: handoffStamp(store, instance, brief),

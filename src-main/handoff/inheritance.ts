@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { pictureOnly } from '../agents/authorship.ts'
 import type { Instruction } from '../brief/brief.ts'
 import { clip, oneLine } from '../system/text.ts'
 import type { Ancestor } from '../team/ancestors.ts'
@@ -20,6 +21,8 @@ export interface Link {
   label: string
   brief: Ancestor['brief']
   document: HandoffDocument | undefined
+  /** The texts in that document that the person typed. */
+  typed: string[]
   decisions: Decision[]
 }
 
@@ -60,7 +63,9 @@ function repeats(written: string, objective: string): boolean {
 
 /** A bare slash command, such as `/init`, is the request only where nothing else was typed. */
 export function firstRequest({ instructions }: Ancestor['brief']): Instruction | undefined {
-  const requests = instructions.filter(({ kind, text }) => (kind === 'prompt' || kind === 'goal') && text.trim())
+  const requests = instructions.filter(
+    ({ kind, text }) => (kind === 'prompt' || kind === 'goal') && text.trim() && text !== pictureOnly,
+  )
   return requests.find(({ text }) => !/^\/[\w:-]+$/.test(text.trim())) ?? requests[0]
 }
 

@@ -1,15 +1,21 @@
-import { clip, count, oneLine } from '../system/text.ts'
+import { oneLine } from '../system/text.ts'
 import type { Action, HandoffDocument } from './document.ts'
 import type { CheckedStatement } from './evidence.ts'
 import type { Handoff } from './handoff.ts'
 import { type Constraint, type Inheritance, type Objective, sameWords } from './inheritance.ts'
 
-/** One line of a rendering. When space runs out, the highest `rank` goes first. */
-interface Line {
+/** A line's own wording, and between it the texts that stand in the document. */
+export type Wording = (string | { written: string })[]
+
+/** One line of a rendering. Where there is no room for all, the lowest `rank` stays longest. */
+export interface Line {
   rank: number
   heading?: string
-  text: string
+  wording: Wording
 }
+
+const textOf = ({ wording }: Line): string =>
+  oneLine(wording.map((part) => (typeof part === 'string' ? part : part.written)).join(''))
 
 export const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10)
 
@@ -26,20 +32,22 @@ export function provenanceOf({ author, revision }: Handoff): string {
   return `revision ${revision} of the handoff, ${author === 'agent' ? 'written by the agent' : "committed by the person (its words may be the agent's)"}`
 }
 
-function statementText({ text, guess, verdict, reason, evidence, status }: CheckedStatement): string {
+function statementWording({ text, guess, verdict, reason, evidence, status }: CheckedStatement): Wording {
   const cited = evidence.map(({ citation }) => citation.replace(/^file:/, '')).join(', ')
   const why = verdict === 'stale' || verdict === 'contradicted' ? `: ${reason}` : ''
   // Only a report can be doubted: open work that cites nothing needs no verdict.
-  if (!guess && !cited && !why && status && status !== 'done') return text
-  return `${text} [${guess ? 'a guess, ' : ''}${verdict}${why}${cited && `; ${cited}`}]`
+  if (!guess && !cited && !why && status && status !== 'done') return [{ written: text }]
+  return [{ written: text }, ` [${guess ? 'a guess, ' : ''}${verdict}${why}${cited && `; ${cited}`}]`]
 }
 
 function actionLines(rank: number, heading: string, action: Action | null): Line[] {
   if (!action) return []
   return [
-    { rank, heading, text: action.text },
-    ...(action.approach ? [{ rank: rank + 1, heading, text: `Safe approach: ${action.approach}` }] : []),
-    ...(action.check ? [{ rank: rank + 1, heading, text: `Proof of success: ${action.check}` }] : []),
+    { rank, heading, wording: [{ written: action.text }] },
+    ...(action.approach
+      ? [{ rank: rank + 1, heading, wording: ['Safe approach: ', { written: action.approach }] }]
+      : []),
+    ...(action.check ? [{ rank: rank + 1, heading, wording: ['Proof of success: ', { written: action.check }] }] : []),
   ]
 }
 
@@ -48,7 +56,7 @@ function stateLines({ statements }: Handoff): Line[] {
     statements.filter(belongs).map((statement) => ({
       rank: statement.verdict === 'contradicted' ? 2 : rank,
       heading,
-      text: statementText(statement),
+      wording: statementWording(statement),
     }))
   const inState = (status?: string) => (one: CheckedStatement) => one.at.startsWith('state') && one.status === status
   return [
@@ -60,92 +68,83 @@ function stateLines({ statements }: Handoff): Line[] {
   ]
 }
 
-const rejectionsOf = ({ rejected }: HandoffDocument): string[] =>
-  rejected.map(({ text, why }) => (why ? `${text} Why: ${why}` : text))
+const rejectionsOf = ({ rejected }: HandoffDocument): Wording[] =>
+  rejected.map(({ text, why }) => [{ written: text }, ...(why ? [' Why: ', { written: why }] : [])])
 
 /** What no record shows, and would be lost with one successor that writes nothing. */
-function earlierLines({ earlier }: Handoff): Line[] {
+export function earlierLines({ earlier }: Handoff): Line[] {
   if (!earlier) return []
   const { from, document } = earlier
-  const heading = `From the last written handoff, not checked again (baton handoff show --as '${from}')`
-  const line = (rank: number, label: string) => (text: string) => ({ rank, heading, text: `${label}: ${text}` })
+  const heading = `From the last written handoff, by ${from}, not checked again`
+  const line = (rank: number, label: string) => (wording: Wording) => ({
+    rank,
+    heading,
+    wording: [`${label}: `, ...wording],
+  })
   return [
-    line(3, 'Its next action')(document.next?.text ?? 'none'),
+    line(3, 'Its next action')([document.next ? { written: document.next.text } : 'none']),
     ...rejectionsOf(document).map(line(6, 'Rejected or put off')),
-    ...document.facts.map(({ text, evidence }) => [text, ...evidence].join(' ')).map(line(7, 'Key fact')),
+    ...document.facts
+      .map(({ text, evidence }) => [{ written: text }, ...evidence.map((one) => ` ${one}`)])
+      .map(line(7, 'Key fact')),
   ]
 }
 
-/** All but the person's words. Every text is put on one line, so that none can pose as a heading or as theirs. */
-function bodyLines(handoff: Handoff): Line[] {
-  const { document, date, branch, head } = handoff
-  const { next, disposition } = document
-  const list = (rank: number, heading: string, texts: string[]): Line[] =>
-    texts.map((text) => ({ rank, heading, text }))
-  const line = (rank: number, label: string, text: string): Line[] =>
-    text ? [{ rank, text: `${label}: ${text}` }] : []
-  const when = date === null ? 'unknown' : `${new Date(date).toISOString().slice(0, 16).replace('T', ' ')} UTC`
-  const written = handoff.constraints.filter(({ pinned }) => !pinned)
-  return [
-    { rank: 0, text: `This is ${provenanceOf(handoff)}.` },
-    { rank: 0, text: `Date: ${when}. Branch: ${branch ?? 'none'}. HEAD: ${head?.slice(0, 10) ?? 'none'}.` },
-    ...handoff.warnings.map((text) => ({ rank: 0, text })),
-    ...line(4, "This session's goal", document.goal),
-    ...line(1, 'Disposition', disposition),
-    ...list(
-      2,
-      "Constraints from handoffs (not the person's words)",
-      written.map(({ text }) => text),
-    ),
-    ...stateLines(handoff),
-    ...actionLines(1, 'Next action', next),
-    ...line(1, 'Next action', !next && disposition !== 'complete' ? 'unknown. The record does not say.' : ''),
-    ...actionLines(5, 'Second candidate', document.alternative),
-    ...list(5, 'Rejected or put off', rejectionsOf(document)),
-    ...list(6, 'How to verify', document.verify),
-    ...line(7, "Dirty paths that are this session's", document.ownPaths.join(', ')),
-    ...line(3, 'Dirty paths not to stage', document.doNotStage.join(', ')),
-    ...line(5, 'Unsent drafts', document.drafts.join(', ')),
-    ...list(7, 'Known omissions', document.omissions),
-    ...line(3, 'Stop when', document.stopWhen),
-    ...earlierLines(handoff),
-  ].map((one) => ({ ...one, text: oneLine(one.text) }))
+export function constraintLines({ constraints }: Handoff): Line[] {
+  const heading = "Constraints from handoffs (not the person's words)"
+  return constraints.flatMap(({ pinned, text }) => (pinned ? [] : { rank: 2, heading, wording: [text] }))
 }
 
-function join(lines: Line[], gap: string): string {
+/** What the document says, but for its objective and constraints. */
+export function documentLines(handoff: Handoff): Line[] {
+  const { document } = handoff
+  const { next, disposition } = document
+  const list = (rank: number, heading: string, texts: string[]): Line[] =>
+    texts.map((written) => ({ rank, heading, wording: [{ written }] }))
+  const line = (rank: number, label: string, ...texts: string[]): Line[] =>
+    texts.some(Boolean)
+      ? [{ rank, wording: texts.flatMap((written, index) => [index > 0 ? ', ' : `${label}: `, { written }]) }]
+      : []
+  return [
+    ...line(4, "This session's goal", document.goal),
+    { rank: 1, wording: [`Disposition: ${disposition}`] },
+    ...stateLines(handoff),
+    ...actionLines(1, 'Next action', next),
+    ...(!next && disposition !== 'complete'
+      ? [{ rank: 1, wording: ['Next action: unknown. The record does not say.'] }]
+      : []),
+    ...actionLines(5, 'Second candidate', document.alternative),
+    ...rejectionsOf(document).map((wording) => ({ rank: 5, heading: 'Rejected or put off', wording })),
+    ...list(6, 'How to verify', document.verify),
+    ...line(7, "Dirty paths that are this session's", ...document.ownPaths),
+    ...line(3, 'Dirty paths not to stage', ...document.doNotStage),
+    ...line(5, 'Unsent drafts', ...document.drafts),
+    ...list(7, 'Known omissions', document.omissions),
+    ...line(3, 'Stop when', document.stopWhen),
+  ]
+}
+
+export const minuteOf = (time: number): string => `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`
+
+/** Whose handoff it is, of when, and what has moved since. */
+export function headSentences(handoff: Handoff): string[] {
+  const { date, branch, head, warnings } = handoff
+  return [
+    `This is ${provenanceOf(handoff)}.`,
+    `Date: ${date === null ? 'unknown' : minuteOf(date)}. Branch: ${branch ?? 'none'}. HEAD: ${head?.slice(0, 10) ?? 'none'}.`,
+    ...warnings,
+  ].map(oneLine)
+}
+
+/** Every text is put on one line, so that none can pose as a heading or as the person's. */
+function join(lines: Line[]): string {
   return lines
-    .map(({ heading, text }, index) => {
-      if (!heading) return `${gap}${text}`
-      return `${heading === lines[index - 1]?.heading ? '' : `${gap}${heading}:\n`}- ${text}`
+    .map((line, index) => {
+      if (!line.heading) return `\n${textOf(line)}`
+      return `${line.heading === lines[index - 1]?.heading ? '' : `\n${line.heading}:\n`}- ${textOf(line)}`
     })
     .join('\n')
     .trim()
-}
-
-/**
- * At most `budget` characters, without the objectives, pinned constraints and lineage, which a packet places itself.
- * What does not fit is counted, with the command that shows it.
- */
-export function renderForPacket(handoff: Handoff, budget = Number.POSITIVE_INFINITY): string {
-  // A draft's goal is the session's first request, which a packet holds among the person's instructions.
-  const goal = handoff.author === 'record' ? '' : handoff.document.goal
-  const whole = bodyLines({ ...handoff, document: { ...handoff.document, goal } })
-  if (join(whole, '').length <= budget) return join(whole, '')
-  const isNext = ({ rank, heading }: Line): boolean => rank === 1 && heading === 'Next action'
-  const length = Math.max(160, Math.floor(budget / 6))
-  const lines = whole.map((line) => ({ ...line, text: clip(line.text, isNext(line) ? length + 80 : length) }))
-  const whose = handoff.instance ? `--as '${handoff.instance}'` : handoff.session
-  const withNotice = (kept: Set<Line>): string => {
-    const left = lines.length - kept.size
-    const cut = left > 0 ? `${count(left, 'line')} of the handoff left out` : 'Long lines cut'
-    const shown = lines.filter((line) => kept.has(line))
-    return `${join(shown, '')}\n(${cut}. All of it: baton handoff show ${whose})`.trim()
-  }
-  const kept = new Set<Line>()
-  for (const line of new Set([...lines.filter(isNext), ...lines.toSorted((a, b) => a.rank - b.rank)])) {
-    if (withNotice(kept.add(line)).length > budget) kept.delete(line)
-  }
-  return clip(withNotice(kept), budget)
 }
 
 export const quoted = (text: string): string => text.replace(/^/gm, '> ')
@@ -172,19 +171,12 @@ export function inheritanceBlocks({ original, current, proposed, constraints }: 
 
 /** The whole handoff, as Markdown that also reads as plain text. `more` follows the constraints. */
 export function renderHandoff(handoff: Handoff, more: string[] = []): string {
-  const lines = bodyLines(handoff)
   return [
-    join(
-      lines.filter(({ rank }) => rank === 0),
-      '\n',
-    ),
+    headSentences(handoff).join('\n\n'),
     `Lineage: ${handoff.lineage}`,
     `Suggested name: ${handoff.suggestedName}. Suggested model: ${handoff.suggestedModel}.`,
     ...inheritanceBlocks(handoff),
     ...more,
-    join(
-      lines.filter(({ rank }) => rank > 0),
-      '\n',
-    ),
+    join([...constraintLines(handoff), ...documentLines(handoff), ...earlierLines(handoff)]),
   ].join('\n\n')
 }

@@ -16,6 +16,9 @@ const momentSchema = z.object({
   commands: amount,
   filesChanged: amount,
   seen: z.object({ files: z.record(z.string(), z.string()), refs: z.array(z.string()) }),
+  /** The texts of the document that the person typed in the window, and those that Baton had drafted. */
+  typed: z.array(z.string()).optional(),
+  drafted: z.array(z.string()).optional(),
 })
 
 export const revisionSchema = z.object({

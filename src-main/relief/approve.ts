@@ -2,12 +2,14 @@ import { randomUUID } from 'node:crypto'
 import type { Launch } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
 import { rememberProfile } from '../agents/profiles.ts'
+import { ensureShim } from '../agents/shim.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { isRunning } from '../catalog/liveness.ts'
 import { checkpointIfDue } from '../checkpoints/due.ts'
 import { handoffStamp } from '../handoff/chain.ts'
 import type { Store } from '../store/store.ts'
 import { writeFileAtomic } from '../system/files.ts'
+import type { Machine } from '../system/machine.ts'
 import { addInstance, getInstance, type Instance, reinstate, workingInstance } from '../team/instances.ts'
 import { enrol, knownSession } from '../team/sessions.ts'
 import { standings } from '../team/standing.ts'
@@ -16,11 +18,12 @@ import { settle } from './bind.ts'
 import { rememberChoice } from './candidates.ts'
 import { buildLaunch, checkFolder, type Launched, launchSuccessor, packetFile, resumeLaunch } from './launch.ts'
 import { markApproved, move, nothingMoved } from './move.ts'
-import { composePacket } from './packet.ts'
+import { PacketComposer } from './packet/compose.ts'
 import { type Choice, getRelief, type Relief, reliefIn, type Shown, updateRelief } from './reliefs.ts'
 import { movesOf, type Review, reviewOf } from './review.ts'
 import { refuseChanges } from './shown.ts'
 import { profileOfInstance } from './successor.ts'
+import { contextLimit } from './turns.ts'
 import type { Warning } from './warnings.ts'
 
 export interface Approved extends Launched {
@@ -64,6 +67,19 @@ function launchOf(baton: Baton, { successor, handoff }: Review, to: Instance, pa
   return buildLaunch(store.machine, successor, request)
 }
 
+/** Writes the packet's files, and the shim that its commands name. A successor that only a hook reaches gets the short form. */
+function writePacket(machine: Machine, review: Review): { packet: string; shortPacket: string | null } {
+  const composer = new PacketComposer(machine, review)
+  const full = composer.within(review.packet.size).text
+  const short = full.length > contextLimit ? composer.within(contextLimit).text : full
+  const packet = review.successor.route === 'new' ? full : short
+  const files = { 'packet.md': full, 'prompt.txt': packet, 'uncut.md': composer.uncut() }
+  for (const [name, text] of Object.entries(files))
+    writeFileAtomic(packetFile(machine, review.relief.id, name as keyof typeof files), text)
+  ensureShim(machine)
+  return { packet, shortPacket: packet === short ? null : short }
+}
+
 /** The one transaction of rule 1. What the review read from the store is read again under the lock. */
 function commit(baton: Baton, review: Review, choice: Choice, shown: Shown): void {
   const { store } = baton
@@ -90,12 +106,11 @@ function commit(baton: Baton, review: Review, choice: Choice, shown: Shown): voi
     rememberProfile(store.machine, successor.profile)
     const isNew = route !== 'running'
     const to = isNew ? addSuccessor(store, review) : getInstance(store, successor.id)
-    const { text, uncut } = composePacket(store.machine, { ...review, moves })
-    writeFileAtomic(packetFile(store.machine, relief.id, 'uncut.md'), uncut)
-    writeFileAtomic(packetFile(store.machine, relief.id, 'prompt.txt'), text)
+    const packets = writePacket(store.machine, { ...review, moves })
+    const text = packets.packet
     const launch = launchOf(baton, review, to, text)
     const moved = move(store, relief.id, { from, to, isNew, captured })
-    const delivery = { packet: text, packetDue: route === 'new' ? 0 : 1, launch, launchedAt } as const
+    const delivery = { ...packets, packetDue: route === 'new' ? 0 : 1, launch, launchedAt } as const
     markApproved(store, relief.id, chain.slice(-1), { successor: to.id, route, moved, ...delivery })
     if (route === 'new') {
       updateRelief(store, relief.id, { profile: successor.profile.folder, settings: successor.settings })

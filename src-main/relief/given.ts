@@ -4,19 +4,22 @@ import { Refusal } from '../system/errors.ts'
 import { unlessMissing } from '../system/files.ts'
 import type { Instance } from '../team/instances.ts'
 import { packetFile } from './launch.ts'
+import { PacketComposer } from './packet/compose.ts'
 import { openRequestOf, reliefsWhere, reliefThatBrought } from './reliefs.ts'
 import { reviewOf } from './review.ts'
+import { contextLimit } from './turns.ts'
 
 /** The packet that an instance was given; else the one that its successor was given, or would be. */
-export async function packetOf(baton: Baton, { id }: Instance, uncut: boolean): Promise<string> {
+export async function packetOf(baton: Baton, { id }: Instance, form?: 'short' | 'uncut'): Promise<string> {
   const { store, machine } = baton
   const given =
     reliefThatBrought(store, id) ??
     reliefsWhere(store, "predecessor = ? AND state = 'approved' AND packet IS NOT NULL", id)[0]
   if (given?.packet) {
-    const whole = uncut
-      ? unlessMissing(() => readFileSync(packetFile(machine, given.id, 'uncut.md'), 'utf8'))
-      : given.packet
+    const whole =
+      form === 'uncut'
+        ? unlessMissing(() => readFileSync(packetFile(machine, given.id, 'uncut.md'), 'utf8'))
+        : (form === 'short' && given.shortPacket) || given.packet
     if (whole === undefined) throw new Refusal('no-packet', `The uncut packet of relief ${given.id} was deleted.`)
     return whole
   }
@@ -26,6 +29,8 @@ export async function packetOf(baton: Baton, { id }: Instance, uncut: boolean): 
       'no-packet',
       `${id} was given no packet, and has no relief waiting. \`baton relief request '${id}'\` makes one.`,
     )
-  const { packet } = await reviewOf(baton, open, {})
-  return uncut ? packet.uncut : packet.text
+  const composer = new PacketComposer(machine, await reviewOf(baton, open, {}))
+  return form === 'uncut'
+    ? composer.uncut()
+    : (form === 'short' ? composer.within(contextLimit) : composer.given()).text
 }

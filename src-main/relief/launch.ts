@@ -37,8 +37,11 @@ export interface Launched {
   warning?: string
 }
 
-export const packetFile = (machine: Machine, relief: string, name: 'prompt.txt' | 'uncut.md' | 'launch'): string =>
-  join(dataFolder(machine), 'packets', relief, name)
+export const packetFile = (
+  machine: Machine,
+  relief: string,
+  name: 'packet.md' | 'prompt.txt' | 'uncut.md' | 'launch',
+): string => join(dataFolder(machine), 'packets', relief, name)
 
 export function checkFolder(cwd: string): void {
   if (existsSync(cwd)) return

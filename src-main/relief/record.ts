@@ -1,3 +1,4 @@
+import { type Activity, activityIn } from '../brief/activity.ts'
 import type { Brief } from '../brief/brief.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { lastBriefOf } from '../checkpoints/documents.ts'
@@ -8,6 +9,7 @@ import { reliefsWhere } from './reliefs.ts'
 
 export interface SessionRecord {
   brief: Brief
+  activity: Activity
   /** Why the brief is not read off the transcript, if it is not. */
   missing?: string
 }
@@ -45,15 +47,20 @@ export async function recordOf(baton: Baton, instance: Instance): Promise<Sessio
   const { store, catalog } = baton
   const session = instance.session ? knownSession(store, instance.session) : undefined
   const empty = emptyBrief(instance, session?.nativeId ?? instance.id)
-  if (!session || instance.state === 'starting') return { brief: empty, missing: `${instance.id} never started.` }
+  if (!session || instance.state === 'starting')
+    return { brief: empty, activity: activityIn(empty), missing: `${instance.id} never started.` }
   try {
-    return { brief: await catalog.brief(await findSession(baton, session.id, instance.cwd)) }
+    return await catalog.record(await findSession(baton, session.id, instance.cwd))
   } catch (error) {
     const arrived = reliefsWhere(store, 'predecessor = ? AND arrival IS NOT NULL', instance.id)[0]?.arrival
-    if (arrived) return { brief: { ...arrived.brief, cwd: instance.cwd } }
+    if (arrived) return { brief: { ...arrived.brief, cwd: instance.cwd }, activity: activityIn(arrived.brief) }
     const cause = codeOf(error) === 'no-session' ? 'is no longer there' : `cannot be read (${messageOf(error)})`
     const kept = await lastBriefOf(store, session.id)
     const fallback = kept ? 'Its last checkpoint stands in for it.' : 'What it was told and what it did are unknown.'
-    return { brief: kept ?? empty, missing: `The transcript of ${instance.id} ${cause}. ${fallback}` }
+    return {
+      brief: kept ?? empty,
+      activity: activityIn(kept ?? empty),
+      missing: `The transcript of ${instance.id} ${cause}. ${fallback}`,
+    }
   }
 }

@@ -8,6 +8,7 @@ import { relativesOf } from '../team/current.ts'
 import { findInstance, type Instance } from '../team/instances.ts'
 import type { Seat } from '../team/seat.ts'
 import type { Target } from '../team/targets.ts'
+import type { OptionalPart } from './packet/parts.ts'
 
 /** `asked` by a person or an agent; `taken` by another device; a `hand-back` by a person. The rest raise themselves. */
 export type Cause = 'asked' | 'usage-limit' | 'context' | 'died' | 'cleared' | 'arrival' | 'taken' | 'hand-back'
@@ -30,6 +31,7 @@ export interface Choice {
   /** Changes to the launch settings, each as `key=value`. */
   set?: string[]
   continue?: boolean
+  leaveOut?: OptionalPart[]
 }
 
 /** What an approval covers. */
@@ -87,6 +89,8 @@ export interface Relief {
   moved: Moved | null
   token: string
   packet: string | null
+  /** The form that a hook can deliver, where `packet` is too long for that. */
+  shortPacket: string | null
   /** Whether the successor's next turn must be given the packet. */
   packetDue: 0 | 1
   launch: Launch | null
@@ -106,7 +110,7 @@ const columnOf = (field: string): string => field.replace(/[A-Z]/g, (letter) => 
 
 const select = `SELECT id, predecessor, successor, state, cause, occasion, detail, reasons, requested_by AS requestedBy,
   requested_at AS requestedAt, resets_at AS resetsAt, snoozed_until AS snoozedUntil, arrival, shown,
-  when_idle AS whenIdle, decided_at AS decidedAt, sequence, route, moved, token, packet, packet_due AS packetDue, launch,
+  when_idle AS whenIdle, decided_at AS decidedAt, sequence, route, moved, token, packet, short_packet AS shortPacket, packet_due AS packetDue, launch,
   launched_at AS launchedAt, acknowledged_at AS acknowledgedAt, profile, settings, refusal,
   reset_answered AS resetAnswered FROM reliefs`
 

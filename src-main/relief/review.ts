@@ -19,12 +19,15 @@ import { type Standing, standings } from '../team/standing.ts'
 import { arrivingTargets } from './arrival.ts'
 import { settle } from './bind.ts'
 import { type Candidate, listCandidates } from './candidates.ts'
-import { composePacket, type Packet } from './packet.ts'
+import { findCommits } from './packet/commits.ts'
+import type { PacketSource } from './packet/compose.ts'
+import { optionalPartIds } from './packet/parts.ts'
+import { packetSize } from './packet/size.ts'
 import { recordOf } from './record.ts'
 import type { Choice, Relief, Shown } from './reliefs.ts'
 import { readInstanceSettings } from './session-settings.ts'
 import { settingsWarnings } from './settings-warnings.ts'
-import { canClear, describeSuccessor, type Successor, successorOf } from './successor.ts'
+import { canClear, describeSuccessor, profileOfInstance, type Successor, successorOf } from './successor.ts'
 import { hasHooks, isWorking, type Warning, warningsOf } from './warnings.ts'
 
 /** Exactly what an approval moves. */
@@ -64,7 +67,8 @@ export interface Review {
   missing: string | undefined
   git: GitState
   handoff: Handoff
-  packet: Packet
+  /** What its packet is made from, beside the above. */
+  packet: Pick<PacketSource, 'activity' | 'commits' | 'predecessorProfile' | 'leftOut' | 'size'>
   shown: Shown
 }
 
@@ -125,7 +129,7 @@ export async function reviewOf(baton: Baton, relief: Relief, choice: Choice): Pr
   // The predecessor may itself be a successor that started unseen.
   await settle(baton)
   const instance = getInstance(store, relief.predecessor)
-  const { brief, missing } = await recordOf(baton, instance)
+  const { brief, activity, missing } = await recordOf(baton, instance)
   const standing = standings(store)(instance)
   const before = await readInstanceSettings(baton, instance)
   const successor = successorOf(store, relief, choice, { instance, standing, brief, before })
@@ -134,7 +138,10 @@ export async function reviewOf(baton: Baton, relief: Relief, choice: Choice): Pr
   // What arrived was captured where it was written. Paths in it name nothing on this machine.
   const captured = relief.arrival || missing ? [] : captureNoteFiles(store, instance.id, brief)
   const moves = movesOf(store, relief, instance, captured)
-  const own = asAncestor(instance.id, instance.session ?? relief.id, brief)
+  const leftOut = optionalPartIds.filter((part) => choice.leaveOut?.includes(part))
+  // What the person leaves out does not come back in a later packet either.
+  const passedOn = activity.said.filter(({ kind }) => !leftOut.includes(kind === 'summary' ? 'summary' : 'replies'))
+  const own = asAncestor(instance.id, instance.session ?? relief.id, brief, passedOn)
   const chain = [...ancestorsOf(store, instance.id), own]
   const git = gitState(baton, { ...brief, chain: chainSessionsOf(baton.store, brief.id) })
   const handoff = handoffFor(baton, instance, brief)
@@ -166,12 +173,19 @@ export async function reviewOf(baton: Baton, relief: Relief, choice: Choice): Pr
       ...(await settingsWarnings(baton, instance, before, successor, choice)),
     ],
     handoff,
-    packet: composePacket(machine, { relief, instance, successor, moves, chain, brief, git, handoff, missing }),
+    packet: {
+      activity,
+      commits: findCommits(machine, brief, activity.commits),
+      predecessorProfile: profileOfInstance(store, instance),
+      leftOut,
+      size: packetSize(baton, successor, brief),
+    },
     shown: {
       claims: moves.claims.toSorted(),
       handoff: handoff.stamp,
       instructions: `${brief.instructions.length}:${hash('sha256', JSON.stringify(said)).slice(0, 16)}`,
-      successor: describeSuccessor(successor),
+      successor:
+        describeSuccessor(successor) + (leftOut.length > 0 ? `, with a packet without its ${leftOut.join(', ')}` : ''),
     },
   }
 }

@@ -9,7 +9,7 @@ import { join } from '../team/members.ts'
 import { type Message, markShown, unshownMessages } from '../team/messages.ts'
 import { enrol, type KnownSession, type NativeSession } from '../team/sessions.ts'
 import { awaitingSuccessor, bind, bindByToken, clearWindowMs } from './bind.ts'
-import { notTheirs } from './packet-words.ts'
+import { escapeUntrusted } from './packet/quoting.ts'
 import { reliefsWhere, reliefThatBrought, updateRelief } from './reliefs.ts'
 import { request } from './request.ts'
 
@@ -82,7 +82,7 @@ function afterClear(store: Store, session: KnownSession, earlier: Instance[]): s
 }
 
 function messageText({ id, from, text }: Message): string {
-  const safe = notTheirs(text)
+  const safe = escapeUntrusted(text)
   return `Message ${id} from ${from}${safe.length > 3000 ? ' (cut; `baton inbox` has all of it)' : ''}:\n${clip(safe, 3000)}`
 }
 
@@ -93,7 +93,8 @@ function contextFor(store: Store, instance: Instance): string[] {
   const due = reliefsWhere(store, "successor = ? AND state = 'approved' AND packet_due", instance.id).at(-1)
   if (!due?.packet) return newMessages(store, instance, '')
   updateRelief(store, due.id, { packetDue: 0 })
-  return [due.packet, ...newMessages(store, instance, due.packet)]
+  const packet = due.shortPacket ?? due.packet
+  return [packet, ...newMessages(store, instance, packet)]
 }
 
 /** As many as fit beside the packet that comes with them, less those that it lists. */

@@ -1,10 +1,16 @@
 import { agents } from '../agents/index.ts'
 import type { Setting } from '../agents/launch-settings.ts'
+import type { Brief } from '../brief/brief.ts'
+import { startAndEnd } from '../brief/shorten.ts'
 import type { Baton } from '../catalog/baton.ts'
+import { latestRequest } from '../handoff/next-action.ts'
 import type { Store } from '../store/store.ts'
 import { redact } from '../system/secrets.ts'
+import { clip } from '../system/text.ts'
 import type { Message } from '../team/messages.ts'
 import { latestNotes, type Note } from '../team/notes.ts'
+import { cutText, PacketComposer } from './packet/compose.ts'
+import { stopSentence } from './packet/opening.ts'
 import type { Choice, Moved, Relief } from './reliefs.ts'
 import { type Moves, type Review, reviewOf } from './review.ts'
 import type { Successor } from './successor.ts'
@@ -17,6 +23,23 @@ export interface SettingField extends Pick<Setting, 'label' | 'kind' | 'choices'
   values: string[]
 }
 
+/** Where the work stopped, in short. */
+export interface Stop {
+  sentence: string
+  request: string | null
+  lastReply: string | null
+}
+
+function stopOf(brief: Brief): Stop {
+  const request = latestRequest(brief)
+  const reply = brief.lastReply && Number(brief.lastReply.ref) > Number(request?.ref ?? 0) ? brief.lastReply.text : null
+  return {
+    sentence: stopSentence(brief),
+    request: request?.kind === 'plan' ? null : request ? clip(request.text, 400) : null,
+    lastReply: reply && startAndEnd(reply, 600),
+  }
+}
+
 /** One relief in full. */
 export interface ReliefView extends ReliefSummary {
   /** What an approval would move, or did. Null for a request that was closed. */
@@ -27,7 +50,12 @@ export interface ReliefView extends ReliefSummary {
     | (Pick<
         Review,
         'successor' | 'options' | 'working' | 'fenceable' | 'warnings' | 'brief' | 'git' | 'handoff' | 'shown'
-      > & { settings: SettingField[]; settingsText: string })
+      > & {
+        settings: SettingField[]
+        settingsText: string
+        stop: Stop /** What did not fit in the packet. */
+        cuts: string[]
+      })
     | null
 }
 
@@ -71,8 +99,9 @@ export async function viewOf(baton: Baton, relief: Relief, choice: Choice, forPe
       review: null,
     }
   }
-  const { successor, options, working, fenceable, warnings, brief, git, handoff, shown, moves, packet } =
-    await reviewOf(baton, relief, choice)
+  const review = await reviewOf(baton, relief, choice)
+  const { successor, options, working, fenceable, warnings, brief, git, handoff, shown, moves } = review
+  const packet = new PacketComposer(baton.machine, review).given()
   return {
     ...(summaries(baton, [relief])[0] as ReliefSummary),
     moves,
@@ -89,6 +118,8 @@ export async function viewOf(baton: Baton, relief: Relief, choice: Choice, forPe
       git,
       handoff,
       shown,
+      stop: stopOf(brief),
+      cuts: packet.cuts.map(cutText),
     },
   }
 }

@@ -1,6 +1,5 @@
+import { minuteOf } from '../handoff/render.ts'
 import type { Relief } from './reliefs.ts'
-
-const minuteOf = (time: number): string => `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`
 
 /** Why the relief was requested, as sentences about the predecessor. */
 export function whyOf({ cause, requestedBy, resetsAt, detail, reasons }: Relief): string {

@@ -8,6 +8,7 @@ import { sync } from './migrations/005-sync.ts'
 import { current } from './migrations/006-current.ts'
 import { launchSettings } from './migrations/007-launch-settings.ts'
 import { journal } from './migrations/008-journal.ts'
+import { shortPacket } from './migrations/009-short-packet.ts'
 import { switchToWal } from './wal.ts'
 
 /** In order. A released one is never edited. */
@@ -20,6 +21,7 @@ const migrations: readonly (string | ((database: Database.Database) => void))[] 
   current,
   launchSettings,
   journal,
+  shortPacket,
 ]
 
 function versionOf(database: Database.Database): number {

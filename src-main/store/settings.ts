@@ -5,6 +5,8 @@ export interface Settings {
   terminal: string
   /** The share of an agent's compaction point at which a relief raises itself. */
   contextThreshold: number
+  /** How many characters a packet has at most. */
+  packetSize: number
   /** Folders whose sessions are left out of lists. */
   hiddenFolders: string[]
   checkpointCapBytes: number
@@ -26,6 +28,7 @@ export interface Settings {
 const defaults: Settings = {
   terminal: '',
   contextThreshold: 0.85,
+  packetSize: 44_000,
   hiddenFolders: [],
   checkpointCapBytes: 5e9,
   sidebar: 'ask',

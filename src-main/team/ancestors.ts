@@ -1,17 +1,33 @@
+import type { AgentText } from '../brief/activity.ts'
 import type { Brief } from '../brief/brief.ts'
 import type { Store } from '../store/store.ts'
+import { redact } from '../system/secrets.ts'
 
 /** An earlier holder of the work, as it stood at its relief. It outlives its transcript, and travels. */
 export interface Ancestor {
   instance: string
   /** Baton's id. */
   session: string
-  brief: Pick<Brief, 'id' | 'agent' | 'title' | 'model' | 'instructions'>
+  brief: Pick<Brief, 'id' | 'agent' | 'title' | 'model' | 'instructions'> & Partial<Pick<Brief, 'unsure'>>
+  /** The latest of the replies that ended its turns, and its last summary. Redacted. */
+  said?: AgentText[]
 }
 
-export function asAncestor(instance: string, session: string, brief: Brief): Ancestor {
-  const { id, agent, title, model, instructions } = brief
-  return { instance, session, brief: { id, agent, title, model, instructions } }
+/** About as much as a packet can hold. */
+const mostSaid = 40_000
+
+export function asAncestor(instance: string, session: string, brief: Brief, written: AgentText[] = []): Ancestor {
+  const { id, agent, title, model, instructions, unsure } = brief
+  let left = mostSaid
+  const said = written
+    .filter(({ kind }) => kind === 'reply' || kind === 'summary')
+    .toReversed()
+    .filter(({ text }) => {
+      left -= text.length
+      return left > 0
+    })
+    .map((one) => ({ ...one, text: redact(one.text) }))
+  return { instance, session, brief: { id, agent, title, model, instructions, unsure }, said: said.reverse() }
 }
 
 /** Each instance once, at its first place in the chain and as it stood last. */

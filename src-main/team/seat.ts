@@ -34,7 +34,12 @@ export const seatSchema = z.object({
     z.object({
       instance: name,
       session: id,
-      brief: briefSchema.pick({ id: true, agent: true, title: true, model: true, instructions: true }),
+      brief: briefSchema
+        .pick({ id: true, agent: true, title: true, model: true, instructions: true, unsure: true })
+        .partial({ unsure: true }),
+      said: z
+        .array(z.object({ kind: z.enum(['reply', 'remark', 'summary', 'conclusion']), ref: z.string().max(64), text }))
+        .optional(),
     }),
   ),
 })

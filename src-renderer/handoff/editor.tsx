@@ -23,8 +23,11 @@ import type { Whose } from './whose.ts'
 
 const typingMs = 200
 
+/** What differs from the draft that it started from is the person's own words. */
+type Edited = Draft & { startedFrom?: Draft }
+
 /** Edits that are not committed yet, so that closing the editor by accident loses none. */
-const useEdits = create<Record<string, Draft | undefined>>(() => ({}))
+const useEdits = create<Record<string, Edited | undefined>>(() => ({}))
 
 /** The answer to the newest question, asked once it has stood for `delayMs`. The one before shows meanwhile. */
 function useAnswer<Answer>(name: 'handoff draft' | 'handoff check', input: object | undefined, delayMs: number) {
@@ -74,8 +77,9 @@ function Findings({ checked, project }: { checked: Checked | undefined; project:
 }
 
 /** Gives false if the person would rather not commit over a newer revision. */
-async function commit(whose: Whose, { base, ...content }: Draft): Promise<boolean> {
-  const result = await call('handoff commit', { ...whose, document: { ...content, base } }).catch(async (error) => {
+async function commit(whose: Whose, { base, ...content }: Draft, startedFrom: Draft | undefined): Promise<boolean> {
+  const given = { ...whose, startedFrom: startedFrom && { ...startedFrom } }
+  const result = await call('handoff commit', { ...given, document: { ...content, base } }).catch(async (error) => {
     if (!(error instanceof CallError && error.code === 'conflict')) throw error
     const agreed = await confirm({
       title: 'A newer revision was committed meanwhile',
@@ -83,7 +87,7 @@ async function commit(whose: Whose, { base, ...content }: Draft): Promise<boolea
       preview: (await call('handoff export', whose)).text,
       label: 'Commit mine',
     })
-    return agreed ? call('handoff commit', { ...whose, document: content }) : undefined
+    return agreed ? call('handoff commit', { ...given, document: content }) : undefined
   })
   if (result) toast(result.added ? `Committed revision ${result.revision}` : 'Nothing had changed')
   return result !== undefined
@@ -92,15 +96,16 @@ async function commit(whose: Whose, { base, ...content }: Draft): Promise<boolea
 export function Editor({ whose }: { whose: Whose }): ReactNode {
   const key = JSON.stringify(whose)
   const edited = useEdits((edits) => edits[key])
-  const setEdited = (draft: Draft | undefined): void => useEdits.setState({ [key]: draft })
+  const setEdited = (draft: Edited | undefined): void => useEdits.setState({ [key]: draft })
   const loaded = useAnswer<Draft>('handoff draft', whose, 0)
-  const draft = edited ?? loaded.answer
+  const { startedFrom, ...changed } = edited ?? {}
+  const draft = edited ? (changed as Draft) : loaded.answer
   const document = draft && withoutBlanks(draft)
   const check = useAnswer<Checked>('handoff check', document && { ...whose, document }, typingMs)
   const error = loaded.error ?? check.error
 
   async function run(): Promise<boolean> {
-    const done = document !== undefined && (await commit(whose, document))
+    const done = document !== undefined && (await commit(whose, document, startedFrom))
     if (done) setEdited(undefined)
     return done
   }
@@ -129,7 +134,7 @@ export function Editor({ whose }: { whose: Whose }): ReactNode {
             whose={whose}
             document={draft}
             checked={check.answer?.statements ?? []}
-            change={(changes) => setEdited({ ...draft, ...changes })}
+            change={(changes) => setEdited({ ...draft, ...changes, startedFrom: startedFrom ?? draft })}
           />
           <Findings checked={check.answer} project={draft.guidance.project} />
         </div>

@@ -78,7 +78,11 @@ export function notifiedEvents(jobs: Job[], text: string): Event[] {
   const head = /^<task-notification>([\s\S]*?)(?:<result>|<\/task-notification>)/.exec(text)?.[1]
   if (!head) return []
   const [task = '', call] = [tagged(head, 'task-id'), tagged(head, 'tool-use-id')]
-  const job = jobs.find((one) => one.task === task) ?? (call ? { task, call } : undefined)
+  if (call && !jobs.some((one) => one.task === task)) startJob(jobs, { task, call })
+  const job = jobs.find((one) => one.task === task)
   const outcome = outcomeOfStatus(tagged(head, 'status'), /exit code [1-9]\d*\)?<\/summary>/.test(head))
-  return job && outcome ? endJob(job, outcome, tagged(text, 'result')) : []
+  const report = tagged(text, 'result')
+  // Only a subagent's notification has a result.
+  if (job && report) job.description ??= tagged(head, 'summary') ?? ''
+  return job && outcome ? endJob(job, outcome, report) : []
 }

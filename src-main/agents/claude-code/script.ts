@@ -156,7 +156,11 @@ export class Script {
   /** Starts a subagent, and gives the script of its own transcript. */
   subagent(description: string): Script {
     const agentId = token('a').replace('_', '').slice(0, 17)
-    this.call('Agent', { description, prompt: description }, { fields: { toolUseResult: { agentId } } })
+    this.call(
+      'Agent',
+      { description, prompt: description },
+      { fields: { toolUseResult: { status: 'async_launched', agentId } } },
+    )
     const script = new Script(this.#machine, { ...this.#options, id: this.id }, agentId)
     script.record('user', { message: { role: 'user', content: description } })
     appendFileSync(script.file.replace(/\.jsonl$/, '.meta.json'), JSON.stringify({ description }), { mode: 0o600 })

@@ -1,0 +1,50 @@
+import type { Instruction } from './brief.ts'
+import { isPlainProhibition } from './prohibitions.ts'
+import type { Passage, Want } from './select.ts'
+import { TypedText } from './shorten.ts'
+
+/** One of the person's instructions, as a selection takes it. */
+export interface InstructionPassage extends Passage {
+  instruction: Instruction
+  typed: TypedText
+}
+
+/** `frame` is given unbroken stretches of the text, with undefined for each gap. */
+export function instructionPassage(
+  instruction: Instruction,
+  headings: string[],
+  frame: (pieces: (string | undefined)[]) => string,
+): InstructionPassage {
+  const typed = new TypedText(instruction.text)
+  return {
+    instruction,
+    typed,
+    headings,
+    length: instruction.text.length,
+    render: (length) => frame(typed.within(length)),
+  }
+}
+
+export const isRequest = ({ kind }: Instruction): boolean => kind === 'prompt' || kind === 'goal'
+
+const lengthOf = (sentences: string[]): number => sentences.reduce((total, { length }) => total + length + 1, 0)
+const prohibitionsOf = ({ instruction: { kind }, typed }: InstructionPassage): string[] =>
+  kind === 'shell' || kind === 'plan' ? [] : typed.prohibitions
+
+/** That much of a request, and its prohibitions on top, which may take as much again. */
+export function wantRequest(passage: InstructionPassage | undefined, length: number): Want[] {
+  return passage ? [[passage, length + Math.min(length, lengthOf(prohibitionsOf(passage)))]] : []
+}
+
+/** Each prohibition once: the plain ones first, and among those the latest. A short instruction goes whole, for context. */
+export function* wantProhibitions(passages: InstructionPassage[], longest: number): Generator<Want> {
+  const seen = new Set<string>()
+  for (const counts of [isPlainProhibition, Boolean]) {
+    for (const passage of passages.toReversed()) {
+      const rules = prohibitionsOf(passage)
+      if (!rules.some((rule) => !seen.has(rule) && counts(rule))) continue
+      for (const rule of rules) seen.add(rule)
+      yield [passage, Math.min(longest, passage.length <= 160 ? passage.length : lengthOf([...new Set(rules)]))]
+    }
+  }
+}

@@ -1,0 +1,178 @@
+import { wantProhibitions, wantRequest } from '../../brief/instructions.ts'
+import { inPasses, type Passage, type Queue, type Want, whole } from '../../brief/select.ts'
+import { isFinished, nextAction } from '../../handoff/next-action.ts'
+import { checkPassages } from './checks.ts'
+import type { PacketSource } from './compose.ts'
+import { conversationOf, type Turn } from './conversation.ts'
+import { filePassages } from './files.ts'
+import { writtenFor } from './handoff.ts'
+import { stopSentence } from './opening.ts'
+import type { OptionalPart } from './parts.ts'
+import { escapeUntrusted, inLine, line, quotation } from './quoting.ts'
+import { searchPassages } from './searches.ts'
+import { stateOf } from './state.ts'
+import { stepsOf } from './steps.ts'
+
+/** All that a packet could hold. */
+export interface Contents {
+  /** In the order in which they are shown. */
+  passages: Passage[]
+  /** The same by kind, to say what was cut. */
+  kinds: [what: string, Passage[]][]
+  /** The order of need, for a room of this size. */
+  rounds(room: number): Queue[][]
+}
+
+export const stopHeading = '\n\n## Where it stopped'
+
+function teamPassages({ moves }: PacketSource): Record<'claims' | 'notes' | 'messages', Passage[]> {
+  const claims = ['\n\n## Your claims, which others may not edit\n']
+  const notes = ["\n\n## Notes, in the agents' words"]
+  const messages = ['\n\n## Messages to acknowledge']
+  return {
+    claims: moves.claims.map((target) => line(claims, () => inLine(target, 300), true)),
+    notes: moves.notes.map(({ author, file, text }) =>
+      quotation(notes, inLine(`By ${author}${file ? `, from ${file}` : ''}:`, 300), text, 0.7),
+    ),
+    messages: moves.messages.map(({ id, from, text }) =>
+      quotation(messages, inLine(`${id} from ${from}:`, 200), text, 0.7),
+    ),
+  }
+}
+
+function nextPassage({ brief }: PacketSource, headings: string[]): Passage {
+  const next = nextAction(brief, 'the latest request')?.text
+  return line(headings, () =>
+    next ? `Next action, as Baton reads the record: ${escapeUntrusted(next)}` : 'The record names no next action.',
+  )
+}
+
+export function contentsOf(source: PacketSource): Contents {
+  const { brief, activity, handoff, leftOut } = source
+  const unless = <Item>(part: OptionalPart, items: Item[]): Item[] => (leftOut.includes(part) ? [] : items)
+  const stop = [stopHeading]
+  const chain = source.chain.map((link, index, all) =>
+    index === all.length - 1 ? { ...link, said: activity.said } : link,
+  )
+  const talk = conversationOf(chain, leftOut, {
+    current: stop,
+    earlier: ['\n\n## The conversation before that, oldest first'],
+  })
+  const written = writtenFor(handoff)
+  const state = stateOf(source, handoff.author === 'record' ? handoff.warnings : [], talk.plan)
+  const { claims, notes, messages } = teamPassages(source)
+  const status = line(stop, () => stopSentence(brief))
+  const quotesReply = leftOut.includes('replies') && brief.ending.kind === 'answered'
+  const next = written.hasNextAction || quotesReply ? [] : [nextPassage(source, stop)]
+  const steps = stepsOf(brief, unless('steps', activity.calls), isFinished(brief), stopHeading)
+  const checks = unless('checks', checkPassages(brief))
+  const place = unless('state', state.place)
+  const lists = unless('state', state.lists)
+  const files = unless('state', [...filePassages(brief, activity), searchPassages(activity.calls, brief.cwd)])
+
+  const turns = [...talk.earlier, ...talk.current]
+  const newest = (some: Turn[], ...kinds: Turn['kind'][]): Passage[] =>
+    some.flatMap(({ kind, passage }) => (kinds.includes(kind) ? passage : [])).reverse()
+  const byRank = written.lines.toSorted((a, b) => a.rank - b.rank)
+  const byPerson = [...written.settled, ...byRank.filter((one) => one.byPerson)]
+  const said = talk.person.toReversed()
+  const withContext = (wants: Iterable<Want>): Iterable<Want> =>
+    Iterator.from(wants).flatMap((want) => talk.withContext(...want))
+  const saidLength = said.reduce((total, { length }) => total + length + 50, 0)
+
+  function rounds(room: number): Queue[][] {
+    // Less than this of a reply is a few fragments that say nothing.
+    const share = (part: number, least = 0): number => Math.max(least, room * part)
+    const [latest, ...leanedOn] = talk.requests
+    const typed = talk.person.find((one) => one === latest)
+    const stopped: Want[] = [
+      [status, whole],
+      ...withContext(typed ? wantRequest(typed, share(0.12)) : inPasses(talk.requests.slice(0, 1), share(0.12))),
+      ...inPasses(talk.lastReply ? [talk.lastReply] : [], share(0.35)),
+      ...withContext(inPasses(leanedOn, share(0.06))),
+      ...inPasses(steps.unfinished.toReversed().slice(0, 2), share(0.05)),
+    ]
+    return [
+      [{ wants: stopped }],
+      [{ wants: inPasses(byPerson, 400, whole) }],
+      [{ wants: wantRequest(talk.firstRequest, share(0.05)) }],
+      [{ wants: wantProhibitions(talk.person, share(0.05)), limit: share(0.25) }],
+      [
+        { wants: inPasses(claims, whole), limit: share(0.04) },
+        { wants: inPasses(messages.toReversed(), 300), limit: share(0.05) },
+        { wants: inPasses(notes.toReversed(), 300), limit: share(0.05) },
+      ],
+      [{ wants: inPasses(byRank, 400, whole) }],
+      [{ wants: [...inPasses([...next, ...place], whole), ...inPasses(checks.slice(0, 3), share(0.03))] }],
+      [{ wants: withContext(inPasses(saidLength <= share(0.3) ? said : [], whole)) }],
+      // The rest shares what is left, so that every size has some of each.
+      [
+        {
+          weight: 2,
+          wants: inPasses(newest(talk.current, 'remark', 'reply', 'plan', 'unsure'), share(0.03, 700), whole),
+        },
+        { weight: 2, wants: inPasses(steps.last.toReversed(), share(0.025, 300), share(0.06)) },
+        { weight: 3, wants: growing([...messages.toReversed(), ...notes.toReversed()], room) },
+        { weight: 0.5, wants: inPasses(claims, whole) },
+        { weight: 2, wants: inPasses(checks, share(0.015), whole) },
+        ...lists.map((list) => ({ weight: 0.75, wants: inPasses(list, whole) })),
+        ...files.map((list) => ({ weight: 3, wants: inPasses(list, share(0.005, 60), whole) })),
+        { weight: 2.5, wants: growing(state.plan, room) },
+        { weight: 4, wants: withContext(inPasses(said, share(0.03), whole)) },
+        { weight: 3, wants: inPasses(newest(talk.earlier, 'reply', 'plan'), share(0.04, 700), whole) },
+        { weight: 3.5, wants: growing(newest(turns, 'summary').slice(0, 1), room) },
+        { weight: 2, wants: inPasses(newest(turns, 'conclusion'), share(0.03, 700), whole) },
+        { weight: 0.5, wants: inPasses(newest(talk.earlier, 'unsure'), share(0.01, 200), whole) },
+        { weight: 0.75, wants: inPasses(newest(talk.earlier, 'remark'), share(0.02, 700)) },
+        { weight: 1, wants: inPasses(steps.earlier.toReversed(), share(0.012, 300), share(0.03)) },
+      ],
+      [{ wants: inPasses(passages, whole) }],
+    ]
+  }
+
+  const passages = [
+    status,
+    ...next,
+    ...talk.current.map(({ passage }) => passage),
+    ...steps.last,
+    ...written.settled,
+    ...written.lines,
+    ...claims,
+    ...messages,
+    ...notes,
+    ...checks,
+    ...place,
+    ...lists.flat(),
+    ...files.flat(),
+    ...state.plan,
+    ...talk.earlier.map(({ passage }) => passage),
+    ...steps.earlier,
+  ]
+  const kinds: Contents['kinds'] = [
+    ['instruction', [...talk.person, ...written.settled]],
+    ['line of the handoff', written.lines],
+    ['note', notes],
+    ['message', messages],
+    ['claim', claims],
+    ['reply', newest(turns, 'reply', 'remark')],
+    ['step', [...steps.last, ...steps.earlier]],
+    [
+      'other passage',
+      [
+        ...newest(turns, 'plan', 'summary', 'conclusion', 'unsure'),
+        ...state.plan,
+        ...checks,
+        ...lists.flat(),
+        ...files.flat(),
+      ],
+    ],
+  ]
+  return { passages, kinds, rounds }
+}
+
+/** Long texts grow a little at a time, so that none takes the room before the others have had their turn. */
+function* growing(passages: Passage[], room: number): Generator<Want> {
+  const longest = Math.max(0, ...passages.map(({ length }) => length))
+  for (let length = room * 0.03; length < longest; length *= 1.3) yield* inPasses(passages, length)
+  yield* inPasses(passages, whole)
+}

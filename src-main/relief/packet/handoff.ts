@@ -1,0 +1,82 @@
+import type { Passage } from '../../brief/select.ts'
+import { TypedText } from '../../brief/shorten.ts'
+import type { Handoff } from '../../handoff/handoff.ts'
+import { constraintLines, documentLines, earlierLines, headSentences, type Line } from '../../handoff/render.ts'
+import { escapeUntrusted, inLine, line, quotePerson } from './quoting.ts'
+
+/** What was written for this handover, each list in the packet's order. */
+export interface Written {
+  /** Objectives and constraints that the person settled. */
+  settled: Passage[]
+  /** The lines of the handoff. Those that Baton drafted are not among them: the record's parts say the same, as of now. */
+  lines: (Passage & { rank: number; byPerson: boolean })[]
+  /** Whether somebody wrote a next action. */
+  hasNextAction: boolean
+}
+
+const accepted = "(an agent's words, which the person accepted)"
+
+function settledPassage(label: string, { text, ownWords }: { text: string; ownWords: boolean }): Passage {
+  const typed = new TypedText(text)
+  return {
+    headings: ['\n\n## What the person set for this work'],
+    length: text.length,
+    render: (length) =>
+      `${label}: ${ownWords ? quotePerson(typed.within(length)) : `${accepted} ${inLine(text, length)}`}`,
+  }
+}
+
+const writtenIn = ({ wording }: Line): string[] =>
+  wording.flatMap((part) => (typeof part === 'string' ? [] : part.written))
+
+export function writtenFor(handoff: Handoff): Written {
+  const { original, current, proposed, constraints, typed, drafted, author, document } = handoff
+  const top = '\n\n## Handoff'
+  const passageOf = (one: Line): Written['lines'][number] => ({
+    rank: one.rank,
+    byPerson: writtenIn(one).some((text) => typed.includes(text)),
+    // A line without a heading gets an empty one, to part it from the list above.
+    headings: [top, one.heading ? `\n${inLine(one.heading, 200)}:` : ''],
+    length: Math.max(...one.wording.map((part) => (typeof part === 'string' ? part : part.written).length)),
+    render(length) {
+      const parts = one.wording.map((part) => {
+        const text = typeof part === 'string' ? part : part.written
+        if (typeof part !== 'string' && typed.includes(text)) return quotePerson(new TypedText(text).within(length))
+        return text.length > length ? inLine(text, length) : escapeUntrusted(text).replace(/\s+/g, ' ')
+      })
+      return `${one.heading ? '- ' : ''}${parts.join('')}`
+    },
+  })
+  const isWritten = (one: Line): boolean =>
+    writtenIn(one).some((text) => !drafted.includes(text)) ||
+    (writtenIn(one).length === 0 &&
+      document.disposition !== 'continuable' &&
+      one.wording[0] === `Disposition: ${document.disposition}`)
+  const own = author === 'record' ? [] : documentLines(handoff).filter(isWritten)
+  const head = author === 'record' ? [] : headSentences(handoff)
+  const proposal = proposed
+    ? [`Proposed by ${proposed.from} as the objective, and not confirmed by the person: ${proposed.text}`]
+    : []
+  const isChanged = current?.text !== original?.text
+  return {
+    settled: [
+      ...(original?.decidedAt ? [settledPassage(isChanged ? 'Original objective' : 'Objective', original)] : []),
+      ...(current && isChanged ? [settledPassage('Current objective', current)] : []),
+      ...constraints
+        .filter(({ pinned }) => pinned)
+        .map((constraint) => settledPassage('Pinned constraint', constraint)),
+    ],
+    lines: [
+      ...head.map((text) => ({ ...line([top], () => inLine(text, 600)), rank: 0, byPerson: false })),
+      ...[
+        ...proposal.map((text) => ({ rank: 3, wording: [text] })),
+        ...constraintLines(handoff),
+        ...own,
+        ...earlierLines(handoff),
+      ].map(passageOf),
+    ],
+    hasNextAction:
+      document.disposition === 'complete' ||
+      (author !== 'record' && !!document.next && !drafted.includes(document.next.text)),
+  }
+}

@@ -1,0 +1,17 @@
+import type { Brief } from '../../brief/brief.ts'
+import type { Baton } from '../../catalog/baton.ts'
+import { readSettings } from '../../store/settings.ts'
+import type { Successor } from '../successor.ts'
+import { contextLimit } from '../turns.ts'
+
+/** At three or four characters to a token, a packet then fills at most a sixth of the window. */
+const charactersForEachToken = 0.5
+
+/** The setting, or less where the successor's model was seen here with a small context window. */
+export function packetSize({ store, catalog }: Baton, { agent, model }: Successor, brief: Brief): number {
+  const isSame = agent === brief.agent && (model === null || model === brief.model)
+  const seen = (): number | null | undefined =>
+    catalog.models().find((one) => one.agent === agent && one.model === (model ?? one.model))?.contextWindow
+  const window = (isSame ? brief.contextWindow : seen()) ?? Number.POSITIVE_INFINITY
+  return Math.max(contextLimit, Math.min(readSettings(store).packetSize, Math.floor(window * charactersForEachToken)))
+}

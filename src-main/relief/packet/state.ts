@@ -1,0 +1,93 @@
+import type { Activity } from '../../brief/activity.ts'
+import type { Brief, GitState } from '../../brief/brief.ts'
+import type { Passage } from '../../brief/select.ts'
+import { count } from '../../system/text.ts'
+import type { Commit } from './commits.ts'
+import { inLine, line, quotation } from './quoting.ts'
+
+export const stateHeading = '\n\n## What exists now'
+const under = (heading: string): string[] => [stateHeading, `\n\n${heading}:`]
+const list = (heading: string, items: string[]): Passage[] => {
+  const headings = under(heading)
+  return items.map((item) => line(headings, () => inLine(item, 300), true))
+}
+const bullets = <Item>(heading: string, items: Item[], word: (item: Item) => string): Passage[] => {
+  const headings = under(heading)
+  return items.map((item) => line(headings, () => `- ${word(item)}`))
+}
+
+function branchSentence({ cwd, branch }: Brief, git: GitState): string {
+  const folder = `Its folder is ${cwd}`
+  if (!git.head)
+    return `${folder}${branch && branch !== 'HEAD' ? `, and its record ends on the branch ${branch}` : ''}.`
+  const isClean = Object.values(git.dirty).every(({ length }) => length === 0)
+  return `${folder}, on ${git.branch ? `the branch ${git.branch}` : 'no branch'} at ${git.head.slice(0, 7)}${isClean ? ', with nothing uncommitted' : ''}.`
+}
+
+function commitText({ sha, subject, pushed, pushFollowed, bySubagent }: Commit): string {
+  const byRecord = pushFollowed ? 'a push followed' : 'no push on record'
+  const where = pushed === null ? byRecord : pushed ? 'pushed' : 'not pushed'
+  return `${inLine([sha, subject].filter(Boolean).join(' '), 140)} (${where}${bySubagent ? '; by a subagent' : ''})`
+}
+
+function duration(ms: number): string {
+  const minutes = Math.round(ms / 60_000)
+  return minutes < 120
+    ? count(minutes, 'minute')
+    : minutes < 2880
+      ? count(Math.round(minutes / 60), 'hour')
+      : count(Math.round(minutes / 1440), 'day')
+}
+
+function todoText(
+  { text, status, ref, time }: Activity['openTodos'][number],
+  { instructions, lastActiveAt }: Brief,
+): string {
+  const requests = instructions.filter((one) => one.kind === 'prompt' && Number(one.ref) > Number(ref)).length
+  const age = [
+    time && lastActiveAt && duration(lastActiveAt - time),
+    requests > 0 && count(requests, 'request'),
+  ].filter(Boolean)
+  const state = status === 'in_progress' ? 'in progress' : 'pending'
+  return `${inLine(text, 200)} (${state}${ref && age.length > 0 ? `; last changed ${age.join(' and ')} before the end` : ''})`
+}
+
+export interface State {
+  /** Where the work is, and how the repository has moved since. */
+  place: Passage[]
+  /** Lists, each with what is most needed first. */
+  lists: Passage[][]
+  plan: Passage[]
+}
+
+export function stateOf(
+  { brief, git, activity, commits }: { brief: Brief; git: GitState; activity: Activity; commits: Commit[] },
+  warnings: string[],
+  plan: string | undefined,
+): State {
+  const { own, others, unknown } = git.dirty
+  const sentences = brief.cwd ? [branchSentence(brief, git), ...warnings] : []
+  return {
+    place: sentences.map((text) => line([stateHeading], () => inLine(text, 600))),
+    lists: [
+      bullets('Its commits, latest first', commits.toReversed(), commitText),
+      list('Pull requests and issues', activity.links.toReversed()),
+      bullets(
+        'Started in the background, with no end on record',
+        activity.jobs.toReversed().slice(0, 8),
+        ({ ref, command }) => `[${ref}] \`${inLine(command, 240)}\``,
+      ),
+      bullets('Open todos, which may be out of date', activity.openTodos, (todo) => todoText(todo, brief)),
+      list("Uncommitted, and this session's", own),
+      list(
+        "Uncommitted, and another session's: do not stage",
+        others.map(({ path }) => path),
+      ),
+      list('Uncommitted, by whom is unknown', unknown),
+    ],
+    plan:
+      plan === undefined
+        ? []
+        : [quotation([stateHeading, ''], '\nThe plan that the agent wrote and the person approved:', plan, 0.8)],
+  }
+}
