@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { readFileSync } from 'node:fs'
+import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { claudeSession } from '../../src-main/testing/claude-session.ts'
@@ -104,6 +104,26 @@ test('search groups hits by session and follows the filter, and a table is drawn
   await page.getByRole('button', { name: 'Filter' }).click()
   await page.getByRole('menuitem', { name: 'In blog' }).click()
   await expect(results).toHaveText([/Announce the sale/, /expiry of each/])
+})
+
+test('history is kept on one click, outlasts its deletion, and is resumed', async ({ stage, shop, launch }) => {
+  stage.at(25 * 24 * 60)
+  const script = stage.session(shop, 'Price the okapi', 'Keep prices in cents')
+  stage.finish(script, 'Done.')
+  const { page } = await launch()
+  const offer = page.getByRole('region', { name: 'Keep your history' })
+  await expect(offer).toContainText('1 session will be deleted within a week')
+  await offer.getByRole('button', { name: 'Keep them' }).click()
+  await expect(offer).toBeHidden()
+  rmSync(script.file)
+  const row = page.getByRole('listbox', { name: 'Sessions' }).getByRole('option')
+  await expect(row).toContainText('Kept by Baton')
+  await expect(page.getByText('Claude Code deleted this session')).toBeVisible()
+  await page.getByRole('button', { name: 'Resume' }).click()
+  await expect(page.getByRole('dialog')).toContainText('claude --resume')
+  await page.keyboard.press('Escape')
+  await expect(row).not.toContainText('Kept by Baton')
+  expect(existsSync(script.file)).toBe(true)
 })
 
 test('hostile text stays text, and the page can neither load nor leave', async ({ stage, shop, launch }) => {

@@ -69,6 +69,8 @@ export interface Reader {
    * `head` holds the file's first records if it is JSON lines, in any encoding or compression, else nothing.
    */
   open(machine: Machine, file: string, head: unknown[]): Transcript[] | undefined
+  /** How many days after its last change the agent deletes a session. Absent or undefined where it never does. */
+  deletesAfterDays?(machine: Machine): Promise<number | undefined>
   /** Emits what follows `cursor`. Throws a `Refusal` that names the cause if nothing can be read. */
   read(machine: Machine, transcript: Transcript, cursor: unknown, sink: Sink): Promise<Reading>
 }

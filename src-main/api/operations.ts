@@ -4,6 +4,7 @@ import { boardOperations } from './board.ts'
 import { capsuleOperations } from './capsule.ts'
 import { checkpointOperations } from './checkpoints.ts'
 import { handoffOperations } from './handoff.ts'
+import { keepingOperations } from './keeping.ts'
 import { messageOperations } from './messages.ts'
 import type { Call, Operations } from './operation.ts'
 import { type Performed, performFrom } from './perform.ts'
@@ -27,6 +28,7 @@ const table = {
   ...handoffOperations,
   ...reliefOperations,
   ...checkpointOperations,
+  ...keepingOperations,
   ...capsuleOperations,
   ...sidebarOperations,
   ...syncOperations,

@@ -11,6 +11,7 @@ import { approvalOperations } from './approval.ts'
 import { actingInstance, launchField, reliefField, yesField } from './fields.ts'
 import { operation } from './operation.ts'
 import { resetOperations } from './resets.ts'
+import { sessionNamed } from './sessions.ts'
 
 export const reliefOperations = {
   'relief request': operation({
@@ -168,7 +169,7 @@ export const reliefOperations = {
   }),
 
   resume: operation({
-    summary: 'Resume a session in a terminal',
+    summary: 'Resume a session in a terminal. One that its agent deleted is restored first',
     who: 'person',
     args: ['session'],
     input: z.object({
@@ -177,9 +178,13 @@ export const reliefOperations = {
       launch: launchField,
     }),
     async run(baton, { session, cwd, launch }, call) {
-      const { resumeSession } = await import('../relief/launch.ts')
-      const found = await (await import('../team/sessions.ts')).findSession(baton, session, call.cwd)
-      return resumeSession(baton, found, cwd ? resolve(call.cwd, cwd) : found.cwd, launch)
+      const { checkFolder, resumeSession } = await import('../relief/launch.ts')
+      const found = await sessionNamed(baton, session, call)
+      const folder = cwd ? resolve(call.cwd, cwd) : found.cwd
+      if (!found.kept) return resumeSession(baton, found, folder, launch)
+      checkFolder(folder)
+      const { bringBack } = await import('../install/bring-back.ts')
+      return resumeSession(baton, await bringBack(baton, found, folder, call), folder, launch)
     },
     text: launchText,
   }),

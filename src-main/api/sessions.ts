@@ -1,21 +1,43 @@
+import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { z } from 'zod'
 import { agentIds } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
+import type { Refreshed } from '../catalog/catalog.ts'
 import type { Filter } from '../catalog/list.ts'
 import { excerptText, hitsText, sessionsText } from '../catalog/listings.ts'
 import type { Session } from '../catalog/session.ts'
 import { readSettings } from '../store/settings.ts'
-import { UsageError } from '../system/errors.ts'
+import { codeOf, UsageError } from '../system/errors.ts'
 import { count } from '../system/text.ts'
 import { chainSessionsOf } from '../team/chain-sessions.ts'
-import { findSession, firstLaunchAt } from '../team/sessions.ts'
+import { findSessionOrCopy, firstLaunchAt } from '../team/sessions.ts'
 import { withTeam } from '../team/titles.ts'
 import { namedSession, sessionField } from './fields.ts'
 import { type Call, operation } from './operation.ts'
 
-function sessionNamed(baton: Baton, name: string | undefined, call: Call): Promise<Session> {
-  return findSession(baton, namedSession(name, call), call.cwd)
+const keepDeleted = async (baton: Baton): Promise<boolean> =>
+  !baton.store.isNew && (await import('../checkpoints/deleted.ts')).keepDeletedSessions(baton)
+
+/** Reads what is new in every store, and lists as kept what has gone from them. */
+async function refreshAll(baton: Baton, { signal, progress }: Call): Promise<Refreshed> {
+  const refreshed = await baton.catalog.refresh({ signal, progress })
+  if (!(await keepDeleted(baton))) return refreshed
+  const again = await baton.catalog.refresh({ signal, progress })
+  return { ...again, bytesRead: refreshed.bytesRead + again.bytesRead }
+}
+
+/** A session to read, which its agent may have deleted since Baton last looked. */
+export async function sessionNamed(baton: Baton, name: string | undefined, call: Call): Promise<Session> {
+  const find = (): Promise<Session> => findSessionOrCopy(baton, namedSession(name, call), call.cwd)
+  try {
+    return await find()
+  } catch (error) {
+    const known = codeOf(error) === 'no-session' && name && !baton.store.isNew
+    if (!known || !(await import('../checkpoints/records.ts')).hasCheckpoints(baton.store, name)) throw error
+    await refreshAll(baton, call)
+    return find()
+  }
 }
 
 const cachedField = z.boolean().default(false).describe('Answer from the index as it is, without reading what is new')
@@ -62,10 +84,11 @@ export const sessionOperations = {
     summary: 'Bring the list of sessions and the search index up to date',
     who: 'anyone',
     input: z.object({}),
-    async run({ catalog, store }, _input, { signal, progress }) {
+    async run(baton, _input, call) {
+      const { catalog, store } = baton
       // This is a launch too: what stops from here on is no history, and may raise a relief.
       firstLaunchAt(store)
-      const { sessions, bytesRead } = await catalog.refresh({ signal, progress })
+      const { sessions, bytesRead } = await refreshAll(baton, call)
       return { sessions, bytesRead, unreadable: catalog.unreadable() }
     },
     text: ({ sessions, bytesRead, unreadable }) =>
@@ -100,7 +123,7 @@ export const sessionOperations = {
     }),
     async run(baton, input, call) {
       const { catalog } = baton
-      if (!input.cached) await catalog.refresh({ signal: call.signal, progress: call.progress })
+      if (!input.cached) await refreshAll(baton, call)
       return withTeam(baton, catalog.list({ ...filterOf(baton, input, call), limit: input.limit }))
     },
     text: (sessions) => sessionsText(sessions),
@@ -122,8 +145,16 @@ export const sessionOperations = {
         import('../catalog/git-state.ts'),
       ])
       const brief = await baton.catalog.brief(session)
+      const folderIsGone = session.cwd !== '' && (!session.consulted || session.kept) && !existsSync(session.cwd)
       const git = await freshGitState(baton, { ...brief, chain: chainSessionsOf(baton.store, session.id) })
-      return { ...brief, status: session.status, git, text: briefText(brief, { budget, git }) }
+      return {
+        ...brief,
+        status: session.status,
+        kept: session.kept,
+        folderIsGone,
+        git,
+        text: briefText(brief, { budget, git }),
+      }
     },
     text: ({ text }) => text,
   }),
@@ -162,7 +193,7 @@ export const sessionOperations = {
       if (session && (input.folder ?? input.project ?? input.agent ?? input.since ?? input.until))
         throw new UsageError('A search in one session takes no folder, project, agent or time.')
       if (session) return catalog.search(phrase, { session: await sessionNamed(baton, session, call), limit, exact })
-      if (!cached) await catalog.refresh({ signal: call.signal, progress: call.progress })
+      if (!cached) await refreshAll(baton, call)
       const until = input.until === undefined ? undefined : timeOf(input.until, machine.now())
       return catalog.search(phrase, { ...filterOf(baton, input, call), until, limit, exact })
     },

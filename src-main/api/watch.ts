@@ -3,6 +3,7 @@ import type { Baton } from '../catalog/baton.ts'
 import { describeActivity, isRunning } from '../catalog/liveness.ts'
 import type { Session } from '../catalog/session.ts'
 import { watchCatalog } from '../catalog/watch.ts'
+import { keepDeletedSessions } from '../checkpoints/deleted.ts'
 import { awaitingRetry, checkpointIfDue } from '../checkpoints/due.ts'
 import { bindSeenSuccessors, settle } from '../relief/bind.ts'
 import { failedToRaise, raiseReliefs } from '../relief/raise.ts'
@@ -90,10 +91,19 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
   }
 
   const sessions = inTurn(() => attempt(baton, 'watching', () => tend(baton, dueSessions(), 'watch')))
+  const deleted = inTurn(() =>
+    attempt(baton, 'keeping', async () => {
+      if (!(await keepDeletedSessions(baton))) return
+      await catalog.refresh({ signal: stop.signal }).catch((error) => stop.signal.aborted || Promise.reject(error))
+      onChange('sessions')
+    }),
+  )
+  let mayHaveLost = true
   const sync = inTurn(() => tendSync(baton, stop.signal))
   const catalogWatcher = watchCatalog(baton, (ids) => {
     onChange('sessions')
     for (const id of ids) changed?.add(id)
+    mayHaveLost ||= catalog.indexing !== null || catalog.lacking([...ids]).size > 0
     sessions.request()
   })
 
@@ -106,6 +116,9 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
     if (polls++ % pollsPerRound > 0) return
     sessions.request()
     sync.request()
+    if (!mayHaveLost || catalog.indexing) return
+    mayHaveLost = false
+    deleted.request()
   }, pollMs)
 
   return {
@@ -113,7 +126,7 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
       clearInterval(timer)
       stop.abort()
       await catalogWatcher.close()
-      await Promise.all([sessions.done(), sync.done()])
+      await Promise.all([sessions.done(), deleted.done(), sync.done()])
     },
   }
 }

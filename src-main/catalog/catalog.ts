@@ -12,7 +12,9 @@ import type { Range } from './entries.ts'
 import { type Finder, find, preferred } from './find.ts'
 import { countSessions, type Filter, isSession, listSessions, rowFilter, sessionOf } from './list.ts'
 import { isRunning, LivenessCheck } from './liveness.ts'
+import { consultedFolder } from './outside.ts'
 import { isListed, type RefreshOptions, refresh } from './refresh.ts'
+import { relocateRows } from './relocations.ts'
 import { mainRow, type Row, removeTranscript, rowsWhere, subagentRows, summaryIn } from './rows.ts'
 import type { ContextPoint, Excerpt, Hit, Recorded, Session } from './session.ts'
 
@@ -221,6 +223,20 @@ export class Catalog {
     const sql =
       "SELECT file, message FROM unreadable UNION SELECT file, error FROM transcripts WHERE error NOT NULL AND source = ''"
     return this.#mendingNow(() => this.#database.all(sql))
+  }
+
+  /** Those of these sessions that are in no store and not consulted, as of the last reading. */
+  lacking(ids: string[]): Set<string> {
+    const sql = `SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM transcripts
+      WHERE transcripts.id = value AND (source = '' OR instr(source, ?) = 1))`
+    const values = [JSON.stringify(ids), consultedFolder(this.#machine)]
+    const rows = ids.length > 0 ? this.#mendingNow(() => this.#database.all<{ value: string }>(sql, ...values)) : []
+    return new Set(rows.map(({ value }) => value))
+  }
+
+  /** Notes that a folder moved, so that the next refresh reads its sessions again. Gives how many there are. */
+  relocate(move: { from: string; to: string }): number {
+    return this.#mendingNow(() => relocateRows(this.#database, this.#machine, move))
   }
 
   /** Files in a store that are named for one session and hold the records of another. */

@@ -1,12 +1,13 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import type { AgentId } from '../agents/agent.ts'
-import { agents } from '../agents/index.ts'
+import { agentIds, agents } from '../agents/index.ts'
 import { inProfile, listProfiles } from '../agents/profiles.ts'
 import type { Transcript, Unreadable } from '../agents/reader.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
 import { unlessMissing, writeFileAtomic } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
+import { listKeptCopies, readKeptList } from './kept.ts'
 import { consultedFolder, openFile } from './outside.ts'
 import type { Found } from './rows.ts'
 
@@ -65,7 +66,7 @@ async function addConsulted(machine: Machine, survey: Survey): Promise<void> {
 const identityOf = ({ id, stamp }: Transcript): string => `${id}\0${stamp}`
 
 /**
- * Lists every profile's store, and the sessions that are consulted. Some that are not `wanted` may be left out,
+ * Lists every profile's store, and the sessions that are consulted or kept. Some that are not `wanted` may be left out,
  * and once a store has a session with the `exact` id, no other is opened.
  */
 export async function survey(
@@ -95,5 +96,7 @@ export async function survey(
     }
   }
   await addConsulted(machine, result)
+  const mayBeWanted = (id: string): boolean => !wanted || agentIds.some((agent) => wanted(id, agent))
+  for (const copy of listKeptCopies(machine)) if (mayBeWanted(copy.id)) result.found.push(...readKeptList(copy))
   return { ...result, found: withoutForgotten(machine, result.found) }
 }

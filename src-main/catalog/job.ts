@@ -7,6 +7,7 @@ import { endingOf, titleOf } from '../brief/title.ts'
 import { messageOf, Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { Log } from './log.ts'
+import { findRelocator } from './relocations.ts'
 import type { Summary } from './session.ts'
 import { wordsOf } from './words.ts'
 
@@ -140,6 +141,7 @@ export async function runJob(
         words: withWords ? wordsOf(events) : undefined,
       }),
     )
+    log.relocate = findRelocator(machine, transcript.id)
     const reader = await agents[job.agent].reader()
     const { cursor, skippedLines } = await reader.read(
       machine,

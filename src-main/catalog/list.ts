@@ -4,6 +4,7 @@ import { realPath } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
 import { placeOf } from '../system/worktree.ts'
 import type { CatalogDatabase } from './database.ts'
+import { isKept } from './kept.ts'
 import { type Activity, isRunning, LivenessCheck, sessionStatus } from './liveness.ts'
 import { isListed } from './refresh.ts'
 import { type Row, rowColumns, subagentRows, summaryIn } from './rows.ts'
@@ -91,7 +92,19 @@ export function sessionOf(database: CatalogDatabase, row: Row, check: LivenessCh
   const status = consulted ? 'ended' : sessionStatus(activity, session.ending, check.now)
   const changed = new Date(updatedAt).toISOString()
   const profile = profileOfFile(check.profiles, agent, file)?.name ?? null
-  return { id, agent, profile, ...session, status, ...activity, updatedAt: changed, file, bytes, consulted }
+  return {
+    id,
+    agent,
+    profile,
+    ...session,
+    status,
+    ...activity,
+    updatedAt: changed,
+    file,
+    bytes,
+    consulted,
+    kept: isKept(check.machine, source),
+  }
 }
 
 /** Running sessions first, then the latest. With a limit, it looks at no more rows than it must. */

@@ -26,11 +26,11 @@ export function sessionsText(sessions: Session[]): string {
   const short = shortIds(sessions.map(({ id }) => id))
   const byAgent = Map.groupBy(sessions, ({ agent }) => agent)
   const inSeveral = [...byAgent.values()].some((own) => new Set(own.flatMap(({ profile }) => profile ?? [])).size > 1)
-  const rows = sessions.map(({ id, agent, profile, status, updatedAt, cwd, title }) => [
+  const rows = sessions.map(({ id, agent, profile, status, kept, updatedAt, cwd, title }) => [
     short.get(id) ?? id,
     agent,
     ...(inSeveral ? [profile ?? ''] : []),
-    status,
+    kept ? 'kept by Baton' : status,
     `${updatedAt.slice(0, 16).replace('T', ' ')}Z`,
     clip(oneLine(cwd.split(/[\\/]/).at(-1) ?? ''), 24),
     clip(title ?? '', 60),

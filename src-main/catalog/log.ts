@@ -30,6 +30,8 @@ export class Log extends NumberingSink {
   digest = new Digest()
   /** How many of the earlier pages still stand. */
   kept: number
+  /** Brings the paths of a new event up to date, where the session's folder has moved. */
+  relocate: ((event: Event) => void) | undefined
   readonly #onPage: (first: number, events: Event[]) => void
   readonly #calls = new Map<string, CallEvent>()
   #events: Event[] = []
@@ -64,6 +66,7 @@ export class Log extends NumberingSink {
   }
 
   protected take(event: Event, at: number): void {
+    this.relocate?.(event)
     if (isEntry(event)) {
       if (at - this.#first >= pageEntries || this.#text > pageText) this.#endPage(at)
       if (event.type === 'call') condense(event, event.command)

@@ -6,6 +6,7 @@ import type { Unreadable } from '../agents/reader.ts'
 import type { Machine } from '../system/machine.ts'
 import type { CatalogDatabase } from './database.ts'
 import { survey } from './discover.ts'
+import { isKept } from './kept.ts'
 import { consultedFolder } from './outside.ts'
 import { type Found, type Row, removeTranscript } from './rows.ts'
 import type { UpdateOptions } from './update.ts'
@@ -19,9 +20,9 @@ export interface RefreshOptions extends Pick<UpdateOptions, 'staysFree' | 'signa
 
 type Known = Pick<Row, 'key' | 'agent' | 'source' | 'file' | 'id' | 'parent'> & { foundAs: string; stamp: string }
 
-/** Whether a source is the agent's store or a consulted session, rather than a file that was once named by path. */
+/** Whether a source is the agent's store or a consulted or kept session, rather than a file that was once named by path. */
 export const isListed = (machine: Machine, source: string): boolean =>
-  source === '' || source.startsWith(consultedFolder(machine) + sep)
+  source === '' || source.startsWith(consultedFolder(machine) + sep) || isKept(machine, source)
 
 function keepUnreadable(database: CatalogDatabase, unreadable: Unreadable[]): void {
   const plain = unreadable.map(({ file, message }) => ({ file, message }))

@@ -48,13 +48,15 @@ export interface Session extends Activity {
   recordedSettings: LaunchSettings
   /** It lies outside its agent's store, so it can be read but not resumed. */
   consulted: boolean
+  /** Its agent deleted it, and this is Baton's copy. It counts as consulted until a resume restores it. */
+  kept: boolean
 }
 
 /** What the catalog keeps of a transcript beside its pages. */
 export interface Summary {
   session: Omit<
     Session,
-    'id' | 'agent' | 'profile' | 'status' | 'updatedAt' | 'file' | 'bytes' | 'consulted' | keyof Activity
+    'id' | 'agent' | 'profile' | 'status' | 'updatedAt' | 'file' | 'bytes' | 'consulted' | 'kept' | keyof Activity
   >
   /** The session id that its last records carry, where they carry one. */
   recordedId?: string

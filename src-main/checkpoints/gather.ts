@@ -94,7 +94,12 @@ async function workOf(machine: Machine, id: string, request: WorkRequest): Promi
 export async function gather(
   { machine, store, catalog }: Baton,
   session: Session,
-  { reason, scratch, previous }: { reason: Reason; scratch: string; previous?: Snapshot },
+  {
+    reason,
+    scratch,
+    previous,
+    withoutWork,
+  }: { reason: Reason; scratch: string; previous?: Snapshot; withoutWork?: boolean },
 ): Promise<Gathered> {
   if (!existsSync(session.file)) throw new Refusal('no-session', `The transcript ${session.file} is no longer there.`)
   const { id } = enrol(store, session)
@@ -104,12 +109,14 @@ export async function gather(
   const profile = profileOfSession(store, session)
   const own = await sessionSources(inProfile(machine, profile), session, bodies)
   const cwd = await findFolder(session)
-  const work = await workOf(machine, session.id, { cwd, edited: editedBy(brief), bodies, previous })
+  const work = withoutWork
+    ? null
+    : await workOf(machine, session.id, { cwd, edited: editedBy(brief), bodies, previous })
   const documents = Object.entries({ brief, seat: describeSeat(store, id, brief), handoff: describeHandoff(store, id) })
   const sources = [
     ...documents.flatMap(([name, value]) => (value ? [sourceOf('document', `${name}.json`, jsonBody(value))] : [])),
     ...own,
-    ...work.sources,
+    ...(work?.sources ?? []),
   ]
   const manifest: Manifest = {
     version: manifestVersion,
@@ -125,7 +132,7 @@ export async function gather(
     cwd,
     source: { name: hostname(), platform: machine.platform, configFolder: profile.folder },
     project: identityOf(machine, cwd),
-    work: { ...work, supersedes: receivedWork(store, id) },
+    work: work && { ...work, supersedes: receivedWork(store, id) },
     files: sources,
   }
   const byPath = new Map(sources.map((source) => [source.path, source]))

@@ -61,6 +61,29 @@ export const checkpointsOfInstance = (store: Store, instance: string): Checkpoin
 export const latestCheckpoint = (store: Store, session: string): Checkpoint | undefined =>
   select(store, 'WHERE session = ? AND origin IS NULL ORDER BY sequence DESC LIMIT 1', session)[0]
 
+/** A session with its newest checkpoint that was taken on this machine. */
+export interface Checkpointed extends Pick<Checkpoint, 'nativeId' | 'agent' | 'takenAt'> {
+  checkpoint: string
+  /** The agent's id of it now, which an install may have changed. */
+  currentId: string
+  /** Where its transcript last lay. */
+  file: string
+}
+
+export function listCheckpointed(store: Store): Checkpointed[] {
+  return store.all<Checkpointed>(
+    `SELECT checkpoints.id AS checkpoint, checkpoints.native_id AS nativeId, checkpoints.agent, taken_at AS takenAt, file,
+       sessions.native_id AS currentId
+     FROM sessions JOIN checkpoints ON checkpoints.id =
+       (SELECT id FROM checkpoints WHERE session = sessions.id AND origin IS NULL ORDER BY sequence DESC LIMIT 1)
+     WHERE file IS NOT NULL`,
+  )
+}
+
+/** Whether a session with this id, or start of an id, has any. */
+export const hasCheckpoints = (store: Store, name: string): boolean =>
+  store.get('SELECT 1 FROM checkpoints WHERE instr(native_id, @name) = 1 OR session = @name', { name }) !== undefined
+
 export const getCheckpoint = (store: Store, id: string): Checkpoint | undefined => select(store, 'WHERE id = ?', id)[0]
 
 /** By its id or a unique start of it. */

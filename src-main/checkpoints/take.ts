@@ -18,6 +18,8 @@ import { storeSource } from './store-source.ts'
 
 export interface TakeOptions {
   reason: Reason
+  /** Leaves out the uncommitted work in its folder. */
+  withoutWork?: boolean
   signal?: AbortSignal
   progress?(progress: { label: string; done: number; total: number }): void
 }
@@ -65,6 +67,7 @@ function takeOnce(baton: Baton, session: Session, id: string, options: TakeOptio
     const gathered = await gather(baton, session, {
       reason,
       scratch,
+      withoutWork: options.withoutWork,
       previous: previous && snapshotOf(chunks, previous),
     })
     const earlier = new Map(previous?.files.map((file) => [file.path, file.chunks]))

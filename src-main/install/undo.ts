@@ -48,7 +48,9 @@ export async function undoInstall(baton: Baton, find: () => InstallEntry): Promi
     const undone = await journal.undo(entry, {
       isSaved: ({ role }) => checkpoint !== null && role !== undefined && role !== 'memory' && role !== 'plan',
       finish() {
-        if (before.session && conversation && facts.route !== 'consult') adopt(store, facts.session, before.session)
+        // With no file, a session that goes again is not taken for one that its agent deleted.
+        const gone = { agent: facts.agent, id: facts.nativeId, file: null, cwd: facts.cwd }
+        if (conversation && facts.route !== 'consult') adopt(store, facts.session, before.session ?? gone)
         if (before.received) setReceivedWork(store, facts.arrivedAs, before.received)
         setPendingWork(store, facts.session, before.pending ?? null)
       },

@@ -28,13 +28,13 @@ export function handRows(store: Store, table: 'notes' | 'messages', ids: string[
 }
 
 /** The claims that `to` now holds in the worktree of `from` follow it to its own, unless somebody there holds them. */
-export function carryClaims(store: Store, from: Instance, to: Instance, relief: string): void {
+export function carryClaims(store: Store, from: Instance, to: Instance, relief?: string): void {
   if (from.worktree === to.worktree) return
   for (const claim of claimsOf(store, to.id).filter(({ worktree }) => worktree === from.worktree)) {
     const there = { ...targetOf(claim), worktree: to.worktree }
     if (rivalsFor(store, to, there).holding.length > 0) continue
     dropClaim(store, claim, 'released', relief)
-    tryClaim(store, to, there, { from: claim.from ?? from.id, relief })
+    tryClaim(store, to, there, relief ? { from: claim.from ?? from.id, relief } : undefined)
   }
 }
 

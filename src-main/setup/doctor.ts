@@ -3,6 +3,7 @@ import { agents } from '../agents/index.ts'
 import { hookedProfiles, inProfile, type Profile, profileLabel } from '../agents/profiles.ts'
 import { missingFromShim, shimFile } from '../agents/shim.ts'
 import type { Baton } from '../catalog/baton.ts'
+import { describeUnkept, findUnkept } from '../checkpoints/history.ts'
 import { Store, storeFile } from '../store/store.ts'
 import { syncStatus } from '../sync/status.ts'
 import { messageOf } from '../system/errors.ts'
@@ -90,6 +91,12 @@ async function checkSessions({ catalog }: Baton): Promise<Finding> {
   return problem([`${count(unreadable.length, 'file')} cannot be read:`, ...details].join('\n'))
 }
 
+async function checkHistory(baton: Baton): Promise<Finding> {
+  const unkept = await findUnkept(baton)
+  if (unkept.sessions.length === 0) return ok('Baton has a copy of every session that has ended.')
+  return (unkept.expiring > 0 ? todo : ok)(`${describeUnkept(unkept)} \`baton keep\` copies them.`)
+}
+
 async function checkSync(baton: Baton): Promise<Finding> {
   const { summary, faults } = await syncStatus(baton)
   return faults.length > 0 ? problem(faults.join('\n')) : ok(summary)
@@ -111,6 +118,7 @@ export async function diagnose(baton: Baton): Promise<Check[]> {
       ? [
           await check('Sessions', () => checkSessions(baton)),
           await check('Folders', () => checkFolders(baton)),
+          await check('History', () => checkHistory(baton)),
           await check('Sync', () => checkSync(baton)),
         ]
       : []),

@@ -19,6 +19,8 @@ export interface Settings {
   notify: 'all' | 'blocked' | 'none'
   /** Whether the window has offered set-up. */
   setupOffered: boolean
+  /** When the person last answered the offer to keep their sessions. */
+  keepingOfferedAt: number | null
   /** Launch settings that the person saved under a name. */
   presets: { name: string; agent: string; settings: Record<string, string[]> }[]
   /** The successor that was last approved, by the predecessor's profile and whether a usage limit was the cause. */
@@ -37,6 +39,7 @@ const defaults: Settings = {
   startAtLogin: false,
   notify: 'all',
   setupOffered: false,
+  keepingOfferedAt: null,
   presets: [],
   lastSuccessors: {},
 }

@@ -93,6 +93,8 @@ function manifestToSend(store: Store, session: string): StoredManifest | undefin
   if (!checkpoint || checkpoint.sequence <= (lastSent(store, session)?.offer.sequence ?? 0)) return undefined
   try {
     const manifest = readManifest(store, checkpoint.id)
+    // History that `keep` copied has no work, and is nothing that another machine waits for.
+    if (!manifest.work) return undefined
     const wanted = isTurnedOn(store, manifest) || addresseeOf(store, session)
     return wanted && isOwnWork(store, manifest) ? manifest : undefined
   } catch (error) {

@@ -82,3 +82,12 @@ export function projectAt(store: Store, folder: string): Project {
     return project
   })
 }
+
+/** Follows folders that moved. A project whose new folder Baton knows as another stays as it is. */
+export function moveProjects(store: Store, moved: (folder: string) => string): void {
+  const projects = listProjects(store)
+  for (const { id, folder } of projects) {
+    if (!projects.some((other) => other.folder === moved(folder)))
+      store.run('UPDATE projects SET folder = ? WHERE id = ?', moved(folder), id)
+  }
+}

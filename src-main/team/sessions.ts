@@ -11,7 +11,7 @@ import {
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
 import type { Store } from '../store/store.ts'
-import { codeOf } from '../system/errors.ts'
+import { codeOf, Refusal } from '../system/errors.ts'
 
 /** A session as its agent names it on this machine. A catalog row is one. */
 export interface NativeSession {
@@ -113,8 +113,24 @@ export function markArrived(store: Store, { id }: KnownSession): void {
   store.run('UPDATE sessions SET arrived = 1 WHERE id = ?', id)
 }
 
+/** Follows folders that moved. */
+export function moveSessions(store: Store, moved: (folder: string) => string): void {
+  for (const { id, cwd } of store.all<{ id: string; cwd: string }>('SELECT id, cwd FROM sessions'))
+    if (moved(cwd) !== cwd) store.run('UPDATE sessions SET cwd = ? WHERE id = ?', moved(cwd), id)
+}
+
 /** The session that a person named: by the agent's id, a unique start of it, a path, Baton's id or an earlier id. */
-export async function findSession({ store, catalog }: Baton, name: string, cwd: string): Promise<Session> {
+export async function findSession(baton: Baton, name: string, cwd: string): Promise<Session> {
+  const session = await findSessionOrCopy(baton, name, cwd)
+  if (!session.kept) return session
+  throw new Refusal(
+    'no-session',
+    `Its agent has deleted session ${session.id}. Baton kept it: resume it to restore it.`,
+  )
+}
+
+/** As `findSession`, but for reading, where Baton's copy of a session that its agent deleted will do. */
+export async function findSessionOrCopy({ store, catalog }: Baton, name: string, cwd: string): Promise<Session> {
   // Making the database costs several flushes to disk, and a new one knows no session.
   const known = store.isNew ? undefined : knownSession(store, name)
   try {

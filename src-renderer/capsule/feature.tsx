@@ -23,7 +23,7 @@ export const feature: Feature = {
       label: 'Export',
       icon: Package,
       shortcut: 'Mod+Shift+E',
-      disabled: session.consulted,
+      disabled: session.consulted && !session.kept,
       run: () => openExport(session),
     },
   ],

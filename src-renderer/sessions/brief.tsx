@@ -28,6 +28,7 @@ import {
 import { resetText } from '../reliefs/causes.ts'
 import { ContextGauge } from '../team/standing.tsx'
 import { ContextPicture } from './context-picture.tsx'
+import { Whereabouts } from './keeping.tsx'
 import { formatted, instructionKinds, outcomes, unsureSenders } from './marks.tsx'
 
 export function BriefPage({ session, instance }: { session: Session; instance?: InstanceStatus }): ReactNode {
@@ -35,6 +36,7 @@ export function BriefPage({ session, instance }: { session: Session; instance?: 
     <Loaded query={useQuery('brief', { session: session.id })} label="Reading the session…">
       {(brief) => (
         <Page label="Brief">
+          <Whereabouts {...brief} />
           <Troubles brief={brief} />
           <About brief={brief} session={session} instance={instance} />
           <Instructions brief={brief} />

@@ -64,7 +64,7 @@ function Selected({
   return (
     <Empty icon={MessagesSquare} title="This session is not here">
       {brief.error.code === 'no-session'
-        ? 'Its agent may have deleted it. If it has a checkpoint, that can restore it.'
+        ? 'Its agent may have deleted it before Baton had a copy.'
         : brief.error.message}
     </Empty>
   )

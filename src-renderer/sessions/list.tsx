@@ -20,6 +20,7 @@ import {
   useRoute,
 } from '../kit/index.ts'
 import { type Filter, FilterMenu } from './filter.tsx'
+import { KeepOffer } from './keeping.tsx'
 import { statuses } from './marks.tsx'
 import { usePhrase, useSearch } from './phrase.ts'
 import { Results } from './results.tsx'
@@ -67,13 +68,14 @@ export function SessionList({ sessions, selected, filter, onFilter, onEnd }: Pro
           {(session) => <SessionItem session={session} />}
         </List>
       )}
+      <KeepOffer />
       <IndexStatus />
     </Pane>
   )
 }
 
 function SessionItem({ session }: { session: Session }): ReactNode {
-  const { title, status, updatedAt, cwd, consulted } = session
+  const { title, status, updatedAt, cwd, consulted, kept } = session
   const agent = useAgentLabel(session)
   const mark = markOf(session) ?? statuses[status]
   const trouble = markOf(session) || status === 'rate-limited' || status === 'killed'
@@ -83,7 +85,13 @@ function SessionItem({ session }: { session: Session }): ReactNode {
       title={title ?? 'Untitled'}
       aside={<Time short at={updatedAt} />}
       detail={`${baseName(cwd)} · ${agent}`}
-      badge={trouble ? <Badge tone={mark.tone}>{mark.label}</Badge> : consulted && <Badge>Consulted</Badge>}
+      badge={
+        trouble ? (
+          <Badge tone={mark.tone}>{mark.label}</Badge>
+        ) : (
+          consulted && <Badge>{kept ? 'Kept by Baton' : 'Consulted'}</Badge>
+        )
+      }
     />
   )
 }

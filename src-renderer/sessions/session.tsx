@@ -27,15 +27,15 @@ import {
 import { handOver } from '../reliefs/hand-over.ts'
 import { BriefPage } from './brief.tsx'
 import type { Filter } from './filter.tsx'
+import { locateFolder } from './keeping.tsx'
 import { statuses } from './marks.tsx'
 import { isOpen, markOf } from './running.ts'
 import { Transcript } from './transcript.tsx'
 
-async function resume({ id, agent }: Session): Promise<void> {
+async function resume({ id, agent, cwd }: Session): Promise<void> {
   const launched = await call('resume', { session: id }).catch(async (error) => {
     if (!(error instanceof CallError && error.code === 'no-folder')) throw error
-    const cwd = await desktop('pickFolder', { title: "The session's folder is gone. Resume it in another" })
-    return cwd ? call('resume', { session: id, cwd }) : undefined
+    return (await locateFolder(cwd)) ? call('resume', { session: id }) : undefined
   })
   if (!launched?.line) return
   const { line, opened, reason, warning } = launched
@@ -65,7 +65,7 @@ async function copy(what: string, text: string): Promise<void> {
 }
 
 export function SessionPane({ session, onFilter }: { session: Session; onFilter(filter: Filter): void }): ReactNode {
-  const { id, title, status, cwd, file, consulted } = session
+  const { id, title, status, cwd, file, consulted, kept } = session
   const { tab = 'brief', at } = useRoute()
   const instance = useQuery('status', { around: id }).data?.instances.findLast((instance) => instance.session === id)
   const running = isOpen(session)
@@ -73,7 +73,13 @@ export function SessionPane({ session, onFilter }: { session: Session; onFilter(
   const replaced = instance?.state === 'replaced'
   const main = !consulted && !(replaced && instance.fenced) && handOver(id, instance?.relief)
   const actions: Action[] = [
-    { label: 'Resume', icon: Play, shortcut: 'R', disabled: running || consulted, run: () => resume(session) },
+    {
+      label: 'Resume',
+      icon: Play,
+      shortcut: 'R',
+      disabled: running || (consulted && !kept),
+      run: () => resume(session),
+    },
     // biome-ignore lint/correctness/useHookAtTopLevel: the features never change, so neither does the order
     ...features.flatMap((feature) => feature.useSessionActions?.(session) ?? []),
     {
@@ -100,6 +106,7 @@ export function SessionPane({ session, onFilter }: { session: Session; onFilter(
         <span className="inline">
           <span className="truncate">{title ?? 'Untitled'}</span>
           <Badge tone={mark.tone}>{mark.label}</Badge>
+          {kept && <Badge>Kept by Baton</Badge>}
           {replaced && <Badge>Replaced</Badge>}
         </span>
       }

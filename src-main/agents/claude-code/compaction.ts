@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { decodeText } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
 import type { CompactionPoint, ContextFacts } from '../agent.ts'
+import { readSettingsFile, type Settings } from './settings.ts'
 
 /** What Claude Code keeps free for the summary. `/context` calls it the autocompact buffer. */
 const buffer = 33_000
@@ -18,26 +17,10 @@ export function windowOf(model: string, contextTokens: number): number | undefin
   return /claude-(?:3|[a-z]+-4)/.test(model) ? smallWindow : undefined
 }
 
-interface Settings {
-  autoCompactWindow?: unknown
-  autoCompactEnabled?: unknown
-  modelSettings?: Record<string, { autoCompactWindow?: unknown } | undefined>
-  env?: Record<string, unknown>
-}
-
-function readSettings(file: string): Settings {
-  try {
-    return JSON.parse(decodeText(readFileSync(file))) ?? {}
-  } catch {
-    // Claude Code passes over a file that it cannot read, too.
-    return {}
-  }
-}
-
 /** The window that the person set for compaction. It is infinite where they turned compaction off. */
 function readConfiguredWindow({ env }: Machine, folder: string, { cwd, model }: ContextFacts): number | undefined {
   const inProject = cwd ? ['settings.local.json', 'settings.json'].map((name) => join(cwd, '.claude', name)) : []
-  const files = [...inProject, join(folder, 'settings.json')].map(readSettings)
+  const files = [...inProject, join(folder, 'settings.json')].map(readSettingsFile)
   const first = (read: (settings: Settings) => unknown): unknown => files.map(read).find((value) => value !== undefined)
   const variable = (name: string): unknown => first((settings) => settings.env?.[name]) ?? env[name]
   const isOff = /^(?:1|true)$/.test(String(variable('DISABLE_AUTO_COMPACT') ?? variable('DISABLE_COMPACT')))

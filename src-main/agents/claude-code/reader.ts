@@ -9,6 +9,7 @@ import { type Discovery, type Reader, stampOf, type Transcript } from '../reader
 import { claudeCode } from './index.ts'
 import type { State } from './interpreter.ts'
 import { type ClaudeRecord, isClaudeRecord, stringOr } from './records.ts'
+import { readSettingsFile } from './settings.ts'
 
 const uuid = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/i
 const subagentName = /^agent-([^. ]+)\.jsonl$/
@@ -75,6 +76,11 @@ export const reader: Reader = {
     const root = projectsOf(machine)
     for (const key of attempt(found, root, () => readdirSync(root)) ?? []) addProject(found, join(root, key), wanted)
     return found
+  },
+
+  async deletesAfterDays(machine) {
+    const { cleanupPeriodDays } = readSettingsFile(join(claudeCode.configFolder(machine), 'settings.json'))
+    return typeof cleanupPeriodDays === 'number' ? cleanupPeriodDays : 30
   },
 
   open(_machine, file, head) {

@@ -11,6 +11,7 @@ import { geminiCli } from './index.ts'
 import { Log, type LogState } from './log.ts'
 
 const projectsFolder = (machine: Machine): string => join(geminiCli.configFolder(machine), 'tmp')
+const daysIn: Record<string, number> = { h: 1 / 24, d: 1, w: 7, m: 30 }
 const sessionName = /^session-.*-([0-9a-f]{8})(.*)\.json(l?)$/
 const subagentName = /^([\w-]+)\.jsonl?$/
 
@@ -146,6 +147,14 @@ export const reader: Reader = {
       found.sort((a, b) => a.updatedAt - b.updatedAt).map((one) => [basename(one.file).replace(/l$/, ''), one]),
     )
     return { transcripts: [...newest.values()], unreadable }
+  },
+
+  async deletesAfterDays(machine) {
+    const { parse } = await import('jsonc-parser')
+    const settings = asRecord(parse(sideText(join(geminiCli.configFolder(machine), 'settings.json'))))
+    const { enabled, maxAge = '30d' } = asRecord(asRecord(settings.general).sessionRetention)
+    const [, amount, unit = ''] = /^(\d+)([hdwm])$/.exec(asText(maxAge)) ?? []
+    return enabled === false || !amount ? undefined : Number(amount) * (daysIn[unit] ?? 1)
   },
 
   open(_machine, file, head) {

@@ -1,0 +1,20 @@
+import { readFileSync } from 'node:fs'
+import { decodeText } from '../../system/files.ts'
+
+/** The fields of a `settings.json` that Baton reads. */
+export interface Settings {
+  autoCompactWindow?: unknown
+  autoCompactEnabled?: unknown
+  cleanupPeriodDays?: unknown
+  modelSettings?: Record<string, { autoCompactWindow?: unknown } | undefined>
+  env?: Record<string, unknown>
+}
+
+export function readSettingsFile(file: string): Settings {
+  try {
+    return JSON.parse(decodeText(readFileSync(file))) ?? {}
+  } catch {
+    // Claude Code passes over a file that it cannot read, too.
+    return {}
+  }
+}

@@ -1,0 +1,116 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, utimesSync } from 'node:fs'
+import { join } from 'node:path'
+import Database from 'better-sqlite3'
+import { expect, test } from 'vitest'
+import { catalogFile } from '../catalog/database.ts'
+import { keptFolder } from '../catalog/kept.ts'
+import { claudeSession } from '../testing/claude-session.ts'
+import { installSamples } from '../testing/samples.ts'
+import { testTeam } from '../testing/team.ts'
+
+function oldSession(home, cwd, days) {
+  home.clock.offset = -days * 86_400_000
+  const session = claudeSession(home, { cwd }).prompt('Price the okapi.').edit('price.js').reply('Priced.')
+  utimesSync(session.file, new Date(home.machine.now()), new Date(home.machine.now()))
+  home.clock.offset = 0
+  return session
+}
+
+test('a session that its agent deleted stays listed and searchable, and resuming restores it', async () => {
+  const { home, baton, run, cwd } = testTeam()
+  const { id, file } = oldSession(home, cwd, 20)
+  const [before] = await run('sessions')
+  const bytes = readFileSync(file)
+  home.write(join(cwd, 'today.txt'), 'not its work')
+  expect(await run('keep', { yes: true })).toMatchObject({ sessions: 1, failed: [] })
+  expect(await run('checkpoints')).toMatchObject([{ changedFiles: 0 }])
+  rmSync(file)
+
+  expect(await run('brief', { session: id.slice(0, 8) })).toMatchObject({ kept: true, filesChanged: ['price.js'] })
+  baton.catalog.close()
+  rmSync(catalogFile(home.machine))
+  const [kept, ...others] = await run('sessions')
+  expect([kept.id, kept.kept, kept.updatedAt.slice(0, 10), others]).toEqual([
+    id,
+    true,
+    before.updatedAt.slice(0, 10),
+    [],
+  ])
+  expect(await run('search', { phrase: 'okapi' })).toMatchObject([{ session: id }])
+  expect(await run('export', { session: id, output: join(home.folder, 'a.baton') })).toMatchObject({ session: id })
+
+  expect((await run('resume', { session: id, launch: false })).launch.argv).toContain(id)
+  expect(readFileSync(file)).toEqual(bytes)
+  expect(await run('sessions')).toMatchObject([{ id, kept: false, consulted: false }])
+})
+
+test.each(['codex', 'gemini-cli', 'opencode', 'copilot-cli'])('a kept session of %s reads as it did', async (agent) => {
+  const { home, run } = testTeam()
+  const folder = installSamples(home, agent)
+  const briefs = async () => {
+    const ids = (await run('sessions')).map(({ id }) => id).sort()
+    const all = []
+    for (const session of ids) {
+      const { id, cwd, instructions, filesChanged, subagents } = await run('brief', { session })
+      all.push({ id, cwd, instructions, filesChanged, subagents: subagents.map(({ filesChanged }) => filesChanged) })
+    }
+    return all
+  }
+  const before = await briefs()
+  home.clock.offset = 86_400_000
+  await run('keep', { yes: true })
+  if (agent === 'opencode') new Database(join(folder, 'opencode.db')).exec('DELETE FROM session').close()
+  else rmSync(folder, { recursive: true })
+  expect(await briefs()).toEqual(before)
+  expect((await run('sessions')).map(({ kept }) => kept)).toEqual(before.map(() => true))
+})
+
+test('forgetting a kept session removes its copy', async () => {
+  const { home, run, cwd } = testTeam()
+  const { id, file } = oldSession(home, cwd, 1)
+  await run('checkpoint', { session: id })
+  rmSync(file)
+  expect(await run('sessions')).toHaveLength(1)
+  await run('forget', { session: id })
+  expect([await run('sessions'), readdirSync(keptFolder(home.machine)).filter((name) => name[0] !== '.')]).toEqual([
+    [],
+    [],
+  ])
+})
+
+test('history is offered once, and again when its agent is about to delete some', async () => {
+  const { home, run, cwd } = testTeam()
+  const { file } = oldSession(home, cwd, 10)
+  await run('index')
+  expect(await run('keep-offer')).toMatchObject({ sessions: 1, bytes: readFileSync(file).length, expiring: 0 })
+  await run('keep-offer', { decline: true })
+  home.clock.offset = 8 * 86_400_000
+  expect(await run('keep-offer')).toBeNull()
+  home.clock.offset = 14 * 86_400_000
+  expect(await run('keep-offer')).toMatchObject({ expiring: 1 })
+  const level = async () => (await run('doctor')).checks.find(({ name }) => name === 'History').level
+  expect(await level()).toBe('todo')
+  home.write(join(home.folder, '.claude/settings.json'), '{"cleanupPeriodDays": 365}')
+  expect([await run('keep-offer'), await level()]).toEqual([null, 'ok'])
+})
+
+test('a project that moved is pointed to its new folder once, for all its sessions and their claims', async () => {
+  const { home, run, cwd, seat } = testTeam()
+  const coder = await seat()
+  await run('claim', { target: 'src/**', as: coder.id })
+  mkdirSync(join(cwd, 'web'))
+  const inner = oldSession(home, join(cwd, 'web'), 1)
+  const moved = join(home.folder, 'store')
+  renameSync(cwd, moved)
+  await expect(run('resume', { session: inner.id, launch: false })).rejects.toMatchObject({ code: 'no-folder' })
+
+  const pointed = await run('relocate', { from: join(cwd, 'web'), to: join(moved, 'web') })
+  expect(pointed).toEqual({ from: cwd, to: moved, sessions: 2 })
+  expect((await run('resume', { session: inner.id, launch: false })).launch.cwd).toBe(join(moved, 'web'))
+  expect(await run('brief', { session: inner.id })).toMatchObject({ filesChanged: ['price.js'], folderIsGone: false })
+  expect(await run('status')).toMatchObject({ instances: [{ cwd: moved }], claims: [{ worktree: moved }] })
+  expect(existsSync(cwd)).toBe(false)
+
+  const newcomer = oldSession(home, home.repository(), 0)
+  expect((await run('brief', { session: newcomer.id })).cwd).toBe(cwd)
+})

@@ -1,0 +1,90 @@
+import { Archive } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { AgentId } from '../../src-main/agents/agent.ts'
+import {
+  agentName,
+  Button,
+  baseName,
+  bytes,
+  call,
+  count,
+  desktop,
+  Notice,
+  shortPath,
+  toast,
+  useQuery,
+} from '../kit/index.ts'
+
+/** Asks where a folder is now, and points all its sessions there. Tells whether the person chose one. */
+export async function locateFolder(from: string): Promise<boolean> {
+  const chosen = await desktop('pickFolder', { title: `Where is ${baseName(from)} now?` })
+  if (!chosen) return false
+  const { sessions, to } = await call('relocate', { from, to: chosen })
+  toast(`Pointed ${count(sessions, 'session')} to ${shortPath(to)}`)
+  return true
+}
+
+interface WhereaboutsProps {
+  agent: AgentId
+  cwd: string
+  kept: boolean
+  folderIsGone: boolean
+}
+
+export function Whereabouts({ agent, cwd, kept, folderIsGone }: WhereaboutsProps): ReactNode {
+  return (
+    <>
+      {kept && (
+        <Notice icon={Archive} title={`${agentName(agent)} deleted this session`}>
+          Baton kept a copy. Resume puts it back, and changes no file of the project.
+        </Notice>
+      )}
+      {folderIsGone && (
+        <Notice title="Its folder is gone" actions={<Button onClick={() => locateFolder(cwd)}>Locate</Button>}>
+          If the project moved, show Baton where. All its sessions follow.
+        </Notice>
+      )}
+    </>
+  )
+}
+
+/** The count is right only once every session has been read. */
+export function KeepOffer(): ReactNode {
+  const status = useQuery('index status', {}).data
+  return status && !status.indexing && <Offer />
+}
+
+function Offer(): ReactNode {
+  const { data: offer, reload } = useQuery('keep-offer', {}, { live: false })
+  if (!offer) return null
+  const { sessions, expiring } = offer
+
+  async function keep(): Promise<void> {
+    const { sessions: kept, bytesWritten, failed } = await call('keep', { yes: true })
+    const [failure] = failed
+    const left = failure ? ` ${failed.length} could not be kept: ${failure.message}` : ''
+    toast(`Kept ${count(kept, 'session')} in ${bytes(bytesWritten)}.${left}`)
+    reload()
+  }
+
+  return (
+    <section className="keep-offer" aria-label="Keep your history">
+      <small>
+        <strong>
+          {expiring > 0
+            ? `${count(expiring, 'session')} will be deleted within a week.`
+            : 'Some agents delete old sessions.'}
+        </strong>{' '}
+        Baton can keep a copy of {count(sessions, 'session')}, {bytes(offer.bytes)} before compression.
+      </small>
+      <div className="inline">
+        <Button icon={Archive} onClick={keep}>
+          Keep them
+        </Button>
+        <Button variant="quiet" onClick={() => call('keep-offer', { decline: true }).then(reload)}>
+          No, thanks
+        </Button>
+      </div>
+    </section>
+  )
+}
