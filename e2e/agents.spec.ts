@@ -65,7 +65,7 @@ for (const program of programs) {
     const { session } = await agents.run(agent.id, 'Add a cart', { cwd })
 
     const env = JSON.parse(readFileSync(environment, 'utf8'))
-    const tellsSession = !agent.shellNeedsHooks || program.generation === 2
+    const tellsSession = !agent.needsHooks || program.generation === 2
     expect(enclosingAgents({ ...home.machine, env })).toEqual([
       { agent: agent.id, session: tellsSession ? session : undefined },
     ])

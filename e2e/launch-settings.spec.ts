@@ -63,3 +63,14 @@ for (const agent of ['codex', 'gemini-cli', 'opencode', 'copilot-cli']) {
     expect(existsSync(file)).toBe(false)
   })
 }
+
+test('a session that asks first is succeeded by an OpenCode 2 that asks too', async ({ home, agents }) => {
+  agents.use({ generation: 2 })
+  const cwd = home.repository()
+  const { session } = await agents.run('claude-code', 'Audit it', { cwd, args: ['--permission-mode', 'default'] })
+  const { launch } = await relieve(home, session, '--agent', 'opencode')
+  agents.model.on('<baton-packet', { run: 'touch written.js' }, { text: 'It ran.' })
+  const { terminal } = await agents.launch(launch)
+  await terminal.waitFor(/It ran|Allow/)
+  expect(existsSync(join(cwd, 'written.js'))).toBe(false)
+})

@@ -250,6 +250,9 @@ for (const program of programs.filter(({ name }) => name in delegations)) {
       'task:B',
     ])
     expect((await home.json(['brief', session])).subagents).toMatchObject([{ filesChanged: ['src/coupon.js'] }])
+    // The service of OpenCode 2 keeps a session loaded.
+    const { liveness } = (await home.json(['sessions'])).find((one) => one.id === session)
+    expect(liveness).toBe(program.generation === 2 ? 'idle' : 'stopped')
   })
 }
 
@@ -272,4 +275,15 @@ test('Gemini CLI is resumed with no prompt, which would delete the session, and 
   // Its next start is when it would delete the session.
   await agents.run('gemini-cli', 'Once more', { cwd, resume: session })
   expect(await agents.model.heard('Once more')).toMatch(/Add tax.*Carry on/s)
+})
+
+test('a nearly full context of OpenCode 1, whose size only its plugin knows, raises a request', async ({
+  computer,
+  home,
+  agents,
+}) => {
+  const cwd = await setUp(computer, { agent: 'opencode' })
+  agents.model.on('Read it all', { run: 'baton claim task:A' }, { text: 'That was a lot.', tokens: 185_000 })
+  await agents.launch({ argv: ['opencode', '--prompt', 'Read it all'], cwd })
+  await expect.poll(() => home.json(['relief', 'list', '--no-refresh'])).toMatchObject([{ cause: 'context' }])
 })

@@ -34,7 +34,9 @@ function ask(payload) {
 function follow(cwd) {
   const open = new Set()
   const afterCompaction = new Map()
-  const tell = (hook_event_name, session_id, fields) => ask({ hook_event_name, session_id, cwd, ...fields })
+  const limits = new Map()
+  const tell = (hook_event_name, session_id, fields) =>
+    ask({ hook_event_name, session_id, cwd, limit: limits.get(session_id), ...fields })
   return {
     /** Neither generation announces a resume, so a session starts at its first prompt in this process. */
     async prompted(session, prompt) {
@@ -62,6 +64,8 @@ function follow(cwd) {
         afterCompaction.set(session, tell('SessionStart', session, { source: 'compact' }))
       }
     },
+    /** The sizes that the session's model allows, which no record holds. */
+    noteLimit: (session, limit) => limits.set(session, limit),
     compacting: (session) => tell('PreCompact', session),
     /** A turn may go on after a compaction with no prompt to carry the text, so it joins the system prompt. */
     kept: async (session) => (await afterCompaction.get(session))?.context,
@@ -89,7 +93,8 @@ async function server({ directory }) {
       if (sessionID) env.OPENCODE_SESSION_ID = sessionID
     },
     'experimental.session.compacting': ({ sessionID }) => sessions.compacting(sessionID),
-    async 'experimental.chat.system.transform'({ sessionID }, { system }) {
+    async 'experimental.chat.system.transform'({ sessionID, model }, { system }) {
+      sessions.noteLimit(sessionID, model?.limit)
       const text = await sessions.kept(sessionID)
       if (text) system.push(text)
     },

@@ -79,8 +79,8 @@ export interface Agent {
   clearsInPlace?: boolean
   /** Where a subagent's transcript lies, below the folder of its session's. Absent where it lies in that folder. */
   subagentFolder?(session: string): string
-  /** Whether `baton` in its shell knows the session only after set-up. */
-  shellNeedsHooks?: true
+  /** Whether it keeps no mark of its process and names no session in its shell, so that only hooks tell these. */
+  needsHooks?: true
   /** Whether a new session's id can be chosen in advance. */
   takesSessionId: boolean
   /** Whether a session that `presences` lacks is known not to be running. */
@@ -112,8 +112,6 @@ export interface Agent {
   compactsAt(facts: ContextFacts, machine: Machine): CompactionPoint | null
   reader(): Promise<Reader>
   files(): Promise<SessionFiles>
-  /** Absent where Baton has no hooks, so claims do not block the agent. */
-  hooks?(): Promise<Hooks>
-  /** Absent where a session cannot be installed, and arrives as a packet. */
-  installer?(): Promise<Installer>
+  hooks(): Promise<Hooks>
+  installer(): Promise<Installer>
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { claudeSession } from '../testing/claude-session.ts'
 import { readingBaton } from '../testing/samples.ts'
-import { tellsOfLimit } from './limits.ts'
+import { limitEnding, tellsOfLimit } from './limits.ts'
 
 test.each([
   ["You've hit your organization's monthly spend limit.", true],
@@ -35,4 +35,14 @@ test("a record's fields count before its wording", async () => {
     .prompt('Go on.')
     .record('assistant', { message, ...fields })
   expect((await brief(id)).ending).toMatchObject({ kind: 'usage-limit', resetsAt: 1_800_000_000_000 })
+})
+
+test.each([
+  ['Your quota will reset after 22h54m12s.', 82_452],
+  ['Please wait for your limit to reset in 2 hours 5 minutes or switch models.', 7500],
+  ['Usage limit reached. Resets in 1 day, 2hr', 93_600],
+  ['Try again in 1 month', undefined],
+  ['You have exhausted your daily quota.', undefined],
+])('reads the wait in "%s"', (message, seconds) => {
+  expect(limitEnding(message, 0).resetsAt).toBe(seconds && seconds * 1000)
 })

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs'
 import { z } from 'zod'
-import type { AgentId } from '../agents/agent.ts'
-import { agents } from '../agents/index.ts'
-import { currentProfile, hookedProfiles, profileNamed, rememberProfile } from '../agents/profiles.ts'
+import { agentIds, agents } from '../agents/index.ts'
+import { currentProfile, listProfiles, profileNamed, rememberProfile } from '../agents/profiles.ts'
 import { withConsent } from '../journal/consent.ts'
 import type { LeavePlan, Remainder } from '../setup/leave.ts'
 import type { Change } from '../setup/setup.ts'
@@ -11,8 +10,6 @@ import { clearProblem, listProblems } from '../system/problems.ts'
 import { listUnder } from '../system/text.ts'
 import { installFields, yesField } from './fields.ts'
 import { operation } from './operation.ts'
-
-const hooked = Object.values(agents).flatMap(({ id, hooks }) => (hooks ? [id] : []))
 
 const linkWarning = "Baton's entries name a path of this machine, so keep them out of dotfiles that you share."
 
@@ -60,10 +57,7 @@ export const setupOperations = {
     summary: 'Install hooks, the MCP server and a skill in your agents',
     who: 'person',
     input: z.object({
-      agent: z
-        .array(z.enum(hooked as [AgentId]))
-        .optional()
-        .describe('Only this agent'),
+      agent: z.array(z.enum(agentIds)).optional().describe('Only this agent'),
       profile: z.array(z.string().min(1)).optional().describe('Only this profile'),
       undo: z.boolean().default(false).describe("Remove Baton's entries again"),
       dryRun: z.boolean().default(false).describe('Only show what would change'),
@@ -75,7 +69,7 @@ export const setupOperations = {
       const { shimFile, writeShim } = await import('../agents/shim.ts')
       const { remainingSteps } = await import('../setup/doctor.ts')
       const named = profile?.map((name) => profileNamed(machine, name).name)
-      const chosen = hookedProfiles(machine)
+      const chosen = listProfiles(machine)
         .filter((one) => (agent?.includes(one.agent) ?? true) && (named?.includes(one.name) ?? true))
         // A folder that the person has deleted since is not made again.
         .filter((one) => existsSync(one.folder) || one.name === currentProfile(machine, one.agent).name)

@@ -1,3 +1,4 @@
+import { agents } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { isRunning } from '../catalog/liveness.ts'
 import type { Session, SessionStatus } from '../catalog/session.ts'
@@ -32,6 +33,10 @@ const stateOf = ({ status, updatedAt, bytes }: Session): string =>
 
 const failedIn = (session: Session): string => `failed ${stateOf(session)}`
 
+/** Without its hooks, such an agent looks ended after every turn. Sync would hand its session over. */
+const statusOf = ({ agent, status, liveness }: Session): SessionStatus =>
+  status === 'ended' && liveness === 'unknown' && agents[agent].needsHooks ? 'idle' : status
+
 const hasGone = ({ status, liveness }: Session): boolean =>
   status === 'killed' || (status === 'ended' && liveness === 'stopped')
 
@@ -62,7 +67,7 @@ function reasonDue(store: Store, session: Session, event: CheckpointEvent): Reas
     // A command can change files for a long time without a word in the transcript.
     return since >= periodMs || look?.state === installed ? 'periodic' : undefined
   }
-  return isNews(store, session, look) ? reasonOf[session.status] : undefined
+  return isNews(store, session, look) ? reasonOf[statusOf(session)] : undefined
 }
 
 /** An install is no work of this machine's, so it needs no checkpoint, and sync must not offer it back. */

@@ -52,7 +52,7 @@ export interface Obstacle {
 
 export interface Plan extends Kin {
   route: Route
-  /** Why an agent that can take sessions cannot take this one. */
+  /** Why the agent here cannot take this session. */
   whyPacket: string | undefined
   documents: Documents
   profile: Profile
@@ -180,7 +180,7 @@ export async function planInstall(
   const documents = await documentsOf(snapshot)
   const copies = await localCopies(baton, manifest)
   const home = own ? profileAt(machine, agent, manifest.source.configFolder) : currentProfile(machine, agent)
-  const able = options.consult ? undefined : await agents[agent].installer?.()
+  const able = options.consult ? undefined : await agents[agent].installer()
   const there = inProfile(machine, copies[0] ? profileOfSession(store, copies[0]) : home)
   const whyPacket = await able?.findObstacle?.(there, carriedFiles(snapshot))
   const installer = whyPacket ? undefined : able

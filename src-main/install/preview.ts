@@ -95,7 +95,7 @@ function summarise(plan: Plan, agent: string, own: boolean | undefined): string 
   if (relation === 'behind') return 'The copy here has all of this conversation and more, and stays as it is.'
   if (nothingToDo && !pends) return 'The same copy is here already. There is nothing to do.'
   if (route === 'packet' && conversation) {
-    return `${plan.whyPacket ?? `${agent} sessions cannot be installed`}, so it arrives as a packet: a relief for you to approve, and a transcript to read.`
+    return `${plan.whyPacket}, so it arrives as a packet: a relief for you to approve, and a transcript to read.`
   }
   if (relation === 'same')
     return `The same conversation is here already, and ${placement?.vetted ? 'moves with its work' : 'stays as it is'}.`

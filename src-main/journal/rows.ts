@@ -23,7 +23,7 @@ export interface RowsEdit extends Omit<RowsChange, 'content'> {
 }
 
 async function installerOf({ agent }: Pick<RowsChange, 'agent'>): Promise<Installer & { rows: Rows }> {
-  return (await agents[agent].installer?.()) as Installer & { rows: Rows }
+  return (await agents[agent].installer()) as Installer & { rows: Rows }
 }
 
 async function hashConversation(installer: Installer, lines: Buffer): Promise<string> {

@@ -14,7 +14,7 @@ export async function callerOf(
   meta: Record<string, unknown>,
 ): Promise<Caller> {
   for (const { id: agent, hooks } of Object.values(agents)) {
-    const session = (await hooks?.())?.sessionOfCall?.(meta, machine)
+    const session = (await hooks()).sessionOfCall?.(meta, machine)
     if (session) return { kind: 'agent', agent, session }
   }
   // Whatever speaks MCP is no person. One that Baton does not know names its session in each call.

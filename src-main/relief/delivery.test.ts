@@ -74,3 +74,14 @@ test('a session that compacted before it was asked for its handoff is not told t
   sessionStarted(baton.store, sighting, 'compact')
   expect(promptSubmitted(baton.store, sighting, 'Go on').context).toBeUndefined()
 })
+
+test('a review says when claims bind the predecessor, and will not bind a successor in another agent', async () => {
+  const { run, text, seat, baton } = testTeam()
+  const { id: instance, sighting } = await seat()
+  sessionStarted(baton.store, sighting, 'startup')
+  const { id } = await run('relief request', { instance })
+  const review = () => text('relief show', { id, agent: 'gemini-cli' })
+  expect(await review()).toContain('Claims will not block Gemini CLI')
+  await run('setup', { agent: ['gemini-cli'], yes: true })
+  expect(await review()).not.toContain('Claims will not block')
+})

@@ -59,8 +59,9 @@ export function buildLaunch(
   const { flags, env } = agent.launchSettings
     ? encodeLaunchSettings(agent.launchSettings, settings)
     : { flags: [], env: {} }
+  const given = { flags, variables: env }
   const launch = launchInProfile(machine, profile, (there) =>
-    request.resume ? agent.resume(there, { ...request, flags }) : agent.start(there, { ...request, flags }),
+    request.resume ? agent.resume(there, { ...request, ...given }) : agent.start(there, { ...request, ...given }),
   )
   return { ...launch, env: { ...launch.env, ...env } }
 }

@@ -28,7 +28,7 @@ import type { Choice, Relief, Shown } from './reliefs.ts'
 import { readInstanceSettings } from './session-settings.ts'
 import { settingsWarnings } from './settings-warnings.ts'
 import { canClear, describeSuccessor, profileOfInstance, type Successor, successorOf } from './successor.ts'
-import { hasHooks, isWorking, type Warning, warningsOf } from './warnings.ts'
+import { hasHooks, isWorking, setupWarnings, type Warning, warningsOf } from './warnings.ts'
 
 /** Exactly what an approval moves. */
 export interface Moves {
@@ -114,7 +114,7 @@ function optionsOf(baton: Baton, instance: Instance, standing: Standing): Review
       (state !== 'replaced' || successor === instance.id),
   )
   return {
-    agents: agentIds.map((id) => ({ id, name: agents[id].name, blockedByClaims: agents[id].hooks !== undefined })),
+    agents: agentIds.map((id) => ({ id, name: agents[id].name, blockedByClaims: true })),
     instances: others
       .map((other) => ({ id: other.id, agent: other.agent, state: standingOf(other).state }))
       .filter(({ id, state }) => state !== 'gone' || claimsOf(store, id).length > 0),
@@ -170,6 +170,9 @@ export async function reviewOf(baton: Baton, relief: Relief, choice: Choice): Pr
         contested,
         candidate,
       }),
+      ...(fenceable && candidate && candidate.agent !== instance.agent
+        ? await setupWarnings(store.machine, candidate)
+        : []),
       ...(await settingsWarnings(baton, instance, before, successor, choice)),
     ],
     handoff,

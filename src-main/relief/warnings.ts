@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs'
+import { sideText } from '../agents/folders.ts'
 import { agents } from '../agents/index.ts'
-import { inProfile, listProfiles } from '../agents/profiles.ts'
+import { inProfile, listProfiles, profileNamed } from '../agents/profiles.ts'
+import { shimCommand } from '../agents/shim.ts'
 import type { Brief, GitState } from '../brief/brief.ts'
 import { isRunning, silentMs } from '../catalog/liveness.ts'
 import type { Store } from '../store/store.ts'
@@ -23,12 +25,8 @@ export function hasHooks(store: Store, { session }: Pick<Instance, 'session'>): 
   return session !== null && Boolean(knownSession(store, session)?.configFolder)
 }
 
-export function pasteNotice({ id, agent }: Pick<Instance, 'id' | 'agent'>): string {
-  const { name, hooks } = agents[agent]
-  const why = hooks
-    ? "No hook has reported from the successor's terminal, so the packet may not arrive."
-    : `Baton cannot give the packet to an existing ${name} session.`
-  return `${why} Paste it from \`baton packet '${id}'\`.`
+export function pasteNotice({ id }: Pick<Instance, 'id'>): string {
+  return `No hook has reported from the successor's terminal, so the packet may not arrive. Paste it from \`baton packet '${id}'\`.`
 }
 
 /** Agents that do not say whether they are in a turn show it in their transcript. */
@@ -81,10 +79,10 @@ function* aboutPredecessor({
     yield { code: 'restarts', message }
   }
   if (!fenceable && !['killed', 'stopped'].includes(standing.liveness)) {
-    const why = agents[instance.agent].hooks
-      ? "no hook of Baton's has reported from it"
-      : `Baton has no hooks for ${agents[instance.agent].name}`
-    yield { code: 'unfenced', message: `${instance.id} cannot be fenced, since ${why}. Stop it yourself.` }
+    yield {
+      code: 'unfenced',
+      message: `${instance.id} cannot be fenced, since no hook of Baton's has reported from it. Stop it yourself.`,
+    }
   }
   if (brief.skippedLines > 0) {
     yield { code: 'skipped', message: `${count(brief.skippedLines, 'line')} of its transcript could not be read.` }
@@ -100,8 +98,7 @@ function* aboutSuccessor({
   unreachable,
   candidate,
 }: Situation): Generator<Warning> {
-  const { name, command, hooks } = agents[successor.agent]
-  if (!hooks) yield { code: 'no-hooks', message: `Claims will not block ${name}: Baton has no hooks for it.` }
+  const { name, command } = agents[successor.agent]
   if (unreachable) yield { code: 'unreachable', message: pasteNotice(successor) }
   if (candidate?.limit) {
     yield {
@@ -129,4 +126,13 @@ export function warningsOf(situation: Situation): Warning[] {
     message: `${target} is claimed here by ${holder}, who keeps it.`,
   }))
   return [...aboutPredecessor(situation), ...aboutSuccessor(situation), ...contested]
+}
+
+/** For a predecessor that has hooks: the person counts on claims, and may not have set the successor's agent up. */
+export async function setupWarnings(machine: Machine, { agent, profile, label }: Candidate): Promise<Warning[]> {
+  const there = inProfile(machine, profileNamed(machine, profile))
+  const command = shimCommand(machine, 'hook', agent)
+  const { hooks } = (await agents[agent].hooks()).wiring(there, command, command)
+  if (sideText(hooks.file).includes(agent)) return []
+  return [{ code: 'no-hooks', message: `Claims will not block ${label} until you run \`baton setup\`.` }]
 }

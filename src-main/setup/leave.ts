@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { hookedProfiles, type Profile, profileLabel } from '../agents/profiles.ts'
+import { listProfiles, type Profile, profileLabel } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { listCheckpoints } from '../checkpoints/records.ts'
 import { size } from '../checkpoints/wording.ts'
@@ -31,7 +31,7 @@ export interface LeavePlan {
 export async function planLeave(store: Store): Promise<LeavePlan> {
   const profiles: Profile[] = []
   const failures: string[] = []
-  for (const profile of hookedProfiles(store.machine)) {
+  for (const profile of listProfiles(store.machine)) {
     await planSetup(store, [profile], true).then(
       () => profiles.push(profile),
       (error) => failures.push(`${profileLabel(store.machine, profile)}: ${messageOf(error)}`),

@@ -184,16 +184,15 @@ function joinIfShared(first: Edits, second: Edits): Edits[] {
   return [both]
 }
 
-export async function wiringOf(machine: Machine, profile: Profile): Promise<Wiring | undefined> {
+export async function wiringOf(machine: Machine, profile: Profile): Promise<Wiring> {
   const { agent } = profile
-  const hooks = await agents[agent].hooks?.()
-  return hooks?.wiring(inProfile(machine, profile), shimCommand(machine, 'hook', agent), shimCommand(machine, 'mcp'))
+  const hooks = await agents[agent].hooks()
+  return hooks.wiring(inProfile(machine, profile), shimCommand(machine, 'hook', agent), shimCommand(machine, 'mcp'))
 }
 
 export async function partsOf(machine: Machine, profile: Profile): Promise<Part[]> {
   const { agent } = profile
   const wiring = await wiringOf(machine, profile)
-  if (!wiring) return []
   const { hooks, server } = wiring
   return [
     ...joinIfShared(

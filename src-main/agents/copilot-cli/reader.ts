@@ -63,7 +63,7 @@ export const reader: Reader = {
       file,
       sink,
       (record) => readRecord(state, sink, record),
-      { from: earlier?.position },
+      { from: earlier?.position, lastBytes: sink.lastBytes },
     )
     tell(sink, { title: readTitle(file, state.opening) })
     const todos = readTodos(file)?.map(({ title, status }) => ({

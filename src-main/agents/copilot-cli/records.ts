@@ -2,6 +2,7 @@ import { attribute, type Origin, pictureOnly, sourceNamed } from '../authorship.
 import type { JsonRecord } from '../damaged-line.ts'
 import { type About, type Ending, type Event, isEntry } from '../events.ts'
 import type { LaunchSettings } from '../launch-settings.ts'
+import { limitEnding, tellsOfLimit } from '../limits.ts'
 import type { Sink } from '../reader.ts'
 import { asList, asNumber, asRecord, asText, asTime, tell } from '../values.ts'
 import { type Calls, endBackground, endCall, startCall } from './calls.ts'
@@ -34,10 +35,13 @@ function originOf({ source, isAutopilotContinuation }: JsonRecord): Origin {
   return name === '' || name === 'user' ? 'turn' : (sourceNamed(name) ?? 'markup')
 }
 
-function endingOfError({ errorType, errorCode, statusCode, message: text }: JsonRecord): Ending {
+function endingOfError(
+  { errorType, errorCode, statusCode, message: text }: JsonRecord,
+  time: number | undefined,
+): Ending {
   const message = asText(text)
   const isSpent = errorType === 'quota' || statusCode === 402 || /weekly|global|quota/.test(asText(errorCode))
-  if (isSpent || /exceeded your current quota/i.test(message)) return { kind: 'usage-limit', message }
+  if (isSpent || tellsOfLimit(message)) return limitEnding(message, time)
   return { kind: errorType === 'rate_limit' || statusCode === 429 ? 'throttled' : 'error', message }
 }
 
@@ -115,7 +119,7 @@ const readers: Record<string, (data: JsonRecord, context: Context) => Event[]> =
     return contextTokens ? [{ type: 'usage', contextTokens, tokens: 0 }] : []
   },
   'session.task_complete': () => [{ type: 'ending', ending: { kind: 'answered' } }],
-  'session.error': (data) => [{ type: 'ending', ending: endingOfError(data) }],
+  'session.error': (data, { record }) => [{ type: 'ending', ending: endingOfError(data, asTime(record.timestamp)) }],
   abort: () => [{ type: 'ending', ending: { kind: 'interrupted' } }],
 }
 

@@ -20,7 +20,7 @@ export const geminiCli: Agent = {
   command: 'gemini',
   ruleFiles: ['GEMINI.md'],
   settingsPaths: ['.gemini'],
-  shellNeedsHooks: true,
+  needsHooks: true,
   takesSessionId: false,
   listsAllPresences: false,
   questionTool: 'ask_user',

@@ -1,7 +1,7 @@
 import { attribute, pictureOnly } from '../authorship.ts'
 import type { JsonRecord } from '../damaged-line.ts'
 import type { Ending, Event } from '../events.ts'
-import { tellsOfLimit } from '../limits.ts'
+import { limitEnding, tellsOfLimit } from '../limits.ts'
 import { asNumber, asRecord, asRecords, asText, asTime, textsOf } from '../values.ts'
 import { eventsOfCall } from './calls.ts'
 
@@ -85,8 +85,8 @@ function modelEvents(message: JsonRecord, { detail }: Setting, time: number | un
   return events
 }
 
-function endingOfError(message: string): Ending {
-  if (tellsOfLimit(message)) return { kind: 'usage-limit', message }
+function endingOfError(message: string, time: number | undefined): Ending {
+  if (tellsOfLimit(message)) return limitEnding(message, time)
   return { kind: /\b429\b|rate limit|RESOURCE_EXHAUSTED|high demand/i.test(message) ? 'throttled' : 'error', message }
 }
 
@@ -95,6 +95,6 @@ export function eventsOfMessage(message: JsonRecord, setting: Setting): Event[] 
   if (message.type === 'user') return userEvents(message, setting, time)
   if (message.type === 'gemini') return modelEvents(message, setting, time)
   const text = textsOf(message.content).join('')
-  if (message.type === 'error') return [ended(endingOfError(text))]
+  if (message.type === 'error') return [ended(endingOfError(text, time))]
   return text === 'Request cancelled.' ? [ended({ kind: 'interrupted' })] : []
 }

@@ -6,6 +6,7 @@ import { type Payload, type Readers, readPayload, sharedReaders, textAt } from '
 import type { Hooks } from '../hooks.ts'
 import { movableFolder } from '../launch.ts'
 import { patchedFiles } from '../patch.ts'
+import { asNumber, asRecord } from '../values.ts'
 import { findMainSession } from './sessions.ts'
 
 // OpenCode has plugins in place of hooks. Baton's, `resources/opencode-plugin.js`, sends the shared hook protocol.
@@ -30,11 +31,20 @@ const readers: Readers = {
   }),
 }
 
+/** OpenCode 1 compacts when no room is left for a reply. */
+function usableWindow(limit: unknown): number | undefined {
+  const { context, input, output } = asRecord(limit)
+  const reply = Math.min(asNumber(output) || 32_000, 32_000)
+  const usable = asNumber(input) ? Number(input) - Math.min(reply, 20_000) : Number(context) - reply
+  return usable > 0 ? usable : undefined
+}
+
 export const hooks: Hooks = {
   read(payload, machine) {
     const id = textAt(payload, 'session_id')
     const main = findMainSession(machine, id)
-    return readPayload(readers, { ...(payload as Payload), session_id: main, agent_id: main !== id && id })
+    const event = readPayload(readers, { ...(payload as Payload), session_id: main, agent_id: main !== id && id })
+    return event && main === id ? { ...event, contextWindow: usableWindow((payload as Payload).limit) } : event
   },
   reply: (_event, { denial, context }) => (denial || context ? JSON.stringify({ denial, context }) : ''),
   pidOf: ({ env }) => Number(env.OPENCODE_PID) || undefined,

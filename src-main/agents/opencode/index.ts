@@ -10,7 +10,7 @@ export const opencode: Agent = {
   command: 'opencode',
   ruleFiles: ['AGENTS.md', 'CLAUDE.md'],
   settingsPaths: ['.opencode', 'opencode.json', 'opencode.jsonc'],
-  shellNeedsHooks: true,
+  needsHooks: true,
   takesSessionId: false,
   listsAllPresences: false,
   questionTool: 'question',
@@ -25,8 +25,8 @@ export const opencode: Agent = {
   start: (machine, request) => launch(machine, request),
   resume: (machine, request) => launch(machine, request, request.session),
   restartsTurn: hasUnfinishedTurn,
-  // It comes from a model catalog that the store does not hold.
-  compactsAt: () => null,
+  // It comes from a model catalog that the store does not hold, so only the plugin can tell.
+  compactsAt: ({ reportedWindow }) => (reportedWindow ? { tokens: reportedWindow, basis: 'reported' } : null),
   reader: async () => (await import('./reader.ts')).reader,
   files: async () => (await import('./files.ts')).files,
   hooks: async () => (await import('./hooks.ts')).hooks,

@@ -1,7 +1,7 @@
 import { attribute, pictureOnly, type Said } from '../authorship.ts'
 import type { JsonRecord } from '../damaged-line.ts'
 import { type CallEvent, type Ending, type Outcome, textOf } from '../events.ts'
-import { tellsOfLimit } from '../limits.ts'
+import { limitEnding, tellsOfLimit } from '../limits.ts'
 import type { Sink } from '../reader.ts'
 import { asList, asNumber, asRecord, asRecords, asText, subjectOf, tell, todosOf } from '../values.ts'
 
@@ -77,7 +77,8 @@ function endingOf({ error, finish, time }: JsonRecord): Ending {
   if (name === 'MessageAbortedError') return { kind: 'interrupted' }
   const { statusCode, responseBody } = asRecord(data)
   const message = asText(asRecord(data).message) || asText(name)
-  if (statusCode === 402 || [message, asText(responseBody)].some(tellsOfLimit)) return { kind: 'usage-limit', message }
+  if (statusCode === 402 || [message, asText(responseBody)].some(tellsOfLimit))
+    return limitEnding(message, asNumber(asRecord(time).created))
   return { kind: statusCode === 429 || statusCode === 529 ? 'throttled' : 'error', message }
 }
 

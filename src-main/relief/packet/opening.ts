@@ -41,7 +41,7 @@ export function opening(machine: Machine, source: PacketSource): string {
     ? 'The person chose that you continue at once: say in a few lines what you understood, then take the next action.'
     : 'Say what you understood, offer the next actions, and wait for the person before you change anything.'
   // An agent without hooks may not tell its shell which session it is.
-  const as = agents[successor.agent].shellNeedsHooks ? ` --as ${quote(machine.platform, successor.id)}` : ''
+  const as = agents[successor.agent].needsHooks ? ` --as ${quote(machine.platform, successor.id)}` : ''
   const facts = [
     `You are ${successor.id}, and take over from ${instance.id} (${agents[instance.agent].name}). ${inLine(whyOf(relief), 300)}`,
     missing && inLine(missing, 400),
