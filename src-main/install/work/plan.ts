@@ -198,7 +198,7 @@ async function planTree(machine: Machine, snapshot: Snapshot, cwd: string, optio
       withSettings,
     }
     const wrongBase = whyWrongBase(git, status, work.git)
-    if (wrongBase) return planInWorktree(target, plan, wrongBase, options)
+    if (wrongBase) return planInWorktree(target, plan, isolate ?? wrongBase, options)
     const { steps, skipped, conflicts } = await planSteps(target)
     const operation = inGit ? readOperation(git) : undefined
     const { name, commit } = work.git?.operation ?? {}
@@ -207,7 +207,7 @@ async function planTree(machine: Machine, snapshot: Snapshot, cwd: string, optio
     const inPlace = { ...plan, steps, skipped, notes: inGit ? notesOn(work, steps, status.branch, resumes) : [] }
     const clash = `${root} has changes of its own in ${count(conflicts.length, 'file')} (${conflicts.slice(0, 3).join(', ')})`
     const busy = operation && !resumes ? `a ${operation.name} is in progress in ${root}` : isolate
-    const why = conflicts.length > 0 ? clash : changesTree({ ...inPlace, branches: [] }) && busy
+    const why = conflicts.length > 0 ? (isolate ?? clash) : changesTree({ ...inPlace, branches: [] }) && busy
     if (why && !inGit) return { ...empty, blocked: `It would change files while ${why}.` }
     return why ? planInWorktree(target, plan, why, options) : inPlace
   })

@@ -298,6 +298,20 @@ describe('undoing', () => {
     expect(readFileSync(join(earlierCopies, 'a.txt'), 'utf8')).toBe('a\n')
   })
 
+  test.each([
+    ['committed', (b) => b.git('commit', '-qam', 'Mine')],
+    ['switched to another branch', (b) => b.git('switch', '-qc', 'other')],
+  ])('moves no branch and changes no file once the person has %s', async (_, goOn) => {
+    const { a, b } = twoMachines()
+    commit(a, 'one.txt', '1')
+    a.write('a.txt', 'theirs')
+    await b.apply(await a.snapshot())
+    goOn(b)
+    const before = b.state()
+    expect((await b.undo()).kept).toEqual(['one.txt', 'a.txt', `the commit and index of ${b.cwd}`])
+    expect(b.state()).toEqual(before)
+  })
+
   test('leaves a new worktree that has been worked in', async () => {
     const { a, b } = twoMachines()
     a.write('a.txt', 'theirs')
