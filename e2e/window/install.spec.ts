@@ -1,6 +1,7 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { appFolders } from '../../src-main/sidebar/app-store.ts'
+import { dataFolder } from '../../src-main/system/machine.ts'
 import { packageRoot } from '../../src-main/system/programs.ts'
 import { claudeSession } from '../../src-main/testing/claude-session.ts'
 import { expect, test } from '../support/window.ts'
@@ -171,4 +172,25 @@ test('set-up names a link into dotfiles, and leaving is one step', async ({ home
   await press('Remove')
   await expect(dialog).toContainText('Baton has left your agents')
   expect([read(dotfile), existsSync(join(home.folder, '.codex/hooks.json'))]).toEqual(['{ "model": "opus" }', false])
+})
+
+test('a resume on another branch, and an approval without its checkpoint, both warn', async ({ home, launch }) => {
+  const cwd = home.repository()
+  const { id } = claudeSession(home, { cwd }).title('Add coupons').prompt('Add coupons').reply('Done.')
+  home.git(cwd, 'switch', '-qc', 'other')
+  await home.json(['relief', 'request', id])
+  home.write(join(dataFolder(home.machine), 'checkpoints', 'chunks'), 'not a folder')
+  const window = await launch()
+  const { page, dialog, press } = controls(window)
+  await window.go('Sessions')
+  await page.getByRole('option', { name: /Add coupons/ }).click()
+  await press('Resume')
+  await expect(dialog).toContainText('its folder is now on other')
+  await press('Done')
+  await window.go('Reliefs')
+  await page
+    .getByRole('button', { name: /^Approve/ })
+    .first()
+    .click()
+  await expect(page.getByRole('alert').filter({ hasText: "The predecessor's checkpoint failed" })).toBeVisible()
 })

@@ -100,6 +100,7 @@ export async function checkpointIfDue(
   baton: Baton,
   named: Session | string,
   event: CheckpointEvent,
+  onFailure?: (cause: string) => void,
 ): Promise<Taken | undefined> {
   const { store, machine } = baton
   let source = `checkpoint of ${typeof named === 'string' ? named : named.id}`
@@ -116,12 +117,10 @@ export async function checkpointIfDue(
     return taken
   } catch (error) {
     // A hook can run before there is a transcript, and a relief after it is gone.
-    if (codeOf(error) !== 'no-session')
-      recordProblem(
-        machine,
-        source,
-        `A checkpoint failed: ${explainFailure(machine, folder, inPlainWords(machine, error))}`,
-      )
+    if (codeOf(error) === 'no-session') return undefined
+    const cause = explainFailure(machine, folder, inPlainWords(machine, error))
+    recordProblem(machine, source, `A checkpoint failed: ${cause}`)
+    onFailure?.(cause)
     return undefined
   }
 }

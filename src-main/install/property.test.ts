@@ -7,7 +7,7 @@ import { claudeSession } from '../testing/claude-session.ts'
 import { addLfs, checkoutAt, stateOf } from '../testing/repository.ts'
 
 // For a longer search: SEED=2 RUNS=200 npm test -- src-main/install/property.test.ts
-const [seed, numRuns] = [Number(process.env.SEED ?? 1), Number(process.env.RUNS ?? 8)]
+const [seed, numRuns] = [Number(process.env.SEED ?? 1), Number(process.env.RUNS ?? 10)]
 
 const start = {
   'README.md': 'shop\n',
@@ -48,13 +48,15 @@ const verbs = [
   'skipWorktree',
 ]
 
+const settings = ['sparse', 'noFileMode', 'autocrlf', 'merge', 'rebase']
+
 const step = fc.record({
   verb: fc.constantFrom(...verbs),
   path: fc.constantFrom(...paths),
   text: fc.constantFrom('one\n', 'one\ntwo\n', ''),
 })
 const steps = (minLength, maxLength) => fc.array(step, { minLength, maxLength })
-const setting = fc.option(fc.record({ verb: fc.constantFrom('sparse', 'noFileMode', 'autocrlf', 'merge', 'rebase') }), {
+const setting = fc.option(fc.record({ verb: fc.constantFrom(...settings) }), {
   freq: 2,
   nil: undefined,
 })
@@ -81,11 +83,11 @@ const changedPaths = (a, b) =>
   )
 
 /** The paths at which a copy differs from its source, beyond what each side's git settings account for. */
-function differences(source, copy, settings) {
+function differences(source, copy, used) {
   function fileOf({ files, flags, index }, path) {
     if (files[path] === undefined && /s/i.test(flags[path] ?? '')) return 'sparse'
-    const text = settings.has('autocrlf') ? files[path]?.replaceAll('\r\n', '\n') : files[path]
-    return settings.has('noFileMode') && index[path] ? text?.replace(/^x /, '- ') : text
+    const text = used.has('autocrlf') ? files[path]?.replaceAll('\r\n', '\n') : files[path]
+    return used.has('noFileMode') && index[path] ? text?.replace(/^x /, '- ') : text
   }
   return keysOf(source.files, copy.files, source.index, copy.index).filter((path) => {
     const [ours, theirs] = [fileOf(source, path), fileOf(copy, path)]
@@ -93,19 +95,19 @@ function differences(source, copy, settings) {
   })
 }
 
-function expectNamed({ outcome }, plan, source, copy, settings, prefix = '') {
+function expectNamed({ outcome }, plan, source, copy, used, prefix = '') {
   const named = outcome.leftOut.map(({ path }) => path)
   const isNamed = (path) =>
     named.some((name) => `${prefix}${path}/`.startsWith(`${name}/`)) ||
     plan.notes.some((note) => note.includes(`: ${path}`))
   if (plan.notes.some((note) => note.includes('and later ones'))) return
-  expect(differences(source, copy, settings).filter((path) => !isNamed(path))).toEqual([])
+  expect(differences(source, copy, used).filter((path) => !isNamed(path))).toEqual([])
   expect(copy.head.slice(0, 40)).toBe(source.head.slice(0, 40))
 }
 
 /** Previews, lets the person go on working, applies and undoes, and holds all three promises on the way. */
 async function play({ run, home }, name, input, target, sources, { source, before, between }) {
-  const settings = new Set([...source, ...before].map(({ verb }) => verb))
+  const used = new Set([...source, ...before].map(({ verb }) => verb))
   let preview = await run(name, { ...input, dryRun: true })
   target.do(between)
   const worktrees = () => home.git(target.cwd, 'worktree', 'list', '--porcelain').match(/(?<=^worktree ).*/gm)
@@ -140,7 +142,7 @@ async function play({ run, home }, name, input, target, sources, { source, befor
 
   expect(result.outcome.pending).toBeNull()
   for (const [at, plan] of [result.work.plan, ...result.work.plan.siblings].entries()) {
-    expectNamed(result, plan, sources[at], later[plan.root], settings, at > 0 ? `${plan.root}/` : '')
+    expectNamed(result, plan, sources[at], later[plan.root], used, at > 0 ? `${plan.root}/` : '')
   }
   const rebased = sources[0].head.endsWith('HEAD') && sources[0].branches.match(/topic (\w+)/)?.[1]
   if (rebased) expect(home.git(target.cwd, 'branch', '--contains', rebased)).not.toBe('')
@@ -176,7 +178,25 @@ function machines() {
   return { a, b, clone, work }
 }
 
-const options = { seed, numRuns, endOnFailure: true }
+/** These come first, so that even a short search meets each setting and each kind of step. */
+const examples = settings.map((verb, at) => {
+  const some = verbs.flatMap((one, n) =>
+    n % 3 === at % 3 ? { verb: one, path: paths[(n + 2 * at) % paths.length], text: 'one\n' } : [],
+  )
+  const sibling = at % 2 ? [{ verb: 'commit', path: 'b', text: 'two\n' }] : null
+  const between = [{ verb: 'write', path: paths[at], text: 'between\n' }]
+  return [
+    {
+      source: [{ verb }, ...some],
+      sibling,
+      before: [{ verb: 'stage', path: 'b', text: 'mine\n' }],
+      between,
+      all: at < 3,
+    },
+  ]
+})
+
+const options = { seed, numRuns, examples, endOnFailure: true }
 const timeout = 60_000 + numRuns * 30_000
 
 test('an import names every difference, changes only what it showed, and is undone exactly', { timeout }, async () => {

@@ -135,7 +135,13 @@ export async function approve(
   const { store } = baton
   await settle(baton)
   const { session } = getInstance(store, reliefIn(store, id, 'requested').predecessor)
-  if (session) await checkpointIfDue(baton, session, 'relief')
+  const failures: Warning[] = []
+  const warn = (cause: string): number =>
+    failures.push({
+      code: 'no-checkpoint',
+      message: `The predecessor's checkpoint failed, so only its folder has its latest work. ${cause}`,
+    })
+  if (session) await checkpointIfDue(baton, session, 'relief', warn)
   const review = await reviewOf(baton, reliefIn(store, id, 'requested'), choice)
   // With nothing to open, the work can change hands before it has a folder again.
   if (choice.cwd || (open && ['new', 'resume'].includes(review.successor.route))) checkFolder(review.successor.cwd)
@@ -149,7 +155,7 @@ export async function approve(
     successor: review.successor.id,
     route,
     claims,
-    warnings: review.warnings,
+    warnings: [...failures, ...review.warnings],
     ...(await launchSuccessor(store, relief, open)),
   }
 }

@@ -11,6 +11,7 @@ import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { writeFileAtomic } from '../system/files.ts'
+import { askGit } from '../system/git.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
 import { launchLine } from '../system/shell.ts'
 import { openTerminal } from '../system/terminal.ts'
@@ -153,7 +154,12 @@ export async function resumeSession(
   checkFolder(cwd)
   const launch = launchToResume(baton, { ...session, cwd }, prompt)
   const line = launchLine(machine.platform, launch)
-  const warning = session.resumeWarning ?? undefined
+  const branch = askGit(machine, cwd, 'rev-parse', '--abbrev-ref', 'HEAD')
+  const switched = branch && session.branch && ![branch, 'HEAD'].includes(session.branch)
+  const onBranch =
+    switched &&
+    `The session worked on the branch ${session.branch}, and its folder is now on ${branch === 'HEAD' ? 'none' : branch}.`
+  const warning = [session.resumeWarning, onBranch].filter(Boolean).join(' ') || undefined
   if (!open) return { launch, line, warning, opened: false, reason: null }
   const scriptFile = join(dataFolder(machine), 'resume', encodeURIComponent(session.id))
   return { launch, line, warning, ...(await openLine(store, { line, title: session.title ?? session.id, scriptFile })) }

@@ -31,6 +31,9 @@ export function toast(message: string, { undo, action }: { undo?(): unknown; act
   setTimeout(() => dismissToast(key), undo || action ? 15_000 : 4000)
 }
 
+/** Says that something went wrong, until it is dismissed. */
+export const showFailure = (message: string): void => put({}, { message, kind: 'error' })
+
 export function showProgress(key: object, progress: Progress, cancel: () => void): void {
   put(key, { message: progress.label, kind: 'progress', progress, action: { label: 'Cancel', run: cancel } })
 }
@@ -41,7 +44,7 @@ export async function attempt(work: () => unknown): Promise<void> {
     await work()
   } catch (error) {
     if (error instanceof CallError && ['unconfirmed', 'cancelled'].includes(error.code)) return
-    put({}, { message: error instanceof Error ? error.message : String(error), kind: 'error' })
+    showFailure(error instanceof Error ? error.message : String(error))
   }
 }
 

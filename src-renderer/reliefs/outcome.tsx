@@ -3,6 +3,7 @@ import { type ReactNode, useEffect } from 'react'
 import { create } from 'zustand'
 import type { Launched } from '../../src-main/relief/launch.ts'
 import type { ReliefSummary } from '../../src-main/relief/summary.ts'
+import type { Warning } from '../../src-main/relief/warnings.ts'
 import {
   type Action,
   ActionButton,
@@ -20,6 +21,7 @@ import {
   Row,
   Rows,
   Section,
+  showFailure,
   Time,
   type Tone,
   toast,
@@ -32,7 +34,11 @@ import { Contents, CopyPacket, Pass, SetUpButton } from './parts.tsx'
 /** How each launch from this window went, by relief. */
 const useLaunches = create<Record<string, Launched>>(() => ({}))
 
-export const noteLaunch = (relief: string, launched: Launched): void => useLaunches.setState({ [relief]: launched })
+export function noteLaunch(relief: string, launched: Launched & { warnings?: Warning[] }): void {
+  useLaunches.setState({ [relief]: launched })
+  // The review showed the other warnings. This one arises only as the relief is approved.
+  for (const { code, message } of launched.warnings ?? []) if (code === 'no-checkpoint') showFailure(message)
+}
 
 export function outcomeOf({ state, stalled, successorState }: ReliefSummary): { label: string; tone: Tone } {
   if (state !== 'approved') return { label: state.replace(/^./, (first) => first.toUpperCase()), tone: 'neutral' }
