@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs'
-import { join } from 'node:path'
 import { app } from 'electron'
+import { autostartFile } from '../system/autostart.ts'
 import { writeFileAtomic } from '../system/files.ts'
-import { homeFolder, type Machine } from '../system/machine.ts'
+import type { Machine } from '../system/machine.ts'
 import { moveToApplications, runsFromPassingPlace } from '../system/programs.ts'
 import { autostartEntry, loginFault } from './launch.ts'
 
@@ -24,7 +24,7 @@ export function setStartAtLogin(machine: Machine, start: boolean): void {
     if (fault) throw new Error(fault)
     return
   }
-  const file = join(machine.env.XDG_CONFIG_HOME || join(homeFolder(machine), '.config'), 'autostart', 'baton.desktop')
+  const file = autostartFile(machine)
   if (start) writeFileAtomic(file, autostartEntry([path, ...args]))
   else rmSync(file, { force: true })
 }
