@@ -39,6 +39,8 @@ function isBuilt() {
 function needPrograms() {
   for (const name of ['git', 'tmux', 'age', 'zstd']) needProgram(name, { debian: [name], conda: name })
   needProgram('weed', { conda: 'seaweedfs' })
+  needProgram('pwsh', { conda: 'powershell' })
+  needProgram('actionlint', { conda: 'actionlint' })
 }
 
 const tasks = {

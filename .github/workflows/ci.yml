@@ -23,7 +23,7 @@ jobs:
         with:
           node-version: 24
           cache: npm
-      # `npm test` takes seaweedfs and PowerShell from conda-forge.
+      # `npm test` takes seaweedfs and actionlint from conda-forge.
       - if: runner.os == 'Linux'
         uses: mamba-org/setup-micromamba@v2
         with:

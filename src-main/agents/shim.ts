@@ -1,9 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs'
+import { Refusal } from '../system/errors.ts'
 import { unlessMissing, writeFileAtomic } from '../system/files.ts'
-import { dataFolder, type Machine, pathsOf } from '../system/machine.ts'
-import { programFile } from '../system/programs.ts'
+import { dataFolder, type Machine, pathsOf, windowsDataFolders } from '../system/machine.ts'
+import { moveToApplications, programFile, runsFromPassingPlace } from '../system/programs.ts'
 import { commandLine, quote } from '../system/shell.ts'
 import type { Command } from './hooks.ts'
+import { batchShim, powerShellShim, withForwardSlashes, wordForBothShells } from './shim-windows.ts'
 
 // Agents' settings name only the shim, so Baton can move or be upgraded without touching them or losing Codex's trust.
 
@@ -23,8 +25,15 @@ const thisInstallation = (): Installation => ({
 /** Only Electron can look inside the app's archive, so the archive stands for what it holds. */
 const onDisk = (file: string): string => file.replace(/(?<=\.asar)[\\/].*/, '')
 
+const inBin = (machine: Machine, name: string): string => pathsOf(machine).join(dataFolder(machine), 'bin', name)
+
+/** The shim as agents' settings name it. */
 export function shimFile(machine: Machine): string {
-  return pathsOf(machine).join(dataFolder(machine), 'bin', machine.platform === 'win32' ? 'baton.cmd' : 'baton')
+  if (machine.platform !== 'win32') return inBin(machine, 'baton')
+  // A data folder that moved left a junction, so that no setting need change and Codex keeps its trust.
+  const { earlier, current } = windowsDataFolders(machine)
+  const linked = pathsOf(machine).join(earlier, 'bin', 'baton.cmd')
+  return dataFolder(machine) === current && existsSync(linked) ? linked : inBin(machine, 'baton.cmd')
 }
 
 export function shimCommand(machine: Machine, ...args: string[]): Command {
@@ -35,28 +44,11 @@ export function shimCommand(machine: Machine, ...args: string[]): Command {
   return { argv: ['cmd', '/d', '/c', 'call', shim, ...args], line: `cmd /d /c call "${shim}" ${args.join(' ')}` }
 }
 
-/** The data folder is written in, since an agent may start the shim with another environment than the person's. */
-export function shimText(machine: Machine, { runtime, cli, hook } = thisInstallation()): string {
-  if (machine.platform === 'win32') {
-    const literal = (text: string): string => text.replaceAll('%', '%%')
-    return [
-      '@echo off',
-      'setlocal DisableDelayedExpansion',
-      // cmd reads this file in the console's code page, and a user's name may lie outside it.
-      ...(/[^ -~]/.test(dataFolder(machine) + runtime + cli) ? ['chcp 65001 >nul'] : []),
-      `set "BATON_HOME=${literal(dataFolder(machine))}"`,
-      'set ELECTRON_RUN_AS_NODE=1',
-      `set "program=${literal(cli)}"`,
-      `if "%~1"=="hook" set "program=${literal(hook)}"`,
-      `if "%~1"=="hook" if not exist "${literal(onDisk(hook))}" exit /b 0`,
-      `"${literal(runtime)}" "%program%" %*`,
-      '',
-    ].join('\r\n')
-  }
-  const word = (text: string): string => quote(machine.platform, text)
+function shellShim({ data, runtime, cli, hook }: Installation & { data: string }): string {
+  const word = (text: string): string => quote('linux', text)
   return [
     '#!/bin/sh',
-    `export BATON_HOME=${word(dataFolder(machine))} ELECTRON_RUN_AS_NODE=1`,
+    `export BATON_HOME=${word(data)} ELECTRON_RUN_AS_NODE=1`,
     `[ "$1" = hook ] || exec ${word(runtime)} ${word(cli)} "$@"`,
     '# If Baton was removed, the agent goes on without it.',
     `[ -x ${word(runtime)} ] && [ -e ${word(onDisk(hook))} ] || exit 0`,
@@ -65,22 +57,44 @@ export function shimText(machine: Machine, { runtime, cli, hook } = thisInstalla
   ].join('\n')
 }
 
+/**
+ * The scripts in `bin`, by name. The data folder is written into each, since an agent may start one with another
+ * environment than the person's.
+ */
+export function shimTexts(machine: Machine, installation = thisInstallation()): Record<string, string> {
+  const paths = { ...installation, data: dataFolder(machine) }
+  if (machine.platform !== 'win32') return { baton: shellShim(paths) }
+  const [data = '', runtime = '', cli = '', hook = ''] = [paths.data, paths.runtime, paths.cli, paths.hook].map(
+    withForwardSlashes,
+  )
+  return {
+    'baton.cmd': batchShim(paths, onDisk(paths.hook)),
+    'baton.ps1': powerShellShim(paths),
+    baton: shellShim({ data, runtime, cli, hook }),
+  }
+}
+
 const recordOf = (machine: Machine): string => pathsOf(machine).join(dataFolder(machine), 'setup', 'installation.json')
 
 export function writeShim(machine: Machine, installation = thisInstallation()): void {
-  writeFileAtomic(shimFile(machine), shimText(machine, installation), 0o700)
+  if (runsFromPassingPlace(machine, installation.runtime)) throw new Refusal('not-installed', moveToApplications)
+  for (const [name, text] of Object.entries(shimTexts(machine, installation)))
+    writeFileAtomic(inBin(machine, name), text, 0o700)
   writeFileAtomic(recordOf(machine), JSON.stringify(installation))
 }
 
 /** A packet names the shim, also for a person who never ran set-up. */
 export function ensureShim(machine: Machine): void {
-  if (missingFromShim(machine)) writeShim(machine)
+  const isWhole = Object.keys(shimTexts(machine)).every((name) => existsSync(inBin(machine, name)))
+  if ((!isWhole || missingFromShim(machine)) && !runsFromPassingPlace(machine)) writeShim(machine)
 }
 
 /** Points a shim that exists at this copy of Baton, which may have been moved or upgraded since set-up. */
-export function refreshShim(machine: Machine): void {
-  const text = unlessMissing(() => readFileSync(shimFile(machine), 'utf8'))
-  if (text !== undefined && text !== shimText(machine)) writeShim(machine)
+export function refreshShim(machine: Machine, installation = thisInstallation()): void {
+  if (!existsSync(shimFile(machine)) || runsFromPassingPlace(machine, installation.runtime)) return
+  const isOutOfDate = ([name, text]: [string, string]): boolean =>
+    unlessMissing(() => readFileSync(inBin(machine, name), 'utf8')) !== text
+  if (Object.entries(shimTexts(machine, installation)).some(isOutOfDate)) writeShim(machine, installation)
 }
 
 /** The shim, or a program that it starts, if that is gone. */
@@ -91,4 +105,15 @@ export function missingFromShim(machine: Machine): string | undefined {
 }
 
 /** Baton's command as an agent types it in its shell, where Baton is not on the `PATH`. */
-export const agentCommand = (machine: Machine): string => commandLine(machine.platform, [shimFile(machine)])
+export function agentCommand(machine: Machine): string {
+  const shim = inBin(machine, 'baton')
+  return machine.platform === 'win32' ? wordForBothShells(shim) : quote(machine.platform, shim)
+}
+
+/** The same as a sentence for the skill. */
+export function commandAdvice(machine: Machine): string {
+  const usual = `Where \`baton\` is not on the PATH, run \`${agentCommand(machine)}\`.`
+  if (machine.platform !== 'win32') return usual
+  const batch = commandLine('win32', [inBin(machine, 'baton.cmd')])
+  return `${usual} If PowerShell may not run scripts, run \`${batch}\`, and keep each argument on one line.`
+}

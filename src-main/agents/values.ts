@@ -29,7 +29,9 @@ export function todosOf(items: unknown, textField: string): Todo[] {
 
 /** The first text among a tool's arguments, which is usually what it acts on. */
 export function subjectOf(input: JsonRecord): string | undefined {
-  const first = Object.values(input).find((value) => typeof value === 'string')
+  const first = [asRecords(input.questions)[0]?.question, ...Object.values(input)].find(
+    (value) => typeof value === 'string',
+  )
   return first === undefined ? undefined : clip(oneLine(first.slice(0, 400)), 120)
 }
 

@@ -60,6 +60,8 @@ function homeOfRelease() {
   const { home } = test
   execFileSync('tar', ['-xzf', join(releases, '0.1.0', 'undo.tar.gz'), '-C', home.root])
   const madeIn = '/tmp/baton-release'
+  // It was made on Linux, and its records name that system's data folder.
+  home.env.BATON_HOME = join(home.folder, '.local/share/baton')
   const data = dataFolder(home.machine)
   const pointers = [
     '.claude.json',

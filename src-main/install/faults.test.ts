@@ -19,7 +19,7 @@ function wrap(owner, name, counts = () => true) {
     return real.apply(this, args)
   }
 }
-const outsideBaton = (path) => !/\\.local.share/.test(path)
+const outsideBaton = (path) => !/\\.local.share|Application Support/.test(path)
 wrap(fs, 'renameSync', ([, to]) => outsideBaton(to))
 wrap(fs.promises, 'open', ([path, flags]) => flags === 'wx' && /\\.tmp$|capsule-\\w+.0$/.test(path))
 wrap(fs, 'rmSync', ([path]) => kind === 'kill' && /\\.jsonl$/.test(path))

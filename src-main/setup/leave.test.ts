@@ -16,7 +16,12 @@ async function twoProfiles() {
   mkdirSync(folder)
   symlinkSync(dotfile, join(folder, 'settings.json'))
   await run('profiles add', { agent: 'claude-code', folder })
-  return { ...test, folder, dotfile, files: () => filesIn(home.folder, /^\.local\/|\/\.git\//) }
+  return {
+    ...test,
+    folder,
+    dotfile,
+    files: () => filesIn(home.folder, /^(\.local|Library\/Application Support\/Baton)\/|\/\.git\//),
+  }
 }
 
 test('set-up says which file is a link, and where it leads', async () => {

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { parse as parseToml } from 'smol-toml'
 import { describe, expect, test } from 'vitest'
 import { currentProfile } from '../agents/profiles.ts'
-import { refreshShim, shimCommand, shimFile, shimText, writeShim } from '../agents/shim.ts'
+import { agentCommand, refreshShim, shimCommand, shimFile, shimTexts, writeShim } from '../agents/shim.ts'
 import { recordProblem } from '../system/problems.ts'
 import { testBaton } from '../testing/baton.ts'
 import { wiringOf } from './parts.ts'
@@ -208,7 +208,20 @@ describe('the shim', () => {
     const { hooks } = await wiringOf(machine, currentProfile(machine, 'claude-code'))
     expect(hooks.file).toBe('C:\\Users\\Sam 100%\\.claude\\settings.json')
     expect(hooks.groups.Stop.hooks[0]).toMatchObject({ command: 'cmd', args: expect.arrayContaining([shim]) })
-    expect(shimText(machine)).toContain('set "BATON_HOME=C:\\Users\\Sam 100%%\\.baton"\r\n')
+    expect(shimTexts(machine).baton).toContain("BATON_HOME='C:/Users/Sam 100%/.baton'")
+    expect(agentCommand(machine)).toBe("C:/Users/'Sam 100%'/.baton/bin/baton")
+    expect(shimTexts(machine)['baton.cmd']).toContain('set "BATON_HOME=C:\\Users\\Sam 100%%\\.baton"\r\n')
+  })
+
+  test('is never pointed at an app that macOS has translocated', () => {
+    const { home } = start()
+    const machine = { ...home.machine, platform: 'darwin' }
+    const runtime = '/private/var/folders/x/T/AppTranslocation/1A2B/d/Baton.app/Contents/MacOS/Baton'
+    const passing = { runtime, cli: 'cli.cjs', hook: 'hook.cjs' }
+    expect(() => writeShim(machine, passing)).toThrow('Move it to Applications')
+    writeShim(machine)
+    refreshShim(machine, passing)
+    expect(readFileSync(shimFile(machine), 'utf8')).toContain(process.execPath)
   })
 
   test('is quoted on macOS, where the data folder has a space', async () => {

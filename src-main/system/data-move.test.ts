@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { shimFile } from '../agents/shim.ts'
 import { makeHome } from '../testing/home.ts'
 import { moveFolder } from './data-move.ts'
 import { writeFileAtomic } from './files.ts'
@@ -50,6 +51,8 @@ test('on Windows the data lies outside AppData, but for an earlier folder that h
   expect(both()).toEqual([earlier, earlier])
   faults.present.push(current)
   expect(both()).toEqual([current, current])
+  faults.present.push(`${earlier}\\bin\\baton.cmd`)
+  expect(shimFile({ platform: 'win32', env: { USERPROFILE: 'C:\\Users\\sam' } })).toBe(faults.present.at(-1))
   expect(folder({ BATON_HOME: 'D:\\baton' })).toBe('D:\\baton')
 })
 

@@ -1,6 +1,8 @@
-import { mkdirSync, symlinkSync } from 'node:fs'
+import { chmodSync, existsSync, mkdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
+import { Store } from '../store/store.ts'
+import { dataFolder } from '../system/machine.ts'
 import { claudeSession } from '../testing/claude-session.ts'
 import { testTeam } from '../testing/team.ts'
 import { refusalOfEdit } from './guard.ts'
@@ -95,4 +97,20 @@ test('a person moves or breaks one claim, and the holder is told', async () => {
   await run('move', { target: 'src/cart.ts', from: a.id, to: b.id })
   expect(await claims()).toEqual({ 'task:A': a.id, 'src/cart.ts': b.id })
   expect(await inbox(a.id)).toEqual([expect.stringContaining('broke'), expect.stringContaining('moved')])
+})
+
+test('outside Linux, refusing an edit under a running lease starts no program', async () => {
+  const { home, run, cwd, seat } = testTeam()
+  const [holder, other] = [await seat('holder'), await seat('other')]
+  holder.session.mark('idle')
+  await run('claim', { target: 'src', as: holder.id })
+  const ran = join(home.root, 'ran')
+  chmodSync(home.write(join(home.root, 'bin/ps'), `#!/bin/sh\n: > ${ran}\n`), 0o700)
+  const env = { ...home.env, BATON_HOME: dataFolder(home.machine), PATH: join(home.root, 'bin') }
+  const store = new Store({ ...home.machine, platform: 'darwin', env })
+  onTestFinished(() => store.close())
+  const refusal = () => refusalOfEdit(store, { id: other.session.id, pid: process.ppid }, [join(cwd, 'src/cart.ts')])
+  expect([refusal(), existsSync(ran)]).toEqual([expect.stringContaining(holder.id), false])
+  home.clock.offset = 60 * 60_000
+  expect([refusal(), existsSync(ran)]).toEqual([expect.stringContaining(holder.id), true])
 })

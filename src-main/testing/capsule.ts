@@ -35,7 +35,7 @@ export function twoMachines() {
     },
     instructions: async (session) => (await machine.run('brief', { session })).instructions.map(({ text }) => text),
     /** All that the person would notice: every file outside Baton's own folder and git's. */
-    files: () => filesIn(machine.home.folder, /^\.local\/|\/\.git\//),
+    files: () => filesIn(machine.home.folder, /^(\.local|Library\/Application Support\/Baton)\/|\/\.git\//),
   })
   return { a: side(a, here), b: side(b, there) }
 }

@@ -1,7 +1,7 @@
 import { clip } from '../../system/text.ts'
 import { isHarnessText } from '../authorship.ts'
 import { type CallEvent, type Event, type Outcome, type ResultEvent, type Todo, textOf } from '../events.ts'
-import { asRecords, mayStateResult, subjectOf } from '../values.ts'
+import { mayStateResult, subjectOf } from '../values.ts'
 import { eventsOfJobCall, type Job, jobReadBy, startJob } from './jobs.ts'
 import { type Block, blocksOf, type ClaudeRecord, namesAuthors, stringOr, textsOf } from './records.ts'
 
@@ -50,8 +50,7 @@ export function callOf(state: ToolState, block: Block, record: ClaudeRecord, det
   const subject =
     !file &&
     !command &&
-    (stringOr(input[subjects.find((name) => input[name]) ?? '']) ??
-      subjectOf({ text: asRecords(input.questions)[0]?.question }))
+    (stringOr(input[subjects.find((name) => input[name]) ?? '']) ?? subjectOf({ questions: input.questions }))
   const call: CallEvent = {
     type: 'call',
     id,
