@@ -4,10 +4,9 @@ import type { AgentId } from '../agents/agent.ts'
 import type { HookEntries, HookGroup, OwnFile, SettingsFile, Wiring } from '../agents/hooks.ts'
 import { agents } from '../agents/index.ts'
 import { inProfile, type Profile } from '../agents/profiles.ts'
-import { shimCommand, shimFile } from '../agents/shim.ts'
+import { commandAdvice, shimCommand, shimFile } from '../agents/shim.ts'
 import type { Machine } from '../system/machine.ts'
 import { packageRoot } from '../system/programs.ts'
-import { quote } from '../system/shell.ts'
 import {
   commentsIn,
   isTable,
@@ -162,12 +161,12 @@ function ownPart(name: string, { file, detail, text: whole }: OwnFile): Edits {
   }
 }
 
-function skillPart(skillsFolder: string, command: string): Edits {
+function skillPart(skillsFolder: string, advice: string): Edits {
   const skill = readFileSync(join(packageRoot, 'resources', 'skill', 'SKILL.md'), 'utf8')
   return ownPart('skill', {
     file: join(skillsFolder, 'baton', 'SKILL.md'),
     detail: 'how to claim, take notes and write a handoff',
-    text: (mark) => `${skill}\nWhere \`baton\` is not on the PATH, run \`${command}\`.\n\n<!-- ${mark} -->\n`,
+    text: (mark) => `${skill}\n${advice}\n\n<!-- ${mark} -->\n`,
   })
 }
 
@@ -199,6 +198,6 @@ export async function partsOf(machine: Machine, profile: Profile): Promise<Part[
       'groups' in hooks ? hooksPart(hooks, shimCommand(machine, 'hook', agent).line) : ownPart('hooks', hooks),
       serverPart(server, shimCommand(machine, 'mcp').line, shimFile(machine)),
     ),
-    skillPart(wiring.skillsFolder, quote(machine.platform, shimFile(machine))),
+    skillPart(wiring.skillsFolder, commandAdvice(machine)),
   ].map((edits) => ({ agent, profile: profile.name, ...edits }))
 }
