@@ -31,7 +31,7 @@ function checkoutsAmong(baton: Baton, { project, work }: Manifest, folders: stri
 }
 
 /** Where this machine has the checkpoint's project, best first. `near` is where the person stands. */
-export async function matchingFolders(
+async function matchingFolders(
   baton: Baton,
   manifest: Manifest,
   near: string | undefined,
@@ -54,4 +54,20 @@ export async function matchingFolders(
   const refreshed = search()
   // Last of all, since on a shared disk this is the sender's own checkout.
   return refreshed.length > 0 ? refreshed : checkoutsAmong(baton, manifest, [manifest.cwd])
+}
+
+/** The folder that the person named, else the first of `formerly` that is still there, else one of the project's. */
+export async function chooseFolder(
+  baton: Baton,
+  manifest: Manifest,
+  formerly: string[],
+  { cwd, near }: { cwd?: string; near?: string },
+  watch: Watch,
+): Promise<{ folders: string[]; chosen?: string }> {
+  const former = formerly.find(isFolder) ?? formerly[0]
+  const usual = [cwd ?? former ?? ''].filter(isFolder).map(realPath)
+  const folders = cwd !== undefined || usual.length > 0 ? usual : await matchingFolders(baton, manifest, near, watch)
+  // With no files to write, a conversation can stay or come back where it was, although that folder is gone.
+  const needsFolder = cwd !== undefined || Boolean(manifest.work?.changes.length)
+  return { folders, chosen: folders[0] ?? (needsFolder ? undefined : former) }
 }

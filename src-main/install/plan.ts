@@ -2,25 +2,22 @@ import { hostname } from 'node:os'
 import { agents } from '../agents/index.ts'
 import { currentProfile, inProfile, listProfiles, type Profile, profileAt } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
-import { isRunning, LivenessCheck } from '../catalog/liveness.ts'
-import { hasWork, type Manifest } from '../checkpoints/manifest.ts'
+import type { Manifest } from '../checkpoints/manifest.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
 import { listPendingWork } from '../checkpoints/work/pending.ts'
-import { receivedWork } from '../checkpoints/work/received.ts'
 import { fingerprintOf } from '../journal/consent.ts'
-import { messageOf, Refusal } from '../system/errors.ts'
+import { Refusal } from '../system/errors.ts'
 import { isFolder, realPath, stampFile } from '../system/files.ts'
 import type { Watch } from '../system/streams.ts'
-import { placeOf } from '../system/worktree.ts'
 import { identityOf, sameProject } from '../team/projects.ts'
 import { batonIdOf, knownSession, profileOfSession } from '../team/sessions.ts'
 import { judge, type Kin, localCopies } from './ancestry.ts'
 import { type Documents, documentsOf } from './documents.ts'
-import { hasIdentity, matchingFolders } from './folders.ts'
+import { chooseFolder, hasIdentity } from './folders.ts'
 import { installsOf, type Route } from './imports.ts'
 import { carriedFiles, type Placement, placeAside, placeInStore } from './placement.ts'
-import { changesAnything, fetchInto, planWork, treesOf, type WorkOptions, type WorkPlan } from './work/plan.ts'
-import { findOwnPaths, whyOccupied } from './work/scope.ts'
+import { changesAnything, lacksWork, treesOf, type WorkPlan } from './work/plan.ts'
+import { planWorkIn } from './work/scope.ts'
 
 export interface InstallOptions {
   /** The folder in which the session goes on. By default, that of its copy here, else one of its project. */
@@ -112,44 +109,6 @@ function obstacleTo(
   return { code: 'no-folder', message: `${why} Choose the folder for this session, with --cwd on the command line.` }
 }
 
-/** A restore asks who edited what, which takes every session. An import only asks who is at work. */
-async function readNeighbours({ catalog, machine }: Baton, own: boolean | undefined, { signal }: Watch): Promise<void> {
-  await catalog.refresh({ signal, since: own ? 0 : machine.now() - 86_400_000 })
-  const check = new LivenessCheck(machine)
-  if (!own)
-    await catalog.refresh({ signal, wanted: (id, agent) => isRunning(check.of({ agent, id, lastRecordAt: 0 })) })
-}
-
-async function planWorkIn(
-  baton: Baton,
-  snapshot: Snapshot,
-  cwd: string,
-  { relation, local, documents, waited }: Kin & { documents: Documents; waited: boolean },
-  { own, all, fetch, withSettings }: InstallOptions,
-): Promise<WorkPlan> {
-  const { machine, store } = baton
-  const { session, nativeId, takenAt } = snapshot.manifest
-  const { brief } = documents
-  const id = local?.id ?? nativeId
-  function optionsFor(folder: string): WorkOptions {
-    const { worktree } = placeOf(machine, folder)
-    const forked = !own && relation === 'diverged' && local && placeOf(machine, local.cwd).worktree === worktree
-    const isolate = forked ? `the copy that it diverged from works in ${worktree}` : whyOccupied(baton, folder, id)
-    // Older work must not pass for the successor of what has arrived since.
-    const received = relation === 'behind' && !waited ? [] : receivedWork(store, session)
-    if (!own) return { isolate, received, withSettings }
-    const everything = { own: 'all', others: new Set<string>() } as const
-    const since = brief.startedAt ?? takenAt
-    return { isolate, received, restoring: all ? everything : findOwnPaths(baton, folder, { id, brief, since }) }
-  }
-  const plan = await planWork(machine, snapshot, cwd, optionsFor)
-  if (!fetch || !plan.needsFetch) return plan
-  const failure = await fetchInto(machine, cwd).catch(messageOf)
-  const fetched = await planWork(machine, snapshot, cwd, optionsFor)
-  const outcome = failure ?? 'A fetch did not bring it. Push it from the machine that has it.'
-  return fetched.needsFetch ? { ...fetched, blocked: `${fetched.blocked} ${outcome}` } : fetched
-}
-
 function fingerprintPlan({ id, nativeId }: Manifest, plan: Omit<Plan, 'refusal' | 'fingerprint'>): string {
   const { route, relation, local, cwd, arrives, placement, work } = plan
   // A session that gets a new id has its files named only as it arrives.
@@ -199,27 +158,17 @@ export async function planInstall(
   const formerly = [local?.cwd, waiting?.cwd, done[0]?.facts.cwd, own && manifest.cwd].filter(
     (one) => typeof one === 'string',
   )
-  const former = formerly.find(isFolder) ?? formerly[0]
-  const usual = [options.cwd ?? former ?? ''].filter(isFolder).map(realPath)
-  const asked = route === 'consult' || options.cwd !== undefined || usual.length > 0
-  const folders = asked ? usual : await matchingFolders(baton, manifest, options.near, watch)
-  // With no files to write, a conversation can stay or come back where it was, although that folder is gone.
-  const needsFolder = options.cwd !== undefined || Boolean(manifest.work?.changes.length)
-  const chosen = route === 'consult' ? undefined : (folders[0] ?? (needsFolder ? undefined : former))
+  const { folders, chosen } =
+    route === 'consult' ? { folders: [] } : await chooseFolder(baton, manifest, formerly, options, watch)
 
   const repeated = done.length > 0 && (relation === 'same' || route === 'packet')
   const applied = repeated && !own && done.some(({ facts, work }) => work && facts.cwd === chosen)
   const due = manifest.work && chosen && !applied && (relation !== 'behind' || own || waiting || options.restore)
-  const wanted = due && options.work !== false
-  if (wanted) await readNeighbours(baton, own, watch)
-  const work = wanted
-    ? await planWorkIn(baton, snapshot, chosen, { ...kin, documents, waited: Boolean(waiting) }, options)
-    : null
+  const situation = { ...kin, documents, waited: Boolean(waiting) }
+  const work =
+    due && options.work !== false ? await planWorkIn(baton, snapshot, chosen, situation, options, watch) : null
   const pends = Boolean(
-    due &&
-      !own &&
-      manifest.work &&
-      (work ? work.blocked && (work.needsFetch || hasWork(manifest.work)) : hasWork(manifest.work)),
+    due && !own && (!work || work.blocked) && (work?.needsFetch || lacksWork(machine, manifest, chosen)),
   )
   const cwd = work && !work.blocked ? work.cwd : (chosen ?? null)
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import type { Manifest, Work } from '../../checkpoints/manifest.ts'
+import { hasWork, type Manifest, type Work } from '../../checkpoints/manifest.ts'
 import type { Snapshot } from '../../checkpoints/snapshot.ts'
 import { quarantined, unpackCommits } from '../../checkpoints/work/commits.ts'
 import { siblingsOf } from '../../checkpoints/work/siblings.ts'
@@ -23,6 +23,9 @@ export interface WorkOptions {
   /** What arrived with this session before, which is no work of this machine's either. */
   received?: Work['supersedes']
 }
+
+/** Is asked about each folder that work may go to. */
+type OptionsFor = (cwd: string) => WorkOptions
 
 /** What applying a checkpoint's uncommitted work would do. Plain JSON. */
 export interface WorkPlan {
@@ -87,6 +90,13 @@ export function findObstacle(machine: Machine, work: Work, cwd: string): Pick<Wo
   )
 }
 
+/** Whether the checkpoint has any uncommitted file, or a commit that the folder is not yet on. */
+export function lacksWork(machine: Machine, { work }: Manifest, cwd: string): boolean {
+  if (!work || !hasWork(work)) return false
+  const onlyCommits = work.changes.length === 0 && !work.siblings && !work.git?.branches
+  return !onlyCommits || !checkoutFor(machine, work, cwd).isAncestor(`${work.git?.head}`, 'HEAD')
+}
+
 export async function fetchInto(machine: Machine, cwd: string): Promise<void> {
   await new Git(machine, placeOf(machine, cwd).worktree).run(['fetch', '--all', '--quiet'])
 }
@@ -117,13 +127,19 @@ function worktreeFolder(root: string, { id }: Manifest): string {
   }
 }
 
-async function planInWorktree(target: Target, plan: WorkPlan, why: string, options: WorkOptions): Promise<WorkPlan> {
+async function planInWorktree(target: Target, plan: WorkPlan, why: string, optionsFor: OptionsFor): Promise<WorkPlan> {
   const { git, snapshot } = target
   const { id, work } = snapshot.manifest
   if (!plan.from) return { ...plan, blocked: `With no commit there can be no new worktree, and ${why}.` }
   const root = worktreeFolder(git.root, snapshot.manifest)
   const cwd = join(root, pathWithin(git.root, realPath(plan.cwd)) ?? '')
-  if (existsSync(root)) return planTree(target.machine, snapshot, cwd, { ...options, isolate: undefined })
+  if (existsSync(root)) {
+    const again = await planTree(target.machine, snapshot, cwd, optionsFor)
+    return {
+      ...again,
+      notes: [`It is in a worktree that was made for it before, ${root}, because ${why}.`, ...again.notes],
+    }
+  }
   const { steps, skipped } = await planSteps({ ...target, dirty: new Map(), index: new Map(), fresh: true })
   const worktree = { of: git.root, branch: freeBranch(git, work?.git?.branch, `baton-${id}`), why }
   return {
@@ -151,8 +167,16 @@ function notesOn({ git, changes }: Work, steps: Step[], branch: string | null, i
   ].filter((note) => typeof note === 'string')
 }
 
-async function planTree(machine: Machine, snapshot: Snapshot, cwd: string, options: WorkOptions): Promise<WorkPlan> {
-  const { isolate, restoring, withSettings, received = [] } = options
+/** `apart` is a reason to use a new worktree whatever the folder holds. */
+async function planTree(
+  machine: Machine,
+  snapshot: Snapshot,
+  cwd: string,
+  optionsFor: OptionsFor,
+  apart?: string,
+): Promise<WorkPlan> {
+  const { restoring, withSettings, received = [], ...options } = optionsFor(cwd)
+  const isolate = apart ?? options.isolate
   const { work, id } = snapshot.manifest
   const repository = checkoutFor(machine, work, cwd)
   const { root } = repository
@@ -198,7 +222,7 @@ async function planTree(machine: Machine, snapshot: Snapshot, cwd: string, optio
       withSettings,
     }
     const wrongBase = whyWrongBase(git, status, work.git)
-    if (wrongBase) return planInWorktree(target, plan, isolate ?? wrongBase, options)
+    if (wrongBase) return planInWorktree(target, plan, isolate ?? wrongBase, optionsFor)
     const { steps, skipped, conflicts } = await planSteps(target)
     const operation = inGit ? readOperation(git) : undefined
     const { name, commit } = work.git?.operation ?? {}
@@ -209,7 +233,7 @@ async function planTree(machine: Machine, snapshot: Snapshot, cwd: string, optio
     const busy = operation && !resumes ? `a ${operation.name} is in progress in ${root}` : isolate
     const why = conflicts.length > 0 ? (isolate ?? clash) : changesTree({ ...inPlace, branches: [] }) && busy
     if (why && !inGit) return { ...empty, blocked: `It would change files while ${why}.` }
-    return why ? planInWorktree(target, plan, why, options) : inPlace
+    return why ? planInWorktree(target, plan, why, optionsFor) : inPlace
   })
 }
 
@@ -222,21 +246,20 @@ function findSibling(git: Git, { cwd, work }: Manifest, own: boolean): string | 
   return folder && existsSync(folder) ? realPath(folder) : undefined
 }
 
-/** Changes nothing, in the folder or in its repository. `optionsFor` is asked about each folder that work may go to. */
+/** Changes nothing, in the folder or in its repository. */
 export async function planWork(
   machine: Machine,
   snapshot: Snapshot,
   cwd: string,
-  optionsFor: (cwd: string) => WorkOptions | Promise<WorkOptions>,
+  optionsFor: OptionsFor,
 ): Promise<WorkPlan> {
-  const plan = await planTree(machine, snapshot, cwd, await optionsFor(cwd))
+  const plan = await planTree(machine, snapshot, cwd, optionsFor)
   const git = checkoutFor(machine, snapshot.manifest.work, cwd)
   for (const sibling of plan.blocked ? [] : siblingsOf(snapshot)) {
     const found = findSibling(git, sibling.manifest, plan.restoring)
     const folder = treesOf(plan).some(({ root }) => root === found) ? undefined : found
-    const options = await optionsFor(folder ?? git.root)
-    const isolate = folder ? options.isolate : `the session did this part in another worktree, ${sibling.manifest.cwd}`
-    const planned = await planTree(machine, sibling, folder ?? git.root, { ...options, isolate })
+    const apart = folder ? undefined : `the session did this part in another worktree, ${sibling.manifest.cwd}`
+    const planned = await planTree(machine, sibling, folder ?? git.root, optionsFor, apart)
     if (planned.blocked) return { ...plan, blocked: planned.blocked, steps: [], worktree: null, siblings: [] }
     plan.siblings.push(planned)
   }

@@ -1,14 +1,22 @@
 import type { Brief } from '../../brief/brief.ts'
 import type { Baton } from '../../catalog/baton.ts'
-import { isRunning } from '../../catalog/liveness.ts'
+import { isRunning, LivenessCheck } from '../../catalog/liveness.ts'
 import { editedBy } from '../../checkpoints/gather.ts'
+import type { Snapshot } from '../../checkpoints/snapshot.ts'
 import { pathsInTree } from '../../checkpoints/work/changes.ts'
+import { receivedWork } from '../../checkpoints/work/received.ts'
+import { messageOf } from '../../system/errors.ts'
 import { pathWithin, realPath } from '../../system/files.ts'
+import type { Watch } from '../../system/streams.ts'
 import { isCheckout, placeOf } from '../../system/worktree.ts'
+import type { Kin } from '../ancestry.ts'
+import type { Documents } from '../documents.ts'
+import type { InstallOptions } from '../plan.ts'
 import type { Restoring } from './goals.ts'
+import { fetchInto, planWork, type WorkOptions, type WorkPlan } from './plan.ts'
 
 /** Why files must not change under another session that has the checkout open, even an idle one. `id` is our own. */
-export function whyOccupied({ catalog, machine }: Baton, cwd: string, id: string): string | undefined {
+function whyOccupied({ catalog, machine }: Baton, cwd: string, id: string): string | undefined {
   const { worktree } = placeOf(machine, cwd)
   const other = catalog
     .list({ running: true })
@@ -21,7 +29,7 @@ export function whyOccupied({ catalog, machine }: Baton, cwd: string, id: string
 }
 
 /** Which paths of a checkout are the session's to put back, and which other sessions have changed. */
-export function findOwnPaths(
+function findOwnPaths(
   { catalog, machine }: Baton,
   cwd: string,
   { id, brief, since }: { id: string; brief: Brief; since: number },
@@ -33,4 +41,45 @@ export function findOwnPaths(
     own: pathsOf([...editedBy(brief), ...catalog.edits({ id }).flatMap(({ files }) => files)]),
     others: pathsOf(others.flatMap(({ files }) => files)),
   }
+}
+
+/** A restore asks who edited what, which takes every session. An import only asks who is at work. */
+async function readNeighbours({ catalog, machine }: Baton, own: boolean | undefined, { signal }: Watch): Promise<void> {
+  await catalog.refresh({ signal, since: own ? 0 : machine.now() - 86_400_000 })
+  const check = new LivenessCheck(machine)
+  if (!own)
+    await catalog.refresh({ signal, wanted: (id, agent) => isRunning(check.of({ agent, id, lastRecordAt: 0 })) })
+}
+
+/** Plans the work with what Baton knows of the sessions around the folder. `waited`: it is the session's pending work. */
+export async function planWorkIn(
+  baton: Baton,
+  snapshot: Snapshot,
+  cwd: string,
+  { relation, local, documents, waited }: Kin & { documents: Documents; waited: boolean },
+  { own, all, fetch, withSettings }: InstallOptions,
+  watch: Watch,
+): Promise<WorkPlan> {
+  await readNeighbours(baton, own, watch)
+  const { machine, store } = baton
+  const { session, nativeId, takenAt } = snapshot.manifest
+  const { brief } = documents
+  const id = local?.id ?? nativeId
+  function optionsFor(folder: string): WorkOptions {
+    const { worktree } = placeOf(machine, folder)
+    const forked = !own && relation === 'diverged' && local && placeOf(machine, local.cwd).worktree === worktree
+    const isolate = forked ? `the copy that it diverged from works in ${worktree}` : whyOccupied(baton, folder, id)
+    // Older work must not pass for the successor of what has arrived since.
+    const received = relation === 'behind' && !waited ? [] : receivedWork(store, session)
+    if (!own) return { isolate, received, withSettings }
+    const everything = { own: 'all', others: new Set<string>() } as const
+    const since = brief.startedAt ?? takenAt
+    return { isolate, received, restoring: all ? everything : findOwnPaths(baton, folder, { id, brief, since }) }
+  }
+  const plan = await planWork(machine, snapshot, cwd, optionsFor)
+  if (!fetch || !plan.needsFetch) return plan
+  const failure = await fetchInto(machine, cwd).catch(messageOf)
+  const fetched = await planWork(machine, snapshot, cwd, optionsFor)
+  const outcome = failure ?? 'A fetch did not bring it. Push it from the machine that has it.'
+  return fetched.needsFetch ? { ...fetched, blocked: `${fetched.blocked} ${outcome}` } : fetched
 }

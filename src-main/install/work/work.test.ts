@@ -12,7 +12,10 @@ import { hashArrivals, prepareWork } from './changes.ts'
 import { changesAnything, planWork } from './plan.ts'
 
 const planIn = ({ machine, store }, snapshot, { cwd, ...options }) =>
-  planWork(machine, snapshot, cwd, () => ({ received: receivedWork(store, 'b-session'), ...options }))
+  planWork(machine, snapshot, cwd, (folder) => ({
+    received: receivedWork(store, 'b-session'),
+    ...(folder === cwd && options),
+  }))
 
 /** The part of an install that is about the work. */
 async function applyWork({ machine, store }, snapshot, planned) {
@@ -149,6 +152,7 @@ describe('applying', () => {
     expect(b.state(cwd)).toEqual(a.state())
     const again = await planIn(b.baton, snapshot, { cwd: b.cwd })
     expect([again.cwd, changesAnything(again)]).toEqual([cwd, false])
+    expect(again.notes[0]).toContain(`made for it before, ${cwd}`)
     await b.undo()
     expect([existsSync(cwd), b.git('branch')]).toEqual([false, branches])
   })
