@@ -287,3 +287,23 @@ test('a nearly full context of OpenCode 1, whose size only its plugin knows, rai
   await agents.launch({ argv: ['opencode', '--prompt', 'Read it all'], cwd })
   await expect.poll(() => home.json(['relief', 'list', '--no-refresh'])).toMatchObject([{ cause: 'context' }])
 })
+
+for (const program of programs.filter(({ agent }) => agent === 'opencode')) {
+  test(`the plugin gives ${program.name} its packet again after a compaction`, async ({ computer, home, agents }) => {
+    const cwd = await setUp(computer, program)
+    const { launch } = await relieve(home, await holder(home, cwd, 'coder', 'src/**'), program.agent)
+    agents.model.on('<baton-packet', { text: 'I have the work.' })
+    const { terminal } = await agents.launch(launch)
+    await terminal.waitFor('I have the work.')
+    await turn(agents, terminal, 'Carry on')
+    // OpenCode 2 asks with its tools in view, and insists on these headings.
+    if (program.generation === 2) agents.model.on('', { text: '## Objective\n- A cart\n\n## Next Move\n1. Tax' })
+    await terminal.type('/compact')
+    await terminal.waitFor('Compact', { lostKey: 'Enter' })
+    const [{ session }] = (await home.json(['status'])).instances.filter(({ lead }) => lead)
+    await expect.poll(async () => (await home.json(['brief', session])).compactions).toBe(1)
+    await turn(agents, terminal, 'Where were we?')
+    const system = agents.model.requests.at(-1).body.messages.filter(({ role }) => role === 'system')
+    expect(JSON.stringify(system)).toContain('<baton-packet')
+  })
+}

@@ -69,6 +69,8 @@ export interface Hooks {
   read(payload: unknown, machine: Machine): HookEvent | undefined
   /** What the hook prints, which is nothing where there is nothing to say. */
   reply(event: HookEvent, reply: Reply): string
+  /** Whether no hook runs after a compaction, so that the one before it is the only sign. */
+  silentAfterCompaction?: true
   /** The process that runs the hook's session. With it, Baton tells an idle session from one that was killed. */
   pidOf?(machine: Machine, event: HookEvent): number | undefined
   /** The calling session, for an agent that names it in each MCP call's `_meta`. */

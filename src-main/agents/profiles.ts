@@ -83,10 +83,6 @@ export function listProfiles(machine: Machine): Profile[] {
   })
 }
 
-/** Those that set-up can put Baton's entries into. */
-export const hookedProfiles = (machine: Machine): Profile[] =>
-  listProfiles(machine).filter(({ agent }) => agents[agent].hooks)
-
 /** The agent's name, with the profile's where the agent has several. */
 export function profileLabel(
   machine: Machine,

@@ -273,3 +273,13 @@ test("gives back the project's own agent settings, which only an import must lea
   await run('restore', { checkpoint: id, yes: true })
   expect(readFileSync(file, 'utf8')).toBe('Ship it')
 })
+
+test('a session of which only hooks could tell the end is not taken for ended, which would hand it over', async () => {
+  const { home, baton } = atWork()
+  installSamples(home, 'gemini-cli')
+  await baton.catalog.refresh()
+  const session = baton.catalog.list().find(({ agent, ending }) => agent === 'gemini-cli' && ending.kind === 'answered')
+  expect(session).toMatchObject({ status: 'ended', liveness: 'unknown' })
+  const taken = await checkpointIfDue(baton, { ...session, updatedAt: new Date().toISOString() }, 'watch')
+  expect(taken).toMatchObject({ reason: 'idle' })
+})

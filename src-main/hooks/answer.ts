@@ -28,7 +28,9 @@ function processOf(store: Store, { kind, session }: HookEvent, pid: number | und
 
 async function followTurn(store: Store, agent: Agent, event: HookEvent, pid: number | undefined): Promise<Reply> {
   const { machine } = store
-  const { contextLimit, promptSubmitted, sessionEnded, sessionStarted } = await import('../relief/turns.ts')
+  const { contextLimit, promptSubmitted, sessionCompacting, sessionEnded, sessionStarted } = await import(
+    '../relief/turns.ts'
+  )
   const profile = rememberProfile(machine, currentProfile(machine, agent.id))
   const sighting = {
     ...event.session,
@@ -38,7 +40,8 @@ async function followTurn(store: Store, agent: Agent, event: HookEvent, pid: num
   }
   if (event.kind === 'prompt') return promptSubmitted(store, sighting, event.prompt)
   if (event.kind !== 'start') {
-    sessionEnded(store, sighting)
+    if (event.kind === 'compact') sessionCompacting(store, sighting)
+    else sessionEnded(store, sighting)
     return {}
   }
   const { waitingNotice } = await import('../sync/waiting.ts')
@@ -54,7 +57,8 @@ async function followTurn(store: Store, agent: Agent, event: HookEvent, pid: num
 export async function answer(machine: Machine, agent: Agent, hooks: Hooks, event: HookEvent): Promise<Reply> {
   const pid = hooks.pidOf?.(machine, event)
   if (event.kind !== 'edit') writeHookReport(machine, agent.id, event, pid)
-  if (['tool', 'stop', 'compact', 'waiting'].includes(event.kind)) return {}
+  if (['tool', 'stop', 'waiting'].includes(event.kind) || (event.kind === 'compact' && !hooks.silentAfterCompaction))
+    return {}
   // A process stands for a terminal only where it holds one session at a time.
   const terminal = agent.clearsInPlace ? pid : undefined
   const file = storeFile(machine)

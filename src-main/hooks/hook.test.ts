@@ -119,6 +119,17 @@ describe('the other agents', () => {
     expect(listProblems(home.machine)).toEqual([])
   })
 
+  test('Copilot CLI, which runs no hook after a compaction, gets its packet again with the next prompt', async () => {
+    const { home, cwd, instance, raw } = await start()
+    const { id } = await home.json(['relief', 'request', instance])
+    const { launch } = await home.json(['relief', 'approve', id, '--agent', 'copilot-cli', '--yes', '--no-launch'])
+    const sessionId = launch.argv[launch.argv.indexOf('--session-id') + 1]
+    const send = async (fields) => (await raw(JSON.stringify({ sessionId, cwd, ...fields }), 'copilot-cli')).stdout
+    expect([await send({ prompt: launch.argv.at(-1) }), await send({ trigger: 'auto' })]).toEqual(['', ''])
+    expect(await send({ prompt: 'Go on' })).toContain('<baton-packet')
+    expect(await send({ prompt: 'Go on' })).toBe('')
+  })
+
   test("Copilot CLI's hook, whose failure would deny the edit, passes even once Baton is removed", async () => {
     const { home, run } = await start()
     await run('setup', { agent: ['copilot-cli'], yes: true })

@@ -120,18 +120,27 @@ function handoffRequest(store: Store, session: KnownSession, room: number): stri
 
 const joined = (parts: string[]): string | undefined => parts.join('\n\n') || undefined
 
+/** A compaction makes room, and takes the packet out of the model's view. */
+function noteCompaction(store: Store, session: KnownSession): void {
+  store.run("UPDATE sessions SET handoff_request = NULL WHERE id = ? AND handoff_request = 'due'", session.id)
+  const instance = instanceOfSession(store, session.id)
+  const relief = instance && reliefThatBrought(store, instance.id)
+  if (relief) updateRelief(store, relief.id, { packetDue: 1 })
+}
+
+/** For an agent that runs no hook after a compaction: the next prompt brings the packet again. */
+export function sessionCompacting(store: Store, sighting: Sighting): void {
+  store.write(() => noteCompaction(store, sight(store, sighting)))
+}
+
 export function sessionStarted(store: Store, sighting: Sighting, source: string): Telling {
   return store.write(() => {
     const session = sight(store, sighting)
     const cleared = source === 'clear' ? sighting.process : undefined
     const notice = cleared && afterClear(store, session, earlierInProcess(store, session, cleared))
-    if (source === 'compact') {
-      store.run("UPDATE sessions SET handoff_request = NULL WHERE id = ? AND handoff_request = 'due'", session.id)
-    }
+    if (source === 'compact') noteCompaction(store, session)
     const instance = instanceOfSession(store, session.id)
     if (!instance) return { notice }
-    const relief = source === 'compact' ? reliefThatBrought(store, instance.id) : undefined
-    if (relief) updateRelief(store, relief.id, { packetDue: 1 })
     return { notice, context: joined(contextFor(store, instance)) }
   })
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { agents } from '../agents/index.ts'
-import { hookedProfiles, inProfile, type Profile, profileLabel } from '../agents/profiles.ts'
+import { inProfile, listProfiles, type Profile, profileLabel } from '../agents/profiles.ts'
 import { missingFromShim, shimFile } from '../agents/shim.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { describeUnkept, findUnkept } from '../checkpoints/history.ts'
@@ -50,10 +50,11 @@ async function checkProfile(store: Store, profile: Profile): Promise<Finding> {
   const gone = missingFromShim(machine)
   if (gone) return problem(`Its hooks cannot start Baton: ${gone} is gone. Run \`baton setup\`.`)
   const wiring = await wiringOf(machine, profile)
-  const hooks = await agents[profile.agent].hooks?.()
-  const obstacle =
-    wiring &&
-    (await hooks?.holdsBack?.(inProfile(machine, profile), placesOf(wiring.hooks, readText(wiring.hooks.file))))
+  const hooks = await agents[profile.agent].hooks()
+  const obstacle = await hooks.holdsBack?.(
+    inProfile(machine, profile),
+    placesOf(wiring.hooks, readText(wiring.hooks.file)),
+  )
   return obstacle ? todo(obstacle) : ok(`Hooks, MCP server and skill are set up, through ${shimFile(machine)}.`)
 }
 
@@ -107,7 +108,7 @@ export async function diagnose(baton: Baton): Promise<Check[]> {
   const database = await check('Database', () => checkDatabase(machine))
   const checks = [
     ...(await Promise.all(
-      hookedProfiles(machine).map((profile) =>
+      listProfiles(machine).map((profile) =>
         check(profileLabel(machine, profile), () => checkProfile(baton.store, profile)),
       ),
     )),

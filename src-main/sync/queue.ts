@@ -1,4 +1,3 @@
-import { agents } from '../agents/index.ts'
 import type { StoredManifest } from '../checkpoints/manifest.ts'
 import { chunksOf } from '../checkpoints/manifest.ts'
 import { latestCheckpoint, manifestChunks, readManifest } from '../checkpoints/records.ts'
@@ -47,10 +46,7 @@ function addresseeOf(store: Store, session: string): string | null {
   return lastTakes(store, session).some(({ turn }) => turn > offer.turn) ? null : offer.to
 }
 
-/** An agent with no hooks and no mark of its process looks ended after every turn. */
-function hasEnded({ reason, agent }: StoredManifest): boolean {
-  return reason === 'killed' || (reason === 'end' && agents[agent].hooks !== undefined)
-}
+const hasEnded = ({ reason }: StoredManifest): boolean => reason === 'killed' || reason === 'end'
 
 /** Queues a checkpoint in place of any of its session that has not left yet. `asked`: a person sent it. */
 export function enqueue(store: Store, manifest: StoredManifest, asked?: { to: string | null }): void {

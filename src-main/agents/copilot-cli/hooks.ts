@@ -67,6 +67,7 @@ export const hooks: Hooks = {
     if (denial) return JSON.stringify({ permissionDecision: 'deny', permissionDecisionReason: denial })
     return context ? JSON.stringify({ additionalContext: context }) : ''
   },
+  silentAfterCompaction: true,
   pidOf,
   wiring(machine, hook, { argv: [command, ...args] }) {
     const inFolder = (...names: string[]): string => pathsOf(machine).join(copilotCli.configFolder(machine), ...names)

@@ -43,6 +43,7 @@ export const hooks: Hooks = {
     const hookSpecificOutput = context && { hookEventName, additionalContext: context }
     return context || notice ? JSON.stringify({ hookSpecificOutput, systemMessage: notice }) : ''
   },
+  silentAfterCompaction: true,
   // Bash and the shim each give way to the next program. On Windows, cmd and PowerShell stay in between.
   pidOf(machine, { kind }) {
     if (machine.platform !== 'win32') return process.ppid
