@@ -71,7 +71,13 @@ export class Device {
 
   /** A command in this process, to set a scene or to look at one. Gives its JSON. */
   async run(...args) {
-    const call = { caller: { kind: 'person' }, cwd: this.cwd, signal: new AbortController().signal, progress() {} }
+    const call = {
+      caller: { kind: 'person' },
+      cwd: this.cwd,
+      json: true,
+      signal: new AbortController().signal,
+      progress() {},
+    }
     let result
     const program = buildProgram('', operations, async (name, input) => {
       ;({ result } = await this.open((baton) => perform(baton, name, input, call)))
