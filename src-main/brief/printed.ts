@@ -23,10 +23,15 @@ const routine =
 
 /** An output as a terminal would leave it: no colours, and of a line that was redrawn only the last state. */
 export function plainLines(output: string): string[] {
-  return stripVTControlCharacters(output)
-    .trimEnd()
-    .split(/\r?\n/)
-    .map((line) => line.slice(line.lastIndexOf('\r') + 1))
+  const plain = stripVTControlCharacters(output).trimEnd()
+  if (!plain.includes('\r')) return plain.split('\n')
+  return plain.split(/\r?\n/).map((line) => line.slice(line.lastIndexOf('\r') + 1))
+}
+
+function withoutLabel(whole: string): string {
+  const line = whole.length > 2 * longestLine ? whole.slice(0, 2 * longestLine) : whole
+  // Nearly no line has one, and a test is quicker than a replacement.
+  return taskLabel.test(line) ? line.replace(taskLabel, '') : line
 }
 
 /** From the first sign of a failure on, else the end of the output. Lines about what went well are left out. */
@@ -63,16 +68,18 @@ function fewOf(results: ResultLine[]): ResultLine[] {
 export function readPrinted(command: string, whole: string, failed: boolean): Printed {
   const output = whole.length > mostRead ? `${whole.slice(0, mostRead / 2)}\n${whole.slice(-mostRead / 2)}` : whole
   const labelled = plainLines(output.replace(/^(Ran \d+ tests? in .*)\r?\n\r?\nOK\b/gm, '$1 OK'))
-  const lines = labelled.map((line) => line.slice(0, 2 * longestLine).replace(taskLabel, ''))
-  const results = lines.map(resultIn)
-  const firstFailure = results.findIndex((result) => result?.says === 'failed')
-  // Playwright lists what failed right above its count of passes, and else leaves a blank line there.
-  for (const [index, result] of results.entries())
-    if (result?.runner === 'playwright' && result.says === 'passedSoFar' && lines[index - 1] === '')
+  const lines = labelled.map(withoutLabel)
+  const found: ResultLine[] = []
+  let firstFailure = -1
+  lines.forEach((line, index) => {
+    const result = resultIn(line)
+    if (!result) return
+    if (result.says === 'failed' && firstFailure < 0) firstFailure = index
+    // Playwright lists what failed right above its count of passes, and else leaves a blank line there.
+    if (result.runner === 'playwright' && result.says === 'passedSoFar' && lines[index - 1] === '')
       result.says = 'passed'
-  const found = results.flatMap((result, index) =>
-    result ? { ...result, line: clip((labelled[index] ?? '').trim(), 200) } : [],
-  )
+    found.push({ ...result, line: clip((labelled[index] ?? '').trim(), 200) })
+  })
   const exitCodes = /\$\?|PIPESTATUS/.test(command)
     ? lines.flatMap((line) => exitCode.exec(line)?.[1] ?? []).map(Number)
     : []

@@ -17,7 +17,7 @@ function condense(result: Result, command: string | undefined): void {
   if (result.output === undefined) return
   // Copied, since V8 keeps a whole string alive for as long as any part of it.
   if (command && mayStateResult(command))
-    result.printed = structuredClone(readPrinted(command, result.output, result.outcome === 'failed'))
+    result.printed = JSON.parse(JSON.stringify(readPrinted(command, result.output, result.outcome === 'failed')))
   result.commit ??= result.printed?.commits?.at(-1)?.sha
   result.output = undefined
 }
