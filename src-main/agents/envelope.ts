@@ -8,6 +8,9 @@ export interface Address {
   token: string
 }
 
+/** What starts a session into which the packet was written beforehand. It has no character that a shell would read. */
+export const takeOverPrompt = 'Baton: take over from the packet above.'
+
 const opening = /<baton-packet to="([^"\s]+)" token="(\w+)" sha256="([0-9a-f]{64})">/g
 const closing = '</baton-packet>'
 

@@ -1,4 +1,5 @@
 import type { Machine } from '../system/machine.ts'
+import type { JsonRecord } from './damaged-line.ts'
 import type { Role } from './files.ts'
 
 export type Bytes = Iterable<Uint8Array> | AsyncIterable<Uint8Array>
@@ -39,7 +40,18 @@ export interface Rows {
   write(database: string, id: string, lines: Buffer): void
 }
 
+/** A new session, which holds one prompt and no reply. */
+export interface Opening {
+  id: string
+  cwd: string
+  title: string
+  text: string
+  time: number
+}
+
 export interface Installer {
+  /** The transcript of such a session, as a capsule would carry it. */
+  opening(machine: Machine, opening: Opening): { name: string; records: JsonRecord[] }
   /** Where set, `place` gives one file, the database, whose content is the session's rows. */
   rows?: Rows
   /** Why this machine's agent cannot take these files, as the start of a sentence. They then arrive as a packet. */

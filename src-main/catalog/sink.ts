@@ -1,4 +1,4 @@
-import { unwrapPackets } from '../agents/envelope.ts'
+import { takeOverPrompt, unwrapPackets } from '../agents/envelope.ts'
 import { type Event, isEntry } from '../agents/events.ts'
 import type { Sink } from '../agents/reader.ts'
 
@@ -16,6 +16,10 @@ export abstract class NumberingSink implements Sink {
   }
 
   emit(event: Event): void {
+    if (event.type === 'instruction' && event.text.trim() === takeOverPrompt) {
+      this.emit({ type: 'notice', text: event.text, time: event.time, packetTokens: [] })
+      return
+    }
     if (event.type === 'instruction') {
       const { text, packets } = unwrapPackets(event.text)
       if (packets.length > 0) {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import type { Launch } from '../agents/agent.ts'
+import { takeOverPrompt } from '../agents/envelope.ts'
 import { agents } from '../agents/index.ts'
 import { rememberProfile } from '../agents/profiles.ts'
 import { ensureShim } from '../agents/shim.ts'
@@ -25,6 +26,7 @@ import { refuseChanges } from './shown.ts'
 import { profileOfInstance } from './successor.ts'
 import { contextLimit } from './turns.ts'
 import type { Warning } from './warnings.ts'
+import { canWriteSession, fitsArgument, loadInstaller } from './written-session.ts'
 
 export interface Approved extends Launched {
   id: string
@@ -36,10 +38,10 @@ export interface Approved extends Launched {
 }
 
 /** Claude Code's session is known in advance. Any other is bound when the packet's token is seen. */
-function addSuccessor(store: Store, { instance, successor }: Review): Instance {
+function addSuccessor(store: Store, { instance, successor }: Review, writtenAs: string | undefined): Instance {
   const { id, agent, cwd, route } = successor
-  const known = route === 'new' && agents[agent].takesSessionId
-  const session = known ? enrol(store, { agent, id: randomUUID(), file: null, cwd }).id : null
+  const known = writtenAs ?? (route === 'new' && agents[agent].takesSessionId ? randomUUID() : undefined)
+  const session = known ? enrol(store, { agent, id: known, file: null, cwd }).id : null
   return addInstance(store, {
     id,
     project: instance.project,
@@ -51,7 +53,13 @@ function addSuccessor(store: Store, { instance, successor }: Review): Instance {
   })
 }
 
-function launchOf(baton: Baton, { successor, handoff }: Review, to: Instance, packet: string | null): Launch | null {
+function launchOf(
+  baton: Baton,
+  { successor, handoff }: Review,
+  to: Instance,
+  packet: string | null,
+  writtenAs?: string,
+): Launch | null {
   const { store } = baton
   if (successor.route === 'clear') return null
   if (successor.route !== 'new') {
@@ -64,7 +72,11 @@ function launchOf(baton: Baton, { successor, handoff }: Review, to: Instance, pa
     model: successor.model ?? undefined,
     name: handoff.suggestedName,
   }
-  return buildLaunch(store.machine, successor, request)
+  return buildLaunch(
+    store.machine,
+    successor,
+    writtenAs ? { ...request, resume: true, session: writtenAs, prompt: takeOverPrompt, name: undefined } : request,
+  )
 }
 
 /** Writes the packet's files, and the shim that its commands name. A successor that only a hook reaches gets the short form. */
@@ -81,7 +93,7 @@ function writePacket(machine: Machine, review: Review): { packet: string; shortP
 }
 
 /** The one transaction of rule 1. What the review read from the store is read again under the lock. */
-function commit(baton: Baton, review: Review, choice: Choice, shown: Shown): void {
+function commit(baton: Baton, review: Review, choice: Choice, shown: Shown, freeId: string | undefined): void {
   const { store } = baton
   const { successor, brief, captured, chain } = review
   const { route } = successor
@@ -105,10 +117,10 @@ function commit(baton: Baton, review: Review, choice: Choice, shown: Shown): voi
     }
     rememberProfile(store.machine, successor.profile)
     const isNew = route !== 'running'
-    const to = isNew ? addSuccessor(store, review) : getInstance(store, successor.id)
     const packets = writePacket(store.machine, { ...review, moves })
-    const text = packets.packet
-    const launch = launchOf(baton, review, to, text)
+    const writtenAs = fitsArgument(store.machine, packets.packet) ? undefined : freeId
+    const to = isNew ? addSuccessor(store, review, writtenAs) : getInstance(store, successor.id)
+    const launch = launchOf(baton, review, to, packets.packet, writtenAs)
     const moved = move(store, relief.id, { from, to, isNew, captured })
     const delivery = { ...packets, packetDue: route === 'new' ? 0 : 1, launch, launchedAt } as const
     markApproved(store, relief.id, chain.slice(-1), { successor: to.id, route, moved, ...delivery })
@@ -145,7 +157,15 @@ export async function approve(
   const review = await reviewOf(baton, reliefIn(store, id, 'requested'), choice)
   // With nothing to open, the work can change hands before it has a folder again.
   if (choice.cwd || (open && ['new', 'resume'].includes(review.successor.route))) checkFolder(review.successor.cwd)
-  commit(baton, review, choice, shown ?? review.shown)
+  const { profile } = review.successor
+  const canWrite = review.successor.route === 'new' && (await canWriteSession(store.machine, profile))
+  commit(
+    baton,
+    review,
+    choice,
+    shown ?? review.shown,
+    canWrite ? (await loadInstaller(profile)).newId(store.machine) : undefined,
+  )
   const relief = getRelief(store, id)
   const { predecessor, route, moved } = relief
   const claims = moved?.claims.map(({ target }) => target) ?? []
@@ -156,6 +176,6 @@ export async function approve(
     route,
     claims,
     warnings: [...failures, ...review.warnings],
-    ...(await launchSuccessor(store, relief, open)),
+    ...(await launchSuccessor(store, relief, open, review.handoff.suggestedName)),
   }
 }

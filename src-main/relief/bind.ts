@@ -4,7 +4,14 @@ import type { Session } from '../catalog/session.ts'
 import type { Store } from '../store/store.ts'
 import { instanceOfSession, noteSignOfLife } from '../team/instances.ts'
 import { enrol, type KnownSession, knownSession } from '../team/sessions.ts'
-import { type Relief, reliefsWhere, reliefThatBrought, updateRelief } from './reliefs.ts'
+import {
+  isWrittenBeforehand,
+  type Relief,
+  reliefsWhere,
+  reliefThatBrought,
+  updateRelief,
+  writtenTime,
+} from './reliefs.ts'
 
 /** After this long, a `/clear` in the predecessor's terminal is only a `/clear` again. */
 export const clearWindowMs = 30 * 60_000
@@ -46,6 +53,12 @@ const anyStarting = "SELECT 1 FROM instances WHERE state = 'starting'"
 const awaitedByToken = `SELECT instances.id FROM reliefs JOIN instances ON instances.id = reliefs.successor
   WHERE token = ? AND reliefs.state = 'approved' AND instances.state = 'starting'`
 
+function isOnlyWritten(store: Store, { id, lastSignAt }: Session): boolean {
+  const instance = instanceOfSession(store, id)
+  const relief = instance?.state === 'starting' ? reliefThatBrought(store, instance.id) : undefined
+  return relief !== undefined && isWrittenBeforehand(relief) && lastSignAt <= writtenTime(relief)
+}
+
 /** Binds the successors among these sessions, and those that run and have no transcript yet. */
 export function bindSeenSuccessors(store: Store, sessions: Session[]): void {
   if (!store.get(anyStarting)) return
@@ -55,6 +68,7 @@ export function bindSeenSuccessors(store: Store, sessions: Session[]): void {
   }
   // Oldest first: a later session that holds the same packet is a copy.
   for (const session of sessions.filter(({ consulted }) => !consulted).reverse()) {
+    if (session.packetTokens.length > 0 && isOnlyWritten(store, session)) continue
     if (instanceOfSession(store, session.id)?.state === 'starting') bindExpected(enrol(store, session))
     for (const token of session.packetTokens) {
       const awaited = store.get<{ id: string }>(awaitedByToken, token)

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Launch, LaunchRequest } from '../agents/agent.ts'
+import { takeOverPrompt } from '../agents/envelope.ts'
 import { agents } from '../agents/index.ts'
 import { encodeLaunchSettings, type LaunchSettings } from '../agents/launch-settings.ts'
-import { launchInProfile, type Profile } from '../agents/profiles.ts'
+import { launchInProfile, type Profile, profileAt } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { isRunning } from '../catalog/liveness.ts'
 import type { Session } from '../catalog/session.ts'
@@ -16,13 +17,14 @@ import { dataFolder, type Machine } from '../system/machine.ts'
 import { launchLine } from '../system/shell.ts'
 import { openTerminal } from '../system/terminal.ts'
 import { getInstance, type Instance, moveToFolder } from '../team/instances.ts'
-import { type KnownSession, knownSession, type NativeSession, profileOfSession } from '../team/sessions.ts'
+import { enrol, type KnownSession, knownSession, type NativeSession, profileOfSession } from '../team/sessions.ts'
 import { standings } from '../team/standing.ts'
 import { carryClaims } from './move.ts'
-import { type Relief, reliefIn, updateRelief } from './reliefs.ts'
+import { isWrittenBeforehand, type Relief, reliefIn, updateRelief, writtenTime } from './reliefs.ts'
 import { launchSettingsOf } from './session-settings.ts'
 import { inheritSettings } from './successor-settings.ts'
 import { hasHooks, pasteNotice } from './warnings.ts'
+import { writeSession } from './written-session.ts'
 
 /** Null throughout where there is nothing to start: the successor is running, or comes by `/clear`. */
 export interface Launched {
@@ -101,14 +103,39 @@ async function openLine(
   return { opened: result.opened, reason: result.opened ? null : result.reason }
 }
 
-export function pasteAdvice(store: Store, { successor, route, packet, packetDue, launch }: Relief): string | undefined {
+export function pasteAdvice(store: Store, relief: Relief): string | undefined {
+  const { successor, route, packet, packetDue, launch } = relief
+  if (
+    isWrittenBeforehand(relief) &&
+    launch?.argv.at(-1) !== takeOverPrompt &&
+    getInstance(store, successor as string).state === 'starting'
+  )
+    return 'The session opens with the packet in it. Type anything, such as "Go on", to start the agent.'
   if (route !== 'running' || !successor || !packetDue || launch?.argv.at(-1) === packet) return undefined
   const instance = getInstance(store, successor)
   return hasHooks(store, instance) ? undefined : pasteNotice(instance)
 }
 
-export async function launchSuccessor(store: Store, relief: Relief, open: boolean): Promise<Launched> {
+/** Writes the session that a launch is to resume, where the launch does not carry the packet itself. */
+async function prepareSession(store: Store, relief: Relief, title: string | undefined): Promise<void> {
+  const successor = getInstance(store, relief.successor as string)
+  const known = successor.session ? knownSession(store, successor.session) : undefined
+  if (!known || successor.state !== 'starting') return
+  const { nativeId: id, agent, file: before } = known
+  const { cwd } = successor
+  const opening = { id, cwd, title: title ?? successor.id, text: relief.packet ?? '', time: writtenTime(relief) }
+  const file = await writeSession(
+    store.machine,
+    profileAt(store.machine, agent, relief.profile as string),
+    opening,
+    before,
+  )
+  enrol(store, { agent, id, file, cwd })
+}
+
+export async function launchSuccessor(store: Store, relief: Relief, open: boolean, title?: string): Promise<Launched> {
   const { machine } = store
+  if (isWrittenBeforehand(relief)) await prepareSession(store, relief, title)
   const line = lineOf(machine, relief)
   const launched = { launch: relief.launch, line, paste: pasteAdvice(store, relief), opened: false, reason: null }
   if (!line || !open) return launched

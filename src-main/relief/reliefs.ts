@@ -136,6 +136,13 @@ export function listReliefs(store: Store, limit?: number, around = ''): Relief[]
   return reliefsWhere(store, condition, { limit, around, chain })
 }
 
+/** Whether its new session was written with the packet in it, since the command line could not hold that. */
+export const isWrittenBeforehand = ({ route, packet, launch }: Relief): boolean =>
+  route === 'new' && packet !== null && launch !== null && launch.argv.at(-1) !== packet
+
+/** The time on the record of a packet that was written beforehand. A session with no later record has not started. */
+export const writtenTime = ({ decidedAt }: Relief): number => (decidedAt ?? 0) - 1000
+
 export function getRelief(store: Store, id: string): Relief {
   const [relief] = reliefsWhere(store, 'id = ?', id)
   if (!relief) throw new Refusal('no-relief', `There is no relief "${id}". \`baton relief list\` shows them.`)

@@ -22,7 +22,7 @@ import { type Candidate, listCandidates } from './candidates.ts'
 import { findCommits } from './packet/commits.ts'
 import type { PacketSource } from './packet/compose.ts'
 import { optionalPartIds } from './packet/parts.ts'
-import { packetSize } from './packet/size.ts'
+import { findPacketSize } from './packet/size.ts'
 import { recordOf } from './record.ts'
 import type { Choice, Relief, Shown } from './reliefs.ts'
 import { readInstanceSettings } from './session-settings.ts'
@@ -181,7 +181,7 @@ export async function reviewOf(baton: Baton, relief: Relief, choice: Choice): Pr
       commits: findCommits(machine, brief, activity.commits),
       predecessorProfile: profileOfInstance(store, instance),
       leftOut,
-      size: packetSize(baton, successor, brief),
+      size: await findPacketSize(baton, successor, brief),
     },
     shown: {
       claims: moves.claims.toSorted(),

@@ -1,7 +1,7 @@
 import { clip, count, oneLine } from '../system/text.ts'
 import type { Launched } from './launch.ts'
 import type { ReliefSummary } from './summary.ts'
-import type { ReliefView } from './view.ts'
+import type { ReliefView, Stop } from './view.ts'
 
 function progressOf({ state, whenIdle, snoozedUntil, stalled, successorState, acknowledgedAt }: ReliefSummary): string {
   if (state === 'requested') return whenIdle ? 'approved when idle' : snoozedUntil ? 'requested, snoozed' : state
@@ -17,13 +17,19 @@ export function summaryLine(relief: ReliefSummary): string {
   return `${id}  ${predecessor}${to} in ${project}: ${progressOf(relief)}. ${why}`
 }
 
+const stopLines = ({ sentence, request }: Stop): string[] => [
+  sentence,
+  ...(request ? [`  Latest request: ${clip(oneLine(request), 200)}`] : []),
+]
+
 export function viewText(view: ReliefView): string {
   const { moves, review, line, packet } = view
+  const size = [count(packet?.length ?? 0, 'character'), ...(review?.cuts ?? [])].join('; ')
   const list = (label: string, items: string[]): string[] =>
     items.length > 0 ? [`  ${label}:`, ...items.map((item) => `    ${clip(oneLine(item), 200)}`)] : []
   return [
     summaryLine(view),
-    ...(review ? [`Successor: ${review.shown.successor}`] : []),
+    ...(review ? [`Successor: ${review.shown.successor}`, ...stopLines(review.stop)] : []),
     ...(moves
       ? [
           `Moves ${count(moves.claims.length, 'claim')}, ${count(moves.notes.length, 'note')}, ${count(moves.messages.length, 'message')} and ${count(moves.checkpoints, 'checkpoint')}.`,
@@ -41,7 +47,7 @@ export function viewText(view: ReliefView): string {
       : []),
     ...(review?.warnings ?? []).map(({ message }) => `Warning: ${message}`),
     ...(line ? [`To start it: ${line}`] : []),
-    ...(packet ? ['', 'The packet, as the successor reads it:', packet] : []),
+    ...(packet ? ['', `The packet, as the successor reads it (${size}):`, packet] : []),
   ].join('\n')
 }
 

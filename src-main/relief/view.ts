@@ -11,6 +11,7 @@ import type { Message } from '../team/messages.ts'
 import { latestNotes, type Note } from '../team/notes.ts'
 import { cutText, PacketComposer } from './packet/compose.ts'
 import { stopSentence } from './packet/opening.ts'
+import { type OptionalPart, optionalPartIds } from './packet/parts.ts'
 import type { Choice, Moved, Relief } from './reliefs.ts'
 import { type Moves, type Review, reviewOf } from './review.ts'
 import type { Successor } from './successor.ts'
@@ -40,6 +41,20 @@ function stopOf(brief: Brief): Stop {
   }
 }
 
+function partsIn({ brief, packet: { activity } }: Review): OptionalPart[] {
+  const said = (kind: string): boolean => activity.said.some((one) => one.kind === kind)
+  const present: Record<OptionalPart, boolean> = {
+    replies: said('reply'),
+    summary: said('summary'),
+    subagents: said('conclusion'),
+    steps: activity.calls.length > 0,
+    checks: brief.checks.length > 0,
+    state: true,
+    unsure: brief.unsure.length > 0,
+  }
+  return optionalPartIds.filter((part) => present[part])
+}
+
 /** One relief in full. */
 export interface ReliefView extends ReliefSummary {
   /** What an approval would move, or did. Null for a request that was closed. */
@@ -55,6 +70,8 @@ export interface ReliefView extends ReliefSummary {
         settingsText: string
         stop: Stop /** What did not fit in the packet. */
         cuts: string[]
+        /** The parts that it has, or would have, and that may be left out. */
+        parts: OptionalPart[]
       })
     | null
 }
@@ -120,6 +137,7 @@ export async function viewOf(baton: Baton, relief: Relief, choice: Choice, forPe
       shown,
       stop: stopOf(brief),
       cuts: packet.cuts.map(cutText),
+      parts: partsIn(review),
     },
   }
 }

@@ -11,6 +11,8 @@ export const currentChoice = (key: string): Choice => useChoices.getState()[key]
 
 export const setChoice = (key: string, choice: Choice): void => useChoices.setState({ [key]: choice })
 
+export const useLeftOut = (key: string): Choice['leaveOut'] => useChoices((choices) => choices[key]?.leaveOut)
+
 /** Undefined until the core has suggested a successor for `relief`. Without one, each keeps its own profile. */
 export function useChoice(key: string, relief: string | undefined): Choice | undefined {
   useEffect(() => {

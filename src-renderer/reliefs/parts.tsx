@@ -9,8 +9,6 @@ import {
   Boundary,
   Button,
   baseName,
-  Code,
-  CopyButton,
   call,
   count,
   desktop,
@@ -25,6 +23,7 @@ import {
   toast,
 } from '../kit/index.ts'
 import { causes, whyOf } from './causes.ts'
+import { Packet } from './packet.tsx'
 
 export function SetUpButton({ label = 'Set up', variant }: { label?: string; variant?: 'link' }): ReactNode {
   return (
@@ -135,14 +134,9 @@ function WhatMoves({ title, moves }: { title: string; moves: Moves }): ReactNode
   )
 }
 
-async function copyUncut(instance: string): Promise<void> {
-  await desktop('copy', { text: (await call('packet', { instance, uncut: true })).text })
-  toast('Copied the uncut packet')
-}
-
 /** What moves, what the other features show, and the packet. */
 export function Contents({ view }: { view: ReliefView }): ReactNode {
-  const { id, predecessor, successor, session, state, moves, packet } = view
+  const { id, predecessor, session, state, moves, packet } = view
   const open = state === 'requested'
   const sections = byOrder(features.flatMap((feature) => feature.reviewSections ?? []))
   return (
@@ -154,24 +148,7 @@ export function Contents({ view }: { view: ReliefView }): ReactNode {
             <Component relief={id} instance={predecessor} session={session} open={open} />
           </Boundary>
         ))}
-      {packet && (
-        <Section
-          title="Packet"
-          hint={`As the successor ${open ? 'will read' : 'got'} it, ${count(packet.length, 'character')}`}
-          actions={
-            <>
-              {state === 'approved' && successor && (
-                <Button variant="quiet" onClick={() => copyUncut(successor)}>
-                  Copy it uncut
-                </Button>
-              )}
-              <CopyButton text={packet} label="Copy the packet" />
-            </>
-          }
-        >
-          <Code label="The packet's text">{packet}</Code>
-        </Section>
-      )}
+      {packet && <Packet view={view} packet={packet} />}
     </>
   )
 }

@@ -25,6 +25,7 @@ import { useApproval } from './approval.ts'
 import { isSnoozed } from './causes.ts'
 import { setChoice, useChoice } from './choices.ts'
 import { noteLaunch } from './outcome.tsx'
+import { WhereItStopped } from './packet.tsx'
 import { Contents, Pass, useFocusOnOpen, Warnings } from './parts.tsx'
 import { describeSuccessor, SuccessorPicker } from './successor.tsx'
 
@@ -101,12 +102,13 @@ export function Review({ relief, moveOn }: Props): ReactNode {
           <Postponed relief={relief} />
           {review && <Warnings review={review} />}
         </div>
+        {review && <WhereItStopped stop={review.stop} />}
         {review && choice && (
           <SuccessorPicker
             review={review}
             resumable={resumable}
             choice={choice}
-            onChange={(next) => setChoice(id, next)}
+            onChange={(next) => setChoice(id, { ...next, leaveOut: choice.leaveOut })}
           />
         )}
         {view ? <Contents view={view} /> : !query.error && <Loading />}

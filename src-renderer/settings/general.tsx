@@ -70,7 +70,7 @@ function WindowSettings({ theme, startAtLogin, notify }: Settings): ReactNode {
   )
 }
 
-function ReliefSettings({ terminal, contextThreshold }: Settings): ReactNode {
+function ReliefSettings({ terminal, packetSize, contextThreshold }: Settings): ReactNode {
   return (
     <Section title="Reliefs">
       <Rows>
@@ -85,6 +85,15 @@ function ReliefSettings({ terminal, contextThreshold }: Settings): ReactNode {
             disabled={!!about.demo}
             value={terminal}
             save={(text) => change({ terminal: text.trim() })}
+          />
+        </Field>
+        <Field row label="Packet size" hint="The most characters that a successor is given. A small model gets fewer.">
+          <Amount
+            unit="k"
+            min={10}
+            max={400}
+            value={packetSize / 1000}
+            save={(thousands) => change({ packetSize: Math.round(thousands * 1000) })}
           />
         </Field>
         <Field row label="Context threshold" hint="A relief is requested this near to where the agent compacts.">

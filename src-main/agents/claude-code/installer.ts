@@ -135,6 +135,13 @@ function saidIn(record: JsonRecord): unknown {
 }
 
 export const installer: Installer = {
+  opening(_machine, { id: sessionId, cwd, title: customTitle, text, time }) {
+    const message = { role: 'user', content: text }
+    const timestamp = new Date(time).toISOString()
+    const prompt = { type: 'user', uuid: randomUUID(), parentUuid: null, timestamp, message, sessionId, cwd }
+    return { name: `${sessionId}.jsonl`, records: [prompt, { type: 'custom-title', customTitle, sessionId }] }
+  },
+
   keepsId: true,
   newId: () => randomUUID(),
   isId: isUuid,

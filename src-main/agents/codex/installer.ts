@@ -170,6 +170,17 @@ function saidIn(record: JsonRecord): unknown {
 }
 
 export const installer: Installer = {
+  // A turn is written twice: once for the model, and once for the screen.
+  opening(_machine, { id, cwd, text, time }) {
+    const timestamp = new Date(time).toISOString()
+    const records = Object.entries({
+      session_meta: { id, timestamp, cwd, originator: 'baton', cli_version: '0.0.0', source: 'cli' },
+      response_item: { type: 'message', role: 'user', content: [{ type: 'input_text', text }] },
+      event_msg: { type: 'user_message', message: text },
+    }).map(([type, payload]) => ({ timestamp, type, payload }))
+    return { name: `rollout-${timestamp.slice(0, 19).replaceAll(':', '-')}-${id}.jsonl`, records }
+  },
+
   // Codex's index remembers a thread's file, and would resume that one and not the copy that arrived.
   keepsId: false,
   newId: (machine) => idAt(machine.now()),

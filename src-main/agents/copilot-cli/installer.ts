@@ -68,6 +68,22 @@ function rewriterOf({ role, name }: CarriedFile): ((carried: CarriedFile, move: 
 }
 
 export const installer: Installer = {
+  opening(_machine, { id: sessionId, cwd, text, time }) {
+    const timestamp = new Date(time).toISOString()
+    const records = Object.entries({
+      'session.start': {
+        sessionId,
+        version: 1,
+        producer: 'baton',
+        copilotVersion: '0.0.0',
+        startTime: timestamp,
+        context: { cwd },
+      },
+      'user.message': { content: text },
+    }).map(([type, data]) => ({ type, data, id: randomUUID(), timestamp }))
+    return { name: 'events.jsonl', records }
+  },
+
   keepsId: true,
   newId: () => randomUUID(),
   isId: isUuid,

@@ -72,6 +72,20 @@ function saidIn({ id, type, content, toolCalls }: JsonRecord): string[] {
 }
 
 export const installer: Installer = {
+  opening(_machine, { id, cwd, title, text, time }) {
+    const timestamp = new Date(time).toISOString()
+    const header = {
+      sessionId: id,
+      projectHash: sha256(cwd),
+      startTime: timestamp,
+      lastUpdated: timestamp,
+      kind: 'main',
+      summary: title,
+    }
+    const name = `session-${timestamp.slice(0, 16).replace(':', '-')}-${id.slice(0, 8)}.jsonl`
+    return { name, records: [header, { id: randomUUID(), timestamp, type: 'user', content: [{ text }] }] }
+  },
+
   keepsId: true,
   newId: () => randomUUID(),
   isId: isUuid,

@@ -16,6 +16,7 @@ import { rows } from './write.ts'
 // OpenCode has a command that imports, but it cannot be undone, and with OpenCode 2 it would wake killed turns.
 
 const isId = (id: string): boolean => /^ses_\w{1,60}$/.test(id)
+const timeInId = (time: bigint): string => BigInt.asUintN(48, time).toString(16).padStart(12, '0')
 const transcriptIn = (files: CarriedFile[]): CarriedFile | undefined => files.find(({ role }) => role === 'transcript')
 
 /** The one that `opencode` opens, where release channels have made several. */
@@ -61,12 +62,38 @@ function saidIn({ table, row }: JsonRecord): string[] {
 }
 
 export const installer: Installer = {
+  opening(machine, { id, cwd: directory, title, text, time }) {
+    const times = { time_created: time, time_updated: time }
+    const session = { id, directory, title, slug: 'baton', version: '0.0.0', ...times }
+    const [message, part] = ['msg', 'prt'].map(
+      (kind) => `${kind}_${timeInId(BigInt(time) << 12n)}${randomBytes(7).toString('hex')}`,
+    )
+    const created = { time: { created: time } }
+    // A message of OpenCode 1 must name a model. For one that it lacks, it takes its default.
+    const first = { role: 'user', agent: 'build', model: { providerID: 'baton', modelID: 'none' }, ...created }
+    const tables =
+      findInstalledGeneration(machine) === 2
+        ? {
+            session_v2: session,
+            session_message: {
+              id: message,
+              type: 'user',
+              seq: 1,
+              data: JSON.stringify({ text, ...created }),
+              ...times,
+            },
+          }
+        : {
+            session,
+            message: { id: message, data: JSON.stringify(first), ...times },
+            part: { id: part, message_id: message, data: JSON.stringify({ type: 'text', text }), ...times },
+          }
+    return { name: `${id}.jsonl`, records: Object.entries(tables).map(([table, row]) => ({ table, row })) }
+  },
+
   keepsId: true,
   // The time counts down, so that the newest session sorts first.
-  newId: (machine) =>
-    `ses_${BigInt.asUintN(48, ~(BigInt(machine.now()) << 12n))
-      .toString(16)
-      .padStart(12, '0')}${randomBytes(7).toString('hex')}`,
+  newId: (machine) => `ses_${timeInId(~(BigInt(machine.now()) << 12n))}${randomBytes(7).toString('hex')}`,
   isId,
   rows,
 

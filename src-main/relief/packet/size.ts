@@ -3,15 +3,27 @@ import type { Baton } from '../../catalog/baton.ts'
 import { readSettings } from '../../store/settings.ts'
 import type { Successor } from '../successor.ts'
 import { contextLimit } from '../turns.ts'
+import { argumentBytes, canWriteSession } from '../written-session.ts'
 
 /** At three or four characters to a token, a packet then fills at most a sixth of the window. */
 const charactersForEachToken = 0.5
+const mostBytesOfCharacter = 3
 
-/** The setting, or less where the successor's model was seen here with a small context window. */
-export function packetSize({ store, catalog }: Baton, { agent, model }: Successor, brief: Brief): number {
+/** The setting, or less where the successor's model was seen here with a small context window, or only a command line reaches it. */
+export async function findPacketSize(
+  { store, catalog, machine }: Baton,
+  { agent, model, profile, route }: Successor,
+  brief: Brief,
+): Promise<number> {
   const isSame = agent === brief.agent && (model === null || model === brief.model)
   const seen = (): number | null | undefined =>
     catalog.models().find((one) => one.agent === agent && one.model === (model ?? one.model))?.contextWindow
   const window = (isSame ? brief.contextWindow : seen()) ?? Number.POSITIVE_INFINITY
-  return Math.max(contextLimit, Math.min(readSettings(store).packetSize, Math.floor(window * charactersForEachToken)))
+  const onCommandLine = machine.platform === 'win32' ? contextLimit : argumentBytes / mostBytesOfCharacter
+  const delivered =
+    route !== 'new' || (await canWriteSession(machine, profile)) ? Number.POSITIVE_INFINITY : onCommandLine
+  return Math.max(
+    contextLimit,
+    Math.min(readSettings(store).packetSize, Math.floor(window * charactersForEachToken), delivered),
+  )
 }

@@ -1,0 +1,26 @@
+/** A stretch of a packet. `person` is what stands in person tags, which may span lines that look like anything. */
+export type Block = { kind: 'quote'; text: string } | { kind: 'lines'; parts: { text: string; person: boolean }[] }
+
+export interface PacketSection {
+  /** Empty for what comes before the first heading. */
+  title: string
+  blocks: Block[]
+}
+
+/** Parts a packet into its sections, quotations and the person's words, for reading. It drops only the envelope. */
+export function sectionsOfPacket(packet: string): PacketSection[] {
+  const body = packet.replace(/^<baton-packet [^>]*>\n|\n<\/baton-packet>$/g, '')
+  const sections: PacketSection[] = [{ title: '', blocks: [] }]
+  for (const [line] of body.matchAll(/(?:<person>.*?<\/person>|[^\n])+/gs)) {
+    const { blocks } = sections.at(-1) as PacketSection
+    const last = blocks.at(-1)
+    if (line.startsWith('## ')) sections.push({ title: line.slice(3), blocks: [] })
+    else if (line.startsWith('>') && last?.kind === 'quote') last.text += `\n${line.slice(2)}`
+    else if (line.startsWith('>')) blocks.push({ kind: 'quote', text: line.slice(2) })
+    else {
+      const parts = line.split(/<person>(.*?)<\/person>/s).map((text, index) => ({ text, person: index % 2 === 1 }))
+      blocks.push({ kind: 'lines', parts })
+    }
+  }
+  return sections
+}

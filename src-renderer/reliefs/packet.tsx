@@ -1,0 +1,142 @@
+// biome-ignore-all lint/suspicious/noArrayIndexKey: the parts of a text never move
+import { Bot, CirclePause, Scissors, User } from 'lucide-react'
+import { type ReactNode, useMemo } from 'react'
+import type { OptionalPart } from '../../src-main/relief/packet/parts.ts'
+import type { ReliefView, Stop } from '../../src-main/relief/view.ts'
+import {
+  Button,
+  Checkbox,
+  CopyButton,
+  call,
+  count,
+  desktop,
+  Notice,
+  Prose,
+  Row,
+  Rows,
+  Section,
+  toast,
+  withCode,
+} from '../kit/index.ts'
+import { formatted } from '../sessions/marks.tsx'
+import { currentChoice, setChoice, useLeftOut } from './choices.ts'
+import { type Block, sectionsOfPacket } from './packet-blocks.ts'
+
+const labels: Record<OptionalPart, string> = {
+  replies: "The agent's replies",
+  summary: 'Its compaction summary',
+  subagents: "Subagents' reports",
+  steps: 'Its last steps and their output',
+  checks: 'Checks',
+  state: 'What exists now',
+  unsure: 'Prompts that you may not have written',
+}
+
+export function WhereItStopped({ stop: { sentence, request, lastReply } }: { stop: Stop }): ReactNode {
+  return (
+    <Section title="Where it stopped">
+      <Rows>
+        <Row icon={CirclePause} title={sentence} />
+        {request && (
+          <Row icon={User} title={<Prose>{request}</Prose>}>
+            Latest request
+          </Row>
+        )}
+        {lastReply && (
+          <Row icon={Bot} title={<Prose format={formatted}>{lastReply}</Prose>}>
+            Last reply
+          </Row>
+        )}
+      </Rows>
+    </Section>
+  )
+}
+
+function PacketBlock({ block }: { block: Block }): ReactNode {
+  if (block.kind === 'quote') return <blockquote className="prose">{formatted(block.text)}</blockquote>
+  return (
+    <p>
+      {block.parts.map(({ text, person }, index) =>
+        person ? <mark key={index}>{text}</mark> : <span key={index}>{withCode(text)}</span>,
+      )}
+    </p>
+  )
+}
+
+function PacketText({ packet }: { packet: string }): ReactNode {
+  const sections = useMemo(() => sectionsOfPacket(packet), [packet])
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must take the focus
+    <section className="packet" tabIndex={0} aria-label="The packet's text">
+      {sections.map(({ title, blocks }, index) => (
+        <div key={index}>
+          {title && <h3>{title}</h3>}
+          {blocks.map((block, at) => (
+            <PacketBlock key={at} block={block} />
+          ))}
+        </div>
+      ))}
+    </section>
+  )
+}
+
+function Parts({ relief, parts }: { relief: string; parts: OptionalPart[] }): ReactNode {
+  const leftOut = useLeftOut(relief)
+  function include(part: OptionalPart, included: boolean): void {
+    const leaveOut = parts.filter((one) => (one === part ? !included : leftOut?.includes(one)))
+    setChoice(relief, { ...currentChoice(relief), leaveOut })
+  }
+  return (
+    <fieldset className="packet-parts" aria-label="What the packet includes">
+      {parts.map((part) => (
+        <Checkbox
+          key={part}
+          label={labels[part]}
+          checked={!leftOut?.includes(part)}
+          onChange={(on) => include(part, on)}
+        />
+      ))}
+    </fieldset>
+  )
+}
+
+async function copyUncut(instance: string): Promise<void> {
+  await desktop('copy', { text: (await call('packet', { instance, uncut: true })).text })
+  toast('Copied the uncut packet')
+}
+
+/** The packet as its successor reads it, with the person's own words marked. */
+export function Packet({
+  view: { id, state, successor, review },
+  packet,
+}: {
+  view: ReliefView
+  packet: string
+}): ReactNode {
+  return (
+    <Section
+      title="Packet"
+      hint={`As the successor ${review ? 'will read' : 'got'} it, ${count(packet.length, 'character')}. Your words are marked.`}
+      actions={
+        <>
+          {state === 'approved' && successor && (
+            <Button variant="quiet" onClick={() => copyUncut(successor)}>
+              Copy it uncut
+            </Button>
+          )}
+          <CopyButton text={packet} label="Copy the packet" />
+        </>
+      }
+    >
+      <div className="stack close">
+        {review && <Parts relief={id} parts={review.parts} />}
+        {review && review.cuts.length > 0 && (
+          <Notice icon={Scissors}>
+            Cut to fit: {review.cuts.join('; ')}. The packet names a file that has all of it.
+          </Notice>
+        )}
+        <PacketText packet={packet} />
+      </div>
+    </Section>
+  )
+}
