@@ -39,7 +39,9 @@ for (const program of programs) {
       await terminal.waitFor('</baton-packet>')
       await terminal.type('Go on')
     }
-    expect(await agents.model.heard('</baton-packet>', { since, inVain: terminal.ended })).toContain(packet)
+    expect(await agents.model.heard(paste ? 'Go on' : takeOverPrompt, { since, inVain: terminal.ended })).toContain(
+      packet,
+    )
     await expect.poll(async () => (await instance()).state).toBe('awake')
     const { instructions } = await home.json(['brief', (await instance()).session])
     expect(instructions.map(({ text }) => text)).toEqual(paste ? ['Go on'] : [])

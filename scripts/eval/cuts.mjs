@@ -1,7 +1,7 @@
 // Cuts a real session in the middle of its work.
 import { readFileSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { namesFromMemory } from './names.mjs'
+import { addressOf, inputOf, namesFromMemory } from './names.mjs'
 
 export const callsAfterCut = 30
 const leastNames = 5
@@ -29,6 +29,7 @@ export async function cutSession(baton, file, entries, share, folder) {
   const late = before.flatMap(({ type, output }, index) =>
     type === 'call' && output === undefined ? { type: 'notice', text: entries[index]?.output ?? '' } : [],
   )
-  const names = namesFromMemory(before.filter(isOwn), [...late, ...after], callsAfterCut)
-  return names.size < leastNames ? undefined : { file: cutFile, before: before.filter(isOwn), names }
+  const used = (read) => namesFromMemory(before.filter(isOwn), [...late, ...after], callsAfterCut, read)
+  const names = { all: used(inputOf), addressed: used(addressOf) }
+  return names.all.size < leastNames ? undefined : { file: cutFile, before: before.filter(isOwn), names }
 }

@@ -21,12 +21,15 @@ export function namesIn(text) {
 /** A call's input, without the names of the tool's own parameters. */
 export const inputOf = ({ input, command }) => command ?? (input ?? '').replace(/^\w+: /gm, '')
 
+/** What a call runs, opens or seeks, without the text that it writes. */
+export const addressOf = ({ command, files, subject }) => command ?? files?.join(' ') ?? subject ?? ''
+
 /** All that an entry shows the agent, or that the agent wrote in it. */
 export const textOf = (entry) =>
   entry.type === 'call' ? `${inputOf(entry)}\n${entry.output ?? ''}` : (entry.text ?? '')
 
 /** The names in the next calls that the agent had seen before the cut, and that nothing showed it again first. */
-export function namesFromMemory(before, after, calls) {
+export function namesFromMemory(before, after, calls, read) {
   const seen = namesIn(before.map(textOf).join('\n'))
   const shownAgain = new Set()
   const used = new Set()
@@ -35,7 +38,7 @@ export function namesFromMemory(before, after, calls) {
     if (entry.type === 'reply') continue
     if (entry.type === 'call') {
       if (left-- === 0) break
-      for (const name of namesIn(inputOf(entry))) if (seen.has(name) && !shownAgain.has(name)) used.add(name)
+      for (const name of namesIn(read(entry))) if (seen.has(name) && !shownAgain.has(name)) used.add(name)
     }
     for (const name of namesIn(entry.output ?? entry.text ?? '')) shownAgain.add(name)
   }

@@ -27,7 +27,7 @@ const files = readdirSync(folder, { recursive: true })
   .map((name) => join(folder, name))
   .sort()
 
-const found = (names, text) => names.intersection(namesIn(text)).size
+const kinds = { all: 'all input', addressed: 'commands, paths, searches' }
 const call = { caller: { kind: 'person' }, cwd: '/', signal: new AbortController().signal, progress() {} }
 
 /** Works in a home of its own, since a cut has the id of its session. */
@@ -48,17 +48,17 @@ async function measureCut(baton, scratch, file, entries, share) {
   const run = async (name, input) => (await perform(baton, name, input, call)).result
   const { predecessor: instance } = await run('relief request', { instance: cut.file })
   const conversation = cut.before.map(textOf).join('\n')
-  const forms = {}
+  const rows = []
   for (const form of ['default', 'short']) {
     const { text } = await run('packet', { instance, short: form === 'short' })
-    forms[form] = {
-      size: text.length,
-      packet: found(cut.names, text),
-      tail: found(cut.names, conversation.slice(-text.length)),
+    const [packet, tail] = [namesIn(text), namesIn(conversation.slice(-text.length))]
+    for (const [kind, names] of Object.entries(cut.names)) {
+      const counts = { names: names.size, packet: names.intersection(packet).size, tail: names.intersection(tail).size }
+      if (names.size > 0) rows.push({ label: `${form}, ${kinds[kind]}`, size: text.length, ...counts })
     }
     if (values.packets) writeFileSync(join(values.packets, `${basename(file)}-${share}-${form}.md`), text)
   }
-  return [{ names: cut.names.size, ...forms }]
+  return rows
 }
 
 if (values.packets) mkdirSync(values.packets, { recursive: true })
@@ -79,36 +79,31 @@ for (const file of files) {
 }
 if (cuts.length === 0) fail(`None of the ${files.length} files in ${folder} is a session that is long enough to cut.`)
 
-const sum = (count) => cuts.reduce((total, cut) => total + count(cut), 0)
-const percent = (part, all) => `${((100 * part) / all).toFixed(1)}%`
-const names = sum((cut) => cut.names)
+function summed(rows) {
+  const sum = (count) => rows.reduce((total, row) => total + count(row), 0)
+  const percent = (part, all) => `${((100 * part) / all).toFixed(1)}%`
+  const share = (side) =>
+    `${percent(
+      sum((row) => row[side]),
+      sum((row) => row.names),
+    )} (${percent(
+      sum((row) => row[side] / row.names),
+      rows.length,
+    )})`
+  const size = Math.round(sum((row) => row.size) / rows.length)
+  return {
+    cuts: rows.length,
+    names: sum((row) => row.names),
+    'mean size': size,
+    packet: share('packet'),
+    'plain tail': share('tail'),
+  }
+}
+
 console.log(`${files.length} files, of which ${unreadable.length} are no session that Baton reads.`)
-console.log(`${cuts.length} cuts, and ${names} names that the agent went on to use from memory.`)
+console.log("The share of all names that were found, and in brackets the mean of the cuts' own shares:")
 console.table(
-  Object.fromEntries(
-    ['default', 'short'].map((form) => [
-      form,
-      {
-        'mean size': Math.round(sum((cut) => cut[form].size) / cuts.length),
-        'in the packet': percent(
-          sum((cut) => cut[form].packet),
-          names,
-        ),
-        'in the plain tail': percent(
-          sum((cut) => cut[form].tail),
-          names,
-        ),
-        'packet, mean of cuts': percent(
-          sum((cut) => cut[form].packet / cut.names),
-          cuts.length,
-        ),
-        'tail, mean of cuts': percent(
-          sum((cut) => cut[form].tail / cut.names),
-          cuts.length,
-        ),
-      },
-    ]),
-  ),
+  Object.fromEntries([...Map.groupBy(cuts, ({ label }) => label)].map(([label, rows]) => [label, summed(rows)])),
 )
 const counted = (verdict) => verdicts.filter((one) => one === verdict).length
 console.log(
