@@ -74,6 +74,33 @@ export const benchmarks = {
     })
   },
 
+  async 'from Hand over to the review'(bench) {
+    const [small, large] = [1, 100].map((mb) => bench.corpus({ sessions: 1, mb }))
+    async function inTheWindow({ home }) {
+      bench.clear(home)
+      await bench.cli(home, ['index'])
+      return inWindow(home, async ({ page }) => {
+        await page.getByRole('listbox', { name: 'Sessions' }).getByRole('option').click()
+        await shown(page, '[aria-label="Your instructions"]')
+        const button = page.getByRole('button', { name: 'Hand over' })
+        await button.hover()
+        return bench.time(() => button.click().then(() => shown(page, '.packet')))
+      })
+    }
+    async function onTheCommandLine({ home, sessions }) {
+      bench.clear(home)
+      await bench.cli(home, ['index'])
+      return bench.time(async () => {
+        const { json } = await bench.cli(home, ['relief', 'request', sessions[0].id])
+        await bench.cli(home, ['relief', 'show', json.id])
+      })
+    }
+    for (const [where, review] of Object.entries({ window: inTheWindow, 'command line': onTheCommandLine })) {
+      const sides = { ours: () => review(large), beside: () => review(small) }
+      await bench.compare(`${where}: an indexed 100 MB session, beside 1 MB`, { ...sides, atMost: 2, runs: 3 })
+    }
+  },
+
   async 'during a cold index of 10,000 sessions'(bench) {
     await inWindow(bench.corpus(many).home, async ({ page }) => {
       await shown(page, '.index-status progress')

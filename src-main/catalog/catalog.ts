@@ -122,13 +122,13 @@ export class Catalog {
   }
 
   async brief(session: Session): Promise<Brief> {
-    const { briefOf } = await import('./entries.ts')
-    return this.#withRow(session, (row) => this.#database.read(() => briefOf(this.#database, row)))
+    const { buildRecord } = await import('./record.ts')
+    return this.#withRow(session, (row) => buildRecord(this.#database, row).brief)
   }
 
   /** The brief, and the agent's side of the session beside it. */
   async record(session: Session): Promise<{ brief: Brief; activity: Activity }> {
-    const { readRecord } = await import('./entries.ts')
+    const { readRecord } = await import('./record.ts')
     return this.#withRow(session, (row) => readRecord(this.#database, this.#machine, row))
   }
 

@@ -7,6 +7,7 @@ import { switchToWal } from '../store/wal.ts'
 import { codeOf } from '../system/errors.ts'
 import { makePrivateFolder } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
+import type { BuiltRecord } from './record.ts'
 
 /** Raise it when the tables, the events or what a reader makes of a record change: the catalog is then built anew. */
 const format = 5
@@ -68,6 +69,7 @@ export function isDamage(error: unknown): boolean {
 export class CatalogDatabase {
   /** The digest of the transcript that was read last, which a brief mostly wants next. It holds while it ends at that page. */
   lastRead: { lastPage: number; digest: Digest } | undefined
+  lastBuilt: BuiltRecord | undefined
   /** Counts closings. Keys from an earlier one may name other rows by now. */
   generation = 0
   readonly #machine: Machine
@@ -126,6 +128,7 @@ export class CatalogDatabase {
   close(): void {
     this.generation++
     this.lastRead = undefined
+    this.lastBuilt = undefined
     this.#statements.clear()
     this.#open?.database.close()
     this.#open = undefined

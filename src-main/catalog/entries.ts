@@ -1,59 +1,19 @@
 import { type Entry, type Event, isEntry, type Result } from '../agents/events.ts'
 import { agents } from '../agents/index.ts'
-import { type Activity, buildActivity } from '../brief/activity.ts'
-import type { Brief, Ref } from '../brief/brief.ts'
-import { buildBrief } from '../brief/build.ts'
-import { Digest, type Digested, isWithin, refOf, takeResult } from '../brief/digest.ts'
-import { Lister } from '../brief/lister.ts'
+import type { Ref } from '../brief/brief.ts'
+import { isWithin, refOf, takeResult } from '../brief/digest.ts'
 import { judgeCommand } from '../brief/outcomes.ts'
 import { parseSteps } from '../brief/shell.ts'
 import { Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { redact } from '../system/secrets.ts'
 import type { CatalogDatabase } from './database.ts'
-import { LastCallsSink } from './last-calls.ts'
 import { eventsOf, pageIds, pageOf, type Row, subagentRows, summaryIn } from './rows.ts'
 import type { ContextPoint, Excerpt, ShownEntry } from './session.ts'
 import { NumberingSink } from './sink.ts'
 
 /** A result is looked for this many entries past its call. Later ones give their outcome, but not their output. */
 const resultReach = 200
-
-function digestOf(database: CatalogDatabase, { key }: Row): Digest {
-  const { lastRead } = database
-  if (lastRead && lastRead.lastPage === pageIds(database, key).at(-1)) return lastRead.digest
-  const digest = new Digest()
-  for (const events of eventsOf(database, key)) for (const event of events) digest.add(event)
-  return digest
-}
-
-function digestsOf(database: CatalogDatabase, main: Row): [main: Digested, subagents: Digested[]] {
-  const digested = (row: Row): Digested => ({
-    id: row.id,
-    digest: digestOf(database, row),
-    skippedLines: summaryIn(row).skippedLines,
-  })
-  return [digested(main), subagentRows(database, main).map(digested)]
-}
-
-export const briefOf = (database: CatalogDatabase, main: Row): Brief =>
-  buildBrief(main.agent, ...digestsOf(database, main))
-
-/** All that a packet is made from. */
-export async function readRecord(
-  database: CatalogDatabase,
-  machine: Machine,
-  main: Row,
-): Promise<{ brief: Brief; activity: Activity }> {
-  const digests = database.read(() => digestsOf(database, main))
-  const lister = new Lister()
-  const sink = new LastCallsSink()
-  await replay(database, machine, main, sink)
-  return {
-    brief: buildBrief(main.agent, ...digests, lister),
-    activity: { ...buildActivity(...digests, lister), calls: sink.calls },
-  }
-}
 
 /** Context use in order, thinned to about `limit` points. Every compaction stays, with the peak before it. */
 export function contextOf(database: CatalogDatabase, row: Row, limit = 200): ContextPoint[] {

@@ -10,7 +10,7 @@ import { isRunning } from '../catalog/liveness.ts'
 import type { Session } from '../catalog/session.ts'
 import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
-import { Refusal } from '../system/errors.ts'
+import { messageOf, Refusal } from '../system/errors.ts'
 import { writeFileAtomic } from '../system/files.ts'
 import { askGit } from '../system/git.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
@@ -135,7 +135,13 @@ async function prepareSession(store: Store, relief: Relief, title: string | unde
 
 export async function launchSuccessor(store: Store, relief: Relief, open: boolean, title?: string): Promise<Launched> {
   const { machine } = store
-  if (isWrittenBeforehand(relief)) await prepareSession(store, relief, title)
+  if (isWrittenBeforehand(relief)) {
+    await prepareSession(store, relief, title).catch((cause) => {
+      const again = `\`baton relief launch ${relief.id}\` tries again`
+      const message = `The relief is approved, but the successor's session could not be written: ${messageOf(cause)}. ${again}.`
+      throw new Refusal('not-written', message, { cause })
+    })
+  }
   const line = lineOf(machine, relief)
   const launched = { launch: relief.launch, line, paste: pasteAdvice(store, relief), opened: false, reason: null }
   if (!line || !open) return launched
