@@ -26,7 +26,7 @@ export function jobReadBy(jobs: Job[], tool: string, input: Record<string, unkno
   const shown =
     tool === 'Read' && !input.limit
       ? input.file_path
-      : tool === 'Bash' && /^(?:cat|tail) [^|;&]*$/.exec(String(input.command))?.[0]
+      : tool === 'Bash' && /^(?:cat|tail) [^|;&]*$/.exec(stringOr(input.command) ?? '')?.[0]
   const task =
     asking.has(tool) || stopping.has(tool)
       ? (input.task_id ?? input.bash_id ?? input.shell_id ?? input.agentId)
