@@ -93,8 +93,9 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
   const sessions = inTurn(() => attempt(baton, 'watching', () => tend(baton, dueSessions(), 'watch')))
   const deleted = inTurn(() =>
     attempt(baton, 'keeping', async () => {
-      if (!(await keepDeletedSessions(baton))) return
-      await catalog.refresh({ signal: stop.signal }).catch((error) => stop.signal.aborted || Promise.reject(error))
+      if (await keepDeletedSessions(baton))
+        await catalog.refresh({ signal: stop.signal }).catch((error) => stop.signal.aborted || Promise.reject(error))
+      // Also where a command of the window's made the copy first.
       onChange('sessions')
     }),
   )
@@ -104,6 +105,10 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
     onChange('sessions')
     for (const id of ids) changed?.add(id)
     mayHaveLost ||= catalog.indexing !== null || catalog.lacking([...ids]).size > 0
+    if (mayHaveLost && !catalog.indexing) {
+      mayHaveLost = false
+      deleted.request()
+    }
     sessions.request()
   })
 
@@ -116,9 +121,6 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
     if (polls++ % pollsPerRound > 0) return
     sessions.request()
     sync.request()
-    if (!mayHaveLost || catalog.indexing) return
-    mayHaveLost = false
-    deleted.request()
   }, pollMs)
 
   return {
