@@ -20,6 +20,10 @@ export interface Scope {
 const firstHits = 5
 /** More words than this are a quotation, which is not sought word by word across a whole session. */
 const mostSpreadWords = 6
+/** Words that lie anywhere in a session are weak evidence, and common ones lie in most sessions. */
+const mostSpreadSessions = 10
+/** How many words may lie between those sought in one entry. Further apart, they count as spread. */
+const nearness = 30
 
 /** A transcript, and the session that it belongs to. */
 interface Located {
@@ -40,7 +44,11 @@ class Search {
   readonly #scope: Scope
   readonly #located = new Map<number, Located | undefined>()
 
-  constructor(database: CatalogDatabase, scope: Scope) {
+  readonly #words: string[]
+  #facts: { key: number; facts: string }[] | undefined
+
+  constructor(database: CatalogDatabase, words: string[], scope: Scope) {
+    this.#words = words
     this.#database = database
     this.#scope = scope
   }
@@ -62,22 +70,45 @@ class Search {
   }
 
   /** Sessions that hold each word somewhere, with one hit for each word. */
-  *spread(words: string[]): Generator<Candidate> {
-    const sessionsWith = (word: string): Map<number, Candidate[]> => {
-      const sought: Sought = { match: 'spread', patterns: [wordPatternOf(word)] }
-      return Map.groupBy([...this.inEntries([word], sought), ...this.inFacts([word], sought)], ([main]) => main.key)
-    }
-    const byWord: Map<number, Candidate[]>[] = []
+  *spread(isFound: (main: Row) => boolean): Generator<Candidate> {
+    const byWord: { word: string; pages: Map<number, { id: number }[]>; keys: Set<number> }[] = []
+    const mainKeyOf = this.#readMainKeys()
+    let sessions: Set<number> | undefined
     // The longest is likely the rarest, and a word that no session has ends the search.
-    for (const word of words.toSorted((a, b) => b.length - a.length)) {
-      if (byWord.at(-1)?.size === 0) return
-      byWord.push(sessionsWith(word))
+    for (const word of this.#words.toSorted((a, b) => b.length - a.length)) {
+      const pages = this.#pagesWith([word])
+      const keys = new Set([...pages.keys(), ...this.#transcriptsWith([word])])
+      const own = new Set([...keys].map(mainKeyOf))
+      sessions = new Set([...(sessions ?? own)].filter((key) => own.has(key)))
+      if (sessions.size === 0) return
+      byWord.push({ word, pages, keys })
     }
-    for (const [key, [first]] of byWord[0] ?? []) {
-      if (!first || !byWord.every((sessions) => sessions.has(key))) continue
-      const hits = byWord.map((sessions) => firstOf(sessions.get(key) ?? []))
-      if (hits.every((hit) => hit !== undefined)) yield [first[0], hits.values()]
+    const families = Map.groupBy(new Set(byWord.flatMap(({ keys }) => [...keys])), mainKeyOf)
+    for (const key of sessions ?? []) {
+      const family = (families.get(key) ?? []).flatMap((member) => this.#locate(member) ?? [])
+      if (!family[0] || isFound(family[0].main)) continue
+      const hits: Hit[] = []
+      for (const { word, pages } of byWord) {
+        const sought: Sought = { match: 'spread', patterns: [wordPatternOf(word)] }
+        const hit = firstOf([
+          ...family.map((one) => this.#hitsIn(one, pages.get(one.row.key) ?? [], [word], sought)),
+          ...family.map((one) => this.#factHits(one, sought)),
+        ])
+        if (!hit) break
+        hits.push(hit)
+      }
+      if (hits.length === byWord.length) yield [family[0].main, hits.values()]
     }
+  }
+
+  /** Gives the key of the session that a transcript belongs to. */
+  #readMainKeys(): (key: number) => number {
+    const pairs = this.#database.all<{ key: number; main: number }>(
+      `SELECT own.key, main.key AS main FROM transcripts AS own JOIN transcripts AS main ON main.id = own.parent
+       WHERE own.parent IS NOT NULL AND +main.agent = own.agent AND +main.source = own.source`,
+    )
+    const mains = new Map(pairs.map(({ key, main }) => [key, main]))
+    return (key) => mains.get(key) ?? key
   }
 
   #locate(key: number): Located | undefined {
@@ -96,7 +127,9 @@ class Search {
 
   /** The pages that may hold every text, by transcript. */
   #pagesWith(texts: string[]): Map<number, { id: number; key: number }[]> {
-    const query = texts.flatMap((text) => queryOf(text) ?? []).join(' AND ')
+    const terms = texts.flatMap((text) => queryOf(text) ?? [])
+    const isNear = terms.length > 1 && texts.length <= mostSpreadWords
+    const query = isNear ? `NEAR(${terms.join(' ')}, ${nearness})` : terms.join(' AND ')
     const [start = ''] = (texts[0] ?? '').trim().split(/\s/)
     const [condition, value] = query
       ? ['+pages.id IN (SELECT rowid FROM words WHERE words MATCH ?)', query]
@@ -109,13 +142,16 @@ class Search {
     return Map.groupBy(pages, ({ key }) => key)
   }
 
-  /** The transcripts whose facts may hold every text. SQLite folds the case of ASCII only, so other letters are left open. */
+  /** The transcripts whose facts may hold every text. */
   #transcriptsWith(texts: string[]): number[] {
-    const likes = texts.map((text) => `%${text.trim().replace(/[^a-z\d]+/gi, '%')}%`)
-    const facts = `concat(summary ->> '$.session.title', summary ->> '$.session.cwd', summary ->> '$.session.branch', touched)`
-    const sql = `SELECT key FROM transcripts JOIN readings USING (key) WHERE summary IS NOT NULL
-      AND NOT EXISTS (SELECT 1 FROM json_each(?) WHERE ${facts} NOT LIKE value) ORDER BY updated_at DESC`
-    return this.#database.all<{ key: number }>(sql, JSON.stringify(likes)).map(({ key }) => key)
+    this.#facts ??= this.#database.all<{ key: number; facts: string }>(
+      `SELECT key, concat(summary ->> '$.session.title', ' ', summary ->> '$.session.cwd', ' ',
+           summary ->> '$.session.branch', ' ', touched) AS facts
+         FROM transcripts JOIN readings USING (key) WHERE summary IS NOT NULL ORDER BY updated_at DESC`,
+    )
+    // Paths are spelt differently here than in a hit, so only runs of letters and digits are compared.
+    const patterns = texts.flatMap((text) => text.match(/[\p{L}\p{M}\p{N}]+/gu) ?? []).map(patternOf)
+    return this.#facts.flatMap(({ key, facts }) => (patterns.every((pattern) => pattern.test(facts)) ? key : []))
   }
 
   #isInTime({ main }: Located, time = main.updatedAt): boolean {
@@ -125,6 +161,7 @@ class Search {
 
   *#hitsIn(located: Located, pages: { id: number }[], texts: string[], sought: Sought): Generator<Hit> {
     const mayHold = texts.map(storedPatternOf)
+    if (pages.length === 0) return
     const named = new Set(pageIds(this.#database, located.row.key))
     for (const { id } of pages.filter((page) => named.has(page.id))) {
       const { first, events } = pageOf(this.#database, id)
@@ -172,8 +209,8 @@ class Search {
   }
 }
 
-function firstOf(candidates: Candidate[]): Hit | undefined {
-  for (const [, hits] of candidates) {
+function firstOf(sources: Iterator<Hit>[]): Hit | undefined {
+  for (const hits of sources) {
     const { value } = hits.next()
     if (value) return value
   }
@@ -185,7 +222,7 @@ function firstOf(candidates: Candidate[]): Hit | undefined {
  * first those with the phrase, then with all its words in one place, then with the words anywhere.
  */
 export function searchAll(database: CatalogDatabase, phrase: string, scope: Scope): Hit[] {
-  const search = new Search(database, scope)
+  const search = new Search(database, wordsIn(phrase), scope)
   const words = scope.exact ? [] : wordsIn(phrase)
   const whole: Sought = { match: 'phrase', patterns: [patternOf(phrase)] }
   const each: Sought = { match: 'words', patterns: words.map(wordPatternOf) }
@@ -219,7 +256,8 @@ export function searchAll(database: CatalogDatabase, phrase: string, scope: Scop
   if (words.length > 1) {
     takeAll(search.inEntries(words, each), false)
     takeAll(search.inFacts(words, each), true)
-    if (words.length <= mostSpreadWords) takeAll(search.spread(words), true)
+    if (words.length <= mostSpreadWords)
+      takeAll(search.spread((main) => sessions.has(main.id)).take(mostSpreadSessions), true)
   }
   for (const candidate of unfinished.splice(0)) take(candidate, scope.limit)
   return [...sessions.values()].flatMap((own) => [...own.values()])

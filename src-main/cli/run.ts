@@ -3,7 +3,7 @@ import manifest from '../../package.json' with { type: 'json' }
 import type { Operations } from '../api/operation.ts'
 import { performFrom } from '../api/perform.ts'
 import { openBaton } from '../catalog/baton.ts'
-import { keepYoungMemorySmall } from '../system/engine.ts'
+import { keepOldMemorySmall, keepYoungMemorySmall } from '../system/engine.ts'
 import { codeOf, messageOf, UsageError } from '../system/errors.ts'
 import { thisMachine } from '../system/machine.ts'
 import { callerOf } from './caller.ts'
@@ -50,6 +50,7 @@ function addDoors(program: Command): void {
 
 async function runOperation(operations: Operations, name: string, input: unknown, json: boolean): Promise<number> {
   keepYoungMemorySmall()
+  keepOldMemorySmall()
   const machine = thisMachine()
   const caller = callerOf(machine)
   // Before a database is opened, which would hold the folder in place.

@@ -9,6 +9,11 @@ export function keepYoungMemorySmall(): void {
   setFlagsFromString('--semi-space-growth-factor=1 --no-parallel-scavenge')
 }
 
+/** Left to itself, V8 lets old memory grow to four times what is in use before it sweeps. */
+export function keepOldMemorySmall(): void {
+  setFlagsFromString('--heap-growing-percent=100')
+}
+
 let collector: (() => void) | undefined
 
 /** Left to itself, V8 lets over 100 MB of spent buffers pile up behind a long stream. */
