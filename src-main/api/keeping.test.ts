@@ -44,26 +44,37 @@ test('a session that its agent deleted stays listed and searchable, and resuming
   expect(await run('sessions')).toMatchObject([{ id, kept: false, consulted: false }])
 })
 
-test.each(['codex', 'gemini-cli', 'opencode', 'copilot-cli'])('a kept session of %s reads as it did', async (agent) => {
-  const { home, run } = testTeam()
-  const folder = installSamples(home, agent)
-  const briefs = async () => {
-    const ids = (await run('sessions')).map(({ id }) => id).sort()
-    const all = []
-    for (const session of ids) {
-      const { id, cwd, instructions, filesChanged, subagents } = await run('brief', { session })
-      all.push({ id, cwd, instructions, filesChanged, subagents: subagents.map(({ filesChanged }) => filesChanged) })
+test.each(['codex', 'gemini-cli', 'opencode', 'copilot-cli'])(
+  'a kept session of %s reads as it did, and is restored',
+  async (agent) => {
+    const { home, run, cwd } = testTeam()
+    const folder = installSamples(home, agent)
+    const briefs = async () => {
+      const ids = (await run('sessions')).map(({ id }) => id).sort()
+      const all = []
+      for (const session of ids) {
+        const { id, cwd, instructions, filesChanged, subagents } = await run('brief', { session })
+        all.push({ id, cwd, instructions, filesChanged, subagents: subagents.map(({ filesChanged }) => filesChanged) })
+      }
+      return all
     }
-    return all
-  }
-  const before = await briefs()
-  home.clock.offset = 86_400_000
-  await run('keep', { yes: true })
-  if (agent === 'opencode') new Database(join(folder, 'opencode.db')).exec('DELETE FROM session').close()
-  else rmSync(folder, { recursive: true })
-  expect(await briefs()).toEqual(before)
-  expect((await run('sessions')).map(({ kept }) => kept)).toEqual(before.map(() => true))
-})
+    const before = await briefs()
+    home.clock.offset = 86_400_000
+    await run('keep', { yes: true })
+    if (agent === 'opencode') new Database(join(folder, 'opencode.db')).exec('DELETE FROM session').close()
+    else rmSync(folder, { recursive: true })
+    expect(await briefs()).toEqual(before)
+    expect((await run('sessions')).map(({ kept }) => kept)).toEqual(before.map(() => true))
+
+    await run('resume', { session: before[0].id, cwd, launch: false })
+    const [restored, ...others] = (await run('sessions')).filter(({ kept }) => !kept)
+    expect([(await run('brief', { session: restored.id })).instructions.length, others]).toEqual([
+      before[0].instructions.length,
+      [],
+    ])
+    expect(await run('sessions')).toHaveLength(before.length)
+  },
+)
 
 test('forgetting a kept session removes its copy', async () => {
   const { home, run, cwd } = testTeam()

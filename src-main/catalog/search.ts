@@ -20,8 +20,8 @@ export interface Scope {
 const firstHits = 5
 /** More words than this are a quotation, which is not sought word by word across a whole session. */
 const mostSpreadWords = 6
-/** Words that lie anywhere in a session are weak evidence, and common ones lie in most sessions. */
-const mostSpreadSessions = 10
+/** Words that lie anywhere in a session are weak evidence, and only fill the list up to this many sessions. */
+const enoughSessions = 5
 /** How many words may lie between those sought in one entry. Further apart, they count as spread. */
 const nearness = 30
 
@@ -257,7 +257,7 @@ export function searchAll(database: CatalogDatabase, phrase: string, scope: Scop
     takeAll(search.inEntries(words, each), false)
     takeAll(search.inFacts(words, each), true)
     if (words.length <= mostSpreadWords)
-      takeAll(search.spread((main) => sessions.has(main.id)).take(mostSpreadSessions), true)
+      takeAll(search.spread((main) => sessions.has(main.id)).take(Math.max(0, enoughSessions - sessions.size)), true)
   }
   for (const candidate of unfinished.splice(0)) take(candidate, scope.limit)
   return [...sessions.values()].flatMap((own) => [...own.values()])
