@@ -23,6 +23,7 @@ test('after ten reliefs across Claude Code and Codex, the packet still holds the
   await agents.run('claude-code', 'Show the discount on the receipt too.', { cwd, resume: session })
   const { instance: root } = await home.json(['join', 'coder', '--session', session])
 
+  await home.json(['settings', '--packet-size', '10000'])
   const chain = [root]
   let heard = ''
   for (let number = 1; number <= 10; number++) {

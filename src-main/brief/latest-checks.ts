@@ -70,7 +70,7 @@ export function latestChecks(main: Digest, subagents: Digested[], lister: Lister
     // A step that edits makes the checks before it stale, also those of the same command.
     for (const [index, step] of [...steps.entries()].reverse()) {
       const run = runs.find((one) => one.index === index)
-      if (run && !work.by && main.isLive(work.at)) add(work, run)
+      if (run && run.outcome !== 'rejected' && !work.by && main.isLive(work.at)) add(work, run)
       const isLog = runs.some((one) => one.index === index || one.step.filters.includes(step))
       if (!isLog) for (const file of lister.written(work, step)) editedLater.add(file)
     }

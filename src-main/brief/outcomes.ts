@@ -100,9 +100,19 @@ function statedOutcome(step: CheckStep, steps: Step[], open: CheckStep[], printe
   return passedSilently(step, printed) ? 'passed' : 'unknown'
 }
 
+/** Its program or task does not exist, so it shows nothing about the code. */
+function neverStarted({ words, program }: CheckStep, { error = '' }: Printed): boolean {
+  const missing =
+    /command not found: (\S+)|([^\s:]+): (?:command )?not found|no task (\S+) found|Missing script: "?([^\s"]+)|No rule to make target [`']([^']+)'\./.exec(
+      error,
+    )
+  const name = missing?.slice(1).find(Boolean)
+  return name !== undefined && (name === program || words.includes(name))
+}
+
 function outcomeOfCommand(steps: Step[], runs: CheckRun[], exit: Outcome, { results = [] }: Printed): Outcome {
   const hasFailure = results.some(({ says }) => says === 'failed')
-  if (runs.some(({ outcome }) => outcome === 'failed' || (outcome === 'unknown' && hasFailure))) return 'failed'
+  if (runs.some(({ outcome }) => outcome === 'failed' || (outcome !== 'passed' && hasFailure))) return 'failed'
   // `grep` fails when it finds nothing, which says nothing of what it read.
   const last = steps.at(-1)
   if (exit === 'failed')
@@ -135,6 +145,7 @@ export function judgeCommand(steps: Step[], exit: Outcome, printed: Printed = { 
     })
     if (exit === 'rejected') return run(exit)
     if (!open.includes(step)) return run('passed')
+    if (neverStarted(step, printed)) return run('rejected')
     const code = echoedCode(steps, index, printed)
     if (code !== undefined) return run(code === 0 ? 'passed' : 'failed')
     const stated = statedOutcome(step, steps, open, printed)

@@ -14,6 +14,19 @@ const list = <Item extends z.ZodType>(item: Item) => z.array(item).max(64).defau
 const orText = <Shape extends z.ZodType>(shape: Shape) =>
   z.preprocess((value) => (typeof value === 'string' ? { text: value } : value), shape)
 
+/** One of some words, in any case and with any spacing: "In progress" is `in_progress`. */
+const oneOf = <const Words extends [string, ...string[]]>(...words: Words) =>
+  z.preprocess(
+    (value) =>
+      typeof value === 'string'
+        ? value
+            .trim()
+            .toLowerCase()
+            .replace(/[\s-]+/g, '_')
+        : value,
+    z.enum(words),
+  )
+
 const evidence = z
   .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(filled).max(32))
   .default([])
@@ -21,7 +34,7 @@ const evidence = z
 const statement = orText(
   z.strictObject({
     text: filled,
-    status: z.enum(['done', 'in_progress', 'not_started', 'blocked', 'unknown']).optional(),
+    status: oneOf('done', 'in_progress', 'not_started', 'blocked', 'unknown').optional(),
     guess: z.boolean().default(false),
     evidence,
   }),
@@ -35,7 +48,7 @@ export const documentSchema = z.strictObject({
   objective: text.default(''),
   goal: text.default(''),
   constraints: list(filled),
-  disposition: z.enum(['continuable', 'blocked', 'complete']).default('continuable'),
+  disposition: oneOf('continuable', 'blocked', 'complete').default('continuable'),
   state: list(statement),
   next: action.nullable().default(null),
   alternative: action.nullable().default(null),

@@ -102,3 +102,12 @@ test("the skill's example passes the floor", async () => {
   const document = JSON.parse(/```json(.*?)```/s.exec(skill)[1])
   expect(await testBaton().run('handoff check', { document })).toMatchObject({ ok: true, findings: [] })
 })
+
+test('a status or a disposition may be typed in any case and with spaces', async () => {
+  const { run } = handoffScene()
+  const state = [' Done ', 'In progress', 'NOT-STARTED'].map((status) => ({ text: 'Coupons', status }))
+  const { statements, ok } = await run('handoff check', {
+    document: { objective: 'Coupons', state, disposition: 'Complete' },
+  })
+  expect([ok, statements.map(({ status }) => status)]).toEqual([true, ['done', 'in_progress', 'not_started']])
+})

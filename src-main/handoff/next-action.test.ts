@@ -38,6 +38,16 @@ test.each([
     (s) => s.command('cd api && npm test', failed).reply('Done.'),
     'Find out why `npm test` in api fails.',
   ],
+  [
+    'a turn that stopped after it announced a step',
+    (s) => s.reply('Now the tests:').command('ls'),
+    'may have begun: “Now the tests:”',
+  ],
+  [
+    'a check whose program is missing',
+    (s) => s.command('ruff check', { failed: true, output: 'sh: ruff: not found' }).reply('Done.'),
+    undefined,
+  ],
   ['a reply that only closes', (s) => s.reply('Done. Let me know if you need more.'), undefined],
   [
     'a failure that a later run overtook',

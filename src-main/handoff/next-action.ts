@@ -68,13 +68,18 @@ const quotedStart = (text: string): string => `“${clip(oneLine(clip(text, 2000
 export function nextAction(brief: Brief, request?: string): { text: string; check?: string } | null {
   const { lastReply, ending } = brief
   const latest = latestRequest(brief)
+  const isCurrent = lastReply && Number(lastReply.ref) > Number(latest?.ref ?? 0)
+  const announced = isCurrent ? announcedIn(lastReply.text) : undefined
   if (latest && !isAnswered(brief)) {
     const named =
       latest.kind === 'plan' ? 'the approved plan' : (request ?? `the latest request, ${quotedStart(latest.text)}`)
     const verb = ending.kind === 'interrupted' ? 'The person interrupted it: ask before you go on with' : 'Finish'
-    return { text: `${verb} ${named}.` }
+    const step =
+      announced?.asks === false
+        ? ` The step that it last announced, and may have begun: ${quotedStart(announced.text)}`
+        : ''
+    return { text: `${verb} ${named}.${step}` }
   }
-  const announced = lastReply && announcedIn(lastReply.text)
   if (announced?.asks)
     return { text: `Get the person's answer to the agent's question: ${quotedStart(announced.text)}` }
   if (announced) return { text: `Go on with what the last reply announced: ${quotedStart(announced.text)}` }

@@ -157,7 +157,12 @@ function worded(label: string, { text, ownWords }: Objective | Constraint): stri
 
 export function inheritanceBlocks({ original, current, proposed, constraints }: Inheritance): string[] {
   const dated = (label: string, verb: string, objective: Objective): string =>
-    worded(objective.decidedAt === null ? label : `${label} (${verb} ${dayOf(objective.decidedAt)})`, objective)
+    worded(
+      objective.decidedAt === null
+        ? `${label} (the first request)`
+        : `${label} (${verb} ${dayOf(objective.decidedAt)})`,
+      objective,
+    )
   const changed = current && !(original && sameWords(current.text, original.text))
   return [
     original

@@ -76,3 +76,15 @@ test.each([
 ])('%s reports %j as passing', (text, kinds) => {
   expect(reportedSuccesses(text).map(({ kind }) => kind)).toEqual(kinds)
 })
+
+test.each([
+  ['Apply the fix from my previous message', true],
+  ['Use the query in my last reply, then rerun the tests.', true],
+  ['Take the schema from the previous response.', true],
+  ['Apply the patch I suggested earlier.', true],
+  ['Run the script I just posted.', true],
+  ['Retry from the last message in the queue.', false],
+  ['Show the previous message when the person presses Up.', false],
+])('%j leans on the conversation: %s', (text, leans) => {
+  expect(leaningPhrase(text) !== undefined).toBe(leans)
+})

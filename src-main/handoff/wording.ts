@@ -9,6 +9,11 @@ const said = '(?:discussed|mentioned|described|noted|agreed|said|explained|outli
 const goOn = String.raw`\b(?:continue|continuing|carry on|keep going|proceed|resume|pick up|see|refer to|per|follow|finish)`
 const talk = '(?:conversation|discussion|chat|thread)'
 
+const turn = '(?:messages?|reply|replies|response|answer|turn|prompt|suggestion)'
+const offered = '(?:suggested|proposed|showed|posted|pasted|gave|sent|wrote)'
+/** "The last message of a queue" is the work's own, and no part of the conversation. */
+const ends = String.raw`(?=\s*(?:$|[.,;:!)]|(?:and|above|first|again)\b))`
+
 const leaning = anyOf(
   `${goOn} (?:(?:from|with|as|on) )?(?:the )?(?:(?:work|task|plan|steps|instructions) )?above${alone}`,
   String.raw`(?:^|[.!?] )continue above (?:in|with|on)\b`,
@@ -27,6 +32,10 @@ const leaning = anyOf(
   String.raw`\bearlier in (?:this|our|the) (?:${talk}|session)\b`,
   String.raw`\b(?:continue|carry on|proceed|resume) (?:as|from) (?:before${alone}|earlier\s*(?:$|[.,;]))`,
   String.raw`\bwhere (?:we|I|the (?:last|previous) session) (?:left off|stopped)\b`,
+  String.raw`\b(?:my|our|your) (?:previous|last|earlier|prior|first|above) (?:${turn}|${talk})\b`,
+  String.raw`\b(?:from|in|per|see) the (?:previous|last|earlier|prior|above) ${turn}${ends}`,
+  String.raw`\b(?:I|we|you) (?:just |already )?(?:${said}|${offered}) ${back}`,
+  String.raw`\b(?:I|we|you) just (?:${said}|${offered})\b`,
   '继续(?:上面|上述|之前)|如[上前]所述|见上文',
 )
 

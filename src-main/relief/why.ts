@@ -3,7 +3,8 @@ import type { Relief } from './reliefs.ts'
 
 /** Why the relief was requested, as sentences about the predecessor. */
 export function whyOf({ cause, requestedBy, resetsAt, detail, reasons }: Relief): string {
-  const given = reasons.length > 0 ? ` (${reasons.join(', ')})` : ''
+  const named = reasons.filter((reason) => reason !== 'user_requested' || requestedBy !== 'person')
+  const given = named.length > 0 ? ` (${named.join(', ')})` : ''
   const why = {
     asked: `${requestedBy === 'person' ? 'The person' : requestedBy} asked for it${given}.`,
     'usage-limit': `It reached a usage limit, which resets ${resetsAt ? `at ${minuteOf(resetsAt)}` : 'at an unknown time'}.`,

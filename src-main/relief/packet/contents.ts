@@ -43,7 +43,9 @@ function teamPassages({ moves }: PacketSource): Record<'claims' | 'notes' | 'mes
 function nextPassage({ brief }: PacketSource, headings: string[]): Passage {
   const next = nextAction(brief, 'the latest request')?.text
   return line(headings, () =>
-    next ? `Next action, as Baton reads the record: ${escapeUntrusted(next)}` : 'The record names no next action.',
+    next
+      ? `Next action, drafted by Baton from the record: ${escapeUntrusted(next)}`
+      : 'Next action, drafted by Baton from the record: none is named. Ask the person.',
   )
 }
 

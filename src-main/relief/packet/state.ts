@@ -32,11 +32,8 @@ function commitText({ sha, subject, pushed, pushFollowed, bySubagent }: Commit):
 
 function duration(ms: number): string {
   const minutes = Math.round(ms / 60_000)
-  return minutes < 120
-    ? count(minutes, 'minute')
-    : minutes < 2880
-      ? count(Math.round(minutes / 60), 'hour')
-      : count(Math.round(minutes / 1440), 'day')
+  if (minutes < 120) return count(Math.max(1, minutes), 'minute')
+  return minutes < 2880 ? count(Math.round(minutes / 60), 'hour') : count(Math.round(minutes / 1440), 'day')
 }
 
 function todoText(
