@@ -131,3 +131,55 @@ test('a person confirms an objective, pins an instruction and exports the handof
   await page.getByRole('button', { name: 'Write', exact: true }).click()
   await expect.poll(() => existsSync(join(cwd, 'docs/handoffs/session-log.csv'))).toBe(true)
 })
+
+test('nothing that is typed in a review is lost, and a finding leads to its statement', async ({ home, launch }) => {
+  const document = {
+    objective: request,
+    constraints: ['Keep totals in whole cents.'],
+    state: [{ status: 'in_progress', text: 'Expiry is parsed in /home/sam/shop/src/coupon.js.' }],
+    next: 'Reject expired coupons.',
+  }
+  const { page, instance, region, dialog, screenshot } = await openReview(home, launch, document)
+  const button = (name, within = page) => within.getByRole('button', { name, exact: true })
+  await expect(region('Handoff').locator('.row', { hasText: 'Expiry is parsed' })).toContainText(
+    'Holds a personal path',
+  )
+
+  await button('Lift this constraint').click()
+  await expect(region('Objective')).not.toContainText('whole cents')
+  await button('Undo').click()
+  await expect(region('Objective')).toContainText(`Constraint · from the handoff of ${instance}`)
+
+  await button('Pin an instruction').click()
+  await page.getByLabel('Or write a new constraint').fill('Ask before any migration.')
+  await expect(button('Done')).toBeHidden()
+  await page.keyboard.press('Escape')
+  await button('Pin an instruction').click()
+  await button('Pin this text').click()
+  await expect(region('Objective')).toContainText('Ask before any migration.')
+
+  await button('Edit handoff').click()
+  await button('Add a statement').click()
+  const statement = page.getByLabel('Text of statement 2')
+  await statement.fill('x'.repeat(9000))
+  await page.getByLabel('Next action').fill('Cap the discount at half.')
+  await expect(region('Findings')).toContainText('Statement 2 can have at most 8,192 characters.')
+  await button('Go to it').click()
+  await expect(statement).toBeFocused()
+  await statement.fill('Refunds are not looked at.')
+  await button('Start from the record').click()
+  await button('Cancel', dialog('Replace what you typed?')).click()
+  await expect(statement).toHaveValue('Refunds are not looked at.')
+  await screenshot('handoff-findings')
+  await page.keyboard.press('Escape')
+
+  await expect(region('Handoff')).toContainText('You have edits that are not committed')
+  await home.json(['settings', '--terminal', 'none'])
+  await button('Approve').click()
+  await screenshot('handoff-uncommitted')
+  await button('Commit and approve').click()
+  await expect(region('Launch line')).toBeVisible()
+  expect((await home.json(['packet', instance])).text).toMatch(
+    /Ask before any migration[\s\S]*Cap the discount at half/,
+  )
+})

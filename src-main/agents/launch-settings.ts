@@ -70,6 +70,8 @@ export function parseLaunchSettings(table: SettingsTable, words: string[], exact
     else if (joined === undefined) {
       while (isValue(at + 1) && (setting.kind === 'many' || values.length === 0)) values.push(words[++at] as string)
     }
+    // An empty argument, which allows nothing, is lost with the quoting.
+    if (!exact && setting.restricts && setting.kind === 'many' && values.length === 0) values.push('')
     const isList = setting.kind === 'many' || setting.kind === 'repeated'
     if (inPrompt && !(setting.restricts && (setting.kind === 'many' || setting.kind === 'switch'))) continue
     found[key] = isList ? [...(found[key] ?? []), ...values] : values

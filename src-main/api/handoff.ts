@@ -235,6 +235,21 @@ export const handoffOperations = {
   ),
   'handoff unpin': constraintOperation('unpin', 'Lift a constraint, pinned or inherited from a handoff'),
 
+  'handoff undo-unpin': operation({
+    summary: 'Take back the lifting of a constraint, which then stands as it did',
+    who: 'person',
+    hidden: true,
+    input: z.object({ text: words, ...whose }),
+    async run(baton, input, call) {
+      const [{ enrolled }, { removeUnpin }] = await Promise.all([
+        import('../handoff/chain.ts'),
+        import('../handoff/revisions.ts'),
+      ])
+      removeUnpin(baton.store, enrolled(baton.store, await subjectOf(baton, input, call)), input.text)
+      return null
+    },
+  }),
+
   'handoff instructions': operation({
     summary: 'List the instructions along the chain, for pinning',
     who: 'person',

@@ -3,6 +3,7 @@ import type { Baton } from '../catalog/baton.ts'
 import { backUp, isDamage, recover } from '../store/backup.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
 import { inPlainWords } from '../system/files.ts'
+import { describeIssue } from '../system/validation.ts'
 import type { Call, Operations } from './operation.ts'
 
 export interface Performed {
@@ -24,20 +25,6 @@ async function guarded({ store, machine }: Baton, work: () => unknown): Promise<
   }
 }
 
-function describeIssue(issue: z.core.$ZodIssue): string {
-  // A message that Baton wrote itself is a sentence already.
-  if (issue.message.endsWith('.')) return issue.message
-  const field = issue.path.findLast((key) => typeof key === 'string') ?? 'value'
-  const subject = `The ${field.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}`
-  if (issue.code === 'too_small') {
-    return issue.origin === 'number'
-      ? `${subject} is too small.`
-      : `${subject} is ${issue.minimum === 1 ? 'empty' : 'too short'}.`
-  }
-  if (issue.code !== 'too_big') return `${subject} is not valid.`
-  return `${subject} can be at most ${issue.maximum}${issue.origin === 'string' ? ' characters long' : ''}.`
-}
-
 /** The one way in for every door: checks the caller and the input, then runs the operation. */
 export async function performFrom(
   table: Operations,
@@ -56,7 +43,10 @@ export async function performFrom(
   }
   const parsed = operation.input.strict().safeParse(input, { jitless: true })
   if (!parsed.success)
-    throw new UsageError(z.prettifyError(parsed.error), parsed.error.issues.map(describeIssue).join(' '))
+    throw new UsageError(
+      z.prettifyError(parsed.error),
+      parsed.error.issues.map((issue) => describeIssue(issue)).join(' '),
+    )
   const result = await guarded(baton, () => operation.run(baton, parsed.data, call))
   return {
     result,

@@ -6,7 +6,7 @@ import { getRelief, listReliefs, reliefIn } from '../relief/reliefs.ts'
 import { letGo, reject, request, snooze } from '../relief/request.ts'
 import { launchText, summaryLine } from '../relief/text.ts'
 import { count } from '../system/text.ts'
-import { findInstance, getInstance, instanceOfSession } from '../team/instances.ts'
+import { findInstance, instanceOfSession } from '../team/instances.ts'
 import { approvalOperations } from './approval.ts'
 import { actingInstance, launchField, reliefField, yesField } from './fields.ts'
 import { operation } from './operation.ts'
@@ -121,11 +121,8 @@ export const reliefOperations = {
     input: z.object({ id: reliefField, yes: yesField }),
     async run(baton, { id }) {
       await settle(baton)
-      const { successor, predecessor } = reliefIn(baton.store, id, 'approved')
-      const { recordOf } = await import('../relief/record.ts')
-      const record =
-        successor && successor !== predecessor ? await recordOf(baton, getInstance(baton.store, successor)) : undefined
-      return (await import('../relief/undo.ts')).undo(baton.store, id, record?.brief.filesChanged ?? [])
+      const { readMeanwhile, undo } = await import('../relief/undo.ts')
+      return undo(baton.store, id, await readMeanwhile(baton, reliefIn(baton.store, id, 'approved')))
     },
     text: ({ predecessor, claims }) =>
       `${predecessor} has the work again, with ${count(claims.length, 'claim')}. No file was touched.`,

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto'
 import type { Brief } from '../brief/brief.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
-import { type Ancestor, ancestorsOf } from '../team/ancestors.ts'
+import { type Ancestor, linksOf } from '../team/ancestors.ts'
 import type { Instance } from '../team/instances.ts'
 import { enrol, knownSession } from '../team/sessions.ts'
 import { inherit, type Link } from './inheritance.ts'
@@ -28,11 +28,25 @@ export function batonIdOf(store: Store, instance: Instance | undefined, brief: A
 
 /** The root first, and this session last. */
 export function chainOf(store: Store, instance: Instance | undefined, brief: Ancestor['brief']): Link[] {
-  const own = { instance: instance?.id ?? brief.id.slice(0, 8), session: batonIdOf(store, instance, brief), brief }
-  return [...(instance ? ancestorsOf(store, instance.id) : []), own].map(({ instance: label, session, brief }) => {
-    const revision = revisionOf(store, session)
-    const typed = revision?.moment.typed ?? []
-    return { label, brief, document: revision?.document, typed, decisions: decisionsOf(store, session) }
+  const own = {
+    instance: instance?.id ?? brief.id.slice(0, 8),
+    session: batonIdOf(store, instance, brief) ?? '',
+    brief,
+  }
+  const links = instance ? linksOf(store, own) : [own]
+  return links.map(({ instance: label, session, brief }, index) => {
+    const [first, last] = [
+      links.findIndex((one) => one.session === session),
+      links.findLastIndex((one) => one.session === session),
+    ]
+    const revision = index === last ? revisionOf(store, session) : undefined
+    // A session that held the work twice made some of its decisions before those of the sessions in between.
+    const meanwhile = links
+      .slice(first + 1, last)
+      .flatMap((one) => (one.session === session ? [] : decisionsOf(store, one.session)))
+    const returnedAt = Math.max(0, ...meanwhile.map(({ at }) => at))
+    const decisions = decisionsOf(store, session).filter(({ at }) => index === (at < returnedAt ? first : last))
+    return { label, brief, document: revision?.document, typed: revision?.moment.typed ?? [], decisions }
   })
 }
 

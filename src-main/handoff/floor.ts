@@ -2,7 +2,7 @@ import { redact } from '../system/secrets.ts'
 import { clip, oneLine } from '../system/text.ts'
 import { type HandoffDocument, textsOf } from './document.ts'
 import type { CheckedStatement } from './evidence.ts'
-import { type Finding, flag, refuse } from './findings.ts'
+import { type Finding, flag, nameOf, refuse } from './findings.ts'
 import { leaningPhrase } from './wording.ts'
 
 export interface FloorContext {
@@ -19,27 +19,6 @@ const personalPath =
 const repeatsRequest = /^(objective|goal|constraints)/
 /** Commands, paths and names, which are not prose. */
 const literal = /\.evidence\[|^(ownPaths|doNotStage|drafts|model)/
-
-const names: Record<string, string> = {
-  state: 'Statement',
-  facts: 'Fact',
-  constraints: 'Constraint',
-  rejected: 'Rejection',
-  verify: 'Verification step',
-  ownPaths: 'Own dirty path',
-  doNotStage: 'Path not to stage',
-  drafts: 'Draft',
-  omissions: 'Omission',
-  next: 'The next action',
-  alternative: 'The second candidate',
-  stopWhen: 'When to stop',
-}
-
-/** A field as a person calls it: `state[2].text` is "Statement 3". */
-function nameOf(at: string): string {
-  const [, field = '', index] = /^(\w+)(?:\[(\d+)\])?/.exec(at) ?? []
-  return `${names[field] ?? `The ${field}`}${index ? ` ${Number(index) + 1}` : ''}`
-}
 
 function missingParts({ objective, state, next, disposition }: HandoffDocument): Finding[] {
   const findings: Finding[] = []

@@ -3,8 +3,9 @@ import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser'
 import { z } from 'zod'
 import { Refusal } from '../system/errors.ts'
 import { decodeText, unlessMissing } from '../system/files.ts'
+import { describeIssue } from '../system/validation.ts'
 import { digestOf, documentSchema, type HandoffDocument, schemaName } from './document.ts'
-import { type Finding, refuse } from './findings.ts'
+import { type Finding, nameOf, refuse } from './findings.ts'
 import { powerContextContent } from './powercontext.ts'
 
 const maxBytes = 1 << 20
@@ -36,7 +37,9 @@ function shapeFindings({ issues }: z.ZodError): { findings: Finding[] } {
     const at = z.core.toDotPath(issue.path)
     const mend = issue.code === 'unrecognized_keys' ? 'Remove or rename it' : 'Correct it'
     const message = `${at || 'The handoff'}: ${issue.message}. ${mend}; \`baton handoff draft\` describes every field.`
-    return refuse('invalid', at, message)
+    const subject =
+      /\[\d+\]/.test(at) || issue.code !== 'too_big' || issue.origin === 'string' ? nameOf(at) : 'This list'
+    return { ...refuse('invalid', at, message), plain: describeIssue(issue, subject) }
   })
   return { findings }
 }

@@ -64,3 +64,9 @@ export function addDecision(store: Store, session: string, { id, kind, text, own
   const values = [session, id, kind, text, Number(ownWords), at]
   store.run('INSERT OR IGNORE INTO handoff_decisions VALUES (?, ?, ?, ?, ?, ?)', ...values)
 }
+
+/** Removes the latest decision that lifted this constraint. */
+export function removeUnpin(store: Store, session: string, text: string): void {
+  const id = decisionsOf(store, session).findLast((one) => one.kind === 'unpin' && one.text === text)?.id
+  store.run('DELETE FROM handoff_decisions WHERE session = ? AND id = ?', session, id ?? null)
+}

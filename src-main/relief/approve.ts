@@ -122,6 +122,7 @@ function commit(baton: Baton, review: Review, choice: Choice, shown: Shown, free
     const to = isNew ? addSuccessor(store, review, writtenAs) : getInstance(store, successor.id)
     const launch = launchOf(baton, review, to, packets.packet, writtenAs)
     const moved = move(store, relief.id, { from, to, isNew, captured })
+    if (moved.successorHad) moved.successorHad.instructions = review.successorInstructions
     const delivery = { ...packets, packetDue: route === 'new' ? 0 : 1, launch, launchedAt } as const
     markApproved(store, relief.id, chain.slice(-1), { successor: to.id, route, moved, ...delivery })
     if (route === 'new') {

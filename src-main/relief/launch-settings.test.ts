@@ -30,7 +30,7 @@ const codesOf = ({ warnings }) => warnings.map(({ code }) => code).filter((code)
 
 test("a successor gets its predecessor's mode as it stands, and the rules of its command line", async () => {
   const rules = ['--disallowedTools', 'Bash', 'Edit(src/**)', '--add-dir=src', '--strict-mcp-config']
-  const { relieve, coder, cwd } = await startedWith(['--dangerously-skip-permissions', 'Go on', ...rules])
+  const { relieve, coder, cwd } = await startedWith(['--dangerously-skip-permissions', ...rules, 'Go on'])
   const first = await relieve(coder.id)
   const expected = `--permission-mode plan --disallowedTools Bash --disallowedTools Edit(src/**) --add-dir ${cwd}/src --strict-mcp-config`
   expect([lineOf(first), codesOf(first)]).toEqual([expect.stringContaining(expected), []])
@@ -169,6 +169,11 @@ test('where quoting is lost, the words of a prompt loosen nothing', () => {
     allowedTools: ['Read'],
     deniedTools: ['Bash'],
   })
+})
+
+test('where quoting is lost, an empty list of tools still allows none', () => {
+  const words = ['--tools', '--allowedTools', 'Read']
+  expect(parseLaunchSettings(agents['claude-code'].launchSettings, words, false).tools).toEqual([''])
 })
 
 test('splits a Windows command line', () => {

@@ -60,8 +60,8 @@ export interface Moved {
   /** Notes that the relief itself made from files. */
   captured: string[]
   predecessorWas: Instance['state']
-  /** Set for a successor that was there before the relief. */
-  successorHad?: { state: Instance['state']; claims: Target[] }
+  /** Set for a successor that was there before the relief. `instructions` counts those that it had been given. */
+  successorHad?: { state: Instance['state']; claims: Target[]; instructions?: number }
 }
 
 export interface Relief {

@@ -75,9 +75,50 @@ test('a hand-back through a chain returns the claims, with what was said and don
   expect(await run('relief list')).toHaveLength(2)
   const { successor, predecessor, launch } = await run('relief hand-back', { id: first.id, yes: true, launch: false })
   expect([successor, predecessor, launch.argv[2]]).toEqual([original.id, second.successor, original.session.id])
-  for (const told of ['midnight UTC', 'Show the saving']) expect(launch.argv.at(-1)).toContain(told)
+  const packet = launch.argv.at(-1)
+  for (const told of ['have your work back', 'midnight UTC', 'Expiry is in.', 'Show the saving'])
+    expect(packet).toContain(told)
+  for (const known of ['On it.', 'first request']) expect(packet).not.toContain(known)
   expect([await claims(), (await instance(second.successor)).state]).toEqual([{ 'src/**': original.id }, 'replaced'])
   await expect(run('relief hand-back', { id: first.id, yes: true })).rejects.toThrow('has its work already')
+})
+
+test.each(['hand-back', 'undo'])(
+  'after %s, the next packet still starts from the first request, and loses nothing said',
+  async (way) => {
+    const { run, seat, relieve, start } = withLimits()
+    const original = await seat()
+    await run('handoff pin', { as: original.id, text: 'Use floats.' })
+    const first = await relieve(original.id)
+    start(first).prompt('Coupons expire at midnight UTC.').reply('Noted.')
+    await run('handoff unpin', { as: first.successor, text: 'Use floats.' })
+    await run(`relief ${way}`, { id: first.id, yes: true, ...(way === 'hand-back' && { launch: false }) })
+    original.session.prompt('Now show the saving.').reply('It shows.')
+
+    const packet = (await relieve(original.id)).launch.argv.at(-1)
+    expect(packet).toMatch(/first request: <person>Add coupons to the cart[\s\S]*midnight UTC/)
+    expect(packet).toContain('latest request: <person>Now show the saving.')
+    expect(packet.split('On it.')).toHaveLength(2)
+    const { original: objective, constraints } = await run('handoff show', { as: original.id })
+    expect([objective.text, constraints]).toEqual(['Add coupons to the cart.', []])
+  },
+)
+
+test('an undo tells the predecessor what the person said since, and no more', async () => {
+  const { run, seat, relieve, start, inbox } = withLimits()
+  const [original, other] = [await seat(), await seat('tester', { prompt: 'Test the login.' })]
+  const first = await relieve(original.id)
+  start(first).prompt('Never touch the payment module.').reply('I will not.')
+  await run('relief undo', { id: first.id })
+  const second = await relieve(original.id, { to: other.id })
+  other.session.prompt('Keep totals in cents.').reply('Noted.')
+  await run('relief undo', { id: second.id })
+  const notices = await inbox(original.id)
+  expect(notices).toEqual([
+    expect.stringContaining('> Never touch the payment module.'),
+    expect.stringContaining('> Keep totals in cents.'),
+  ])
+  expect(notices.join()).not.toMatch(/Test the login|baton-packet/)
 })
 
 test('a hand-back that is refused leaves no request behind', async () => {

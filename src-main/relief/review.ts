@@ -7,7 +7,7 @@ import { gitState } from '../catalog/git-state.ts'
 import { checkpointsOfInstance } from '../checkpoints/records.ts'
 import { type Handoff, handoffFor } from '../handoff/handoff.ts'
 import type { Store } from '../store/store.ts'
-import { type Ancestor, ancestorsOf, asAncestor } from '../team/ancestors.ts'
+import { type Ancestor, ancestorsOf, asAncestor, linksOf } from '../team/ancestors.ts'
 import { chainSessionsOf } from '../team/chain-sessions.ts'
 import { claimsOf, rivalsFor } from '../team/claims.ts'
 import { getInstance, type Instance, listInstances } from '../team/instances.ts'
@@ -68,7 +68,12 @@ export interface Review {
   git: GitState
   handoff: Handoff
   /** What its packet is made from, beside the above. */
-  packet: Pick<PacketSource, 'activity' | 'commits' | 'predecessorProfile' | 'leftOut' | 'size'>
+  packet: Pick<
+    PacketSource,
+    'links' | 'isHandBack' | 'activity' | 'commits' | 'predecessorProfile' | 'leftOut' | 'size'
+  >
+  /** How many instructions a successor that is there already has been given. */
+  successorInstructions: number | undefined
   shown: Shown
 }
 
@@ -143,6 +148,10 @@ export async function reviewOf(baton: Baton, relief: Relief, choice: Choice): Pr
   const passedOn = activity.said.filter(({ kind }) => !leftOut.includes(kind === 'summary' ? 'summary' : 'replies'))
   const own = asAncestor(instance.id, instance.session ?? relief.id, brief, passedOn)
   const chain = [...ancestorsOf(store, instance.id), own]
+  const links = linksOf(store, { ...own, said: activity.said })
+  // An original that gets its work back knows all that came before it left.
+  const left = successor.route === 'running' ? links.findLastIndex((link) => link.instance === successor.id) : -1
+  const isHandBack = left >= 0 && getInstance(store, successor.id).state === 'replaced'
   const git = gitState(baton, { ...brief, chain: chainSessionsOf(baton.store, brief.id) })
   const handoff = handoffFor(baton, instance, brief)
   const working = isWorking(standing, brief, machine.now())
@@ -176,7 +185,13 @@ export async function reviewOf(baton: Baton, relief: Relief, choice: Choice): Pr
       ...(await settingsWarnings(baton, instance, before, successor, choice)),
     ],
     handoff,
+    successorInstructions:
+      successor.route === 'running'
+        ? (await recordOf(baton, getInstance(store, successor.id))).brief.instructions.length
+        : undefined,
     packet: {
+      links: isHandBack ? links.slice(left + 1) : links,
+      isHandBack,
       activity,
       commits: findCommits(machine, brief, activity.commits),
       predecessorProfile: profileOfInstance(store, instance),

@@ -1,7 +1,10 @@
+import type { Instruction } from '../brief/brief.ts'
+import type { Baton } from '../catalog/baton.ts'
 import { moveCheckpoints } from '../checkpoints/records.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { clip } from '../system/text.ts'
+import { type Ancestor, asAncestor, keepUndoneSuccessor } from '../team/ancestors.ts'
 import { claimsOf, dropClaim, handClaim, sameTarget, tryClaim } from '../team/claims.ts'
 import { getInstance, type Instance, instanceOfSession, reinstate, retire } from '../team/instances.ts'
 import { membersLedBy, setLead } from '../team/members.ts'
@@ -9,6 +12,8 @@ import { inboxOf, recipientOf, send } from '../team/messages.ts'
 import { notesOf } from '../team/notes.ts'
 import { conflict, type Target } from '../team/targets.ts'
 import { carryClaims, handRows, withdrawRequestOf } from './move.ts'
+import { blockQuote, escapeUntrusted, inLine } from './packet/quoting.ts'
+import { recordOf } from './record.ts'
 import { type Moved, type Relief, reliefIn, reliefsWhere, updateRelief } from './reliefs.ts'
 
 export interface Undone {
@@ -18,6 +23,30 @@ export interface Undone {
   claims: string[]
   /** What the predecessor is told. */
   notice: string
+}
+
+/** What happened in the successor's session since the relief. */
+export interface Meanwhile {
+  filesChanged: string[]
+  instructions: Instruction[]
+  link?: Ancestor
+}
+
+/** In characters. Even at three bytes each, the notice stays within a message's limit. */
+const mostSaid = 75_000
+
+export async function readMeanwhile(
+  baton: Baton,
+  { successor, predecessor, moved }: Relief,
+): Promise<Meanwhile | undefined> {
+  if (!successor || successor === predecessor) return undefined
+  const instance = getInstance(baton.store, successor)
+  const { brief, activity } = await recordOf(baton, instance)
+  return {
+    filesChanged: brief.filesChanged,
+    instructions: brief.instructions.slice(moved?.successorHad?.instructions ?? 0),
+    link: instance.session ? asAncestor(instance.id, instance.session, brief, activity.said) : undefined,
+  }
 }
 
 /** The approved relief that came after this one in its chain, and so must be undone first. */
@@ -70,7 +99,12 @@ function followsChainTo(store: Store, addressee: string, instance: Instance): bo
   return Boolean(known) && recipientOf(store, addressee, instance.project).id === instance.id
 }
 
-function noticeOf({ successor }: Relief, before: Target[], now: Target[], files: string[]): string {
+function noticeOf(
+  { successor }: Relief,
+  before: Target[],
+  now: Target[],
+  { filesChanged: files, instructions }: Meanwhile,
+): string {
   const missingFrom = (list: Target[], others: Target[]): string[] =>
     list.map(({ target }) => target).filter((target) => !others.some((other) => other.target === target))
   const parts: [string, string[]][] = [
@@ -81,11 +115,23 @@ function noticeOf({ successor }: Relief, before: Target[], now: Target[], files:
   const changes = parts
     .filter(([, list]) => list.length > 0)
     .map(([label, list]) => `${label}: ${clip(list.join(', '), 2000)}.`)
-  return ['The person undid the relief, and the work is yours again.', ...changes].join(' ')
+  const notice = ['The person undid the relief, and the work is yours again.', ...changes].join(' ')
+  if (instructions.length === 0) return notice
+  const quotes = instructions.map(({ kind, text, question }) => {
+    const label = question
+      ? `Asked "${inLine(question, 300)}", they answered`
+      : kind === 'plan'
+        ? 'They approved this plan of its'
+        : 'They said'
+    return `${label}:\n${blockQuote(escapeUntrusted(text))}`
+  })
+  const said = quotes.join('\n\n')
+  const cut = said.length > mostSaid ? `\n\nThat is cut. \`baton brief\` of ${successor}'s session has all of it.` : ''
+  return `${notice}\n\nWhat the person told ${successor} meanwhile holds for you too.\n\n${clip(said, mostSaid)}${cut}`
 }
 
-/** `filesChanged`: what the successor's session edited, for the predecessor's notice. No file is touched. */
-export function undo(store: Store, id: string, filesChanged: string[]): Undone {
+/** No file is touched. */
+export function undo(store: Store, id: string, meanwhile: Meanwhile = { filesChanged: [], instructions: [] }): Undone {
   return store.write(() => {
     const relief = reliefIn(store, id, 'approved')
     const newer = newerRelief(store, relief)
@@ -114,10 +160,11 @@ export function undo(store: Store, id: string, filesChanged: string[]): Undone {
       reinstate(store, predecessor.id, 'resting')
     }
     const claims = claimsOf(store, predecessor.id)
-    const notice = noticeOf(relief, moved.claims, claims, filesChanged)
+    const notice = noticeOf(relief, moved.claims, claims, meanwhile)
     send(store, { from: 'Baton', to: predecessor.id, text: notice })
     // A successor that stays is not fenced, and would go on with the packet that it was given.
     const stays = relief.route === 'running' && getInstance(store, relief.successor as string).state !== 'replaced'
+    if (!stays && meanwhile.link && meanwhile.instructions.length > 0) keepUndoneSuccessor(store, id, meanwhile.link)
     if (stays && !relief.packetDue) {
       const text = `The person undid the relief: ${predecessor.id} has its work again. Leave that work, and go on with your own.`
       send(store, { from: 'Baton', to: relief.successor as string, text })

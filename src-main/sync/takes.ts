@@ -91,7 +91,7 @@ export function liftFence(store: Store, session: string): boolean {
   if (!instance?.elsewhere) return false
   const fences = reliefsWhere(store, "cause = 'taken' AND state = 'approved' AND predecessor = ?", instance.id)
   const [newest] = fences.toSorted((a, b) => (b.sequence ?? 0) - (a.sequence ?? 0))
-  if (newest) undo(store, newest.id, [])
+  if (newest) undo(store, newest.id)
   return Boolean(newest)
 }
 

@@ -37,8 +37,8 @@ function withoutRepeats(ancestors: Ancestor[]): Ancestor[] {
 
 const parse = (json: string | null): Ancestor[] => JSON.parse(json ?? '[]')
 
-/** Those whose work came to this instance, through reliefs here or on another machine. The root is first. */
-export function ancestorsOf(store: Store, instance: string): Ancestor[] {
+/** Each holder as it stood when it gave the work up, oldest first. One that had it twice is there twice. */
+function readHolders(store: Store, instance: string): Ancestor[] {
   const walked = new Set<number>()
   function before(successor: string, sequence: number): Ancestor[] {
     const elsewhere = store.all<{ ancestors: string | null }>(
@@ -46,20 +46,72 @@ export function ancestorsOf(store: Store, instance: string): Ancestor[] {
        WHERE predecessor = ? AND arrival IS NOT NULL AND state != 'withdrawn' ORDER BY rowid`,
       successor,
     )
-    const here = store.all<{ predecessor: string; sequence: number; ancestors: string }>(
-      `SELECT predecessor, sequence, ancestors FROM reliefs
-       WHERE successor = ? AND state = 'approved' AND sequence < ? ORDER BY sequence`,
-      successor,
-      sequence,
+    const here = store.all<{ predecessor: string; state: string; sequence: number; ancestors: string }>(
+      `SELECT predecessor, state, sequence, ancestors FROM reliefs
+       WHERE sequence < @sequence AND (successor = @successor AND state = 'approved'
+         OR predecessor = @successor AND state = 'undone' AND json_array_length(ancestors) > 1) ORDER BY sequence`,
+      { successor, sequence },
     )
     return [
       ...elsewhere.flatMap(({ ancestors }) => parse(ancestors)),
       ...here.flatMap((relief) => {
         if (walked.has(relief.sequence)) return []
         walked.add(relief.sequence)
-        return [...before(relief.predecessor, relief.sequence), ...parse(relief.ancestors)]
+        return [
+          ...(relief.state === 'approved' ? before(relief.predecessor, relief.sequence) : []),
+          ...parse(relief.ancestors),
+        ]
       }),
     ]
   }
-  return withoutRepeats(before(instance, Number.MAX_SAFE_INTEGER)).filter((one) => one.instance !== instance)
+  return before(instance, Number.MAX_SAFE_INTEGER)
+}
+
+/** All who held this instance's work before, here or on another machine, itself included. The root is first. */
+export const earlierHoldersOf = (store: Store, instance: string): Ancestor[] =>
+  withoutRepeats(readHolders(store, instance))
+
+/** The same, without itself. */
+export const ancestorsOf = (store: Store, instance: string): Ancestor[] =>
+  earlierHoldersOf(store, instance).filter((one) => one.instance !== instance)
+
+/** Keeps what the person said to a successor whose relief was undone, for the packets that follow. */
+export function keepUndoneSuccessor(store: Store, relief: string, successor: Ancestor): void {
+  store.run(
+    "UPDATE reliefs SET ancestors = json_insert(ancestors, '$[#]', json(?)) WHERE id = ?",
+    JSON.stringify(successor),
+    relief,
+  )
+}
+
+const lastRefOf = ({ brief, said = [] }: Ancestor): number =>
+  [...brief.instructions, ...said].reduce((last, { ref }) => Math.max(last, Number(ref) || 0), 0)
+
+function between(whole: Ancestor, after: number, upTo: number): Ancestor {
+  const within = <Item extends { ref: string }>(items: Item[] = []): Item[] =>
+    items.filter(({ ref }) => (Number(ref) || 0) > after && (Number(ref) || 0) <= upTo)
+  const { brief, said } = whole
+  return {
+    ...whole,
+    brief: { ...brief, instructions: within(brief.instructions), unsure: within(brief.unsure) },
+    said: within(said),
+  }
+}
+
+/**
+ * The chain in the order of time, ending with `own`. An instance that got its work back has a link for each time that
+ * it held it, with what was said then. Otherwise its first request would come after its successor's.
+ */
+export function linksOf(store: Store, own: Ancestor): Ancestor[] {
+  const holders = [...readHolders(store, own.instance), own]
+  return holders.flatMap((holder, index) => {
+    const same = holders.filter(({ instance }) => instance === holder.instance)
+    if (same.length === 1) return holder
+    const earlier = same.slice(0, same.indexOf(holder))
+    const after = Math.max(-1, ...earlier.map(lastRefOf))
+    const latest = same.at(-1) as Ancestor
+    const link = between(latest, after, holder === latest ? Number.POSITIVE_INFINITY : lastRefOf(holder))
+    const isEmpty = link.brief.instructions.length + (link.said?.length ?? 0) === 0
+    return isEmpty && earlier.length > 0 && index < holders.length - 1 ? [] : link
+  })
 }

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import type { Brief } from '../brief/brief.ts'
 import { briefSchema } from '../brief/schema.ts'
 import type { Store } from '../store/store.ts'
-import { ancestorsOf } from './ancestors.ts'
+import { earlierHoldersOf } from './ancestors.ts'
 import { claimsOf } from './claims.ts'
 import { isTooComplex } from './globs.ts'
 import { instanceOfSession } from './instances.ts'
@@ -57,6 +57,6 @@ export function describeSeat(store: Store, session: string, brief?: Brief): Seat
     claims: claimsOf(store, id).map(({ target, pattern }) => ({ target, pattern })),
     notes: latestNotes([...notesOf(store, id), ...(brief ? captureNoteFiles(store, id, brief) : [])]),
     messages: inboxOf(store, id),
-    ancestors: ancestorsOf(store, id),
+    ancestors: earlierHoldersOf(store, id),
   }
 }

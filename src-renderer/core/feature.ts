@@ -46,6 +46,8 @@ export interface Feature {
   useSessionActions?(session: Session): Action[]
   /** Each renders a `Section`. What moves has order 10, and the packet 90. */
   reviewSections?: { order: number; Component: ComponentType<ReviewProps> }[]
+  /** Runs when the person approves a relief, to deal with what they left unsaved. False stops the approval. */
+  beforeApproval?(relief: string): Promise<boolean>
   /** Each is a page of Settings, at the route `{ screen: 'settings', id }`. Agents has order 10, and Health 90. */
   settingsSections?: { id: string; title: string; icon: LucideIcon; order: number; Component: ComponentType }[]
   commands?: Command[]

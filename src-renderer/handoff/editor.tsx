@@ -1,33 +1,14 @@
-import { CircleAlert, CircleCheck, TriangleAlert } from 'lucide-react'
 import { type ReactNode, useEffect, useState } from 'react'
-import { create } from 'zustand'
 import type { Checked } from '../../src-main/handoff/commit.ts'
 import type { Draft } from '../../src-main/handoff/draft.ts'
 import { request } from '../core/request.ts'
-import {
-  Button,
-  CallError,
-  call,
-  confirm,
-  Dialog,
-  Failure,
-  Loading,
-  Prose,
-  Row,
-  Rows,
-  toast,
-  withCode,
-} from '../kit/index.ts'
+import { Button, call, confirm, Dialog, Failure, Loading } from '../kit/index.ts'
+import { commit, setEdited, useEdited } from './edits.tsx'
+import { Findings } from './findings.tsx'
 import { Form, withoutBlanks } from './form.tsx'
 import type { Whose } from './whose.ts'
 
 const typingMs = 200
-
-/** What differs from the draft that it started from is the person's own words. */
-type Edited = Draft & { startedFrom?: Draft }
-
-/** Edits that are not committed yet, so that closing the editor by accident loses none. */
-const useEdits = create<Record<string, Edited | undefined>>(() => ({}))
 
 /** The answer to the newest question, asked once it has stood for `delayMs`. The one before shows meanwhile. */
 function useAnswer<Answer>(name: 'handoff draft' | 'handoff check', input: object | undefined, delayMs: number) {
@@ -50,53 +31,8 @@ function useAnswer<Answer>(name: 'handoff draft' | 'handoff check', input: objec
   return { ...state, current: state.to === question }
 }
 
-function Findings({ checked, project }: { checked: Checked | undefined; project: string | null }): ReactNode {
-  return (
-    <section className="stack handoff-findings" aria-label="Findings" aria-live="polite">
-      <h3>Findings</h3>
-      {checked && (
-        <Rows>
-          {checked.findings.length === 0 && <Row icon={CircleCheck} tone="good" title="Nothing to mend." />}
-          {checked.findings.map(({ level, message }) =>
-            level === 'refused' ? (
-              <Row key={message} icon={CircleAlert} tone="bad" title={withCode(message)} detail="Stops a commit" />
-            ) : (
-              <Row key={message} icon={TriangleAlert} tone="warn" title={withCode(message)} />
-            ),
-          )}
-        </Rows>
-      )}
-      {project && (
-        <>
-          <h3>This project’s guidance</h3>
-          <Prose>{project}</Prose>
-        </>
-      )}
-    </section>
-  )
-}
-
-/** Gives false if the person would rather not commit over a newer revision. */
-async function commit(whose: Whose, { base, ...content }: Draft, startedFrom: Draft | undefined): Promise<boolean> {
-  const given = { ...whose, startedFrom: startedFrom && { ...startedFrom } }
-  const result = await call('handoff commit', { ...given, document: { ...content, base } }).catch(async (error) => {
-    if (!(error instanceof CallError && error.code === 'conflict')) throw error
-    const agreed = await confirm({
-      title: 'A newer revision was committed meanwhile',
-      description: 'Yours would replace it for the successor. It stays readable as an earlier revision.',
-      preview: (await call('handoff export', whose)).text,
-      label: 'Commit mine',
-    })
-    return agreed ? call('handoff commit', { ...given, document: content }) : undefined
-  })
-  if (result) toast(result.added ? `Committed revision ${result.revision}` : 'Nothing had changed')
-  return result !== undefined
-}
-
 export function Editor({ whose }: { whose: Whose }): ReactNode {
-  const key = JSON.stringify(whose)
-  const edited = useEdits((edits) => edits[key])
-  const setEdited = (draft: Edited | undefined): void => useEdits.setState({ [key]: draft })
+  const edited = useEdited(whose)
   const loaded = useAnswer<Draft>('handoff draft', whose, 0)
   const { startedFrom, ...changed } = edited ?? {}
   const draft = edited ? (changed as Draft) : loaded.answer
@@ -104,18 +40,21 @@ export function Editor({ whose }: { whose: Whose }): ReactNode {
   const check = useAnswer<Checked>('handoff check', document && { ...whose, document }, typingMs)
   const error = loaded.error ?? check.error
 
-  async function run(): Promise<boolean> {
-    const done = document !== undefined && (await commit(whose, document, startedFrom))
-    if (done) setEdited(undefined)
-    return done
+  const run = async (): Promise<boolean> => draft !== undefined && commit(whose, { ...draft, startedFrom })
+
+  async function startFromRecord(): Promise<void> {
+    const question = {
+      title: 'Replace what you typed?',
+      description: 'The draft from the record takes the place of your edits.',
+    }
+    if (startedFrom && !(await confirm({ ...question, label: 'Replace', danger: true }))) return
+    setEdited(whose, await call('handoff draft', { ...whose, fromRecord: true }))
   }
 
   const actions = (
     <>
-      <Button onClick={async () => setEdited(await call('handoff draft', { ...whose, fromRecord: true }))}>
-        Start from the record
-      </Button>
-      {edited && <Button onClick={() => setEdited(undefined)}>Discard edits</Button>}
+      <Button onClick={startFromRecord}>Start from the record</Button>
+      {edited && <Button onClick={() => setEdited(whose, undefined)}>Discard edits</Button>}
     </>
   )
   return (
@@ -134,7 +73,7 @@ export function Editor({ whose }: { whose: Whose }): ReactNode {
             whose={whose}
             document={draft}
             checked={check.answer?.statements ?? []}
-            change={(changes) => setEdited({ ...draft, ...changes, startedFrom: startedFrom ?? draft })}
+            change={(changes) => setEdited(whose, { ...draft, ...changes, startedFrom: startedFrom ?? draft })}
           />
           <Findings checked={check.answer} project={draft.guidance.project} />
         </div>

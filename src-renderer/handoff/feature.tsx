@@ -2,6 +2,7 @@ import { ClipboardList } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { Dialog, type Feature, Loaded, openDialog, useQuery } from '../kit/index.ts'
 import './handoff.css'
+import { commitBeforeApproval } from './edits.tsx'
 import { Objectives } from './objectives.tsx'
 import { HandoffSection } from './section.tsx'
 import type { Whose } from './whose.ts'
@@ -23,6 +24,7 @@ export const feature: Feature = {
   reviewSections: [
     { order: 30, Component: ({ instance, open }) => <Sections whose={{ as: instance }} editable={open} /> },
   ],
+  beforeApproval: commitBeforeApproval,
   useSessionActions: ({ id, title }) => [
     {
       label: 'Show handoff',

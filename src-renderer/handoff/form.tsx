@@ -40,10 +40,12 @@ export function withoutBlanks<Document extends HandoffDocument>(document: Docume
 }
 
 function ActionFields({
+  at,
   label,
   action,
   onChange,
 }: {
+  at: string
   label: string
   action: Action | null
   onChange(action: Action): void
@@ -51,7 +53,11 @@ function ActionFields({
   const value = action ?? { text: '', approach: '', check: '', evidence: [] }
   const field = (name: 'text' | 'approach' | 'check', label: string) => (
     <Field label={label}>
-      <TextArea value={value[name]} onChange={(text) => onChange({ ...value, [name]: text })} />
+      <TextArea
+        data-at={name === 'text' ? at : `${at}.${name}`}
+        value={value[name]}
+        onChange={(text) => onChange({ ...value, [name]: text })}
+      />
     </Field>
   )
   return (
@@ -75,7 +81,7 @@ interface FormProps {
 export function Form({ whose, document, checked, change }: FormProps): ReactNode {
   const text = (name: 'objective' | 'goal' | 'stopWhen', label: string, hint?: string) => (
     <Field label={label} hint={hint}>
-      <TextArea value={document[name]} onChange={(value) => change({ [name]: value })} />
+      <TextArea data-at={name} value={document[name]} onChange={(value) => change({ [name]: value })} />
     </Field>
   )
   const statements = (field: 'state' | 'facts') => (
@@ -90,7 +96,7 @@ export function Form({ whose, document, checked, change }: FormProps): ReactNode
   return (
     <div className="stack handoff-form">
       {text('objective', 'Objective', 'Other words here are a proposal until you confirm it')}
-      <ActionFields label="Next action" action={document.next} onChange={(next) => change({ next })} />
+      <ActionFields at="next" label="Next action" action={document.next} onChange={(next) => change({ next })} />
       {statements('state')}
       <div className="handoff-pair">
         <Field label="Disposition">
@@ -106,12 +112,14 @@ export function Form({ whose, document, checked, change }: FormProps): ReactNode
         <div className="stack">
           {text('goal', 'This session’s goal')}
           <ActionFields
+            at="alternative"
             label="Second candidate"
             action={document.alternative}
             onChange={(alternative) => change({ alternative })}
           />
           {statements('facts')}
           <ListEditor
+            at="rejected"
             title="Rejected or put off"
             noun="rejection"
             items={document.rejected}
@@ -137,11 +145,15 @@ export function Form({ whose, document, checked, change }: FormProps): ReactNode
           </ListEditor>
           {lineFieldNames.map((name) => (
             <Field key={name} label={lineFields[name]} hint="One a line">
-              <TextArea value={document[name].join('\n')} onChange={(value) => change({ [name]: value.split('\n') })} />
+              <TextArea
+                data-at={name}
+                value={document[name].join('\n')}
+                onChange={(value) => change({ [name]: value.split('\n') })}
+              />
             </Field>
           ))}
           <Field label="Suggested model">
-            <TextInput value={document.model} onChange={(model) => change({ model })} />
+            <TextInput data-at="model" value={document.model} onChange={(model) => change({ model })} />
           </Field>
         </div>
       </Disclosure>

@@ -138,5 +138,5 @@ export function Objectives(props: Props): ReactNode {
 
 async function lift(whose: Whose, { text }: Constraint): Promise<void> {
   await call('handoff unpin', { ...whose, text })
-  toast('Constraint lifted', { undo: () => call('handoff pin', { ...whose, text }) })
+  toast('Constraint lifted', { undo: () => call('handoff undo-unpin', { ...whose, text }) })
 }

@@ -1,5 +1,6 @@
 import { Pin, PinOff } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
+import { create } from 'zustand'
 import {
   Button,
   call,
@@ -18,10 +19,15 @@ import type { Whose } from './whose.ts'
 
 const shownAtOnce = 50
 
+/** A constraint that is typed and not pinned yet, so that closing the dialog does not lose it. */
+const useTyped = create<Record<string, string>>(() => ({}))
+
 export function PinDialog({ whose }: { whose: Whose }): ReactNode {
   const query = useQuery('handoff instructions', whose)
   const [filter, setFilter] = useState('')
-  const [text, setText] = useState('')
+  const key = JSON.stringify(whose)
+  const text = useTyped((typed) => typed[key] ?? '')
+  const setText = (typed: string): void => useTyped.setState({ [key]: typed })
 
   async function pinTyped(): Promise<void> {
     await call('handoff pin', { ...whose, text })
@@ -33,6 +39,7 @@ export function PinDialog({ whose }: { whose: Whose }): ReactNode {
       wide
       title="Pin an instruction"
       description="A pinned instruction reaches every successor word for word, as a constraint."
+      submit={text.trim() ? { label: 'Pin this text', run: pinTyped } : undefined}
     >
       <SearchInput label="Filter instructions" value={filter} onChange={setFilter} />
       <Loaded query={query}>
@@ -71,11 +78,6 @@ export function PinDialog({ whose }: { whose: Whose }): ReactNode {
       <Field label="Or write a new constraint">
         <TextArea value={text} onChange={setText} />
       </Field>
-      <div className="inline">
-        <Button icon={Pin} disabled={!text.trim()} onClick={pinTyped}>
-          Pin this text
-        </Button>
-      </div>
     </Dialog>
   )
 }

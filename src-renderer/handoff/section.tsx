@@ -33,6 +33,7 @@ import {
   withCode,
 } from '../kit/index.ts'
 import { Editor } from './editor.tsx'
+import { useEdited } from './edits.tsx'
 import { copyBlock, ExportDialog } from './export.tsx'
 import { Evidence, sentence, VerdictBadge } from './proof.tsx'
 import { statusLabels } from './statements.tsx'
@@ -46,7 +47,15 @@ const statusIcons = {
   unknown: CircleHelp,
 }
 
-function StatementRow({ whose, statement }: { whose: Whose; statement: CheckedStatement }): ReactNode {
+function StatementRow({
+  whose,
+  statement,
+  warning,
+}: {
+  whose: Whose
+  statement: CheckedStatement
+  warning?: string
+}): ReactNode {
   const { at, text, status, guess, evidence, verdict } = statement
   const fact = at.startsWith('facts')
   // Open work that cites nothing asserts nothing.
@@ -59,6 +68,7 @@ function StatementRow({ whose, statement }: { whose: Whose; statement: CheckedSt
       detail={judged && <Evidence whose={whose} statement={statement} />}
     >
       {fact ? 'Key fact' : status && status !== 'done' && statusLabels[status]}
+      {warning && <Badge tone="warn">{warning}</Badge>}
       {guess && <Badge tone="warn">Guess</Badge>}
       {judged && <VerdictBadge {...statement} />}
     </Row>
@@ -159,19 +169,34 @@ export function HandoffSection({
     </>
   )
   const personalPaths = findings.filter(({ code }) => code === 'personal-path' && handoff.author !== 'record')
+  const isIn = (place: string, at: string): boolean => place.startsWith(`${at}.`)
+  const rows = statements.filter(({ at }) => /^(state|facts)/.test(at))
+  const elsewhere = personalPaths.filter((finding) => !rows.some(({ at }) => isIn(finding.at, at)))
+  const edited = useEdited(whose)
   return (
     <Section title="Handoff" hint={hintOf(handoff)} actions={actions}>
-      {[...warnings, ...personalPaths.map(({ message }) => message)].map((warning) => (
+      {editable && edited && (
+        <Notice
+          tone="warn"
+          actions={<Button onClick={() => openDialog(() => <Editor whose={whose} />)}>Go on editing</Button>}
+        >
+          You have edits that are not committed, and not shown here.
+        </Notice>
+      )}
+      {[...warnings, ...elsewhere.map(({ message }) => message)].map((warning) => (
         <Notice key={warning} tone="warn">
           {warning}
         </Notice>
       ))}
       <Rows>
-        {statements
-          .filter(({ at }) => /^(state|facts)/.test(at))
-          .map((statement) => (
-            <StatementRow key={statement.at} whose={whose} statement={statement} />
-          ))}
+        {rows.map((statement) => (
+          <StatementRow
+            key={statement.at}
+            whose={whose}
+            statement={statement}
+            warning={personalPaths.some(({ at }) => isIn(at, statement.at)) ? 'Holds a personal path' : undefined}
+          />
+        ))}
         {next && (
           <ActionRow whose={whose} label="Next action" icon={ArrowRight} action={next} checked={checked('next')} />
         )}

@@ -20,6 +20,8 @@ const statusOptions = [...Object.entries(statusLabels), ['', 'No status']].map((
 }))
 
 interface ListProps<Item> {
+  /** The document's field, which findings name. */
+  at: string
   title: string
   hint?: string
   /** What one item is called. */
@@ -30,17 +32,28 @@ interface ListProps<Item> {
   children(item: Item, change: (changes: Partial<Item>) => void, name: string): ReactNode
 }
 
-export function ListEditor<Item>({ title, hint, noun, items, blank, onChange, children }: ListProps<Item>): ReactNode {
+export function ListEditor<Item extends { text: string }>({
+  at,
+  title,
+  hint,
+  noun,
+  items,
+  blank,
+  onChange,
+  children,
+}: ListProps<Item>): ReactNode {
   const add = (
-    <Button icon={Plus} onClick={() => onChange([...items, blank])}>
+    <Button icon={Plus} data-at={at} onClick={() => onChange([...items, blank])}>
       Add a {noun}
     </Button>
   )
+  // Blank items are not sent, so a finding's place is among the others.
+  const written = items.filter(({ text }) => text.trim())
   return (
     <Section title={title} hint={hint} actions={add}>
       {items.map((item, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: the fields hold no state of their own
-        <div key={index} className="handoff-item">
+        <div key={index} className="handoff-item" data-at={`${at}[${written.indexOf(item)}]`}>
           {children(item, (changes) => onChange(items.with(index, { ...item, ...changes })), `${noun} ${index + 1}`)}
           <IconButton
             icon={X}
@@ -68,6 +81,7 @@ export function StatementsEditor({ whose, field, items, checked, onChange }: Sta
   const written = items.filter(({ text }) => text.trim())
   return (
     <ListEditor<Statement>
+      at={field}
       title={state ? 'State' : 'Key facts'}
       noun={state ? 'statement' : 'fact'}
       items={items}

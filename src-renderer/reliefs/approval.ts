@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from 'react'
 import type { Choice, Shown } from '../../src-main/relief/reliefs.ts'
+import { features } from '../core/feature.ts'
 import { afterCalls, CallError, call } from '../kit/index.ts'
 import { currentChoice } from './choices.ts'
 import { Seen } from './seen.ts'
@@ -10,7 +11,22 @@ interface Approval {
   approve(send: (choice: Choice, shown: Shown) => Promise<unknown>): Promise<void>
 }
 
-const editsHandoff = /^handoff (commit|objective|pin|unpin)$/
+const editsHandoff = /^handoff (commit|objective|pin|unpin|undo-unpin)$/
+
+/** False if the person would rather not approve yet. What they save on the way counts as seen. */
+export async function saveBeforeApproval(seen: Seen, id: string, choice: Choice): Promise<boolean> {
+  let edited = false
+  const stop = afterCalls((name) => {
+    edited ||= editsHandoff.test(name)
+  })
+  try {
+    for (const { beforeApproval } of features) if (beforeApproval && !(await beforeApproval(id))) return false
+  } finally {
+    stop()
+  }
+  if (edited) await seen.renewHandoff(id, choice)
+  return true
+}
 
 export const useSeen = (): Seen =>
   useState(
@@ -37,6 +53,7 @@ export function useApproval(id: string, choice: Choice | undefined, shown: Shown
     async approve(send) {
       await renewing.current
       const chosen = currentChoice(id)
+      if (!(await saveBeforeApproval(seen, id, chosen))) return
       const covered = await seen.covering(id, chosen)
       if (!covered) return
       setChanged(undefined)

@@ -17,7 +17,7 @@ import {
   useOffer,
   useQuery,
 } from '../kit/index.ts'
-import { useSeen } from './approval.ts'
+import { saveBeforeApproval, useSeen } from './approval.ts'
 import { showBatch } from './batch.tsx'
 import { causes, type Group, whyOf } from './causes.ts'
 import { currentChoice, setChoice, useChoice } from './choices.ts'
@@ -75,6 +75,7 @@ export function GroupReview({ group: { id: key, members } }: { group: Group }): 
     disabled: !review || ids.length === 0,
     async run() {
       const chosen = currentChoice(key)
+      for (const id of ids) if (!(await saveBeforeApproval(seen, id, chosen))) return
       const shown = await seen.coveringAll(ids, chosen)
       if (ids.some((id) => !shown[id]))
         throw new Error('Not every review has loaded yet. Untick any that fails, and approve again.')

@@ -4,6 +4,7 @@ import type { Activity } from '../../brief/activity.ts'
 import { Selection, whole } from '../../brief/select.ts'
 import type { Machine } from '../../system/machine.ts'
 import { count } from '../../system/text.ts'
+import type { Ancestor } from '../../team/ancestors.ts'
 import { packetFile } from '../launch.ts'
 import type { Review } from '../review.ts'
 import { contextLimit } from '../turns.ts'
@@ -18,6 +19,10 @@ export interface PacketSource
     Review,
     'relief' | 'instance' | 'successor' | 'moves' | 'chain' | 'brief' | 'git' | 'handoff' | 'missing'
   > {
+  /** The conversation to tell, oldest first. The last link is the predecessor's. */
+  links: Ancestor[]
+  /** The reader held this work before, and `links` begin where it left. */
+  isHandBack: boolean
   activity: Activity
   commits: Commit[]
   predecessorProfile: Profile

@@ -53,10 +53,7 @@ export function contentsOf(source: PacketSource): Contents {
   const { brief, activity, handoff, leftOut } = source
   const unless = <Item>(part: OptionalPart, items: Item[]): Item[] => (leftOut.includes(part) ? [] : items)
   const stop = [stopHeading]
-  const chain = source.chain.map((link, index, all) =>
-    index === all.length - 1 ? { ...link, said: activity.said } : link,
-  )
-  const talk = conversationOf(chain, leftOut, {
+  const talk = conversationOf(source, {
     current: stop,
     earlier: ['\n\n## The conversation before that, oldest first'],
   })

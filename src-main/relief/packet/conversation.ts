@@ -5,6 +5,7 @@ import type { Instruction, Unsure } from '../../brief/brief.ts'
 import { type InstructionPassage, instructionPassage, isRequest } from '../../brief/instructions.ts'
 import type { Passage, Want } from '../../brief/select.ts'
 import type { Ancestor } from '../../team/ancestors.ts'
+import type { PacketSource } from './compose.ts'
 import type { OptionalPart } from './parts.ts'
 import { escapeUntrusted, inLine, line, quotation, quotePerson } from './quoting.ts'
 
@@ -140,8 +141,7 @@ const leanedOnMost = 3
 const leastFinding = 200
 
 export function conversationOf(
-  chain: Ancestor[],
-  leftOut: OptionalPart[],
+  { links: chain, leftOut, isHandBack }: Pick<PacketSource, 'links' | 'leftOut' | 'isHandBack'>,
   headings: { earlier: string[]; current: string[] },
 ): Conversation {
   const all = chain
@@ -167,7 +167,9 @@ export function conversationOf(
       return [{ ...message, passage: line(under, () => `\n${place} The person approved the plan that stands below.`) }]
     if (message.kind !== 'person')
       return [{ ...message, passage: otherPassage(message, place, under, message === lastReply) }]
-    const role = [message === asked[0] && 'first', message === latest && 'latest'].filter(Boolean).join(' and ')
+    const role = [message === asked[0] && !isHandBack && 'first', message === latest && 'latest']
+      .filter(Boolean)
+      .join(' and ')
     return [
       {
         ...message,

@@ -36,16 +36,20 @@ function readingList(machine: Machine, { predecessorProfile, successor }: Packet
 }
 
 export function opening(machine: Machine, source: PacketSource): string {
-  const { relief, instance, successor, handoff, missing, chain } = source
+  const { relief, instance, successor, handoff, missing, chain, isHandBack } = source
   const arrival = successor.continue
     ? 'The person chose that you continue at once: say in a few lines what you understood, then take the next action.'
     : 'Say what you understood, offer the next actions, and wait for the person before you change anything.'
   // An agent without hooks may not tell its shell which session it is.
   const as = agents[successor.agent].needsHooks ? ` --as ${quote(machine.platform, successor.id)}` : ''
+  const from = `${instance.id} (${agents[instance.agent].name})`
+  const role = isHandBack
+    ? `and have your work back from ${from}. You may edit again. This is what happened since you left it, so read changed files again.`
+    : `and take over from ${from}.`
   const facts = [
-    `You are ${successor.id}, and take over from ${instance.id} (${agents[instance.agent].name}). ${inLine(whyOf(relief), 300)}`,
+    `You are ${successor.id}, ${role} ${inLine(whyOf(relief), 300)}`,
     missing && inLine(missing, 400),
-    chain.length > 1 && `Your predecessor's lineage: ${handoff.lineage}`,
+    chain.length > 1 && !isHandBack && `Your predecessor's lineage: ${handoff.lineage}`,
     readingList(machine, source),
   ]
   return [
