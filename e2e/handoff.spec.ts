@@ -177,7 +177,8 @@ test('nothing that is typed in a review is lost, and a finding leads to its stat
   await home.json(['settings', '--terminal', 'none'])
   await button('Approve').click()
   await screenshot('handoff-uncommitted')
-  await button('Commit and approve').click()
+  await expect(button('Commit and approve')).toBeFocused()
+  await page.keyboard.press('Enter')
   await expect(region('Launch line')).toBeVisible()
   expect((await home.json(['packet', instance])).text).toMatch(
     /Ask before any migration[\s\S]*Cap the discount at half/,

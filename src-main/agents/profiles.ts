@@ -153,13 +153,24 @@ export function presencesInProfiles(machine: Machine, agent: AgentId, profiles =
     .sort((a, b) => Number(a.liveness !== 'killed') - Number(b.liveness !== 'killed'))
 }
 
+/** Naming the usual folder would lose Claude Code's sign-in, so the variable must go. On Windows an empty value does that. */
+function withoutVariable({ platform }: Machine, launch: Launch, variable: string): Launch {
+  return platform === 'win32'
+    ? { ...launch, env: { ...launch.env, [variable]: '' } }
+    : { ...launch, argv: ['env', '-u', variable, ...launch.argv] }
+}
+
 /** A launch that starts the agent in this profile, also from a shell that selects another. */
 export function launchInProfile(machine: Machine, profile: Profile, build: (machine: Machine) => Launch): Launch {
   const launch = build(inProfile(machine, profile))
   const variable = agents[profile.agent].configVariable
-  if (profile.selector !== null || !machine.env[variable]) return launch
-  // Naming the usual folder would lose Claude Code's sign-in, so the variable must go. On Windows an empty value does that.
-  return machine.platform === 'win32'
-    ? { ...launch, env: { ...launch.env, [variable]: '' } }
-    : { ...launch, argv: ['env', '-u', variable, ...launch.argv] }
+  return profile.selector === null && machine.env[variable] ? withoutVariable(machine, launch, variable) : launch
+}
+
+/** The launch as a line must say it: a line may be pasted into the shell of any profile. */
+export function forAnyShell(machine: Machine, launch: Launch): Launch {
+  const agent = Object.values(agents).find(({ command }) => command === launch.argv[0])
+  if (!agent || agent.configVariable in launch.env) return launch
+  const hasOthers = listProfiles(machine).some((profile) => profile.agent === agent.id && profile.selector !== null)
+  return hasOthers ? withoutVariable(machine, launch, agent.configVariable) : launch
 }

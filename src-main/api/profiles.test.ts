@@ -62,6 +62,8 @@ test("a successor starts in its predecessor's profile from any shell, and in ano
     CLAUDE_CONFIG_DIR: folder,
   })
 
+  expect((await relieve((await seat('reviewer')).id)).line).toContain('&& env -u CLAUDE_CONFIG_DIR claude ')
+
   const other = (await seat('tester')).id
   await expect(relieve(other, { agent: 'codex', profile: 'claude-work' })).rejects.toThrow('a profile of Claude Code')
   expect((await relieve(other, { profile: 'claude-work' })).launch.env).toEqual({ CLAUDE_CONFIG_DIR: folder })

@@ -4,7 +4,7 @@ import type { Launch, LaunchRequest } from '../agents/agent.ts'
 import { takeOverPrompt } from '../agents/envelope.ts'
 import { agents } from '../agents/index.ts'
 import { encodeLaunchSettings, type LaunchSettings } from '../agents/launch-settings.ts'
-import { launchInProfile, type Profile, profileAt } from '../agents/profiles.ts'
+import { forAnyShell, launchInProfile, type Profile, profileAt } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { isRunning } from '../catalog/liveness.ts'
 import type { Session } from '../catalog/session.ts'
@@ -91,7 +91,12 @@ export function lineOf(
 ): string | null {
   const carriesPacket = packet !== null && launch?.argv.at(-1) === packet
   return (
-    launch && launchLine(machine.platform, launch, carriesPacket ? packetFile(machine, id, 'prompt.txt') : undefined)
+    launch &&
+    launchLine(
+      machine.platform,
+      forAnyShell(machine, launch),
+      carriesPacket ? packetFile(machine, id, 'prompt.txt') : undefined,
+    )
   )
 }
 
@@ -186,7 +191,7 @@ export async function resumeSession(
   if (isRunning(session)) throw new Refusal('running', 'This session is running already.')
   checkFolder(cwd)
   const launch = launchToResume(baton, { ...session, cwd }, prompt)
-  const line = launchLine(machine.platform, launch)
+  const line = launchLine(machine.platform, forAnyShell(machine, launch))
   const branch = askGit(machine, cwd, 'rev-parse', '--abbrev-ref', 'HEAD')
   const switched = branch && session.branch && ![branch, 'HEAD'].includes(session.branch)
   const onBranch =

@@ -109,6 +109,7 @@ export function Dialog({ title, description, wide, submit, actions, children }: 
               type="submit"
               variant={submit.danger ? 'danger' : 'primary'}
               disabled={submit.disabled}
+              autoFocus={!children && Boolean(actions)}
               aria-busy={busy}
             >
               {submit.label}
