@@ -98,16 +98,15 @@ function isSecretValue(value: Value, expected: Expected, isSetting: boolean): bo
 }
 
 const quote = String.raw`\\{0,3}["']`
-const secretName =
-  'pass(?:w(?:or)?d|wort|phrase|code)?|pwd?|secret|token|key|auth|credentials?|sig(?:nature)?|senha|contraseña|密码'
-const assignment = new RegExp(
-  `(${secretName})(?:_base|_?\\d|_(?:prod|production|dev|staging|test|live))?(?:` +
-    // `name = `, `"name": `, `env["NAME"] = ` and `name: string = `
-    String.raw`(?:${quote}\]?|\*\*)?(?:(?:: ?&?| )[Ss]tr(?:ing)?(?= ?=))?[ \t]{0,30}(?::=|=>|=(?!=)|:(?!:)|：)(?:\*\*)?[ \t]{0,30}|` +
-    // `--name value`, `the password is …`, `setenv("NAME", "…")`, `<name>…` and `key="name" value="…"`
-    `(?<=--[\\w-]{1,40}) | is:? |${quote}, ?(?=${quote})|(?<=<[\\w:]{1,40})>|${quote} value=|(?<=[A-Z]{3})(?:\\n|\\\\n) {0,30}value: )`,
-  'gi',
-)
+const assignmentTo = (names: string): RegExp =>
+  new RegExp(
+    `(${names})(?:_base|_?\\d|_(?:prod|production|dev|staging|test|live))?(?:` +
+      // `name = `, `"name": `, `env["NAME"] = ` and `name: string = `
+      String.raw`(?:${quote}\]?|\*\*)?(?:(?:: ?&?| )[Ss]tr(?:ing)?(?= ?=))?[ \t]{0,30}(?::=|=>|=(?!=)|:(?!:)|：)(?:\*\*)?[ \t]{0,30}|` +
+      // `--name value`, `the password is …`, `setenv("NAME", "…")`, `<name>…` and `key="name" value="…"`
+      `(?<=--[\\w-]{1,40}) | is:? |${quote}, ?(?=${quote})|(?<=<[\\w:]{1,40})>|${quote} value=|(?<=[A-Z]{3})(?:\\n|\\\\n) {0,30}value: )`,
+    'gi',
+  )
 
 /** The part of a name before the word that drew attention to it. */
 const nameStart = /(?<=((?:(?:api|access|secret|private) )?(?:(?<!\\)[\w-]){0,60}))/iy
@@ -193,11 +192,15 @@ function judgeArgument(match: RegExpExecArray): Secret | undefined {
   return { kind: 'password in a command', offset: value.offset, length: value.text.length }
 }
 
-export const commandRule: SecretRule = { pattern: new RegExp(passwordLeads.join('|'), 'gm'), judge: judgeArgument }
+/** Rarer ones, which take as long to look for as all the others. */
+export const rareValueRules: SecretRule[] = [
+  { pattern: assignmentTo('pwd?|auth|credentials?|sig(?:nature)?|senha|contraseña|密码'), judge: judgeAssignment },
+  { pattern: new RegExp(passwordLeads.join('|'), 'gm'), judge: judgeArgument },
+]
 
 /** Secrets that the text before them gives away. */
 export const valueRules: SecretRule[] = [
-  { pattern: assignment, judge: judgeAssignment },
+  { pattern: assignmentTo('pass(?:w(?:or)?d|wort|phrase|code)?|secret|token|key'), judge: judgeAssignment },
   {
     pattern: /:\/\/[^\s:/@"'\\[]{0,100}:(?!\d{1,5}[?#])([^\s/"'\\]{1,200})@(?=[\w[])/g,
     judge: (match) => (isPlaceholder(match[1] ?? '') ? undefined : secretAt(match, 'password in a URL')),

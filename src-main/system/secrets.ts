@@ -1,7 +1,7 @@
 import { keyRules } from './secret-keys.ts'
 import { randomTokenRule } from './secret-random.ts'
 import type { Secret, SecretRule } from './secret-rule.ts'
-import { commandRule, valueRules } from './secret-values.ts'
+import { rareValueRules, valueRules } from './secret-values.ts'
 
 export type { Secret }
 
@@ -9,7 +9,7 @@ export type { Secret }
 export const secretReach = 20_000
 
 const namedRules = [...keyRules, ...valueRules]
-const allRules = [...namedRules, commandRule, randomTokenRule]
+const allRules = [...namedRules, ...rareValueRules, randomTokenRule]
 
 function secretsBy(rules: SecretRule[], text: string): Secret[] {
   const found: Secret[] = []
@@ -37,7 +37,7 @@ export const secretsIn = (text: string): Secret[] => secretsBy(allRules, text)
 
 /**
  * Only those that a prefix or a name gives away, for whole transcripts. These are full of random signatures and
- * pictures, and looking for commands too would nearly double the time.
+ * pictures, and looking for commands and rarer names too would double the time.
  */
 export const namedSecretsIn = (text: string): Secret[] => secretsBy(namedRules, text)
 
