@@ -71,7 +71,9 @@ test('a person edits a draft, sees the findings change, and follows a statement 
   await expect(dialog('Proof')).toContainText('FAIL an expired coupon still takes 10% off')
   await screenshot('handoff-proof')
   await expectAccessible()
-  expect((await home.json(['packet', instance])).text).toContain('discounts above 50%')
+  expect((await home.json(['packet', instance])).text).toContain(
+    '<person>Reject coupons that expired, and discounts above 50%.</person>',
+  )
 
   await page.keyboard.press('Escape')
   await go('Sessions')
@@ -183,4 +185,16 @@ test('nothing that is typed in a review is lost, and a finding leads to its stat
   expect((await home.json(['packet', instance])).text).toMatch(
     /Ask before any migration[\s\S]*Cap the discount at half/,
   )
+})
+
+test('the review says where the work stopped, and a part can be left out of the packet', async ({ home, launch }) => {
+  const { page, region, expectAccessible } = await openReview(home, launch)
+  await expect(region('Where it stopped')).toContainText('Latest request')
+  const packet = region("The packet's text")
+  await expect(packet.locator('mark').filter({ hasText: prohibition })).toBeVisible()
+  await expect(packet).toContainText('npm test FAILED')
+  await page.getByRole('checkbox', { name: 'Checks' }).uncheck()
+  await expect(packet).toContainText('left these parts out: checks')
+  await expect(packet).not.toContainText('npm test FAILED')
+  await expectAccessible()
 })

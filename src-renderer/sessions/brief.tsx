@@ -163,15 +163,18 @@ function Standing({ brief: { id, lastReply, todos, checks } }: { brief: Brief })
             <Open session={id} at={lastReply.ref} />
           </Row>
         )}
-        {checks.map((check) => (
-          <CommandRow key={check.kind + check.ref} session={id} command={check}>
-            {check.editedSince.length > 0 && (
-              <Badge tone="warn" title={check.editedSince.join('\n')}>
-                {count(check.editedSince.length, 'file')} edited since
-              </Badge>
-            )}
-          </CommandRow>
-        ))}
+        {checks
+          .filter(({ superseded }) => !superseded)
+          .map((check) => (
+            <CommandRow key={`${check.folder} ${check.step}`} session={id} command={{ ...check, command: check.step }}>
+              {check.folder && <span>in {check.folder}</span>}
+              {check.editedSince.length > 0 && (
+                <Badge tone="warn" title={check.editedSince.join('\n')}>
+                  {count(check.editedSince.length, 'file')} edited since
+                </Badge>
+              )}
+            </CommandRow>
+          ))}
         {todos.map(({ text, status }) => (
           <Row key={text} {...todoMarks[status]} title={text}>
             {todoMarks[status].label}

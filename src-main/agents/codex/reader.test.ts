@@ -212,6 +212,16 @@ test('a command is unknown until Codex says how it ended', async () => {
   })
 })
 
+test('a polled command is judged by all that it printed, in the folder that it ran in', async () => {
+  const { session, output, read } = withSession()
+  session.prompt('Check it').call('exec_command', { cmd: 'go test ./... | cat', workdir: 'api' }, 'slow')
+  output('slow', 'Process running with session ID 7\nOutput:\n')
+  session.call('write_stdin', { session_id: 7 }, 'first').call('write_stdin', { session_id: 7 }, 'second')
+  output('first', 'Process running with session ID 7\nOutput:\nFAIL\tshop/cart\t0.1s\n')
+  output('second', 'Process exited with code 0\nOutput:\nok  \tshop/tax\t0.1s\n')
+  expect((await read()).checks).toMatchObject([{ step: 'go test ./...', folder: 'api', outcome: 'failed' }])
+})
+
 test('tells a usage limit from a passing throttle', async () => {
   const { session, read } = withSession()
   const error = {

@@ -2,7 +2,9 @@ import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { unwrapPackets } from '../../agents/envelope.ts'
 import { claudeSession } from '../../testing/claude-session.ts'
+import { codexSession } from '../../testing/codex-session.ts'
 import { testTeam } from '../../testing/team.ts'
+import { sessionStarted } from '../turns.ts'
 
 const theirs = (packet) => [...packet.matchAll(/<person>(.*?)<\/person>/gs)].map(([, text]) => text)
 
@@ -273,4 +275,24 @@ test('a long pinned constraint goes whole while there is room', async () => {
   const text = `${'Keep the schema. '.repeat(350)}That is all.`
   await run('handoff pin', { text, as: old.id })
   expect(theirs((await relieve(old.id)).launch.argv.at(-1))).toContain(text)
+})
+
+test('a model with a small context window gets a smaller packet', async () => {
+  const { relieve, home, cwd } = testTeam()
+  const session = codexSession(home, { cwd })
+  for (let index = 0; index < 100; index++) session.prompt(`Step ${index}`).reply('Words. '.repeat(200))
+  session.event('token_count', { info: { model_context_window: 32_000 } })
+  const { length } = (await relieve(session.id)).launch.argv.at(-1)
+  expect(length).toBeGreaterThan(15_000)
+  expect(length).toBeLessThanOrEqual(16_000)
+})
+
+test('after a compaction a hook gives the short form, which names the file with the full packet', async () => {
+  const { seat, relieve, baton } = testTeam()
+  const old = await seat()
+  for (let index = 0; index < 100; index++) old.session.prompt(`Step ${index}`).reply('Words. '.repeat(200))
+  const { argv } = (await relieve(old.id)).launch
+  const { context } = sessionStarted(baton.store, { ...old.sighting, id: argv[2], file: null }, 'compact')
+  expect(context.length).toBeLessThanOrEqual(10_000)
+  expect(readFileSync(/Read the full packet before you go on: (\S+)/.exec(context)[1], 'utf8')).toBe(argv.at(-1))
 })
