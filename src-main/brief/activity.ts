@@ -3,7 +3,7 @@ import type { Brief, Ref } from './brief.ts'
 import { type Digest, type Digested, refOf, todoKey, type Work } from './digest.ts'
 import { type Lister, pathInCommand } from './lister.ts'
 import { briefPath } from './paths.ts'
-import { filesRead, gitWords, onlyLooks, type Step } from './shell.ts'
+import { filesLookedAt, gitWords, onlyLooks, type Step } from './shell.ts'
 
 /** What an agent wrote: a `reply` that ended a turn, a `remark` on the way, a `summary`, or a subagent's `conclusion`. */
 export interface AgentText {
@@ -142,7 +142,7 @@ function filesReadIn({ reads, about: { cwd = '' } }: Digest, own: Work[], lister
   const byShell = own.slice(-10 * mostFilesRead).flatMap((work) =>
     lister
       .judged(work)
-      .steps.flatMap(filesRead)
+      .steps.flatMap(filesLookedAt)
       .map((file) => [pathInCommand(work, file), work.at] as const),
   )
   const files = [...reads, ...byShell]

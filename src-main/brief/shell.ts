@@ -159,6 +159,17 @@ export function filesRead(step: Step): string[] {
   return (isSed ? scriptedFiles(step) : shows ? operandsOf(step, /^-[nc]$/) : []).map((file) => inFolder(step, file))
 }
 
+/** Files that a step prints, searches, or shows the history of. */
+export function filesLookedAt(step: Step): string[] {
+  const searched = /^(?:e?grep|rg)$/.test(step.program)
+    ? operandsOf(step, /^(?:-[ABCgtm]|--glob|--type|--include)$/).slice(1)
+    : []
+  const [verb = '', ...rest] = gitWords(step)
+  const inHistory = /^(?:diff|show|log|blame)$/.test(verb) ? rest.map((word) => word.replace(/^[^-:][^:]*:/, '')) : []
+  const named = [...searched, ...inHistory].filter((word) => /^[^-](?!.*\.\.).*\.[a-z]{1,5}$/.test(word))
+  return [...filesRead(step), ...named.map((file) => inFolder(step, file))]
+}
+
 /** The words after `git` and its own options, such as `commit`, `-m` and the message. */
 export function gitWords({ program, words }: Step): string[] {
   const start = words.findIndex(

@@ -123,7 +123,10 @@ export function contentsOf(source: PacketSource): Contents {
         { weight: 2, wants: inPasses(newest(turns, 'conclusion'), share(0.03, 700), whole) },
         { weight: 0.5, wants: inPasses(newest(talk.earlier, 'unsure'), share(0.01, 200), whole) },
         { weight: 0.75, wants: inPasses(newest(talk.earlier, 'remark'), share(0.02, 700)) },
-        { weight: 1, wants: inPasses(steps.earlier.toReversed(), share(0.012, 300), share(0.03)) },
+        {
+          weight: steps.last.length > 0 ? 2 : 1,
+          wants: inPasses(steps.earlier.toReversed(), share(0.02, 300), share(0.05)),
+        },
       ],
       [{ wants: inPasses(passages, whole) }],
     ]
