@@ -86,8 +86,12 @@ export function needPackages(folder, withScripts = []) {
 /** An agent's install script starts the agent, which must not meet the person's home. */
 function runInstallScripts(folder, packages) {
   const home = mkdtempSync(join(tmpdir(), 'baton-install-'))
-  const env = { PATH: process.env.PATH, HOME: home, npm_config_update_notifier: 'false' }
-  const status = attempt(['npm', 'rebuild', ...packages], { cwd: folder, env })
+  const env = {
+    ...{ PATH: process.env.PATH, HOME: home, TMPDIR: home, npm_config_update_notifier: 'false' },
+    ...{ CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1', DISABLE_AUTOUPDATER: '1' },
+    ...{ OPENCODE_DISABLE_AUTOUPDATE: '1', OPENCODE_DISABLE_MODELS_FETCH: '1' },
+  }
+  const status = attempt(['npm', 'rebuild', '--ignore-scripts=false', ...packages], { cwd: folder, env })
   rmSync(home, { recursive: true, force: true })
   if (status === 0) return
   rmSync(join(folder, 'node_modules'), { recursive: true })
