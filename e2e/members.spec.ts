@@ -165,6 +165,10 @@ for (const program of programs) {
 
     const arrived = await carry(a, session, b, there)
     expect(arrived).toMatchObject({ as: 'session', relation: 'new' })
+    if (agent === 'opencode') {
+      const { stdout } = await b.home.start(['opencode', 'session', 'list'], { cwd: there }).done
+      expect(stdout).toContain(arrived.session)
+    }
     const terminal = b.agents.open(arrived.launch)
     await terminal.waitFor('Cart added.')
     await turn(b.agents, terminal, 'Now add tax', { write: { file: join(there, 'tax.js'), content: 'tax\n' } })

@@ -7,6 +7,7 @@ import type { Bytes, CarriedFile, Finding, Installer, Move } from '../installer.
 import { fingerprint, lineOf, linesOf, objectOf } from '../rewrite.ts'
 import { asRecords, asText } from '../values.ts'
 import { listFamily, readRows } from './files.ts'
+import { findProject } from './project.ts'
 import { findInstalledGeneration } from './sessions.ts'
 import { databaseFiles } from './store.ts'
 import { hasTable, sessionTables } from './tables.ts'
@@ -36,14 +37,21 @@ async function readTables(bytes: Bytes, findings?: Set<Finding>, change = (row: 
   return tables
 }
 
-async function* rewrite(database: string, members: CarriedFile[], move: Move): AsyncGenerator<Uint8Array> {
+async function* rewrite(
+  machine: Machine,
+  database: string,
+  members: CarriedFile[],
+  move: Move,
+): AsyncGenerator<Uint8Array> {
+  const project = findProject(machine, move.to.cwd)
+  yield lineOf({ table: 'project', row: project })
   const rename = renamer(move)
   const ids = members.map(({ role, name }) => (role === 'transcript' ? move.to.id : rename(basename(name, '.jsonl'))))
   for (const [at, { read }] of members.entries()) {
     const tables = await readTables(read(), move.findings, (row) => renamed(row, rename))
     const named = asText((tables.get('session') ?? tables.get('session_v2'))?.[0]?.parent_id)
     const parent = at === 0 ? null : ids.slice(0, at).includes(named) ? named : move.to.id
-    yield Buffer.concat(vet(tables, { id: ids[at] as string, parent }, move).map(lineOf))
+    yield Buffer.concat(vet(tables, { id: ids[at] as string, parent, project: project.id }, move).map(lineOf))
   }
   // A capsule may come without the subagents that the copy here has.
   const here = readDatabase(database, (opened) => listFamily(opened, move.to.id))
@@ -118,7 +126,7 @@ export const installer: Installer = {
     const [carried, file] = [transcriptIn(files), findDatabase(machine)]
     if (!carried || !file) return []
     const includes = files.filter(({ role, name }) => role === 'subagent' && isId(name.replace(/\.jsonl$/, '')))
-    return [{ carried, includes, file, content: () => rewrite(file, [carried, ...includes], move) }]
+    return [{ carried, includes, file, content: () => rewrite(machine, file, [carried, ...includes], move) }]
   },
 
   superseded: async () => [],

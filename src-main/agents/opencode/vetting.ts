@@ -39,7 +39,6 @@ function vetSession(row: JsonRecord, { to, findings }: Move): JsonRecord {
   return {
     ...row,
     ...{
-      project_id: null,
       workspace_id: null,
       share_url: null,
       metadata: null,
@@ -82,13 +81,17 @@ function vetSecondMessages(messages: JsonRecord[], inbox: JsonRecord[], { findin
 }
 
 /** The rows of one session or subagent as they may be installed: none belongs to any other, or has a say here. */
-export function vet(tables: Tables, own: { id: string; parent: string | null }, move: Move): JsonRecord[] {
+export function vet(
+  tables: Tables,
+  own: { id: string; parent: string | null; project: unknown },
+  move: Move,
+): JsonRecord[] {
   const rowsOf = (table: string): JsonRecord[] =>
     (tables.get(table) ?? []).map((row) => movePaths({ ...row, session_id: own.id }, move))
   const sessionIn = (table: string): JsonRecord[] =>
     rowsOf(table)
       .slice(0, 1)
-      .map((row) => vetSession({ ...row, id: own.id, parent_id: own.parent }, move))
+      .map((row) => vetSession({ ...row, id: own.id, parent_id: own.parent, project_id: own.project }, move))
   const messages = new Set(rowsOf('message').map(({ id }) => id))
   return Object.entries({
     message: rowsOf('message').map((row) => vetMessage(row, move)),

@@ -29,17 +29,6 @@ function put(database: AgentDatabase, table: string, rows: JsonRecord[], { updat
   }
 }
 
-/** The project that OpenCode knows for a folder, else the one that it has for folders outside any. */
-function findProject(database: AgentDatabase, table: string, directory: unknown): string {
-  const query = `SELECT id FROM project WHERE worktree = @directory
-    UNION ALL SELECT project_id FROM ${table} WHERE directory = @directory`
-  const known = database.prepare<[object], string>(query).pluck().get({ directory })
-  if (known) return known
-  database.exec(`INSERT OR IGNORE INTO project (id, worktree, sandboxes, time_created, time_updated)
-    VALUES ('global', '/', '[]', unixepoch() * 1000, unixepoch() * 1000)`)
-  return 'global'
-}
-
 function remove(database: AgentDatabase, generation: Generation, member: string, { stays }: { stays: boolean }): void {
   for (const table of tablesBelow[generation].filter((name) => hasTable(database, name))) {
     database.prepare(`DELETE FROM ${table} WHERE session_id = ?`).run(member)
@@ -68,7 +57,8 @@ function replaceFamily(database: AgentDatabase, id: string, records: JsonRecord[
   for (const member of family) remove(database, had as Generation, member, { stays: members.includes(member) })
   if (sessions.length === 0) return
 
-  for (const row of sessions) row.project_id ??= findProject(database, sessionTables[generation], row.directory)
+  const isNew = (row: JsonRecord): boolean => !database.prepare('SELECT 1 FROM project WHERE id = ?').get(row.id)
+  put(database, 'project', rowsOf('project').filter(isNew))
   put(database, sessionTables[generation], sessions, { updates: true })
   for (const table of tablesBelow[generation]) put(database, table, rowsOf(table))
   if (generation === 2) for (const member of members) database.prepare(raiseSequence).run({ id: member })
