@@ -106,6 +106,8 @@ describe('several processes', () => {
     await clone.tend()
     expect(stateOf(clone).outbox).not.toBe(stateOf(laptop).outbox)
     for (let left = 3; left > 0; left--) await desk.receive()
+    const titles = (await desk.run('sessions')).map(({ title }) => title)
+    expect(titles).toEqual(expect.arrayContaining(['From the clone', 'From the laptop']))
   })
 
   it('lose nothing when they send at once and are killed on the way', async () => {
@@ -134,6 +136,7 @@ describe("this machine's own side", () => {
     await laptop.tend()
     expect(await desk.run('sync list', { all: true })).toMatchObject([{ id }])
     await desk.receive()
+    expect(await desk.transcript(session.id)).toContain('More')
   })
 
   it('names a damaged chunk, and goes on sending the other sessions', async () => {
