@@ -1,7 +1,7 @@
 import type { CallEvent, Todo } from '../agents/events.ts'
 import type { Brief, Ref } from './brief.ts'
 import { type Digest, type Digested, refOf, todoKey, type Work } from './digest.ts'
-import { type Lister, pathInCommand } from './lister.ts'
+import { isPlainLook, type Lister, pathInCommand } from './lister.ts'
 import { briefPath } from './paths.ts'
 import { filesLookedAt, gitWords, onlyLooks, type Step } from './shell.ts'
 
@@ -108,7 +108,7 @@ function commitsBy(work: Work, steps: Step[]): Pick<CommitMade, 'sha' | 'subject
 function commitsIn(all: Work[], own: Set<Work>, lister: Lister): CommitMade[] {
   const commits = new Map<string, CommitMade>()
   for (const work of all) {
-    if (!work.commit && !work.command?.includes('git')) continue
+    if (!work.commit && !/commit|push/.test(work.command ?? '')) continue
     const { steps } = lister.judged(work)
     for (const commit of commitsBy(work, steps)) {
       // An amended commit keeps its subject, and replaces the first.
@@ -128,6 +128,7 @@ function commitsIn(all: Work[], own: Set<Work>, lister: Lister): CommitMade[] {
 function filesIn(all: Work[], cwd: string, lister: Lister): string[] {
   const files = all.toReversed().flatMap((work) => {
     if (work.command === undefined) return lister.files([work], cwd)
+    if (isPlainLook(work)) return []
     const { steps, runs } = lister.judged(work)
     return work.outcome === 'passed' && runs.length === 0
       ? steps.flatMap((step) => lister.written(work, step, cwd))
@@ -162,7 +163,9 @@ export function buildActivity({ digest }: Digested, subagents: Digested[], liste
   const all = [...live, ...subagents.flatMap((one) => one.digest.work)].sort((a, b) => (a.time ?? 0) - (b.time ?? 0))
   const isJob = (work: Work): boolean =>
     work.running ??
-    (work.outcome === 'passed' && lister.judged(work).steps.some((step) => step.background && !onlyLooks(step)))
+    (work.outcome === 'passed' &&
+      !!work.command?.includes('&') &&
+      lister.judged(work).steps.some((step) => step.background && !onlyLooks(step)))
   return {
     said: saidIn(digest, subagents),
     commits: commitsIn(all, new Set(own), lister),

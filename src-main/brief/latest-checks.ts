@@ -1,7 +1,7 @@
 import type { Check } from './brief.ts'
 import { nameOfCheck } from './checks.ts'
 import { type Digest, type Digested, refOf, type Work } from './digest.ts'
-import { type Lister, pathInCommand } from './lister.ts'
+import { isPlainLook, type Lister, pathInCommand } from './lister.ts'
 import type { CheckRun } from './outcomes.ts'
 import { briefPath, isInside } from './paths.ts'
 
@@ -65,7 +65,7 @@ export function latestChecks(main: Digest, subagents: Digested[], lister: Lister
 
   for (const work of main.work.toReversed()) {
     for (const file of lister.files([work])) editedLater.add(file)
-    if (work.command === undefined || work.outcome === 'rejected') continue
+    if (work.command === undefined || work.outcome === 'rejected' || isPlainLook(work)) continue
     const { steps, runs } = lister.judged(work)
     // A step that edits makes the checks before it stale, also those of the same command.
     for (const [index, step] of [...steps.entries()].reverse()) {

@@ -13,6 +13,10 @@ function remembering<Key, Value>(compute: (key: Key) => Value): (key: Key) => Va
 /** Logs, and whatever a variable names. */
 const scratch = /^[~$]|\.(?:log|out|tmp)$/
 
+/** Most commands are like this, and need no parsing to tell that they check nothing and write nothing. */
+export const isPlainLook = ({ command = '' }: Work): boolean =>
+  /^(?:git (?:status|log|diff|show)|grep|rg|ls|cat|head|tail|sed -n(?! .*-i)) [^;&|>\n]*$/.test(command)
+
 /** A path as a command names it, made absolute unless it starts with a variable or `~`. */
 export function pathInCommand({ cwd, folder }: Pick<Work, 'cwd' | 'folder'>, path: string): string {
   return /^[~$]/.test(path) ? path : absolutePath(folder ? absolutePath(cwd, folder) : cwd, path)
@@ -55,7 +59,7 @@ export class Lister {
       .filter(({ command }) => command !== undefined)
       .map((one) => ({
         command: this.redacted(one.command ?? ''),
-        outcome: this.judged(one).outcome,
+        outcome: isPlainLook(one) ? (one.outcome ?? 'unknown') : this.judged(one).outcome,
         ref: refOf(one.at, subagent),
       }))
   }

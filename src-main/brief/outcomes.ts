@@ -102,6 +102,7 @@ function statedOutcome(step: CheckStep, steps: Step[], open: CheckStep[], printe
 
 /** Its program or task does not exist, so it shows nothing about the code. */
 function neverStarted({ words, program }: CheckStep, { error = '' }: Printed): boolean {
+  if (!/not found|no task |Missing script|No rule/.test(error)) return false
   const missing =
     /command not found: (\S+)|([^\s:]+): (?:command )?not found|no task (\S+) found|Missing script: "?([^\s"]+)|No rule to make target [`']([^']+)'\./.exec(
       error,

@@ -6,6 +6,7 @@ import { resultIn } from './runners.ts'
 const mostResults = 3
 const longestLine = 300
 const errorLength = 1500
+const summaryLength = 600
 /** Of a longer output, the start and the end are read. */
 const mostRead = 200_000
 
@@ -67,7 +68,10 @@ function fewOf(results: ResultLine[]): ResultLine[] {
 /** What the catalog keeps of a command's output. */
 export function readPrinted(command: string, whole: string, failed: boolean): Printed {
   const output = whole.length > mostRead ? `${whole.slice(0, mostRead / 2)}\n${whole.slice(-mostRead / 2)}` : whole
-  const labelled = plainLines(output.replace(/^(Ran \d+ tests? in .*)\r?\n\r?\nOK\b/gm, '$1 OK'))
+  // The exit code of a plain command that passed says it all, so only the lines that sum up are wanted.
+  const isPlainPass = !failed && output.length > summaryLength && !/[|;&\n]/.test(command.replaceAll('2>&1', ''))
+  const read = isPlainPass ? output.slice(output.indexOf('\n', output.length - summaryLength) + 1) : output
+  const labelled = plainLines(read.replace(/^(Ran \d+ tests? in .*)\r?\n\r?\nOK\b/gm, '$1 OK'))
   const lines = labelled.map(withoutLabel)
   const found: ResultLine[] = []
   let firstFailure = -1
