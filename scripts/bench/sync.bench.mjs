@@ -6,12 +6,12 @@ import { Script } from '../../src-main/agents/claude-code/script.ts'
 import { openBaton } from '../../src-main/catalog/baton.ts'
 import { keepManifest, readManifest } from '../../src-main/checkpoints/records.ts'
 import { withChunks } from '../../src-main/chunks/chunks.ts'
+import { runSyncMaintenance } from '../../src-main/sync/maintenance.ts'
 import { listIncoming } from '../../src-main/sync/offers.ts'
 import { enqueue } from '../../src-main/sync/queue.ts'
 import { roundNow } from '../../src-main/sync/round.ts'
 import { send } from '../../src-main/sync/send.ts'
 import { markDue, syncFile } from '../../src-main/sync/state.ts'
-import { tendSync } from '../../src-main/sync/tend.ts'
 import { listProblems } from '../../src-main/system/problems.ts'
 import { startProxy, startS3 } from '../../src-main/testing/s3.ts'
 import { makeCorpus } from './corpus.mjs'
@@ -67,7 +67,7 @@ async function devicesOffering(bench, count, env, target) {
 
 function poll(baton) {
   rmSync(syncFile(baton.machine, 'polled'), { force: true })
-  return tendSync(baton)
+  return runSyncMaintenance(baton)
 }
 
 async function comparePolls(bench, label, env, newTarget, proxy) {

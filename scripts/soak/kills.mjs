@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { utimesSync } from 'node:fs'
-import { tendSync } from '../../src-main/sync/tend.ts'
+import { runSyncMaintenance } from '../../src-main/sync/maintenance.ts'
 import { during, seeded, withDevices } from './device.mjs'
 import { scenes } from './scenes.mjs'
 
@@ -31,7 +31,7 @@ async function checkNothingPilesUp(devices, next) {
   for (const device of devices) {
     device.home.clock.offset += fourDays
     await device.run('checkpoint', device.session().prompt('Tidy up.').id)
-    await device.open((baton) => tendSync(baton))
+    await device.open((baton) => runSyncMaintenance(baton))
   }
   assert.deepEqual(
     devices.flatMap((device) => device.leftovers()),

@@ -4,10 +4,10 @@ import { agentIds } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Approved } from '../relief/approve.ts'
 import { batchText, eachRelief, isRefused } from '../relief/batch.ts'
-import { settle } from '../relief/bind.ts'
+import { bindStartedSuccessors } from '../relief/bind.ts'
 import { optionalPartIds } from '../relief/packet/parts.ts'
 import { type Choice, getRelief, reliefIn, reliefsWhere, type Shown, updateRelief } from '../relief/reliefs.ts'
-import { Changed } from '../relief/shown.ts'
+import { Changed } from '../relief/review-fingerprint.ts'
 import { launchText, viewText } from '../relief/text.ts'
 import type { ReliefView } from '../relief/view.ts'
 import { count } from '../system/text.ts'
@@ -75,7 +75,7 @@ async function lookAt(
 ): Promise<{ shown?: Shown; unseen?: ReliefView }> {
   const relief = reliefIn(baton.store, id, 'requested')
   if (yes && !relief.shown) return {}
-  const view = await (await import('../relief/view.ts')).viewOf(baton, relief, choice)
+  const view = await (await import('../relief/view.ts')).buildView(baton, relief, choice)
   const now = view.review?.shown as Shown
   if (!yes || !relief.shown) {
     // Where nobody can be asked, the review is printed and the command is run again with --yes.
@@ -146,10 +146,10 @@ export const approvalOperations = {
       remember: z.boolean().default(true).describe('Hold a later approval to what this shows'),
     }),
     async run(baton, input, call) {
-      const { viewOf } = await import('../relief/view.ts')
-      await settle(baton)
+      const { buildView } = await import('../relief/view.ts')
+      await bindStartedSuccessors(baton)
       const choice = await choiceOf(baton, input, call)
-      const view = await viewOf(baton, getRelief(baton.store, input.id), choice, call.caller.kind === 'person')
+      const view = await buildView(baton, getRelief(baton.store, input.id), choice, call.caller.kind === 'person')
       if (view.review && input.remember && call.caller.kind === 'person')
         updateRelief(baton.store, input.id, { shown: view.review.shown })
       return view
@@ -240,11 +240,11 @@ export const approvalOperations = {
       const { store } = baton
       const { id, launch, cancel } = input
       const choice = await choiceOf(baton, input, call)
-      const { reviewOf } = await import('../relief/review.ts')
+      const { buildReview } = await import('../relief/review.ts')
       const shown = cancel
         ? undefined
         : ((await shownFor(baton, id, choice, input, call)) ??
-          (await reviewOf(baton, getRelief(store, id), choice)).shown)
+          (await buildReview(baton, getRelief(store, id), choice)).shown)
       store.write(() =>
         updateRelief(store, reliefIn(store, id, 'requested').id, {
           whenIdle: shown ? { choice, shown, launch } : null,

@@ -70,7 +70,7 @@ export async function isCaller(baton: Baton, instance: Instance, { caller }: Cal
   if (caller.kind === 'person') return false
   if (!caller.session) return (caller.agent ?? instance.agent) === instance.agent
   // A successor that no hook saw is its instance only from here on.
-  await (await import('../relief/bind.ts')).settle(baton)
+  await (await import('../relief/bind.ts')).bindStartedSuccessors(baton)
   return instanceOfSession(baton.store, caller.session)?.id === instance.id
 }
 

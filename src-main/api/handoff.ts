@@ -6,7 +6,7 @@ import { findingLines } from '../handoff/findings.ts'
 import type { Decision, Inheritance } from '../handoff/inheritance.ts'
 import type { Reading } from '../handoff/read.ts'
 import { reasonsField } from '../handoff/reasons.ts'
-import { settle } from '../relief/bind.ts'
+import { bindStartedSuccessors } from '../relief/bind.ts'
 import { reliefsWhere } from '../relief/reliefs.ts'
 import { codeOf, Refusal, UsageError } from '../system/errors.ts'
 import { getInstance, instanceOfSession, isInstanceId } from '../team/instances.ts'
@@ -30,7 +30,7 @@ const words = z.string().max(65_536).regex(/\S/, 'It is blank.')
 /** Unlike a claim, a handoff makes no member of a session that never joined. */
 async function subjectOf(baton: Baton, { as, session }: Whose, call: Call): Promise<Subject> {
   const { recordOf } = await import('../relief/record.ts')
-  await settle(baton)
+  await bindStartedSuccessors(baton)
   if (as && session) throw new UsageError('Give --as or a session, not both.')
   const name = as ?? session ?? (call.caller.kind === 'agent' ? call.caller.session : undefined)
   const instance = name && isInstanceId(name) ? getInstance(baton.store, name) : undefined

@@ -5,6 +5,7 @@ import { capsuleOperations } from './capsule.ts'
 import { checkpointOperations } from './checkpoints.ts'
 import { handoffOperations } from './handoff.ts'
 import { keepingOperations } from './keeping.ts'
+import { maintenanceOperations } from './maintenance.ts'
 import { messageOperations } from './messages.ts'
 import type { Call, Operations } from './operation.ts'
 import { type Performed, performFrom } from './perform.ts'
@@ -17,7 +18,6 @@ import { setupOperations } from './setup.ts'
 import { sidebarOperations } from './sidebar.ts'
 import { syncOperations } from './sync.ts'
 import { teamOperations } from './team.ts'
-import { tendOperations } from './tend.ts'
 import { verifyOperations } from './verify.ts'
 
 const table = {
@@ -37,7 +37,7 @@ const table = {
   ...setupOperations,
   ...settingsOperations,
   ...verifyOperations,
-  ...tendOperations,
+  ...maintenanceOperations,
 }
 
 export type OperationName = keyof typeof table

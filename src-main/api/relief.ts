@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
 import { reasonsField } from '../handoff/reasons.ts'
-import { settle } from '../relief/bind.ts'
+import { bindStartedSuccessors } from '../relief/bind.ts'
 import { getRelief, listReliefs, reliefIn } from '../relief/reliefs.ts'
 import { letGo, reject, request, snooze } from '../relief/request.ts'
 import { launchText, summaryLine } from '../relief/text.ts'
@@ -58,7 +58,7 @@ export const reliefOperations = {
     }),
     async run(baton, { refresh, limit, around }) {
       if (refresh) await baton.catalog.refresh()
-      await settle(baton)
+      await bindStartedSuccessors(baton)
       if (refresh) (await import('../relief/raise.ts')).raiseReliefs(baton, baton.catalog.list())
       return (await import('../relief/summary.ts')).summaries(baton, listReliefs(baton.store, limit, around))
     },
@@ -108,7 +108,7 @@ export const reliefOperations = {
       launch: launchField,
     }),
     async run(baton, { id, cwd, launch }, call) {
-      await settle(baton)
+      await bindStartedSuccessors(baton)
       return (await import('../relief/launch.ts')).launchAgain(baton, id, cwd && resolve(call.cwd, cwd), launch)
     },
     text: (launched) => launchText(launched) || "Type /clear in the predecessor's terminal within 30 minutes.",
@@ -120,7 +120,7 @@ export const reliefOperations = {
     args: ['id'],
     input: z.object({ id: reliefField, yes: yesField }),
     async run(baton, { id }) {
-      await settle(baton)
+      await bindStartedSuccessors(baton)
       const { readMeanwhile, undo } = await import('../relief/undo.ts')
       return undo(baton.store, id, await readMeanwhile(baton, reliefIn(baton.store, id, 'approved')))
     },
@@ -153,7 +153,7 @@ export const reliefOperations = {
       short: z.boolean().default(false).describe('The form that a hook delivers, of at most 10,000 characters'),
     }),
     async run(baton, { instance, uncut, short }, call) {
-      const { packetOf } = await import('../relief/given.ts')
+      const { packetOf } = await import('../relief/find-packet.ts')
       return {
         text: await packetOf(
           baton,

@@ -18,7 +18,7 @@ import { type Call, operation } from './operation.ts'
 
 async function settledStatus(baton: Baton, scope: Scope, name?: string): Promise<Status> {
   const { store } = baton
-  await (await import('../relief/bind.ts')).settle(baton)
+  await (await import('../relief/bind.ts')).bindStartedSuccessors(baton)
   const instance = name ? (findInstance(store, name) ?? instanceOfSession(store, name)) : undefined
   return statusOf(baton, { ...scope, also: instance ? relativesOf(store, instance) : [] })
 }

@@ -7,7 +7,7 @@ import { listProblems } from '../system/problems.ts'
 import { claudeSession } from '../testing/claude-session.ts'
 import { codexSession } from '../testing/codex-session.ts'
 import { testTeam } from '../testing/team.ts'
-import { tend, watch } from './watch.ts'
+import { runMaintenance, watch } from './watch.ts'
 
 const faults = vi.hoisted(() => ({ denied: '', deaf: false }))
 
@@ -56,7 +56,7 @@ test('a denied folder stops the work for its own sessions only, says what to all
   const requested = async () => (await run('relief list', { refresh: false })).map(({ session }) => session)
   faults.denied = join(home.folder, 'Documents')
   await baton.catalog.refresh()
-  await tend(baton, baton.catalog.list(), 'watch')
+  await runMaintenance(baton, baton.catalog.list(), 'watch')
 
   expect(await requested()).toEqual([open.id])
   expect(await run('checkpoints', { session: open.id })).toHaveLength(1)
@@ -71,7 +71,7 @@ test('a denied folder stops the work for its own sessions only, says what to all
 
   faults.denied = ''
   home.clock.offset = 3 * 60_000
-  await tend(baton, baton.catalog.list(), 'watch')
+  await runMaintenance(baton, baton.catalog.list(), 'watch')
   expect(await requested()).toEqual([denied.id, open.id])
   expect(listProblems(home.machine)).toEqual([])
 })

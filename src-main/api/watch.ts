@@ -5,12 +5,12 @@ import type { Session } from '../catalog/session.ts'
 import { watchCatalog } from '../catalog/watch.ts'
 import { keepDeletedSessions } from '../checkpoints/deleted.ts'
 import { awaitingRetry, checkpointIfDue } from '../checkpoints/due.ts'
-import { bindSeenSuccessors, settle } from '../relief/bind.ts'
+import { bindSeenSuccessors, bindStartedSuccessors } from '../relief/bind.ts'
 import { failedToRaise, raiseReliefs } from '../relief/raise.ts'
 import { recordProcessSettings } from '../relief/session-settings.ts'
 import { approveIdle } from '../relief/when-idle.ts'
 import { backUp, isDamage, recover } from '../store/backup.ts'
-import { tendSync } from '../sync/tend.ts'
+import { runSyncMaintenance } from '../sync/maintenance.ts'
 import { messageOf } from '../system/errors.ts'
 import { inPlainWords } from '../system/files.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
@@ -31,9 +31,9 @@ export async function attempt({ machine, store }: Baton, source: string, work: (
 }
 
 /** The unattended work for sessions that changed. The window, `watch` and the hooks all come here. */
-export async function tend(baton: Baton, sessions: Session[], event: Event): Promise<void> {
+export async function runMaintenance(baton: Baton, sessions: Session[], event: Event): Promise<void> {
   if (event === 'watch') bindSeenSuccessors(baton.store, sessions)
-  else await settle(baton)
+  else await bindStartedSuccessors(baton)
   for (const session of sessions) await recordProcessSettings(baton.store, session, session.pid)
   // A session whose hook has just run is no history, however new Baton is here.
   raiseReliefs(baton, sessions, event === 'watch' ? undefined : 0)
@@ -90,7 +90,7 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
     return due
   }
 
-  const sessions = inTurn(() => attempt(baton, 'watching', () => tend(baton, dueSessions(), 'watch')))
+  const sessions = inTurn(() => attempt(baton, 'watching', () => runMaintenance(baton, dueSessions(), 'watch')))
   const deleted = inTurn(() =>
     attempt(baton, 'keeping', async () => {
       if (await keepDeletedSessions(baton))
@@ -100,7 +100,7 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
     }),
   )
   let mayHaveLost = true
-  const sync = inTurn(() => tendSync(baton, stop.signal))
+  const sync = inTurn(() => runSyncMaintenance(baton, stop.signal))
   const catalogWatcher = watchCatalog(baton, (ids) => {
     onChange('sessions')
     for (const id of ids) changed?.add(id)

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream'
-import { collectGarbage } from '../system/engine.ts'
 import { messageOf, Refusal, UsageError } from '../system/errors.ts'
+import { collectGarbage } from '../system/v8-flags.ts'
 
 /** Whom a capsule is sealed for: whoever knows the passphrase, or the holders of some age keys. */
 export type Seal = { passphrase: string } | { recipients: string[] }

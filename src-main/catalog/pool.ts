@@ -1,8 +1,8 @@
 import { availableParallelism } from 'node:os'
 import { Worker } from 'node:worker_threads'
-import { keepYoungMemorySmall } from '../system/engine.ts'
 import type { Machine } from '../system/machine.ts'
 import { programFile } from '../system/programs.ts'
+import { keepYoungMemorySmall } from '../system/v8-flags.ts'
 import type { IndexerData } from './indexer.ts'
 import type { Job, Report } from './job.ts'
 

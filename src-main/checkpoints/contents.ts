@@ -1,5 +1,5 @@
 import type { Baton } from '../catalog/baton.ts'
-import { seatSchema } from '../team/seat.ts'
+import { instanceSnapshotSchema } from '../team/instance-snapshot.ts'
 import { findSession, knownSession } from '../team/sessions.ts'
 import { briefIn } from './documents.ts'
 import { editedBy } from './gather.ts'
@@ -23,7 +23,7 @@ export function contentsOf(baton: Baton, name: string): Promise<Contents> {
   const checkpoint = findCheckpoint(store, name)
   return withCheckpoint(baton, checkpoint.id, async (snapshot) => {
     const { manifest } = snapshot
-    const seat = seatSchema.safeParse(await readDocument(snapshot, 'seat')).data
+    const seat = instanceSnapshotSchema.safeParse(await readDocument(snapshot, 'seat')).data
     // Another machine's folder means nothing here.
     const cwd = checkpoint.origin === null ? manifest.cwd : knownSession(store, manifest.session)?.cwd
     return {

@@ -18,8 +18,8 @@ import { clearProblem, recordProblem } from '../system/problems.ts'
 import { readRange } from '../system/streams.ts'
 import { clip } from '../system/text.ts'
 import { shortId } from '../team/ids.ts'
+import { snapshotInstance } from '../team/instance-snapshot.ts'
 import { identityOf } from '../team/projects.ts'
-import { describeSeat } from '../team/seat.ts'
 import { enrol, profileOfSession } from '../team/sessions.ts'
 import { type Manifest, manifestVersion, parseManifest, type Reason } from './manifest.ts'
 import { nextSequence } from './records.ts'
@@ -112,7 +112,11 @@ export async function gather(
   const work = withoutWork
     ? null
     : await workOf(machine, session.id, { cwd, edited: editedBy(brief), bodies, previous })
-  const documents = Object.entries({ brief, seat: describeSeat(store, id, brief), handoff: describeHandoff(store, id) })
+  const documents = Object.entries({
+    brief,
+    seat: snapshotInstance(store, id, brief),
+    handoff: describeHandoff(store, id),
+  })
   const sources = [
     ...documents.flatMap(([name, value]) => (value ? [sourceOf('document', `${name}.json`, jsonBody(value))] : [])),
     ...own,

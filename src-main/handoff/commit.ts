@@ -7,12 +7,12 @@ import { batonIdOf, chainOf, enrolled, type Subject } from './chain.ts'
 import { digestOf, type HandoffDocument, redacted, statementsOf, writtenTexts } from './document.ts'
 import { type CheckedStatement, checkStatements, parseCitation } from './evidence.ts'
 import { type Finding, findingLines } from './findings.ts'
-import { findingsOf, passesFloor } from './floor.ts'
 import { draftFromRecord } from './from-record.ts'
 import { personsWords } from './inheritance.ts'
 import type { Reading, Submission } from './read.ts'
 import { addDecision, addRevision, revisionOf } from './revisions.ts'
 import { citedLines, digestLines, type Seen, sourcesOf } from './sources.ts'
+import { findingsOf, passesFloor } from './validate.ts'
 
 export interface Checked {
   ok: boolean

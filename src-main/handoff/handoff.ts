@@ -8,12 +8,12 @@ import { batonIdOf, chainOf, handoffStamp } from './chain.ts'
 import { type HandoffDocument, writtenTexts } from './document.ts'
 import { type CheckedStatement, checkStatements } from './evidence.ts'
 import type { Finding } from './findings.ts'
-import { findingsOf } from './floor.ts'
 import { draftFromRecord } from './from-record.ts'
 import { type Inheritance, inherit, type Link, lineageOf, personsWords, suggestedName } from './inheritance.ts'
 import { type Revision, revisionOf } from './revisions.ts'
 import { laterWork, repositoryMoves } from './since.ts'
 import { sourcesOf } from './sources.ts'
+import { findingsOf } from './validate.ts'
 
 /** A session's handoff with what it inherits, checked against the record and the repository as they are now. */
 export interface Handoff extends Inheritance {

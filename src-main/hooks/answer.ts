@@ -32,21 +32,21 @@ async function followTurn(store: Store, agent: Agent, event: HookEvent, pid: num
     '../relief/turns.ts'
   )
   const profile = rememberProfile(machine, currentProfile(machine, agent.id))
-  const sighting = {
+  const hookSession = {
     ...event.session,
     agent: agent.id,
     configFolder: profile.folder,
     process: processOf(store, event, pid),
   }
-  if (event.kind === 'prompt') return promptSubmitted(store, sighting, event.prompt)
+  if (event.kind === 'prompt') return promptSubmitted(store, hookSession, event.prompt)
   if (event.kind !== 'start') {
-    if (event.kind === 'compact') sessionCompacting(store, sighting)
-    else sessionEnded(store, sighting)
+    if (event.kind === 'compact') sessionCompacting(store, hookSession)
+    else sessionEnded(store, hookSession)
     return {}
   }
   const { waitingNotice } = await import('../sync/waiting.ts')
-  const waiting = event.source === 'compact' ? undefined : waitingNotice(store, sighting.cwd)
-  const { context, notice } = sessionStarted(store, sighting, event.source)
+  const waiting = event.source === 'compact' ? undefined : waitingNotice(store, hookSession.cwd)
+  const { context, notice } = sessionStarted(store, hookSession, event.source)
   const withWaiting = (text: string | undefined): string | undefined =>
     [text, waiting].filter(Boolean).join('\n\n') || undefined
   const longer = withWaiting(context)

@@ -4,11 +4,11 @@ import { briefSchema } from '../brief/schema.ts'
 import { type DocumentName, readDocument, type Snapshot } from '../checkpoints/snapshot.ts'
 import { type TravellingHandoff, travellingHandoffSchema } from '../handoff/travel.ts'
 import { Refusal } from '../system/errors.ts'
-import { type Seat, seatSchema } from '../team/seat.ts'
+import { type InstanceSnapshot, instanceSnapshotSchema } from '../team/instance-snapshot.ts'
 
 export interface Documents {
   brief: Brief
-  seat: Seat | null
+  seat: InstanceSnapshot | null
   handoff: TravellingHandoff | null
 }
 
@@ -24,7 +24,7 @@ async function checked<T>(snapshot: Snapshot, name: DocumentName, schema: z.ZodT
 export async function documentsOf(snapshot: Snapshot): Promise<Documents> {
   return {
     brief: await checked(snapshot, 'brief', briefSchema),
-    seat: await checked(snapshot, 'seat', seatSchema.nullable()),
+    seat: await checked(snapshot, 'seat', instanceSnapshotSchema.nullable()),
     handoff: await checked(snapshot, 'handoff', travellingHandoffSchema.nullable()),
   }
 }

@@ -15,14 +15,14 @@ import { addInstance, getInstance, type Instance, reinstate, workingInstance } f
 import { enrol, knownSession } from '../team/sessions.ts'
 import { standings } from '../team/standing.ts'
 import { takeSeat } from './arrival.ts'
-import { settle } from './bind.ts'
+import { bindStartedSuccessors } from './bind.ts'
 import { rememberChoice } from './candidates.ts'
 import { buildLaunch, checkFolder, type Launched, launchSuccessor, packetFile, resumeLaunch } from './launch.ts'
 import { markApproved, move, nothingMoved } from './move.ts'
 import { PacketComposer } from './packet/compose.ts'
 import { type Choice, getRelief, type Relief, reliefIn, type Shown, updateRelief } from './reliefs.ts'
-import { movesOf, type Review, reviewOf } from './review.ts'
-import { refuseChanges } from './shown.ts'
+import { buildReview, movesOf, type Review } from './review.ts'
+import { refuseChanges } from './review-fingerprint.ts'
 import { profileOfInstance } from './successor.ts'
 import { contextLimit } from './turns.ts'
 import type { Warning } from './warnings.ts'
@@ -92,7 +92,7 @@ function writePacket(machine: Machine, review: Review): { packet: string; shortP
   return { packet, shortPacket: packet === short ? null : short }
 }
 
-/** The one transaction of rule 1. What the review read from the store is read again under the lock. */
+/** The one transaction, so that a relief is all or nothing. What the review read from the store is read again under the lock. */
 function commit(baton: Baton, review: Review, choice: Choice, shown: Shown, freeId: string | undefined): void {
   const { store } = baton
   const { successor, brief, captured, chain } = review
@@ -146,7 +146,7 @@ export async function approve(
   open: boolean,
 ): Promise<Approved> {
   const { store } = baton
-  await settle(baton)
+  await bindStartedSuccessors(baton)
   const { session } = getInstance(store, reliefIn(store, id, 'requested').predecessor)
   const failures: Warning[] = []
   const warn = (cause: string): number =>
@@ -155,7 +155,7 @@ export async function approve(
       message: `The predecessor's checkpoint failed, so only its folder has its latest work. ${cause}`,
     })
   if (session) await checkpointIfDue(baton, session, 'relief', warn)
-  const review = await reviewOf(baton, reliefIn(store, id, 'requested'), choice)
+  const review = await buildReview(baton, reliefIn(store, id, 'requested'), choice)
   // With nothing to open, the work can change hands before it has a folder again.
   if (choice.cwd || (open && ['new', 'resume'].includes(review.successor.route))) checkFolder(review.successor.cwd)
   const { profile } = review.successor

@@ -2,6 +2,7 @@ import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { claimsOf, dropClaim, tryClaim } from '../team/claims.ts'
 import { record } from '../team/history.ts'
+import type { InstanceSnapshot } from '../team/instance-snapshot.ts'
 import {
   addInstance,
   findInstance,
@@ -17,7 +18,6 @@ import { instanceFor } from '../team/members.ts'
 import { keepMessage } from '../team/messages.ts'
 import { keepNote } from '../team/notes.ts'
 import { projectAt } from '../team/projects.ts'
-import type { Seat } from '../team/seat.ts'
 import type { KnownSession } from '../team/sessions.ts'
 import { markArrived } from '../team/sessions.ts'
 import type { Target } from '../team/targets.ts'
@@ -26,7 +26,7 @@ import { type Arrival, type Relief, reliefsWhere, updateRelief } from './reliefs
 import { close, request } from './request.ts'
 
 /** The instance keeps its id from machine to machine, unless another session has that id here. */
-function arrivingInstance(store: Store, session: KnownSession, seat: Seat | null): Instance {
+function arrivingInstance(store: Store, session: KnownSession, seat: InstanceSnapshot | null): Instance {
   const { agent, cwd } = session
   const own = instanceOfSession(store, session.id)
   if (own) {
@@ -63,12 +63,12 @@ export function withdrawSeat(store: Store, session: string): void {
   }
 }
 
-export function arrivingTargets({ worktree }: Instance, seat: Seat | null | undefined): Target[] {
+export function arrivingTargets({ worktree }: Instance, seat: InstanceSnapshot | null | undefined): Target[] {
   return (seat?.claims ?? []).map((claim) => ({ ...claim, worktree: claim.target.startsWith('task:') ? '' : worktree }))
 }
 
 /** Gives the instance what it held elsewhere, inside the approval's transaction. A target held here stays its holder's. */
-export function takeSeat(store: Store, relief: string, instance: Instance, seat: Seat): Target[] {
+export function takeSeat(store: Store, relief: string, instance: Instance, seat: InstanceSnapshot): Target[] {
   for (const note of seat.notes) keepNote(store, instance.id, note)
   for (const message of seat.messages) keepMessage(store, instance.id, message)
   return arrivingTargets(instance, seat).filter(

@@ -83,7 +83,7 @@ export function bindSeenSuccessors(store: Store, sessions: Session[]): void {
 }
 
 /** Finds the successors that started where no hook could report it. A watcher does so as sessions change. */
-export async function settle({ store, catalog }: Baton): Promise<void> {
+export async function bindStartedSuccessors({ store, catalog }: Baton): Promise<void> {
   if (catalog.isWatched || !store.get(anyStarting)) return
   await catalog.refresh()
   bindSeenSuccessors(store, catalog.list())

@@ -2,11 +2,11 @@ import type { Baton } from '../catalog/baton.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { type Approved, approve } from './approve.ts'
-import { settle } from './bind.ts'
+import { bindStartedSuccessors } from './bind.ts'
 import { openRequestOf, type Relief, reliefIn, removeRequest, type Shown, updateRelief } from './reliefs.ts'
 import { request } from './request.ts'
 import { holderAfter } from './successor.ts'
-import { type ReliefView, viewOf } from './view.ts'
+import { buildView, type ReliefView } from './view.ts'
 
 function partiesOf(store: Store, id: string): { relief: Relief; holder: string } {
   const relief = reliefIn(store, id, 'approved')
@@ -19,7 +19,7 @@ const asked = { cause: 'hand-back', requestedBy: 'person', detail: null, resetsA
 
 /** The review of a hand-back. It files no request, so looking leaves nothing in the inbox. */
 export async function previewHandBack(baton: Baton, id: string, atOnce?: boolean): Promise<ReliefView> {
-  await settle(baton)
+  await bindStartedSuccessors(baton)
   const { relief, holder } = partiesOf(baton.store, id)
   const unfiled: Relief = {
     ...relief,
@@ -31,7 +31,7 @@ export async function previewHandBack(baton: Baton, id: string, atOnce?: boolean
     arrival: null,
     route: null,
   }
-  return viewOf(baton, unfiled, { continue: atOnce })
+  return buildView(baton, unfiled, { continue: atOnce })
 }
 
 /** A relief of whoever has the work now, with the original as its successor. */
@@ -41,7 +41,7 @@ export async function handBack(
   { shown, launch, continue: atOnce }: { shown?: Shown; launch: boolean; continue?: boolean },
 ): Promise<Approved> {
   const { store } = baton
-  await settle(baton)
+  await bindStartedSuccessors(baton)
   const { relief, holder } = partiesOf(store, id)
   const earlier = openRequestOf(store, holder)
   const filed = request(store, holder, asked)

@@ -92,7 +92,7 @@ async function play(script, done) {
   }
 }
 
-test('random joins, claims, messages, reliefs and undos never break rule 1 or lose a message', async () => {
+test('random joins, claims, messages, reliefs and undos never leave a claim with two holders or lose a message', async () => {
   const done = new Set()
   await fc.assert(
     fc.asyncProperty(steps, (script) => play(script, done)),

@@ -38,7 +38,7 @@ export function carryClaims(store: Store, from: Instance, to: Instance, relief?:
   }
 }
 
-/** Rule 1. Call it inside the approval's transaction. `isNew`: the successor was made for this relief. */
+/** Call it inside the approval's transaction. `isNew`: the successor was made for this relief. */
 export function move(
   store: Store,
   relief: string,

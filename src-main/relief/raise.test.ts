@@ -34,8 +34,8 @@ test('headless runs, and sessions that stopped before the first launch, raise no
 test('a full context asks once for a handoff and raises a request, which compaction withdraws and a rejection ends', async () => {
   const { baton, run, seat } = testTeam()
   await run('status')
-  const { session, sighting } = await seat()
-  const turn = () => promptSubmitted(baton.store, sighting, 'Go on').context
+  const { session, hookSession } = await seat()
+  const turn = () => promptSubmitted(baton.store, hookSession, 'Go on').context
   session.reply('Ok', { contextTokens: 340_000 })
   expect(await states(run)).toEqual(['context requested'])
   expect([turn(), turn()]).toEqual([expect.stringContaining('write your handoff'), undefined])

@@ -5,8 +5,8 @@ import type { RolloverReason } from '../handoff/reasons.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { relativesOf } from '../team/current.ts'
+import type { InstanceSnapshot } from '../team/instance-snapshot.ts'
 import { findInstance, type Instance } from '../team/instances.ts'
-import type { Seat } from '../team/seat.ts'
 import type { Target } from '../team/targets.ts'
 import type { OptionalPart } from './packet/parts.ts'
 
@@ -45,7 +45,7 @@ export interface Shown {
 /** What came from another machine. Nobody holds its claims here until the relief is approved. */
 export interface Arrival {
   from: string
-  seat: Seat | null
+  seat: InstanceSnapshot | null
   brief: Brief
   installed: boolean
 }

@@ -4,7 +4,7 @@ import { codeOf, Refusal } from '../system/errors.ts'
 import { findInstance, getInstance, type Instance, instanceOfSession, isInstanceId } from '../team/instances.ts'
 import { instanceFor } from '../team/members.ts'
 import { enrol, findSession, type KnownSession, knownSession } from '../team/sessions.ts'
-import { settle } from './bind.ts'
+import { bindStartedSuccessors } from './bind.ts'
 
 interface Naming {
   cwd: string
@@ -14,7 +14,7 @@ interface Naming {
 
 export async function resolveSession(baton: Baton, name: string, { cwd, own }: Naming): Promise<KnownSession> {
   // A successor must not join afresh for want of having been seen.
-  await settle(baton)
+  await bindStartedSuccessors(baton)
   try {
     const session = await findSession(baton, name, cwd)
     if (session.consulted) throw new Refusal('consulted', 'This session is only consulted. Import it to work with it.')

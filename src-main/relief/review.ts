@@ -17,7 +17,7 @@ import { captureNoteFiles } from '../team/note-files.ts'
 import { latestNotes, type Note, notesOf } from '../team/notes.ts'
 import { type Standing, standings } from '../team/standing.ts'
 import { arrivingTargets } from './arrival.ts'
-import { settle } from './bind.ts'
+import { bindStartedSuccessors } from './bind.ts'
 import { type Candidate, listCandidates } from './candidates.ts'
 import { findCommits } from './packet/commits.ts'
 import type { PacketSource } from './packet/compose.ts'
@@ -129,10 +129,10 @@ function optionsOf(baton: Baton, instance: Instance, standing: Standing): Review
   }
 }
 
-export async function reviewOf(baton: Baton, relief: Relief, choice: Choice): Promise<Review> {
+export async function buildReview(baton: Baton, relief: Relief, choice: Choice): Promise<Review> {
   const { store, machine } = baton
   // The predecessor may itself be a successor that started unseen.
-  await settle(baton)
+  await bindStartedSuccessors(baton)
   const instance = getInstance(store, relief.predecessor)
   const { brief, activity, missing } = await recordOf(baton, instance)
   const standing = standings(store)(instance)

@@ -12,11 +12,11 @@ async function inTerminal() {
   const old = await team.seat()
   old.session.mark('idle')
   const terminal = { pid: process.pid, start: processStart(team.home.machine, process.pid) }
-  sessionStarted(store, { ...old.sighting, process: terminal }, 'startup')
+  sessionStarted(store, { ...old.hookSession, process: terminal }, 'startup')
   await team.run('claim', { target: 'src', as: old.id })
   function clear(process = terminal) {
-    sessionEnded(store, { ...old.sighting, process: terminal })
-    const fresh = { ...old.sighting, id: randomUUID(), file: null, process }
+    sessionEnded(store, { ...old.hookSession, process: terminal })
+    const fresh = { ...old.hookSession, id: randomUUID(), file: null, process }
     const telling = sessionStarted(store, fresh, 'clear')
     return {
       ...telling,
@@ -57,7 +57,7 @@ test('a /clear with no relief is not blocked by its own claims, and is offered t
 test('a running successor gets the packet at its next turn and again after compaction, and messages once', async () => {
   const { baton, run, seat, relieve } = testTeam()
   const [old, other] = [await seat(), await seat('tester', { prompt: 'Write tests.' })]
-  const turn = (who = other) => promptSubmitted(baton.store, who.sighting, 'Go on').context
+  const turn = (who = other) => promptSubmitted(baton.store, who.hookSession, 'Go on').context
   const { id } = await relieve(old.id, { to: other.id })
   const { text } = await run('packet', { instance: other.id })
   await run('send', { to: old.id, text: 'The build is red.' })
@@ -65,7 +65,7 @@ test('a running successor gets the packet at its next turn and again after compa
   expect(first).toContain(text)
   expect(first).toContain('The build is red.')
   expect(turn()).toBeUndefined()
-  expect(sessionStarted(baton.store, other.sighting, 'compact').context).toBe(text)
+  expect(sessionStarted(baton.store, other.hookSession, 'compact').context).toBe(text)
   expect(turn(old)).toContain(`${other.id} has its work now`)
   expect((await run('relief show', { id })).acknowledgedAt).toBeNull()
   await run('ack', { ids: ['packet'] }, other.asAgent)

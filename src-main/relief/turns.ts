@@ -17,20 +17,20 @@ import { request } from './request.ts'
 export const contextLimit = 10_000
 
 /** A session as its hook sees it. `process` is given only where one process holds one session at a time. */
-export interface Sighting extends NativeSession {
+export interface HookSession extends NativeSession {
   configFolder: string
   process?: ProcessId
 }
 
 /** `context` is for the model, and `notice` for the person. */
-export interface Telling {
+export interface HookReply {
   context?: string
   notice?: string
 }
 
-function sight(store: Store, sighting: Sighting): KnownSession {
-  const session = enrol(store, sighting)
-  const { configFolder, process } = sighting
+function sight(store: Store, hookSession: HookSession): KnownSession {
+  const session = enrol(store, hookSession)
+  const { configFolder, process } = hookSession
   store.run(
     'UPDATE sessions SET config_folder = ?, pid = ?, pid_start = ? WHERE id = ?',
     configFolder,
@@ -129,14 +129,14 @@ function noteCompaction(store: Store, session: KnownSession): void {
 }
 
 /** For an agent that runs no hook after a compaction: the next prompt brings the packet again. */
-export function sessionCompacting(store: Store, sighting: Sighting): void {
-  store.write(() => noteCompaction(store, sight(store, sighting)))
+export function sessionCompacting(store: Store, hookSession: HookSession): void {
+  store.write(() => noteCompaction(store, sight(store, hookSession)))
 }
 
-export function sessionStarted(store: Store, sighting: Sighting, source: string): Telling {
+export function sessionStarted(store: Store, hookSession: HookSession, source: string): HookReply {
   return store.write(() => {
-    const session = sight(store, sighting)
-    const cleared = source === 'clear' ? sighting.process : undefined
+    const session = sight(store, hookSession)
+    const cleared = source === 'clear' ? hookSession.process : undefined
     const notice = cleared && afterClear(store, session, earlierInProcess(store, session, cleared))
     if (source === 'compact') noteCompaction(store, session)
     const instance = instanceOfSession(store, session.id)
@@ -145,9 +145,9 @@ export function sessionStarted(store: Store, sighting: Sighting, source: string)
   })
 }
 
-export function promptSubmitted(store: Store, sighting: Sighting, prompt: string): Telling {
+export function promptSubmitted(store: Store, hookSession: HookSession, prompt: string): HookReply {
   return store.write(() => {
-    const session = sight(store, sighting)
+    const session = sight(store, hookSession)
     for (const { token } of unwrapPackets(prompt).packets) {
       bindByToken(store, token, session)
       store.run('UPDATE reliefs SET packet_due = 0 WHERE token = ?', token)
@@ -159,6 +159,6 @@ export function promptSubmitted(store: Store, sighting: Sighting, prompt: string
   })
 }
 
-export function sessionEnded(store: Store, sighting: Sighting): void {
-  store.write(() => sight(store, sighting))
+export function sessionEnded(store: Store, hookSession: HookSession): void {
+  store.write(() => sight(store, hookSession))
 }

@@ -21,7 +21,7 @@ const rules = [
    FROM reliefs WHERE state = 'approved' AND (moved IS NULL OR sequence IS NULL)`,
 ]
 
-/** Where the team's state breaks rule 1, a sentence for each place. */
+/** Where a claim has two holders, or a relief is half done, a sentence for each place. */
 export function verifyTeam(store: Store): string[] {
   return store.read(() => {
     const doubles = listInstances(store).flatMap((instance) =>

@@ -13,7 +13,7 @@ import { cutText, PacketComposer } from './packet/compose.ts'
 import { stopSentence } from './packet/opening.ts'
 import { type OptionalPart, optionalPartIds } from './packet/parts.ts'
 import type { Choice, Moved, Relief } from './reliefs.ts'
-import { type Moves, type Review, reviewOf } from './review.ts'
+import { buildReview, type Moves, type Review } from './review.ts'
 import type { Successor } from './successor.ts'
 import { settingsText } from './successor-settings.ts'
 import { type ReliefSummary, summaries } from './summary.ts'
@@ -106,7 +106,7 @@ function redacted(successor: Successor): Successor {
   return { ...successor, settings: Object.fromEntries(entries) }
 }
 
-export async function viewOf(baton: Baton, relief: Relief, choice: Choice, forPerson = true): Promise<ReliefView> {
+export async function buildView(baton: Baton, relief: Relief, choice: Choice, forPerson = true): Promise<ReliefView> {
   if (relief.state !== 'requested') {
     const summary = summaries(baton, [relief])[0] as ReliefSummary
     return {
@@ -116,7 +116,7 @@ export async function viewOf(baton: Baton, relief: Relief, choice: Choice, forPe
       review: null,
     }
   }
-  const review = await reviewOf(baton, relief, choice)
+  const review = await buildReview(baton, relief, choice)
   const { successor, options, working, fenceable, warnings, brief, git, handoff, shown, moves } = review
   const packet = new PacketComposer(baton.machine, review).given()
   return {

@@ -15,7 +15,7 @@ import { heldHere, holdersOf, isSettled, lastTakes } from './turns.ts'
  * - `here`, `taken`: this machine, or another, has taken the session since.
  * - `double-take`: two devices took the session at once.
  */
-export type Standing = 'waiting' | 'work-waiting' | 'older' | 'for-another' | 'here' | 'taken' | 'double-take'
+export type OfferState = 'waiting' | 'work-waiting' | 'older' | 'for-another' | 'here' | 'taken' | 'double-take'
 
 /** Another device's checkpoint, with its times by this machine's clock as far as that is known. */
 export interface Incoming extends Omit<Offer, 'manifest' | 'to'> {
@@ -26,7 +26,7 @@ export interface Incoming extends Omit<Offer, 'manifest' | 'to'> {
   teammate: boolean
   /** Addressed to this device. */
   forUs: boolean
-  standing: Standing
+  standing: OfferState
   /** Who holds the session, where another device took it. */
   takenBy: string[]
   /** Why it was not installed automatically. */
@@ -55,7 +55,7 @@ const alive = `
     LEFT JOIN sync_devices ON code = device LEFT JOIN sync_stalls AS stalls ON stalls.id = offers.id
   WHERE offers.expires_at + lag > @now AND (code IS NOT NULL OR device = (SELECT code FROM sync_state))`
 
-function standingOf(store: Store, offer: Offer, rank: number, forUs: boolean): Standing {
+function standingOf(store: Store, offer: Offer, rank: number, forUs: boolean): OfferState {
   const { id, session, turn, sequence, to } = offer
   const takes = lastTakes(store, session)
   const held = heldHere(store, session)

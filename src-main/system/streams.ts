@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto'
 import { createReadStream } from 'node:fs'
 import { open } from 'node:fs/promises'
-import { collectGarbage } from './engine.ts'
 import { codeOf, Refusal } from './errors.ts'
+import { collectGarbage } from './v8-flags.ts'
 
 export type Bytes = Iterable<Uint8Array> | AsyncIterable<Uint8Array>
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { runSyncMaintenance } from '../sync/maintenance.ts'
 import { activeState } from '../sync/state.ts'
-import { tendSync } from '../sync/tend.ts'
 import { testBaton } from './baton.ts'
 import { claudeSession } from './claude-session.ts'
 import { filesUnder } from './share.ts'
@@ -27,7 +27,7 @@ export function testDevice(name, { cloneOf = undefined, env = {} } = {}) {
     /** A round of unattended work, late enough to poll. */
     tend() {
       home.clock.offset += 11_000
-      return tendSync(baton)
+      return runSyncMaintenance(baton)
     },
     status: () => run('sync status', { poll: false }),
     offers: (all = false) => run('sync list', { poll: false, all }),

@@ -10,7 +10,7 @@ export function testTeam() {
   async function seat(member = 'coder', { folder = cwd, sibling = false, prompt = 'Add coupons to the cart.' } = {}) {
     const session = claudeSession(home, { cwd: folder }).prompt(prompt).reply('On it.')
     const { instance } = await run('join', { member, session: session.id, sibling })
-    const sighting = {
+    const hookSession = {
       agent: 'claude-code',
       id: session.id,
       file: session.file,
@@ -20,7 +20,7 @@ export function testTeam() {
     return {
       id: instance,
       session,
-      sighting,
+      hookSession,
       asAgent: { caller: { kind: 'agent', agent: 'claude-code', session: session.id } },
     }
   }

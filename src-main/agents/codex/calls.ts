@@ -89,7 +89,7 @@ export function readCall({ sink, open, time }: CallContext, item: JsonRecord): v
   if (todos) sink.emit({ type: 'todos', todos })
 }
 
-function settle({ sink, open }: CallContext, call: OpenCall, outcome: Outcome, output: string): void {
+function endCall({ sink, open }: CallContext, call: OpenCall, outcome: Outcome, output: string): void {
   open.splice(open.indexOf(call), 1)
   sink.emit({ type: 'result', id: call.id, outcome, output })
 }
@@ -138,20 +138,20 @@ export function readOutput(context: CallContext, item: JsonRecord): void {
   const { outcome, process, output } = readReport(textsOf(item.output).join('\n'))
   const polled =
     call.tool === 'write_stdin' && context.open.find((other) => other.command && other.process === call.process)
-  if (polled && outcome) settle(context, polled, outcome, (polled.output ?? '') + output)
+  if (polled && outcome) endCall(context, polled, outcome, (polled.output ?? '') + output)
   else if (polled && process) keepRunning(context, polled, output)
   if (call.tool === 'exec') {
     // A script can end, or be given up on, while its command still runs.
     const failed = output.startsWith('Script failed')
     if (!call.command)
-      settle(context, call, failed ? 'failed' : output.startsWith('Script comp') ? 'passed' : 'unknown', output)
-    else if (failed && refusal.test(output)) settle(context, call, 'rejected', output)
-  } else if (outcome) settle(context, call, outcome, output)
+      endCall(context, call, failed ? 'failed' : output.startsWith('Script comp') ? 'passed' : 'unknown', output)
+    else if (failed && refusal.test(output)) endCall(context, call, 'rejected', output)
+  } else if (outcome) endCall(context, call, outcome, output)
   else if (call.command) {
     call.process = process
     if (process) keepRunning(context, call, output)
-  } else if (call.patches) settle(context, call, /^Success\. Updated/m.test(output) ? 'passed' : 'failed', output)
-  else settle(context, call, output.startsWith('aborted') ? 'unknown' : 'passed', output)
+  } else if (call.patches) endCall(context, call, /^Success\. Updated/m.test(output) ? 'passed' : 'failed', output)
+  else endCall(context, call, output.startsWith('aborted') ? 'unknown' : 'passed', output)
   if (call.questions) readAnswers(context, call.questions, output)
 }
 
@@ -171,7 +171,7 @@ export function readExecution(context: CallContext, item: JsonRecord): void {
   const call =
     open.find(({ id }) => id === (item.call_id ?? item.id)) ??
     open.findLast((other) => other.tool === 'exec' && other.command === command)
-  if (call) settle(context, call, outcome, output)
+  if (call) endCall(context, call, outcome, output)
   else {
     const folder = asText(item.cwd).replace(/^file:\/\//, '') || undefined
     sink.emit({ type: 'call', tool: 'exec_command', command, folder, outcome, time, output })
@@ -184,7 +184,7 @@ export function readFileChange(context: CallContext, item: JsonRecord): void {
   const outcome = item.status === 'completed' || item.success === true ? 'passed' : outcomeOfItem(item)
   const output = asText(item.stdout) + asText(item.stderr)
   const call = open.find(({ id }) => id === (item.call_id ?? item.id))
-  if (call) settle(context, call, outcome, output)
+  if (call) endCall(context, call, outcome, output)
   if (call?.patches) return
   // Codex writes them in no fixed order.
   const files = Object.entries(asRecord(item.changes))

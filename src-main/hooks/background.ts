@@ -26,7 +26,7 @@ function occasionOf(machine: Machine, { kind, session }: HookEvent): string | un
 }
 
 /** Reading the transcript, raising a relief and taking a checkpoint are slow, so they happen after the hook has ended. */
-export function tendLater(machine: Machine, event: HookEvent): void {
+export function spawnMaintenance(machine: Machine, event: HookEvent): void {
   const occasion = occasionOf(machine, event)
   if (!occasion) return
   spawnDetached(machine, programFile('cli'), ['tend', '--on', occasion, '--', event.session.id], (why) =>

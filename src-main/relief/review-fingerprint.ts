@@ -32,7 +32,7 @@ export class Changed extends Refusal {
   }
 }
 
-/** Rule 2: an approval covers only what the person was shown. */
+/** An approval covers only what the person was shown. */
 export function refuseChanges(then: Shown, now: Shown, instructions: Instruction[]): void {
   const changes = changesSince(then, now, instructions)
   if (changes.length > 0) throw new Changed(changes, now)

@@ -23,7 +23,7 @@ const target = z
   .refine((path) => !isTooComplex(path), 'It is too long a glob, or has too many choices in braces')
 
 /** What an instance holds, as it is kept in a checkpoint and travels. */
-export const seatSchema = z.object({
+export const instanceSnapshotSchema = z.object({
   member: z.string().regex(memberName),
   instance: z.string().regex(/^[\p{L}\p{M}\p{N}._-]{1,48}#[a-z0-9]{4}$/u),
   lead: z.boolean(),
@@ -43,10 +43,10 @@ export const seatSchema = z.object({
     }),
   ),
 })
-export type Seat = z.infer<typeof seatSchema>
+export type InstanceSnapshot = z.infer<typeof instanceSnapshotSchema>
 
 /** Null for a session that never joined. With its brief, the notes include its memory and HANDOVER files. */
-export function describeSeat(store: Store, session: string, brief?: Brief): Seat | null {
+export function snapshotInstance(store: Store, session: string, brief?: Brief): InstanceSnapshot | null {
   const instance = instanceOfSession(store, session)
   if (!instance) return null
   const { id, member } = instance

@@ -15,7 +15,7 @@ async function stoppedSession(baton: Baton, name: string, cwd: string): Promise<
   }
 }
 
-export const tendOperations = {
+export const maintenanceOperations = {
   tend: operation({
     summary: 'Do the slow work that a hook must not: raise reliefs, take a checkpoint, sync',
     who: 'anyone',
@@ -23,15 +23,15 @@ export const tendOperations = {
     args: ['session'],
     input: z.object({ session: z.string().min(1), on: z.enum(['stop', 'compact', 'end', 'turn']) }),
     async run(baton, { session: name, on }, { cwd, signal }) {
-      const { attempt, tend } = await import('./watch.ts')
+      const { attempt, runMaintenance } = await import('./watch.ts')
       await attempt(baton, 'watching', async () => {
         const session = await (on === 'stop' ? stoppedSession : findSession)(baton, name, cwd).catch((error) => {
           // A session that ends before its first prompt leaves no transcript.
           if (codeOf(error) !== 'no-session') throw error
         })
-        if (session) await tend(baton, [session], on)
+        if (session) await runMaintenance(baton, [session], on)
       })
-      await (await import('../sync/tend.ts')).tendSync(baton, signal)
+      await (await import('../sync/maintenance.ts')).runSyncMaintenance(baton, signal)
       return null
     },
     text: () => '',

@@ -23,7 +23,7 @@ function isDue(store: Store): boolean {
  * All of sync's unattended work: collect, send, clean up, install. Call it often: it paces itself, and leaves the work
  * to a process that is already at it. It never throws, and may be killed at any point.
  */
-export async function tendSync(baton: Baton, signal?: AbortSignal): Promise<void> {
+export async function runSyncMaintenance(baton: Baton, signal?: AbortSignal): Promise<void> {
   const { store, machine } = baton
   try {
     // Another process may have left a checkpoint for this one, so it looks again after it lets go of the lock.

@@ -6,7 +6,7 @@ import type { Instance } from '../team/instances.ts'
 import { packetFile } from './launch.ts'
 import { PacketComposer } from './packet/compose.ts'
 import { openRequestOf, reliefsWhere, reliefThatBrought } from './reliefs.ts'
-import { reviewOf } from './review.ts'
+import { buildReview } from './review.ts'
 import { contextLimit } from './turns.ts'
 
 /** The packet that an instance was given; else the one that its successor was given, or would be. */
@@ -29,7 +29,7 @@ export async function packetOf(baton: Baton, { id }: Instance, form?: 'short' | 
       'no-packet',
       `${id} was given no packet, and has no relief waiting. \`baton relief request '${id}'\` makes one.`,
     )
-  const composer = new PacketComposer(machine, await reviewOf(baton, open, {}))
+  const composer = new PacketComposer(machine, await buildReview(baton, open, {}))
   return form === 'uncut'
     ? composer.uncut()
     : (form === 'short' ? composer.within(contextLimit) : composer.given()).text
