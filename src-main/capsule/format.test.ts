@@ -4,8 +4,8 @@ import { zstdCompressSync, zstdDecompressSync } from 'node:zlib'
 import { generateX25519Identity, identityToRecipient } from 'age-encryption'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { importsFolder } from '../install/imports.ts'
 import { Refusal } from '../system/errors.ts'
+import { dataFolder } from '../system/machine.ts'
 import { altered, archiveOf, entriesOf, sha256, twoMachines } from '../testing/capsule.ts'
 import { withCapsule } from './open.ts'
 
@@ -136,7 +136,7 @@ test('each kind of bad input is named, and changes nothing', async () => {
   for (const [make, message] of cases) await expect.soft(b.take(await make()), String(message)).rejects.toThrow(message)
   expect(b.files()).toEqual(before)
   expect(await b.run('checkpoints')).toEqual([])
-  expect(readdirSync(join(importsFolder(b.home.machine), 'staging'))).toEqual([])
+  expect(readdirSync(join(dataFolder(b.home.machine), 'imports', 'staging'))).toEqual([])
 })
 
 const mutation = fc.record({

@@ -170,7 +170,8 @@ const diskFaultOf = (code = ''): string | undefined => diskFaults.find(([codes])
 /** What the disk refused, in plain words. Any other error comes back as it is. */
 export function inPlainWords(machine: Machine, error: unknown): unknown {
   const code = codeOf(error) ?? ''
-  if (code === 'ABORT_ERR') return new Refusal('cancelled', 'Cancelled.', { cause: error })
+  if (error instanceof Error && error.name === 'AbortError')
+    return new Refusal('cancelled', 'Cancelled.', { cause: error })
   if (error instanceof Refusal || !diskFaultOf(code)) return error
   const folder = dataFolder(machine)
   // SQLite says only "disk I/O error" when it has no room for its side files.
