@@ -73,6 +73,17 @@ test('a line full of << is parsed at once', () => {
   expect(parseSteps(command).flatMap(filesWritten)).toEqual(['main.cpp'])
 })
 
+test.each(['npm test; ', 'npm test | ', 'env ', '( ', '$(', '{ ', 'a && ', 'if a; then '])(
+  'a brief can be made of a command of %j many times over',
+  async (piece) => {
+    const { home, run } = testBaton()
+    const session = claudeSession(home, { cwd: '/work/shop' })
+      .prompt('Go.')
+      .command(`${piece.repeat(20_000)}x`)
+    expect((await run('brief', { session: session.id })).commands).toHaveLength(1)
+  },
+)
+
 async function verdictOnAllTests(act) {
   const { home, run } = testBaton()
   const session = claudeSession(home, { cwd: '/work/shop' }).prompt('Go.')

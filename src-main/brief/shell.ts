@@ -25,17 +25,19 @@ export interface Step {
 
 /** Agents write no longer commands, except to fill a file, which the start still shows. */
 const mostParsed = 100_000
+/** Steps are compared with each other, so a command of very many would take long. */
+const mostSteps = 200
 
 /** Each takes options, some with a value, and then the program. */
 const wrapper =
   /^(?:time|env|sudo|nice|nohup|command|timeout|gtimeout|rtk|npx|bunx|uvx|xvfb-run|(?:uv|poetry|pipenv|pdm|hatch) run|(?:pnpm|npm|yarn|bundle|mise) exec|python[\d.]* -m)(?= |$)/
 
-function unwrapped(words: string[]): string[] {
+function unwrapped(words: string[], depth = 0): string[] {
   const [found] = wrapper.exec([posix.basename(words[0] ?? ''), words[1] ?? ''].join(' ')) ?? []
-  if (!found || (found === 'command' && words[1] === '-v')) return words
+  if (!found || depth > 8 || (found === 'command' && words[1] === '-v')) return words
   const rest = words.slice(found.split(' ').length)
   const start = rest.findIndex((word, index) => !/^(?:-|\w+=|[\d.]+[smh]?$)/.test(word) && rest[index - 1] !== '-u')
-  return start < 0 ? words : unwrapped(rest.slice(start))
+  return start < 0 ? words : unwrapped(rest.slice(start), depth + 1)
 }
 
 /** What a shell carries from one step to the next. */
@@ -86,9 +88,9 @@ function stepsOf(node: SyntaxNode, shell: Shell, context: Context): Step[] {
   if (node.type === 'Pipeline') {
     const negated = node.prefixes.some(({ type }) => type === 'Negation')
     const last = node.commands.length - 1
-    const stages = node.commands.map((one, index) =>
-      stepsOf(one, shell, deciding(!negated && (index === last || shell.pipefail))),
-    )
+    const stages = node.commands
+      .slice(0, mostSteps)
+      .map((one, index) => stepsOf(one, shell, deciding(!negated && (index === last || shell.pipefail))))
     for (const [index, stage] of stages.entries()) {
       for (const step of stage) {
         step.filters.push(...stages.slice(index + 1).flat())
@@ -117,7 +119,8 @@ function stepsOfList(statements: readonly Statement[], shell: Shell, context: Co
 export function parseSteps(command: string): Step[] {
   const shell = { folder: '', pipefail: false, errexit: false }
   const steps = stepsOfList(parse(command.slice(0, mostParsed)).commands, shell, { decides: true, background: false })
-  return command.length > mostParsed ? steps.map((step) => ({ ...step, decides: false })) : steps
+  if (command.length <= mostParsed && steps.length <= mostSteps) return steps
+  return steps.slice(0, mostSteps).map((step) => ({ ...step, decides: false }))
 }
 
 /** A step's arguments that are no options. `valued` names the options that take the next word. */

@@ -40,8 +40,10 @@ function teamPassages({ moves }: PacketSource): Record<'claims' | 'notes' | 'mes
   }
 }
 
-function nextPassage({ brief }: PacketSource, headings: string[]): Passage {
-  const next = nextAction(brief, 'the latest request')?.text
+function nextPassage({ brief, leftOut }: PacketSource, headings: string[]): Passage {
+  // It may quote the last reply.
+  const lastReply = brief.lastReply && leftOut.includes('replies') ? { ...brief.lastReply, text: '' } : brief.lastReply
+  const next = nextAction({ ...brief, lastReply }, 'the latest request')?.text
   return line(headings, () =>
     next
       ? `Next action, drafted by Baton from the record: ${escapeUntrusted(next)}`
@@ -61,8 +63,7 @@ export function contentsOf(source: PacketSource): Contents {
   const state = stateOf(source, handoff.author === 'record' ? handoff.warnings : [], talk.plan)
   const { claims, notes, messages } = teamPassages(source)
   const status = line(stop, () => stopSentence(brief))
-  const quotesReply = leftOut.includes('replies') && brief.ending.kind === 'answered'
-  const next = written.hasNextAction || quotesReply ? [] : [nextPassage(source, stop)]
+  const next = written.hasNextAction ? [] : [nextPassage(source, stop)]
   const steps = stepsOf(brief, unless('steps', activity.calls), isFinished(brief), stopHeading)
   const checks = unless('checks', checkPassages(brief))
   const place = unless('state', state.place)

@@ -182,7 +182,7 @@ test('what the person typed in the editor is theirs, and is not cut while anythi
 test('the person can leave a part out, also of the uncut packet and of later ones', async () => {
   const { run, seat, relieve, home, cwd } = testTeam()
   const old = await seat()
-  old.session.reply('The old plan was wrong.').command('npm test')
+  old.session.reply('Now I will drop the old plan.').command('npm test')
   const { id } = await run('relief request', { instance: old.id })
   await run('relief show', { id, leaveOut: ['replies'] })
   await expect(run('relief approve', { id, yes: true, launch: false })).rejects.toThrow('without its replies')
