@@ -109,8 +109,12 @@ test('requests are grouped and can be snoozed, and a successor that never starts
   await page.keyboard.press('s')
   await expect(waiting).toHaveText('Reliefs1')
   await expect(page.getByText('Snoozed for an hour')).toBeVisible()
+  // The list and the count are asked for apart, and the next request is taken from the list.
+  const snoozed = page.getByRole('listbox').getByText('Snoozed')
+  await expect(snoozed).not.toHaveCount(0)
   await page.keyboard.press('ControlOrMeta+z')
   await expect(waiting).toHaveText('Reliefs2')
+  await expect(snoozed).toHaveCount(0)
 
   // The selection moved on with the snooze, and moves on again.
   const heading = page.getByRole('heading', { level: 2 })
