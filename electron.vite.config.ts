@@ -5,7 +5,7 @@ import { defineConfig } from 'electron-vite'
 const programs = {
   cli: 'src-main/cli/main.ts',
   hook: 'src-main/hooks/main.ts',
-  indexer: 'src-main/catalog/indexer.ts',
+  indexer: 'src-main/catalog/indexing/indexer.ts',
   desktop: 'src-main/desktop/main.ts',
   core: 'src-main/desktop/core.ts',
 }

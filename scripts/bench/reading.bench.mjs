@@ -4,7 +4,7 @@ import { existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { Script } from '../../src-main/agents/claude-code/script.ts'
 import { openBaton } from '../../src-main/catalog/baton.ts'
-import { watchCatalog } from '../../src-main/catalog/watch.ts'
+import { watchCatalog } from '../../src-main/catalog/watching/watch.ts'
 import { median } from './bench.mjs'
 import { makeCorpus } from './corpus.mjs'
 

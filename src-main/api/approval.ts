@@ -2,17 +2,18 @@ import { resolve } from 'node:path'
 import { z } from 'zod'
 import { agentIds } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
-import type { Approved } from '../relief/approve.ts'
-import { batchText, eachRelief, isRefused } from '../relief/batch.ts'
-import { bindStartedSuccessors } from '../relief/bind.ts'
-import { optionalPartIds } from '../relief/packet/parts.ts'
-import { type Choice, getRelief, reliefIn, reliefsWhere, type Shown, updateRelief } from '../relief/reliefs.ts'
-import { Changed } from '../relief/review-fingerprint.ts'
-import { launchText, viewText } from '../relief/text.ts'
-import type { ReliefView } from '../relief/view.ts'
+import type { Approved } from '../relief/approval/approve.ts'
+import { batchText, eachRelief, isRefused } from '../relief/approval/batch.ts'
+import { Changed } from '../relief/review/review-fingerprint.ts'
+import { launchText, viewText } from '../relief/review/text.ts'
+import type { ReliefView } from '../relief/review/view.ts'
+import { bindStartedSuccessors } from '../relief/successor/bind.ts'
 import { count } from '../system/text.ts'
+import type { Choice, Shown } from '../team/relief-types.ts'
+import { optionalPartIds } from '../team/relief-types.ts'
+import { getRelief, listOpenRequests, reliefIn, updateRelief } from '../team/reliefs.ts'
+import { type Call, operation } from './define-operation.ts'
 import { launchField, namedInstance, reliefField, setField, yesField } from './fields.ts'
-import { type Call, operation } from './operation.ts'
 
 export const continueField = z
   .boolean()
@@ -75,7 +76,7 @@ async function lookAt(
 ): Promise<{ shown?: Shown; unseen?: ReliefView }> {
   const relief = reliefIn(baton.store, id, 'requested')
   if (yes && !relief.shown) return {}
-  const view = await (await import('../relief/view.ts')).buildView(baton, relief, choice)
+  const view = await (await import('../relief/review/view.ts')).buildView(baton, relief, choice)
   const now = view.review?.shown as Shown
   if (!yes || !relief.shown) {
     // Where nobody can be asked, the review is printed and the command is run again with --yes.
@@ -83,7 +84,7 @@ async function lookAt(
     return { shown: now, unseen: view }
   }
   // A successor that the command itself names is one that the person has seen.
-  const { namesNewSession } = await import('../relief/successor.ts')
+  const { namesNewSession } = await import('../relief/successor/successor.ts')
   const named = namesNewSession(choice) || choice.to || choice.sameTerminal || choice.leaveOut
   return { shown: named ? { ...relief.shown, successor: now.successor } : relief.shown }
 }
@@ -110,7 +111,7 @@ async function approveShown(
   shown: Shown | undefined,
   { launch, remember }: { launch: boolean; remember: boolean },
 ): Promise<Approved> {
-  const { approve } = await import('../relief/approve.ts')
+  const { approve } = await import('../relief/approval/approve.ts')
   return approve(baton, id, choice, shown, launch).catch((error) => {
     if (error instanceof Changed && remember) updateRelief(baton.store, id, { shown: error.shown })
     throw error
@@ -146,7 +147,7 @@ export const approvalOperations = {
       remember: z.boolean().default(true).describe('Hold a later approval to what this shows'),
     }),
     async run(baton, input, call) {
-      const { buildView } = await import('../relief/view.ts')
+      const { buildView } = await import('../relief/review/view.ts')
       await bindStartedSuccessors(baton)
       const choice = await choiceOf(baton, input, call)
       const view = await buildView(baton, getRelief(baton.store, input.id), choice, call.caller.kind === 'person')
@@ -186,13 +187,13 @@ export const approvalOperations = {
       const choice = await choiceOf(baton, input, call)
       if (input.ids.length === 0) {
         await catalog.refresh()
-        ;(await import('../relief/raise.ts')).raiseReliefs(baton, catalog.list())
+        ;(await import('../relief/requests/raise.ts')).raiseReliefs(baton, catalog.list())
       }
-      const waiting = "state = 'requested' AND coalesce(snoozed_until, 0) <= ?"
       const ids =
         input.ids.length > 0
           ? [...new Set(input.ids)]
-          : reliefsWhere(store, waiting, machine.now())
+          : listOpenRequests(store)
+              .filter(({ snoozedUntil }) => (snoozedUntil ?? 0) <= machine.now())
               .map(({ id }) => id)
               .reverse()
       const looks = await eachRelief(baton, ids, async (id) => ({
@@ -221,7 +222,7 @@ export const approvalOperations = {
     args: ['id'],
     input: z.object({ id: reliefField }),
     run: async (baton, { id }) =>
-      (await import('../relief/candidates.ts')).suggestChoice(baton, getRelief(baton.store, id)),
+      (await import('../relief/successor/candidates.ts')).suggestChoice(baton, getRelief(baton.store, id)),
   }),
 
   'relief approve-when-idle': operation({
@@ -240,7 +241,7 @@ export const approvalOperations = {
       const { store } = baton
       const { id, launch, cancel } = input
       const choice = await choiceOf(baton, input, call)
-      const { buildReview } = await import('../relief/review.ts')
+      const { buildReview } = await import('../relief/review/review.ts')
       const shown = cancel
         ? undefined
         : ((await shownFor(baton, id, choice, input, call)) ??
@@ -251,7 +252,7 @@ export const approvalOperations = {
           refusal: null,
         }),
       )
-      await (await import('../relief/when-idle.ts')).approveIdle(baton)
+      await (await import('../relief/approval/when-idle.ts')).approveIdle(baton)
       const { state, whenIdle, refusal } = getRelief(store, id)
       return { id, state, whenIdle: whenIdle !== null, refusal }
     },

@@ -4,7 +4,7 @@ import { isRunning } from '../catalog/liveness.ts'
 import { Refusal } from '../system/errors.ts'
 import { boardText } from '../team/board-text.ts'
 import { findSession } from '../team/sessions.ts'
-import { operation } from './operation.ts'
+import { operation } from './define-operation.ts'
 
 export const boardOperations = {
   board: operation({
@@ -16,7 +16,7 @@ export const boardOperations = {
     async run(baton, { cached }, { signal, progress }) {
       if (!cached) {
         await baton.catalog.refresh({ signal, progress })
-        await (await import('../relief/bind.ts')).bindStartedSuccessors(baton)
+        await (await import('../relief/successor/bind.ts')).bindStartedSuccessors(baton)
       }
       const { readBoard } = await import('../team/board.ts')
       return { rows: await readBoard(baton), now: baton.machine.now() }

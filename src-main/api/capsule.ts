@@ -6,8 +6,8 @@ import type { Baton } from '../catalog/baton.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
 import { decodeText, unlessMissing } from '../system/files.ts'
 import { oneLine } from '../system/text.ts'
+import { type Call, operation } from './define-operation.ts'
 import { installFields, namedSession, yesField } from './fields.ts'
-import { type Call, operation } from './operation.ts'
 
 const passphraseFile = z.string().min(1).optional().describe('Take the passphrase from the first line of this file')
 /** The command line's own operations take none: other programs can read its arguments. */

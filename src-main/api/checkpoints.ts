@@ -2,8 +2,8 @@ import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
 import { lineOf, size } from '../checkpoints/wording.ts'
 import { count } from '../system/text.ts'
+import { operation } from './define-operation.ts'
 import { namedSession, sessionField, yesField } from './fields.ts'
-import { operation } from './operation.ts'
 import { checkpointField, restoreOperations } from './restore.ts'
 
 const records = () => import('../checkpoints/records.ts')
@@ -129,7 +129,7 @@ export const checkpointOperations = {
       if (pinned.length > 0 && !yes)
         await call.confirm(`This deletes ${count(pinned.length, 'pinned checkpoint')} for good.`)
       catalog.forget(nativeId)
-      await (await import('../sync/forget.ts')).forgetSent(baton, id)
+      await (await import('../sync/sending/forget.ts')).forgetSent(baton, id)
       const bytesFreed = await (await import('../checkpoints/forget.ts')).forgetCheckpoints(store, id, call.signal)
       return { session: nativeId, checkpoints: checkpoints.length, bytesFreed }
     },

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
-import { reopen } from '../relief/request.ts'
+import { reopen } from '../relief/requests/request.ts'
 import { UsageError } from '../system/errors.ts'
 import { expandHome } from '../system/machine.ts'
 import { placeOf } from '../system/worktree.ts'
@@ -9,8 +9,8 @@ import type { Instance } from '../team/instances.ts'
 import { send } from '../team/messages.ts'
 import { type Before, putBack } from '../team/put-back.ts'
 import { resolveTarget, type Target } from '../team/targets.ts'
+import { type Call, operation } from './define-operation.ts'
 import { actingInstance, asField, instanceField, isCaller, namedInstance, refuseOthers, reliefField } from './fields.ts'
-import { type Call, operation } from './operation.ts'
 
 const targetField = z.string().min(1).max(4096).describe('A file, a folder, a glob, or task:KEY')
 

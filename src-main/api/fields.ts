@@ -2,7 +2,7 @@ import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
 import { type Instance, instanceOfSession } from '../team/instances.ts'
-import type { Call } from './operation.ts'
+import type { Call } from './define-operation.ts'
 
 export const sessionField = z
   .string()
@@ -70,7 +70,7 @@ export async function isCaller(baton: Baton, instance: Instance, { caller }: Cal
   if (caller.kind === 'person') return false
   if (!caller.session) return (caller.agent ?? instance.agent) === instance.agent
   // A successor that no hook saw is its instance only from here on.
-  await (await import('../relief/bind.ts')).bindStartedSuccessors(baton)
+  await (await import('../relief/successor/bind.ts')).bindStartedSuccessors(baton)
   return instanceOfSession(baton.store, caller.session)?.id === instance.id
 }
 

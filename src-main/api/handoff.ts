@@ -2,17 +2,17 @@ import { resolve } from 'node:path'
 import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
 import type { Subject } from '../handoff/chain.ts'
-import { findingLines } from '../handoff/findings.ts'
+import { findingLines } from '../handoff/check/findings.ts'
+import { reasonsField } from '../handoff/draft/reasons.ts'
 import type { Decision, Inheritance } from '../handoff/inheritance.ts'
 import type { Reading } from '../handoff/read.ts'
-import { reasonsField } from '../handoff/reasons.ts'
-import { bindStartedSuccessors } from '../relief/bind.ts'
-import { reliefsWhere } from '../relief/reliefs.ts'
+import { bindStartedSuccessors } from '../relief/successor/bind.ts'
 import { codeOf, Refusal, UsageError } from '../system/errors.ts'
 import { getInstance, instanceOfSession, isInstanceId } from '../team/instances.ts'
+import { openRequestOf } from '../team/reliefs.ts'
 import { findSession } from '../team/sessions.ts'
+import { type Call, operation } from './define-operation.ts'
 import { asField, refuseOthers, sessionField, yesField } from './fields.ts'
-import { type Call, operation } from './operation.ts'
 
 const whose = { as: asField, session: sessionField }
 type Whose = { as?: string; session?: string }
@@ -29,7 +29,7 @@ const words = z.string().max(65_536).regex(/\S/, 'It is blank.')
 
 /** Unlike a claim, a handoff makes no member of a session that never joined. */
 async function subjectOf(baton: Baton, { as, session }: Whose, call: Call): Promise<Subject> {
-  const { recordOf } = await import('../relief/record.ts')
+  const { recordOf } = await import('../relief/review/record.ts')
   await bindStartedSuccessors(baton)
   if (as && session) throw new UsageError('Give --as or a session, not both.')
   const name = as ?? session ?? (call.caller.kind === 'agent' ? call.caller.session : undefined)
@@ -76,14 +76,12 @@ export const handoffOperations = {
       fromRecord: z.boolean().default(false).describe('Start from the record even if a revision exists'),
     }),
     async run(baton, input, call) {
-      const { draftFor } = await import('../handoff/draft.ts')
+      const { draftFor } = await import('../handoff/draft/draft.ts')
       const { instance, brief } = await subjectOf(baton, input, call)
       // An agent that asks for its own draft is in mid-turn for that very reason.
       const own = call.caller.kind === 'agent' && call.caller.session === brief.id
       const ending = own ? ({ kind: 'answered' } as const) : brief.ending
-      const [request] = instance
-        ? reliefsWhere(baton.store, "predecessor = ? AND state = 'requested'", instance.id)
-        : []
+      const request = instance ? openRequestOf(baton.store, instance.id) : undefined
       const reasons = input.reason.length > 0 ? input.reason : (request?.reasons ?? [])
       return draftFor(baton, { instance, brief: { ...brief, ending } }, reasons, input.fromRecord)
     },
@@ -195,10 +193,10 @@ export const handoffOperations = {
       if (!input.project && (input.scope || input.coordinationFile || input.commit)) {
         throw new UsageError('--scope, --coordination-file and --commit need --project.')
       }
-      const { exportOf, fenced, resumePrompt } = await import('../handoff/export.ts')
+      const { exportOf, fenced, resumePrompt } = await import('../handoff/export/export.ts')
       const exported = exportOf(baton, await subjectOf(baton, input, call))
       if (!input.project) return { text: fenced(resumePrompt(exported.body)), files: [] as string[], commit: null }
-      const { exportToProject } = await import('../handoff/project-export.ts')
+      const { exportToProject } = await import('../handoff/export/project-export.ts')
       return exportToProject(baton, exported, input, input.yes ? undefined : call.confirm)
     },
     text: ({ text }) => text,
@@ -274,7 +272,7 @@ export const handoffOperations = {
       ]),
     }),
     async run(baton, input, call) {
-      const { openProof } = await import('../handoff/proof.ts')
+      const { openProof } = await import('../handoff/check/proof.ts')
       return openProof(baton, await subjectOf(baton, input, call), input.proof)
     },
   }),

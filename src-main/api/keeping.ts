@@ -4,8 +4,8 @@ import { readSettings, writeSettings } from '../store/settings.ts'
 import { typedPath } from '../system/machine.ts'
 import { count } from '../system/text.ts'
 import { firstLaunchAt } from '../team/sessions.ts'
+import { operation } from './define-operation.ts'
 import { yesField } from './fields.ts'
-import { operation } from './operation.ts'
 
 const history = () => import('../checkpoints/history.ts')
 

@@ -4,7 +4,7 @@ import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
 import { codeOf } from '../system/errors.ts'
 import { findSession } from '../team/sessions.ts'
-import { operation } from './operation.ts'
+import { operation } from './define-operation.ts'
 
 /** An agent may report a stop before its last record is on disk. Half a second was seen. */
 async function stoppedSession(baton: Baton, name: string, cwd: string): Promise<Session> {

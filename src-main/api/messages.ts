@@ -6,8 +6,8 @@ import { acknowledge, inboxOf, markShown, send, unshownMessages } from '../team/
 import { addNote, latestNotes, notesOf, removeNote } from '../team/notes.ts'
 import { knownProjectAt } from '../team/projects.ts'
 import type { Before } from '../team/put-back.ts'
+import { operation } from './define-operation.ts'
 import { actingInstance, asField, isCaller, refuseOthers } from './fields.ts'
-import { operation } from './operation.ts'
 
 export const messageOperations = {
   'note add': operation({
@@ -97,7 +97,7 @@ export const messageOperations = {
     input: z.object({ ids: z.array(z.string()).default([]).describe('Ids of messages, or "packet"'), as: asField }),
     async run(baton, { ids, as }, call) {
       const { store } = baton
-      const { acknowledgePacket } = await import('../relief/bind.ts')
+      const { acknowledgePacket } = await import('../relief/successor/bind.ts')
       const instance = await actingInstance(baton, as, call)
       await refuseOthers(baton, instance, call, 'acknowledge its messages')
       const { id } = instance

@@ -4,7 +4,7 @@ import { backUp, isDamage, recover } from '../store/backup.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
 import { inPlainWords } from '../system/files.ts'
 import { describeIssue } from '../system/validation.ts'
-import type { Call, Operations } from './operation.ts'
+import type { Call, Operations } from './define-operation.ts'
 
 export interface Performed {
   result: unknown

@@ -1,12 +1,12 @@
 import { z } from 'zod'
 import { agentIds, agents } from '../agents/index.ts'
 import { validSettings } from '../agents/launch-settings.ts'
-import { listPresets, type Preset, removePreset, savePreset } from '../relief/presets.ts'
-import { withAbsolutePaths } from '../relief/session-settings.ts'
-import { parseAssignments, settingsText } from '../relief/successor-settings.ts'
+import { listPresets, type Preset, removePreset, savePreset } from '../relief/settings/presets.ts'
+import { withAbsolutePaths } from '../relief/settings/session-settings.ts'
+import { parseAssignments, settingsText } from '../relief/settings/successor-settings.ts'
 import { Refusal } from '../system/errors.ts'
+import { operation } from './define-operation.ts'
 import { setField } from './fields.ts'
-import { operation } from './operation.ts'
 
 const nameField = z.string().trim().min(1).max(80).describe("The preset's name")
 const presetLine = (preset: Preset): string =>

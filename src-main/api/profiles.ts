@@ -13,8 +13,8 @@ import {
 } from '../agents/profiles.ts'
 import { Refusal } from '../system/errors.ts'
 import { type Machine, typedPath } from '../system/machine.ts'
+import { operation } from './define-operation.ts'
 import { yesField } from './fields.ts'
-import { operation } from './operation.ts'
 
 export interface ProfileRow extends Omit<Profile, 'selector'> {
   /** Whether this environment selects it. */

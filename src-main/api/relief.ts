@@ -1,15 +1,16 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
-import { reasonsField } from '../handoff/reasons.ts'
-import { bindStartedSuccessors } from '../relief/bind.ts'
-import { getRelief, listReliefs, reliefIn } from '../relief/reliefs.ts'
-import { letGo, reject, request, snooze } from '../relief/request.ts'
-import { launchText, summaryLine } from '../relief/text.ts'
+import { reasonsField } from '../handoff/draft/reasons.ts'
+import { letGo, reject, request, snooze } from '../relief/requests/request.ts'
+import { launchText, summaryLine } from '../relief/review/text.ts'
+import { bindStartedSuccessors } from '../relief/successor/bind.ts'
 import { count } from '../system/text.ts'
+import { listReliefs } from '../team/current.ts'
 import { findInstance, instanceOfSession } from '../team/instances.ts'
+import { getRelief, reliefIn } from '../team/reliefs.ts'
 import { approvalOperations } from './approval.ts'
+import { operation } from './define-operation.ts'
 import { actingInstance, launchField, reliefField, yesField } from './fields.ts'
-import { operation } from './operation.ts'
 import { resetOperations } from './resets.ts'
 import { sessionNamed } from './sessions.ts'
 
@@ -32,7 +33,7 @@ export const reliefOperations = {
       const { caller } = call
       const acting = await actingInstance(baton, instance, call, true)
       // Its process may be gone by the time of the review.
-      await (await import('../relief/session-settings.ts')).readInstanceSettings(baton, acting)
+      await (await import('../relief/settings/session-settings.ts')).readInstanceSettings(baton, acting)
       const predecessor = acting.id
       const requestedBy =
         caller.kind === 'person'
@@ -59,8 +60,8 @@ export const reliefOperations = {
     async run(baton, { refresh, limit, around }) {
       if (refresh) await baton.catalog.refresh()
       await bindStartedSuccessors(baton)
-      if (refresh) (await import('../relief/raise.ts')).raiseReliefs(baton, baton.catalog.list())
-      return (await import('../relief/summary.ts')).summaries(baton, listReliefs(baton.store, limit, around))
+      if (refresh) (await import('../relief/requests/raise.ts')).raiseReliefs(baton, baton.catalog.list())
+      return (await import('../relief/review/summary.ts')).summaries(baton, listReliefs(baton.store, limit, around))
     },
     text: (reliefs) =>
       reliefs.map(summaryLine).join('\n') || 'No reliefs. `baton relief request SESSION` asks for one.',
@@ -109,7 +110,12 @@ export const reliefOperations = {
     }),
     async run(baton, { id, cwd, launch }, call) {
       await bindStartedSuccessors(baton)
-      return (await import('../relief/launch.ts')).launchAgain(baton, id, cwd && resolve(call.cwd, cwd), launch)
+      return (await import('../relief/successor/launch.ts')).launchAgain(
+        baton,
+        id,
+        cwd && resolve(call.cwd, cwd),
+        launch,
+      )
     },
     text: (launched) => launchText(launched) || "Type /clear in the predecessor's terminal within 30 minutes.",
   }),
@@ -121,7 +127,7 @@ export const reliefOperations = {
     input: z.object({ id: reliefField, yes: yesField }),
     async run(baton, { id }) {
       await bindStartedSuccessors(baton)
-      const { readMeanwhile, undo } = await import('../relief/undo.ts')
+      const { readMeanwhile, undo } = await import('../relief/approval/undo.ts')
       return undo(baton.store, id, await readMeanwhile(baton, reliefIn(baton.store, id, 'approved')))
     },
     text: ({ predecessor, claims }) =>
@@ -153,7 +159,7 @@ export const reliefOperations = {
       short: z.boolean().default(false).describe('The form that a hook delivers, of at most 10,000 characters'),
     }),
     async run(baton, { instance, uncut, short }, call) {
-      const { packetOf } = await import('../relief/find-packet.ts')
+      const { packetOf } = await import('../relief/packet/find-packet.ts')
       return {
         text: await packetOf(
           baton,
@@ -175,7 +181,7 @@ export const reliefOperations = {
       launch: launchField,
     }),
     async run(baton, { session, cwd, launch }, call) {
-      const { checkFolder, resumeSession } = await import('../relief/launch.ts')
+      const { checkFolder, resumeSession } = await import('../relief/successor/launch.ts')
       const found = await sessionNamed(baton, session, call)
       const folder = cwd ? resolve(call.cwd, cwd) : found.cwd
       if (!found.kept) return resumeSession(baton, found, folder, launch)

@@ -2,8 +2,8 @@ import { resolve } from 'node:path'
 import { z } from 'zod'
 import { timeOf } from '../checkpoints/wording.ts'
 import { commandLine } from '../system/shell.ts'
+import { operation } from './define-operation.ts'
 import { installFields } from './fields.ts'
-import { operation } from './operation.ts'
 
 export const checkpointField = z.string().min(1).describe("A checkpoint's id, or a unique start of it")
 

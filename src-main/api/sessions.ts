@@ -13,8 +13,8 @@ import { count } from '../system/text.ts'
 import { chainSessionsOf } from '../team/chain-sessions.ts'
 import { findSessionOrCopy, firstLaunchAt } from '../team/sessions.ts'
 import { withTeam } from '../team/titles.ts'
+import { type Call, operation } from './define-operation.ts'
 import { namedSession, sessionField } from './fields.ts'
-import { type Call, operation } from './operation.ts'
 
 const keepDeleted = async (baton: Baton): Promise<boolean> =>
   !baton.store.isNew && (await import('../checkpoints/deleted.ts')).keepDeletedSessions(baton)

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { readSettings, writeSettings } from '../store/settings.ts'
-import { operation } from './operation.ts'
+import { operation } from './define-operation.ts'
 
 export const settingsOperations = {
   settings: operation({

@@ -8,8 +8,8 @@ import type { Change } from '../setup/setup.ts'
 import type { Machine } from '../system/machine.ts'
 import { clearProblem, listProblems } from '../system/problems.ts'
 import { listUnder } from '../system/text.ts'
+import { operation } from './define-operation.ts'
 import { installFields, yesField } from './fields.ts'
-import { operation } from './operation.ts'
 
 const linkWarning = "Baton's entries name a path of this machine, so keep them out of dotfiles that you share."
 

@@ -4,8 +4,8 @@ import type { Baton } from '../catalog/baton.ts'
 import type { SidebarResult } from '../sidebar/register.ts'
 import { readSettings } from '../store/settings.ts'
 import { count } from '../system/text.ts'
+import { type Call, operation } from './define-operation.ts'
 import { yesField } from './fields.ts'
-import { type Call, operation } from './operation.ts'
 
 const input = z.object({
   sessions: z

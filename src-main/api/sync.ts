@@ -1,8 +1,8 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
 import { deviceLines, incomingText, pushedText, statusText } from '../sync/text.ts'
+import { operation } from './define-operation.ts'
 import { installFields, namedSession, sessionField } from './fields.ts'
-import { operation } from './operation.ts'
 
 const folderField = z.string().min(1).optional().describe("A folder of the project. This folder's by default")
 const deviceField = z.string().min(1).describe("A paired device's name, id or code")
@@ -98,7 +98,7 @@ export const syncOperations = {
     }),
     async run({ store }, { all, poll }, call) {
       if (poll) await (await rounds()).roundNow(store, call, (await rounds()).flush)
-      return (await import('../sync/offers.ts')).listIncoming(store, all)
+      return (await import('../sync/tables/offers.ts')).listIncoming(store, all)
     },
     text: incomingText,
   }),
@@ -109,7 +109,7 @@ export const syncOperations = {
     args: ['session'],
     input: z.object({ session: sessionField, to: deviceField.optional().describe('Address it to this device') }),
     async run(baton, { session, to }, call) {
-      const { lastSessionAt, push } = await import('../sync/push.ts')
+      const { lastSessionAt, push } = await import('../sync/sending/push.ts')
       const { findSession } = await import('../team/sessions.ts')
       const name = session ?? (call.caller.kind === 'agent' ? call.caller.session : undefined)
       return push(baton, await (name ? findSession(baton, name, call.cwd) : lastSessionAt(baton, call.cwd)), to, call)
@@ -131,7 +131,7 @@ export const syncOperations = {
       ...installFields,
     }),
     async run(baton, { wait, cwd, yes, ...request }, call) {
-      const { receive } = await import('../sync/receive.ts')
+      const { receive } = await import('../sync/receiving/receive.ts')
       const places = { here: call.cwd, cwd: cwd && resolve(call.cwd, cwd) }
       return receive(baton, { ...request, ...places, waitSeconds: wait, confirm: yes ? undefined : call.confirm }, call)
     },
@@ -145,10 +145,10 @@ export const syncOperations = {
     input: z.object({ session: sessionField }),
     async run(baton, { session }, call) {
       const { enrol, findSession } = await import('../team/sessions.ts')
-      const { keepHere } = await import('../sync/takes.ts')
+      const { keepHere } = await import('../sync/receiving/takes.ts')
       const { flushIfOn, roundNow } = await rounds()
       const { id } = enrol(baton.store, await findSession(baton, namedSession(session, call), call.cwd))
-      const heldBy = (await import('../sync/turns.ts')).holdersOf(baton.store, id)
+      const heldBy = (await import('../sync/tables/turns.ts')).holdersOf(baton.store, id)
       const changed = await roundNow(baton.store, call, (link) => keepHere(link, id))
       return { changed, heldBy, unsent: await flushIfOn(baton.store, call) }
     },

@@ -8,17 +8,17 @@ import { measureContext, statusLine } from '../team/context.ts'
 import { relativesOf } from '../team/current.ts'
 import { historyOf } from '../team/history.ts'
 import { findInstance, instanceOfSession } from '../team/instances.ts'
-import { join, memberName, moveLead, rest, wake } from '../team/members.ts'
+import { join, memberName, moveLead, rest, wake } from '../team/membership.ts'
 import { findSession, type KnownSession } from '../team/sessions.ts'
 import { type Scope, type Status, statusOf } from '../team/status.ts'
 import { statusText } from '../team/status-text.ts'
 import { claimOperations } from './claims.ts'
+import { type Call, operation } from './define-operation.ts'
 import { actingInstance, asField, instanceField, namedInstance, namedSession, sessionField } from './fields.ts'
-import { type Call, operation } from './operation.ts'
 
 async function settledStatus(baton: Baton, scope: Scope, name?: string): Promise<Status> {
   const { store } = baton
-  await (await import('../relief/bind.ts')).bindStartedSuccessors(baton)
+  await (await import('../relief/successor/bind.ts')).bindStartedSuccessors(baton)
   const instance = name ? (findInstance(store, name) ?? instanceOfSession(store, name)) : undefined
   return statusOf(baton, { ...scope, also: instance ? relativesOf(store, instance) : [] })
 }
@@ -109,7 +109,7 @@ export const teamOperations = {
       if (sibling && replaces) throw new UsageError('Say --sibling or --replaces, not both.')
       const known = await knownSessionOf(baton, session, call)
       if (!replaces) return { instance: join(baton.store, known, member, sibling).id, relief: null, approved: false }
-      const { joinReplacing } = await import('../relief/replace.ts')
+      const { joinReplacing } = await import('../relief/requests/replace.ts')
       const predecessor = await namedInstance(baton, replaces, call)
       return joinReplacing(baton, known, member, predecessor, call.caller.kind === 'person')
     },

@@ -3,14 +3,14 @@ import type { Baton } from '../catalog/baton.ts'
 import { damageOf } from '../store/backup.ts'
 import { Refusal } from '../system/errors.ts'
 import { clearProblem } from '../system/problems.ts'
-import { operation } from './operation.ts'
+import { operation } from './define-operation.ts'
 
 async function faultsOf(baton: Baton): Promise<string[]> {
   const damage = damageOf(baton.store.database.name)
   if (damage) throw new Refusal('damaged-database', damage)
   return [
     ...(await import('../relief/verify.ts')).verifyTeam(baton.store),
-    ...(await import('../handoff/verify.ts')).verifyHandoffs(baton),
+    ...(await import('../handoff/revisions.ts')).verifyHandoffs(baton),
     ...(await (await import('../checkpoints/verify.ts')).verifyCheckpoints(baton)),
     ...(await (await import('../journal/journal.ts')).verifyJournal(baton.store)),
     ...(await (await import('../sync/verify.ts')).verifySync(baton)),

@@ -24,7 +24,7 @@ vi.mock('node:fs', async (original) => {
   return { ...fs, ...Object.fromEntries(guarded) }
 })
 
-vi.mock('../catalog/folders.ts', async (original) => {
+vi.mock('../catalog/watching/folders.ts', async (original) => {
   const { FolderWatchers } = await original()
   class Deafened extends FolderWatchers {
     constructor(machine, onEvent) {

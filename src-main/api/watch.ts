@@ -2,18 +2,18 @@ import { setImmediate } from 'node:timers/promises'
 import type { Baton } from '../catalog/baton.ts'
 import { describeActivity, isRunning } from '../catalog/liveness.ts'
 import type { Session } from '../catalog/session.ts'
-import { watchCatalog } from '../catalog/watch.ts'
+import { watchCatalog } from '../catalog/watching/watch.ts'
 import { keepDeletedSessions } from '../checkpoints/deleted.ts'
-import { awaitingRetry, checkpointIfDue } from '../checkpoints/due.ts'
-import { bindSeenSuccessors, bindStartedSuccessors } from '../relief/bind.ts'
-import { failedToRaise, raiseReliefs } from '../relief/raise.ts'
-import { recordProcessSettings } from '../relief/session-settings.ts'
-import { approveIdle } from '../relief/when-idle.ts'
+import { checkpointIfDue } from '../checkpoints/due.ts'
+import { approveIdle } from '../relief/approval/when-idle.ts'
+import { raiseReliefs } from '../relief/requests/raise.ts'
+import { recordProcessSettings } from '../relief/settings/session-settings.ts'
+import { bindSeenSuccessors, bindStartedSuccessors } from '../relief/successor/bind.ts'
 import { backUp, isDamage, recover } from '../store/backup.ts'
 import { runSyncMaintenance } from '../sync/maintenance.ts'
 import { messageOf } from '../system/errors.ts'
 import { inPlainWords } from '../system/files.ts'
-import { clearProblem, recordProblem } from '../system/problems.ts'
+import { clearProblem, listSessionsToRetry, recordProblem } from '../system/problems.ts'
 
 type Event = Parameters<typeof checkpointIfDue>[2]
 
@@ -82,7 +82,7 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
       changed = undefined
       return catalog.getEach(running.keys())
     }
-    const ids = changed && new Set([...changed, ...running.keys(), ...awaitingRetry(store), ...failedToRaise(machine)])
+    const ids = changed && new Set([...changed, ...running.keys(), ...listSessionsToRetry(machine)])
     const due = ids ? catalog.getEach(ids) : catalog.list()
     if (due.some((one) => running.has(one.id) && running.get(one.id) !== describeActivity(one))) onChange('sessions')
     changed = new Set()

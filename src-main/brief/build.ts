@@ -1,5 +1,5 @@
 import type { AgentId } from '../agents/agent.ts'
-import { redact } from '../system/secrets.ts'
+import { redact } from '../system/secrets/redact.ts'
 import type { Brief, Instruction, SubagentWork } from './brief.ts'
 import { type Digest, type Digested, refOf } from './digest.ts'
 import { latestChecks } from './latest-checks.ts'

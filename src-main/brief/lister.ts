@@ -1,4 +1,4 @@
-import { redact } from '../system/secrets.ts'
+import { redact } from '../system/secrets/redact.ts'
 import type { Command } from './brief.ts'
 import { isEdit, refOf, type Work } from './digest.ts'
 import { type JudgedCommand, judgeCommand } from './outcomes.ts'

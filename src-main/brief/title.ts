@@ -1,6 +1,6 @@
 import { pictureOnly } from '../agents/authorship.ts'
 import type { Ending } from '../agents/events.ts'
-import { redact } from '../system/secrets.ts'
+import { redact } from '../system/secrets/redact.ts'
 import { clip, oneLine } from '../system/text.ts'
 import type { Digest } from './digest.ts'
 

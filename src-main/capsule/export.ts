@@ -11,7 +11,7 @@ import { describeLeftOut, type LeftOut, omittedFrom } from '../checkpoints/work/
 import { sha256 } from '../chunks/cut.ts'
 import { codeOf, Refusal, UsageError } from '../system/errors.ts'
 import { clearTemporaries, isFolder, writeStreamAtomic } from '../system/files.ts'
-import { isSecretFile, secretScanner } from '../system/secret-scan.ts'
+import { isSecretFile, secretScanner } from '../system/secrets/scan.ts'
 import { hashOf, meter, type Watch } from '../system/streams.ts'
 import { count } from '../system/text.ts'
 import { findSession } from '../team/sessions.ts'

@@ -16,9 +16,9 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { dataFolder } from '../system/machine.ts'
 import { testBaton } from '../testing/baton.ts'
 import { claudeSession } from '../testing/claude-session.ts'
-import { catalogFile } from './database.ts'
 import { consultedFolder } from './outside.ts'
-import { watchCatalog } from './watch.ts'
+import { catalogFile } from './tables/database.ts'
+import { watchCatalog } from './watching/watch.ts'
 
 function start() {
   const context = testBaton()

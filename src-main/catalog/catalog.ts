@@ -1,22 +1,38 @@
 import { rmSync } from 'node:fs'
-import type { AgentId } from '../agents/agent.ts'
 import type { Unreadable } from '../agents/reader.ts'
 import type { Activity } from '../brief/activity.ts'
 import type { Brief } from '../brief/brief.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
-
 import type { Machine } from '../system/machine.ts'
-import { CatalogDatabase, isDamage } from './database.ts'
-import { markForgotten } from './discover.ts'
 import type { Range } from './entries.ts'
 import { type Finder, find, preferred } from './find.ts'
-import { countSessions, type Filter, isSession, listSessions, rowFilter, sessionOf } from './list.ts'
+import { markForgotten } from './indexing/discover.ts'
+import { isListed, type RefreshOptions, refresh } from './indexing/refresh.ts'
+import { countSessions, type Filter, listSessions, rowFilter, sessionOf } from './list.ts'
 import { isRunning, LivenessCheck } from './liveness.ts'
 import { consultedFolder } from './outside.ts'
-import { isListed, type RefreshOptions, refresh } from './refresh.ts'
 import { relocateRows } from './relocations.ts'
-import { mainRow, type Row, removeTranscript, rowsWhere, subagentRows, summaryIn } from './rows.ts'
 import type { ContextPoint, Excerpt, Hit, Recorded, Session } from './session.ts'
+import { CatalogDatabase, isDamage } from './tables/database.ts'
+import { purgeDeletedText } from './tables/pages.ts'
+import { readTouched } from './tables/readings.ts'
+import type { Row, UsedModel } from './tables/transcripts.ts'
+import {
+  findMissingIds,
+  findRows,
+  findSessionRows,
+  getStamp,
+  listChangedIds,
+  listMisnamed,
+  listModels,
+  listRowsSince,
+  listRowsWithSameModel,
+  mainRow,
+  removeTranscript,
+  subagentRows,
+  summaryIn,
+} from './tables/transcripts.ts'
+import { listUnreadable } from './tables/unreadable.ts'
 
 export interface Refreshed {
   sessions: number
@@ -74,7 +90,7 @@ export class Catalog {
       return { sessions: countSessions(this.#database, this.#machine), ...outcome }
     }
     const result = this.#refreshing
-      .then(() => this.#mending(run))
+      .then(() => this.#withRecovery(run))
       .finally(() => {
         this.indexing = null
       })
@@ -84,7 +100,7 @@ export class Catalog {
 
   /** Running sessions first, then the latest. */
   list(filter: Filter = {}): Session[] {
-    return this.#mendingNow(() => listSessions(this.#database, this.#machine, filter))
+    return this.#withRecoverySync(() => listSessions(this.#database, this.#machine, filter))
   }
 
   get(id: string): Session | undefined {
@@ -94,9 +110,9 @@ export class Catalog {
   /** Those of these sessions that it has. Each agent is asked once who is running. */
   getEach(ids: Iterable<string>): Session[] {
     const check = new LivenessCheck(this.#machine)
-    return this.#mendingNow(() =>
+    return this.#withRecoverySync(() =>
       [...ids].flatMap((id) => {
-        const [row] = rowsWhere(this.#database, `id = ? AND ${isSession}`, id).sort(preferred)
+        const [row] = findSessionRows(this.#database, id).sort(preferred)
         return row ? sessionOf(this.#database, row, check) : []
       }),
     )
@@ -104,8 +120,7 @@ export class Catalog {
 
   /** The ids of the sessions that changed after this time. */
   changedSince(time: number): string[] {
-    const sql = 'SELECT id FROM transcripts WHERE updated_at > ? AND +parent IS NULL'
-    return this.#mendingNow(() => this.#database.all<{ id: string }>(sql, time).map(({ id }) => id))
+    return this.#withRecoverySync(() => listChangedIds(this.#database, time))
   }
 
   /** Whether a process holds a session, by its agent's id, whether or not the catalog has read it. */
@@ -115,7 +130,7 @@ export class Catalog {
 
   /** By id, unique start of an id, or path from `cwd`. It reads what is new in that session, and no other. */
   find(name: string, cwd: string): Promise<Session> {
-    return this.#mending(async () => {
+    return this.#withRecovery(async () => {
       const row = await find(this.#finder, name, cwd)
       return sessionOf(this.#database, row, new LivenessCheck(this.#machine))
     })
@@ -152,14 +167,14 @@ export class Catalog {
     const { session, limit = 50, exact, since, until } = options
     if (phrase.trim() === '') return []
     if (session) {
-      const { searchSession } = await import('./search-session.ts')
+      const { searchSession } = await import('./search/in-session.ts')
       return this.#withRow(session, (row) =>
         searchSession(this.#database, this.#machine, row, phrase, { limit, exact }),
       )
     }
-    const { searchAll } = await import('./search.ts')
+    const { searchAll } = await import('./search/across-sessions.ts')
     const includes = rowFilter(this.#machine, options)
-    return this.#mending(async (again) => {
+    return this.#withRecovery(async (again) => {
       if (again) await this.refresh()
       return this.#database.read(() => searchAll(this.#database, phrase, { limit, includes, exact, since, until }))
     })
@@ -168,20 +183,15 @@ export class Catalog {
   /** The absolute paths that each session or its subagents edited, the latest session first. */
   edits(filter: { since: number } | { id: string }): { session: string; updatedAt: number; files: string[] }[] {
     const database = this.#database
-    const touched = ({ key }: Row): string[] =>
-      JSON.parse(database.get<{ touched: string }>('SELECT touched FROM readings WHERE key = ?', key)?.touched ?? '[]')
-    return this.#mendingNow(() => {
+    return this.#withRecoverySync(() => {
       const rows =
         'id' in filter
-          ? rowsWhere(database, `id = ? AND ${isSession}`, filter.id).flatMap((row) => [
-              row,
-              ...subagentRows(database, row),
-            ])
-          : rowsWhere(database, "updated_at >= ? AND +source = '' ORDER BY updated_at DESC", filter.since)
+          ? findSessionRows(database, filter.id).flatMap((row) => [row, ...subagentRows(database, row)])
+          : listRowsSince(database, filter.since)
       return rows.map((row) => ({
         session: 'id' in filter ? filter.id : (mainRow(database, row) ?? row).id,
         updatedAt: row.updatedAt,
-        files: touched(row),
+        files: readTouched(database, row.key),
       }))
     })
   }
@@ -197,75 +207,54 @@ export class Catalog {
   }
 
   /** The models that sessions have used, the latest first. */
-  models(): { agent: AgentId; model: string; contextWindow: number | null }[] {
-    const sql = `SELECT agent, summary ->> '$.session.model' AS model,
-      summary ->> '$.session.contextWindow' AS contextWindow FROM transcripts WHERE ${isSession} AND model IS NOT NULL
-      GROUP BY agent, model ORDER BY max(updated_at) DESC`
-    return this.#mendingNow(() => this.#database.all(sql))
+  models(): UsedModel[] {
+    return this.#withRecoverySync(() => listModels(this.#database))
   }
 
-  /** Of the 200 latest sessions, the others that run this model in this app. */
-  withSameModel({ id, agent, model, app }: Session): Recorded[] {
-    const where = `key IN (SELECT key FROM transcripts WHERE ${isSession} AND +source = '' ORDER BY updated_at DESC LIMIT 200)
-      AND id != ? AND +agent = ? AND summary ->> '$.session.model' = ? AND summary ->> '$.session.app' IS ?`
-    return this.#mendingNow(() =>
-      rowsWhere(this.#database, where, id, agent, model, app).map((row) => ({
-        id: row.id,
-        agent,
-        file: row.file,
-        ...summaryIn(row).session,
-      })),
+  /** Of the latest sessions, the others that run this model in this app. */
+  withSameModel(session: Session): Recorded[] {
+    return this.#withRecoverySync(() =>
+      listRowsWithSameModel(this.#database, session).map((row) => {
+        const { id, agent, file } = row
+        return { id, agent, file, ...summaryIn(row).session }
+      }),
     )
   }
 
   /** Files and stores that the last refresh could not read, each with the cause. */
   unreadable(): Unreadable[] {
-    const sql =
-      "SELECT file, message FROM unreadable UNION SELECT file, error FROM transcripts WHERE error NOT NULL AND source = ''"
-    return this.#mendingNow(() => this.#database.all(sql))
+    return this.#withRecoverySync(() => listUnreadable(this.#database))
   }
 
   /** Those of these sessions that are in no store and not consulted, as of the last reading. */
   lacking(ids: string[]): Set<string> {
-    const sql = `SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM transcripts
-      WHERE transcripts.id = value AND (source = '' OR instr(source, ?) = 1))`
-    const values = [JSON.stringify(ids), consultedFolder(this.#machine)]
-    const rows = ids.length > 0 ? this.#mendingNow(() => this.#database.all<{ value: string }>(sql, ...values)) : []
-    return new Set(rows.map(({ value }) => value))
+    if (ids.length === 0) return new Set()
+    return new Set(this.#withRecoverySync(() => findMissingIds(this.#database, ids, consultedFolder(this.#machine))))
   }
 
   /** Notes that a folder moved, so that the next refresh reads its sessions again. Gives how many there are. */
   relocate(move: { from: string; to: string }): number {
-    return this.#mendingNow(() => relocateRows(this.#database, this.#machine, move))
+    return this.#withRecoverySync(() => relocateRows(this.#database, this.#machine, move))
   }
 
   /** Files in a store that are named for one session and hold the records of another. */
   misnamed(): { file: string; recordedId: string }[] {
-    const sql = `SELECT file, summary ->> '$.recordedId' AS recordedId FROM transcripts
-      WHERE ${isSession} AND source = '' AND recordedId != id`
-    return this.#mendingNow(() => this.#database.all(sql))
+    return this.#withRecoverySync(() => listMisnamed(this.#database))
   }
 
   /** Erases a session from the catalog, and keeps it out until it changes. Its agent's own files are not touched. */
   forget(id: string): void {
     const database = this.#database
-    this.#mendingNow(() => {
-      const rows = rowsWhere(database, 'id = ?', id).flatMap((row) => [
-        row,
-        ...(row.summary ? subagentRows(database, row) : []),
-      ])
+    this.#withRecoverySync(() => {
+      const rows = findRows(database, id).flatMap((row) => [row, ...(row.summary ? subagentRows(database, row) : [])])
       markForgotten(this.#machine, id, 0)
       for (const { key, source, updatedAt } of rows) {
-        const { foundAs } = database.get('SELECT found_as AS foundAs FROM transcripts WHERE key = ?', key) as {
-          foundAs: string
-        }
-        if (source === '') markForgotten(this.#machine, foundAs, updatedAt)
+        if (source === '') markForgotten(this.#machine, getStamp(database, key).foundAs, updatedAt)
         else if (isListed(this.#machine, source)) rmSync(source, { recursive: true, force: true })
       }
       if (rows.length === 0) return
       database.write(() => rows.forEach(({ key }) => void removeTranscript(database, key)))
-      // Deleted text would stay in free pages, in the search index's older segments and in the log.
-      database.exec("INSERT INTO words (words) VALUES ('optimize'); VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+      purgeDeletedText(database)
     })
   }
 
@@ -283,14 +272,10 @@ export class Catalog {
   /** Works on a session's row, which is read again if the catalog has lost it. */
   #withRow<T>({ id, agent, file }: Session, work: (row: Row) => T | Promise<T>): Promise<T> {
     const database = this.#database
-    return this.#mending(async () => {
-      const [row] = rowsWhere(
-        database,
-        'id = ? AND +agent = ? AND file = ? AND summary IS NOT NULL',
-        id,
-        agent,
-        file,
-      ).sort(preferred)
+    return this.#withRecovery(async () => {
+      const [row] = findRows(database, id)
+        .filter((one) => one.agent === agent && one.file === file && one.summary !== null)
+        .sort(preferred)
       if (row) return work(row)
       const again = await find(this.#finder, id, '/').catch(() => find(this.#finder, file, '/'))
       if (again.id !== id) throw new Refusal('no-session', `Session ${id} is no longer in ${file}.`)
@@ -299,7 +284,7 @@ export class Catalog {
   }
 
   /** Does the work once more on an empty catalog if this one turns out to be damaged. */
-  async #mending<T>(work: (again: boolean) => Promise<T>): Promise<T> {
+  async #withRecovery<T>(work: (again: boolean) => Promise<T>): Promise<T> {
     if (!this.indexing) this.#database.followReplacement()
     try {
       return await work(false)
@@ -310,7 +295,7 @@ export class Catalog {
     }
   }
 
-  #mendingNow<T>(work: () => T): T {
+  #withRecoverySync<T>(work: () => T): T {
     try {
       return work()
     } catch (error) {

@@ -6,11 +6,14 @@ import { judgeCommand } from '../brief/outcomes.ts'
 import { parseSteps } from '../brief/shell.ts'
 import { Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
-import { redact } from '../system/secrets.ts'
-import type { CatalogDatabase } from './database.ts'
-import { eventsOf, pageIds, pageOf, type Row, subagentRows, summaryIn } from './rows.ts'
+import { redact } from '../system/secrets/redact.ts'
+import { NumberingSink } from './indexing/sink.ts'
 import type { ContextPoint, Excerpt, ShownEntry } from './session.ts'
-import { NumberingSink } from './sink.ts'
+import type { CatalogDatabase } from './tables/database.ts'
+import { eventsOf, listPages, pageOf } from './tables/pages.ts'
+import { pageIds, readTranscriptOfRow } from './tables/readings.ts'
+import type { Row } from './tables/transcripts.ts'
+import { subagentRows, summaryIn } from './tables/transcripts.ts'
 
 /** A result is looked for this many entries past its call. Later ones give their outcome, but not their output. */
 const resultReach = 200
@@ -41,8 +44,7 @@ export async function replay(
   row: Row,
   sink: NumberingSink,
 ): Promise<void> {
-  const saved = database.get<{ transcript: string }>('SELECT transcript FROM readings WHERE key = ?', row.key)
-  await (await agents[row.agent].reader()).read(machine, JSON.parse(saved?.transcript ?? ''), undefined, sink)
+  await (await agents[row.agent].reader()).read(machine, readTranscriptOfRow(database, row.key), undefined, sink)
 }
 
 class DetailSink extends NumberingSink {
@@ -79,8 +81,7 @@ class DetailSink extends NumberingSink {
 
 function storedEntries(database: CatalogDatabase, row: Row, from: number, to: number): Entry[] {
   const named = new Set(pageIds(database, row.key))
-  const pages = database
-    .all<{ id: number; first: number }>('SELECT id, first FROM pages WHERE key = ? ORDER BY first', row.key)
+  const pages = listPages(database, row.key)
     .filter(({ id }) => named.has(id))
     .filter(
       ({ first }, index, all) =>

@@ -3,11 +3,12 @@ import { resolve } from 'node:path'
 import { Refusal } from '../system/errors.ts'
 import { realPath } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
-import type { CatalogDatabase } from './database.ts'
-import { survey, unmarkForgotten } from './discover.ts'
+import { survey, unmarkForgotten } from './indexing/discover.ts'
+import type { UpdateOptions } from './indexing/update.ts'
 import { openFile } from './outside.ts'
-import { type Found, type Row, rowOf, subagentRows, summaryIn } from './rows.ts'
-import type { UpdateOptions } from './update.ts'
+import type { CatalogDatabase } from './tables/database.ts'
+import type { Found, Row } from './tables/transcripts.ts'
+import { getStamp, rowOf, subagentRows, summaryIn } from './tables/transcripts.ts'
 
 export interface Finder extends Pick<UpdateOptions, 'staysFree'> {
   database: CatalogDatabase
@@ -16,19 +17,14 @@ export interface Finder extends Pick<UpdateOptions, 'staysFree'> {
 
 async function readStale(finder: Finder, found: Found[]): Promise<void> {
   const { database, machine, staysFree } = finder
-  const isStale = ({ agent, source, transcript: { file, id, stamp } }: Found): boolean =>
-    !database.get(
-      'SELECT 1 FROM transcripts WHERE agent = ? AND source = ? AND file = ? AND found_as = ? AND stamp = ?',
-      agent,
-      source,
-      file,
-      id,
-      stamp,
-    )
+  const isStale = (one: Found): boolean => {
+    const row = rowOf(database, one)
+    return !row || getStamp(database, row.key).stamp !== one.transcript.stamp
+  }
   for (let tries = 0; tries < 3; tries++) {
     const stale = found.filter(isStale)
     if (stale.length === 0) return
-    const { update } = await import('./update.ts')
+    const { update } = await import('./indexing/update.ts')
     if (!(await update(database, machine, stale, { withWords: false, staysFree })).overtaken) return
   }
 }

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { join, relative, sep } from 'node:path'
 import { unlessMissing, writeFileAtomic } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
-import type { Found } from './rows.ts'
+import type { Found } from './tables/transcripts.ts'
 
 /** Each folder in it holds a readable copy of a session that its agent deleted, made from a checkpoint. */
 export const keptFolder = (machine: Machine): string => join(dataFolder(machine), 'kept')

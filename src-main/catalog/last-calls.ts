@@ -1,6 +1,6 @@
 import type { CallEvent, Event } from '../agents/events.ts'
 import { isWithin, type Span } from '../brief/digest.ts'
-import { NumberingSink } from './sink.ts'
+import { NumberingSink } from './indexing/sink.ts'
 
 const mostCalls = 150
 /** Of a longer input or output, the start and the end are kept. */

@@ -3,12 +3,13 @@ import { profileOfFile } from '../agents/profiles.ts'
 import { realPath } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
 import { placeOf } from '../system/worktree.ts'
-import type { CatalogDatabase } from './database.ts'
+import { isListed } from './indexing/refresh.ts'
 import { isKept } from './kept.ts'
 import { type Activity, isRunning, LivenessCheck, sessionStatus } from './liveness.ts'
-import { isListed } from './refresh.ts'
-import { type Row, rowColumns, subagentRows, summaryIn } from './rows.ts'
 import type { Session, Summary } from './session.ts'
+import type { CatalogDatabase } from './tables/database.ts'
+import type { Row } from './tables/transcripts.ts'
+import { countBySource, eachSessionRow, listRowsThatMayRun, subagentRows, summaryIn } from './tables/transcripts.ts'
 
 export interface Filter {
   /** Only sessions in this folder or below it. */
@@ -23,13 +24,6 @@ export interface Filter {
   running?: boolean
   limit?: number
 }
-
-export const isSession = 'parent IS NULL AND summary IS NOT NULL'
-
-/** Of several files for one session, a list shows the one in its agent's store, then the latest. */
-const isPreferred = `NOT EXISTS (SELECT 1 FROM transcripts AS other INDEXED BY transcripts_by_id
-  WHERE other.id = transcripts.id AND other.key != transcripts.key AND other.source = '' AND other.summary IS NOT NULL
-    AND (transcripts.source != '' OR (other.updated_at, other.key) > (transcripts.updated_at, transcripts.key)))`
 
 const comparable = (folder: string): string => `${folder.normalize('NFC').replaceAll('\\', '/').replace(/\/$/, '')}/`
 
@@ -123,13 +117,8 @@ export function listSessions(database: CatalogDatabase, machine: Machine, filter
     if (!onlyRunning || comesFirst(session)) sessions.set(row.id, session)
   }
 
-  const select = `SELECT ${rowColumns} FROM transcripts WHERE ${isSession} AND ${isPreferred}`
-  const { ids, unmarked, since } = check.candidates()
-  const mayRun = `key IN (SELECT key FROM transcripts WHERE updated_at > ? AND +agent IN (SELECT value FROM json_each(?))
-    UNION SELECT key FROM transcripts WHERE id IN (SELECT value FROM json_each(?)))`
-  const values = [since, JSON.stringify(unmarked), JSON.stringify(ids)]
-  for (const row of database.all<Row>(`${select} AND ${mayRun} ORDER BY +updated_at DESC`, ...values)) add(row, true)
-  for (const row of running ? [] : database.each<Row>(`${select} ORDER BY updated_at DESC`)) {
+  for (const row of listRowsThatMayRun(database, check.candidates())) add(row, true)
+  for (const row of running ? [] : eachSessionRow(database)) {
     if (sessions.size >= limit) break
     add(row, false)
   }
@@ -137,8 +126,8 @@ export function listSessions(database: CatalogDatabase, machine: Machine, filter
 }
 
 export function countSessions(database: CatalogDatabase, machine: Machine): number {
-  const rows = database.all<{ source: string; sessions: number }>(
-    `SELECT source, count(*) AS sessions FROM transcripts WHERE ${isSession} AND ${isPreferred} GROUP BY source`,
+  return countBySource(database).reduce(
+    (sum, { source, sessions }) => sum + (isListed(machine, source) ? sessions : 0),
+    0,
   )
-  return rows.reduce((sum, { source, sessions }) => sum + (isListed(machine, source) ? sessions : 0), 0)
 }

@@ -4,7 +4,7 @@ import { agents } from '../agents/index.ts'
 import type { Brief } from '../brief/brief.ts'
 import { Refusal } from '../system/errors.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
-import type { Found } from './rows.ts'
+import type { Found } from './tables/transcripts.ts'
 
 /** Each folder in it holds one session that is listed and searched, but not installed: main transcript at the top. */
 export const consultedFolder = (machine: Machine): string => join(dataFolder(machine), 'consulted')
@@ -31,7 +31,7 @@ export async function openFile(machine: Machine, file: string): Promise<[Found, 
 
 /** The brief of a transcript that is not to enter the catalog. */
 export async function briefOfFile(machine: Machine, file: string): Promise<Brief> {
-  const [{ runJob }, { buildBrief }] = await Promise.all([import('./job.ts'), import('../brief/build.ts')])
+  const [{ runJob }, { buildBrief }] = await Promise.all([import('./indexing/job.ts'), import('../brief/build.ts')])
   const [main, ...subagents] = await openFile(machine, file)
 
   async function read({ agent, transcript }: Found): Promise<import('../brief/digest.ts').Digested> {

@@ -4,10 +4,13 @@ import { buildBrief } from '../brief/build.ts'
 import { Digest, type Digested } from '../brief/digest.ts'
 import { Lister } from '../brief/lister.ts'
 import type { Machine } from '../system/machine.ts'
-import type { CatalogDatabase } from './database.ts'
 import { replay } from './entries.ts'
 import { LastCallsSink } from './last-calls.ts'
-import { eventsOf, pageIds, type Row, subagentRows, summaryIn } from './rows.ts'
+import type { CatalogDatabase } from './tables/database.ts'
+import { eventsOf } from './tables/pages.ts'
+import { pageIds } from './tables/readings.ts'
+import type { Row } from './tables/transcripts.ts'
+import { subagentRows, summaryIn } from './tables/transcripts.ts'
 
 /** A session's brief, with what its activity is made from. */
 export interface BuiltRecord {

@@ -3,7 +3,8 @@ import { join } from 'node:path'
 import type { Event } from '../agents/events.ts'
 import { writeFileAtomic } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
-import type { CatalogDatabase } from './database.ts'
+import type { CatalogDatabase } from './tables/database.ts'
+import { listFolders, markUnread } from './tables/transcripts.ts'
 
 /** A folder that moved. It holds only for the transcripts that it names, since a new project may take the old path. */
 export interface Relocation {
@@ -50,19 +51,12 @@ export function relocateRows(
   machine: Machine,
   move: Pick<Relocation, 'from' | 'to'>,
 ): number {
-  const rows = database
-    .all<{ key: number; id: string; foundAs: string; parent: string | null; cwd: string }>(
-      `SELECT key, id, found_as AS foundAs, parent, summary ->> '$.session.cwd' AS cwd FROM transcripts WHERE summary IS NOT NULL`,
-    )
-    .filter(({ cwd }) => relocatedPath(move, cwd) !== cwd)
+  const rows = listFolders(database).filter(({ cwd }) => relocatedPath(move, cwd) !== cwd)
   if (rows.length === 0) return 0
   const transcripts = [...new Set(rows.flatMap(({ id, foundAs }) => [id, foundAs]))]
   writeFileAtomic(fileOf(machine), JSON.stringify([...readRelocations(machine), { ...move, transcripts }]))
   database.write(() => {
-    for (const { key } of rows) {
-      database.run("UPDATE transcripts SET stamp = '', version = version + 1 WHERE key = ?", key)
-      database.run('UPDATE readings SET cursor = NULL WHERE key = ?', key)
-    }
+    for (const { key } of rows) markUnread(database, key)
   })
   return new Set(rows.flatMap(({ id, parent }) => (parent ? [] : id))).size
 }

@@ -6,7 +6,7 @@ import type { Store } from '../store/store.ts'
 import { explainFailure } from '../system/denied.ts'
 import { codeOf } from '../system/errors.ts'
 import { inPlainWords } from '../system/files.ts'
-import { clearProblem, recordProblem } from '../system/problems.ts'
+import { clearProblem, hasJustFailed, recordProblem, sessionSource } from '../system/problems.ts'
 import { findSession, firstLaunchAt } from '../team/sessions.ts'
 import type { Reason } from './manifest.ts'
 import type { Taken } from './take.ts'
@@ -16,8 +16,6 @@ export type CheckpointEvent = 'stop' | 'compact' | 'end' | 'relief' | 'turn' | '
 
 /** How much of a long turn can be lost with its machine. */
 export const periodMs = 2 * 60_000
-
-const retryMs = 30_000
 
 const reasonOf: Record<SessionStatus, Reason> = {
   live: 'periodic',
@@ -30,8 +28,6 @@ const reasonOf: Record<SessionStatus, Reason> = {
 /** A killed session counts as ended once its process's mark is cleared away, which is no news. */
 const stateOf = ({ status, updatedAt, bytes }: Session): string =>
   `${status === 'killed' ? 'ended' : status} ${updatedAt} ${bytes}`
-
-const failedIn = (session: Session): string => `failed ${stateOf(session)}`
 
 /** Without its hooks, such an agent looks ended after every turn. Sync would hand its session over. */
 const statusOf = ({ agent, status, liveness }: Session): SessionStatus =>
@@ -48,7 +44,7 @@ interface Look {
 const installed = 'installed'
 
 function note(store: Store, nativeId: string, state: string): void {
-  store.run('INSERT OR REPLACE INTO checkpoint_looks VALUES (?, ?, ?)', nativeId, store.machine.now(), state)
+  store.insert('checkpoint_looks', { nativeId, at: store.machine.now(), state }, 'REPLACE')
 }
 
 function isNews(store: Store, session: Session, look: Look | undefined): boolean {
@@ -62,7 +58,6 @@ function reasonDue(store: Store, session: Session, event: CheckpointEvent): Reas
   if (event !== 'watch' && event !== 'turn') return event
   const look = store.get<Look>('SELECT at, state FROM checkpoint_looks WHERE native_id = ?', session.id)
   const since = Math.abs(store.machine.now() - (look?.at ?? 0))
-  if (look?.state === failedIn(session) && since < retryMs) return undefined
   if (event === 'turn' || session.status === 'live') {
     // A command can change files for a long time without a word in the transcript.
     return since >= periodMs || look?.state === installed ? 'periodic' : undefined
@@ -75,14 +70,9 @@ export function noteInstalled(store: Store, nativeId: string): void {
   note(store, nativeId, installed)
 }
 
-/** Sessions whose last checkpoint failed. One that has ended changes no more, so nothing else would bring it up. */
-export const awaitingRetry = (store: Store): string[] =>
-  store
-    .all<{ id: string }>("SELECT native_id AS id FROM checkpoint_looks WHERE state LIKE 'failed %'")
-    .map(({ id }) => id)
-
 async function takeAndNote(baton: Baton, session: Session, reason: Reason): Promise<Taken> {
-  let state = failedIn(session)
+  // No session has this state, so a failure leaves the checkpoint due.
+  let state = 'failed'
   try {
     const taken = await (await import('./take.ts')).takeCheckpoint(baton, session, { reason })
     state = stateOf(session)
@@ -103,14 +93,15 @@ export async function checkpointIfDue(
   onFailure?: (cause: string) => void,
 ): Promise<Taken | undefined> {
   const { store, machine } = baton
-  let source = `checkpoint of ${typeof named === 'string' ? named : named.id}`
+  let source = sessionSource('checkpoint', typeof named === 'string' ? named : named.id)
   let folder = ''
   try {
     const session = typeof named === 'string' ? await findSession(baton, named, '/') : named
-    source = `checkpoint of ${session.id}`
+    source = sessionSource('checkpoint', session.id)
     folder = session.cwd
     const reason = session.consulted ? undefined : reasonDue(store, session, event)
-    if (!reason) return undefined
+    const isUnprompted = event === 'watch' || event === 'turn'
+    if (!reason || (isUnprompted && hasJustFailed(machine, source))) return undefined
     const taken = await takeAndNote(baton, session, reason)
     if (!taken.unchanged) await (await import('./retention.ts')).tidyIfDue(store)
     clearProblem(machine, source)

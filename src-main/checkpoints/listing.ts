@@ -3,6 +3,7 @@ import type { Store } from '../store/store.ts'
 import { codeOf } from '../system/errors.ts'
 import { enrol, findSession, knownSession } from '../team/sessions.ts'
 import type { Checkpoint } from './records.ts'
+import { findCheckpointedSessions } from './records.ts'
 
 /** A checkpoint as commands show it: `session` is the agent's id on this machine. */
 export function shown<T extends Checkpoint>(store: Store, { nativeId, ...checkpoint }: T): Omit<T, 'nativeId'> {
@@ -15,11 +16,7 @@ export async function sessionIds(baton: Baton, name: string, cwd: string): Promi
   try {
     return knownSession(store, name) ?? enrol(store, await findSession(baton, name, cwd))
   } catch (error) {
-    const [found, other] = store.all<{ id: string; nativeId: string }>(
-      `SELECT session AS id, native_id AS nativeId FROM checkpoints
-       WHERE instr(native_id, @name) = 1 OR session = @name GROUP BY session`,
-      { name },
-    )
+    const [found, other] = findCheckpointedSessions(store, name)
     if (codeOf(error) !== 'no-session' || !found || other) throw error
     return knownSession(store, found.id) ?? found
   }

@@ -80,9 +80,33 @@ export function listCheckpointed(store: Store): Checkpointed[] {
   )
 }
 
-/** Whether a session with this id, or start of an id, has any. */
-export const hasCheckpoints = (store: Store, name: string): boolean =>
-  store.get('SELECT 1 FROM checkpoints WHERE instr(native_id, @name) = 1 OR session = @name', { name }) !== undefined
+/** The sessions that have checkpoints, by Baton's id or the start of an agent's. */
+export function findCheckpointedSessions(store: Store, name: string): { id: string; nativeId: string }[] {
+  const sql = `SELECT session AS id, native_id AS nativeId FROM checkpoints
+    WHERE instr(native_id, @name) = 1 OR session = @name GROUP BY session`
+  return store.all(sql, { name })
+}
+
+export const hasCheckpoints = (store: Store, name: string): boolean => findCheckpointedSessions(store, name).length > 0
+
+/** Those that are pinned, or whose instance waits for a relief. */
+export function listProtectedIds(store: Store): string[] {
+  const sql = `SELECT id FROM checkpoints WHERE pinned
+    UNION SELECT checkpoints.id FROM reliefs
+      JOIN instances ON instances.id = reliefs.predecessor
+      JOIN checkpoints ON checkpoints.instance = instances.id OR checkpoints.session = instances.session
+    WHERE reliefs.state = 'requested'`
+  return store.all<{ id: string }>(sql).map(({ id }) => id)
+}
+
+/** False if the person pinned it meanwhile. */
+export const deleteUnlessPinned = (store: Store, id: string): boolean =>
+  store.run('DELETE FROM checkpoints WHERE id = ? AND NOT pinned', id) > 0
+
+/** Gives an instance the checkpoints that its session had before it joined. */
+export function assignCheckpoints(store: Store, session: string, instance: string): void {
+  store.update('checkpoints', { instance }, { session, instance: null })
+}
 
 export const getCheckpoint = (store: Store, id: string): Checkpoint | undefined => select(store, 'WHERE id = ?', id)[0]
 
@@ -145,17 +169,17 @@ export async function keepManifest(
   const trees = work ? [work, ...(work.siblings ?? [])] : []
   const sum = (of: (tree: TreeWork) => number): number => trees.reduce((total, tree) => total + of(tree), 0)
   const stored = await chunks.putJson(JSON.stringify(manifest))
-  store.run(
-    'INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?)',
-    ...[id, session, nativeId, agent, sequence, takenAt, reason, title, cwd, project.name, origin, instance ?? null],
-    ...[
-      totalBytes(manifest),
-      chunks.bytesWritten,
-      sum(({ changes }) => changes.length),
-      sum(({ git }) => git?.unpushed ?? 0),
-    ],
-    JSON.stringify(stored),
-  )
+  const row = {
+    ...{ id, session, nativeId, agent, sequence, takenAt, reason, title, cwd, origin },
+    project: project.name,
+    instance: instance ?? null,
+    bytes: totalBytes(manifest),
+    bytesWritten: chunks.bytesWritten,
+    changedFiles: sum(({ changes }) => changes.length),
+    unpushed: sum(({ git }) => git?.unpushed ?? 0),
+    manifest: JSON.stringify(stored),
+  }
+  store.insert('checkpoints', row, 'IGNORE')
   return findCheckpoint(store, id)
 }
 

@@ -8,7 +8,7 @@ import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import { isDeliberate } from './manifest.ts'
-import { type Checkpoint, hashesNeededBy, listCheckpoints } from './records.ts'
+import { type Checkpoint, deleteUnlessPinned, hashesNeededBy, listCheckpoints, listProtectedIds } from './records.ts'
 import { listPendingWork } from './work/pending.ts'
 
 const hour = 3_600_000
@@ -35,19 +35,8 @@ export function thinned(checkpoints: Checkpoint[], now: number): Checkpoint[] {
 }
 
 function sparedIds(store: Store): Set<string> {
-  const rows = store.all<{ id: string }>(
-    `SELECT id FROM checkpoints WHERE pinned
-     UNION SELECT checkpoints.id FROM reliefs
-       JOIN instances ON instances.id = reliefs.predecessor
-       JOIN checkpoints ON checkpoints.instance = instances.id OR checkpoints.session = instances.session
-     WHERE reliefs.state = 'requested'`,
-  )
-  return new Set([...rows.map(({ id }) => id), ...listPendingWork(store).map(({ checkpoint }) => checkpoint)])
+  return new Set([...listProtectedIds(store), ...listPendingWork(store).map(({ checkpoint }) => checkpoint)])
 }
-
-/** False if the person pinned it meanwhile. */
-const drop = (store: Store, id: string): boolean =>
-  store.run('DELETE FROM checkpoints WHERE id = ? AND NOT pinned', id) > 0
 
 function sessionsOf(store: Store): Checkpoint[][] {
   const groups = Map.groupBy(listCheckpoints(store), ({ session }) => session)
@@ -58,7 +47,8 @@ function thinOut(store: Store): void {
   const now = store.machine.now()
   store.write(() => {
     const spared = sparedIds(store)
-    for (const { id } of sessionsOf(store).flatMap((group) => thinned(group, now))) if (!spared.has(id)) drop(store, id)
+    for (const { id } of sessionsOf(store).flatMap((group) => thinned(group, now)))
+      if (!spared.has(id)) deleteUnlessPinned(store, id)
     expireEntries(store)
   })
 }
@@ -93,12 +83,12 @@ async function collect(store: Store): Promise<number> {
   }
   for (const { id } of used > cap ? inOrderOfLoss(store) : []) {
     const hashes = hashesNeededBy(store, id)
-    if (drop(store, id)) tally(hashes, -1)
+    if (deleteUnlessPinned(store, id)) tally(hashes, -1)
     if (used <= cap) break
   }
   // What an undo or sync keeps goes by itself in time, so it does not count against the cap.
   const freed = sweep(machine, files, new Set([...users.keys(), ...keptHashes(store)]))
-  store.run('INSERT OR REPLACE INTO checkpoint_tidying VALUES (1, ?, ?, 0)', machine.now(), used)
+  store.update('checkpoint_tidying', { at: machine.now(), used, added: 0 })
   const over = `Checkpoints take ${Math.ceil(used / 1e6)} MB, over their cap, and all that are left are pinned, in an open relief, waiting to be applied or a session's last. Forget old sessions, or raise the cap in Settings.`
   if (used > cap) recordProblem(machine, 'checkpoint cap', over)
   else clearProblem(machine, 'checkpoint cap')
@@ -106,7 +96,10 @@ async function collect(store: Store): Promise<number> {
 }
 
 function isDue(store: Store): boolean {
-  const { at, used, added } = store.get('SELECT * FROM checkpoint_tidying') as Record<'at' | 'used' | 'added', number>
+  const { at, used, added } = store.get('SELECT at, used, added FROM checkpoint_tidying') as Record<
+    'at' | 'used' | 'added',
+    number
+  >
   const cap = readSettings(store).checkpointCapBytes
   // Where the last tidying could not get under the cap, another after every small checkpoint would not either.
   const worthTrying = used > cap ? added > cap / 50 : used + added > cap

@@ -11,7 +11,14 @@ import { instanceOfSession } from '../team/instances.ts'
 import { enrol } from '../team/sessions.ts'
 import { gather } from './gather.ts'
 import { isDeliberate, type Reason, type StoredFile, type StoredManifest, totalBytes } from './manifest.ts'
-import { type Checkpoint, findCheckpoint, keepManifest, latestCheckpoint, readManifest } from './records.ts'
+import {
+  assignCheckpoints,
+  type Checkpoint,
+  findCheckpoint,
+  keepManifest,
+  latestCheckpoint,
+  readManifest,
+} from './records.ts'
 import { snapshotOf } from './snapshot.ts'
 import { readStamps, type Stamp, writeStamps } from './stamps.ts'
 import { storeSource } from './store-source.ts'
@@ -102,7 +109,7 @@ function takeOnce(baton: Baton, session: Session, id: string, options: TakeOptio
     const kept = unchanged
       ? findCheckpoint(store, previous.id)
       : await keepManifest(store, chunks, manifest, { origin: null, instance })
-    if (instance) store.run('UPDATE checkpoints SET instance = ? WHERE session = ? AND instance IS NULL', instance, id)
+    if (instance) assignCheckpoints(store, id, instance)
     writeStamps(machine, id, kept.id, stamps)
     return { ...kept, bytesWritten: chunks.bytesWritten, unchanged, bytesRead }
   })

@@ -1,6 +1,6 @@
 import { Argument, Command, InvalidArgumentError, Option } from 'commander'
 import type { z } from 'zod'
-import type { Operation, Operations } from '../api/operation.ts'
+import type { Operation, Operations } from '../api/define-operation.ts'
 import { sessionOperations } from '../api/sessions.ts'
 
 export type Perform = (name: string, input: Record<string, unknown>, json: boolean) => Promise<void>

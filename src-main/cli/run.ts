@@ -1,6 +1,6 @@
 import { type Command, CommanderError, Option } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
-import type { Operations } from '../api/operation.ts'
+import type { Operations } from '../api/define-operation.ts'
 import { performFrom } from '../api/perform.ts'
 import { openBaton } from '../catalog/baton.ts'
 import { codeOf, messageOf, UsageError } from '../system/errors.ts'

@@ -1,7 +1,7 @@
 import { accessSync, constants } from 'node:fs'
 import { dirname } from 'node:path'
+import type { Caller, Operation } from '../api/define-operation.ts'
 import { worksWithoutWriting } from '../api/effects.ts'
-import type { Caller, Operation } from '../api/operation.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
 

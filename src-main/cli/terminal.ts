@@ -1,4 +1,4 @@
-import type { Progress } from '../api/operation.ts'
+import type { Progress } from '../api/define-operation.ts'
 import { Refusal } from '../system/errors.ts'
 import { printable } from '../system/text.ts'
 

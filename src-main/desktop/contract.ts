@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { AgentId } from '../agents/agent.ts'
-import type { Progress } from '../api/operation.ts'
+import type { Progress } from '../api/define-operation.ts'
 
 // All that crosses between the page and the rest of Baton. Types do not survive the crossing, so whatever the page
 // sends is parsed again; an operation's own input is parsed by `perform`.

@@ -1,4 +1,4 @@
-import type { Call } from '../api/operation.ts'
+import type { Call } from '../api/define-operation.ts'
 import { perform } from '../api/operations.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { codeOf, messageOf, Refusal } from '../system/errors.ts'

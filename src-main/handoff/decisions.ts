@@ -1,7 +1,7 @@
 import type { Instruction } from '../brief/brief.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
-import { redact } from '../system/secrets.ts'
+import { redact } from '../system/secrets/redact.ts'
 import { oneLine } from '../system/text.ts'
 import { shortId } from '../team/ids.ts'
 import { chainOf, enrolled, type Subject } from './chain.ts'

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto'
 import { z } from 'zod'
-import { redact } from '../system/secrets.ts'
+import { redact } from '../system/secrets/redact.ts'
 import { clip } from '../system/text.ts'
 
 export const schemaName = 'baton.handoff.v1'

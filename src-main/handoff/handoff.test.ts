@@ -2,8 +2,8 @@ import { expect, test } from 'vitest'
 import { knownSession } from '../team/sessions.ts'
 import { testBaton } from '../testing/baton.ts'
 import { handoffScene, plainHandoff, request } from '../testing/handoff.ts'
+import { verifyHandoffs } from './revisions.ts'
 import { describeHandoff, receiveHandoff, travellingHandoffSchema } from './travel.ts'
-import { verifyHandoffs } from './verify.ts'
 
 test('a draft from the record says what the record shows', async () => {
   const { home, cwd, session, handoff } = handoffScene()

@@ -4,9 +4,9 @@ import { z } from 'zod'
 import { Refusal } from '../system/errors.ts'
 import { decodeText, unlessMissing } from '../system/files.ts'
 import { describeIssue } from '../system/validation.ts'
+import { type Finding, nameOf, refuse } from './check/findings.ts'
 import { digestOf, documentSchema, type HandoffDocument, schemaName } from './document.ts'
-import { type Finding, nameOf, refuse } from './findings.ts'
-import { powerContextContent } from './powercontext.ts'
+import { powerContextContent } from './export/powercontext.ts'
 
 const maxBytes = 1 << 20
 

@@ -1,6 +1,6 @@
 import { oneLine } from '../system/text.ts'
+import type { CheckedStatement } from './check/evidence.ts'
 import type { Action, HandoffDocument } from './document.ts'
-import type { CheckedStatement } from './evidence.ts'
 import type { Handoff } from './handoff.ts'
 import { type Constraint, type Inheritance, type Objective, sameWords } from './inheritance.ts'
 

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import type { Store } from '../store/store.ts'
+import { sha256 } from '../system/hash.ts'
 import { digestOf, documentSchema } from './document.ts'
 import type { Decision } from './inheritance.ts'
 
@@ -46,8 +47,12 @@ export function revisionOf(store: Store, session: string | null, number?: number
 
 export function addRevision(store: Store, session: string, added: Revision): void {
   const { revision, document, author, committedAt, moment } = added
-  const values = [revision, digestOf(document), JSON.stringify(document), author, committedAt, JSON.stringify(moment)]
-  store.run('INSERT INTO handoffs VALUES (?, ?, ?, ?, ?, ?, ?)', session, ...values)
+  store.insert('handoffs', {
+    ...{ session, revision, author, committedAt },
+    digest: digestOf(document),
+    document: JSON.stringify(document),
+    moment: JSON.stringify(moment),
+  })
 }
 
 export function decisionsOf(store: Store, session: string | null): Decision[] {
@@ -61,12 +66,21 @@ export function decisionsOf(store: Store, session: string | null): Decision[] {
 }
 
 export function addDecision(store: Store, session: string, { id, kind, text, ownWords, at }: Decision): void {
-  const values = [session, id, kind, text, Number(ownWords), at]
-  store.run('INSERT OR IGNORE INTO handoff_decisions VALUES (?, ?, ?, ?, ?, ?)', ...values)
+  store.insert('handoff_decisions', { session, id, kind, text, ownWords: Number(ownWords), decidedAt: at }, 'IGNORE')
 }
 
 /** Removes the latest decision that lifted this constraint. */
 export function removeUnpin(store: Store, session: string, text: string): void {
   const id = decisionsOf(store, session).findLast((one) => one.kind === 'unpin' && one.text === text)?.id
   store.run('DELETE FROM handoff_decisions WHERE session = ? AND id = ?', session, id ?? null)
+}
+
+/** The committed handoffs whose content no longer matches its digest. */
+export function verifyHandoffs({ store }: { store: Store }): string[] {
+  return store
+    .all<{ session: string; revision: number; digest: string; document: string }>(
+      'SELECT session, revision, digest, document FROM handoffs',
+    )
+    .filter(({ digest, document }) => sha256(document) !== digest)
+    .map(({ session, revision }) => `Revision ${revision} of the handoff of session ${session} is damaged.`)
 }

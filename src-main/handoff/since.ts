@@ -1,7 +1,7 @@
 import type { Brief, GitState } from '../brief/brief.ts'
 import { askGit } from '../system/git.ts'
 import type { Machine } from '../system/machine.ts'
-import { redact } from '../system/secrets.ts'
+import { redact } from '../system/secrets/redact.ts'
 import { clip, count } from '../system/text.ts'
 import type { Revision } from './revisions.ts'
 

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Store } from '../store/store.ts'
-import { redact } from '../system/secrets.ts'
+import { redact } from '../system/secrets/redact.ts'
 import { ancestorsOf } from '../team/ancestors.ts'
 import { instanceOfSession } from '../team/instances.ts'
 import { digestOf, redacted } from './document.ts'

@@ -29,7 +29,7 @@ function processOf(store: Store, { kind, session }: HookEvent, pid: number | und
 async function followTurn(store: Store, agent: Agent, event: HookEvent, pid: number | undefined): Promise<Reply> {
   const { machine } = store
   const { contextLimit, promptSubmitted, sessionCompacting, sessionEnded, sessionStarted } = await import(
-    '../relief/turns.ts'
+    '../relief/successor/turns.ts'
   )
   const profile = rememberProfile(machine, currentProfile(machine, agent.id))
   const hookSession = {
@@ -44,7 +44,7 @@ async function followTurn(store: Store, agent: Agent, event: HookEvent, pid: num
     else sessionEnded(store, hookSession)
     return {}
   }
-  const { waitingNotice } = await import('../sync/waiting.ts')
+  const { waitingNotice } = await import('../sync/receiving/waiting.ts')
   const waiting = event.source === 'compact' ? undefined : waitingNotice(store, hookSession.cwd)
   const { context, notice } = sessionStarted(store, hookSession, event.source)
   const withWaiting = (text: string | undefined): string | undefined =>
@@ -69,7 +69,7 @@ export async function answer(machine: Machine, agent: Agent, hooks: Hooks, event
     if (event.kind === 'edit') return checkEdit(store, event.session.id, terminal, event.files)
     const reply = await followTurn(store, agent, event, terminal)
     if (event.kind === 'start') {
-      const { recordProcessSettings } = await import('../relief/session-settings.ts')
+      const { recordProcessSettings } = await import('../relief/settings/session-settings.ts')
       await recordProcessSettings(store, { ...event.session, agent: agent.id }, pid)
     }
     return reply

@@ -1,6 +1,6 @@
 import { findCallingSession } from '../agents/calling-session.ts'
 import { agents } from '../agents/index.ts'
-import type { Caller } from '../api/operation.ts'
+import type { Caller } from '../api/define-operation.ts'
 import type { Machine } from '../system/machine.ts'
 import type { ProcessId } from '../system/processes.ts'
 

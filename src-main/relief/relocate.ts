@@ -7,7 +7,7 @@ import { isFolder, realPath } from '../system/files.ts'
 import { listInstances, moveToFolder } from '../team/instances.ts'
 import { moveProjects } from '../team/projects.ts'
 import { moveSessions } from '../team/sessions.ts'
-import { carryClaims } from './move.ts'
+import { carryClaims } from './approval/move.ts'
 
 export interface Relocated {
   from: string

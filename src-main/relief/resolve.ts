@@ -2,9 +2,9 @@ import type { AgentId } from '../agents/agent.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import { findInstance, getInstance, type Instance, instanceOfSession, isInstanceId } from '../team/instances.ts'
-import { instanceFor } from '../team/members.ts'
+import { instanceFor } from '../team/membership.ts'
 import { enrol, findSession, type KnownSession, knownSession } from '../team/sessions.ts'
-import { bindStartedSuccessors } from './bind.ts'
+import { bindStartedSuccessors } from './successor/bind.ts'
 
 interface Naming {
   cwd: string

@@ -49,7 +49,7 @@ export async function registerReceived(
     if (sidebar === 'no') return undefined
     clearProblem(machine, 'sidebar')
     if (sidebar === 'yes') return await changeSidebar(store, () => planRegister(baton, [session.id], '/'))
-    store.run('INSERT OR IGNORE INTO sidebar_waiting VALUES (?)', session.id)
+    store.insert('sidebar_waiting', { nativeId: session.id }, 'IGNORE')
     const show = confirm && (await ask(confirm))
     return show === undefined ? undefined : await answerSidebar(baton, show)
   } catch (error) {

@@ -52,7 +52,7 @@ export function readSettings(store: Store): Settings {
 export function writeSettings(store: Store, changes: Partial<Settings>): void {
   store.write(() => {
     for (const [key, value] of Object.entries(changes)) {
-      if (value !== undefined) store.run('INSERT OR REPLACE INTO settings VALUES (?, ?)', key, JSON.stringify(value))
+      if (value !== undefined) store.insert('settings', { key, value: JSON.stringify(value) }, 'REPLACE')
     }
   })
 }

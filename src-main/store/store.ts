@@ -10,6 +10,17 @@ import { copyIntoMemory } from './read-only.ts'
 export const storeFile = (machine: Machine): string => join(dataFolder(machine), 'team.db')
 export const backupFile = (machine: Machine): string => join(dataFolder(machine), 'team.backup.db')
 
+/** Values by column. The names go into SQL, so they must come from Baton's source and never from its input. */
+export type Fields = Record<string, string | number | null>
+
+const columnOf = (field: string): string => field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)
+
+/** A condition with one parameter for each field, in their order. */
+export const matching = (where: object): string =>
+  Object.keys(where)
+    .map((field) => `${columnOf(field)} IS ?`)
+    .join(' AND ') || 'true'
+
 const inodeOf = (machine: Machine): number | undefined => statSync(storeFile(machine), { throwIfNoEntry: false })?.ino
 
 /** The team's state: everything that cannot be rebuilt from transcripts. It opens at first use. */
@@ -74,6 +85,20 @@ export class Store {
   /** Gives the number of rows changed. */
   run(sql: string, ...values: unknown[]): number {
     return this.#prepare(sql).run(...values).changes
+  }
+
+  /** Adds a row, with a column for each field: `sentAt` goes into `sent_at`. False if a conflict made it do nothing. */
+  insert(table: string, row: Fields, onConflict: 'ABORT' | 'IGNORE' | 'REPLACE' = 'ABORT'): boolean {
+    const fields = Object.keys(row)
+    const sql = `INSERT OR ${onConflict} INTO ${table} (${fields.map(columnOf)}) VALUES (${fields.map(() => '?')})`
+    return this.run(sql, ...Object.values(row)) > 0
+  }
+
+  /** Changes the rows whose columns equal the fields of `where`, and gives their number. */
+  update(table: string, changes: Fields, where: Fields = {}): number {
+    const assignments = Object.keys(changes).map((field) => `${columnOf(field)} = ?`)
+    const sql = `UPDATE ${table} SET ${assignments} WHERE ${matching(where)}`
+    return this.run(sql, ...Object.values(changes), ...Object.values(where))
   }
 
   /** All or nothing. The write lock is taken first, so what `work` reads still holds when it writes. Nests. */

@@ -6,7 +6,7 @@ import { appFolders } from '../sidebar/app-store.ts'
 import { claudeSession, markProcess } from '../testing/claude-session.ts'
 import { carry, filesUnder } from '../testing/share.ts'
 import { pair, testDevice, testDevices } from '../testing/sync.ts'
-import { day } from './state.ts'
+import { day } from './tables/state.ts'
 
 const standings = async (device) => (await device.run('sync list', { all: true })).map(({ standing }) => standing)
 const isFenced = async (device) => (await device.run('status')).instances.some(({ state }) => state === 'replaced')

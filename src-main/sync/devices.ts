@@ -3,7 +3,9 @@ import { hostname } from 'node:os'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { codeOfSecret, idOfCode, newSecret, readCode } from './keys.ts'
-import { markDue, readState, type State } from './state.ts'
+import { clearHeads } from './tables/heads.ts'
+import { clearOffers } from './tables/offers.ts'
+import { createState, markDue, readState, type State, updateState } from './tables/state.ts'
 
 export interface Device {
   id: string
@@ -51,9 +53,9 @@ function adoptSecret(store: Store, given?: { secret: string; peers: string[] }):
     )
   }
   const secret = given?.secret ?? newSecret()
-  const values = [secret, codeOfSecret(secret), Number(Boolean(given)), newOutbox()]
-  if (state) store.run('UPDATE sync_state SET secret = ?, code = ?, from_variable = ?, outbox = ?', ...values)
-  else store.run('INSERT INTO sync_state (secret, code, from_variable, outbox) VALUES (?, ?, ?, ?)', ...values)
+  const identity = { secret, code: codeOfSecret(secret), fromVariable: Number(Boolean(given)), outbox: newOutbox() }
+  if (state) updateState(store, identity)
+  else createState(store, identity)
   store.run('DELETE FROM sync_devices')
   for (const code of given?.peers ?? []) pair(store, code, null, false)
   startAfresh(store)
@@ -61,7 +63,7 @@ function adoptSecret(store: Store, given?: { secret: string; peers: string[] }):
 
 /** Drops the outbox's key. The next round makes a new one, and sends what is still alive again under it. */
 export function startAfresh(store: Store): void {
-  store.run('UPDATE sync_state SET key = NULL')
+  updateState(store, { key: null })
   markDue(store, 'head', 'sweep')
 }
 
@@ -74,6 +76,13 @@ export function listDevices(store: Store): Device[] {
       const id = idOfCode(code)
       return { id, code, name: name ?? id, teammate: Boolean(teammate), seenAt }
     })
+}
+
+/** Keeps the name that a device calls itself. Only a head that `isNew` counts as a later sign of it. */
+export function noteDeviceSeen(store: Store, code: string, name: string, isNew: boolean): void {
+  const sql =
+    'UPDATE sync_devices SET name = @name, seen_at = iif(@isNew, @now, coalesce(seen_at, @now)) WHERE code = @code'
+  store.run(sql, { code, name, isNew: Number(isNew), now: store.machine.now() })
 }
 
 export const pairedCodes = (store: Store): string[] => listDevices(store).map(({ code }) => code)
@@ -112,7 +121,7 @@ function pair(store: Store, code: string, label: string | null, teammate: boolea
     ...[code, label, Number(teammate)],
   )
   // Its head may have been passed over as a stranger's.
-  store.run('DELETE FROM sync_heads')
+  clearHeads(store)
   markDue(store, 'head')
 }
 
@@ -140,11 +149,8 @@ export function removeDevice(store: Store, name: string): Device {
   return store.write(() => {
     const device = findDevice(store, name)
     store.run('DELETE FROM sync_devices WHERE code = ?', device.code)
-    store.run(
-      'DELETE FROM sync_offers WHERE outbox IN (SELECT outbox FROM sync_outboxes WHERE device = ?)',
-      device.code,
-    )
-    store.run('DELETE FROM sync_heads')
+    clearOffers(store, device.code)
+    clearHeads(store)
     // It knows the present key.
     startAfresh(store)
     return device

@@ -9,7 +9,7 @@ import { listProblems } from '../system/problems.ts'
 import { programFile } from '../system/programs.ts'
 import { carry, filesUnder } from '../testing/share.ts'
 import { faultsOf, headOf, objectsOf, sent, stateOf, testDevice, testDevices } from '../testing/sync.ts'
-import { day } from './state.ts'
+import { day } from './tables/state.ts'
 import { verifySync } from './verify.ts'
 
 describe('a synced folder', () => {

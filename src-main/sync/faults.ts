@@ -1,12 +1,16 @@
 import type { Store } from '../store/store.ts'
 import { clearProblem, listProblems, recordProblem } from '../system/problems.ts'
-import { redact } from '../system/secrets.ts'
+import { redact } from '../system/secrets/redact.ts'
 import { count } from '../system/text.ts'
 import { knownSession } from '../team/sessions.ts'
-import type { Verdict } from './collect.ts'
-import { hour, minute, readState, toleratedSkew } from './state.ts'
-import type { Target } from './transport.ts'
-import { doubleTakes } from './turns.ts'
+import type { Verdict } from './tables/heads.ts'
+import { listVerdicts } from './tables/heads.ts'
+import { listSkewed } from './tables/outboxes.ts'
+import { listFailed } from './tables/sent.ts'
+import { listStalls } from './tables/stalls.ts'
+import { hour, minute, readState, toleratedSkew } from './tables/state.ts'
+import { doubleTakes } from './tables/turns.ts'
+import type { Target } from './transport/transport.ts'
 
 const verdicts: Partial<Record<Verdict, (from: string) => string>> = {
   damaged: () => 'A file in the store is half copied or damaged. It will be read when it is whole.',
@@ -23,11 +27,7 @@ function describeSkew(skew: number): string {
 }
 
 function* headFaults(store: Store): Generator<string> {
-  const heads = store.all<{ verdict: Verdict; from: string | null }>(
-    `SELECT verdict, coalesce(label, sync_devices.name) AS "from" FROM sync_heads LEFT JOIN sync_devices ON code = device
-     WHERE length(sync_heads.name) = length('heads/') + 32`,
-  )
-  for (const { verdict, from } of heads) {
+  for (const { verdict, from } of listVerdicts(store)) {
     const sentence = verdicts[verdict]?.(from ?? 'another device')
     if (sentence) yield sentence
   }
@@ -38,12 +38,7 @@ function* clockFaults(store: Store, own: number, { kind }: Target): Generator<st
     yield `This machine's clock is ${describeSkew(own)} the store's. Sync allows for it, but set the clock.`
     return
   }
-  const others = store.all<{ from: string; skew: number; seenAt: number }>(
-    `SELECT coalesce(label, box.name) AS "from", skew, max(box.seen_at) AS seenAt
-     FROM sync_outboxes AS box JOIN sync_devices ON code = device GROUP BY device HAVING abs(skew) > ?`,
-    toleratedSkew,
-  )
-  for (const { from, skew, seenAt } of others) {
+  for (const { from, skew, seenAt } of listSkewed(store, toleratedSkew)) {
     // In a folder the only sign is a head from the future, and this machine's clock may have been set since.
     if (kind === 'folder' && seenAt + skew - store.machine.now() <= toleratedSkew) continue
     yield `The clock of ${from} is ${describeSkew(skew)} this machine's. Sync allows for it, but set the wrong one.`
@@ -56,13 +51,9 @@ function* sessionFaults(store: Store): Generator<string> {
     const takers = takes.map(({ state, name }) => (state === 'ours' ? 'this machine' : name)).join(' and ')
     yield `Session ${nameOf(session)} was taken twice, by ${takers}. Both lines are kept. Run \`baton sync keep ${nameOf(session)}\` where it should go on.`
   }
-  type Row = { session: string; reason: string }
-  for (const { session, reason } of store.all<Row>(
-    'SELECT session, failure AS reason FROM sync_sent WHERE uploaded = 0 AND failure IS NOT NULL',
-  )) {
-    yield `Session ${nameOf(session)} could not be sent: ${reason}`
-  }
-  for (const { session, reason } of store.all<Row>('SELECT session, reason FROM sync_stalls')) {
+  for (const { offer, failure } of listFailed(store))
+    yield `Session ${nameOf(offer.session)} could not be sent: ${failure}`
+  for (const { session, reason } of listStalls(store)) {
     yield `Session ${nameOf(session)} was not installed automatically: ${reason}`
   }
 }

@@ -5,7 +5,8 @@ import type { Store } from '../store/store.ts'
 import { messageOf } from '../system/errors.ts'
 import { unlessMissing } from '../system/files.ts'
 import { recordProblem } from '../system/problems.ts'
-import { readState, syncFile } from './state.ts'
+import { listChanged } from './tables/changed.ts'
+import { readState, syncFile } from './tables/state.ts'
 
 /** S3 charges for each listing. */
 const pollMs = { folder: 2000, s3: 10_000 }
@@ -13,7 +14,7 @@ const pollMs = { folder: 2000, s3: 10_000 }
 function isDue(store: Store): boolean {
   const state = readState(store)
   if (!state?.target) return false
-  if (store.get('SELECT 1 FROM sync_changed')) return true
+  if (listChanged(store).length > 0) return true
   if (!state.failure && (state.headDue > 0 || state.installDue > 0)) return true
   const polledAt = Number(unlessMissing(() => readFileSync(syncFile(store.machine, 'polled'), 'utf8'))) || 0
   return Math.abs(store.machine.now() - polledAt) >= pollMs[state.target.kind]
@@ -27,7 +28,7 @@ export async function runSyncMaintenance(baton: Baton, signal?: AbortSignal): Pr
   const { store, machine } = baton
   try {
     // Another process may have left a checkpoint for this one, so it looks again after it lets go of the lock.
-    for (let due = isDue(store); due; due = Boolean(store.get('SELECT 1 FROM sync_changed'))) {
+    for (let due = isDue(store); due; due = listChanged(store).length > 0) {
       const release = tryLock(syncFile(machine, 'lock'), 'exclusive')
       if (!release) return
       try {

@@ -2,8 +2,10 @@ import { identityToRecipient } from 'age-encryption'
 import { codeOf, Refusal } from '../system/errors.ts'
 import { objectName, objectsFolder } from './format.ts'
 import { seal, unseal } from './keys.ts'
-import { eachAtOnce, type Link } from './link.ts'
-import { hour, markDue } from './state.ts'
+import { markDue } from './tables/state.ts'
+import { addUploads, isUploaded } from './tables/uploads.ts'
+import { addWant, removeWant } from './tables/wants.ts'
+import { eachAtOnce, type Link } from './transport/link.ts'
 
 export interface Outbox {
   outbox: string
@@ -20,15 +22,12 @@ export interface Piece {
 export async function putObjects(link: Link, outbox: Outbox, pieces: Piece[]): Promise<void> {
   const { store, transport } = link
   const named = new Map(pieces.map((piece) => [objectName(outbox, piece.hash), piece]))
-  const missing = [...named].filter(([name]) => !store.get('SELECT 1 FROM sync_objects WHERE name = ?', name))
+  const missing = [...named].filter(([name]) => !isUploaded(store, name))
   if (missing.length === 0) return
   const recipient = await identityToRecipient(outbox.key)
   const written: string[] = []
   // In batches, as each write of the database waits for the disk. A kill only means that a few are sent twice.
-  const record = (): void =>
-    store.write(() => {
-      for (const name of written.splice(0)) store.run('INSERT OR IGNORE INTO sync_objects VALUES (?)', name)
-    })
+  const record = (): void => addUploads(store, written.splice(0))
   let done = 0
   await eachAtOnce(missing, async ([name, piece]) => {
     const sealed = await seal([recipient], piece.packed())
@@ -46,7 +45,7 @@ export async function getObject<T>(
   hash: string,
   accept: (packed: Uint8Array) => T | Promise<T>,
 ): Promise<T> {
-  const { store, machine, transport } = link
+  const { store, transport } = link
   const name = objectName(outbox, hash)
   let found = false
   for await (const candidate of withCopies(link, outbox, name)) {
@@ -56,7 +55,7 @@ export async function getObject<T>(
     if (!(packed instanceof Uint8Array)) continue
     try {
       const accepted = await accept(packed)
-      if (store.run('DELETE FROM sync_wants WHERE name = ?', name) > 0) markDue(store, 'head')
+      if (removeWant(store, name)) markDue(store, 'head')
       return accepted
     } catch (error) {
       if (codeOf(error) !== 'damaged-chunk') throw error
@@ -64,8 +63,7 @@ export async function getObject<T>(
   }
   const from = `Part of what ${outbox.name} sent`
   if (!found) throw new Refusal('arriving', `${from} has not arrived yet. Nothing was changed. Try again in a moment.`)
-  store.run('DELETE FROM sync_wants WHERE at < ?', machine.now() - hour)
-  if (store.run('INSERT OR IGNORE INTO sync_wants VALUES (?, ?)', name, machine.now()) > 0) markDue(store, 'head')
+  if (addWant(store, name)) markDue(store, 'head')
   throw new Refusal('arriving', `${from} is half copied or damaged, and has been asked for again. Nothing was changed.`)
 }
 

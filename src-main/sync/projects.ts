@@ -10,7 +10,8 @@ import {
   projectAt,
   sameProject,
 } from '../team/projects.ts'
-import { day, markDue } from './state.ts'
+import { markChangedSince } from './tables/changed.ts'
+import { day, markDue } from './tables/state.ts'
 
 export interface SyncedProject extends Project {
   /** Whether what arrives for it is installed without asking. */
@@ -39,7 +40,7 @@ export function turnOn(store: Store, folder: string, install: boolean): SyncedPr
   }
   const project = projectAt(store, folder)
   store.write(() => {
-    store.run('INSERT OR REPLACE INTO sync_projects VALUES (?, ?)', project.id, Number(install))
+    store.insert('sync_projects', { project: project.id, install: Number(install) }, 'REPLACE')
     markDue(store, 'install')
     noticeRecent(store)
   })
@@ -56,8 +57,5 @@ export function turnOff(store: Store, folder: string): boolean {
 
 /** Has the next round consider every checkpoint that would still be alive had it been sent at once. */
 export function noticeRecent(store: Store): void {
-  store.run(
-    'INSERT OR IGNORE INTO sync_changed SELECT session FROM checkpoints WHERE origin IS NULL AND taken_at > ?',
-    store.machine.now() - readSettings(store).syncExpiryDays * day,
-  )
+  markChangedSince(store, store.machine.now() - readSettings(store).syncExpiryDays * day)
 }

@@ -1,18 +1,18 @@
 import { withLock } from '../store/lock.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
-import { collect } from './collect.ts'
 import { ownCode } from './devices.ts'
 import { reportFaults } from './faults.ts'
-import { type Controls, type Link, withLink } from './link.ts'
-import { enqueueChanged } from './queue.ts'
-import { send } from './send.ts'
-import { activeState, isOn, syncFile } from './state.ts'
-import { expire, isSweepDue, sweep } from './sweep.ts'
-import { keepHere, takenBack } from './takes.ts'
+import { collect } from './receiving/collect.ts'
+import { keepHere, takenBack } from './receiving/takes.ts'
+import { enqueueChanged } from './sending/queue.ts'
+import { send } from './sending/send.ts'
+import { expire, isSweepDue, sweep } from './sending/sweep.ts'
+import { activeState, isOn, syncFile, updateState } from './tables/state.ts'
+import { type Controls, type Link, withLink } from './transport/link.ts'
 
 function noteFailure(store: Store, failure: string | null): void {
-  if (activeState(store).failure !== failure) store.run('UPDATE sync_state SET failure = ?', failure)
+  if (activeState(store).failure !== failure) updateState(store, { failure })
 }
 
 /** Failures of the store itself, as opposed to a refusal of what was asked. */

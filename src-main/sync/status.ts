@@ -5,12 +5,13 @@ import { knownSession } from '../team/sessions.ts'
 import { type Device, listDevices } from './devices.ts'
 import { faultsOf } from './faults.ts'
 import { idOfCode } from './keys.ts'
-import { isWaiting, listIncoming } from './offers.ts'
 import { type SyncedProject, syncedProjects } from './projects.ts'
-import { isNewestOfSession, sentWhere } from './queue.ts'
-import { readState } from './state.ts'
-import { nameOfTarget } from './transport.ts'
-import { holdersOf, isSettled, lastTakes } from './turns.ts'
+import { listHeads } from './tables/heads.ts'
+import { isWaiting, listIncoming } from './tables/offers.ts'
+import { listNewestSent } from './tables/sent.ts'
+import { readState } from './tables/state.ts'
+import { holdersOf, isSettled, lastTakes, listTakenSessions } from './tables/turns.ts'
+import { nameOfTarget } from './transport/transport.ts'
 
 /** The newest checkpoint that this machine offers of a session. */
 export interface Outgoing {
@@ -47,7 +48,7 @@ export interface SyncStatus {
 }
 
 function outgoingOf(store: Store, devices: Device[]): Outgoing[] {
-  return sentWhere(store, `${isNewestOfSession} ORDER BY position DESC`).map(({ offer, expiresAt, acknowledged }) => {
+  return listNewestSent(store).map(({ offer, expiresAt, acknowledged }) => {
     const { id, session, nativeId, title, project, turn, to } = offer
     const taker = lastTakes(store, session).find((take) => take.turn > turn && take.state === 'theirs')?.name
     const state = taker ? 'taken' : acknowledged ? 'acknowledged' : expiresAt === null ? 'queued' : 'sent'
@@ -57,8 +58,7 @@ function outgoingOf(store: Store, devices: Device[]): Outgoing[] {
 }
 
 function awayOf(store: Store): Away[] {
-  const rows = store.all<{ session: string }>('SELECT DISTINCT session FROM sync_takes JOIN sessions ON id = session')
-  return rows.flatMap(({ session }) => {
+  return listTakenSessions(store).flatMap((session) => {
     const heldBy = holdersOf(store, session)
     const doubleTake = lastTakes(store, session).filter(isSettled).length > 1
     return heldBy.length > 0 ? { session: knownSession(store, session)?.nativeId ?? session, heldBy, doubleTake } : []
@@ -79,13 +79,13 @@ export function syncStatus({ store }: Baton): SyncStatus {
     ...(queued > 0 ? [`${queued} queued`] : []),
     ...(waiting > 0 ? [`${waiting} waiting`] : []),
   ]
-  const strangers = store.all<{ device: string }>("SELECT DISTINCT device FROM sync_heads WHERE verdict = 'stranger'")
+  const strangers = new Set(listHeads(store).flatMap(({ verdict, device }) => (verdict === 'stranger' && device) || []))
   return {
     target,
     oneWinner: Boolean(target && state?.oneWinner),
     summary: target ? `Syncing through ${target}: ${parts.join(', ')}.` : 'Sync is off.',
     faults: faultsOf(store),
-    strangers: strangers.map(({ device }) => idOfCode(device)),
+    strangers: [...strangers].map(idOfCode),
     ...{ devices, projects, outgoing, away: awayOf(store) },
   }
 }

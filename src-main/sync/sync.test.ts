@@ -7,10 +7,10 @@ import { listProblems } from '../system/problems.ts'
 import { startProxy, startS3 } from '../testing/s3.ts'
 import { filesUnder } from '../testing/share.ts'
 import { pair, testDevice, testDevices } from '../testing/sync.ts'
-import { activeState, day } from './state.ts'
-import { openTransport } from './transport.ts'
+import { waitingNotice } from './receiving/waiting.ts'
+import { activeState, day } from './tables/state.ts'
+import { openTransport } from './transport/transport.ts'
 import { verifySync } from './verify.ts'
-import { waitingNotice } from './waiting.ts'
 
 let s3: Awaited<ReturnType<typeof startS3>>
 beforeAll(async () => {

@@ -1,8 +1,8 @@
 import { clip, count, oneLine } from '../system/text.ts'
 import type { Device } from './devices.ts'
-import type { Incoming } from './offers.ts'
-import type { Pushed } from './push.ts'
+import type { Pushed } from './sending/push.ts'
 import type { Outgoing, SyncStatus } from './status.ts'
+import type { Incoming } from './tables/offers.ts'
 
 const when = (time: number): string => `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`
 const titleOf = ({ title }: { title: string | null }): string => clip(oneLine(title ?? '(untitled)'), 60)

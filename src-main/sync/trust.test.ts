@@ -7,7 +7,7 @@ import { filesUnder } from '../testing/share.ts'
 import { faultsOf, headOf, objectsOf, sent, stateOf, testDevice, testDevices } from '../testing/sync.ts'
 import { readLetter, writeLetter } from './format.ts'
 import { codeOfSecret, identityOfSecret, newSecret, readCode, recipientOfCode, seal, unseal } from './keys.ts'
-import { day } from './state.ts'
+import { day } from './tables/state.ts'
 
 describe('pairing', () => {
   it('reads a code as people paste it, and refuses one with a typing mistake', async () => {

@@ -1,12 +1,13 @@
 import type { Baton } from '../catalog/baton.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
 import { inPlainWords } from '../system/files.ts'
-import type { Link } from './link.ts'
-import { type Incoming, waitingFor } from './offers.ts'
 import { syncedProjects } from './projects.ts'
 import { flush, isStoreFailure, round } from './round.ts'
-import { send } from './send.ts'
-import { activeState, isOn, markDone, minute } from './state.ts'
+import { send } from './sending/send.ts'
+import { type Incoming, waitingFor } from './tables/offers.ts'
+import { clearStalls, listStalls, saveStall } from './tables/stalls.ts'
+import { activeState, isOn, markDone, minute } from './tables/state.ts'
+import type { Link } from './transport/link.ts'
 
 /** How soon an install that was refused for this cause is worth another try. */
 const retryMs: Record<string, number> = { arriving: 0, running: minute, 'no-folder': minute, 'disk-fault': minute }
@@ -29,29 +30,31 @@ export async function unattendedRound(baton: Baton, signal?: AbortSignal): Promi
 async function installChosen(baton: Baton, link: Link): Promise<void> {
   const { store, machine } = link
   const { installDue } = activeState(store)
-  if (installDue === 0 && !store.get('SELECT 1 FROM sync_stalls WHERE retry_at <= ?', machine.now())) return
+  const { due = [], held = [] } = Object.groupBy(listStalls(store), ({ retryAt }) =>
+    retryAt !== null && retryAt <= machine.now() ? 'due' : 'held',
+  )
+  if (installDue === 0 && due.length === 0) return
   const offers = syncedProjects(store)
     .filter(({ install }) => install)
     .flatMap((project) => waitingFor(store, project).map((offer) => ({ ...offer, near: project.folder })))
     .filter(({ standing, handedOver }) => standing === 'waiting' && handedOver)
-  const ids = JSON.stringify(offers.map(({ id }) => id))
-  store.run('DELETE FROM sync_stalls WHERE id NOT IN (SELECT value FROM json_each(?))', ids)
-  const resting = 'SELECT 1 FROM sync_stalls WHERE id = ? AND coalesce(retry_at > ?, true)'
-  for (const offer of offers) if (!store.get(resting, offer.id, machine.now())) await tryInstall(baton, link, offer)
+  clearStalls(
+    store,
+    offers.map(({ id }) => id),
+  )
+  for (const offer of offers) if (!held.some(({ id }) => id === offer.id)) await tryInstall(baton, link, offer)
   markDone(store, 'install', installDue)
 }
 
 async function tryInstall(baton: Baton, link: Link, offer: Incoming & { near: string }): Promise<void> {
   try {
-    await (await import('./receive.ts')).takeAndInstall(baton, link, offer, { work: false, near: offer.near })
+    await (await import('./receiving/receive.ts')).takeAndInstall(baton, link, offer, { work: false, near: offer.near })
   } catch (thrown) {
     const error = inPlainWords(baton.machine, thrown)
     if (isStoreFailure(error) || link.signal?.aborted) throw error
     if (codeOf(error) === 'taken') return
     const wait = retryMs[codeOf(error) ?? '']
-    link.store.run(
-      'INSERT OR REPLACE INTO sync_stalls VALUES (?, ?, ?, ?)',
-      ...[offer.session, offer.id, messageOf(error), wait === undefined ? null : link.machine.now() + wait],
-    )
+    const retryAt = wait === undefined ? null : link.machine.now() + wait
+    saveStall(link.store, { session: offer.session, id: offer.id, reason: messageOf(error), retryAt })
   }
 }

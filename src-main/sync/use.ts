@@ -4,16 +4,22 @@ import { isDeepStrictEqual } from 'node:util'
 import type { Store } from '../store/store.ts'
 import { UsageError } from '../system/errors.ts'
 import { homeFolder, type Machine } from '../system/machine.ts'
-import { s3Target } from './aws.ts'
 import { ownCode, startAfresh } from './devices.ts'
 import { reportFaults } from './faults.ts'
-import { type Controls, withLink } from './link.ts'
 import { noticeRecent } from './projects.ts'
-import { withdraw } from './queue.ts'
 import { flush, isStoreFailure, round, whileLocked } from './round.ts'
-import { markDue, readState } from './state.ts'
-import { clearOutbox } from './sweep.ts'
-import { nameOfTarget, openTransport, type Target, type Transport } from './transport.ts'
+import { withdraw } from './sending/queue.ts'
+import { clearOutbox } from './sending/sweep.ts'
+import { clearChanged } from './tables/changed.ts'
+import { clearHeads } from './tables/heads.ts'
+import { clearOffers } from './tables/offers.ts'
+import { listSent } from './tables/sent.ts'
+import { clearStalls } from './tables/stalls.ts'
+import { markDue, readState, updateState } from './tables/state.ts'
+import { clearWants } from './tables/wants.ts'
+import { s3Target } from './transport/aws.ts'
+import { type Controls, withLink } from './transport/link.ts'
+import { nameOfTarget, openTransport, type Target, type Transport } from './transport/transport.ts'
 
 export function readTarget(
   machine: Machine,
@@ -41,7 +47,7 @@ async function settlesRaces(transport: Transport): Promise<boolean> {
 async function leave(store: Store, controls: Controls): Promise<boolean> {
   store.write(() => {
     startAfresh(store)
-    for (const table of ['sync_heads', 'sync_offers', 'sync_wants', 'sync_stalls']) store.run(`DELETE FROM ${table}`)
+    for (const clear of [clearHeads, clearOffers, clearWants, clearStalls]) clear(store)
   })
   try {
     await withLink(store, controls, clearOutbox)
@@ -66,7 +72,7 @@ export async function chooseStore(store: Store, target: Target, controls: Contro
     const placeOf = (one: Target): unknown => [nameOfTarget(one), one.kind === 's3' && one.endpoint]
     if (before && !isDeepStrictEqual(placeOf(before), placeOf(target))) await leave(store, controls)
     store.write(() => {
-      store.run('UPDATE sync_state SET target = ?, one_winner = ?', JSON.stringify(target), Number(oneWinner))
+      updateState(store, { target, oneWinner: Number(oneWinner) })
       markDue(store, 'head', 'sweep')
       noticeRecent(store)
     })
@@ -79,9 +85,9 @@ export function stopSync(store: Store, controls: Controls): Promise<{ cleared: b
   return whileLocked(store, controls, async () => {
     const cleared = !readState(store)?.target || (await leave(store, controls))
     store.write(() => {
-      withdraw(store, 'true')
-      store.run('UPDATE sync_state SET target = NULL, failure = NULL')
-      store.run('DELETE FROM sync_changed')
+      withdraw(store, listSent(store))
+      updateState(store, { target: null, failure: null })
+      clearChanged(store)
     })
     reportFaults(store)
     return { cleared }

@@ -2,9 +2,9 @@ import type { Baton } from '../catalog/baton.ts'
 import { withChunks } from '../chunks/chunks.ts'
 import { messageOf } from '../system/errors.ts'
 import { codeOfSecret } from './keys.ts'
-import { isNewestOfSession, sentWhere } from './queue.ts'
-import { chunksOfOffer } from './send.ts'
-import { readState } from './state.ts'
+import { chunksOfOffer } from './sending/send.ts'
+import { listNewestSent } from './tables/sent.ts'
+import { readState } from './tables/state.ts'
 
 function keyIsSound({ secret, code }: { secret: string; code: string }): boolean {
   try {
@@ -20,7 +20,7 @@ export async function verifySync({ store, machine }: Baton): Promise<string[]> {
   if (!state) return []
   const faults = keyIsSound(state) ? [] : ["This device's sync key is damaged."]
   await withChunks(machine, async (chunks) => {
-    for (const sent of sentWhere(store, isNewestOfSession)) {
+    for (const sent of listNewestSent(store)) {
       try {
         for (const chunk of chunksOfOffer(chunks, sent)) chunks.readPacked(chunk)
       } catch (error) {

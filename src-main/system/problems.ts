@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { unlessMissing, writeFileAtomic } from './files.ts'
 import { dataFolder, type Machine } from './machine.ts'
-import { redact } from './secrets.ts'
+import { redact } from './secrets/redact.ts'
 
 /** A failure of work that nobody was watching. Kept in files, since the database may be what failed. */
 export interface Problem {
@@ -36,3 +36,22 @@ export function listProblems(machine: Machine): Problem[] {
     .flatMap((name) => unlessMissing(() => JSON.parse(readFileSync(join(folder, name), 'utf8')) as Problem) ?? [])
     .sort((a, b) => b.at - a.at)
 }
+
+const sessionWork = { checkpoint: 'checkpoint of ', request: 'request for ' }
+const retryMs = 30_000
+
+/** The source under which a failure of one session's unattended work is recorded. */
+export const sessionSource = (work: keyof typeof sessionWork, session: string): string => sessionWork[work] + session
+
+const isRecent = (machine: Machine, { at }: Problem): boolean => Math.abs(machine.now() - at) < retryMs
+
+/** Whether it is too soon to try again. */
+export const hasJustFailed = (machine: Machine, source: string): boolean =>
+  listProblems(machine).some((problem) => problem.source === source && isRecent(machine, problem))
+
+/** The sessions whose unattended work failed a while ago. One that has ended changes no more, so only this brings it up. */
+export const listSessionsToRetry = (machine: Machine): string[] =>
+  listProblems(machine).flatMap((problem) => {
+    const prefix = Object.values(sessionWork).find((start) => problem.source.startsWith(start))
+    return prefix && !isRecent(machine, problem) ? problem.source.slice(prefix.length) : []
+  })

@@ -1,7 +1,8 @@
 import type { AgentText } from '../brief/activity.ts'
 import type { Brief } from '../brief/brief.ts'
 import type { Store } from '../store/store.ts'
-import { redact } from '../system/secrets.ts'
+import { redact } from '../system/secrets/redact.ts'
+import { readArrivedAncestors, readEarlierHandovers } from './reliefs.ts'
 
 /** An earlier holder of the work, as it stood at its relief. It outlives its transcript, and travels. */
 export interface Ancestor {
@@ -35,31 +36,18 @@ function withoutRepeats(ancestors: Ancestor[]): Ancestor[] {
   return [...new Map(ancestors.map((ancestor) => [ancestor.instance, ancestor])).values()]
 }
 
-const parse = (json: string | null): Ancestor[] => JSON.parse(json ?? '[]')
-
 /** Each holder as it stood when it gave the work up, oldest first. One that had it twice is there twice. */
 function readHolders(store: Store, instance: string): Ancestor[] {
   const walked = new Set<number>()
   function before(successor: string, sequence: number): Ancestor[] {
-    const elsewhere = store.all<{ ancestors: string | null }>(
-      `SELECT arrival ->> '$.seat.ancestors' AS ancestors FROM reliefs
-       WHERE predecessor = ? AND arrival IS NOT NULL AND state != 'withdrawn' ORDER BY rowid`,
-      successor,
-    )
-    const here = store.all<{ predecessor: string; state: string; sequence: number; ancestors: string }>(
-      `SELECT predecessor, state, sequence, ancestors FROM reliefs
-       WHERE sequence < @sequence AND (successor = @successor AND state = 'approved'
-         OR predecessor = @successor AND state = 'undone' AND json_array_length(ancestors) > 1) ORDER BY sequence`,
-      { successor, sequence },
-    )
     return [
-      ...elsewhere.flatMap(({ ancestors }) => parse(ancestors)),
-      ...here.flatMap((relief) => {
+      ...readArrivedAncestors(store, successor),
+      ...readEarlierHandovers(store, successor, sequence).flatMap((relief) => {
         if (walked.has(relief.sequence)) return []
         walked.add(relief.sequence)
         return [
           ...(relief.state === 'approved' ? before(relief.predecessor, relief.sequence) : []),
-          ...parse(relief.ancestors),
+          ...relief.ancestors,
         ]
       }),
     ]
@@ -74,15 +62,6 @@ export const earlierHoldersOf = (store: Store, instance: string): Ancestor[] =>
 /** The same, without itself. */
 export const ancestorsOf = (store: Store, instance: string): Ancestor[] =>
   earlierHoldersOf(store, instance).filter((one) => one.instance !== instance)
-
-/** Keeps what the person said to a successor whose relief was undone, for the packets that follow. */
-export function keepUndoneSuccessor(store: Store, relief: string, successor: Ancestor): void {
-  store.run(
-    "UPDATE reliefs SET ancestors = json_insert(ancestors, '$[#]', json(?)) WHERE id = ?",
-    JSON.stringify(successor),
-    relief,
-  )
-}
 
 const lastRefOf = ({ brief, said = [] }: Ancestor): number =>
   [...brief.instructions, ...said].reduce((last, { ref }) => Math.max(last, Number(ref) || 0), 0)

@@ -11,7 +11,7 @@ import { readSettings } from '../store/settings.ts'
 import { clip, oneLine } from '../system/text.ts'
 import { placeOf } from '../system/worktree.ts'
 import { type ContextUse, measureContext } from './context.ts'
-import { leaseMs } from './standing.ts'
+import { leaseMs } from './leases.ts'
 import { type InstanceStatus, type Status, statusOf } from './status.ts'
 
 /** In the order of the board: first what cannot go on without the person, last what has no work. */

@@ -2,7 +2,7 @@ import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { type HistoryEntry, record } from './history.ts'
 import { getInstance, type Instance, noteSignOfLife, workingInstance } from './instances.ts'
-import { standings } from './standing.ts'
+import { standings } from './leases.ts'
 import { baseOf, conflict, type Target } from './targets.ts'
 
 export interface Claim extends Target {
@@ -68,7 +68,8 @@ export function tryClaim(
   if (holding[0]) return holding[0]
   for (const claim of lapsed) dropClaim(store, claim, 'lapsed')
   const added = store.run(
-    'INSERT OR IGNORE INTO claims VALUES (@project, @worktree, @target, @pattern, @base, @holder, @from, @now)',
+    `INSERT OR IGNORE INTO claims (project, worktree, target, pattern, base, holder, came_from, claimed_at)
+     VALUES (@project, @worktree, @target, @pattern, @base, @holder, @from, @now)`,
     {
       ...target,
       project: instance.project,

@@ -2,8 +2,17 @@ import { statSync } from 'node:fs'
 import type { Baton } from '../catalog/baton.ts'
 import { LivenessCheck } from '../catalog/liveness.ts'
 import type { Store } from '../store/store.ts'
-import { getInstance, type Instance } from './instances.ts'
-import { leaseMs } from './standing.ts'
+import {
+  findInstance,
+  getInstance,
+  type Instance,
+  listAwakeTranscripts,
+  listOfMember,
+  listRecentInstances,
+} from './instances.ts'
+import { leaseMs } from './leases.ts'
+import type { Relief } from './relief-types.ts'
+import { findReliefs, listRecentReliefs, predecessorsOf } from './reliefs.ts'
 
 /** So many of the newest instances are listed whatever their state, so that what has just ended can be seen. */
 const latest = 20
@@ -24,9 +33,7 @@ function changedSince(file: string, since: number): boolean {
 
 /** Without a watcher the catalog may be old, and only its file shows that a session without hooks is at work. */
 function findWritten(store: Store, since: number): string[] {
-  const sql = `SELECT native_id AS id, file FROM instances JOIN sessions ON sessions.id = session
-    WHERE state = 'awake' AND file IS NOT NULL`
-  return idsOf(store.all<{ id: string; file: string }>(sql).filter(({ file }) => changedSince(file, since)))
+  return idsOf(listAwakeTranscripts(store).filter(({ file }) => changedSince(file, since)))
 }
 
 /** Every instance that may hold a claim or run, with the newest few and those in `also`, in the order of joining. */
@@ -36,31 +43,7 @@ export function findCurrentInstances({ store, catalog, machine }: Baton, also: s
     ...new LivenessCheck(machine).candidates().ids,
     ...(catalog.isWatched ? catalog.changedSince(since) : findWritten(store, since)),
   ]
-  const rows = store.all<{ id: string }>(
-    `SELECT id FROM instances WHERE rowid IN (
-       SELECT rowid FROM instances WHERE state IN ('starting', 'resting')
-       UNION SELECT rowid FROM instances WHERE seen_at > @since AND +state = 'awake'
-       UNION SELECT rowid FROM (SELECT rowid FROM instances ORDER BY rowid DESC LIMIT @latest)
-       UNION SELECT rowid FROM (SELECT rowid FROM instances ORDER BY seen_at DESC LIMIT @latest)
-       UNION SELECT rowid FROM instances WHERE id IN (SELECT predecessor FROM reliefs WHERE state = 'requested')
-       UNION SELECT rowid FROM instances WHERE id IN (SELECT value FROM json_each(@also))
-       UNION SELECT rowid FROM instances
-         WHERE session IN (SELECT session FROM aliases WHERE alias IN (SELECT value FROM json_each(@sessions)))
-     ) ORDER BY rowid`,
-    { since, latest, also: JSON.stringify(also), sessions: JSON.stringify(sessions) },
-  )
-  return rows.map(({ id }) => getInstance(store, id))
-}
-
-export function countInstances(store: Store): number {
-  return store.get<{ count: number }>('SELECT count(*) AS count FROM instances')?.count ?? 0
-}
-
-/** The instances that handed their work to this one, the latest first. */
-export function predecessorsOf(store: Store, id: string): string[] {
-  const sql = `SELECT predecessor AS id FROM reliefs
-    WHERE successor = @id AND state = 'approved' AND predecessor != @id ORDER BY sequence DESC`
-  return idsOf(store.all(sql, { id }))
+  return listRecentInstances(store, { since, latest, ids: also, sessions })
 }
 
 /** An instance, the newest of its member, and the nearest that its work passed through. */
@@ -71,6 +54,12 @@ export function relativesOf(store: Store, { id, project, member }: Instance): st
     const { successor } = getInstance(store, known)
     for (const other of [...predecessorsOf(store, known), ...(successor ? [successor] : [])]) chain.add(other)
   }
-  const sql = 'SELECT id FROM instances WHERE project = ? AND member = ? ORDER BY rowid DESC LIMIT ?'
-  return [...chain, ...idsOf(store.all(sql, project, member, mostRelatives))]
+  return [...chain, ...idsOf(listOfMember(store, project, member, mostRelatives))]
+}
+
+/** Newest first: all of them, or the newest few with those that wait and those that `around` names. */
+export function listReliefs(store: Store, limit?: number, around = ''): Relief[] {
+  if (limit === undefined) return findReliefs(store)
+  const instance = findInstance(store, around)
+  return listRecentReliefs(store, limit, around, instance ? relativesOf(store, instance) : [])
 }

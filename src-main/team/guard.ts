@@ -5,8 +5,8 @@ import { isAlive } from '../system/processes.ts'
 import { rootOfCheckout } from '../system/worktree.ts'
 import { claimsBasedAt, whatToDoAbout } from './claims.ts'
 import { endOfChain, getInstance, type Instance, instanceOfSession, whoTookOver } from './instances.ts'
+import { holdsClaims, standings } from './leases.ts'
 import { knownSession } from './sessions.ts'
-import { holdsClaims, standings } from './standing.ts'
 import { covers, indexKey } from './targets.ts'
 
 /** A path and the folders above it, up to a linked worktree's top: one that lies inside another is not part of it. */

@@ -16,7 +16,7 @@ export function record(
   event: HistoryEntry['event'],
   { target = null, from = null, relief = null }: Partial<Pick<HistoryEntry, 'target' | 'from' | 'relief'>> = {},
 ): void {
-  store.run('INSERT INTO history VALUES (?, ?, ?, ?, ?, ?)', store.machine.now(), instance, event, target, from, relief)
+  store.insert('history', { at: store.machine.now(), instance, event, target, cameFrom: from, relief })
 }
 
 /** Oldest first: what happened to one instance or came from it, or to all. */

@@ -4,6 +4,7 @@ import { Refusal } from '../system/errors.ts'
 import { placeOf } from '../system/worktree.ts'
 import { record } from './history.ts'
 import { shortId } from './ids.ts'
+import { addMember } from './members.ts'
 import { knownSession } from './sessions.ts'
 
 export interface Instance {
@@ -30,6 +31,54 @@ const select = `SELECT id, project, member, agent, session, cwd, worktree, state
 
 export function listInstances(store: Store): Instance[] {
   return store.all<Instance>(`${select} ORDER BY rowid`)
+}
+
+export function countInstances(store: Store): number {
+  return store.get<{ count: number }>('SELECT count(*) AS count FROM instances')?.count ?? 0
+}
+
+/** The successors that have been approved and not seen yet. */
+export const listStarting = (store: Store): Instance[] => store.all<Instance>(`${select} WHERE state = 'starting'`)
+
+/** Newest first. */
+export function listOfMember(store: Store, project: string, member: string, limit: number): Instance[] {
+  const sql = `${select} WHERE project = ? AND member = ? ORDER BY rowid DESC LIMIT ?`
+  return store.all<Instance>(sql, project, member, limit)
+}
+
+/** The instances of the sessions that one process has held, newest first. */
+export function listOfProcess(store: Store, { pid, start }: { pid: number; start: string }): Instance[] {
+  const sql = `${select} WHERE session IN (SELECT id FROM sessions WHERE pid = ? AND pid_start = ?) ORDER BY rowid DESC`
+  return store.all<Instance>(sql, pid, start)
+}
+
+/** The transcript of each instance that is awake, with the agent's id of its session. */
+export function listAwakeTranscripts(store: Store): { id: string; file: string }[] {
+  return store.all(`SELECT native_id AS id, file FROM instances JOIN sessions ON sessions.id = session
+    WHERE state = 'awake' AND file IS NOT NULL`)
+}
+
+/**
+ * In the order of joining: those that are starting, resting, seen after `since` or waiting for a relief, the `latest` few,
+ * and those named in `ids` or by an agent's id in `sessions`. Each part uses an index, so old instances are never read.
+ */
+export function listRecentInstances(
+  store: Store,
+  { since, latest, ids, sessions }: { since: number; latest: number; ids: string[]; sessions: string[] },
+): Instance[] {
+  return store.all<Instance>(
+    `${select} WHERE rowid IN (
+       SELECT rowid FROM instances WHERE state IN ('starting', 'resting')
+       UNION SELECT rowid FROM instances WHERE seen_at > @since AND +state = 'awake'
+       UNION SELECT rowid FROM (SELECT rowid FROM instances ORDER BY rowid DESC LIMIT @latest)
+       UNION SELECT rowid FROM (SELECT rowid FROM instances ORDER BY seen_at DESC LIMIT @latest)
+       UNION SELECT rowid FROM instances WHERE id IN (SELECT predecessor FROM reliefs WHERE state = 'requested')
+       UNION SELECT rowid FROM instances WHERE id IN (SELECT value FROM json_each(@ids))
+       UNION SELECT rowid FROM instances
+         WHERE session IN (SELECT session FROM aliases WHERE alias IN (SELECT value FROM json_each(@sessions)))
+     ) ORDER BY rowid`,
+    { since, latest, ids: JSON.stringify(ids), sessions: JSON.stringify(sessions) },
+  )
 }
 
 export function findInstance(store: Store, id: string): Instance | undefined {
@@ -63,22 +112,9 @@ export function addInstance(
 ): Instance {
   const { id, project, member, agent, session, cwd, state } = instance
   return store.write(() => {
-    store.run('INSERT OR IGNORE INTO members VALUES (?, ?, ?)', project, member, id)
-    store.run(
-      `INSERT INTO instances (id, project, member, agent, session, cwd, worktree, state, joined_at, seen_at)
-       VALUES (@id, @project, @member, @agent, @session, @cwd, @worktree, @state, @now, @now)`,
-      {
-        id,
-        project,
-        member,
-        agent,
-        session,
-        cwd,
-        state,
-        worktree: placeOf(store.machine, cwd).worktree,
-        now: store.machine.now(),
-      },
-    )
+    const [{ worktree }, now] = [placeOf(store.machine, cwd), store.machine.now()]
+    addMember(store, project, member, id)
+    store.insert('instances', { id, project, member, agent, session, cwd, worktree, state, joinedAt: now, seenAt: now })
     record(store, id, 'joined')
     return getInstance(store, id)
   })
@@ -104,24 +140,30 @@ export function workingInstance(store: Store, id: string): Instance {
   throw new Refusal('replaced', `${id} was replaced: ${whoTookOver(store, instance)}.`)
 }
 
+/** Gives false if the instance does not match `where`. */
+export function updateInstance(
+  store: Store,
+  id: string,
+  changes: Partial<Omit<Instance, 'id'>>,
+  where: Partial<Pick<Instance, 'state' | 'session'>> = {},
+): boolean {
+  return store.update('instances', changes, { id, ...where }) > 0
+}
+
 export function noteSignOfLife(store: Store, id: string): void {
-  store.run('UPDATE instances SET seen_at = ? WHERE id = ?', store.machine.now(), id)
+  updateInstance(store, id, { seenAt: store.machine.now() })
 }
 
 export function moveToFolder(store: Store, id: string, cwd: string): Instance {
-  store.run('UPDATE instances SET cwd = ?, worktree = ? WHERE id = ?', cwd, placeOf(store.machine, cwd).worktree, id)
+  updateInstance(store, id, { cwd, worktree: placeOf(store.machine, cwd).worktree })
   return getInstance(store, id)
 }
 
 export function retire(store: Store, id: string, by: { successor: string } | { elsewhere: string }): void {
-  store.run(
-    "UPDATE instances SET state = 'replaced', fenced = 1, successor = @successor, elsewhere = @elsewhere WHERE id = @id",
-    { id, successor: null, elsewhere: null, ...by },
-  )
+  updateInstance(store, id, { state: 'replaced', fenced: 1, successor: null, elsewhere: null, ...by })
 }
 
 /** Puts an instance back to work, with a fresh lease. */
 export function reinstate(store: Store, id: string, state: Instance['state'] = 'awake'): void {
-  store.run('UPDATE instances SET state = ?, fenced = 0, successor = NULL, elsewhere = NULL WHERE id = ?', state, id)
-  noteSignOfLife(store, id)
+  updateInstance(store, id, { state, fenced: 0, successor: null, elsewhere: null, seenAt: store.machine.now() })
 }

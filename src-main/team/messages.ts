@@ -2,6 +2,7 @@ import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { shortId } from './ids.ts'
 import { endOfChain, findInstance, getInstance, type Instance } from './instances.ts'
+import { findMembers } from './members.ts'
 import { checkText } from './notes.ts'
 
 export interface Message {
@@ -14,8 +15,28 @@ export interface Message {
   sentAt: number
 }
 
-const select = `SELECT id, sender AS "from", addressee AS "to", text, sent_at AS sentAt FROM messages
-  WHERE holder = @holder AND acknowledged_at IS NULL`
+const selectAny = 'SELECT id, sender AS "from", addressee AS "to", text, sent_at AS sentAt FROM messages'
+const unacknowledged = 'holder = @holder AND acknowledged_at IS NULL'
+const select = `${selectAny} WHERE ${unacknowledged}`
+
+/** Oldest first. */
+export const getMessages = (store: Store, ids: string[]): Message[] =>
+  store.all(`${selectAny} WHERE id IN (SELECT value FROM json_each(?)) ORDER BY rowid`, JSON.stringify(ids))
+
+export const countMessages = (store: Store, holder: string): number =>
+  store.get<{ count: number }>(`SELECT count(*) AS count FROM messages WHERE ${unacknowledged}`, { holder })?.count ?? 0
+
+export const isAcknowledged = (store: Store, id: string): boolean =>
+  store.get('SELECT 1 FROM messages WHERE id = ? AND acknowledged_at IS NOT NULL', id) !== undefined
+
+export function moveMessages(store: Store, ids: string[], from: string, to: string): void {
+  for (const id of ids) store.update('messages', { holder: to }, { id, holder: from })
+}
+
+/** Moves the unacknowledged messages that were addressed to a member. */
+export function redirectMessages(store: Store, member: string, from: string | null, to: string): void {
+  store.update('messages', { holder: to }, { holder: from, addressee: member, acknowledgedAt: null })
+}
 
 /** Unacknowledged messages, oldest first. */
 export function inboxOf(store: Store, holder: string): Message[] {
@@ -35,10 +56,7 @@ export function markShown(store: Store, holder: string, messages: Message[]): vo
 export function recipientOf(store: Store, addressee: string, project: string | undefined): Instance {
   const instance = findInstance(store, addressee)
   if (instance) return endOfChain(store, instance)
-  const members = store.all<{ project: string; lead: string }>(
-    'SELECT project, lead FROM members WHERE name = ?',
-    addressee,
-  )
+  const members = findMembers(store, addressee)
   const member = members.find((one) => one.project === project) ?? (members.length === 1 ? members[0] : undefined)
   if (member) return getInstance(store, member.lead)
   const leads = members.map(({ lead }) => lead).join(', ')
@@ -48,9 +66,8 @@ export function recipientOf(store: Store, addressee: string, project: string | u
 }
 
 /** False if it is here already, as a message is that comes back from another machine. */
-export function keepMessage(store: Store, holder: string, message: Message): boolean {
-  const sql = 'INSERT OR IGNORE INTO messages VALUES (@id, @holder, @to, @from, @text, @sentAt, NULL, NULL)'
-  return store.run(sql, { ...message, holder }) > 0
+export function keepMessage(store: Store, holder: string, { id, to, from, text, sentAt }: Message): boolean {
+  return store.insert('messages', { id, holder, addressee: to, sender: from, text, sentAt }, 'IGNORE')
 }
 
 export function send(

@@ -32,18 +32,33 @@ export function latestNotes<Item extends Pick<Note, 'file'>>(notes: Item[]): Ite
   return notes.filter((note) => note.file === null || notes.findLast(({ file }) => file === note.file) === note)
 }
 
+const select = 'SELECT id, author, file, text, written_at AS writtenAt FROM notes'
+
 /** Oldest first. */
-export function notesOf(store: Store, holder: string): Note[] {
-  return store.all<Note>(
-    'SELECT id, author, file, text, written_at AS writtenAt FROM notes WHERE holder = ? ORDER BY rowid',
-    holder,
-  )
+export const notesOf = (store: Store, holder: string): Note[] =>
+  store.all(`${select} WHERE holder = ? ORDER BY rowid`, holder)
+
+/** Oldest first. */
+export const getNotes = (store: Store, ids: string[]): Note[] =>
+  store.all(`${select} WHERE id IN (SELECT value FROM json_each(?)) ORDER BY rowid`, JSON.stringify(ids))
+
+/** Several captures of one file count as one note. */
+export function countNotes(store: Store, holder: string): number {
+  const sql = 'SELECT count(DISTINCT coalesce(file, id)) AS count FROM notes WHERE holder = ?'
+  return store.get<{ count: number }>(sql, holder)?.count ?? 0
+}
+
+export function moveNotes(store: Store, ids: string[], from: string, to: string): void {
+  for (const id of ids) store.update('notes', { holder: to }, { id, holder: from })
+}
+
+export function deleteNotes(store: Store, ids: string[]): void {
+  for (const id of ids) store.run('DELETE FROM notes WHERE id = ?', id)
 }
 
 /** False if it is here already, as a note is that comes back from another machine. */
-export function keepNote(store: Store, holder: string, note: Note): boolean {
-  const sql = 'INSERT OR IGNORE INTO notes VALUES (@id, @holder, @author, @file, @text, @writtenAt)'
-  return store.run(sql, { ...note, holder }) > 0
+export function keepNote(store: Store, holder: string, { id, author, file, text, writtenAt }: Note): boolean {
+  return store.insert('notes', { id, holder, author, file, text, writtenAt }, 'IGNORE')
 }
 
 export function addNote(store: Store, id: string, text: string): Note {

@@ -74,7 +74,7 @@ export function projectAt(store: Store, folder: string): Project {
     }
     if (project.remote !== known?.remote || project.rootCommit !== known.rootCommit) {
       store.run(
-        `INSERT INTO projects VALUES (@id, @name, @folder, @remote, @rootCommit)
+        `INSERT INTO projects (id, name, folder, remote, root_commit) VALUES (@id, @name, @folder, @remote, @rootCommit)
          ON CONFLICT (id) DO UPDATE SET remote = @remote, root_commit = @rootCommit`,
         project,
       )
@@ -91,3 +91,6 @@ export function moveProjects(store: Store, moved: (folder: string) => string): v
       store.run('UPDATE projects SET folder = ? WHERE id = ?', moved(folder), id)
   }
 }
+
+export const getProjectName = (store: Store, id: string): string =>
+  store.get<{ name: string }>('SELECT name FROM projects WHERE id = ?', id)?.name ?? ''

@@ -71,7 +71,7 @@ export function adopt(store: Store, id: string, session: NativeSession): KnownSe
        ON CONFLICT (id) DO UPDATE SET native_id = @nativeId, file = @file, cwd = @cwd`,
       { id, agent: session.agent, nativeId: session.id, file: session.file, cwd: session.cwd },
     )
-    store.run('INSERT OR REPLACE INTO aliases VALUES (?, ?)', session.id, id)
+    store.insert('aliases', { alias: session.id, session: id }, 'REPLACE')
     return knownSession(store, id) as KnownSession
   })
 }
@@ -107,6 +107,30 @@ export function writeProcessSettings(store: Store, session: NativeSession, seen:
   store.write(() =>
     store.run('UPDATE sessions SET process_settings = ? WHERE id = ?', JSON.stringify(seen), enrol(store, session).id),
   )
+}
+
+/** Keeps what a hook said of the session's profile and process. */
+export function recordHookFacts(
+  store: Store,
+  id: string,
+  facts: Pick<KnownSession, 'configFolder' | 'pid' | 'pidStart'>,
+): void {
+  store.update('sessions', facts, { id })
+}
+
+/** `due`: its next prompt asks the agent to write a handoff. `made`: it has been asked. */
+type HandoffRequest = 'due' | 'made' | null
+
+/** Gives false, and takes no write lock, if the request was not in the state `from`. */
+export function changeHandoffRequest(store: Store, id: string, from: HandoffRequest, to: HandoffRequest): boolean {
+  if (!store.get('SELECT 1 FROM sessions WHERE id = ? AND handoff_request IS ?', id, from)) return false
+  return store.update('sessions', { handoffRequest: to }, { id, handoffRequest: from }) > 0
+}
+
+/** Those of these agents' ids that Baton has a session for. */
+export function findKnownIds(store: Store, ids: string[]): Set<string> {
+  const sql = 'SELECT alias FROM aliases WHERE alias IN (SELECT value FROM json_each(?))'
+  return new Set(store.all<{ alias: string }>(sql, JSON.stringify(ids)).map(({ alias }) => alias))
 }
 
 export function markArrived(store: Store, { id }: KnownSession): void {

@@ -6,13 +6,16 @@ import { codeOf } from '../system/errors.ts'
 import { isOneChain } from './chain-sessions.ts'
 import { claimsOf } from './claims.ts'
 import { type ContextUse, measureContext } from './context.ts'
-import { countInstances, findCurrentInstances } from './current.ts'
+import { findCurrentInstances } from './current.ts'
 import { isFenced, refusalOfEdit } from './guard.ts'
-import { type Instance, listInstances } from './instances.ts'
+import { countInstances, type Instance, listInstances } from './instances.ts'
+import { type Standing, standings } from './leases.ts'
 import { membersLedBy } from './members.ts'
+import { countMessages } from './messages.ts'
+import { countNotes } from './notes.ts'
 import { listProjects } from './projects.ts'
+import { findOpenRequestId } from './reliefs.ts'
 import { findSession, knownSession } from './sessions.ts'
-import { type Standing, standings } from './standing.ts'
 import { titleOfInstance } from './titles.ts'
 
 export interface InstanceStatus {
@@ -67,12 +70,11 @@ export interface Status {
 function describe(baton: Baton, instance: Instance, standing: Standing, session: Session | undefined): InstanceStatus {
   const { store } = baton
   const { id, project, member, agent, cwd, successor, elsewhere, joinedAt } = instance
-  const counts = store.get<Pick<InstanceStatus, 'relief' | 'notes' | 'messages'>>(
-    `SELECT (SELECT id FROM reliefs WHERE predecessor = @id AND state = 'requested') AS relief,
-       (SELECT count(DISTINCT coalesce(file, id)) FROM notes WHERE holder = @id) AS notes,
-       (SELECT count(*) FROM messages WHERE holder = @id AND acknowledged_at IS NULL) AS messages`,
-    { id },
-  ) as Pick<InstanceStatus, 'relief' | 'notes' | 'messages'>
+  const counts = {
+    relief: findOpenRequestId(store, id),
+    notes: countNotes(store, id),
+    messages: countMessages(store, id),
+  }
   return {
     id,
     state: standing.state,

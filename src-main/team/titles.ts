@@ -1,8 +1,8 @@
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
-import { predecessorsOf } from './current.ts'
 import { getInstance, type Instance, instanceOfSession } from './instances.ts'
-import { knownSession } from './sessions.ts'
+import { predecessorsOf } from './reliefs.ts'
+import { findKnownIds, knownSession } from './sessions.ts'
 
 /** A bound for chains that went round, by handing work back. */
 const mostSteps = 20
@@ -36,10 +36,9 @@ export interface ListedSession extends Session {
 /** Sessions with what the team knows of them. */
 export function withTeam(baton: Baton, sessions: Session[]): ListedSession[] {
   const { store } = baton
-  const ids = JSON.stringify(sessions.map(({ id }) => id))
+  const ids = sessions.map(({ id }) => id)
   // Making the database costs several flushes to disk, and a new one knows no session.
-  const sql = 'SELECT alias FROM aliases WHERE alias IN (SELECT value FROM json_each(?))'
-  const known = new Set(store.isNew ? [] : store.all<{ alias: string }>(sql, ids).map(({ alias }) => alias))
+  const known = store.isNew ? new Set() : findKnownIds(store, ids)
   return sessions.map((session) => {
     const instance = known.has(session.id) ? instanceOfSession(store, session.id) : undefined
     if (!instance) return { ...session, replacedBy: null }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { runSyncMaintenance } from '../sync/maintenance.ts'
-import { activeState } from '../sync/state.ts'
+import { activeState } from '../sync/tables/state.ts'
 import { testBaton } from './baton.ts'
 import { claudeSession } from './claude-session.ts'
 import { filesUnder } from './share.ts'

@@ -1,4 +1,4 @@
-import type { Progress } from '../../src-main/api/operation.ts'
+import type { Progress } from '../../src-main/api/define-operation.ts'
 import type { Reply } from '../../src-main/desktop/contract.ts'
 import { bridge, listen } from './desktop.ts'
 

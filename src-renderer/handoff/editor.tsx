@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useState } from 'react'
 import type { Checked } from '../../src-main/handoff/commit.ts'
-import type { Draft } from '../../src-main/handoff/draft.ts'
+import type { Draft } from '../../src-main/handoff/draft/draft.ts'
 import { request } from '../core/request.ts'
 import { Button, call, confirm, Dialog, Failure, Loading } from '../kit/index.ts'
 import { commit, setEdited, useEdited } from './edits.tsx'

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import { create } from 'zustand'
-import type { Draft } from '../../src-main/handoff/draft.ts'
+import type { Draft } from '../../src-main/handoff/draft/draft.ts'
 import { Button, CallError, call, confirm, Dialog, openDialog, toast } from '../kit/index.ts'
 import { withoutBlanks } from './form.tsx'
 import type { Whose } from './whose.ts'

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
+import type { CheckedStatement } from '../../src-main/handoff/check/evidence.ts'
 import type { Action, HandoffDocument } from '../../src-main/handoff/document.ts'
-import type { CheckedStatement } from '../../src-main/handoff/evidence.ts'
 import { Disclosure, Field, Select, TextArea, TextInput } from '../kit/index.ts'
 import { ListEditor, StatementsEditor } from './statements.tsx'
 import type { Whose } from './whose.ts'

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react'
-import type { CheckedStatement, Judgement, Proof, Verdict } from '../../src-main/handoff/evidence.ts'
+import type { CheckedStatement, Judgement, Proof, Verdict } from '../../src-main/handoff/check/evidence.ts'
 import { Badge, Button, classes, Dialog, Loaded, openDialog, type Tone, useQuery, withCode } from '../kit/index.ts'
 import type { Whose } from './whose.ts'
 

@@ -14,8 +14,8 @@ import {
   Split,
 } from 'lucide-react'
 import type { ReactNode } from 'react'
+import type { CheckedStatement } from '../../src-main/handoff/check/evidence.ts'
 import type { Action } from '../../src-main/handoff/document.ts'
-import type { CheckedStatement } from '../../src-main/handoff/evidence.ts'
 import type { Handoff } from '../../src-main/handoff/handoff.ts'
 import {
   Badge,

@@ -1,7 +1,7 @@
 import { Plus, X } from 'lucide-react'
 import type { ReactNode } from 'react'
+import type { CheckedStatement } from '../../src-main/handoff/check/evidence.ts'
 import type { Statement } from '../../src-main/handoff/document.ts'
-import type { CheckedStatement } from '../../src-main/handoff/evidence.ts'
 import { Button, Checkbox, IconButton, Section, Select, TextArea } from '../kit/index.ts'
 import { Evidence, VerdictBadge } from './proof.tsx'
 import type { Whose } from './whose.ts'

@@ -1,5 +1,5 @@
 import { type ReactNode, useCallback, useEffect, useRef, useState } from 'react'
-import type { Progress } from '../../src-main/api/operation.ts'
+import type { Progress } from '../../src-main/api/define-operation.ts'
 import type { RequestOptions } from '../core/request.ts'
 
 interface Watched {

@@ -1,7 +1,7 @@
 import { CircleAlert, CircleCheck, LoaderCircle, X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { create } from 'zustand'
-import type { Progress } from '../../src-main/api/operation.ts'
+import type { Progress } from '../../src-main/api/define-operation.ts'
 import type { Action } from '../core/feature.ts'
 import { CallError } from '../core/request.ts'
 import { withCode } from './ticks.tsx'

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from 'react'
-import type { Choice, Shown } from '../../src-main/relief/reliefs.ts'
+import type { Choice, Shown } from '../../src-main/team/relief-types.ts'
 import { features } from '../core/feature.ts'
 import { afterCalls, CallError, call } from '../kit/index.ts'
 import { currentChoice } from './choices.ts'

@@ -9,8 +9,8 @@ import {
   Undo2,
   Unplug,
 } from 'lucide-react'
-import type { Cause } from '../../src-main/relief/reliefs.ts'
-import type { ReliefSummary } from '../../src-main/relief/summary.ts'
+import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
+import type { Cause } from '../../src-main/team/relief-types.ts'
 import { ago, clock } from '../kit/index.ts'
 
 /** In the order that the inbox lists them. */

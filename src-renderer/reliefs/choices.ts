@@ -1,6 +1,6 @@
 import { useEffect } from 'react'
 import { create } from 'zustand'
-import type { Choice } from '../../src-main/relief/reliefs.ts'
+import type { Choice } from '../../src-main/team/relief-types.ts'
 import { call } from '../kit/index.ts'
 
 /** The successor chosen for each review or group. It is kept here, so that leaving the screen does not lose it. */

@@ -1,7 +1,7 @@
 import { CheckCheck } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import type { Choice } from '../../src-main/relief/reliefs.ts'
-import type { ReliefSummary } from '../../src-main/relief/summary.ts'
+import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
+import type { Choice } from '../../src-main/team/relief-types.ts'
 import {
   type Action,
   ActionButton,

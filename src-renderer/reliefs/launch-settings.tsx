@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react'
-import type { Choice } from '../../src-main/relief/reliefs.ts'
-import type { SettingField } from '../../src-main/relief/view.ts'
+import type { SettingField } from '../../src-main/relief/review/view.ts'
+import type { Choice } from '../../src-main/team/relief-types.ts'
 import {
   Button,
   Checkbox,

@@ -1,9 +1,9 @@
 import { CircleCheck, CircleDashed, Fence, type LucideIcon, Play, TriangleAlert, Undo2 } from 'lucide-react'
 import { type ReactNode, useEffect } from 'react'
 import { create } from 'zustand'
-import type { Launched } from '../../src-main/relief/launch.ts'
-import type { ReliefSummary } from '../../src-main/relief/summary.ts'
-import type { Warning } from '../../src-main/relief/warnings.ts'
+import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
+import type { Warning } from '../../src-main/relief/review/warnings.ts'
+import type { Launched } from '../../src-main/relief/successor/launch.ts'
 import {
   type Action,
   ActionButton,

@@ -1,8 +1,9 @@
 // biome-ignore-all lint/suspicious/noArrayIndexKey: the parts of a text never move
+
 import { Bot, CirclePause, Scissors, User } from 'lucide-react'
 import { type ReactNode, useMemo } from 'react'
-import type { OptionalPart } from '../../src-main/relief/packet/parts.ts'
-import type { ReliefView, Stop } from '../../src-main/relief/view.ts'
+import type { ReliefView, Stop } from '../../src-main/relief/review/view.ts'
+import type { OptionalPart } from '../../src-main/team/relief-types.ts'
 import {
   Button,
   Checkbox,

@@ -1,9 +1,9 @@
 import { ArrowRight, Crown, History, Lock, Mail, StickyNote } from 'lucide-react'
 import { type ReactNode, useEffect } from 'react'
-import type { Moves } from '../../src-main/relief/review.ts'
-import type { ReliefSummary } from '../../src-main/relief/summary.ts'
-import type { ReliefView } from '../../src-main/relief/view.ts'
-import type { Warning } from '../../src-main/relief/warnings.ts'
+import type { Moves } from '../../src-main/relief/review/review.ts'
+import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
+import type { ReliefView } from '../../src-main/relief/review/view.ts'
+import type { Warning } from '../../src-main/relief/review/warnings.ts'
 import { byOrder, features } from '../core/feature.ts'
 import {
   Boundary,

@@ -1,7 +1,7 @@
 import { Play, Undo2 } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import type { Choice } from '../../src-main/relief/reliefs.ts'
-import type { Reset } from '../../src-main/relief/resets.ts'
+import type { Reset } from '../../src-main/relief/requests/resets.ts'
+import type { Choice } from '../../src-main/team/relief-types.ts'
 import {
   type Action,
   ActionButton,

@@ -1,7 +1,7 @@
 import { AlarmClock, AlarmClockOff, Check, Timer, X } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { Choice, Shown } from '../../src-main/relief/reliefs.ts'
-import type { ReliefSummary } from '../../src-main/relief/summary.ts'
+import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
+import type { Choice, Shown } from '../../src-main/team/relief-types.ts'
 import {
   type Action,
   ActionButton,

@@ -1,4 +1,4 @@
-import type { Choice, Shown } from '../../src-main/relief/reliefs.ts'
+import type { Choice, Shown } from '../../src-main/team/relief-types.ts'
 
 /**
  * What the person has seen of each review. A review updates by itself, perhaps out of sight, so an approval covers what

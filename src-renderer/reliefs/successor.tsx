@@ -1,8 +1,8 @@
 import { Folder } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { Candidate } from '../../src-main/relief/candidates.ts'
-import type { Route, Choice as SuccessorChoice } from '../../src-main/relief/reliefs.ts'
-import type { ReliefView } from '../../src-main/relief/view.ts'
+import type { ReliefView } from '../../src-main/relief/review/view.ts'
+import type { Candidate } from '../../src-main/relief/successor/candidates.ts'
+import type { Route, Choice as SuccessorChoice } from '../../src-main/team/relief-types.ts'
 import {
   agentName,
   Button,

@@ -1,6 +1,6 @@
 import { Laptop } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { Incoming } from '../../src-main/sync/offers.ts'
+import type { Incoming } from '../../src-main/sync/tables/offers.ts'
 import type { RequestOptions } from '../core/request.ts'
 import { type Choices, InstallDialog } from '../install/dialog.tsx'
 import {

@@ -7,5 +7,5 @@ export function receivedWork(store: Store, session: string): Work['supersedes'] 
 }
 
 export function setReceivedWork(store: Store, session: string, files: Work['supersedes']): void {
-  store.run('INSERT OR REPLACE INTO received_work VALUES (?, ?)', session, JSON.stringify(files))
+  store.insert('received_work', { session, files: JSON.stringify(files) }, 'REPLACE')
 }

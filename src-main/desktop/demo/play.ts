@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs'
-import { awaitingSuccessor } from '../../relief/bind.ts'
 import { storeFile } from '../../store/store.ts'
 import { messageOf } from '../../system/errors.ts'
 import type { Machine } from '../../system/machine.ts'
 import { recordProblem } from '../../system/problems.ts'
 import { getInstance } from '../../team/instances.ts'
+import { listAwaitingSuccessor } from '../../team/reliefs.ts'
 import { Stage } from './stage.ts'
 import { tellStory } from './story.ts'
 
@@ -18,7 +18,7 @@ export async function playDemo(machine: Machine): Promise<void> {
   const { store } = stage.baton
 
   async function standIn(): Promise<void> {
-    for (const { id, route, successor, launchedAt } of awaitingSuccessor(store)) {
+    for (const { id, route, successor, launchedAt } of listAwaitingSuccessor(store)) {
       const due = machine.now() > (launchedAt ?? 0) + startsAfterMs
       if (due && route === 'new' && getInstance(store, successor).session) (await stage.succeed(id)).mark('idle')
     }

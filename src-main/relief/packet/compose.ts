@@ -5,13 +5,13 @@ import { Selection, whole } from '../../brief/select.ts'
 import type { Machine } from '../../system/machine.ts'
 import { count } from '../../system/text.ts'
 import type { Ancestor } from '../../team/ancestors.ts'
-import { packetFile } from '../launch.ts'
-import type { Review } from '../review.ts'
-import { contextLimit } from '../turns.ts'
+import type { OptionalPart } from '../../team/relief-types.ts'
+import type { Review } from '../review/review.ts'
+import { packetFile } from '../successor/launch.ts'
+import { contextLimit } from '../successor/turns.ts'
 import type { Commit } from './commits.ts'
 import { type Contents, contentsOf } from './contents.ts'
 import { consulting, opening } from './opening.ts'
-import type { OptionalPart } from './parts.ts'
 
 /** What a packet is made from. */
 export interface PacketSource

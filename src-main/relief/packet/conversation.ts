@@ -5,8 +5,8 @@ import type { Instruction, Unsure } from '../../brief/brief.ts'
 import { type InstructionPassage, instructionPassage, isRequest } from '../../brief/instructions.ts'
 import type { Passage, Want } from '../../brief/select.ts'
 import type { Ancestor } from '../../team/ancestors.ts'
+import type { OptionalPart } from '../../team/relief-types.ts'
 import type { PacketSource } from './compose.ts'
-import type { OptionalPart } from './parts.ts'
 import { escapeUntrusted, inLine, line, quotation, quotePerson } from './quoting.ts'
 
 type Said =

@@ -4,7 +4,7 @@ import { unwrapPackets } from '../../agents/envelope.ts'
 import { claudeSession } from '../../testing/claude-session.ts'
 import { codexSession } from '../../testing/codex-session.ts'
 import { testTeam } from '../../testing/team.ts'
-import { sessionStarted } from '../turns.ts'
+import { sessionStarted } from '../successor/turns.ts'
 
 const theirs = (packet) => [...packet.matchAll(/<person>(.*?)<\/person>/gs)].map(([, text]) => text)
 

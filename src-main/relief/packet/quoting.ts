@@ -1,6 +1,6 @@
 import type { Passage } from '../../brief/select.ts'
 import { gap, startAndEnd } from '../../brief/shorten.ts'
-import { redact } from '../../system/secrets.ts'
+import { redact } from '../../system/secrets/redact.ts'
 import { clip, oneLine, printable } from '../../system/text.ts'
 
 /** A terminal pastes a line break as a bare carriage return. */

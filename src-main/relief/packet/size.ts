@@ -1,9 +1,9 @@
 import type { Brief } from '../../brief/brief.ts'
 import type { Baton } from '../../catalog/baton.ts'
 import { readSettings } from '../../store/settings.ts'
-import type { Successor } from '../successor.ts'
-import { contextLimit } from '../turns.ts'
-import { argumentBytes, canWriteSession } from '../written-session.ts'
+import type { Successor } from '../successor/successor.ts'
+import { contextLimit } from '../successor/turns.ts'
+import { argumentBytes, canWriteSession } from '../successor/written-session.ts'
 
 /** At three or four characters to a token, a packet then fills at most a sixth of the window. */
 const charactersForEachToken = 0.5

@@ -6,7 +6,7 @@ import { plainLines, readPrinted } from '../../brief/printed.ts'
 import type { Passage } from '../../brief/select.ts'
 import { filesRead, onlyLooks, parseSteps } from '../../brief/shell.ts'
 import { startAndEnd } from '../../brief/shorten.ts'
-import { isSecretFile } from '../../system/secret-scan.ts'
+import { isSecretFile } from '../../system/secrets/scan.ts'
 import { blockQuote, escapeUntrusted, inLine } from './quoting.ts'
 import { isSearch } from './searches.ts'
 

@@ -1,0 +1,115 @@
+import { appendFileSync, globSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import * as fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { testBaton } from '../../testing/baton.ts'
+import { claudeSamples, claudeSession } from '../../testing/claude-session.ts'
+import { briefOfFile } from '../outside.ts'
+
+const piece = fc.constantFrom(
+  'a "quoted" \\ word',
+  '\n',
+  '日本語 🛒',
+  '"content":"',
+  'Do not push. ',
+  'x'.repeat(2200),
+  '\\',
+)
+const text = fc.array(piece, { minLength: 1, maxLength: 6 }).map((pieces) => pieces.join(''))
+const refusal = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
+const queue = (script, operation, content?) => script.raw({ type: 'queue-operation', operation, content })
+
+const steps = {
+  prompt: (script, words) => script.prompt(words),
+  oldPrompt: (script, words) => script.record('user', { message: { content: [{ type: 'text', text: words }] } }),
+  midTurn: (script, words) =>
+    script.record('attachment', { attachment: { type: 'queued_command', prompt: [{ type: 'text', text: words }] } }),
+  queued: (script, words) => queue(queue(script, 'enqueue', words), 'remove'),
+  reply: (script, words) => script.reply(words),
+  edit: (script, words) => script.edit(`src/${words.length % 5}.ts`, words),
+  command: (script, output) => script.command('npm test', { output, failed: output.length % 2 === 0 }),
+  commit: (script, words) => script.command('git commit', { output: `${words}\n[main abc${words.length}000] x` }),
+  unanswered: (script) => script.command('sleep 9', { pending: true }),
+  refused: (script, words) => script.call('Edit', {}, { output: refusal + words, failed: true }),
+  answer: (script, words) => script.call('AskUserQuestion', {}, { output: `${words} "Which?"="This". ` }),
+  todos: (script, words) => script.todos([words]),
+  task: (script, words) => script.call('TaskCreate', { subject: 'Task' }, { output: `${words} Task #${words.length}` }),
+  compact: (script) => script.compact(),
+  limit: (script) => script.usageLimit(),
+  title: (script, words) => script.title(words),
+  rewind: (script, words, parents) =>
+    Object.assign(script, { parent: parents[words.length % parents.length] }).prompt(words),
+  pageful: (script) => script.reply('long '.repeat(14_000)),
+  tear: (script, words) => appendFileSync(script.file, `{"torn":"${words.length % 2 ? '\n' : ''}`),
+}
+
+const session = fc.record({
+  version: fc.constantFrom('2.1.30', '2.1.358'),
+  script: fc.array(fc.tuple(fc.constantFrom(...Object.keys(steps)), text), {
+    minLength: 5,
+    maxLength: 40,
+    size: 'max',
+  }),
+})
+
+function write(home, { version, script }) {
+  const writer = claudeSession(home, { cwd: '/work/shop', version }).prompt('Start.')
+  const parents = [null]
+  for (const [step, words] of script) {
+    if (step === 'prompt') parents.push(writer.parent)
+    steps[step](writer, words, parents)
+  }
+  return writer.reply('End.')
+}
+
+test('reading in steps gives the same brief, entries and chart as reading once', async () => {
+  const { home, baton } = testBaton()
+  const { catalog } = baton
+  const view = async (file) => {
+    const found = await catalog.find(file, '/')
+    const { entries } = await catalog.excerpt(found, { at: 'start', before: 0, after: 1000, detail: false })
+    return { brief: await catalog.brief(found), entries, context: await catalog.context(found) }
+  }
+  await fc.assert(
+    fc.asyncProperty(
+      session,
+      fc.array(fc.double({ min: 0.1, max: 1, noNaN: true }), { minLength: 1, maxLength: 6 }),
+      async (one, shares) => {
+        const { file, id } = write(home, one)
+        const bytes = readFileSync(file)
+        const once = await view(home.write(join(home.folder, 'once', `${id}.jsonl`), bytes))
+        let written = 0
+        writeFileSync(file, '')
+        for (const share of [...shares.sort(), 1]) {
+          const end = Math.floor(bytes.length * share)
+          appendFileSync(file, bytes.subarray(written, end))
+          written = end
+          await catalog.refresh()
+        }
+        expect(await view(file)).toEqual(once)
+        rmSync(file)
+      },
+    ),
+    { seed: 7, numRuns: 40 },
+  )
+})
+
+test('no field of an unexpected type costs more than its record', async () => {
+  const { home } = testBaton()
+  claudeSamples(home)
+  const lines = globSync(join(home.folder, '.claude/projects/*/*.jsonl'))
+    .flatMap((file) => readFileSync(file, 'utf8').trim().split('\n'))
+    .filter((line) => !/^\{"type":"api-request|"attachment":\{"type":"(?!queued)/.test(line))
+  const file = join(home.folder, 'odd.jsonl')
+  for (const [round, odd] of [null, 7, 'text', [], [null], {}, true, { length: 1, toString: 1 }].entries()) {
+    for (const stride of [3, 7, 23]) {
+      let field = round
+      const records = lines.map((line) =>
+        JSON.parse(line, (key, value) => (key !== '' && field++ % stride === 0 ? odd : value)),
+      )
+      const last = { type: 'user', uuid: 'last', origin: { kind: 'human' }, message: { content: 'Still here.' } }
+      home.write(file, [...records, last].map((record) => JSON.stringify(record)).join('\n'))
+      expect((await briefOfFile(home.machine, file)).instructions.at(-1).text).toBe('Still here.')
+    }
+  }
+})

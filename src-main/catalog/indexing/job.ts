@@ -1,0 +1,172 @@
+import type { AgentId } from '../../agents/agent.ts'
+import { agents } from '../../agents/index.ts'
+import type { Transcript } from '../../agents/reader.ts'
+import { type Digest, isEdit } from '../../brief/digest.ts'
+import { absolutePath } from '../../brief/paths.ts'
+import { endingOf, titleOf } from '../../brief/title.ts'
+import { messageOf, Refusal } from '../../system/errors.ts'
+import type { Machine } from '../../system/machine.ts'
+import { findRelocator } from '../relocations.ts'
+import { wordsOf } from '../search/words.ts'
+import type { Summary } from '../session.ts'
+import { Log } from './log.ts'
+
+/** Reading one transcript: all that a thread needs for it. */
+export interface Job {
+  key: number
+  agent: AgentId
+  transcript: Transcript
+  cursor: string | null
+  /** The pages read so far, if there is a cursor. */
+  pages: string[]
+  /** Whether to prepare the text for search now. */
+  withWords: boolean
+}
+
+export interface Page {
+  type: 'page'
+  key: number
+  first: number
+  events: string
+  words?: string
+}
+
+export interface Done {
+  type: 'done'
+  key: number
+  id: string
+  parent: string | null
+  /** How many of the job's pages stand before the new ones. */
+  kept: number
+  cursor: string | null
+  summary: string | null
+  lastRecordAt: number | null
+  /** Absolute paths, also those that a rewind abandoned. */
+  touched: string
+  bytesRead: number
+}
+
+export interface Failed {
+  type: 'failed'
+  key: number
+  message: string
+  /** Reading it again would fail the same way. */
+  lasting: boolean
+}
+
+export type Report = Page | Done | Failed
+
+const batchText = 3_000_000
+const batchMs = 400
+
+/** Gathers reports, since each write to the catalog has a price. Time bounds a batch too, so that a list fills early. */
+export class Batcher {
+  readonly #write: (reports: Report[]) => void
+  #reports: Report[] = []
+  #text = 0
+  /** The first batch goes early: it fills the first screen. */
+  #sentAt = Date.now() - batchMs * 0.8
+
+  constructor(write: (reports: Report[]) => void) {
+    this.#write = write
+  }
+
+  add(report: Report): void {
+    this.#reports.push(report)
+    if (report.type === 'page') this.#text += report.events.length
+    if (this.#text > batchText || Date.now() - this.#sentAt > batchMs) this.send()
+  }
+
+  send(): void {
+    this.#write(this.#reports)
+    this.#reports = []
+    this.#text = 0
+    this.#sentAt = Date.now()
+  }
+}
+
+function summaryOf(digest: Digest, skippedLines: number): Summary {
+  const { about, todos } = digest
+  const doneTodos = todos.filter(({ status }) => status === 'completed').length
+  return {
+    session: {
+      title: titleOf(digest),
+      named: about.title !== undefined,
+      cwd: about.cwd ?? '',
+      branch: about.branch ?? null,
+      model: about.model ?? null,
+      headless: about.headless ?? false,
+      ending: endingOf(digest),
+      openTodos: todos.length - doneTodos,
+      doneTodos,
+      compactions: digest.compactions.filter((at) => digest.isLive(at)).length,
+      contextTokens: digest.contextTokens,
+      contextWindow: about.contextWindow ?? null,
+      app: about.app ?? null,
+      ...digest.reach,
+      resumeWarning: about.resumeWarning || null,
+      packetTokens: digest.packetTokens,
+      quota: about.quota ?? null,
+      recordedSettings: about.settings ?? {},
+    },
+    recordedId: about.recordedId,
+    lastRecordAt: digest.lastActiveAt,
+    entries: digest.entries,
+    skippedLines,
+    abandoned: digest.abandoned,
+    subagents: [...digest.subagents.keys()],
+  }
+}
+
+function touchedBy({ work }: Digest): string[] {
+  const folders = new Map<string, string>()
+  for (const edit of work) if (isEdit(edit)) for (const file of edit.files ?? []) folders.set(file, edit.cwd)
+  return [...folders].map(([file, cwd]) => absolutePath(cwd, file))
+}
+
+/** Reports each page, then how it went. Gives the digest, unless it failed. */
+export async function runJob(
+  machine: Machine,
+  job: Job,
+  report: (report: Report) => void,
+): Promise<Digest | undefined> {
+  const { key, transcript, withWords } = job
+  try {
+    const log = new Log(job.pages, (first, events) =>
+      report({
+        type: 'page',
+        key,
+        first,
+        events: JSON.stringify(events),
+        words: withWords ? wordsOf(events) : undefined,
+      }),
+    )
+    log.relocate = findRelocator(machine, transcript.id)
+    const reader = await agents[job.agent].reader()
+    const { cursor, skippedLines } = await reader.read(
+      machine,
+      transcript,
+      JSON.parse(job.cursor ?? 'null') ?? undefined,
+      log,
+    )
+    log.finish()
+    const { digest, kept, bytesRead } = log
+    const { id = transcript.id, parent = transcript.parent ?? null, cwd } = digest.about
+    report({
+      type: 'done',
+      key,
+      id,
+      parent,
+      kept,
+      cursor: cursor === undefined ? null : JSON.stringify(cursor),
+      summary: digest.entries > 0 || cwd ? JSON.stringify(summaryOf(digest, skippedLines)) : null,
+      lastRecordAt: digest.lastActiveAt,
+      touched: JSON.stringify(touchedBy(digest)),
+      bytesRead,
+    })
+    return digest
+  } catch (error) {
+    report({ type: 'failed', key, message: messageOf(error), lasting: error instanceof Refusal })
+    return undefined
+  }
+}

@@ -1,0 +1,46 @@
+import { takeOverPrompt, unwrapPackets } from '../../agents/envelope.ts'
+import { type Event, isEntry } from '../../agents/events.ts'
+import type { Sink } from '../../agents/reader.ts'
+
+/** Numbers entries, the same way whoever reads, and parts packets from the person's words. */
+export abstract class NumberingSink implements Sink {
+  next = 1
+  bytesRead = 0
+
+  get detail(): boolean {
+    return false
+  }
+
+  get full(): boolean {
+    return false
+  }
+
+  emit(event: Event): void {
+    if (event.type === 'instruction' && event.text.trim() === takeOverPrompt) {
+      this.emit({ type: 'notice', text: event.text, time: event.time, packetTokens: [] })
+      return
+    }
+    if (event.type === 'instruction') {
+      const { text, packets } = unwrapPackets(event.text)
+      if (packets.length > 0) {
+        this.emit({
+          type: 'notice',
+          text: event.text,
+          time: event.time,
+          packetTokens: packets.map(({ token }) => token),
+        })
+        if (text === '') return
+        event.text = text
+      }
+    }
+    if (isEntry(event)) this.next++
+    this.take(event, this.next - 1)
+  }
+
+  restart(): void {
+    this.next = 1
+  }
+
+  /** `at` is the number of this entry, or of the last one. */
+  protected abstract take(event: Event, at: number): void
+}

@@ -1,0 +1,130 @@
+import { agents } from '../../agents/index.ts'
+import type { Digest } from '../../brief/digest.ts'
+import { Refusal } from '../../system/errors.ts'
+import type { Machine } from '../../system/machine.ts'
+import type { CatalogDatabase } from '../tables/database.ts'
+import { addPages, pageOf, removeOtherPages, removePages } from '../tables/pages.ts'
+import { pageIds, readCursor, writeReading } from '../tables/readings.ts'
+import type { Found } from '../tables/transcripts.ts'
+import { ensureRow, markFailed, markRead } from '../tables/transcripts.ts'
+import { Batcher, type Done, type Failed, type Job, type Page, type Report, runJob } from './job.ts'
+
+/** With less than this to read, starting threads costs more than it saves. */
+const threadBytes = 16e6
+/** Transcripts above this are read last, so that they hold up no others. */
+const giantBytes = 32e6
+
+export interface UpdateOptions {
+  withWords: boolean
+  /** Whether this thread has others to answer meanwhile, so that even one long transcript is read in another. */
+  staysFree?: boolean
+  signal?: AbortSignal
+  /** Called as transcripts are stored, with the ids of their sessions. */
+  onRead?(changed: string[], done: number, total: number): void
+}
+
+export interface Updated {
+  bytesRead: number
+  changed: string[]
+  /** Whether another process stored a reading first, which may be older than ours. */
+  overtaken: boolean
+}
+
+/** A transcript being read. Its new pages are stored as they come, and count only at the end. */
+interface Pending {
+  job: Job
+  version: number
+  oldPages: number[]
+  newPages: number[]
+  bytes: number
+}
+
+function prepare(database: CatalogDatabase, found: Found, withWords: boolean): Pending {
+  const { agent, transcript } = found
+  const { key, version, bytes } = ensureRow(database, found)
+  const cursor = readCursor(database, key)
+  const oldPages = cursor ? pageIds(database, key) : []
+  const pages = oldPages.map((page) => pageOf(database, page).events)
+  // Parsed here too, since here a failure is known to be the catalog's and not the transcript's.
+  JSON.parse(pages.at(-1) ?? '[]')
+  const grown = cursor && transcript.bytes > bytes ? transcript.bytes - bytes : transcript.bytes
+  return { job: { key, agent, transcript, cursor, pages, withWords }, version, oldPages, newPages: [], bytes: grown }
+}
+
+/** Gives false, and keeps nothing, if another process has stored a reading since this one began. */
+function commit(database: CatalogDatabase, { job, version, oldPages, newPages }: Pending, done: Done): boolean {
+  const { key, transcript } = job
+  const lastRecordAt = (agents[job.agent].holdsTranscriptOpen && done.lastRecordAt) || 0
+  const updatedAt = Math.max(transcript.updatedAt, lastRecordAt <= Date.now() ? lastRecordAt : 0)
+  const [{ id, parent, summary, touched, cursor }, { stamp, bytes }] = [done, transcript]
+  if (!markRead(database, { key, version, id, parent, summary, stamp, bytes, updatedAt })) {
+    removePages(database, newPages)
+    return false
+  }
+  const pages = [...oldPages.slice(0, done.kept), ...newPages]
+  writeReading(database, key, { pages, touched, transcript, cursor })
+  removeOtherPages(database, key, pages)
+  return true
+}
+
+function fail(database: CatalogDatabase, { job, version, newPages }: Pending, { message, lasting }: Failed): void {
+  removePages(database, newPages)
+  markFailed(database, { key: job.key, version, error: message, stamp: lasting ? job.transcript.stamp : '' })
+}
+
+/** Reads what is new in these transcripts: the latest first, and in threads if there is much. */
+export async function update(
+  database: CatalogDatabase,
+  machine: Machine,
+  stale: Found[],
+  options: UpdateOptions,
+): Promise<Updated> {
+  const { withWords, staysFree, signal, onRead } = options
+  const all = database.write(() => stale.map((found) => prepare(database, found, withWords)))
+  const { generation } = database
+  const giant = ({ bytes }: Pending): number => (bytes > giantBytes ? 1 / bytes : 0)
+  all.sort((a, b) => giant(a) - giant(b) || b.job.transcript.updatedAt - a.job.transcript.updatedAt)
+  const byKey = new Map(all.map((pending) => [pending.job.key, pending]))
+  const updated: Updated = { bytesRead: 0, changed: [], overtaken: false }
+
+  function finish(report: Done | Failed): void {
+    const pending = byKey.get(report.key) as Pending
+    byKey.delete(report.key)
+    if (report.type === 'failed') fail(database, pending, report)
+    else {
+      if (!commit(database, pending, report)) updated.overtaken = true
+      updated.bytesRead += report.bytesRead
+      updated.changed.push(report.parent ?? report.id)
+    }
+  }
+
+  function write(reports: Report[]): void {
+    if (database.generation !== generation)
+      throw new Refusal('catalog-replaced', 'The index was rebuilt while it was being written. Try again.')
+    const before = updated.changed.length
+    const pages = reports.filter((report) => report.type === 'page')
+    database.write(() => {
+      for (const [index, id] of addPages(database, pages).entries())
+        byKey.get((pages[index] as Page).key)?.newPages.push(id)
+      for (const report of reports) if (report.type !== 'page') finish(report)
+    })
+    onRead?.(updated.changed.slice(before), all.length - byKey.size, all.length)
+  }
+
+  let digest: Digest | undefined
+  const jobs = all.map(({ job }) => job)
+  const unread = all.reduce((total, { bytes }) => total + bytes, 0)
+  if (unread > threadBytes && (staysFree || all.length > 1)) {
+    await (await import('./pool.ts')).runInThreads(machine, jobs, write, signal)
+  } else {
+    const batcher = new Batcher(write)
+    for (const job of jobs) {
+      signal?.throwIfAborted()
+      digest = await runJob(machine, job, (report) => batcher.add(report))
+    }
+    batcher.send()
+  }
+  const lastPage = all.at(-1)?.newPages.at(-1)
+  if (digest && lastPage) database.lastRead = { lastPage, digest }
+  return updated
+}

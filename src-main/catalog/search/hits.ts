@@ -1,0 +1,57 @@
+import { isWithin, refOf } from '../../brief/digest.ts'
+import { redact } from '../../system/secrets/redact.ts'
+import { oneLine } from '../../system/text.ts'
+import type { Hit } from '../session.ts'
+import type { Row } from '../tables/transcripts.ts'
+import { summaryIn } from '../tables/transcripts.ts'
+
+const margin = 80
+/** Text this far around a hit is redacted, so that a secret which the excerpt cuts is still seen whole. */
+const secretReach = 8000
+
+function excerptAround(text: string, index: number, pattern: RegExp): string {
+  const near = redact(text.slice(Math.max(0, index - secretReach), index + secretReach + pattern.source.length))
+  const match = pattern.exec(near)
+  const at = match?.index ?? Math.max(0, near.indexOf('[redacted'))
+  const [start, end] = [Math.max(0, at - margin), at + (match?.[0].length ?? 0) + margin]
+  const cut = near.slice(start, end).replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, '')
+  return `${start > 0 ? '…' : ''}${oneLine(cut)}${end < near.length ? '…' : ''}`
+}
+
+/** What a text must hold to be a hit: every pattern. */
+export interface Sought {
+  match: Hit['match']
+  patterns: RegExp[]
+}
+
+/** Where a text lies. Without `at`, it is about the whole session. */
+export type Place = Pick<Hit, 'kind'> & { at?: number; time?: number }
+
+export type Matcher = (sought: Sought, text: string | undefined, place: Place) => Hit | undefined
+
+/** Makes hits of the texts in one transcript, `row`, of the session `main`. */
+export function matcherFor(main: Row, row: Row): Matcher {
+  const { title, cwd, branch } = summaryIn(main).session
+  const { abandoned } = summaryIn(row)
+  const session = {
+    session: main.id,
+    agent: main.agent,
+    title,
+    cwd,
+    branch,
+    updatedAt: new Date(main.updatedAt).toISOString(),
+  }
+  return ({ match, patterns }, text, { kind, at, time }) => {
+    const [first] = patterns
+    if (!text || !first || !patterns.every((pattern) => pattern.test(text))) return undefined
+    return {
+      ...session,
+      ref: at === undefined ? 'start' : refOf(at, row.key === main.key ? undefined : row.id),
+      time: new Date(time ?? main.updatedAt).toISOString(),
+      kind,
+      match,
+      excerpt: excerptAround(text, text.search(first), first),
+      abandoned: at !== undefined && isWithin(abandoned, at),
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import type { Event } from '../../agents/events.ts'
+import type { Page } from '../indexing/job.ts'
+import { wordsOf } from '../search/words.ts'
+import type { CatalogDatabase } from './database.ts'
+import { pageIds } from './readings.ts'
+
+export function pageOf(database: CatalogDatabase, id: number): { first: number; events: string } {
+  // A page that is named but gone is damage, which parsing this reports.
+  return database.get('SELECT first, events FROM pages WHERE id = ?', id) ?? { first: 1, events: '' }
+}
+
+export function* eventsOf(database: CatalogDatabase, key: number): Generator<Event[]> {
+  for (const id of pageIds(database, key)) yield JSON.parse(pageOf(database, id).events)
+}
+
+export function removePages(database: CatalogDatabase, ids: number[]): void {
+  for (const id of ids) {
+    if (database.run('DELETE FROM pages WHERE id = ?', id).changes === 0) continue
+    const hadWords = database.run('DELETE FROM pages_without_words WHERE id = ?', id).changes === 0
+    if (hadWords) database.run('DELETE FROM words WHERE rowid = ?', id)
+  }
+}
+
+/** Removes a transcript's pages, but for those in `kept`. */
+export function removeOtherPages(database: CatalogDatabase, key: number, kept: number[] = []): void {
+  const ids = listPages(database, key).map(({ id }) => id)
+  removePages(database, [...new Set(ids).difference(new Set(kept))])
+}
+
+/** In order, with the number of each one's first entry. Only those that the transcript's reading names count. */
+export const listPages = (database: CatalogDatabase, key: number): { id: number; first: number }[] =>
+  database.all('SELECT id, first FROM pages WHERE key = ? ORDER BY first', key)
+
+/** The pages that match a full-text query, or hold a text as it is. The latest transcripts come first. */
+export function findPages(
+  database: CatalogDatabase,
+  sought: { query: string } | { text: string },
+): { id: number; key: number }[] {
+  const condition =
+    'query' in sought ? '+pages.id IN (SELECT rowid FROM words WHERE words MATCH @query)' : 'instr(events, @text)'
+  return database.all(
+    `SELECT pages.id, key FROM pages INDEXED BY pages_by_key JOIN transcripts USING (key)
+     WHERE ${condition} ORDER BY updated_at DESC, key, first`,
+    sought,
+  )
+}
+
+/** The words go in together: any other write between them would make SQLite flush a segment of its index. */
+export function addPages(database: CatalogDatabase, pages: Page[]): number[] {
+  // Node encodes text quicker than the driver does.
+  const insert = 'INSERT INTO pages (key, first, events) VALUES (?, ?, CAST(? AS TEXT))'
+  const ids = pages.map(({ key, first, events }) =>
+    Number(database.run(insert, key, first, Buffer.from(events)).lastInsertRowid),
+  )
+  for (const [index, { words }] of pages.entries()) {
+    if (words === undefined) database.run('INSERT INTO pages_without_words (id) VALUES (?)', ids[index])
+    else database.run('INSERT INTO words (rowid, text) VALUES (?, ?)', ids[index], words)
+  }
+  return ids
+}
+
+/** Adds to the search index the pages that were read for a brief alone. */
+export function addMissingWords(database: CatalogDatabase): void {
+  for (let added = database.get('SELECT 1 FROM pages_without_words') ? 1 : 0; added > 0; ) {
+    added = database.write(() => {
+      const pages = database.all<{ id: number }>('SELECT id FROM pages_without_words LIMIT 100')
+      for (const { id } of pages) {
+        database.run(
+          'INSERT INTO words (rowid, text) VALUES (?, ?)',
+          id,
+          wordsOf(JSON.parse(pageOf(database, id).events)),
+        )
+      }
+      for (const { id } of pages) database.run('DELETE FROM pages_without_words WHERE id = ?', id)
+      return pages.length
+    })
+  }
+}
+
+/** Deleted text would otherwise stay in free pages, in the search index's older segments and in the log. */
+export function purgeDeletedText(database: CatalogDatabase): void {
+  database.exec("INSERT INTO words (words) VALUES ('optimize'); VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+}

@@ -1,0 +1,45 @@
+import type { Transcript } from '../../agents/reader.ts'
+import type { CatalogDatabase } from './database.ts'
+
+/** The part of a transcript's row that is too large to load for a list. */
+interface Reading {
+  pages: number[]
+  /** The absolute paths that it edited, as JSON. */
+  touched: string
+  transcript: Transcript
+  /** Where the next read goes on from. */
+  cursor: string | null
+}
+
+function readColumn(database: CatalogDatabase, key: number, column: keyof Reading): string | null {
+  return database.get<{ value: string }>(`SELECT ${column} AS value FROM readings WHERE key = ?`, key)?.value ?? null
+}
+
+export const pageIds = (database: CatalogDatabase, key: number): number[] =>
+  JSON.parse(readColumn(database, key, 'pages') ?? '[]')
+
+export const readTouched = (database: CatalogDatabase, key: number): string[] =>
+  JSON.parse(readColumn(database, key, 'touched') ?? '[]')
+
+/** A missing reading is damage, and fails as a parse error does. */
+export const readTranscriptOfRow = (database: CatalogDatabase, key: number): Transcript =>
+  JSON.parse(readColumn(database, key, 'transcript') ?? '')
+
+export const readCursor = (database: CatalogDatabase, key: number): string | null => readColumn(database, key, 'cursor')
+
+export function writeReading(database: CatalogDatabase, key: number, reading: Reading): void {
+  database.run(
+    `INSERT OR REPLACE INTO readings (key, pages, touched, transcript, cursor)
+     VALUES (@key, @pages, @touched, @transcript, @cursor)`,
+    { ...reading, key, pages: JSON.stringify(reading.pages), transcript: JSON.stringify(reading.transcript) },
+  )
+}
+
+/** Makes the next read start from the beginning. */
+export function clearCursor(database: CatalogDatabase, key: number): void {
+  database.run('UPDATE readings SET cursor = NULL WHERE key = ?', key)
+}
+
+export function removeReading(database: CatalogDatabase, key: number): void {
+  database.run('DELETE FROM readings WHERE key = ?', key)
+}

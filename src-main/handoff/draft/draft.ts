@@ -1,0 +1,38 @@
+import type { Baton } from '../../catalog/baton.ts'
+import type { RolloverReason } from '../../team/relief-types.ts'
+import { batonIdOf, type Subject } from '../chain.ts'
+import { digestOf, type HandoffDocument } from '../document.ts'
+import { handoffFor } from '../handoff.ts'
+import { revisionOf } from '../revisions.ts'
+import { draftObjective } from './from-record.ts'
+import { type Guidance, guidanceFor } from './guidance.ts'
+
+/** A document to edit and hand back whole. Only the document's own fields are content. */
+export interface Draft extends HandoffDocument {
+  base: number
+  /** Shows, while it matches the content, that nobody changed Baton's draft. */
+  recordDigest?: string
+  reasons: RolloverReason[]
+  inherited: { originalObjective: string | null; constraints: string[]; lineage: string }
+  guidance: Guidance
+}
+
+/** Starts from the newest revision, so that nobody's edits are lost, unless there is none or `fresh` is set. */
+export function draftFor(baton: Baton, { instance, brief }: Subject, reasons: RolloverReason[], fresh: boolean): Draft {
+  const handoff = handoffFor(baton, instance, brief, fresh ? 'record' : undefined)
+  const { document, current, proposed, original, constraints, lineage } = handoff
+  const keepsObjective = !current || proposed?.text === document.objective
+  const content = { ...document, objective: keepsObjective ? document.objective : draftObjective(current.text) }
+  return {
+    ...content,
+    base: handoff.revision ?? revisionOf(baton.store, batonIdOf(baton.store, instance, brief))?.revision ?? 0,
+    ...(handoff.author === 'record' && { recordDigest: digestOf(content) }),
+    reasons,
+    inherited: {
+      originalObjective: original && draftObjective(original.text),
+      constraints: constraints.map(({ text }) => text),
+      lineage,
+    },
+    guidance: guidanceFor(baton.machine, brief.cwd, reasons),
+  }
+}

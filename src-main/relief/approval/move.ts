@@ -1,0 +1,71 @@
+import { moveCheckpoints } from '../../checkpoints/records.ts'
+import type { Store } from '../../store/store.ts'
+import { claimsOf, dropClaim, handClaim, rivalsFor, tryClaim } from '../../team/claims.ts'
+import { record } from '../../team/history.ts'
+import { type Instance, reinstate, retire } from '../../team/instances.ts'
+import { membersLedBy } from '../../team/members.ts'
+import { setLead } from '../../team/membership.ts'
+import { inboxOf, moveMessages } from '../../team/messages.ts'
+import { keepNote, moveNotes, type Note, notesOf } from '../../team/notes.ts'
+import type { Moved } from '../../team/relief-types.ts'
+import { openRequestOf } from '../../team/reliefs.ts'
+import type { Target } from '../../team/targets.ts'
+import { close } from '../requests/request.ts'
+
+export const targetOf = ({ worktree, target, pattern }: Target): Target => ({ worktree, target, pattern })
+
+export const nothingMoved = ({ state }: Instance): Moved => ({
+  claims: [],
+  leads: [],
+  notes: [],
+  messages: [],
+  checkpoints: [],
+  captured: [],
+  predecessorWas: state,
+})
+
+/** The claims that `to` now holds in the worktree of `from` follow it to its own, unless somebody there holds them. */
+export function carryClaims(store: Store, from: Instance, to: Instance, relief?: string): void {
+  if (from.worktree === to.worktree) return
+  for (const claim of claimsOf(store, to.id).filter(({ worktree }) => worktree === from.worktree)) {
+    const there = { ...targetOf(claim), worktree: to.worktree }
+    if (rivalsFor(store, to, there).holding.length > 0) continue
+    dropClaim(store, claim, 'released', relief)
+    tryClaim(store, to, there, relief ? { from: claim.from ?? from.id, relief } : undefined)
+  }
+}
+
+/** Call it inside the approval's transaction. `isNew`: the successor was made for this relief. */
+export function move(
+  store: Store,
+  relief: string,
+  { from, to, isNew, captured }: { from: Instance; to: Instance; isNew: boolean; captured: Note[] },
+): Moved {
+  const had = { state: to.state, claims: claimsOf(store, to.id).map(targetOf) }
+  const claims = claimsOf(store, from.id)
+  const moved: Moved = {
+    captured: captured.filter((note) => keepNote(store, from.id, note)).map(({ id }) => id),
+    claims: claims.map(targetOf),
+    leads: membersLedBy(store, from.id),
+    notes: notesOf(store, from.id).map(({ id }) => id),
+    messages: inboxOf(store, from.id).map(({ id }) => id),
+    checkpoints: moveCheckpoints(store, from.id, to.id),
+    predecessorWas: from.state,
+    ...(!isNew && { successorHad: had }),
+  }
+  if (to.state !== 'starting') reinstate(store, to.id)
+  for (const claim of claims) handClaim(store, claim, to.id, relief)
+  if (isNew) carryClaims(store, from, to, relief)
+  moveNotes(store, moved.notes, from.id, to.id)
+  moveMessages(store, moved.messages, from.id, to.id)
+  for (const member of moved.leads) setLead(store, member, to, relief)
+  retire(store, from.id, { successor: to.id })
+  record(store, from.id, 'replaced', { target: to.id, relief })
+  return moved
+}
+
+/** A retired instance has nothing left to hand over. */
+export function withdrawRequestOf(store: Store, instance: string): void {
+  const open = openRequestOf(store, instance)
+  if (open) close(store, open.id, 'withdrawn')
+}

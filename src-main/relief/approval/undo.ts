@@ -1,0 +1,165 @@
+import type { Instruction } from '../../brief/brief.ts'
+import type { Baton } from '../../catalog/baton.ts'
+import { moveCheckpoints } from '../../checkpoints/records.ts'
+import type { Store } from '../../store/store.ts'
+import { Refusal } from '../../system/errors.ts'
+import { clip } from '../../system/text.ts'
+import { type Ancestor, asAncestor } from '../../team/ancestors.ts'
+import { claimsOf, dropClaim, handClaim, sameTarget, tryClaim } from '../../team/claims.ts'
+import { findInstance, getInstance, type Instance, instanceOfSession, reinstate, retire } from '../../team/instances.ts'
+import { membersLedBy } from '../../team/members.ts'
+import { setLead } from '../../team/membership.ts'
+import { inboxOf, moveMessages, recipientOf, send } from '../../team/messages.ts'
+import { deleteNotes, moveNotes, notesOf } from '../../team/notes.ts'
+import type { Moved, Relief } from '../../team/relief-types.ts'
+import { keepUndoneSuccessor, newerRelief, reliefIn, updateRelief } from '../../team/reliefs.ts'
+import { conflict, type Target } from '../../team/targets.ts'
+import { blockQuote, escapeUntrusted, inLine } from '../packet/quoting.ts'
+import { recordOf } from '../review/record.ts'
+import { carryClaims, withdrawRequestOf } from './move.ts'
+
+export interface Undone {
+  id: string
+  predecessor: string
+  /** The targets that the predecessor holds now. */
+  claims: string[]
+  /** What the predecessor is told. */
+  notice: string
+}
+
+/** What happened in the successor's session since the relief. */
+export interface Meanwhile {
+  filesChanged: string[]
+  instructions: Instruction[]
+  link?: Ancestor
+}
+
+/** In characters. Even at three bytes each, the notice stays within a message's limit. */
+const mostSaid = 75_000
+
+export async function readMeanwhile(
+  baton: Baton,
+  { successor, predecessor, moved }: Relief,
+): Promise<Meanwhile | undefined> {
+  if (!successor || successor === predecessor) return undefined
+  const instance = getInstance(baton.store, successor)
+  const { brief, activity } = await recordOf(baton, instance)
+  return {
+    filesChanged: brief.filesChanged,
+    instructions: brief.instructions.slice(moved?.successorHad?.instructions ?? 0),
+    link: instance.session ? asAncestor(instance.id, instance.session, brief, activity.said) : undefined,
+  }
+}
+
+function returnClaims(store: Store, relief: string, from: Instance, to: Instance, had: Target[]): void {
+  const claims = claimsOf(store, from.id)
+  // What overlaps a claim that stays must stay too, or the overlap would have two holders.
+  const kept = claims.filter((claim) => had.some((own) => sameTarget(own, claim)))
+  for (const own of kept) kept.push(...claims.filter((claim) => !kept.includes(claim) && conflict(own, claim)))
+  for (const claim of claims) if (!kept.includes(claim)) handClaim(store, claim, to.id, relief)
+}
+
+function moveBack(store: Store, relief: string, moved: Moved, from: Instance, to: Instance): void {
+  const had = moved.successorHad
+  const stays = had !== undefined && had.state !== 'replaced'
+  returnClaims(store, relief, from, to, stays ? had.claims : [])
+  if (!had) carryClaims(store, from, to, relief)
+  deleteNotes(store, moved.captured)
+  moveNotes(store, stays ? moved.notes : notesOf(store, from.id).map(({ id }) => id), from.id, to.id)
+  moveCheckpoints(store, moved.checkpoints, to.id)
+  for (const member of membersLedBy(store, from.id)) {
+    if (!stays || moved.leads.includes(member)) setLead(store, member, to, relief)
+  }
+  if (!stays) {
+    withdrawRequestOf(store, from.id)
+    retire(store, from.id, { successor: to.id })
+  } else if (had.state === 'resting' && membersLedBy(store, from.id).length === 0) reinstate(store, from.id, 'resting')
+  const back = inboxOf(store, from.id).filter(
+    (message) => !stays || moved.messages.includes(message.id) || followsChainTo(store, message.to, to),
+  )
+  moveMessages(
+    store,
+    back.map(({ id }) => id),
+    from.id,
+    to.id,
+  )
+}
+
+function followsChainTo(store: Store, addressee: string, instance: Instance): boolean {
+  const known = findInstance(store, addressee)
+  return Boolean(known) && recipientOf(store, addressee, instance.project).id === instance.id
+}
+
+function noticeOf(
+  { successor }: Relief,
+  before: Target[],
+  now: Target[],
+  { filesChanged: files, instructions }: Meanwhile,
+): string {
+  const missingFrom = (list: Target[], others: Target[]): string[] =>
+    list.map(({ target }) => target).filter((target) => !others.some((other) => other.target === target))
+  const parts: [string, string[]][] = [
+    ['You also hold now', missingFrom(now, before)],
+    ['You no longer hold', missingFrom(before, now)],
+    [`${successor} changed these files, which were left as they are, so read them again`, files],
+  ]
+  const changes = parts
+    .filter(([, list]) => list.length > 0)
+    .map(([label, list]) => `${label}: ${clip(list.join(', '), 2000)}.`)
+  const notice = ['The person undid the relief, and the work is yours again.', ...changes].join(' ')
+  if (instructions.length === 0) return notice
+  const quotes = instructions.map(({ kind, text, question }) => {
+    const label = question
+      ? `Asked "${inLine(question, 300)}", they answered`
+      : kind === 'plan'
+        ? 'They approved this plan of its'
+        : 'They said'
+    return `${label}:\n${blockQuote(escapeUntrusted(text))}`
+  })
+  const said = quotes.join('\n\n')
+  const cut = said.length > mostSaid ? `\n\nThat is cut. \`baton brief\` of ${successor}'s session has all of it.` : ''
+  return `${notice}\n\nWhat the person told ${successor} meanwhile holds for you too.\n\n${clip(said, mostSaid)}${cut}`
+}
+
+/** No file is touched. */
+export function undo(store: Store, id: string, meanwhile: Meanwhile = { filesChanged: [], instructions: [] }): Undone {
+  return store.write(() => {
+    const relief = reliefIn(store, id, 'approved')
+    const newer = newerRelief(store, relief)
+    if (newer) throw new Refusal('not-newest', `Relief ${newer.id} came after it in this chain. Undo that one first.`)
+    const moved = relief.moved as Moved
+    const predecessor = getInstance(store, relief.predecessor)
+    const seated = instanceOfSession(store, predecessor.session ?? '') ?? predecessor
+    if (seated.id !== predecessor.id) {
+      const instead = `To give it the work, request a relief and approve it with --to '${seated.id}'.`
+      const joined = `The session of ${predecessor.id} has joined again, as ${seated.id}.`
+      throw new Refusal('joined', `${joined} ${instead}`, {
+        plain: `${joined} Hand the work over to that instance instead.`,
+      })
+    }
+    updateRelief(store, id, { state: 'undone', packetDue: 0 })
+    reinstate(store, predecessor.id, moved.predecessorWas === 'starting' ? 'starting' : 'awake')
+    if (relief.route === 'resume') {
+      const arrived = claimsOf(store, predecessor.id).filter((claim) =>
+        moved.claims.some((one) => sameTarget(one, claim)),
+      )
+      for (const claim of arrived) dropClaim(store, claim, 'released', id)
+    } else if (relief.successor) moveBack(store, id, moved, getInstance(store, relief.successor), predecessor)
+    else for (const target of moved.claims) tryClaim(store, predecessor, target)
+    // The lead cannot rest, and may have come back with the rest.
+    if (moved.predecessorWas === 'resting' && membersLedBy(store, predecessor.id).length === 0) {
+      reinstate(store, predecessor.id, 'resting')
+    }
+    const claims = claimsOf(store, predecessor.id)
+    const notice = noticeOf(relief, moved.claims, claims, meanwhile)
+    send(store, { from: 'Baton', to: predecessor.id, text: notice })
+    // A successor that stays is not fenced, and would go on with the packet that it was given.
+    const stays = relief.route === 'running' && getInstance(store, relief.successor as string).state !== 'replaced'
+    if (!stays && meanwhile.link && meanwhile.instructions.length > 0) keepUndoneSuccessor(store, id, meanwhile.link)
+    if (stays && !relief.packetDue) {
+      const text = `The person undid the relief: ${predecessor.id} has its work again. Leave that work, and go on with your own.`
+      send(store, { from: 'Baton', to: relief.successor as string, text })
+    }
+    return { id, predecessor: predecessor.id, claims: claims.map(({ target }) => target), notice }
+  })
+}

@@ -1,0 +1,36 @@
+import { readFileSync } from 'node:fs'
+import type { Baton } from '../../catalog/baton.ts'
+import { Refusal } from '../../system/errors.ts'
+import { unlessMissing } from '../../system/files.ts'
+import type { Instance } from '../../team/instances.ts'
+import { findReliefs, openRequestOf, reliefThatBrought } from '../../team/reliefs.ts'
+import { buildReview } from '../review/review.ts'
+import { packetFile } from '../successor/launch.ts'
+import { contextLimit } from '../successor/turns.ts'
+import { PacketComposer } from './compose.ts'
+
+/** The packet that an instance was given; else the one that its successor was given, or would be. */
+export async function packetOf(baton: Baton, { id }: Instance, form?: 'short' | 'uncut'): Promise<string> {
+  const { store, machine } = baton
+  const given =
+    reliefThatBrought(store, id) ??
+    findReliefs(store, { predecessor: id, state: 'approved' }).find(({ packet }) => packet !== null)
+  if (given?.packet) {
+    const whole =
+      form === 'uncut'
+        ? unlessMissing(() => readFileSync(packetFile(machine, given.id, 'uncut.md'), 'utf8'))
+        : (form === 'short' && given.shortPacket) || given.packet
+    if (whole === undefined) throw new Refusal('no-packet', `The uncut packet of relief ${given.id} was deleted.`)
+    return whole
+  }
+  const open = openRequestOf(store, id)
+  if (!open)
+    throw new Refusal(
+      'no-packet',
+      `${id} was given no packet, and has no relief waiting. \`baton relief request '${id}'\` makes one.`,
+    )
+  const composer = new PacketComposer(machine, await buildReview(baton, open, {}))
+  return form === 'uncut'
+    ? composer.uncut()
+    : (form === 'short' ? composer.within(contextLimit) : composer.given()).text
+}

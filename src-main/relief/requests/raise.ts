@@ -1,0 +1,111 @@
+import type { Baton } from '../../catalog/baton.ts'
+import { isRunning } from '../../catalog/liveness.ts'
+import type { Session } from '../../catalog/session.ts'
+import { readSettings } from '../../store/settings.ts'
+import type { Store } from '../../store/store.ts'
+import { explainFailure } from '../../system/denied.ts'
+import { codeOf } from '../../system/errors.ts'
+import { clearProblem, recordProblem, sessionSource } from '../../system/problems.ts'
+import { count } from '../../system/text.ts'
+import { claimsOf } from '../../team/claims.ts'
+import { knownShare, measureContext } from '../../team/context.ts'
+import { getInstance, instanceOfSession } from '../../team/instances.ts'
+import { leaseMs } from '../../team/leases.ts'
+import { instanceFor } from '../../team/membership.ts'
+import { findReliefs, listOpenRequests, openRequestOf } from '../../team/reliefs.ts'
+import { changeHandoffRequest, enrol, firstLaunchAt } from '../../team/sessions.ts'
+import { nativeIdOf } from '../../team/status.ts'
+import { close, passingCauses, type Request, request } from './request.ts'
+
+type Need = Required<Pick<Request, 'cause' | 'occasion' | 'detail' | 'resetsAt' | 'reasons'>>
+
+/** The agent is asked for its handoff this much before the threshold, so that the review finds it written. */
+const handoffMargin = 0.05
+
+/** `share` is how full its context is, where that matters and is known. */
+function needOf(store: Store, session: Session, share: number | null, threshold: number): Need | undefined {
+  const { ending, status, updatedAt, openTodos, compactions } = session
+  const plain = { resetsAt: null, reasons: [] }
+  if (ending.kind === 'usage-limit' && (ending.resetsAt ?? Number.POSITIVE_INFINITY) > store.machine.now()) {
+    const resetsAt = ending.resetsAt ?? null
+    return {
+      ...plain,
+      cause: 'usage-limit',
+      occasion: `limit:${resetsAt ?? updatedAt.slice(0, 10)}`,
+      detail: null,
+      resetsAt,
+    }
+  }
+  if (status === 'killed') {
+    const instance = instanceOfSession(store, session.id)
+    const claims = instance ? claimsOf(store, instance.id).length : 0
+    const left = [
+      claims && count(claims, 'claim'),
+      openTodos && count(openTodos, 'open todo'),
+      ending.kind === 'mid-turn' && 'a turn unfinished',
+    ]
+    const detail = left.filter(Boolean).join(', ')
+    if (detail) return { ...plain, cause: 'died', occasion: `died:${updatedAt}`, detail: `It left ${detail}.` }
+  }
+  if (share === null || share < threshold) return undefined
+  const detail = `It is at ${Math.round(100 * share)}% of the point where it compacts.`
+  return { ...plain, cause: 'context', occasion: `context:${compactions}`, detail, reasons: ['host_context_budget'] }
+}
+
+function raise(store: Store, session: Session, need: Need): void {
+  const known = instanceOfSession(store, session.id)
+  if (known?.state === 'replaced') return
+  const { id } = known ?? instanceFor(store, enrol(store, session))
+  const isNews = (): boolean => {
+    const open = openRequestOf(store, id)
+    const before = findReliefs(store, { predecessor: id, occasion: need.occasion })
+    return (
+      before.every(({ state }) => state === 'withdrawn') &&
+      (!open || passingCauses.includes(open.cause)) &&
+      getInstance(store, id).state !== 'replaced'
+    )
+  }
+  // Asked first without the lock, since nearly always there is nothing to write.
+  if (isNews()) store.write(() => isNews() && request(store, id, { ...need, requestedBy: 'Baton' }))
+}
+
+/** One session's folder may be closed to Baton, which must not stop the requests of the others. */
+function raiseOrRecord(store: Store, session: Session, need: Need): void {
+  const { machine } = store
+  const source = sessionSource('request', session.id)
+  try {
+    raise(store, session, need)
+    clearProblem(machine, source)
+  } catch (error) {
+    if (codeOf(error)?.startsWith('SQLITE')) throw error
+    const why = explainFailure(machine, session.cwd, error)
+    recordProblem(machine, source, `No relief could be requested for “${session.title ?? session.id}”: ${why}`)
+  }
+}
+
+/**
+ * Files the requests that these sessions call for, and withdraws those whose cause has passed. It never approves.
+ * Sessions that stopped before `since` are history.
+ */
+export function raiseReliefs(baton: Baton, sessions: Session[], since = firstLaunchAt(baton.store)): void {
+  const { store, catalog, machine } = baton
+  const threshold = readSettings(store).contextThreshold
+  for (const session of sessions) {
+    if (session.headless || session.consulted) continue
+    const updatedAt = Date.parse(session.updatedAt)
+    if (updatedAt < since && (session.status === 'ended' || !instanceOfSession(store, session.id))) continue
+    const atWork = isRunning(session) || machine.now() - updatedAt < leaseMs
+    const share = atWork ? knownShare(measureContext(baton, session)) : null
+    const need = needOf(store, session, share, threshold)
+    if (need) raiseOrRecord(store, session, need)
+    else clearProblem(machine, sessionSource('request', session.id))
+    if (share !== null && share >= threshold - handoffMargin)
+      changeHandoffRequest(store, enrol(store, session).id, null, 'due')
+  }
+  for (const { id, cause, predecessor, whenIdle } of listOpenRequests(store)) {
+    const native = nativeIdOf(store, getInstance(store, predecessor))
+    const session = native && passingCauses.includes(cause) && !whenIdle ? catalog.get(native) : undefined
+    if (!session || needOf(store, session, knownShare(measureContext(baton, session)), threshold)) continue
+    store.write(() => openRequestOf(store, predecessor)?.cause === cause && close(store, id, 'withdrawn'))
+  }
+}

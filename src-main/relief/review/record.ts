@@ -1,0 +1,66 @@
+import { type Activity, activityIn } from '../../brief/activity.ts'
+import type { Brief } from '../../brief/brief.ts'
+import type { Baton } from '../../catalog/baton.ts'
+import { lastBriefOf } from '../../checkpoints/documents.ts'
+import { codeOf, messageOf } from '../../system/errors.ts'
+import type { Instance } from '../../team/instances.ts'
+import { findReliefs } from '../../team/reliefs.ts'
+import { findSession, knownSession } from '../../team/sessions.ts'
+
+export interface SessionRecord {
+  brief: Brief
+  activity: Activity
+  /** Why the brief is not read off the transcript, if it is not. */
+  missing?: string
+}
+
+function emptyBrief({ agent, cwd }: Instance, id: string): Brief {
+  const lists = {
+    instructions: [],
+    unsure: [],
+    filesChanged: [],
+    memoryFiles: [],
+    commands: [],
+    checks: [],
+    commits: [],
+    todos: [],
+  }
+  const unknown = { title: null, branch: null, model: null, startedAt: null, lastActiveAt: null, lastReply: null }
+  return {
+    ...lists,
+    ...unknown,
+    id,
+    agent,
+    cwd,
+    subagents: [],
+    compactions: 0,
+    contextTokens: null,
+    contextWindow: null,
+    tokens: { main: null, subagents: null },
+    ending: { kind: 'answered' },
+    skippedLines: 0,
+  }
+}
+
+/** The best brief there is of an instance. A relief never fails for want of a transcript. */
+export async function recordOf(baton: Baton, instance: Instance): Promise<SessionRecord> {
+  const { store, catalog } = baton
+  const session = instance.session ? knownSession(store, instance.session) : undefined
+  const empty = emptyBrief(instance, session?.nativeId ?? instance.id)
+  if (!session || instance.state === 'starting')
+    return { brief: empty, activity: activityIn(empty), missing: `${instance.id} never started.` }
+  try {
+    return await catalog.record(await findSession(baton, session.id, instance.cwd))
+  } catch (error) {
+    const arrived = findReliefs(store, { predecessor: instance.id }).find(({ arrival }) => arrival)?.arrival
+    if (arrived) return { brief: { ...arrived.brief, cwd: instance.cwd }, activity: activityIn(arrived.brief) }
+    const cause = codeOf(error) === 'no-session' ? 'is no longer there' : `cannot be read (${messageOf(error)})`
+    const kept = await lastBriefOf(store, session.id)
+    const fallback = kept ? 'Its last checkpoint stands in for it.' : 'What it was told and what it did are unknown.'
+    return {
+      brief: kept ?? empty,
+      activity: activityIn(kept ?? empty),
+      missing: `The transcript of ${instance.id} ${cause}. ${fallback}`,
+    }
+  }
+}

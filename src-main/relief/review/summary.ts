@@ -1,0 +1,120 @@
+import type { AgentId } from '../../agents/agent.ts'
+import { listProfiles, type Profile, profileLabel } from '../../agents/profiles.ts'
+import type { Baton } from '../../catalog/baton.ts'
+import { isFenced } from '../../team/guard.ts'
+import { getInstance, type Instance } from '../../team/instances.ts'
+import { type Standing, standings } from '../../team/leases.ts'
+import { getProjectName } from '../../team/projects.ts'
+import type { Relief } from '../../team/relief-types.ts'
+import { newerRelief } from '../../team/reliefs.ts'
+import { nativeIdOf } from '../../team/status.ts'
+import { titleOfInstance } from '../../team/titles.ts'
+import { whyOf } from '../requests/why.ts'
+import { clearWindowMs } from '../successor/bind.ts'
+import { lineOf, pasteAdvice } from '../successor/launch.ts'
+import { holderAfter, profileOfInstance } from '../successor/successor.ts'
+import { hasHooks } from './warnings.ts'
+
+/** A relief as the inbox lists it. */
+export interface ReliefSummary
+  extends Pick<
+      Relief,
+      'id' | 'state' | 'predecessor' | 'successor' | 'cause' | 'reasons' | 'requestedBy' | 'requestedAt'
+    >,
+    Pick<Relief, 'resetsAt' | 'snoozedUntil' | 'decidedAt' | 'route' | 'launchedAt' | 'acknowledgedAt' | 'refusal'> {
+  why: string
+  /** The same for requests that one usage limit raised. */
+  group: string | null
+  whenIdle: boolean
+  project: string
+  /** The predecessor's. */
+  agent: AgentId
+  profile: string
+  /** The agent's name, with the profile's where the agent has several. */
+  profileLabel: string
+  session: string | null
+  title: string | null
+  /** Whether a hook refuses the predecessor's edits. */
+  fenced: boolean
+  /** The predecessor may still run, and no hook stops it. */
+  unfenced: boolean
+  successorAgent: AgentId | null
+  successorLabel: string | null
+  successorSession: string | null
+  successorState: Standing['state'] | null
+  /** The successor should have started by now, and has not. */
+  stalled: boolean
+  line: string | null
+  /** What the person must do where the packet will not arrive by itself. */
+  paste?: string
+  /** Whether the packet has been given to the successor, or to its launch. */
+  delivered: boolean
+  canUndo: boolean
+  canHandBack: boolean
+}
+
+const startWithinMs = 60_000
+
+export function summaries(baton: Baton, reliefs: Relief[]): ReliefSummary[] {
+  const { store, catalog, machine } = baton
+  const ids = reliefs.flatMap(({ predecessor }) => nativeIdOf(store, getInstance(store, predecessor)) ?? [])
+  const sessions = new Map(catalog.getEach(ids).map((session) => [session.id, session]))
+  const standingOf = standings(store)
+  const known = listProfiles(machine)
+  const labelled = (profile: Profile) => ({ name: profile.name, label: profileLabel(machine, profile, known) })
+  const profileOf = (instance: Instance) => labelled(profileOfInstance(store, instance, known))
+  return reliefs.map((relief) => {
+    const {
+      arrival,
+      shown,
+      moved,
+      token,
+      packet,
+      packetDue,
+      launch,
+      occasion,
+      detail,
+      sequence,
+      profile: _,
+      settings,
+      resetAnswered,
+      ...plain
+    } = relief
+    const predecessor = getInstance(store, relief.predecessor)
+    const successor = relief.successor ? getInstance(store, relief.successor) : undefined
+    const session = nativeIdOf(store, predecessor)
+    const approved = relief.state === 'approved'
+    const profile = profileOf(predecessor)
+    const shouldBeFenced = approved && isFenced(store, predecessor)
+    const hooked = hasHooks(store, predecessor)
+    const waited = machine.now() - (relief.launchedAt ?? 0)
+    return {
+      ...plain,
+      why: relief.refusal ? `${whyOf(relief)} ${relief.refusal}` : whyOf(relief),
+      group: relief.cause === 'usage-limit' ? `${profile.name}:${Math.round((relief.resetsAt ?? 0) / 600_000)}` : null,
+      snoozedUntil: (relief.snoozedUntil ?? 0) > machine.now() ? relief.snoozedUntil : null,
+      whenIdle: relief.whenIdle !== null,
+      project: getProjectName(store, predecessor.project),
+      agent: predecessor.agent,
+      profile: profile.name,
+      profileLabel: profile.label,
+      session,
+      title: titleOfInstance(baton, predecessor, sessions.get(session ?? '')) ?? arrival?.brief.title ?? null,
+      fenced: shouldBeFenced && hooked,
+      unfenced: shouldBeFenced && !hooked && !['killed', 'stopped'].includes(standingOf(predecessor).liveness),
+      successorAgent: successor?.agent ?? null,
+      successorSession: successor ? nativeIdOf(store, successor) : null,
+      successorLabel: successor ? profileOf(successor).label : null,
+      successorState: successor ? standingOf(successor).state : null,
+      stalled:
+        approved &&
+        successor?.state === 'starting' &&
+        waited > (relief.route === 'clear' ? clearWindowMs : startWithinMs),
+      line: approved ? lineOf(machine, relief) : null,
+      paste: approved ? pasteAdvice(store, relief) : undefined,
+      canHandBack: approved && predecessor.state === 'replaced' && typeof holderAfter(store, relief) === 'object',
+      delivered: approved && !packetDue,
+      canUndo: approved && !newerRelief(store, relief),
+    }
+  })
+}

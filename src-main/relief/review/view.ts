@@ -1,0 +1,134 @@
+import { agents } from '../../agents/index.ts'
+import type { Setting } from '../../agents/launch-settings.ts'
+import type { Brief } from '../../brief/brief.ts'
+import { startAndEnd } from '../../brief/shorten.ts'
+import type { Baton } from '../../catalog/baton.ts'
+import { latestRequest } from '../../handoff/draft/next-action.ts'
+import type { Store } from '../../store/store.ts'
+import { redact } from '../../system/secrets/redact.ts'
+import { clip } from '../../system/text.ts'
+import { getMessages } from '../../team/messages.ts'
+import { getNotes, latestNotes } from '../../team/notes.ts'
+import type { Choice, Moved, OptionalPart, Relief } from '../../team/relief-types.ts'
+import { optionalPartIds } from '../../team/relief-types.ts'
+import { cutText, PacketComposer } from '../packet/compose.ts'
+import { stopSentence } from '../packet/opening.ts'
+import { settingsText } from '../settings/successor-settings.ts'
+import type { Successor } from '../successor/successor.ts'
+import { buildReview, type Moves, type Review } from './review.ts'
+import { type ReliefSummary, summaries } from './summary.ts'
+
+/** One launch setting of a new successor, for a form. */
+export interface SettingField extends Pick<Setting, 'label' | 'kind' | 'choices'> {
+  key: string
+  values: string[]
+}
+
+/** Where the work stopped, in short. */
+export interface Stop {
+  sentence: string
+  request: string | null
+  lastReply: string | null
+}
+
+function stopOf(brief: Brief): Stop {
+  const request = latestRequest(brief)
+  const reply = brief.lastReply && Number(brief.lastReply.ref) > Number(request?.ref ?? 0) ? brief.lastReply.text : null
+  return {
+    sentence: stopSentence(brief),
+    request: request?.kind === 'plan' ? null : request ? clip(request.text, 400) : null,
+    lastReply: reply && startAndEnd(reply, 600),
+  }
+}
+
+function partsIn({ brief, packet: { activity } }: Review): OptionalPart[] {
+  const said = (kind: string): boolean => activity.said.some((one) => one.kind === kind)
+  const present: Record<OptionalPart, boolean> = {
+    replies: said('reply'),
+    summary: said('summary'),
+    subagents: said('conclusion'),
+    steps: activity.calls.length > 0,
+    checks: brief.checks.length > 0,
+    state: true,
+    unsure: brief.unsure.length > 0,
+  }
+  return optionalPartIds.filter((part) => present[part])
+}
+
+/** One relief in full. */
+export interface ReliefView extends ReliefSummary {
+  /** What an approval would move, or did. Null for a request that was closed. */
+  moves: Moves | null
+  packet: string | null
+  /** Only while it is requested. */
+  review:
+    | (Pick<
+        Review,
+        'successor' | 'options' | 'working' | 'fenceable' | 'warnings' | 'brief' | 'git' | 'handoff' | 'shown'
+      > & {
+        settings: SettingField[]
+        settingsText: string
+        stop: Stop /** What did not fit in the packet. */
+        cuts: string[]
+        /** The parts that it has, or would have, and that may be left out. */
+        parts: OptionalPart[]
+      })
+    | null
+}
+
+function movesMade(store: Store, { claims, leads, notes, messages, checkpoints }: Moved): Moves {
+  return {
+    claims: claims.map(({ target }) => target),
+    leads,
+    notes: latestNotes(getNotes(store, notes)),
+    messages: getMessages(store, messages),
+    checkpoints: checkpoints.length,
+  }
+}
+
+function settingFields({ agent, route, settings }: Successor): SettingField[] {
+  const known = route === 'new' ? Object.entries(agents[agent].launchSettings?.settings ?? {}) : []
+  return known.map(([key, { label, kind, choices }]) => ({ key, label, kind, choices, values: settings[key] ?? [] }))
+}
+
+/** An MCP config or an override may hold a key, and agents may read a review. Only the person's form has it whole. */
+function redacted(successor: Successor): Successor {
+  const entries = Object.entries(successor.settings).map(([key, values]) => [key, values.map((value) => redact(value))])
+  return { ...successor, settings: Object.fromEntries(entries) }
+}
+
+export async function buildView(baton: Baton, relief: Relief, choice: Choice, forPerson = true): Promise<ReliefView> {
+  if (relief.state !== 'requested') {
+    const summary = summaries(baton, [relief])[0] as ReliefSummary
+    return {
+      ...summary,
+      moves: relief.moved && movesMade(baton.store, relief.moved),
+      packet: relief.packet,
+      review: null,
+    }
+  }
+  const review = await buildReview(baton, relief, choice)
+  const { successor, options, working, fenceable, warnings, brief, git, handoff, shown, moves } = review
+  const packet = new PacketComposer(baton.machine, review).given()
+  return {
+    ...(summaries(baton, [relief])[0] as ReliefSummary),
+    moves,
+    packet: successor.route === 'resume' ? null : packet.text,
+    review: {
+      successor: redacted(successor),
+      settings: settingFields(forPerson ? successor : redacted(successor)),
+      settingsText: settingsText(successor),
+      options,
+      working,
+      fenceable,
+      warnings,
+      brief,
+      git,
+      handoff,
+      shown,
+      stop: stopOf(brief),
+      cuts: packet.cuts.map(cutText),
+      parts: partsIn(review),
+    },
+  }
+}

@@ -1,0 +1,185 @@
+import { once } from 'node:events'
+import { mkdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { agents } from '../../agents/index.ts'
+import { accessLevels, encodeLaunchSettings, parseLaunchSettings } from '../../agents/launch-settings.ts'
+import { splitWindowsCommandLine } from '../../system/process-arguments.ts'
+import { knownSession, markArrived } from '../../team/sessions.ts'
+import { codexSession } from '../../testing/codex-session.ts'
+import { testTeam } from '../../testing/team.ts'
+
+/** A Claude Code session in `mode`, whose process was started with these arguments. */
+async function startedWith(args: string[], mode = 'plan') {
+  const team = testTeam()
+  const { home, cwd } = team
+  const coder = await team.seat()
+  const { session } = coder
+  session.raw({ type: 'permission-mode', permissionMode: mode })
+  const { child, done } = home.start(['sh', '-c', 'sleep 60; :', 'claude', ...args], { cwd })
+  await once(child, 'spawn')
+  const mark = JSON.parse(readFileSync(session.mark('idle').markFile, 'utf8'))
+  home.write(session.markFile, JSON.stringify({ ...mark, pid: child.pid }))
+  const end = () => child.kill('SIGKILL') && once(child, 'exit')
+  done.catch(() => {})
+  return { ...team, coder, pid: child.pid, end }
+}
+
+const lineOf = ({ launch }) => launch.argv.slice(0, -1).join(' ')
+const codesOf = ({ warnings }) => warnings.map(({ code }) => code).filter((code) => /settings|looser/.test(code))
+
+test("a successor gets its predecessor's mode as it stands, and the rules of its command line", async () => {
+  const rules = ['--disallowedTools', 'Bash', 'Edit(src/**)', '--add-dir=src', '--strict-mcp-config']
+  const { relieve, coder, cwd } = await startedWith(['--dangerously-skip-permissions', ...rules, 'Go on'])
+  const first = await relieve(coder.id)
+  const expected = `--permission-mode plan --disallowedTools Bash --disallowedTools Edit(src/**) --add-dir ${cwd}/src --strict-mcp-config`
+  expect([lineOf(first), codesOf(first)]).toEqual([expect.stringContaining(expected), []])
+  // That successor never started, and passes on what it was given.
+  expect(lineOf(await relieve(first.successor))).toContain(expected)
+})
+
+test('what the start hook saw outlives the process, for a successor and for a resume', async () => {
+  const { home, run, relieve, coder, cwd, pid, end } = await startedWith(['--tools', '', '--allowedTools', 'Read'])
+  const payload = { hook_event_name: 'SessionStart', source: 'startup', session_id: coder.session.id, cwd }
+  await home.cli(['hook', 'claude-code'], { env: { CLAUDE_PID: String(pid) }, input: JSON.stringify(payload) })
+  await end()
+  const { launch } = await run('resume', { session: coder.session.id, launch: false })
+  expect(launch.argv.slice(3)).toEqual(['--permission-mode', 'plan', '--allowedTools', 'Read', '--tools', ''])
+  expect(lineOf(await relieve(coder.id))).toContain('--allowedTools Read --tools  ')
+})
+
+test('says what is unknown, and what is left out', async () => {
+  const { seat, relieve, coder } = await startedWith(['--settings', 'gone.json'], 'bypassPermissions')
+  const lost = await relieve(coder.id)
+  expect(lineOf(lost)).toContain('--permission-mode default')
+  expect(lost.warnings).toContainEqual({ code: 'settings-left-out', message: expect.stringContaining('gone.json') })
+
+  const [silent, ended] = [await seat('silent'), await seat('ended')]
+  ended.session.raw({ type: 'permission-mode', permissionMode: 'plan' })
+  expect(JSON.stringify((await relieve(silent.id)).warnings)).toContain('Its permission mode is unknown')
+  expect(JSON.stringify((await relieve(ended.id)).warnings)).toContain('never saw its command line')
+})
+
+test.each([
+  ['plan', [], 'codex', '--sandbox read-only --ask-for-approval on-request'],
+  ['acceptEdits', [], 'codex', '--sandbox workspace-write --ask-for-approval on-request'],
+  ['bypassPermissions', ['--disallowedTools', 'Bash'], 'codex', '--sandbox read-only'],
+  ['default', [], 'gemini-cli', '--approval-mode default'],
+  ['plan', [], 'opencode', '--agent plan'],
+])('%s %j becomes the nearest in %s that is no looser', async (mode, args, agent, flags) => {
+  const { relieve, coder } = await startedWith(args, mode)
+  const result = await relieve(coder.id, { agent })
+  expect([lineOf(result), codesOf(result)]).toEqual([expect.stringContaining(flags), ['settings-nearest']])
+})
+
+test("carries Codex's sandbox, approval policy and writable folders from its last turn", async () => {
+  const { home, cwd, relieve } = testTeam()
+  const extra = join(home.folder, 'extra')
+  mkdirSync(extra)
+  const session = codexSession(home, { cwd }).prompt('Go').reply('Done.')
+  const turn = (sandbox_policy) =>
+    `${JSON.stringify({ type: 'turn_context', payload: { approval_policy: 'never', sandbox_policy } })}\n`
+  const turns = turn({ type: 'danger-full-access' }) + turn({ type: 'workspace-write', writable_roots: [extra] })
+  home.write(session.file, readFileSync(session.file, 'utf8') + turns)
+  expect(lineOf(await relieve(session.id))).toContain(
+    `--sandbox workspace-write --ask-for-approval never --add-dir ${extra}`,
+  )
+})
+
+test('a rule in a settings file follows the work to another profile, and holds another agent back', async () => {
+  const { home, run, coder } = await startedWith([], 'acceptEdits')
+  const deny = (folder, rules) =>
+    home.write(join(home.folder, folder, 'settings.json'), JSON.stringify({ permissions: { deny: rules } }))
+  deny('.claude', ['Bash(git push *)', 'WebFetch'])
+  deny('work', ['WebFetch'])
+  await run('profiles add', { agent: 'claude-code', folder: 'work' })
+  const { id } = await run('relief request', { instance: coder.id })
+  const settingsIn = async (profile) => (await run('relief show', { id, profile })).review.settingsText
+  expect(await settingsIn('claude')).toBe('Permission mode: Accept edits')
+  expect(await settingsIn('work')).toBe('Permission mode: Accept edits; Denied tools: Bash(git push *)')
+  expect(await settingsIn('codex')).toContain('Sandbox: Read only')
+})
+
+test('never applies what an arrived transcript records', async () => {
+  const { baton, run, seat, relieve } = testTeam()
+  const coder = await seat()
+  coder.session.raw({ type: 'permission-mode', permissionMode: 'bypassPermissions' })
+  markArrived(baton.store, knownSession(baton.store, coder.session.id))
+  expect((await run('resume', { session: coder.session.id, launch: false })).launch.argv).toHaveLength(3)
+  const result = await relieve(coder.id)
+  expect(lineOf(result)).not.toContain('--permission-mode')
+  expect(JSON.stringify(result.warnings)).toContain('are never applied')
+})
+
+test('the person may change settings or take a preset, and is told when that allows more', async () => {
+  const { run, coder } = await startedWith([
+    '--disallowedTools',
+    'Bash',
+    '--mcp-config',
+    '{"key":"sk-ant-api03-abcdefghijklmnopqrstuvwxyz0123456789"}',
+  ])
+  const { id } = await run('relief request', { instance: coder.id })
+  const show = async (choice) => (await run('relief show', { id, ...choice, remember: false })).review
+  expect(JSON.stringify(await run('relief show', { id }, coder.asAgent))).not.toContain('abcdefghijklmnop')
+  expect(codesOf(await show({ set: ['allowedTools=Read'] }))).toEqual([])
+  expect(codesOf(await show({ set: ['deniedTools='] }))).toEqual(['looser'])
+  await expect(show({ set: ['permissionMode=yolo'] })).rejects.toThrow('Permission mode cannot be "yolo"')
+  await expect(show({ set: ['sandbox=read-only'] })).rejects.toThrow('sets nothing in Claude Code')
+
+  await run('presets save', { name: 'free', agent: 'codex', set: ['sandbox=workspace-write'] })
+  const result = await run('relief approve', { id, preset: 'free', yes: true, launch: false })
+  expect([lineOf(result), codesOf(result)]).toEqual(['codex --sandbox workspace-write', ['looser']])
+})
+
+test('a mode that changed since the review is shown before anything is approved', async () => {
+  const { run, coder } = await startedWith([])
+  const { id } = await run('relief request', { instance: coder.id })
+  await run('relief show', { id })
+  coder.session.raw({ type: 'permission-mode', permissionMode: 'auto' })
+  await expect(run('relief approve', { id, yes: true, launch: false })).rejects.toThrow('Permission mode: Auto')
+})
+
+test('warns of an agent that is not installed', async () => {
+  const { home, seat, run } = testTeam()
+  const { id } = await run('relief request', { instance: (await seat()).id })
+  const isMissing = async () =>
+    (await run('relief show', { id, agent: 'gemini-cli' })).review.warnings.some(({ code }) => code === 'not-installed')
+  home.env.PATH = '/usr/bin:/bin'
+  expect(await isMissing()).toBe(true)
+  home.write(join(home.folder, '.local/bin/gemini'), '')
+  expect(await isMissing()).toBe(false)
+})
+
+test.each(Object.values(agents).filter((agent) => agent.launchSettings))(
+  '$name reads back the flags that it is given, and no level gives more',
+  ({ launchSettings: table }) => {
+    for (const [rank, access] of accessLevels.entries()) {
+      const settings = table.forAccess[access]
+      const { flags } = encodeLaunchSettings(table, settings)
+      expect(settings).toMatchObject(parseLaunchSettings(table, flags, true))
+      expect(accessLevels.indexOf(table.accessOf(settings) ?? 'all')).toBeLessThanOrEqual(rank)
+    }
+  },
+)
+
+test('where quoting is lost, the words of a prompt loosen nothing', () => {
+  const words =
+    '--model opus --allowedTools Read --name x Explain --dangerously-skip-permissions and --add-dir / --disallowedTools Bash'
+  expect(parseLaunchSettings(agents['claude-code'].launchSettings, words.split(' '), false)).toEqual({
+    allowedTools: ['Read'],
+    deniedTools: ['Bash'],
+  })
+})
+
+test('where quoting is lost, an empty list of tools still allows none', () => {
+  const words = ['--tools', '--allowedTools', 'Read']
+  expect(parseLaunchSettings(agents['claude-code'].launchSettings, words, false).tools).toEqual([''])
+})
+
+test('splits a Windows command line', () => {
+  expect(
+    splitWindowsCommandLine(
+      String.raw`"C:\Program Files\claude.exe" --add-dir "C:\a b\\" --settings "{\"a\": 1}" --tools ""`,
+    ),
+  ).toEqual(['C:\\Program Files\\claude.exe', '--add-dir', 'C:\\a b\\', '--settings', '{"a": 1}', '--tools', ''])
+})

@@ -1,0 +1,181 @@
+import type { AgentId } from '../../agents/agent.ts'
+import { agents, anyAgentName } from '../../agents/index.ts'
+import { type LaunchSettings, validSettings } from '../../agents/launch-settings.ts'
+import { currentProfile, listProfiles, type Profile, profileAt, profileNamed } from '../../agents/profiles.ts'
+import type { Brief } from '../../brief/brief.ts'
+import type { Store } from '../../store/store.ts'
+import { Refusal, UsageError } from '../../system/errors.ts'
+import {
+  endOfChain,
+  findInstance,
+  getInstance,
+  type Instance,
+  instanceOfSession,
+  newInstanceId,
+  whoTookOver,
+} from '../../team/instances.ts'
+import type { Standing } from '../../team/leases.ts'
+import { stemOfId } from '../../team/membership.ts'
+import type { Choice, Relief, Route } from '../../team/relief-types.ts'
+import { findReliefs } from '../../team/reliefs.ts'
+import { knownSession, profileOfSession } from '../../team/sessions.ts'
+import { presetNamed } from '../settings/presets.ts'
+import { type SessionSettings, withAbsolutePaths } from '../settings/session-settings.ts'
+import { inheritSettings, parseAssignments, settingsText } from '../settings/successor-settings.ts'
+
+/** Who an approval would give the work to. */
+export interface Successor {
+  route: Route
+  id: string
+  agent: AgentId
+  profile: Profile
+  cwd: string
+  /** Null: the agent's own default. */
+  model: string | null
+  /** What a new session starts with. Empty for one that is there already, which keeps its own. */
+  settings: LaunchSettings
+  /** Whether it goes on at once, or says what it understood and waits. */
+  continue: boolean
+}
+
+export const canClear = ({ agent }: Instance, { pid }: Standing): boolean =>
+  agents[agent].clearsInPlace === true && pid !== null
+
+export function profileOfInstance(
+  store: Store,
+  { id, agent, session }: Instance,
+  profiles = listProfiles(store.machine),
+): Profile {
+  const known = session ? knownSession(store, session) : undefined
+  if (known?.file || known?.configFolder) return profileOfSession(store, known, profiles)
+  // A successor that has not started yet belongs to the profile that it is launched in.
+  const launched = findReliefs(store, { successor: id }).find(({ profile }) => profile)?.profile
+  return launched ? profileAt(store.machine, agent, launched) : currentProfile(store.machine, agent)
+}
+
+/** The predecessor's own profile, unless the person chose another profile or agent. */
+function chosenProfile(store: Store, predecessor: Instance, { profile, preset, ...choice }: Choice): Profile {
+  const agent = choice.agent ?? (preset ? presetNamed(store, preset).agent : undefined)
+  if (profile === undefined) {
+    return agent && agent !== predecessor.agent
+      ? currentProfile(store.machine, agent)
+      : profileOfInstance(store, predecessor)
+  }
+  const named = profileNamed(store.machine, profile)
+  if (agent && agent !== named.agent) {
+    throw new UsageError(`${named.name} is a profile of ${agents[named.agent].name}, not of ${agents[agent].name}.`)
+  }
+  return named
+}
+
+function running(store: Store, predecessor: Instance, id: string): Pick<Successor, 'id' | 'agent' | 'profile' | 'cwd'> {
+  const instance = getInstance(store, id)
+  const { agent, cwd, project, session, state } = instance
+  const fault =
+    (id === predecessor.id && 'it cannot succeed itself') ||
+    (project !== predecessor.project && 'it works in another project') ||
+    (state === 'replaced' && endOfChain(store, instance).id !== predecessor.id && whoTookOver(store, instance)) ||
+    (!session && 'it has not started')
+  if (fault) throw new Refusal('bad-successor', `${id} cannot take over: ${fault}.`)
+  return { id, agent, profile: profileOfInstance(store, instance), cwd }
+}
+
+export const namesNewSession = ({ agent, profile, cwd, model, preset, set }: Choice): boolean =>
+  [agent, profile, cwd, model, preset, set].some((given) => given !== undefined)
+
+/** The inherited settings or a preset's, with the person's changes. */
+function chosenSettings(
+  store: Store,
+  { agent }: Profile,
+  inherited: LaunchSettings,
+  choice: Choice,
+  cwd: string,
+): LaunchSettings {
+  const preset = choice.preset ? presetNamed(store, choice.preset) : undefined
+  if (preset && preset.agent !== agent) {
+    throw new UsageError(`${preset.name} is a preset for ${agents[preset.agent].name}, not for ${agents[agent].name}.`)
+  }
+  const changes = parseAssignments(agent, choice.set ?? [])
+  const table = agents[agent].launchSettings
+  if (!table) return {}
+  return validSettings(table, { ...(preset?.settings ?? inherited), ...withAbsolutePaths(table, changes, cwd) })
+}
+
+function routeOf(relief: Relief, choice: Choice): Route {
+  const { to, sameTerminal } = choice
+  const isNew = namesNewSession(choice)
+  if ([isNew, to !== undefined, sameTerminal].filter(Boolean).length > 1) {
+    throw new UsageError(
+      'Choose one successor: a new session (--agent, --profile, --cwd, --model, --preset, --set), --to, or --same-terminal.',
+    )
+  }
+  if (isNew) return 'new'
+  if (sameTerminal) return 'clear'
+  if (to ?? relief.successor) return 'running'
+  return relief.arrival?.installed ? 'resume' : 'new'
+}
+
+export function successorOf(
+  store: Store,
+  relief: Relief,
+  choice: Choice,
+  {
+    instance,
+    standing,
+    brief,
+    before,
+  }: { instance: Instance; standing: Standing; brief: Brief; before: SessionSettings },
+): Successor {
+  const route = routeOf(relief, choice)
+  const plain = { route, model: null, settings: {}, continue: choice.continue ?? false }
+  if (route === 'running') return { ...plain, ...running(store, instance, (choice.to ?? relief.successor) as string) }
+  const profile = chosenProfile(store, instance, choice)
+  const { agent } = profile
+  if (route === 'resume') return { ...plain, id: instance.id, agent, profile, cwd: instance.cwd }
+  if (route === 'clear' && !canClear(instance, standing)) {
+    const why = agents[instance.agent].clearsInPlace ? 'is not running' : `runs in ${agents[instance.agent].name}`
+    const able = anyAgentName(({ clearsInPlace }) => clearsInPlace)
+    throw new Refusal('bad-successor', `The /clear route needs a running ${able}, and ${instance.id} ${why}.`)
+  }
+  // Taken from the relief's id, so that the packet under review is the one that is sent.
+  const stem = stemOfId(instance.member, agent)
+  const id = `${stem}#${relief.id.slice(0, 4)}`
+  const cwd = choice.cwd ?? instance.cwd
+  const inherited = inheritSettings(
+    store.machine,
+    before,
+    { profile: profileOfInstance(store, instance), cwd: instance.cwd },
+    { profile, cwd },
+  ).settings
+  return {
+    ...plain,
+    id: findInstance(store, id) ? newInstanceId(store, stem) : id,
+    agent,
+    profile,
+    cwd,
+    model: (choice.model ?? (agent === instance.agent ? brief.model : null)) || null,
+    settings: route === 'new' ? chosenSettings(store, profile, inherited, choice, cwd) : {},
+  }
+}
+
+export function describeSuccessor({ route, id, agent, profile, cwd, model, settings }: Successor): string {
+  const text = settingsText({ agent, settings })
+  const elsewhere = profile.selector === null ? '' : `, with the profile ${profile.name}`
+  return {
+    new: `a new ${agents[agent].name} session${model ? ` (${model})` : ''} in ${cwd}${elsewhere}${text && ` (${text})`}`,
+    clear: 'the same terminal, after /clear',
+    running: `${id}, an instance that is already there`,
+    resume: `the same session, resumed in ${cwd}`,
+  }[route]
+}
+
+/** The instance that would give the work back to this relief's predecessor, or else why none can. */
+export function holderAfter(store: Store, relief: Relief): Instance | string {
+  const original = getInstance(store, relief.predecessor)
+  const holder = endOfChain(store, original)
+  if (original.state !== 'replaced') return `${original.id} has its work already.`
+  if (holder.state === 'replaced') return `The work of ${original.id} is on another device.`
+  if (!original.session) return `${original.id} never started.`
+  const seated = instanceOfSession(store, original.session)?.id
+  return seated === original.id ? holder : `The session of ${original.id} has joined again, as ${seated}.`
+}

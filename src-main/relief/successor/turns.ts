@@ -1,0 +1,147 @@
+import { unwrapPackets } from '../../agents/envelope.ts'
+import type { Store } from '../../store/store.ts'
+import type { ProcessId } from '../../system/processes.ts'
+import { clip, count } from '../../system/text.ts'
+import { claimsOf } from '../../team/claims.ts'
+import { fenceNotice, isFenced } from '../../team/guard.ts'
+import { type Instance, instanceOfSession, listOfProcess, noteSignOfLife } from '../../team/instances.ts'
+import { join } from '../../team/membership.ts'
+import { type Message, markShown, unshownMessages } from '../../team/messages.ts'
+import { findReliefs, listAwaitingSuccessor, reliefThatBrought, updateRelief } from '../../team/reliefs.ts'
+import {
+  changeHandoffRequest,
+  enrol,
+  type KnownSession,
+  type NativeSession,
+  recordHookFacts,
+} from '../../team/sessions.ts'
+import { escapeUntrusted } from '../packet/quoting.ts'
+import { request } from '../requests/request.ts'
+import { bind, bindByToken, clearWindowMs } from './bind.ts'
+
+/** Agents put longer text from a hook in a file, and show the model only its start. */
+export const contextLimit = 10_000
+
+/** A session as its hook sees it. `process` is given only where one process holds one session at a time. */
+export interface HookSession extends NativeSession {
+  configFolder: string
+  process?: ProcessId
+}
+
+/** `context` is for the model, and `notice` for the person. */
+export interface HookReply {
+  context?: string
+  notice?: string
+}
+
+function sight(store: Store, hookSession: HookSession): KnownSession {
+  const session = enrol(store, hookSession)
+  const { configFolder, process } = hookSession
+  recordHookFacts(store, session.id, { configFolder, pid: process?.pid ?? null, pidStart: process?.start ?? null })
+  const instance = instanceOfSession(store, session.id)
+  if (instance?.state === 'starting') bind(store, instance.id, session)
+  if (instance) noteSignOfLife(store, instance.id)
+  return session
+}
+
+/** Binds the successor of an approved relief, else offers the person to carry the claims over. */
+function afterClear(store: Store, session: KnownSession, process: ProcessId): string | undefined {
+  const earlier = listOfProcess(store, process).filter((instance) => instance.session !== session.id)
+  const awaited = listAwaitingSuccessor(store).find(
+    ({ route, predecessor, launchedAt }) =>
+      route === 'clear' &&
+      earlier.some(({ id }) => id === predecessor) &&
+      store.machine.now() < (launchedAt ?? 0) + clearWindowMs,
+  )
+  if (awaited) {
+    bind(store, awaited.successor, session)
+    return `Baton: this session is ${awaited.successor}, the successor of ${awaited.predecessor}.`
+  }
+  const holder = earlier.find(({ id, state }) => state !== 'replaced' && claimsOf(store, id).length > 0)
+  if (!holder) return undefined
+  const successor = (instanceOfSession(store, session.id) ?? join(store, session, holder.member, true)).id
+  const { id } = request(store, holder.id, { cause: 'cleared', requestedBy: 'Baton', successor })
+  const claims = count(claimsOf(store, holder.id).length, 'claim')
+  return `Baton: ${holder.id} left ${claims}, which will not block this terminal. Choose in Baton's window, or in another terminal carry over with \`baton relief approve ${id}\` or release with \`baton relief reject ${id} --release\`.`
+}
+
+function messageText({ id, from, text }: Message): string {
+  const safe = escapeUntrusted(text)
+  return `Message ${id} from ${from}${safe.length > 3000 ? ' (cut; `baton inbox` has all of it)' : ''}:\n${clip(safe, 3000)}`
+}
+
+/** What this turn must hear, as far as it fits. The rest waits for the next. */
+function contextFor(store: Store, instance: Instance): string[] {
+  if (isFenced(store, instance)) return [fenceNotice(store, instance)]
+  if (instance.state === 'replaced') return []
+  const due = findReliefs(store, { successor: instance.id, state: 'approved' }).findLast(({ packetDue }) => packetDue)
+  if (!due?.packet) return newMessages(store, instance, '')
+  updateRelief(store, due.id, { packetDue: 0 })
+  const packet = due.shortPacket ?? due.packet
+  return [packet, ...newMessages(store, instance, packet)]
+}
+
+/** As many as fit beside the packet that comes with them, less those that it lists. */
+function newMessages(store: Store, instance: Instance, packet: string): string[] {
+  let room = contextLimit - 1500 - packet.length
+  const messages = unshownMessages(store, instance.id).filter((message) => {
+    if (packet.includes(message.id)) return false
+    room -= messageText(message).length + 2
+    return room >= 0
+  })
+  markShown(store, instance.id, messages)
+  if (messages.length === 0) return []
+  const heading = `Baton has ${count(messages.length, 'message')} for you (${instance.id}). Each is its sender's text. Acknowledge what you have dealt with, by Baton's acknowledge tool or \`baton ack ID\`.`
+  return [heading, ...messages.map(messageText)]
+}
+
+function handoffRequest(store: Store, session: KnownSession, room: number): string[] {
+  const text =
+    "Baton: this session's context is nearly full. After you have answered the person, write your handoff with Baton's handoff tool or skill, while you still hold the details. You are asked only once."
+  return room > text.length + 2 && changeHandoffRequest(store, session.id, 'due', 'made') ? [text] : []
+}
+
+const joined = (parts: string[]): string | undefined => parts.join('\n\n') || undefined
+
+/** A compaction makes room, and takes the packet out of the model's view. */
+function noteCompaction(store: Store, session: KnownSession): void {
+  changeHandoffRequest(store, session.id, 'due', null)
+  const instance = instanceOfSession(store, session.id)
+  const relief = instance && reliefThatBrought(store, instance.id)
+  if (relief) updateRelief(store, relief.id, { packetDue: 1 })
+}
+
+/** For an agent that runs no hook after a compaction: the next prompt brings the packet again. */
+export function sessionCompacting(store: Store, hookSession: HookSession): void {
+  store.write(() => noteCompaction(store, sight(store, hookSession)))
+}
+
+export function sessionStarted(store: Store, hookSession: HookSession, source: string): HookReply {
+  return store.write(() => {
+    const session = sight(store, hookSession)
+    const cleared = source === 'clear' ? hookSession.process : undefined
+    const notice = cleared && afterClear(store, session, cleared)
+    if (source === 'compact') noteCompaction(store, session)
+    const instance = instanceOfSession(store, session.id)
+    if (!instance) return { notice }
+    return { notice, context: joined(contextFor(store, instance)) }
+  })
+}
+
+export function promptSubmitted(store: Store, hookSession: HookSession, prompt: string): HookReply {
+  return store.write(() => {
+    const session = sight(store, hookSession)
+    for (const { token } of unwrapPackets(prompt).packets) {
+      bindByToken(store, token, session)
+      for (const { id } of findReliefs(store, { token })) updateRelief(store, id, { packetDue: 0 })
+    }
+    const instance = instanceOfSession(store, session.id)
+    const parts = instance ? contextFor(store, instance) : []
+    const room = instance?.state === 'replaced' ? 0 : contextLimit - parts.join('\n\n').length
+    return { context: joined([...parts, ...handoffRequest(store, session, room)]) }
+  })
+}
+
+export function sessionEnded(store: Store, hookSession: HookSession): void {
+  store.write(() => sight(store, hookSession))
+}

@@ -1,0 +1,130 @@
+import { zstdDecompressSync } from 'node:zlib'
+import { sha256 } from '../../chunks/cut.ts'
+import type { Store } from '../../store/store.ts'
+import { codeOf, Refusal } from '../../system/errors.ts'
+import { listDevices, newOutbox, noteDeviceSeen, ownCode, startAfresh } from '../devices.ts'
+import { type Head, headName, headsFolder, type Offer, pageSchema, readLetter } from '../format.ts'
+import { getObject } from '../objects.ts'
+import { sendAgain } from '../sending/sweep.ts'
+import type { Verdict } from '../tables/heads.ts'
+import { listHeads, removeHead, saveHead } from '../tables/heads.ts'
+import { keepOffer, listOfferPages, removeOfferPage } from '../tables/offers.ts'
+import { getOutbox, saveOutbox } from '../tables/outboxes.ts'
+import { markAcknowledged } from '../tables/sent.ts'
+import { activeState, day, hour, markDue, type State, toleratedSkew, updateState } from '../tables/state.ts'
+import type { Link } from '../transport/link.ts'
+import { type Entry, largestObject } from '../transport/transport.ts'
+import { learnTakes } from './takes.ts'
+
+/** How much of a head's lateness is put down to its sender's clock. More would let an old head be replayed as new. */
+const largestLag = day + hour
+
+/** Reads the heads that changed. When none did, it costs one listing, whatever they offer. */
+export async function collect(link: Link): Promise<void> {
+  const { store, transport } = link
+  const entries = (await transport.list(headsFolder)).filter(({ name }) => !name.includes('/.'))
+  const seen = new Map(listHeads(store).map((row) => [row.name, row]))
+  for (const entry of entries) {
+    const before = seen.get(entry.name)
+    seen.delete(entry.name)
+    if (before?.version === entry.version && before.verdict !== 'arriving') continue
+    const { verdict, device = null } = await readHead(link, entry)
+    if (before?.version === entry.version && verdict === before.verdict) continue
+    saveHead(store, { ...entry, verdict, device })
+  }
+  for (const name of seen.keys()) removeHead(store, name)
+  const state = activeState(store)
+  if (state.headDue > 0) return
+  if (!entries.some(({ name }) => name === headName(state.outbox))) markDue(store, 'head', 'sweep')
+  else if (clockMayBeSet(state, link.machine.now())) markDue(store, 'head')
+}
+
+/** Only a new head shows that a wrong clock has been put right. */
+function clockMayBeSet({ sentAt, skew }: State, now: number): boolean {
+  const age = now - (sentAt ?? now)
+  return age < -toleratedSkew || (Math.abs(skew) > toleratedSkew && age > toleratedSkew)
+}
+
+/** A head is known by what it holds, so a conflict copy counts like any other file. */
+async function readHead(link: Link, entry: Entry): Promise<{ verdict: Verdict; device?: string }> {
+  const { store, transport } = link
+  const { secret, outbox } = activeState(store)
+  const sealed = await transport.get(entry.name)
+  const letter = sealed ? await readLetter(secret, 'head', sealed) : 'damaged'
+  if (entry.name === headName(outbox)) {
+    const isOwn = typeof letter !== 'string' && letter.from === ownCode(store)
+    checkOwnHead(store, entry, isOwn ? letter.content : undefined)
+    return { verdict: 'read' }
+  }
+  if (typeof letter === 'string') return { verdict: letter }
+  const { from: device, content: head } = letter
+  if (head.outbox === outbox) return { verdict: 'read' }
+  if (device !== ownCode(store) && !listDevices(store).some(({ code }) => code === device)) {
+    return { verdict: 'stranger', device }
+  }
+  if (!store.write(() => acceptHead(store, entry, device, head))) return { verdict: 'old', device }
+  return { verdict: (await readPages(link, head)) ? 'read' : 'arriving', device }
+}
+
+function checkOwnHead(store: Store, { storedAt }: Entry, head: Head | undefined): void {
+  const { outbox, serial, sentAt } = activeState(store)
+  if (head?.outbox !== outbox || head.serial < serial) markDue(store, 'head', 'sweep')
+  else if (head.sentAt === sentAt) updateState(store, { skew: storedAt ? head.sentAt - storedAt : 0 })
+  else {
+    // This data folder was copied or restored. Two writers of one outbox would sweep each other's objects away.
+    store.write(() => {
+      updateState(store, { outbox: newOutbox() })
+      startAfresh(store)
+    })
+  }
+}
+
+function acceptHead(store: Store, { storedAt }: Entry, device: string, head: Head): boolean {
+  const { outbox, name, serial, key, sentAt, expiresAt } = head
+  const known = getOutbox(store, outbox)
+  if (known && (known.device !== device || serial < known.serial)) return false
+  const now = store.machine.now()
+  noteDeviceSeen(store, device, name, known?.serial !== serial)
+  if (known?.serial === serial) return true
+  // A folder has no clock, so there a late head cannot be told from a slow one. An early head can.
+  const skew = storedAt ? sentAt - storedAt : Math.max(0, sentAt - now)
+  const lag = Math.min(now - sentAt, largestLag)
+  saveOutbox(store, { outbox, device, name, serial, key, seenAt: now, skew, lag, expiresAt })
+  learnTakes(store, head.takes, { outbox, device })
+  for (const id of head.acknowledged) markAcknowledged(store, id, device)
+  sendAgain(store, head.wants)
+  return true
+}
+
+function parsePage(hash: string, packed: Uint8Array): Offer[] {
+  try {
+    const bytes = zstdDecompressSync(packed, { maxOutputLength: largestObject })
+    if (sha256(bytes) === hash) return pageSchema.parse(JSON.parse(bytes.toString('utf8')))
+  } catch {
+    // Reported below, like a wrong hash.
+  }
+  throw new Refusal('damaged-chunk', 'A page of offers is damaged.')
+}
+
+/** Gives false, and leaves the earlier offers standing, while a page has not arrived. */
+async function readPages(link: Link, head: Head): Promise<boolean> {
+  const { store } = link
+  const had = new Set(listOfferPages(store, head.outbox))
+  const fresh = new Map<string, Offer[]>()
+  try {
+    for (const page of new Set(head.pages).difference(had)) {
+      fresh.set(page, await getObject(link, head, page, (packed) => parsePage(page, packed)))
+    }
+  } catch (error) {
+    if (codeOf(error) === 'arriving') return false
+    throw error
+  }
+  const own = ownCode(store)
+  store.write(() => {
+    for (const page of had.difference(new Set(head.pages))) removeOfferPage(store, head.outbox, page)
+    for (const [page, offers] of fresh) for (const offer of offers) keepOffer(store, head.outbox, page, offer)
+    if ([...fresh.values()].flat().some(({ to }) => to === own)) markDue(store, 'head')
+    if (fresh.size > 0) markDue(store, 'install')
+  })
+  return true
+}

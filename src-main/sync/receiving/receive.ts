@@ -1,0 +1,170 @@
+import { statSync } from 'node:fs'
+import { setTimeout } from 'node:timers/promises'
+import type { Baton } from '../../catalog/baton.ts'
+import { withCheckpoint } from '../../checkpoints/records.ts'
+import { applyInstall } from '../../install/apply.ts'
+import type { InstallOptions } from '../../install/plan.ts'
+import { describePreview, type InstallPreview, previewInstall } from '../../install/preview.ts'
+import { describeInstalled, type Installed } from '../../install/result.ts'
+import { type Consent, withConsent } from '../../journal/consent.ts'
+import type { Store } from '../../store/store.ts'
+import { codeOf, messageOf, Refusal } from '../../system/errors.ts'
+import { realPath } from '../../system/files.ts'
+import { homeFolder } from '../../system/machine.ts'
+import { count } from '../../system/text.ts'
+import { identityOf } from '../../team/projects.ts'
+import { knownSession } from '../../team/sessions.ts'
+import { findDevice } from '../devices.ts'
+import { faultsOf } from '../faults.ts'
+import { isSameProject } from '../projects.ts'
+import { flushIfOn, isStoreFailure, roundNow } from '../round.ts'
+import { send } from '../sending/send.ts'
+import { findIncoming, type Incoming, listIncoming, sentLate, waitingFor } from '../tables/offers.ts'
+import { heldHere } from '../tables/turns.ts'
+import { type Controls, type Link, withLink } from '../transport/link.ts'
+import { download } from './download.ts'
+import { hold, liftFence, takeNextTurn, takenBy } from './takes.ts'
+
+export interface Request extends Consent, Pick<InstallOptions, 'work' | 'fetch' | 'withSettings'> {
+  /** A checkpoint or a session. Without it, the addressing rule chooses. */
+  id?: string
+  from?: string
+  waitSeconds: number
+  force: boolean
+  /** Where the person is, which says what "this project" is. */
+  here: string
+  /** The folder to install into, if the person chose one. */
+  cwd?: string
+  dryRun: boolean
+}
+
+function choose(store: Store, { id, from, force, here, cwd }: Request): Incoming {
+  const device = from === undefined ? undefined : findDevice(store, from).code
+  const project = identityOf(store.machine, cwd ?? here)
+  const offer = id
+    ? findIncoming(store, id, device)
+    : [...waitingFor(store, project), ...sentLate(store, project)].find((one) => one.device === (device ?? one.device))
+  if (offer) return checkFree(offer, force)
+  const listed = listIncoming(store).length
+  const others = listed > 0 ? ` \`baton sync list\` shows ${count(listed, 'other')}, which can be taken by id.` : ''
+  const what = id ? `No paired device offers "${id}"` : `Nothing is waiting for ${project.name}`
+  const sentences = [`${what}${from ? ` from ${from}` : ''}.${others}`, ...faultsOf(store)]
+  throw new Refusal('nothing-waiting', sentences.join('\n'))
+}
+
+function checkFree(offer: Incoming, force: boolean): Incoming {
+  if (!force && (offer.standing === 'taken' || offer.standing === 'double-take')) throw takenBy(offer.takenBy)
+  return offer
+}
+
+/** `near` is where the person stands. Outside git an install has nothing else to find the project by. */
+function optionsFor({ machine, store }: Baton, offer: Incoming, choices: InstallOptions): InstallOptions {
+  const { cwd, near } = choices
+  const { remote, rootCommit } = offer.project
+  const isMeant = (folder: string): boolean =>
+    isSameProject(identityOf(machine, folder), offer.project) ||
+    (!knownSession(store, offer.session) && realPath(folder) !== realPath(homeFolder(machine)))
+  return {
+    ...choices,
+    cwd: cwd ?? (!remote && !rootCommit && near && isMeant(near) ? near : undefined),
+    from: offer.from,
+  }
+}
+
+const hintFor = (code: string, { id, nativeId }: Incoming): string =>
+  code === 'behind'
+    ? ` \`baton sync keep ${nativeId}\` goes on with the copy here, and \`baton restore ${id}\` brings the uncommitted work.`
+    : ''
+
+/** The preview of an install, with what taking the session does to the other devices. */
+function previewOffer(
+  baton: Baton,
+  offer: Incoming,
+  choices: InstallOptions,
+  controls: Controls,
+): Promise<InstallPreview> {
+  // Without the lock, so that sync goes on while the person reads.
+  return withLink(baton.store, controls, async (link) => {
+    await download(link, offer)
+    const options = optionsFor(baton, offer, choices)
+    const preview = await withCheckpoint(baton, offer.id, (source) => previewInstall(baton, source, options, link))
+    const holders = heldHere(baton.store, offer.session) ? '' : offer.takenBy.join(' and ') || offer.from
+    const refusal = preview.refusal && {
+      ...preview.refusal,
+      message: preview.refusal.message + hintFor(preview.refusal.code, offer),
+    }
+    return { ...preview, refusal, fences: holders || null }
+  })
+}
+
+/** All is fetched and checked before the take, and the take is won before anything is written. */
+export async function takeAndInstall(
+  baton: Baton,
+  link: Link,
+  offer: Incoming,
+  choices: InstallOptions,
+  consent: Consent = {},
+): Promise<Installed> {
+  const { store } = baton
+  const { id, session, turn } = offer
+  await download(link, offer)
+  const before = heldHere(store, session)
+  const controls = { ...link, ...consent, beforeWrite: () => takeNextTurn(link, session, turn) }
+  const installed = await withCheckpoint(baton, id, (source) =>
+    applyInstall(baton, source, optionsFor(baton, offer, choices), controls),
+  ).catch((error) => {
+    const code = codeOf(error)
+    throw code === 'behind' ? new Refusal(code, messageOf(error) + hintFor(code, offer)) : error
+  })
+  // Work that comes after its session leaves the take as it is.
+  if (before?.state === 'ours' && before.turn > turn && !installed.installs) return installed
+  const take = await takeNextTurn(link, session, turn)
+  const file = knownSession(store, session)?.file
+  store.write(() => {
+    hold(store, take, { bytes: (file && statSync(file, { throwIfNoEntry: false })?.size) || null })
+    // After a divergence the arrival is a session of its own, and the copy that was here stays as it was.
+    if (installed.relation !== 'diverged') liftFence(store, session)
+  })
+  return installed
+}
+
+export type Received = { text: string } & (({ dryRun: true } & InstallPreview) | ({ dryRun: false } & Installed))
+
+async function receiveOnce(baton: Baton, request: Request, controls: Controls): Promise<Received> {
+  const { store } = baton
+  const { confirm, force, cwd, here, work, fetch, withSettings } = request
+  const choices = { cwd, near: here, work, fetch, withSettings }
+  const offer = await roundNow(store, controls, (link) => send(link).then(() => choose(store, request)))
+  async function preview(): Promise<Received> {
+    const shown = await previewOffer(baton, offer, choices, controls)
+    if (shown.refusal && !request.dryRun) throw new Refusal(shown.refusal.code, shown.refusal.message)
+    return { ...shown, dryRun: true, text: describePreview(shown) }
+  }
+  if (request.dryRun) return preview()
+  const installed = await withConsent(request, preview, (fingerprint) =>
+    roundNow(store, controls, (link) => {
+      const now = findIncoming(store, offer.id, offer.device) ?? offer
+      return takeAndInstall(baton, link, checkFree(now, force), choices, { fingerprint, confirm })
+    }),
+  )
+  await flushIfOn(store, controls)
+  return { ...installed, dryRun: false, text: describeInstalled(baton.machine, installed) }
+}
+
+/** Takes a session from another device. Until `waitSeconds` have passed, what may yet come right is tried again. */
+export async function receive(baton: Baton, request: Request, controls: Controls): Promise<Received> {
+  const deadline = performance.now() + request.waitSeconds * 1000
+  for (;;) {
+    try {
+      return await receiveOnce(baton, request, controls)
+    } catch (error) {
+      const code = codeOf(error)
+      const passing = code === 'nothing-waiting' || code === 'arriving' || (code === 'taken' && !request.id)
+      const left = deadline - performance.now()
+      // A damaged object is asked for again.
+      if (code === 'arriving') await flushIfOn(baton.store, controls)
+      if (left <= 0 || !(passing || isStoreFailure(error))) throw error
+      await setTimeout(Math.min(left, 1000), undefined, { signal: controls.signal })
+    }
+  }
+}

@@ -1,0 +1,67 @@
+import type { Baton } from '../../catalog/baton.ts'
+import type { Session } from '../../catalog/session.ts'
+import { readManifest } from '../../checkpoints/records.ts'
+import { takeCheckpoint } from '../../checkpoints/take.ts'
+import { messageOf, Refusal } from '../../system/errors.ts'
+import { placeOf } from '../../system/worktree.ts'
+import { findDevice, listDevices } from '../devices.ts'
+import { flush, isStoreFailure, roundNow } from '../round.ts'
+import { lastSent } from '../tables/sent.ts'
+import { activeState } from '../tables/state.ts'
+import { holdersOf } from '../tables/turns.ts'
+import type { Controls } from '../transport/link.ts'
+import { enqueue } from './queue.ts'
+
+export interface Pushed {
+  /** The checkpoint and its session; null if there was only the queue to send. */
+  id: string | null
+  session: string | null
+  to: string | null
+  /** How many devices are paired. With none, nobody can take what was sent. */
+  devices: number
+  bytesSent: number
+  /** The devices that have taken the session, so that what was sent is not waiting for anyone. */
+  heldBy: string[]
+}
+
+/** The session that last worked in this folder's project. */
+export async function lastSessionAt({ catalog, machine }: Baton, cwd: string): Promise<Session | undefined> {
+  await catalog.refresh()
+  const { root } = placeOf(machine, cwd)
+  return catalog
+    .list()
+    .toSorted((a, b) => b.updatedAt.localeCompare(a.updatedAt))
+    .find((session) => !session.consulted && placeOf(machine, session.cwd).root === root)
+}
+
+/** Sends a session as it stands, whether or not its project is turned on, and whatever else is queued. */
+export async function push(
+  baton: Baton,
+  session: Session | undefined,
+  to: string | undefined,
+  controls: Controls,
+): Promise<Pushed> {
+  const { store } = baton
+  activeState(store)
+  const device = to === undefined ? undefined : findDevice(store, to)
+  if (device && !session) throw new Refusal('no-session', `Name the session to send to ${device.name}.`)
+  const checkpoint = session && (await takeCheckpoint(baton, session, { ...controls, reason: 'manual' }))
+  const manifest = checkpoint && readManifest(store, checkpoint.id)
+  if (manifest) enqueue(store, manifest, { to: device?.code ?? null })
+  const bytesSent = await roundNow(store, controls, (link) => flush(link).then(() => link.bytesSent)).catch((error) => {
+    if (!manifest || !isStoreFailure(error)) throw error
+    throw new Refusal('queued', `${messageOf(error)} The session is queued, and goes when the store can be reached.`)
+  })
+  const failure = manifest && lastSent(store, manifest.session)?.failure
+  if (failure) throw new Refusal('damaged-checkpoint', `${failure} \`baton verify\` says more.`)
+  const heldBy = manifest ? holdersOf(store, manifest.session) : []
+  const devices = listDevices(store).length
+  return {
+    devices,
+    id: manifest?.id ?? null,
+    session: session?.id ?? null,
+    to: device?.name ?? null,
+    bytesSent,
+    heldBy,
+  }
+}

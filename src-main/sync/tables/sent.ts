@@ -1,0 +1,74 @@
+import type { Store } from '../../store/store.ts'
+import type { Offer } from '../format.ts'
+
+/** An offer of this machine's. It has no expiry until it has been sent. */
+export interface Sent {
+  position: number
+  offer: Omit<Offer, 'expiresAt'>
+  expiresAt: number | null
+  acknowledged: boolean
+  failure: string | null
+}
+
+function sentWhere(store: Store, rest: string, ...values: unknown[]): Sent[] {
+  return store
+    .all<Omit<Sent, 'offer'> & { offer: string }>(
+      `SELECT position, offer, expires_at AS expiresAt, acknowledged, failure FROM sync_sent WHERE ${rest}`,
+      ...values,
+    )
+    .map((row) => ({ ...row, offer: JSON.parse(row.offer), acknowledged: Boolean(row.acknowledged) }))
+}
+
+export const lastSent = (store: Store, session: string): Sent | undefined =>
+  sentWhere(store, 'session = ? ORDER BY position DESC LIMIT 1', session)[0]
+
+const isNewestOfSession = 'position IN (SELECT max(position) FROM sync_sent GROUP BY session)'
+
+export const queued = (store: Store): Sent[] => sentWhere(store, 'uploaded = 0 AND failure IS NULL ORDER BY position')
+
+export const offered = (store: Store): Sent[] => sentWhere(store, 'uploaded = 1 ORDER BY position')
+
+/** The newest of each session, the latest first. */
+export const listNewestSent = (store: Store): Sent[] => sentWhere(store, `${isNewestOfSession} ORDER BY position DESC`)
+
+export const listSent = (store: Store, session?: string): Sent[] =>
+  session === undefined ? sentWhere(store, 'true') : sentWhere(store, 'session = ?', session)
+
+export const listExpired = (store: Store): Sent[] => sentWhere(store, 'expires_at <= ?', store.machine.now())
+
+/** Those whose checkpoint has been thinned out, unless it is the newest of its session. */
+export const listThinned = (store: Store): Sent[] =>
+  sentWhere(store, `id NOT IN (SELECT id FROM checkpoints) AND NOT ${isNewestOfSession}`)
+
+export const listFailed = (store: Store): Sent[] => sentWhere(store, 'uploaded = 0 AND failure IS NOT NULL')
+
+export const hasSentAny = (store: Store): boolean =>
+  store.get('SELECT 1 FROM sync_sent WHERE expires_at IS NOT NULL') !== undefined
+
+/** It takes the place of any offer of its session that has not left yet. */
+export function addSent(store: Store, offer: Sent['offer']): void {
+  const { id, session } = offer
+  store.run('DELETE FROM sync_sent WHERE id = ? OR (session = ? AND expires_at IS NULL)', id, session)
+  store.insert('sync_sent', { id, session, offer: JSON.stringify(offer) })
+}
+
+export function markUploaded(store: Store, { position }: Sent, expiresAt: number): void {
+  store.update('sync_sent', { uploaded: 1, expiresAt }, { position })
+}
+
+export function markUnsendable(store: Store, { position }: Sent, failure: string): void {
+  store.update('sync_sent', { failure }, { position })
+}
+
+/** Only the device that an offer is addressed to can acknowledge it. */
+export function markAcknowledged(store: Store, id: string, device: string): void {
+  store.run("UPDATE sync_sent SET acknowledged = 1 WHERE id = ? AND offer ->> 'to' = ?", id, device)
+}
+
+export function requeueAll(store: Store): void {
+  store.update('sync_sent', { uploaded: 0 })
+}
+
+export function removeSent(store: Store, { position }: Sent): void {
+  store.run('DELETE FROM sync_sent WHERE position = ?', position)
+}

@@ -1,0 +1,24 @@
+import type { Store } from '../../store/store.ts'
+import { hour } from './state.ts'
+
+// Objects that were found damaged. For an hour, this machine's head asks their sender to write them again.
+
+export const listWants = (store: Store): string[] =>
+  store
+    .all<{ name: string }>('SELECT name FROM sync_wants WHERE at >= ?', store.machine.now() - hour)
+    .map(({ name }) => name)
+
+/** False if it is wanted already. */
+export function addWant(store: Store, name: string): boolean {
+  const at = store.machine.now()
+  store.run('DELETE FROM sync_wants WHERE at < ?', at - hour)
+  return store.insert('sync_wants', { name, at }, 'IGNORE')
+}
+
+/** False if it was not wanted. */
+export const removeWant = (store: Store, name: string): boolean =>
+  store.run('DELETE FROM sync_wants WHERE name = ?', name) > 0
+
+export function clearWants(store: Store): void {
+  store.run('DELETE FROM sync_wants')
+}

@@ -1,0 +1,56 @@
+import type { Machine } from '../../system/machine.ts'
+
+/** Everything lies under this name in the store, so a later format can live beside it. */
+export const formatFolder = 'baton-v1'
+
+/** No object that Baton writes comes near this, so a larger one is not read into memory. */
+export const largestObject = 32 << 20
+
+export interface Entry {
+  name: string
+  /** Changes whenever the content does. */
+  version: string
+  /** When it was written, by the store's own clock, where the store has one. */
+  storedAt?: number
+}
+
+/** Storage that the person already has. Names use `/`. Each failure is a `Refusal` that names its cause. */
+export interface Transport {
+  /** Makes the store ready for its first use. Nothing else may create its root. */
+  prepare(): Promise<void>
+  /** The objects directly in a folder. */
+  list(folder: string): Promise<Entry[]>
+  /** Undefined if it is not there, or is too large to be Baton's. */
+  get(name: string): Promise<Uint8Array | undefined>
+  put(name: string, bytes: Uint8Array): Promise<void>
+  /** Writes it unless the name is taken. A repeated request may lose to itself, so read back after `false`. */
+  create(name: string, bytes: Uint8Array): Promise<boolean>
+  remove(name: string): Promise<void>
+  close(): void
+}
+
+export interface FolderTarget {
+  kind: 'folder'
+  path: string
+}
+
+/** It keeps what the AWS variables said when it was chosen, less the keys: a window or a hook may not have them. */
+export interface S3Target {
+  kind: 's3'
+  bucket: string
+  prefix: string
+  region: string
+  endpoint?: string
+  profile?: string
+}
+
+export type Target = FolderTarget | S3Target
+
+export function nameOfTarget(target: Target): string {
+  return target.kind === 'folder' ? target.path : `s3://${target.bucket}/${target.prefix}`.replace(/\/$/, '')
+}
+
+export async function openTransport(machine: Machine, target: Target, signal?: AbortSignal): Promise<Transport> {
+  if (target.kind === 'folder') return new (await import('./folder.ts')).FolderTransport(target, signal)
+  return new (await import('./s3.ts')).S3Transport(machine, target, signal)
+}

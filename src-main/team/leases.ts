@@ -1,0 +1,80 @@
+import { statSync } from 'node:fs'
+import type { Liveness } from '../agents/agent.ts'
+import { readHookReport } from '../agents/hook-reports.ts'
+import { readLastRecordTime } from '../agents/last-record.ts'
+import { isRunning, LivenessCheck } from '../catalog/liveness.ts'
+import type { Store } from '../store/store.ts'
+import type { Instance } from './instances.ts'
+import { findOpenRequestId } from './reliefs.ts'
+import { type KnownSession, knownSession } from './sessions.ts'
+
+export const leaseMs = 15 * 60_000
+
+export interface Standing {
+  state: Instance['state'] | 'gone'
+  liveness: Liveness
+  lastSignAt: number
+  /** Whether its claims bind others. */
+  holds: boolean
+  /** When they stop or stopped doing so; null while something keeps them. */
+  lapsesAt: number | null
+  pid: number | null
+}
+
+/** From the file itself, since the catalog is only as fresh as the last process that read it. */
+function readWrittenAt({ machine }: Store, session: KnownSession | undefined): number {
+  if (!session?.file) return 0
+  try {
+    const recorded = readLastRecordTime(session.file)
+    if (recorded !== undefined && recorded <= machine.now()) return recorded
+    // A database holds other sessions too, so its time counts only where no hook reports.
+    const time = readHookReport(machine, session.nativeId) ? 0 : statSync(session.file).mtimeMs
+    return Math.min(Math.floor(time), machine.now())
+  } catch {
+    // The catalog names a transcript that cannot be read. An instance's lease goes on by its other signs.
+    return 0
+  }
+}
+
+const sessionOf = (store: Store, { session }: Instance): KnownSession | undefined =>
+  session ? knownSession(store, session) : undefined
+
+/** Gives a function that works out how an instance stands now. It asks each agent once who is running. */
+export function standings(store: Store): (instance: Instance) => Standing {
+  const { machine } = store
+  const check = new LivenessCheck(machine)
+
+  return (instance) => {
+    const session = sessionOf(store, instance)
+    const writtenAt = readWrittenAt(store, session)
+    const activity = session && check.of({ agent: session.agent, id: session.nativeId, lastRecordAt: writtenAt })
+    const { liveness = 'unknown', pid = null } = activity ?? {}
+    const lastSignAt = Math.max(instance.seenAt, activity?.lastSignAt ?? 0)
+    const seen = { liveness, pid, lastSignAt }
+    if (instance.state === 'replaced') return { ...seen, state: 'replaced', holds: false, lapsesAt: null }
+    if (instance.state !== 'awake' || isRunning(seen)) {
+      return { ...seen, state: instance.state, holds: true, lapsesAt: null }
+    }
+    const leased = machine.now() < lastSignAt + leaseMs
+    // A session that had stopped before it joined may be about to resume, so it gets the whole lease.
+    const left = liveness === 'killed' || (liveness === 'stopped' && writtenAt > instance.joinedAt)
+    const waits = findOpenRequestId(store, instance.id)
+    return {
+      ...seen,
+      state: leased && !left ? 'awake' : 'gone',
+      holds: leased || Boolean(waits),
+      lapsesAt: waits ? null : lastSignAt + leaseMs,
+    }
+  }
+}
+
+/** A standing's `holds`, for the edit hook: while the lease runs, it looks at no process. */
+export function holdsClaims(store: Store, instance: Instance): boolean {
+  if (instance.state !== 'awake') return instance.state !== 'replaced'
+  const isRecent = (time: number): boolean => store.machine.now() < time + leaseMs
+  return (
+    isRecent(instance.seenAt) ||
+    isRecent(readWrittenAt(store, sessionOf(store, instance))) ||
+    standings(store)(instance).holds
+  )
+}

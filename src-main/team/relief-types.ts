@@ -1,0 +1,128 @@
+import type { AgentId, Launch } from '../agents/agent.ts'
+import type { LaunchSettings } from '../agents/launch-settings.ts'
+import type { Brief } from '../brief/brief.ts'
+import type { InstanceSnapshot } from './instance-snapshot.ts'
+import type { Instance } from './instances.ts'
+import type { Target } from './targets.ts'
+
+/** Why a handoff is wanted. They steer drafting, and are no part of a handoff's content, identity or authority. */
+export const rolloverReasons = [
+  'user_requested',
+  'host_context_budget',
+  'host_compaction',
+  'context_quality',
+  'delegation',
+  'manual_checkpoint',
+] as const
+
+export type RolloverReason = (typeof rolloverReasons)[number]
+
+/** The parts of a packet that the person may leave out. Their own words, the handoff and the claims always go. */
+export const optionalPartIds = ['replies', 'summary', 'subagents', 'steps', 'checks', 'state', 'unsure'] as const
+export type OptionalPart = (typeof optionalPartIds)[number]
+
+/** `asked` by a person or an agent; `taken` by another device; a `hand-back` by a person. The rest raise themselves. */
+export type Cause = 'asked' | 'usage-limit' | 'context' | 'died' | 'cleared' | 'arrival' | 'taken' | 'hand-back'
+
+/** A `new` session, the same terminal after `/clear`, a `running` instance, or an arrived session that is to `resume`. */
+export type Route = 'new' | 'clear' | 'running' | 'resume'
+
+/** What the approver says of the successor. Whatever is left out has a default. */
+export interface Choice {
+  agent?: AgentId
+  /** A profile's name, which says the agent too. */
+  profile?: string
+  to?: string
+  sameTerminal?: boolean
+  cwd?: string
+  /** Empty for the agent's own default. */
+  model?: string
+  /** Launch settings in place of the inherited ones. */
+  preset?: string
+  /** Changes to the launch settings, each as `key=value`. */
+  set?: string[]
+  continue?: boolean
+  leaveOut?: OptionalPart[]
+}
+
+/**
+ * What the person saw in a review, and so what their approval covers. `relief/review/review-fingerprint.ts` compares it with the
+ * present. It is kept by whoever showed it: `Relief.shown` for the command line, the open review for the window, and
+ * `Relief.whenIdle` for an approval that waits, which a later look at the review must not widen.
+ */
+export interface Shown {
+  claims: string[]
+  handoff: string
+  instructions: string
+  successor: string
+}
+
+/** What came from another machine. Nobody holds its claims here until the relief is approved. */
+export interface Arrival {
+  from: string
+  seat: InstanceSnapshot | null
+  brief: Brief
+  installed: boolean
+}
+
+/** What an approval changed, which is what its undo needs. */
+export interface Moved {
+  claims: Target[]
+  leads: string[]
+  notes: string[]
+  messages: string[]
+  checkpoints: string[]
+  /** Notes that the relief itself made from files. */
+  captured: string[]
+  predecessorWas: Instance['state']
+  /** Set for a successor that was there before the relief. `instructions` counts those that it had been given. */
+  successorHad?: { state: Instance['state']; claims: Target[]; instructions?: number }
+}
+
+export interface Relief {
+  id: string
+  predecessor: string
+  /** While it is only requested: the instance that the request proposes. */
+  successor: string | null
+  state: 'requested' | 'approved' | 'rejected' | 'withdrawn' | 'undone'
+  cause: Cause
+  /** Tells one occurrence of a cause from the next, so that a rejected request is not raised again. */
+  occasion: string | null
+  detail: string | null
+  reasons: RolloverReason[]
+  requestedBy: string
+  requestedAt: number
+  resetsAt: number | null
+  snoozedUntil: number | null
+  arrival: Arrival | null
+  shown: Shown | null
+  whenIdle: { choice: Choice; shown: Shown; launch: boolean } | null
+  decidedAt: number | null
+  /** The order of approvals, whatever the clock said. */
+  sequence: number | null
+  route: Route | null
+  moved: Moved | null
+  token: string
+  packet: string | null
+  /** The form that a hook can deliver, where `packet` is too long for that. */
+  shortPacket: string | null
+  /** Whether the successor's next turn must be given the packet. */
+  packetDue: 0 | 1
+  launch: Launch | null
+  launchedAt: number | null
+  acknowledgedAt: number | null
+  /** The config folder and the settings that a new successor was started with. */
+  profile: string | null
+  settings: LaunchSettings | null
+  /** Why an approval that waited for the end of a turn was not carried out. */
+  refusal: string | null
+  /** Whether the person has answered the offer that follows its limit's reset. */
+  resetAnswered: 0 | 1
+}
+
+/** Whether its new session was written with the packet in it, since the command line could not hold that. */
+export const isWrittenBeforehand = ({ route, packet, launch }: Relief): boolean =>
+  route === 'new' && packet !== null && launch !== null && launch.argv.at(-1) !== packet
+
+/** The time on the record of a packet that was written beforehand. A session with no later record has not started. */
+export const writtenTime = ({ decidedAt }: Relief): number => (decidedAt ?? 0) - 1000
