@@ -1,7 +1,8 @@
 import { closeSync, openSync, readdirSync, readFileSync, readSync, type Stats, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
+import { decodeText } from '../system/encoding.ts'
 import { messageOf } from '../system/errors.ts'
-import { decodeText, unlessMissing } from '../system/files.ts'
+import { unlessMissing } from '../system/files.ts'
 import type { Unreadable } from './reader.ts'
 
 /** Looks at a path. One that is missing gives nothing; one that fails is noted, and never stops a discovery. */

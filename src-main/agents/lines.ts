@@ -3,7 +3,7 @@ import { crc32 } from 'node:zlib'
 import { codeOf, Refusal } from '../system/errors.ts'
 import { hasMemoryFor } from '../system/memory.ts'
 import { type JsonRecord, leadingRecords, parseRecord, recoverRecords } from './damaged-line.ts'
-import { isPlain, plainChunks } from './encodings.ts'
+import { isPlain, plainChunks } from './plain-lines.ts'
 import type { Sink } from './reader.ts'
 
 export type { JsonRecord }

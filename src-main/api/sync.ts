@@ -28,7 +28,7 @@ export const syncOperations = {
     }),
     async run(baton, input, call) {
       const { readTarget, chooseStore } = await import('../sync/use.ts')
-      await chooseStore(baton.store, readTarget(baton.machine, call.cwd, input), call)
+      await chooseStore(baton.store, await readTarget(baton.machine, call.cwd, input), call)
       return (await status()).syncStatus(baton)
     },
     text: ({ summary, oneWinner, devices, projects }) =>

@@ -11,6 +11,7 @@ import { recordProcessSettings } from '../relief/settings/session-settings.ts'
 import { bindSeenSuccessors, bindStartedSuccessors } from '../relief/successor/bind.ts'
 import { backUp, isDamage, recover } from '../store/backup.ts'
 import { runSyncMaintenance } from '../sync/maintenance.ts'
+import { coalesce } from '../system/coalesce.ts'
 import { messageOf } from '../system/errors.ts'
 import { inPlainWords } from '../system/files.ts'
 import { clearProblem, listSessionsToRetry, recordProblem } from '../system/problems.ts'
@@ -45,26 +46,6 @@ export async function runMaintenance(baton: Baton, sessions: Session[], event: E
   }
 }
 
-/** Runs `work` once at a time; a request during a run leads to one more. */
-function inTurn(work: () => Promise<void>): { request(): void; done(): Promise<void> } {
-  let running: Promise<void> | undefined
-  let again = false
-  async function run(): Promise<void> {
-    while (again) {
-      again = false
-      await work()
-    }
-    running = undefined
-  }
-  return {
-    request() {
-      again = true
-      running ??= run()
-    },
-    done: async () => running,
-  }
-}
-
 const pollMs = 500
 /** How many polls lie between rounds. A death, a reset and another device's checkpoint all change no file here. */
 const pollsPerRound = 6
@@ -90,8 +71,8 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
     return due
   }
 
-  const sessions = inTurn(() => attempt(baton, 'watching', () => runMaintenance(baton, dueSessions(), 'watch')))
-  const deleted = inTurn(() =>
+  const sessions = coalesce(() => attempt(baton, 'watching', () => runMaintenance(baton, dueSessions(), 'watch')))
+  const deleted = coalesce(() =>
     attempt(baton, 'keeping', async () => {
       if (await keepDeletedSessions(baton))
         await catalog.refresh({ signal: stop.signal }).catch((error) => stop.signal.aborted || Promise.reject(error))
@@ -100,7 +81,7 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
     }),
   )
   let mayHaveLost = true
-  const sync = inTurn(() => runSyncMaintenance(baton, stop.signal))
+  const sync = coalesce(() => runSyncMaintenance(baton, stop.signal))
   const catalogWatcher = watchCatalog(baton, (ids) => {
     onChange('sessions')
     for (const id of ids) changed?.add(id)

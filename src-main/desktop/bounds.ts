@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { z } from 'zod'
-import { decodeText, writeFileAtomic } from '../system/files.ts'
+import { decodeText } from '../system/encoding.ts'
+import { writeFileAtomic } from '../system/files.ts'
 
 export const smallest = { width: 900, height: 600 }
 

@@ -1,5 +1,6 @@
 import { nativeTheme } from 'electron'
 import type { Settings } from '../store/settings.ts'
+import { coalesce } from '../system/coalesce.ts'
 import { messageOf } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
@@ -16,8 +17,6 @@ const restMs = 250
 export function followStore(machine: Machine, core: CoreProcess, attention: Attention, demo: boolean): () => void {
   let startAtLogin: boolean | undefined
   const startedAt = machine.now()
-  let reading = false
-  let stale = false
 
   function apply(settings: Settings): void {
     if (nativeTheme.themeSource !== settings.theme) nativeTheme.themeSource = settings.theme
@@ -66,20 +65,12 @@ export function followStore(machine: Machine, core: CoreProcess, attention: Atte
     ])
   }
 
-  async function onChange(): Promise<void> {
-    stale = true
-    if (reading) return
-    reading = true
-    while (stale) {
-      stale = false
-      // The window and `doctor` show a store that cannot be read.
-      await read().catch(() => {})
-      await new Promise((resolve) => setTimeout(resolve, restMs))
-    }
-    reading = false
-  }
-
-  setInterval(onChange, tickMs)
-  void onChange()
-  return () => void onChange()
+  const { request } = coalesce(async () => {
+    // The window and `doctor` show a store that cannot be read.
+    await read().catch(() => {})
+    await new Promise((resolve) => setTimeout(resolve, restMs))
+  })
+  setInterval(request, tickMs)
+  request()
+  return request
 }

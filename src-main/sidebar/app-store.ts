@@ -1,8 +1,10 @@
 // All that Baton knows about the Claude desktop app's store, which is undocumented. The layout follows public reports
 // about the versions in `checkedAgainst`, and has not been tried against the running app.
+
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { decodeText, unlessMissing } from '../system/files.ts'
+import { decodeText } from '../system/encoding.ts'
+import { unlessMissing } from '../system/files.ts'
 import { homeFolder, type Machine, pathsOf } from '../system/machine.ts'
 
 export const checkedAgainst = { app: '1.37937.3', cli: '2.1.358' }

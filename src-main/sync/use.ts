@@ -21,11 +21,11 @@ import { s3Target } from './transport/aws.ts'
 import { type Controls, withLink } from './transport/link.ts'
 import { nameOfTarget, openTransport, type Target, type Transport } from './transport/transport.ts'
 
-export function readTarget(
+export async function readTarget(
   machine: Machine,
   cwd: string,
   { target, ...given }: { target: string; endpoint?: string; region?: string },
-): Target {
+): Promise<Target> {
   if (/^s3:/i.test(target)) return s3Target(machine, target, given)
   if (/^\w{2,}:\/\//.test(target)) throw new UsageError(`"${target}" is neither a folder nor s3://bucket/prefix.`)
   // The window has no shell to expand it.

@@ -115,12 +115,6 @@ export function stampFile(file: string): string {
   return stats && !stats.isDirectory() ? `${stats.ino}:${stats.size}:${stats.mtimeNs}:${stats.mode}` : ''
 }
 
-/** A small text file as editors save it: UTF-8 or, as Windows PowerShell writes it, UTF-16, less any BOM. */
-export function decodeText(bytes: Uint8Array): string {
-  const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0)
-  return new TextDecoder(mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8').decode(bytes)
-}
-
 /** Resolves symlinks as far as the path exists, so that a file yet to be written has one name too. */
 export function realPath(path: string): string {
   const absolute = resolve(path)

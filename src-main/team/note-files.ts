@@ -3,7 +3,8 @@ import { readFileSync, statSync } from 'node:fs'
 import { basename, resolve } from 'node:path'
 import type { Brief } from '../brief/brief.ts'
 import type { Store } from '../store/store.ts'
-import { decodeText, unlessMissing } from '../system/files.ts'
+import { decodeText } from '../system/encoding.ts'
+import { unlessMissing } from '../system/files.ts'
 import { latestNotes, maxTextBytes, type Note, notesOf } from './notes.ts'
 
 const handoverName = /^(.*[-_. ])?hand-?(over|off)([-_. ].*)?\.(md|markdown|txt)$|^hand(over|off)$/i

@@ -1,4 +1,5 @@
-import { useCallback, useRef, useSyncExternalStore } from 'react'
+import { hashKey, QueryClient, useQuery as useCachedQuery } from '@tanstack/react-query'
+import { useCallback, useRef } from 'react'
 import type { InputOf, OperationName, ResultOf } from '../../src-main/api/operations.ts'
 import { listen } from './desktop.ts'
 import { type CallError, request } from './request.ts'
@@ -10,7 +11,6 @@ export interface Query<Data> {
   reload(): void
 }
 
-const keptUnused = 40
 const longestRestMs = 400
 /** Leases and liveness move with the clock, which sends no event. */
 const tickMs = 60_000
@@ -25,67 +25,38 @@ const ticking: OperationName[] = [
   'problems',
 ]
 
-/** One operation with one input, shared by every component that shows it. */
-class LiveQuery {
-  state: Query<unknown> = { data: undefined, error: undefined, reload: () => void this.load() }
-  readonly watchers = new Set<() => void>()
-  readonly name: OperationName
-  readonly live: boolean
-  readonly #input: object
-  #json: string | undefined
-  #loading = false
-  #stale = false
+type Answer = Omit<Query<unknown>, 'reload'>
+type Key = [kind: 'live' | 'once', name: OperationName, input: object]
 
-  constructor(name: OperationName, input: object, live: boolean) {
-    this.name = name
-    this.#input = input
-    this.live = live
-  }
+// The core is on this machine, so being offline stops nothing.
+const client = new QueryClient({ defaultOptions: { queries: { networkMode: 'always', gcTime: 60_000 } } })
 
-  /** However many changes arrive during one request, one more follows it. */
-  async load(): Promise<void> {
-    this.#stale = true
-    if (this.#loading) return
-    this.#loading = true
-    while (this.#stale && this.watchers.size > 0) {
-      this.#stale = false
-      const asked = performance.now()
-      // A query that reports progress is indexing in the watcher's stead, so nothing else tells of what it has read.
-      await request(this.name, this.#input, { onProgress: refreshQueries }).then(
-        (json) => this.#answered(json),
-        (error) => this.#set({ error }),
-      )
+let changes = 0
+/** Queries that will be asked again after a pause, since something changed while they were being answered. */
+const paused = new Set<string>()
+
+async function ask(queryKey: Key): Promise<Answer> {
+  const [kind, name, input] = queryKey
+  const [changesBefore, asked] = [changes, performance.now()]
+  try {
+    // A query that reports progress is indexing instead of the watcher, so nothing else tells of what it has read.
+    return { data: JSON.parse(await request(name, input, { onProgress: refreshQueries })), error: undefined }
+  } catch (error) {
+    // An error is an answer too, so that it stays on screen while the query is asked again.
+    return { data: client.getQueryData<Answer>(queryKey)?.data, error: error as CallError }
+  } finally {
+    if (kind === 'live' && changes !== changesBefore) {
+      paused.add(hashKey(queryKey))
       // Under a stream of changes, a costly query must leave the core time for the rest.
-      const rest = Math.min(longestRestMs, 2 * (performance.now() - asked))
-      if (this.#stale) await new Promise((resolve) => setTimeout(resolve, rest))
+      setTimeout(
+        () => {
+          paused.delete(hashKey(queryKey))
+          void client.refetchQueries({ queryKey, exact: true, type: 'active' }, { cancelRefetch: false })
+        },
+        Math.min(longestRestMs, 2 * (performance.now() - asked)),
+      )
     }
-    this.#loading = false
   }
-
-  #answered(json: string): void {
-    if (json === this.#json && !this.state.error) return
-    this.#json = json
-    this.#set({ data: JSON.parse(json), error: undefined })
-  }
-
-  #set(changes: Partial<Query<unknown>>): void {
-    this.state = { ...this.state, ...changes }
-    for (const watcher of this.watchers) watcher()
-  }
-}
-
-const queries = new Map<string, LiveQuery>()
-const idle: Query<never> = { data: undefined, error: undefined, reload() {} }
-
-function queryFor(name: OperationName, input: object, live: boolean): LiveQuery {
-  const key = JSON.stringify([name, input, live])
-  const known = queries.get(key)
-  if (known) return known
-  const unused = [...queries].filter(([, query]) => query.watchers.size === 0)
-  for (const [oldKey] of unused.slice(0, -keptUnused)) queries.delete(oldKey)
-  const query = new LiveQuery(name, input, live)
-  queries.set(key, query)
-  return query
 }
 
 /**
@@ -97,16 +68,20 @@ export function useQuery<Name extends OperationName>(
   input: InputOf<Name> | null,
   { live = true } = {},
 ): Query<ResultOf<Name>> {
-  const query = input && queryFor(name, input, live)
-  const subscribe = useCallback(
-    (watcher: () => void) => {
-      query?.watchers.add(watcher)
-      if (query?.watchers.size === 1) void query.load()
-      return () => query?.watchers.delete(watcher)
+  const enabled = input !== null
+  const queryKey: Key = [live ? 'live' : 'once', name, input ?? {}]
+  const { data: answer, refetch } = useCachedQuery(
+    {
+      queryKey: input ? queryKey : ['idle'],
+      queryFn: () => ask(queryKey),
+      enabled,
+      refetchOnMount: (query) => query.getObserversCount() <= 1,
+      refetchInterval: live && ticking.includes(name) && tickMs,
     },
-    [query],
+    client,
   )
-  return useSyncExternalStore(subscribe, () => query?.state ?? idle) as Query<ResultOf<Name>>
+  const reload = useCallback(() => void (enabled && refetch()), [enabled, refetch])
+  return { data: answer?.data as ResultOf<Name> | undefined, error: answer?.error, reload }
 }
 
 /** The latest value that was not undefined: what to keep on screen while a changed input is answered. */
@@ -116,17 +91,16 @@ export function useLatest<Value>(value: Value | undefined): Value | undefined {
   return latest.current
 }
 
-function refreshWhere(isDue: (query: LiveQuery) => boolean): void {
-  if (document.hidden) return
-  for (const query of queries.values()) if (query.live && isDue(query)) void query.load()
-}
-
 export function refreshQueries(): void {
-  refreshWhere(() => true)
+  changes++
+  if (document.hidden) return
+  void client.refetchQueries(
+    { queryKey: ['live'], type: 'active', predicate: ({ queryHash }) => !paused.has(queryHash) },
+    { cancelRefetch: false },
+  )
 }
 
 listen((event) => {
   if (event.kind === 'changed') refreshQueries()
 })
 document.addEventListener('visibilitychange', refreshQueries)
-setInterval(() => refreshWhere(({ name }) => ticking.includes(name)), tickMs)

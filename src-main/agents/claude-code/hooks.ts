@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { decodeText } from '../../system/files.ts'
+import { decodeText } from '../../system/encoding.ts'
 import { homeFolder, pathsOf } from '../../system/machine.ts'
 import { type Payload, type Readers, readPayload, sharedReaders, textAt, writeReply } from '../hook-protocol.ts'
 import type { HookGroup, Hooks } from '../hooks.ts'

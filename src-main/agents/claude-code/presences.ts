@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { decodeText, unlessMissing } from '../../system/files.ts'
+import { decodeText } from '../../system/encoding.ts'
+import { unlessMissing } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
 import { isAlive } from '../../system/processes.ts'
 import type { Presence } from '../agent.ts'

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { decodeText } from '../../system/files.ts'
+import { decodeText } from '../../system/encoding.ts'
 
 /** The fields of a `settings.json` that Baton reads. */
 export interface Settings {

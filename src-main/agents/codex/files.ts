@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs'
 import { basename } from 'node:path'
-import { decompressZstd } from '../encodings.ts'
+import { decompressZstd } from '../../system/zstd.ts'
 import type { Role, SessionFiles } from '../files.ts'
 import { type Rollout, rolloutsAround } from './store.ts'
 

@@ -1,6 +1,6 @@
 import { Refusal } from '../../system/errors.ts'
+import { decompressZstd } from '../../system/zstd.ts'
 import type { JsonRecord } from '../damaged-line.ts'
-import { decompressZstd } from '../encodings.ts'
 import type { Bytes, CarriedFile, Finding } from '../installer.ts'
 import { linesOf, objectOf } from '../rewrite.ts'
 

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { decodeText, realPath, unlessMissing } from '../../system/files.ts'
+import { decodeText } from '../../system/encoding.ts'
+import { realPath, unlessMissing } from '../../system/files.ts'
 import { pathsOf } from '../../system/machine.ts'
 import { type Readers, readPayload, sharedReaders, textAt, writeReply } from '../hook-protocol.ts'
 import type { HookGroup, Hooks } from '../hooks.ts'

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { decodeText } from '../../system/files.ts'
+import { decodeText } from '../../system/encoding.ts'
 import { type Machine, pathsOf } from '../../system/machine.ts'
 import { processAncestors } from '../../system/processes.ts'
 import { type Readers, readPayload, sharedReaders, textAt } from '../hook-protocol.ts'

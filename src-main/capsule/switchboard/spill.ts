@@ -1,5 +1,6 @@
 import { appendFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { jsonEncoding } from '../../system/encoding.ts'
 import { damaged, notACapsule, pastLimit, refuseOverLimits, truncated } from '../refusals.ts'
 
 const dataField = /"data"\s*:\s*"/
@@ -10,7 +11,7 @@ const maxOutlineLength = 64 * 2 ** 20
 async function* textOf(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
   let decoder: TextDecoder | undefined
   for await (const chunk of bytes) {
-    decoder ??= new TextDecoder(chunk[0] === 0xff ? 'utf-16le' : chunk[0] === 0xfe ? 'utf-16be' : 'utf-8')
+    decoder ??= new TextDecoder(jsonEncoding(chunk))
     yield decoder.decode(chunk, { stream: true })
   }
 }

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { parse } from 'csv-parse/sync'
 import { expect, onTestFinished, test } from 'vitest'
-import { decodeText } from '../../system/files.ts'
+import { decodeText } from '../../system/encoding.ts'
 import { makeHome } from '../../testing/home.ts'
 import { openLog } from './session-log.ts'
 

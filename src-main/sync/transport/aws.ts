@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { decodeText } from '../../system/encoding.ts'
 import { Refusal, UsageError } from '../../system/errors.ts'
-import { decodeText, unlessMissing } from '../../system/files.ts'
+import { unlessMissing } from '../../system/files.ts'
 import { homeFolder, type Machine } from '../../system/machine.ts'
 import type { S3Target } from './transport.ts'
 
@@ -14,7 +15,11 @@ export interface Credentials {
 type Profile = Record<string, string | undefined>
 
 /** Reads `s3://bucket/prefix`, with the endpoint and region that are given, else those of the AWS variables. */
-export function s3Target(machine: Machine, url: string, given: { endpoint?: string; region?: string } = {}): S3Target {
+export async function s3Target(
+  machine: Machine,
+  url: string,
+  given: { endpoint?: string; region?: string } = {},
+): Promise<S3Target> {
   const [, bucket, path = ''] = /^s3:\/\/([\w.-]+)(?:\/(.*))?$/i.exec(url) ?? []
   const parts = path.split('/').filter(Boolean)
   if (!bucket || parts.some((part) => /^\.\.?$/.test(part))) {
@@ -23,7 +28,7 @@ export function s3Target(machine: Machine, url: string, given: { endpoint?: stri
   const { env } = machine
   // Without keys in the variables, the default profile is the one that was meant.
   const profile = env.AWS_PROFILE || (keysInVariables(machine) ? undefined : 'default')
-  const saved = readProfile(machine, profile)
+  const saved = await readProfile(machine, profile)
   const endpoint = given.endpoint || env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL || saved.endpoint_url
   if (endpoint && !/^https?:$/.test(URL.parse(endpoint)?.protocol ?? '')) {
     throw new UsageError(`The endpoint "${endpoint}" is not an http or https address.`)
@@ -41,10 +46,10 @@ function keysInVariables({ env }: Machine): Credentials | undefined {
  * A remembered profile comes before the variables: a hook syncs with its agent's environment, whose keys may be for
  * something else. The SDK's own search is not used: it ends at a metadata address.
  */
-export function credentialsFor(machine: Machine, { profile }: S3Target): Credentials {
+export async function credentialsFor(machine: Machine, { profile }: S3Target): Promise<Credentials> {
   const given = keysInVariables(machine)
   if (given && !profile) return given
-  const saved = readProfile(machine, profile)
+  const saved = await readProfile(machine, profile)
   if (saved.aws_access_key_id && saved.aws_secret_access_key) {
     return {
       accessKeyId: saved.aws_access_key_id,
@@ -63,22 +68,16 @@ export function credentialsFor(machine: Machine, { profile }: S3Target): Credent
 const credentialsFile = (machine: Machine): string =>
   machine.env.AWS_SHARED_CREDENTIALS_FILE || join(homeFolder(machine), '.aws', 'credentials')
 
-function readProfile(machine: Machine, name = 'default'): Profile {
-  const config = machine.env.AWS_CONFIG_FILE || join(homeFolder(machine), '.aws', 'config')
-  return {
-    ...readSection(config, name === 'default' ? name : `profile ${name}`),
-    ...readSection(credentialsFile(machine), name),
+async function readProfile(machine: Machine, name = 'default'): Promise<Profile> {
+  const { externalDataInterceptor, parseKnownFiles } = await import('@smithy/core/config')
+  const files = {
+    filepath: credentialsFile(machine),
+    configFilepath: machine.env.AWS_CONFIG_FILE || join(homeFolder(machine), '.aws', 'config'),
   }
-}
-
-function readSection(file: string, wanted: string): Profile {
-  const values: Profile = {}
-  let section: string | undefined
-  for (const line of decodeText(unlessMissing(() => readFileSync(file)) ?? Buffer.alloc(0)).split(/[\r\n]+/)) {
-    const text = line.replace(/(^|\s)[#;].*/, '').trim()
-    section = /^\[(.*)\]$/.exec(text)?.[1]?.trim() ?? section
-    const [, key, value] = /^(\w+)\s*=\s*(.+)$/.exec(text) ?? []
-    if (section === wanted && key) values[key.toLowerCase()] = value
-  }
-  return values
+  // Left to itself the SDK reads only UTF-8, and takes a file that it may not open for an empty one.
+  for (const file of Object.values(files))
+    externalDataInterceptor.interceptFile(file, unlessMissing(() => decodeText(readFileSync(file))) ?? '')
+  const profile = (await parseKnownFiles(files))[name] ?? {}
+  // AWS's command line takes keys in any case.
+  return Object.fromEntries(Object.entries(profile).map(([key, value]) => [key.toLowerCase(), value]))
 }

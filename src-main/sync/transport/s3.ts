@@ -8,8 +8,7 @@ import {
   type S3ClientConfig,
 } from '@aws-sdk/client-s3'
 import { codeOf, messageOf, Refusal } from '../../system/errors.ts'
-import type { Machine } from '../../system/machine.ts'
-import { credentialsFor } from './aws.ts'
+import type { Credentials } from './aws.ts'
 import { type Entry, formatFolder, largestObject, nameOfTarget, type S3Target, type Transport } from './transport.ts'
 
 const attempts = 4
@@ -46,14 +45,14 @@ export class S3Transport implements Transport {
   readonly #root: string
   readonly #options: { abortSignal?: AbortSignal }
 
-  constructor(machine: Machine, target: S3Target, signal?: AbortSignal) {
+  constructor(target: S3Target, credentials: Credentials, signal?: AbortSignal) {
     const { region, endpoint, prefix } = target
     this.#target = target
     this.#root = `${prefix ? `${prefix}/` : ''}${formatFolder}/`
     this.#options = { abortSignal: signal }
     this.#client = new S3Client({
       ...fixed,
-      credentials: credentialsFor(machine, target),
+      credentials,
       region,
       endpoint,
       forcePathStyle: Boolean(endpoint),

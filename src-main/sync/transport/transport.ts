@@ -1,4 +1,5 @@
 import type { Machine } from '../../system/machine.ts'
+import { credentialsFor } from './aws.ts'
 
 /** Everything lies under this name in the store, so a later format can live beside it. */
 export const formatFolder = 'baton-v1'
@@ -52,5 +53,5 @@ export function nameOfTarget(target: Target): string {
 
 export async function openTransport(machine: Machine, target: Target, signal?: AbortSignal): Promise<Transport> {
   if (target.kind === 'folder') return new (await import('./folder.ts')).FolderTransport(target, signal)
-  return new (await import('./s3.ts')).S3Transport(machine, target, signal)
+  return new (await import('./s3.ts')).S3Transport(target, await credentialsFor(machine, target), signal)
 }

@@ -1,7 +1,7 @@
 import { buffer } from 'node:stream/consumers'
 import { zstdCompressSync } from 'node:zlib'
 import { expect, test } from 'vitest'
-import { decompressZstd } from './encodings.ts'
+import { decompressZstd } from './zstd.ts'
 
 test('every Zstandard frame is unpacked, wherever the chunks are cut', async () => {
   const texts = ['first\n', 'x'.repeat(1 << 19), '', 'last\n']

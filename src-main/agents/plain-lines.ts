@@ -1,0 +1,42 @@
+import { createReadStream } from 'node:fs'
+import { Readable } from 'node:stream'
+import { ReadableStream, TextDecoderStream } from 'node:stream/web'
+import { jsonEncoding } from '../system/encoding.ts'
+import { decompressZstd } from '../system/zstd.ts'
+
+export type Chunks = Iterable<Buffer> | AsyncIterable<Buffer>
+
+const isCompressed = (head: Buffer): boolean => head.toString('hex', 0, 4) === '28b52ffd'
+const isIndented = (start: string): boolean => /^\s*\{\r?\n\s+"/.test(start)
+
+/** Whether a file that starts like this can be read as it lies, and so from the middle. */
+export function isPlain(head: Buffer): boolean {
+  return !isCompressed(head) && jsonEncoding(head) === 'utf-8' && !isIndented(head.toString('utf8', 0, 64))
+}
+
+/** Puts each record that a formatter spread over lines back on one. Only a record's own brace starts a line. */
+async function* unindent(chunks: Chunks): AsyncIterable<Buffer> {
+  let indented: boolean | undefined
+  let held = ''
+  for await (const chunk of chunks) {
+    indented ??= isIndented(chunk.toString('utf8', 0, 64))
+    if (!indented) {
+      yield chunk
+      continue
+    }
+    const text = held + chunk.toString('latin1')
+    held = text.endsWith('\n') ? '\n' : ''
+    yield Buffer.from(text.replace(/\n(?!\{)/g, ''), 'latin1')
+  }
+  yield Buffer.from(held)
+}
+
+/** A compressed, UTF-16 or indented file as plain JSON lines. */
+export function plainChunks(file: string, head: Buffer): Chunks {
+  const bytes = createReadStream(file, { highWaterMark: 1 << 20 })
+  if (isCompressed(head)) return decompressZstd(bytes)
+  const encoding = jsonEncoding(head)
+  if (encoding === 'utf-8') return unindent(bytes)
+  const text = Readable.from(ReadableStream.from(bytes).pipeThrough(new TextDecoderStream(encoding)))
+  return unindent(text.map((part: string) => Buffer.from(part)))
+}

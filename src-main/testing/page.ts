@@ -1,0 +1,35 @@
+import { Window } from 'happy-dom'
+import { onTestFinished, vi } from 'vitest'
+import { serve } from '../desktop/serve.ts'
+
+/**
+ * A document whose bridge leads to the real core in this process, for testing the window's hooks without Electron.
+ * Import them after this call. `hold` delays a reply until the promise that it gives has resolved.
+ */
+export async function openPage(baton, hold = (_name) => undefined) {
+  const [page, asked, names] = [new Window(), [], new Map()]
+  let tell = (_event) => {}
+  const take = serve(baton, async (reply) => {
+    await hold(names.get(reply.id))
+    tell(reply)
+  })
+  page.baton = {
+    desktop: async () => ({ platform: 'linux' }),
+    listen: (listener) => (tell = listener),
+    send(request) {
+      names.set(request.id, request.name)
+      asked.push(request.name)
+      take(request)
+    },
+  }
+  vi.resetModules()
+  vi.stubGlobal('window', page).stubGlobal('document', page.document)
+  const { renderHook, waitFor, cleanup } = await import('@testing-library/react')
+  onTestFinished(cleanup)
+  return {
+    renderHook,
+    until: (check) => waitFor(check, { container: page.document.body, timeout: 30_000 }),
+    asked,
+    announceChange: () => tell({ kind: 'changed' }),
+  }
+}
