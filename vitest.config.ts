@@ -1,5 +1,14 @@
 import { defineConfig } from 'vitest/config'
 
 export default defineConfig({
-  test: { include: ['{src-main,src-renderer,scripts}/**/*.test.ts'], testTimeout: 120_000, hookTimeout: 120_000 },
+  test: {
+    include: ['{src-main,src-renderer,scripts}/**/*.test.ts'],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    coverage: {
+      include: ['src-main/**/*.ts', 'src-renderer/**/*.{ts,tsx}'],
+      exclude: ['src-main/testing'],
+      reporter: ['text-summary', 'html', 'json-summary'],
+    },
+  },
 })

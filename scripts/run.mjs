@@ -8,6 +8,7 @@ const [task, ...args] = process.argv.slice(2)
 const hasDisplay = process.platform !== 'linux' || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY)
 const tools = {
   biome: '@biomejs/biome/bin/biome',
+  knip: 'knip/bin/knip.js',
   tsc: 'typescript/bin/tsc',
   vite: 'electron-vite/bin/electron-vite.js',
   vitest: 'vitest/vitest.mjs',
@@ -43,13 +44,22 @@ function needPrograms() {
   needProgram('actionlint', { conda: 'actionlint' })
 }
 
+function needTestTools() {
+  needPackages(join(root, 'e2e/agents'), ['@anthropic-ai/claude-code', 'opencode-ai', '@opencode/cli'])
+  needPrograms()
+  build()
+}
+
 const tasks = {
   build,
   prepare() {
     build()
     mendGlobalInstall()
   },
-  lint: () => run(tool('biome', 'check', '--error-on-warnings', ...args)),
+  lint() {
+    run(tool('biome', 'check', '--error-on-warnings', ...args))
+    run(tool('knip', '--no-progress', '--treat-config-hints-as-errors'))
+  },
   types: () => run(tool('tsc', ...args)),
   baton() {
     if (!isBuilt()) build()
@@ -67,11 +77,13 @@ const tasks = {
   /** With a path, only the unit tests or only the end-to-end tests that it names. */
   test() {
     const endToEnd = args.some((arg) => /^e2e\b|\.spec\b/.test(arg))
-    needPackages(join(root, 'e2e/agents'), ['@anthropic-ai/claude-code', 'opencode-ai', '@opencode/cli'])
-    needPrograms()
-    build()
+    needTestTools()
     if (!endToEnd) run(tool('vitest', 'run', ...args))
     if (endToEnd || args.length === 0) runWithDisplay(tool('playwright', 'test', ...args))
+  },
+  coverage() {
+    needTestTools()
+    run(tool('vitest', 'run', '--coverage', ...args))
   },
   bench() {
     needPrograms()

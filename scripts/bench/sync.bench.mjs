@@ -7,9 +7,9 @@ import { openBaton } from '../../src-main/catalog/baton.ts'
 import { keepManifest, readManifest } from '../../src-main/checkpoints/records.ts'
 import { withChunks } from '../../src-main/chunks/chunks.ts'
 import { runSyncMaintenance } from '../../src-main/sync/maintenance.ts'
-import { roundNow } from '../../src-main/sync/round.ts'
+import { lockAndRunRound } from '../../src-main/sync/round.ts'
 import { enqueue } from '../../src-main/sync/sending/queue.ts'
-import { send } from '../../src-main/sync/sending/send.ts'
+import { sendQueued } from '../../src-main/sync/sending/send.ts'
 import { listIncoming } from '../../src-main/sync/tables/offers.ts'
 import { markDue, syncFile } from '../../src-main/sync/tables/state.ts'
 import { listProblems } from '../../src-main/system/problems.ts'
@@ -56,7 +56,7 @@ async function devicesOffering(bench, count, env, target) {
         enqueue(store, manifest)
       }
     })
-    await roundNow(store, {}, send)
+    await lockAndRunRound(store, {}, sendQueued)
   }
   store.database.pragma('synchronous = FULL')
   markDue(store, 'sweep')

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { addressOf, inputOf, namesFromMemory } from './names.mjs'
 
-export const callsAfterCut = 30
+const callsAfterCut = 30
 const leastNames = 5
 
 /** Every entry of the main agent, with tool input and output. */

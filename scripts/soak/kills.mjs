@@ -8,7 +8,7 @@ import { scenes } from './scenes.mjs'
 const killsPerHome = 20
 const fourDays = 4 * 24 * 3_600_000
 
-export const stepsIn = (stderr) => Number(/soak: (\d+) steps/.exec(stderr)?.[1])
+const stepsIn = (stderr) => Number(/soak: (\d+) steps/.exec(stderr)?.[1])
 
 /** `kill` dies exactly at a step. After `tell`, the kill comes from here and lands anywhere, inside SQLite too. */
 async function runAndKill({ device, args }, fault) {

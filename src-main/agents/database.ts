@@ -16,7 +16,7 @@ export function readDatabase<T>(file: string, read: (database: AgentDatabase) =>
 }
 
 /** Repeats a query only when the database has changed: merely opening one touches its side files, and wakes watchers. */
-export function rememberedQuery<T>(query: (database: AgentDatabase, file: string) => T): (file: string) => T {
+export function cacheQuery<T>(query: (database: AgentDatabase, file: string) => T): (file: string) => T {
   const answers = new Map<string, { stamp: string; answer: T }>()
   return (file) => {
     const stamp = [file, `${file}-wal`]

@@ -60,7 +60,7 @@ export const unsureLabels: Record<UnsureEvent['source'], string> = {
   json: "a program's JSON",
 }
 
-export interface ReplyEvent extends Common {
+interface ReplyEvent extends Common {
   type: 'reply'
   text: string
 }
@@ -131,13 +131,13 @@ export interface CallEvent extends Common, Result {
   subject?: string
   /** Its subject is a file that it reads. */
   reads?: boolean
-  /** Only while the sink wants `detail`. See `textOf`. */
+  /** Only while the sink wants `detail`. See `decodeStream`. */
   input?: string
   /** Only while the sink wants `detail`: the text that an edit puts into its files. */
   written?: string
 }
 
-export interface CompactionEvent extends Common {
+interface CompactionEvent extends Common {
   type: 'compaction'
   /** Tokens in context afterwards, if recorded. */
   contextTokens?: number
@@ -163,7 +163,7 @@ export interface UsageEvent extends Common {
 }
 
 /** Facts about the whole transcript. The last value of each wins, so send them when they change. */
-export interface About {
+export interface SessionFacts {
   /** The whole id, where discovery could not tell it. */
   id?: string
   /** Makes this the transcript of a subagent of that session. */
@@ -191,7 +191,7 @@ export type Event =
   | Entry
   | ResultEvent
   | UsageEvent
-  | ({ type: 'about' } & About)
+  | ({ type: 'about' } & SessionFacts)
   /** The whole list as it now stands. */
   | { type: 'todos'; todos: Todo[] }
   /** The turn stopped. An instruction or call after it means `mid-turn` again. */

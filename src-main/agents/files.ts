@@ -12,7 +12,7 @@ export type Role = (typeof roles)[number]
 /** `path` is relative to wherever the agent keeps that role, with forward slashes, so it is the same on any machine. */
 export type SessionFile = { role: Role; path: string } & ({ file: string } | { read(): Iterable<Uint8Array> })
 
-export interface SessionPlace {
+interface SessionPlace {
   id: string
   /** The main transcript, or the database that holds it. */
   file: string
@@ -24,13 +24,13 @@ export interface SessionFiles {
 }
 
 /** The plain files in and below `folder`, in a fixed order. Links are not followed: they could lead anywhere. */
-export function filesUnder(role: Role, folder: string, prefix = ''): (SessionFile & { file: string })[] {
+export function listSessionFiles(role: Role, folder: string, prefix = ''): (SessionFile & { file: string })[] {
   const entries = unlessMissing(() => readdirSync(folder, { withFileTypes: true })) ?? []
   return entries
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .flatMap((entry) => {
       const file = join(folder, entry.name)
-      if (entry.isDirectory()) return filesUnder(role, file, `${prefix}${entry.name}/`)
+      if (entry.isDirectory()) return listSessionFiles(role, file, `${prefix}${entry.name}/`)
       return entry.isFile() ? [{ role, path: prefix + entry.name, file }] : []
     })
 }

@@ -16,7 +16,7 @@ export function tolerating<T>(path: string, unreadable: Unreadable[], look: () =
 }
 
 /** The files in a folder and in `depth` levels of folders below it. Links are followed. */
-export function filesBelow(
+export function listFilesBelow(
   folder: string,
   depth: number,
   unreadable: Unreadable[] = [],
@@ -24,13 +24,13 @@ export function filesBelow(
   return (tolerating(folder, unreadable, () => readdirSync(folder)) ?? []).flatMap((name) => {
     const file = join(folder, name)
     const stats = tolerating(file, unreadable, () => statSync(file))
-    if (stats?.isDirectory()) return depth > 0 ? filesBelow(file, depth - 1, unreadable) : []
+    if (stats?.isDirectory()) return depth > 0 ? listFilesBelow(file, depth - 1, unreadable) : []
     return stats?.isFile() ? [{ file, stats }] : []
   })
 }
 
 /** A small side file, such as an index of titles. Empty if it cannot be read: a session does without it. */
-export function sideText(file: string): string {
+export function readSideFile(file: string): string {
   return tolerating(file, [], () => decodeText(readFileSync(file))) ?? ''
 }
 

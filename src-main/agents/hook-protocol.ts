@@ -1,4 +1,4 @@
-import type { Happening, HookEvent, Reply } from './hooks.ts'
+import type { Happening, HookEvent, HookOutput } from './hooks.ts'
 
 // Other agents took their hook protocol from Claude Code, so they differ mostly in their events and tools.
 
@@ -39,7 +39,7 @@ export function readPayload(readers: Readers, value: unknown): HookEvent | undef
   return { ...happening, session: { id: textAt(payload, 'session_id'), file, cwd: textAt(payload, 'cwd') } }
 }
 
-export function writeReply({ kind }: HookEvent, { denial, context, notice }: Reply): string {
+export function writeReply({ kind }: HookEvent, { denial, context, notice }: HookOutput): string {
   const hookEventName = kind === 'start' ? 'SessionStart' : 'UserPromptSubmit'
   const hookSpecificOutput = denial
     ? { hookEventName: 'PreToolUse', permissionDecision: 'deny', permissionDecisionReason: denial }

@@ -18,14 +18,14 @@ export type HookEvent = Happening & {
 }
 
 /** `denial` refuses an edit. At a start or a prompt, `context` goes to the model and `notice` to the person. */
-export interface Reply {
+export interface HookOutput {
   denial?: string
   context?: string
   notice?: string
 }
 
 /** A command for an agent's settings, both ways: an agent takes one or the other. */
-export interface Command {
+export interface ShimCommand {
   argv: string[]
   line: string
 }
@@ -68,14 +68,14 @@ export interface Hooks {
   /** Undefined for an event that is none of Baton's business. Throws, naming the shape, on one it does not know. */
   read(payload: unknown, machine: Machine): HookEvent | undefined
   /** What the hook prints, which is nothing where there is nothing to say. */
-  reply(event: HookEvent, reply: Reply): string
+  reply(event: HookEvent, reply: HookOutput): string
   /** Whether no hook runs after a compaction, so that the one before it is the only sign. */
   silentAfterCompaction?: true
   /** The process that runs the hook's session. With it, Baton tells an idle session from one that was killed. */
   pidOf?(machine: Machine, event: HookEvent): number | undefined
   /** The calling session, for an agent that names it in each MCP call's `_meta`. */
   sessionOfCall?(meta: Record<string, unknown>, machine: Machine): string | undefined
-  wiring(machine: Machine, hook: Command, server: Command): Wiring
+  wiring(machine: Machine, hook: ShimCommand, server: ShimCommand): Wiring
   /** What the person must still do before the agent runs Baton's hooks, which stand at these places in its file. */
   holdsBack?(machine: Machine, places: { event: string; group: number }[]): Promise<string | undefined>
 }

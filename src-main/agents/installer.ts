@@ -1,8 +1,7 @@
 import type { Machine } from '../system/machine.ts'
+import type { Bytes } from '../system/streams.ts'
 import type { JsonRecord } from './damaged-line.ts'
 import type { Role } from './files.ts'
-
-export type Bytes = Iterable<Uint8Array> | AsyncIterable<Uint8Array>
 
 /** One of a session's files, wherever its bytes are. `name` is its path within its role. */
 export interface CarriedFile {
@@ -12,7 +11,7 @@ export interface CarriedFile {
 }
 
 /** What an install left out of a transcript, or, for the vendor's account check, found there and left in. */
-export type Finding = 'system-prompt' | 'permission-mode' | 'damaged-lines' | 'account-check'
+export type InstallFinding = 'system-prompt' | 'permission-mode' | 'damaged-lines' | 'account-check'
 
 export interface Move {
   from: { id: string; cwd: string; model: string | null }
@@ -20,10 +19,10 @@ export interface Move {
   /** The files are this machine's own, and go back byte for byte. */
   verbatim: boolean
   /** Filled in as the placed files are read. */
-  findings: Set<Finding>
+  findings: Set<InstallFinding>
 }
 
-export interface Placed {
+export interface PlacedFile {
   carried: CarriedFile
   /** Where it goes. Never outside the session's own files. */
   file: string
@@ -33,7 +32,7 @@ export interface Placed {
 }
 
 /** Sessions that are rows in a database. A session's rows, with its subagents', travel as JSON lines. */
-export interface Rows {
+export interface SessionRows {
   /** Empty if there is no such session. */
   read(database: string, id: string): Buffer
   /** Makes these the session's only rows, in one transaction. None removes it. */
@@ -41,7 +40,7 @@ export interface Rows {
 }
 
 /** A new session, which holds one prompt and no reply. */
-export interface Opening {
+export interface FirstMessage {
   id: string
   cwd: string
   title: string
@@ -51,9 +50,9 @@ export interface Opening {
 
 export interface Installer {
   /** The transcript of such a session, as a capsule would carry it. */
-  opening(machine: Machine, opening: Opening): { name: string; records: JsonRecord[] }
+  opening(machine: Machine, opening: FirstMessage): { name: string; records: JsonRecord[] }
   /** Where set, `place` gives one file, the database, whose content is the session's rows. */
-  rows?: Rows
+  rows?: SessionRows
   /** Why this machine's agent cannot take these files, as the start of a sentence. They then arrive as a packet. */
   findObstacle?(machine: Machine, files: CarriedFile[]): Promise<string | undefined>
   /** Whether a session from elsewhere can keep its id. */
@@ -67,7 +66,7 @@ export interface Installer {
    */
   fingerprints(files: CarriedFile[]): AsyncIterable<string[]>
   /** Writes nothing. Leaves out what it has no place for, and memory, which no session owns. */
-  place(machine: Machine, files: CarriedFile[], move: Move): Placed[]
+  place(machine: Machine, files: CarriedFile[], move: Move): PlacedFile[]
   /** The files that must go when a newer copy of the session is placed elsewhere, or the agent could resume the old. */
   superseded(session: { id: string; file: string }): Promise<string[]>
 }

@@ -8,7 +8,7 @@ export type LaunchSettings = Record<string, string[]>
 export const accessLevels = ['read', 'ask', 'edit', 'all'] as const
 export type Access = (typeof accessLevels)[number]
 
-export interface Setting {
+export interface LaunchSetting {
   label: string
   /** `many` takes several values after one flag, and `repeated` one value after each. */
   kind: 'one' | 'many' | 'repeated' | 'switch'
@@ -32,7 +32,7 @@ export interface Setting {
 
 /** The launch settings of one agent that a successor inherits. The key `addedFolders` means the same for all agents. */
 export interface SettingsTable {
-  settings: Record<string, Setting>
+  settings: Record<string, LaunchSetting>
   /** Flags that stand for other settings. */
   shorthands?: Record<string, LaunchSettings>
   /** Whether this command line is that of a server for many sessions, and so says nothing about one. */
@@ -98,7 +98,7 @@ export function encodeLaunchSettings(
   const flags: string[] = []
   const env: Record<string, string> = {}
   for (const [key, values] of Object.entries(validSettings(table, settings))) {
-    const { kind, flags: spellings, variable } = table.settings[key] as Setting
+    const { kind, flags: spellings, variable } = table.settings[key] as LaunchSetting
     const flag = spellings[0] as string
     if (variable) env[variable] = values[0] as string
     else if (kind === 'switch') flags.push(flag)
@@ -110,7 +110,7 @@ export function encodeLaunchSettings(
 /** One phrase for each setting, such as `Denied tools: Bash`. */
 export function describeLaunchSettings(table: SettingsTable, settings: LaunchSettings): string[] {
   return Object.entries(validSettings(table, settings)).map(([key, values]) => {
-    const { label, kind, choices } = table.settings[key] as Setting
+    const { label, kind, choices } = table.settings[key] as LaunchSetting
     return kind === 'switch'
       ? label
       : `${label}: ${values.map((value) => choices?.[value] ?? (value || 'none')).join(', ')}`

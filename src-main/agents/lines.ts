@@ -52,14 +52,14 @@ function withFile<T>(file: string, work: (descriptor: number) => T): T {
   }
 }
 
-function bytesAt(descriptor: number, offset: number, length: number): Buffer {
+function readBytesAt(descriptor: number, offset: number, length: number): Buffer {
   const bytes = Buffer.allocUnsafe(length)
   return bytes.subarray(0, readSync(descriptor, bytes, 0, length, offset))
 }
 
 function sampleOf(descriptor: number, offset: number): number {
   const length = Math.min(offset, sampleBytes)
-  return crc32(bytesAt(descriptor, offset - length, length), crc32(bytesAt(descriptor, 0, length)))
+  return crc32(readBytesAt(descriptor, offset - length, length), crc32(readBytesAt(descriptor, 0, length)))
 }
 
 /** Whether the file has only grown since. If not, call `sink.restart()` and read it from its start. */
@@ -145,7 +145,7 @@ class Splitter {
 /** Where the first line starts that lies wholly within the last bytes of a file. */
 function startOfLast(descriptor: number, size: number, lastBytes: number): number {
   if (size <= lastBytes) return 0
-  const newline = bytesAt(descriptor, size - lastBytes, lastBytes).indexOf(0x0a)
+  const newline = readBytesAt(descriptor, size - lastBytes, lastBytes).indexOf(0x0a)
   return newline < 0 ? size : size - lastBytes + newline + 1
 }
 
@@ -203,7 +203,7 @@ export async function readRecords(
   const outcome = withFile(file, (descriptor) => {
     const { size } = fstatSync(descriptor)
     refuseSize(file, size)
-    const head = bytesAt(descriptor, 0, 64)
+    const head = readBytesAt(descriptor, 0, 64)
     if (isPlain(head) && options.lastBytes) splitter.offset = startOfLast(descriptor, size, options.lastBytes)
     if (isPlain(head)) return readPlain(descriptor, splitter, sink, options.whole ?? false)
     sink.bytesRead += size
@@ -213,7 +213,7 @@ export async function readRecords(
 }
 
 /** The first records, by which a file is recognised. */
-export async function headOf(file: string): Promise<JsonRecord[]> {
+export async function readFirstRecords(file: string): Promise<JsonRecord[]> {
   const records: JsonRecord[] = []
   const splitter = new Splitter((record) => records.push(record), {})
   const meter = {
@@ -222,12 +222,12 @@ export async function headOf(file: string): Promise<JsonRecord[]> {
       return records.length > 0
     },
   }
-  const head = withFile(file, (descriptor) => bytesAt(descriptor, 0, 64))
+  const head = withFile(file, (descriptor) => readBytesAt(descriptor, 0, 64))
   if (isPlain(head)) withFile(file, (descriptor) => readPlain(descriptor, splitter, meter, false))
   else await readEncoded(file, head, splitter, () => meter.full)
   return records
 }
 
 export function startsArray(file: string): boolean {
-  return /^\s*\[\s*\{/.test(withFile(file, (descriptor) => bytesAt(descriptor, 0, 64)).toString())
+  return /^\s*\[\s*\{/.test(withFile(file, (descriptor) => readBytesAt(descriptor, 0, 64)).toString())
 }

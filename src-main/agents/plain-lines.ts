@@ -4,7 +4,7 @@ import { ReadableStream, TextDecoderStream } from 'node:stream/web'
 import { jsonEncoding } from '../system/encoding.ts'
 import { decompressZstd } from '../system/zstd.ts'
 
-export type Chunks = Iterable<Buffer> | AsyncIterable<Buffer>
+export type Buffers = Iterable<Buffer> | AsyncIterable<Buffer>
 
 const isCompressed = (head: Buffer): boolean => head.toString('hex', 0, 4) === '28b52ffd'
 const isIndented = (start: string): boolean => /^\s*\{\r?\n\s+"/.test(start)
@@ -15,7 +15,7 @@ export function isPlain(head: Buffer): boolean {
 }
 
 /** Puts each record that a formatter spread over lines back on one. Only a record's own brace starts a line. */
-async function* unindent(chunks: Chunks): AsyncIterable<Buffer> {
+async function* unindent(chunks: Buffers): AsyncIterable<Buffer> {
   let indented: boolean | undefined
   let held = ''
   for await (const chunk of chunks) {
@@ -32,7 +32,7 @@ async function* unindent(chunks: Chunks): AsyncIterable<Buffer> {
 }
 
 /** A compressed, UTF-16 or indented file as plain JSON lines. */
-export function plainChunks(file: string, head: Buffer): Chunks {
+export function plainChunks(file: string, head: Buffer): Buffers {
   const bytes = createReadStream(file, { highWaterMark: 1 << 20 })
   if (isCompressed(head)) return decompressZstd(bytes)
   const encoding = jsonEncoding(head)

@@ -1,10 +1,11 @@
 import { hash } from 'node:crypto'
+import type { Bytes } from '../system/streams.ts'
 import { type JsonRecord, parseRecord, recoverRecords } from './damaged-line.ts'
-import type { Bytes, Finding, Move } from './installer.ts'
+import type { InstallFinding, Move } from './installer.ts'
 import { maxLineBytes } from './lines.ts'
 
 /** `raw` is the line with its newline, where it held just this record. */
-export interface Line {
+export interface RecordLine {
   record: JsonRecord
   raw?: Buffer
 }
@@ -12,11 +13,14 @@ export interface Line {
 const newline = Buffer.from('\n')
 
 /** The records of JSON lines, in batches. What cannot be read as a record is left out, since it cannot be vetted. */
-export async function* linesOf(bytes: Bytes, findings = new Set<Finding>()): AsyncGenerator<Line[]> {
+export async function* readRecordLines(
+  bytes: Bytes,
+  findings = new Set<InstallFinding>(),
+): AsyncGenerator<RecordLine[]> {
   let held: Buffer[] = []
   let heldBytes = 0
 
-  function take(end: Buffer): Line[] {
+  function take(end: Buffer): RecordLine[] {
     const tooLong = heldBytes + end.length > maxLineBytes + 1
     const raw = heldBytes > 0 && !tooLong ? Buffer.concat([...held, end]) : end
     held = []
@@ -30,7 +34,7 @@ export async function* linesOf(bytes: Bytes, findings = new Set<Finding>()): Asy
 
   for await (const piece of bytes) {
     const chunk = Buffer.from(piece.buffer, piece.byteOffset, piece.length)
-    const lines: Line[] = []
+    const lines: RecordLine[] = []
     let start = 0
     for (let end = chunk.indexOf(0x0a); end >= 0; end = chunk.indexOf(0x0a, start)) {
       for (const line of take(chunk.subarray(start, end + 1))) lines.push(line)
@@ -44,7 +48,7 @@ export async function* linesOf(bytes: Bytes, findings = new Set<Finding>()): Asy
   if (heldBytes > 0) yield take(newline)
 }
 
-export const lineOf = (record: JsonRecord): Buffer => Buffer.from(`${JSON.stringify(record)}\n`)
+export const serializeRecord = (record: JsonRecord): Buffer => Buffer.from(`${JSON.stringify(record)}\n`)
 
 /** The value if it is a JSON object, else an empty one. */
 export const objectOf = (value: unknown): JsonRecord =>

@@ -2,9 +2,9 @@ import { existsSync, readFileSync } from 'node:fs'
 import { Refusal } from '../system/errors.ts'
 import { unlessMissing, writeFileAtomic } from '../system/files.ts'
 import { dataFolder, type Machine, pathsOf, windowsDataFolders } from '../system/machine.ts'
-import { moveToApplications, programFile, runsFromPassingPlace } from '../system/programs.ts'
+import { moveToApplications, programFile, runsFromTemporaryPath } from '../system/programs.ts'
 import { commandLine, quote } from '../system/shell.ts'
-import type { Command } from './hooks.ts'
+import type { ShimCommand } from './hooks.ts'
 import { batchShim, powerShellShim, withForwardSlashes, wordForBothShells } from './shim-windows.ts'
 
 // Agents' settings name only the shim, so Baton can move or be upgraded without touching them or losing Codex's trust.
@@ -36,7 +36,7 @@ export function shimFile(machine: Machine): string {
   return dataFolder(machine) === current && existsSync(linked) ? linked : inBin(machine, 'baton.cmd')
 }
 
-export function shimCommand(machine: Machine, ...args: string[]): Command {
+export function shimCommand(machine: Machine, ...args: string[]): ShimCommand {
   const shim = shimFile(machine)
   if (machine.platform !== 'win32')
     return { argv: [shim, ...args], line: commandLine(machine.platform, [shim, ...args]) }
@@ -77,7 +77,7 @@ export function shimTexts(machine: Machine, installation = thisInstallation()): 
 const recordOf = (machine: Machine): string => pathsOf(machine).join(dataFolder(machine), 'setup', 'installation.json')
 
 export function writeShim(machine: Machine, installation = thisInstallation()): void {
-  if (runsFromPassingPlace(machine, installation.runtime)) throw new Refusal('not-installed', moveToApplications)
+  if (runsFromTemporaryPath(machine, installation.runtime)) throw new Refusal('not-installed', moveToApplications)
   for (const [name, text] of Object.entries(shimTexts(machine, installation)))
     writeFileAtomic(inBin(machine, name), text, 0o700)
   writeFileAtomic(recordOf(machine), JSON.stringify(installation))
@@ -86,19 +86,19 @@ export function writeShim(machine: Machine, installation = thisInstallation()): 
 /** A packet names the shim, also for a person who never ran set-up. */
 export function ensureShim(machine: Machine): void {
   const isWhole = Object.keys(shimTexts(machine)).every((name) => existsSync(inBin(machine, name)))
-  if ((!isWhole || missingFromShim(machine)) && !runsFromPassingPlace(machine)) writeShim(machine)
+  if ((!isWhole || findMissingFromShim(machine)) && !runsFromTemporaryPath(machine)) writeShim(machine)
 }
 
 /** Points a shim that exists at this copy of Baton, which may have been moved or upgraded since set-up. */
 export function refreshShim(machine: Machine, installation = thisInstallation()): void {
-  if (!existsSync(shimFile(machine)) || runsFromPassingPlace(machine, installation.runtime)) return
+  if (!existsSync(shimFile(machine)) || runsFromTemporaryPath(machine, installation.runtime)) return
   const isOutOfDate = ([name, text]: [string, string]): boolean =>
     unlessMissing(() => readFileSync(inBin(machine, name), 'utf8')) !== text
   if (Object.entries(shimTexts(machine, installation)).some(isOutOfDate)) writeShim(machine, installation)
 }
 
 /** The shim, or a program that it starts, if that is gone. */
-export function missingFromShim(machine: Machine): string | undefined {
+export function findMissingFromShim(machine: Machine): string | undefined {
   const record = unlessMissing(() => JSON.parse(readFileSync(recordOf(machine), 'utf8')) as Installation)
   const programs = Object.values(record ?? {}).map(onDisk)
   return [shimFile(machine), ...programs].find((file) => !existsSync(file))

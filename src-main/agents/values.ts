@@ -1,6 +1,6 @@
 import { clip, oneLine } from '../system/text.ts'
 import type { JsonRecord } from './damaged-line.ts'
-import type { About, Todo } from './events.ts'
+import type { SessionFacts, Todo } from './events.ts'
 import type { Sink } from './reader.ts'
 
 // Another program's records may hold anything anywhere. These give a harmless value where the shape is not as expected.
@@ -43,7 +43,7 @@ const namesResult =
 export const mayStateResult = (command: string): boolean => namesResult.test(command) && !looksOnly.test(command)
 
 /** Emits the facts that have a value. */
-export function tell(sink: Sink, about: About): void {
+export function tell(sink: Sink, about: SessionFacts): void {
   const known = Object.entries(about).filter(([, value]) => value !== undefined && value !== '')
   if (known.length > 0) sink.emit({ type: 'about', ...Object.fromEntries(known) })
 }

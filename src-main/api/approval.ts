@@ -9,11 +9,11 @@ import { launchText, viewText } from '../relief/review/text.ts'
 import type { ReliefView } from '../relief/review/view.ts'
 import { bindStartedSuccessors } from '../relief/successor/bind.ts'
 import { count } from '../system/text.ts'
-import type { Choice, Shown } from '../team/relief-types.ts'
+import type { Shown, SuccessorChoice } from '../team/relief-types.ts'
 import { optionalPartIds } from '../team/relief-types.ts'
-import { getRelief, listOpenRequests, reliefIn, updateRelief } from '../team/reliefs.ts'
+import { getRelief, listOpenRequests, requireRelief, updateRelief } from '../team/reliefs.ts'
 import { type Call, operation } from './define-operation.ts'
-import { launchField, namedInstance, reliefField, setField, yesField } from './fields.ts'
+import { launchField, reliefField, resolveNamedInstance, setField, yesField } from './fields.ts'
 
 export const continueField = z
   .boolean()
@@ -50,9 +50,9 @@ export const shownField = shownSchema
   .optional()
   .describe('The `review.shown` of the review that this approves. By default that of your last `relief show`')
 
-async function choiceOf(baton: Baton, input: Choice, call: Call): Promise<Choice> {
+async function readChoice(baton: Baton, input: SuccessorChoice, call: Call): Promise<SuccessorChoice> {
   const { agent, profile, to, sameTerminal, cwd, model, preset, set } = input
-  const instance = to && (await namedInstance(baton, to, call, true)).id
+  const instance = to && (await resolveNamedInstance(baton, to, call, true)).id
   return {
     agent,
     profile,
@@ -71,10 +71,10 @@ async function choiceOf(baton: Baton, input: Choice, call: Call): Promise<Choice
 async function lookAt(
   baton: Baton,
   id: string,
-  choice: Choice,
+  choice: SuccessorChoice,
   yes: boolean,
 ): Promise<{ shown?: Shown; unseen?: ReliefView }> {
-  const relief = reliefIn(baton.store, id, 'requested')
+  const relief = requireRelief(baton.store, id, 'requested')
   if (yes && !relief.shown) return {}
   const view = await (await import('../relief/review/view.ts')).buildView(baton, relief, choice)
   const now = view.review?.shown as Shown
@@ -90,10 +90,10 @@ async function lookAt(
 }
 
 /** What the person has seen: the review that they confirm now, else the one that they name or last asked for. */
-async function shownFor(
+async function confirmReview(
   baton: Baton,
   id: string,
-  choice: Choice,
+  choice: SuccessorChoice,
   given: { yes: boolean; shown?: Shown },
   call: Call,
 ): Promise<Shown | undefined> {
@@ -107,7 +107,7 @@ async function shownFor(
 async function approveShown(
   baton: Baton,
   id: string,
-  choice: Choice,
+  choice: SuccessorChoice,
   shown: Shown | undefined,
   { launch, remember }: { launch: boolean; remember: boolean },
 ): Promise<Approved> {
@@ -149,7 +149,7 @@ export const approvalOperations = {
     async run(baton, input, call) {
       const { buildView } = await import('../relief/review/view.ts')
       await bindStartedSuccessors(baton)
-      const choice = await choiceOf(baton, input, call)
+      const choice = await readChoice(baton, input, call)
       const view = await buildView(baton, getRelief(baton.store, input.id), choice, call.caller.kind === 'person')
       if (view.review && input.remember && call.caller.kind === 'person')
         updateRelief(baton.store, input.id, { shown: view.review.shown })
@@ -164,8 +164,8 @@ export const approvalOperations = {
     args: ['id'],
     input: z.object({ id: reliefField, ...choiceFields, launch: launchField, shown: shownField, yes: yesField }),
     async run(baton, input, call) {
-      const choice = await choiceOf(baton, input, call)
-      const shown = await shownFor(baton, input.id, choice, input, call)
+      const choice = await readChoice(baton, input, call)
+      const shown = await confirmReview(baton, input.id, choice, input, call)
       return approveShown(baton, input.id, choice, shown, { launch: input.launch, remember: !input.shown })
     },
     text: approvedText,
@@ -184,7 +184,7 @@ export const approvalOperations = {
     }),
     async run(baton, input, call) {
       const { store, catalog, machine } = baton
-      const choice = await choiceOf(baton, input, call)
+      const choice = await readChoice(baton, input, call)
       if (input.ids.length === 0) {
         await catalog.refresh()
         ;(await import('../relief/requests/raise.ts')).raiseReliefs(baton, catalog.list())
@@ -240,14 +240,14 @@ export const approvalOperations = {
     async run(baton, input, call) {
       const { store } = baton
       const { id, launch, cancel } = input
-      const choice = await choiceOf(baton, input, call)
+      const choice = await readChoice(baton, input, call)
       const { buildReview } = await import('../relief/review/review.ts')
       const shown = cancel
         ? undefined
-        : ((await shownFor(baton, id, choice, input, call)) ??
+        : ((await confirmReview(baton, id, choice, input, call)) ??
           (await buildReview(baton, getRelief(store, id), choice)).shown)
       store.write(() =>
-        updateRelief(store, reliefIn(store, id, 'requested').id, {
+        updateRelief(store, requireRelief(store, id, 'requested').id, {
           whenIdle: shown ? { choice, shown, launch } : null,
           refusal: null,
         }),

@@ -71,7 +71,7 @@ async function runExport(baton: Baton, input: z.output<typeof exportInput>, call
   const options = {
     ...input,
     file: resolve(call.cwd, input.output),
-    seal: seal && (await (await import('../capsule/seal.ts')).sealer(seal)),
+    seal: seal && (await (await import('../capsule/seal.ts')).createSealer(seal)),
     confirm: input.yes ? undefined : call.confirm,
   }
   const exported = await withExportable(baton, name, call.cwd, (snapshot) => writeCapsule(snapshot, options, call))

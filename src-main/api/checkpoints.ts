@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
-import { lineOf, size } from '../checkpoints/wording.ts'
+import { formatCheckpoint, size } from '../checkpoints/wording.ts'
 import { count } from '../system/text.ts'
 import { operation } from './define-operation.ts'
 import { namedSession, sessionField, yesField } from './fields.ts'
@@ -36,7 +36,7 @@ export const checkpointOperations = {
       const { work } = (await records()).readManifest(store, taken.id)
       await (await import('../checkpoints/retention.ts')).tidyIfDue(store)
       const omitted = (await import('../checkpoints/work/omitted.ts')).omittedFrom(work)
-      return { ...(await listing()).shown(store, taken), pinned: pin || taken.pinned, omitted }
+      return { ...(await listing()).withNativeId(store, taken), pinned: pin || taken.pinned, omitted }
     },
     text: ({ id, unchanged, changedFiles, unpushed, bytesWritten, omitted }) =>
       [
@@ -56,14 +56,14 @@ export const checkpointOperations = {
       limit: z.number().int().positive().optional().describe('At most this many'),
     }),
     async run(baton, { session, limit }, call) {
-      const { sessionIds, shown } = await listing()
+      const { resolveSessionIds: sessionIds, withNativeId: shown } = await listing()
       const id = session && (await sessionIds(baton, session, call.cwd)).id
       return (await records())
         .listCheckpoints(baton.store, id, limit)
         .map((checkpoint) => shown(baton.store, checkpoint))
     },
     text: (list) =>
-      list.map(lineOf).join('\n') || 'There are no checkpoints yet. `baton checkpoint SESSION` takes one.',
+      list.map(formatCheckpoint).join('\n') || 'There are no checkpoints yet. `baton checkpoint SESSION` takes one.',
   }),
 
   'checkpoints show': operation({
@@ -71,10 +71,11 @@ export const checkpointOperations = {
     who: 'anyone',
     args: ['checkpoint'],
     input: z.object({ checkpoint: checkpointField }),
-    run: async (baton, { checkpoint }) => (await import('../checkpoints/contents.ts')).contentsOf(baton, checkpoint),
+    run: async (baton, { checkpoint }) =>
+      (await import('../checkpoints/contents.ts')).readCheckpointContents(baton, checkpoint),
     text: ({ checkpoint, files, diff }) =>
       [
-        lineOf(checkpoint),
+        formatCheckpoint(checkpoint),
         ...files.map(({ role, files, bytes }) => `  ${role.padEnd(10)} ${count(files, 'file')}, ${size(bytes)}`),
         ...diff.omitted.map(({ path, why }) => `Left out: ${path} (${why})`),
         ...diff.notShown.map((path) => `Changed, not shown: ${path}`),
@@ -107,7 +108,7 @@ export const checkpointOperations = {
     args: ['session'],
     input: z.object({ session: z.string().min(1) }),
     run: async (baton, { session }, { cwd }) =>
-      (await import('../checkpoints/contents.ts')).uncommittedOf(baton, session, cwd),
+      (await import('../checkpoints/contents.ts')).readUncommitted(baton, session, cwd),
   }),
 
   ...restoreOperations,
@@ -122,7 +123,7 @@ export const checkpointOperations = {
     }),
     async run(baton, { session, yes }, call) {
       const { store, catalog } = baton
-      const { id, nativeId } = await (await listing()).sessionIds(baton, session, call.cwd)
+      const { id, nativeId } = await (await listing()).resolveSessionIds(baton, session, call.cwd)
       const checkpoints = (await records()).listCheckpoints(store, id)
       // An import pins what it brings, which says nothing of the person's wishes.
       const pinned = checkpoints.filter((checkpoint) => checkpoint.pinned && checkpoint.origin === null)

@@ -3,14 +3,22 @@ import type { Baton } from '../catalog/baton.ts'
 import { reopen } from '../relief/requests/request.ts'
 import { UsageError } from '../system/errors.ts'
 import { expandHome } from '../system/machine.ts'
-import { placeOf } from '../system/worktree.ts'
-import { claim, claimsOf, heldClaim, moveClaim, release } from '../team/claims.ts'
+import { locateFolder } from '../system/worktree.ts'
+import { claim, listClaims, moveClaim, release, requireClaim } from '../team/claims.ts'
 import type { Instance } from '../team/instances.ts'
-import { send } from '../team/messages.ts'
+import { sendMessage } from '../team/messages.ts'
 import { type Before, putBack } from '../team/put-back.ts'
 import { resolveTarget, type Target } from '../team/targets.ts'
 import { type Call, operation } from './define-operation.ts'
-import { actingInstance, asField, instanceField, isCaller, namedInstance, refuseOthers, reliefField } from './fields.ts'
+import {
+  asField,
+  instanceField,
+  isCaller,
+  refuseOthers,
+  reliefField,
+  resolveActingInstance,
+  resolveNamedInstance,
+} from './fields.ts'
 
 const targetField = z.string().min(1).max(4096).describe('A file, a folder, a glob, or task:KEY')
 
@@ -46,14 +54,14 @@ const beforeSchema = z
 
 /** Only the instance itself claims a relative path in another worktree, by having gone there. */
 async function startOf(baton: Baton, instance: Instance, call: Call): Promise<string> {
-  const here = placeOf(baton.machine, call.cwd).worktree === instance.worktree
+  const here = locateFolder(baton.machine, call.cwd).worktree === instance.worktree
   const itself = call.caller.kind === 'agent' && call.caller.session && (await isCaller(baton, instance, call))
   return here || itself ? call.cwd : instance.cwd
 }
 
 /** A target as `status` shows it names that claim from any folder, even one that is gone. */
 function heldTarget({ store, machine }: Baton, holder: Instance, typed: string, { cwd }: Call): Target {
-  const held = claimsOf(store, holder.id)
+  const held = listClaims(store, holder.id)
   const [shown, other] = held.filter(({ target }) => target === typed)
   return shown && !other ? shown : resolveTarget(holder, expandHome(machine, typed), cwd)
 }
@@ -66,7 +74,7 @@ export const claimOperations = {
     args: ['target'],
     input: z.object({ target: targetField, as: asField }),
     async run(baton, input, call) {
-      const instance = await actingInstance(baton, input.as, call, true)
+      const instance = await resolveActingInstance(baton, input.as, call, true)
       const target = resolveTarget(
         instance,
         expandHome(baton.machine, input.target),
@@ -90,7 +98,7 @@ export const claimOperations = {
     }),
     async run(baton, input, call) {
       if ((input.target === undefined) !== input.all) throw new UsageError('Name one target, or say --all.')
-      const instance = await actingInstance(baton, input.as, call)
+      const instance = await resolveActingInstance(baton, input.as, call)
       await refuseOthers(baton, instance, call, 'release its claims')
       const target = input.target === undefined ? undefined : heldTarget(baton, instance, input.target, call)
       return { released: release(baton.store, instance.id, target, 'released') }
@@ -105,12 +113,12 @@ export const claimOperations = {
     input: z.object({ target: targetField, from: instanceField.describe('The instance that holds it') }),
     async run(baton, input, call) {
       const { store } = baton
-      const holder = await namedInstance(baton, input.from, call)
+      const holder = await resolveNamedInstance(baton, input.from, call)
       const target = heldTarget(baton, holder, input.target, call)
       const before = store.write((): Before => {
-        const claims = [heldClaim(store, holder.id, target)]
+        const claims = [requireClaim(store, holder.id, target)]
         release(store, holder.id, target, 'broken')
-        const told = send(store, {
+        const told = sendMessage(store, {
           from: 'Baton',
           to: holder.id,
           text: `The person broke your claim on ${target.target}.`,
@@ -133,14 +141,17 @@ export const claimOperations = {
     }),
     async run(baton, input, call) {
       const { store } = baton
-      const [from, to] = [await namedInstance(baton, input.from, call), await namedInstance(baton, input.to, call)]
+      const [from, to] = [
+        await resolveNamedInstance(baton, input.from, call),
+        await resolveNamedInstance(baton, input.to, call),
+      ]
       const target = heldTarget(baton, from, input.target, call)
       const notice = `The person moved the claim on ${target.target} from ${from.id} to ${to.id}.`
       const before = store.write((): Before => {
-        const claims = [heldClaim(store, from.id, target)]
+        const claims = [requireClaim(store, from.id, target)]
         moveClaim(store, from.id, target, to.id)
         const messages = [...new Set([from.id, to.id])].map(
-          (id) => send(store, { from: 'Baton', to: id, text: notice }).id,
+          (id) => sendMessage(store, { from: 'Baton', to: id, text: notice }).id,
         )
         return { claims, movedTo: to.id, messages }
       })

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
-import { type Instance, instanceOfSession } from '../team/instances.ts'
+import { findSessionInstance, type Instance } from '../team/instances.ts'
 import type { Call } from './define-operation.ts'
 
 export const sessionField = z
@@ -46,7 +46,7 @@ export function namedSession(session: string | undefined, { caller }: Call): str
 export const asField = z.string().min(1).optional().describe("The instance that acts. An agent's own by default")
 
 /** An instance by its id, or by its session. `join`: a session that never joined becomes a member of its own. */
-export async function namedInstance(baton: Baton, name: string, call: Call, join = false): Promise<Instance> {
+export async function resolveNamedInstance(baton: Baton, name: string, call: Call, join = false): Promise<Instance> {
   const { resolveInstance } = await import('../relief/resolve.ts')
   const { caller, cwd } = call
   const own = caller.kind === 'agent' && caller.session === name ? caller.agent : undefined
@@ -54,7 +54,7 @@ export async function namedInstance(baton: Baton, name: string, call: Call, join
 }
 
 /** The instance that `--as` names, else the calling agent's own. */
-export async function actingInstance(
+export async function resolveActingInstance(
   baton: Baton,
   as: string | undefined,
   call: Call,
@@ -62,7 +62,7 @@ export async function actingInstance(
 ): Promise<Instance> {
   const name = as ?? (call.caller.kind === 'agent' ? call.caller.session : undefined)
   if (name === undefined) throw new UsageError('Say who acts, with --as INSTANCE. `baton status` lists them.')
-  return namedInstance(baton, name, call, join)
+  return resolveNamedInstance(baton, name, call, join)
 }
 
 /** Where the caller's session is unknown, as OpenCode's is, it is taken at its word for any instance of its agent. */
@@ -71,7 +71,7 @@ export async function isCaller(baton: Baton, instance: Instance, { caller }: Cal
   if (!caller.session) return (caller.agent ?? instance.agent) === instance.agent
   // A successor that no hook saw is its instance only from here on.
   await (await import('../relief/successor/bind.ts')).bindStartedSuccessors(baton)
-  return instanceOfSession(baton.store, caller.session)?.id === instance.id
+  return findSessionInstance(baton.store, caller.session)?.id === instance.id
 }
 
 /** Refuses an agent that names another instance where only a person may. */

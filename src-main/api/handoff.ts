@@ -5,11 +5,11 @@ import type { Subject } from '../handoff/chain.ts'
 import { findingLines } from '../handoff/check/findings.ts'
 import { reasonsField } from '../handoff/draft/reasons.ts'
 import type { Decision, Inheritance } from '../handoff/inheritance.ts'
-import type { Reading } from '../handoff/read.ts'
+import type { ParsedHandoff } from '../handoff/read.ts'
 import { bindStartedSuccessors } from '../relief/successor/bind.ts'
 import { codeOf, Refusal, UsageError } from '../system/errors.ts'
-import { getInstance, instanceOfSession, isInstanceId } from '../team/instances.ts'
-import { openRequestOf } from '../team/reliefs.ts'
+import { findSessionInstance, getInstance, isInstanceId } from '../team/instances.ts'
+import { findOpenRequest } from '../team/reliefs.ts'
 import { findSession } from '../team/sessions.ts'
 import { type Call, operation } from './define-operation.ts'
 import { asField, refuseOthers, sessionField, yesField } from './fields.ts'
@@ -28,19 +28,22 @@ const given = {
 const words = z.string().max(65_536).regex(/\S/, 'It is blank.')
 
 /** Unlike a claim, a handoff makes no member of a session that never joined. */
-async function subjectOf(baton: Baton, { as, session }: Whose, call: Call): Promise<Subject> {
-  const { recordOf } = await import('../relief/review/record.ts')
+async function resolveSubject(baton: Baton, { as, session }: Whose, call: Call): Promise<Subject> {
+  const { readInstanceRecord } = await import('../relief/review/record.ts')
   await bindStartedSuccessors(baton)
   if (as && session) throw new UsageError('Give --as or a session, not both.')
   const name = as ?? session ?? (call.caller.kind === 'agent' ? call.caller.session : undefined)
   const instance = name && isInstanceId(name) ? getInstance(baton.store, name) : undefined
-  if (instance) return { instance, brief: (await recordOf(baton, instance)).brief }
+  if (instance) return { instance, brief: (await readInstanceRecord(baton, instance)).brief }
   if (!name) throw new UsageError('Say whose handoff: --as INSTANCE, or a session. `baton sessions` lists them.')
   const found = await findSession(baton, name, call.cwd)
-  return { instance: instanceOfSession(baton.store, found.id), brief: await baton.catalog.brief(found) }
+  return { instance: findSessionInstance(baton.store, found.id), brief: await baton.catalog.brief(found) }
 }
 
-async function readGiven({ file, document }: { file?: string; document?: object }, { cwd }: Call): Promise<Reading> {
+async function readGiven(
+  { file, document }: { file?: string; document?: object },
+  { cwd }: Call,
+): Promise<ParsedHandoff> {
   if (!file === !document) throw new UsageError('Give the handoff either as a file or as a document.')
   const { readHandoff, readHandoffFile } = await import('../handoff/read.ts')
   return file ? readHandoffFile(resolve(cwd, file)) : readHandoff(document)
@@ -59,7 +62,7 @@ const constraintOperation = (kind: Decision['kind'], summary: string) =>
     input: z.object({ text: words.describe('The constraint, word for word'), ...whose }),
     async run(baton, input, call) {
       const { decide } = await import('../handoff/decisions.ts')
-      return withText(decide(baton.store, await subjectOf(baton, input, call), [{ kind, text: input.text }]))
+      return withText(decide(baton.store, await resolveSubject(baton, input, call), [{ kind, text: input.text }]))
     },
     text: ({ text }) => text,
   })
@@ -76,14 +79,14 @@ export const handoffOperations = {
       fromRecord: z.boolean().default(false).describe('Start from the record even if a revision exists'),
     }),
     async run(baton, input, call) {
-      const { draftFor } = await import('../handoff/draft/draft.ts')
-      const { instance, brief } = await subjectOf(baton, input, call)
+      const { buildDraft } = await import('../handoff/draft/draft.ts')
+      const { instance, brief } = await resolveSubject(baton, input, call)
       // An agent that asks for its own draft is in mid-turn for that very reason.
       const own = call.caller.kind === 'agent' && call.caller.session === brief.id
       const ending = own ? ({ kind: 'answered' } as const) : brief.ending
-      const request = instance ? openRequestOf(baton.store, instance.id) : undefined
+      const request = instance ? findOpenRequest(baton.store, instance.id) : undefined
       const reasons = input.reason.length > 0 ? input.reason : (request?.reasons ?? [])
-      return draftFor(baton, { instance, brief: { ...brief, ending } }, reasons, input.fromRecord)
+      return buildDraft(baton, { instance, brief: { ...brief, ending } }, reasons, input.fromRecord)
     },
   }),
 
@@ -96,7 +99,7 @@ export const handoffOperations = {
     async run(baton, input, call) {
       const { checkHandoff } = await import('../handoff/commit.ts')
       const reading = await readGiven(input, call)
-      const subject = await subjectOf(baton, input, call).catch((error) => {
+      const subject = await resolveSubject(baton, input, call).catch((error) => {
         // The floor needs no session, so one is required only where it was named.
         if (input.as || input.session || !['usage', 'no-session'].includes(codeOf(error) ?? '')) throw error
         return undefined
@@ -137,7 +140,7 @@ export const handoffOperations = {
       const { commitHandoff } = await import('../handoff/commit.ts')
       const reading = await readGiven(input, call)
       const based = input.base === undefined ? reading : { ...reading, base: input.base }
-      const subject = await subjectOf(baton, input, call)
+      const subject = await resolveSubject(baton, input, call)
       const { caller } = call
       if (subject.instance) await refuseOthers(baton, subject.instance, call, 'commit its handoff')
       else if (caller.kind === 'agent' && caller.session && caller.session !== subject.brief.id) {
@@ -167,10 +170,10 @@ export const handoffOperations = {
     args: ['session'],
     input: z.object({ ...whose, revision: z.number().int().min(1).optional().describe('An earlier revision') }),
     async run(baton, input, call) {
-      const { handoffFor } = await import('../handoff/handoff.ts')
+      const { buildHandoff } = await import('../handoff/handoff.ts')
       const { renderHandoff } = await import('../handoff/render.ts')
-      const { instance, brief } = await subjectOf(baton, input, call)
-      const handoff = handoffFor(baton, instance, brief, input.revision)
+      const { instance, brief } = await resolveSubject(baton, input, call)
+      const handoff = buildHandoff(baton, instance, brief, input.revision)
       return { ...handoff, text: renderHandoff(handoff) }
     },
     text: ({ text }) => text,
@@ -193,8 +196,8 @@ export const handoffOperations = {
       if (!input.project && (input.scope || input.coordinationFile || input.commit)) {
         throw new UsageError('--scope, --coordination-file and --commit need --project.')
       }
-      const { exportOf, fenced, resumePrompt } = await import('../handoff/export/export.ts')
-      const exported = exportOf(baton, await subjectOf(baton, input, call))
+      const { buildHandoffExport, fenced, resumePrompt } = await import('../handoff/export/export.ts')
+      const exported = buildHandoffExport(baton, await resolveSubject(baton, input, call))
       if (!input.project) return { text: fenced(resumePrompt(exported.body)), files: [] as string[], commit: null }
       const { exportToProject } = await import('../handoff/export/project-export.ts')
       return exportToProject(baton, exported, input, input.yes ? undefined : call.confirm)
@@ -217,7 +220,7 @@ export const handoffOperations = {
     async run(baton, input, call) {
       if (input.confirm && input.decline) throw new UsageError('Give --confirm or --decline, not both.')
       const { answerProposal, decide } = await import('../handoff/decisions.ts')
-      const subject = await subjectOf(baton, input, call)
+      const subject = await resolveSubject(baton, input, call)
       if (input.confirm || input.decline) answerProposal(baton.store, subject, input.confirm, input.shown)
       const typed = (['original', 'current'] as const).flatMap((kind) =>
         input[kind] ? [{ kind, text: input[kind] }] : [],
@@ -239,11 +242,11 @@ export const handoffOperations = {
     hidden: true,
     input: z.object({ text: words, ...whose }),
     async run(baton, input, call) {
-      const [{ enrolled }, { removeUnpin }] = await Promise.all([
+      const [{ enrolBrief: enrolled }, { removeUnpin }] = await Promise.all([
         import('../handoff/chain.ts'),
         import('../handoff/revisions.ts'),
       ])
-      removeUnpin(baton.store, enrolled(baton.store, await subjectOf(baton, input, call)), input.text)
+      removeUnpin(baton.store, enrolled(baton.store, await resolveSubject(baton, input, call)), input.text)
       return null
     },
   }),
@@ -254,8 +257,8 @@ export const handoffOperations = {
     hidden: true,
     input: z.object(whose),
     async run(baton, input, call) {
-      const { pinnable } = await import('../handoff/decisions.ts')
-      return pinnable(baton.store, await subjectOf(baton, input, call))
+      const { listPinnable: pinnable } = await import('../handoff/decisions.ts')
+      return pinnable(baton.store, await resolveSubject(baton, input, call))
     },
   }),
 
@@ -273,7 +276,7 @@ export const handoffOperations = {
     }),
     async run(baton, input, call) {
       const { openProof } = await import('../handoff/check/proof.ts')
-      return openProof(baton, await subjectOf(baton, input, call), input.proof)
+      return openProof(baton, await resolveSubject(baton, input, call), input.proof)
     },
   }),
 }

@@ -3,7 +3,7 @@ import { size } from '../checkpoints/wording.ts'
 import { readSettings, writeSettings } from '../store/settings.ts'
 import { typedPath } from '../system/machine.ts'
 import { count } from '../system/text.ts'
-import { firstLaunchAt } from '../team/sessions.ts'
+import { readFirstLaunch } from '../team/sessions.ts'
 import { operation } from './define-operation.ts'
 import { yesField } from './fields.ts'
 
@@ -45,7 +45,7 @@ export const keepingOperations = {
       const offeredAt = readSettings(store).keepingOfferedAt
       if (offeredAt !== null && machine.now() - offeredAt < warningDays * 86_400_000) return null
       const { sessions, ...unkept } = await findUnkept(baton)
-      const since = firstLaunchAt(store)
+      const since = readFirstLaunch(store)
       const isDue = offeredAt === null && sessions.some(({ updatedAt }) => Date.parse(updatedAt) < since)
       return isDue || unkept.expiring > 0 ? { ...unkept, sessions: sessions.length } : null
     },

@@ -7,7 +7,7 @@ import { findSession } from '../team/sessions.ts'
 import { operation } from './define-operation.ts'
 
 /** An agent may report a stop before its last record is on disk. Half a second was seen. */
-async function stoppedSession(baton: Baton, name: string, cwd: string): Promise<Session> {
+async function waitForStop(baton: Baton, name: string, cwd: string): Promise<Session> {
   for (let tries = 1; ; tries++) {
     const session = await findSession(baton, name, cwd)
     if (session.ending.kind !== 'mid-turn' || tries === 15) return session
@@ -23,9 +23,9 @@ export const maintenanceOperations = {
     args: ['session'],
     input: z.object({ session: z.string().min(1), on: z.enum(['stop', 'compact', 'end', 'turn']) }),
     async run(baton, { session: name, on }, { cwd, signal }) {
-      const { attempt, runMaintenance } = await import('./watch.ts')
+      const { runUnattended: attempt, runMaintenance } = await import('./watch.ts')
       await attempt(baton, 'watching', async () => {
-        const session = await (on === 'stop' ? stoppedSession : findSession)(baton, name, cwd).catch((error) => {
+        const session = await (on === 'stop' ? waitForStop : findSession)(baton, name, cwd).catch((error) => {
           // A session that ends before its first prompt leaves no transcript.
           if (codeOf(error) !== 'no-session') throw error
         })

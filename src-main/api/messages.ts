@@ -2,12 +2,12 @@ import { z } from 'zod'
 import { codeOf } from '../system/errors.ts'
 import { count } from '../system/text.ts'
 import { noteSignOfLife } from '../team/instances.ts'
-import { acknowledge, inboxOf, markShown, send, unshownMessages } from '../team/messages.ts'
-import { addNote, latestNotes, notesOf, removeNote } from '../team/notes.ts'
-import { knownProjectAt } from '../team/projects.ts'
+import { acknowledge, listUnshownMessages, markShown, readInbox, sendMessage } from '../team/messages.ts'
+import { addNote, latestNotes, listNotes, removeNote } from '../team/notes.ts'
+import { findProject } from '../team/projects.ts'
 import type { Before } from '../team/put-back.ts'
 import { operation } from './define-operation.ts'
-import { actingInstance, asField, isCaller, refuseOthers } from './fields.ts'
+import { asField, isCaller, refuseOthers, resolveActingInstance } from './fields.ts'
 
 export const messageOperations = {
   'note add': operation({
@@ -17,7 +17,7 @@ export const messageOperations = {
     args: ['text'],
     input: z.object({ text: z.string().describe('The note'), as: asField }),
     run: async (baton, { text, as }, call) =>
-      addNote(baton.store, (await actingInstance(baton, as, call, true)).id, text),
+      addNote(baton.store, (await resolveActingInstance(baton, as, call, true)).id, text),
     text: ({ id, author }) => `Kept note ${id} for ${author}.`,
   }),
 
@@ -26,7 +26,8 @@ export const messageOperations = {
     who: 'anyone',
     tool: 'notes',
     input: z.object({ as: asField }),
-    run: async (baton, { as }, call) => latestNotes(notesOf(baton.store, (await actingInstance(baton, as, call)).id)),
+    run: async (baton, { as }, call) =>
+      latestNotes(listNotes(baton.store, (await resolveActingInstance(baton, as, call)).id)),
     text: (notes) =>
       notes
         .map(({ id, author, file, text }) => `${id} by ${author}${file ? `, from ${file}` : ''}:\n${text}`)
@@ -39,7 +40,7 @@ export const messageOperations = {
     args: ['id'],
     input: z.object({ id: z.string().describe("The note's id"), as: asField }),
     async run(baton, { id, as }, call) {
-      const holder = await actingInstance(baton, as, call)
+      const holder = await resolveActingInstance(baton, as, call)
       await refuseOthers(baton, holder, call, 'remove its notes')
       const before: Before = { notes: [removeNote(baton.store, holder.id, id)] }
       return { id, before }
@@ -59,11 +60,11 @@ export const messageOperations = {
     }),
     async run(baton, { to, text, as }, call) {
       const { store } = baton
-      const sender = as || call.caller.kind === 'agent' ? await actingInstance(baton, as, call, true) : undefined
-      const project = sender?.project ?? (to.includes('#') ? undefined : knownProjectAt(store, call.cwd)?.id)
+      const sender = as || call.caller.kind === 'agent' ? await resolveActingInstance(baton, as, call, true) : undefined
+      const project = sender?.project ?? (to.includes('#') ? undefined : findProject(store, call.cwd)?.id)
       return store.write(() => {
         if (sender) noteSignOfLife(store, sender.id)
-        return send(store, { from: sender?.id ?? 'person', to, text }, project)
+        return sendMessage(store, { from: sender?.id ?? 'person', to, text }, project)
       })
     },
     text: ({ id, holder }) => `Sent message ${id} to ${holder}.`,
@@ -76,11 +77,11 @@ export const messageOperations = {
     input: z.object({ as: asField }),
     async run(baton, { as }, call) {
       const { store } = baton
-      const instance = await actingInstance(baton, as, call).catch((error) => {
+      const instance = await resolveActingInstance(baton, as, call).catch((error) => {
         if (codeOf(error) !== 'not-joined') throw error
       })
       if (!instance) return []
-      const messages = inboxOf(store, instance.id)
+      const messages = readInbox(store, instance.id)
       // A look from anyone else must not keep them from the agent's next turn.
       if (await isCaller(baton, instance, call)) store.write(() => markShown(store, instance.id, messages))
       return messages
@@ -98,12 +99,12 @@ export const messageOperations = {
     async run(baton, { ids, as }, call) {
       const { store } = baton
       const { acknowledgePacket } = await import('../relief/successor/bind.ts')
-      const instance = await actingInstance(baton, as, call)
+      const instance = await resolveActingInstance(baton, as, call)
       await refuseOthers(baton, instance, call, 'acknowledge its messages')
       const { id } = instance
       return store.write(() => {
-        const unseen = call.caller.kind === 'agent' ? unshownMessages(store, id).map(({ id }) => id) : []
-        const shown = inboxOf(store, id)
+        const unseen = call.caller.kind === 'agent' ? listUnshownMessages(store, id).map(({ id }) => id) : []
+        const shown = readInbox(store, id)
           .map(({ id }) => id)
           .filter((id) => !unseen.includes(id))
         const acknowledged = ids.length > 0 ? ids.filter((id) => id !== 'packet') : shown

@@ -13,7 +13,7 @@ export interface Performed {
 }
 
 /** Keeps the team's database backed up, restores it when it is found damaged, and names what the disk refuses. */
-async function guarded({ store, machine }: Baton, work: () => unknown): Promise<unknown> {
+async function runWithRecovery({ store, machine }: Baton, work: () => unknown): Promise<unknown> {
   try {
     store.reopenIfReplaced()
     const result = await work()
@@ -47,7 +47,7 @@ export async function performFrom(
       z.prettifyError(parsed.error),
       parsed.error.issues.map((issue) => describeIssue(issue)).join(' '),
     )
-  const result = await guarded(baton, () => operation.run(baton, parsed.data, call))
+  const result = await runWithRecovery(baton, () => operation.run(baton, parsed.data, call))
   return {
     result,
     failed: operation.failed?.(result) ?? false,

@@ -22,7 +22,7 @@ export interface ProfileRow extends Omit<Profile, 'selector'> {
 }
 
 /** Leaves out the usual folders of agents that were never run here. */
-function profileRows(machine: Machine): ProfileRow[] {
+function listProfileRows(machine: Machine): ProfileRow[] {
   return listProfiles(machine)
     .map(({ name, agent, folder }) => ({ name, agent, folder, current: currentProfile(machine, agent).name === name }))
     .filter(({ folder, current }) => !current || existsSync(folder))
@@ -39,7 +39,7 @@ export const profileOperations = {
     summary: "List the profiles: the agents' config folders that Baton knows",
     who: 'anyone',
     input: z.object({}),
-    run: ({ machine }) => profileRows(machine),
+    run: ({ machine }) => listProfileRows(machine),
     text: profilesText,
   }),
 
@@ -65,7 +65,7 @@ export const profileOperations = {
       const current = currentProfile(machine, agent)
       if (existsSync(current.folder)) rememberProfile(machine, current)
       rememberProfile(machine, profileAt(machine, agent, folder), name)
-      return profileRows(machine)
+      return listProfileRows(machine)
     },
     text: profilesText,
   }),
@@ -85,7 +85,7 @@ export const profileOperations = {
       // A hook that stayed would report the folder again.
       await applySetup(store, [profile], true)
       forgetProfile(machine, profile)
-      return profileRows(machine)
+      return listProfileRows(machine)
     },
     text: (_rows, { name }) => `Baton has forgotten the profile ${name}, and has no entries left in its folder.`,
   }),

@@ -1,18 +1,18 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
 import { reasonsField } from '../handoff/draft/reasons.ts'
-import { letGo, reject, request, snooze } from '../relief/requests/request.ts'
+import { letGo, reject, requestRelief, snooze } from '../relief/requests/request.ts'
 import { launchText, summaryLine } from '../relief/review/text.ts'
 import { bindStartedSuccessors } from '../relief/successor/bind.ts'
 import { count } from '../system/text.ts'
 import { listReliefs } from '../team/current.ts'
-import { findInstance, instanceOfSession } from '../team/instances.ts'
-import { getRelief, reliefIn } from '../team/reliefs.ts'
+import { findInstance, findSessionInstance } from '../team/instances.ts'
+import { getRelief, requireRelief } from '../team/reliefs.ts'
 import { approvalOperations } from './approval.ts'
 import { operation } from './define-operation.ts'
-import { actingInstance, launchField, reliefField, yesField } from './fields.ts'
+import { launchField, reliefField, resolveActingInstance, yesField } from './fields.ts'
 import { resetOperations } from './resets.ts'
-import { sessionNamed } from './sessions.ts'
+import { findNamedSession } from './sessions.ts'
 
 export const reliefOperations = {
   'relief request': operation({
@@ -31,15 +31,15 @@ export const reliefOperations = {
     async run(baton, { instance, reason }, call) {
       const { store } = baton
       const { caller } = call
-      const acting = await actingInstance(baton, instance, call, true)
+      const acting = await resolveActingInstance(baton, instance, call, true)
       // Its process may be gone by the time of the review.
       await (await import('../relief/settings/session-settings.ts')).readInstanceSettings(baton, acting)
       const predecessor = acting.id
       const requestedBy =
         caller.kind === 'person'
           ? 'person'
-          : (instanceOfSession(store, caller.session ?? '')?.id ?? caller.agent ?? 'An agent')
-      return { id: request(store, predecessor, { cause: 'asked', requestedBy, reasons: reason }).id, predecessor }
+          : (findSessionInstance(store, caller.session ?? '')?.id ?? caller.agent ?? 'An agent')
+      return { id: requestRelief(store, predecessor, { cause: 'asked', requestedBy, reasons: reason }).id, predecessor }
     },
     text: ({ id, predecessor }) =>
       `Relief ${id} of ${predecessor} waits for a person. To review it: baton relief show ${id}`,
@@ -61,7 +61,10 @@ export const reliefOperations = {
       if (refresh) await baton.catalog.refresh()
       await bindStartedSuccessors(baton)
       if (refresh) (await import('../relief/requests/raise.ts')).raiseReliefs(baton, baton.catalog.list())
-      return (await import('../relief/review/summary.ts')).summaries(baton, listReliefs(baton.store, limit, around))
+      return (await import('../relief/review/summary.ts')).buildSummaries(
+        baton,
+        listReliefs(baton.store, limit, around),
+      )
     },
     text: (reliefs) =>
       reliefs.map(summaryLine).join('\n') || 'No reliefs. `baton relief request SESSION` asks for one.',
@@ -128,7 +131,7 @@ export const reliefOperations = {
     async run(baton, { id }) {
       await bindStartedSuccessors(baton)
       const { readMeanwhile, undo } = await import('../relief/approval/undo.ts')
-      return undo(baton.store, id, await readMeanwhile(baton, reliefIn(baton.store, id, 'approved')))
+      return undo(baton.store, id, await readMeanwhile(baton, requireRelief(baton.store, id, 'approved')))
     },
     text: ({ predecessor, claims }) =>
       `${predecessor} has the work again, with ${count(claims.length, 'claim')}. No file was touched.`,
@@ -159,11 +162,11 @@ export const reliefOperations = {
       short: z.boolean().default(false).describe('The form that a hook delivers, of at most 10,000 characters'),
     }),
     async run(baton, { instance, uncut, short }, call) {
-      const { packetOf } = await import('../relief/packet/find-packet.ts')
+      const { findPacket } = await import('../relief/packet/find-packet.ts')
       return {
-        text: await packetOf(
+        text: await findPacket(
           baton,
-          await actingInstance(baton, instance, call),
+          await resolveActingInstance(baton, instance, call),
           uncut ? 'uncut' : short ? 'short' : undefined,
         ),
       }
@@ -182,7 +185,7 @@ export const reliefOperations = {
     }),
     async run(baton, { session, cwd, launch }, call) {
       const { checkFolder, resumeSession } = await import('../relief/successor/launch.ts')
-      const found = await sessionNamed(baton, session, call)
+      const found = await findNamedSession(baton, session, call)
       const folder = cwd ? resolve(call.cwd, cwd) : found.cwd
       if (!found.kept) return resumeSession(baton, found, folder, launch)
       checkFolder(folder)

@@ -14,7 +14,7 @@ async function readResets(baton: Baton, refresh = true): Promise<Reset[]> {
 }
 
 /** Those that were named, else all whose limit has reset and that moved, or that waited. */
-async function idsOrResets(baton: Baton, ids: string[], moved: boolean): Promise<string[]> {
+async function resolveResetIds(baton: Baton, ids: string[], moved: boolean): Promise<string[]> {
   if (ids.length > 0) return [...new Set(ids)]
   return (await readResets(baton)).filter(({ holder }) => (holder !== null) === moved).map(({ id }) => id)
 }
@@ -58,7 +58,7 @@ export const resetOperations = {
     }),
     async run(baton, { ids, launch }) {
       const { continueAfterReset } = await import('../relief/requests/resets.ts')
-      return eachRelief(baton, await idsOrResets(baton, ids, false), (id) => continueAfterReset(baton, id, launch))
+      return eachRelief(baton, await resolveResetIds(baton, ids, false), (id) => continueAfterReset(baton, id, launch))
     },
     text: (results) => batchText(results, launchText) || 'Nobody waits for a limit that has reset.',
     failed: (results) => results.some(isRefused),
@@ -107,7 +107,7 @@ export const resetOperations = {
     }),
     async run(baton, input, call) {
       const { handBack, previewHandBack } = await import('../relief/approval/hand-back.ts')
-      const ids = await idsOrResets(baton, input.ids, true)
+      const ids = await resolveResetIds(baton, input.ids, true)
       const shown: Record<string, Shown | undefined> = { ...input.shown }
       if (!input.yes && !input.shown && ids.length > 0) {
         const views = await eachRelief(baton, ids, (id) => previewHandBack(baton, id, input.continue))

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
-import { timeOf } from '../checkpoints/wording.ts'
+import { formatTime } from '../checkpoints/wording.ts'
 import { commandLine } from '../system/shell.ts'
 import { operation } from './define-operation.ts'
 import { installFields } from './fields.ts'
@@ -44,7 +44,7 @@ export const restoreOperations = {
         .listRestores(store)
         .map(({ id, about, at }) => ({ id, checkpoint: about.facts.checkpoint, at })),
     text: (list) =>
-      list.map(({ id, checkpoint, at }) => `${id}  ${timeOf(at)}  checkpoint ${checkpoint}`).join('\n') ||
+      list.map(({ id, checkpoint, at }) => `${id}  ${formatTime(at)}  checkpoint ${checkpoint}`).join('\n') ||
       'There is none.',
   }),
 

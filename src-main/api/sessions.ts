@@ -4,14 +4,14 @@ import { z } from 'zod'
 import { agentIds } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Refreshed } from '../catalog/catalog.ts'
-import type { Filter } from '../catalog/list.ts'
+import type { SessionFilter } from '../catalog/list.ts'
 import { excerptText, hitsText, sessionsText } from '../catalog/listings.ts'
 import type { Session } from '../catalog/session.ts'
 import { readSettings } from '../store/settings.ts'
 import { codeOf, UsageError } from '../system/errors.ts'
 import { count } from '../system/text.ts'
-import { chainSessionsOf } from '../team/chain-sessions.ts'
-import { findSessionOrCopy, firstLaunchAt } from '../team/sessions.ts'
+import { listChainSessions } from '../team/chain-sessions.ts'
+import { findSessionOrCopy, readFirstLaunch } from '../team/sessions.ts'
 import { withTeam } from '../team/titles.ts'
 import { type Call, operation } from './define-operation.ts'
 import { namedSession, sessionField } from './fields.ts'
@@ -28,7 +28,7 @@ async function refreshAll(baton: Baton, { signal, progress }: Call): Promise<Ref
 }
 
 /** A session to read, which its agent may have deleted since Baton last looked. */
-export async function sessionNamed(baton: Baton, name: string | undefined, call: Call): Promise<Session> {
+export async function findNamedSession(baton: Baton, name: string | undefined, call: Call): Promise<Session> {
   const find = (): Promise<Session> => findSessionOrCopy(baton, namedSession(name, call), call.cwd)
   try {
     return await find()
@@ -68,7 +68,7 @@ function filterOf(
   { machine, store }: Baton,
   input: z.output<z.ZodObject<typeof filterFields>> & { all?: boolean },
   { cwd }: Call,
-): Filter {
+): SessionFilter {
   const { folder, project, agent, since, all } = input
   return {
     folder: folder && resolve(cwd, folder),
@@ -87,7 +87,7 @@ export const sessionOperations = {
     async run(baton, _input, call) {
       const { catalog, store } = baton
       // This is a launch too: what stops from here on is no history, and may raise a relief.
-      firstLaunchAt(store)
+      readFirstLaunch(store)
       const { sessions, bytesRead } = await refreshAll(baton, call)
       return { sessions, bytesRead, unreadable: catalog.unreadable() }
     },
@@ -139,14 +139,14 @@ export const sessionOperations = {
       budget: z.number().int().min(100).optional().describe('Most bytes for the text form; 2000 by default'),
     }),
     async run(baton, { session: name, budget }, call) {
-      const session = await sessionNamed(baton, name, call)
-      const [{ briefText }, { freshGitState }] = await Promise.all([
+      const session = await findNamedSession(baton, name, call)
+      const [{ briefText }, { readFreshGitState: freshGitState }] = await Promise.all([
         import('../brief/text.ts'),
         import('../catalog/git-state.ts'),
       ])
       const brief = await baton.catalog.brief(session)
       const folderIsGone = session.cwd !== '' && (!session.consulted || session.kept) && !existsSync(session.cwd)
-      const git = await freshGitState(baton, { ...brief, chain: chainSessionsOf(baton.store, session.id) })
+      const git = await freshGitState(baton, { ...brief, chain: listChainSessions(baton.store, session.id) })
       return {
         ...brief,
         status: session.status,
@@ -165,7 +165,7 @@ export const sessionOperations = {
     hidden: true,
     args: ['session'],
     input: z.object({ session: sessionField }),
-    run: async (baton, { session }, call) => baton.catalog.context(await sessionNamed(baton, session, call)),
+    run: async (baton, { session }, call) => baton.catalog.context(await findNamedSession(baton, session, call)),
   }),
 
   search: operation({
@@ -192,7 +192,8 @@ export const sessionOperations = {
       const { catalog, machine } = baton
       if (session && (input.folder ?? input.project ?? input.agent ?? input.since ?? input.until))
         throw new UsageError('A search in one session takes no folder, project, agent or time.')
-      if (session) return catalog.search(phrase, { session: await sessionNamed(baton, session, call), limit, exact })
+      if (session)
+        return catalog.search(phrase, { session: await findNamedSession(baton, session, call), limit, exact })
       if (!cached) await refreshAll(baton, call)
       const until = input.until === undefined ? undefined : timeOf(input.until, machine.now())
       return catalog.search(phrase, { ...filterOf(baton, input, call), until, limit, exact })
@@ -213,7 +214,7 @@ export const sessionOperations = {
       detail: z.boolean().default(true).describe('Include tool input and output'),
     }),
     run: async (baton, { session, ...range }, call) =>
-      baton.catalog.excerpt(await sessionNamed(baton, session, call), range),
+      baton.catalog.excerpt(await findNamedSession(baton, session, call), range),
     text: (excerpt, { at }) => excerptText(excerpt, at),
   }),
 }

@@ -4,7 +4,7 @@ import { agentIds, agents } from '../agents/index.ts'
 import { currentProfile, listProfiles, profileNamed, rememberProfile } from '../agents/profiles.ts'
 import { withConsent } from '../journal/consent.ts'
 import type { LeavePlan, Remainder } from '../setup/leave.ts'
-import type { Change } from '../setup/setup.ts'
+import type { SetupChange } from '../setup/setup.ts'
 import type { Machine } from '../system/machine.ts'
 import { clearProblem, listProblems } from '../system/problems.ts'
 import { listUnder } from '../system/text.ts'
@@ -13,7 +13,7 @@ import { installFields, yesField } from './fields.ts'
 
 const linkWarning = "Baton's entries name a path of this machine, so keep them out of dotfiles that you share."
 
-function describe({ part: { agent, profile, name, file, detail }, before, after, linkedTo }: Change) {
+function describe({ part: { agent, profile, name, file, detail }, before, after, linkedTo }: SetupChange) {
   const action = !before ? 'create' : after ? 'change' : 'delete'
   return { agent, profile, part: name, file, action, detail, linkedTo } as const
 }
@@ -67,7 +67,7 @@ export const setupOperations = {
     async run({ machine, store }, { agent, profile, undo, dryRun, fingerprint, yes }, call) {
       const { applySetup, fingerprintSetup, planSetup } = await import('../setup/setup.ts')
       const { shimFile, writeShim } = await import('../agents/shim.ts')
-      const { remainingSteps } = await import('../setup/doctor.ts')
+      const { listRemainingSteps } = await import('../setup/doctor.ts')
       const named = profile?.map((name) => profileNamed(machine, name).name)
       const chosen = listProfiles(machine)
         .filter((one) => (agent?.includes(one.agent) ?? true) && (named?.includes(one.name) ?? true))
@@ -91,7 +91,7 @@ export const setupOperations = {
         }
         return applySetup(store, chosen, undo, shown)
       })
-      const next = undo ? [] : await remainingSteps(store, chosen)
+      const next = undo ? [] : await listRemainingSteps(store, chosen)
       return {
         ...outcome,
         changes: changes.map(describe),

@@ -108,7 +108,7 @@ export const sidebarOperations = {
     input: z.object({}),
     async run({ store }) {
       const asking = readSettings(store).sidebar === 'ask'
-      return { waiting: asking ? (await import('../sidebar/received.ts')).waitingForAnswer(store).length : 0 }
+      return { waiting: asking ? (await import('../sidebar/received.ts')).listAwaitingAnswer(store).length : 0 }
     },
   }),
 

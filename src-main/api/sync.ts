@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
-import { deviceLines, incomingText, pushedText, statusText } from '../sync/text.ts'
+import { deviceLines, incomingText, pushedText, syncStatusText } from '../sync/text.ts'
 import { operation } from './define-operation.ts'
 import { installFields, namedSession, sessionField } from './fields.ts'
 
@@ -29,7 +29,7 @@ export const syncOperations = {
     async run(baton, input, call) {
       const { readTarget, chooseStore } = await import('../sync/use.ts')
       await chooseStore(baton.store, await readTarget(baton.machine, call.cwd, input), call)
-      return (await status()).syncStatus(baton)
+      return (await status()).readSyncStatus(baton)
     },
     text: ({ summary, oneWinner, devices, projects }) =>
       [
@@ -84,9 +84,9 @@ export const syncOperations = {
     input: z.object({ poll: z.boolean().default(true).describe('Read the store first') }),
     async run(baton, { poll }, call) {
       if (poll) await (await rounds()).flushIfOn(baton.store, call)
-      return (await status()).syncStatus(baton)
+      return (await status()).readSyncStatus(baton)
     },
-    text: statusText,
+    text: syncStatusText,
   }),
 
   'sync list': operation({
@@ -97,7 +97,7 @@ export const syncOperations = {
       poll: z.boolean().default(true).describe('Read the store first'),
     }),
     async run({ store }, { all, poll }, call) {
-      if (poll) await (await rounds()).roundNow(store, call, (await rounds()).flush)
+      if (poll) await (await rounds()).lockAndRunRound(store, call, (await rounds()).flush)
       return (await import('../sync/tables/offers.ts')).listIncoming(store, all)
     },
     text: incomingText,
@@ -109,10 +109,10 @@ export const syncOperations = {
     args: ['session'],
     input: z.object({ session: sessionField, to: deviceField.optional().describe('Address it to this device') }),
     async run(baton, { session, to }, call) {
-      const { lastSessionAt, push } = await import('../sync/sending/push.ts')
+      const { findLastSession, push } = await import('../sync/sending/push.ts')
       const { findSession } = await import('../team/sessions.ts')
       const name = session ?? (call.caller.kind === 'agent' ? call.caller.session : undefined)
-      return push(baton, await (name ? findSession(baton, name, call.cwd) : lastSessionAt(baton, call.cwd)), to, call)
+      return push(baton, await (name ? findSession(baton, name, call.cwd) : findLastSession(baton, call.cwd)), to, call)
     },
     text: pushedText,
   }),
@@ -146,9 +146,9 @@ export const syncOperations = {
     async run(baton, { session }, call) {
       const { enrol, findSession } = await import('../team/sessions.ts')
       const { keepHere } = await import('../sync/receiving/takes.ts')
-      const { flushIfOn, roundNow } = await rounds()
+      const { flushIfOn, lockAndRunRound: roundNow } = await rounds()
       const { id } = enrol(baton.store, await findSession(baton, namedSession(session, call), call.cwd))
-      const heldBy = (await import('../sync/tables/turns.ts')).holdersOf(baton.store, id)
+      const heldBy = (await import('../sync/tables/turns.ts')).listHolders(baton.store, id)
       const changed = await roundNow(baton.store, call, (link) => keepHere(link, id))
       return { changed, heldBy, unsent: await flushIfOn(baton.store, call) }
     },

@@ -5,25 +5,37 @@ import type { Store } from '../store/store.ts'
 import { UsageError } from '../system/errors.ts'
 import { count } from '../system/text.ts'
 import { measureContext, statusLine } from '../team/context.ts'
-import { relativesOf } from '../team/current.ts'
-import { historyOf } from '../team/history.ts'
-import { findInstance, instanceOfSession } from '../team/instances.ts'
+import { listRelatives } from '../team/current.ts'
+import { listHistory } from '../team/history.ts'
+import { findInstance, findSessionInstance } from '../team/instances.ts'
 import { join, memberName, moveLead, rest, wake } from '../team/membership.ts'
 import { findSession, type KnownSession } from '../team/sessions.ts'
-import { type Scope, type Status, statusOf } from '../team/status.ts'
+import { readTeamStatus, type StatusScope, type TeamStatus } from '../team/status.ts'
 import { statusText } from '../team/status-text.ts'
 import { claimOperations } from './claims.ts'
 import { type Call, operation } from './define-operation.ts'
-import { actingInstance, asField, instanceField, namedInstance, namedSession, sessionField } from './fields.ts'
+import {
+  asField,
+  instanceField,
+  namedSession,
+  resolveActingInstance,
+  resolveNamedInstance,
+  sessionField,
+} from './fields.ts'
 
-async function settledStatus(baton: Baton, scope: Scope, name?: string): Promise<Status> {
+async function readFreshStatus(baton: Baton, scope: StatusScope, name?: string): Promise<TeamStatus> {
   const { store } = baton
   await (await import('../relief/successor/bind.ts')).bindStartedSuccessors(baton)
-  const instance = name ? (findInstance(store, name) ?? instanceOfSession(store, name)) : undefined
-  return statusOf(baton, { ...scope, also: instance ? relativesOf(store, instance) : [] })
+  const instance = name ? (findInstance(store, name) ?? findSessionInstance(store, name)) : undefined
+  return readTeamStatus(baton, { ...scope, also: instance ? listRelatives(store, instance) : [] })
 }
 
-async function lineOf(baton: Baton, status: Status, session: string | undefined, call: Call): Promise<string> {
+async function buildStatusLine(
+  baton: Baton,
+  status: TeamStatus,
+  session: string | undefined,
+  call: Call,
+): Promise<string> {
   const own = call.caller.kind === 'agent' ? call.caller.session : undefined
   const name = session ?? own
   // An agent's own transcript may not be on disk yet.
@@ -47,12 +59,12 @@ export const teamOperations = {
       around: z.string().min(1).optional().describe("Also this instance's or session's chain, however old"),
     }),
     async run(baton, { session, line, all, around }, call) {
-      const status = await settledStatus(
+      const status = await readFreshStatus(
         baton,
         { all: all ?? (call.json && !line), cached: line && !call.json },
         around,
       )
-      return { ...status, line: await lineOf(baton, status, session, call), now: baton.machine.now() }
+      return { ...status, line: await buildStatusLine(baton, status, session, call), now: baton.machine.now() }
     },
     text: (status, { line }) => (line ? status.line : `${statusText(status, status.now)}\n${status.line}`),
   }),
@@ -63,9 +75,9 @@ export const teamOperations = {
     tool: 'whoami',
     input: z.object({ session: sessionField }),
     async run(baton, input, call) {
-      const { agent, id, nativeId, cwd } = await knownSessionOf(baton, input.session, call)
-      const own = instanceOfSession(baton.store, id)?.id
-      const status = await settledStatus(baton, {}, id)
+      const { agent, id, nativeId, cwd } = await resolveKnownSession(baton, input.session, call)
+      const own = findSessionInstance(baton.store, id)?.id
+      const status = await readFreshStatus(baton, {}, id)
       const instance = status.instances.find(({ id }) => id === own) ?? null
       const claims = [...status.claims, ...status.lapsed].filter(({ holder }) => holder === own)
       return {
@@ -107,10 +119,10 @@ export const teamOperations = {
       call,
     ): Promise<{ instance: string; relief: string | null; approved: boolean }> {
       if (sibling && replaces) throw new UsageError('Say --sibling or --replaces, not both.')
-      const known = await knownSessionOf(baton, session, call)
+      const known = await resolveKnownSession(baton, session, call)
       if (!replaces) return { instance: join(baton.store, known, member, sibling).id, relief: null, approved: false }
       const { joinReplacing } = await import('../relief/requests/replace.ts')
-      const predecessor = await namedInstance(baton, replaces, call)
+      const predecessor = await resolveNamedInstance(baton, replaces, call)
       return joinReplacing(baton, known, member, predecessor, call.caller.kind === 'person')
     },
     text({ instance, relief, approved }, { replaces }) {
@@ -132,7 +144,7 @@ export const teamOperations = {
     args: ['instance'],
     input: z.object({ instance: instanceField.optional() }),
     run: async (baton, { instance }, call) =>
-      historyOf(baton.store, instance ? (await namedInstance(baton, instance, call)).id : null),
+      listHistory(baton.store, instance ? (await resolveNamedInstance(baton, instance, call)).id : null),
     text: (entries) =>
       entries
         .map(({ at, instance, event, target, from, relief }) =>
@@ -151,7 +163,7 @@ function changeOf(summary: string, change: (store: Store, instance: string) => v
     args: ['instance'],
     input: z.object({ instance: instanceField.optional(), as: asField }),
     async run(baton, input, call) {
-      const { id } = await actingInstance(baton, input.instance ?? input.as, call)
+      const { id } = await resolveActingInstance(baton, input.instance ?? input.as, call)
       change(baton.store, id)
       return { instance: id }
     },
@@ -159,7 +171,7 @@ function changeOf(summary: string, change: (store: Store, instance: string) => v
   })
 }
 
-async function knownSessionOf(baton: Baton, session: string | undefined, call: Call): Promise<KnownSession> {
+async function resolveKnownSession(baton: Baton, session: string | undefined, call: Call): Promise<KnownSession> {
   const { resolveSession } = await import('../relief/resolve.ts')
   const own = call.caller.kind === 'agent' && session === undefined ? call.caller.agent : undefined
   return resolveSession(baton, namedSession(session, call), { cwd: call.cwd, own })

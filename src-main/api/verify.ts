@@ -1,12 +1,12 @@
 import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
-import { damageOf } from '../store/backup.ts'
+import { findDamage } from '../store/backup.ts'
 import { Refusal } from '../system/errors.ts'
 import { clearProblem } from '../system/problems.ts'
 import { operation } from './define-operation.ts'
 
-async function faultsOf(baton: Baton): Promise<string[]> {
-  const damage = damageOf(baton.store.database.name)
+async function collectFaults(baton: Baton): Promise<string[]> {
+  const damage = findDamage(baton.store.database.name)
   if (damage) throw new Refusal('damaged-database', damage)
   return [
     ...(await import('../relief/verify.ts')).verifyTeam(baton.store),
@@ -23,7 +23,7 @@ export const verifyOperations = {
     who: 'anyone',
     input: z.object({}),
     async run(baton) {
-      const faults = await faultsOf(baton)
+      const faults = await collectFaults(baton)
       // The notice of a restored database stays until it has been found sound.
       if (faults.length === 0) clearProblem(baton.machine, 'database')
       return { ok: faults.length === 0, faults }

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises'
 import type { Baton } from '../catalog/baton.ts'
-import { describeActivity, isRunning } from '../catalog/liveness.ts'
+import { describeRunState, isRunning } from '../catalog/liveness.ts'
 import type { Session } from '../catalog/session.ts'
 import { watchCatalog } from '../catalog/watching/watch.ts'
 import { keepDeletedSessions } from '../checkpoints/deleted.ts'
@@ -19,7 +19,11 @@ import { clearProblem, listSessionsToRetry, recordProblem } from '../system/prob
 type Event = Parameters<typeof checkpointIfDue>[2]
 
 /** Nobody is there to read an error, so it is recorded for `doctor` and the window. */
-export async function attempt({ machine, store }: Baton, source: string, work: () => Promise<void>): Promise<void> {
+export async function runUnattended(
+  { machine, store }: Baton,
+  source: string,
+  work: () => Promise<void>,
+): Promise<void> {
   try {
     store.reopenIfReplaced()
     await work()
@@ -65,15 +69,15 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
     }
     const ids = changed && new Set([...changed, ...running.keys(), ...listSessionsToRetry(machine)])
     const due = ids ? catalog.getEach(ids) : catalog.list()
-    if (due.some((one) => running.has(one.id) && running.get(one.id) !== describeActivity(one))) onChange('sessions')
+    if (due.some((one) => running.has(one.id) && running.get(one.id) !== describeRunState(one))) onChange('sessions')
     changed = new Set()
-    running = new Map(due.filter(isRunning).map((session) => [session.id, describeActivity(session)]))
+    running = new Map(due.filter(isRunning).map((session) => [session.id, describeRunState(session)]))
     return due
   }
 
-  const sessions = coalesce(() => attempt(baton, 'watching', () => runMaintenance(baton, dueSessions(), 'watch')))
+  const sessions = coalesce(() => runUnattended(baton, 'watching', () => runMaintenance(baton, dueSessions(), 'watch')))
   const deleted = coalesce(() =>
-    attempt(baton, 'keeping', async () => {
+    runUnattended(baton, 'keeping', async () => {
       if (await keepDeletedSessions(baton))
         await catalog.refresh({ signal: stop.signal }).catch((error) => stop.signal.aborted || Promise.reject(error))
       // Also where a command of the window's made the copy first.

@@ -1,6 +1,6 @@
 import type { CallEvent, Todo } from '../agents/events.ts'
 import type { Brief, Ref } from './brief.ts'
-import { type Digest, type Digested, refOf, todoKey, type Work } from './digest.ts'
+import { type CallRecord, type Digest, type Digested, refOf, todoKey } from './digest.ts'
 import { isPlainLook, type Lister, pathInCommand } from './lister.ts'
 import { briefPath } from './paths.ts'
 import { filesLookedAt, gitWords, onlyLooks, type Step } from './shell.ts'
@@ -95,7 +95,7 @@ function subjectOf(step: Step, command: string): string {
   return (/<<-?\s*['"]?\w/.test(lines[0] ?? '') ? lines[1] : lines[0]) ?? ''
 }
 
-function commitsBy(work: Work, steps: Step[]): Pick<CommitMade, 'sha' | 'subject'>[] {
+function commitsBy(work: CallRecord, steps: Step[]): Pick<CommitMade, 'sha' | 'subject'>[] {
   if (work.printed?.commits) return work.printed.commits
   const commits = steps.filter((step) => gitWords(step)[0] === 'commit' && !step.words.includes('--dry-run'))
   const quiet = commits.filter(({ words }) => words.some((word) => /^(?:-[a-z]*q|--quiet)/.test(word)))
@@ -105,7 +105,7 @@ function commitsBy(work: Work, steps: Step[]): Pick<CommitMade, 'sha' | 'subject
     .filter(({ sha, subject }) => sha ?? subject)
 }
 
-function commitsIn(all: Work[], own: Set<Work>, lister: Lister): CommitMade[] {
+function commitsIn(all: CallRecord[], own: Set<CallRecord>, lister: Lister): CommitMade[] {
   const commits = new Map<string, CommitMade>()
   for (const work of all) {
     if (!work.commit && !/commit|push/.test(work.command ?? '')) continue
@@ -125,7 +125,7 @@ function commitsIn(all: Work[], own: Set<Work>, lister: Lister): CommitMade[] {
   return [...commits.values()]
 }
 
-function filesIn(all: Work[], cwd: string, lister: Lister): string[] {
+function filesIn(all: CallRecord[], cwd: string, lister: Lister): string[] {
   const files = all.toReversed().flatMap((work) => {
     if (work.command === undefined) return lister.files([work], cwd)
     if (isPlainLook(work)) return []
@@ -139,7 +139,7 @@ function filesIn(all: Work[], cwd: string, lister: Lister): string[] {
 
 const mostFilesRead = 80
 
-function filesReadIn({ reads, about: { cwd = '' } }: Digest, own: Work[], lister: Lister): string[] {
+function filesReadIn({ reads, about: { cwd = '' } }: Digest, own: CallRecord[], lister: Lister): string[] {
   const byShell = own.slice(-10 * mostFilesRead).flatMap((work) =>
     lister
       .judged(work)
@@ -161,7 +161,7 @@ export function buildActivity({ digest }: Digested, subagents: Digested[], liste
   const live = digest.work.filter(({ at }) => digest.isLive(at))
   const own = live.filter(({ by }) => !by)
   const all = [...live, ...subagents.flatMap((one) => one.digest.work)].sort((a, b) => (a.time ?? 0) - (b.time ?? 0))
-  const isJob = (work: Work): boolean =>
+  const isJob = (work: CallRecord): boolean =>
     work.running ??
     (work.outcome === 'passed' &&
       !!work.command?.includes('&') &&

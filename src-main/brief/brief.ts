@@ -1,7 +1,7 @@
 import type { AgentId } from '../agents/agent.ts'
-import type { CheckKind, Ending, InstructionKind, Outcome, Quota, Todo, UnsureEvent } from '../agents/events.ts'
+import type { CheckKind, Ending, InstructionKind, Outcome, Todo, UnsureEvent } from '../agents/events.ts'
 
-export type { Ending, Outcome, Quota, Todo }
+export type { Ending, Outcome }
 
 /** A place in a transcript, as `show --at` takes it. It stays valid while the session grows. */
 export type Ref = string

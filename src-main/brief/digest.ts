@@ -1,11 +1,11 @@
 import type {
-  About,
   CallEvent,
   Ending,
   Entry,
   Event,
   InstructionEvent,
   Result,
+  SessionFacts,
   Todo,
   UnsureEvent,
 } from '../agents/events.ts'
@@ -13,10 +13,10 @@ import { isEntry } from '../agents/events.ts'
 import type { Ref } from './brief.ts'
 
 /** `at` is the number of the entry, or of the last entry before it. */
-export type Placed<T> = T & { at: number }
+export type Numbered<T> = T & { at: number }
 
 /** A call that ran a command or changed files. */
-export interface Work extends Omit<Result, 'output'> {
+export interface CallRecord extends Omit<Result, 'output'> {
   at: number
   time?: number
   by?: string
@@ -28,7 +28,7 @@ export interface Work extends Omit<Result, 'output'> {
   keeps?: CallEvent['keeps']
 }
 
-export const isEdit = (work: Work): boolean => work.outcome === 'passed' && !!work.files && !work.keeps
+export const isEdit = (work: CallRecord): boolean => work.outcome === 'passed' && !!work.files && !work.keeps
 
 /** An entry's number, after its subagent's id if it has a transcript of its own. */
 export const refOf = (at: number, subagent?: string): Ref => (subagent ? `${subagent}:${at}` : String(at))
@@ -81,7 +81,7 @@ const midTurn: Ending = { kind: 'mid-turn' }
 /** What one transcript's events add up to. Nothing is dropped on a rewind, which a later event may take back. */
 export class Digest {
   entries = 0
-  about: About = {}
+  about: SessionFacts = {}
   abandoned: Span[] = []
   startedAt: number | null = null
   lastActiveAt: number | null = null
@@ -90,12 +90,12 @@ export class Digest {
   inlineTokens: number | null = null
   /** Where its present model last compacted by itself, and the most that it has had in context since. */
   reach: { peakTokens: number; compactedAt: number | null } = { peakTokens: 0, compactedAt: null }
-  readonly instructions: Placed<InstructionEvent>[] = []
-  readonly unsure: Placed<UnsureEvent>[] = []
-  readonly work: Work[] = []
+  readonly instructions: Numbered<InstructionEvent>[] = []
+  readonly unsure: Numbered<UnsureEvent>[] = []
+  readonly work: CallRecord[] = []
   readonly replies: Reply[] = []
-  readonly summaries: Placed<{ text: string }>[] = []
-  readonly conclusions: Placed<{ text: string; description?: string }>[] = []
+  readonly summaries: Numbered<{ text: string }>[] = []
+  readonly conclusions: Numbered<{ text: string; description?: string }>[] = []
   /** The files that read tools were given, each with the place of its last reading. */
   readonly reads = new Map<string, number>()
   readonly links = new Set<string>()
@@ -104,7 +104,7 @@ export class Digest {
   readonly compactions: number[] = []
   readonly packetTokens: string[] = []
   readonly subagents = new Map<string, string | undefined>()
-  readonly #calls = new Map<string, Work>()
+  readonly #calls = new Map<string, CallRecord>()
   readonly #todos = new History<Todo[]>()
   readonly #ending = new History<Ending>()
   readonly #context = new History<number | null>()
@@ -167,7 +167,7 @@ export class Digest {
     return !isWithin(this.abandoned, at)
   }
 
-  workOf(call: string): Work | undefined {
+  workOf(call: string): CallRecord | undefined {
     return this.#calls.get(call)
   }
 
@@ -219,7 +219,7 @@ export class Digest {
     const { id, time, by, command, folder, files, keeps } = call
     if (call.reads && call.subject && !by) this.reads.set(call.subject, at)
     if (command === undefined && !files) return
-    const work: Work = { at, time, by, cwd: this.about.cwd ?? '', command, folder, files, keeps }
+    const work: CallRecord = { at, time, by, cwd: this.about.cwd ?? '', command, folder, files, keeps }
     takeResult(work, call)
     this.work.push(work)
     if (id) this.#calls.set(id, work)

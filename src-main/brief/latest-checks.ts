@@ -1,6 +1,6 @@
 import type { Check } from './brief.ts'
 import { nameOfCheck } from './checks.ts'
-import { type Digest, type Digested, refOf, type Work } from './digest.ts'
+import { type CallRecord, type Digest, type Digested, refOf } from './digest.ts'
 import { isPlainLook, type Lister, pathInCommand } from './lister.ts'
 import type { CheckRun } from './outcomes.ts'
 import { briefPath, isInside } from './paths.ts'
@@ -17,7 +17,7 @@ function subagentEdits(subagents: Digested[], cwd: string, lister: Lister): [fil
   return [...times]
 }
 
-function folderOf(work: Work, { step }: CheckRun): string {
+function folderOf(work: CallRecord, { step }: CheckRun): string {
   const folder = pathInCommand(work, step.folder).replace(/(?<=.)[\\/]$/, '')
   if (/^[~$]/.test(folder)) return folder
   return folder === '.' || (isInside(work.cwd, folder) && isInside(folder, work.cwd)) ? '' : briefPath(work.cwd, folder)
@@ -37,7 +37,7 @@ export function latestChecks(main: Digest, subagents: Digested[], lister: Lister
   const ranWhole = new Set<string>()
   const checks: Check[] = []
 
-  function add(work: Work, run: CheckRun): void {
+  function add(work: CallRecord, run: CheckRun): void {
     const { step, outcome, results } = run
     const folder = folderOf(work, run)
     const key = `${folder} ${nameOfCheck(step)}`

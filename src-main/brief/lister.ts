@@ -1,6 +1,6 @@
 import { redact } from '../system/secrets/redact.ts'
 import type { Command } from './brief.ts'
-import { isEdit, refOf, type Work } from './digest.ts'
+import { type CallRecord, isEdit, refOf } from './digest.ts'
 import { type JudgedCommand, judgeCommand } from './outcomes.ts'
 import { absolutePath, briefPath, isInside } from './paths.ts'
 import { filesWritten, parseSteps, type Step } from './shell.ts'
@@ -14,11 +14,11 @@ function remembering<Key, Value>(compute: (key: Key) => Value): (key: Key) => Va
 const scratch = /^[~$]|\.(?:log|out|tmp)$/
 
 /** Most commands are like this, and need no parsing to tell that they check nothing and write nothing. */
-export const isPlainLook = ({ command = '' }: Work): boolean =>
+export const isPlainLook = ({ command = '' }: CallRecord): boolean =>
   /^(?:git (?:status|log|diff|show)|grep|rg|ls|cat|head|tail|sed -n(?! .*-i)) [^;&|>\n]*$/.test(command)
 
 /** A path as a command names it, made absolute unless it starts with a variable or `~`. */
-export function pathInCommand({ cwd, folder }: Pick<Work, 'cwd' | 'folder'>, path: string): string {
+export function pathInCommand({ cwd, folder }: Pick<CallRecord, 'cwd' | 'folder'>, path: string): string {
   return /^[~$]/.test(path) ? path : absolutePath(folder ? absolutePath(cwd, folder) : cwd, path)
 }
 
@@ -26,13 +26,14 @@ export function pathInCommand({ cwd, folder }: Pick<Work, 'cwd' | 'folder'>, pat
 export class Lister {
   readonly redacted = remembering(redact)
   readonly #steps = remembering(parseSteps)
-  readonly judged: (work: Work) => JudgedCommand = remembering(({ command = '', outcome = 'unknown', printed }: Work) =>
-    judgeCommand(this.#steps(command), outcome, printed),
+  readonly judged: (work: CallRecord) => JudgedCommand = remembering(
+    ({ command = '', outcome = 'unknown', printed }: CallRecord) =>
+      judgeCommand(this.#steps(command), outcome, printed),
   )
   readonly #pathsIn = remembering((cwd: string) => remembering((file: string) => redact(briefPath(cwd, file))))
 
   /** The files that edit tools changed, each once. */
-  files(work: Work[], cwd?: string): string[] {
+  files(work: CallRecord[], cwd?: string): string[] {
     const files = new Set<string>()
     for (const edit of work) {
       if (!isEdit(edit)) continue
@@ -44,7 +45,7 @@ export class Lister {
   }
 
   /** The files in the session's folder, or in the command's, that one step of a command writes. */
-  written(work: Work, step: Step, cwd = work.cwd): string[] {
+  written(work: CallRecord, step: Step, cwd = work.cwd): string[] {
     return filesWritten(step)
       .map((file) => pathInCommand(work, file))
       .filter(
@@ -54,7 +55,7 @@ export class Lister {
       .map(this.#pathsIn(cwd))
   }
 
-  commands(work: Work[], subagent?: string): Command[] {
+  commands(work: CallRecord[], subagent?: string): Command[] {
     return work
       .filter(({ command }) => command !== undefined)
       .map((one) => ({

@@ -14,7 +14,7 @@ interface Runner {
 
 const compiles: CheckKind[] = ['build', 'types', 'lint', 'tests']
 
-export const runners = {
+const runners = {
   go: {
     kinds: ['tests'],
     failed: /^(?:\s*--- FAIL: \S|FAIL(?:\t|$| +\S+ +(?:[\d.]+s|\[\w+ failed\])$)|panic: test timed out)/,

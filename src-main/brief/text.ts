@@ -27,13 +27,13 @@ export const endingWords: Record<Ending['kind'], string> = {
 }
 
 /** Such as "npm test passed, 3 files edited since". */
-export function checkText({ step, folder, outcome, editedSince }: Check): string {
+function formatCheck({ step, folder, outcome, editedSince }: Check): string {
   const since = editedSince.length > 0 ? `${count(editedSince.length, 'file')} edited since` : 'no edits recorded since'
   return `${short(step, 80)}${folder && ` in ${short(folder, 60)}`} ${outcome === 'unknown' ? 'ran with an unknown outcome' : outcome}, ${since}`
 }
 
 /** Later lines are indented, so that no text can pass for another instruction or a heading. */
-export function instructionText({ ref, kind, text, question, inheritedFrom }: Instruction): string {
+function instructionText({ ref, kind, text, question, inheritedFrom }: Instruction): string {
   const label = question ? `answer to "${short(question, 80)}": ` : kind === 'plan' ? 'approved plan: ' : `${kind}: `
   const inherited = inheritedFrom ? `(inherited from ${inheritedFrom.slice(0, 13)}) ` : ''
   return `[${ref}] ${inherited}${kind === 'prompt' ? '' : label}${text.trimEnd().replace(/\r?\n(?=[^\n])/g, '\n  ')}`
@@ -87,7 +87,7 @@ function sectionsOf(brief: Brief, git: GitState | undefined, budget: number): Se
         .filter(({ status }) => status !== 'completed')
         .map(({ text, status }) => `- ${short(text, 160)}${status === 'in_progress' ? ' (in progress)' : ''}`),
     },
-    { heading: 'Checks', items: brief.checks.map((check) => `[${check.ref}] ${checkText(check)}`).reverse() },
+    { heading: 'Checks', items: brief.checks.map((check) => `[${check.ref}] ${formatCheck(check)}`).reverse() },
     { heading: 'Files changed', inline: true, items: brief.filesChanged },
     {
       heading: "The agent's last reply",

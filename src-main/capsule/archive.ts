@@ -4,13 +4,13 @@ import { constants, createZstdCompress, createZstdDecompress } from 'node:zlib'
 import { extract, pack } from 'tar-stream'
 import { codeOf, Refusal } from '../system/errors.ts'
 import { largeBytes } from '../system/streams.ts'
-import { oneFrame } from './frame.ts'
+import { checkOneFrame } from './frame.ts'
 import { damaged, notACapsule } from './refusals.ts'
 
 type Stream = AsyncIterable<Uint8Array>
 
 /** A plain file in the archive. */
-export interface Entry {
+export interface ArchiveEntry {
   name: string
   size: number
   bytes: Stream | Iterable<Uint8Array>
@@ -19,7 +19,7 @@ export interface Entry {
 const chunkSize = 1 << 20
 
 /** The entries as tar, compressed with Zstandard. */
-export function packArchive(entries: Iterable<Entry>, totalBytes: number, mtime: Date): Stream {
+export function packArchive(entries: Iterable<ArchiveEntry>, totalBytes: number, mtime: Date): Stream {
   const tar = pack()
   const zstd = createZstdCompress({
     chunkSize,
@@ -40,7 +40,7 @@ export function packArchive(entries: Iterable<Entry>, totalBytes: number, mtime:
   // Whoever reads the result hears of any failure, and the first to be told is the cause.
   pipeline(tar, zstd).catch(() => {})
   fill().catch((error) => zstd.destroy(error))
-  return oneFrame(zstd)
+  return checkOneFrame(zstd)
 }
 
 /**
@@ -49,7 +49,7 @@ export function packArchive(entries: Iterable<Entry>, totalBytes: number, mtime:
  */
 export async function unpackArchive(
   compressed: Stream,
-  take: (entry: Entry) => Promise<void>,
+  take: (entry: ArchiveEntry) => Promise<void>,
   room: () => number,
 ): Promise<void> {
   const zstd = createZstdDecompress({ chunkSize })
@@ -65,7 +65,7 @@ export async function unpackArchive(
 
   async function* input(): Stream {
     try {
-      yield* oneFrame(compressed)
+      yield* checkOneFrame(compressed)
     } catch (error) {
       fail(error)
     }

@@ -3,14 +3,14 @@ import { dirname } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import type { Baton } from '../catalog/baton.ts'
 import { withGathered } from '../checkpoints/gather.ts'
-import { sessionIds } from '../checkpoints/listing.ts'
+import { resolveSessionIds } from '../checkpoints/listing.ts'
 import { type Manifest, type ManifestFile, totalBytes } from '../checkpoints/manifest.ts'
 import { findCheckpoint, getCheckpoint, listCheckpoints, withCheckpoint } from '../checkpoints/records.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
 import { describeLeftOut, type LeftOut, omittedFrom } from '../checkpoints/work/omitted.ts'
-import { sha256 } from '../chunks/cut.ts'
 import { codeOf, Refusal, UsageError } from '../system/errors.ts'
 import { clearTemporaries, isFolder, writeStreamAtomic } from '../system/files.ts'
+import { sha256 } from '../system/hash.ts'
 import { isSecretFile, secretScanner } from '../system/secrets/scan.ts'
 import { hashOf, meter, type Watch } from '../system/streams.ts'
 import { count } from '../system/text.ts'
@@ -28,7 +28,7 @@ export interface ExportOptions {
 }
 
 /** Never the secret itself. */
-export interface LikelySecret {
+interface LikelySecret {
   path: string
   kind: string
   count: number
@@ -48,11 +48,11 @@ export interface Exported {
 }
 
 /** The checkpoint whose id starts with `name`, else the last one of a session that its agent has deleted. */
-async function checkpointNamed(baton: Baton, name: string, cwd: string): Promise<string | undefined> {
+async function findNamedCheckpoint(baton: Baton, name: string, cwd: string): Promise<string | undefined> {
   try {
     return findCheckpoint(baton.store, name).id
   } catch {
-    return listCheckpoints(baton.store, (await sessionIds(baton, name, cwd)).id, 1)[0]?.id
+    return listCheckpoints(baton.store, (await resolveSessionIds(baton, name, cwd)).id, 1)[0]?.id
   }
 }
 
@@ -66,7 +66,7 @@ export async function withExportable<T>(
   if (getCheckpoint(baton.store, name)) return withCheckpoint(baton, name, work)
   const found = await findSession(baton, name, cwd).catch(async (error) => {
     if (codeOf(error) !== 'no-session') throw error
-    return (await checkpointNamed(baton, name, cwd)) ?? Promise.reject(error)
+    return (await findNamedCheckpoint(baton, name, cwd)) ?? Promise.reject(error)
   })
   return typeof found === 'string'
     ? withCheckpoint(baton, found, work)
@@ -76,7 +76,7 @@ export async function withExportable<T>(
 type Read = Snapshot['read']
 
 /** Scans each file for likely secrets as it is read, and once only. */
-function scanning(read: Read, found: Map<string, LikelySecret[]>): Read {
+function withSecretScan(read: Read, found: Map<string, LikelySecret[]>): Read {
   return async function* (path) {
     if (found.has(path)) return yield* read(path)
     const scanner = secretScanner()
@@ -99,7 +99,7 @@ function scanning(read: Read, found: Map<string, LikelySecret[]>): Read {
  * The manifest comes first and holds the hashes, so each file is read twice, and must be the same both times.
  * Call it before the first reading. A file that was written to meanwhile, as a live transcript is, is hashed again.
  */
-function steady({ manifest, read, stampOf }: Snapshot, hashes: Map<string, string>): Read {
+function withChangeCheck({ manifest, read, stampOf }: Snapshot, hashes: Map<string, string>): Read {
   const stamps = new Map(manifest.files.map(({ path }) => [path, stampOf?.(path)]))
   return async function* (path) {
     yield* read(path)
@@ -155,16 +155,16 @@ export async function writeCapsule(whole: Snapshot, options: ExportOptions, watc
 
   const manifest = withOnly(whole.manifest, files)
   const hashes = new Map<string, string>()
-  const again = steady(whole, hashes)
+  const again = withChangeCheck(whole, hashes)
   const found = new Map<string, LikelySecret[]>()
   // Where nobody is to be asked, the scan runs beside compression and costs no time of its own.
-  const first = options.confirm && !seal ? scanning(whole.read, found) : whole.read
+  const first = options.confirm && !seal ? withSecretScan(whole.read, found) : whole.read
   const hashing = meter(watch, 'Reading the session', totalBytes(manifest))
   for (const { path } of files) hashes.set(path, await hashOf(hashing(first(path))))
   await askFirst(options, [...found.values()].flat())
 
   const writing = meter(watch, 'Writing the capsule', totalBytes(manifest))
-  const scanned = scanning(again, found)
+  const scanned = withSecretScan(again, found)
   const packed = pack({ manifest, read: (path) => writing(scanned(path)) }, hashes, omitted)
   clearTemporaries(dirname(file))
   await writeStreamAtomic(file, seal ? seal(packed) : packed)

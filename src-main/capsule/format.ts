@@ -6,7 +6,7 @@ import type { Snapshot } from '../checkpoints/snapshot.ts'
 import { hashSchema } from '../chunks/cut.ts'
 import { decodeText } from '../system/encoding.ts'
 import { readFile, streamOf, type Written, writeNew } from '../system/streams.ts'
-import { type Entry, packArchive, unpackArchive } from './archive.ts'
+import { type ArchiveEntry, packArchive, unpackArchive } from './archive.ts'
 import { damaged, notACapsule, pastLimit, refuseOverLimits } from './refusals.ts'
 
 const format = 'baton-capsule'
@@ -34,7 +34,7 @@ export function packCapsule(
 ): AsyncIterable<Uint8Array> {
   const files = manifest.files.map(({ role, path, bytes }) => ({ role, path, bytes, sha256: hashes.get(path) }))
   const text = Buffer.from(`${JSON.stringify({ format, ...manifest, omittedSubagentFiles, files }, null, 2)}\n`)
-  function* entries(): Generator<Entry> {
+  function* entries(): Generator<ArchiveEntry> {
     yield { name: manifestName, size: text.length, bytes: [text] }
     for (const { path, bytes } of files) yield { name: path, size: bytes, bytes: read(path) }
   }
@@ -47,7 +47,7 @@ interface Listing {
   expected: Map<string, Written>
 }
 
-async function readListing({ size, bytes }: Entry): Promise<Listing> {
+async function readListing({ size, bytes }: ArchiveEntry): Promise<Listing> {
   if (size > maxManifestBytes) throw pastLimit('64 MB for its manifest')
   const text = decodeText(await buffer(streamOf(bytes)))
   let json: { format?: unknown; files?: unknown } | null
@@ -78,7 +78,7 @@ export async function unpackCapsule(compressed: AsyncIterable<Uint8Array>, folde
   let room = limits.bytes + limits.files * entryOverhead
   let total = 0
 
-  async function take(entry: Entry): Promise<void> {
+  async function take(entry: ArchiveEntry): Promise<void> {
     const name = entry.name.replace(/^\.\//, '')
     if (name === manifestName && !listing) {
       listing = await readListing(entry)

@@ -27,7 +27,7 @@ function* stepsOfFrame(): Generator<Step, void, Buffer> {
 }
 
 /** Passes on exactly one whole frame. Node's decoder says nothing of one that stops early, or of what follows it. */
-export async function* oneFrame(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+export async function* checkOneFrame(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   const steps = stepsOfFrame()
   let step = steps.next().value
   let seen: Uint8Array[] = []

@@ -11,7 +11,7 @@ import { meter, readFile, type Watch } from '../system/streams.ts'
 import { type Unpacked, unpackCapsule } from './format.ts'
 import { isCompressed } from './frame.ts'
 import { notACapsule } from './refusals.ts'
-import { isSealed, type Keys, unseal } from './seal.ts'
+import { isSealed, type UnsealKeys, unsealCapsule } from './seal.ts'
 import { unpackSwitchboard } from './switchboard/read.ts'
 
 export interface Capsule extends Unpacked {
@@ -39,7 +39,7 @@ async function withStaging<T>(machine: Machine, work: (folder: string) => Promis
   })
 }
 
-async function headOf(file: string): Promise<{ head: Buffer; size: number }> {
+async function readHead(file: string): Promise<{ head: Buffer; size: number }> {
   const stats = unlessMissing(() => statSync(file))
   if (!stats) throw new Refusal('no-file', `There is no file ${file}.`)
   if (!stats.isFile()) throw new Refusal('not-a-capsule', `${file} is not a capsule: it is not a file.`)
@@ -53,10 +53,10 @@ async function headOf(file: string): Promise<{ head: Buffer; size: number }> {
 export async function withCapsule<T>(
   baton: Baton,
   file: string,
-  { keys = {}, ...watch }: Watch & { keys?: Keys },
+  { keys = {}, ...watch }: Watch & { keys?: UnsealKeys },
   work: (capsule: Capsule) => Promise<T>,
 ): Promise<T> {
-  const { head, size } = await headOf(file)
+  const { head, size } = await readHead(file)
   const sealed = isSealed(head)
   const isJson = /^\s*\{/.test(decodeText(head))
   if (!sealed && !isJson && !isCompressed(head)) throw notACapsule()
@@ -64,7 +64,7 @@ export async function withCapsule<T>(
   return withStaging(baton.machine, async (folder) => {
     const unpacked = isJson
       ? await unpackSwitchboard(baton, bytes, folder, watch)
-      : await unpackCapsule(sealed ? unseal(bytes, head, keys) : bytes, folder)
+      : await unpackCapsule(sealed ? unsealCapsule(bytes, head, keys) : bytes, folder)
     return work({ ...unpacked, sealed, format: isJson ? 'switchboard' : 'baton' })
   })
 }

@@ -6,7 +6,7 @@ import { collectGarbage } from '../system/v8-flags.ts'
 export type Seal = { passphrase: string } | { recipients: string[] }
 
 /** What may open a sealed capsule. */
-export interface Keys {
+export interface UnsealKeys {
   /** Called only for a capsule that takes one. */
   passphrase?(): Promise<string | undefined>
   identities?: string[]
@@ -31,7 +31,7 @@ export const isSealed = (head: Buffer): boolean => head.toString('latin1').start
 export type Sealer = (plain: Stream) => Stream
 
 /** Does the work on keys now, so that a bad recipient is refused first, and a passphrase has the memory to itself. */
-export async function sealer(seal: Seal): Promise<Sealer> {
+export async function createSealer(seal: Seal): Promise<Sealer> {
   const { Encrypter } = await import('age-encryption')
   const encrypter = new Encrypter()
   if ('passphrase' in seal) {
@@ -65,7 +65,7 @@ export function identitiesIn(text: string): string[] {
   return identities
 }
 
-async function decrypterFor(takesPassphrase: boolean, keys: Keys) {
+async function createDecrypter(takesPassphrase: boolean, keys: UnsealKeys) {
   const { Decrypter } = await import('age-encryption')
   const decrypter = new Decrypter()
   if (takesPassphrase) {
@@ -89,9 +89,9 @@ async function decrypterFor(takesPassphrase: boolean, keys: Keys) {
 }
 
 /** `head` is the start of `sealed`. Failures of `sealed` itself pass through as they are. */
-export async function* unseal(sealed: Stream, head: Buffer, keys: Keys): Stream {
+export async function* unsealCapsule(sealed: Stream, head: Buffer, keys: UnsealKeys): Stream {
   const takesPassphrase = head.includes('\n-> scrypt ')
-  const decrypter = await decrypterFor(takesPassphrase, keys)
+  const decrypter = await createDecrypter(takesPassphrase, keys)
   try {
     yield* await afterKeyWork(decrypter.decrypt(toWeb(sealed)))
   } catch (cause) {

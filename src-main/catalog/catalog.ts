@@ -5,19 +5,20 @@ import type { Brief } from '../brief/brief.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import type { Range } from './entries.ts'
-import { type Finder, find, preferred } from './find.ts'
+import { comparePreference, type Finder, find } from './find.ts'
 import { markForgotten } from './indexing/discover.ts'
 import { isListed, type RefreshOptions, refresh } from './indexing/refresh.ts'
-import { countSessions, type Filter, listSessions, rowFilter, sessionOf } from './list.ts'
+import { buildSession, countSessions, listSessions, rowFilter, type SessionFilter } from './list.ts'
 import { isRunning, LivenessCheck } from './liveness.ts'
 import { consultedFolder } from './outside.ts'
 import { relocateRows } from './relocations.ts'
 import type { ContextPoint, Excerpt, Hit, Recorded, Session } from './session.ts'
-import { CatalogDatabase, isDamage } from './tables/database.ts'
+import { CatalogDatabase, isCatalogDamage } from './tables/database.ts'
 import { purgeDeletedText } from './tables/pages.ts'
 import { readTouched } from './tables/readings.ts'
-import type { Row, UsedModel } from './tables/transcripts.ts'
+import type { TranscriptRow, UsedModel } from './tables/transcripts.ts'
 import {
+  findMainRow,
   findMissingIds,
   findRows,
   findSessionRows,
@@ -27,9 +28,8 @@ import {
   listModels,
   listRowsSince,
   listRowsWithSameModel,
-  mainRow,
+  listSubagentRows,
   removeTranscript,
-  subagentRows,
   summaryIn,
 } from './tables/transcripts.ts'
 import { listUnreadable } from './tables/unreadable.ts'
@@ -41,7 +41,7 @@ export interface Refreshed {
   changed: string[]
 }
 
-export interface SearchOptions extends Omit<Filter, 'running'> {
+export interface SearchOptions extends Omit<SessionFilter, 'running'> {
   session?: Session
   exact?: boolean
   until?: number
@@ -99,7 +99,7 @@ export class Catalog {
   }
 
   /** Running sessions first, then the latest. */
-  list(filter: Filter = {}): Session[] {
+  list(filter: SessionFilter = {}): Session[] {
     return this.#withRecoverySync(() => listSessions(this.#database, this.#machine, filter))
   }
 
@@ -112,8 +112,8 @@ export class Catalog {
     const check = new LivenessCheck(this.#machine)
     return this.#withRecoverySync(() =>
       [...ids].flatMap((id) => {
-        const [row] = findSessionRows(this.#database, id).sort(preferred)
-        return row ? sessionOf(this.#database, row, check) : []
+        const [row] = findSessionRows(this.#database, id).sort(comparePreference)
+        return row ? buildSession(this.#database, row, check) : []
       }),
     )
   }
@@ -132,7 +132,7 @@ export class Catalog {
   find(name: string, cwd: string): Promise<Session> {
     return this.#withRecovery(async () => {
       const row = await find(this.#finder, name, cwd)
-      return sessionOf(this.#database, row, new LivenessCheck(this.#machine))
+      return buildSession(this.#database, row, new LivenessCheck(this.#machine))
     })
   }
 
@@ -148,8 +148,8 @@ export class Catalog {
   }
 
   async context(session: Session): Promise<ContextPoint[]> {
-    const { contextOf } = await import('./entries.ts')
-    return this.#withRow(session, (row) => this.#database.read(() => contextOf(this.#database, row)))
+    const { readContext } = await import('./entries.ts')
+    return this.#withRow(session, (row) => this.#database.read(() => readContext(this.#database, row)))
   }
 
   /** The entries around a ref, with their tool input and output. */
@@ -158,8 +158,8 @@ export class Catalog {
   }
 
   async excerpt(session: Session, range: Range): Promise<Excerpt> {
-    const { excerptOf } = await import('./entries.ts')
-    return this.#withRow(session, (row) => excerptOf(this.#database, this.#machine, row, range))
+    const { readExcerpt } = await import('./entries.ts')
+    return this.#withRow(session, (row) => readExcerpt(this.#database, this.#machine, row, range))
   }
 
   /** Across sessions, as of the last refresh: what was said. In one session: tool input and output too. */
@@ -186,10 +186,10 @@ export class Catalog {
     return this.#withRecoverySync(() => {
       const rows =
         'id' in filter
-          ? findSessionRows(database, filter.id).flatMap((row) => [row, ...subagentRows(database, row)])
+          ? findSessionRows(database, filter.id).flatMap((row) => [row, ...listSubagentRows(database, row)])
           : listRowsSince(database, filter.since)
       return rows.map((row) => ({
-        session: 'id' in filter ? filter.id : (mainRow(database, row) ?? row).id,
+        session: 'id' in filter ? filter.id : (findMainRow(database, row) ?? row).id,
         updatedAt: row.updatedAt,
         files: readTouched(database, row.key),
       }))
@@ -246,7 +246,10 @@ export class Catalog {
   forget(id: string): void {
     const database = this.#database
     this.#withRecoverySync(() => {
-      const rows = findRows(database, id).flatMap((row) => [row, ...(row.summary ? subagentRows(database, row) : [])])
+      const rows = findRows(database, id).flatMap((row) => [
+        row,
+        ...(row.summary ? listSubagentRows(database, row) : []),
+      ])
       markForgotten(this.#machine, id, 0)
       for (const { key, source, updatedAt } of rows) {
         if (source === '') markForgotten(this.#machine, getStamp(database, key).foundAs, updatedAt)
@@ -270,12 +273,12 @@ export class Catalog {
   }
 
   /** Works on a session's row, which is read again if the catalog has lost it. */
-  #withRow<T>({ id, agent, file }: Session, work: (row: Row) => T | Promise<T>): Promise<T> {
+  #withRow<T>({ id, agent, file }: Session, work: (row: TranscriptRow) => T | Promise<T>): Promise<T> {
     const database = this.#database
     return this.#withRecovery(async () => {
       const [row] = findRows(database, id)
         .filter((one) => one.agent === agent && one.file === file && one.summary !== null)
-        .sort(preferred)
+        .sort(comparePreference)
       if (row) return work(row)
       const again = await find(this.#finder, id, '/').catch(() => find(this.#finder, file, '/'))
       if (again.id !== id) throw new Refusal('no-session', `Session ${id} is no longer in ${file}.`)
@@ -289,7 +292,7 @@ export class Catalog {
     try {
       return await work(false)
     } catch (error) {
-      if (isDamage(error)) this.#database.discard()
+      if (isCatalogDamage(error)) this.#database.discard()
       else if (codeOf(error) !== 'catalog-replaced') throw error
       return work(true)
     }
@@ -299,7 +302,7 @@ export class Catalog {
     try {
       return work()
     } catch (error) {
-      if (!isDamage(error)) throw error
+      if (!isCatalogDamage(error)) throw error
       this.#database.discard()
       return work()
     }

@@ -10,20 +10,20 @@ import { redact } from '../system/secrets/redact.ts'
 import { NumberingSink } from './indexing/sink.ts'
 import type { ContextPoint, Excerpt, ShownEntry } from './session.ts'
 import type { CatalogDatabase } from './tables/database.ts'
-import { eventsOf, listPages, pageOf } from './tables/pages.ts'
-import { pageIds, readTranscriptOfRow } from './tables/readings.ts'
-import type { Row } from './tables/transcripts.ts'
-import { subagentRows, summaryIn } from './tables/transcripts.ts'
+import { listPages, readEvents, readPage } from './tables/pages.ts'
+import { readPageIds, readTranscriptOfRow } from './tables/readings.ts'
+import type { TranscriptRow } from './tables/transcripts.ts'
+import { listSubagentRows, summaryIn } from './tables/transcripts.ts'
 
 /** A result is looked for this many entries past its call. Later ones give their outcome, but not their output. */
 const resultReach = 200
 
 /** Context use in order, thinned to about `limit` points. Every compaction stays, with the peak before it. */
-export function contextOf(database: CatalogDatabase, row: Row, limit = 200): ContextPoint[] {
+export function readContext(database: CatalogDatabase, row: TranscriptRow, limit = 200): ContextPoint[] {
   const { abandoned } = summaryIn(row)
   const points: ContextPoint[] = []
   let at = 0
-  for (const events of eventsOf(database, row.key)) {
+  for (const events of readEvents(database, row.key)) {
     for (const event of events) {
       if (isEntry(event)) at++
       if ((event.type !== 'usage' && event.type !== 'compaction') || event.by || isWithin(abandoned, at)) continue
@@ -41,7 +41,7 @@ export function contextOf(database: CatalogDatabase, row: Row, limit = 200): Con
 export async function replay(
   database: CatalogDatabase,
   machine: Machine,
-  row: Row,
+  row: TranscriptRow,
   sink: NumberingSink,
 ): Promise<void> {
   await (await agents[row.agent].reader()).read(machine, readTranscriptOfRow(database, row.key), undefined, sink)
@@ -79,15 +79,15 @@ class DetailSink extends NumberingSink {
   }
 }
 
-function storedEntries(database: CatalogDatabase, row: Row, from: number, to: number): Entry[] {
-  const named = new Set(pageIds(database, row.key))
+function storedEntries(database: CatalogDatabase, row: TranscriptRow, from: number, to: number): Entry[] {
+  const named = new Set(readPageIds(database, row.key))
   const pages = listPages(database, row.key)
     .filter(({ id }) => named.has(id))
     .filter(
       ({ first }, index, all) =>
         first <= to + resultReach && (all[index + 1]?.first ?? Number.POSITIVE_INFINITY) > from,
     )
-  const events = pages.flatMap(({ id }) => JSON.parse(pageOf(database, id).events) as Event[])
+  const events = pages.flatMap(({ id }) => JSON.parse(readPage(database, id).events) as Event[])
   const first = pages[0]?.first ?? 1
   const entries = events.filter(isEntry).slice(from - first, to - first + 1)
   for (const event of events) {
@@ -120,14 +120,14 @@ export interface Range {
   detail: boolean
 }
 
-export async function excerptOf(
+export async function readExcerpt(
   database: CatalogDatabase,
   machine: Machine,
-  main: Row,
+  main: TranscriptRow,
   range: Range,
 ): Promise<Excerpt> {
   const [, subagent, place] = /^(?:(.+):)?(\d+|start|end)$/.exec(range.at.replace(/^\[(.*)\]$/, '$1')) ?? []
-  const row = subagent ? subagentRows(database, main).find(({ id }) => id === subagent) : main
+  const row = subagent ? listSubagentRows(database, main).find(({ id }) => id === subagent) : main
   const { entries: total, abandoned } = summaryIn(row ?? main)
   const at = place === 'start' ? 1 : place === 'end' ? total : Number(place)
   if (!row || !place || (/\d/.test(place) && (at < 1 || at > total))) {

@@ -5,20 +5,20 @@ import { realPath } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
 import { survey, unmarkForgotten } from './indexing/discover.ts'
 import type { UpdateOptions } from './indexing/update.ts'
-import { openFile } from './outside.ts'
+import { openTranscriptFile } from './outside.ts'
 import type { CatalogDatabase } from './tables/database.ts'
-import type { Found, Row } from './tables/transcripts.ts'
-import { getStamp, rowOf, subagentRows, summaryIn } from './tables/transcripts.ts'
+import type { FoundTranscript, TranscriptRow } from './tables/transcripts.ts'
+import { findRow, getStamp, listSubagentRows, summaryIn } from './tables/transcripts.ts'
 
 export interface Finder extends Pick<UpdateOptions, 'staysFree'> {
   database: CatalogDatabase
   machine: Machine
 }
 
-async function readStale(finder: Finder, found: Found[]): Promise<void> {
+async function readStale(finder: Finder, found: FoundTranscript[]): Promise<void> {
   const { database, machine, staysFree } = finder
-  const isStale = (one: Found): boolean => {
-    const row = rowOf(database, one)
+  const isStale = (one: FoundTranscript): boolean => {
+    const row = findRow(database, one)
     return !row || getStamp(database, row.key).stamp !== one.transcript.stamp
   }
   for (let tries = 0; tries < 3; tries++) {
@@ -30,13 +30,13 @@ async function readStale(finder: Finder, found: Found[]): Promise<void> {
 }
 
 /** Reads a session's subagents: those that discovery ties to it, and those that only its records name. */
-async function readSubagents(finder: Finder, main: Row, near: Found[]): Promise<void> {
+async function readSubagents(finder: Finder, main: TranscriptRow, near: FoundTranscript[]): Promise<void> {
   const { database, machine } = finder
-  const isKin = ({ agent, source }: Found): boolean => agent === main.agent && source === main.source
+  const isKin = ({ agent, source }: FoundTranscript): boolean => agent === main.agent && source === main.source
   const ids = new Set([main.id])
   for (let size = 0; size < ids.size; ) {
     size = ids.size
-    for (const row of [main, ...subagentRows(database, main)])
+    for (const row of [main, ...listSubagentRows(database, main)])
       for (const id of [row.id, ...summaryIn(row).subagents]) ids.add(id)
     const lacking = [...ids].some((id) => id !== main.id && !near.some(({ transcript }) => transcript.id === id))
     const found = lacking ? [...near, ...(await survey(machine, (id) => ids.has(id))).found] : near
@@ -52,7 +52,7 @@ async function readSubagents(finder: Finder, main: Row, near: Found[]): Promise<
 }
 
 /** Of several files for one session, the one in its agent's store, then the latest. */
-export const preferred = (a: Row, b: Row): number =>
+export const comparePreference = (a: TranscriptRow, b: TranscriptRow): number =>
   Number(a.source !== '') - Number(b.source !== '') || b.updatedAt - a.updatedAt
 
 function ambiguous(name: string, ids: string[]): Refusal {
@@ -60,7 +60,7 @@ function ambiguous(name: string, ids: string[]): Refusal {
   return new Refusal('ambiguous-session', `"${name}" names ${ids.length} sessions (${some}). Give more of the id.`)
 }
 
-async function byId(finder: Finder, name: string): Promise<[Row, Found[]] | undefined> {
+async function findById(finder: Finder, name: string): Promise<[TranscriptRow, FoundTranscript[]] | undefined> {
   const { database, machine } = finder
   // Discovery may know only the start of an id.
   const mayBe = (id: string): boolean => id.startsWith(name) || name.startsWith(id)
@@ -72,10 +72,10 @@ async function byId(finder: Finder, name: string): Promise<[Row, Found[]] | unde
   if (ids.length > 20 && !ids.includes(name)) throw ambiguous(name, ids)
   await readStale(finder, candidates)
   const rows = candidates
-    .flatMap((one) => rowOf(database, one) ?? [])
+    .flatMap((one) => findRow(database, one) ?? [])
     .filter(({ id, error }) => id.startsWith(name) || error)
   const exact = rows.filter(({ id }) => id === name)
-  const matches = (exact.length > 0 ? exact : rows.filter(({ parent }) => !parent)).sort(preferred)
+  const matches = (exact.length > 0 ? exact : rows.filter(({ parent }) => !parent)).sort(comparePreference)
   const readable = matches.filter(({ summary, error }) => summary && !error)
   const sessions = [...new Set(readable.map(({ id }) => id))]
   if (sessions.length > 1) throw ambiguous(name, sessions)
@@ -83,10 +83,10 @@ async function byId(finder: Finder, name: string): Promise<[Row, Found[]] | unde
   return row && [row, found]
 }
 
-async function byPath(finder: Finder, path: string): Promise<[Row, Found[]]> {
+async function findByPath(finder: Finder, path: string): Promise<[TranscriptRow, FoundTranscript[]]> {
   const { database, machine } = finder
   const file = realPath(path)
-  const opened = await openFile(machine, file)
+  const opened = await openTranscriptFile(machine, file)
   const [{ agent, transcript }] = opened
   const sessions = opened.filter((one) => !one.transcript.parent && one.transcript.file === transcript.file)
   if (sessions.length > 1)
@@ -101,15 +101,15 @@ async function byPath(finder: Finder, path: string): Promise<[Row, Found[]]> {
     (one) => one.agent === agent && mayBe(one.transcript.id) && realPath(one.transcript.file) === file,
   )
   await readStale(finder, listed ? [listed] : opened)
-  return [rowOf(database, listed ?? opened[0]) as Row, listed ? found : opened]
+  return [findRow(database, listed ?? opened[0]) as TranscriptRow, listed ? found : opened]
 }
 
 /** The session with this id, start of an id or path, read up to date with its subagents. No other is read. */
-export async function find(finder: Finder, name: string, cwd: string): Promise<Row> {
+export async function find(finder: Finder, name: string, cwd: string): Promise<TranscriptRow> {
   const path = resolve(cwd, name)
   const isPath = /[\\/]/.test(name)
-  const named = isPath || name === '' ? undefined : await byId(finder, name)
-  const [row, near] = named ?? (name !== '' && existsSync(path) ? await byPath(finder, path) : [])
+  const named = isPath || name === '' ? undefined : await findById(finder, name)
+  const [row, near] = named ?? (name !== '' && existsSync(path) ? await findByPath(finder, path) : [])
   if (!row || !near) {
     throw new Refusal(
       'no-session',

@@ -21,7 +21,7 @@ interface Checkout extends Omit<GitState, 'dirty'> {
   dirty: { file: string; since: number }[]
 }
 
-function checkoutOf({ machine }: Baton, cwd: string): Checkout {
+function readCheckout({ machine }: Baton, cwd: string): Checkout {
   const git = (...args: string[]): string | undefined => (existsSync(cwd) ? askGit(machine, cwd, ...args) : undefined)
   const root = git('rev-parse', '--show-toplevel')
   if (!root) return { branch: null, head: null, dirty: [] }
@@ -82,13 +82,13 @@ function part(baton: Baton, place: Place, { branch, head, dirty }: Checkout): Gi
 }
 
 /** The session's folder as git sees it now. Other sessions are known as of the catalog's last refresh. */
-export function gitState(baton: Baton, place: Place): GitState {
-  return part(baton, place, checkoutOf(baton, place.cwd))
+export function readGitState(baton: Baton, place: Place): GitState {
+  return part(baton, place, readCheckout(baton, place.cwd))
 }
 
 /** The same, after reading the sessions that may explain a dirty file: those that were written since it changed. */
-export async function freshGitState(baton: Baton, place: Place): Promise<GitState> {
-  const checkout = checkoutOf(baton, place.cwd)
+export async function readFreshGitState(baton: Baton, place: Place): Promise<GitState> {
+  const checkout = readCheckout(baton, place.cwd)
   const own = checkout.dirty.length > 0 ? ownFiles(baton, place) : new Set()
   const times = checkout.dirty.filter(({ file }) => !own.has(nameOf(file))).map(({ since }) => since)
   if (times.length > 0 && !baton.catalog.indexing)

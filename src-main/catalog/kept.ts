@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { join, relative, sep } from 'node:path'
 import { unlessMissing, writeFileAtomic } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
-import type { Found } from './tables/transcripts.ts'
+import type { FoundTranscript } from './tables/transcripts.ts'
 
 /** Each folder in it holds a readable copy of a session that its agent deleted, made from a checkpoint. */
 export const keptFolder = (machine: Machine): string => join(dataFolder(machine), 'kept')
@@ -30,7 +30,7 @@ export function listKeptCopies(machine: Machine): KeptCopy[] {
 const listFile = (folder: string): string => join(folder, 'transcripts.json')
 
 /** Copies never change and there may be thousands, so each has a list that spares discovery from opening its files. */
-export function writeKeptList(folder: string, found: Found[], updatedAt: number): void {
+export function writeKeptList(folder: string, found: FoundTranscript[], updatedAt: number): void {
   const listed = found.map(({ agent, transcript }) => ({
     agent,
     transcript: { ...transcript, file: relative(folder, transcript.file), updatedAt },
@@ -38,8 +38,8 @@ export function writeKeptList(folder: string, found: Found[], updatedAt: number)
   writeFileAtomic(listFile(folder), JSON.stringify(listed))
 }
 
-export function readKeptList({ folder }: KeptCopy): Found[] {
-  const listed: Omit<Found, 'source'>[] = JSON.parse(
+export function readKeptList({ folder }: KeptCopy): FoundTranscript[] {
+  const listed: Omit<FoundTranscript, 'source'>[] = JSON.parse(
     unlessMissing(() => readFileSync(listFile(folder), 'utf8')) ?? '[]',
   )
   return listed.map(({ agent, transcript }) => ({

@@ -2,16 +2,16 @@ import type { AgentId } from '../agents/agent.ts'
 import { profileOfFile } from '../agents/profiles.ts'
 import { realPath } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
-import { placeOf } from '../system/worktree.ts'
+import { locateFolder } from '../system/worktree.ts'
 import { isListed } from './indexing/refresh.ts'
 import { isKept } from './kept.ts'
-import { type Activity, isRunning, LivenessCheck, sessionStatus } from './liveness.ts'
+import { isRunning, LivenessCheck, type RunState, sessionStatus } from './liveness.ts'
 import type { Session, Summary } from './session.ts'
 import type { CatalogDatabase } from './tables/database.ts'
-import type { Row } from './tables/transcripts.ts'
-import { countBySource, eachSessionRow, listRowsThatMayRun, subagentRows, summaryIn } from './tables/transcripts.ts'
+import type { TranscriptRow } from './tables/transcripts.ts'
+import { countBySource, eachSessionRow, listRowsThatMayRun, listSubagentRows, summaryIn } from './tables/transcripts.ts'
 
-export interface Filter {
+export interface SessionFilter {
   /** Only sessions in this folder or below it. */
   folder?: string
   /** Only sessions in this folder's project, in any of its worktrees. */
@@ -34,11 +34,11 @@ export function within(folders: string[]): (cwd: string) => boolean {
 }
 
 function inProject(machine: Machine, folder: string): (cwd: string) => boolean {
-  const { root } = placeOf(machine, folder)
+  const { root } = locateFolder(machine, folder)
   const isBelow = within([root])
   const known = new Map<string, boolean>()
   return (cwd) => {
-    if (!known.has(cwd)) known.set(cwd, isBelow(cwd) || (cwd !== '' && placeOf(machine, cwd).root === root))
+    if (!known.has(cwd)) known.set(cwd, isBelow(cwd) || (cwd !== '' && locateFolder(machine, cwd).root === root))
     return known.get(cwd) === true
   }
 }
@@ -46,8 +46,8 @@ function inProject(machine: Machine, folder: string): (cwd: string) => boolean {
 /** Tells whether a session's row is listed and passes a filter, leaving aside whether it runs. */
 export function rowFilter(
   machine: Machine,
-  { folder, project, agent, since = 0, hiddenFolders = [] }: Filter,
-): (row: Row) => boolean {
+  { folder, project, agent, since = 0, hiddenFolders = [] }: SessionFilter,
+): (row: TranscriptRow) => boolean {
   const isHidden = within(hiddenFolders)
   const tests = [
     ...(hiddenFolders.length > 0 ? [(cwd: string) => !isHidden(cwd)] : []),
@@ -64,20 +64,22 @@ export function rowFilter(
 const atRest = { liveness: 'stopped', waitingFor: null, stalled: false, pid: null } as const
 
 /** A record from a machine whose clock is ahead says nothing, and the file's time stands in. */
-const lastRecordOf = ({ updatedAt }: Row, { lastRecordAt }: Summary, now: number): number =>
+const lastRecordOf = ({ updatedAt }: TranscriptRow, { lastRecordAt }: Summary, now: number): number =>
   lastRecordAt !== null && lastRecordAt <= now ? lastRecordAt : updatedAt
 
-function activityOf(database: CatalogDatabase, row: Row, summary: Summary, check: LivenessCheck): Activity {
+function activityOf(database: CatalogDatabase, row: TranscriptRow, summary: Summary, check: LivenessCheck): RunState {
   const { id, agent } = row
   const observed = { agent, id, ending: summary.session.ending, lastRecordAt: lastRecordOf(row, summary, check.now) }
   const activity = check.of(observed)
   if (!activity.stalled) return activity
   // A session is silent while its subagents work.
-  const times = subagentRows(database, row).map((subagent) => lastRecordOf(subagent, summaryIn(subagent), check.now))
+  const times = listSubagentRows(database, row).map((subagent) =>
+    lastRecordOf(subagent, summaryIn(subagent), check.now),
+  )
   return check.of({ ...observed, lastRecordAt: Math.max(observed.lastRecordAt, ...times) })
 }
 
-export function sessionOf(database: CatalogDatabase, row: Row, check: LivenessCheck): Session {
+export function buildSession(database: CatalogDatabase, row: TranscriptRow, check: LivenessCheck): Session {
   const { id, agent, source, file, bytes, updatedAt } = row
   const summary = summaryIn(row)
   const { session } = summary
@@ -102,7 +104,7 @@ export function sessionOf(database: CatalogDatabase, row: Row, check: LivenessCh
 }
 
 /** Running sessions first, then the latest. With a limit, it looks at no more rows than it must. */
-export function listSessions(database: CatalogDatabase, machine: Machine, filter: Filter): Session[] {
+export function listSessions(database: CatalogDatabase, machine: Machine, filter: SessionFilter): Session[] {
   const { running, limit = Number.POSITIVE_INFINITY } = filter
   const passes = rowFilter(machine, filter)
   const check = new LivenessCheck(machine)
@@ -111,9 +113,9 @@ export function listSessions(database: CatalogDatabase, machine: Machine, filter
   const comesFirst = (session: Session): boolean =>
     running ? isRunning(session) || session.stalled : session.status === 'live' || session.status === 'idle'
 
-  function add(row: Row, onlyRunning: boolean): void {
+  function add(row: TranscriptRow, onlyRunning: boolean): void {
     if (sessions.has(row.id) || !passes(row)) return
-    const session = sessionOf(database, row, check)
+    const session = buildSession(database, row, check)
     if (!onlyRunning || comesFirst(session)) sessions.set(row.id, session)
   }
 

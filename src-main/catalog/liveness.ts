@@ -20,7 +20,7 @@ export const isRunning = ({ liveness }: { liveness: Liveness }): boolean =>
   liveness === 'busy' || liveness === 'idle' || liveness === 'running'
 
 /** How a session stands at one moment. */
-export interface Activity {
+export interface RunState {
   liveness: Liveness
   /** What it has asked the person for, in the agent's words, such as `permission prompt`. */
   waitingFor: string | null
@@ -41,14 +41,14 @@ export interface Observed {
 }
 
 /** The `status` of a session in JSON. */
-export function sessionStatus({ liveness }: Activity, ending: Ending, now: number): SessionStatus {
+export function sessionStatus({ liveness }: RunState, ending: Ending, now: number): SessionStatus {
   if (liveness === 'busy') return 'live'
   if (ending.kind === 'usage-limit' && (ending.resetsAt ?? Number.POSITIVE_INFINITY) > now) return 'rate-limited'
   return liveness === 'killed' ? 'killed' : isRunning({ liveness }) ? 'idle' : 'ended'
 }
 
 /** Changes whenever a session should be shown differently, though no file may have changed. */
-export const describeActivity = ({ status, liveness, waitingFor, stalled }: Session): string =>
+export const describeRunState = ({ status, liveness, waitingFor, stalled }: Session): string =>
   `${status} ${liveness} ${waitingFor} ${stalled}`
 
 /**
@@ -82,7 +82,7 @@ export class LivenessCheck {
     }
   }
 
-  of({ agent, id, lastRecordAt, ending }: Observed): Activity {
+  of({ agent, id, lastRecordAt, ending }: Observed): RunState {
     const presence = this.#presencesOf(agent).get(id)
     const report = this.#reported?.has(id) === false ? undefined : readHookReport(this.machine, id)
     const lastSignAt = Math.min(this.now, Math.max(lastRecordAt, report?.at ?? 0, presence?.changedAt ?? 0))

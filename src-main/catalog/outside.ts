@@ -4,22 +4,29 @@ import { agents } from '../agents/index.ts'
 import type { Brief } from '../brief/brief.ts'
 import { Refusal } from '../system/errors.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
-import type { Found } from './tables/transcripts.ts'
+import type { FoundTranscript } from './tables/transcripts.ts'
 
 /** Each folder in it holds one session that is listed and searched, but not installed: main transcript at the top. */
 export const consultedFolder = (machine: Machine): string => join(dataFolder(machine), 'consulted')
 
 /** The transcripts of the session in a file that may lie anywhere, its own first. */
-export async function openFile(machine: Machine, file: string): Promise<[Found, ...Found[]]> {
+export async function openTranscriptFile(
+  machine: Machine,
+  file: string,
+): Promise<[FoundTranscript, ...FoundTranscript[]]> {
   const refuse = (cause: string): Refusal => new Refusal('not-a-transcript', `${file} is no transcript: ${cause}.`)
   const stats = statSync(file)
   if (!stats.isFile()) throw refuse(stats.isDirectory() ? 'it is a folder' : 'it is not a regular file')
   if (stats.size === 0) throw refuse('it is empty')
   const lines = await import('../agents/lines.ts')
-  const head = await lines.headOf(file)
+  const head = await lines.readFirstRecords(file)
   for (const agent of Object.values(agents)) {
     const [main, ...rest] = (await agent.reader()).open(machine, file, head) ?? []
-    const found = (transcript: Found['transcript']): Found => ({ agent: agent.id, source: file, transcript })
+    const found = (transcript: FoundTranscript['transcript']): FoundTranscript => ({
+      agent: agent.id,
+      source: file,
+      transcript,
+    })
     if (main) return [found(main), ...rest.map(found)]
   }
   const names = Object.values(agents).map(({ name }) => name)
@@ -30,11 +37,11 @@ export async function openFile(machine: Machine, file: string): Promise<[Found, 
 }
 
 /** The brief of a transcript that is not to enter the catalog. */
-export async function briefOfFile(machine: Machine, file: string): Promise<Brief> {
+export async function readBriefOfFile(machine: Machine, file: string): Promise<Brief> {
   const [{ runJob }, { buildBrief }] = await Promise.all([import('./indexing/job.ts'), import('../brief/build.ts')])
-  const [main, ...subagents] = await openFile(machine, file)
+  const [main, ...subagents] = await openTranscriptFile(machine, file)
 
-  async function read({ agent, transcript }: Found): Promise<import('../brief/digest.ts').Digested> {
+  async function read({ agent, transcript }: FoundTranscript): Promise<import('../brief/digest.ts').Digested> {
     let skippedLines = 0
     let failure = ''
     const digest = await runJob(

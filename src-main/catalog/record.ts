@@ -7,10 +7,10 @@ import type { Machine } from '../system/machine.ts'
 import { replay } from './entries.ts'
 import { LastCallsSink } from './last-calls.ts'
 import type { CatalogDatabase } from './tables/database.ts'
-import { eventsOf } from './tables/pages.ts'
-import { pageIds } from './tables/readings.ts'
-import type { Row } from './tables/transcripts.ts'
-import { subagentRows, summaryIn } from './tables/transcripts.ts'
+import { readEvents } from './tables/pages.ts'
+import { readPageIds } from './tables/readings.ts'
+import type { TranscriptRow } from './tables/transcripts.ts'
+import { listSubagentRows, summaryIn } from './tables/transcripts.ts'
 
 /** A session's brief, with what its activity is made from. */
 export interface BuiltRecord {
@@ -22,23 +22,23 @@ export interface BuiltRecord {
   activity?: Activity
 }
 
-function digestOf(database: CatalogDatabase, { key }: Row): Digest {
+function digestOf(database: CatalogDatabase, { key }: TranscriptRow): Digest {
   const { lastRead } = database
-  if (lastRead && lastRead.lastPage === pageIds(database, key).at(-1)) return lastRead.digest
+  if (lastRead && lastRead.lastPage === readPageIds(database, key).at(-1)) return lastRead.digest
   const digest = new Digest()
-  for (const events of eventsOf(database, key)) for (const event of events) digest.add(event)
+  for (const events of readEvents(database, key)) for (const event of events) digest.add(event)
   return digest
 }
 
 /** The last one is kept, since a session's screen, its review and its handoff each ask for it in turn. */
-export function buildRecord(database: CatalogDatabase, main: Row): BuiltRecord {
+export function buildRecord(database: CatalogDatabase, main: TranscriptRow): BuiltRecord {
   return database.read(() => {
-    const subagents = subagentRows(database, main)
+    const subagents = listSubagentRows(database, main)
     const stamp = [main, ...subagents]
-      .map((row) => `${pageIds(database, row.key).at(-1)} ${summaryIn(row).skippedLines}`)
+      .map((row) => `${readPageIds(database, row.key).at(-1)} ${summaryIn(row).skippedLines}`)
       .join()
     if (database.lastBuilt?.stamp === stamp) return database.lastBuilt
-    const digested = (row: Row): Digested => ({
+    const digested = (row: TranscriptRow): Digested => ({
       id: row.id,
       digest: digestOf(database, row),
       skippedLines: summaryIn(row).skippedLines,
@@ -54,7 +54,7 @@ export function buildRecord(database: CatalogDatabase, main: Row): BuiltRecord {
 export async function readRecord(
   database: CatalogDatabase,
   machine: Machine,
-  main: Row,
+  main: TranscriptRow,
 ): Promise<{ brief: Brief; activity: Activity }> {
   const built = buildRecord(database, main)
   if (!built.activity) {

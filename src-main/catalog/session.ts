@@ -3,12 +3,12 @@ import type { Ending, Entry, Quota } from '../agents/events.ts'
 import type { LaunchSettings } from '../agents/launch-settings.ts'
 import type { Ref } from '../brief/brief.ts'
 import type { Span } from '../brief/digest.ts'
-import type { Activity } from './liveness.ts'
+import type { RunState } from './liveness.ts'
 
 export type SessionStatus = 'live' | 'idle' | 'ended' | 'killed' | 'rate-limited'
 
 /** One row of the catalog: enough to list a session without opening its transcript. */
-export interface Session extends Activity {
+export interface Session extends RunState {
   /** The agent's own id on this machine. */
   id: string
   agent: AgentId
@@ -44,7 +44,7 @@ export interface Session extends Activity {
   /** Tokens of the verified packets that it received as prompts. */
   packetTokens: string[]
   quota: Quota | null
-  /** The launch settings that its transcript shows. See `launchSettingsOf` for all that is known. */
+  /** The launch settings that its transcript shows. See `readLaunchSettings` for all that is known. */
   recordedSettings: LaunchSettings
   /** It lies outside its agent's store, so it can be read but not resumed. */
   consulted: boolean
@@ -56,7 +56,7 @@ export interface Session extends Activity {
 export interface Summary {
   session: Omit<
     Session,
-    'id' | 'agent' | 'profile' | 'status' | 'updatedAt' | 'file' | 'bytes' | 'consulted' | 'kept' | keyof Activity
+    'id' | 'agent' | 'profile' | 'status' | 'updatedAt' | 'file' | 'bytes' | 'consulted' | 'kept' | keyof RunState
   >
   /** The session id that its last records carry, where they carry one. */
   recordedId?: string

@@ -1,15 +1,15 @@
 import type { Baton } from '../catalog/baton.ts'
 import { instanceSnapshotSchema } from '../team/instance-snapshot.ts'
-import { findSession, knownSession } from '../team/sessions.ts'
-import { briefIn } from './documents.ts'
+import { findKnownSession, findSession } from '../team/sessions.ts'
+import { readStoredBrief } from './documents.ts'
 import { editedBy } from './gather.ts'
-import { shown } from './listing.ts'
+import { withNativeId } from './listing.ts'
 import type { ManifestFile, Work } from './manifest.ts'
 import { type Checkpoint, findCheckpoint, withCheckpoint } from './records.ts'
 import { readDocument } from './snapshot.ts'
 import { diffOfFolder, diffOfSnapshot, type WorkDiff } from './work/diff.ts'
 
-export interface Contents {
+export interface CheckpointContents {
   checkpoint: Omit<Checkpoint, 'nativeId'>
   git: Work['git']
   files: { role: ManifestFile['role']; files: number; bytes: number }[]
@@ -18,23 +18,23 @@ export interface Contents {
   diff: WorkDiff
 }
 
-export function contentsOf(baton: Baton, name: string): Promise<Contents> {
+export function readCheckpointContents(baton: Baton, name: string): Promise<CheckpointContents> {
   const { store, machine } = baton
   const checkpoint = findCheckpoint(store, name)
   return withCheckpoint(baton, checkpoint.id, async (snapshot) => {
     const { manifest } = snapshot
     const seat = instanceSnapshotSchema.safeParse(await readDocument(snapshot, 'seat')).data
     // Another machine's folder means nothing here.
-    const cwd = checkpoint.origin === null ? manifest.cwd : knownSession(store, manifest.session)?.cwd
+    const cwd = checkpoint.origin === null ? manifest.cwd : findKnownSession(store, manifest.session)?.cwd
     return {
-      checkpoint: shown(store, checkpoint),
+      checkpoint: withNativeId(store, checkpoint),
       git: manifest.work?.git ?? null,
       files: [...Map.groupBy(manifest.files, ({ role }) => role)].map(([role, files]) => ({
         role,
         files: files.length,
         bytes: files.reduce((sum, { bytes }) => sum + bytes, 0),
       })),
-      lastInstruction: (await briefIn(snapshot))?.instructions.at(-1)?.text ?? null,
+      lastInstruction: (await readStoredBrief(snapshot))?.instructions.at(-1)?.text ?? null,
       seat: seat
         ? {
             instance: seat.instance,
@@ -49,8 +49,8 @@ export function contentsOf(baton: Baton, name: string): Promise<Contents> {
 }
 
 /** The folder is still there to be read when the transcript is not. */
-export async function uncommittedOf(baton: Baton, name: string, cwd: string): Promise<WorkDiff> {
-  const known = knownSession(baton.store, name)
+export async function readUncommitted(baton: Baton, name: string, cwd: string): Promise<WorkDiff> {
+  const known = findKnownSession(baton.store, name)
   const session = await findSession(baton, name, cwd).catch((error) => {
     if (!known) throw error
   })

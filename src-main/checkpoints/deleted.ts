@@ -8,15 +8,15 @@ import { listProfiles, profileOfFile } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { survey } from '../catalog/indexing/discover.ts'
 import { isKept, type KeptCopy, keptCopyOf, keptFolder, listKeptCopies, writeKeptList } from '../catalog/kept.ts'
-import { openFile } from '../catalog/outside.ts'
-import type { Found } from '../catalog/tables/transcripts.ts'
+import { openTranscriptFile } from '../catalog/outside.ts'
+import type { FoundTranscript } from '../catalog/tables/transcripts.ts'
 import { withLock } from '../store/lock.ts'
 import { messageOf } from '../system/errors.ts'
 import { inPlainWords, makePrivateFolder, renameFile, writeStreamAtomic } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 
-import { nameOf } from './manifest.ts'
+import { pathInRole } from './manifest.ts'
 import { type Checkpointed, listCheckpointed, withCheckpoint } from './records.ts'
 import type { Snapshot } from './snapshot.ts'
 
@@ -44,18 +44,18 @@ async function writeCopy(machine: Machine, { manifest, read }: Snapshot, folder:
   for (const carried of manifest.files.filter(({ role }) => role in written)) {
     // Subagents are found by name or by their first bytes, so they stay as they are.
     const packs = carried.role !== 'subagent' && !carried.path.endsWith('.zst')
-    const file = join(carried.role === 'subagent' ? subagents : folder, nameOf(carried) + (packs ? '.zst' : ''))
+    const file = join(carried.role === 'subagent' ? subagents : folder, pathInRole(carried) + (packs ? '.zst' : ''))
     const bytes = read(carried.path)
     makePrivateFolder(dirname(file))
     await writeStreamAtomic(file, packs ? pipeline(Readable.from(bytes), createZstdCompress(), () => {}) : bytes)
     written[carried.role]?.push(file)
   }
   const { lastActiveAt } = (await json(Readable.from(read('document/brief.json')))) as { lastActiveAt: number | null }
-  const found: Found[] = await openFile(machine, written.transcript?.[0] ?? '')
+  const found: FoundTranscript[] = await openTranscriptFile(machine, written.transcript?.[0] ?? '')
   for (const file of written.subagent ?? []) {
     if (found.some(({ transcript }) => transcript.file === file)) continue
     // Side files lie among the subagents' transcripts.
-    const [one] = await openFile(machine, file).catch(() => [])
+    const [one] = await openTranscriptFile(machine, file).catch(() => [])
     if (one) found.push({ ...one, transcript: { ...one.transcript, parent: manifest.nativeId } })
   }
   writeKeptList(folder, found, lastActiveAt ?? manifest.takenAt)

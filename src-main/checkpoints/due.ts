@@ -7,7 +7,7 @@ import { explainFailure } from '../system/denied.ts'
 import { codeOf } from '../system/errors.ts'
 import { inPlainWords } from '../system/files.ts'
 import { clearProblem, hasJustFailed, recordProblem, sessionSource } from '../system/problems.ts'
-import { findSession, firstLaunchAt } from '../team/sessions.ts'
+import { findSession, readFirstLaunch } from '../team/sessions.ts'
 import type { Reason } from './manifest.ts'
 import type { Taken } from './take.ts'
 
@@ -49,7 +49,7 @@ function note(store: Store, nativeId: string, state: string): void {
 
 function isNews(store: Store, session: Session, look: Look | undefined): boolean {
   if (look && look.state !== installed) return look.state !== stateOf(session)
-  return isRunning(session) || Date.parse(session.updatedAt) >= (look ? look.at + 1 : firstLaunchAt(store))
+  return isRunning(session) || Date.parse(session.updatedAt) >= (look ? look.at + 1 : readFirstLaunch(store))
 }
 
 function reasonDue(store: Store, session: Session, event: CheckpointEvent): Reason | undefined {

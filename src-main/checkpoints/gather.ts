@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { dirname } from 'node:path'
 import { text } from 'node:stream/consumers'
-import { filesUnder, type SessionFile } from '../agents/files.ts'
+import { listSessionFiles, type SessionFile } from '../agents/files.ts'
 import { agents } from '../agents/index.ts'
 import { inProfile } from '../agents/profiles.ts'
 import type { Brief } from '../brief/brief.ts'
@@ -19,14 +19,14 @@ import { readRange } from '../system/streams.ts'
 import { clip } from '../system/text.ts'
 import { shortId } from '../team/ids.ts'
 import { snapshotInstance } from '../team/instance-snapshot.ts'
-import { identityOf } from '../team/projects.ts'
-import { enrol, profileOfSession } from '../team/sessions.ts'
+import { readProjectIdentity } from '../team/projects.ts'
+import { enrol, findSessionProfile } from '../team/sessions.ts'
 import { type Manifest, manifestVersion, parseManifest, type Reason } from './manifest.ts'
-import { nextSequence } from './records.ts'
+import { readNextSequence } from './records.ts'
 import type { Snapshot } from './snapshot.ts'
 import { Bodies, type Body, jsonBody, type Source, sourceOf } from './sources.ts'
 import { type CapturedWork, captureWork, type WorkRequest } from './work/capture.ts'
-import { receivedWork } from './work/received.ts'
+import { readReceivedWork } from './work/received.ts'
 
 export interface Gathered extends Snapshot {
   sources: Source[]
@@ -41,12 +41,12 @@ async function bodyOf(bodies: Bodies, file: SessionFile): Promise<Body | undefin
   return file.role === 'transcript' ? read() : unlessMissing(read)
 }
 
-async function sessionSources(machine: Machine, session: Session, bodies: Bodies): Promise<Source[]> {
+async function listSessionSources(machine: Machine, session: Session, bodies: Bodies): Promise<Source[]> {
   const agent = agents[session.agent]
   const memory = agent.memoryFile?.(machine, session.cwd)
   const files = [
     ...(await (await agent.files()).list(session)),
-    ...(memory ? filesUnder('memory', dirname(memory)) : []),
+    ...(memory ? listSessionFiles('memory', dirname(memory)) : []),
   ]
   const sources: Source[] = []
   for (const file of files.filter(({ path }) => staysInside(path) && !specialOnWindows(path))) {
@@ -70,7 +70,7 @@ async function findFolder({ cwd, file }: Session): Promise<string> {
 }
 
 /** A repository that git cannot read must not cost the conversation its checkpoint. */
-async function workOf(machine: Machine, id: string, request: WorkRequest): Promise<CapturedWork> {
+async function gatherWork(machine: Machine, id: string, request: WorkRequest): Promise<CapturedWork> {
   const none = (note: string): CapturedWork => ({
     git: null,
     folder: '',
@@ -106,12 +106,12 @@ export async function gather(
   const brief = await catalog.brief(session)
   const takenAt = machine.now()
   const bodies = new Bodies(scratch, takenAt)
-  const profile = profileOfSession(store, session)
-  const own = await sessionSources(inProfile(machine, profile), session, bodies)
+  const profile = findSessionProfile(store, session)
+  const own = await listSessionSources(inProfile(machine, profile), session, bodies)
   const cwd = await findFolder(session)
   const work = withoutWork
     ? null
-    : await workOf(machine, session.id, { cwd, edited: editedBy(brief), bodies, previous })
+    : await gatherWork(machine, session.id, { cwd, edited: editedBy(brief), bodies, previous })
   const documents = Object.entries({
     brief,
     seat: snapshotInstance(store, id, brief),
@@ -126,7 +126,7 @@ export async function gather(
     version: manifestVersion,
     id: shortId(12),
     session: id,
-    sequence: nextSequence(store, id),
+    sequence: readNextSequence(store, id),
     agent: session.agent,
     nativeId: session.id,
     takenAt,
@@ -135,8 +135,8 @@ export async function gather(
     model: session.model,
     cwd,
     source: { name: hostname(), platform: machine.platform, configFolder: profile.folder },
-    project: identityOf(machine, cwd),
-    work: work && { ...work, supersedes: receivedWork(store, id) },
+    project: readProjectIdentity(machine, cwd),
+    work: work && { ...work, supersedes: readReceivedWork(store, id) },
     files: sources,
   }
   const byPath = new Map(sources.map((source) => [source.path, source]))

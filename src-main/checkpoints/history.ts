@@ -6,11 +6,11 @@ import type { Session } from '../catalog/session.ts'
 import { readSettings } from '../store/settings.ts'
 import { messageOf, Refusal } from '../system/errors.ts'
 import { count } from '../system/text.ts'
+import { day } from '../system/time.ts'
 import { listCheckpointed } from './records.ts'
 import type { TakeOptions } from './take.ts'
 import { size } from './wording.ts'
 
-const day = 86_400_000
 export const warningDays = 7
 
 /** The sessions that would be lost, in whole or in part, if their agents deleted them. */

@@ -1,16 +1,17 @@
 import { z } from 'zod'
 import { roles } from '../agents/files.ts'
 import { agentIds } from '../agents/index.ts'
-import { type Chunk, chunkSchema, hashSchema, sha256, sizeOf } from '../chunks/cut.ts'
+import { type Chunk, chunkSchema, hashSchema, sizeOf } from '../chunks/cut.ts'
 import { indexFlags } from '../git/index-file.ts'
 import { specialOnWindows, staysInside } from '../git/paths.ts'
 import { modes } from '../git/tree.ts'
 import { Refusal } from '../system/errors.ts'
+import { sha256 } from '../system/hash.ts'
 
 export const manifestVersion = 1
 export const limits = { files: 50_000, bytes: 8 * 2 ** 30, transcriptBytes: 4 * 2 ** 30, documentBytes: 256 * 2 ** 20 }
 
-export const reasons = ['manual', 'idle', 'stop', 'compact', 'end', 'periodic', 'killed', 'relief', 'export'] as const
+const reasons = ['manual', 'idle', 'stop', 'compact', 'end', 'periodic', 'killed', 'relief', 'export'] as const
 export type Reason = (typeof reasons)[number]
 
 /** Whether somebody asked for the checkpoint. */
@@ -130,7 +131,7 @@ export type StoredFile = ManifestFile & { chunks: Chunk[] }
 /** A manifest whose files are in a chunk store. */
 export type StoredManifest = Omit<Manifest, 'files'> & { files: StoredFile[] }
 
-export const nameOf = ({ role, path }: Pick<ManifestFile, 'role' | 'path'>): string => path.slice(role.length + 1)
+export const pathInRole = ({ role, path }: Pick<ManifestFile, 'role' | 'path'>): string => path.slice(role.length + 1)
 export const isSessionFile = ({ role }: ManifestFile): boolean => (roles as readonly string[]).includes(role)
 export const totalBytes = ({ files }: Manifest): number => files.reduce((sum, { bytes }) => sum + bytes, 0)
 
@@ -150,7 +151,8 @@ function* faultsOfFiles(manifest: Manifest): Generator<string> {
   if (manifest.files.filter(({ role }) => role === 'transcript').length !== 1) yield 'It must hold one transcript'
   if (totalBytes(manifest) > limits.bytes) yield 'It holds more than 8 GB'
   for (const file of manifest.files) {
-    if (!file.path.startsWith(`${file.role}/`) || !staysInside(nameOf(file))) yield `${file.path} is not in its role`
+    if (!file.path.startsWith(`${file.role}/`) || !staysInside(pathInRole(file)))
+      yield `${file.path} is not in its role`
     if (isSessionFile(file) && specialOnWindows(file.path)) yield `${file.path} is a name that Windows reserves`
     if (file.role === 'transcript' && file.bytes > limits.transcriptBytes) yield `${file.path} is over 4 GB`
     if (file.role === 'document' && file.bytes > limits.documentBytes) yield `${file.path} is over 256 MB`

@@ -54,11 +54,11 @@ export function listCheckpoints(store: Store, session?: string, limit = -1): Che
     : select(store, 'WHERE session = ? ORDER BY sequence DESC, rowid DESC LIMIT ?', session, limit)
 }
 
-export const checkpointsOfInstance = (store: Store, instance: string): Checkpoint[] =>
+export const listInstanceCheckpoints = (store: Store, instance: string): Checkpoint[] =>
   select(store, 'WHERE instance = ? ORDER BY taken_at DESC', instance)
 
 /** The session's newest checkpoint that was taken on this machine. */
-export const latestCheckpoint = (store: Store, session: string): Checkpoint | undefined =>
+export const findLatestCheckpoint = (store: Store, session: string): Checkpoint | undefined =>
   select(store, 'WHERE session = ? AND origin IS NULL ORDER BY sequence DESC LIMIT 1', session)[0]
 
 /** A session with its newest checkpoint that was taken on this machine. */
@@ -120,18 +120,18 @@ export function findCheckpoint(store: Store, name: string): Checkpoint {
   return found
 }
 
-export function nextSequence(store: Store, session: string): number {
+export function readNextSequence(store: Store, session: string): number {
   return (listCheckpoints(store, session, 1)[0]?.sequence ?? 0) + 1
 }
 
-export function manifestChunks(store: Store, id: string): Chunk[] {
+export function readManifestChunks(store: Store, id: string): Chunk[] {
   const row = store.get<{ manifest: string }>('SELECT manifest FROM checkpoints WHERE id = ?', id)
   if (!row) throw new Refusal('no-checkpoint', `Checkpoint ${id} is no longer there.`)
   return JSON.parse(row.manifest)
 }
 
 export function readManifest(store: Store, id: string): StoredManifest {
-  const bytes = new Chunks(store.machine).readAll(manifestChunks(store, id))
+  const bytes = new Chunks(store.machine).readAll(readManifestChunks(store, id))
   return parseStoredManifest(JSON.parse(bytes.toString('utf8')))
 }
 
@@ -196,7 +196,7 @@ export function keepSnapshot(store: Store, snapshot: Snapshot, provenance: Prove
 
 /** Gives the named checkpoints, or all of an instance's, to another instance. Returns the ids that moved. */
 export function moveCheckpoints(store: Store, from: string | readonly string[], to: string): string[] {
-  const ids = typeof from === 'string' ? checkpointsOfInstance(store, from).map(({ id }) => id) : from
+  const ids = typeof from === 'string' ? listInstanceCheckpoints(store, from).map(({ id }) => id) : from
   return ids.filter((id) => store.run('UPDATE checkpoints SET instance = ? WHERE id = ?', to, id) > 0)
 }
 
@@ -205,8 +205,8 @@ export function pinCheckpoint(store: Store, id: string, pinned: boolean): void {
 }
 
 /** The chunks that a checkpoint needs. One whose manifest is lost can never be read again, and needs none of its files. */
-export function hashesNeededBy(store: Store, id: string): string[] {
-  const own = manifestChunks(store, id)
+export function listNeededHashes(store: Store, id: string): string[] {
+  const own = readManifestChunks(store, id)
   try {
     return [...own, ...chunksOf(readManifest(store, id))].map(({ hash }) => hash)
   } catch (error) {

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { expect, test } from 'vitest'
-import { chunkFiles } from '../chunks/sweep.ts'
+import { listChunkFiles } from '../chunks/sweep.ts'
 import { writeSettings } from '../store/settings.ts'
 import { listProblems } from '../system/problems.ts'
 import { testBaton } from '../testing/baton.ts'
@@ -62,7 +62,7 @@ test('the cap takes the oldest first, and says so when all that is left must sta
   writeSettings(store, { checkpointCapBytes: 450_000 })
   await tidyIfDue(store)
   expect(idsIn(store)).toEqual([only, ids[0], ids[2], ids[3]].sort())
-  expect([...chunkFiles(home.machine).values()].reduce((sum, { bytes }) => sum + bytes, 0)).toBeLessThan(450_000)
+  expect([...listChunkFiles(home.machine).values()].reduce((sum, { bytes }) => sum + bytes, 0)).toBeLessThan(450_000)
   expect(listProblems(home.machine)).toEqual([])
   home.clock.offset += hour
   writeSettings(store, { checkpointCapBytes: 1 })

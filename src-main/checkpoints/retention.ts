@@ -1,18 +1,17 @@
 import { setImmediate } from 'node:timers/promises'
 import { chunksLock } from '../chunks/chunks.ts'
-import { keptHashes } from '../chunks/kept.ts'
-import { chunkFiles, sweep } from '../chunks/sweep.ts'
+import { listKeptHashes } from '../chunks/kept.ts'
+import { listChunkFiles, sweepChunks } from '../chunks/sweep.ts'
 import { expireEntries } from '../journal/entries.ts'
 import { tryLock, withLock } from '../store/lock.ts'
 import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
+import { day, hour } from '../system/time.ts'
 import { isDeliberate } from './manifest.ts'
-import { type Checkpoint, deleteUnlessPinned, hashesNeededBy, listCheckpoints, listProtectedIds } from './records.ts'
+import { type Checkpoint, deleteUnlessPinned, listCheckpoints, listNeededHashes, listProtectedIds } from './records.ts'
 import { listPendingWork } from './work/pending.ts'
 
-const hour = 3_600_000
-const day = 24 * hour
 const recentCount = 10
 
 /** Of the checkpoints in one slot, the newest stays: an hour for a day, a day for a month, then one slot for all. */
@@ -66,7 +65,7 @@ function inOrderOfLoss(store: Store): Checkpoint[] {
 async function collect(store: Store): Promise<number> {
   const { machine } = store
   const cap = readSettings(store).checkpointCapBytes
-  const files = chunkFiles(machine)
+  const files = listChunkFiles(machine)
   const users = new Map<string, number>()
   let used = 0
   function tally(hashes: string[], change: 1 | -1): void {
@@ -78,16 +77,16 @@ async function collect(store: Store): Promise<number> {
     }
   }
   for (const { id } of listCheckpoints(store)) {
-    tally(hashesNeededBy(store, id), 1)
+    tally(listNeededHashes(store, id), 1)
     await setImmediate()
   }
   for (const { id } of used > cap ? inOrderOfLoss(store) : []) {
-    const hashes = hashesNeededBy(store, id)
+    const hashes = listNeededHashes(store, id)
     if (deleteUnlessPinned(store, id)) tally(hashes, -1)
     if (used <= cap) break
   }
   // What an undo or sync keeps goes by itself in time, so it does not count against the cap.
-  const freed = sweep(machine, files, new Set([...users.keys(), ...keptHashes(store)]))
+  const freed = sweepChunks(machine, files, new Set([...users.keys(), ...listKeptHashes(store)]))
   store.update('checkpoint_tidying', { at: machine.now(), used, added: 0 })
   const over = `Checkpoints take ${Math.ceil(used / 1e6)} MB, over their cap, and all that are left are pinned, in an open relief, waiting to be applied or a session's last. Forget old sessions, or raise the cap in Settings.`
   if (used > cap) recordProblem(machine, 'checkpoint cap', over)

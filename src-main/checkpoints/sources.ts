@@ -38,7 +38,7 @@ export function jsonBody(value: unknown): Body {
   return { bytes: Buffer.byteLength(json), read: () => [Buffer.from(json)], json }
 }
 
-function privateBody(file: string): Body {
+function openPrivateBody(file: string): Body {
   const { size } = statSync(file)
   return { bytes: size, read: () => readRange(file, 0, size) }
 }
@@ -69,7 +69,7 @@ export class Bodies {
     if (!this.#settled(stats)) {
       const copy = join(this.#scratch, randomUUID())
       copyFileSync(file, copy, constants.COPYFILE_FICLONE)
-      return privateBody(copy)
+      return openPrivateBody(copy)
     }
     const stamp = stampOf(stats)
     async function* read(): AsyncGenerator<Buffer> {
@@ -84,7 +84,7 @@ export class Bodies {
   async stream(source: Bytes): Promise<Body> {
     const copy = join(this.#scratch, randomUUID())
     await pipeline(source, createWriteStream(copy, { mode: 0o600 }))
-    return privateBody(copy)
+    return openPrivateBody(copy)
   }
 
   #settled({ ctimeMs }: Stats): boolean {

@@ -5,13 +5,13 @@ import { describe, expect, test } from 'vitest'
 import { claudeCode } from '../agents/claude-code/index.ts'
 import { watch } from '../api/watch.ts'
 import { Chunks, chunksFolder, chunksLock } from '../chunks/chunks.ts'
-import { chunkFiles } from '../chunks/sweep.ts'
+import { listChunkFiles } from '../chunks/sweep.ts'
 import { listProblems } from '../system/problems.ts'
 import { programFile } from '../system/programs.ts'
 import { testBaton } from '../testing/baton.ts'
 import { claudeSession, markProcess } from '../testing/claude-session.ts'
 import { installSamples } from '../testing/samples.ts'
-import { lastBriefOf } from './documents.ts'
+import { readLastBrief } from './documents.ts'
 import { checkpointIfDue, periodMs } from './due.ts'
 import { listCheckpoints, readManifest, withCheckpoint } from './records.ts'
 import { readDocument, readWhole } from './snapshot.ts'
@@ -67,7 +67,7 @@ test('holds the transcript, memory, seat and work, and adds nothing while nothin
   home.write(join(cwd, 'cart.js'), 'COUPONS')
   expect(String(await stored((await take()).id, 'work/cart.js'))).toBe('COUPONS')
   rmSync(session.file)
-  expect((await lastBriefOf(baton.store, listCheckpoints(baton.store)[0].session)).instructions[0].text).toBe(
+  expect((await readLastBrief(baton.store, listCheckpoints(baton.store)[0].session)).instructions[0].text).toBe(
     'Add coupons',
   )
 })
@@ -229,9 +229,11 @@ test('a process killed while it writes chunks leaves a store that verifies', asy
   const { home, baton, session, take, stored } = atWork()
   await take()
   for (let n = 0; n < 12; n++) appendFileSync(session.file, noise(2 ** 20))
-  const before = chunkFiles(home.machine).size
+  const before = listChunkFiles(home.machine).size
   const { child, done } = home.start([process.execPath, programFile('cli'), 'checkpoint', session.id])
-  await expect.poll(() => chunkFiles(home.machine).size, { interval: 1, timeout: 30_000 }).toBeGreaterThan(before + 2)
+  await expect
+    .poll(() => listChunkFiles(home.machine).size, { interval: 1, timeout: 30_000 })
+    .toBeGreaterThan(before + 2)
   child.kill('SIGKILL')
   await done
   expect(await verifyCheckpoints(baton)).toEqual([])
@@ -242,10 +244,10 @@ test('forget removes every byte of a session, and none that another needs', asyn
   const { home, baton, run, cwd, session, take, look } = atWork()
   const other = claudeSession(home, { cwd }).prompt('Other work').reply('Done')
   await run('checkpoint', { session: other.id })
-  const needed = [...chunkFiles(home.machine).keys()]
+  const needed = [...listChunkFiles(home.machine).keys()]
   await take()
   expect(await run('forget', { session: session.id })).toMatchObject({ checkpoints: 1 })
-  expect([...chunkFiles(home.machine).keys()]).toEqual(needed)
+  expect([...listChunkFiles(home.machine).keys()]).toEqual(needed)
   await look()
   expect(await run('checkpoints', { session: session.id })).toEqual([])
   expect(await run('search', { phrase: 'Add coupons' })).toEqual([])

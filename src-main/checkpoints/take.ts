@@ -2,12 +2,13 @@ import { join } from 'node:path'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
 import { type Chunks, checkpointsFolder, withScratch } from '../chunks/chunks.ts'
-import { type Chunk, sha256 } from '../chunks/cut.ts'
+import type { Chunk } from '../chunks/cut.ts'
 import { withLock } from '../store/lock.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
+import { sha256 } from '../system/hash.ts'
 import type { Bytes } from '../system/streams.ts'
-import { instanceOfSession } from '../team/instances.ts'
+import { findSessionInstance } from '../team/instances.ts'
 import { enrol } from '../team/sessions.ts'
 import { gather } from './gather.ts'
 import { isDeliberate, type Reason, type StoredFile, type StoredManifest, totalBytes } from './manifest.ts'
@@ -15,8 +16,8 @@ import {
   assignCheckpoints,
   type Checkpoint,
   findCheckpoint,
+  findLatestCheckpoint,
   keepManifest,
-  latestCheckpoint,
   readManifest,
 } from './records.ts'
 import { snapshotOf } from './snapshot.ts'
@@ -44,7 +45,7 @@ const isEnding = (reason: Reason): boolean => reason === 'end' || reason === 'ki
 
 /** Undefined if there is none, or none to build on: then everything is read again. */
 function previousOf(store: Store, chunks: Chunks, session: string, thorough: boolean): StoredManifest | undefined {
-  const latest = latestCheckpoint(store, session)
+  const latest = findLatestCheckpoint(store, session)
   try {
     const manifest = latest && readManifest(store, latest.id)
     const packs = manifest?.files.filter(({ role }) => role === 'commits') ?? []
@@ -105,7 +106,7 @@ function takeOnce(baton: Baton, session: Session, id: string, options: TakeOptio
     }
     const manifest = { ...gathered.manifest, files }
     const unchanged = previous !== undefined && repeats(manifest, previous)
-    const instance = instanceOfSession(store, id)?.id
+    const instance = findSessionInstance(store, id)?.id
     const kept = unchanged
       ? findCheckpoint(store, previous.id)
       : await keepManifest(store, chunks, manifest, { origin: null, instance })

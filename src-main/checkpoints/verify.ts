@@ -3,11 +3,11 @@ import { setImmediate } from 'node:timers/promises'
 import type { Baton } from '../catalog/baton.ts'
 import { type Chunks, withChunks } from '../chunks/chunks.ts'
 import type { Chunk } from '../chunks/cut.ts'
-import { keptHashes } from '../chunks/kept.ts'
+import { listKeptHashes } from '../chunks/kept.ts'
 import { codeOf, messageOf, Refusal } from '../system/errors.ts'
-import { listCheckpoints, manifestChunks, readManifest } from './records.ts'
+import { listCheckpoints, readManifest, readManifestChunks } from './records.ts'
 
-function faultOf(chunks: Chunks, chunk: Chunk): string | undefined {
+function findFault(chunks: Chunks, chunk: Chunk): string | undefined {
   try {
     chunks.readPacked(chunk)
     return undefined
@@ -27,13 +27,13 @@ export function verifyCheckpoints({ machine, store }: Baton, signal?: AbortSigna
     async function faultIn(list: Chunk[]): Promise<string | undefined> {
       for (const chunk of list) {
         if (known.has(chunk.hash)) continue
-        known.set(chunk.hash, faultOf(chunks, chunk))
+        known.set(chunk.hash, findFault(chunks, chunk))
         await setImmediate(undefined, { signal })
       }
       return list.map(({ hash }) => known.get(hash)).find(Boolean)
     }
     async function* faultsOf(id: string): AsyncGenerator<string> {
-      const own = await faultIn(manifestChunks(store, id))
+      const own = await faultIn(readManifestChunks(store, id))
       if (own) return yield `its manifest is ${own}`
       for (const file of readManifest(store, id).files) {
         const fault = await faultIn(file.chunks)
@@ -49,7 +49,7 @@ export function verifyCheckpoints({ machine, store }: Baton, signal?: AbortSigna
       if (found.length > 0)
         faults.push(`Checkpoint ${id} of session ${nativeId} cannot be restored: ${found.slice(0, 3).join('; ')}.`)
     }
-    if (keptHashes(store).some((hash) => !chunks.has({ hash })))
+    if (listKeptHashes(store).some((hash) => !chunks.has({ hash })))
       faults.push('A copy that an undo or sync needs is missing from the chunk store.')
     return faults
   })

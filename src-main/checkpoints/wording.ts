@@ -6,9 +6,9 @@ export function size(bytes: number): string {
   return `${Number((bytes / 1000 ** power).toPrecision(3))} ${['B', 'KB', 'MB', 'GB'][power]}`
 }
 
-export const timeOf = (at: number): string => `${new Date(at).toISOString().slice(0, 16).replace('T', ' ')} UTC`
+export const formatTime = (at: number): string => `${new Date(at).toISOString().slice(0, 16).replace('T', ' ')} UTC`
 
-export function lineOf({
+export function formatCheckpoint({
   id,
   takenAt,
   reason,
@@ -24,5 +24,5 @@ export function lineOf({
     pinned && 'pinned',
   ]
   const tail = notes.some(Boolean) ? ` (${notes.filter(Boolean).join(', ')})` : ''
-  return `${id}  ${timeOf(takenAt)}  ${reason.padEnd(8)}  ${session.slice(0, 8)}  ${oneLine(`${title ?? 'Untitled'}${tail}`)}`
+  return `${id}  ${formatTime(takenAt)}  ${reason.padEnd(8)}  ${session.slice(0, 8)}  ${oneLine(`${title ?? 'Untitled'}${tail}`)}`
 }

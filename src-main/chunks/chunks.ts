@@ -5,9 +5,10 @@ import { zstdCompress, zstdDecompressSync } from 'node:zlib'
 import { withLock } from '../store/lock.ts'
 import { Refusal } from '../system/errors.ts'
 import { makePrivateFolder, unlessMissing, writeStreamAtomic } from '../system/files.ts'
+import { sha256 } from '../system/hash.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
 import type { Bytes } from '../system/streams.ts'
-import { type Chunk, chunkBytes, cut, cutJson, sha256 } from './cut.ts'
+import { type Chunk, chunkBytes, cut, cutJson } from './cut.ts'
 
 const compress = promisify(zstdCompress)
 const writesAtOnce = 4

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto'
 import { crc32 } from 'node:zlib'
 import { z } from 'zod'
 import type { Bytes } from '../system/streams.ts'
@@ -14,8 +13,6 @@ export const hashSchema = z.string().regex(/^[0-9a-f]{64}$/)
 /** `hash` is the SHA-256 of the `size` bytes before compression. */
 export const chunkSchema = z.object({ hash: hashSchema, size: z.int().min(1).max(chunkBytes) })
 export type Chunk = z.infer<typeof chunkSchema>
-
-export const sha256 = (bytes: Uint8Array | string): string => createHash('sha256').update(bytes).digest('hex')
 
 export const sizeOf = (chunks: Chunk[]): number => chunks.reduce((sum, { size }) => sum + size, 0)
 

@@ -11,6 +11,6 @@ export function releaseChunks(store: Store, owner: string): void {
   store.run('DELETE FROM kept_chunks WHERE owner = ?', owner)
 }
 
-export function keptHashes(store: Store): string[] {
+export function listKeptHashes(store: Store): string[] {
   return store.all<{ hashes: string }>('SELECT hashes FROM kept_chunks').flatMap(({ hashes }) => JSON.parse(hashes))
 }

@@ -10,7 +10,7 @@ export interface ChunkFile {
 }
 
 /** Every file in the chunk store, by name. A name that is no hash belongs to a write that never finished. */
-export function chunkFiles(machine: Machine): Map<string, ChunkFile> {
+export function listChunkFiles(machine: Machine): Map<string, ChunkFile> {
   const root = chunksFolder(machine)
   const entries = unlessMissing(() => readdirSync(root, { recursive: true, withFileTypes: true })) ?? []
   return new Map(
@@ -24,7 +24,11 @@ export function chunkFiles(machine: Machine): Map<string, ChunkFile> {
 }
 
 /** Deletes every file that is not needed, and gives the bytes freed. Only under the exclusive lock on the chunks. */
-export function sweep(machine: Machine, files: Map<string, ChunkFile>, needed: { has(hash: string): boolean }): number {
+export function sweepChunks(
+  machine: Machine,
+  files: Map<string, ChunkFile>,
+  needed: { has(hash: string): boolean },
+): number {
   rmSync(scratchFolder(machine), { recursive: true, force: true })
   let freed = 0
   for (const [name, { file, bytes }] of files) {

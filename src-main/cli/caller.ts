@@ -4,7 +4,7 @@ import type { Caller } from '../api/define-operation.ts'
 import type { Machine } from '../system/machine.ts'
 import { processAncestors } from '../system/processes.ts'
 
-export function callerOf(machine: Machine): Caller {
+export function identifyShellCaller(machine: Machine): Caller {
   const [shell, ...others] = enclosingAgents(machine)
   if (!shell) return { kind: 'person' }
   if (shell.session && others.length === 0) return { kind: 'agent', ...shell }

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { operations } from '../api/operations.ts'
 import { packageRoot } from '../system/programs.ts'
 import { testTeam } from '../testing/team.ts'
-import { operationsFor } from './commands.ts'
+import { loadOperations } from './commands.ts'
 
 test('exit codes tell done, refused and wrong usage apart, and only results go to stdout', async () => {
   const { home } = testTeam()
@@ -52,7 +52,7 @@ test('with nobody to ask and no --yes, an approval shows its review and changes 
 })
 
 test('every command is among those that load for its first word', async () => {
-  for (const name of operations.keys()) expect([...(await operationsFor(name.split(' ')[0])).keys()]).toContain(name)
+  for (const name of operations.keys()) expect([...(await loadOperations(name.split(' ')[0])).keys()]).toContain(name)
 })
 
 test("the manual lists every command, and marks exactly those that are a person's", () => {

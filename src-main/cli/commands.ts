@@ -85,7 +85,7 @@ function addOperation(
 }
 
 /** Only help and suggestions need the commands that were not typed. Those that read sessions start without loading them. */
-export async function operationsFor(typed: string | undefined): Promise<Operations> {
+export async function loadOperations(typed: string | undefined): Promise<Operations> {
   const isTyped = ([name]: [string, Operation]): boolean => name.split(' ')[0] === typed
   const reading = Object.entries<Operation>(sessionOperations)
   const all = reading.some(isTyped) ? reading : [...(await import('../api/operations.ts')).operations]

@@ -6,17 +6,17 @@ import { openBaton } from '../catalog/baton.ts'
 import { codeOf, messageOf, UsageError } from '../system/errors.ts'
 import { thisMachine } from '../system/machine.ts'
 import { keepOldMemorySmall, keepYoungMemorySmall } from '../system/v8-flags.ts'
-import { callerOf } from './caller.ts'
-import { buildProgram, operationsFor, type Perform } from './commands.ts'
+import { identifyShellCaller } from './caller.ts'
+import { buildProgram, loadOperations, type Perform } from './commands.ts'
 import { allowForSandbox } from './sandbox.ts'
-import { clearProgress, confirm, printJson, printText, secret, showProgress } from './terminal.ts'
+import { askSecret, askToConfirm, clearProgress, printJson, printProgress, printText } from './terminal.ts'
 
 /** Gives the exit code: 0 done, 1 refused or failed, 2 wrong usage. */
 export async function run(args: string[]): Promise<number> {
   // `baton sessions | head` is no failure.
   process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : 1))
   let code = 0
-  const operations = await operationsFor(args[0])
+  const operations = await loadOperations(args[0])
   const onCommand: Perform = async (name, input, json) => {
     code = await runOperation(operations, name, input, json)
   }
@@ -45,14 +45,14 @@ function addDoors(program: Command): void {
     .command('mcp')
     .description('Serve the MCP tools on stdio')
     .addOption(json)
-    .action(async () => (await import('../mcp/serve.ts')).serve())
+    .action(async () => (await import('../mcp/serve.ts')).serveMcp())
 }
 
 async function runOperation(operations: Operations, name: string, input: unknown, json: boolean): Promise<number> {
   keepYoungMemorySmall()
   keepOldMemorySmall()
   const machine = thisMachine()
-  const caller = callerOf(machine)
+  const caller = identifyShellCaller(machine)
   // Before a database is opened, which would hold the folder in place.
   if (name === 'setup' || name === 'doctor') (await import('../system/data-move.ts')).moveDataOutOfAppData(machine)
   const baton = openBaton(allowForSandbox(machine, caller, name, operations.get(name)))
@@ -60,7 +60,15 @@ async function runOperation(operations: Operations, name: string, input: unknown
   // The first signal lets the operation clean up; a second one ends the process.
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => cancel.abort())
   try {
-    const call = { caller, cwd: process.cwd(), json, signal: cancel.signal, progress: showProgress, confirm, secret }
+    const call = {
+      caller,
+      cwd: process.cwd(),
+      json,
+      signal: cancel.signal,
+      progress: printProgress,
+      confirm: askToConfirm,
+      secret: askSecret,
+    }
     const { result, text, failed } = await performFrom(operations, baton, name, input, call)
     clearProgress()
     if (json) printJson(result)

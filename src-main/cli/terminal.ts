@@ -16,7 +16,7 @@ export function printText(stream: NodeJS.WriteStream, text: string): void {
   if (text !== '') stream.write(`${printable(text)}\n`)
 }
 
-export function showProgress({ label, done, total }: Progress): void {
+export function printProgress({ label, done, total }: Progress): void {
   if (!process.stderr.isTTY) return
   const amount = total ? `${Math.floor((100 * done) / total)}%` : String(done)
   process.stderr.write(`\r${printable(label)} ${amount}\x1b[K`)
@@ -26,7 +26,7 @@ export function clearProgress(): void {
   if (process.stderr.isTTY) process.stderr.write('\r\x1b[K')
 }
 
-export async function confirm(preview: string): Promise<void> {
+export async function askToConfirm(preview: string): Promise<void> {
   clearProgress()
   printText(process.stderr, preview)
   if (!process.stdin.isTTY)
@@ -38,7 +38,7 @@ export async function confirm(preview: string): Promise<void> {
   if (!/^y(es)?$/i.test(answer.trim())) throw new Refusal('declined', 'Nothing was changed.')
 }
 
-export async function secret(question: string): Promise<string | undefined> {
+export async function askSecret(question: string): Promise<string | undefined> {
   if (!process.stdin.isTTY) return undefined
   clearProgress()
   const { createInterface } = await import('node:readline/promises')

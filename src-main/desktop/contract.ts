@@ -13,16 +13,16 @@ export const requestSchema = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.literal('cancel'), id }),
   z.strictObject({ kind: z.literal('answer'), id, agreed: z.boolean() }),
 ])
-export type Request = z.infer<typeof requestSchema>
+export type CoreRequest = z.infer<typeof requestSchema>
 
 /** From the core, about one call. A result is JSON text, which crosses far faster than a tree of objects. */
-export type Reply =
+export type CoreReply =
   | { kind: 'result'; id: number; json: string }
   | { kind: 'error'; id: number; code: string; message: string }
   | { kind: 'progress'; id: number; progress: Progress }
   | { kind: 'confirm'; id: number; preview: string }
 
-export type CoreEvent = Reply | { kind: 'changed' }
+export type CoreEvent = CoreReply | { kind: 'changed' }
 
 export type PageEvent =
   | CoreEvent
@@ -53,7 +53,7 @@ export const desktopInputs = {
   startDemo: z.strictObject({}),
 }
 
-export interface About {
+export interface AppInfo {
   version: string
   platform: NodeJS.Platform
   home: string
@@ -63,7 +63,7 @@ export interface About {
 }
 
 export interface DesktopResults {
-  about: About
+  about: AppInfo
   ready: unknown
   pickFile: string | null
   pickFolder: string | null
@@ -78,7 +78,7 @@ export type DesktopInput<Action extends DesktopAction> = z.infer<(typeof desktop
 
 /** `window.baton` in the page. */
 export interface Bridge {
-  send(request: Request): void
+  send(request: CoreRequest): void
   listen(listener: (event: PageEvent) => void): void
   desktop<Action extends DesktopAction>(action: Action, input: DesktopInput<Action>): Promise<DesktopResults[Action]>
   pathOf(file: File): string

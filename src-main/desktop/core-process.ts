@@ -4,7 +4,7 @@ import { Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { recordProblem } from '../system/problems.ts'
 import { programFile } from '../system/programs.ts'
-import type { CoreEvent, Reply, Request } from './contract.ts'
+import type { CoreEvent, CoreReply, CoreRequest } from './contract.ts'
 
 const restartAfterMs = 2000
 
@@ -13,7 +13,7 @@ export class CoreProcess {
   readonly #machine: Machine
   readonly #args: string[]
   readonly #onChange: () => void
-  readonly #waiting = new Map<number, (reply: Reply) => void>()
+  readonly #waiting = new Map<number, (reply: CoreReply) => void>()
   #child: UtilityProcess | undefined
   #lastId = 0
   #stopped = false
@@ -26,14 +26,14 @@ export class CoreProcess {
   }
 
   /** Starts an operation, and gives the id by which it is cancelled or answered. */
-  start(name: string, input: Record<string, unknown>, onReply: (reply: Reply) => void): number {
+  start(name: string, input: Record<string, unknown>, onReply: (reply: CoreReply) => void): number {
     const id = ++this.#lastId
     this.#waiting.set(id, onReply)
     this.send({ kind: 'call', id, name, input })
     return id
   }
 
-  send(request: Request): void {
+  send(request: CoreRequest): void {
     this.#running()?.postMessage(request)
   }
 

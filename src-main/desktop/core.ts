@@ -6,7 +6,7 @@ import { catalogFile } from '../catalog/tables/database.ts'
 import { thisMachine } from '../system/machine.ts'
 import { keepYoungMemorySmall } from '../system/v8-flags.ts'
 import type { CoreEvent } from './contract.ts'
-import { serve } from './serve.ts'
+import { serveWindow } from './serve.ts'
 
 // A utility process, so that neither SQL nor parsing can stall the window.
 
@@ -17,7 +17,7 @@ const post = (event: CoreEvent): void => process.parentPort.postMessage(event)
 
 async function start(): Promise<void> {
   if (process.argv.includes('--demo')) await (await import('./demo/play.ts')).playDemo(machine)
-  const take = serve(baton, post)
+  const take = serveWindow(baton, post)
   // Requests queue until something listens.
   process.parentPort.on('message', ({ data }) => take(data))
   // With an index to answer from, the first screen goes before the first scan.

@@ -1,10 +1,10 @@
 import { type IpcMainEvent, type IpcMainInvokeEvent, ipcMain, type WebContents } from 'electron'
 import {
+  type CoreRequest,
   type DesktopAction,
   type DesktopInput,
   type DesktopResults,
   desktopInputs,
-  type Request,
   requestSchema,
 } from './contract.ts'
 import type { CoreProcess } from './core-process.ts'
@@ -18,7 +18,7 @@ const fromOurPage = (event: IpcMainEvent | IpcMainInvokeEvent): boolean => isOur
 
 /** The only listeners that the page can reach. */
 export function listenToPage(core: CoreProcess, handlers: DesktopHandlers): void {
-  const relays = new WeakMap<WebContents, (request: Request) => void>()
+  const relays = new WeakMap<WebContents, (request: CoreRequest) => void>()
 
   ipcMain.on('request', (event, message) => {
     const request = requestSchema.safeParse(message)
@@ -35,7 +35,7 @@ export function listenToPage(core: CoreProcess, handlers: DesktopHandlers): void
 }
 
 /** Carries one page's calls to the core and back. Each side numbers the calls in its own way. */
-function relayFor(page: WebContents, core: CoreProcess): (request: Request) => void {
+function relayFor(page: WebContents, core: CoreProcess): (request: CoreRequest) => void {
   const coreIds = new Map<number, number>()
 
   function abandon(): void {

@@ -3,7 +3,7 @@ import { app } from 'electron'
 import { autostartFile } from '../system/autostart.ts'
 import { writeFileAtomic } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
-import { moveToApplications, runsFromPassingPlace } from '../system/programs.ts'
+import { moveToApplications, runsFromTemporaryPath } from '../system/programs.ts'
 import { autostartEntry, loginFault } from './launch.ts'
 
 /** What starts this app again. An AppImage runs from a mount that is gone by then. */
@@ -16,7 +16,7 @@ export function setStartAtLogin(machine: Machine, start: boolean): void {
   const [path, ...rest] = ownCommand(machine)
   const args = [...rest, '--hidden']
   if (machine.platform !== 'linux') {
-    if (start && runsFromPassingPlace(machine)) throw new Error(`Baton cannot start at login. ${moveToApplications}`)
+    if (start && runsFromTemporaryPath(machine)) throw new Error(`Baton cannot start at login. ${moveToApplications}`)
     const current = app.getLoginItemSettings({ path, args }).openAtLogin
     if (current !== start) app.setLoginItemSettings({ openAtLogin: start, path, args })
     // Neither system reports a refusal, so the setting is read back.

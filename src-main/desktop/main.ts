@@ -7,7 +7,7 @@ import { makePrivateFolder } from '../system/files.ts'
 import { withLoginEnvironment } from '../system/login-shell.ts'
 import { dataFolder, type Machine, thisMachine } from '../system/machine.ts'
 import { recordProblem } from '../system/problems.ts'
-import { moveToApplications, runsFromPassingPlace } from '../system/programs.ts'
+import { moveToApplications, runsFromTemporaryPath } from '../system/programs.ts'
 import { desktopActions } from './actions.ts'
 import { Attention } from './attention.ts'
 import { CoreProcess } from './core-process.ts'
@@ -47,7 +47,7 @@ function run(machine: Machine, launch: LaunchArguments): void {
   open({ ...launch, hidden: launch.hidden || atLogin })
   const follow = followStore(machine, core, new Attention(machine, window), launch.demo)
   app.on('activate', () => window.show())
-  if (runsFromPassingPlace(machine) && !launch.demo)
+  if (runsFromTemporaryPath(machine) && !launch.demo)
     offerMove().catch((error) => dialog.showErrorBox('Baton could not be moved', messageOf(error)))
   try {
     refreshShim(machine)

@@ -3,7 +3,7 @@ import { perform } from '../api/operations.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { codeOf, messageOf, Refusal } from '../system/errors.ts'
 import { homeFolder } from '../system/machine.ts'
-import type { Reply, Request } from './contract.ts'
+import type { CoreReply, CoreRequest } from './contract.ts'
 
 interface Running {
   cancel: AbortController
@@ -13,7 +13,7 @@ interface Running {
 const progressEveryMs = 100
 
 /** Performs the window's requests as the person's. Gives the function that takes each request. */
-export function serve(baton: Baton, reply: (reply: Reply) => void): (request: Request) => void {
+export function serveWindow(baton: Baton, reply: (reply: CoreReply) => void): (request: CoreRequest) => void {
   const running = new Map<number, Running>()
 
   function callFor(id: number, state: Running): Call {

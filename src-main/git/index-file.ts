@@ -22,7 +22,8 @@ export type IndexEdits = ReadonlyMap<string, IndexEntry | null>
 
 const emptyBlob = / (e69de29bb2d1d6434b8b|473a0f4c3be8a93681a2)\w+ 0$/
 
-const emptyTree = async (git: Git): Promise<string> => (await git.run(['hash-object', '-t', 'tree', '--stdin'])).trim()
+const hashEmptyTree = async (git: Git): Promise<string> =>
+  (await git.run(['hash-object', '-t', 'tree', '--stdin'])).trim()
 
 export async function readIndex(git: Git): Promise<Index> {
   const index: Index = new Map()
@@ -36,7 +37,7 @@ export async function readIndex(git: Git): Promise<Index> {
   // `ls-files` shows an intent to add as an empty file. Only a diff tells the two apart.
   const empty = [...index].filter(([, { stages }]) => emptyBlob.test(stages[0] ?? ''))
   if (empty.length === 0) return index
-  const diff = ['diff-index', '--cached', '--ita-invisible-in-index', '--name-only', '-z', await emptyTree(git)]
+  const diff = ['diff-index', '--cached', '--ita-invisible-in-index', '--name-only', '-z', await hashEmptyTree(git)]
   const added = new Set(await git.entries(diff))
   for (const [path, { stages, flags }] of empty) {
     if (added.has(path)) continue
@@ -81,7 +82,7 @@ export async function editIndex(copy: Git, edits: IndexEdits): Promise<void> {
   const intents = flagged('intent-to-add')
   if (intents.length > 0) {
     const reset = ['reset', '--quiet', '--intent-to-add', '--pathspec-from-file=-', '--pathspec-file-nul']
-    await copy.feed([...reset, await emptyTree(copy)], intents)
+    await copy.feed([...reset, await hashEmptyTree(copy)], intents)
   }
   for (const flag of ['assume-unchanged', 'skip-worktree'] as const) {
     await copy.feed(['update-index', `--${flag}`, '-z', '--stdin'], flagged(flag))

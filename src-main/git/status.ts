@@ -20,12 +20,12 @@ export interface Dirty {
 }
 
 /** What git has stopped in the middle of. `commit` is what it merges or picks, or where a rebased branch stood. */
-export interface Operation {
+export interface GitOperation {
   name: 'merge' | 'rebase' | 'cherry-pick' | 'revert'
   commit: string
 }
 
-export interface Status {
+export interface GitStatus {
   head: string | null
   branch: string | null
   dirty: Map<string, Dirty>
@@ -65,8 +65,8 @@ function listChanges(git: Git, index: Index): Promise<string[]> {
   })
 }
 
-export async function readStatus(git: Git): Promise<Status> {
-  const status: Status = { head: null, branch: null, dirty: new Map(), index: await readIndex(git) }
+export async function readStatus(git: Git): Promise<GitStatus> {
+  const status: GitStatus = { head: null, branch: null, dirty: new Map(), index: await readIndex(git) }
   for (const entry of await listChanges(git, status.index)) {
     const [, header, value] = entry.match(/^# branch\.(oid|head) (?!\((?:initial|detached)\)$)(.+)/s) ?? []
     if (header) status[header === 'oid' ? 'head' : 'branch'] = value ?? null
@@ -82,12 +82,12 @@ export async function readStatus(git: Git): Promise<Status> {
 }
 
 /** With a rebase comes the branch that it will move. */
-export function readOperation(git: Git): (Operation & { branch?: string }) | undefined {
+export function readOperation(git: Git): (GitOperation & { branch?: string }) | undefined {
   const folder = git.pathOf('.')
   const read = (name: string): string | undefined =>
     unlessMissing(() => readFileSync(join(folder, name), 'utf8'))?.split('\n')[0]
   const rebase = ['rebase-merge', 'rebase-apply'].find((name) => existsSync(join(folder, name, 'orig-head')))
-  const marks: [Operation['name'], string | undefined][] = [
+  const marks: [GitOperation['name'], string | undefined][] = [
     ['rebase', rebase && read(`${rebase}/orig-head`)],
     ['merge', read('MERGE_HEAD')],
     ['cherry-pick', read('CHERRY_PICK_HEAD')],

@@ -48,7 +48,7 @@ export interface OnDisk {
   read(): Bytes
 }
 
-export function fileIn(root: string, path: string): OnDisk | undefined {
+export function readTreeFile(root: string, path: string): OnDisk | undefined {
   const stats = statIn(root, path)
   const mode = stats && modeOnDisk(stats)
   if (!stats || !mode) return undefined
@@ -59,20 +59,20 @@ export function fileIn(root: string, path: string): OnDisk | undefined {
 
 /** Null where there is no file. */
 export async function hashIn(root: string, path: string): Promise<string | null> {
-  const file = fileIn(root, path)
+  const file = readTreeFile(root, path)
   return file ? hashOf(file.read()) : null
 }
 
 /** Everything but folders below a folder of the tree. */
-export function pathsBelow(root: string, folder: string): string[] {
+export function listPathsBelow(root: string, folder: string): string[] {
   return readdirSync(join(root, folder), { withFileTypes: true }).flatMap((entry) =>
-    entry.isDirectory() ? pathsBelow(root, `${folder}/${entry.name}`) : [`${folder}/${entry.name}`],
+    entry.isDirectory() ? listPathsBelow(root, `${folder}/${entry.name}`) : [`${folder}/${entry.name}`],
   )
 }
 
 /** Removes a file, and the folders that this leaves empty, except those in `keep`. */
 export function removeIn(root: string, path: string, keep: string[]): void {
-  if (!fileIn(root, path)) return
+  if (!readTreeFile(root, path)) return
   rmSync(join(root, path))
   for (const folder of foldersAbove(path).reverse()) {
     if (keep.includes(join(root, folder)) || readdirSync(join(root, folder)).length > 0) return
@@ -82,7 +82,7 @@ export function removeIn(root: string, path: string, keep: string[]): void {
 
 /** Whether a file can go to `path` without passing a link or displacing a folder that holds something. */
 export const isFree = (root: string, path: string): boolean =>
-  !obstacleAbove(root, path) && !(statIn(root, path)?.isDirectory() && pathsBelow(root, path).length > 0)
+  !obstacleAbove(root, path) && !(statIn(root, path)?.isDirectory() && listPathsBelow(root, path).length > 0)
 
 /** Makes a file or link that must not exist yet. Gives the SHA-256 of its bytes. */
 export async function writeFileOfMode(file: string, mode: Mode, bytes: Bytes, permissions?: number): Promise<string> {

@@ -2,11 +2,11 @@ import { hash } from 'node:crypto'
 import type { Brief } from '../brief/brief.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
-import { type Ancestor, linksOf } from '../team/ancestors.ts'
+import { type Ancestor, listLinks } from '../team/ancestors.ts'
 import type { Instance } from '../team/instances.ts'
-import { enrol, knownSession } from '../team/sessions.ts'
-import { inherit, type Link } from './inheritance.ts'
-import { decisionsOf, revisionOf } from './revisions.ts'
+import { enrol, findKnownSession } from '../team/sessions.ts'
+import { type ChainLink, inherit } from './inheritance.ts'
+import { findRevision, listDecisions } from './revisions.ts'
 
 /** The session whose handoff is meant. */
 export interface Subject {
@@ -16,42 +16,46 @@ export interface Subject {
 }
 
 /** Baton's id for the session, made if it has none yet. */
-export function enrolled(store: Store, { instance, brief }: Subject): string {
+export function enrolBrief(store: Store, { instance, brief }: Subject): string {
   if (instance && !instance.session) throw new Refusal('not-started', `${instance.id} has not started yet.`)
   return instance?.session ?? enrol(store, { agent: brief.agent, id: brief.id, cwd: brief.cwd, file: null }).id
 }
 
 /** Baton's id, under which a session's handoffs are kept. Null if Baton has stored nothing about it. */
-export function batonIdOf(store: Store, instance: Instance | undefined, brief: Ancestor['brief']): string | null {
-  return instance?.session ?? knownSession(store, brief.id)?.id ?? null
+export function findHandoffSession(
+  store: Store,
+  instance: Instance | undefined,
+  brief: Ancestor['brief'],
+): string | null {
+  return instance?.session ?? findKnownSession(store, brief.id)?.id ?? null
 }
 
 /** The root first, and this session last. */
-export function chainOf(store: Store, instance: Instance | undefined, brief: Ancestor['brief']): Link[] {
+export function readChain(store: Store, instance: Instance | undefined, brief: Ancestor['brief']): ChainLink[] {
   const own = {
     instance: instance?.id ?? brief.id.slice(0, 8),
-    session: batonIdOf(store, instance, brief) ?? '',
+    session: findHandoffSession(store, instance, brief) ?? '',
     brief,
   }
-  const links = instance ? linksOf(store, own) : [own]
+  const links = instance ? listLinks(store, own) : [own]
   return links.map(({ instance: label, session, brief }, index) => {
     const [first, last] = [
       links.findIndex((one) => one.session === session),
       links.findLastIndex((one) => one.session === session),
     ]
-    const revision = index === last ? revisionOf(store, session) : undefined
+    const revision = index === last ? findRevision(store, session) : undefined
     // A session that held the work twice made some of its decisions before those of the sessions in between.
     const meanwhile = links
       .slice(first + 1, last)
-      .flatMap((one) => (one.session === session ? [] : decisionsOf(store, one.session)))
+      .flatMap((one) => (one.session === session ? [] : listDecisions(store, one.session)))
     const returnedAt = Math.max(0, ...meanwhile.map(({ at }) => at))
-    const decisions = decisionsOf(store, session).filter(({ at }) => index === (at < returnedAt ? first : last))
+    const decisions = listDecisions(store, session).filter(({ at }) => index === (at < returnedAt ? first : last))
     return { label, brief, document: revision?.document, typed: revision?.moment.typed ?? [], decisions }
   })
 }
 
 /** Changes with the committed handoff, the objectives or the constraints. It reads only the store. */
-export function handoffStamp(store: Store, instance: Instance | undefined, brief: Ancestor['brief']): string {
-  const chain = chainOf(store, instance, brief)
+export function readHandoffStamp(store: Store, instance: Instance | undefined, brief: Ancestor['brief']): string {
+  const chain = readChain(store, instance, brief)
   return hash('sha256', JSON.stringify([chain.at(-1)?.document, inherit(chain)])).slice(0, 16)
 }

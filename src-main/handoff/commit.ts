@@ -1,18 +1,18 @@
 import type { Baton } from '../catalog/baton.ts'
-import { gitState } from '../catalog/git-state.ts'
+import { readGitState } from '../catalog/git-state.ts'
 import { Refusal } from '../system/errors.ts'
 import { shortId } from '../team/ids.ts'
-import { workingInstance } from '../team/instances.ts'
-import { batonIdOf, chainOf, enrolled, type Subject } from './chain.ts'
+import { requireWorking } from '../team/instances.ts'
+import { enrolBrief, findHandoffSession, readChain, type Subject } from './chain.ts'
 import { type CheckedStatement, checkStatements, parseCitation } from './check/evidence.ts'
 import { type Finding, findingLines } from './check/findings.ts'
-import { citedLines, digestLines, type Seen, sourcesOf } from './check/sources.ts'
-import { findingsOf, passesFloor } from './check/validate.ts'
+import { type CitedVersions, digestLines, readCitedLines, sourcesOf } from './check/sources.ts'
+import { isValidHandoff, validateHandoff } from './check/validate.ts'
 import { digestOf, type HandoffDocument, redacted, statementsOf, writtenTexts } from './document.ts'
 import { draftFromRecord } from './draft/from-record.ts'
-import { personsWords } from './inheritance.ts'
-import type { Reading, Submission } from './read.ts'
-import { addDecision, addRevision, revisionOf } from './revisions.ts'
+import { listPersonsWords } from './inheritance.ts'
+import type { ParsedHandoff, Submission } from './read.ts'
+import { addDecision, addRevision, findRevision } from './revisions.ts'
 
 export interface Checked {
   ok: boolean
@@ -31,13 +31,13 @@ async function lookAtSources(
   { catalog, machine }: Baton,
   { brief }: Subject,
   document: HandoffDocument,
-): Promise<Seen> {
+): Promise<CitedVersions> {
   const session = catalog.get(brief.id)
-  const seen: Seen = { files: {}, refs: [] }
+  const seen: CitedVersions = { files: {}, refs: [] }
   for (const text of new Set(statementsOf(document).flatMap(({ evidence }) => evidence))) {
     const citation = parseCitation(text)
     if (citation.kind === 'file') {
-      const lines = citedLines(machine, brief.cwd, citation.path)
+      const lines = readCitedLines(machine, brief.cwd, citation.path)
       if (lines) seen.files[citation.path] = digestLines(lines)
     } else if (citation.kind === 'transcript' && session) {
       try {
@@ -52,16 +52,20 @@ async function lookAtSources(
   return seen
 }
 
-function check(baton: Baton, { document, fromRecord }: Submission, within?: Subject & { seen: Seen }): Checked {
+function check(
+  baton: Baton,
+  { document, fromRecord }: Submission,
+  within?: Subject & { seen: CitedVersions },
+): Checked {
   const sources = within && sourcesOf(baton.machine, within.brief, within.seen)
   const statements = checkStatements(redacted(document), sources)
-  const words = within ? personsWords(chainOf(baton.store, within.instance, within.brief)) : []
-  const findings = findingsOf(document, { fromRecord, personsWords: words, statements })
-  return { ok: passesFloor(findings), findings, statements }
+  const words = within ? listPersonsWords(readChain(baton.store, within.instance, within.brief)) : []
+  const findings = validateHandoff(document, { fromRecord, personsWords: words, statements })
+  return { ok: isValidHandoff(findings), findings, statements }
 }
 
 /** Without a subject the floor still applies, and every citation is unverified. */
-export async function checkHandoff(baton: Baton, reading: Reading, subject?: Subject): Promise<Checked> {
+export async function checkHandoff(baton: Baton, reading: ParsedHandoff, subject?: Subject): Promise<Checked> {
   if ('findings' in reading) return { ok: false, findings: reading.findings, statements: [] }
   return check(baton, reading, subject && { ...subject, seen: await lookAtSources(baton, subject, reading.document) })
 }
@@ -71,7 +75,7 @@ const belowFloor = (findings: Finding[]): Refusal =>
 
 export async function commitHandoff(
   baton: Baton,
-  reading: Reading,
+  reading: ParsedHandoff,
   subject: Subject,
   by: 'agent' | 'person',
   /** The document that the person's editor started from, where they wrote this one in the window. */
@@ -84,10 +88,10 @@ export async function commitHandoff(
   const { ok, findings } = check(baton, reading, { ...subject, seen })
   if (!ok) throw belowFloor(findings)
   const document = redacted(reading.document)
-  const git = gitState(baton, brief)
+  const git = readGitState(baton, brief)
   const { branch, head } = git
   const texts = writtenTexts(document)
-  const before = revisionOf(store, batonIdOf(store, instance, brief))?.moment
+  const before = findRevision(store, findHandoffSession(store, instance, brief))?.moment
   const untouched = startedFrom && writtenTexts(redacted(startedFrom))
   const newlyTyped = untouched ? texts.filter((text) => !untouched.includes(text)) : []
   const fromRecord = [...writtenTexts(redacted(draftFromRecord(brief, git, ''))), ...(before?.drafted ?? [])]
@@ -102,12 +106,12 @@ export async function commitHandoff(
     drafted: texts.filter((text) => fromRecord.includes(text) && !newlyTyped.includes(text)),
   }
   return store.write(() => {
-    const session = enrolled(store, subject)
-    const newest = revisionOf(store, session)
+    const session = enrolBrief(store, subject)
+    const newest = findRevision(store, session)
     const number = newest?.revision ?? 0
     if (newest && digestOf(newest.document) === digestOf(document)) return { revision: number, added: false, findings }
     // Its successor inherits from it, and must keep what the person approved.
-    if (instance) workingInstance(store, instance.id)
+    if (instance) requireWorking(store, instance.id)
     // An agent that names no base has not seen what the person wrote.
     const base = reading.base ?? (by === 'agent' && newest?.author === 'person' ? 0 : number)
     if (base !== number) {

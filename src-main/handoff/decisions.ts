@@ -4,8 +4,8 @@ import { Refusal } from '../system/errors.ts'
 import { redact } from '../system/secrets/redact.ts'
 import { oneLine } from '../system/text.ts'
 import { shortId } from '../team/ids.ts'
-import { chainOf, enrolled, type Subject } from './chain.ts'
-import { type Decision, type Inheritance, inherit, type Link, personsWords, sameWords } from './inheritance.ts'
+import { enrolBrief, readChain, type Subject } from './chain.ts'
+import { type ChainLink, type Decision, type Inheritance, inherit, listPersonsWords, sameWords } from './inheritance.ts'
 import { addDecision } from './revisions.ts'
 
 export interface Pinnable extends Pick<Instruction, 'text' | 'kind'> {
@@ -14,8 +14,8 @@ export interface Pinnable extends Pick<Instruction, 'text' | 'kind'> {
 }
 
 /** What the person gives is theirs, unless it only repeats a plan or a handoff. */
-function isOwnWords(chain: Link[], text: string): boolean {
-  if (personsWords(chain).some((typed) => oneLine(typed).includes(oneLine(text)))) return true
+function isOwnWords(chain: ChainLink[], text: string): boolean {
+  if (listPersonsWords(chain).some((typed) => oneLine(typed).includes(oneLine(text)))) return true
   return !chain
     .flatMap(({ brief, document, decisions }) => [
       ...[...brief.instructions, ...decisions].map((said) => said.text),
@@ -32,14 +32,14 @@ function refuseIfUnknown(kind: Decision['kind'], text: string, { constraints }: 
 
 /** Records what the person settled, in order, and gives what the session's successors now inherit. */
 export function decide(store: Store, subject: Subject, decisions: Pick<Decision, 'kind' | 'text'>[]): Inheritance {
-  const chain = (): Link[] => chainOf(store, subject.instance, subject.brief)
+  const chain = (): ChainLink[] => readChain(store, subject.instance, subject.brief)
   return store.write(() => {
     for (const { kind, text: given } of decisions) {
       const text = redact(given)
       refuseIfUnknown(kind, text, inherit(chain()))
       const ownWords = kind !== 'decline' && kind !== 'unpin' && isOwnWords(chain(), text)
       const decision = { id: shortId(16), kind, text, ownWords, at: store.machine.now() }
-      addDecision(store, enrolled(store, subject), decision)
+      addDecision(store, enrolBrief(store, subject), decision)
     }
     return inherit(chain())
   })
@@ -48,7 +48,7 @@ export function decide(store: Store, subject: Subject, decisions: Pick<Decision,
 /** `shown` is the proposal that the person saw, where they saw one: an answer covers no other. */
 export function answerProposal(store: Store, subject: Subject, confirm: boolean, shown?: string): Inheritance {
   return store.write(() => {
-    const { proposed } = inherit(chainOf(store, subject.instance, subject.brief))
+    const { proposed } = inherit(readChain(store, subject.instance, subject.brief))
     if (!proposed) throw new Refusal('no-proposal', 'No handoff proposes a new objective.')
     if (shown !== undefined && !sameWords(shown, proposed.text)) {
       throw new Refusal('changed', `The proposal has changed. It now reads: ${oneLine(proposed.text)}`)
@@ -58,8 +58,8 @@ export function answerProposal(store: Store, subject: Subject, confirm: boolean,
 }
 
 /** Every instruction along the chain, once, the newest first. */
-export function pinnable(store: Store, { instance, brief }: Subject): Pinnable[] {
-  const chain = chainOf(store, instance, brief)
+export function listPinnable(store: Store, { instance, brief }: Subject): Pinnable[] {
+  const chain = readChain(store, instance, brief)
   const pins = new Set(inherit(chain).constraints.flatMap(({ text, pinned }) => (pinned ? [oneLine(text)] : [])))
   const all = chain.flatMap(({ label: from, brief }) =>
     brief.instructions.map(({ text, kind }) => ({ text, kind, from, pinned: pins.has(oneLine(text)) })),

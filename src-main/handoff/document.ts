@@ -65,7 +65,7 @@ export const documentSchema = z.strictObject({
 
 export type HandoffDocument = z.output<typeof documentSchema>
 export type Statement = HandoffDocument['state'][number]
-export type Action = NonNullable<HandoffDocument['next']>
+export type NextAction = NonNullable<HandoffDocument['next']>
 
 /** A copy with every text changed. `at` names the text's field. */
 function mapTexts<Value>(value: Value, change: (text: string, at: string) => string, at = ''): Value {
@@ -76,7 +76,7 @@ function mapTexts<Value>(value: Value, change: (text: string, at: string) => str
   return Object.fromEntries(entries)
 }
 
-export function textsOf(document: HandoffDocument): { text: string; at: string }[] {
+export function documentTexts(document: HandoffDocument): { text: string; at: string }[] {
   const texts: { text: string; at: string }[] = []
   mapTexts(document, (text, at) => {
     texts.push({ text, at })
@@ -87,7 +87,7 @@ export function textsOf(document: HandoffDocument): { text: string; at: string }
 
 /** Its texts, without those that only choose among fixed values. */
 export const writtenTexts = (document: HandoffDocument): string[] =>
-  textsOf(document).flatMap(({ text, at }) =>
+  documentTexts(document).flatMap(({ text, at }) =>
     text === '' || /^(?:schema|disposition)$|\.status$/.test(at) ? [] : text,
   )
 

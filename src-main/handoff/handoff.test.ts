@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { knownSession } from '../team/sessions.ts'
+import { findKnownSession } from '../team/sessions.ts'
 import { testBaton } from '../testing/baton.ts'
 import { handoffScene, plainHandoff, request } from '../testing/handoff.ts'
 import { verifyHandoffs } from './revisions.ts'
@@ -113,7 +113,7 @@ test('a handoff and its pins travel, once', async () => {
   const { baton, session, commit, handoff } = handoffScene()
   await commit()
   await handoff('pin', { text: 'Keep the API' })
-  const { id } = knownSession(baton.store, session.id)
+  const { id } = findKnownSession(baton.store, session.id)
   const sent = describeHandoff(baton.store, id)
   const there = testBaton().baton
   for (const _ of [1, 2])

@@ -1,18 +1,18 @@
 import type { Brief } from '../brief/brief.ts'
 import type { Baton } from '../catalog/baton.ts'
-import { gitState } from '../catalog/git-state.ts'
+import { readGitState } from '../catalog/git-state.ts'
 import { Refusal } from '../system/errors.ts'
-import { chainSessionsOf } from '../team/chain-sessions.ts'
+import { listChainSessions } from '../team/chain-sessions.ts'
 import type { Instance } from '../team/instances.ts'
-import { batonIdOf, chainOf, handoffStamp } from './chain.ts'
+import { findHandoffSession, readChain, readHandoffStamp } from './chain.ts'
 import { type CheckedStatement, checkStatements } from './check/evidence.ts'
 import type { Finding } from './check/findings.ts'
 import { sourcesOf } from './check/sources.ts'
-import { findingsOf } from './check/validate.ts'
+import { validateHandoff } from './check/validate.ts'
 import { type HandoffDocument, writtenTexts } from './document.ts'
 import { draftFromRecord } from './draft/from-record.ts'
-import { type Inheritance, inherit, type Link, lineageOf, personsWords, suggestedName } from './inheritance.ts'
-import { type Revision, revisionOf } from './revisions.ts'
+import { type ChainLink, findLineage, type Inheritance, inherit, listPersonsWords, suggestName } from './inheritance.ts'
+import { findRevision, type Revision } from './revisions.ts'
 import { laterWork, repositoryMoves } from './since.ts'
 
 /** A session's handoff with what it inherits, checked against the record and the repository as they are now. */
@@ -42,11 +42,11 @@ export interface Handoff extends Inheritance {
   findings: Finding[]
   /** Sentences on how the repository moved and the session went on since. */
   warnings: string[]
-  /** See `handoffStamp`. */
+  /** See `readHandoffStamp`. */
   stamp: string
 }
 
-function earlierHandoff(chain: Link[]): Handoff['earlier'] {
+function earlierHandoff(chain: ChainLink[]): Handoff['earlier'] {
   const link = chain.slice(0, -1).findLast(({ document }) => document)
   return link?.document ? { from: link.label, document: link.document } : null
 }
@@ -60,20 +60,21 @@ function suggestedModel({ catalog }: Baton, { model }: HandoffDocument, brief: B
  * The newest committed handoff, else a draft from the record, so there always is one.
  * `which` asks for an earlier revision, or for the draft in any case. `instance` is undefined if it never joined.
  */
-export function handoffFor(
+export function buildHandoff(
   baton: Baton,
   instance: Instance | undefined,
   brief: Brief,
   which?: number | 'record',
 ): Handoff {
   const { store, machine } = baton
-  const committed = which === 'record' ? undefined : revisionOf(store, batonIdOf(store, instance, brief), which)
+  const committed =
+    which === 'record' ? undefined : findRevision(store, findHandoffSession(store, instance, brief), which)
   if (typeof which === 'number' && !committed) {
     throw new Refusal('no-revision', `This session's handoff has no revision ${which}.`)
   }
-  const chain = chainOf(store, instance, brief)
+  const chain = readChain(store, instance, brief)
   const inherited = inherit(chain)
-  const git = gitState(baton, { ...brief, chain: chainSessionsOf(baton.store, brief.id) })
+  const git = readGitState(baton, { ...brief, chain: listChainSessions(baton.store, brief.id) })
   const document = committed?.document ?? draftFromRecord(brief, git, inherited.current?.text ?? '')
   const author = committed?.author ?? 'record'
   const seen = committed?.moment.seen ?? { files: {}, refs: [] }
@@ -88,8 +89,8 @@ export function handoffFor(
     date: committed?.committedAt ?? brief.lastActiveAt,
     branch,
     head,
-    lineage: lineageOf(chain),
-    suggestedName: suggestedName(chain),
+    lineage: findLineage(chain),
+    suggestedName: suggestName(chain),
     suggestedModel: suggestedModel(baton, document, brief),
     ...inherited,
     document,
@@ -97,8 +98,12 @@ export function handoffFor(
     earlier: author === 'record' ? earlierHandoff(chain) : null,
     typed: chain.flatMap((link) => link.typed),
     drafted: author === 'record' ? writtenTexts(document) : (committed?.moment.drafted ?? []),
-    findings: findingsOf(document, { fromRecord: author === 'record', personsWords: personsWords(chain), statements }),
+    findings: validateHandoff(document, {
+      fromRecord: author === 'record',
+      personsWords: listPersonsWords(chain),
+      statements,
+    }),
     warnings: warnings.filter((warning) => typeof warning === 'string'),
-    stamp: handoffStamp(store, instance, brief),
+    stamp: readHandoffStamp(store, instance, brief),
   }
 }

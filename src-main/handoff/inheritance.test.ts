@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { documentSchema } from './document.ts'
-import { inherit, lineageOf, suggestedName } from './inheritance.ts'
+import { findLineage, inherit, suggestName } from './inheritance.ts'
 
 function link(label, { said = [], title = null, document = undefined, decisions = [] } = {}) {
   const instructions = said.map((text) => ({ text, kind: 'prompt', ref: '0' }))
@@ -13,7 +13,7 @@ test.each([
   ['abc', 'root a → b → this session c'],
   ['abcdefg', 'root a → … → f → this session g'],
 ])('the lineage of %s is the root and the two newest', (labels, lineage) => {
-  expect(lineageOf([...labels].map((label) => link(label)))).toBe(lineage)
+  expect(findLineage([...labels].map((label) => link(label)))).toBe(lineage)
 })
 
 test.each([
@@ -24,7 +24,7 @@ test.each([
   [['Checkout', null, 'Another title'], 'Checkout Re3'],
   [['Checkout', 'Renamed Re'], 'Renamed Re2'],
 ])('after %j the suggested name is %s', (titles, name) => {
-  expect(suggestedName(titles.map((title) => link('a', { title })))).toBe(name)
+  expect(suggestName(titles.map((title) => link('a', { title })))).toBe(name)
 })
 
 test('the original objective is the first real request of the chain', () => {

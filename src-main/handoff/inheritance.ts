@@ -16,7 +16,7 @@ export const decisionSchema = z.object({
 export type Decision = z.output<typeof decisionSchema>
 
 /** One session of a chain. */
-export interface Link {
+export interface ChainLink {
   /** Its instance, else the start of its session's id. */
   label: string
   brief: Ancestor['brief']
@@ -62,7 +62,7 @@ function repeats(written: string, objective: string): boolean {
 }
 
 /** A bare slash command, such as `/init`, is the request only where nothing else was typed. */
-export function firstRequest({ instructions }: Ancestor['brief']): Instruction | undefined {
+function firstRequest({ instructions }: Ancestor['brief']): Instruction | undefined {
   const requests = instructions.filter(
     ({ kind, text }) => (kind === 'prompt' || kind === 'goal') && text.trim() && text !== pictureOnly,
   )
@@ -70,7 +70,7 @@ export function firstRequest({ instructions }: Ancestor['brief']): Instruction |
 }
 
 /** All that the person typed along the chain. A plan is only approved by them. */
-export function personsWords(chain: Link[]): string[] {
+export function listPersonsWords(chain: ChainLink[]): string[] {
   return chain.flatMap(({ brief, decisions }) =>
     [...brief.instructions.filter(({ kind }) => kind !== 'plan'), ...decisions.filter(({ ownWords }) => ownWords)].map(
       ({ text }) => text,
@@ -79,7 +79,7 @@ export function personsWords(chain: Link[]): string[] {
 }
 
 /** Constraints only gather along a chain: a later handoff that leaves one out does not lift it. Only the person does. */
-function constraintsOf(chain: Link[]): Constraint[] {
+function constraintsOf(chain: ChainLink[]): Constraint[] {
   const constraints = new Map<string, Constraint>()
   for (const { label: from, document, decisions } of chain) {
     for (const text of document?.constraints ?? []) {
@@ -95,7 +95,7 @@ function constraintsOf(chain: Link[]): Constraint[] {
 }
 
 /** `chain` is root first. No handoff's text changes an objective: only the person's decisions do. */
-export function inherit(chain: Link[]): Inheritance {
+export function inherit(chain: ChainLink[]): Inheritance {
   const request = chain.map(({ brief }) => firstRequest(brief)).find(Boolean)
   const decisions = chain.flatMap((link) => link.decisions).filter(({ kind }) => kind !== 'pin' && kind !== 'unpin')
   const decided = (kind: Decision['kind']): Objective | undefined => {
@@ -116,7 +116,7 @@ export function inherit(chain: Link[]): Inheritance {
 }
 
 /** The root and the two newest, with no count of those between. */
-export function lineageOf(chain: Link[]): string {
+export function findLineage(chain: ChainLink[]): string {
   const labels = chain.map(({ label }) => label)
   const last = `this session ${labels.pop()}`
   const [root, ...between] = labels
@@ -131,7 +131,7 @@ function nextName(name: string): string {
 }
 
 /** Most agents cannot be given a name, so a session without the suffix counts as having had the one suggested. */
-export function suggestedName(chain: Link[]): string {
+export function suggestName(chain: ChainLink[]): string {
   const named = chain.reduce((name, { brief, label }, index) => {
     const title = oneLine(brief.title ?? '')
     if (index === 0) return title || clip(oneLine(firstRequest(brief)?.text ?? label), 40)

@@ -5,7 +5,7 @@ import { decodeText } from '../system/encoding.ts'
 import { Refusal } from '../system/errors.ts'
 import { unlessMissing } from '../system/files.ts'
 import { describeIssue } from '../system/validation.ts'
-import { type Finding, nameOf, refuse } from './check/findings.ts'
+import { type Finding, fieldName, refuse } from './check/findings.ts'
 import { digestOf, documentSchema, type HandoffDocument, schemaName } from './document.ts'
 import { powerContextContent } from './export/powercontext.ts'
 
@@ -20,7 +20,7 @@ export interface Submission {
   fromRecord: boolean
 }
 
-export type Reading = Submission | { findings: Finding[] }
+export type ParsedHandoff = Submission | { findings: Finding[] }
 
 /** What a draft carries beside its content. */
 const wrapping = z.looseObject({
@@ -39,7 +39,7 @@ function shapeFindings({ issues }: z.ZodError): { findings: Finding[] } {
     const mend = issue.code === 'unrecognized_keys' ? 'Remove or rename it' : 'Correct it'
     const message = `${at || 'The handoff'}: ${issue.message}. ${mend}; \`baton handoff draft\` describes every field.`
     const subject =
-      /\[\d+\]/.test(at) || issue.code !== 'too_big' || issue.origin === 'string' ? nameOf(at) : 'This list'
+      /\[\d+\]/.test(at) || issue.code !== 'too_big' || issue.origin === 'string' ? fieldName(at) : 'This list'
     return { ...refuse('invalid', at, message), plain: describeIssue(issue, subject) }
   })
   return { findings }
@@ -49,7 +49,7 @@ function shapeFindings({ issues }: z.ZodError): { findings: Finding[] } {
 const withoutNulls = (value: unknown): unknown =>
   JSON.parse(JSON.stringify(value ?? null), (key, item) => (item === null && !/^\d*$/.test(key) ? undefined : item))
 
-function readOwn(value: unknown): Reading {
+function readOwn(value: unknown): ParsedHandoff {
   const wrapped = wrapping.safeParse(value)
   if (!wrapped.success) return shapeFindings(wrapped.error)
   const { base, recordDigest, reasons, inherited, guidance, ...content } = wrapped.data
@@ -59,7 +59,7 @@ function readOwn(value: unknown): Reading {
 }
 
 /** Reads Baton's document or draft, or PowerContext's content, bare or prepared. */
-export function readHandoff(given: unknown): Reading {
+export function readHandoff(given: unknown): ParsedHandoff {
   const value = withoutNulls(given)
   const schema = (value as { schema?: unknown } | null)?.schema
   if (schema === undefined || schema === schemaName) return readOwn(value)
@@ -77,7 +77,7 @@ export function readHandoff(given: unknown): Reading {
   return { findings: [refuse('unknown-schema', 'schema', message)] }
 }
 
-export function readHandoffFile(file: string): Reading {
+export function readHandoffFile(file: string): ParsedHandoff {
   const stats = unlessMissing(() => statSync(file))
   if (!stats || stats.isDirectory()) throw new Refusal('no-file', `There is no file ${file}.`)
   if (stats.size > maxBytes) {

@@ -1,23 +1,23 @@
 import { oneLine } from '../system/text.ts'
 import type { CheckedStatement } from './check/evidence.ts'
-import type { Action, HandoffDocument } from './document.ts'
+import type { HandoffDocument, NextAction } from './document.ts'
 import type { Handoff } from './handoff.ts'
 import { type Constraint, type Inheritance, type Objective, sameWords } from './inheritance.ts'
 
 /** A line's own wording, and between it the texts that stand in the document. */
-export type Wording = (string | { written: string })[]
+type Wording = (string | { written: string })[]
 
 /** One line of a rendering. Where there is no room for all, the lowest `rank` stays longest. */
-export interface Line {
+export interface HandoffLine {
   rank: number
   heading?: string
   wording: Wording
 }
 
-const textOf = ({ wording }: Line): string =>
+const textOf = ({ wording }: HandoffLine): string =>
   oneLine(wording.map((part) => (typeof part === 'string' ? part : part.written)).join(''))
 
-export const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10)
+export const formatDay = (time: number): string => new Date(time).toISOString().slice(0, 10)
 
 const statusHeadings = {
   done: 'Done',
@@ -40,7 +40,7 @@ function statementWording({ text, guess, verdict, reason, evidence, status }: Ch
   return [{ written: text }, ` [${guess ? 'a guess, ' : ''}${verdict}${why}${cited && `; ${cited}`}]`]
 }
 
-function actionLines(rank: number, heading: string, action: Action | null): Line[] {
+function actionLines(rank: number, heading: string, action: NextAction | null): HandoffLine[] {
   if (!action) return []
   return [
     { rank, heading, wording: [{ written: action.text }] },
@@ -51,8 +51,8 @@ function actionLines(rank: number, heading: string, action: Action | null): Line
   ]
 }
 
-function stateLines({ statements }: Handoff): Line[] {
-  const under = (heading: string, rank: number, belongs: (statement: CheckedStatement) => boolean): Line[] =>
+function stateLines({ statements }: Handoff): HandoffLine[] {
+  const under = (heading: string, rank: number, belongs: (statement: CheckedStatement) => boolean): HandoffLine[] =>
     statements.filter(belongs).map((statement) => ({
       rank: statement.verdict === 'contradicted' ? 2 : rank,
       heading,
@@ -72,7 +72,7 @@ const rejectionsOf = ({ rejected }: HandoffDocument): Wording[] =>
   rejected.map(({ text, why }) => [{ written: text }, ...(why ? [' Why: ', { written: why }] : [])])
 
 /** What no record shows, and would be lost with one successor that writes nothing. */
-export function earlierLines({ earlier }: Handoff): Line[] {
+export function earlierLines({ earlier }: Handoff): HandoffLine[] {
   if (!earlier) return []
   const { from, document } = earlier
   const heading = `From the last written handoff, by ${from}, not checked again`
@@ -90,18 +90,18 @@ export function earlierLines({ earlier }: Handoff): Line[] {
   ]
 }
 
-export function constraintLines({ constraints }: Handoff): Line[] {
+export function constraintLines({ constraints }: Handoff): HandoffLine[] {
   const heading = "Constraints from handoffs (not the person's words)"
   return constraints.flatMap(({ pinned, text }) => (pinned ? [] : { rank: 2, heading, wording: [text] }))
 }
 
 /** What the document says, but for its objective and constraints. */
-export function documentLines(handoff: Handoff): Line[] {
+export function documentLines(handoff: Handoff): HandoffLine[] {
   const { document } = handoff
   const { next, disposition } = document
-  const list = (rank: number, heading: string, texts: string[]): Line[] =>
+  const list = (rank: number, heading: string, texts: string[]): HandoffLine[] =>
     texts.map((written) => ({ rank, heading, wording: [{ written }] }))
-  const line = (rank: number, label: string, ...texts: string[]): Line[] =>
+  const line = (rank: number, label: string, ...texts: string[]): HandoffLine[] =>
     texts.some(Boolean)
       ? [{ rank, wording: texts.flatMap((written, index) => [index > 0 ? ', ' : `${label}: `, { written }]) }]
       : []
@@ -124,20 +124,21 @@ export function documentLines(handoff: Handoff): Line[] {
   ]
 }
 
-export const minuteOf = (time: number): string => `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`
+export const formatMinute = (time: number): string =>
+  `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`
 
 /** Whose handoff it is, of when, and what has moved since. */
 export function headSentences(handoff: Handoff): string[] {
   const { date, branch, head, warnings } = handoff
   return [
     `This is ${provenanceOf(handoff)}.`,
-    `Date: ${date === null ? 'unknown' : minuteOf(date)}. Branch: ${branch ?? 'none'}. HEAD: ${head?.slice(0, 10) ?? 'none'}.`,
+    `Date: ${date === null ? 'unknown' : formatMinute(date)}. Branch: ${branch ?? 'none'}. HEAD: ${head?.slice(0, 10) ?? 'none'}.`,
     ...warnings,
   ].map(oneLine)
 }
 
 /** Every text is put on one line, so that none can pose as a heading or as the person's. */
-function join(lines: Line[]): string {
+function join(lines: HandoffLine[]): string {
   return lines
     .map((line, index) => {
       if (!line.heading) return `\n${textOf(line)}`
@@ -160,7 +161,7 @@ export function inheritanceBlocks({ original, current, proposed, constraints }: 
     worded(
       objective.decidedAt === null
         ? `${label} (the first request)`
-        : `${label} (${verb} ${dayOf(objective.decidedAt)})`,
+        : `${label} (${verb} ${formatDay(objective.decidedAt)})`,
       objective,
     )
   const changed = current && !(original && sameWords(current.text, original.text))

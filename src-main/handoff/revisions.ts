@@ -35,7 +35,7 @@ export type Revision = z.output<typeof revisionSchema>
 type Row = Omit<Revision, 'document' | 'moment'> & { document: string; moment: string }
 
 /** The newest, unless a number is given. */
-export function revisionOf(store: Store, session: string | null, number?: number): Revision | undefined {
+export function findRevision(store: Store, session: string | null, number?: number): Revision | undefined {
   const row = store.get<Row>(
     `SELECT revision, document, author, committed_at AS committedAt, moment FROM handoffs
      WHERE session = ? AND revision = coalesce(?, revision) ORDER BY revision DESC LIMIT 1`,
@@ -55,7 +55,7 @@ export function addRevision(store: Store, session: string, added: Revision): voi
   })
 }
 
-export function decisionsOf(store: Store, session: string | null): Decision[] {
+export function listDecisions(store: Store, session: string | null): Decision[] {
   return store
     .all<Omit<Decision, 'ownWords'> & { ownWords: number }>(
       `SELECT id, kind, text, own_words AS ownWords, decided_at AS at FROM handoff_decisions
@@ -71,7 +71,7 @@ export function addDecision(store: Store, session: string, { id, kind, text, own
 
 /** Removes the latest decision that lifted this constraint. */
 export function removeUnpin(store: Store, session: string, text: string): void {
-  const id = decisionsOf(store, session).findLast((one) => one.kind === 'unpin' && one.text === text)?.id
+  const id = listDecisions(store, session).findLast((one) => one.kind === 'unpin' && one.text === text)?.id
   store.run('DELETE FROM handoff_decisions WHERE session = ? AND id = ?', session, id ?? null)
 }
 

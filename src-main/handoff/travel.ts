@@ -1,11 +1,11 @@
 import { z } from 'zod'
 import type { Store } from '../store/store.ts'
 import { redact } from '../system/secrets/redact.ts'
-import { ancestorsOf } from '../team/ancestors.ts'
-import { instanceOfSession } from '../team/instances.ts'
+import { listAncestors } from '../team/ancestors.ts'
+import { findSessionInstance } from '../team/instances.ts'
 import { digestOf, redacted } from './document.ts'
 import { decisionSchema } from './inheritance.ts'
-import { addDecision, addRevision, decisionsOf, revisionOf, revisionSchema } from './revisions.ts'
+import { addDecision, addRevision, findRevision, listDecisions, revisionSchema } from './revisions.ts'
 
 const part = z.object({ head: revisionSchema.nullable(), decisions: z.array(decisionSchema).max(10_000) })
 type Part = z.output<typeof part>
@@ -18,16 +18,16 @@ export const travellingHandoffSchema = part.extend({
 export type TravellingHandoff = z.output<typeof travellingHandoffSchema>
 
 const partOf = (store: Store, session: string): Part => ({
-  head: revisionOf(store, session) ?? null,
-  decisions: decisionsOf(store, session),
+  head: findRevision(store, session) ?? null,
+  decisions: listDecisions(store, session),
 })
 
 const holdsAnything = ({ head, decisions }: Part): boolean => head !== null || decisions.length > 0
 
 /** `session` is Baton's id. Null where nothing was committed or decided along its chain. */
 export function describeHandoff(store: Store, session: string): TravellingHandoff | null {
-  const instance = instanceOfSession(store, session)
-  const ancestors = (instance ? ancestorsOf(store, instance.id) : [])
+  const instance = findSessionInstance(store, session)
+  const ancestors = (instance ? listAncestors(store, instance.id) : [])
     .map((ancestor) => ({ session: ancestor.session, ...partOf(store, ancestor.session) }))
     .filter(holdsAnything)
   const own = partOf(store, session)
@@ -37,7 +37,7 @@ export function describeHandoff(store: Store, session: string): TravellingHandof
 function receivePart(store: Store, session: string, { head, decisions }: Part): void {
   for (const decision of decisions) addDecision(store, session, { ...decision, text: redact(decision.text) })
   if (!head) return
-  const [ours, document] = [revisionOf(store, session), redacted(head.document)]
+  const [ours, document] = [findRevision(store, session), redacted(head.document)]
   if (ours && (ours.committedAt > head.committedAt || digestOf(ours.document) === digestOf(document))) return
   addRevision(store, session, { ...head, document, revision: Math.max(head.revision, (ours?.revision ?? 0) + 1) })
 }

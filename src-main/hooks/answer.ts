@@ -1,34 +1,34 @@
 import { existsSync } from 'node:fs'
 import type { Agent } from '../agents/agent.ts'
 import { writeHookReport } from '../agents/hook-reports.ts'
-import type { HookEvent, Hooks, Reply } from '../agents/hooks.ts'
+import type { HookEvent, HookOutput, Hooks } from '../agents/hooks.ts'
 import { currentProfile, rememberProfile } from '../agents/profiles.ts'
 import { Store, storeFile } from '../store/store.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { type ProcessId, processStart } from '../system/processes.ts'
-import { refusalOfEdit } from '../team/guard.ts'
-import { knownSession } from '../team/sessions.ts'
+import { checkEdit } from '../team/guard.ts'
+import { findKnownSession } from '../team/sessions.ts'
 
 /** How long to wait for a lock. An edit only reads, so no write of Baton's own ever holds it up. */
 const waitMs = { edit: 100, other: 800 }
 
-function checkEdit(store: Store, id: string, pid: number | undefined, files: string[]): Reply {
-  const refusal = refusalOfEdit(store, { id, pid }, files)
+function answerEdit(store: Store, id: string, pid: number | undefined, files: string[]): HookOutput {
+  const refusal = checkEdit(store, { id, pid }, files)
   return { denial: refusal && `Baton: ${refusal}` }
 }
 
 /** Outside Linux a process's start is slow to look up, so it is done once for a session. */
 function processOf(store: Store, { kind, session }: HookEvent, pid: number | undefined): ProcessId | undefined {
   if (!pid) return undefined
-  const known = kind === 'start' ? undefined : knownSession(store, session.id)
+  const known = kind === 'start' ? undefined : findKnownSession(store, session.id)
   const start = known?.pid === pid ? known.pidStart : processStart(store.machine, pid)
   return start ? { pid, start } : undefined
 }
 
-async function followTurn(store: Store, agent: Agent, event: HookEvent, pid: number | undefined): Promise<Reply> {
+async function followTurn(store: Store, agent: Agent, event: HookEvent, pid: number | undefined): Promise<HookOutput> {
   const { machine } = store
-  const { contextLimit, promptSubmitted, sessionCompacting, sessionEnded, sessionStarted } = await import(
+  const { contextLimit, handlePrompt, handleCompaction, handleSessionEnd, handleSessionStart } = await import(
     '../relief/successor/turns.ts'
   )
   const profile = rememberProfile(machine, currentProfile(machine, agent.id))
@@ -38,15 +38,15 @@ async function followTurn(store: Store, agent: Agent, event: HookEvent, pid: num
     configFolder: profile.folder,
     process: processOf(store, event, pid),
   }
-  if (event.kind === 'prompt') return promptSubmitted(store, hookSession, event.prompt)
+  if (event.kind === 'prompt') return handlePrompt(store, hookSession, event.prompt)
   if (event.kind !== 'start') {
-    if (event.kind === 'compact') sessionCompacting(store, hookSession)
-    else sessionEnded(store, hookSession)
+    if (event.kind === 'compact') handleCompaction(store, hookSession)
+    else handleSessionEnd(store, hookSession)
     return {}
   }
-  const { waitingNotice } = await import('../sync/receiving/waiting.ts')
-  const waiting = event.source === 'compact' ? undefined : waitingNotice(store, hookSession.cwd)
-  const { context, notice } = sessionStarted(store, hookSession, event.source)
+  const { buildWaitingNotice } = await import('../sync/receiving/waiting.ts')
+  const waiting = event.source === 'compact' ? undefined : buildWaitingNotice(store, hookSession.cwd)
+  const { context, notice } = handleSessionStart(store, hookSession, event.source)
   const withWaiting = (text: string | undefined): string | undefined =>
     [text, waiting].filter(Boolean).join('\n\n') || undefined
   const longer = withWaiting(context)
@@ -54,7 +54,7 @@ async function followTurn(store: Store, agent: Agent, event: HookEvent, pid: num
 }
 
 /** What the team's state has to say to an event. */
-export async function answer(machine: Machine, agent: Agent, hooks: Hooks, event: HookEvent): Promise<Reply> {
+export async function answerHook(machine: Machine, agent: Agent, hooks: Hooks, event: HookEvent): Promise<HookOutput> {
   const pid = hooks.pidOf?.(machine, event)
   if (event.kind !== 'edit') writeHookReport(machine, agent.id, event, pid)
   if (['tool', 'stop', 'waiting'].includes(event.kind) || (event.kind === 'compact' && !hooks.silentAfterCompaction))
@@ -66,7 +66,7 @@ export async function answer(machine: Machine, agent: Agent, hooks: Hooks, event
   if (!existsSync(file)) throw new Error(`the database ${file} is missing.`)
   const store = new Store(machine, event.kind === 'edit' ? waitMs.edit : waitMs.other)
   try {
-    if (event.kind === 'edit') return checkEdit(store, event.session.id, terminal, event.files)
+    if (event.kind === 'edit') return answerEdit(store, event.session.id, terminal, event.files)
     const reply = await followTurn(store, agent, event, terminal)
     if (event.kind === 'start') {
       const { recordProcessSettings } = await import('../relief/settings/session-settings.ts')

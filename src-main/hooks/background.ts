@@ -11,15 +11,15 @@ import { programFile } from '../system/programs.ts'
 const turnIntervalMs = 2 * 60_000
 
 /** A file's time says when this turn was last tended, so that most tool calls cost no process and no database. */
-function occasionOf(machine: Machine, { kind, session }: HookEvent): string | undefined {
+function findDueWork(machine: Machine, { kind, session }: HookEvent): string | undefined {
   const stamp = join(dataFolder(machine), 'turns', encodeURIComponent(`${session.id}.tended`))
   if (kind === 'stop' || kind === 'end' || kind === 'compact') {
     rmSync(stamp, { force: true })
     return kind
   }
   if (kind !== 'tool') return undefined
-  const tendedAt = statSync(stamp, { throwIfNoEntry: false })?.mtimeMs ?? 0
-  if (Math.abs(machine.now() - tendedAt) < turnIntervalMs) return undefined
+  const lastRunAt = statSync(stamp, { throwIfNoEntry: false })?.mtimeMs ?? 0
+  if (Math.abs(machine.now() - lastRunAt) < turnIntervalMs) return undefined
   makePrivateFolder(dirname(stamp))
   writeFileSync(stamp, '\n', { mode: 0o600 })
   return 'turn'
@@ -27,7 +27,7 @@ function occasionOf(machine: Machine, { kind, session }: HookEvent): string | un
 
 /** Reading the transcript, raising a relief and taking a checkpoint are slow, so they happen after the hook has ended. */
 export function spawnMaintenance(machine: Machine, event: HookEvent): void {
-  const occasion = occasionOf(machine, event)
+  const occasion = findDueWork(machine, event)
   if (!occasion) return
   spawnDetached(machine, programFile('cli'), ['tend', '--on', occasion, '--', event.session.id], (why) =>
     recordProblem(machine, 'tend', `A hook could not start \`baton tend\`: ${why}`),

@@ -5,7 +5,7 @@ import { decodeText } from '../system/encoding.ts'
 import { messageOf } from '../system/errors.ts'
 import { type Machine, thisMachine } from '../system/machine.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
-import { answer } from './answer.ts'
+import { answerHook } from './answer.ts'
 import { spawnMaintenance } from './background.ts'
 import { readInput, writeOutput } from './stdio.ts'
 
@@ -40,7 +40,7 @@ async function serve(machine: Machine, agent: Agent | undefined): Promise<void> 
   const source = `${agent.name} hook ${occasions[event.kind]}`
   try {
     // Also where the database fails: `tend` is what restores it.
-    const reply = await answer(machine, agent, hooks, event).finally(() => spawnMaintenance(machine, event))
+    const reply = await answerHook(machine, agent, hooks, event).finally(() => spawnMaintenance(machine, event))
     writeOutput(hooks.reply(event, reply))
     clearProblem(machine, source)
   } catch (error) {

@@ -8,7 +8,7 @@ import { stampFile } from '../system/files.ts'
 import { dataFolder } from '../system/machine.ts'
 import { meter, readFile, type Watch } from '../system/streams.ts'
 import { findSession } from '../team/sessions.ts'
-import { installsOf } from './imports.ts'
+import { listInstallsOf } from './imports.ts'
 
 /** How a copy that arrives stands to the one here. `ahead`: it holds every record of ours, and more. */
 export type Relation = 'new' | 'same' | 'ahead' | 'behind' | 'diverged'
@@ -21,7 +21,7 @@ export interface Kin {
 }
 
 /** Compares fingerprints as sets: agents repeat records, and write those of one reply in no fixed order. */
-export async function relate(ours: AsyncIterable<string[]>, theirs: AsyncIterable<string[]>): Promise<Relation> {
+async function compareAncestry(ours: AsyncIterable<string[]>, theirs: AsyncIterable<string[]>): Promise<Relation> {
   const shared = new Map<string, boolean>()
   for await (const batch of ours) for (const print of batch) shared.set(print, false)
   let onlyTheirs = false
@@ -37,8 +37,8 @@ export async function relate(ours: AsyncIterable<string[]>, theirs: AsyncIterabl
 }
 
 /** The session's copies in the agent's store here: its own, and any that an earlier import kept beside that. */
-export async function localCopies(baton: Baton, manifest: Manifest): Promise<Session[]> {
-  const earlier = installsOf(baton.store, manifest.session).flatMap(({ about: { facts } }) => [
+export async function findLocalCopies(baton: Baton, manifest: Manifest): Promise<Session[]> {
+  const earlier = listInstallsOf(baton.store, manifest.session).flatMap(({ about: { facts } }) => [
     facts.session,
     facts.nativeId,
   ])
@@ -56,7 +56,7 @@ export async function localCopies(baton: Baton, manifest: Manifest): Promise<Ses
 }
 
 /** A session's files as they lie in its agent's store. */
-export async function filesOf(session: Session): Promise<(CarriedFile & { file?: string })[]> {
+export async function listLocalFiles(session: Session): Promise<(CarriedFile & { file?: string })[]> {
   const listed = await (await agents[session.agent].files()).list(session)
   return listed.map(({ role, path: name, ...source }) =>
     'file' in source ? { role, name, file: source.file, read: () => readFile(source.file) } : { role, name, ...source },
@@ -80,7 +80,7 @@ export async function judge(
     judged.push({
       local,
       stamp: stampFile(local.file),
-      relation: await relate(prints(await filesOf(local)), prints(arriving)),
+      relation: await compareAncestry(prints(await listLocalFiles(local)), prints(arriving)),
     })
   }
   return judged.sort((a, b) => closeness.indexOf(a.relation) - closeness.indexOf(b.relation))[0] ?? { relation: 'new' }

@@ -6,24 +6,24 @@ import { totalBytes } from '../checkpoints/manifest.ts'
 import { getCheckpoint, keepSnapshot } from '../checkpoints/records.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
 import type { LeftOut } from '../checkpoints/work/omitted.ts'
-import { pendingWorkOf, setPendingWork } from '../checkpoints/work/pending.ts'
-import { receivedWork, setReceivedWork } from '../checkpoints/work/received.ts'
+import { findPendingWork, setPendingWork } from '../checkpoints/work/pending.ts'
+import { readReceivedWork, setReceivedWork } from '../checkpoints/work/received.ts'
 import { withScratch } from '../chunks/chunks.ts'
 import { receiveHandoff } from '../handoff/travel.ts'
 import { type Consent, refuseIfChanged, withConsent } from '../journal/consent.ts'
 import { type Journal, withJournal } from '../journal/journal.ts'
-import { receiveSeat } from '../relief/approval/arrival.ts'
+import { receiveInstance } from '../relief/approval/arrival.ts'
 import { registerReceived } from '../sidebar/received.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { meter, stopIfCancelled, type Watch } from '../system/streams.ts'
 import { shortId } from '../team/ids.ts'
-import { adopt, knownSession } from '../team/sessions.ts'
-import { type InstallRecord, installsOf } from './imports.ts'
+import { adopt, findKnownSession } from '../team/sessions.ts'
+import { type InstallRecord, listInstallsOf } from './imports.ts'
 import type { Placement } from './placement.ts'
 import { type InstallOptions, type Plan, planInstall } from './plan.ts'
 import { describePreview, type InstallPreview, previewInstall, previewOf } from './preview.ts'
-import { type Installed, resultOf } from './result.ts'
+import { buildInstallResult, type Installed } from './result.ts'
 import { hashArrivals, prepareWork } from './work/changes.ts'
 
 export interface InstallControls extends Watch, Consent {
@@ -35,7 +35,7 @@ type Placed = Plan & { placement: Placement }
 
 function recordOf(store: Store, { manifest }: Snapshot, plan: Placed, { title, from }: InstallPreview): InstallRecord {
   const { session, route, relation, conversation, work } = plan
-  const known = knownSession(store, session)
+  const known = findKnownSession(store, session)
   const previous = known ? { ...known, id: known.nativeId } : relation === 'diverged' ? undefined : plan.local
   return {
     facts: {
@@ -46,8 +46,8 @@ function recordOf(store: Store, { manifest }: Snapshot, plan: Placed, { title, f
     work: work !== null && !work.blocked,
     before: {
       session: previous ? { agent: previous.agent, id: previous.id, file: previous.file, cwd: previous.cwd } : null,
-      received: receivedWork(store, manifest.session),
-      pending: pendingWorkOf(store, session),
+      received: readReceivedWork(store, manifest.session),
+      pending: findPendingWork(store, session),
     },
   }
 }
@@ -57,18 +57,18 @@ function admit(store: Store, { manifest }: Snapshot, plan: Placed, { facts }: In
   const { brief, seat, handoff } = plan.documents
   const native = { agent: facts.agent, id: facts.nativeId, file: plan.placement.file, cwd: facts.cwd }
   // The sender's id stays a name for it, unless that names another line here.
-  if (facts.session === manifest.session && !knownSession(store, manifest.nativeId)) {
+  if (facts.session === manifest.session && !findKnownSession(store, manifest.nativeId)) {
     adopt(store, facts.session, { ...native, id: manifest.nativeId })
   }
   const session = adopt(store, facts.session, native)
   if (!plan.arrives) return undefined
   receiveHandoff(store, facts.session, handoff)
-  return receiveSeat(store, session, { from: facts.sender, seat, brief, installed: plan.route === 'session' })?.id
+  return receiveInstance(store, session, { from: facts.sender, seat, brief, installed: plan.route === 'session' })?.id
 }
 
 /** Work that waits is replaced by that of a later checkpoint, and ends when it is applied. */
 function notePending(store: Store, { manifest }: Snapshot, plan: Plan, own: boolean | undefined): void {
-  const waiting = pendingWorkOf(store, plan.session)
+  const waiting = findPendingWork(store, plan.session)
   const isLatest = plan.conversation || !waiting || waiting.checkpoint === manifest.id
   if (own || plan.route === 'consult' || !isLatest) return
   const pending = plan.pends && plan.cwd ? { checkpoint: manifest.id, cwd: plan.cwd } : null
@@ -116,7 +116,7 @@ function carryOut(
         if (placement.changes.some(({ role }) => role === 'transcript')) noteInstalled(store, placement.id)
       },
       finish() {
-        if (route !== 'consult' && (plan.conversation || !knownSession(store, session)))
+        if (route !== 'consult' && (plan.conversation || !findKnownSession(store, session)))
           about.relief = admit(store, snapshot, plan, about)
         if (arrivals) setReceivedWork(store, manifest.session, arrivals)
         notePending(store, snapshot, plan, options.own)
@@ -138,7 +138,7 @@ export async function applyInstall(
   const { store } = baton
   const { manifest } = snapshot
   async function locked(journal: Journal): Promise<Installed> {
-    for (const entry of installsOf(store, manifest.session).filter(
+    for (const entry of listInstallsOf(store, manifest.session).filter(
       ({ state, expired }) => state === 'started' && !expired,
     )) {
       await journal.recover(entry, ({ role }) => role === 'transcript')
@@ -153,11 +153,11 @@ export async function applyInstall(
     if (plan.nothingToDo) {
       if (plan.pends) await keepOriginal(store, snapshot, preview.from, controls)
       notePending(store, snapshot, plan, options.own)
-      return resultOf(baton, manifest, plan, preview, { id: null, relief: null, unfiltered: [] })
+      return buildInstallResult(baton, manifest, plan, preview, { id: null, relief: null, unfiltered: [] })
     }
     const about = recordOf(store, snapshot, plan, preview)
     const done = await carryOut(baton, journal, snapshot, { plan, about, options }, controls)
-    return resultOf(baton, manifest, plan, preview, { ...done, relief: about.relief ?? null })
+    return buildInstallResult(baton, manifest, plan, preview, { ...done, relief: about.relief ?? null })
   }
   const installed = await withJournal(store, locked, controls.signal)
   if (!installed.id || !installed.installs || installed.as !== 'session' || options.own) return installed

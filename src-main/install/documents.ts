@@ -12,7 +12,7 @@ export interface Documents {
   handoff: TravellingHandoff | null
 }
 
-async function checked<T>(snapshot: Snapshot, name: DocumentName, schema: z.ZodType<T>): Promise<T> {
+async function readChecked<T>(snapshot: Snapshot, name: DocumentName, schema: z.ZodType<T>): Promise<T> {
   const { data, error } = schema.safeParse((await readDocument(snapshot, name)) ?? null)
   if (!error) return data
   const [issue] = error.issues
@@ -21,10 +21,10 @@ async function checked<T>(snapshot: Snapshot, name: DocumentName, schema: z.ZodT
 }
 
 /** Baton's own JSON in a checkpoint that may come from anywhere. */
-export async function documentsOf(snapshot: Snapshot): Promise<Documents> {
+export async function readDocuments(snapshot: Snapshot): Promise<Documents> {
   return {
-    brief: await checked(snapshot, 'brief', briefSchema),
-    seat: await checked(snapshot, 'seat', instanceSnapshotSchema.nullable()),
-    handoff: await checked(snapshot, 'handoff', travellingHandoffSchema.nullable()),
+    brief: await readChecked(snapshot, 'brief', briefSchema),
+    seat: await readChecked(snapshot, 'seat', instanceSnapshotSchema.nullable()),
+    handoff: await readChecked(snapshot, 'handoff', travellingHandoffSchema.nullable()),
   }
 }

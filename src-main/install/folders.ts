@@ -4,8 +4,8 @@ import type { Manifest } from '../checkpoints/manifest.ts'
 import { isFolder, realPath } from '../system/files.ts'
 import { homeFolder } from '../system/machine.ts'
 import type { Watch } from '../system/streams.ts'
-import { placeOf, rootOfCheckout } from '../system/worktree.ts'
-import { identityOf, listProjects, sameProject } from '../team/projects.ts'
+import { findCheckoutRoot, locateFolder } from '../system/worktree.ts'
+import { listProjects, readProjectIdentity, sameProject } from '../team/projects.ts'
 
 /** Each costs two runs of git. */
 const mostAsked = 60
@@ -20,18 +20,18 @@ function guesses(baton: Baton, { cwd }: Manifest): string[] {
 
 function checkoutsAmong(baton: Baton, { project, work }: Manifest, folders: string[]): string[] {
   const checkouts = [
-    ...new Set([...new Set(folders)].filter(isFolder).map((folder) => placeOf(baton.machine, folder).worktree)),
+    ...new Set([...new Set(folders)].filter(isFolder).map((folder) => locateFolder(baton.machine, folder).worktree)),
   ]
   const likely = (folder: string, at: number): boolean => at < mostAsked || basename(folder) === project.name
   return checkouts
-    .filter((folder) => rootOfCheckout(folder))
+    .filter((folder) => findCheckoutRoot(folder))
     .filter(likely)
-    .filter((folder) => sameProject(identityOf(baton.machine, folder), project))
+    .filter((folder) => sameProject(readProjectIdentity(baton.machine, folder), project))
     .map((folder) => (work?.folder && isFolder(join(folder, work.folder)) ? join(folder, work.folder) : folder))
 }
 
 /** Where this machine has the checkpoint's project, best first. `near` is where the person stands. */
-async function matchingFolders(
+async function findMatchingFolders(
   baton: Baton,
   manifest: Manifest,
   near: string | undefined,
@@ -66,7 +66,8 @@ export async function chooseFolder(
 ): Promise<{ folders: string[]; chosen?: string }> {
   const former = formerly.find(isFolder) ?? formerly[0]
   const usual = [cwd ?? former ?? ''].filter(isFolder).map(realPath)
-  const folders = cwd !== undefined || usual.length > 0 ? usual : await matchingFolders(baton, manifest, near, watch)
+  const folders =
+    cwd !== undefined || usual.length > 0 ? usual : await findMatchingFolders(baton, manifest, near, watch)
   // With no files to write, a conversation can stay or come back where it was, although that folder is gone.
   const needsFolder = cwd !== undefined || Boolean(manifest.work?.changes.length)
   return { folders, chosen: folders[0] ?? (needsFolder ? undefined : former) }

@@ -1,5 +1,5 @@
 import { type Capsule, withCapsule } from '../capsule/open.ts'
-import type { Keys } from '../capsule/seal.ts'
+import type { UnsealKeys } from '../capsule/seal.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { pinCheckpoint } from '../checkpoints/records.ts'
 import type { Consent } from '../journal/consent.ts'
@@ -11,7 +11,7 @@ import { describePreview, type InstallPreview, previewInstall } from './preview.
 import { describeInstalled, type Installed } from './result.ts'
 
 export interface ImportOptions extends InstallOptions, Consent {
-  keys: Keys
+  keys: UnsealKeys
   dryRun: boolean
 }
 

@@ -1,14 +1,14 @@
 import type { AgentId } from '../agents/agent.ts'
 import type { Work } from '../checkpoints/manifest.ts'
 import type { PendingWork } from '../checkpoints/work/pending.ts'
-import { type Entry, listEntries } from '../journal/entries.ts'
+import { type JournalEntry, listEntries } from '../journal/entries.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import type { NativeSession } from '../team/sessions.ts'
 import type { Relation } from './ancestry.ts'
 
 /** `session`: into its agent's store. `packet`: as a relief, for a successor to take up. `consult`: only to be read. */
-export type Route = 'session' | 'packet' | 'consult'
+export type InstallRoute = 'session' | 'packet' | 'consult'
 
 export interface ImportFacts {
   checkpoint: string
@@ -20,7 +20,7 @@ export interface ImportFacts {
   title: string | null
   cwd: string
   sender: string
-  route: Route
+  route: InstallRoute
   relation: Relation
 }
 
@@ -37,19 +37,19 @@ export interface InstallRecord {
   before: { session: NativeSession | null; received?: Work['supersedes']; pending?: PendingWork | null }
 }
 
-export type InstallEntry = Entry<InstallRecord>
+export type InstallEntry = JournalEntry<InstallRecord>
 
 /** Newest first. */
 export const listInstalls = (store: Store): InstallEntry[] => listEntries(store, 'import', 'restore')
 
 /** Those of one session that stand, by the id that it arrived with, newest first. */
-export const installsOf = (store: Store, arrivedAs: string): InstallEntry[] =>
+export const listInstallsOf = (store: Store, arrivedAs: string): InstallEntry[] =>
   listInstalls(store).filter(({ state, about }) => state !== 'undone' && about.facts.arrivedAs === arrivedAs)
 
 const importEntries = (store: Store): InstallEntry[] =>
   listInstalls(store).filter(({ kind, about }) => kind === 'import' || about.conversation)
 
-export const listImports = (store: Store): (ImportFacts & Pick<Entry, 'id' | 'state' | 'at' | 'expired'>)[] =>
+export const listImports = (store: Store): (ImportFacts & Pick<JournalEntry, 'id' | 'state' | 'at' | 'expired'>)[] =>
   importEntries(store).map(({ id, state, at, expired, about }) => ({
     id: about.importId ?? id,
     ...about.facts,

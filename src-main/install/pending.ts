@@ -3,7 +3,7 @@ import { findCheckpoint, getCheckpoint, readManifest } from '../checkpoints/reco
 import { listPendingWork, setPendingWork } from '../checkpoints/work/pending.ts'
 import type { Store } from '../store/store.ts'
 import { messageOf, Refusal } from '../system/errors.ts'
-import { knownSession } from '../team/sessions.ts'
+import { findKnownSession } from '../team/sessions.ts'
 import { findObstacle, type WorkPlan } from './work/plan.ts'
 
 /** Uncommitted work that waits, and what stands in its way now. */
@@ -36,7 +36,7 @@ export function checkPendingWork(store: Store): WaitingWork[] {
     const facts = { checkpoint, agent, title, from: origin, cwd, changedFiles, unpushed }
     return {
       ...facts,
-      session: knownSession(store, session)?.nativeId ?? nativeId,
+      session: findKnownSession(store, session)?.nativeId ?? nativeId,
       ...checkFolder(store, checkpoint, cwd),
     }
   })

@@ -1,32 +1,32 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { filesUnder, type Role } from '../agents/files.ts'
+import { listSessionFiles, type Role } from '../agents/files.ts'
 import { agents } from '../agents/index.ts'
-import type { CarriedFile, Finding, Installer, Placed } from '../agents/installer.ts'
+import type { CarriedFile, Installer, InstallFinding, PlacedFile } from '../agents/installer.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { consultedFolder } from '../catalog/outside.ts'
-import { isSessionFile, type Manifest, nameOf } from '../checkpoints/manifest.ts'
+import { isSessionFile, type Manifest, pathInRole } from '../checkpoints/manifest.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
-import { sha256 } from '../chunks/cut.ts'
 import { Refusal } from '../system/errors.ts'
-import { filesOf, type Kin } from './ancestry.ts'
-import type { Change } from './session-files.ts'
-import { inOrder, isMemoryNote, maxSharedBytes, memoryChanges, ownChanges } from './session-files.ts'
+import { sha256 } from '../system/hash.ts'
+import { type Kin, listLocalFiles } from './ancestry.ts'
+import type { SessionFileChange } from './session-files.ts'
+import { inOrder, isMemoryNote, maxSharedBytes, memoryChanges, planOwnChanges } from './session-files.ts'
 
 /** What becomes of a session's own files here. */
 export interface Placement {
   /** The agent's id for the session here, and its transcript. */
   id: string
   file: string
-  changes: Change[]
+  changes: SessionFileChange[]
   /** Files that stay in the checkpoint, because they have no safe place. */
   leftOut: string[]
   /** Whether the transcript is vetted on its way in. `findings` fills as that happens. */
   vetted: boolean
-  findings: Set<Finding>
+  findings: Set<InstallFinding>
 }
 
-export interface Target extends Kin {
+export interface InstallTarget extends Kin {
   cwd: string
   /** A folder of the project that exists already, which `cwd` may not. */
   project: string
@@ -37,17 +37,17 @@ export function carriedFiles({ manifest, read }: Snapshot): CarriedFile[] {
   return manifest.files
     .filter(isSessionFile)
     .filter(({ role, bytes }) => bytes <= maxSharedBytes || (role !== 'memory' && role !== 'plan'))
-    .map((file) => ({ role: file.role as Role, name: nameOf(file), read: () => read(file.path) }))
+    .map((file) => ({ role: file.role as Role, name: pathInRole(file), read: () => read(file.path) }))
 }
 
 const pathOf = ({ role, name }: CarriedFile): string => `${role}/${name}`
-const transcriptOf = (placed: Placed[]): string =>
+const transcriptOf = (placed: PlacedFile[]): string =>
   placed.find(({ carried }) => carried.role === 'transcript')?.file ?? ''
 const folderOf = (baton: Baton, { session }: Manifest): string => join(consultedFolder(baton.machine), session)
 
 /** The copy that was put aside for reading, which goes when the session itself arrives. */
-function consultedRemovals(baton: Baton, manifest: Manifest): Change[] {
-  return filesUnder('side', folderOf(baton, manifest)).map(({ role, file }) => ({ action: 'remove', role, file }))
+function consultedRemovals(baton: Baton, manifest: Manifest): SessionFileChange[] {
+  return listSessionFiles('side', folderOf(baton, manifest)).map(({ role, file }) => ({ action: 'remove', role, file }))
 }
 
 function place(
@@ -55,8 +55,8 @@ function place(
   installer: Installer,
   files: CarriedFile[],
   manifest: Manifest,
-  target: Target,
-  findings: Set<Finding>,
+  target: InstallTarget,
+  findings: Set<InstallFinding>,
 ) {
   const { relation, local, cwd, own } = target
   const from = { id: manifest.nativeId, cwd: manifest.cwd, model: manifest.model }
@@ -80,12 +80,12 @@ function place(
 }
 
 /** What a fast-forward takes away: the old transcript if the new one lies elsewhere, and tasks that were deleted. */
-async function removals(
+async function planRemovals(
   installer: Installer,
-  { local }: Target,
+  { local }: InstallTarget,
   ours: { role: Role; file: string }[],
-  placed: Placed[],
-): Promise<Change[]> {
+  placed: PlacedFile[],
+): Promise<SessionFileChange[]> {
   const staying = new Set(placed.map(({ file }) => file))
   const hasTasks = placed.some(({ carried }) => carried.role === 'task')
   const transcripts = (local ? await installer.superseded(local) : []).map((file) => ({
@@ -102,7 +102,7 @@ export async function placeInStore(
   baton: Baton,
   installer: Installer,
   snapshot: Snapshot,
-  target: Target,
+  target: InstallTarget,
 ): Promise<Placement> {
   const { manifest } = snapshot
   const { relation, local } = target
@@ -113,19 +113,19 @@ export async function placeInStore(
     )
   }
   const files = carriedFiles(snapshot)
-  const findings = new Set<Finding>()
+  const findings = new Set<InstallFinding>()
   const { id, verbatim, placed } = place(baton, installer, files, manifest, target, findings)
   const stays = local !== undefined && id === local.id && relation !== 'ahead'
   const file = stays ? local.file : transcriptOf(placed)
   if (!file) throw new Refusal('bad-manifest', "This checkpoint's transcript has a name that its agent does not use.")
-  const ours = (local && relation === 'ahead' ? await filesOf(local) : []).flatMap(({ role, file }) =>
+  const ours = (local && relation === 'ahead' ? await listLocalFiles(local) : []).flatMap(({ role, file }) =>
     file ? { role, file } : [],
   )
   const replaceable = new Set(ours.map((each) => each.file))
   const index = agents[manifest.agent].memoryFile?.(baton.machine, target.project)
   const notes = index ? files.filter(({ role, name }) => role === 'memory' && isMemoryNote(name)) : []
 
-  const changes: Change[] = []
+  const changes: SessionFileChange[] = []
   if (installer.rows) {
     const stamp = sha256(installer.rows.read(file, id))
     if (!stays)
@@ -133,10 +133,10 @@ export async function placeInStore(
   }
   // The same copy may bring files that an earlier one came without.
   else if (!stays || (relation === 'same' && transcriptOf(placed) === file)) {
-    for (const each of placed) changes.push(...(await ownChanges(each, replaceable)))
+    for (const each of placed) changes.push(...(await planOwnChanges(each, replaceable)))
     for (const note of notes) changes.push(...(await memoryChanges(note, index as string)))
   }
-  if (relation === 'ahead') changes.push(...(await removals(installer, target, ours, placed)))
+  if (relation === 'ahead') changes.push(...(await planRemovals(installer, target, ours, placed)))
   const used = new Set(
     [...placed.flatMap(({ carried, includes = [] }) => [carried, ...includes]), ...notes].map(pathOf),
   )
@@ -154,7 +154,7 @@ export async function placeInStore(
 /** Into Baton's own folder, byte for byte, where the catalog reads it and no agent does. */
 export async function placeAside(baton: Baton, snapshot: Snapshot, { local }: Kin): Promise<Placement> {
   const { manifest } = snapshot
-  const placement = { id: manifest.nativeId, leftOut: [], vetted: false, findings: new Set<Finding>() }
+  const placement = { id: manifest.nativeId, leftOut: [], vetted: false, findings: new Set<InstallFinding>() }
   if (local) return { ...placement, id: local.id, file: local.file, changes: [] }
   const folder = folderOf(baton, manifest)
   const inner = join(folder, agents[manifest.agent].subagentFolder?.(manifest.nativeId) ?? '')
@@ -167,7 +167,7 @@ export async function placeAside(baton: Baton, snapshot: Snapshot, { local }: Ki
     }))
   const old = consultedRemovals(baton, manifest)
   const replaceable = new Set(old.map(({ file }) => file))
-  const changes: Change[] = old.filter(({ file }) => !placed.some((each) => each.file === file))
-  for (const each of placed) changes.push(...(await ownChanges(each, replaceable)))
+  const changes: SessionFileChange[] = old.filter(({ file }) => !placed.some((each) => each.file === file))
+  for (const each of placed) changes.push(...(await planOwnChanges(each, replaceable)))
   return { ...placement, file: transcriptOf(placed), changes: inOrder(changes) }
 }

@@ -9,12 +9,12 @@ import { fingerprintOf } from '../journal/consent.ts'
 import { Refusal } from '../system/errors.ts'
 import { isFolder, realPath, stampFile } from '../system/files.ts'
 import type { Watch } from '../system/streams.ts'
-import { identityOf, sameProject } from '../team/projects.ts'
-import { batonIdOf, knownSession, profileOfSession } from '../team/sessions.ts'
-import { judge, type Kin, localCopies } from './ancestry.ts'
-import { type Documents, documentsOf } from './documents.ts'
+import { readProjectIdentity, sameProject } from '../team/projects.ts'
+import { batonIdOf, findKnownSession, findSessionProfile } from '../team/sessions.ts'
+import { findLocalCopies, judge, type Kin } from './ancestry.ts'
+import { type Documents, readDocuments } from './documents.ts'
 import { chooseFolder, hasIdentity } from './folders.ts'
-import { installsOf, type Route } from './imports.ts'
+import { type InstallRoute, listInstallsOf } from './imports.ts'
 import { carriedFiles, type Placement, placeAside, placeInStore } from './placement.ts'
 import { changesAnything, lacksWork, treesOf, type WorkPlan } from './work/plan.ts'
 import { planWorkIn } from './work/scope.ts'
@@ -48,7 +48,7 @@ export interface Obstacle {
 }
 
 export interface Plan extends Kin {
-  route: Route
+  route: InstallRoute
   /** Why the agent here cannot take this session. */
   whyPacket: string | undefined
   documents: Documents
@@ -79,7 +79,7 @@ const takenHere = ({ machine }: Baton, { source }: Manifest): boolean =>
 
 function folderWarnings({ machine }: Baton, manifest: Manifest, cwd: string): string[] {
   if (!isFolder(cwd)) return [`Its folder, ${cwd}, is not on this machine.`]
-  if (!hasIdentity(manifest) || sameProject(identityOf(machine, cwd), manifest.project)) return []
+  if (!hasIdentity(manifest) || sameProject(readProjectIdentity(machine, cwd), manifest.project)) return []
   return [`${cwd} is not a checkout of ${manifest.project.remote ?? manifest.project.name}.`]
 }
 
@@ -134,22 +134,24 @@ export async function planInstall(
   const { agent } = manifest
   const { store, machine, catalog } = baton
   const own = options.own ?? false
-  const other = [manifest.session, manifest.nativeId].find((id) => (knownSession(store, id)?.agent ?? agent) !== agent)
+  const other = [manifest.session, manifest.nativeId].find(
+    (id) => (findKnownSession(store, id)?.agent ?? agent) !== agent,
+  )
   if (other) throw new Refusal('bad-manifest', `The id ${other} belongs to a session of another agent here.`)
-  const documents = await documentsOf(snapshot)
-  const copies = await localCopies(baton, manifest)
+  const documents = await readDocuments(snapshot)
+  const copies = await findLocalCopies(baton, manifest)
   const home = own ? profileAt(machine, agent, manifest.source.configFolder) : currentProfile(machine, agent)
   const able = options.consult ? undefined : await agents[agent].installer()
-  const there = inProfile(machine, copies[0] ? profileOfSession(store, copies[0]) : home)
+  const there = inProfile(machine, copies[0] ? findSessionProfile(store, copies[0]) : home)
   const whyPacket = await able?.findObstacle?.(there, carriedFiles(snapshot))
   const installer = whyPacket ? undefined : able
-  const route: Route = installer ? 'session' : options.consult ? 'consult' : 'packet'
+  const route: InstallRoute = installer ? 'session' : options.consult ? 'consult' : 'packet'
   const kin: Kin = installer
     ? await judge(installer, copies, carriedFiles(snapshot), watch)
     : { relation: copies[0] ? 'same' : 'new', local: copies[0] }
   const { local, relation } = kin
-  const profile = local ? profileOfSession(store, local) : home
-  const earlier = installsOf(store, manifest.session)
+  const profile = local ? findSessionProfile(store, local) : home
+  const earlier = listInstallsOf(store, manifest.session)
   const done = earlier
     .flatMap(({ state, about }) => (state === 'done' ? about : []))
     .filter(({ facts }) => facts.checkpoint === manifest.id && facts.route === route)
@@ -190,7 +192,7 @@ export async function planInstall(
   const heldBack = own && running && placement?.changes.splice(0).length
 
   const native = placement && { agent, id: placement.id }
-  const localSession = local && (knownSession(store, local.id)?.id ?? manifest.session)
+  const localSession = local && (findKnownSession(store, local.id)?.id ?? manifest.session)
   const session = relation === 'diverged' && native ? batonIdOf(native) : (localSession ?? manifest.session)
   const brings = Boolean(documents.seat ?? documents.handoff) || route === 'packet'
   const known = relation === 'behind' || (relation === 'same' && (!brings || takenHere(baton, manifest)))

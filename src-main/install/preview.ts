@@ -1,30 +1,30 @@
 import type { AgentId, Launch } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
-import type { Finding } from '../agents/installer.ts'
+import type { InstallFinding } from '../agents/installer.ts'
 import { launchInProfile } from '../agents/profiles.ts'
 import type { Brief } from '../brief/brief.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { type Manifest, totalBytes } from '../checkpoints/manifest.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
 import type { LeftOut } from '../checkpoints/work/omitted.ts'
-import { joinsSidebar } from '../sidebar/received.ts'
+import { decideSidebar } from '../sidebar/received.ts'
 import { redact } from '../system/secrets/redact.ts'
 import type { Watch } from '../system/streams.ts'
 import { clip, count, listUnder, oneLine } from '../system/text.ts'
 import type { Relation } from './ancestry.ts'
-import type { Route } from './imports.ts'
+import type { InstallRoute } from './imports.ts'
 import { type InstallOptions, type Obstacle, type Plan, planInstall } from './plan.ts'
-import type { Change } from './session-files.ts'
+import type { SessionFileChange } from './session-files.ts'
 import { holdsSettings } from './work/barred.ts'
-import { describePlan, leftOutOf, notesOf, stepsOf, summaryOf } from './work/describe.ts'
+import { describePlan, leftOutOf, planNotes, plannedSteps, summaryOf } from './work/describe.ts'
 import { changesAnything, treesOf, type WorkPlan } from './work/plan.ts'
 
-export interface WorkPreview {
+interface WorkPreview {
   plan: WorkPlan
   summary: string
   changes: boolean
   /** Of all its worktrees. */
-  steps: ReturnType<typeof stepsOf>
+  steps: ReturnType<typeof plannedSteps>
   leftOut: LeftOut[]
   notes: string[]
   /** Whether it has settings or hooks of the project, which are written only if the person says so. */
@@ -43,7 +43,7 @@ export interface InstallPreview {
   takenAt: number
   bytes: number
   brief: Pick<Brief, 'branch' | 'instructions' | 'filesChanged' | 'todos' | 'lastReply'>
-  as: Route
+  as: InstallRoute
   relation: Relation
   /** What happens to the session, in a sentence. */
   summary: string
@@ -58,7 +58,7 @@ export interface InstallPreview {
   installs: boolean
   /** Given back to the install, it makes that do exactly this or nothing. */
   fingerprint: string
-  changes: Pick<Change, 'action' | 'role' | 'file'>[]
+  changes: Pick<SessionFileChange, 'action' | 'role' | 'file'>[]
   leftOut: string[]
   /** What is dropped from the transcript on its way in, in a sentence. */
   dropped: string | null
@@ -69,7 +69,7 @@ export interface InstallPreview {
   fences?: string | null
 }
 
-const findingWords: Record<Finding, string> = {
+const findingWords: Record<InstallFinding, string> = {
   'system-prompt': "Dropped the sender's system prompt and tool definitions: this machine's own apply.",
   'permission-mode': "Dropped the sender's permission mode: this machine's own applies.",
   'damaged-lines': 'Dropped lines of the transcript that are damaged or over 64 MB.',
@@ -77,7 +77,7 @@ const findingWords: Record<Finding, string> = {
     'The transcript records that it was once opened under another account. That record was left in, and the agent may refuse to resume it. If so, hand the session over with a packet.',
 }
 
-export const describeFindings = (findings: Iterable<Finding>): string[] =>
+export const describeFindings = (findings: Iterable<InstallFinding>): string[] =>
   [...findings].map((each) => findingWords[each])
 
 function summariseOwn({ relation, conversation }: Plan): string {
@@ -130,7 +130,10 @@ export function previewOf(baton: Baton, manifest: Manifest, plan: Plan, options:
   const { placement, work, documents, relation, cwd, folders, refusal, nothingToDo, warnings } = plan
   const seat = plan.arrives ? documents.seat : null
   const inSidebar =
-    plan.conversation && plan.route === 'session' && !options.own && joinsSidebar(baton.store, manifest.agent) === 'yes'
+    plan.conversation &&
+    plan.route === 'session' &&
+    !options.own &&
+    decideSidebar(baton.store, manifest.agent) === 'yes'
   const named = placement && [manifest.nativeId, plan.local?.id].includes(placement.id)
   return {
     checkpoint: manifest.id,
@@ -161,9 +164,9 @@ export function previewOf(baton: Baton, manifest: Manifest, plan: Plan, options:
       plan: work,
       summary: summaryOf(work),
       changes: changesAnything(work),
-      steps: stepsOf(work),
+      steps: plannedSteps(work),
       leftOut: leftOutOf(work),
-      notes: notesOf(work),
+      notes: planNotes(work),
       hasSettings:
         !options.own &&
         treesOf(work).some(({ steps, skipped }) =>

@@ -1,7 +1,7 @@
 import type { Launch } from '../agents/agent.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { type Checkpoint, withCheckpoint } from '../checkpoints/records.ts'
-import { timeOf } from '../checkpoints/wording.ts'
+import { formatTime } from '../checkpoints/wording.ts'
 import { Refusal } from '../system/errors.ts'
 import { oneLine } from '../system/text.ts'
 import { type InstallControls, install } from './apply.ts'
@@ -31,7 +31,7 @@ const refusalOf = ({ refusal, nothingToDo, work }: InstallPreview): string | nul
   refusal?.message ?? ((nothingToDo && work?.plan.blocked) || null)
 
 function describe({ id, title, takenAt }: Checkpoint, { work }: InstallPreview, lines: (string | undefined)[]): string {
-  const heading = `Checkpoint ${id} of "${oneLine(title ?? 'Untitled')}", taken ${timeOf(takenAt)}`
+  const heading = `Checkpoint ${id} of "${oneLine(title ?? 'Untitled')}", taken ${formatTime(takenAt)}`
   const narrowed = work && treesOf(work.plan).some(({ skipped }) => skipped.some(({ why }) => why === 'not-its-own'))
   return [heading, ...lines, narrowed && 'To restore every path, add --all.'].filter(Boolean).join('\n')
 }

@@ -1,5 +1,5 @@
 import type { Launch } from '../agents/agent.ts'
-import type { Finding } from '../agents/installer.ts'
+import type { InstallFinding } from '../agents/installer.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Manifest } from '../checkpoints/manifest.ts'
 import { describeLeftOut, type LeftOut } from '../checkpoints/work/omitted.ts'
@@ -9,11 +9,11 @@ import { count, listUnder } from '../system/text.ts'
 import type { Placement } from './placement.ts'
 import type { Plan } from './plan.ts'
 import { describeFindings, type InstallPreview, launchOf } from './preview.ts'
-import { notesOf, putElsewhereBy, stepsOf } from './work/describe.ts'
+import { planNotes, plannedSteps, putElsewhereBy } from './work/describe.ts'
 import { changesTree, treesOf } from './work/plan.ts'
 
 /** What an install came to, as every door shows it. */
-export interface Outcome {
+interface InstallOutcome {
   /** In sentences. */
   done: string[]
   elsewhere: LeftOut[]
@@ -32,11 +32,11 @@ export interface Installed extends InstallPreview {
   /** The relief that waits for the person. */
   relief: string | null
   /** What was found in the transcript, and the same in sentences. */
-  findings: Finding[]
+  findings: InstallFinding[]
   notes: string[]
   /** What became of it in the Claude desktop app's sidebar, where anything was tried. */
   sidebar: string | null
-  outcome: Outcome
+  outcome: InstallOutcome
 }
 
 function describeArrival({ route, relation, cwd, placement: { id } }: Plan & { placement: Placement }): string {
@@ -52,7 +52,7 @@ function describeArrival({ route, relation, cwd, placement: { id } }: Plan & { p
   return `${verbs[relation]} session ${id} in ${cwd}.`
 }
 
-export function resultOf(
+export function buildInstallResult(
   baton: Baton,
   manifest: Manifest,
   plan: Plan & { placement: Placement },
@@ -62,7 +62,7 @@ export function resultOf(
   const { placement, work } = plan
   const trees = work && !work.blocked ? treesOf(work).filter(changesTree) : []
   const findings = [...placement.findings]
-  const outcome: Outcome = {
+  const outcome: InstallOutcome = {
     done: [
       plan.conversation ? describeArrival(plan) : preview.summary,
       ...trees.map(({ root, steps, worktree, from, to }) => {
@@ -81,7 +81,7 @@ export function resultOf(
       ...(preview.work?.leftOut ?? []),
       ...unfiltered,
     ],
-    notes: [...(work ? notesOf(work) : []), ...plan.warnings],
+    notes: [...(work ? planNotes(work) : []), ...plan.warnings],
     pending: work?.blocked ?? (plan.pends ? 'It was left for later.' : null),
   }
   const launch = launchOf(baton, manifest, plan)
@@ -101,7 +101,7 @@ export function resultOf(
 export function describeOutcome({ checkpoint, work, outcome }: Installed): string[] {
   const { done, elsewhere, leftOut, notes, pending } = outcome
   const later = `To apply it: baton restore ${checkpoint}${work?.plan.needsFetch ? ' --fetch' : ''}`
-  const steps = work && !pending ? stepsOf(work.plan).map(({ action, path }) => `${action.padEnd(7)} ${path}`) : []
+  const steps = work && !pending ? plannedSteps(work.plan).map(({ action, path }) => `${action.padEnd(7)} ${path}`) : []
   return [
     ...done,
     ...listUnder('', steps).slice(1),

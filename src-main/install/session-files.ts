@@ -2,15 +2,15 @@ import { existsSync, lstatSync, readFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import type { Role } from '../agents/files.ts'
-import type { CarriedFile, Placed } from '../agents/installer.ts'
-import { sha256 } from '../chunks/cut.ts'
+import type { CarriedFile, PlacedFile } from '../agents/installer.ts'
 import { decodeText } from '../system/encoding.ts'
 import { realPath } from '../system/files.ts'
+import { sha256 } from '../system/hash.ts'
 import type { Bytes } from '../system/streams.ts'
 import { hashOf, readFile, streamOf } from '../system/streams.ts'
 
 /** What an install will do to one file. Without `content`, the file goes. */
-export interface Change {
+export interface SessionFileChange {
   action: 'add' | 'replace' | 'merge' | 'remove'
   role: Role
   file: string
@@ -29,7 +29,7 @@ const isFile = (path: string): boolean => lstatSync(path, { throwIfNoEntry: fals
 export const maxSharedBytes = 4 * 2 ** 20
 
 /** For a file in a folder that other sessions use too: a different one of that name stays, and this lands beside it. */
-async function besideOurs({ carried: { role }, file, content }: Placed): Promise<Change[]> {
+async function planCopiesBeside({ carried: { role }, file, content }: PlacedFile): Promise<SessionFileChange[]> {
   const bytes = await buffer(streamOf(content()))
   const other = file.replace(/\.md$/, `-${sha256(bytes).slice(0, 8)}.md`)
   if (!existsSync(file)) return [{ action: 'add', role, file, content }]
@@ -38,7 +38,7 @@ async function besideOurs({ carried: { role }, file, content }: Placed): Promise
 }
 
 /** The index keeps every byte that it has, and gains the lines that it lacks. */
-async function mergeIndex(carried: CarriedFile, file: string): Promise<Change[]> {
+async function mergeIndex(carried: CarriedFile, file: string): Promise<SessionFileChange[]> {
   const ours = readFileSync(file)
   const linesIn = (bytes: Uint8Array): string[] => decodeText(bytes).split(/\r?\n/)
   const known = new Set(linesIn(ours).map((line) => line.trim()))
@@ -57,25 +57,26 @@ async function mergeIndex(carried: CarriedFile, file: string): Promise<Change[]>
 export const isMemoryNote = (name: string): boolean => /^([^./][^/]*\/)*[^./][^/]*\.md$/.test(name)
 
 /** `index` is where this machine keeps the project's memory index. */
-export async function memoryChanges(carried: CarriedFile, index: string): Promise<Change[]> {
+export async function memoryChanges(carried: CarriedFile, index: string): Promise<SessionFileChange[]> {
   if (carried.name === basename(index) && isFile(realPath(index))) return mergeIndex(carried, realPath(index))
-  return besideOurs({ carried, file: join(dirname(index), carried.name), content: carried.read })
+  return planCopiesBeside({ carried, file: join(dirname(index), carried.name), content: carried.read })
 }
 
 /** `replaceable` holds the files of the copy here, where the arriving one takes its place. */
-export async function ownChanges(placed: Placed, replaceable: Set<string>): Promise<Change[]> {
+export async function planOwnChanges(placed: PlacedFile, replaceable: Set<string>): Promise<SessionFileChange[]> {
   const { carried, file, content } = placed
   const { role } = carried
   if (replaceable.has(file)) {
     const same = (await hashOf(carried.read())) === (await hashOf(readFile(file)))
     return same ? [] : [{ action: 'replace', role, file, content }]
   }
-  if (role === 'plan') return besideOurs(placed)
+  if (role === 'plan') return planCopiesBeside(placed)
   return existsSync(file) ? [] : [{ action: 'add', role, file, content }]
 }
 
 /** An agent finds a session by its transcript, so that comes once all else is in place, and the old one goes last. */
-export function inOrder(changes: Change[]): Change[] {
-  const rank = ({ action, role }: Change): number => (action === 'remove' ? 2 : Number(role === 'transcript'))
+export function inOrder(changes: SessionFileChange[]): SessionFileChange[] {
+  const rank = ({ action, role }: SessionFileChange): number =>
+    action === 'remove' ? 2 : Number(role === 'transcript')
   return changes.toSorted((a, b) => rank(a) - rank(b))
 }

@@ -5,14 +5,14 @@ import { setPendingWork } from '../checkpoints/work/pending.ts'
 import { setReceivedWork } from '../checkpoints/work/received.ts'
 import { fileOf } from '../journal/files.ts'
 import { type Journal, withJournal } from '../journal/journal.ts'
-import { describeUndone, type Undone } from '../journal/revert.ts'
-import { withdrawSeat } from '../relief/approval/arrival.ts'
+import { describeUndone, type UndoneEntry } from '../journal/revert.ts'
+import { withdrawArrival } from '../relief/approval/arrival.ts'
 import { unregisterReceived } from '../sidebar/received.ts'
 import { Refusal } from '../system/errors.ts'
 import { adopt } from '../team/sessions.ts'
 import type { InstallEntry } from './imports.ts'
 
-export interface UndoneInstall extends Undone {
+export interface UndoneInstall extends UndoneEntry {
   id: string
   session: string
   /** The checkpoint that holds what the session did after the install. */
@@ -43,7 +43,7 @@ export async function undoInstall(baton: Baton, find: () => InstallEntry): Promi
       throw new Refusal('running', `Session ${facts.nativeId} is running here. Quit it, then undo.`)
     }
     // First, since it refuses if the relief was approved.
-    if (relief) withdrawSeat(store, facts.session)
+    if (relief) withdrawArrival(store, facts.session)
     const checkpoint = await keepLaterTurns(baton, journal, entry)
     const undone = await journal.undo(entry, {
       isSaved: ({ role }) => checkpoint !== null && role !== undefined && role !== 'memory' && role !== 'plan',

@@ -34,7 +34,7 @@ export interface CheckoutEdit extends Omit<CheckoutChange, 'index' | 'onFilterFa
 }
 
 const commitOf = (git: Git, name: string): string | null => git.ask('rev-parse', '--verify', '--quiet', name) ?? null
-const branchOf = (git: Git): string | null => git.ask('symbolic-ref', '--quiet', 'HEAD') ?? null
+const readBranch = (git: Git): string | null => git.ask('symbolic-ref', '--quiet', 'HEAD') ?? null
 
 export async function addWorktree(
   machine: Machine,
@@ -65,7 +65,7 @@ export async function stageCheckout(machine: Machine, chunks: Chunks, change: Ch
     .map((stage) => `${stage.split(' ')[1]}\n`)
   const pack = ['pack-objects', '--stdout', '--quiet']
   const objects = staged.length > 0 ? await chunks.put(git.stream(pack, staged.join(''))) : []
-  return { ...change, staged: true, branch: branchOf(git), index, objects }
+  return { ...change, staged: true, branch: readBranch(git), index, objects }
 }
 
 export async function commitCheckout(machine: Machine, change: CheckoutChange): Promise<void> {
@@ -102,7 +102,7 @@ export async function compareCheckout(machine: Machine, edit: CheckoutEdit): Pro
   const state = { edit, movedOn: false, restaged: new Set<string>(), index: new Map<string, IndexEntry | null>() }
   if (!edit.staged || (!worktree && from === to && edit.index.length === 0)) return state
   if (!existsSync(root)) return { ...state, movedOn: !worktree }
-  const switched = !worktree && from !== to && branch !== undefined && branch !== branchOf(git)
+  const switched = !worktree && from !== to && branch !== undefined && branch !== readBranch(git)
   if (switched || ![from, to].includes(commitOf(git, 'HEAD'))) return { ...state, movedOn: true }
   const index = await readIndex(git)
   for (const { path, before, after } of edit.index) {

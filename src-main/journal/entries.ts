@@ -10,7 +10,7 @@ export const undoDays = 14
 export type EntryKind = 'import' | 'restore' | 'sidebar' | 'setup'
 
 /** One change to the person's files. `about` is whatever its kind shows in a list, or needs to finish an undo. */
-export interface Entry<About = unknown> {
+export interface JournalEntry<About = unknown> {
   position: number
   id: string
   kind: EntryKind
@@ -33,9 +33,9 @@ export interface Edits {
   rows?: RowsEdit
 }
 
-type Row = Omit<Entry, 'about' | 'expired'> & { about: string; expired: number }
+type Row = Omit<JournalEntry, 'about' | 'expired'> & { about: string; expired: number }
 
-function select<About>(store: Store, where: string, values: object): Entry<About>[] {
+function select<About>(store: Store, where: string, values: object): JournalEntry<About>[] {
   const sql = `SELECT position, id, kind, session, state, at, about,
       state != 'undone' AND (edits IS NULL OR coalesce(expires_at <= @now, false)) AS expired
     FROM journal WHERE ${where} ORDER BY position DESC`
@@ -45,14 +45,15 @@ function select<About>(store: Store, where: string, values: object): Entry<About
 }
 
 /** Newest first. */
-export const listEntries = <About>(store: Store, ...kinds: EntryKind[]): Entry<About>[] =>
+export const listEntries = <About>(store: Store, ...kinds: EntryKind[]): JournalEntry<About>[] =>
   select(store, 'kind IN (SELECT value FROM json_each(@kinds))', { kinds: JSON.stringify(kinds) })
 
 /** Those that can still be undone, newest first. */
-export const standingEntries = (store: Store, after = 0): Entry[] =>
+export const listUndoableEntries = (store: Store, after = 0): JournalEntry[] =>
   select(store, 'position > @after AND edits IS NOT NULL', { after }).filter(({ expired }) => !expired)
 
-export const startedEntries = (store: Store): Entry[] => select(store, "state = 'started' AND edits IS NOT NULL", {})
+export const listStartedEntries = (store: Store): JournalEntry[] =>
+  select(store, "state = 'started' AND edits IS NOT NULL", {})
 
 export function readEdits(store: Store, id: string): Edits {
   const row = store.get<{ edits: string | null }>('SELECT edits FROM journal WHERE id = ?', id)
@@ -67,9 +68,9 @@ export const chunksOfEdits = ({ files, checkouts, rows }: Edits): Chunk[] => [
 
 const ownerOf = (id: string): string => `journal:${id}`
 
-export type NewEntry<About = unknown> = Pick<Entry<About>, 'id' | 'kind' | 'session' | 'about'>
+export type NewEntry<About = unknown> = Pick<JournalEntry<About>, 'id' | 'kind' | 'session' | 'about'>
 
-export function addEntry<About>(store: Store, entry: NewEntry<About>, edits: Edits): Entry<About> {
+export function addEntry<About>(store: Store, entry: NewEntry<About>, edits: Edits): JournalEntry<About> {
   const at = store.machine.now()
   // Set-up is taken back whenever the person leaves, however late.
   const expiresAt = entry.kind === 'setup' ? null : at + undoDays * 86_400_000
@@ -81,14 +82,14 @@ export function addEntry<About>(store: Store, entry: NewEntry<About>, edits: Edi
   return { ...entry, position, at, state: 'started', expired: false }
 }
 
-export function saveEdits(store: Store, { id, session }: Entry, edits: Edits): void {
+export function saveEdits(store: Store, { id, session }: JournalEntry, edits: Edits): void {
   store.write(() => {
     store.run('UPDATE journal SET edits = ? WHERE id = ?', JSON.stringify(edits), id)
     keepChunks(store, ownerOf(id), session ?? '', chunksOfEdits(edits))
   })
 }
 
-export function markDone(store: Store, { id, about }: Entry): void {
+export function markDone(store: Store, { id, about }: JournalEntry): void {
   store.run("UPDATE journal SET state = 'done', about = ? WHERE id = ?", JSON.stringify(about), id)
 }
 

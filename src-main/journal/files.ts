@@ -3,12 +3,12 @@ import { dirname, join } from 'node:path'
 import type { Chunks } from '../chunks/chunks.ts'
 import type { Chunk } from '../chunks/cut.ts'
 import {
-  fileIn,
   foldersAbove,
   hashIn,
   isFree,
   type Mode,
   placeIn,
+  readTreeFile,
   removeIn,
   statIn,
   writeFileOfMode,
@@ -56,13 +56,13 @@ export function missingFolders({ root, path }: Pick<FileChange, 'root' | 'path'>
 /** Writes the new content under its temporary name, and keeps what it will replace. */
 export async function stageFile(chunks: Chunks, change: FileChange, edit: FileEdit): Promise<void> {
   const { root, path, content, mode } = change
-  const found = fileIn(root, path)
+  const found = readTreeFile(root, path)
   // A private file of a working tree stays private.
   const usual = mode ? (found?.mode === mode ? found.permissions : undefined) : 0o600
   edit.after = content
     ? await writeFileOfMode(edit.staged, mode ?? 'file', content(), change.permissions ?? usual)
     : null
-  edit.afterMode = fileIn(edit.staged, '')?.mode
+  edit.afterMode = readTreeFile(edit.staged, '')?.mode
   edit.before = found
     ? { mode: found.mode, permissions: found.permissions, chunks: await chunks.put(found.read()) }
     : null
@@ -79,7 +79,7 @@ export function commitFile({ content, mode }: FileChange, { root, path, staged }
 }
 
 async function isAsBefore(chunks: Chunks, { root, path, before }: FileEdit): Promise<boolean> {
-  if (fileIn(root, path)?.mode !== before?.mode) return false
+  if (readTreeFile(root, path)?.mode !== before?.mode) return false
   return !before || (await hashIn(root, path)) === (await hashOf(chunks.read(before.chunks)))
 }
 
@@ -87,7 +87,7 @@ async function isAsBefore(chunks: Chunks, { root, path, before }: FileEdit): Pro
 export async function compareFile(chunks: Chunks, edit: FileEdit): Promise<'before' | 'after' | 'changed'> {
   const { root, path, before, after, afterMode } = edit
   if (before === undefined) return 'before'
-  const sameMode = !afterMode || afterMode === fileIn(root, path)?.mode
+  const sameMode = !afterMode || afterMode === readTreeFile(root, path)?.mode
   if (sameMode && after === (await hashIn(root, path))) return 'after'
   if (await isAsBefore(chunks, edit)) return 'before'
   return after === undefined ? 'after' : 'changed'
@@ -103,7 +103,7 @@ export function removeIfEmpty(folder: string): void {
 
 /** Puts back what the files held, and removes the folders made for them. Gives those that something is in the way of. */
 export async function revertFiles(chunks: Chunks, edits: FileEdit[], folders: string[]): Promise<FileEdit[]> {
-  for (const edit of edits.toReversed()) if (!edit.before && fileIn(edit.root, edit.path)) rmSync(fileOf(edit))
+  for (const edit of edits.toReversed()) if (!edit.before && readTreeFile(edit.root, edit.path)) rmSync(fileOf(edit))
   const blocked: FileEdit[] = []
   for (const edit of edits.toReversed()) {
     const { root, path, before } = edit

@@ -10,20 +10,20 @@ import {
   addEntry,
   chunksOfEdits,
   type Edits,
-  type Entry,
   expireEntries,
+  type JournalEntry,
+  listStartedEntries,
+  listUndoableEntries,
   markDone,
   markUndone,
   type NewEntry,
   readEdits,
   removeEntry,
   saveEdits,
-  standingEntries,
-  startedEntries,
   undoDays,
 } from './entries.ts'
 import { commitFile, compareFile, type FileChange, type FileEdit, fileOf, missingFolders, stageFile } from './files.ts'
-import { clearStaged, revert, type Undone } from './revert.ts'
+import { clearStaged, revert, type UndoneEntry } from './revert.ts'
 import { compareRows, type RowsChange, type RowsEdit, stageRows } from './rows.ts'
 
 /** Files change in the order given. */
@@ -50,7 +50,7 @@ export interface UndoHooks {
   finish?(): void
 }
 
-const placesOf = ({ session }: Entry, { files, checkouts }: Edits): string[] => [
+const placesOf = ({ session }: JournalEntry, { files, checkouts }: Edits): string[] => [
   ...(session ? [session] : []),
   ...files.map(fileOf),
   ...checkouts.flatMap(({ root, worktree }) => (worktree ? [root, worktree.of] : root)),
@@ -67,7 +67,7 @@ export class Journal {
   }
 
   /** All or nothing: a failure takes back what was done, and `recover` does that after a kill. */
-  async apply<About>(head: NewEntry<About>, changes: Changes, hooks: ApplyHooks = {}): Promise<Entry<About>> {
+  async apply<About>(head: NewEntry<About>, changes: Changes, hooks: ApplyHooks = {}): Promise<JournalEntry<About>> {
     const store = this.#store
     const stamps = changes.files.map((file) => file.stamp ?? stampFile(fileOf(file)))
     const edits = plannedEdits(head.id, changes)
@@ -109,13 +109,13 @@ export class Journal {
     for (const checkout of checkouts) await commitCheckout(this.#store.machine, checkout)
   }
 
-  async #rollBack({ id }: Entry, edits: Edits): Promise<void> {
+  async #rollBack({ id }: JournalEntry, edits: Edits): Promise<void> {
     await revert(this.#store.machine, this.#chunks, id, edits)
     removeEntry(this.#store, id)
   }
 
   /** The entry's files that something else has written since. */
-  async changedFiles({ id }: Entry): Promise<FileEdit[]> {
+  async changedFiles({ id }: JournalEntry): Promise<FileEdit[]> {
     const changed: FileEdit[] = []
     for (const edit of readEdits(this.#store, id).files) {
       if ((await compareFile(this.#chunks, edit)) === 'changed') changed.push(edit)
@@ -124,21 +124,21 @@ export class Journal {
   }
 
   /** The entry's session in a database, if that has gone on since. */
-  async changedRows({ id }: Entry): Promise<RowsEdit | undefined> {
+  async changedRows({ id }: JournalEntry): Promise<RowsEdit | undefined> {
     const { rows } = readEdits(this.#store, id)
     return rows && (await compareRows(rows)) === 'changed' ? rows : undefined
   }
 
   /** Takes back a change that was cut short, so that it can be made afresh. It stands if work has gone on from it. */
-  async recover(entry: Entry, builtOn: (changed: FileEdit) => boolean = () => true): Promise<void> {
+  async recover(entry: JournalEntry, builtOn: (changed: FileEdit) => boolean = () => true): Promise<void> {
     if ((await this.changedFiles(entry)).some(builtOn) || (await this.changedRows(entry))) markDone(this.#store, entry)
     else await this.#rollBack(entry, readEdits(this.#store, entry.id))
   }
 
   /** Throws unless the entry can be undone now. Changes to one file, checkout or session go back newest first. */
-  checkUndo(entry: Entry): void {
+  checkUndo(entry: JournalEntry): void {
     const store = this.#store
-    const nameOf = ({ kind, id, position }: Entry): string =>
+    const nameOf = ({ kind, id, position }: JournalEntry): string =>
       kind === 'sidebar' ? `sidebar change ${position}` : `${kind} ${id}`
     if (entry.state === 'undone') throw new Refusal('undone', `The ${nameOf(entry)} is undone already.`)
     if (entry.expired) {
@@ -146,13 +146,13 @@ export class Journal {
       throw new Refusal('expired', `The ${nameOf(entry)} can no longer be undone: ${why}. Nothing was changed.`)
     }
     const places = new Set(placesOf(entry, readEdits(store, entry.id)))
-    const later = standingEntries(store, entry.position).find((other) =>
+    const later = listUndoableEntries(store, entry.position).find((other) =>
       placesOf(other, readEdits(store, other.id)).some((place) => places.has(place)),
     )
     if (later) throw new Refusal('superseded', `The later ${nameOf(later)} builds on it. Undo that one first.`)
   }
 
-  async undo(entry: Entry, { isSaved, finish }: UndoHooks = {}): Promise<Undone> {
+  async undo(entry: JournalEntry, { isSaved, finish }: UndoHooks = {}): Promise<UndoneEntry> {
     const store = this.#store
     this.checkUndo(entry)
     const edits = readEdits(store, entry.id)
@@ -194,7 +194,7 @@ function faultInCopies(chunks: Chunks, edits: Edits): string | undefined {
 /** An entry that is `started` while `work` runs has lost its process. Calls must not nest. */
 export function withJournal<T>(store: Store, work: (journal: Journal) => Promise<T>, signal?: AbortSignal): Promise<T> {
   const locked = (chunks: Chunks): Promise<T> => {
-    for (const { id } of startedEntries(store)) clearStaged(readEdits(store, id))
+    for (const { id } of listStartedEntries(store)) clearStaged(readEdits(store, id))
     expireEntries(store)
     return work(new Journal(store, chunks))
   }
@@ -205,7 +205,7 @@ export function withJournal<T>(store: Store, work: (journal: Journal) => Promise
 /** Checks that each entry that stands could be undone. Gives the faults as sentences. */
 export function verifyJournal(store: Store): Promise<string[]> {
   return withChunks(store.machine, async (chunks) =>
-    standingEntries(store).flatMap(({ id, kind }) => {
+    listUndoableEntries(store).flatMap(({ id, kind }) => {
       const fault = faultInCopies(chunks, readEdits(store, id))
       return fault ? `The ${kind} ${id} cannot be undone. ${fault}` : []
     }),

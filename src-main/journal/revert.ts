@@ -10,7 +10,7 @@ import type { Edits } from './entries.ts'
 import { compareFile, type FileEdit, fileOf, revertFiles } from './files.ts'
 import { compareRows, revertRows } from './rows.ts'
 
-export interface Undone {
+export interface UndoneEntry {
   /** Files, branches or a whole worktree that changed since, and so were left as they are. */
   kept: string[]
   /** A folder with what those files held before. */
@@ -20,7 +20,7 @@ export interface Undone {
 }
 
 /** Empty where everything went back. */
-export function describeUndone({ kept, earlierCopies }: Undone): string {
+export function describeUndone({ kept, earlierCopies }: UndoneEntry): string {
   const copies = earlierCopies ? [`What those files held before is in ${earlierCopies}.`] : []
   return [...listUnder('Changed since, so left as they are:', kept), ...copies].join('\n')
 }
@@ -53,7 +53,7 @@ export async function revert(
   id: string,
   edits: Edits,
   isSaved: (edit: Pick<FileEdit, 'role'>) => boolean = () => false,
-): Promise<Undone> {
+): Promise<UndoneEntry> {
   clearStaged(edits)
   const states: CheckoutState[] = []
   for (const checkout of edits.checkouts) states.push(await compareCheckout(machine, checkout))

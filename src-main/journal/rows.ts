@@ -1,7 +1,7 @@
 import { buffer } from 'node:stream/consumers'
 import type { AgentId } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
-import type { Installer, Rows } from '../agents/installer.ts'
+import type { Installer, SessionRows } from '../agents/installer.ts'
 import type { Chunks } from '../chunks/chunks.ts'
 import type { Chunk } from '../chunks/cut.ts'
 import { sha256 } from '../system/hash.ts'
@@ -22,8 +22,8 @@ export interface RowsEdit extends Omit<RowsChange, 'content'> {
   conversation: { before: string; after: string }
 }
 
-async function installerOf({ agent }: Pick<RowsChange, 'agent'>): Promise<Installer & { rows: Rows }> {
-  return (await agents[agent].installer()) as Installer & { rows: Rows }
+async function loadRowInstaller({ agent }: Pick<RowsChange, 'agent'>): Promise<Installer & { rows: SessionRows }> {
+  return (await agents[agent].installer()) as Installer & { rows: SessionRows }
 }
 
 async function hashConversation(installer: Installer, lines: Buffer): Promise<string> {
@@ -34,7 +34,7 @@ async function hashConversation(installer: Installer, lines: Buffer): Promise<st
 /** Keeps the rows that will be replaced. `commit` then writes the new ones. */
 export async function stageRows(chunks: Chunks, change: RowsChange): Promise<{ edit: RowsEdit; commit(): void }> {
   const { content, ...place } = change
-  const installer = await installerOf(change)
+  const installer = await loadRowInstaller(change)
   const [before, after] = [installer.rows.read(place.database, place.id), await buffer(streamOf(content()))]
   const conversation = {
     before: await hashConversation(installer, before),
@@ -48,12 +48,12 @@ export async function stageRows(chunks: Chunks, change: RowsChange): Promise<{ e
 
 /** `changed`: the session has gone on since, or was deleted. */
 export async function compareRows(edit: RowsEdit): Promise<'before' | 'after' | 'changed'> {
-  const installer = await installerOf(edit)
+  const installer = await loadRowInstaller(edit)
   const now = await hashConversation(installer, installer.rows.read(edit.database, edit.id))
   return now === edit.conversation.after ? 'after' : now === edit.conversation.before ? 'before' : 'changed'
 }
 
 export async function revertRows(chunks: Chunks, edit: RowsEdit): Promise<void> {
-  const { rows } = await installerOf(edit)
+  const { rows } = await loadRowInstaller(edit)
   rows.write(edit.database, edit.id, await buffer(streamOf(chunks.read(edit.before))))
 }

@@ -8,7 +8,7 @@ import type { ProcessId } from '../system/processes.ts'
  * Who makes this call. It is worked out each time: `/clear` gives the agent's process another session and leaves
  * this server running, with the old id in its environment.
  */
-export async function callerOf(
+export async function identifyMcpCaller(
   machine: Machine,
   ancestors: ProcessId[],
   meta: Record<string, unknown>,

@@ -17,7 +17,7 @@ import { openBaton } from '../catalog/baton.ts'
 import { messageOf, Refusal, UsageError } from '../system/errors.ts'
 import { type Machine, thisMachine } from '../system/machine.ts'
 import { type ProcessId, processAncestors } from '../system/processes.ts'
-import { callerOf } from './caller.ts'
+import { identifyMcpCaller } from './caller.ts'
 
 const instructions =
   'Baton coordinates the coding agents in this project and hands work to a successor. Claim files or a task before ' +
@@ -50,7 +50,7 @@ async function callTool(
     if (!name) throw new UsageError(`There is no tool "${tool}".`)
     const { text, failed } = await perform(baton, name, input, {
       // A plugin can add to a call's arguments, but not to its `_meta`.
-      caller: await callerOf(machine, ancestors, { ...asRecord(added), ..._meta }),
+      caller: await identifyMcpCaller(machine, ancestors, { ...asRecord(added), ..._meta }),
       cwd: process.cwd(),
       signal,
       progress() {},
@@ -65,7 +65,7 @@ async function callTool(
 }
 
 /** Serves every operation that has a `tool` name on stdio, until the client closes stdin. */
-export async function serve(): Promise<void> {
+export async function serveMcp(): Promise<void> {
   const machine = thisMachine()
   const ancestors = processAncestors(machine)
   const server = new Server({ name: 'baton', version: manifest.version }, { capabilities: { tools: {} }, instructions })

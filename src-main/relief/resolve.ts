@@ -1,9 +1,9 @@
 import type { AgentId } from '../agents/agent.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
-import { findInstance, getInstance, type Instance, instanceOfSession, isInstanceId } from '../team/instances.ts'
-import { instanceFor } from '../team/membership.ts'
-import { enrol, findSession, type KnownSession, knownSession } from '../team/sessions.ts'
+import { findInstance, findSessionInstance, getInstance, type Instance, isInstanceId } from '../team/instances.ts'
+import { ensureInstance } from '../team/membership.ts'
+import { enrol, findKnownSession, findSession, type KnownSession } from '../team/sessions.ts'
 import { bindStartedSuccessors } from './successor/bind.ts'
 
 interface Naming {
@@ -22,7 +22,7 @@ export async function resolveSession(baton: Baton, name: string, { cwd, own }: N
   } catch (error) {
     if (codeOf(error) !== 'no-session') throw error
     const known =
-      knownSession(baton.store, name) ?? (own && enrol(baton.store, { agent: own, id: name, file: null, cwd }))
+      findKnownSession(baton.store, name) ?? (own && enrol(baton.store, { agent: own, id: name, file: null, cwd }))
     if (!known) throw error
     return known
   }
@@ -34,11 +34,11 @@ export async function resolveInstance(
   naming: Naming & { join: boolean },
 ): Promise<Instance> {
   const { store } = baton
-  const known = findInstance(store, name) ?? instanceOfSession(store, name)
+  const known = findInstance(store, name) ?? findSessionInstance(store, name)
   if (known && (known.id === name || known.state !== 'replaced')) return known
   if (isInstanceId(name)) return getInstance(store, name)
   const session = await resolveSession(baton, name, naming)
-  const instance = naming.join ? instanceFor(store, session) : instanceOfSession(store, session.id)
+  const instance = naming.join ? ensureInstance(store, session) : findSessionInstance(store, session.id)
   if (instance) return instance
   throw new Refusal(
     'not-joined',

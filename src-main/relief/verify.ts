@@ -1,5 +1,5 @@
 import type { Store } from '../store/store.ts'
-import { claimsOf, rivalsFor } from '../team/claims.ts'
+import { findRivals, listClaims } from '../team/claims.ts'
 import { listInstances } from '../team/instances.ts'
 
 /** Each query gives a sentence for every row that breaks a rule. */
@@ -25,8 +25,8 @@ const rules = [
 export function verifyTeam(store: Store): string[] {
   return store.read(() => {
     const doubles = listInstances(store).flatMap((instance) =>
-      claimsOf(store, instance.id).flatMap((claim) =>
-        Object.values(rivalsFor(store, instance, claim))
+      listClaims(store, instance.id).flatMap((claim) =>
+        Object.values(findRivals(store, instance, claim))
           .flat()
           .filter(({ holder }) => holder > instance.id)
           .map(({ holder, target }) => `${instance.id} holds ${claim.target}, and ${holder} holds ${target}.`),

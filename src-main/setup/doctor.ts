@@ -1,34 +1,34 @@
 import { existsSync } from 'node:fs'
 import { agents } from '../agents/index.ts'
 import { inProfile, listProfiles, type Profile, profileLabel } from '../agents/profiles.ts'
-import { missingFromShim, shimFile } from '../agents/shim.ts'
+import { findMissingFromShim, shimFile } from '../agents/shim.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { describeUnkept, findUnkept } from '../checkpoints/history.ts'
 import { Store, storeFile } from '../store/store.ts'
-import { syncStatus } from '../sync/status.ts'
+import { readSyncStatus } from '../sync/status.ts'
 import { messageOf } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { listProblems } from '../system/problems.ts'
 import { count } from '../system/text.ts'
 import { checkFolders, checkGit } from './machine-checks.ts'
-import { placesOf, wiringOf } from './parts.ts'
+import { placesOf, readWiring } from './parts.ts'
 import { planSetup, readText } from './setup.ts'
 
 /** `todo`: nothing is broken, but Baton can do more once the person has acted. */
-export interface Check {
+export interface HealthCheck {
   name: string
   level: 'ok' | 'todo' | 'problem'
   message: string
 }
 
-type Finding = Omit<Check, 'name'>
+type Finding = Omit<HealthCheck, 'name'>
 
 const ok = (message: string): Finding => ({ level: 'ok', message })
 const todo = (message: string): Finding => ({ level: 'todo', message })
 const problem = (message: string): Finding => ({ level: 'problem', message })
 
 /** A check that cannot be made has found something too. */
-async function check(name: string, look: () => Finding | Promise<Finding>): Promise<Check> {
+async function check(name: string, look: () => Finding | Promise<Finding>): Promise<HealthCheck> {
   try {
     return { name, ...(await look()) }
   } catch (error) {
@@ -47,9 +47,9 @@ async function checkProfile(store: Store, profile: Profile): Promise<Finding> {
       `${begun ? `Missing or out of date: ${names}` : 'Not set up, so claims do not block it'}. Run \`baton setup\`.`,
     )
   }
-  const gone = missingFromShim(machine)
+  const gone = findMissingFromShim(machine)
   if (gone) return problem(`Its hooks cannot start Baton: ${gone} is gone. Run \`baton setup\`.`)
-  const wiring = await wiringOf(machine, profile)
+  const wiring = await readWiring(machine, profile)
   const hooks = await agents[profile.agent].hooks()
   const obstacle = await hooks.holdsBack?.(
     inProfile(machine, profile),
@@ -99,11 +99,11 @@ async function checkHistory(baton: Baton): Promise<Finding> {
 }
 
 async function checkSync(baton: Baton): Promise<Finding> {
-  const { summary, faults } = await syncStatus(baton)
+  const { summary, faults } = await readSyncStatus(baton)
   return faults.length > 0 ? problem(faults.join('\n')) : ok(summary)
 }
 
-export async function diagnose(baton: Baton): Promise<Check[]> {
+export async function diagnose(baton: Baton): Promise<HealthCheck[]> {
   const { machine } = baton
   const database = await check('Database', () => checkDatabase(machine))
   const checks = [
@@ -131,7 +131,7 @@ export async function diagnose(baton: Baton): Promise<Check[]> {
 }
 
 /** What the person must still do before these profiles use what set-up installed. */
-export async function remainingSteps(store: Store, chosen: Profile[]): Promise<string[]> {
+export async function listRemainingSteps(store: Store, chosen: Profile[]): Promise<string[]> {
   const findings = await Promise.all(chosen.map((profile) => checkProfile(store, profile)))
   return findings.flatMap(({ level, message }) => (level === 'ok' ? [] : [message]))
 }

@@ -6,9 +6,9 @@ import { messageOf, Refusal } from '../system/errors.ts'
 
 // Another program's settings are edited as text, so that the person's order, layout and comments stay.
 
-export type Table = Record<string, unknown>
+export type ConfigTable = Record<string, unknown>
 
-export const isTable = (value: unknown): value is Table =>
+export const isTable = (value: unknown): value is ConfigTable =>
   typeof value === 'object' && value !== null && !Array.isArray(value)
 
 export function unreadable(file: string, reason: string): Refusal {
@@ -22,7 +22,7 @@ function parseWithComments(text: string): unknown {
   return value === undefined ? {} : value
 }
 
-export function parseDocument({ file, takesComments }: SettingsFile, text: string): Table {
+export function parseDocument({ file, takesComments }: SettingsFile, text: string): ConfigTable {
   let value: unknown
   try {
     if (file.endsWith('.toml')) value = parseToml(text, { integersAsBigInt: 'asNeeded' })
@@ -47,7 +47,7 @@ export function commentsIn({ file }: SettingsFile, text: string): string[] {
   return comments
 }
 
-export function tableAt(settings: SettingsFile, text: string, key: string): Table {
+export function tableAt(settings: SettingsFile, text: string, key: string): ConfigTable {
   const table = parseDocument(settings, text)[key] ?? {}
   if (!isTable(table)) throw unreadable(settings.file, `"${key}" is not an object`)
   return table
@@ -67,7 +67,7 @@ export function setJson(text: string, path: JSONPath, value: unknown): string {
 }
 
 /** Sets the table `[table.name]`; undefined removes it, with the tables under it. */
-export function setToml(text: string, table: string, name: string, value: Table | undefined): string {
+export function setToml(text: string, table: string, name: string, value: ConfigTable | undefined): string {
   const own = new RegExp(`^\\s*\\[\\s*${table}\\s*\\.\\s*["']?${name}["']?\\s*[.\\]]`)
   const sections = text.split(/^(?=[ \t]*\[)/m)
   // A comment that ends a section is about the next one.

@@ -15,13 +15,13 @@ import { messageOf } from '../system/errors.ts'
 import { unlessMissing } from '../system/files.ts'
 import { dataFolder } from '../system/machine.ts'
 import { count } from '../system/text.ts'
-import { knownSession } from '../team/sessions.ts'
-import { applySetup, type Change, planSetup } from './setup.ts'
+import { findKnownSession } from '../team/sessions.ts'
+import { applySetup, planSetup, type SetupChange } from './setup.ts'
 
 export interface LeavePlan {
   /** Those whose settings can be read. */
   profiles: Profile[]
-  changes: Change[]
+  changes: SetupChange[]
   /** The others, each with its cause. Baton's entries stay in them. */
   failures: string[]
   startsAtLogin: boolean
@@ -73,7 +73,7 @@ export function findRemainders({ store, machine }: Baton): Remainder[] {
   const all = `Baton's data, ${size(measureFolder(folder))}`
   if (store.isNew) return [{ place: folder, what: `${all}: its index. Delete the folder to remove it.` }]
   const checkpoints = listCheckpoints(store)
-  const files = [...new Set(checkpoints.map(({ session }) => session))].map((id) => knownSession(store, id)?.file)
+  const files = [...new Set(checkpoints.map(({ session }) => session))].map((id) => findKnownSession(store, id)?.file)
   const onlyHere = files.filter((file) => !file || !existsSync(file)).length
   const waiting = listPendingWork(store).length
   const target = readState(store)?.target

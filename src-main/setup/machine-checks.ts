@@ -2,9 +2,9 @@ import type { Baton } from '../catalog/baton.ts'
 import { checkDenied } from '../system/denied.ts'
 import { askGit, oldestGit } from '../system/git.ts'
 import { homeFolder, type Machine } from '../system/machine.ts'
-import type { Check } from './doctor.ts'
+import type { HealthCheck } from './doctor.ts'
 
-type Finding = Omit<Check, 'name'>
+type Finding = Omit<HealthCheck, 'name'>
 
 /** The latest sessions' folders are those that the person works in. */
 const latestSessions = 50

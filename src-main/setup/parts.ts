@@ -8,13 +8,13 @@ import { commandAdvice, shimCommand, shimFile } from '../agents/shim.ts'
 import type { Machine } from '../system/machine.ts'
 import { packageRoot } from '../system/programs.ts'
 import {
+  type ConfigTable,
   commentsIn,
   isTable,
   parseDocument,
   sameData,
   setJson,
   setToml,
-  type Table,
   tableAt,
   unreadable,
 } from './documents.ts'
@@ -113,10 +113,10 @@ function hooksPart(wiring: HookEntries, line: string): Edits {
 
 function serverPart(wiring: Wiring['server'], line: string, shim: string): Edits {
   const { file, table, entry } = wiring
-  const serverIn = (text: string) => tableAt(wiring, text, table).baton as Table | undefined
-  const runsShim = (server: Table | undefined): boolean => [server?.command, server?.args].flat().includes(shim)
+  const serverIn = (text: string) => tableAt(wiring, text, table).baton as ConfigTable | undefined
+  const runsShim = (server: ConfigTable | undefined): boolean => [server?.command, server?.args].flat().includes(shim)
 
-  function set(text: string, value: Table | undefined): string {
+  function set(text: string, value: ConfigTable | undefined): string {
     const { baton: _, ...others } = tableAt(wiring, text, table)
     const path = value || Object.keys(others).length > 0 ? [table, 'baton'] : [table]
     const next = file.endsWith('.toml') ? setToml(text, table, 'baton', value) : setJson(text, path, value)
@@ -161,7 +161,7 @@ function ownPart(name: string, { file, detail, text: whole }: OwnFile): Edits {
   }
 }
 
-function skillPart(skillsFolder: string, advice: string): Edits {
+function buildSkillPart(skillsFolder: string, advice: string): Edits {
   const skill = readFileSync(join(packageRoot, 'resources', 'skill', 'SKILL.md'), 'utf8')
   return ownPart('skill', {
     file: join(skillsFolder, 'baton', 'SKILL.md'),
@@ -183,21 +183,21 @@ function joinIfShared(first: Edits, second: Edits): Edits[] {
   return [both]
 }
 
-export async function wiringOf(machine: Machine, profile: Profile): Promise<Wiring> {
+export async function readWiring(machine: Machine, profile: Profile): Promise<Wiring> {
   const { agent } = profile
   const hooks = await agents[agent].hooks()
   return hooks.wiring(inProfile(machine, profile), shimCommand(machine, 'hook', agent), shimCommand(machine, 'mcp'))
 }
 
-export async function partsOf(machine: Machine, profile: Profile): Promise<Part[]> {
+export async function listParts(machine: Machine, profile: Profile): Promise<Part[]> {
   const { agent } = profile
-  const wiring = await wiringOf(machine, profile)
+  const wiring = await readWiring(machine, profile)
   const { hooks, server } = wiring
   return [
     ...joinIfShared(
       'groups' in hooks ? hooksPart(hooks, shimCommand(machine, 'hook', agent).line) : ownPart('hooks', hooks),
       serverPart(server, shimCommand(machine, 'mcp').line, shimFile(machine)),
     ),
-    skillPart(wiring.skillsFolder, commandAdvice(machine)),
+    buildSkillPart(wiring.skillsFolder, commandAdvice(machine)),
   ].map((edits) => ({ agent, profile: profile.name, ...edits }))
 }

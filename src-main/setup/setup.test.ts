@@ -6,7 +6,7 @@ import { currentProfile } from '../agents/profiles.ts'
 import { agentCommand, refreshShim, shimCommand, shimFile, shimTexts, writeShim } from '../agents/shim.ts'
 import { recordProblem } from '../system/problems.ts'
 import { testBaton } from '../testing/baton.ts'
-import { wiringOf } from './parts.ts'
+import { readWiring } from './parts.ts'
 
 const theirHook = { matcher: 'Bash', hooks: [{ type: 'command', command: 'audit.sh' }] }
 const settings = JSON.stringify({ model: 'opus', hooks: { PreToolUse: [theirHook], Stop: [] } }, null, 4)
@@ -205,7 +205,7 @@ describe('the shim', () => {
   test('is a batch file on Windows, which Claude Code starts without a shell', async () => {
     const machine = { platform: 'win32', env: { USERPROFILE: 'C:\\Users\\Sam 100%' }, now: Date.now }
     const shim = 'C:\\Users\\Sam 100%\\.baton\\bin\\baton.cmd'
-    const { hooks } = await wiringOf(machine, currentProfile(machine, 'claude-code'))
+    const { hooks } = await readWiring(machine, currentProfile(machine, 'claude-code'))
     expect(hooks.file).toBe('C:\\Users\\Sam 100%\\.claude\\settings.json')
     expect(hooks.groups.Stop.hooks[0]).toMatchObject({ command: 'cmd', args: expect.arrayContaining([shim]) })
     expect(shimTexts(machine).baton).toContain("BATON_HOME='C:/Users/Sam 100%/.baton'")
@@ -226,7 +226,7 @@ describe('the shim', () => {
 
   test('is quoted on macOS, where the data folder has a space', async () => {
     const machine = { platform: 'darwin', env: { HOME: '/Users/sam' }, now: Date.now }
-    const { hooks } = await wiringOf(machine, currentProfile(machine, 'codex'))
+    const { hooks } = await readWiring(machine, currentProfile(machine, 'codex'))
     expect(hooks.groups.Stop.hooks[0].command).toBe(
       "'/Users/sam/Library/Application Support/Baton/bin/baton' hook codex",
     )

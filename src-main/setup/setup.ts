@@ -12,10 +12,10 @@ import { codeOf, messageOf, Refusal } from '../system/errors.ts'
 import { pathWithin, realPath, stampFile, unlessMissing, writeFileAtomic } from '../system/files.ts'
 import { dataFolder, homeFolder, type Machine } from '../system/machine.ts'
 import { shortId } from '../team/ids.ts'
-import { type Part, partsOf } from './parts.ts'
+import { listParts, type Part } from './parts.ts'
 
 /** One file that set-up, or its undo, changes. `before` and `after` are undefined where there is no file. */
-export interface Change {
+export interface SetupChange {
   part: Part
   before: Buffer | undefined
   after: Buffer | undefined
@@ -31,9 +31,9 @@ interface Original {
   folders: string[]
 }
 
-const bytesOf = (file: string): Buffer | undefined => unlessMissing(() => readFileSync(file))
+const readBytes = (file: string): Buffer | undefined => unlessMissing(() => readFileSync(file))
 const textOf = (bytes: Buffer | undefined): string => (bytes ? decodeText(bytes) : '')
-export const readText = (file: string): string => textOf(bytesOf(file))
+export const readText = (file: string): string => textOf(readBytes(file))
 
 /** Set-up gives a file its own name as its role in the journal when it finds none of Baton's entries in it. */
 function findOriginal(store: Store, file: string): Original | undefined {
@@ -51,14 +51,14 @@ function findOriginal(store: Store, file: string): Original | undefined {
   return undefined
 }
 
-function addition(part: Part): Change[] {
-  const before = bytesOf(part.file)
+function addition(part: Part): SetupChange[] {
+  const before = readBytes(part.file)
   const text = part.add(textOf(before))
   return text === textOf(before) ? [] : [{ part, before, after: Buffer.from(text) }]
 }
 
-function removal(part: Part, original: Original | undefined): Change[] {
-  const before = bytesOf(part.file)
+function removal(part: Part, original: Original | undefined): SetupChange[] {
+  const before = readBytes(part.file)
   const text = part.remove(textOf(before))
   if (text === textOf(before)) return []
   const untouched = (original || text === '') && part.same(text, textOf(original?.bytes))
@@ -73,8 +73,8 @@ function findLinkTarget(machine: Machine, file: string): string | undefined {
 }
 
 /** Reads everything and writes nothing. Refuses if any file does not parse. */
-export async function planSetup(store: Store, profiles: Profile[], undo = false): Promise<Change[]> {
-  const all = (await Promise.all(profiles.map((profile) => partsOf(store.machine, profile)))).flat()
+export async function planSetup(store: Store, profiles: Profile[], undo = false): Promise<SetupChange[]> {
+  const all = (await Promise.all(profiles.map((profile) => listParts(store.machine, profile)))).flat()
   // Profiles may link to one settings file, which is then changed once.
   const parts = all.filter((part) => part === all.find(({ file }) => realPath(file) === realPath(part.file)))
   return parts
@@ -83,13 +83,13 @@ export async function planSetup(store: Store, profiles: Profile[], undo = false)
 }
 
 /** An agent rewrites its own settings at any time, which changes nothing that the person decides on. */
-export const fingerprintSetup = (changes: Change[]): string =>
+export const fingerprintSetup = (changes: SetupChange[]): string =>
   fingerprintOf(
     changes.map(({ part, before, after }) => [realPath(part.file), part.detail, Boolean(before), Boolean(after)]),
   )
 
 /** Through any link, as into a repository of dotfiles, and with the mode that the file has. */
-function fileChange({ part, before, after }: Change): FileChange {
+function buildFileChange({ part, before, after }: SetupChange): FileChange {
   const target = realPath(part.file)
   return {
     root: dirname(target),
@@ -101,7 +101,7 @@ function fileChange({ part, before, after }: Change): FileChange {
 }
 
 /** Plain copies, for a person who wants to look. Gives their folder, if any were needed. */
-function backUpFiles(machine: Machine, changes: Change[], undo: boolean): string | null {
+function backUpFiles(machine: Machine, changes: SetupChange[], undo: boolean): string | null {
   const stamp = new Date(machine.now()).toISOString().replaceAll(':', '-')
   const folder = join(dataFolder(machine), 'setup', 'backups', stamp + (undo ? '-undo' : ''))
   for (const { part, before } of changes)
@@ -115,11 +115,13 @@ export function applySetup(
   profiles: Profile[],
   undo: boolean,
   fingerprint?: string,
-): Promise<{ changes: Change[]; backups: string | null }> {
+): Promise<{ changes: SetupChange[]; backups: string | null }> {
   return withJournal(store, async (journal) => {
     for (const entry of listEntries(store, 'setup')) if (entry.state === 'started') await journal.recover(entry)
     const changes = await planSetup(store, profiles, undo)
-    const files = changes.map(fileChange).map((file) => ({ ...file, stamp: stampFile(join(file.root, file.path)) }))
+    const files = changes
+      .map(buildFileChange)
+      .map((file) => ({ ...file, stamp: stampFile(join(file.root, file.path)) }))
     refuseIfChanged(fingerprint, fingerprintSetup(changes))
     if (changes.length === 0) return { changes, backups: null }
     const backups = backUpFiles(store.machine, changes, undo)

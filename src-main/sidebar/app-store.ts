@@ -13,7 +13,7 @@ export const checkedAgainst = { app: '1.37937.3', cli: '2.1.358' }
 const maxRecordBytes = 10 * 2 ** 20
 
 /** One row of the sidebar. */
-export interface Row {
+interface SidebarRow {
   file: string
   /** The session that it opens. */
   session: string | undefined
@@ -25,18 +25,18 @@ export interface Row {
 /** The rows of one account in one organisation, whatever their project. */
 export interface Shelf {
   folder: string
-  rows: Row[]
+  rows: SidebarRow[]
 }
 
-const namesIn = (folder: string): string[] => unlessMissing(() => readdirSync(folder)) ?? []
+const listNames = (folder: string): string[] => unlessMissing(() => readdirSync(folder)) ?? []
 
-const foldersIn = (folder: string): string[] =>
-  namesIn(folder)
+const listSubfolders = (folder: string): string[] =>
+  listNames(folder)
     .map((name) => join(folder, name))
     .filter((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory())
 
 /** Where the app may keep its data. On Windows the packaged app's folder comes first. */
-export function appFolders(machine: Machine, list = namesIn): string[] {
+export function appFolders(machine: Machine, list = listNames): string[] {
   const { env, platform } = machine
   const { join } = pathsOf(machine)
   const home = homeFolder(machine)
@@ -67,7 +67,7 @@ function readObject(file: string): Record<string, unknown> | undefined {
 }
 
 export function shelfAt(folder: string): Shelf {
-  const rows = namesIn(folder).flatMap((name): Row[] => {
+  const rows = listNames(folder).flatMap((name): SidebarRow[] => {
     const file = join(folder, name)
     const stem = name.match(/^local_(.+)\.json$/)?.[1]
     const record = stem ? readObject(file) : undefined
@@ -87,8 +87,10 @@ function candidatesIn(appFolder: string): { folders: string[]; accounts: number 
   const store = join(appFolder, 'claude-code-sessions')
   // The file also holds sign-in tokens: only this one key is taken from it.
   const signedIn = readObject(join(appFolder, 'config.json'))?.lastKnownAccountUuid
-  const accounts = foldersIn(store).filter((folder) => typeof signedIn !== 'string' || folder === join(store, signedIn))
-  return { folders: accounts.flatMap(foldersIn), accounts: accounts.length }
+  const accounts = listSubfolders(store).filter(
+    (folder) => typeof signedIn !== 'string' || folder === join(store, signedIn),
+  )
+  return { folders: accounts.flatMap(listSubfolders), accounts: accounts.length }
 }
 
 /** The shelf that the app shows: the signed-in account's most recently used. Else the ones to choose from. */

@@ -8,14 +8,14 @@ import { changeSidebar, planRegister, planUnregister, type SidebarResult } from 
 
 const question = "Show the sessions that you receive in the Claude desktop app's sidebar? You are asked only once."
 
-export const waitingForAnswer = (store: Store): string[] =>
+export const listAwaitingAnswer = (store: Store): string[] =>
   store.all<{ id: string }>('SELECT native_id AS id FROM sidebar_waiting').map(({ id }) => id)
 
 /** Records the person's answer, and on a yes registers the sessions that arrived before it. */
 export async function answerSidebar(baton: Baton, show: boolean): Promise<SidebarResult> {
   const { store, catalog } = baton
   await catalog.refresh()
-  const waiting = show ? waitingForAnswer(store).filter((id) => catalog.get(id)) : []
+  const waiting = show ? listAwaitingAnswer(store).filter((id) => catalog.get(id)) : []
   const result = await changeSidebar(store, () => planRegister(baton, waiting, '/'))
   writeSettings(store, { sidebar: show ? 'yes' : 'no' })
   store.run('DELETE FROM sidebar_waiting')
@@ -23,7 +23,7 @@ export async function answerSidebar(baton: Baton, show: boolean): Promise<Sideba
 }
 
 /** Whether a received session of this agent is added to the sidebar. */
-export const joinsSidebar = (store: Store, agent: string): 'yes' | 'no' | 'ask' =>
+export const decideSidebar = (store: Store, agent: string): 'yes' | 'no' | 'ask' =>
   agent === 'claude-code' && hasApp(store.machine) ? readSettings(store).sidebar : 'no'
 
 /** True or false as the person answers; undefined if nobody can be asked. */
@@ -45,7 +45,7 @@ export async function registerReceived(
 ): Promise<SidebarResult | undefined> {
   const { store, machine } = baton
   try {
-    const sidebar = joinsSidebar(store, session.agent)
+    const sidebar = decideSidebar(store, session.agent)
     if (sidebar === 'no') return undefined
     clearProblem(machine, 'sidebar')
     if (sidebar === 'yes') return await changeSidebar(store, () => planRegister(baton, [session.id], '/'))

@@ -4,13 +4,13 @@ import type { Session } from '../catalog/session.ts'
 import { type Consent, fingerprintOf, refuseIfChanged, withConsent } from '../journal/consent.ts'
 import { listEntries } from '../journal/entries.ts'
 import { withJournal } from '../journal/journal.ts'
-import type { Undone } from '../journal/revert.ts'
+import type { UndoneEntry } from '../journal/revert.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { commandLine } from '../system/shell.ts'
 import { listUnder } from '../system/text.ts'
-import { placeOf } from '../system/worktree.ts'
+import { locateFolder } from '../system/worktree.ts'
 import { shortId } from '../team/ids.ts'
 import { findSession } from '../team/sessions.ts'
 import {
@@ -45,7 +45,7 @@ const messages = {
 }
 export type SidebarReason = keyof typeof messages
 
-export interface Outcome {
+export interface SidebarOutcome {
   id: string
   title: string | null
   changed: boolean
@@ -56,7 +56,7 @@ export interface Outcome {
 }
 
 export interface SidebarPlan {
-  outcomes: Outcome[]
+  outcomes: SidebarOutcome[]
   edits: Edit[]
   /** The folders to choose from, where it is unclear which one the app shows. */
   choices: string[]
@@ -66,7 +66,7 @@ export interface SidebarResult extends Pick<SidebarPlan, 'choices'> {
   changed: boolean
   /** That of the first session that changed, else of the first. */
   reason: SidebarReason
-  sessions: Outcome[]
+  sessions: SidebarOutcome[]
   /** What `sidebar undo` takes. */
   undo: number | null
 }
@@ -115,7 +115,7 @@ async function toRegister(
   if (wasDeleted(shelf, id)) return { id, reason: 'deleted' }
   const activeAt = Date.parse(session.updatedAt)
   const createdAt = Math.min((await catalog.brief(session)).startedAt ?? activeAt, activeAt)
-  const { root, worktree } = placeOf(machine, cwd)
+  const { root, worktree } = locateFolder(machine, cwd)
   const row = {
     id,
     cwd,
@@ -136,7 +136,7 @@ export async function planRegister(baton: Baton, names: string[], cwd: string, f
 }
 
 /** A row can outlive its transcript, so a name is also looked for among the rows. */
-async function idOf(baton: Baton, shelf: Shelf | SidebarReason, name: string, cwd: string): Promise<string> {
+async function findSessionId(baton: Baton, shelf: Shelf | SidebarReason, name: string, cwd: string): Promise<string> {
   try {
     return (await findSession(baton, name, cwd)).id
   } catch (error) {
@@ -157,7 +157,7 @@ export async function planUnregister(
   const { shelf, choices } = shelfFor(baton.machine, folder)
   const decisions: Decision[] = []
   for (const name of names) {
-    const id = await idOf(baton, shelf, name, cwd)
+    const id = await findSessionId(baton, shelf, name, cwd)
     const edits =
       typeof shelf === 'string'
         ? []
@@ -198,7 +198,7 @@ export function changeSidebar(
 }
 
 /** Takes back one register or unregister, by default the newest. */
-export function undoSidebar(store: Store, change?: number): Promise<Undone> {
+export function undoSidebar(store: Store, change?: number): Promise<UndoneEntry> {
   return withJournal(store, (journal) => {
     const entry = listEntries(store, 'sidebar').find(
       ({ state, position }) => state !== 'undone' && position === (change ?? position),

@@ -39,7 +39,7 @@ export const isDamage = (error: unknown): boolean =>
   /^(SQLITE_CORRUPT|SQLITE_NOTADB|damaged-database)/.test(codeOf(error) ?? '')
 
 /** Why a database file cannot be trusted, or undefined if it can. */
-export function damageOf(file: string): string | undefined {
+export function findDamage(file: string): string | undefined {
   if (!existsSync(file)) return 'it is missing'
   const database = new Database(file)
   try {
@@ -60,7 +60,7 @@ function restore(machine: Machine, damage: string): string {
     dataFolder(machine),
     `team.damaged-${new Date(machine.now()).toISOString().replaceAll(':', '')}.db`,
   )
-  const takenAt = damageOf(backup) ? undefined : statSync(backup).mtime
+  const takenAt = findDamage(backup) ? undefined : statSync(backup).mtime
   const temporary = temporaryName(file)
   if (takenAt) copyFileSync(backup, temporary)
   else unlessMissing(() => renameFile(backup, `${aside}.backup`))
@@ -77,7 +77,7 @@ export async function recover(store: Store): Promise<Refusal | undefined> {
   const { machine } = store
   store.close()
   return withLock(join(dataFolder(machine), 'recovery.lock'), 'exclusive', async () => {
-    const damage = damageOf(storeFile(machine))
+    const damage = findDamage(storeFile(machine))
     if (!damage) return undefined
     const message = restore(machine, damage)
     recordProblem(machine, 'database', message)

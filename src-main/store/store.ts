@@ -21,7 +21,7 @@ export const matching = (where: object): string =>
     .map((field) => `${columnOf(field)} IS ?`)
     .join(' AND ') || 'true'
 
-const inodeOf = (machine: Machine): number | undefined => statSync(storeFile(machine), { throwIfNoEntry: false })?.ino
+const readInode = (machine: Machine): number | undefined => statSync(storeFile(machine), { throwIfNoEntry: false })?.ino
 
 /** The team's state: everything that cannot be rebuilt from transcripts. It opens at first use. */
 export class Store {
@@ -41,7 +41,7 @@ export class Store {
   get database(): Database.Database {
     if (!this.#database) {
       this.#database = open(this.machine, this.#waitMs)
-      this.#inode = inodeOf(this.machine)
+      this.#inode = readInode(this.machine)
       this.#changesBackedUp = 0
     }
     return this.#database
@@ -54,7 +54,7 @@ export class Store {
 
   /** Another process may have set a damaged file aside, and what is written there would be lost. */
   reopenIfReplaced(): void {
-    if (this.#database && inodeOf(this.machine) !== this.#inode) this.close()
+    if (this.#database && readInode(this.machine) !== this.#inode) this.close()
   }
 
   /** Differs after any process's write. It never throws: a fault is a version too. */

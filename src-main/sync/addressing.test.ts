@@ -3,10 +3,10 @@ import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { checkpointIfDue } from '../checkpoints/due.ts'
 import { appFolders } from '../sidebar/app-store.ts'
+import { day } from '../system/time.ts'
 import { claudeSession, markProcess } from '../testing/claude-session.ts'
 import { carry, filesUnder } from '../testing/share.ts'
 import { pair, testDevice, testDevices } from '../testing/sync.ts'
-import { day } from './tables/state.ts'
 
 const standings = async (device) => (await device.run('sync list', { all: true })).map(({ standing }) => standing)
 const isFenced = async (device) => (await device.run('status')).instances.some(({ state }) => state === 'replaced')

@@ -5,7 +5,7 @@ import { Refusal } from '../system/errors.ts'
 import { codeOfSecret, idOfCode, newSecret, readCode } from './keys.ts'
 import { clearHeads } from './tables/heads.ts'
 import { clearOffers } from './tables/offers.ts'
-import { createState, markDue, readState, type State, updateState } from './tables/state.ts'
+import { createState, markDue, readState, type SyncState, updateState } from './tables/state.ts'
 
 export interface Device {
   id: string
@@ -31,7 +31,7 @@ function readVariable(value: string): { secret: string; peers: string[] } {
 }
 
 /** This device's code. Its key is made at first need, unless `BATON_DEVICE` gives one. */
-export function ownCode(store: Store): string {
+export function ensureOwnCode(store: Store): string {
   const variable = store.machine.env.BATON_DEVICE
   const given = variable ? readVariable(variable) : undefined
   const isCurrent = (secret?: string): boolean => secret !== undefined && secret === (given?.secret ?? secret)
@@ -40,7 +40,7 @@ export function ownCode(store: Store): string {
       if (!isCurrent(readState(store)?.secret)) adoptSecret(store, given)
     })
   }
-  return (readState(store) as State).code
+  return (readState(store) as SyncState).code
 }
 
 /** A variable's key is stored, so that hooks which run without the variable are the same device. */
@@ -58,11 +58,11 @@ function adoptSecret(store: Store, given?: { secret: string; peers: string[] }):
   else createState(store, identity)
   store.run('DELETE FROM sync_devices')
   for (const code of given?.peers ?? []) pair(store, code, null, false)
-  startAfresh(store)
+  rotateOutboxKey(store)
 }
 
 /** Drops the outbox's key. The next round makes a new one, and sends what is still alive again under it. */
-export function startAfresh(store: Store): void {
+export function rotateOutboxKey(store: Store): void {
   updateState(store, { key: null })
   markDue(store, 'head', 'sweep')
 }
@@ -85,12 +85,12 @@ export function noteDeviceSeen(store: Store, code: string, name: string, isNew: 
   store.run(sql, { code, name, isNew: Number(isNew), now: store.machine.now() })
 }
 
-export const pairedCodes = (store: Store): string[] => listDevices(store).map(({ code }) => code)
+export const listPairedCodes = (store: Store): string[] => listDevices(store).map(({ code }) => code)
 
 export const ownName = (): string => hostname().replace(/\.local$/, '')
 
 export function describeSelf(store: Store): Pick<Device, 'id' | 'code' | 'name'> {
-  const code = ownCode(store)
+  const code = ensureOwnCode(store)
   return { id: idOfCode(code), code, name: ownName() }
 }
 
@@ -127,7 +127,7 @@ function pair(store: Store, code: string, label: string | null, teammate: boolea
 
 export function addDevice(store: Store, text: string, options: { name?: string; teammate?: boolean } = {}): Device {
   const code = checkedCode(text)
-  if (code === ownCode(store)) {
+  if (code === ensureOwnCode(store)) {
     throw new Refusal(
       'own-code',
       "That is this device's own code. Add it on the other device, and add that one's here.",
@@ -142,7 +142,7 @@ export function createDevice(store: Store, name: string): { device: Device; vari
   const secret = newSecret()
   const peers = listDevices(store).flatMap(({ code, teammate }) => (teammate ? [] : code))
   const device = addDevice(store, codeOfSecret(secret), { name })
-  return { device, variable: [secret, ownCode(store), ...peers].join(',') }
+  return { device, variable: [secret, ensureOwnCode(store), ...peers].join(',') }
 }
 
 export function removeDevice(store: Store, name: string): Device {
@@ -152,7 +152,7 @@ export function removeDevice(store: Store, name: string): Device {
     clearOffers(store, device.code)
     clearHeads(store)
     // It knows the present key.
-    startAfresh(store)
+    rotateOutboxKey(store)
     return device
   })
 }

@@ -7,9 +7,9 @@ import { Chunks } from '../chunks/chunks.ts'
 import { dataFolder } from '../system/machine.ts'
 import { listProblems } from '../system/problems.ts'
 import { programFile } from '../system/programs.ts'
+import { day } from '../system/time.ts'
 import { carry, filesUnder } from '../testing/share.ts'
 import { faultsOf, headOf, objectsOf, sent, stateOf, testDevice, testDevices } from '../testing/sync.ts'
-import { day } from './tables/state.ts'
 import { verifySync } from './verify.ts'
 
 describe('a synced folder', () => {

@@ -2,17 +2,18 @@ import type { Store } from '../store/store.ts'
 import { clearProblem, listProblems, recordProblem } from '../system/problems.ts'
 import { redact } from '../system/secrets/redact.ts'
 import { count } from '../system/text.ts'
-import { knownSession } from '../team/sessions.ts'
-import type { Verdict } from './tables/heads.ts'
+import { hour, minute } from '../system/time.ts'
+import { findKnownSession } from '../team/sessions.ts'
+import type { HeadVerdict } from './tables/heads.ts'
 import { listVerdicts } from './tables/heads.ts'
 import { listSkewed } from './tables/outboxes.ts'
 import { listFailed } from './tables/sent.ts'
 import { listStalls } from './tables/stalls.ts'
-import { hour, minute, readState, toleratedSkew } from './tables/state.ts'
-import { doubleTakes } from './tables/turns.ts'
-import type { Target } from './transport/transport.ts'
+import { readState, toleratedSkew } from './tables/state.ts'
+import { listDoubleTakes } from './tables/turns.ts'
+import type { SyncTarget } from './transport/transport.ts'
 
-const verdicts: Partial<Record<Verdict, (from: string) => string>> = {
+const verdicts: Partial<Record<HeadVerdict, (from: string) => string>> = {
   damaged: () => 'A file in the store is half copied or damaged. It will be read when it is whole.',
   unsigned: () => 'A file in the store is unsigned or was altered. It is ignored.',
   newer: () => 'Another device writes a newer sync format. Update Baton on this machine.',
@@ -33,7 +34,7 @@ function* headFaults(store: Store): Generator<string> {
   }
 }
 
-function* clockFaults(store: Store, own: number, { kind }: Target): Generator<string> {
+function* clockFaults(store: Store, own: number, { kind }: SyncTarget): Generator<string> {
   if (Math.abs(own) > toleratedSkew) {
     yield `This machine's clock is ${describeSkew(own)} the store's. Sync allows for it, but set the clock.`
     return
@@ -46,8 +47,8 @@ function* clockFaults(store: Store, own: number, { kind }: Target): Generator<st
 }
 
 function* sessionFaults(store: Store): Generator<string> {
-  const nameOf = (session: string): string => knownSession(store, session)?.nativeId ?? session
-  for (const { session, takes } of doubleTakes(store)) {
+  const nameOf = (session: string): string => findKnownSession(store, session)?.nativeId ?? session
+  for (const { session, takes } of listDoubleTakes(store)) {
     const takers = takes.map(({ state, name }) => (state === 'ours' ? 'this machine' : name)).join(' and ')
     yield `Session ${nameOf(session)} was taken twice, by ${takers}. Both lines are kept. Run \`baton sync keep ${nameOf(session)}\` where it should go on.`
   }
@@ -59,7 +60,7 @@ function* sessionFaults(store: Store): Generator<string> {
 }
 
 /** Everything that is wrong with sync just now, as sentences. */
-export function faultsOf(store: Store): string[] {
+export function listSyncFaults(store: Store): string[] {
   const state = readState(store)
   if (!state?.target) return []
   const failure = state.failure ? [state.failure] : []
@@ -75,7 +76,7 @@ export function faultsOf(store: Store): string[] {
 
 /** Keeps `doctor` and the window up to date, without a write when nothing has changed. */
 export function reportFaults(store: Store): void {
-  const message = redact(faultsOf(store).join('\n'))
+  const message = redact(listSyncFaults(store).join('\n'))
   const reported = listProblems(store.machine).find(({ source }) => source === 'sync')?.message ?? ''
   if (message === reported) return
   if (message) recordProblem(store.machine, 'sync', message)

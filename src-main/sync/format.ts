@@ -5,7 +5,7 @@ import { chunkSchema, hashSchema } from '../chunks/cut.ts'
 import { codeOfSecret, identityOfSecret, isSignedBy, recipientOfCode, seal, sign, unseal } from './keys.ts'
 
 /** docs/sync.md specifies everything in this file. */
-export const format = 1
+const format = 1
 
 const id = z.string().regex(/^[A-Za-z0-9][\w-]{0,127}$/)
 const outbox = z.string().regex(/^[0-9a-f]{32}$/)
@@ -75,7 +75,7 @@ const signedPart = (kind: Kind, to: string[], body: string): Buffer =>
   Buffer.from(`baton-sync/${format}/${kind}\n${to.join(',')}\n${body}`)
 
 /** Signs, then seals to this device and the others. */
-export function writeLetter<K extends Kind>(
+export function sealSigned<K extends Kind>(
   secret: string,
   others: string[],
   kind: K,
@@ -91,7 +91,7 @@ export function writeLetter<K extends Kind>(
 export type Unread = 'not-ours' | 'damaged' | 'newer' | 'unsigned'
 
 /** `from` has signed it. Whether that device is to be trusted is the caller's question. */
-export async function readLetter<K extends Kind>(
+export async function openSigned<K extends Kind>(
   secret: string,
   kind: K,
   sealed: Uint8Array,

@@ -34,7 +34,7 @@ export async function runSyncMaintenance(baton: Baton, signal?: AbortSignal): Pr
       try {
         // In a file, as a poll that finds nothing should not wake whoever watches the database.
         writeFileSync(syncFile(machine, 'polled'), String(machine.now()), { mode: 0o600 })
-        await (await import('./unattended.ts')).unattendedRound(baton, signal)
+        await (await import('./unattended.ts')).runUnattendedRound(baton, signal)
       } finally {
         release()
       }

@@ -5,7 +5,7 @@ import { seal, unseal } from './keys.ts'
 import { markDue } from './tables/state.ts'
 import { addUploads, isUploaded } from './tables/uploads.ts'
 import { addWant, removeWant } from './tables/wants.ts'
-import { eachAtOnce, type Link } from './transport/link.ts'
+import { type Connection, eachAtOnce } from './transport/link.ts'
 
 export interface Outbox {
   outbox: string
@@ -19,7 +19,7 @@ export interface Piece {
 }
 
 /** Seals and writes those that are not in the store yet. */
-export async function putObjects(link: Link, outbox: Outbox, pieces: Piece[]): Promise<void> {
+export async function putObjects(link: Connection, outbox: Outbox, pieces: Piece[]): Promise<void> {
   const { store, transport } = link
   const named = new Map(pieces.map((piece) => [objectName(outbox, piece.hash), piece]))
   const missing = [...named].filter(([name]) => !isUploaded(store, name))
@@ -40,7 +40,7 @@ export async function putObjects(link: Link, outbox: Outbox, pieces: Piece[]): P
 
 /** Hands an object's packed bytes to `accept`, which checks them against their hash. */
 export async function getObject<T>(
-  link: Link,
+  link: Connection,
   outbox: Outbox & { name: string },
   hash: string,
   accept: (packed: Uint8Array) => T | Promise<T>,
@@ -68,7 +68,7 @@ export async function getObject<T>(
 }
 
 /** A sync tool may have put the whole file beside it, as `name (1)` or `name.sync-conflict-…`. */
-async function* withCopies({ transport }: Link, { outbox }: Outbox, name: string): AsyncGenerator<string> {
+async function* withCopies({ transport }: Connection, { outbox }: Outbox, name: string): AsyncGenerator<string> {
   yield name
   for (const entry of await transport.list(objectsFolder(outbox))) {
     if (entry.name !== name && entry.name.startsWith(name)) yield entry.name

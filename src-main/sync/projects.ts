@@ -2,16 +2,17 @@ import { statSync } from 'node:fs'
 import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
+import { day } from '../system/time.ts'
 import {
-  knownProjectAt,
+  ensureProject,
+  findProject,
   listProjects,
   type Project,
   type ProjectIdentity,
-  projectAt,
   sameProject,
 } from '../team/projects.ts'
 import { markChangedSince } from './tables/changed.ts'
-import { day, markDue } from './tables/state.ts'
+import { markDue } from './tables/state.ts'
 
 export interface SyncedProject extends Project {
   /** Whether what arrives for it is installed without asking. */
@@ -25,7 +26,7 @@ export function isSameProject(a: ProjectIdentity, b: ProjectIdentity): boolean {
 }
 
 /** The projects that the person turned on. */
-export function syncedProjects(store: Store): SyncedProject[] {
+export function listSyncedProjects(store: Store): SyncedProject[] {
   const rows = store.all<{ project: string; install: number }>('SELECT project, install FROM sync_projects')
   const chosen = new Map(rows.map(({ project, install }) => [project, Boolean(install)]))
   return listProjects(store).flatMap((project) => {
@@ -38,7 +39,7 @@ export function turnOn(store: Store, folder: string, install: boolean): SyncedPr
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
     throw new Refusal('no-folder', `${folder} is not a folder.`)
   }
-  const project = projectAt(store, folder)
+  const project = ensureProject(store, folder)
   store.write(() => {
     store.insert('sync_projects', { project: project.id, install: Number(install) }, 'REPLACE')
     markDue(store, 'install')
@@ -51,7 +52,7 @@ export function turnOn(store: Store, folder: string, install: boolean): SyncedPr
 export function turnOff(store: Store, folder: string): boolean {
   return store.write(() => {
     markDue(store, 'install')
-    return store.run('DELETE FROM sync_projects WHERE project = ?', knownProjectAt(store, folder)?.id ?? '') > 0
+    return store.run('DELETE FROM sync_projects WHERE project = ?', findProject(store, folder)?.id ?? '') > 0
   })
 }
 

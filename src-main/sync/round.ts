@@ -1,32 +1,36 @@
 import { withLock } from '../store/lock.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
-import { ownCode } from './devices.ts'
+import { ensureOwnCode } from './devices.ts'
 import { reportFaults } from './faults.ts'
 import { collect } from './receiving/collect.ts'
-import { keepHere, takenBack } from './receiving/takes.ts'
+import { keepHere, listTakenBack } from './receiving/takes.ts'
 import { enqueueChanged } from './sending/queue.ts'
-import { send } from './sending/send.ts'
-import { expire, isSweepDue, sweep } from './sending/sweep.ts'
-import { activeState, isOn, syncFile, updateState } from './tables/state.ts'
-import { type Controls, type Link, withLink } from './transport/link.ts'
+import { sendQueued } from './sending/send.ts'
+import { expire, isSweepDue, sweepOutbox } from './sending/sweep.ts'
+import { isOn, requireSyncState, syncFile, updateState } from './tables/state.ts'
+import { type Connection, type Controls, withConnection } from './transport/link.ts'
 
 function noteFailure(store: Store, failure: string | null): void {
-  if (activeState(store).failure !== failure) updateState(store, { failure })
+  if (requireSyncState(store).failure !== failure) updateState(store, { failure })
 }
 
 /** Failures of the store itself, as opposed to a refusal of what was asked. */
 export const isStoreFailure = (error: unknown): boolean => /^(store-|no-credentials|clock)/.test(codeOf(error) ?? '')
 
 /** Reads the store, runs `work`, and tells the store what changed. The caller holds the lock. */
-export async function round<T>(store: Store, controls: Controls, work: (link: Link) => Promise<T>): Promise<T> {
-  ownCode(store)
+export async function runRound<T>(
+  store: Store,
+  controls: Controls,
+  work: (link: Connection) => Promise<T>,
+): Promise<T> {
+  ensureOwnCode(store)
   expire(store)
   enqueueChanged(store)
   try {
-    return await withLink(store, controls, async (link) => {
+    return await withConnection(store, controls, async (link) => {
       await collect(link)
-      for (const session of takenBack(store)) await keepHere(link, session).catch(unlessTaken)
+      for (const session of listTakenBack(store)) await keepHere(link, session).catch(unlessTaken)
       const result = await work(link)
       noteFailure(store, null)
       return result
@@ -44,18 +48,22 @@ function unlessTaken(error: unknown): void {
 }
 
 /** Sends what is queued, and cleans up if that is due. */
-export async function flush(link: Link): Promise<void> {
-  await send(link)
-  if (isSweepDue(link.store)) await sweep(link)
+export async function flush(link: Connection): Promise<void> {
+  await sendQueued(link)
+  if (isSweepDue(link.store)) await sweepOutbox(link)
 }
 
 /** A round for a person, which waits for one that another process has under way. */
-export function roundNow<T>(store: Store, controls: Controls, work: (link: Link) => Promise<T>): Promise<T> {
-  activeState(store)
-  return whileLocked(store, controls, () => round(store, controls, work))
+export function lockAndRunRound<T>(
+  store: Store,
+  controls: Controls,
+  work: (link: Connection) => Promise<T>,
+): Promise<T> {
+  requireSyncState(store)
+  return withSyncLock(store, controls, () => runRound(store, controls, work))
 }
 
-export function whileLocked<T>(store: Store, { signal }: Controls, work: () => Promise<T>): Promise<T> {
+export function withSyncLock<T>(store: Store, { signal }: Controls, work: () => Promise<T>): Promise<T> {
   return withLock(syncFile(store.machine, 'lock'), 'exclusive', work, signal)
 }
 
@@ -63,7 +71,7 @@ export function whileLocked<T>(store: Store, { signal }: Controls, work: () => P
 export async function flushIfOn(store: Store, controls: Controls): Promise<string | null> {
   if (!isOn(store)) return null
   try {
-    await roundNow(store, controls, flush)
+    await lockAndRunRound(store, controls, flush)
     return null
   } catch (error) {
     if (isStoreFailure(error)) return messageOf(error)

@@ -1,16 +1,16 @@
 import type { Baton } from '../catalog/baton.ts'
 import type { Store } from '../store/store.ts'
 import { count } from '../system/text.ts'
-import { knownSession } from '../team/sessions.ts'
+import { findKnownSession } from '../team/sessions.ts'
 import { type Device, listDevices } from './devices.ts'
-import { faultsOf } from './faults.ts'
+import { listSyncFaults } from './faults.ts'
 import { idOfCode } from './keys.ts'
-import { type SyncedProject, syncedProjects } from './projects.ts'
+import { listSyncedProjects, type SyncedProject } from './projects.ts'
 import { listHeads } from './tables/heads.ts'
 import { isWaiting, listIncoming } from './tables/offers.ts'
 import { listNewestSent } from './tables/sent.ts'
 import { readState } from './tables/state.ts'
-import { holdersOf, isSettled, lastTakes, listTakenSessions } from './tables/turns.ts'
+import { isSettled, listHolders, listLastTakes, listTakenSessions } from './tables/turns.ts'
 import { nameOfTarget } from './transport/transport.ts'
 
 /** The newest checkpoint that this machine offers of a session. */
@@ -50,7 +50,7 @@ export interface SyncStatus {
 function outgoingOf(store: Store, devices: Device[]): Outgoing[] {
   return listNewestSent(store).map(({ offer, expiresAt, acknowledged }) => {
     const { id, session, nativeId, title, project, turn, to } = offer
-    const taker = lastTakes(store, session).find((take) => take.turn > turn && take.state === 'theirs')?.name
+    const taker = listLastTakes(store, session).find((take) => take.turn > turn && take.state === 'theirs')?.name
     const state = taker ? 'taken' : acknowledged ? 'acknowledged' : expiresAt === null ? 'queued' : 'sent'
     const device = taker ?? devices.find(({ code }) => code === to)?.name ?? null
     return { id, session: nativeId, title, project: project.name, state, device, expiresAt }
@@ -59,17 +59,19 @@ function outgoingOf(store: Store, devices: Device[]): Outgoing[] {
 
 function awayOf(store: Store): Away[] {
   return listTakenSessions(store).flatMap((session) => {
-    const heldBy = holdersOf(store, session)
-    const doubleTake = lastTakes(store, session).filter(isSettled).length > 1
-    return heldBy.length > 0 ? { session: knownSession(store, session)?.nativeId ?? session, heldBy, doubleTake } : []
+    const heldBy = listHolders(store, session)
+    const doubleTake = listLastTakes(store, session).filter(isSettled).length > 1
+    return heldBy.length > 0
+      ? { session: findKnownSession(store, session)?.nativeId ?? session, heldBy, doubleTake }
+      : []
   })
 }
 
-export function syncStatus({ store }: Baton): SyncStatus {
+export function readSyncStatus({ store }: Baton): SyncStatus {
   const state = readState(store)
   const target = state?.target ? nameOfTarget(state.target) : null
   const devices = listDevices(store)
-  const projects = syncedProjects(store)
+  const projects = listSyncedProjects(store)
   const outgoing = outgoingOf(store, devices)
   const queued = outgoing.filter((one) => one.state === 'queued').length
   const waiting = listIncoming(store).filter(isWaiting).length
@@ -84,7 +86,7 @@ export function syncStatus({ store }: Baton): SyncStatus {
     target,
     oneWinner: Boolean(target && state?.oneWinner),
     summary: target ? `Syncing through ${target}: ${parts.join(', ')}.` : 'Sync is off.',
-    faults: faultsOf(store),
+    faults: listSyncFaults(store),
     strangers: [...strangers].map(idOfCode),
     ...{ devices, projects, outgoing, away: awayOf(store) },
   }

@@ -4,11 +4,12 @@ import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest'
 import { checkpointIfDue } from '../checkpoints/due.ts'
 import { listProblems } from '../system/problems.ts'
+import { day } from '../system/time.ts'
 import { startProxy, startS3 } from '../testing/s3.ts'
 import { filesUnder } from '../testing/share.ts'
 import { pair, testDevice, testDevices } from '../testing/sync.ts'
-import { waitingNotice } from './receiving/waiting.ts'
-import { activeState, day } from './tables/state.ts'
+import { buildWaitingNotice } from './receiving/waiting.ts'
+import { requireSyncState } from './tables/state.ts'
 import { openTransport } from './transport/transport.ts'
 import { verifySync } from './verify.ts'
 
@@ -20,7 +21,7 @@ afterAll(() => s3?.remove())
 
 /** The names of a device's objects in the store. */
 async function objectsOf({ baton }) {
-  const { target, outbox } = activeState(baton.store)
+  const { target, outbox } = requireSyncState(baton.store)
   const transport = await openTransport(baton.machine, target)
   return (await transport.list(`objects/${outbox}`).finally(() => transport.close())).map(({ name }) => name)
 }
@@ -42,8 +43,8 @@ describe.each(['a folder', 'S3'])('through %s', (kind) => {
     await laptop.tend()
     await desk.tend()
     expect(await desk.offers()).toMatchObject([{ from: 'laptop', standing: 'waiting', nativeId: session.id }])
-    expect(waitingNotice(desk.baton.store, desk.cwd)).toContain('from laptop is waiting')
-    expect(waitingNotice(desk.baton.store, desk.home.repository('other'))).toBeUndefined()
+    expect(buildWaitingNotice(desk.baton.store, desk.cwd)).toContain('from laptop is waiting')
+    expect(buildWaitingNotice(desk.baton.store, desk.home.repository('other'))).toBeUndefined()
     for (const file of filesUnder(kind === 'S3' ? s3.data : laptop.target)) {
       expect(file + readFileSync(file, 'latin1')).not.toMatch(new RegExp(`marmalade|quince|cart\\.js|${session.id}`))
     }
@@ -55,7 +56,7 @@ describe.each(['a folder', 'S3'])('through %s', (kind) => {
     expect(readFileSync(join(desk.cwd, 'cart.js'), 'utf8')).toBe('const quince = 1\n')
     await desk.run('relief approve', { id: received.relief, yes: true, launch: false })
     expect((await desk.run('status')).claims).toMatchObject([{ target: 'cart.js', holder: instance }])
-    expect(waitingNotice(desk.baton.store, desk.cwd)).toBeUndefined()
+    expect(buildWaitingNotice(desk.baton.store, desk.cwd)).toBeUndefined()
 
     await laptop.tend()
     expect(await laptop.run('status')).toMatchObject({ instances: [{ state: 'replaced' }], claims: [] })

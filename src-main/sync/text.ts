@@ -25,7 +25,7 @@ function outgoingLine(sent: Outgoing): string {
   return `${id}  ${project}  ${titleOf(sent)}  ${state}${party}`
 }
 
-export function statusText({ summary, faults, devices, strangers, projects, outgoing, away }: SyncStatus): string {
+export function syncStatusText({ summary, faults, devices, strangers, projects, outgoing, away }: SyncStatus): string {
   return [
     summary,
     ...section('Needs attention', faults),
@@ -43,7 +43,7 @@ export function statusText({ summary, faults, devices, strangers, projects, outg
   ].join('\n')
 }
 
-function standingText({ standing, takenBy, forUs, teammate, changedFiles }: Incoming): string {
+function offerStateText({ standing, takenBy, forUs, teammate, changedFiles }: Incoming): string {
   return {
     waiting: `waiting${forUs ? ' for this device' : ''}${teammate ? ', by id' : ''}`,
     'work-waiting': `installed, with ${count(changedFiles, 'changed file')} still to apply`,
@@ -57,7 +57,7 @@ function standingText({ standing, takenBy, forUs, teammate, changedFiles }: Inco
 
 export function incomingText(offers: Incoming[]): string {
   const line = (offer: Incoming): string =>
-    [offer.id, when(offer.takenAt), offer.from, offer.project.name, titleOf(offer), standingText(offer)].join('  ')
+    [offer.id, when(offer.takenAt), offer.from, offer.project.name, titleOf(offer), offerStateText(offer)].join('  ')
   return offers.map(line).join('\n') || 'No paired device offers anything.'
 }
 

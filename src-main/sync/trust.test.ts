@@ -3,11 +3,11 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import { day } from '../system/time.ts'
 import { filesUnder } from '../testing/share.ts'
 import { faultsOf, headOf, objectsOf, sent, stateOf, testDevice, testDevices } from '../testing/sync.ts'
-import { readLetter, writeLetter } from './format.ts'
+import { openSigned, sealSigned } from './format.ts'
 import { codeOfSecret, identityOfSecret, newSecret, readCode, recipientOfCode, seal, unseal } from './keys.ts'
-import { day } from './tables/state.ts'
 
 describe('pairing', () => {
   it('reads a code as people paste it, and refuses one with a typing mistake', async () => {
@@ -72,7 +72,7 @@ describe('what cannot be trusted', () => {
     await laptop.run('device remove', { device: 'lost' })
     await expect(laptop.receive()).rejects.toThrow('Nothing is waiting')
     await expect(lost.receive()).rejects.toThrow('not arrived')
-    expect(await readLetter(stateOf(lost).secret, 'head', readFileSync(headOf(laptop)))).toBe('not-ours')
+    expect(await openSigned(stateOf(lost).secret, 'head', readFileSync(headOf(laptop)))).toBe('not-ours')
     for (const file of objectsOf(laptop)) expect(await unseal(oldKey, readFileSync(file))).toBe('not-ours')
     expect((await desk.receive({ from: 'laptop' })).session).toBe(session.id)
   })
@@ -120,12 +120,12 @@ describe('what cannot be trusted', () => {
   it('is never read as another letter, whichever byte changes', async () => {
     const secret = newSecret()
     const take = { session: 's', turn: 1, outbox: '0'.repeat(32), name: 'desk' }
-    const sealed = await writeLetter(secret, [], 'take', take)
-    expect(await readLetter(secret, 'take', sealed)).toMatchObject({ content: take })
-    expect(await readLetter(secret, 'head', sealed)).toBe('unsigned')
+    const sealed = await sealSigned(secret, [], 'take', take)
+    expect(await openSigned(secret, 'take', sealed)).toMatchObject({ content: take })
+    expect(await openSigned(secret, 'head', sealed)).toBe('unsigned')
     await fc.assert(
       fc.asyncProperty(fc.nat(sealed.length - 1), fc.integer({ min: 1, max: 255 }), async (at, flip) => {
-        expect(await readLetter(secret, 'take', sealed.with(at, sealed[at] ^ flip))).toBeTypeOf('string')
+        expect(await openSigned(secret, 'take', sealed.with(at, sealed[at] ^ flip))).toBeTypeOf('string')
       }),
       { seed: 7, numRuns: 60 },
     )

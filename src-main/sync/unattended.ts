@@ -1,24 +1,25 @@
 import type { Baton } from '../catalog/baton.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
 import { inPlainWords } from '../system/files.ts'
-import { syncedProjects } from './projects.ts'
-import { flush, isStoreFailure, round } from './round.ts'
-import { send } from './sending/send.ts'
-import { type Incoming, waitingFor } from './tables/offers.ts'
+import { minute } from '../system/time.ts'
+import { listSyncedProjects } from './projects.ts'
+import { flush, isStoreFailure, runRound } from './round.ts'
+import { sendQueued } from './sending/send.ts'
+import { type Incoming, listWaiting } from './tables/offers.ts'
 import { clearStalls, listStalls, saveStall } from './tables/stalls.ts'
-import { activeState, isOn, markDone, minute } from './tables/state.ts'
-import type { Link } from './transport/link.ts'
+import { isOn, markChoreDone, requireSyncState } from './tables/state.ts'
+import type { Connection } from './transport/link.ts'
 
 /** How soon an install that was refused for this cause is worth another try. */
 const retryMs: Record<string, number> = { arriving: 0, running: minute, 'no-folder': minute, 'disk-fault': minute }
 
-export async function unattendedRound(baton: Baton, signal?: AbortSignal): Promise<void> {
+export async function runUnattendedRound(baton: Baton, signal?: AbortSignal): Promise<void> {
   if (!isOn(baton.store)) return
   try {
-    await round(baton.store, { signal }, async (link) => {
+    await runRound(baton.store, { signal }, async (link) => {
       await flush(link)
       await installChosen(baton, link)
-      await send(link)
+      await sendQueued(link)
     })
   } catch (error) {
     // The round has recorded it, and the next one tries again.
@@ -27,26 +28,26 @@ export async function unattendedRound(baton: Baton, signal?: AbortSignal): Promi
 }
 
 /** Installs what has been handed over in the projects where the person chose that. A running session stays put. */
-async function installChosen(baton: Baton, link: Link): Promise<void> {
+async function installChosen(baton: Baton, link: Connection): Promise<void> {
   const { store, machine } = link
-  const { installDue } = activeState(store)
+  const { installDue } = requireSyncState(store)
   const { due = [], held = [] } = Object.groupBy(listStalls(store), ({ retryAt }) =>
     retryAt !== null && retryAt <= machine.now() ? 'due' : 'held',
   )
   if (installDue === 0 && due.length === 0) return
-  const offers = syncedProjects(store)
+  const offers = listSyncedProjects(store)
     .filter(({ install }) => install)
-    .flatMap((project) => waitingFor(store, project).map((offer) => ({ ...offer, near: project.folder })))
+    .flatMap((project) => listWaiting(store, project).map((offer) => ({ ...offer, near: project.folder })))
     .filter(({ standing, handedOver }) => standing === 'waiting' && handedOver)
   clearStalls(
     store,
     offers.map(({ id }) => id),
   )
   for (const offer of offers) if (!held.some(({ id }) => id === offer.id)) await tryInstall(baton, link, offer)
-  markDone(store, 'install', installDue)
+  markChoreDone(store, 'install', installDue)
 }
 
-async function tryInstall(baton: Baton, link: Link, offer: Incoming & { near: string }): Promise<void> {
+async function tryInstall(baton: Baton, link: Connection, offer: Incoming & { near: string }): Promise<void> {
   try {
     await (await import('./receiving/receive.ts')).takeAndInstall(baton, link, offer, { work: false, near: offer.near })
   } catch (thrown) {

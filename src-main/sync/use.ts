@@ -4,10 +4,10 @@ import { isDeepStrictEqual } from 'node:util'
 import type { Store } from '../store/store.ts'
 import { UsageError } from '../system/errors.ts'
 import { homeFolder, type Machine } from '../system/machine.ts'
-import { ownCode, startAfresh } from './devices.ts'
+import { ensureOwnCode, rotateOutboxKey } from './devices.ts'
 import { reportFaults } from './faults.ts'
 import { noticeRecent } from './projects.ts'
-import { flush, isStoreFailure, round, whileLocked } from './round.ts'
+import { flush, isStoreFailure, runRound, withSyncLock } from './round.ts'
 import { withdraw } from './sending/queue.ts'
 import { clearOutbox } from './sending/sweep.ts'
 import { clearChanged } from './tables/changed.ts'
@@ -17,16 +17,16 @@ import { listSent } from './tables/sent.ts'
 import { clearStalls } from './tables/stalls.ts'
 import { markDue, readState, updateState } from './tables/state.ts'
 import { clearWants } from './tables/wants.ts'
-import { s3Target } from './transport/aws.ts'
-import { type Controls, withLink } from './transport/link.ts'
-import { nameOfTarget, openTransport, type Target, type Transport } from './transport/transport.ts'
+import { readS3Target } from './transport/aws.ts'
+import { type Controls, withConnection } from './transport/link.ts'
+import { nameOfTarget, openTransport, type SyncTarget, type Transport } from './transport/transport.ts'
 
 export async function readTarget(
   machine: Machine,
   cwd: string,
   { target, ...given }: { target: string; endpoint?: string; region?: string },
-): Promise<Target> {
-  if (/^s3:/i.test(target)) return s3Target(machine, target, given)
+): Promise<SyncTarget> {
+  if (/^s3:/i.test(target)) return readS3Target(machine, target, given)
   if (/^\w{2,}:\/\//.test(target)) throw new UsageError(`"${target}" is neither a folder nor s3://bucket/prefix.`)
   // The window has no shell to expand it.
   const path = /^~([\\/]|$)/.test(target) ? join(homeFolder(machine), target.slice(1)) : target
@@ -34,7 +34,7 @@ export async function readTarget(
 }
 
 /** Some S3-compatible servers ignore `If-None-Match`. */
-async function settlesRaces(transport: Transport): Promise<boolean> {
+async function supportsConditionalWrites(transport: Transport): Promise<boolean> {
   const name = `takes/${randomBytes(16).toString('hex')}`
   const create = (): Promise<boolean> => transport.create(name, new Uint8Array(1))
   await create()
@@ -46,11 +46,11 @@ async function settlesRaces(transport: Transport): Promise<boolean> {
 /** Gives false if this machine's objects are left there, because the store could not be reached. */
 async function leave(store: Store, controls: Controls): Promise<boolean> {
   store.write(() => {
-    startAfresh(store)
+    rotateOutboxKey(store)
     for (const clear of [clearHeads, clearOffers, clearWants, clearStalls]) clear(store)
   })
   try {
-    await withLink(store, controls, clearOutbox)
+    await withConnection(store, controls, clearOutbox)
     return true
   } catch (error) {
     if (isStoreFailure(error)) return false
@@ -59,30 +59,30 @@ async function leave(store: Store, controls: Controls): Promise<boolean> {
 }
 
 /** Checks that the store works before anything changes. What was offered in an earlier store moves to this one. */
-export async function chooseStore(store: Store, target: Target, controls: Controls): Promise<void> {
-  ownCode(store)
+export async function chooseStore(store: Store, target: SyncTarget, controls: Controls): Promise<void> {
+  ensureOwnCode(store)
   const transport = await openTransport(store.machine, target, controls.signal)
   const check = async (): Promise<boolean> => {
     await transport.prepare()
-    return (await settlesRaces(transport)) && target.kind === 's3'
+    return (await supportsConditionalWrites(transport)) && target.kind === 's3'
   }
   const oneWinner = await check().finally(() => transport.close())
-  await whileLocked(store, controls, async () => {
+  await withSyncLock(store, controls, async () => {
     const before = readState(store)?.target
-    const placeOf = (one: Target): unknown => [nameOfTarget(one), one.kind === 's3' && one.endpoint]
+    const placeOf = (one: SyncTarget): unknown => [nameOfTarget(one), one.kind === 's3' && one.endpoint]
     if (before && !isDeepStrictEqual(placeOf(before), placeOf(target))) await leave(store, controls)
     store.write(() => {
       updateState(store, { target, oneWinner: Number(oneWinner) })
       markDue(store, 'head', 'sweep')
       noticeRecent(store)
     })
-    await round(store, controls, flush)
+    await runRound(store, controls, flush)
   })
 }
 
 /** Turns sync off. Devices and projects are remembered. */
 export function stopSync(store: Store, controls: Controls): Promise<{ cleared: boolean }> {
-  return whileLocked(store, controls, async () => {
+  return withSyncLock(store, controls, async () => {
     const cleared = !readState(store)?.target || (await leave(store, controls))
     store.write(() => {
       withdraw(store, listSent(store))

@@ -11,7 +11,7 @@ import { clearProblem, recordProblem } from './problems.ts'
 const hasData = (folder: string): boolean => existsSync(join(folder, 'team.db'))
 
 /** Where packaged apps keep their own versions of a file in the local AppData folder. */
-function redirectedCopies(path: string): string[] {
+function findRedirectedCopies(path: string): string[] {
   const packages = join(dirname(path), 'Packages')
   return (unlessMissing(() => readdirSync(packages)) ?? [])
     .filter((name) => name.startsWith('Claude_'))
@@ -24,7 +24,7 @@ function isRedirected(earlier: string): boolean {
   const probe = temporaryName(earlier)
   writeFileSync(probe, '')
   try {
-    return redirectedCopies(probe).length > 0
+    return findRedirectedCopies(probe).length > 0
   } finally {
     rmSync(probe)
   }
@@ -38,7 +38,7 @@ export function moveFolder(earlier: string, current: string): string[] {
   // Made first, so that a move which was cut short can be seen and finished.
   const junction = `${earlier}.moving`
   const isPending = (): boolean => lstatSync(junction, { throwIfNoEntry: false }) !== undefined
-  const source = existsSync(current) ? undefined : [earlier, ...redirectedCopies(earlier)].find(hasData)
+  const source = existsSync(current) ? undefined : [earlier, ...findRedirectedCopies(earlier)].find(hasData)
   if (source) {
     if (isRedirected(earlier)) return []
     if (!isPending()) symlinkSync(current, junction, 'junction')
@@ -47,7 +47,7 @@ export function moveFolder(earlier: string, current: string): string[] {
   if (!isPending() || !existsSync(current)) return []
   if (existsSync(earlier)) renameFile(earlier, `${earlier}.old`)
   renameFile(junction, earlier)
-  return redirectedCopies(earlier)
+  return findRedirectedCopies(earlier)
 }
 
 /** Never throws: until the folder has moved, Baton goes on using it where it is. */
@@ -57,7 +57,7 @@ export function moveDataOutOfAppData(machine: Machine): void {
   const source = 'data folder'
   try {
     const [left] = moveFolder(earlier, current)
-    if (dataFolder(machine) === current && !redirectedCopies(earlier)[0]) clearProblem(machine, source)
+    if (dataFolder(machine) === current && !findRedirectedCopies(earlier)[0]) clearProblem(machine, source)
     if (!left) return
     const message = `Baton's data moved to ${current}. Sessions in the Claude app had written a separate copy to ${left}, which was not merged. Delete that folder if you miss nothing.`
     recordProblem(machine, source, message)

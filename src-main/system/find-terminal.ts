@@ -7,14 +7,14 @@ import { processAncestors } from './processes.ts'
 import { commandLine } from './shell.ts'
 
 /** An agent's process, as far as it is known. */
-export interface Sought {
+export interface AgentProcess {
   pid: number | null
   /** The program's name, and the folder that it runs in. */
   command: string
   cwd: string
 }
 
-export interface Whereabouts {
+export interface TerminalLocation {
   /** Whether a terminal now shows it. */
   shown: boolean
   /** Such as `tmux, in shop:2.0`, or `iTerm, on ttys004`. Null if no terminal of its own was found. */
@@ -72,7 +72,7 @@ async function listProcesses(
 }
 
 /** Some agents work in a background service, which has no terminal. Their window runs in the session's folder. */
-async function findByFolder(machine: Machine, panes: Pane[], { command, cwd }: Sought): Promise<Pane[]> {
+async function findByFolder(machine: Machine, panes: Pane[], { command, cwd }: AgentProcess): Promise<Pane[]> {
   const near = panes.filter((pane) => realPath(pane.cwd) === realPath(cwd))
   if (near.length === 0) return []
   const processes = await listProcesses(machine, '-t', [...new Set(near.map(({ tty }) => tty))].join(','))
@@ -81,7 +81,7 @@ async function findByFolder(machine: Machine, panes: Pane[], { command, cwd }: S
   return near.filter(({ tty }) => processes.some((one) => one.tty === tty && runsIt(one.line)))
 }
 
-async function showPane(machine: Machine, { socket, id, session, name }: Pane): Promise<Whereabouts> {
+async function showPane(machine: Machine, { socket, id, session, name }: Pane): Promise<TerminalLocation> {
   const tmux = (...args: string[]): Promise<string> => ask(machine, 'tmux', '-S', socket, ...args)
   await tmux('select-window', '-t', id, ';', 'select-pane', '-t', id)
   const clients = (await tmux('list-clients', '-F', '#{client_activity} #{session_id} #{client_name}'))
@@ -107,7 +107,7 @@ async function nameTerminal(machine: Machine, pid: number, tty: string): Promise
 }
 
 /** Brings an agent's tmux pane forward. Anywhere else it only says where the agent runs. */
-export async function goToTerminal(machine: Machine, sought: Sought): Promise<Whereabouts> {
+export async function goToTerminal(machine: Machine, sought: AgentProcess): Promise<TerminalLocation> {
   const unseen = { shown: false, place: null, line: null }
   if (machine.platform === 'win32') return unseen
   const { pid } = sought

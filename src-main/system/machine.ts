@@ -45,7 +45,7 @@ export function windowsDataFolders(machine: Machine): { earlier: string; current
   return { earlier: win32.join(local, 'Baton'), current: win32.join(home, '.baton') }
 }
 
-function windowsDataFolder(machine: Machine): string {
+function findWindowsDataFolder(machine: Machine): string {
   const named = machine.env.BATON_HOME && win32.resolve(machine.env.BATON_HOME)
   if (named && !machine.env.USERPROFILE) return named
   const { earlier, current } = windowsDataFolders(machine)
@@ -57,7 +57,7 @@ function windowsDataFolder(machine: Machine): string {
 export function dataFolder(machine: Machine): string {
   const { env, platform } = machine
   const { join, resolve } = pathsOf(machine)
-  if (platform === 'win32') return windowsDataFolder(machine)
+  if (platform === 'win32') return findWindowsDataFolder(machine)
   if (env.BATON_HOME) return resolve(env.BATON_HOME)
   if (platform === 'darwin') return join(homeFolder(machine), 'Library', 'Application Support', 'Baton')
   return join(env.XDG_DATA_HOME || join(homeFolder(machine), '.local', 'share'), 'baton')

@@ -180,7 +180,7 @@ function isLockedOnWindows(file: string): boolean {
   }
 }
 
-function locksByLsof(machine: Machine, files: string[]): Map<string, Lock> {
+function readLocksWithLsof(machine: Machine, files: string[]): Map<string, Lock> {
   for (const file of files) {
     const changedAt = statSync(file, { throwIfNoEntry: false })?.ctimeMs ?? 0
     openFiles.forget(file, Math.min(Math.floor(changedAt), machine.now()))
@@ -198,7 +198,7 @@ function locksByLsof(machine: Machine, files: string[]): Map<string, Lock> {
 export function readLocks(machine: Machine, files: string[]): Map<string, Lock> {
   if (machine.platform === 'win32')
     return new Map(files.filter(isLockedOnWindows).map((file) => [file, { held: true }]))
-  if (machine.platform !== 'linux') return locksByLsof(machine, files)
+  if (machine.platform !== 'linux') return readLocksWithLsof(machine, files)
   const locks = files.length > 0 && !areProcessesHidden() ? readProc('locks') : undefined
   if (locks === undefined) return new Map()
   const byInode = parseProcLocks(locks)

@@ -6,7 +6,7 @@ import type { Machine } from './machine.ts'
 /** Source files and built files both lie two folders below it. */
 export const packageRoot: string = join(import.meta.dirname, '..', '..')
 
-export const builtFile = (name: string): string => join(packageRoot, 'out', 'main', name)
+const builtFile = (name: string): string => join(packageRoot, 'out', 'main', name)
 
 /** The built file of a program that runs as a process or thread of its own. */
 export function programFile(name: 'cli' | 'hook' | 'indexer' | 'core'): string {
@@ -17,7 +17,7 @@ export function programFile(name: 'cli' | 'hook' | 'indexer' | 'core'): string {
  * Whether a Mac app runs from its disk image, or from the random place to which Gatekeeper moves a download. Both paths
  * vanish, so no hook or login item may name them.
  */
-export function runsFromPassingPlace({ platform }: Machine, runtime = process.execPath): boolean {
+export function runsFromTemporaryPath({ platform }: Machine, runtime = process.execPath): boolean {
   if (platform !== 'darwin') return false
   if (runtime.includes('/AppTranslocation/')) return true
   try {

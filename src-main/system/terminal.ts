@@ -12,7 +12,7 @@ export interface TerminalRequest {
   scriptFile: string
 }
 
-export type Opening = { opened: true; terminal: string } | { opened: false; reason: string }
+export type TerminalResult = { opened: true; terminal: string } | { opened: false; reason: string }
 
 interface Terminal {
   name: string
@@ -113,7 +113,11 @@ function start({ env }: Machine, [program, ...args]: Terminal['argv']): Promise<
 }
 
 /** Opens a terminal that runs the line. `setting` is the person's own command for that, `none`, or empty. Never throws. */
-export async function openTerminal(machine: Machine, request: TerminalRequest, setting: string): Promise<Opening> {
+export async function openTerminal(
+  machine: Machine,
+  request: TerminalRequest,
+  setting: string,
+): Promise<TerminalResult> {
   if (setting.trim() === 'none') return { opened: false, reason: 'The terminal setting is `none`.' }
   const { platform } = machine
   const script = request.scriptFile + (platform === 'win32' ? '.ps1' : platform === 'darwin' ? '.command' : '.sh')

@@ -10,10 +10,10 @@ export interface Place {
   root: string
 }
 
-/** The nearest checkout at or above a folder, as git and the agents find it. It may be no project: see `placeOf`. */
+/** The nearest checkout at or above a folder, as git and the agents find it. It may be no project: see `askForNewFolder`. */
 export function nearestCheckout(folder: string): Place | undefined {
   for (let worktree = realPath(folder); ; worktree = dirname(worktree)) {
-    const root = rootOfCheckout(worktree)
+    const root = findCheckoutRoot(worktree)
     if (root) return { worktree, root }
     if (dirname(worktree) === worktree) return undefined
   }
@@ -25,7 +25,7 @@ export function holdsHome({ env }: Machine, folder: string): boolean {
 }
 
 /** Where a folder lies, found without starting git, which an edit hook has no time for. */
-export function placeOf(machine: Machine, folder: string): Place {
+export function locateFolder(machine: Machine, folder: string): Place {
   const checkout = nearestCheckout(folder)
   if (checkout && !holdsHome(machine, checkout.worktree)) return checkout
   return { worktree: realPath(folder), root: realPath(folder) }
@@ -33,10 +33,10 @@ export function placeOf(machine: Machine, folder: string): Place {
 
 /** Whether the folder is the top of a project's checkout. */
 export const isCheckout = (machine: Machine, folder: string): boolean =>
-  rootOfCheckout(folder) !== undefined && !holdsHome(machine, folder)
+  findCheckoutRoot(folder) !== undefined && !holdsHome(machine, folder)
 
 /** Undefined unless `folder` is the top of a checkout; another folder only for a linked worktree. */
-export function rootOfCheckout(folder: string): string | undefined {
+export function findCheckoutRoot(folder: string): string | undefined {
   const dotGit = join(folder, '.git')
   const stats = unlessMissing(() => statSync(dotGit))
   if (!stats) return undefined

@@ -1,7 +1,7 @@
 import type { ZstdDecompress } from 'node:zlib'
 
 /** Writes one chunk, and gives its output as it comes, since a small chunk can unpack to gigabytes. */
-async function* outputOf(stream: ZstdDecompress, chunk: Uint8Array): AsyncIterable<Buffer> {
+async function* readOutput(stream: ZstdDecompress, chunk: Uint8Array): AsyncIterable<Buffer> {
   let isWritten = false
   let wake = (): void => {}
   const onChange = (): void => wake()
@@ -26,7 +26,7 @@ export async function* decompressZstd(chunks: Iterable<Uint8Array> | AsyncIterab
     for await (let chunk of chunks) {
       while (chunk.length > 0) {
         const before = stream.bytesWritten
-        yield* outputOf(stream, chunk)
+        yield* readOutput(stream, chunk)
         chunk = chunk.subarray(stream.bytesWritten - before)
         if (chunk.length === 0) break
         stream.destroy()

@@ -56,12 +56,12 @@ function readHolders(store: Store, instance: string): Ancestor[] {
 }
 
 /** All who held this instance's work before, here or on another machine, itself included. The root is first. */
-export const earlierHoldersOf = (store: Store, instance: string): Ancestor[] =>
+export const listEarlierHolders = (store: Store, instance: string): Ancestor[] =>
   withoutRepeats(readHolders(store, instance))
 
 /** The same, without itself. */
-export const ancestorsOf = (store: Store, instance: string): Ancestor[] =>
-  earlierHoldersOf(store, instance).filter((one) => one.instance !== instance)
+export const listAncestors = (store: Store, instance: string): Ancestor[] =>
+  listEarlierHolders(store, instance).filter((one) => one.instance !== instance)
 
 const lastRefOf = ({ brief, said = [] }: Ancestor): number =>
   [...brief.instructions, ...said].reduce((last, { ref }) => Math.max(last, Number(ref) || 0), 0)
@@ -81,7 +81,7 @@ function between(whole: Ancestor, after: number, upTo: number): Ancestor {
  * The chain in the order of time, ending with `own`. An instance that got its work back has a link for each time that
  * it held it, with what was said then. Otherwise its first request would come after its successor's.
  */
-export function linksOf(store: Store, own: Ancestor): Ancestor[] {
+export function listLinks(store: Store, own: Ancestor): Ancestor[] {
   const holders = [...readHolders(store, own.instance), own]
   return holders.flatMap((holder, index) => {
     const same = holders.filter(({ instance }) => instance === holder.instance)

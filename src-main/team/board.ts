@@ -9,10 +9,10 @@ import { isRunning } from '../catalog/liveness.ts'
 import type { Session, ShownEntry } from '../catalog/session.ts'
 import { readSettings } from '../store/settings.ts'
 import { clip, oneLine } from '../system/text.ts'
-import { placeOf } from '../system/worktree.ts'
+import { locateFolder } from '../system/worktree.ts'
 import { type ContextUse, measureContext } from './context.ts'
 import { leaseMs } from './leases.ts'
-import { type InstanceStatus, type Status, statusOf } from './status.ts'
+import { type InstanceSummary, readTeamStatus, type TeamStatus } from './status.ts'
 
 /** In the order of the board: first what cannot go on without the person, last what has no work. */
 const states = [
@@ -68,7 +68,7 @@ const labels: Record<BoardState, string> = {
 
 interface Subject {
   session?: Session
-  instance?: InstanceStatus
+  instance?: InstanceSummary
   last?: ShownEntry
 }
 
@@ -132,18 +132,18 @@ function needsPerson(state: BoardState, { instance, session }: Subject): boolean
   return states.indexOf(state) < states.indexOf('working')
 }
 
-function projectOf({ machine }: Baton, status: Status, { instance, session }: Subject): string {
+function projectOf({ machine }: Baton, status: TeamStatus, { instance, session }: Subject): string {
   const joined = status.projects.find(({ id }) => id === instance?.project)
   if (joined || !session?.cwd) return joined?.name ?? ''
   try {
-    return basename(placeOf(machine, session.cwd).root)
+    return basename(locateFolder(machine, session.cwd).root)
   } catch {
     // `doctor` names a folder that is closed to Baton.
     return basename(session.cwd)
   }
 }
 
-function findSubjects({ store, catalog, machine }: Baton, status: Status): Subject[] {
+function findSubjects({ store, catalog, machine }: Baton, status: TeamStatus): Subject[] {
   const now = machine.now()
   const isHidden = within(readSettings(store).hiddenFolders)
   const open = [...catalog.list({ running: true }), ...catalog.getEach(catalog.changedSince(now - leaseMs))].filter(
@@ -153,7 +153,7 @@ function findSubjects({ store, catalog, machine }: Baton, status: Status): Subje
   const sessions = new Map([...open, ...joined].map((session) => [session.id, session]))
   // A session that was let go and joined again counts as its newer instance.
   const instances = new Map(status.instances.map((instance) => [instance.session ?? instance.id, instance]))
-  const isShown = ({ state, relief, successor, lastSignAt }: InstanceStatus, session?: Session): boolean =>
+  const isShown = ({ state, relief, successor, lastSignAt }: InstanceSummary, session?: Session): boolean =>
     (session && isRunning(session)) ||
     relief !== null ||
     (state === 'replaced' || state === 'gone' ? !successor && now - lastSignAt < 24 * 60 * 60_000 : true)
@@ -185,14 +185,14 @@ const inOrder = (a: BoardRow, b: BoardRow): number =>
 /** Every agent at work, from the catalog as it stands: those that wait for the person, then the rest by project. */
 export async function readBoard(baton: Baton): Promise<BoardRow[]> {
   const { catalog, machine } = baton
-  const status = await statusOf(baton)
+  const status = await readTeamStatus(baton)
   const subjects = findSubjects(baton, status)
   const quotas = quotasOf(subjects, machine.now())
   const profiles = listProfiles(machine)
   const rows: BoardRow[] = []
   for (const subject of subjects) {
     const { session, instance } = subject
-    const { agent, cwd } = (session ?? instance) as Session | InstanceStatus
+    const { agent, cwd } = (session ?? instance) as Session | InstanceSummary
     const range = { at: 'end', before: 0, after: 0, detail: false }
     subject.last = session && (await catalog.excerpt(session, range).catch(() => undefined))?.entries[0]
     const state = stateOf(subject, machine.now())

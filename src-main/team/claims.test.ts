@@ -5,7 +5,7 @@ import { Store } from '../store/store.ts'
 import { dataFolder } from '../system/machine.ts'
 import { claudeSession } from '../testing/claude-session.ts'
 import { testTeam } from '../testing/team.ts'
-import { refusalOfEdit } from './guard.ts'
+import { checkEdit } from './guard.ts'
 
 const minutes = 60_000
 
@@ -27,8 +27,7 @@ test('a claim binds a session that never joined, by whatever name it writes the 
   for (const target of ['src/cart.ts', 'src/new.ts', 'café.md']) await run('claim', { target, as: coder.id })
   symlinkSync(cwd, join(home.folder, 'link'))
   symlinkSync('src/new.ts', join(cwd, 'dangling.ts'))
-  const refusal = (session, path) =>
-    refusalOfEdit(baton.store, { id: session }, [join(cwd, 'free.ts'), `${cwd}/${path}`])
+  const refusal = (session, path) => checkEdit(baton.store, { id: session }, [join(cwd, 'free.ts'), `${cwd}/${path}`])
   for (const path of [
     'src/cart.ts',
     'docs/../src/cart.ts',
@@ -51,7 +50,7 @@ test("worktrees do not block each other's files, even nested, but share tasks", 
   await run('claim', { target: '**', as: a.id })
   await run('claim', { target: 'task:SHOP-1', as: a.id })
   await run('claim', { target: 'src/cart.ts', as: b.id }, { cwd })
-  expect(refusalOfEdit(baton.store, { id: b.session.id }, [join(tree, 'README.md')])).toBeUndefined()
+  expect(checkEdit(baton.store, { id: b.session.id }, [join(tree, 'README.md')])).toBeUndefined()
   await expect(run('claim', { target: 'task:SHOP-1', as: b.id })).rejects.toThrow(a.id)
 })
 
@@ -109,7 +108,7 @@ test('outside Linux, refusing an edit under a running lease starts no program', 
   const env = { ...home.env, BATON_HOME: dataFolder(home.machine), PATH: join(home.root, 'bin') }
   const store = new Store({ ...home.machine, platform: 'darwin', env })
   onTestFinished(() => store.close())
-  const refusal = () => refusalOfEdit(store, { id: other.session.id, pid: process.ppid }, [join(cwd, 'src/cart.ts')])
+  const refusal = () => checkEdit(store, { id: other.session.id, pid: process.ppid }, [join(cwd, 'src/cart.ts')])
   expect([refusal(), existsSync(ran)]).toEqual([expect.stringContaining(holder.id), false])
   home.clock.offset = 60 * 60_000
   expect([refusal(), existsSync(ran)]).toEqual([expect.stringContaining(holder.id), true])

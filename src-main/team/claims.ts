@@ -1,8 +1,8 @@
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
-import { type HistoryEntry, record } from './history.ts'
-import { getInstance, type Instance, noteSignOfLife, workingInstance } from './instances.ts'
-import { standings } from './leases.ts'
+import { type HistoryEntry, recordHistory } from './history.ts'
+import { getInstance, type Instance, noteSignOfLife, requireWorking } from './instances.ts'
+import { createStatusReader } from './leases.ts'
 import { baseOf, conflict, type Target } from './targets.ts'
 
 export interface Claim extends Target {
@@ -20,22 +20,22 @@ const one = 'project = @project AND worktree = @worktree AND target = @target'
 export const sameTarget = (a: Target, b: Target): boolean => a.worktree === b.worktree && a.target === b.target
 
 /** Lapsed ones too: a claim stays its holder's until another instance takes its target. */
-export function claimsOf(store: Store, holder: string): Claim[] {
+export function listClaims(store: Store, holder: string): Claim[] {
   return store.all<Claim>(`${select} WHERE holder = ? ORDER BY rowid`, holder)
 }
 
 /** Claims whose fixed part is one of these index keys. */
-export function claimsBasedAt(store: Store, keys: string[]): Claim[] {
+export function listClaimsAt(store: Store, keys: string[]): Claim[] {
   return store.all<Claim>(`${select} WHERE base IN (SELECT value FROM json_each(?))`, JSON.stringify(keys))
 }
 
 /** Other instances' claims that overlap the target, parted by whether they still bind. */
-export function rivalsFor(
+export function findRivals(
   store: Store,
   { id, project }: Pick<Instance, 'id' | 'project'>,
   target: Target,
 ): { holding: Claim[]; lapsed: Claim[] } {
-  const standingOf = standings(store)
+  const readStatus = createStatusReader(store)
   const rivals = store
     .all<Claim>(
       `${select} WHERE worktree = @worktree AND (worktree != '' OR project = @project) AND holder != @id
@@ -43,7 +43,7 @@ export function rivalsFor(
       { id, project, worktree: target.worktree, base: baseOf(target) },
     )
     .filter((claim) => conflict(claim, target))
-  const holding = rivals.filter((claim) => standingOf(getInstance(store, claim.holder)).holds)
+  const holding = rivals.filter((claim) => readStatus(getInstance(store, claim.holder)).holds)
   return { holding, lapsed: rivals.filter((claim) => !holding.includes(claim)) }
 }
 
@@ -54,7 +54,7 @@ export function dropClaim(
   relief: string | null = null,
 ): void {
   store.run(`DELETE FROM claims WHERE ${one}`, claim)
-  record(store, claim.holder, event, { target: claim.target, relief })
+  recordHistory(store, claim.holder, event, { target: claim.target, relief })
 }
 
 /** Gives the instance the target, or gives back the claim that stands in the way. Call it inside a transaction. */
@@ -64,7 +64,7 @@ export function tryClaim(
   target: Target,
   origin?: { from: string; relief: string },
 ): Claim | undefined {
-  const { holding, lapsed } = rivalsFor(store, instance, target)
+  const { holding, lapsed } = findRivals(store, instance, target)
   if (holding[0]) return holding[0]
   for (const claim of lapsed) dropClaim(store, claim, 'lapsed')
   const added = store.run(
@@ -79,13 +79,13 @@ export function tryClaim(
       now: store.machine.now(),
     },
   )
-  if (added) record(store, instance.id, origin ? 'moved' : 'claimed', { target: target.target, ...origin })
+  if (added) recordHistory(store, instance.id, origin ? 'moved' : 'claimed', { target: target.target, ...origin })
   return undefined
 }
 
 export function claim(store: Store, id: string, target: Target): void {
   store.write(() => {
-    const rival = tryClaim(store, workingInstance(store, id), target)
+    const rival = tryClaim(store, requireWorking(store, id), target)
     if (rival)
       throw new Refusal('claimed', whatToDoAbout(rival, target.target), {
         plain: `${rival.holder} already claims ${rival.target}.`,
@@ -101,15 +101,15 @@ export function whatToDoAbout({ holder, target }: Claim, wanted: string): string
 
 /** Gives a claim back to its holder as it was, or gives the claim that stands in the way. Call it inside a transaction. */
 export function restoreClaim(store: Store, claim: Claim, movedTo?: string): Claim | undefined {
-  const moved = movedTo ? claimsOf(store, movedTo).find((other) => sameTarget(other, claim)) : undefined
+  const moved = movedTo ? listClaims(store, movedTo).find((other) => sameTarget(other, claim)) : undefined
   if (moved) dropClaim(store, moved, 'released')
-  const rival = tryClaim(store, workingInstance(store, claim.holder), claim)
+  const rival = tryClaim(store, requireWorking(store, claim.holder), claim)
   if (!rival) store.run(`UPDATE claims SET came_from = @from, claimed_at = @claimedAt WHERE ${one}`, claim)
   return rival
 }
 
-export function heldClaim(store: Store, holder: string, target: Target): Claim {
-  const claim = claimsOf(store, holder).find((claim) => sameTarget(claim, target))
+export function requireClaim(store: Store, holder: string, target: Target): Claim {
+  const claim = listClaims(store, holder).find((claim) => sameTarget(claim, target))
   if (!claim) throw new Refusal('not-held', `${holder} holds no claim on ${target.target}.`)
   return claim
 }
@@ -117,8 +117,8 @@ export function heldClaim(store: Store, holder: string, target: Target): Claim {
 /** With no target, all of them. Gives the targets. */
 export function release(store: Store, id: string, target: Target | undefined, event: 'released' | 'broken'): string[] {
   return store.write(() => {
-    workingInstance(store, id)
-    const claims = target ? [heldClaim(store, id, target)] : claimsOf(store, id)
+    requireWorking(store, id)
+    const claims = target ? [requireClaim(store, id, target)] : listClaims(store, id)
     for (const claim of claims) dropClaim(store, claim, event)
     return claims.map(({ target }) => target)
   })
@@ -127,16 +127,16 @@ export function release(store: Store, id: string, target: Target | undefined, ev
 /** One row changes its holder, so there is no moment with two or none. */
 export function handClaim(store: Store, claim: Claim, to: string, relief: string | null = null): void {
   store.run(`UPDATE claims SET came_from = holder, holder = @to WHERE ${one}`, { ...claim, to })
-  record(store, to, 'moved', { target: claim.target, from: claim.holder, relief })
+  recordHistory(store, to, 'moved', { target: claim.target, from: claim.holder, relief })
 }
 
 export function moveClaim(store: Store, from: string, target: Target, to: string): void {
   store.write(() => {
-    const claim = heldClaim(store, from, target)
-    if (workingInstance(store, to).project !== claim.project) {
+    const claim = requireClaim(store, from, target)
+    if (requireWorking(store, to).project !== claim.project) {
       throw new Refusal('other-project', `${to} works in another project.`)
     }
-    const kept = claimsOf(store, from).find((other) => !sameTarget(other, claim) && conflict(other, claim))
+    const kept = listClaims(store, from).find((other) => !sameTarget(other, claim) && conflict(other, claim))
     if (kept && from !== to) {
       throw new Refusal('claimed', `${from} also holds ${kept.target}, which overlaps it. Release that one first.`)
     }

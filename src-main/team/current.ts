@@ -12,7 +12,7 @@ import {
 } from './instances.ts'
 import { leaseMs } from './leases.ts'
 import type { Relief } from './relief-types.ts'
-import { findReliefs, listRecentReliefs, predecessorsOf } from './reliefs.ts'
+import { findReliefs, listPredecessors, listRecentReliefs } from './reliefs.ts'
 
 /** So many of the newest instances are listed whatever their state, so that what has just ended can be seen. */
 const latest = 20
@@ -47,12 +47,12 @@ export function findCurrentInstances({ store, catalog, machine }: Baton, also: s
 }
 
 /** An instance, the newest of its member, and the nearest that its work passed through. */
-export function relativesOf(store: Store, { id, project, member }: Instance): string[] {
+export function listRelatives(store: Store, { id, project, member }: Instance): string[] {
   const chain = new Set([id])
   for (const known of chain) {
     if (chain.size >= mostRelatives) break
     const { successor } = getInstance(store, known)
-    for (const other of [...predecessorsOf(store, known), ...(successor ? [successor] : [])]) chain.add(other)
+    for (const other of [...listPredecessors(store, known), ...(successor ? [successor] : [])]) chain.add(other)
   }
   return [...chain, ...idsOf(listOfMember(store, project, member, mostRelatives))]
 }
@@ -61,5 +61,5 @@ export function relativesOf(store: Store, { id, project, member }: Instance): st
 export function listReliefs(store: Store, limit?: number, around = ''): Relief[] {
   if (limit === undefined) return findReliefs(store)
   const instance = findInstance(store, around)
-  return listRecentReliefs(store, limit, around, instance ? relativesOf(store, instance) : [])
+  return listRecentReliefs(store, limit, around, instance ? listRelatives(store, instance) : [])
 }

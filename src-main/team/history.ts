@@ -10,7 +10,7 @@ export interface HistoryEntry {
   relief: string | null
 }
 
-export function record(
+export function recordHistory(
   store: Store,
   instance: string,
   event: HistoryEntry['event'],
@@ -20,7 +20,7 @@ export function record(
 }
 
 /** Oldest first: what happened to one instance or came from it, or to all. */
-export function historyOf(store: Store, instance: string | null): HistoryEntry[] {
+export function listHistory(store: Store, instance: string | null): HistoryEntry[] {
   return store.all<HistoryEntry>(
     `SELECT at, instance, event, target, came_from AS "from", relief FROM history
      WHERE @instance IS NULL OR instance = @instance OR came_from = @instance ORDER BY rowid`,

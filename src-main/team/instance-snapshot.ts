@@ -2,15 +2,15 @@ import { z } from 'zod'
 import type { Brief } from '../brief/brief.ts'
 import { briefSchema } from '../brief/schema.ts'
 import type { Store } from '../store/store.ts'
-import { earlierHoldersOf } from './ancestors.ts'
-import { claimsOf } from './claims.ts'
+import { listEarlierHolders } from './ancestors.ts'
+import { listClaims } from './claims.ts'
 import { isTooComplex } from './globs.ts'
-import { instanceOfSession } from './instances.ts'
-import { membersLedBy } from './members.ts'
+import { findSessionInstance } from './instances.ts'
+import { listMembersLedBy } from './members.ts'
 import { memberName } from './membership.ts'
-import { inboxOf } from './messages.ts'
+import { readInbox } from './messages.ts'
 import { captureNoteFiles } from './note-files.ts'
-import { latestNotes, maxTextBytes, notesOf } from './notes.ts'
+import { latestNotes, listNotes, maxTextBytes } from './notes.ts'
 
 const id = z.string().regex(/^[\w-]{1,128}$/)
 const name = z.string().regex(/^[^\s"<>]{1,64}$/)
@@ -48,16 +48,16 @@ export type InstanceSnapshot = z.infer<typeof instanceSnapshotSchema>
 
 /** Null for a session that never joined. With its brief, the notes include its memory and HANDOVER files. */
 export function snapshotInstance(store: Store, session: string, brief?: Brief): InstanceSnapshot | null {
-  const instance = instanceOfSession(store, session)
+  const instance = findSessionInstance(store, session)
   if (!instance) return null
   const { id, member } = instance
   return {
     member,
     instance: id,
-    lead: membersLedBy(store, id).includes(member),
-    claims: claimsOf(store, id).map(({ target, pattern }) => ({ target, pattern })),
-    notes: latestNotes([...notesOf(store, id), ...(brief ? captureNoteFiles(store, id, brief) : [])]),
-    messages: inboxOf(store, id),
-    ancestors: earlierHoldersOf(store, id),
+    lead: listMembersLedBy(store, id).includes(member),
+    claims: listClaims(store, id).map(({ target, pattern }) => ({ target, pattern })),
+    notes: latestNotes([...listNotes(store, id), ...(brief ? captureNoteFiles(store, id, brief) : [])]),
+    messages: readInbox(store, id),
+    ancestors: listEarlierHolders(store, id),
   }
 }

@@ -1,11 +1,11 @@
 import type { AgentId } from '../agents/agent.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
-import { placeOf } from '../system/worktree.ts'
-import { record } from './history.ts'
+import { locateFolder } from '../system/worktree.ts'
+import { recordHistory } from './history.ts'
 import { shortId } from './ids.ts'
 import { addMember } from './members.ts'
-import { knownSession } from './sessions.ts'
+import { findKnownSession } from './sessions.ts'
 
 export interface Instance {
   id: string
@@ -16,7 +16,7 @@ export interface Instance {
   session: string | null
   cwd: string
   worktree: string
-  /** As stored. Whether it is `gone` is worked out when read: see `standingOf`. */
+  /** As stored. Whether it is `gone` is worked out when read: see `readOfferState`. */
   state: 'starting' | 'awake' | 'resting' | 'replaced'
   successor: string | null
   /** The device that took its session. */
@@ -92,8 +92,8 @@ export function getInstance(store: Store, id: string): Instance {
 }
 
 /** `session` is Baton's id or an agent's. */
-export function instanceOfSession(store: Store, session: string): Instance | undefined {
-  const known = knownSession(store, session)
+export function findSessionInstance(store: Store, session: string): Instance | undefined {
+  const known = findKnownSession(store, session)
   return known && store.get<Instance>(`${select} WHERE session = ? ORDER BY rowid DESC`, known.id)
 }
 
@@ -112,10 +112,10 @@ export function addInstance(
 ): Instance {
   const { id, project, member, agent, session, cwd, state } = instance
   return store.write(() => {
-    const [{ worktree }, now] = [placeOf(store.machine, cwd), store.machine.now()]
+    const [{ worktree }, now] = [locateFolder(store.machine, cwd), store.machine.now()]
     addMember(store, project, member, id)
     store.insert('instances', { id, project, member, agent, session, cwd, worktree, state, joinedAt: now, seenAt: now })
-    record(store, id, 'joined')
+    recordHistory(store, id, 'joined')
     return getInstance(store, id)
   })
 }
@@ -128,16 +128,16 @@ export function endOfChain(store: Store, instance: Instance): Instance {
 }
 
 /** Who has the work of a replaced instance, as part of a sentence. */
-export function whoTookOver(store: Store, instance: Instance): string {
+export function describeTakeover(store: Store, instance: Instance): string {
   const end = endOfChain(store, instance)
   return end.elsewhere ? `its session was taken by the device "${end.elsewhere}"` : `${end.id} has its work now`
 }
 
 /** Read afresh, so call it inside the transaction that relies on it. */
-export function workingInstance(store: Store, id: string): Instance {
+export function requireWorking(store: Store, id: string): Instance {
   const instance = getInstance(store, id)
   if (instance.state !== 'replaced') return instance
-  throw new Refusal('replaced', `${id} was replaced: ${whoTookOver(store, instance)}.`)
+  throw new Refusal('replaced', `${id} was replaced: ${describeTakeover(store, instance)}.`)
 }
 
 /** Gives false if the instance does not match `where`. */
@@ -155,7 +155,7 @@ export function noteSignOfLife(store: Store, id: string): void {
 }
 
 export function moveToFolder(store: Store, id: string, cwd: string): Instance {
-  updateInstance(store, id, { cwd, worktree: placeOf(store.machine, cwd).worktree })
+  updateInstance(store, id, { cwd, worktree: locateFolder(store.machine, cwd).worktree })
   return getInstance(store, id)
 }
 

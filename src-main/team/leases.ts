@@ -6,11 +6,11 @@ import { isRunning, LivenessCheck } from '../catalog/liveness.ts'
 import type { Store } from '../store/store.ts'
 import type { Instance } from './instances.ts'
 import { findOpenRequestId } from './reliefs.ts'
-import { type KnownSession, knownSession } from './sessions.ts'
+import { findKnownSession, type KnownSession } from './sessions.ts'
 
 export const leaseMs = 15 * 60_000
 
-export interface Standing {
+export interface InstanceStatus {
   state: Instance['state'] | 'gone'
   liveness: Liveness
   lastSignAt: number
@@ -37,10 +37,10 @@ function readWrittenAt({ machine }: Store, session: KnownSession | undefined): n
 }
 
 const sessionOf = (store: Store, { session }: Instance): KnownSession | undefined =>
-  session ? knownSession(store, session) : undefined
+  session ? findKnownSession(store, session) : undefined
 
 /** Gives a function that works out how an instance stands now. It asks each agent once who is running. */
-export function standings(store: Store): (instance: Instance) => Standing {
+export function createStatusReader(store: Store): (instance: Instance) => InstanceStatus {
   const { machine } = store
   const check = new LivenessCheck(machine)
 
@@ -75,6 +75,6 @@ export function holdsClaims(store: Store, instance: Instance): boolean {
   return (
     isRecent(instance.seenAt) ||
     isRecent(readWrittenAt(store, sessionOf(store, instance))) ||
-    standings(store)(instance).holds
+    createStatusReader(store)(instance).holds
   )
 }

@@ -9,12 +9,12 @@ export function addMember(store: Store, project: string, name: string, lead: str
 export const findMembers = (store: Store, name: string): { project: string; lead: string }[] =>
   store.all('SELECT project, lead FROM members WHERE name = ?', name)
 
-export function leadOf(store: Store, project: string, member: string): string | undefined {
+export function findLead(store: Store, project: string, member: string): string | undefined {
   return store.get<{ lead: string }>('SELECT lead FROM members WHERE project = ? AND name = ?', project, member)?.lead
 }
 
 /** Its own member, and any whose lead came to it in a relief. */
-export function membersLedBy(store: Store, instance: string): string[] {
+export function listMembersLedBy(store: Store, instance: string): string[] {
   return store.all<{ name: string }>('SELECT name FROM members WHERE lead = ?', instance).map(({ name }) => name)
 }
 

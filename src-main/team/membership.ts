@@ -2,27 +2,27 @@ import type { AgentId } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
-import { record } from './history.ts'
+import { recordHistory } from './history.ts'
 import {
   addInstance,
+  findSessionInstance,
   type Instance,
-  instanceOfSession,
   newInstanceId,
   noteSignOfLife,
+  requireWorking,
   updateInstance,
-  workingInstance,
 } from './instances.ts'
-import { leadOf, membersLedBy, updateLead } from './members.ts'
+import { findLead, listMembersLedBy, updateLead } from './members.ts'
 import { redirectMessages } from './messages.ts'
-import { projectAt } from './projects.ts'
+import { ensureProject } from './projects.ts'
 import type { KnownSession } from './sessions.ts'
 
 /** Safe as it stands in a shell, an envelope and an instance's id. */
 export const memberName = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,47}$/u
 
 /** A replaced session that the person let go may join again, as a new instance. */
-function seatOf(store: Store, session: KnownSession): Instance | undefined {
-  const instance = instanceOfSession(store, session.id)
+function findOwnInstance(store: Store, session: KnownSession): Instance | undefined {
+  const instance = findSessionInstance(store, session.id)
   return instance?.state === 'replaced' && !instance.fenced ? undefined : instance
 }
 
@@ -32,19 +32,19 @@ export function stemOfId(member: string, agent: AgentId): string {
   return named && named.id !== agent ? agents[agent].command : member
 }
 
-function seat(store: Store, session: KnownSession, project: string, member: string): Instance {
+function createInstance(store: Store, session: KnownSession, project: string, member: string): Instance {
   const { agent, cwd } = session
   const id = newInstanceId(store, stemOfId(member, agent))
   return addInstance(store, { id, project, member, agent, cwd, session: session.id, state: 'awake' })
 }
 
 export function join(store: Store, session: KnownSession, member: string, sibling: boolean): Instance {
-  const project = projectAt(store, session.cwd)
+  const project = ensureProject(store, session.cwd)
   return store.write(() => {
-    const own = seatOf(store, session)
-    if (own?.member === member) return workingInstance(store, own.id)
+    const own = findOwnInstance(store, session)
+    if (own?.member === member) return requireWorking(store, own.id)
     if (own) throw new Refusal('joined', `This session already works as ${own.id}, and an instance keeps its id.`)
-    const lead = leadOf(store, project.id, member)
+    const lead = findLead(store, project.id, member)
     if (lead && !sibling) {
       throw new Refusal(
         'member-exists',
@@ -52,56 +52,56 @@ export function join(store: Store, session: KnownSession, member: string, siblin
         { plain: `${project.name} already has a member "${member}". Join as a sibling of ${lead}, or replace it.` },
       )
     }
-    return seat(store, session, project.id, member)
+    return createInstance(store, session, project.id, member)
   })
 }
 
 /** The session's instance. One that never joined becomes a member of its own, named after its agent. */
-export function instanceFor(store: Store, session: KnownSession): Instance {
-  const own = seatOf(store, session)
+export function ensureInstance(store: Store, session: KnownSession): Instance {
+  const own = findOwnInstance(store, session)
   if (own) return own
-  const project = projectAt(store, session.cwd)
+  const project = ensureProject(store, session.cwd)
   return store.write(() => {
     const stem = agents[session.agent].command
     let member = stem
-    for (let number = 2; leadOf(store, project.id, member); number++) member = `${stem}-${number}`
-    return seatOf(store, session) ?? seat(store, session, project.id, member)
+    for (let number = 2; findLead(store, project.id, member); number++) member = `${stem}-${number}`
+    return findOwnInstance(store, session) ?? createInstance(store, session, project.id, member)
   })
 }
 
 export function setLead(store: Store, member: string, to: Instance, relief: string | null = null): void {
-  const from = leadOf(store, to.project, member) ?? null
+  const from = findLead(store, to.project, member) ?? null
   updateLead(store, to.project, member, to.id)
   // Messages to a member belong to whoever leads it.
   redirectMessages(store, member, from, to.id)
-  record(store, to.id, 'lead', { target: member, from, relief })
+  recordHistory(store, to.id, 'lead', { target: member, from, relief })
 }
 
 export function moveLead(store: Store, id: string): void {
   store.write(() => {
-    const instance = workingInstance(store, id)
+    const instance = requireWorking(store, id)
     if (instance.state === 'resting')
       throw new Refusal('resting', `${id} is resting, and the lead cannot rest. Wake it.`)
-    if (leadOf(store, instance.project, instance.member) !== id) setLead(store, instance.member, instance)
+    if (findLead(store, instance.project, instance.member) !== id) setLead(store, instance.member, instance)
   })
 }
 
 export function rest(store: Store, id: string): void {
   store.write(() => {
-    if (workingInstance(store, id).state === 'resting') return
-    if (membersLedBy(store, id).length > 0) {
+    if (requireWorking(store, id).state === 'resting') return
+    if (listMembersLedBy(store, id).length > 0) {
       throw new Refusal('lead', `${id} holds the lead, which cannot rest. Move it to a sibling with \`baton lead\`.`)
     }
     updateInstance(store, id, { state: 'resting' })
-    record(store, id, 'rested')
+    recordHistory(store, id, 'rested')
   })
 }
 
 export function wake(store: Store, id: string): void {
   store.write(() => {
     noteSignOfLife(store, id)
-    if (workingInstance(store, id).state !== 'resting') return
+    if (requireWorking(store, id).state !== 'resting') return
     updateInstance(store, id, { state: 'awake' })
-    record(store, id, 'woke')
+    recordHistory(store, id, 'woke')
   })
 }

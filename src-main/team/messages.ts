@@ -3,7 +3,7 @@ import { Refusal } from '../system/errors.ts'
 import { shortId } from './ids.ts'
 import { endOfChain, findInstance, getInstance, type Instance } from './instances.ts'
 import { findMembers } from './members.ts'
-import { checkText } from './notes.ts'
+import { validateText } from './notes.ts'
 
 export interface Message {
   id: string
@@ -39,12 +39,12 @@ export function redirectMessages(store: Store, member: string, from: string | nu
 }
 
 /** Unacknowledged messages, oldest first. */
-export function inboxOf(store: Store, holder: string): Message[] {
+export function readInbox(store: Store, holder: string): Message[] {
   return store.all<Message>(`${select} ORDER BY rowid`, { holder })
 }
 
 /** Those that the holder's model has not been given yet. */
-export function unshownMessages(store: Store, holder: string): Message[] {
+export function listUnshownMessages(store: Store, holder: string): Message[] {
   return store.all<Message>(`${select} AND shown_to IS NOT holder ORDER BY rowid`, { holder })
 }
 
@@ -53,7 +53,7 @@ export function markShown(store: Store, holder: string, messages: Message[]): vo
 }
 
 /** A member's messages go to its lead, and a replaced instance's follow the chain of its successors. */
-export function recipientOf(store: Store, addressee: string, project: string | undefined): Instance {
+export function findRecipient(store: Store, addressee: string, project: string | undefined): Instance {
   const instance = findInstance(store, addressee)
   if (instance) return endOfChain(store, instance)
   const members = findMembers(store, addressee)
@@ -70,15 +70,15 @@ export function keepMessage(store: Store, holder: string, { id, to, from, text, 
   return store.insert('messages', { id, holder, addressee: to, sender: from, text, sentAt }, 'IGNORE')
 }
 
-export function send(
+export function sendMessage(
   store: Store,
   { from, to, text }: Pick<Message, 'from' | 'to' | 'text'>,
   project?: string,
 ): { id: string; holder: string } {
-  checkText(text, 'message')
+  validateText(text, 'message')
   const id = shortId(10)
   return store.write(() => {
-    const holder = recipientOf(store, to, project).id
+    const holder = findRecipient(store, to, project).id
     keepMessage(store, holder, { id, from, to, text, sentAt: store.machine.now() })
     return { id, holder }
   })
@@ -90,7 +90,8 @@ export function retractMessage(store: Store, id: string): void {
     'SELECT holder, text, shown_to IS NOT NULL OR acknowledged_at IS NOT NULL AS seen FROM messages WHERE id = ?'
   const message = store.get<{ holder: string; text: string; seen: number }>(sql, id)
   store.run('DELETE FROM messages WHERE id = ?', id)
-  if (message?.seen) send(store, { from: 'Baton', to: message.holder, text: `The person undid this: ${message.text}` })
+  if (message?.seen)
+    sendMessage(store, { from: 'Baton', to: message.holder, text: `The person undid this: ${message.text}` })
 }
 
 /** All or none of them. Acknowledging one twice is no error. */

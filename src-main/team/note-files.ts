@@ -5,11 +5,11 @@ import type { Brief } from '../brief/brief.ts'
 import type { Store } from '../store/store.ts'
 import { decodeText } from '../system/encoding.ts'
 import { unlessMissing } from '../system/files.ts'
-import { latestNotes, maxTextBytes, type Note, notesOf } from './notes.ts'
+import { latestNotes, listNotes, maxTextBytes, type Note } from './notes.ts'
 
 const handoverName = /^(.*[-_. ])?hand-?(over|off)([-_. ].*)?\.(md|markdown|txt)$|^hand(over|off)$/i
 
-function contentOf(path: string): string | undefined {
+function readNoteFile(path: string): string | undefined {
   const stats = unlessMissing(() => statSync(path))
   if (!stats?.isFile()) return undefined
   if (stats.size > maxTextBytes) return `Not captured: ${stats.size} bytes is past the limit of 256 KB. Read the file.`
@@ -18,12 +18,12 @@ function contentOf(path: string): string | undefined {
 
 /** The memory and HANDOVER files that a session wrote, as they stand now, less those that it already holds so. */
 export function captureNoteFiles(store: Store, instance: string, brief: Brief): Note[] {
-  const held = latestNotes(notesOf(store, instance))
+  const held = latestNotes(listNotes(store, instance))
   const changed = [brief, ...brief.subagents].flatMap(({ filesChanged }) => filesChanged)
   const files = new Set([...brief.memoryFiles, ...changed.filter((path) => handoverName.test(basename(path)))])
   return [...files].flatMap((file) => {
     const path = resolve(brief.cwd, file)
-    const text = contentOf(path)
+    const text = readNoteFile(path)
     if (!text?.trim() || held.some((note) => note.file === file && note.text === text)) return []
     // The same content gives the same note, so that a checkpoint sees no change where there is none.
     const id = hash('sha256', [instance, file, text].join('\0')).slice(0, 12)

@@ -1,7 +1,7 @@
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { shortId } from './ids.ts'
-import { noteSignOfLife, workingInstance } from './instances.ts'
+import { noteSignOfLife, requireWorking } from './instances.ts'
 
 export interface Note {
   id: string
@@ -19,7 +19,7 @@ export interface RemovedNote extends Note {
 
 export const maxTextBytes = 256 * 1024
 
-export function checkText(text: string, kind: 'note' | 'message'): void {
+export function validateText(text: string, kind: 'note' | 'message'): void {
   if (text.trim() === '') throw new Refusal('empty', `The ${kind} is empty.`)
   const bytes = Buffer.byteLength(text)
   if (bytes > maxTextBytes) {
@@ -35,7 +35,7 @@ export function latestNotes<Item extends Pick<Note, 'file'>>(notes: Item[]): Ite
 const select = 'SELECT id, author, file, text, written_at AS writtenAt FROM notes'
 
 /** Oldest first. */
-export const notesOf = (store: Store, holder: string): Note[] =>
+export const listNotes = (store: Store, holder: string): Note[] =>
   store.all(`${select} WHERE holder = ? ORDER BY rowid`, holder)
 
 /** Oldest first. */
@@ -62,10 +62,10 @@ export function keepNote(store: Store, holder: string, { id, author, file, text,
 }
 
 export function addNote(store: Store, id: string, text: string): Note {
-  checkText(text, 'note')
+  validateText(text, 'note')
   const note = { id: shortId(10), author: id, file: null, text, writtenAt: store.machine.now() }
   store.write(() => {
-    keepNote(store, workingInstance(store, id).id, note)
+    keepNote(store, requireWorking(store, id).id, note)
     noteSignOfLife(store, id)
   })
   return note
@@ -81,6 +81,6 @@ export function removeNote(store: Store, holder: string, id: string): RemovedNot
 
 /** In its old place among the notes, unless a newer one has taken that. */
 export function restoreNote(store: Store, { holder, position, ...note }: RemovedNote): void {
-  keepNote(store, workingInstance(store, holder).id, note)
+  keepNote(store, requireWorking(store, holder).id, note)
   store.run('UPDATE OR IGNORE notes SET rowid = ? WHERE id = ?', position, note.id)
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { testBaton } from '../testing/baton.ts'
-import { plainRemote, projectAt } from './projects.ts'
+import { ensureProject, plainRemote } from './projects.ts'
 
 test.each([
   'git@example.com:Acme/shop.git',
@@ -20,7 +20,7 @@ test('worktrees, subfolders and clones are one project; a repository from the sa
   home.git(shop, 'remote', 'add', 'origin', 'git@example.com:acme/shop.git')
   home.git(at('template'), 'remote', 'set-url', 'origin', 'git@example.com:acme/blog.git')
   const [first, ...others] = ['shop', 'shop/src', 'tree', 'clone', 'template'].map(
-    (name) => projectAt(baton.store, at(name)).id,
+    (name) => ensureProject(baton.store, at(name)).id,
   )
   expect(others.map((id) => id === first)).toEqual([true, true, true, false])
 })

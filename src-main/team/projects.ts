@@ -2,7 +2,7 @@ import { basename } from 'node:path'
 import type { Store } from '../store/store.ts'
 import { askGit } from '../system/git.ts'
 import type { Machine } from '../system/machine.ts'
-import { placeOf } from '../system/worktree.ts'
+import { locateFolder } from '../system/worktree.ts'
 import { shortId } from './ids.ts'
 
 /** What makes a project the same one on every machine. Outside git it has only a name. */
@@ -29,8 +29,8 @@ export function plainRemote(url: string): string {
   return address.replace(/(\.git)?\/*$/, '').toLowerCase()
 }
 
-export function identityOf(machine: Machine, folder: string): ProjectIdentity {
-  const { root, worktree } = placeOf(machine, folder)
+export function readProjectIdentity(machine: Machine, folder: string): ProjectIdentity {
+  const { root, worktree } = locateFolder(machine, folder)
   const urls = askGit(machine, worktree, 'config', '--get-regexp', '^remote\\..*\\.url$')?.split('\n') ?? []
   const url = (urls.find((line) => line.startsWith('remote.origin.')) ?? urls[0])?.replace(/^\S+ /, '')
   // A remote that is a folder means nothing on another machine.
@@ -50,19 +50,19 @@ export function listProjects(store: Store): Project[] {
 }
 
 /** The project that holds a folder, if Baton has met it. */
-export function knownProjectAt(store: Store, folder: string): Project | undefined {
-  const known = store.get<Project>(`${select} WHERE folder = ?`, placeOf(store.machine, folder).root)
+export function findProject(store: Store, folder: string): Project | undefined {
+  const known = store.get<Project>(`${select} WHERE folder = ?`, locateFolder(store.machine, folder).root)
   if (known) return known
   const projects = listProjects(store)
   if (projects.length === 0) return undefined
-  const identity = identityOf(store.machine, folder)
+  const identity = readProjectIdentity(store.machine, folder)
   return projects.find((project) => sameProject(project, identity))
 }
 
 /** The project that holds a folder, recorded if it is new. */
-export function projectAt(store: Store, folder: string): Project {
-  const { root } = placeOf(store.machine, folder)
-  const identity = identityOf(store.machine, folder)
+export function ensureProject(store: Store, folder: string): Project {
+  const { root } = locateFolder(store.machine, folder)
+  const identity = readProjectIdentity(store.machine, folder)
   return store.write(() => {
     const projects = listProjects(store)
     const known = projects.find((one) => one.folder === root) ?? projects.find((one) => sameProject(one, identity))

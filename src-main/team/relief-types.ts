@@ -25,10 +25,10 @@ export type OptionalPart = (typeof optionalPartIds)[number]
 export type Cause = 'asked' | 'usage-limit' | 'context' | 'died' | 'cleared' | 'arrival' | 'taken' | 'hand-back'
 
 /** A `new` session, the same terminal after `/clear`, a `running` instance, or an arrived session that is to `resume`. */
-export type Route = 'new' | 'clear' | 'running' | 'resume'
+export type SuccessorRoute = 'new' | 'clear' | 'running' | 'resume'
 
 /** What the approver says of the successor. Whatever is left out has a default. */
-export interface Choice {
+export interface SuccessorChoice {
   agent?: AgentId
   /** A profile's name, which says the agent too. */
   profile?: string
@@ -96,11 +96,11 @@ export interface Relief {
   snoozedUntil: number | null
   arrival: Arrival | null
   shown: Shown | null
-  whenIdle: { choice: Choice; shown: Shown; launch: boolean } | null
+  whenIdle: { choice: SuccessorChoice; shown: Shown; launch: boolean } | null
   decidedAt: number | null
   /** The order of approvals, whatever the clock said. */
   sequence: number | null
-  route: Route | null
+  route: SuccessorRoute | null
   moved: Moved | null
   token: string
   packet: string | null

@@ -57,7 +57,7 @@ export function getRelief(store: Store, id: string): Relief {
 }
 
 /** Read afresh, so call it inside the transaction that relies on it. */
-export function reliefIn(store: Store, id: string, state: 'requested' | 'approved'): Relief {
+export function requireRelief(store: Store, id: string, state: 'requested' | 'approved'): Relief {
   const relief = getRelief(store, id)
   if (relief.state === state) return relief
   const successor = relief.state === 'approved' && relief.successor ? `, with ${relief.successor} as successor` : ''
@@ -65,7 +65,7 @@ export function reliefIn(store: Store, id: string, state: 'requested' | 'approve
   throw new Refusal('decided', `Relief ${id} ${now}.`)
 }
 
-export function openRequestOf(store: Store, instance: string): Relief | undefined {
+export function findOpenRequest(store: Store, instance: string): Relief | undefined {
   return reliefsWhere(store, "predecessor = ? AND state = 'requested'", instance)[0]
 }
 
@@ -74,7 +74,7 @@ export const findOpenRequestId = (store: Store, instance: string): string | null
   null
 
 /** The approved relief that came after this one in its chain, and so must be undone first. */
-export function newerRelief(store: Store, { predecessor, successor, sequence }: Relief): Relief | undefined {
+export function findNewerRelief(store: Store, { predecessor, successor, sequence }: Relief): Relief | undefined {
   return reliefsWhere(
     store,
     `state = 'approved' AND sequence > @sequence
@@ -84,7 +84,7 @@ export function newerRelief(store: Store, { predecessor, successor, sequence }: 
 }
 
 /** The newest approved relief that gave this instance a packet. */
-export function reliefThatBrought(store: Store, instance: string): Relief | undefined {
+export function findReliefInto(store: Store, instance: string): Relief | undefined {
   return reliefsWhere(store, "successor = ? AND state = 'approved' AND packet IS NOT NULL", instance).sort(
     (a, b) => (b.sequence ?? 0) - (a.sequence ?? 0),
   )[0]
@@ -136,7 +136,7 @@ export function removeRequest(store: Store, id: string): void {
 }
 
 /** The instances that handed their work to this one, the latest first. */
-export function predecessorsOf(store: Store, id: string): string[] {
+export function listPredecessors(store: Store, id: string): string[] {
   const sql = `SELECT predecessor AS id FROM reliefs
     WHERE successor = @id AND state = 'approved' AND predecessor != @id ORDER BY sequence DESC`
   return store.all<{ id: string }>(sql, { id }).map((row) => row.id)

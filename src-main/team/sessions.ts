@@ -12,6 +12,7 @@ import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
+import { sha256 } from '../system/hash.ts'
 
 /** A session as its agent names it on this machine. A catalog row is one. */
 export interface NativeSession {
@@ -36,7 +37,7 @@ export interface KnownSession {
 }
 
 /** By Baton's id, or by any id that an agent has given the session. */
-export function knownSession(store: Store, id: string): KnownSession | undefined {
+export function findKnownSession(store: Store, id: string): KnownSession | undefined {
   return store.get<KnownSession>(
     `SELECT id, agent, native_id AS nativeId, file, cwd, config_folder AS configFolder, pid, pid_start AS pidStart
      FROM sessions WHERE id = coalesce((SELECT session FROM aliases WHERE alias = @id), @id)`,
@@ -46,12 +47,12 @@ export function knownSession(store: Store, id: string): KnownSession | undefined
 
 /** Derived, so that two machines which meet one session apart still agree on its id. */
 export function batonIdOf({ agent, id }: Pick<NativeSession, 'agent' | 'id'>): string {
-  return `b-${process.getBuiltinModule('node:crypto').hash('sha256', `${agent}/${id}`).slice(0, 20)}`
+  return `b-${sha256(`${agent}/${id}`).slice(0, 20)}`
 }
 
 /** Baton's record of a session, made if it is new. */
 export function enrol(store: Store, session: NativeSession): KnownSession {
-  const known = knownSession(store, session.id)
+  const known = findKnownSession(store, session.id)
   if (!known) {
     // Whoever works on the team's state later must find this session, from any profile's shell.
     const profile = session.file && profileOfFile(listProfiles(store.machine), session.agent, session.file)
@@ -72,18 +73,18 @@ export function adopt(store: Store, id: string, session: NativeSession): KnownSe
       { id, agent: session.agent, nativeId: session.id, file: session.file, cwd: session.cwd },
     )
     store.insert('aliases', { alias: session.id, session: id }, 'REPLACE')
-    return knownSession(store, id) as KnownSession
+    return findKnownSession(store, id) as KnownSession
   })
 }
 
 /** The profile that a session runs in: as its hook reported it, else where its transcript lies, else the current one. */
-export function profileOfSession(
+export function findSessionProfile(
   store: Store,
   { agent, id, file }: Omit<NativeSession, 'cwd'>,
   profiles = listProfiles(store.machine),
 ): Profile {
   const { machine } = store
-  const reported = store.isNew ? undefined : knownSession(store, id)?.configFolder
+  const reported = store.isNew ? undefined : findKnownSession(store, id)?.configFolder
   if (reported)
     return profiles.find((one) => one.agent === agent && one.folder === reported) ?? profileAt(machine, agent, reported)
   return profileOfFile(profiles, agent, file ?? '') ?? currentProfile(machine, agent)
@@ -99,7 +100,7 @@ export interface ProcessSettings {
 /** `arrived`: its transcript came from another machine. */
 export function readProcessSettings(store: Store, id: string): { seen?: ProcessSettings; arrived: boolean } {
   const sql = 'SELECT process_settings AS seen, arrived FROM sessions WHERE id = ?'
-  const row = store.get<{ seen: string | null; arrived: number }>(sql, knownSession(store, id)?.id ?? id)
+  const row = store.get<{ seen: string | null; arrived: number }>(sql, findKnownSession(store, id)?.id ?? id)
   return { seen: row?.seen ? JSON.parse(row.seen) : undefined, arrived: Boolean(row?.arrived) }
 }
 
@@ -156,7 +157,7 @@ export async function findSession(baton: Baton, name: string, cwd: string): Prom
 /** As `findSession`, but for reading, where Baton's copy of a session that its agent deleted will do. */
 export async function findSessionOrCopy({ store, catalog }: Baton, name: string, cwd: string): Promise<Session> {
   // Making the database costs several flushes to disk, and a new one knows no session.
-  const known = store.isNew ? undefined : knownSession(store, name)
+  const known = store.isNew ? undefined : findKnownSession(store, name)
   try {
     return await catalog.find(known?.nativeId ?? name, cwd)
   } catch (error) {
@@ -169,6 +170,6 @@ export async function findSessionOrCopy({ store, catalog }: Baton, name: string,
 }
 
 /** When Baton first ran on this machine. Sessions that stopped before then are history, not work in progress. */
-export function firstLaunchAt(store: Store): number {
+export function readFirstLaunch(store: Store): number {
   return (store.get<{ at: number }>('SELECT at FROM first_launch') as { at: number }).at
 }

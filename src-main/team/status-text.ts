@@ -1,5 +1,5 @@
 import { count } from '../system/text.ts'
-import type { ClaimStatus, InstanceStatus, Status } from './status.ts'
+import type { ClaimStatus, InstanceSummary, TeamStatus } from './status.ts'
 
 function instanceLine({
   id,
@@ -12,7 +12,7 @@ function instanceLine({
   context,
   messages,
   relief,
-}: InstanceStatus): string {
+}: InstanceSummary): string {
   const facts = [
     state === 'replaced' ? `replaced by ${successor ?? `the device "${elsewhere}"`}` : state,
     fenced && 'fenced',
@@ -33,7 +33,10 @@ function claimLine({ target, from, lapsesAt }: ClaimStatus, now: number): string
   return `    claims ${target}${remarks && ` (${remarks})`}`
 }
 
-export function statusText({ projects, instances, claims, lapsed, overlaps, earlier }: Status, now: number): string {
+export function statusText(
+  { projects, instances, claims, lapsed, overlaps, earlier }: TeamStatus,
+  now: number,
+): string {
   const lines = projects.flatMap(({ id, name, folder }) => {
     const own = instances.filter(({ project }) => project === id)
     const rows = own.flatMap((instance) => [

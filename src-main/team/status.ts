@@ -4,23 +4,23 @@ import type { Session } from '../catalog/session.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf } from '../system/errors.ts'
 import { isOneChain } from './chain-sessions.ts'
-import { claimsOf } from './claims.ts'
+import { listClaims } from './claims.ts'
 import { type ContextUse, measureContext } from './context.ts'
 import { findCurrentInstances } from './current.ts'
-import { isFenced, refusalOfEdit } from './guard.ts'
+import { checkEdit, isFenced } from './guard.ts'
 import { countInstances, type Instance, listInstances } from './instances.ts'
-import { type Standing, standings } from './leases.ts'
-import { membersLedBy } from './members.ts'
+import { createStatusReader, type InstanceStatus } from './leases.ts'
+import { listMembersLedBy } from './members.ts'
 import { countMessages } from './messages.ts'
 import { countNotes } from './notes.ts'
 import { listProjects } from './projects.ts'
 import { findOpenRequestId } from './reliefs.ts'
-import { findSession, knownSession } from './sessions.ts'
-import { titleOfInstance } from './titles.ts'
+import { findKnownSession, findSession } from './sessions.ts'
+import { findInstanceTitle } from './titles.ts'
 
-export interface InstanceStatus {
+export interface InstanceSummary {
   id: string
-  state: Standing['state']
+  state: InstanceStatus['state']
   lead: boolean
   /** The agent's id of its session. */
   session: string | null
@@ -55,9 +55,9 @@ export interface ClaimStatus {
   lapsesAt: number | null
 }
 
-export interface Status {
+export interface TeamStatus {
   projects: { id: string; name: string; folder: string }[]
-  instances: InstanceStatus[]
+  instances: InstanceSummary[]
   claims: ClaimStatus[]
   /** These bind nobody. Their holder has them again if it comes back before another takes them. */
   lapsed: ClaimStatus[]
@@ -67,7 +67,12 @@ export interface Status {
   earlier: number
 }
 
-function describe(baton: Baton, instance: Instance, standing: Standing, session: Session | undefined): InstanceStatus {
+function describe(
+  baton: Baton,
+  instance: Instance,
+  current: InstanceStatus,
+  session: Session | undefined,
+): InstanceSummary {
   const { store } = baton
   const { id, project, member, agent, cwd, successor, elsewhere, joinedAt } = instance
   const counts = {
@@ -77,28 +82,28 @@ function describe(baton: Baton, instance: Instance, standing: Standing, session:
   }
   return {
     id,
-    state: standing.state,
-    lead: membersLedBy(store, id).length > 0,
-    session: nativeIdOf(store, instance),
+    state: current.state,
+    lead: listMembersLedBy(store, id).length > 0,
+    session: findNativeId(store, instance),
     ...{ project, member, agent, cwd, successor, elsewhere, joinedAt },
-    title: titleOfInstance(baton, instance, session),
-    liveness: standing.liveness === 'running' && session ? session.liveness : standing.liveness,
+    title: findInstanceTitle(baton, instance, session),
+    liveness: current.liveness === 'running' && session ? session.liveness : current.liveness,
     fenced: isFenced(store, instance),
-    hooked: Boolean(instance.session && knownSession(store, instance.session)?.configFolder),
-    lastSignAt: standing.lastSignAt,
+    hooked: Boolean(instance.session && findKnownSession(store, instance.session)?.configFolder),
+    lastSignAt: current.lastSignAt,
     context: session ? measureContext(baton, session) : null,
     compactions: session?.compactions ?? 0,
     ...counts,
   }
 }
 
-export function nativeIdOf(store: Store, { session }: Pick<Instance, 'session'>): string | null {
-  return (session && knownSession(store, session)?.nativeId) ?? null
+export function findNativeId(store: Store, { session }: Pick<Instance, 'session'>): string | null {
+  return (session && findKnownSession(store, session)?.nativeId) ?? null
 }
 
 function isClaimed(store: Store, path: string): boolean {
   try {
-    return refusalOfEdit(store, { id: '' }, [path]) !== undefined
+    return checkEdit(store, { id: '' }, [path]) !== undefined
   } catch (error) {
     // Nothing can be said of a folder that is closed to Baton, which `doctor` names.
     if (codeOf(error) === 'EPERM' || codeOf(error) === 'EACCES') return true
@@ -106,7 +111,7 @@ function isClaimed(store: Store, path: string): boolean {
   }
 }
 
-export interface Scope {
+export interface StatusScope {
   /** Every instance there has been, in place of the current ones. */
   all?: boolean
   also?: string[]
@@ -114,30 +119,33 @@ export interface Scope {
   cached?: boolean
 }
 
-export async function statusOf(baton: Baton, { all = false, also = [], cached = false }: Scope = {}): Promise<Status> {
+export async function readTeamStatus(
+  baton: Baton,
+  { all = false, also = [], cached = false }: StatusScope = {},
+): Promise<TeamStatus> {
   const { store, catalog } = baton
-  const standingOf = standings(store)
+  const readStatus = createStatusReader(store)
   const list = (): Instance[] => (all ? listInstances(store) : findCurrentInstances(baton, also))
   const version = store.version()
   const found = list()
   for (const instance of cached || catalog.isWatched ? [] : found) {
     // An instance is listed whatever became of its transcript.
-    if (instance.session && instance.state !== 'starting' && standingOf(instance).holds)
+    if (instance.session && instance.state !== 'starting' && readStatus(instance).holds)
       await findSession(baton, instance.session, instance.cwd).catch(() => {})
   }
   return store.read(() => {
     // Another process may have approved a relief meanwhile.
     const instances = store.version() === version ? found : list()
     const earlier = countInstances(store) - instances.length
-    const status: Status = { projects: [], instances: [], claims: [], lapsed: [], overlaps: [], earlier }
-    const ids = instances.flatMap((instance) => nativeIdOf(store, instance) ?? [])
+    const status: TeamStatus = { projects: [], instances: [], claims: [], lapsed: [], overlaps: [], earlier }
+    const ids = instances.flatMap((instance) => findNativeId(store, instance) ?? [])
     const sessions = new Map(catalog.getEach(ids).map((session) => [session.id, session]))
     for (const instance of instances) {
-      const standing = standingOf(instance)
-      status.instances.push(describe(baton, instance, standing, sessions.get(nativeIdOf(store, instance) ?? '')))
-      for (const { target, holder, worktree, from, claimedAt } of claimsOf(store, instance.id)) {
-        const list = standing.holds ? status.claims : status.lapsed
-        list.push({ target, holder, worktree, from, claimedAt, lapsesAt: standing.lapsesAt })
+      const current = readStatus(instance)
+      status.instances.push(describe(baton, instance, current, sessions.get(findNativeId(store, instance) ?? '')))
+      for (const { target, holder, worktree, from, claimedAt } of listClaims(store, instance.id)) {
+        const list = current.holds ? status.claims : status.lapsed
+        list.push({ target, holder, worktree, from, claimedAt, lapsesAt: current.lapsesAt })
       }
     }
     status.projects = listProjects(store).map(({ id, name, folder }) => ({ id, name, folder }))

@@ -3,7 +3,7 @@ import { extname, join, resolve, sep } from 'node:path'
 import { Refusal } from '../system/errors.ts'
 import { pathWithin, realPath, unlessMissing } from '../system/files.ts'
 import { clip } from '../system/text.ts'
-import { nearestCheckout, rootOfCheckout } from '../system/worktree.ts'
+import { findCheckoutRoot, nearestCheckout } from '../system/worktree.ts'
 import { isGlob, isTooComplex, matches, mostChoices, overlap } from './globs.ts'
 import type { Instance } from './instances.ts'
 
@@ -17,7 +17,7 @@ export interface Target {
   pattern: string
 }
 
-const statOf = (path: string): Stats | undefined => unlessMissing(() => statSync(path, { throwIfNoEntry: false }))
+const statTarget = (path: string): Stats | undefined => unlessMissing(() => statSync(path, { throwIfNoEntry: false }))
 
 /** The spelling under which a path is indexed. It ignores case on every disk; the exact test comes after. */
 export const indexKey = (path: string): string => path.normalize('NFC').toLowerCase()
@@ -36,7 +36,7 @@ export function baseOf({ worktree, target, pattern }: Target): string {
 
 function ignoresCase(folder: string): boolean {
   const spellings = [folder.toUpperCase(), folder.toLowerCase()]
-  const [upper, lower] = spellings.map(statOf)
+  const [upper, lower] = spellings.map(statTarget)
   return spellings[0] !== spellings[1] && upper !== undefined && upper.ino === lower?.ino
 }
 
@@ -68,7 +68,7 @@ export function conflict(a: Target, b: Target): boolean {
 /** The instance's own worktree or another of its repository, if the path lies in one. */
 function worktreeHolding(instance: Instance, path: string): string | undefined {
   const checkout = nearestCheckout(path)
-  if (checkout && checkout.root === rootOfCheckout(instance.worktree)) return checkout.worktree
+  if (checkout && checkout.root === findCheckoutRoot(instance.worktree)) return checkout.worktree
   return pathWithin(instance.worktree, path) === undefined ? undefined : instance.worktree
 }
 
@@ -95,6 +95,6 @@ export function resolveTarget(instance: Instance, typed: string, cwd: string): T
   if (target === '') return { worktree, target: '.', pattern: '**' }
   // What does not exist yet is taken for a folder unless it has an extension or a star.
   const folder =
-    statOf(join(worktree, target))?.isDirectory() ?? (typed.endsWith('/') || !/[.*?]/.test(extname(target) || glob))
+    statTarget(join(worktree, target))?.isDirectory() ?? (typed.endsWith('/') || !/[.*?]/.test(extname(target) || glob))
   return { worktree, target, pattern: folder ? `${target}/**` : target }
 }

@@ -1,8 +1,8 @@
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
-import { getInstance, type Instance, instanceOfSession } from './instances.ts'
-import { predecessorsOf } from './reliefs.ts'
-import { findKnownIds, knownSession } from './sessions.ts'
+import { findSessionInstance, getInstance, type Instance } from './instances.ts'
+import { listPredecessors } from './reliefs.ts'
+import { findKnownIds, findKnownSession } from './sessions.ts'
 
 /** A bound for chains that went round, by handing work back. */
 const mostSteps = 20
@@ -12,17 +12,17 @@ const inheritsTitle = (session: Session | undefined): boolean =>
   !session || (session.packetTokens.length > 0 && !session.named)
 
 /** Its session's own title, else that of the work that it took over. */
-export function titleOfInstance(
+export function findInstanceTitle(
   { store, catalog }: Baton,
   instance: Instance,
   own: Session | undefined,
 ): string | null {
   let [id, session] = [instance.id, own]
   for (let step = 0; step < mostSteps && inheritsTitle(session); step++) {
-    const [first] = predecessorsOf(store, id).slice(-1)
+    const [first] = listPredecessors(store, id).slice(-1)
     if (!first) break
     const predecessor = getInstance(store, first)
-    const known = predecessor.session ? knownSession(store, predecessor.session) : undefined
+    const known = predecessor.session ? findKnownSession(store, predecessor.session) : undefined
     ;[id, session] = [first, known && catalog.get(known.nativeId)]
   }
   return session?.title ?? own?.title ?? null
@@ -40,9 +40,9 @@ export function withTeam(baton: Baton, sessions: Session[]): ListedSession[] {
   // Making the database costs several flushes to disk, and a new one knows no session.
   const known = store.isNew ? new Set() : findKnownIds(store, ids)
   return sessions.map((session) => {
-    const instance = known.has(session.id) ? instanceOfSession(store, session.id) : undefined
+    const instance = known.has(session.id) ? findSessionInstance(store, session.id) : undefined
     if (!instance) return { ...session, replacedBy: null }
     const replacedBy = instance.state === 'replaced' ? (instance.successor ?? instance.elsewhere) : null
-    return { ...session, title: titleOfInstance(baton, instance, session), replacedBy }
+    return { ...session, title: findInstanceTitle(baton, instance, session), replacedBy }
   })
 }

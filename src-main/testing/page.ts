@@ -1,6 +1,6 @@
 import { Window } from 'happy-dom'
 import { onTestFinished, vi } from 'vitest'
-import { serve } from '../desktop/serve.ts'
+import { serveWindow } from '../desktop/serve.ts'
 
 /**
  * A document whose bridge leads to the real core in this process, for testing the window's hooks without Electron.
@@ -9,7 +9,7 @@ import { serve } from '../desktop/serve.ts'
 export async function openPage(baton, hold = (_name) => undefined) {
   const [page, asked, names] = [new Window(), [], new Map()]
   let tell = (_event) => {}
-  const take = serve(baton, async (reply) => {
+  const take = serveWindow(baton, async (reply) => {
     await hold(names.get(reply.id))
     tell(reply)
   })

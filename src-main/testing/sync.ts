@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { runSyncMaintenance } from '../sync/maintenance.ts'
-import { activeState } from '../sync/tables/state.ts'
+import { requireSyncState } from '../sync/tables/state.ts'
 import { testBaton } from './baton.ts'
 import { claudeSession } from './claude-session.ts'
 import { filesUnder } from './share.ts'
@@ -62,7 +62,7 @@ export async function testDevices(names, { s3 = undefined, env = s3?.env, apart 
   return placed
 }
 
-export const stateOf = ({ baton }) => activeState(baton.store)
+export const stateOf = ({ baton }) => requireSyncState(baton.store)
 export const headOf = (device, holder = device) => join(holder.target, 'baton-v1/heads', stateOf(device).outbox)
 export const objectsOf = (device, holder = device) =>
   filesUnder(join(holder.target, 'baton-v1/objects', stateOf(device).outbox))

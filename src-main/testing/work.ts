@@ -3,7 +3,7 @@ import { join, relative } from 'node:path'
 import { parseManifest } from '../checkpoints/manifest.ts'
 import { Bodies, bufferBody, sourceOf } from '../checkpoints/sources.ts'
 import { captureWork } from '../checkpoints/work/capture.ts'
-import { receivedWork } from '../checkpoints/work/received.ts'
+import { readReceivedWork } from '../checkpoints/work/received.ts'
 import { withScratch } from '../chunks/chunks.ts'
 import { streamOf } from '../system/streams.ts'
 
@@ -39,7 +39,7 @@ export function snapshotOfWork({ machine, store }, cwd, { edited = [], previous 
     const files = [sourceOf('transcript', 'native.jsonl', bufferBody(Buffer.alloc(0))), ...work.sources]
     const bytes = new Map()
     for (const file of files) bytes.set(file.path, await Array.fromAsync(streamOf(file.read())))
-    const supersedes = receivedWork(store, 'b-session')
+    const supersedes = readReceivedWork(store, 'b-session')
     return {
       manifest: parseManifest(manifestWith({ cwd, work: { ...work, supersedes }, files })),
       read: (path) => bytes.get(path),

@@ -3,13 +3,13 @@ import { useProgress } from '../install/progress.tsx'
 import {
   bytes,
   Checkbox,
-  Choice,
   call,
   confirm,
   Dialog,
   desktop,
   Field,
   openDialog,
+  RadioChoice,
   TextInput,
   toast,
 } from '../kit/index.ts'
@@ -85,7 +85,7 @@ function ExportDialog({ subject }: { subject: Exportable }): ReactNode {
       submit={{ label: 'Export…', disabled: !ready, run }}
     >
       <span className="field-label">Who can open it</span>
-      <Choice<Sealing>
+      <RadioChoice<Sealing>
         label="Who can open it"
         value={sealing}
         onChange={setSealing}

@@ -1,6 +1,6 @@
 import { Package, PackageOpen } from 'lucide-react'
 import { Imports } from '../install/imports.tsx'
-import { PendingWork } from '../install/pending.tsx'
+import { PendingWorkBanner } from '../install/pending.tsx'
 import { desktop, type Feature } from '../kit/index.ts'
 import { openExport } from './export-dialog.tsx'
 import { openImport } from './import-dialog.tsx'
@@ -15,7 +15,7 @@ async function pickCapsule(): Promise<void> {
 }
 
 export const feature: Feature = {
-  Banner: PendingWork,
+  Banner: PendingWorkBanner,
   onFile: openImport,
   commands: [{ label: 'Import a capsule…', icon: PackageOpen, shortcut: 'Mod+O', menu: 'File', run: pickCapsule }],
   useSessionActions: (session) => [

@@ -10,11 +10,11 @@ import {
   baseName,
   CallError,
   call,
-  count,
   Dialog,
   desktop,
   Failure,
   Field,
+  formatCount,
   Notice,
   openDialog,
   TextInput,
@@ -88,7 +88,7 @@ function ImportDialog({ file, close }: { file: string; close(): void }): ReactNo
       apply={apply}
       onFailure={(error) => isLocked(error) && <Unlock name={name} error={error} change={setKeys} />}
       more={({ omittedSubagentFiles: omitted }) =>
-        omitted > 0 && <Notice>{count(omitted, 'subagent file')} stayed with the sender.</Notice>
+        omitted > 0 && <Notice>{formatCount(omitted, 'subagent file')} stayed with the sender.</Notice>
       }
       actions={({ relation }) =>
         relation === 'new' && (

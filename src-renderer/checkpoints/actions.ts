@@ -1,9 +1,9 @@
-import { bytes, call, confirm, count, navigate, toast } from '../kit/index.ts'
-import { titleOf } from './words.ts'
+import { bytes, call, confirm, formatCount, navigate, toast } from '../kit/index.ts'
+import { displayTitle } from './words.ts'
 
-export async function takeCheckpoint(session: string): Promise<void> {
+export async function checkpointSession(session: string): Promise<void> {
   const { id, unchanged, omitted } = await call('checkpoint', { session })
-  const leftOut = omitted.length > 0 ? ` ${count(omitted.length, 'file')} stayed out.` : ''
+  const leftOut = omitted.length > 0 ? ` ${formatCount(omitted.length, 'file')} stayed out.` : ''
   toast(unchanged ? 'Nothing has changed since the last checkpoint.' : `Checkpoint taken.${leftOut}`, {
     action: { label: 'Show', run: () => navigate({ screen: 'checkpoints', id }) },
   })
@@ -11,7 +11,7 @@ export async function takeCheckpoint(session: string): Promise<void> {
 
 export async function forget(session: string, title: string | null): Promise<void> {
   const agreed = await confirm({
-    title: `Forget “${titleOf({ title })}”?`,
+    title: `Forget “${displayTitle({ title })}”?`,
     description:
       "This deletes its checkpoints, pinned ones too, and removes it from search and sync. It cannot be undone. The agent's own files stay.",
     label: 'Forget',
@@ -19,5 +19,5 @@ export async function forget(session: string, title: string | null): Promise<voi
   })
   if (!agreed) return
   const { checkpoints, bytesFreed } = await call('forget', { session, yes: true })
-  toast(`Forgot the session and ${count(checkpoints, 'checkpoint')}, which freed ${bytes(bytesFreed)}.`)
+  toast(`Forgot the session and ${formatCount(checkpoints, 'checkpoint')}, which freed ${bytes(bytesFreed)}.`)
 }

@@ -1,19 +1,19 @@
 import { Copy, History, MessageSquare, Pin, PinOff, Trash2, Undo2, Upload } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { Contents } from '../../src-main/checkpoints/contents.ts'
+import type { CheckpointContents } from '../../src-main/checkpoints/contents.ts'
 import { openExport } from '../capsule/export-dialog.tsx'
 import { openRestore } from '../install/restore.tsx'
-import { undoInstall } from '../install/result.tsx'
+import { undoAndReport } from '../install/result.tsx'
 import {
   type Action,
   agentName,
   Button,
   bytes,
   call,
-  count,
   dateTime,
   desktop,
   Facts,
+  formatCount,
   IconButton,
   Loaded,
   Menu,
@@ -29,10 +29,10 @@ import {
   useQuery,
 } from '../kit/index.ts'
 import { forget } from './actions.ts'
-import { type Listed, reasons, titleOf } from './words.ts'
-import { Work } from './work.tsx'
+import { displayTitle, type Listed, reasonLabels } from './words.ts'
+import { UncommittedWork } from './work.tsx'
 
-const roles: Partial<Record<Contents['files'][number]['role'], string>> = {
+const roles: Partial<Record<CheckpointContents['files'][number]['role'], string>> = {
   subagent: 'subagent file',
   side: 'side file',
   task: 'task file',
@@ -40,34 +40,34 @@ const roles: Partial<Record<Contents['files'][number]['role'], string>> = {
   memory: 'memory file',
 }
 
-function seatText({ instance, claims, notes, messages }: NonNullable<Contents['seat']>): string {
+function seatText({ instance, claims, notes, messages }: NonNullable<CheckpointContents['seat']>): string {
   const held = Object.entries({ claim: claims.length, note: notes, message: messages }).filter(
     ([, number]) => number > 0,
   )
-  return [instance, ...held.map(([noun, number]) => count(number, noun))].join(' · ')
+  return [instance, ...held.map(([noun, number]) => formatCount(number, noun))].join(' · ')
 }
 
 function Holds({
   contents: { checkpoint, git, files, seat, lastInstruction, diff },
 }: {
-  contents: Contents
+  contents: CheckpointContents
 }): ReactNode {
   const session = files.flatMap(({ role, files, bytes: size }) =>
-    role === 'transcript' ? `Transcript (${bytes(size)})` : roles[role] ? count(files, roles[role]) : [],
+    role === 'transcript' ? `Transcript (${bytes(size)})` : roles[role] ? formatCount(files, roles[role]) : [],
   )
   const commit = git?.head && <span className="mono">{git.head.slice(0, 8)}</span>
   return (
     <>
       <Facts
         facts={{
-          Taken: `${dateTime(checkpoint.takenAt)} · ${reasons[checkpoint.reason]}`,
+          Taken: `${dateTime(checkpoint.takenAt)} · ${reasonLabels[checkpoint.reason]}`,
           On: checkpoint.origin ?? 'This machine',
           Agent: agentName(checkpoint.agent),
           Folder: shortPath(checkpoint.cwd),
           Commit: commit && (
             <>
               {commit} on {git.branch ?? 'no branch'}
-              {git.unpushed > 0 && `, with ${count(git.unpushed, 'unpushed commit')}`}
+              {git.unpushed > 0 && `, with ${formatCount(git.unpushed, 'unpushed commit')}`}
             </>
           ),
           Holds: session.join(', '),
@@ -80,8 +80,8 @@ function Holds({
           <Prose>{lastInstruction}</Prose>
         </Section>
       )}
-      <Section title="Uncommitted work" hint={diff.files > 0 && count(diff.files, 'file')}>
-        <Work diff={diff} />
+      <Section title="Uncommitted work" hint={diff.files > 0 && formatCount(diff.files, 'file')}>
+        <UncommittedWork diff={diff} />
       </Section>
     </>
   )
@@ -112,10 +112,10 @@ export function Detail({ checkpoint }: { checkpoint: Listed }): ReactNode {
     { label: 'Copy its id', icon: Copy, run: () => desktop('copy', { text: id }) },
     { label: 'Forget session…', icon: Trash2, danger: true, run: () => forget(session, title) },
   ]
-  useOffer(titleOf(checkpoint), [restore, send, pin, ...more])
+  useOffer(displayTitle(checkpoint), [restore, send, pin, ...more])
   return (
     <Pane
-      title={titleOf(checkpoint)}
+      title={displayTitle(checkpoint)}
       actions={
         <>
           <Menu label="More actions" actions={more} />
@@ -131,7 +131,7 @@ export function Detail({ checkpoint }: { checkpoint: Listed }): ReactNode {
         {restored && (
           <Notice
             icon={Undo2}
-            actions={<Button onClick={() => undoInstall(restored.id, 'restore')}>Undo restore</Button>}
+            actions={<Button onClick={() => undoAndReport(restored.id, 'restore')}>Undo restore</Button>}
           >
             Restored <Time at={restored.at} />.
           </Notice>

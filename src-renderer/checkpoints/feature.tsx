@@ -1,7 +1,7 @@
 import { BookmarkPlus, History, Trash2 } from 'lucide-react'
 import type { Feature } from '../kit/index.ts'
 import { useWaitingCount } from '../sync/waiting.tsx'
-import { forget, takeCheckpoint } from './actions.ts'
+import { checkpointSession, forget } from './actions.ts'
 import { Timeline } from './screen.tsx'
 import { ReviewWork } from './work.tsx'
 
@@ -15,7 +15,9 @@ export const feature: Feature = {
     useCount: useWaitingCount,
   },
   useSessionActions: ({ id, title, consulted }) => [
-    ...(consulted ? [] : [{ label: 'Checkpoint', icon: BookmarkPlus, shortcut: 'C', run: () => takeCheckpoint(id) }]),
+    ...(consulted
+      ? []
+      : [{ label: 'Checkpoint', icon: BookmarkPlus, shortcut: 'C', run: () => checkpointSession(id) }]),
     { label: 'Forget…', icon: Trash2, danger: true, run: () => forget(id, title) },
   ],
   reviewSections: [{ order: 60, Component: ReviewWork }],

@@ -3,9 +3,9 @@ import { type ReactNode, useState } from 'react'
 import {
   Badge,
   Button,
-  count,
   Dot,
   Empty,
+  formatCount,
   List,
   ListItem,
   Loaded,
@@ -17,7 +17,7 @@ import {
 } from '../kit/index.ts'
 import { useWaitingCount, WaitingItem, WaitingPane } from '../sync/waiting.tsx'
 import { Detail } from './detail.tsx'
-import { clockOf, dayOf, type Listed, reasons, titleOf } from './words.ts'
+import { clockOf, dayHeading, displayTitle, type Listed, reasonLabels } from './words.ts'
 
 /** The list is asked for again at every change, so it grows only when the person wants more. */
 const pageSize = 1000
@@ -36,12 +36,14 @@ function Item({ checkpoint }: { checkpoint: Listed }): ReactNode {
         pinned ? (
           <Pin role="img" aria-label="Pinned" />
         ) : (
-          <Dot tone={tone} hollow={tone === 'neutral'} label={reasons[reason]} />
+          <Dot tone={tone} hollow={tone === 'neutral'} label={reasonLabels[reason]} />
         )
       }
-      title={titleOf(checkpoint)}
+      title={displayTitle(checkpoint)}
       aside={clockOf(checkpoint)}
-      detail={[project, reasons[reason], changedFiles > 0 && count(changedFiles, 'file')].filter(Boolean).join(' · ')}
+      detail={[project, reasonLabels[reason], changedFiles > 0 && formatCount(changedFiles, 'file')]
+        .filter(Boolean)
+        .join(' · ')}
       badge={origin && <Badge icon={Laptop}>{origin}</Badge>}
     />
   )
@@ -49,7 +51,7 @@ function Item({ checkpoint }: { checkpoint: Listed }): ReactNode {
 
 function matches(checkpoint: Listed, phrase: string): boolean {
   const { id, session, project, origin, reason, pinned } = checkpoint
-  const text = [titleOf(checkpoint), id, session, project, origin, reasons[reason], pinned && 'pinned']
+  const text = [displayTitle(checkpoint), id, session, project, origin, reasonLabels[reason], pinned && 'pinned']
     .filter(Boolean)
     .join(' ')
     .toLowerCase()
@@ -81,7 +83,7 @@ export function Timeline(): ReactNode {
               items={items}
               keyOf={idOf}
               selected={selected && idOf(selected)}
-              groupOf={(entry) => (entry === elsewhere ? 'Sync' : dayOf(entry))}
+              groupOf={(entry) => (entry === elsewhere ? 'Sync' : dayHeading(entry))}
               onSelect={(entry) => navigate({ screen: 'checkpoints', id: idOf(entry) })}
             >
               {(entry) => (entry === elsewhere ? <WaitingItem /> : <Item checkpoint={entry} />)}

@@ -2,7 +2,7 @@ import type { ResultOf } from '../../src-main/api/operations.ts'
 
 export type Listed = ResultOf<'checkpoints'>[number]
 
-export const reasons: Record<Listed['reason'], string> = {
+export const reasonLabels: Record<Listed['reason'], string> = {
   manual: 'Asked for',
   idle: 'Went idle',
   stop: 'Turn ended',
@@ -14,9 +14,9 @@ export const reasons: Record<Listed['reason'], string> = {
   export: 'Exported',
 }
 
-export const titleOf = ({ title }: { title: string | null }): string => title ?? 'Untitled session'
+export const displayTitle = ({ title }: { title: string | null }): string => title ?? 'Untitled session'
 
-export function dayOf({ takenAt }: Listed): string {
+export function dayHeading({ takenAt }: Listed): string {
   const day = new Date(takenAt)
   const yesterday = new Date()
   yesterday.setDate(yesterday.getDate() - 1)

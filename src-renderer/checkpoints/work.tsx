@@ -2,7 +2,7 @@ import { EyeOff } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { WorkDiff } from '../../src-main/checkpoints/work/diff.ts'
 import type { LeftOut } from '../../src-main/checkpoints/work/omitted.ts'
-import { count, Diff, Disclosure, Loaded, type ReviewProps, Row, Rows, Section, useQuery } from '../kit/index.ts'
+import { Diff, Disclosure, formatCount, Loaded, type ReviewProps, Row, Rows, Section, useQuery } from '../kit/index.ts'
 
 export function LeftOutList({ title, paths }: { title: string; paths: LeftOut[] }): ReactNode {
   if (paths.length === 0) return null
@@ -19,7 +19,7 @@ export function LeftOutList({ title, paths }: { title: string; paths: LeftOut[] 
   )
 }
 
-export function Work({ diff }: { diff: WorkDiff }): ReactNode {
+export function UncommittedWork({ diff }: { diff: WorkDiff }): ReactNode {
   return (
     <div className="stack">
       {diff.files === 0 && <p className="muted">No file differs from the last commit.</p>}
@@ -35,8 +35,8 @@ export function ReviewWork({ session, open }: ReviewProps): ReactNode {
   const query = useQuery('uncommitted', open ? { session } : null, { live: false })
   if (!open) return null
   return (
-    <Section title="Uncommitted work" hint={query.data?.files ? count(query.data.files, 'file') : undefined}>
-      <Loaded query={query}>{(diff) => <Work diff={diff} />}</Loaded>
+    <Section title="Uncommitted work" hint={query.data?.files ? formatCount(query.data.files, 'file') : undefined}>
+      <Loaded query={query}>{(diff) => <UncommittedWork diff={diff} />}</Loaded>
     </Section>
   )
 }

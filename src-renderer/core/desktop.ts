@@ -1,11 +1,11 @@
-import type { About, Bridge, PageEvent } from '../../src-main/desktop/contract.ts'
+import type { AppInfo, Bridge, PageEvent } from '../../src-main/desktop/contract.ts'
 
 export const bridge: Bridge = (window as unknown as { baton: Bridge }).baton
 
 /** File pickers, the clipboard and the like: `await desktop('saveFile', { title })`. */
 export const desktop: Bridge['desktop'] = bridge.desktop
 
-export const about: About = await desktop('about', {})
+export const about: AppInfo = await desktop('about', {})
 
 const listeners = new Set<(event: PageEvent) => void>()
 bridge.listen((event) => {

@@ -13,7 +13,7 @@ export interface Action {
   run(): unknown
 }
 
-export interface Command extends Action {
+export interface PaletteCommand extends Action {
   /** The native menu that also lists it. */
   menu?: 'File' | 'Go' | 'Help'
 }
@@ -50,7 +50,7 @@ export interface Feature {
   beforeApproval?(relief: string): Promise<boolean>
   /** Each is a page of Settings, at the route `{ screen: 'settings', id }`. Agents has order 10, and Health 90. */
   settingsSections?: { id: string; title: string; icon: LucideIcon; order: number; Component: ComponentType }[]
-  commands?: Command[]
+  commands?: PaletteCommand[]
   /** Takes a file that was dropped on the window, or opened with Baton. */
   onFile?(path: string): unknown
 }

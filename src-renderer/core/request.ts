@@ -1,5 +1,5 @@
 import type { Progress } from '../../src-main/api/define-operation.ts'
-import type { Reply } from '../../src-main/desktop/contract.ts'
+import type { CoreReply } from '../../src-main/desktop/contract.ts'
 import { bridge, listen } from './desktop.ts'
 
 /** An operation refused or failed. The message is written for the person. */
@@ -18,7 +18,7 @@ export interface RequestOptions {
   confirm?(preview: string): boolean | Promise<boolean>
 }
 
-const waiting = new Map<number, (reply: Reply) => void>()
+const waiting = new Map<number, (reply: CoreReply) => void>()
 let lastId = 0
 
 listen((event) => {

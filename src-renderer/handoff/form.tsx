@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import type { CheckedStatement } from '../../src-main/handoff/check/evidence.ts'
-import type { Action, HandoffDocument } from '../../src-main/handoff/document.ts'
+import type { HandoffDocument, NextAction } from '../../src-main/handoff/document.ts'
 import { Disclosure, Field, Select, TextArea, TextInput } from '../kit/index.ts'
 import { ListEditor, StatementsEditor } from './statements.tsx'
 import type { Whose } from './whose.ts'
@@ -27,7 +27,7 @@ export function withoutBlanks<Document extends HandoffDocument>(document: Docume
   const written = <Item extends { text: string }>(items: Item[]): Item[] => items.filter(({ text }) => text.trim())
   const statements = (field: 'state' | 'facts') =>
     written(document[field]).map((one) => ({ ...one, evidence: filled(one.evidence) }))
-  const action = (one: Action | null) => (one && (one.text + one.approach + one.check).trim() ? one : null)
+  const action = (one: NextAction | null) => (one && (one.text + one.approach + one.check).trim() ? one : null)
   return {
     ...document,
     ...Object.fromEntries(lineFieldNames.map((name) => [name, filled(document[name])])),
@@ -47,8 +47,8 @@ function ActionFields({
 }: {
   at: string
   label: string
-  action: Action | null
-  onChange(action: Action): void
+  action: NextAction | null
+  onChange(action: NextAction): void
 }): ReactNode {
   const value = action ?? { text: '', approach: '', check: '', evidence: [] }
   const field = (name: 'text' | 'approach' | 'check', label: string) => (

@@ -4,9 +4,9 @@ import { create } from 'zustand'
 import {
   Button,
   call,
-  count,
   Dialog,
   Field,
+  formatCount,
   Loaded,
   Prose,
   Row,
@@ -66,7 +66,7 @@ export function PinDialog({ whose }: { whose: Whose }): ReactNode {
                 <Row
                   title={
                     <span className="muted">
-                      Filter to reach {count(matching.length - shownAtOnce, 'earlier one')}.
+                      Filter to reach {formatCount(matching.length - shownAtOnce, 'earlier one')}.
                     </span>
                   }
                 />

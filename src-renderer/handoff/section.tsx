@@ -15,7 +15,7 @@ import {
 } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { CheckedStatement } from '../../src-main/handoff/check/evidence.ts'
-import type { Action } from '../../src-main/handoff/document.ts'
+import type { NextAction } from '../../src-main/handoff/document.ts'
 import type { Handoff } from '../../src-main/handoff/handoff.ts'
 import {
   Badge,
@@ -79,7 +79,7 @@ interface ActionProps {
   whose: Whose
   label: string
   icon: LucideIcon
-  action: Action
+  action: NextAction
   checked: CheckedStatement | undefined
 }
 

@@ -17,7 +17,7 @@ import {
   Select,
   shortPath,
 } from '../kit/index.ts'
-import { InstallPreview } from './preview.tsx'
+import { InstallPreviewView } from './preview.tsx'
 import { useProgress } from './progress.tsx'
 import { announce } from './result.tsx'
 
@@ -152,7 +152,7 @@ export function InstallDialog<Shown extends Preview>(props: InstallDialogProps<S
           What would happen has changed since you opened this. Here is the new plan.
         </Notice>
       )}
-      <InstallPreview preview={preview}>
+      <InstallPreviewView preview={preview}>
         {!settled && <Controls preview={preview} choices={choices} change={change} />}
         {props.workIsOptional && ((work?.changes && preview.installs) || choices.work === false) && (
           <Checkbox
@@ -162,7 +162,7 @@ export function InstallDialog<Shown extends Preview>(props: InstallDialogProps<S
           />
         )}
         {props.more?.(preview, choices, change)}
-      </InstallPreview>
+      </InstallPreviewView>
     </Dialog>
   )
 }

@@ -13,7 +13,7 @@ import {
   Time,
   useQuery,
 } from '../kit/index.ts'
-import { undoInstall } from './result.tsx'
+import { undoAndReport } from './result.tsx'
 
 const shown = 100
 
@@ -46,7 +46,7 @@ export function Imports({ onImport }: { onImport(): unknown }): ReactNode {
                   {state === 'undone' || expired ? (
                     <Badge>{expired ? 'Too old to undo' : 'Undone'}</Badge>
                   ) : (
-                    <Button onClick={() => undoInstall(id, 'import')}>Undo</Button>
+                    <Button onClick={() => undoAndReport(id, 'import')}>Undo</Button>
                   )}
                 </Row>
               ))}

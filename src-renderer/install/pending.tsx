@@ -1,6 +1,6 @@
 import { FileDiff } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { Button, call, count, Notice, shortPath, toast, useQuery } from '../kit/index.ts'
+import { Button, call, formatCount, Notice, shortPath, toast, useQuery } from '../kit/index.ts'
 import { openRestore } from './restore.tsx'
 import { withShortPaths } from './result.tsx'
 
@@ -10,7 +10,7 @@ async function dismiss(checkpoint: string): Promise<void> {
 }
 
 /** Work that arrived and was not applied stays in sight on every screen. Of several, the newest shows first. */
-export function PendingWork(): ReactNode {
+export function PendingWorkBanner(): ReactNode {
   const [first, ...others] = useQuery('imports pending', {}).data ?? []
   if (!first) return null
   const { checkpoint, title, from, cwd, blocked } = first
@@ -21,7 +21,7 @@ export function PendingWork(): ReactNode {
       <Button onClick={() => openRestore({ checkpoint, own: false, label: 'Apply', description })}>Apply…</Button>
     </>
   )
-  const more = others.length > 0 ? ` The work of ${count(others.length, 'other session')} waits too.` : ''
+  const more = others.length > 0 ? ` The work of ${formatCount(others.length, 'other session')} waits too.` : ''
   return (
     <Notice
       tone="warn"

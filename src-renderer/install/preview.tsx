@@ -5,9 +5,9 @@ import {
   agentName,
   Badge,
   bytes,
-  count,
   Disclosure,
   Facts,
+  formatCount,
   Notice,
   Prose,
   Row,
@@ -40,7 +40,7 @@ const actions = {
 
 const counts = (numbers: Record<string, number>): string =>
   Object.entries(numbers)
-    .flatMap(([noun, number]) => (number > 0 ? count(number, noun) : []))
+    .flatMap(([noun, number]) => (number > 0 ? formatCount(number, noun) : []))
     .join(' · ')
 
 function Files({
@@ -73,9 +73,9 @@ function Asked({ brief: { instructions, todos, filesChanged } }: Pick<Preview, '
   const [first, ...later] = instructions.filter(({ kind }) => kind !== 'plan')
   if (!first) return null
   const hint = [
-    count(later.length + 1, 'instruction'),
-    `${count(filesChanged.length, 'file')} changed`,
-    count(open.length, 'open todo'),
+    formatCount(later.length + 1, 'instruction'),
+    `${formatCount(filesChanged.length, 'file')} changed`,
+    formatCount(open.length, 'open todo'),
   ]
   return (
     <Section title="What was asked" hint={hint.join(' · ')}>
@@ -119,7 +119,7 @@ function Changes({ preview }: { preview: Preview }): ReactNode {
           detail={
             <>
               <Files
-                title={count(changes.length, 'file') + (memory > 0 ? `, ${memory} in the project's memory` : '')}
+                title={formatCount(changes.length, 'file') + (memory > 0 ? `, ${memory} in the project's memory` : '')}
                 lines={changes.map(({ action, file }) => [action, shortPath(file)])}
               />
               <Files title={`${leftOut.length} not installed`} lines={leftOut.map((path) => ['', path])} />
@@ -136,7 +136,7 @@ function Changes({ preview }: { preview: Preview }): ReactNode {
             detail={
               <>
                 <Files
-                  title={count(steps.length, 'file')}
+                  title={formatCount(steps.length, 'file')}
                   open={steps.length <= 6 || steps[0]?.action === 'delete'}
                   lines={steps.map(({ action, path }) => [actions[action], path])}
                 />
@@ -167,7 +167,7 @@ function Changes({ preview }: { preview: Preview }): ReactNode {
 }
 
 /** What an install would do. `children` are the controls that change it. */
-export function InstallPreview({ preview, children }: { preview: Preview; children?: ReactNode }): ReactNode {
+export function InstallPreviewView({ preview, children }: { preview: Preview; children?: ReactNode }): ReactNode {
   const { refusal, brief } = preview
   return (
     <>

@@ -23,7 +23,7 @@ export const withShortPaths = (text: string): string =>
   text.replace(/(?<=^| )(\/|[A-Z]:\\)[^\s,]+/g, (path) => shortPath(path))
 
 /** `noun` is what the person did: an import or a restore. */
-export async function undoInstall(id: string, noun: 'import' | 'restore'): Promise<void> {
+export async function undoAndReport(id: string, noun: 'import' | 'restore'): Promise<void> {
   const { kept, checkpoint, text } = await call('imports undo', { id })
   if (kept.length === 0 && !checkpoint) return toast(`The ${noun} was undone.`)
   openDialog(() => (
@@ -94,7 +94,7 @@ export function announce(installed: Installed, action: keyof typeof pastTense): 
   const news = notes.filter((_, at) => findings[at] === 'account-check' || findings[at] === 'damaged-lines')
   const remarks = [...outcome.notes, ...news]
   const also = [relief && 'Its relief waits for you.', sidebar].filter((one) => typeof one === 'string')
-  const undo = id ? () => undoInstall(id, noun) : undefined
+  const undo = id ? () => undoAndReport(id, noun) : undefined
   if (!outcome.pending && outcome.elsewhere.length + outcome.leftOut.length + remarks.length === 0) {
     const done = as === 'consult' ? 'Ready to read and search.' : id ? `${pastTense[action]}.` : outcome.done.join(' ')
     toast([done, ...also].join(' '), { undo })

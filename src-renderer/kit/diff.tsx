@@ -1,7 +1,7 @@
 import { ChevronRight } from 'lucide-react'
 import { type ReactNode, useMemo, useState } from 'react'
 import { Button } from './button.tsx'
-import { count } from './format.ts'
+import { formatCount } from './format.ts'
 import { type PatchFile, parsePatch } from './patch.ts'
 
 const linesAtOnce = 400
@@ -43,7 +43,7 @@ function FileDiff({ file, startOpen }: { file: PatchFile; startOpen: boolean }):
         ))}
       {open && file.lines.length > shown && (
         <Button variant="quiet" onClick={() => setShown(shown + linesAtOnce)}>
-          Show more of {count(file.lines.length - shown, 'line')}
+          Show more of {formatCount(file.lines.length - shown, 'line')}
         </Button>
       )}
     </details>

@@ -128,7 +128,7 @@ export function Checkbox({
   )
 }
 
-interface ChoiceProps<Value extends string> {
+interface RadioChoiceProps<Value extends string> {
   label: string
   value: Value
   options: Option<Value>[]
@@ -138,13 +138,13 @@ interface ChoiceProps<Value extends string> {
 }
 
 /** One of a few, each with a sentence on what it means. */
-export function Choice<Value extends string>({
+export function RadioChoice<Value extends string>({
   label,
   value,
   options,
   across,
   onChange,
-}: ChoiceProps<Value>): ReactNode {
+}: RadioChoiceProps<Value>): ReactNode {
   const name = useId()
   return (
     <div className={across ? 'choice across' : 'choice'} role="radiogroup" aria-label={label}>

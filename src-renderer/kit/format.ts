@@ -5,13 +5,13 @@ const hour = 60 * minute
 const day = 24 * hour
 
 /** `count(2, 'claim')` is "2 claims". */
-export function count(number: number, noun: string, plural = `${noun}s`): string {
+export function formatCount(number: number, noun: string, plural = `${noun}s`): string {
   return `${number.toLocaleString('en')} ${number === 1 ? noun : plural}`
 }
 
 export function duration(ms: number): string {
   if (ms < hour) return `${Math.max(1, Math.round(ms / minute))} min`
-  return ms < day ? `${Math.round(ms / hour)} h` : count(Math.round(ms / day), 'day')
+  return ms < day ? `${Math.round(ms / hour)} h` : formatCount(Math.round(ms / day), 'day')
 }
 
 /** "5 min ago", "in 2 h", or the date when it is over a week away. */

@@ -6,7 +6,7 @@ import './diff.css'
 import './overlays.css'
 
 export { about, desktop } from '../core/desktop.ts'
-export type { Action, Command, Feature, ReviewProps } from '../core/feature.ts'
+export type { Action, Feature, ReviewProps } from '../core/feature.ts'
 export { type Query, useLatest, useQuery } from '../core/query.ts'
 export { CallError } from '../core/request.ts'
 export { forgetPlace, navigate, openSession, useRoute, useSelected } from '../core/route.ts'

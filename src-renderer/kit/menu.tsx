@@ -4,7 +4,7 @@ import type { ReactElement, ReactNode } from 'react'
 import type { Action } from '../core/feature.ts'
 import { Button, type ButtonProps, IconButton } from './button.tsx'
 import { classes } from './format.ts'
-import { Keys, shortcutText } from './shortcut.tsx'
+import { ShortcutKeys, shortcutText } from './shortcut.tsx'
 import { attempt } from './toast.tsx'
 
 export function ActionButton({ action, variant }: { action: Action; variant?: ButtonProps['variant'] }): ReactNode {
@@ -48,7 +48,7 @@ export function Menu({ label, actions, children }: MenuProps): ReactNode {
             >
               {Icon && <Icon />}
               <span className="grow truncate">{label}</span>
-              {shortcut && <Keys shortcut={shortcut} />}
+              {shortcut && <ShortcutKeys shortcut={shortcut} />}
             </DropdownMenu.Item>
           ))}
         </DropdownMenu.Content>

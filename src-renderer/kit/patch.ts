@@ -1,4 +1,4 @@
-export interface PatchLine {
+interface PatchLine {
   kind: 'added' | 'removed' | 'kept' | 'note'
   text: string
   /** In the new file or, for a removed line, the old. */

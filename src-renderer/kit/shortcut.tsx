@@ -24,6 +24,6 @@ export function shortcutText(shortcut: string): string {
     .join(mac ? '' : '+')
 }
 
-export function Keys({ shortcut }: { shortcut: string }): ReactNode {
+export function ShortcutKeys({ shortcut }: { shortcut: string }): ReactNode {
   return <kbd>{shortcutText(shortcut)}</kbd>
 }

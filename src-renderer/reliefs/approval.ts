@@ -1,20 +1,20 @@
 import { useEffect, useRef, useState } from 'react'
-import type { Choice, Shown } from '../../src-main/team/relief-types.ts'
+import type { Shown, SuccessorChoice } from '../../src-main/team/relief-types.ts'
 import { features } from '../core/feature.ts'
 import { afterCalls, CallError, call } from '../kit/index.ts'
 import { currentChoice } from './choices.ts'
-import { Seen } from './seen.ts'
+import { SeenReviews } from './seen.ts'
 
 interface Approval {
   /** Why the last approval was refused: what had changed. */
   changed: string | undefined
-  approve(send: (choice: Choice, shown: Shown) => Promise<unknown>): Promise<void>
+  approve(send: (choice: SuccessorChoice, shown: Shown) => Promise<unknown>): Promise<void>
 }
 
 const editsHandoff = /^handoff (commit|objective|pin|unpin|undo-unpin)$/
 
 /** False if the person would rather not approve yet. What they save on the way counts as seen. */
-export async function saveBeforeApproval(seen: Seen, id: string, choice: Choice): Promise<boolean> {
+export async function saveBeforeApproval(seen: SeenReviews, id: string, choice: SuccessorChoice): Promise<boolean> {
   let edited = false
   const stop = afterCalls((name) => {
     edited ||= editsHandoff.test(name)
@@ -28,12 +28,15 @@ export async function saveBeforeApproval(seen: Seen, id: string, choice: Choice)
   return true
 }
 
-export const useSeen = (): Seen =>
+export const useSeen = (): SeenReviews =>
   useState(
-    () => new Seen(async (id, choice) => (await call('relief show', { id, ...choice, remember: false })).review?.shown),
+    () =>
+      new SeenReviews(
+        async (id, choice) => (await call('relief show', { id, ...choice, remember: false })).review?.shown,
+      ),
   )[0]
 
-export function useApproval(id: string, choice: Choice | undefined, shown: Shown | undefined): Approval {
+export function useApproval(id: string, choice: SuccessorChoice | undefined, shown: Shown | undefined): Approval {
   const seen = useSeen()
   const renewing = useRef<Promise<unknown>>(undefined)
   const [changed, setChanged] = useState<string>()

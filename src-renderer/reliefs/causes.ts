@@ -32,7 +32,7 @@ export const resetText = (at: number): string =>
   `It ${at > Date.now() ? 'resets' : 'was reset'} ${ago(at)} (${clock(at)}).`
 
 /** The core words it for the successor, and in UTC. */
-export function whyOf({ cause, requestedBy, profileLabel, resetsAt, why, refusal }: ReliefSummary): string {
+export function causeSentence({ cause, requestedBy, profileLabel, resetsAt, why, refusal }: ReliefSummary): string {
   if (cause === 'asked' && requestedBy === 'person') return 'You asked for it.'
   if (cause !== 'usage-limit' || !resetsAt)
     return why.replace(refusal ?? '', '').replace(/\(\w+(, \w+)*\)/, (reasons) => reasons.replaceAll('_', ' '))

@@ -23,9 +23,9 @@ import {
 import { BatchOutcome, batchId, useBatch } from './batch.tsx'
 import { causes, type Group, groupOf, inboxOrder, waits, withGroups } from './causes.ts'
 import { GroupReview } from './group.tsx'
-import { Outcome, outcomeOf } from './outcome.tsx'
+import { outcomeOf, ReliefOutcome } from './outcome.tsx'
 import { HandBackReview, ResetBanner, ResetsReview, resetsCounts, resetsId, useResets } from './resets.tsx'
-import { Review } from './review.tsx'
+import { ReviewScreen } from './review.tsx'
 
 const pageSize = 100
 /** How many of the newest reliefs are looked at for a limit that is about to reset. */
@@ -103,8 +103,9 @@ function ReliefInbox({
     if (!selected) return null
     if ('resets' in selected) return <ResetsReview resets={resets} />
     if ('members' in selected) return <GroupReview key={selected.id} group={selected} />
-    if (selected.state === 'requested') return <Review key={selected.id} relief={selected} moveOn={moveOn} />
-    if (tab !== 'hand-back' || !selected.canHandBack) return <Outcome key={selected.id} relief={selected} next={next} />
+    if (selected.state === 'requested') return <ReviewScreen key={selected.id} relief={selected} moveOn={moveOn} />
+    if (tab !== 'hand-back' || !selected.canHandBack)
+      return <ReliefOutcome key={selected.id} relief={selected} next={next} />
     return <HandBackReview key={selected.id} id={selected.id} title={selected.title ?? selected.predecessor} />
   }
 

@@ -1,13 +1,13 @@
 import { CheckCheck } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
-import type { Choice } from '../../src-main/team/relief-types.ts'
+import type { SuccessorChoice } from '../../src-main/team/relief-types.ts'
 import {
   type Action,
   ActionButton,
   Button,
   call,
-  count,
+  formatCount,
   Notice,
   navigate,
   Page,
@@ -19,11 +19,11 @@ import {
 } from '../kit/index.ts'
 import { saveBeforeApproval, useSeen } from './approval.ts'
 import { showBatch } from './batch.tsx'
-import { causes, type Group, whyOf } from './causes.ts'
+import { causeSentence, causes, type Group } from './causes.ts'
 import { currentChoice, setChoice, useChoice } from './choices.ts'
 import { Member } from './member.tsx'
 import { useFocusOnOpen } from './parts.tsx'
-import type { Seen } from './seen.ts'
+import type { SeenReviews } from './seen.ts'
 import { ContinueAtOnce, NewSessionFields } from './successor.tsx'
 
 /** Which of several the person has unticked. */
@@ -37,8 +37,8 @@ export function useLeftOut(): { isIncluded(id: string): boolean; include(id: str
 
 interface MemberProps {
   relief: ReliefSummary
-  choice: Choice
-  seen: Seen
+  choice: SuccessorChoice
+  seen: SeenReviews
   included: boolean
   onInclude(included: boolean): void
 }
@@ -82,16 +82,16 @@ export function GroupReview({ group: { id: key, members } }: { group: Group }): 
       showBatch('Approved', await call('relief approve-all', { ids, ...chosen, shown }))
     },
   }
-  useOffer(count(members.length, 'request'), [approveAll])
-  const onChange = (next: Choice): void => setChoice(key, next)
+  useOffer(formatCount(members.length, 'request'), [approveAll])
+  const onChange = (next: SuccessorChoice): void => setChoice(key, next)
 
   return (
     <Pane
-      title={`${count(members.length, 'request')} together`}
+      title={`${formatCount(members.length, 'request')} together`}
       actions={<ActionButton variant="primary" action={approveAll} />}
     >
       <Page label="Review">
-        {isLimit && <Notice icon={causes[first.cause].icon}>{whyOf(first)}</Notice>}
+        {isLimit && <Notice icon={causes[first.cause].icon}>{causeSentence(first)}</Notice>}
         {choice && review && (
           <Section
             title="Successors"

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react'
 import type { SettingField } from '../../src-main/relief/review/view.ts'
-import type { Choice } from '../../src-main/team/relief-types.ts'
+import type { SuccessorChoice } from '../../src-main/team/relief-types.ts'
 import {
   Button,
   Checkbox,
@@ -14,7 +14,7 @@ import {
   TextInput,
   toast,
 } from '../kit/index.ts'
-import type { Review } from './successor.tsx'
+import type { ReviewData } from './successor.tsx'
 
 const assignmentsOf = (key: string, values: string[]): string[] =>
   values.length > 0 ? values.map((value) => `${key}=${value}`) : [`${key}=`]
@@ -55,7 +55,7 @@ function SettingControl({ field, onChange }: { field: SettingField; onChange(val
   )
 }
 
-function SavePreset({ review: { successor, settings } }: { review: Review }): ReactNode {
+function SavePreset({ review: { successor, settings } }: { review: ReviewData }): ReactNode {
   const [name, setName] = useState('')
   async function save(): Promise<void> {
     const set = settings.flatMap(({ key, values }) => assignmentsOf(key, values))
@@ -76,9 +76,9 @@ function SavePreset({ review: { successor, settings } }: { review: Review }): Re
 }
 
 interface Props {
-  review: Review
-  choice: Choice
-  onChange(choice: Choice): void
+  review: ReviewData
+  choice: SuccessorChoice
+  onChange(choice: SuccessorChoice): void
 }
 
 /** What a new successor is started with. Closed, it is one line that says so. */

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react'
 import type { ReliefView } from '../../src-main/relief/review/view.ts'
-import { Code, count, Disclosure, Failure, Loading, type Query, useLatest } from '../kit/index.ts'
+import { Code, Disclosure, Failure, formatCount, Loading, type Query, useLatest } from '../kit/index.ts'
 import { Warnings } from './parts.tsx'
-import { describeSuccessor } from './successor.tsx'
+import { successorLabel } from './successor.tsx'
 
 interface Props {
   title: string
@@ -32,12 +32,12 @@ export function Member({ title, query, included, onInclude, children }: Props): 
         <div className="stack close">
           <div className="muted">
             <div>
-              {view.predecessor} → {review.successor.id} · {describeSuccessor(review)}
+              {view.predecessor} → {review.successor.id} · {successorLabel(review)}
             </div>
             {review.settingsText && <div>{review.settingsText}</div>}
             <div>
-              Moves {count(moves.claims.length, 'claim')}, {count(moves.notes.length, 'note')} and{' '}
-              {count(moves.messages.length, 'message')}
+              Moves {formatCount(moves.claims.length, 'claim')}, {formatCount(moves.notes.length, 'note')} and{' '}
+              {formatCount(moves.messages.length, 'message')}
               {moves.claims.length > 0 && (
                 <>
                   : <code>{moves.claims.join(', ')}</code>

@@ -11,8 +11,8 @@ import {
   Button,
   CopyLine,
   call,
-  count,
   forgetPlace,
+  formatCount,
   Loaded,
   Notice,
   navigate,
@@ -29,7 +29,7 @@ import {
   useQuery,
 } from '../kit/index.ts'
 import { handOver } from './hand-over.ts'
-import { Contents, CopyPacket, Pass, SetUpButton } from './parts.tsx'
+import { CopyPacket, Pass, ReviewSections, SetUpButton } from './parts.tsx'
 
 /** How each launch from this window went, by relief. */
 const useLaunches = create<Record<string, Launched>>(() => ({}))
@@ -53,7 +53,7 @@ const closed: Partial<Record<ReliefSummary['state'], string>> = {
 }
 
 /** A relief that was decided: how far the successor has come, and the way back. */
-export function Outcome({ relief, next }: { relief: ReliefSummary; next: string | undefined }): ReactNode {
+export function ReliefOutcome({ relief, next }: { relief: ReliefSummary; next: string | undefined }): ReactNode {
   const { id, state, title, predecessor, successor, successorLabel, successorState, canUndo } = relief
   const query = useQuery('relief show', { id })
   const { label, tone } = outcomeOf(relief)
@@ -66,7 +66,7 @@ export function Outcome({ relief, next }: { relief: ReliefSummary; next: string 
     icon: Undo2,
     async run() {
       const { claims } = await call('relief undo', { id })
-      toast(`${predecessor} has the work again, with ${count(claims.length, 'claim')}`)
+      toast(`${predecessor} has the work again, with ${formatCount(claims.length, 'claim')}`)
     },
   }
   const launch: Action | false = approved &&
@@ -115,7 +115,7 @@ export function Outcome({ relief, next }: { relief: ReliefSummary; next: string 
           {approved && <NextStep relief={relief} />}
         </div>
         {approved && <Progress relief={relief} />}
-        <Loaded query={query}>{(view) => view.moves && <Contents view={view} />}</Loaded>
+        <Loaded query={query}>{(view) => view.moves && <ReviewSections view={view} />}</Loaded>
       </Page>
     </Pane>
   )

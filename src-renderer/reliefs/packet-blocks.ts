@@ -1,10 +1,11 @@
 /** A stretch of a packet. `person` is what stands in person tags, which may span lines that look like anything. */
-export type Block = { kind: 'quote'; text: string } | { kind: 'lines'; parts: { text: string; person: boolean }[] }
+export type PacketBlock =
+  { kind: 'quote'; text: string } | { kind: 'lines'; parts: { text: string; person: boolean }[] }
 
 export interface PacketSection {
   /** Empty for what comes before the first heading. */
   title: string
-  blocks: Block[]
+  blocks: PacketBlock[]
 }
 
 /** Parts a packet into its sections, quotations and the person's words, for reading. It drops only the envelope. */

@@ -9,8 +9,8 @@ import {
   Checkbox,
   CopyButton,
   call,
-  count,
   desktop,
+  formatCount,
   Notice,
   Prose,
   Row,
@@ -20,8 +20,8 @@ import {
   withCode,
 } from '../kit/index.ts'
 import { formatted } from '../sessions/marks.tsx'
-import { currentChoice, setChoice, useLeftOut } from './choices.ts'
-import { type Block, sectionsOfPacket } from './packet-blocks.ts'
+import { currentChoice, setChoice, useLeftOutParts } from './choices.ts'
+import { type PacketBlock, sectionsOfPacket } from './packet-blocks.ts'
 
 const labels: Record<OptionalPart, string> = {
   replies: "The agent's replies",
@@ -53,7 +53,7 @@ export function WhereItStopped({ stop: { sentence, request, lastReply } }: { sto
   )
 }
 
-function PacketBlock({ block }: { block: Block }): ReactNode {
+function BlockView({ block }: { block: PacketBlock }): ReactNode {
   if (block.kind === 'quote') return <blockquote className="prose">{formatted(block.text)}</blockquote>
   return (
     <p>
@@ -73,7 +73,7 @@ function PacketText({ packet }: { packet: string }): ReactNode {
         <div key={index}>
           {title && <h3>{title}</h3>}
           {blocks.map((block, at) => (
-            <PacketBlock key={at} block={block} />
+            <BlockView key={at} block={block} />
           ))}
         </div>
       ))}
@@ -82,7 +82,7 @@ function PacketText({ packet }: { packet: string }): ReactNode {
 }
 
 function Parts({ relief, parts }: { relief: string; parts: OptionalPart[] }): ReactNode {
-  const leftOut = useLeftOut(relief)
+  const leftOut = useLeftOutParts(relief)
   function include(part: OptionalPart, included: boolean): void {
     const leaveOut = parts.filter((one) => (one === part ? !included : leftOut?.includes(one)))
     setChoice(relief, { ...currentChoice(relief), leaveOut })
@@ -107,7 +107,7 @@ async function copyUncut(instance: string): Promise<void> {
 }
 
 /** The packet as its successor reads it, with the person's own words marked. */
-export function Packet({
+export function PacketView({
   view: { id, state, successor, review },
   packet,
 }: {
@@ -117,7 +117,7 @@ export function Packet({
   return (
     <Section
       title="Packet"
-      hint={`As the successor ${review ? 'will read' : 'got'} it, ${count(packet.length, 'character')}. Your words are marked.`}
+      hint={`As the successor ${review ? 'will read' : 'got'} it, ${formatCount(packet.length, 'character')}. Your words are marked.`}
       actions={
         <>
           {state === 'approved' && successor && (

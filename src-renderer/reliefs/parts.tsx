@@ -10,8 +10,8 @@ import {
   Button,
   baseName,
   call,
-  count,
   desktop,
+  formatCount,
   Notice,
   navigate,
   openSession,
@@ -22,8 +22,8 @@ import {
   Time,
   toast,
 } from '../kit/index.ts'
-import { causes, whyOf } from './causes.ts'
-import { Packet } from './packet.tsx'
+import { causeSentence, causes } from './causes.ts'
+import { PacketView } from './packet.tsx'
 
 export function SetUpButton({ label = 'Set up', variant }: { label?: string; variant?: 'link' }): ReactNode {
   return (
@@ -91,7 +91,7 @@ export function Pass({ relief, successor }: PassProps): ReactNode {
           </div>
         )}
       </div>
-      <Row icon={causes[cause].icon} title={whyOf(relief)}>
+      <Row icon={causes[cause].icon} title={causeSentence(relief)}>
         <Time at={requestedAt} />
         {session && (
           <Button variant="link" onClick={() => openSession(session)}>
@@ -105,7 +105,11 @@ export function Pass({ relief, successor }: PassProps): ReactNode {
 
 function WhatMoves({ title, moves }: { title: string; moves: Moves }): ReactNode {
   const { claims, leads, notes, messages, checkpoints } = moves
-  const totals = [count(claims.length, 'claim'), count(notes.length, 'note'), count(messages.length, 'message')]
+  const totals = [
+    formatCount(claims.length, 'claim'),
+    formatCount(notes.length, 'note'),
+    formatCount(messages.length, 'message'),
+  ]
   return (
     <Section title={title} hint={totals.join(', ')}>
       <Rows limit={12}>
@@ -125,7 +129,7 @@ function WhatMoves({ title, moves }: { title: string; moves: Moves }): ReactNode
           </Row>
         ))}
         {leads.length > 0 && <Row icon={Crown} title={`The lead of ${leads.join(', ')}`} />}
-        {checkpoints > 0 && <Row icon={History} title={count(checkpoints, 'checkpoint')} />}
+        {checkpoints > 0 && <Row icon={History} title={formatCount(checkpoints, 'checkpoint')} />}
         {claims.length + notes.length + messages.length + leads.length + checkpoints === 0 && (
           <Row title={<span className="muted">It holds nothing.</span>} />
         )}
@@ -135,7 +139,7 @@ function WhatMoves({ title, moves }: { title: string; moves: Moves }): ReactNode
 }
 
 /** What moves, what the other features show, and the packet. */
-export function Contents({ view }: { view: ReliefView }): ReactNode {
+export function ReviewSections({ view }: { view: ReliefView }): ReactNode {
   const { id, predecessor, session, state, moves, packet } = view
   const open = state === 'requested'
   const sections = byOrder(features.flatMap((feature) => feature.reviewSections ?? []))
@@ -148,7 +152,7 @@ export function Contents({ view }: { view: ReliefView }): ReactNode {
             <Component relief={id} instance={predecessor} session={session} open={open} />
           </Boundary>
         ))}
-      {packet && <Packet view={view} packet={packet} />}
+      {packet && <PacketView view={view} packet={packet} />}
     </>
   )
 }

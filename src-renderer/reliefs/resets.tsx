@@ -1,14 +1,14 @@
 import { Play, Undo2 } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { Reset } from '../../src-main/relief/requests/resets.ts'
-import type { Choice } from '../../src-main/team/relief-types.ts'
+import type { SuccessorChoice } from '../../src-main/team/relief-types.ts'
 import {
   type Action,
   ActionButton,
   Button,
   call,
   clock,
-  count,
+  formatCount,
   Notice,
   navigate,
   Page,
@@ -26,14 +26,14 @@ import { currentChoice, setChoice, useChoice } from './choices.ts'
 import { useLeftOut } from './group.tsx'
 import { Member } from './member.tsx'
 import { useFocusOnOpen } from './parts.tsx'
-import { Seen } from './seen.ts'
+import { SeenReviews } from './seen.ts'
 import { ContinueAtOnce } from './successor.tsx'
 
 export const resetsId = 'resets'
 
 export const useResets = (): Reset[] | undefined => useQuery('relief resets', { refresh: false }).data
 
-export function resetsText(resets: Reset[]): string {
+function resetsText(resets: Reset[]): string {
   const labels = [...new Set(resets.map(({ profileLabel }) => profileLabel))].join(' and ')
   return `The usage limit of ${labels} has reset.`
 }
@@ -59,8 +59,8 @@ export function ResetBanner(): ReactNode {
 interface MemberProps {
   id: string
   title: string
-  choice: Choice
-  seen: Seen
+  choice: SuccessorChoice
+  seen: SeenReviews
   included: boolean
   onInclude(included: boolean): void
 }
@@ -74,7 +74,9 @@ function HandBackMember({ id, title, choice, seen, ...rest }: MemberProps): Reac
 /** The reviews of handing these reliefs back, and the action that approves them. */
 function useHandBack(key: string, moved: { id: string; title: string }[]): { action: Action; section: ReactNode } {
   const choice = useChoice(key, undefined)
-  const [seen] = useState(() => new Seen(async (id) => (await call('relief preview-hand-back', { id })).review?.shown))
+  const [seen] = useState(
+    () => new SeenReviews(async (id) => (await call('relief preview-hand-back', { id })).review?.shown),
+  )
   const { isIncluded, include } = useLeftOut()
   const ids = moved.map(({ id }) => id).filter(isIncluded)
   const action: Action = {
@@ -135,7 +137,7 @@ export function ResetsReview({ resets }: { resets: Reset[] }): ReactNode {
   const stopped = waited.filter(({ running }) => !running).map(({ id }) => id)
   const handBack = useHandBack(resetsId, moved)
   const resume: Action | false = stopped.length > 0 && {
-    label: `Continue ${count(stopped.length, 'session')}`,
+    label: `Continue ${formatCount(stopped.length, 'session')}`,
     icon: Play,
     run: async () => showBatch('Continued', await call('relief continue', { ids: stopped })),
   }

@@ -1,7 +1,7 @@
 import { AlarmClock, AlarmClockOff, Check, Timer, X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
-import type { Choice, Shown } from '../../src-main/team/relief-types.ts'
+import type { Shown, SuccessorChoice } from '../../src-main/team/relief-types.ts'
 import {
   type Action,
   ActionButton,
@@ -26,8 +26,8 @@ import { isSnoozed } from './causes.ts'
 import { setChoice, useChoice } from './choices.ts'
 import { noteLaunch } from './outcome.tsx'
 import { WhereItStopped } from './packet.tsx'
-import { Contents, Pass, useFocusOnOpen, Warnings } from './parts.tsx'
-import { describeSuccessor, SuccessorPicker } from './successor.tsx'
+import { Pass, ReviewSections, useFocusOnOpen, Warnings } from './parts.tsx'
+import { SuccessorPicker, successorLabel } from './successor.tsx'
 
 interface Props {
   relief: ReliefSummary
@@ -36,7 +36,7 @@ interface Props {
 }
 
 /** A request on one screen, with all that the person needs to decide. */
-export function Review({ relief, moveOn }: Props): ReactNode {
+export function ReviewScreen({ relief, moveOn }: Props): ReactNode {
   const { id, title, predecessor, whenIdle } = relief
   const choice = useChoice(id, id)
   const query = useQuery('relief show', choice ? { id, ...choice, remember: false } : null)
@@ -48,7 +48,7 @@ export function Review({ relief, moveOn }: Props): ReactNode {
   const disabled = !review || Boolean(query.error)
   useFocusOnOpen()
 
-  async function approveNow(chosen: Choice, shown: Shown): Promise<void> {
+  async function approveNow(chosen: SuccessorChoice, shown: Shown): Promise<void> {
     const approved = await call('relief approve', { id, ...chosen, shown })
     noteLaunch(id, approved)
     // Where the person has a line to run or something to type, the outcome must stay in view.
@@ -97,7 +97,7 @@ export function Review({ relief, moveOn }: Props): ReactNode {
         <div className="stack close">
           <Pass
             relief={relief}
-            successor={review ? { id: review.successor.id, detail: describeSuccessor(review) } : undefined}
+            successor={review ? { id: review.successor.id, detail: successorLabel(review) } : undefined}
           />
           <Postponed relief={relief} />
           {review && <Warnings review={review} />}
@@ -111,7 +111,7 @@ export function Review({ relief, moveOn }: Props): ReactNode {
             onChange={(next) => setChoice(id, { ...next, leaveOut: choice.leaveOut })}
           />
         )}
-        {view ? <Contents view={view} /> : !query.error && <Loading />}
+        {view ? <ReviewSections view={view} /> : !query.error && <Loading />}
       </Page>
     </Pane>
   )

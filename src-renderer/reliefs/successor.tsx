@@ -2,14 +2,14 @@ import { Folder } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { ReliefView } from '../../src-main/relief/review/view.ts'
 import type { Candidate } from '../../src-main/relief/successor/candidates.ts'
-import type { Route, Choice as SuccessorChoice } from '../../src-main/team/relief-types.ts'
+import type { SuccessorChoice, SuccessorRoute } from '../../src-main/team/relief-types.ts'
 import {
   agentName,
   Button,
   Checkbox,
-  Choice,
   desktop,
   type Option,
+  RadioChoice,
   SavedInput,
   Section,
   Select,
@@ -19,9 +19,9 @@ import {
 import { LaunchSettingsForm } from './launch-settings.tsx'
 import { SetUpButton } from './parts.tsx'
 
-export type Review = NonNullable<ReliefView['review']>
+export type ReviewData = NonNullable<ReliefView['review']>
 
-export function describeSuccessor({ successor: { route, agent, profile, model }, options }: Review): string {
+export function successorLabel({ successor: { route, agent, profile, model }, options }: ReviewData): string {
   const how = { new: model ?? 'new session', clear: 'after /clear', running: 'already there', resume: 'resumed here' }
   const label = options.profiles.find((one) => one.profile === profile.name)?.label ?? agentName(agent)
   return `${label} · ${how[route]}`
@@ -33,7 +33,7 @@ function candidateOption({ profile, label, installed, limit }: Candidate): Optio
 }
 
 interface FieldsProps {
-  review: Review
+  review: ReviewData
   choice: SuccessorChoice
   /** For a group, whose members each keep what the choice leaves open. */
   several?: boolean
@@ -108,7 +108,7 @@ export function SuccessorPicker({ review, resumable, choice, onChange }: Props):
   const { successor, options } = review
   const route = choice.sameTerminal ? 'clear' : choice.to ? 'running' : choice.profile ? 'new' : successor.route
   const choose = (next: SuccessorChoice): void => onChange({ ...next, continue: choice.continue })
-  const firstOf: Record<Route, SuccessorChoice> = {
+  const firstOf: Record<SuccessorRoute, SuccessorChoice> = {
     resume: {},
     new: { profile: successor.profile.name },
     clear: { sameTerminal: true },
@@ -121,7 +121,7 @@ export function SuccessorPicker({ review, resumable, choice, onChange }: Props):
   ) : (
     'Needs a running agent whose /clear Baton follows'
   )
-  const routes: Option<Route>[] = [
+  const routes: Option<SuccessorRoute>[] = [
     { value: 'new', label: 'New session', hint: 'Of any agent' },
     resumable
       ? { value: 'resume', label: 'Same session', hint: 'Resume it on this machine' }
@@ -146,7 +146,13 @@ export function SuccessorPicker({ review, resumable, choice, onChange }: Props):
 
   return (
     <Section title="Successor" actions={route !== 'resume' && <ContinueAtOnce choice={choice} onChange={onChange} />}>
-      <Choice across label="Kind of successor" value={route} options={routes} onChange={(to) => choose(firstOf[to])} />
+      <RadioChoice
+        across
+        label="Kind of successor"
+        value={route}
+        options={routes}
+        onChange={(to) => choose(firstOf[to])}
+      />
       {route === 'new' && (
         <>
           <div className="inline wrap successor-options">

@@ -2,13 +2,13 @@ import { ArrowUpRight, Bot, Circle, CircleCheck, CircleDot, FilePen, GitBranch }
 import { type ReactNode, useEffect } from 'react'
 import type { Brief, Command, GitState } from '../../src-main/brief/brief.ts'
 import type { Session } from '../../src-main/catalog/session.ts'
-import type { InstanceStatus } from '../../src-main/team/status.ts'
+import type { InstanceSummary } from '../../src-main/team/status.ts'
 import {
   Badge,
   Button,
   clock,
-  count,
   Facts,
+  formatCount,
   IconButton,
   Loaded,
   Notice,
@@ -26,22 +26,22 @@ import {
   useQuery,
 } from '../kit/index.ts'
 import { resetText } from '../reliefs/causes.ts'
-import { ContextGauge } from '../team/standing.tsx'
+import { ContextGauge } from '../team/status.tsx'
 import { ContextPicture } from './context-picture.tsx'
-import { Whereabouts } from './keeping.tsx'
+import { LocationNotice } from './keeping.tsx'
 import { formatted, instructionKinds, outcomes, unsureSenders } from './marks.tsx'
 
-export function BriefPage({ session, instance }: { session: Session; instance?: InstanceStatus }): ReactNode {
+export function BriefPage({ session, instance }: { session: Session; instance?: InstanceSummary }): ReactNode {
   return (
     <Loaded query={useQuery('brief', { session: session.id })} label="Reading the session…">
       {(brief) => (
         <Page label="Brief">
-          <Whereabouts {...brief} />
+          <LocationNotice {...brief} />
           <Troubles brief={brief} />
           <About brief={brief} session={session} instance={instance} />
           <Instructions brief={brief} />
           <UnsurePrompts brief={brief} />
-          <Standing brief={brief} />
+          <Progress brief={brief} />
           <Context brief={brief} instance={instance} />
           <Files brief={brief} git={brief.git} />
           <Work brief={brief} />
@@ -70,13 +70,21 @@ function Troubles({ brief: { ending, skippedLines } }: { brief: Brief }): ReactN
         </Notice>
       )}
       {skippedLines > 0 && (
-        <Notice tone="warn">{count(skippedLines, 'line')} of the transcript could not be read.</Notice>
+        <Notice tone="warn">{formatCount(skippedLines, 'line')} of the transcript could not be read.</Notice>
       )}
     </>
   )
 }
 
-function About({ brief, session, instance }: { brief: Brief; session: Session; instance?: InstanceStatus }): ReactNode {
+function About({
+  brief,
+  session,
+  instance,
+}: {
+  brief: Brief
+  session: Session
+  instance?: InstanceSummary
+}): ReactNode {
   const { model, cwd, branch, startedAt } = brief
   const agent = useAgentLabel(session)
   const { quota, updatedAt } = session
@@ -152,7 +160,7 @@ const todoMarks = {
   pending: { icon: Circle, tone: 'neutral', label: 'To do' },
 } as const
 
-function Standing({ brief: { id, lastReply, todos, checks } }: { brief: Brief }): ReactNode {
+function Progress({ brief: { id, lastReply, todos, checks } }: { brief: Brief }): ReactNode {
   if (!lastReply && todos.length + checks.length === 0) return null
   return (
     <Section title="Where it stands">
@@ -170,7 +178,7 @@ function Standing({ brief: { id, lastReply, todos, checks } }: { brief: Brief })
               {check.folder && <span>in {check.folder}</span>}
               {check.editedSince.length > 0 && (
                 <Badge tone="warn" title={check.editedSince.join('\n')}>
-                  {count(check.editedSince.length, 'file')} edited since
+                  {formatCount(check.editedSince.length, 'file')} edited since
                 </Badge>
               )}
             </CommandRow>
@@ -204,7 +212,7 @@ function CommandRow({
   )
 }
 
-function Context({ brief, instance }: { brief: Brief; instance?: InstanceStatus }): ReactNode {
+function Context({ brief, instance }: { brief: Brief; instance?: InstanceSummary }): ReactNode {
   const { id, contextTokens, compactions } = brief
   const { data: points = [], reload } = useQuery('context', { session: id }, { live: false })
   // It costs a pass over the whole session, so it waits for a pause in the work.
@@ -218,7 +226,7 @@ function Context({ brief, instance }: { brief: Brief; instance?: InstanceStatus 
   return (
     <Section
       title="Context"
-      hint={`${now} now, ${count(compactions, 'compaction')}`}
+      hint={`${now} now, ${formatCount(compactions, 'compaction')}`}
       actions={<ContextGauge context={instance?.context} />}
     >
       <ContextPicture
@@ -282,7 +290,7 @@ function Work({ brief: { id, commands, subagents } }: { brief: Brief }): ReactNo
           <Rows limit={6}>
             {subagents.map((subagent) => (
               <Row key={subagent.id} icon={Bot} title={subagent.description ?? subagent.id}>
-                {count(subagent.filesChanged.length, 'file')}, {count(subagent.commands.length, 'command')}
+                {formatCount(subagent.filesChanged.length, 'file')}, {formatCount(subagent.commands.length, 'command')}
                 <Open session={id} at={`${subagent.id}:start`} />
               </Row>
             ))}

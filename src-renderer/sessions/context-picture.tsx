@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import type { ContextPoint } from '../../src-main/catalog/session.ts'
-import { count, tokens } from '../kit/index.ts'
+import { formatCount, tokens } from '../kit/index.ts'
 
 interface Props {
   points: ContextPoint[]
@@ -29,7 +29,7 @@ export function ContextPicture({ points, limit, onOpen }: Props): ReactNode {
       <small>{limit === top ? `Compacts near ${tokens(top)}` : `Peak ${tokens(top)}`}</small>
       <div className="plot">
         <svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img">
-          <title>{`Context use peaked at ${tokens(peak)} tokens, with ${count(compactions.length, 'compaction')}`}</title>
+          <title>{`Context use peaked at ${tokens(peak)} tokens, with ${formatCount(compactions.length, 'compaction')}`}</title>
           <polygon points={`0,100 ${line} 100,100`} />
           <polyline points={line} />
         </svg>

@@ -17,7 +17,7 @@ import {
   useQuery,
   useSelected,
 } from '../kit/index.ts'
-import type { Filter } from './filter.tsx'
+import type { FilterChoice } from './filter.tsx'
 import { SessionList } from './list.tsx'
 import { SessionPane } from './session.tsx'
 
@@ -25,7 +25,7 @@ const firstRows = 200
 
 function SessionsScreen(): ReactNode {
   const [limit, setLimit] = useState(firstRows)
-  const [filter, setFilter] = useState<Filter>({})
+  const [filter, setFilter] = useState<FilterChoice>({})
   const query = useQuery('sessions', { ...filter, limit, cached: true })
   const sessions = useLatest(query.data)
   const id = useSelected('sessions', sessions?.[0]?.id)
@@ -54,7 +54,7 @@ function Selected({
 }: {
   id: string
   listed?: Session
-  onFilter(filter: Filter): void
+  onFilter(filter: FilterChoice): void
 }): ReactNode {
   const brief = useQuery('brief', listed ? null : { session: id })
   const neighbours = useQuery('sessions', brief.data ? { folder: brief.data.cwd, cached: true } : null)

@@ -5,7 +5,7 @@ import type { Session } from '../../src-main/catalog/session.ts'
 import { type Action, about, agentName, Button, baseName, IconButton, Menu } from '../kit/index.ts'
 
 /** Narrows both the list and a search. */
-export interface Filter {
+export interface FilterChoice {
   agent?: AgentId
   /** Any folder of it. */
   project?: string
@@ -17,14 +17,14 @@ const mostProjects = 6
 
 interface Props {
   sessions: Session[]
-  filter: Filter
-  onFilter(filter: Filter): void
+  filter: FilterChoice
+  onFilter(filter: FilterChoice): void
 }
 
 export function FilterMenu({ sessions, filter, onFilter }: Props): ReactNode {
   const { agent, project, since } = filter
   const chosen = [project && baseName(project), agent && agentName(agent), since && periods[since]].filter(Boolean)
-  const option = (name: keyof Filter, value: string, label: string, icon: LucideIcon): Action => ({
+  const option = (name: keyof FilterChoice, value: string, label: string, icon: LucideIcon): Action => ({
     label,
     icon: filter[name] === value ? Check : icon,
     run: () => onFilter({ ...filter, [name]: filter[name] === value ? undefined : value }),

@@ -7,8 +7,8 @@ import {
   baseName,
   bytes,
   call,
-  count,
   desktop,
+  formatCount,
   Notice,
   shortPath,
   toast,
@@ -16,22 +16,22 @@ import {
 } from '../kit/index.ts'
 
 /** Asks where a folder is now, and points all its sessions there. Tells whether the person chose one. */
-export async function locateFolder(from: string): Promise<boolean> {
+export async function askForNewFolder(from: string): Promise<boolean> {
   const chosen = await desktop('pickFolder', { title: `Where is ${baseName(from)} now?` })
   if (!chosen) return false
   const { sessions, to } = await call('relocate', { from, to: chosen })
-  toast(`Pointed ${count(sessions, 'session')} to ${shortPath(to)}`)
+  toast(`Pointed ${formatCount(sessions, 'session')} to ${shortPath(to)}`)
   return true
 }
 
-interface WhereaboutsProps {
+interface LocationNoticeProps {
   agent: AgentId
   cwd: string
   kept: boolean
   folderIsGone: boolean
 }
 
-export function Whereabouts({ agent, cwd, kept, folderIsGone }: WhereaboutsProps): ReactNode {
+export function LocationNotice({ agent, cwd, kept, folderIsGone }: LocationNoticeProps): ReactNode {
   return (
     <>
       {kept && (
@@ -40,7 +40,7 @@ export function Whereabouts({ agent, cwd, kept, folderIsGone }: WhereaboutsProps
         </Notice>
       )}
       {folderIsGone && (
-        <Notice title="Its folder is gone" actions={<Button onClick={() => locateFolder(cwd)}>Locate</Button>}>
+        <Notice title="Its folder is gone" actions={<Button onClick={() => askForNewFolder(cwd)}>Locate</Button>}>
           If the project moved, show Baton where. All its sessions follow.
         </Notice>
       )}
@@ -63,7 +63,7 @@ function Offer(): ReactNode {
     const { sessions: kept, bytesWritten, failed } = await call('keep', { yes: true })
     const [failure] = failed
     const left = failure ? ` ${failed.length} could not be kept: ${failure.message}` : ''
-    toast(`Kept ${count(kept, 'session')} in ${bytes(bytesWritten)}.${left}`)
+    toast(`Kept ${formatCount(kept, 'session')} in ${bytes(bytesWritten)}.${left}`)
     reload()
   }
 
@@ -72,10 +72,10 @@ function Offer(): ReactNode {
       <small>
         <strong>
           {expiring > 0
-            ? `${count(expiring, 'session')} will be deleted within a week.`
+            ? `${formatCount(expiring, 'session')} will be deleted within a week.`
             : 'Some agents delete old sessions.'}
         </strong>{' '}
-        Baton can keep a copy of {count(sessions, 'session')}, {bytes(offer.bytes)} before compression.
+        Baton can keep a copy of {formatCount(sessions, 'session')}, {bytes(offer.bytes)} before compression.
       </small>
       <div className="inline">
         <Button icon={Archive} onClick={keep}>

@@ -6,9 +6,9 @@ import {
   Badge,
   Button,
   baseName,
-  count,
   Dot,
   Empty,
+  formatCount,
   List,
   ListItem,
   navigate,
@@ -19,7 +19,7 @@ import {
   useQuery,
   useRoute,
 } from '../kit/index.ts'
-import { type Filter, FilterMenu } from './filter.tsx'
+import { type FilterChoice, FilterMenu } from './filter.tsx'
 import { KeepOffer } from './keeping.tsx'
 import { statuses } from './marks.tsx'
 import { usePhrase, useSearch } from './phrase.ts'
@@ -29,8 +29,8 @@ import { isAtWork, markOf } from './running.ts'
 interface Props {
   sessions: ListedSession[]
   selected: string | undefined
-  filter: Filter
-  onFilter(filter: Filter): void
+  filter: FilterChoice
+  onFilter(filter: FilterChoice): void
   onEnd(): void
 }
 
@@ -110,7 +110,7 @@ function IndexStatus(): ReactNode {
     unreadable.length > 0 && (
       <small className="index-status">
         <Button variant="link" onClick={() => navigate({ screen: 'settings', id: 'health' })}>
-          {count(unreadable.length, 'file')} could not be read
+          {formatCount(unreadable.length, 'file')} could not be read
         </Button>
       </small>
     )

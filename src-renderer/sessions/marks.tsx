@@ -3,7 +3,7 @@ import { Fragment, type ReactNode } from 'react'
 import type { Instruction, Outcome, Unsure } from '../../src-main/brief/brief.ts'
 import type { SessionStatus } from '../../src-main/catalog/session.ts'
 import type { Tone } from '../kit/index.ts'
-import { splitTables, type Table } from './tables.ts'
+import { type MarkdownTable, splitTables } from './tables.ts'
 
 export const statuses: Record<SessionStatus, { label: string; tone: Tone; hollow?: boolean }> = {
   live: { label: 'Live', tone: 'good' },
@@ -72,7 +72,7 @@ export function formatted(text: string, phrase = ''): ReactNode {
   return around(text, /^```[^\n`]*\n(.*?)\n```$\n?/ms, tables, (code) => <code className="block">{marked(code)}</code>)
 }
 
-function TextTable({ table, format }: { table: Table; format(cell: string): ReactNode }): ReactNode {
+function TextTable({ table, format }: { table: MarkdownTable; format(cell: string): ReactNode }): ReactNode {
   const row = (Cell: 'th' | 'td', cells: string[], key = 0): ReactNode => (
     <tr key={key}>
       {table.alignments.map((textAlign, column) => (

@@ -4,9 +4,9 @@ import type { Hit } from '../../src-main/catalog/session.ts'
 import {
   agentName,
   baseName,
-  count,
   Empty,
   Failure,
+  formatCount,
   List,
   ListItem,
   Loading,
@@ -16,7 +16,7 @@ import {
   useQuery,
   useRoute,
 } from '../kit/index.ts'
-import type { Filter } from './filter.tsx'
+import type { FilterChoice } from './filter.tsx'
 import { highlighted } from './marks.tsx'
 
 const mostHits = 200
@@ -52,7 +52,7 @@ function resultsOf(hits: Hit[]): Result[] {
   return [...new Map(results.map((result) => [keyOf(placeOf(result)), result])).values()]
 }
 
-export function Results({ phrase, filter }: { phrase: string; filter: Filter }): ReactNode {
+export function Results({ phrase, filter }: { phrase: string; filter: FilterChoice }): ReactNode {
   const route = useRoute()
   const query = useQuery('search', { ...filter, phrase, limit: mostHits, cached: true })
   const hits = useLatest(query.data)
@@ -68,8 +68,8 @@ export function Results({ phrase, filter }: { phrase: string; filter: Filter }):
       </Empty>
     )
   }
-  const matches = hits.length < mostHits ? count(hits.length, 'match', 'matches') : `First ${mostHits} matches`
-  const heading = `${matches} in ${count(new Set(hits.map(({ session }) => session)).size, 'session')}`
+  const matches = hits.length < mostHits ? formatCount(hits.length, 'match', 'matches') : `First ${mostHits} matches`
+  const heading = `${matches} in ${formatCount(new Set(hits.map(({ session }) => session)).size, 'session')}`
   return (
     <List
       label="Search results"

@@ -26,16 +26,16 @@ import {
 } from '../kit/index.ts'
 import { handOver } from '../reliefs/hand-over.ts'
 import { BriefPage } from './brief.tsx'
-import type { Filter } from './filter.tsx'
-import { locateFolder } from './keeping.tsx'
+import type { FilterChoice } from './filter.tsx'
+import { askForNewFolder } from './keeping.tsx'
 import { statuses } from './marks.tsx'
 import { isOpen, markOf } from './running.ts'
-import { Transcript } from './transcript.tsx'
+import { TranscriptView } from './transcript.tsx'
 
 async function resume({ id, agent, cwd }: Session): Promise<void> {
   const launched = await call('resume', { session: id }).catch(async (error) => {
     if (!(error instanceof CallError && error.code === 'no-folder')) throw error
-    return (await locateFolder(cwd)) ? call('resume', { session: id }) : undefined
+    return (await askForNewFolder(cwd)) ? call('resume', { session: id }) : undefined
   })
   if (!launched?.line) return
   const { line, opened, reason, warning } = launched
@@ -64,7 +64,13 @@ async function copy(what: string, text: string): Promise<void> {
   toast(`Copied the ${what}`)
 }
 
-export function SessionPane({ session, onFilter }: { session: Session; onFilter(filter: Filter): void }): ReactNode {
+export function SessionPane({
+  session,
+  onFilter,
+}: {
+  session: Session
+  onFilter(filter: FilterChoice): void
+}): ReactNode {
   const { id, title, status, cwd, file, consulted, kept } = session
   const { tab = 'brief', at } = useRoute()
   const instance = useQuery('status', { around: id }).data?.instances.findLast((instance) => instance.session === id)
@@ -123,7 +129,7 @@ export function SessionPane({ session, onFilter }: { session: Session; onFilter(
         onChange={show}
         tabs={[
           { value: 'brief', label: 'Brief', content: <BriefPage session={session} instance={instance} /> },
-          { value: 'transcript', label: 'Transcript', content: <Transcript session={session} at={at} /> },
+          { value: 'transcript', label: 'Transcript', content: <TranscriptView session={session} at={at} /> },
         ]}
       >
         {actions.map(

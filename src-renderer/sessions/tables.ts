@@ -1,4 +1,4 @@
-export interface Table {
+export interface MarkdownTable {
   head: string[]
   alignments: ('left' | 'center' | 'right')[]
   rows: string[][]
@@ -14,7 +14,7 @@ const cellsOf = (line: string): string[] =>
     .split(/(?<!\\)\|/)
     .map((cell) => cell.trim().replaceAll('\\|', '|'))
 
-function tableAt(lines: string[], start: number): Table | undefined {
+function tableAt(lines: string[], start: number): MarkdownTable | undefined {
   const [first = '', second = ''] = lines.slice(start, start + 2)
   if (!first.includes('|') || !second.includes('|')) return undefined
   const [head, rules] = [cellsOf(first), cellsOf(second)]
@@ -31,9 +31,9 @@ function tableAt(lines: string[], start: number): Table | undefined {
 }
 
 /** A text as its Markdown tables and what lies between them. */
-export function splitTables(text: string): (string | Table)[] {
+export function splitTables(text: string): (string | MarkdownTable)[] {
   const lines = text.split('\n')
-  const pieces: (string | Table)[] = []
+  const pieces: (string | MarkdownTable)[] = []
   let from = 0
   for (let at = 0; at < lines.length; at++) {
     const table = tableAt(lines, at)

@@ -9,7 +9,7 @@ import { usePhrase, useSearch } from './phrase.ts'
 const pageSize = 100
 
 /** `at` is a ref, `start` or `end`, after `SUBAGENT:` where it lies in a subagent's transcript. */
-export function Transcript({ session, at = 'end' }: { session: Session; at?: string }): ReactNode {
+export function TranscriptView({ session, at = 'end' }: { session: Session; at?: string }): ReactNode {
   const [typed, setTyped] = useState('')
   const [jumps, setJumps] = useState(0)
   const listPhrase = useSearch().typed.trim()

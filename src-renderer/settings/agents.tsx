@@ -1,7 +1,7 @@
 import { CircleCheck, FilePen, FilePlus, Link, Plug, X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { AgentId } from '../../src-main/agents/agent.ts'
-import type { Check } from '../../src-main/setup/doctor.ts'
+import type { HealthCheck } from '../../src-main/setup/doctor.ts'
 import {
   about,
   agentName,
@@ -68,7 +68,7 @@ export function Agents(): ReactNode {
   )
 }
 
-function AgentSetup({ agent, check, onChange }: { agent: AgentId; check?: Check; onChange(): void }): ReactNode {
+function AgentSetup({ agent, check, onChange }: { agent: AgentId; check?: HealthCheck; onChange(): void }): ReactNode {
   const name = agentName(agent)
   const plan = useQuery('setup', { agent: [agent], dryRun: true })
   const installed = useQuery('setup', { agent: [agent], dryRun: true, undo: true }).data?.changes ?? []

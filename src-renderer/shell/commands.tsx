@@ -1,5 +1,5 @@
 import { ArrowLeft, ArrowRight, Command as CommandIcon, Keyboard, Search, Undo2 } from 'lucide-react'
-import { byOrder, type Command, features, type Screen } from '../core/feature.ts'
+import { byOrder, features, type PaletteCommand, type Screen } from '../core/feature.ts'
 import { goBack, goForward, navigate } from '../core/route.ts'
 import { attempt, isDialogOpen, isShortcut, openDialog, undoLatest, useOffered } from '../kit/index.ts'
 import { Palette } from './palette.tsx'
@@ -27,9 +27,9 @@ function find(): void {
 }
 
 /** Every command that holds on any screen. */
-export function commands(): Command[] {
+export function commands(): PaletteCommand[] {
   return [
-    ...screens().map((screen): Command => {
+    ...screens().map((screen): PaletteCommand => {
       const { title, icon, id } = screen
       return { label: `Go to ${title}`, icon, shortcut: shortcutOf(screen), menu: 'Go', run: () => showScreen(id) }
     }),

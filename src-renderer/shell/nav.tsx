@@ -1,7 +1,7 @@
 import { Command } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Screen } from '../core/feature.ts'
-import { about, Badge, Keys, navigate, shortcutText } from '../kit/index.ts'
+import { about, Badge, navigate, ShortcutKeys, shortcutText } from '../kit/index.ts'
 import { openPalette, screens, shortcutOf } from './commands.tsx'
 
 export function Nav({ current }: { current: Screen | undefined }): ReactNode {
@@ -19,7 +19,7 @@ export function Nav({ current }: { current: Screen | undefined }): ReactNode {
       <button type="button" className="nav-item" title="Command palette" onClick={openPalette}>
         <Command />
         <span className="nav-label">Commands</span>
-        <Keys shortcut="Mod+K" />
+        <ShortcutKeys shortcut="Mod+K" />
       </button>
     </nav>
   )

@@ -6,10 +6,10 @@ import {
   type Action,
   attempt,
   baseName,
-  Keys,
   Modal,
   navigate,
   openSession,
+  ShortcutKeys,
   useOffered,
   useQuery,
 } from '../kit/index.ts'
@@ -61,7 +61,7 @@ export function Palette({ commands, close }: { commands: Action[]; close(): void
     >
       {Icon && <Icon />}
       <span className="grow truncate">{label}</span>
-      {shortcut ? <Keys shortcut={shortcut} /> : <small>{aside}</small>}
+      {shortcut ? <ShortcutKeys shortcut={shortcut} /> : <small>{aside}</small>}
     </Command.Item>
   )
   const group = (heading: string, entries: Entry[]): ReactNode =>

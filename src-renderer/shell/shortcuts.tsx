@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react'
-import { type Action, Dialog, Keys, Row, Rows, Section, useOffered } from '../kit/index.ts'
+import { type Action, Dialog, Row, Rows, Section, ShortcutKeys, useOffered } from '../kit/index.ts'
 
 const listKeys = [{ label: 'Move in a list', shortcut: '↑ ↓ or J K' }]
 
@@ -17,7 +17,7 @@ function Group({ title, actions }: { title: string; actions: Pick<Action, 'label
   const rows = actions.flatMap(({ label, shortcut }) =>
     shortcut ? (
       <Row key={label} title={label}>
-        <Keys shortcut={shortcut} />
+        <ShortcutKeys shortcut={shortcut} />
       </Row>
     ) : (
       []

@@ -5,14 +5,14 @@ import type { SidebarResult } from '../../src-main/sidebar/register.ts'
 import {
   type Action,
   Button,
-  Choice,
   Code,
   CopyLine,
   call,
-  count,
   Dialog,
   desktop,
+  formatCount,
   openDialog,
+  RadioChoice,
   Row,
   Rows,
   shortPath,
@@ -32,7 +32,7 @@ function ChooseFolder({ choices, choose }: { choices: string[]; choose(folder: s
       description="It has one folder for each account and organisation."
       submit={{ label: 'Use this folder', run: () => choose(folder) }}
     >
-      <Choice label="Folder" value={folder} options={options} onChange={setFolder} />
+      <RadioChoice label="Folder" value={folder} options={options} onChange={setFolder} />
     </Dialog>
   )
 }
@@ -53,7 +53,7 @@ function Skipped({ result: { sessions, undo }, close }: { result: SidebarResult;
   return (
     <Dialog
       wide
-      title={`${count(changed, 'session')} changed, ${skipped.length} skipped`}
+      title={`${formatCount(changed, 'session')} changed, ${skipped.length} skipped`}
       description={changed > 0 && 'The app shows that after you quit and restart it.'}
       actions={undo !== null && <Button onClick={() => undoChange(undo).then(close)}>Undo</Button>}
     >
@@ -75,7 +75,7 @@ export function report(result: SidebarResult): void {
   if (sessions.length > 1 && changed.length < sessions.length) {
     openDialog((close) => <Skipped result={result} close={close} />)
   } else if (undo !== null) {
-    const many = `${count(changed.length, 'session')} changed. The app shows that after you quit and restart it.`
+    const many = `${formatCount(changed.length, 'session')} changed. The app shows that after you quit and restart it.`
     toast(changed.length > 1 ? many : message, { undo: () => undoChange(undo) })
   } else if (official) {
     openDialog(() => (

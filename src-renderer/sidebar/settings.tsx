@@ -6,8 +6,8 @@ import {
   Checkbox,
   CopyLine,
   call,
-  count,
   Field,
+  formatCount,
   Loaded,
   Notice,
   Rows,
@@ -20,7 +20,7 @@ import { change, report } from './actions.tsx'
 
 const mostShown = 50
 
-export const answer = async (show: boolean): Promise<void> => report(await call('sidebar answer', { show }))
+const answer = async (show: boolean): Promise<void> => report(await call('sidebar answer', { show }))
 
 function Sessions({ listed }: { listed: string[] }): ReactNode {
   const query = useQuery('sessions', { agent: 'claude-code', cached: true }, { live: false })
@@ -67,7 +67,7 @@ function Sessions({ listed }: { listed: string[] }): ReactNode {
         </Loaded>
         {query.data && matching.length === 0 && <p className="muted">No Claude Code session to show.</p>}
         {matching.length > mostShown && (
-          <p className="muted">And {count(matching.length - mostShown, 'more session')}. Filter to find one.</p>
+          <p className="muted">And {formatCount(matching.length - mostShown, 'more session')}. Filter to find one.</p>
         )}
       </div>
     </Section>

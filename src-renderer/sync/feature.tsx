@@ -2,7 +2,7 @@ import { Laptop, RefreshCw, Send, Undo2 } from 'lucide-react'
 import type { Session } from '../../src-main/catalog/session.ts'
 import { type Action, call, type Feature, navigate, toast, useQuery } from '../kit/index.ts'
 import { openPairing } from './devices.tsx'
-import { keepHere } from './sent.tsx'
+import { takeBack } from './sent.tsx'
 import { SyncSettings } from './settings.tsx'
 
 async function push(session: string, to?: string): Promise<void> {
@@ -18,7 +18,7 @@ function useSessionActions({ id }: Session): Action[] {
   const status = useQuery('sync status', { poll: false }).data
   if (!status?.target) return []
   const away = status.away.find(({ session }) => session === id)
-  if (away) return [{ label: 'Go on with it here', icon: Undo2, run: () => keepHere(id, away.heldBy) }]
+  if (away) return [{ label: 'Go on with it here', icon: Undo2, run: () => takeBack(id, away.heldBy) }]
   return [
     { label: 'Send to my devices', icon: Send, run: () => push(id) },
     ...status.devices.map((device) => ({

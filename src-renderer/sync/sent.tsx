@@ -4,7 +4,7 @@ import { ago, Badge, Button, call, confirm, Row, Rows, Section, type Tone, toast
 
 const shown = 20
 
-export async function keepHere(session: string, heldBy: string[]): Promise<void> {
+export async function takeBack(session: string, heldBy: string[]): Promise<void> {
   const other = heldBy.join(' and ')
   const agreed = await confirm({
     title: 'Go on with the copy here?',
@@ -23,7 +23,7 @@ function badgeOf({ state, device }: Outgoing): [Tone, string] {
   return ['neutral', device ? `Sent to ${device}` : 'Sent']
 }
 
-export function Sent({ outgoing, away }: SyncStatus): ReactNode {
+export function SentSection({ outgoing, away }: SyncStatus): ReactNode {
   if (outgoing.length === 0) return null
   const hint = outgoing.length > shown ? `The latest ${shown} of ${outgoing.length}` : undefined
   return (
@@ -36,7 +36,7 @@ export function Sent({ outgoing, away }: SyncStatus): ReactNode {
           return (
             <Row key={sent.id} title={sent.title ?? 'Untitled'} detail={sent.project + expiry}>
               <Badge tone={tone}>{label}</Badge>
-              {held && <Button onClick={() => keepHere(sent.session, held.heldBy)}>Take back</Button>}
+              {held && <Button onClick={() => takeBack(sent.session, held.heldBy)}>Take back</Button>}
             </Row>
           )
         })}

@@ -16,7 +16,7 @@ import {
   useQuery,
 } from '../kit/index.ts'
 import { Devices } from './devices.tsx'
-import { Sent } from './sent.tsx'
+import { SentSection } from './sent.tsx'
 import { Faults, StoreSection } from './store.tsx'
 
 export function SyncSettings(): ReactNode {
@@ -28,7 +28,7 @@ export function SyncSettings(): ReactNode {
           <StoreSection {...status} />
           <Devices {...status} />
           <Projects {...status} />
-          <Sent {...status} />
+          <SentSection {...status} />
         </>
       )}
     </Loaded>

@@ -4,7 +4,6 @@ import type { SyncStatus } from '../../src-main/sync/status.ts'
 import {
   Badge,
   Button,
-  Choice,
   call,
   confirm,
   Dialog,
@@ -13,6 +12,7 @@ import {
   Menu,
   Notice,
   openDialog,
+  RadioChoice,
   Row,
   Rows,
   Section,
@@ -102,7 +102,7 @@ function ChooseStore(): ReactNode {
         run: () => call('sync use', kind === 'folder' ? { target: folder } : s3),
       }}
     >
-      <Choice<typeof kind>
+      <RadioChoice<typeof kind>
         across
         label="Kind of store"
         value={kind}

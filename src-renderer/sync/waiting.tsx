@@ -8,7 +8,7 @@ import {
   Badge,
   Button,
   call,
-  count,
+  formatCount,
   ListItem,
   navigate,
   openDialog,
@@ -21,7 +21,7 @@ import {
   type Tone,
   useQuery,
 } from '../kit/index.ts'
-import { keepHere } from './sent.tsx'
+import { takeBack } from './sent.tsx'
 import { Faults } from './store.tsx'
 
 const othersShown = 50
@@ -68,7 +68,7 @@ function badgeOf({ standing, forUs, teammate, takenBy, handedOver }: Incoming): 
 function OfferRow({ offer, heldHereToo }: { offer: Incoming; heldHereToo?: boolean }): ReactNode {
   const { title, from, project, agent, changedFiles, standing, stalled } = offer
   const [tone, label] = badgeOf(offer) ?? []
-  const work = changedFiles > 0 && count(changedFiles, 'uncommitted file')
+  const work = changedFiles > 0 && formatCount(changedFiles, 'uncommitted file')
   const facts = [`From ${from}`, project.name, agent && agentName(agent), work].filter(Boolean).join(' · ')
   return (
     <Row icon={Laptop} title={title ?? 'Untitled'} detail={stalled ? `${facts}. ${stalled}` : facts}>
@@ -78,7 +78,7 @@ function OfferRow({ offer, heldHereToo }: { offer: Incoming; heldHereToo?: boole
         <Button onClick={() => openInstall(offer)}>{standing === 'waiting' ? 'Install…' : 'Apply its work…'}</Button>
       ) : (
         <>
-          {heldHereToo && <Button onClick={() => keepHere(offer.session, offer.takenBy)}>Keep mine</Button>}
+          {heldHereToo && <Button onClick={() => takeBack(offer.session, offer.takenBy)}>Keep mine</Button>}
           <Button onClick={() => openInstall(offer, true)}>Take…</Button>
         </>
       )}
@@ -91,7 +91,7 @@ const waitingTitle = 'From your other devices'
 /** The entry at the top of the timeline. */
 export function WaitingItem(): ReactNode {
   const waiting = useWaitingCount()
-  const detail = waiting > 0 ? `${count(waiting, 'session')} waiting` : 'Nothing is waiting'
+  const detail = waiting > 0 ? `${formatCount(waiting, 'session')} waiting` : 'Nothing is waiting'
   return <ListItem mark={<Laptop />} title={waitingTitle} detail={detail} />
 }
 

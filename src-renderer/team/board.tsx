@@ -22,7 +22,7 @@ import {
   Button,
   classes,
   clock,
-  count,
+  formatCount,
   Gauge,
   IconButton,
   navigate,
@@ -32,8 +32,8 @@ import {
   type Tone,
 } from '../kit/index.ts'
 import { handOver } from '../reliefs/hand-over.ts'
-import { ContextGauge } from './standing.tsx'
-import { goToTerminal } from './terminal.tsx'
+import { ContextGauge } from './status.tsx'
+import { showTerminal } from './terminal.tsx'
 
 const looks: Record<BoardState, [LucideIcon, Tone]> = {
   asking: [MessageCircleQuestion, 'accent'],
@@ -102,7 +102,7 @@ function AgentRow({ row }: { row: BoardRow }): ReactNode {
   const title = row.title ?? instance ?? 'Untitled'
   const name = instance ?? session ?? ''
   const who = profile ? `${agentName(agent)} (${profile})` : agentName(agent)
-  const where = [row.needsPerson && project, branch, instance, claims > 0 && count(claims, 'claim')]
+  const where = [row.needsPerson && project, branch, instance, claims > 0 && formatCount(claims, 'claim')]
     .filter(Boolean)
     .join(' · ')
   const mayRun = session && !['killed', 'gone', 'starting'].includes(state)
@@ -151,7 +151,7 @@ function AgentRow({ row }: { row: BoardRow }): ReactNode {
               icon={SquareTerminal}
               label="Go to its terminal"
               data-column="terminal"
-              onClick={() => goToTerminal(session)}
+              onClick={() => showTerminal(session)}
             />
           )}
           {state !== 'replaced' && (

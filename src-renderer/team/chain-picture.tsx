@@ -10,7 +10,7 @@ export interface Lane {
   checkpoints: { id: string; at: number }[]
 }
 
-export interface Link {
+export interface ChainEdge {
   relief: string
   at: number
   predecessor: string
@@ -19,7 +19,7 @@ export interface Link {
 
 interface Props {
   lanes: Lane[]
-  links: Link[]
+  links: ChainEdge[]
   selected: string
   onInstance(id: string): void
   onCheckpoint(id: string): void

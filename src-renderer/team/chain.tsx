@@ -1,14 +1,14 @@
 import type { ReactNode } from 'react'
-import type { InstanceStatus } from '../../src-main/team/status.ts'
-import { count, navigate, Section, useQuery } from '../kit/index.ts'
-import { ChainPicture, type Lane, type Link } from './chain-picture.tsx'
+import type { InstanceSummary } from '../../src-main/team/status.ts'
+import { formatCount, navigate, Section, useQuery } from '../kit/index.ts'
+import { type ChainEdge, ChainPicture, type Lane } from './chain-picture.tsx'
 import type { InstanceProps } from './instance.tsx'
-import { standingOf } from './standing.tsx'
+import { statusLabel } from './status.tsx'
 
 const mostLanes = 12
 
 /** The member's instances, and any others that work passed through on its way to or from this one. */
-function relatives({ instance, status: { instances } }: InstanceProps): InstanceStatus[] {
+function relatives({ instance, status: { instances } }: InstanceProps): InstanceSummary[] {
   const found = new Set(
     instances.filter(({ project, member }) => project === instance.project && member === instance.member),
   )
@@ -24,7 +24,7 @@ export function Chain(props: InstanceProps): ReactNode {
   const all = relatives(props)
   const shown = all.filter((instance, index) => index >= all.length - mostLanes || instance === props.instance)
   const isShown = (id: string | null): id is string => shown.some((instance) => instance.id === id)
-  const links = reliefs.flatMap(({ id, state, predecessor, successor, decidedAt }): Link[] =>
+  const links = reliefs.flatMap(({ id, state, predecessor, successor, decidedAt }): ChainEdge[] =>
     state === 'approved' && decidedAt && successor !== predecessor && isShown(predecessor) && isShown(successor)
       ? [{ relief: id, at: decidedAt, predecessor, successor }]
       : [],
@@ -36,13 +36,13 @@ export function Chain(props: InstanceProps): ReactNode {
       id,
       from: joinedAt,
       to: state === 'replaced' ? (relieved ?? lastSignAt) : state === 'gone' ? lastSignAt : null,
-      tone: standingOf(instance).tone,
+      tone: statusLabel(instance).tone,
       checkpoints: checkpoints.filter((one) => one.session === session).map(({ id, takenAt }) => ({ id, at: takenAt })),
     }
   })
   const cut = all.length > shown.length ? `, the latest ${shown.length} shown` : ''
   return (
-    <Section title="Chain" hint={`${count(all.length, 'instance')}${cut}`}>
+    <Section title="Chain" hint={`${formatCount(all.length, 'instance')}${cut}`}>
       <ChainPicture
         lanes={lanes}
         links={links}

@@ -1,7 +1,7 @@
 import { Crown, Fence, MessagesSquare, Moon, Sun } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { HistoryEntry } from '../../src-main/team/history.ts'
-import type { InstanceStatus, Status } from '../../src-main/team/status.ts'
+import type { InstanceSummary, TeamStatus } from '../../src-main/team/status.ts'
 import {
   type Action,
   ActionButton,
@@ -9,8 +9,8 @@ import {
   Badge,
   Button,
   call,
-  count,
   Facts,
+  formatCount,
   Menu,
   Notice,
   navigate,
@@ -30,12 +30,12 @@ import {
 import { handOver } from '../reliefs/hand-over.ts'
 import { Chain } from './chain.tsx'
 import { Claims, Messages, Notes } from './holdings.tsx'
-import { ContextGauge, standingOf } from './standing.tsx'
+import { ContextGauge, statusLabel } from './status.tsx'
 import { terminalAction } from './terminal.tsx'
 
 export interface InstanceProps {
-  instance: InstanceStatus
-  status: Status
+  instance: InstanceSummary
+  status: TeamStatus
 }
 
 function actionsOf({ instance, status }: InstanceProps): Action[] {
@@ -67,7 +67,7 @@ function actionsOf({ instance, status }: InstanceProps): Action[] {
 
 export function InstancePane(props: InstanceProps): ReactNode {
   const { id, state, lead, title, session, agent, cwd, context, compactions, lastSignAt, relief } = props.instance
-  const { label, tone } = standingOf(props.instance)
+  const { label, tone } = statusLabel(props.instance)
   const working = state !== 'replaced'
   const main = working && handOver(id, relief)
   const others = actionsOf(props)
@@ -106,7 +106,7 @@ export function InstancePane(props: InstanceProps): ReactNode {
               <span className="inline">
                 <ContextGauge context={context} />
                 {context?.tokens ? `${tokens(context.tokens)} tokens` : 'Unknown'}
-                {compactions > 0 && <Badge tone="warn">{count(compactions, 'compaction')}</Badge>}
+                {compactions > 0 && <Badge tone="warn">{formatCount(compactions, 'compaction')}</Badge>}
               </span>
             ),
             'Last seen': <Time at={lastSignAt} />,

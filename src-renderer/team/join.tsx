@@ -1,27 +1,27 @@
 import { type ReactNode, useState } from 'react'
 import type { Session } from '../../src-main/catalog/session.ts'
-import type { InstanceStatus, Status } from '../../src-main/team/status.ts'
+import type { InstanceSummary, TeamStatus } from '../../src-main/team/status.ts'
 import {
   Button,
   CallError,
-  Choice,
   call,
-  count,
   Dialog,
   Field,
+  formatCount,
   navigate,
+  RadioChoice,
   TextInput,
   toast,
   useQuery,
 } from '../kit/index.ts'
 
-function whatMoves({ id, lead, notes, messages, hooked }: InstanceStatus, { claims }: Status): string {
+function whatMoves({ id, lead, notes, messages, hooked }: InstanceSummary, { claims }: TeamStatus): string {
   const targets = claims.filter(({ holder }) => holder === id).map(({ target }) => target)
   const moves = [
     targets.length > 0 ? `the claims on ${targets.join(', ')}` : 'no claims',
     lead && 'the lead',
-    count(notes, 'note'),
-    count(messages, 'message'),
+    formatCount(notes, 'note'),
+    formatCount(messages, 'message'),
   ]
   return `Takes ${moves.filter(Boolean).join('; ')}; and its checkpoints. ${id} is retired${hooked ? ' and fenced' : ', but no hook stops its edits'}.`
 }
@@ -74,7 +74,7 @@ export function JoinDialog({ session }: { session: Session }): ReactNode {
         </div>
       )}
       {status && seated.length > 0 && (
-        <Choice
+        <RadioChoice
           label="How it joins"
           value={replaces ?? 'sibling'}
           onChange={setWay}

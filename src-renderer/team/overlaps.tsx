@@ -1,6 +1,6 @@
 import { FileWarning, X } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import type { Status } from '../../src-main/team/status.ts'
+import type { TeamStatus } from '../../src-main/team/status.ts'
 import {
   Button,
   baseName,
@@ -15,7 +15,7 @@ import {
   useQuery,
 } from '../kit/index.ts'
 
-const keyOf = ({ path, sessions }: Status['overlaps'][number]): string => [path, ...sessions].join('\n')
+const keyOf = ({ path, sessions }: TeamStatus['overlaps'][number]): string => [path, ...sessions].join('\n')
 
 /** Warns of files that two running sessions both changed, with no claim to keep them apart. */
 export function Overlaps(): ReactNode {
@@ -40,7 +40,7 @@ export function Overlaps(): ReactNode {
   )
 }
 
-function OverlapsDialog({ status, close }: { status: Status; close(): void }): ReactNode {
+function OverlapsDialog({ status, close }: { status: TeamStatus; close(): void }): ReactNode {
   const link = (session: string): ReactNode => (
     <Button
       key={session}

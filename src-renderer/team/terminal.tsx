@@ -2,7 +2,7 @@ import { SquareTerminal } from 'lucide-react'
 import { type Action, CopyLine, call, Dialog, Facts, openDialog, shortPath, toast } from '../kit/index.ts'
 
 /** Brings the session's tmux pane forward, or else shows where it runs. */
-export async function goToTerminal(session: string): Promise<void> {
+export async function showTerminal(session: string): Promise<void> {
   const { shown, place, line, pid, cwd } = await call('terminal', { session })
   if (shown) return void toast(`Switched to its pane: ${place}`)
   const description = line
@@ -21,5 +21,5 @@ export async function goToTerminal(session: string): Promise<void> {
 export const terminalAction = (session: string): Action => ({
   label: 'Go to its terminal',
   icon: SquareTerminal,
-  run: () => goToTerminal(session),
+  run: () => showTerminal(session),
 })

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import type { Machine } from '../../system/machine.ts'
 import type { CompactionPoint, ContextFacts } from '../agent.ts'
-import { readSettingsFile, type Settings } from './settings.ts'
+import { type ClaudeSettings, readSettingsFile } from './settings.ts'
 
 /** What Claude Code keeps free for the summary. `/context` calls it the autocompact buffer. */
 const buffer = 33_000
@@ -21,7 +21,8 @@ export function windowOf(model: string, contextTokens: number): number | undefin
 function readConfiguredWindow({ env }: Machine, folder: string, { cwd, model }: ContextFacts): number | undefined {
   const inProject = cwd ? ['settings.local.json', 'settings.json'].map((name) => join(cwd, '.claude', name)) : []
   const files = [...inProject, join(folder, 'settings.json')].map(readSettingsFile)
-  const first = (read: (settings: Settings) => unknown): unknown => files.map(read).find((value) => value !== undefined)
+  const first = (read: (settings: ClaudeSettings) => unknown): unknown =>
+    files.map(read).find((value) => value !== undefined)
   const variable = (name: string): unknown => first((settings) => settings.env?.[name]) ?? env[name]
   const isOff = /^(?:1|true)$/.test(String(variable('DISABLE_AUTO_COMPACT') ?? variable('DISABLE_COMPACT')))
   if (isOff || first(({ autoCompactEnabled }) => autoCompactEnabled) === false) return Number.POSITIVE_INFINITY

@@ -1,6 +1,6 @@
 import type { Ending } from '../events.ts'
 import { tellsOfLimit } from '../limits.ts'
-import { type ClaudeRecord, timeOf } from './records.ts'
+import { type ClaudeRecord, recordTime } from './records.ts'
 
 const resets = /resets (?:at )?(?:([A-Z][a-z]{2}) (\d+),? (?:at )?)?(\d+)(?::(\d\d))?\s?([ap]m) \(([\w/+-]+)\)/
 const quarterHour = 900_000
@@ -38,14 +38,14 @@ function epochOf(time: unknown): number | undefined {
 }
 
 /** What a message that the CLI wrote in the model's place says about how the turn ended. */
-export function endingOf(record: ClaudeRecord, message: string): Ending | undefined {
+export function parseEnding(record: ClaudeRecord, message: string): Ending | undefined {
   const { apiError, quotaLimits, error, apiErrorIsTransient } = record
   const isMarked = apiError === 'usage_limit_reached' || error === 'billing_error'
   if (isMarked || (apiErrorIsTransient !== true && (quotaLimits?.status === 'rejected' || tellsOfLimit(message)))) {
     return {
       kind: 'usage-limit',
       message,
-      resetsAt: epochOf(quotaLimits?.resetsAt) ?? resetTime(message, timeOf(record)),
+      resetsAt: epochOf(quotaLimits?.resetsAt) ?? resetTime(message, recordTime(record)),
     }
   }
   if (!record.isApiErrorMessage && !message.startsWith('API Error')) return undefined

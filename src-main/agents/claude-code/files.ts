@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
-import { filesUnder, type SessionFile, type SessionFiles } from '../files.ts'
+import { listSessionFiles, type SessionFile, type SessionFiles } from '../files.ts'
 
 const endBytes = 512 * 1024
 
 /** Records name their plan by a `slug`, and keep naming it, so the two ends of the transcript are enough. */
-async function slugsOf(transcript: string): Promise<Set<string>> {
+async function readPlanSlugs(transcript: string): Promise<Set<string>> {
   await using handle = await open(transcript)
   const { size } = await handle.stat()
   const slugs = new Set<string>()
@@ -19,8 +19,8 @@ async function slugsOf(transcript: string): Promise<Set<string>> {
   return slugs
 }
 
-async function plansOf(folder: string, transcript: string): Promise<SessionFile[]> {
-  return [...(await slugsOf(transcript))]
+async function findPlans(folder: string, transcript: string): Promise<SessionFile[]> {
+  return [...(await readPlanSlugs(transcript))]
     .map((slug) => ({ role: 'plan' as const, path: `${slug}.md`, file: join(folder, `${slug}.md`) }))
     .filter(({ file }) => existsSync(file))
 }
@@ -28,7 +28,7 @@ async function plansOf(folder: string, transcript: string): Promise<SessionFile[
 export const files: SessionFiles = {
   async list({ id, file }) {
     const root = join(file, '..', '..', '..')
-    const beside = filesUnder('side', join(dirname(file), id))
+    const beside = listSessionFiles('side', join(dirname(file), id))
     return [
       { role: 'transcript', path: basename(file), file },
       ...beside.flatMap((side): SessionFile[] => {
@@ -37,9 +37,9 @@ export const files: SessionFiles = {
         if (path?.startsWith('model-calls/')) return []
         return [path ? { ...side, role: 'subagent', path } : side]
       }),
-      ...filesUnder('task', join(root, 'tasks', id)).filter(({ path }) => !path.endsWith('.lock')),
-      ...(await plansOf(join(root, 'plans'), file)),
-      ...filesUnder('history', join(root, 'file-history', id)),
+      ...listSessionFiles('task', join(root, 'tasks', id)).filter(({ path }) => !path.endsWith('.lock')),
+      ...(await findPlans(join(root, 'plans'), file)),
+      ...listSessionFiles('history', join(root, 'file-history', id)),
     ]
   },
 }

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto'
 import { join } from 'node:path'
+import type { Bytes } from '../../system/streams.ts'
 import type { JsonRecord } from '../damaged-line.ts'
-import { type Bytes, type CarriedFile, type Finding, type Installer, isUuid, type Move } from '../installer.ts'
-import { fingerprint, lineOf, linesOf, objectOf } from '../rewrite.ts'
+import { type CarriedFile, type Installer, type InstallFinding, isUuid, type Move } from '../installer.ts'
+import { fingerprint, objectOf, readRecordLines, serializeRecord } from '../rewrite.ts'
 import { claudeCode, projectFolder } from './index.ts'
 
 /** Side records that a resume obeys, and the request log, which copies the system prompt. */
-const droppedRecords = new Map<unknown, Finding>([
+const droppedRecords = new Map<unknown, InstallFinding>([
   ['permission-mode', 'permission-mode'],
   ['worktree-state', 'permission-mode'],
   ['mode', 'system-prompt'],
@@ -16,7 +17,7 @@ const droppedRecords = new Map<unknown, Finding>([
   ['api-request-blob', 'system-prompt'],
 ])
 
-const droppedAttachments = new Map<unknown, Finding>([
+const droppedAttachments = new Map<unknown, InstallFinding>([
   ['prompt_snapshot', 'system-prompt'],
   ['deferred_tools_record', 'system-prompt'],
   ['command_permissions', 'permission-mode'],
@@ -27,8 +28,8 @@ const droppedAttachments = new Map<unknown, Finding>([
 const blankAttachment = { type: 'command_permissions', allowedTools: [] }
 
 /** Takes from a record whatever would give it the system's voice or set permissions. Gives whether it changed. */
-function disarm(record: JsonRecord, findings: Set<Finding>): boolean {
-  const found: Finding[] = []
+function disarm(record: JsonRecord, findings: Set<InstallFinding>): boolean {
+  const found: InstallFinding[] = []
   if ('permissionMode' in record) {
     delete record.permissionMode
     found.push('permission-mode')
@@ -78,7 +79,7 @@ async function* rewrite(
   sideFolder: string,
 ): AsyncGenerator<Buffer> {
   let folder: unknown
-  for await (const lines of linesOf(carried.read(), findings)) {
+  for await (const lines of readRecordLines(carried.read(), findings)) {
     const kept: Buffer[] = []
     for (const { record, raw } of lines) {
       const kind = droppedRecords.get(record.type)
@@ -91,19 +92,19 @@ async function* rewrite(
       const renamed = record.sessionId === from.id && to.id !== from.id
       if (renamed) record.sessionId = to.id
       const changes = [renamed, disarm(record, findings), followSpill(record, sideFolder)]
-      kept.push(raw && !changes.includes(true) ? raw : lineOf(record))
+      kept.push(raw && !changes.includes(true) ? raw : serializeRecord(record))
     }
     yield Buffer.concat(kept)
   }
   // Claude Code's own way of saying that a session moved. Earlier records keep the folder they were written in.
   if (carried.role === 'transcript' && folder !== to.cwd) {
-    yield lineOf({ type: 'relocated', sessionId: to.id, relocatedCwd: to.cwd })
+    yield serializeRecord({ type: 'relocated', sessionId: to.id, relocatedCwd: to.cwd })
   }
 }
 
 /** A subagent's `.meta.json`: one record, which may name the mode that it resumes in. */
 async function* rewriteMeta(carried: CarriedFile, { findings }: Move): AsyncGenerator<Buffer> {
-  for await (const lines of linesOf(carried.read(), findings)) {
+  for await (const lines of readRecordLines(carried.read(), findings)) {
     for (const { record } of lines) {
       disarm(record, findings)
       yield Buffer.from(JSON.stringify(record))
@@ -147,7 +148,7 @@ export const installer: Installer = {
   isId: isUuid,
 
   async *fingerprints(files) {
-    for await (const lines of linesOf(files.find(({ role }) => role === 'transcript')?.read() ?? [])) {
+    for await (const lines of readRecordLines(files.find(({ role }) => role === 'transcript')?.read() ?? [])) {
       yield lines.flatMap(({ record }) => {
         const said = JSON.stringify(saidIn(record)) as string | undefined
         if (said === undefined) return []

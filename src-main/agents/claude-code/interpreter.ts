@@ -1,9 +1,9 @@
 import { attribute, type Said } from '../authorship.ts'
-import { type About, type Event, isEntry, textOf } from '../events.ts'
+import { type Event, isEntry, type SessionFacts, textOf } from '../events.ts'
 import type { Sink } from '../reader.ts'
 import { asRecords } from '../values.ts'
 import { windowOf } from './compaction.ts'
-import { endingOf } from './endings.ts'
+import { parseEnding } from './endings.ts'
 import { notifiedEvents } from './jobs.ts'
 import {
   isInterruption,
@@ -14,29 +14,29 @@ import {
   slashCommand,
   typedText,
 } from './prompts.ts'
-import { applyOperation, delivered, type Queue, takeAbsorbed } from './queue.ts'
+import { applyOperation, delivered, type PromptQueue, takeAbsorbed } from './queue.ts'
 import {
-  type Block,
   blocksOf,
   type ClaudeRecord,
+  type ContentBlock,
+  contentTexts,
   isClaudeRecord,
   namesAuthors,
+  recordTime,
   stringOr,
-  textsOf,
-  timeOf,
 } from './records.ts'
-import { callOf, isApprovalNote, resultOf, type ToolState } from './tools.ts'
+import { callOf, isApprovalNote, parseToolResult, type ToolState } from './tools.ts'
 import { Tree, type TreeState } from './tree.ts'
 
-export interface State {
+export interface ClaudeState {
   tree?: TreeState
   tools: ToolState
-  queue: Queue
+  queue: PromptQueue
   /** Prompts that the agent left for a timer to send, and whether one has just fired. */
   timers: { prompts: string[]; fired: boolean }
   /** The calls of the last reply that have no result yet. */
   unanswered: { reply?: string; calls: string[] }
-  about: About
+  about: SessionFacts
   titles: { custom?: string; generated?: string; summaries: { text: string; leaf: string }[] }
   /** The records of one reply repeat its usage. By subagent, with `own` for the transcript's. */
   replies: Record<string, { id?: string; tokens: number }>
@@ -55,7 +55,7 @@ const inputTokensOf = (usage: Record<string, unknown> | undefined): number =>
 export class Interpreter {
   readonly #sink: Sink
   readonly #isSubagent: boolean
-  readonly #state: State
+  readonly #state: ClaudeState
   readonly #tree: Tree
   #time: number | undefined
   /** The subagent whose record is being read, where an old version wrote those into the main file. */
@@ -63,7 +63,7 @@ export class Interpreter {
   /** The session from which `/branch` copied the record that is being read. */
   #copiedFrom: string | undefined
 
-  constructor(sink: Sink, isSubagent: boolean, state?: State, parent?: string) {
+  constructor(sink: Sink, isSubagent: boolean, state?: ClaudeState, parent?: string) {
     this.#sink = sink
     this.#isSubagent = isSubagent
     this.#tree = new Tree(sink, state?.tree)
@@ -98,7 +98,7 @@ export class Interpreter {
   }
 
   /** Call after the last record of each read. */
-  finish(): State {
+  finish(): ClaudeState {
     const { custom, generated, summaries } = this.#state.titles
     // A summary may describe another session, and comes before the record that shows it does not.
     const title = custom ?? generated ?? summaries.findLast(({ leaf }) => this.#tree.has(leaf))?.text
@@ -113,7 +113,7 @@ export class Interpreter {
     return { ...this.#state, tree: this.#tree.save() }
   }
 
-  #tell<Name extends keyof About>(name: Name, value: About[Name]): void {
+  #tell<Name extends keyof SessionFacts>(name: Name, value: SessionFacts[Name]): void {
     if (value === undefined || this.#state.about[name] === value) return
     this.#state.about[name] = value
     this.#sink.emit({ type: 'about', [name]: value })
@@ -184,7 +184,7 @@ export class Interpreter {
     const said = saidIn(record, this.#receive(record.message?.content))
     const last = said.at(-1)
     if (!last) return
-    this.#time = timeOf(record)
+    this.#time = recordTime(record)
     if (!this.#by && (last.type === 'instruction' || last.text.startsWith('/'))) this.#tree.beginTurn(record)
     // The queue holds a command as it was typed, not in the tags that record it.
     if (last.text !== typedText(record.message?.content)) delivered(this.#state.queue, last.text)
@@ -194,20 +194,20 @@ export class Interpreter {
       this.#emit({ type: 'ending', ending: { kind: 'interrupted' } })
   }
 
-  #results(record: ClaudeRecord, blocks: Block[]): void {
+  #results(record: ClaudeRecord, blocks: ContentBlock[]): void {
     for (const block of blocks) {
       const text = block.type === 'text' && stringOr(block.text)
       if (block.type === 'tool_result') {
         const { unanswered } = this.#state
         unanswered.calls = unanswered.calls.filter((id) => id !== block.tool_use_id)
-        for (const event of resultOf(this.#state.tools, block, record, this.#sink.detail)) {
-          if (event.type === 'instruction') this.#time = timeOf(record)
+        for (const event of parseToolResult(this.#state.tools, block, record, this.#sink.detail)) {
+          if (event.type === 'instruction') this.#time = recordTime(record)
           const isFeedback = event.type === 'instruction' && event.kind === 'feedback'
           for (const one of isFeedback ? saidInFeedback(event.text) : [event]) this.#emit(one)
         }
       } else if (text && isInterruption(text)) this.#emit({ type: 'ending', ending: { kind: 'interrupted' } })
       else if (text && isApprovalNote(text, record)) {
-        this.#time = timeOf(record)
+        this.#time = recordTime(record)
         delivered(this.#state.queue, text)
         for (const said of saidOnApproval(text)) this.#say(said)
       }
@@ -216,7 +216,7 @@ export class Interpreter {
 
   #assistant(record: ClaudeRecord): void {
     const { message } = record
-    this.#time = timeOf(record)
+    this.#time = recordTime(record)
     if (!this.#by) this.#tree.continueTurn(record)
     if (this.#state.queue.sent.length > 0 && !this.#by) this.#absorb(record)
     this.#state.timers.fired = false
@@ -256,15 +256,15 @@ export class Interpreter {
     }
   }
 
-  #noteTimer({ name, input }: Block): void {
+  #noteTimer({ name, input }: ContentBlock): void {
     const { timers } = this.#state
     const prompt = (name === 'ScheduleWakeup' || name === 'CronCreate') && stringOr(input?.prompt)
     if (prompt && !timers.prompts.includes(prompt)) timers.prompts.push(prompt)
   }
 
   #synthetic(record: ClaudeRecord): void {
-    const text = textsOf(record.message?.content).join('\n')
-    const ending = endingOf(record, text)
+    const text = contentTexts(record.message?.content).join('\n')
+    const ending = parseEnding(record, text)
     if (!ending) return
     this.#emit({ type: 'notice', text })
     this.#emit({ type: 'ending', ending })
@@ -290,12 +290,12 @@ export class Interpreter {
 
   #attachment(record: ClaudeRecord): void {
     if (record.attachment?.type !== 'queued_command') return
-    this.#time = timeOf(record)
+    this.#time = recordTime(record)
     for (const said of saidMidTurn(record, this.#receive(record.attachment.prompt))) this.#say(said)
   }
 
   #system(record: ClaudeRecord): void {
-    this.#time = timeOf(record)
+    this.#time = recordTime(record)
     if (record.subtype === 'compact_boundary') {
       this.#tree.cut()
       const { trigger, preTokens, postTokens } = record.compactMetadata ?? {}

@@ -2,7 +2,7 @@ import type { Event, Outcome } from '../events.ts'
 import { type ClaudeRecord, stringOr } from './records.ts'
 
 /** A command or a subagent that was sent to the background. */
-export interface Job {
+export interface BackgroundTask {
   task: string
   /** The id of the call that started it. */
   call: string
@@ -16,12 +16,16 @@ const mostJobs = 50
 const asking = new Set(['TaskOutput', 'BashOutput', 'AgentOutputTool'])
 const stopping = new Set(['TaskStop', 'KillShell', 'KillBash'])
 
-export function startJob(jobs: Job[], job: Job): void {
+export function startJob(jobs: BackgroundTask[], job: BackgroundTask): void {
   if (jobs.push(job) > mostJobs) jobs.shift()
 }
 
 /** The job that a call stops, asks about, or whose output file it shows unfiltered up to its end. */
-export function jobReadBy(jobs: Job[], tool: string, input: Record<string, unknown>): Job | undefined {
+export function jobReadBy(
+  jobs: BackgroundTask[],
+  tool: string,
+  input: Record<string, unknown>,
+): BackgroundTask | undefined {
   if (jobs.length === 0) return undefined
   const shown =
     tool === 'Read' && !input.limit
@@ -35,7 +39,7 @@ export function jobReadBy(jobs: Job[], tool: string, input: Record<string, unkno
 }
 
 /** `report` is a subagent's conclusion, or a command's output. */
-function endJob(job: Job, outcome: Outcome, report?: string): Event[] {
+function endJob(job: BackgroundTask, outcome: Outcome, report?: string): Event[] {
   const { call: id, description, outcome: before } = job
   job.outcome = outcome
   if (description === undefined) return [{ type: 'result', id, outcome, output: report }]
@@ -57,7 +61,7 @@ function outcomeOfStatus(status: string | undefined, failed: boolean): Outcome |
 
 /** What the result of a call that `jobReadBy` knew says of that job. */
 export function eventsOfJobCall(
-  jobs: Job[],
+  jobs: BackgroundTask[],
   { tool, task }: Record<string, unknown>,
   record: ClaudeRecord,
   output: string,
@@ -74,7 +78,7 @@ export function eventsOfJobCall(
 }
 
 /** How a job ended, which mostly only its notification tells. */
-export function notifiedEvents(jobs: Job[], text: string): Event[] {
+export function notifiedEvents(jobs: BackgroundTask[], text: string): Event[] {
   const head = /^<task-notification>([\s\S]*?)(?:<result>|<\/task-notification>)/.exec(text)?.[1]
   if (!head) return []
   const [task = '', call] = [tagged(head, 'task-id'), tagged(head, 'tool-use-id')]

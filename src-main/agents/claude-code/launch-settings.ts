@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { sideText } from '../folders.ts'
+import { readSideFile } from '../folders.ts'
 import type { Access, SettingsTable } from '../launch-settings.ts'
 import { config } from './config.ts'
 
@@ -15,7 +15,7 @@ const accessByMode: Record<string, Access> = {
 /** Claude Code ignores a settings file that does not parse, too. */
 function readDeniedTools(file: string): string[] {
   try {
-    const { deny } = JSON.parse(sideText(file)).permissions
+    const { deny } = JSON.parse(readSideFile(file)).permissions
     return deny.filter((rule: unknown) => typeof rule === 'string')
   } catch {
     return []

@@ -1,6 +1,6 @@
 import { attribute, type Origin, pictureOnly, type Said, sourceNamed } from '../authorship.ts'
 import type { InstructionEvent } from '../events.ts'
-import { blocksOf, type ClaudeRecord, namesAuthors, stringOr, textsOf } from './records.ts'
+import { blocksOf, type ClaudeRecord, contentTexts, namesAuthors, stringOr } from './records.ts'
 
 /** Commands that steer the program, not the work. */
 const builtIn = new Set(
@@ -19,7 +19,7 @@ export const isInterruption = (text: string): boolean => /^\[Request interrupted
 
 /** A prompt's pieces of text, without what the editor and the paste handler put around them. */
 function partsOf(content: unknown): string[] {
-  return textsOf(content)
+  return contentTexts(content)
     .map((text) => text.replace(editorContext, '').replace(paste, '$2'))
     .filter((text) => text !== '')
 }

@@ -3,13 +3,13 @@ import { typedText } from './prompts.ts'
 import type { ClaudeRecord } from './records.ts'
 
 /** Older versions record a prompt that was typed mid-turn only as it passes through their queue. */
-export interface Queue {
+export interface PromptQueue {
   waiting: string[]
   /** They left the queue for the model, and no record of their own has followed yet. */
   sent: string[]
 }
 
-export function applyOperation(queue: Queue, { operation, content }: ClaudeRecord): void {
+export function applyOperation(queue: PromptQueue, { operation, content }: ClaudeRecord): void {
   const text = typedText(content)
   if (operation === 'enqueue') queue.waiting.push(text)
   else if (operation === 'popAll') queue.waiting = []
@@ -20,7 +20,7 @@ export function applyOperation(queue: Queue, { operation, content }: ClaudeRecor
 }
 
 /** A record of its own holds this text, so the queue's copy must not count too. */
-export function delivered(queue: Queue, text: string): void {
+export function delivered(queue: PromptQueue, text: string): void {
   const before = queue.sent.length
   queue.sent = queue.sent.filter((sent) => !text.includes(sent))
   const index = queue.waiting.indexOf(text)
@@ -28,6 +28,6 @@ export function delivered(queue: Queue, text: string): void {
 }
 
 /** The prompts that reached the model with no record but the queue's. Call it when the model next replies. */
-export function takeAbsorbed(queue: Queue): string[] {
+export function takeAbsorbed(queue: PromptQueue): string[] {
   return queue.sent.splice(0).filter((text) => text.trim() !== '' && !isHarnessText(text))
 }

@@ -8,7 +8,7 @@ import { noteDivergedCopy } from '../folders.ts'
 import type { Position } from '../lines.ts'
 import { type Discovery, type Reader, stampOf, type Transcript } from '../reader.ts'
 import { claudeCode } from './index.ts'
-import type { State } from './interpreter.ts'
+import type { ClaudeState } from './interpreter.ts'
 import { type ClaudeRecord, isClaudeRecord, stringOr } from './records.ts'
 import { readSettingsFile } from './settings.ts'
 
@@ -58,7 +58,7 @@ function addProject(found: Discovery, folder: string, wanted: (id: string) => bo
   }
 }
 
-function descriptionOf(file: string): string | undefined {
+function readDescription(file: string): string | undefined {
   try {
     return stringOr(JSON.parse(decodeText(readFileSync(file.replace(/\.jsonl$/, '.meta.json')))).description)
   } catch {
@@ -101,13 +101,13 @@ export const reader: Reader = {
       import('../lines.ts'),
       import('./interpreter.ts'),
     ])
-    let cursor = saved as { position: Position; state: State } | undefined
+    let cursor = saved as { position: Position; state: ClaudeState } | undefined
     if (cursor && !holds(file, cursor.position)) {
       sink.restart()
       cursor = undefined
     }
     const isSubagent = subagentName.test(basename(file))
-    const title = isSubagent && descriptionOf(file)
+    const title = isSubagent && readDescription(file)
     if (title) sink.emit({ type: 'about', title })
     const interpreter = new Interpreter(sink, isSubagent, cursor?.state, parent)
     let records = 0

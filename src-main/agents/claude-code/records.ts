@@ -57,7 +57,7 @@ export interface ClaudeRecord {
   prUrl?: string
 }
 
-export interface ToolUseResult {
+interface ToolUseResult {
   interrupted?: boolean
   backgroundTaskId?: string
   stdout?: string
@@ -72,7 +72,7 @@ export interface ToolUseResult {
   task?: { id?: string; status?: string; output?: string; exitCode?: number | null }
 }
 
-export interface Block {
+export interface ContentBlock {
   type?: string
   text?: string
   id?: string
@@ -88,18 +88,18 @@ export const stringOr = (value: unknown): string | undefined =>
 
 const isObject = (value: unknown): boolean => typeof value === 'object' && value !== null
 
-export function blocksOf(content: unknown): Block[] {
+export function blocksOf(content: unknown): ContentBlock[] {
   if (typeof content === 'string') return [{ type: 'text', text: content }]
   if (!Array.isArray(content)) return []
   return content.every(isObject) ? content : content.filter(isObject)
 }
 
-export function textsOf(content: unknown): string[] {
+export function contentTexts(content: unknown): string[] {
   if (typeof content === 'string') return [content]
   return blocksOf(content).flatMap(({ type, text }) => (type === 'text' && typeof text === 'string' ? text : []))
 }
 
-export function timeOf({ timestamp }: ClaudeRecord): number | undefined {
+export function recordTime({ timestamp }: ClaudeRecord): number | undefined {
   return (typeof timestamp === 'string' && Date.parse(timestamp)) || undefined
 }
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { decodeText } from '../../system/encoding.ts'
 
 /** The fields of a `settings.json` that Baton reads. */
-export interface Settings {
+export interface ClaudeSettings {
   autoCompactWindow?: unknown
   autoCompactEnabled?: unknown
   cleanupPeriodDays?: unknown
@@ -10,7 +10,7 @@ export interface Settings {
   env?: Record<string, unknown>
 }
 
-export function readSettingsFile(file: string): Settings {
+export function readSettingsFile(file: string): ClaudeSettings {
   try {
     return JSON.parse(decodeText(readFileSync(file))) ?? {}
   } catch {

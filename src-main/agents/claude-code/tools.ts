@@ -2,8 +2,8 @@ import { clip } from '../../system/text.ts'
 import { isHarnessText } from '../authorship.ts'
 import { type CallEvent, type Event, type Outcome, type ResultEvent, type Todo, textOf } from '../events.ts'
 import { mayStateResult, subjectOf } from '../values.ts'
-import { eventsOfJobCall, type Job, jobReadBy, startJob } from './jobs.ts'
-import { type Block, blocksOf, type ClaudeRecord, namesAuthors, stringOr, textsOf } from './records.ts'
+import { type BackgroundTask, eventsOfJobCall, jobReadBy, startJob } from './jobs.ts'
+import { blocksOf, type ClaudeRecord, type ContentBlock, contentTexts, namesAuthors, stringOr } from './records.ts'
 
 interface OpenCall {
   id: string
@@ -15,7 +15,7 @@ export interface ToolState {
   /** Calls whose result means more than an outcome. */
   open: OpenCall[]
   tasks: (Todo & { id: string })[]
-  jobs: Job[]
+  jobs: BackgroundTask[]
 }
 
 const editors = new Set(['Edit', 'Write', 'MultiEdit', 'NotebookEdit'])
@@ -41,7 +41,7 @@ function writtenBy(input: Record<string, unknown>): string {
   return edits.flatMap((edit) => stringOr(edit.new_string ?? edit.content ?? edit.new_source) ?? []).join('\n')
 }
 
-export function callOf(state: ToolState, block: Block, record: ClaudeRecord, detail: boolean): CallEvent {
+export function callOf(state: ToolState, block: ContentBlock, record: ClaudeRecord, detail: boolean): CallEvent {
   const tool = stringOr(block.name) ?? 'tool'
   const input = block.input ?? {}
   const id = stringOr(block.id)
@@ -72,7 +72,7 @@ export function callOf(state: ToolState, block: Block, record: ClaudeRecord, det
   return call
 }
 
-function outcomeOf(block: Block, record: ClaudeRecord, output: () => string): Outcome {
+function outcomeOf(block: ContentBlock, record: ClaudeRecord, output: () => string): Outcome {
   const { toolUseResult, toolCallEnded, toolDenialKind } = record
   if (toolCallEnded === 'end_unknown') return 'unknown'
   if (toolCallEnded === 'stopped_during_run' || toolUseResult?.interrupted) return 'failed'
@@ -133,15 +133,16 @@ function conclusionOf(
 ): Event[] {
   const description = stringOr(input.description)
   if (toolUseResult?.status !== 'async_launched')
-    return [{ type: 'conclusion', text: textsOf(toolUseResult?.content).join('\n') || output, description }]
+    return [{ type: 'conclusion', text: contentTexts(toolUseResult?.content).join('\n') || output, description }]
   startJob(state.jobs, { task: textOf(toolUseResult.agentId), call: id, description: description ?? '' })
   return []
 }
 
 /** The events of one `tool_result` block. */
-export function resultOf(state: ToolState, block: Block, record: ClaudeRecord, detail: boolean): Event[] {
+export function parseToolResult(state: ToolState, block: ContentBlock, record: ClaudeRecord, detail: boolean): Event[] {
   const id = textOf(block.tool_use_id)
-  const output = (): string => (typeof block.content === 'string' ? block.content : textsOf(block.content).join('\n'))
+  const output = (): string =>
+    typeof block.content === 'string' ? block.content : contentTexts(block.content).join('\n')
   const result: ResultEvent = { type: 'result', id, outcome: outcomeOf(block, record, output) }
   const events: Event[] = [result]
   const call = state.open.find((open) => open.id === id)

@@ -10,7 +10,7 @@ interface Meta {
 }
 
 /** The first record. One that cannot be read links to nothing. */
-async function metaOf(file: string): Promise<Meta> {
+async function readMeta(file: string): Promise<Meta> {
   const raw = createReadStream(file)
   const parts: Buffer[] = []
   try {
@@ -24,10 +24,10 @@ async function metaOf(file: string): Promise<Meta> {
   }
 }
 
-async function basesOf(file: string, rollouts: Rollout[]): Promise<Rollout[]> {
+async function findBases(file: string, rollouts: Rollout[]): Promise<Rollout[]> {
   const bases: Rollout[] = []
   for (let current = file; ; ) {
-    const id = (await metaOf(current)).history_base?.thread_id
+    const id = (await readMeta(current)).history_base?.thread_id
     const base = rollouts.find((rollout) => rollout.id === id)
     if (!base || base.file === file || bases.includes(base)) return bases
     bases.push(base)
@@ -36,13 +36,13 @@ async function basesOf(file: string, rollouts: Rollout[]): Promise<Rollout[]> {
 }
 
 /** Ids start with the time and a subagent follows its parent, so only later rollouts are opened, parents first. */
-async function subagentsOf(thread: string, rollouts: Rollout[]): Promise<Rollout[]> {
+async function findSubagents(thread: string, rollouts: Rollout[]): Promise<Rollout[]> {
   const threads = new Set([thread])
   const found: Rollout[] = []
   const later = rollouts.filter((rollout) => rollout.id > thread && rollout.thread !== thread && !rollout.isCopy)
   for (const rollout of later.sort((a, b) => a.id.localeCompare(b.id))) {
     if (found.some(({ id }) => id === rollout.id)) continue
-    if (!threads.has((await metaOf(rollout.file)).parent_thread_id ?? '')) continue
+    if (!threads.has((await readMeta(rollout.file)).parent_thread_id ?? '')) continue
     threads.add(rollout.thread)
     found.push(rollout)
   }
@@ -52,8 +52,8 @@ async function subagentsOf(thread: string, rollouts: Rollout[]): Promise<Rollout
 export const files: SessionFiles = {
   async list({ id, file }) {
     const rollouts = rolloutsAround(file)
-    const bases = await basesOf(file, rollouts)
-    const subagents = await subagentsOf(id, rollouts)
+    const bases = await findBases(file, rollouts)
+    const subagents = await findSubagents(id, rollouts)
     const as = (role: Role) => (rollout: { file: string }) => ({
       role,
       path: basename(rollout.file),

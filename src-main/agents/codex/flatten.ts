@@ -1,8 +1,9 @@
 import { Refusal } from '../../system/errors.ts'
+import type { Bytes } from '../../system/streams.ts'
 import { decompressZstd } from '../../system/zstd.ts'
 import type { JsonRecord } from '../damaged-line.ts'
-import type { Bytes, CarriedFile, Finding } from '../installer.ts'
-import { linesOf, objectOf } from '../rewrite.ts'
+import type { CarriedFile, InstallFinding } from '../installer.ts'
+import { objectOf, readRecordLines } from '../rewrite.ts'
 
 const rolloutName = /^rollout-(\d{4})-(\d\d)-(\d\d)T[\d-]{8}-([0-9a-f-]{36})(?:_([0-9a-f-]{36}))?\.jsonl(?:\.zst)?$/
 
@@ -12,7 +13,7 @@ export function partsOfName(name: string): { day: string[]; thread: string; id: 
   return thread ? { day: [year, month, day], thread, id: rewound ?? thread } : undefined
 }
 
-function plainBytes({ name, read }: Pick<CarriedFile, 'name' | 'read'>): Bytes {
+function readPlainBytes({ name, read }: Pick<CarriedFile, 'name' | 'read'>): Bytes {
   if (!name.endsWith('.zst')) return read()
   return (async function* () {
     let size = 0
@@ -25,22 +26,25 @@ function plainBytes({ name, read }: Pick<CarriedFile, 'name' | 'read'>): Bytes {
 }
 
 /** A rollout's first record, which must describe it. */
-export async function metaOf(rollout: Pick<CarriedFile, 'name' | 'read'>): Promise<JsonRecord> {
-  for await (const [first] of linesOf(plainBytes(rollout))) {
+export async function readSessionMeta(rollout: Pick<CarriedFile, 'name' | 'read'>): Promise<JsonRecord> {
+  for await (const [first] of readRecordLines(readPlainBytes(rollout))) {
     if (first?.record.type === 'session_meta') return first.record
     if (first) break
   }
   throw new Refusal('not-a-rollout', `${rollout.name} is not a Codex rollout: it does not start with session_meta.`)
 }
 
-export const baseOf = (meta: JsonRecord): JsonRecord => objectOf(objectOf(meta.payload).history_base)
+export const historyBase = (meta: JsonRecord): JsonRecord => objectOf(objectOf(meta.payload).history_base)
 
 /** The rollouts that a thread is made of, oldest first, each with the ordinal at which the next takes over. */
-async function chainOf(rollout: CarriedFile, files: CarriedFile[]): Promise<{ rollout: CarriedFile; end: number }[]> {
+async function readRolloutChain(
+  rollout: CarriedFile,
+  files: CarriedFile[],
+): Promise<{ rollout: CarriedFile; end: number }[]> {
   let link = { rollout, end: Number.POSITIVE_INFINITY }
   const chain = [link]
   for (;;) {
-    const { thread_id: id, end_ordinal_exclusive: end } = baseOf(await metaOf(link.rollout))
+    const { thread_id: id, end_ordinal_exclusive: end } = historyBase(await readSessionMeta(link.rollout))
     if (typeof id !== 'string') return chain
     const base = files.find(({ name }) => partsOfName(name)?.id === id)
     if (!base || chain.some((known) => known.rollout === base) || typeof end !== 'number') {
@@ -52,13 +56,13 @@ async function chainOf(rollout: CarriedFile, files: CarriedFile[]): Promise<{ ro
 }
 
 /** The live branch of a thread, across rewinds and forks, without any `session_meta`. */
-export async function* liveRecords(
+export async function* readLiveRecords(
   rollout: CarriedFile,
   files: CarriedFile[],
-  findings?: Set<Finding>,
+  findings?: Set<InstallFinding>,
 ): AsyncGenerator<JsonRecord[]> {
-  for (const { rollout: part, end } of await chainOf(rollout, files)) {
-    for await (const lines of linesOf(plainBytes(part), findings)) {
+  for (const { rollout: part, end } of await readRolloutChain(rollout, files)) {
+    for await (const lines of readRecordLines(readPlainBytes(part), findings)) {
       yield lines
         .map(({ record }) => record)
         .filter(({ type, ordinal }) => type !== 'session_meta' && !(typeof ordinal === 'number' && ordinal >= end))

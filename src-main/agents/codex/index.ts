@@ -10,7 +10,7 @@ import { launchSettings } from './launch-settings.ts'
 const config = movableFolder('CODEX_HOME', '.codex')
 
 /** A loaded session has a lock. The lock does not say whether a turn is running. */
-function presences(machine: Machine): Presence[] {
+function listPresences(machine: Machine): Presence[] {
   const folder = realPath(join(config.folder(machine), 'thread-writer-locks'))
   const files = (unlessMissing(() => readdirSync(folder)) ?? [])
     .filter((name) => /^[0-9a-f-]{36}\.lock$/.test(name))
@@ -38,7 +38,7 @@ export const codex: Agent = {
   holdsTranscriptOpen: true,
   configFolder: config.folder,
   configVariable: config.variable,
-  presences,
+  presences: listPresences,
   shellOf: ({ env }) => {
     // In a subagent's shell the thread is the subagent's, and the session is its parent's.
     const session = env.CODEX_SESSION_ID || env.CODEX_THREAD_ID

@@ -7,9 +7,16 @@ import { messageOf, Refusal } from '../../system/errors.ts'
 import { unlessMissing } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
 import type { JsonRecord } from '../damaged-line.ts'
-import { type CarriedFile, type Finding, type Installer, isUuid, type Move, type Placed } from '../installer.ts'
-import { fingerprint, lineOf, objectOf } from '../rewrite.ts'
-import { baseOf, liveRecords, metaOf, partsOfName } from './flatten.ts'
+import {
+  type CarriedFile,
+  type Installer,
+  type InstallFinding,
+  isUuid,
+  type Move,
+  type PlacedFile,
+} from '../installer.ts'
+import { fingerprint, objectOf, serializeRecord } from '../rewrite.ts'
+import { historyBase, partsOfName, readLiveRecords, readSessionMeta } from './flatten.ts'
 import { codex } from './index.ts'
 import { rolloutsAround } from './store.ts'
 
@@ -23,7 +30,7 @@ function idAt(time: number): string {
 }
 
 /** Codex refuses a thread whose provider this machine lacks, and a file should not choose one. */
-function providerHere(machine: Machine): string {
+function readProvider(machine: Machine): string {
   const file = join(codex.configFolder(machine), 'config.toml')
   const bytes = unlessMissing(() => readFileSync(file))
   try {
@@ -43,7 +50,7 @@ function instructs(item: unknown): boolean {
 }
 
 /** Without these records, Codex sends this machine's own instructions and permissions with the next turn. */
-function reasonToDrop({ type, payload }: JsonRecord): Finding | undefined {
+function reasonToDrop({ type, payload }: JsonRecord): InstallFinding | undefined {
   if (type === 'turn_context' || objectOf(payload).type === 'thread_settings_applied') return 'permission-mode'
   return type === 'world_state' || (type === 'response_item' && instructs(payload)) ? 'system-prompt' : undefined
 }
@@ -86,20 +93,20 @@ function renameThreads(value: unknown, ids: Renaming['ids']): void {
   }
 }
 
-async function keptBefore(ordinal: number, rollout: CarriedFile, files: CarriedFile[]): Promise<number> {
+async function countKeptBefore(ordinal: number, rollout: CarriedFile, files: CarriedFile[]): Promise<number> {
   let kept = 0
-  for await (const records of liveRecords(rollout, files)) {
+  for await (const records of readLiveRecords(rollout, files)) {
     kept += records.filter((record) => Number(record.ordinal) < ordinal && !reasonToDrop(record)).length
   }
   return kept
 }
 
-async function newMeta(
+async function buildMeta(
   rollout: CarriedFile,
   id: string,
   { move, files, ids, provider }: Renaming,
 ): Promise<JsonRecord> {
-  const meta = await metaOf(rollout)
+  const meta = await readSessionMeta(rollout)
   const fields = Object.entries(objectOf(meta.payload))
   if (fields.some(([key]) => key.endsWith('instructions'))) move.findings.add('system-prompt')
   const payload = Object.fromEntries(fields.filter(([key]) => !droppedMeta.test(key)))
@@ -108,16 +115,17 @@ async function newMeta(
   // The only other record of the model was in what is dropped.
   if (rollout.role === 'transcript' && move.from.model) payload.model = move.from.model
   const start = payload.subagent_history_start_ordinal
-  if (typeof start === 'number') payload.subagent_history_start_ordinal = 1 + (await keptBefore(start, rollout, files))
+  if (typeof start === 'number')
+    payload.subagent_history_start_ordinal = 1 + (await countKeptBefore(start, rollout, files))
   return { ...meta, ...('ordinal' in meta && { ordinal: 0 }), payload }
 }
 
 /** One thread as one file, with no link to the rollouts that it continued. */
 async function* flatten(rollout: CarriedFile, id: string, renaming: Renaming): AsyncGenerator<Buffer> {
   const { move, files, ids } = renaming
-  yield lineOf(await newMeta(rollout, id, renaming))
+  yield serializeRecord(await buildMeta(rollout, id, renaming))
   let ordinal = 0
-  for await (const records of liveRecords(rollout, files, move.findings)) {
+  for await (const records of readLiveRecords(rollout, files, move.findings)) {
     const kept: Buffer[] = []
     for (const record of records) {
       const reason = reasonToDrop(record)
@@ -130,18 +138,18 @@ async function* flatten(rollout: CarriedFile, id: string, renaming: Renaming): A
       if (record.type !== 'response_item') renameThreads(payload, ids)
       if (objectOf(payload.item).type === 'FileChange') moveChanges(objectOf(payload.item), move.from.cwd, move.to.cwd)
       ordinal++
-      kept.push(lineOf('ordinal' in record ? { ...record, ordinal } : record))
+      kept.push(serializeRecord('ordinal' in record ? { ...record, ordinal } : record))
     }
     yield Buffer.concat(kept)
   }
 }
 
-function placeAnew(machine: Machine, files: CarriedFile[], move: Move): Placed[] {
+function placeAnew(machine: Machine, files: CarriedFile[], move: Move): PlacedFile[] {
   const renaming: Renaming = {
     move,
     files,
     ids: new Map([[move.from.id, move.to.id]]),
-    provider: providerHere(machine),
+    provider: readProvider(machine),
   }
   const now = machine.now()
   const stamp = new Date(now).toISOString().slice(0, 19).replaceAll(':', '-')
@@ -189,7 +197,7 @@ export const installer: Installer = {
 
   async *fingerprints(files) {
     for (const transcript of files.filter(({ role }) => role === 'transcript')) {
-      for await (const records of liveRecords(transcript, files)) {
+      for await (const records of readLiveRecords(transcript, files)) {
         yield records.flatMap((record) => {
           const said = saidIn(record)
           return said === undefined ? [] : fingerprint(JSON.stringify([record.timestamp, said]))
@@ -216,8 +224,10 @@ export const installer: Installer = {
     const own = rollouts.filter(({ thread, isCopy }) => thread === id && !isCopy)
     // A fork holds only what follows its base, so a thread that was forked has to stay.
     for (const later of rollouts.filter((rollout) => rollout.thread !== id && rollout.id > id)) {
-      const meta = await metaOf({ name: later.file, read: () => createReadStream(later.file) }).catch(() => ({}))
-      if (own.some((rollout) => rollout.id === baseOf(meta).thread_id)) return []
+      const meta = await readSessionMeta({ name: later.file, read: () => createReadStream(later.file) }).catch(
+        () => ({}),
+      )
+      if (own.some((rollout) => rollout.id === historyBase(meta).thread_id)) return []
     }
     return own.map((rollout) => rollout.file)
   },

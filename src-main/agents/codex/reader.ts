@@ -6,13 +6,13 @@ import { holds, type JsonRecord, type Lines, type Position, readRecords } from '
 import type { Reader, Reading, Sink, Transcript } from '../reader.ts'
 import { asNumber, asRecord, asRecords, asText, tell } from '../values.ts'
 import { codex } from './index.ts'
-import { freshState, parentOf, readMeta, readRecord, type State } from './records.ts'
-import { discoverStore, type Rollout, readIndex, rolloutsAround, storeAround, transcriptOf } from './store.ts'
+import { type CodexState, freshState, parentOf, readCodexRecord, readMeta } from './records.ts'
+import { discoverStore, type Rollout, readSessionIndex, rolloutsAround, storeAround, transcriptOf } from './store.ts'
 
 interface Cursor {
   file: string
   position: Position
-  state: State
+  state: CodexState
   /** Damaged lines in the files that this one continues. */
   skippedBefore: number
 }
@@ -20,7 +20,7 @@ interface Cursor {
 /** One reading of a session's files, from its oldest. */
 interface Chain {
   sink: Sink
-  state: State
+  state: CodexState
   /** The thread that is being read. A base of another thread is what a fork took over. */
   thread?: string
   files: string[]
@@ -68,7 +68,7 @@ async function readFromStart(
     if (isMeta) {
       readMeta(state, sink, asRecord(record.payload))
       state.inheritedFrom = thread === chain.thread ? undefined : thread
-    } else if ((asNumber(record.ordinal) ?? 0) < until) readRecord(state, sink, record)
+    } else if ((asNumber(record.ordinal) ?? 0) < until) readCodexRecord(state, sink, record)
   }
   // Most files have no base, so a first pass that meets one is simply given up.
   const pass = async (): Promise<Lines> => {
@@ -109,7 +109,7 @@ async function readAfresh({ file }: Transcript, sink: Sink): Promise<Reading> {
 
 async function readOn(cursor: Cursor, sink: Sink): Promise<Reading> {
   const state = structuredClone(cursor.state)
-  const lines = await readRecords(cursor.file, sink, (record) => readRecord(state, sink, record), {
+  const lines = await readRecords(cursor.file, sink, (record) => readCodexRecord(state, sink, record), {
     from: cursor.position,
   })
   return readingOf({ ...cursor, state }, lines)
@@ -157,7 +157,7 @@ export const reader: Reader = {
     const id = asText(meta.id) || around.find((rollout) => rollout.file === file)?.thread
     if (!id) return undefined
     const root = storeAround(file)
-    const title = root === undefined ? undefined : readIndex(root).get(id)?.title
+    const title = root === undefined ? undefined : readSessionIndex(root).get(id)?.title
     return [transcriptOf(id, file, statSync(file), title), ...subagentsAmong(around, id)]
   },
 

@@ -17,7 +17,7 @@ import { settingsOfTurn } from './launch-settings.ts'
 import { saidInMessage } from './prompts.ts'
 
 /** What one record needs to know of those before it. Plain JSON. */
-export interface State {
+export interface CodexState {
   open: OpenCall[]
   /** The entry at which each of the person's turns starts, for a rewind in place. */
   turns: number[]
@@ -41,10 +41,10 @@ export interface State {
   goal?: string
 }
 
-export const freshState = (): State => ({ open: [], turns: [], totalTokens: 0 })
+export const freshState = (): CodexState => ({ open: [], turns: [], totalTokens: 0 })
 
 interface Context extends CallContext {
-  state: State
+  state: CodexState
 }
 
 /** The session that a thread is a subagent of. */
@@ -56,7 +56,7 @@ export function parentOf(meta: JsonRecord): string | undefined {
 }
 
 /** A file's first record. */
-export function readMeta(state: State, sink: Sink, meta: JsonRecord): void {
+export function readMeta(state: CodexState, sink: Sink, meta: JsonRecord): void {
   const source = asRecord(meta.source)
   state.automatic =
     'subagent' in source || 'internal' in source || /subagent|guardian|memory/.test(asText(meta.thread_source))
@@ -105,7 +105,7 @@ function end({ sink, state }: Context, ending: Ending): void {
   sink.emit({ type: 'ending', ending })
 }
 
-function endingOf({ quota }: State, error: JsonRecord): Ending {
+function endingOf({ quota }: CodexState, error: JsonRecord): Ending {
   const message = asText(error.message)
   const cause = JSON.stringify(error.codex_error_info ?? '')
   if (/usage_(?:limit|not_included)|quota|credits|spend/.test(cause) || tellsOfLimit(message)) {
@@ -257,7 +257,7 @@ function readResponse(context: Context, item: JsonRecord, isOlderShape: boolean)
 }
 
 /** Any record but a file's first. */
-export function readRecord(state: State, sink: Sink, record: JsonRecord): void {
+export function readCodexRecord(state: CodexState, sink: Sink, record: JsonRecord): void {
   const time = asTime(record.timestamp)
   const ordinal = asNumber(record.ordinal)
   if (ordinal !== undefined) {

@@ -1,8 +1,8 @@
 import { readdirSync, type Stats } from 'node:fs'
 import { basename, dirname, extname, join } from 'node:path'
 import { recoverRecords } from '../damaged-line.ts'
-import { rememberedQuery } from '../database.ts'
-import { filesBelow, noteDivergedCopy, sideText, tolerating } from '../folders.ts'
+import { cacheQuery } from '../database.ts'
+import { listFilesBelow, noteDivergedCopy, readSideFile, tolerating } from '../folders.ts'
 import { type Discovery, stampOf, type Transcript, type Unreadable } from '../reader.ts'
 import { asText } from '../values.ts'
 
@@ -21,7 +21,7 @@ const uuid = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}'
 const rolloutName = new RegExp(String.raw`^rollout-.*?(${uuid})(?:_(${uuid}))?(.*)\.jsonl?(?:\.zst)?$`)
 
 function rolloutsIn(folder: string, depth: number, unreadable?: Unreadable[]): Rollout[] {
-  return filesBelow(folder, depth, unreadable).flatMap(({ file, stats }) => {
+  return listFilesBelow(folder, depth, unreadable).flatMap(({ file, stats }) => {
     const [, thread, rewound, suffix] = rolloutName.exec(basename(file)) ?? []
     return thread ? [{ file, stats, thread, id: rewound ?? thread, isCopy: suffix !== '' }] : []
   })
@@ -54,15 +54,17 @@ interface Row {
   name: string | null
 }
 
-const indexRows = rememberedQuery((database) => {
+const indexRows = cacheQuery((database) => {
   const named = database.prepare("SELECT 1 FROM pragma_table_info('threads') WHERE name = 'name'").get()
   return database.prepare<[], Row>(`SELECT id, rollout_path, ${named ? '' : 'NULL AS'} name FROM threads`).all()
 })
 
 /** Each session's title, and the name of the file that Codex would resume. The rollouts suffice without either. */
-export function readIndex(root: string): Map<string, { title?: string; current?: string }> {
+export function readSessionIndex(root: string): Map<string, { title?: string; current?: string }> {
   const index = new Map<string, { title?: string; current?: string }>()
-  const { records } = recoverRecords(Buffer.from(sideText(join(root, 'session_index.jsonl')).replaceAll('\n', '\0')))
+  const { records } = recoverRecords(
+    Buffer.from(readSideFile(join(root, 'session_index.jsonl')).replaceAll('\n', '\0')),
+  )
   for (const { id, thread_name } of records) index.set(asText(id), { title: asText(thread_name) || undefined })
   const database = (tolerating(root, [], () => readdirSync(root)) ?? [])
     .filter((name) => /^state_\d+\.sqlite$/.test(name))
@@ -83,7 +85,7 @@ export function transcriptOf(id: string, file: string, stats: Stats, title?: str
 export function discoverStore(root: string): Discovery {
   const unreadable: Unreadable[] = []
   const threads = Map.groupBy(rolloutsOfStore(root, unreadable), ({ thread }) => thread)
-  const index = threads.size > 0 ? readIndex(root) : undefined
+  const index = threads.size > 0 ? readSessionIndex(root) : undefined
   const transcripts = [...threads].flatMap(([id, rollouts]) => {
     const { title, current } = index?.get(id) ?? {}
     const isCurrent = ({ file }: Rollout): boolean => basename(file, '.zst') === current?.replace(/\.zst$/, '')

@@ -4,7 +4,7 @@ import { asNumber, asRecord, asText, subjectOf } from '../values.ts'
 import { editTools, filesNamedIn, patchIn, shellTools } from './edits.ts'
 
 /** What must be remembered of a call until its result comes. */
-export interface OpenCall {
+interface OpenCall {
   tool: string
   /** What it asked the person, or a subagent's task. */
   about?: string

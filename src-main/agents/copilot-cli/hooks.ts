@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path'
 import { type Machine, pathsOf } from '../../system/machine.ts'
 import { parseRecord } from '../damaged-line.ts'
-import { sideText } from '../folders.ts'
+import { readSideFile } from '../folders.ts'
 import { type Payload, textAt } from '../hook-protocol.ts'
 import type { Happening, Hooks } from '../hooks.ts'
 import { asRecord, asText } from '../values.ts'
@@ -95,7 +95,7 @@ export const hooks: Hooks = {
   async holdsBack(machine) {
     const { parse } = await import('jsonc-parser')
     const file = join(copilotCli.configFolder(machine), 'settings.json')
-    const off = parse(sideText(file))?.disableAllHooks
+    const off = parse(readSideFile(file))?.disableAllHooks
     return off ? `Its hooks are all turned off. Remove "disableAllHooks" from ${file}.` : undefined
   },
 }

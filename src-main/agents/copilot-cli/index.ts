@@ -21,7 +21,7 @@ export const sessionsFolder = (machine: Machine): string =>
 export const isSession = (machine: Machine, id: string): boolean => existsSync(join(sessionsFolder(machine), id))
 
 /** An open session has a file `inuse.<pid>.lock`, which only a kill leaves behind. */
-function presenceOf(machine: Machine, session: string): Presence[] {
+function readPresence(machine: Machine, session: string): Presence[] {
   const folder = join(sessionsFolder(machine), session)
   const locks = (tolerating(folder, [], () => readdirSync(folder)) ?? []).flatMap((name) => {
     const pid = Number(/^inuse\.(\d+)\.lock$/.exec(name)?.[1])
@@ -64,7 +64,7 @@ export const copilotCli: Agent = {
   configVariable: config.variable,
   presences(machine) {
     const folder = sessionsFolder(machine)
-    return (tolerating(folder, [], () => readdirSync(folder)) ?? []).flatMap((id) => presenceOf(machine, id))
+    return (tolerating(folder, [], () => readdirSync(folder)) ?? []).flatMap((id) => readPresence(machine, id))
   },
   shellOf(machine) {
     const { COPILOT_CLI, COPILOT_AGENT_SESSION_ID: id } = machine.env

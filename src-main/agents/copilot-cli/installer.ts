@@ -3,9 +3,10 @@ import { join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { parseDocument, stringify } from 'yaml'
 import { decodeText } from '../../system/encoding.ts'
+import type { Bytes } from '../../system/streams.ts'
 import { streamOf } from '../../system/streams.ts'
-import { type Bytes, type CarriedFile, type Finding, type Installer, isUuid, type Move } from '../installer.ts'
-import { fingerprint, linesOf, movedJson, objectOf } from '../rewrite.ts'
+import { type CarriedFile, type Installer, type InstallFinding, isUuid, type Move } from '../installer.ts'
+import { fingerprint, movedJson, objectOf, readRecordLines } from '../rewrite.ts'
 import { asText } from '../values.ts'
 import { isNote } from './files.ts'
 import { sessionsFolder } from './index.ts'
@@ -15,7 +16,7 @@ import { copyTodos } from './todos.ts'
 const conversation =
   /^(user\.message|assistant\.\w+|tool\.(execution_\w+|user_requested)|abort|system\.notification|subagent\.(started|completed|failed)|(permission|exit_plan_mode)\.completed|session\.(start|resume|shutdown|error|model_change|usage_record|compaction_\w+|truncation|context_cleared|snapshot_rewind|task_complete|binary_asset))$/
 
-function findingOf(type: string): Finding | undefined {
+function findingOf(type: string): InstallFinding | undefined {
   if (/^system\.message|^subagent\.selected|^skill\./.test(type)) return 'system-prompt'
   return /^session\.(permissions|mode)_changed/.test(type) ? 'permission-mode' : undefined
 }
@@ -23,7 +24,7 @@ function findingOf(type: string): Finding | undefined {
 async function* rewrite({ read }: CarriedFile, move: Move): AsyncGenerator<Buffer> {
   const { to, findings } = move
   let parentId: unknown = null
-  for await (const lines of linesOf(read(), findings)) {
+  for await (const lines of readRecordLines(read(), findings)) {
     const kept: Buffer[] = []
     for (const { record } of lines) {
       const type = asText(record.type)
@@ -89,7 +90,7 @@ export const installer: Installer = {
   isId: isUuid,
 
   async *fingerprints(files) {
-    for await (const lines of linesOf(files.find(({ role }) => role === 'transcript')?.read() ?? [])) {
+    for await (const lines of readRecordLines(files.find(({ role }) => role === 'transcript')?.read() ?? [])) {
       yield lines
         .filter(({ record }) => /^(user\.message|assistant\.message|tool\.user_requested)$/.test(asText(record.type)))
         .map(({ record }) => fingerprint(`${asText(record.id)} ${asText(objectOf(record.data).content)}`))

@@ -2,23 +2,23 @@ import { readdirSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { parseDocument } from 'yaml'
 import { oneLine } from '../../system/text.ts'
-import { sideText, tolerating } from '../folders.ts'
+import { readSideFile, tolerating } from '../folders.ts'
 import { holds, type Position, readRecords } from '../lines.ts'
 import { type Reader, stampOf, type Transcript, type Unreadable } from '../reader.ts'
 import { asRecord, asRecords, asText, tell, todosOf } from '../values.ts'
 import { sessionsFolder } from './index.ts'
-import { freshState, readRecord, type State } from './records.ts'
+import { type CopilotState, freshState, readCopilotRecord } from './records.ts'
 import { readTodos } from './todos.ts'
 
 interface Cursor {
   file: string
   position: Position
-  state: State
+  state: CopilotState
 }
 
 const workspaceOf = (transcript: string): string => join(dirname(transcript), 'workspace.yaml')
 
-function transcriptOf(id: string, file: string): Transcript {
+function statTranscript(id: string, file: string): Transcript {
   const own = stampOf(statSync(file))
   // A rename changes only that file.
   const renamedAt = statSync(workspaceOf(file), { throwIfNoEntry: false })?.mtimeMs
@@ -27,7 +27,7 @@ function transcriptOf(id: string, file: string): Transcript {
 
 /** Until it has a title, a session is named after its first prompt, which may be a packet. */
 function readTitle(transcript: string, opening = ''): string | undefined {
-  const workspace = parseDocument(sideText(workspaceOf(transcript)))
+  const workspace = parseDocument(readSideFile(workspaceOf(transcript)))
   const name = asText(workspace.get('name') ?? workspace.get('summary'))
   const isPrompt = !workspace.get('user_named') && oneLine(opening).startsWith(oneLine(name).slice(0, 40))
   return isPrompt ? undefined : name
@@ -44,14 +44,14 @@ export const reader: Reader = {
       // Early versions kept a session as one file.
       const id = entry.isFile() ? /^(.+)\.jsonl$/.exec(entry.name)?.[1] : entry.name
       const file = join(folder, entry.name, entry.isFile() ? '' : 'events.jsonl')
-      return (id && wanted(id) && tolerating(file, unreadable, () => transcriptOf(id, file))) || []
+      return (id && wanted(id) && tolerating(file, unreadable, () => statTranscript(id, file))) || []
     })
     return { transcripts, unreadable }
   },
 
   open(_machine, file, head) {
     const id = asText(asRecord(asRecords(head).find(({ type }) => type === 'session.start')?.data).sessionId)
-    return id ? [transcriptOf(id, file)] : undefined
+    return id ? [statTranscript(id, file)] : undefined
   },
 
   async read(_machine, { file }, saved, sink) {
@@ -62,7 +62,7 @@ export const reader: Reader = {
     const { position, skippedLines, more } = await readRecords(
       file,
       sink,
-      (record) => readRecord(state, sink, record),
+      (record) => readCopilotRecord(state, sink, record),
       { from: earlier?.position, lastBytes: sink.lastBytes },
     )
     tell(sink, { title: readTitle(file, state.opening) })

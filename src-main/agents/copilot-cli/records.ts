@@ -1,6 +1,6 @@
 import { attribute, type Origin, pictureOnly, sourceNamed } from '../authorship.ts'
 import type { JsonRecord } from '../damaged-line.ts'
-import { type About, type Ending, type Event, isEntry } from '../events.ts'
+import { type Ending, type Event, isEntry, type SessionFacts } from '../events.ts'
 import type { LaunchSettings } from '../launch-settings.ts'
 import { limitEnding, tellsOfLimit } from '../limits.ts'
 import type { Sink } from '../reader.ts'
@@ -8,7 +8,7 @@ import { asList, asNumber, asRecord, asText, asTime, tell } from '../values.ts'
 import { type Calls, endBackground, endCall, startCall } from './calls.ts'
 
 /** What one read hands to the next. Plain JSON. */
-export interface State extends Calls {
+export interface CopilotState extends Calls {
   /** The entry at which each prompt starts, by its record's id, for a rewind. */
   prompts: Record<string, number>
   /** How the first prompt starts. */
@@ -16,15 +16,15 @@ export interface State extends Calls {
   settings?: LaunchSettings
 }
 
-export const freshState = (): State => ({ open: {}, background: {}, prompts: {} })
+export const freshState = (): CopilotState => ({ open: {}, background: {}, prompts: {} })
 
 interface Context {
-  state: State
+  state: CopilotState
   sink: Sink
   record: JsonRecord
 }
 
-function placeOf({ cwd, branch }: JsonRecord): About {
+function placeOf({ cwd, branch }: JsonRecord): SessionFacts {
   return { cwd: asText(cwd), branch: asText(branch) }
 }
 
@@ -50,7 +50,7 @@ function started(data: JsonRecord, { sink }: Context): Event[] {
   return []
 }
 
-function withSettings(state: State, changed: LaunchSettings): Event[] {
+function withSettings(state: CopilotState, changed: LaunchSettings): Event[] {
   state.settings = { ...state.settings, ...changed }
   return [{ type: 'about', settings: state.settings }]
 }
@@ -126,7 +126,7 @@ const readers: Record<string, (data: JsonRecord, context: Context) => Event[]> =
 /** A subagent's records lie among its session's. Only its words and calls count, not its model, context or ending. */
 const ofSubagent = /^(user\.message|assistant\.message|tool\.execution_\w+|system\.notification|permission\.completed)$/
 
-export function readRecord(state: State, sink: Sink, record: JsonRecord): void {
+export function readCopilotRecord(state: CopilotState, sink: Sink, record: JsonRecord): void {
   const type = asText(record.type)
   const data = asRecord(record.data)
   const by = asText(record.agentId) || asText(data.parentToolCallId) || undefined

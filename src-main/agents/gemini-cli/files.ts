@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { filesUnder, type SessionFiles } from '../files.ts'
+import { listSessionFiles, type SessionFiles } from '../files.ts'
 
 export const files: SessionFiles = {
   async list({ id, file }) {
@@ -12,7 +12,7 @@ export const files: SessionFiles = {
     return [
       { role: 'transcript', path: basename(file), file },
       ...others.sort().map((path) => ({ role: 'side' as const, path, file: join(folder, path) })),
-      ...filesUnder('subagent', join(folder, id)),
+      ...listSessionFiles('subagent', join(folder, id)),
     ]
   },
 }

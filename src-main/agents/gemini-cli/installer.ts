@@ -8,9 +8,16 @@ import { sha256 } from '../../system/hash.ts'
 import type { Machine } from '../../system/machine.ts'
 import { streamOf } from '../../system/streams.ts'
 import { type JsonRecord, parseRecord } from '../damaged-line.ts'
-import { sideText } from '../folders.ts'
-import { type CarriedFile, type Finding, type Installer, isUuid, type Move, type Placed } from '../installer.ts'
-import { fingerprint, type Line, lineOf, linesOf, movedJson, objectOf } from '../rewrite.ts'
+import { readSideFile } from '../folders.ts'
+import {
+  type CarriedFile,
+  type Installer,
+  type InstallFinding,
+  isUuid,
+  type Move,
+  type PlacedFile,
+} from '../installer.ts'
+import { fingerprint, movedJson, objectOf, type RecordLine, readRecordLines, serializeRecord } from '../rewrite.ts'
 import { asRecords, asText, textsOf } from '../values.ts'
 import { files as sessionFiles } from './files.ts'
 import { geminiCli } from './index.ts'
@@ -22,11 +29,11 @@ function findProjectFolder(machine: Machine, cwd: string): string {
   const root = geminiCli.configFolder(machine)
   const isOurs = (path: string): boolean =>
     machine.platform === 'win32' ? path.toLowerCase() === cwd.toLowerCase() : path === cwd
-  const registry = objectOf(parseRecord(sideText(join(root, 'projects.json')))?.projects)
+  const registry = objectOf(parseRecord(readSideFile(join(root, 'projects.json')))?.projects)
   const names = unlessMissing(() => readdirSync(join(root, 'tmp'))) ?? []
   const known =
     asText(Object.entries(registry).find(([path]) => isOurs(path))?.[1]) ||
-    names.find((name) => isOurs(sideText(join(root, 'tmp', name, marker)).trim()))
+    names.find((name) => isOurs(readSideFile(join(root, 'tmp', name, marker)).trim()))
   const slug = basename(cwd)
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, '-')
@@ -35,8 +42,8 @@ function findProjectFolder(machine: Machine, cwd: string): string {
 }
 
 /** The older format is one object, which becomes a header and a line for each message. */
-async function* recordsOf({ name, read }: CarriedFile, findings?: Set<Finding>): AsyncGenerator<Line[]> {
-  if (!name.endsWith('.json')) return yield* linesOf(read(), findings)
+async function* readRecords({ name, read }: CarriedFile, findings?: Set<InstallFinding>): AsyncGenerator<RecordLine[]> {
+  if (!name.endsWith('.json')) return yield* readRecordLines(read(), findings)
   const { messages, ...header } = parseRecord(decodeText(await buffer(streamOf(read())))) ?? {}
   const touch = { $set: { lastUpdated: header.lastUpdated } }
   yield [header, ...asRecords(messages).flatMap((message) => [message, touch])].map((record) => ({ record }))
@@ -52,16 +59,17 @@ function moveHeader(fields: JsonRecord, { from, to, findings }: Move): void {
 }
 
 async function* rewrite(machine: Machine, carried: CarriedFile, move: Move): AsyncGenerator<Buffer> {
-  for await (const lines of recordsOf(carried, move.findings)) {
-    const moved = ({ record, raw }: Line): Buffer => {
-      if (move.verbatim) return raw ?? lineOf(record)
+  for await (const lines of readRecords(carried, move.findings)) {
+    const moved = ({ record, raw }: RecordLine): Buffer => {
+      if (move.verbatim) return raw ?? serializeRecord(record)
       for (const fields of [record, objectOf(record.$set)]) moveHeader(fields, move)
       return Buffer.from(`${movedJson(record, move)}\n`)
     }
     yield Buffer.concat(lines.map(moved))
   }
   // Its next start would delete a session that is more than 30 days old.
-  if (carried.role === 'transcript') yield lineOf({ $set: { lastUpdated: new Date(machine.now()).toISOString() } })
+  if (carried.role === 'transcript')
+    yield serializeRecord({ $set: { lastUpdated: new Date(machine.now()).toISOString() } })
 }
 
 /** What the CLI adds on reopening or leaving a session is no new work. */
@@ -93,7 +101,7 @@ export const installer: Installer = {
 
   async *fingerprints(files) {
     const transcript = files.find(({ role }) => role === 'transcript')
-    for await (const lines of transcript ? recordsOf(transcript) : []) {
+    for await (const lines of transcript ? readRecords(transcript) : []) {
       yield lines.flatMap(({ record }) => {
         if (record.$rewindTo) return fingerprint(`rewind ${asText(record.$rewindTo)}`)
         return [record, ...asRecords(objectOf(record.$set).messages)].flatMap(saidIn)
@@ -111,7 +119,7 @@ export const installer: Installer = {
       const subagent = role === 'subagent' && /^([\w-]+)\.jsonl?$/.exec(name)?.[1]
       return subagent ? join(id, `${subagent}.jsonl`) : undefined
     }
-    const placed = files.flatMap((carried): Placed[] => {
+    const placed = files.flatMap((carried): PlacedFile[] => {
       const name = nameOf(carried)
       return name
         ? [{ carried, file: join(project, 'chats', name), content: () => rewrite(machine, carried, move) }]

@@ -3,7 +3,7 @@ import type { JsonRecord } from '../damaged-line.ts'
 import type { Event } from '../events.ts'
 import type { Sink } from '../reader.ts'
 import { asRecord, asRecords, asText, textsOf } from '../values.ts'
-import { eventsOfMessage, isSnapshot, type Setting } from './messages.ts'
+import { eventsOfMessage, type GeminiContext, isSnapshot } from './messages.ts'
 
 interface Message {
   id: string
@@ -39,11 +39,11 @@ const holdsSnapshot = (record: JsonRecord): boolean =>
  * compression and a cancelled turn remove messages. So only a rewind removes here, and what compression adds again
  * under new ids is left out.
  */
-export class Log {
+export class ChatLog {
   readonly header: JsonRecord
   /** A line changed what an earlier read emitted for good, so the file must be read from its start. */
   isOutdated = false
-  readonly #setting: Setting
+  readonly #setting: GeminiContext
   readonly #steps: Step[] = []
   readonly #byId = new Map<string, Message>()
   /** The person's messages by their text, which leads from a copy back to its original. */
@@ -54,7 +54,7 @@ export class Log {
   #hasPrompts: boolean
   readonly #goesOn: boolean
 
-  constructor(setting: Setting, state?: LogState) {
+  constructor(setting: GeminiContext, state?: LogState) {
     this.#setting = { ...setting, isSubagent: state?.isSubagent ?? setting.isSubagent, lastPrompt: state?.lastPrompt }
     this.header = state?.header ?? {}
     this.#run = state?.run ?? []

@@ -5,7 +5,7 @@ import { limitEnding, tellsOfLimit } from '../limits.ts'
 import { asNumber, asRecord, asRecords, asText, asTime, textsOf } from '../values.ts'
 import { eventsOfCall } from './calls.ts'
 
-export interface Setting {
+export interface GeminiContext {
   /** A subagent's prompts are its parent's, not a person's. */
   isSubagent: boolean
   /** What the person is known to have typed in this session. Headless prompts are missing from it. */
@@ -33,7 +33,7 @@ function promptIn(content: unknown): string {
     .join('\n')
 }
 
-function userEvents(message: JsonRecord, setting: Setting, time: number | undefined): Event[] {
+function userEvents(message: JsonRecord, setting: GeminiContext, time: number | undefined): Event[] {
   const sent = promptIn(message.content)
   const text = message.displayContent ? promptIn(message.displayContent) : sent
   const notice: Event[] = sent ? [{ type: 'notice', text: sent, time }] : []
@@ -66,7 +66,7 @@ function userEvents(message: JsonRecord, setting: Setting, time: number | undefi
 
 const ended = (ending: Ending): Event => ({ type: 'ending', ending })
 
-function modelEvents(message: JsonRecord, { detail }: Setting, time: number | undefined): Event[] {
+function modelEvents(message: JsonRecord, { detail }: GeminiContext, time: number | undefined): Event[] {
   const spoken =
     typeof message.content === 'string' ? message.content : asRecords(message.content).filter((part) => !part.thought)
   const text = textsOf(spoken).join('')
@@ -90,7 +90,7 @@ function endingOfError(message: string, time: number | undefined): Ending {
   return { kind: /\b429\b|rate limit|RESOURCE_EXHAUSTED|high demand/i.test(message) ? 'throttled' : 'error', message }
 }
 
-export function eventsOfMessage(message: JsonRecord, setting: Setting): Event[] {
+export function eventsOfMessage(message: JsonRecord, setting: GeminiContext): Event[] {
   const time = asTime(message.timestamp)
   if (message.type === 'user') return userEvents(message, setting, time)
   if (message.type === 'gemini') return modelEvents(message, setting, time)

@@ -3,12 +3,12 @@ import { basename, dirname, join } from 'node:path'
 import { sha256 } from '../../system/hash.ts'
 import type { Machine } from '../../system/machine.ts'
 import { parseRecord } from '../damaged-line.ts'
-import { filesBelow, sideText, tolerating } from '../folders.ts'
+import { listFilesBelow, readSideFile, tolerating } from '../folders.ts'
 import { holds, type JsonRecord, type Lines, type Position, readRecords } from '../lines.ts'
 import { type Reader, type Reading, type Sink, stampOf, type Transcript, type Unreadable } from '../reader.ts'
 import { asRecord, asRecords, asText, tell, textsOf } from '../values.ts'
 import { geminiCli } from './index.ts'
-import { Log, type LogState } from './log.ts'
+import { ChatLog, type LogState } from './log.ts'
 
 const projectsFolder = (machine: Machine): string => join(geminiCli.configFolder(machine), 'tmp')
 const daysIn: Record<string, number> = { h: 1 / 24, d: 1, w: 7, m: 30 }
@@ -44,7 +44,7 @@ function sessionOf(id: string, candidates: SessionFile[]): Transcript[] {
 }
 
 function transcriptsIn(chats: string, unreadable: Unreadable[]): Transcript[] {
-  const files = filesBelow(chats, 1, unreadable)
+  const files = listFilesBelow(chats, 1, unreadable)
   const own = files.filter(({ file }) => dirname(file) === chats)
   const sessions = Map.groupBy(own, ({ file }) => sessionName.exec(basename(file))?.[1])
   return [
@@ -68,7 +68,7 @@ function readTyped(project: string | undefined, id: string): Set<string> {
   if (!file || !stats) return new Set()
   const { stamp } = stampOf(stats)
   if (promptLogs.get(file)?.stamp !== stamp) {
-    const entries = asRecords(parseRecord(`{"entries":${sideText(file)}}`)?.entries)
+    const entries = asRecords(parseRecord(`{"entries":${readSideFile(file)}}`)?.entries)
     promptLogs.set(file, { stamp, bySession: Map.groupBy(entries, ({ sessionId }) => asText(sessionId).slice(0, 8)) })
   }
   const own = promptLogs.get(file)?.bySession.get(id.slice(0, 8)) ?? []
@@ -91,10 +91,10 @@ function folderWithHash(record: JsonRecord, projectHash: unknown): string | unde
 }
 
 function registeredFolder(project: string): string | undefined {
-  const registry = asRecord(parseRecord(sideText(join(project, '..', '..', 'projects.json')))?.projects)
+  const registry = asRecord(parseRecord(readSideFile(join(project, '..', '..', 'projects.json')))?.projects)
   const name = basename(project)
   return (
-    sideText(join(project, '.project_root')).trim() ||
+    readSideFile(join(project, '.project_root')).trim() ||
     Object.keys(registry).find((folder) => registry[folder] === name || sha256(folder) === name)
   )
 }
@@ -112,7 +112,7 @@ async function readLog(transcript: Transcript, cursor: Cursor | undefined, sink:
   const project = projectAround(transcript)
   const isSubagent = transcript.parent !== undefined
   const typed = readTyped(project, transcript.id)
-  const log = new Log({ isSubagent, typed, detail: sink.detail }, cursor?.state)
+  const log = new ChatLog({ isSubagent, typed, detail: sink.detail }, cursor?.state)
   let cwd = (project && registeredFolder(project)) || cursor?.cwd
   const take = (record: JsonRecord): void => {
     log.take(record)
@@ -151,7 +151,7 @@ export const reader: Reader = {
 
   async deletesAfterDays(machine) {
     const { parse } = await import('jsonc-parser')
-    const settings = asRecord(parse(sideText(join(geminiCli.configFolder(machine), 'settings.json'))))
+    const settings = asRecord(parse(readSideFile(join(geminiCli.configFolder(machine), 'settings.json'))))
     const { enabled, maxAge = '30d' } = asRecord(asRecord(settings.general).sessionRetention)
     const [, amount, unit = ''] = /^(\d+)([hdwm])$/.exec(asText(maxAge)) ?? []
     return enabled === false || !amount ? undefined : Number(amount) * (daysIn[unit] ?? 1)
@@ -160,7 +160,7 @@ export const reader: Reader = {
   open(_machine, file, head) {
     const id = asText(asRecords(head).find((record) => 'projectHash' in record)?.sessionId)
     if (!id) return undefined
-    const subagents = filesBelow(join(dirname(file), basename(id)), 0).flatMap(({ file, stats }) =>
+    const subagents = listFilesBelow(join(dirname(file), basename(id)), 0).flatMap(({ file, stats }) =>
       subagentOf(file, stats),
     )
     return [{ id, file, ...stampOf(statSync(file)) }, ...subagents]

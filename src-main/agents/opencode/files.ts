@@ -1,7 +1,7 @@
 import Database from 'better-sqlite3'
 import { type AgentDatabase, readDatabase } from '../database.ts'
 import type { SessionFiles } from '../files.ts'
-import { lineOf } from '../rewrite.ts'
+import { serializeRecord } from '../rewrite.ts'
 import { generationOf, sessionTables } from './tables.ts'
 
 /** The database also holds credentials, so only these tables are read. */
@@ -15,7 +15,7 @@ const queries = {
   session_v2: 'SELECT * FROM session_v2 WHERE id = ?',
 }
 
-export type Table = keyof typeof queries
+export type OpenCodeTable = keyof typeof queries
 
 /** A session's own row changes at every turn: it comes last, and the lines before it stay where they were. */
 const tablesInOrder = {
@@ -26,15 +26,17 @@ const tablesInOrder = {
 /** One line of `{table, row}` for each of the session's rows, all as of one moment. */
 export function* readRows(file: string, id: string): Generator<Uint8Array> {
   const database = new Database(file, { readonly: true, fileMustExist: true })
-  const rows = (table: Table, key: string) => database.prepare<[string], { id: string }>(queries[table]).all(key)
+  const rows = (table: OpenCodeTable, key: string) =>
+    database.prepare<[string], { id: string }>(queries[table]).all(key)
   try {
     database.exec('BEGIN')
     const generation = generationOf(database, id)
     for (const table of generation ? tablesInOrder[generation] : []) {
       for (const row of rows(table, id)) {
         // Whoever has the address of a shared session can read it.
-        yield lineOf({ table, row: 'share_url' in row ? { ...row, share_url: null } : row })
-        if (table === 'message') for (const part of rows('part', row.id)) yield lineOf({ table: 'part', row: part })
+        yield serializeRecord({ table, row: 'share_url' in row ? { ...row, share_url: null } : row })
+        if (table === 'message')
+          for (const part of rows('part', row.id)) yield serializeRecord({ table: 'part', row: part })
       }
     }
   } finally {

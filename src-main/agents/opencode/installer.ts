@@ -1,15 +1,16 @@
 import { randomBytes } from 'node:crypto'
 import { basename } from 'node:path'
 import type { Machine } from '../../system/machine.ts'
+import type { Bytes } from '../../system/streams.ts'
 import { type JsonRecord, parseRecord } from '../damaged-line.ts'
 import { readDatabase } from '../database.ts'
-import type { Bytes, CarriedFile, Finding, Installer, Move } from '../installer.ts'
-import { fingerprint, lineOf, linesOf, objectOf } from '../rewrite.ts'
+import type { CarriedFile, Installer, InstallFinding, Move } from '../installer.ts'
+import { fingerprint, objectOf, readRecordLines, serializeRecord } from '../rewrite.ts'
 import { asRecords, asText } from '../values.ts'
 import { listFamily, readRows } from './files.ts'
-import { findProject } from './project.ts'
+import { readProjectRow } from './project.ts'
 import { findInstalledGeneration } from './sessions.ts'
-import { databaseFiles } from './store.ts'
+import { listDatabaseFiles } from './store.ts'
 import { hasTable, sessionTables } from './tables.ts'
 import { orderedPart, renamed, renamer, type Tables, vet } from './vetting.ts'
 import { rows } from './write.ts'
@@ -22,13 +23,17 @@ const transcriptIn = (files: CarriedFile[]): CarriedFile | undefined => files.fi
 
 /** The one that `opencode` opens, where release channels have made several. */
 function findDatabase(machine: Machine): string | undefined {
-  const files = databaseFiles(machine)
+  const files = listDatabaseFiles(machine)
   return (machine.env.OPENCODE_DB ? undefined : files.find((file) => basename(file) === 'opencode.db')) ?? files[0]
 }
 
-async function readTables(bytes: Bytes, findings?: Set<Finding>, change = (row: JsonRecord) => row): Promise<Tables> {
+async function readTables(
+  bytes: Bytes,
+  findings?: Set<InstallFinding>,
+  change = (row: JsonRecord) => row,
+): Promise<Tables> {
   const tables: Tables = new Map()
-  for await (const lines of linesOf(bytes, findings)) {
+  for await (const lines of readRecordLines(bytes, findings)) {
     for (const { table, row } of lines.map(({ record }) => record)) {
       if (!tables.has(table)) tables.set(table, [])
       tables.get(table)?.push(change(objectOf(row)))
@@ -43,15 +48,15 @@ async function* rewrite(
   members: CarriedFile[],
   move: Move,
 ): AsyncGenerator<Uint8Array> {
-  const project = findProject(machine, move.to.cwd)
-  yield lineOf({ table: 'project', row: project })
+  const project = readProjectRow(machine, move.to.cwd)
+  yield serializeRecord({ table: 'project', row: project })
   const rename = renamer(move)
   const ids = members.map(({ role, name }) => (role === 'transcript' ? move.to.id : rename(basename(name, '.jsonl'))))
   for (const [at, { read }] of members.entries()) {
     const tables = await readTables(read(), move.findings, (row) => renamed(row, rename))
     const named = asText((tables.get('session') ?? tables.get('session_v2'))?.[0]?.parent_id)
     const parent = at === 0 ? null : ids.slice(0, at).includes(named) ? named : move.to.id
-    yield Buffer.concat(vet(tables, { id: ids[at] as string, parent, project: project.id }, move).map(lineOf))
+    yield Buffer.concat(vet(tables, { id: ids[at] as string, parent, project: project.id }, move).map(serializeRecord))
   }
   // A capsule may come without the subagents that the copy here has.
   const here = readDatabase(database, (opened) => listFamily(opened, move.to.id))
@@ -117,7 +122,7 @@ export const installer: Installer = {
   },
 
   async *fingerprints(files) {
-    for await (const lines of linesOf(transcriptIn(files)?.read() ?? [])) {
+    for await (const lines of readRecordLines(transcriptIn(files)?.read() ?? [])) {
       yield lines.flatMap(({ record }) => saidIn(record).map(fingerprint))
     }
   },

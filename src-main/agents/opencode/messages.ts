@@ -5,7 +5,7 @@ import { limitEnding, tellsOfLimit } from '../limits.ts'
 import type { Sink } from '../reader.ts'
 import { asList, asNumber, asRecord, asRecords, asText, subjectOf, tell, todosOf } from '../values.ts'
 
-export interface Message {
+export interface OpenCodeMessage {
   id: string
   info: JsonRecord
   parts: JsonRecord[]
@@ -91,7 +91,7 @@ function readUsage(sink: Sink, info: JsonRecord, time: number | undefined): void
     sink.emit({ type: 'usage', contextTokens: info.summary ? (asNumber(output) ?? tokens) : tokens, tokens, time })
 }
 
-function readAssistant(sink: Sink, { info, parts }: Message, time: number | undefined): void {
+function readAssistant(sink: Sink, { info, parts }: OpenCodeMessage, time: number | undefined): void {
   if (info.summary) {
     const text = parts.flatMap((part) => (part.type === 'text' ? asText(part.text) : [])).join('\n')
     if (info.finish && !info.error) sink.emit({ type: 'compaction', time })
@@ -111,7 +111,7 @@ function readAssistant(sink: Sink, { info, parts }: Message, time: number | unde
 
 export const shellAnnouncement = 'The following tool was executed by the user'
 
-export const announcesShell = ({ parts }: Message): boolean =>
+export const announcesShell = ({ parts }: OpenCodeMessage): boolean =>
   parts.some(({ synthetic, text }) => synthetic && text === shellAnnouncement)
 
 /** `opencode run` puts quotes around each argument that has a space in it. */
@@ -120,7 +120,7 @@ function unquoted(text: string): string {
   return inner === undefined || /(?<!\\)"/.test(inner) ? text : inner.replaceAll('\\"', '"')
 }
 
-export interface Setting {
+export interface OpenCodeContext {
   cwd: string
   isSubagent: boolean
   headless: boolean
@@ -129,7 +129,7 @@ export interface Setting {
 }
 
 /** A command that runs as a subtask has its text, with what was typed filled in, as that part's prompt. */
-function saidInParts(parts: JsonRecord[], { isSubagent, headless }: Setting): Said[] {
+function saidInParts(parts: JsonRecord[], { isSubagent, headless }: OpenCodeContext): Said[] {
   const texts = parts
     .filter(({ type, synthetic, ignored }) => (type === 'text' || type === 'subtask') && !synthetic && !ignored)
     .map(({ text, prompt }) => asText(text ?? prompt))
@@ -143,8 +143,8 @@ function saidInParts(parts: JsonRecord[], { isSubagent, headless }: Setting): Sa
 /** `afterAnnouncement`: the message before these said that the person ran a shell line. */
 export function readMessages(
   sink: Sink,
-  messages: Iterable<Message>,
-  setting: Setting,
+  messages: Iterable<OpenCodeMessage>,
+  setting: OpenCodeContext,
   afterAnnouncement = false,
 ): void {
   let shellFollows = afterAnnouncement

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path'
 import { askGit } from '../../system/git.ts'
 import type { Machine } from '../../system/machine.ts'
 import type { JsonRecord } from '../damaged-line.ts'
-import { sideText } from '../folders.ts'
+import { readSideFile } from '../folders.ts'
 
 /** Undefined for a remote that is a folder. */
 function idOfRemote(address = ''): string | undefined {
@@ -16,13 +16,13 @@ function idOfRemote(address = ''): string | undefined {
 }
 
 /** The row of the project that OpenCode takes a folder for. It lists a session only under that id. */
-export function findProject(machine: Machine, cwd: string): JsonRecord {
+export function readProjectRow(machine: Machine, cwd: string): JsonRecord {
   const git = (...args: string[]): string | undefined => askGit(machine, cwd, ...args) || undefined
   const store = git('rev-parse', '--git-common-dir')
   const id =
     store &&
     (idOfRemote(git('remote', 'get-url', 'origin')) ||
-      sideText(join(resolve(cwd, store), 'opencode')).trim() ||
+      readSideFile(join(resolve(cwd, store), 'opencode')).trim() ||
       git('rev-list', '--max-parents=0', 'HEAD')?.split('\n').sort()[0])
   const place = id
     ? { id, worktree: git('rev-parse', '--show-toplevel') ?? cwd, vcs: 'git' }

@@ -6,16 +6,16 @@ import { type JsonRecord, readRecords } from '../lines.ts'
 import { type Reader, type Reading, type Sink, stampOf, type Transcript } from '../reader.ts'
 import { asRecord, asRecords, asText, tell } from '../values.ts'
 import { opencode } from './index.ts'
-import { type Message, readMessages } from './messages.ts'
+import { type OpenCodeMessage, readMessages } from './messages.ts'
 import { type Cursor, readRows } from './rows.ts'
 import { isHeadlessPrompt, messagesOfRow } from './second-generation.ts'
 import { finishSession, RowParser, settingOf } from './session-row.ts'
-import { databaseFiles, discoverStore } from './store.ts'
+import { discoverStore, listDatabaseFiles } from './store.ts'
 
 /** What `opencode export` writes, or the lines of `{table, row}` that a checkpoint holds. */
 async function readFromFile({ file }: Transcript, sink: Sink): Promise<Reading> {
   const parser = new RowParser()
-  const messages: Message[] = []
+  const messages: OpenCodeMessage[] = []
   const todos: JsonRecord[] = []
   let session: JsonRecord = {}
   let headless: boolean | undefined
@@ -48,14 +48,14 @@ async function readFromFile({ file }: Transcript, sink: Sink): Promise<Reading> 
 
 export const reader: Reader = {
   watched(machine) {
-    const folders = new Set([opencode.configFolder(machine), ...databaseFiles(machine).map(dirname)])
+    const folders = new Set([opencode.configFolder(machine), ...listDatabaseFiles(machine).map(dirname)])
     return [...folders].map((folder) => ({ folder, depth: 0 }))
   },
 
   discover: discoverStore,
 
   open(machine, file, head) {
-    if (databaseFiles(machine).includes(file))
+    if (listDatabaseFiles(machine).includes(file))
       throw new Refusal('no-session', `${file} holds all of OpenCode's sessions. Name one by its id.`)
     const { info, table, row } = asRecord(head[0])
     const id = asText(table ? (asRecord(row).session_id ?? asRecord(row).id) : asRecord(info).id)

@@ -3,7 +3,7 @@ import type { JsonRecord } from '../damaged-line.ts'
 import type { AgentDatabase } from '../database.ts'
 import type { Reading, Sink } from '../reader.ts'
 import { asRecord, asText, tell } from '../values.ts'
-import { announcesShell, type Message, readMessages } from './messages.ts'
+import { announcesShell, type OpenCodeMessage, readMessages } from './messages.ts'
 import { isHeadlessPrompt, messagesOfRow } from './second-generation.ts'
 import { finishSession, jsonOf, RowParser, settingOf } from './session-row.ts'
 import { generationOf, sessionTables } from './tables.ts'
@@ -13,9 +13,9 @@ interface Stored {
   session: JsonRecord
   /** Its messages in order, without their content. */
   rows: { id: string; changedAt: number }[]
-  read(id: string): Message[]
+  read(id: string): OpenCodeMessage[]
   /** Prompts that the person typed, though the model has not seen them. */
-  waiting: Message[]
+  waiting: OpenCodeMessage[]
   todos: unknown[]
 }
 
@@ -53,7 +53,7 @@ function firstGeneration(database: AgentDatabase, session: JsonRecord, parser: R
 function secondGeneration(database: AgentDatabase, session: JsonRecord, parser: RowParser): Stored {
   const all = (query: string): JsonRecord[] => database.prepare<[unknown], JsonRecord>(query).all(session.id)
   const message = database.prepare<[string], JsonRecord>('SELECT id, type, data FROM session_message WHERE id = ?')
-  const messagesIn = (row: JsonRecord): Message[] =>
+  const messagesIn = (row: JsonRecord): OpenCodeMessage[] =>
     parser.parse(row).flatMap((data) => messagesOfRow(asText(row.id), asText(row.type), data))
   const [opening] = all("SELECT data FROM session_message WHERE session_id = ? AND type = 'user' ORDER BY seq LIMIT 1")
   return {
@@ -77,7 +77,7 @@ function stillHolds(cursor: Cursor, { rows, read }: Stored): boolean {
 }
 
 /** Whether a row may still change. `fromEnd` is 1 for the last. */
-function isOpen(messages: Message[], fromEnd: number): boolean {
+function isOpen(messages: OpenCodeMessage[], fromEnd: number): boolean {
   const info = messages.at(-1)?.info
   return info?.role === 'assistant' ? !asRecord(info.time).completed && fromEnd <= mostOpenRows : fromEnd === 1
 }
@@ -88,7 +88,7 @@ function* messagesAfter(
   { rows, read, waiting }: Stored,
   parser: RowParser,
   sink: Sink,
-): Generator<Message> {
+): Generator<OpenCodeMessage> {
   let isSettled = true
   for (const { id } of rows.slice(cursor.count)) {
     const messages = read(id)

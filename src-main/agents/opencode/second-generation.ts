@@ -1,6 +1,6 @@
 import type { JsonRecord } from '../damaged-line.ts'
 import { asRecord, asRecords, asText, textsOf } from '../values.ts'
-import { type Message, shellAnnouncement } from './messages.ts'
+import { type OpenCodeMessage, shellAnnouncement } from './messages.ts'
 
 // OpenCode 2 keeps a message with its parts in one row. These give it the shape of OpenCode 1, so one reader serves both.
 
@@ -38,7 +38,7 @@ function errorOf(error: unknown): JsonRecord | undefined {
   return { name: type, data: { statusCode, message, responseBody: asRecord(response).body } }
 }
 
-type Shape = Omit<Message, 'id'>
+type Shape = Omit<OpenCodeMessage, 'id'>
 
 const ended = (data: JsonRecord): JsonRecord => ({ ...asRecord(data.time), completed: true })
 
@@ -67,7 +67,7 @@ const shapes: Record<string, (data: JsonRecord) => Shape[]> = {
   },
 }
 
-export function messagesOfRow(id: string, type: string, data: JsonRecord): Message[] {
+export function messagesOfRow(id: string, type: string, data: JsonRecord): OpenCodeMessage[] {
   const made = Object.hasOwn(shapes, type) ? (shapes[type]?.(data) ?? []) : []
   return made.map((shape, index) => ({ id: index === 0 ? id : `${id}.${index}`, ...shape }))
 }

@@ -1,13 +1,13 @@
 import { type JsonRecord, parseRecord } from '../damaged-line.ts'
 import type { Sink } from '../reader.ts'
 import { asRecord, asRecords, asText, tell, todosOf } from '../values.ts'
-import type { Setting } from './messages.ts'
+import type { OpenCodeContext } from './messages.ts'
 
 /** A column that holds JSON, or the same field of an export, where it is already parsed. */
 export const jsonOf = (value: unknown): unknown =>
   typeof value === 'string' ? parseRecord(`{"value":${value}}`)?.value : value
 
-export function settingOf(session: JsonRecord): Setting {
+export function settingOf(session: JsonRecord): OpenCodeContext {
   // `opencode run` has nobody to ask, and says so in the session's rules.
   const deniesQuestions = asRecords(jsonOf(session.permission)).some(
     ({ permission, action }) => permission === 'question' && action === 'deny',

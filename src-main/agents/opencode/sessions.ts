@@ -3,14 +3,14 @@ import { realPath } from '../../system/files.ts'
 import { type Machine, pathsOf } from '../../system/machine.ts'
 import { type AgentDatabase, readDatabase } from '../database.ts'
 import { tolerating } from '../folders.ts'
-import { databaseFiles } from './store.ts'
+import { listDatabaseFiles } from './store.ts'
 import { type Generation, generationOf, hasTable, lastChange, sessionTables } from './tables.ts'
 
 // Any command of OpenCode 2 may start its service, which goes on with killed turns. So Baton asks the database.
 
 /** The first answer that one of the databases gives. */
 function queryAny<T>(machine: Machine, query: (database: AgentDatabase) => T | undefined): T | undefined {
-  for (const file of databaseFiles(machine)) {
+  for (const file of listDatabaseFiles(machine)) {
     const answer = tolerating(file, [], () => readDatabase(file, query))
     if (answer !== undefined) return answer
   }

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { Machine } from '../../system/machine.ts'
-import { type AgentDatabase, rememberedQuery } from '../database.ts'
+import { type AgentDatabase, cacheQuery } from '../database.ts'
 import { tolerating } from '../folders.ts'
 import type { Discovery, Transcript, Unreadable } from '../reader.ts'
 import { opencode } from './index.ts'
@@ -51,7 +51,7 @@ function holdsEarlySecond(database: AgentDatabase): boolean {
   return database.prepare("SELECT 1 FROM session_message WHERE type NOT LIKE '%-switched' LIMIT 1").get() !== undefined
 }
 
-const discoverDatabase = rememberedQuery((database: AgentDatabase, file): Discovery => {
+const discoverDatabase = cacheQuery((database: AgentDatabase, file): Discovery => {
   const list = (table: string, query: string): Row[] =>
     hasTable(database, table) ? database.prepare<[], Row>(query).all() : []
   const [first, second] = [list('session', firstListing), list('session_v2', secondListing)]
@@ -66,7 +66,7 @@ const discoverDatabase = rememberedQuery((database: AgentDatabase, file): Discov
 })
 
 /** Each release channel has a database of its own. */
-export function databaseFiles(machine: Machine, unreadable: Unreadable[] = []): string[] {
+export function listDatabaseFiles(machine: Machine, unreadable: Unreadable[] = []): string[] {
   const folder = opencode.configFolder(machine)
   const chosen = machine.env.OPENCODE_DB
   const names = (tolerating(folder, unreadable, () => readdirSync(folder)) ?? []).filter((name) =>
@@ -77,7 +77,7 @@ export function databaseFiles(machine: Machine, unreadable: Unreadable[] = []): 
 
 export function discoverStore(machine: Machine): Discovery {
   const unreadable: Unreadable[] = []
-  const files = databaseFiles(machine, unreadable)
+  const files = listDatabaseFiles(machine, unreadable)
   const found = files.flatMap((file) => tolerating(file, unreadable, () => discoverDatabase(file)) ?? [])
   const older = join(opencode.configFolder(machine), 'storage', 'session')
   if (files.length === 0 && existsSync(older)) {

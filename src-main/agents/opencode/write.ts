@@ -3,14 +3,14 @@ import Database from 'better-sqlite3'
 import { Refusal } from '../../system/errors.ts'
 import { type JsonRecord, parseRecord } from '../damaged-line.ts'
 import { type AgentDatabase, readDatabase } from '../database.ts'
-import type { Rows } from '../installer.ts'
+import type { SessionRows } from '../installer.ts'
 import { objectOf } from '../rewrite.ts'
 import { asText } from '../values.ts'
-import { listFamily, readRows, type Table } from './files.ts'
+import { listFamily, type OpenCodeTable, readRows } from './files.ts'
 import { type Generation, generationOf, hasTable, sessionTables } from './tables.ts'
 
 /** In the order of their foreign keys. OpenCode 2 makes its `instruction_state` again when that is gone. */
-const tablesBelow: Record<Generation, (Table | 'instruction_state')[]> = {
+const tablesBelow: Record<Generation, (OpenCodeTable | 'instruction_state')[]> = {
   1: ['message', 'part', 'todo'],
   2: ['session_message', 'session_inbox', 'instruction_state'],
 }
@@ -64,7 +64,7 @@ function replaceFamily(database: AgentDatabase, id: string, records: JsonRecord[
   if (generation === 2) for (const member of members) database.prepare(raiseSequence).run({ id: member })
 }
 
-export const rows: Rows = {
+export const rows: SessionRows = {
   read(file, id) {
     const family = existsSync(file) ? readDatabase(file, (database) => listFamily(database, id)) : []
     return Buffer.concat(family.flatMap((member) => [...readRows(file, member)]))

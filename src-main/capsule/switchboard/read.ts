@@ -5,15 +5,16 @@ import { createInflate } from 'node:zlib'
 import { z } from 'zod'
 import { isUuid } from '../../agents/installer.ts'
 import type { Baton } from '../../catalog/baton.ts'
-import { briefOfFile } from '../../catalog/outside.ts'
+import { readBriefOfFile } from '../../catalog/outside.ts'
 import { type ManifestFile, manifestVersion, parseManifest } from '../../checkpoints/manifest.ts'
-import { nextSequence } from '../../checkpoints/records.ts'
+import { readNextSequence } from '../../checkpoints/records.ts'
 import { documentPath } from '../../checkpoints/snapshot.ts'
-import { hashSchema, sha256 } from '../../chunks/cut.ts'
+import { hashSchema } from '../../chunks/cut.ts'
 import { codeOf, Refusal } from '../../system/errors.ts'
+import { sha256 } from '../../system/hash.ts'
 import { meter, readFile, type Watch, writeNew } from '../../system/streams.ts'
 import { clip } from '../../system/text.ts'
-import { batonIdOf, knownSession } from '../../team/sessions.ts'
+import { batonIdOf, findKnownSession } from '../../team/sessions.ts'
 import type { Unpacked } from '../format.ts'
 import { damaged, notACapsule, pastLimit, refuseOverLimits } from '../refusals.ts'
 import { parseSpilling, spillFile } from './spill.ts'
@@ -87,7 +88,7 @@ function manifestFileOf(id: string, { relative_destination: name, bytes }: z.inf
     : { role: 'side', path: `side/${inner}`, bytes }
 }
 
-async function* decoded(file: z.infer<typeof fileSchema>, folder: string): AsyncGenerator<Buffer> {
+async function* decodeSpill(file: z.infer<typeof fileSchema>, folder: string): AsyncGenerator<Buffer> {
   const name = file.relative_destination
   if (!existsSync(spillFile(folder, file.data))) throw damaged(`${name} has no data`)
   const raw = createReadStream(spillFile(folder, file.data))
@@ -117,14 +118,14 @@ export async function unpackSwitchboard(
   const id = capsule.session_id
   const total = capsule.files.reduce((sum, file) => sum + file.bytes, 0)
   refuseOverLimits(capsule.files.length, total)
-  const session = knownSession(store, id)?.id ?? batonIdOf({ agent, id })
+  const session = findKnownSession(store, id)?.id ?? batonIdOf({ agent, id })
   const cwd = capsule.original_working_directory || '/'
   const takenAt = Date.parse(String(capsule.exported_at))
   const listed = parseManifest({
     version: manifestVersion,
     id: `sb${sha256(JSON.stringify([session, ...capsule.files.map((file) => file.sha256)])).slice(0, 18)}`,
     session,
-    sequence: nextSequence(store, session),
+    sequence: readNextSequence(store, session),
     agent,
     nativeId: id,
     takenAt: takenAt >= 0 ? takenAt : machine.now(),
@@ -144,12 +145,12 @@ export async function unpackSwitchboard(
   for (const [index, file] of capsule.files.entries()) {
     const { role, path } = manifestFileOf(id, file)
     const target = role === 'transcript' ? transcript : join(folder, String(index))
-    const written = await writeNew(target, metered(decoded(file, folder)))
+    const written = await writeNew(target, metered(decodeSpill(file, folder)))
     if (written.sha256 !== file.sha256) throw damaged(`${file.relative_destination} does not match its hash`)
     staged.set(path, target)
   }
 
-  const brief = await briefOfFile(machine, transcript).catch((cause) => {
+  const brief = await readBriefOfFile(machine, transcript).catch((cause) => {
     throw cause instanceof Refusal ? damaged(`${id}.jsonl is not a transcript`, cause) : cause
   })
   const document = Buffer.from(JSON.stringify(brief))

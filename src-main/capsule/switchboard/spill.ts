@@ -8,7 +8,7 @@ const dataField = /"data"\s*:\s*"/
 const lookBack = 64
 const maxOutlineLength = 64 * 2 ** 20
 
-async function* textOf(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+async function* decodeStream(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
   let decoder: TextDecoder | undefined
   for await (const chunk of bytes) {
     decoder ??= new TextDecoder(jsonEncoding(chunk))
@@ -72,7 +72,7 @@ export async function parseSpilling(bytes: AsyncIterable<Uint8Array>, folder: st
     return true
   }
 
-  for await (const piece of textOf(bytes)) {
+  for await (const piece of decodeStream(bytes)) {
     text += piece
     while (digits === undefined ? takeOutline() : takeData(digits));
   }

@@ -1,8 +1,8 @@
 import { pipeline, Readable } from 'node:stream'
 import { createDeflate } from 'node:zlib'
 import { projectKey } from '../../agents/claude-code/index.ts'
-import { linesOf } from '../../agents/rewrite.ts'
-import { type Manifest, type ManifestFile, nameOf } from '../../checkpoints/manifest.ts'
+import { readRecordLines } from '../../agents/rewrite.ts'
+import { type Manifest, type ManifestFile, pathInRole } from '../../checkpoints/manifest.ts'
 import type { Snapshot } from '../../checkpoints/snapshot.ts'
 import { Refusal } from '../../system/errors.ts'
 import type { Bytes } from '../../system/streams.ts'
@@ -10,7 +10,7 @@ import { maxFileBytes } from './read.ts'
 
 function destinationOf(file: ManifestFile, id: string): string {
   if (file.role === 'transcript') return `${id}.jsonl`
-  return `${id}/${file.role === 'subagent' ? 'subagents/' : ''}${nameOf(file)}`
+  return `${id}/${file.role === 'subagent' ? 'subagents/' : ''}${pathInRole(file)}`
 }
 
 /** The files that the format has a place for: the transcript, then its side files in order. */
@@ -29,13 +29,16 @@ export function switchboardFiles({ agent, files, nativeId }: Manifest): Manifest
 export function refuseOversize(files: ManifestFile[]): void {
   const large = files.find(({ bytes }) => bytes > maxFileBytes)
   if (large)
-    throw new Refusal('too-large', `${nameOf(large)} is over 256 MiB, the limit for a file in Switchboard's format.`)
+    throw new Refusal(
+      'too-large',
+      `${pathInRole(large)} is over 256 MiB, the limit for a file in Switchboard's format.`,
+    )
 }
 
 async function survey(transcript: Bytes) {
   const stats = { records: 0, user_messages: 0, assistant_messages: 0 }
   const last: Record<'version' | 'cwd' | 'gitBranch', unknown> = { version: null, cwd: null, gitBranch: null }
-  for await (const lines of linesOf(transcript)) {
+  for await (const lines of readRecordLines(transcript)) {
     for (const { record } of lines) {
       stats.records++
       if (record.type === 'user' || record.type === 'assistant') stats[`${record.type}_messages`]++
@@ -55,7 +58,7 @@ function opening(value: object): Buffer {
   )
 }
 
-async function* encoded(bytes: Bytes): AsyncGenerator<Buffer> {
+async function* encodeBase64(bytes: Bytes): AsyncGenerator<Buffer> {
   let rest = Buffer.alloc(0)
   for await (const chunk of pipeline(Readable.from(bytes, { highWaterMark: 1 }), createDeflate(), () => {})) {
     const all = Buffer.concat([rest, chunk])
@@ -89,7 +92,7 @@ export async function* packSwitchboard(
     yield Buffer.from(index === 0 ? '"files":[' : ',')
     yield opening({ relative_destination, bytes: file.bytes, sha256: hashes.get(file.path), encoding: 'zlib+base64' })
     yield Buffer.from('"data":"')
-    yield* encoded(read(file.path))
+    yield* encodeBase64(read(file.path))
     yield Buffer.from('"}')
   }
   yield Buffer.from(']}')

@@ -8,11 +8,11 @@ import { codeOf, messageOf } from '../../system/errors.ts'
 import { unlessMissing, writeFileAtomic } from '../../system/files.ts'
 import { dataFolder, type Machine } from '../../system/machine.ts'
 import { listKeptCopies, readKeptList } from '../kept.ts'
-import { consultedFolder, openFile } from '../outside.ts'
-import type { Found } from '../tables/transcripts.ts'
+import { consultedFolder, openTranscriptFile } from '../outside.ts'
+import type { FoundTranscript } from '../tables/transcripts.ts'
 
 export interface Survey {
-  found: Found[]
+  found: FoundTranscript[]
   unreadable: Unreadable[]
   /** Agents whose store could not be listed. What the catalog has of them stays. */
   failed: AgentId[]
@@ -30,7 +30,7 @@ export function unmarkForgotten(machine: Machine, id: string): void {
   rmSync(forgottenFile(machine, id), { force: true })
 }
 
-function withoutForgotten(machine: Machine, found: Found[]): Found[] {
+function withoutForgotten(machine: Machine, found: FoundTranscript[]): FoundTranscript[] {
   const marked = new Set(unlessMissing(() => readdirSync(join(dataFolder(machine), 'forgotten'))))
   if (marked.size === 0) return found
   const forgottenAt = (id: string): number =>
@@ -49,10 +49,10 @@ async function addConsulted(machine: Machine, survey: Survey): Promise<void> {
       .filter((name) => !name.startsWith('.'))
       .map((name) => join(folder, name))
   for (const folder of visible(root)) {
-    const byFile = new Map<string, Found>()
+    const byFile = new Map<string, FoundTranscript>()
     for (const file of visible(folder)) {
       try {
-        const family = await openFile(machine, file)
+        const family = await openTranscriptFile(machine, file)
         for (const one of family) byFile.set(`${one.transcript.file}\0${one.transcript.id}`, { ...one, source: folder })
       } catch (error) {
         // Side files lie beside a transcript.

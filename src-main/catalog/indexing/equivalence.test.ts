@@ -4,7 +4,7 @@ import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { testBaton } from '../../testing/baton.ts'
 import { claudeSamples, claudeSession } from '../../testing/claude-session.ts'
-import { briefOfFile } from '../outside.ts'
+import { readBriefOfFile } from '../outside.ts'
 
 const piece = fc.constantFrom(
   'a "quoted" \\ word',
@@ -109,7 +109,7 @@ test('no field of an unexpected type costs more than its record', async () => {
       )
       const last = { type: 'user', uuid: 'last', origin: { kind: 'human' }, message: { content: 'Still here.' } }
       home.write(file, [...records, last].map((record) => JSON.stringify(record)).join('\n'))
-      expect((await briefOfFile(home.machine, file)).instructions.at(-1).text).toBe('Still here.')
+      expect((await readBriefOfFile(home.machine, file)).instructions.at(-1).text).toBe('Still here.')
     }
   }
 })

@@ -1,9 +1,9 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads'
 import type { Machine } from '../../system/machine.ts'
-import { Batcher, type Job, runJob } from './job.ts'
+import { Batcher, type IndexJob, runJob } from './job.ts'
 
 export interface IndexerData extends Pick<Machine, 'env' | 'platform'> {
-  jobs: Job[]
+  jobs: IndexJob[]
   /** Shared by all threads: the next job to take, and the number of batches that wait to be written. */
   counters: Int32Array
 }
@@ -20,7 +20,7 @@ async function work({ env, platform, jobs, counters }: IndexerData, port: Messag
     Atomics.add(counters, unwritten, 1)
     port.postMessage(reports)
   })
-  const take = (): Job | undefined => jobs[Atomics.add(counters, nextJob, 1)]
+  const take = (): IndexJob | undefined => jobs[Atomics.add(counters, nextJob, 1)]
   for (let job = take(); job; job = take()) await runJob(machine, job, (report) => batcher.add(report))
   batcher.send()
 }

@@ -9,10 +9,10 @@ import type { Machine } from '../../system/machine.ts'
 import { findRelocator } from '../relocations.ts'
 import { wordsOf } from '../search/words.ts'
 import type { Summary } from '../session.ts'
-import { Log } from './log.ts'
+import { PagingSink } from './log.ts'
 
 /** Reading one transcript: all that a thread needs for it. */
-export interface Job {
+export interface IndexJob {
   key: number
   agent: AgentId
   transcript: Transcript
@@ -23,7 +23,7 @@ export interface Job {
   withWords: boolean
 }
 
-export interface Page {
+export interface EventPage {
   type: 'page'
   key: number
   first: number
@@ -54,7 +54,7 @@ export interface Failed {
   lasting: boolean
 }
 
-export type Report = Page | Done | Failed
+export type Report = EventPage | Done | Failed
 
 const batchText = 3_000_000
 const batchMs = 400
@@ -127,12 +127,12 @@ function touchedBy({ work }: Digest): string[] {
 /** Reports each page, then how it went. Gives the digest, unless it failed. */
 export async function runJob(
   machine: Machine,
-  job: Job,
+  job: IndexJob,
   report: (report: Report) => void,
 ): Promise<Digest | undefined> {
   const { key, transcript, withWords } = job
   try {
-    const log = new Log(job.pages, (first, events) =>
+    const log = new PagingSink(job.pages, (first, events) =>
       report({
         type: 'page',
         key,

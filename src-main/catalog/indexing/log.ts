@@ -2,7 +2,7 @@ import { type CallEvent, type Event, isEntry, type Result, type UsageEvent } fro
 import { mayStateResult } from '../../agents/values.ts'
 import { Digest, takeResult } from '../../brief/digest.ts'
 import { readPrinted } from '../../brief/printed.ts'
-import { saidIn } from '../search/words.ts'
+import { searchableText } from '../search/words.ts'
 import { NumberingSink } from './sink.ts'
 
 /** As it stands in a page. Inside a text its quotes would be escaped. */
@@ -26,7 +26,7 @@ function condense(result: Result, command: string | undefined): void {
  * Cuts a transcript's events into pages, which hold all but tool input and output. Within a page a result joins its
  * call, and neighbouring usage is summed. Where pages end depends only on the events, never on how they were read.
  */
-export class Log extends NumberingSink {
+export class PagingSink extends NumberingSink {
   digest = new Digest()
   /** How many of the earlier pages still stand. */
   kept: number
@@ -72,7 +72,7 @@ export class Log extends NumberingSink {
       if (event.type === 'call') condense(event, event.command)
       if (event.type === 'call' && event.id) this.#calls.set(event.id, event)
       else if (event.type !== 'call' && event.type !== 'reply') this.#usage = undefined
-      this.#text += (event.type === 'call' ? event.command : saidIn(event))?.length ?? 0
+      this.#text += (event.type === 'call' ? event.command : searchableText(event))?.length ?? 0
     } else if (event.type === 'result') {
       const call = this.#calls.get(event.id)
       condense(event, (call ?? this.digest.workOf(event.id))?.command)

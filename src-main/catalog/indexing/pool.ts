@@ -4,7 +4,7 @@ import type { Machine } from '../../system/machine.ts'
 import { programFile } from '../../system/programs.ts'
 import { keepYoungMemorySmall } from '../../system/v8-flags.ts'
 import type { IndexerData } from './indexer.ts'
-import type { Job, Report } from './job.ts'
+import type { IndexJob, Report } from './job.ts'
 
 const maxThreads = 4
 /** Left to itself, V8 gives each thread several times this. */
@@ -13,7 +13,7 @@ const resourceLimits = { maxYoungGenerationSizeMb: 24 }
 /** Runs the jobs in worker threads, in order as far as they go. Reports come in batches, each job's in order. */
 export async function runInThreads(
   { env, platform }: Machine,
-  jobs: Job[],
+  jobs: IndexJob[],
   write: (reports: Report[]) => void,
   signal?: AbortSignal,
 ): Promise<void> {

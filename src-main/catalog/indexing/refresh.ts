@@ -7,7 +7,7 @@ import { isKept } from '../kept.ts'
 import { consultedFolder } from '../outside.ts'
 import type { CatalogDatabase } from '../tables/database.ts'
 import { addMissingWords } from '../tables/pages.ts'
-import type { Found } from '../tables/transcripts.ts'
+import type { FoundTranscript } from '../tables/transcripts.ts'
 import { listStamps, removeTranscript } from '../tables/transcripts.ts'
 import { keepUnreadable } from '../tables/unreadable.ts'
 import { survey } from './discover.ts'
@@ -28,7 +28,7 @@ export const isListed = (machine: Machine, source: string): boolean =>
 const firstScreenMs = 800
 
 /** Where someone is watching and thousands are unread, the latest few go first by themselves. */
-function roundsOf(stale: Found[], isWatched: boolean | undefined): Found[][] {
+function roundsOf(stale: FoundTranscript[], isWatched: boolean | undefined): FoundTranscript[][] {
   if (!isWatched || stale.length < 1000) return stale.length > 0 ? [stale] : []
   const small = stale.filter(({ transcript }) => !transcript.parent && transcript.bytes < 1e6)
   const first = new Set(small.sort((a, b) => b.transcript.updatedAt - a.transcript.updatedAt).slice(0, 20))
@@ -45,7 +45,7 @@ export async function refresh(
   const rows = listStamps(database)
   const known = new Map(rows.map((row) => [`${row.agent}\0${row.source}\0${row.file}\0${row.foundAs}`, row]))
   const { found, unreadable, failed } = await survey(machine, wanted)
-  const stale: Found[] = []
+  const stale: FoundTranscript[] = []
   for (const one of found) {
     const { file, id, stamp, updatedAt } = one.transcript
     const name = `${one.agent}\0${one.source}\0${file}\0${id}`

@@ -3,11 +3,11 @@ import type { Digest } from '../../brief/digest.ts'
 import { Refusal } from '../../system/errors.ts'
 import type { Machine } from '../../system/machine.ts'
 import type { CatalogDatabase } from '../tables/database.ts'
-import { addPages, pageOf, removeOtherPages, removePages } from '../tables/pages.ts'
-import { pageIds, readCursor, writeReading } from '../tables/readings.ts'
-import type { Found } from '../tables/transcripts.ts'
+import { addPages, readPage, removeOtherPages, removePages } from '../tables/pages.ts'
+import { readCursor, readPageIds, writeReading } from '../tables/readings.ts'
+import type { FoundTranscript } from '../tables/transcripts.ts'
 import { ensureRow, markFailed, markRead } from '../tables/transcripts.ts'
-import { Batcher, type Done, type Failed, type Job, type Page, type Report, runJob } from './job.ts'
+import { Batcher, type Done, type EventPage, type Failed, type IndexJob, type Report, runJob } from './job.ts'
 
 /** With less than this to read, starting threads costs more than it saves. */
 const threadBytes = 16e6
@@ -32,19 +32,19 @@ export interface Updated {
 
 /** A transcript being read. Its new pages are stored as they come, and count only at the end. */
 interface Pending {
-  job: Job
+  job: IndexJob
   version: number
   oldPages: number[]
   newPages: number[]
   bytes: number
 }
 
-function prepare(database: CatalogDatabase, found: Found, withWords: boolean): Pending {
+function prepare(database: CatalogDatabase, found: FoundTranscript, withWords: boolean): Pending {
   const { agent, transcript } = found
   const { key, version, bytes } = ensureRow(database, found)
   const cursor = readCursor(database, key)
-  const oldPages = cursor ? pageIds(database, key) : []
-  const pages = oldPages.map((page) => pageOf(database, page).events)
+  const oldPages = cursor ? readPageIds(database, key) : []
+  const pages = oldPages.map((page) => readPage(database, page).events)
   // Parsed here too, since here a failure is known to be the catalog's and not the transcript's.
   JSON.parse(pages.at(-1) ?? '[]')
   const grown = cursor && transcript.bytes > bytes ? transcript.bytes - bytes : transcript.bytes
@@ -76,7 +76,7 @@ function fail(database: CatalogDatabase, { job, version, newPages }: Pending, { 
 export async function update(
   database: CatalogDatabase,
   machine: Machine,
-  stale: Found[],
+  stale: FoundTranscript[],
   options: UpdateOptions,
 ): Promise<Updated> {
   const { withWords, staysFree, signal, onRead } = options
@@ -105,7 +105,7 @@ export async function update(
     const pages = reports.filter((report) => report.type === 'page')
     database.write(() => {
       for (const [index, id] of addPages(database, pages).entries())
-        byKey.get((pages[index] as Page).key)?.newPages.push(id)
+        byKey.get((pages[index] as EventPage).key)?.newPages.push(id)
       for (const report of reports) if (report.type !== 'page') finish(report)
     })
     onRead?.(updated.changed.slice(before), all.length - byKey.size, all.length)

@@ -2,16 +2,16 @@ import { type Event, isEntry } from '../../agents/events.ts'
 import { briefPath } from '../../brief/paths.ts'
 import type { Hit } from '../session.ts'
 import type { CatalogDatabase } from '../tables/database.ts'
-import { findPages, pageOf } from '../tables/pages.ts'
-import { pageIds, readTouched } from '../tables/readings.ts'
-import type { Row } from '../tables/transcripts.ts'
-import { getRow, listFacts, listParentKeys, mainRow, summaryIn } from '../tables/transcripts.ts'
-import { type Matcher, matcherFor, type Place, type Sought } from './hits.ts'
-import { patternOf, queryOf, saidIn, storedPatternOf, wordPatternOf, wordsIn } from './words.ts'
+import { findPages, readPage } from '../tables/pages.ts'
+import { readPageIds, readTouched } from '../tables/readings.ts'
+import type { TranscriptRow } from '../tables/transcripts.ts'
+import { findMainRow, getRow, listFacts, listParentKeys, summaryIn } from '../tables/transcripts.ts'
+import { type HitPlace, type Matcher, matcherFor, type SearchTerms } from './hits.ts'
+import { patternOf, queryOf, searchableText, storedPatternOf, wordPatternOf, wordsIn } from './words.ts'
 
-export interface Scope {
+export interface SearchScope {
   limit: number
-  includes(main: Row): boolean
+  includes(main: TranscriptRow): boolean
   /** Only the phrase, and not its words in another order. */
   exact?: boolean
   /** Epoch milliseconds. */
@@ -30,13 +30,13 @@ const nearness = 30
 
 /** A transcript, and the session that it belongs to. */
 interface Located {
-  main: Row
-  row: Row
+  main: TranscriptRow
+  row: TranscriptRow
   match: Matcher
 }
 
 /** Hits of one session, found only as they are asked for. */
-type Candidate = [main: Row, hits: Iterator<Hit>]
+type Candidate = [main: TranscriptRow, hits: Iterator<Hit>]
 
 /** The home folder is in nearly every path, and would match every session. */
 const withoutHome = (folder: string): string =>
@@ -44,20 +44,20 @@ const withoutHome = (folder: string): string =>
 
 class Search {
   readonly #database: CatalogDatabase
-  readonly #scope: Scope
+  readonly #scope: SearchScope
   readonly #located = new Map<number, Located | undefined>()
 
   readonly #words: string[]
   #facts: { key: number; facts: string }[] | undefined
 
-  constructor(database: CatalogDatabase, words: string[], scope: Scope) {
+  constructor(database: CatalogDatabase, words: string[], scope: SearchScope) {
     this.#words = words
     this.#database = database
     this.#scope = scope
   }
 
   /** Entries that hold every text. The latest sessions come first. */
-  *inEntries(texts: string[], sought: Sought): Generator<Candidate> {
+  *inEntries(texts: string[], sought: SearchTerms): Generator<Candidate> {
     for (const [key, pages] of this.#pagesWith(texts)) {
       const located = this.#locate(key)
       if (located) yield [located.main, this.#hitsIn(located, pages, texts, sought)]
@@ -65,7 +65,7 @@ class Search {
   }
 
   /** A title, folder, branch or changed file that holds every text. */
-  *inFacts(texts: string[], sought: Sought): Generator<Candidate> {
+  *inFacts(texts: string[], sought: SearchTerms): Generator<Candidate> {
     for (const key of this.#transcriptsWith(texts)) {
       const located = this.#locate(key)
       if (located) yield [located.main, this.#factHits(located, sought)]
@@ -73,7 +73,7 @@ class Search {
   }
 
   /** Sessions that hold each word somewhere, with one hit for each word. */
-  *spread(isFound: (main: Row) => boolean): Generator<Candidate> {
+  *spread(isFound: (main: TranscriptRow) => boolean): Generator<Candidate> {
     const byWord: { word: string; pages: Map<number, { id: number }[]>; keys: Set<number> }[] = []
     const mainKeyOf = this.#readMainKeys()
     let sessions: Set<number> | undefined
@@ -92,7 +92,7 @@ class Search {
       if (!family[0] || isFound(family[0].main)) continue
       const hits: Hit[] = []
       for (const { word, pages } of byWord) {
-        const sought: Sought = { match: 'spread', patterns: [wordPatternOf(word)] }
+        const sought: SearchTerms = { match: 'spread', patterns: [wordPatternOf(word)] }
         const hit = firstOf([
           ...family.map((one) => this.#hitsIn(one, pages.get(one.row.key) ?? [], [word], sought)),
           ...family.map((one) => this.#factHits(one, sought)),
@@ -113,10 +113,10 @@ class Search {
   #locate(key: number): Located | undefined {
     if (!this.#located.has(key)) {
       const row = getRow(this.#database, key)
-      const main = row && mainRow(this.#database, row)
+      const main = row && findMainRow(this.#database, row)
       let match: Matcher | undefined
       const lazily: Matcher = (...values) => {
-        match ??= matcherFor(main as Row, row as Row)
+        match ??= matcherFor(main as TranscriptRow, row as TranscriptRow)
         return match(...values)
       }
       this.#located.set(key, row && main && this.#scope.includes(main) ? { main, row, match: lazily } : undefined)
@@ -147,23 +147,24 @@ class Search {
     return since <= time && time < until
   }
 
-  *#hitsIn(located: Located, pages: { id: number }[], texts: string[], sought: Sought): Generator<Hit> {
+  *#hitsIn(located: Located, pages: { id: number }[], texts: string[], sought: SearchTerms): Generator<Hit> {
     const mayHold = texts.map(storedPatternOf)
     if (pages.length === 0) return
-    const named = new Set(pageIds(this.#database, located.row.key))
+    const named = new Set(readPageIds(this.#database, located.row.key))
     for (const { id } of pages.filter((page) => named.has(page.id))) {
-      const { first, events } = pageOf(this.#database, id)
+      const { first, events } = readPage(this.#database, id)
       if (!mayHold.every((pattern) => pattern.test(events))) continue
       for (const [index, entry] of (JSON.parse(events) as Event[]).filter(isEntry).entries()) {
         const { type: kind, time } = entry
         const hit =
-          this.#isInTime(located, time) && located.match(sought, saidIn(entry), { kind, at: first + index, time })
+          this.#isInTime(located, time) &&
+          located.match(sought, searchableText(entry), { kind, at: first + index, time })
         if (hit) yield hit
       }
     }
   }
 
-  *#factHits(located: Located, sought: Sought): Generator<Hit> {
+  *#factHits(located: Located, sought: SearchTerms): Generator<Hit> {
     const { main, row, match } = located
     const { title, cwd, branch } = summaryIn(main).session
     const own = row.key === main.key && this.#isInTime(located) ? { title, folder: withoutHome(cwd), branch } : {}
@@ -181,13 +182,13 @@ class Search {
   }
 
   /** The last call that changed a file. */
-  #findEdit({ key }: Row, path: string): Place {
+  #findEdit({ key }: TranscriptRow, path: string): HitPlace {
     const ending = path.replace(/^~\//, '')
     const name = JSON.stringify(ending.split('/').at(-1)).slice(1)
     const isEdit = (event: Event): boolean =>
       event.type === 'call' && (event.files ?? []).some((file) => file.replaceAll('\\', '/').endsWith(ending))
-    for (const id of pageIds(this.#database, key).reverse()) {
-      const { first, events } = pageOf(this.#database, id)
+    for (const id of readPageIds(this.#database, key).reverse()) {
+      const { first, events } = readPage(this.#database, id)
       const entries = events.includes(name) ? (JSON.parse(events) as Event[]).filter(isEntry) : []
       const index = entries.findLastIndex(isEdit)
       if (index >= 0) return { kind: 'file', at: first + index, time: entries[index]?.time }
@@ -208,11 +209,11 @@ function firstOf(sources: Iterator<Hit>[]): Hit | undefined {
  * What people and agents said, and what sessions were about, in the sessions of the scope. Hits come session by session:
  * first those with the phrase, then with all its words in one place, then with the words anywhere.
  */
-export function searchAll(database: CatalogDatabase, phrase: string, scope: Scope): Hit[] {
+export function searchAll(database: CatalogDatabase, phrase: string, scope: SearchScope): Hit[] {
   const search = new Search(database, wordsIn(phrase), scope)
   const words = scope.exact ? [] : wordsIn(phrase)
-  const whole: Sought = { match: 'phrase', patterns: [patternOf(phrase)] }
-  const each: Sought = { match: 'words', patterns: words.map(wordPatternOf) }
+  const whole: SearchTerms = { match: 'phrase', patterns: [patternOf(phrase)] }
+  const each: SearchTerms = { match: 'words', patterns: words.map(wordPatternOf) }
   const sessions = new Map<string, Map<string, Hit>>()
   const unfinished: Candidate[] = []
   let total = 0

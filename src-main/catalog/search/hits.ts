@@ -2,7 +2,7 @@ import { isWithin, refOf } from '../../brief/digest.ts'
 import { redact } from '../../system/secrets/redact.ts'
 import { oneLine } from '../../system/text.ts'
 import type { Hit } from '../session.ts'
-import type { Row } from '../tables/transcripts.ts'
+import type { TranscriptRow } from '../tables/transcripts.ts'
 import { summaryIn } from '../tables/transcripts.ts'
 
 const margin = 80
@@ -19,18 +19,18 @@ function excerptAround(text: string, index: number, pattern: RegExp): string {
 }
 
 /** What a text must hold to be a hit: every pattern. */
-export interface Sought {
+export interface SearchTerms {
   match: Hit['match']
   patterns: RegExp[]
 }
 
 /** Where a text lies. Without `at`, it is about the whole session. */
-export type Place = Pick<Hit, 'kind'> & { at?: number; time?: number }
+export type HitPlace = Pick<Hit, 'kind'> & { at?: number; time?: number }
 
-export type Matcher = (sought: Sought, text: string | undefined, place: Place) => Hit | undefined
+export type Matcher = (sought: SearchTerms, text: string | undefined, place: HitPlace) => Hit | undefined
 
 /** Makes hits of the texts in one transcript, `row`, of the session `main`. */
-export function matcherFor(main: Row, row: Row): Matcher {
+export function matcherFor(main: TranscriptRow, row: TranscriptRow): Matcher {
   const { title, cwd, branch } = summaryIn(main).session
   const { abandoned } = summaryIn(row)
   const session = {

@@ -4,19 +4,19 @@ import { replay } from '../entries.ts'
 import { NumberingSink } from '../indexing/sink.ts'
 import type { Hit } from '../session.ts'
 import type { CatalogDatabase } from '../tables/database.ts'
-import type { Row } from '../tables/transcripts.ts'
-import { subagentRows } from '../tables/transcripts.ts'
-import { type Matcher, matcherFor, type Place, type Sought } from './hits.ts'
-import { patternOf, saidIn, wordPatternOf, wordsIn } from './words.ts'
+import type { TranscriptRow } from '../tables/transcripts.ts'
+import { listSubagentRows } from '../tables/transcripts.ts'
+import { type HitPlace, type Matcher, matcherFor, type SearchTerms } from './hits.ts'
+import { patternOf, searchableText, wordPatternOf, wordsIn } from './words.ts'
 
 /** Finds entries that hold the phrase and, apart from them, entries that hold all its words. */
 class SearchSink extends NumberingSink {
-  readonly found: (Sought & { hits: Map<number, Hit> })[]
-  readonly #calls = new Map<string, Place>()
+  readonly found: (SearchTerms & { hits: Map<number, Hit> })[]
+  readonly #calls = new Map<string, HitPlace>()
   readonly #match: Matcher
   readonly #limit: number
 
-  constructor(match: Matcher, sought: Sought[], limit: number) {
+  constructor(match: Matcher, sought: SearchTerms[], limit: number) {
     super()
     this.found = sought.map((one) => ({ ...one, hits: new Map() }))
     this.#match = match
@@ -33,14 +33,14 @@ class SearchSink extends NumberingSink {
 
   protected take(event: Event, at: number): void {
     if (event.type === 'call') {
-      const place: Place = { kind: 'call', at, time: event.time }
+      const place: HitPlace = { kind: 'call', at, time: event.time }
       if (event.id) this.#calls.set(event.id, place)
       for (const text of [event.input, event.command, event.output]) this.#try(text, place)
     } else if (event.type === 'result') this.#try(event.output, this.#calls.get(event.id) ?? { kind: 'call', at })
-    else if (isEntry(event)) this.#try(saidIn(event), { kind: event.type, at, time: event.time })
+    else if (isEntry(event)) this.#try(searchableText(event), { kind: event.type, at, time: event.time })
   }
 
-  #try(text: string | undefined, place: Place): void {
+  #try(text: string | undefined, place: HitPlace): void {
     const { at = 0 } = place
     for (const sought of this.found) {
       const hit = sought.hits.size < this.#limit && !sought.hits.has(at) && this.#match(sought, text, place)
@@ -53,15 +53,15 @@ class SearchSink extends NumberingSink {
 export async function searchSession(
   database: CatalogDatabase,
   machine: Machine,
-  main: Row,
+  main: TranscriptRow,
   phrase: string,
   { limit, exact }: { limit: number; exact?: boolean },
 ): Promise<Hit[]> {
   const words = exact ? [] : wordsIn(phrase)
-  const sought: Sought[] = [{ match: 'phrase', patterns: [patternOf(phrase)] }]
+  const sought: SearchTerms[] = [{ match: 'phrase', patterns: [patternOf(phrase)] }]
   if (words.length > 1) sought.push({ match: 'words', patterns: words.map(wordPatternOf) })
   const [phrases, loose]: [Hit[], Hit[]] = [[], []]
-  for (const row of [main, ...subagentRows(database, main)]) {
+  for (const row of [main, ...listSubagentRows(database, main)]) {
     if (phrases.length >= limit) break
     const sink = new SearchSink(matcherFor(main, row), sought, limit - phrases.length)
     await replay(database, machine, row, sink)

@@ -8,7 +8,7 @@ const spaced = (text: string): string =>
   /[\u0300-\uffff]/.test(text) ? text.normalize('NFC').replace(unspaced, ' $& ') : text
 
 /** What people and agents said in an event. */
-export function saidIn(event: Event): string | undefined {
+export function searchableText(event: Event): string | undefined {
   return 'text' in event ? event.text : undefined
 }
 
@@ -16,7 +16,7 @@ export function saidIn(event: Event): string | undefined {
 export function wordsOf(events: Event[]): string {
   const texts: string[] = []
   for (const event of events) {
-    const text = saidIn(event)
+    const text = searchableText(event)
     if (text) texts.push(spaced(text))
   }
   return texts.join('\n')

@@ -56,7 +56,7 @@ const schema = `
 export const catalogFile = (machine: Machine): string => join(dataFolder(machine), 'catalog.db')
 
 /** Whether an error comes from a catalog that is not as Baton wrote it. */
-export function isDamage(error: unknown): boolean {
+export function isCatalogDamage(error: unknown): boolean {
   const code = codeOf(error) ?? ''
   if (code === 'SQLITE_ERROR') return /no such (?:table|column)|unsupported file format|fts5|vtable/.test(String(error))
   return (

@@ -1,16 +1,16 @@
 import type { Event } from '../../agents/events.ts'
-import type { Page } from '../indexing/job.ts'
+import type { EventPage } from '../indexing/job.ts'
 import { wordsOf } from '../search/words.ts'
 import type { CatalogDatabase } from './database.ts'
-import { pageIds } from './readings.ts'
+import { readPageIds } from './readings.ts'
 
-export function pageOf(database: CatalogDatabase, id: number): { first: number; events: string } {
+export function readPage(database: CatalogDatabase, id: number): { first: number; events: string } {
   // A page that is named but gone is damage, which parsing this reports.
   return database.get('SELECT first, events FROM pages WHERE id = ?', id) ?? { first: 1, events: '' }
 }
 
-export function* eventsOf(database: CatalogDatabase, key: number): Generator<Event[]> {
-  for (const id of pageIds(database, key)) yield JSON.parse(pageOf(database, id).events)
+export function* readEvents(database: CatalogDatabase, key: number): Generator<Event[]> {
+  for (const id of readPageIds(database, key)) yield JSON.parse(readPage(database, id).events)
 }
 
 export function removePages(database: CatalogDatabase, ids: number[]): void {
@@ -46,7 +46,7 @@ export function findPages(
 }
 
 /** The words go in together: any other write between them would make SQLite flush a segment of its index. */
-export function addPages(database: CatalogDatabase, pages: Page[]): number[] {
+export function addPages(database: CatalogDatabase, pages: EventPage[]): number[] {
   // Node encodes text quicker than the driver does.
   const insert = 'INSERT INTO pages (key, first, events) VALUES (?, ?, CAST(? AS TEXT))'
   const ids = pages.map(({ key, first, events }) =>
@@ -68,7 +68,7 @@ export function addMissingWords(database: CatalogDatabase): void {
         database.run(
           'INSERT INTO words (rowid, text) VALUES (?, ?)',
           id,
-          wordsOf(JSON.parse(pageOf(database, id).events)),
+          wordsOf(JSON.parse(readPage(database, id).events)),
         )
       }
       for (const { id } of pages) database.run('DELETE FROM pages_without_words WHERE id = ?', id)

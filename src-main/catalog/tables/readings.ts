@@ -15,7 +15,7 @@ function readColumn(database: CatalogDatabase, key: number, column: keyof Readin
   return database.get<{ value: string }>(`SELECT ${column} AS value FROM readings WHERE key = ?`, key)?.value ?? null
 }
 
-export const pageIds = (database: CatalogDatabase, key: number): number[] =>
+export const readPageIds = (database: CatalogDatabase, key: number): number[] =>
   JSON.parse(readColumn(database, key, 'pages') ?? '[]')
 
 export const readTouched = (database: CatalogDatabase, key: number): string[] =>

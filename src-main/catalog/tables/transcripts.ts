@@ -6,7 +6,7 @@ import { removeOtherPages } from './pages.ts'
 import { clearCursor, removeReading } from './readings.ts'
 
 /** A transcript as discovery found it. */
-export interface Found {
+export interface FoundTranscript {
   agent: AgentId
   /** '' in the agent's store, else the main file of the session that lies outside it. */
   source: string
@@ -14,7 +14,7 @@ export interface Found {
 }
 
 /** A transcript as the catalog last read it. */
-export interface Row {
+export interface TranscriptRow {
   key: number
   agent: AgentId
   source: string
@@ -36,23 +36,23 @@ const isPreferred = `NOT EXISTS (SELECT 1 FROM transcripts AS other INDEXED BY t
   WHERE other.id = transcripts.id AND other.key != transcripts.key AND other.source = '' AND other.summary IS NOT NULL
     AND (transcripts.source != '' OR (other.updated_at, other.key) > (transcripts.updated_at, transcripts.key)))`
 
-export const summaryIn = (row: Row): Summary => JSON.parse(row.summary ?? 'null')
+export const summaryIn = (row: TranscriptRow): Summary => JSON.parse(row.summary ?? 'null')
 
-function rowsWhere(database: CatalogDatabase, condition: string, ...values: unknown[]): Row[] {
-  return database.all<Row>(`SELECT ${rowColumns} FROM transcripts WHERE ${condition}`, ...values)
+function rowsWhere(database: CatalogDatabase, condition: string, ...values: unknown[]): TranscriptRow[] {
+  return database.all<TranscriptRow>(`SELECT ${rowColumns} FROM transcripts WHERE ${condition}`, ...values)
 }
 
 /** Every transcript with this id, also an empty one or a subagent's. */
-export const findRows = (database: CatalogDatabase, id: string): Row[] => rowsWhere(database, 'id = ?', id)
+export const findRows = (database: CatalogDatabase, id: string): TranscriptRow[] => rowsWhere(database, 'id = ?', id)
 
-export const findSessionRows = (database: CatalogDatabase, id: string): Row[] =>
+export const findSessionRows = (database: CatalogDatabase, id: string): TranscriptRow[] =>
   rowsWhere(database, `id = ? AND ${isSession}`, id)
 
-export const getRow = (database: CatalogDatabase, key: number): Row | undefined =>
+export const getRow = (database: CatalogDatabase, key: number): TranscriptRow | undefined =>
   rowsWhere(database, 'key = ? AND summary IS NOT NULL', key)[0]
 
 /** Those in agents' stores, the latest first. */
-export const listRowsSince = (database: CatalogDatabase, time: number): Row[] =>
+export const listRowsSince = (database: CatalogDatabase, time: number): TranscriptRow[] =>
   rowsWhere(database, "updated_at >= ? AND +source = '' ORDER BY updated_at DESC", time)
 
 export const listChangedIds = (database: CatalogDatabase, time: number): string[] =>
@@ -61,14 +61,14 @@ export const listChangedIds = (database: CatalogDatabase, time: number): string[
     .map(({ id }) => id)
 
 /** One row for each session, the latest first. They are read as they are asked for. */
-export const eachSessionRow = (database: CatalogDatabase): Iterable<Row> =>
+export const eachSessionRow = (database: CatalogDatabase): Iterable<TranscriptRow> =>
   database.each(`SELECT ${rowColumns} FROM transcripts WHERE ${isSession} AND ${isPreferred} ORDER BY updated_at DESC`)
 
 /** The sessions with these `ids`, and those of the `unmarked` agents that changed after `since`. The latest first. */
 export function listRowsThatMayRun(
   database: CatalogDatabase,
   { ids, unmarked, since }: { ids: string[]; unmarked: AgentId[]; since: number },
-): Row[] {
+): TranscriptRow[] {
   const condition = `${isSession} AND ${isPreferred}
     AND key IN (SELECT key FROM transcripts WHERE updated_at > ? AND +agent IN (SELECT value FROM json_each(?))
       UNION SELECT key FROM transcripts WHERE id IN (SELECT value FROM json_each(?))) ORDER BY +updated_at DESC`
@@ -81,7 +81,7 @@ export const countBySource = (database: CatalogDatabase): { source: string; sess
   )
 
 /** Of the 200 latest sessions, the others that run this model in this app. */
-export function listRowsWithSameModel(database: CatalogDatabase, { id, agent, model, app }: Session): Row[] {
+export function listRowsWithSameModel(database: CatalogDatabase, { id, agent, model, app }: Session): TranscriptRow[] {
   const condition = `key IN (SELECT key FROM transcripts WHERE ${isSession} AND +source = '' ORDER BY updated_at DESC LIMIT 200)
     AND id != ? AND +agent = ? AND summary ->> '$.session.model' = ? AND summary ->> '$.session.app' IS ?`
   return rowsWhere(database, condition, id, agent, model, app)
@@ -110,7 +110,10 @@ export function findMissingIds(database: CatalogDatabase, ids: string[], folder:
 }
 
 /** What discovery compares with. `foundAs` is the id that it gave, and `stamp` changes when the file does. */
-type Stamped = Pick<Row, 'key' | 'agent' | 'source' | 'file' | 'id' | 'parent'> & { foundAs: string; stamp: string }
+type Stamped = Pick<TranscriptRow, 'key' | 'agent' | 'source' | 'file' | 'id' | 'parent'> & {
+  foundAs: string
+  stamp: string
+}
 
 const selectStamped = 'SELECT key, agent, source, file, id, parent, found_as AS foundAs, stamp FROM transcripts'
 
@@ -134,7 +137,10 @@ export const listFacts = (database: CatalogDatabase): { key: number; facts: stri
       summary ->> '$.session.branch', ' ', touched) AS facts
     FROM transcripts JOIN readings USING (key) WHERE summary IS NOT NULL ORDER BY updated_at DESC`)
 
-export function rowOf(database: CatalogDatabase, { agent, source, transcript }: Found): Row | undefined {
+export function findRow(
+  database: CatalogDatabase,
+  { agent, source, transcript }: FoundTranscript,
+): TranscriptRow | undefined {
   return rowsWhere(
     database,
     'agent = ? AND source = ? AND file = ? AND found_as = ?',
@@ -146,7 +152,7 @@ export function rowOf(database: CatalogDatabase, { agent, source, transcript }: 
 }
 
 /** The transcripts of a session's subagents, at any depth. */
-export function subagentRows(database: CatalogDatabase, main: Row): Row[] {
+export function listSubagentRows(database: CatalogDatabase, main: TranscriptRow): TranscriptRow[] {
   const family = new Map([[main.id, main]])
   for (const row of family.values()) {
     const named = JSON.stringify(summaryIn(row).subagents)
@@ -161,8 +167,8 @@ export function subagentRows(database: CatalogDatabase, main: Row): Row[] {
 }
 
 /** The session that a transcript belongs to: itself, unless it is a subagent's. */
-export function mainRow(database: CatalogDatabase, row: Row): Row | undefined {
-  let main: Row | undefined = row
+export function findMainRow(database: CatalogDatabase, row: TranscriptRow): TranscriptRow | undefined {
+  let main: TranscriptRow | undefined = row
   for (const seen = new Set<string>(); main?.parent && !seen.has(main.id); ) {
     seen.add(main.id)
     main = rowsWhere(
@@ -185,7 +191,7 @@ export function removeTranscript(database: CatalogDatabase, key: number): void {
 /** Gives a transcript's row, which is made if it is new. `version` counts its reads. */
 export function ensureRow(
   database: CatalogDatabase,
-  { agent, source, transcript: { file, id, parent } }: Found,
+  { agent, source, transcript: { file, id, parent } }: FoundTranscript,
 ): { key: number; version: number; bytes: number } {
   return database.get(
     `INSERT INTO transcripts (agent, source, file, found_as, id, parent) VALUES (@agent, @source, @file, @id, @id, @parent)
@@ -197,7 +203,10 @@ export function ensureRow(
 /** Gives false if another process has read the transcript since `version`. */
 export function markRead(
   database: CatalogDatabase,
-  read: Pick<Row, 'key' | 'id' | 'parent' | 'updatedAt' | 'bytes' | 'summary'> & { stamp: string; version: number },
+  read: Pick<TranscriptRow, 'key' | 'id' | 'parent' | 'updatedAt' | 'bytes' | 'summary'> & {
+    stamp: string
+    version: number
+  },
 ): boolean {
   const sql = `UPDATE transcripts SET id = @id, parent = @parent, stamp = @stamp, version = version + 1, error = NULL,
     updated_at = @updatedAt, bytes = @bytes, summary = @summary WHERE key = @key AND version = @version`

@@ -14,7 +14,7 @@ const maxWatchers = 200
 type Owner = AgentId | null
 
 /** The folders in which agents write: each store's own, then those that changed last. */
-async function foldersToWatch(machine: Machine): Promise<Map<string, Owner>> {
+async function findFoldersToWatch(machine: Machine): Promise<Map<string, Owner>> {
   const found: { folder: string; owner: Owner; rank: number }[] = []
   function add(owner: Owner, folder: string, depth: number, isRoot: boolean): void {
     try {
@@ -59,7 +59,7 @@ export class FolderWatchers {
 
   /** Follows folders as they come and go. Gives the owners of new ones, in which anything may have happened unseen. */
   async update(): Promise<Owner[]> {
-    const folders = await foldersToWatch(this.#machine)
+    const folders = await findFoldersToWatch(this.#machine)
     this.#hasStore = [...folders.values()].some((owner) => owner !== null)
     for (const [folder, watcher] of this.#watchers) {
       if (!folders.has(folder) && this.#watchers.delete(folder)) await watcher.close()

@@ -3,7 +3,7 @@ import { messageOf } from '../../system/errors.ts'
 import { lookUpInBackground } from '../../system/lookups.ts'
 import { clearProblem, recordProblem } from '../../system/problems.ts'
 import type { Baton } from '../baton.ts'
-import { describeActivity } from '../liveness.ts'
+import { describeRunState } from '../liveness.ts'
 import { FolderWatchers } from './folders.ts'
 import { GrowthPoller } from './growth.ts'
 
@@ -130,7 +130,7 @@ class CatalogWatcher {
     this.#growth.follow(sessions, this.#baton.machine.now())
     const before = this.#states
     const now = new Map(
-      sessions.map((session) => [session.id, `${describeActivity(session)} ${session.updatedAt} ${session.bytes}`]),
+      sessions.map((session) => [session.id, `${describeRunState(session)} ${session.updatedAt} ${session.bytes}`]),
     )
     this.#states = now
     return before ? [...now.keys(), ...before.keys()].filter((id) => now.get(id) !== before.get(id)) : []

@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { staysInside } from '../../git/paths.ts'
 import { readOperation } from '../../git/status.ts'
-import { fileIn } from '../../git/tree.ts'
+import { readTreeFile } from '../../git/tree.ts'
 import { pathWithin, realPath } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
-import { isCheckout, placeOf } from '../../system/worktree.ts'
+import { isCheckout, locateFolder } from '../../system/worktree.ts'
 import { hasWork, limits, siblingPrefix, type TreeWork, type Work } from '../manifest.ts'
 import type { Snapshot } from '../snapshot.ts'
 import type { Source } from '../sources.ts'
@@ -26,7 +26,9 @@ async function addUnpushedLfs(capture: Capture, head: string): Promise<void> {
   if (inLfs.length === 0) return
   const log = ['log', '--format=', '--name-only', '--no-renames', '--no-show-signature', '--root', '-z']
   const unpushed = new Set(await git.entries([...log, head, '--not', '--remotes']))
-  for (const path of inLfs.filter((one) => unpushed.has(one) && !status?.dirty.has(one) && fileIn(git.root, one))) {
+  for (const path of inLfs.filter(
+    (one) => unpushed.has(one) && !status?.dirty.has(one) && readTreeFile(git.root, one),
+  )) {
     await capture.add(path, { index: 'head', untracked: false, repository: false })
   }
 }
@@ -63,12 +65,12 @@ async function captureTree(machine: Machine, request: WorkRequest): Promise<Capt
 
 /** The other worktrees of the project in which the session edited files, and its edits that are in none. */
 function editedElsewhere(machine: Machine, { cwd, edited }: WorkRequest): { worktrees: string[]; outside: string[] } {
-  const own = placeOf(machine, cwd)
+  const own = locateFolder(machine, cwd)
   const folders = privateFolders(machine)
   const worktrees = new Set<string>()
   const outside: string[] = []
   for (const [folder, files] of Map.groupBy(new Set(edited.map((path) => resolveEdited(cwd, path))), dirname)) {
-    const { root, worktree } = placeOf(machine, folder)
+    const { root, worktree } = locateFolder(machine, folder)
     const holds = (other: string): boolean => pathWithin(other, folder) !== undefined
     if (root === own.root && worktree !== own.worktree && isCheckout(machine, worktree)) worktrees.add(worktree)
     else if (!holds(own.worktree) && !folders.some(holds)) outside.push(...files.filter(existsSync))
@@ -91,7 +93,7 @@ export async function captureWork(machine: Machine, request: WorkRequest): Promi
       work.omitted.push({ path: root, why: 'too-many' })
       continue
     }
-    const inner = pathWithin(placeOf(machine, request.cwd).worktree, root)
+    const inner = pathWithin(locateFolder(machine, request.cwd).worktree, root)
     work.omitted = work.omitted.filter(({ path }) => path !== inner)
     work.siblings = [...(work.siblings ?? []), { ...sibling, root }]
     for (const source of sources)

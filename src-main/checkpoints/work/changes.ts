@@ -4,13 +4,13 @@ import { agents } from '../../agents/index.ts'
 import { listProfiles } from '../../agents/profiles.ts'
 import { Git } from '../../git/git.ts'
 import { staysInside } from '../../git/paths.ts'
-import { type Dirty, inConflict, readStatus, type Status } from '../../git/status.ts'
+import { type Dirty, type GitStatus, inConflict, readStatus } from '../../git/status.ts'
 import { modeOnDisk, statIn } from '../../git/tree.ts'
 import { codeOf } from '../../system/errors.ts'
 import { pathWithin, realPath } from '../../system/files.ts'
 import { dataFolder, homeFolder, type Machine } from '../../system/machine.ts'
 import { isSecretFile } from '../../system/secrets/scan.ts'
-import { isCheckout, placeOf } from '../../system/worktree.ts'
+import { isCheckout, locateFolder } from '../../system/worktree.ts'
 import type { Change, Omission } from '../manifest.ts'
 import { type Bodies, type Body, bufferBody, type Source, sourceOf } from '../sources.ts'
 import { findConverted } from './line-ends.ts'
@@ -18,7 +18,7 @@ import { dropBulk } from './untracked.ts'
 
 const maxUntrackedBytes = 10 * 2 ** 20
 const maxTrackedBytes = 256 * 2 ** 20
-export const room = { files: 20_000, bytes: 2 ** 30 }
+const room = { files: 20_000, bytes: 2 ** 30 }
 
 export interface CaptureRequest {
   cwd: string
@@ -33,7 +33,12 @@ function holdsPrivateKey(file: string, stats: Stats): boolean {
 }
 
 /** Why a file that exists stays out of a checkpoint, if it does. */
-export function whyOmitted(root: string, path: string, stats: Stats, untracked: boolean): Omission['why'] | undefined {
+export function findOmissionReason(
+  root: string,
+  path: string,
+  stats: Stats,
+  untracked: boolean,
+): Omission['why'] | undefined {
   if (untracked && isSecretFile(path)) return 'secret'
   if (stats.size > (untracked ? maxUntrackedBytes : maxTrackedBytes)) return 'large'
   try {
@@ -55,7 +60,7 @@ export function privateFolders(machine: Machine): string[] {
 /** The changed files of one working tree, as they are gathered. */
 export class Capture {
   readonly git: Git
-  readonly status: Status | undefined
+  readonly status: GitStatus | undefined
   readonly changes: Change[] = []
   readonly sources: Source[] = []
   readonly #omitted = new Map<string, Omission>()
@@ -64,7 +69,7 @@ export class Capture {
   readonly #hasModes: boolean
   #bytes = 0
 
-  constructor(git: Git, status: Status | undefined, bodies: Bodies) {
+  constructor(git: Git, status: GitStatus | undefined, bodies: Bodies) {
     this.git = git
     this.status = status
     this.#bodies = bodies
@@ -112,7 +117,7 @@ export class Capture {
     const ignored = dirty.index === 'removed' && !dirty.untracked && flags.length === 0
     // People hide their edits to a tracked file from git to keep a password in it.
     const hidden = flags.some((flag) => flag !== 'intent-to-add') && isSecretFile(path)
-    const why = ignored ? 'ignored' : hidden ? 'secret' : whyOmitted(root, path, stats, dirty.untracked)
+    const why = ignored ? 'ignored' : hidden ? 'secret' : findOmissionReason(root, path, stats, dirty.untracked)
     if (why) {
       this.omit(path, why)
       return 'omitted'
@@ -142,7 +147,7 @@ export const pathsInTree = (root: string, cwd: string, paths: string[]): string[
 
 /** A folder's changed files. Git's index, stash, branches and objects, and the files, stay as they are. */
 export async function captureChanges(machine: Machine, { cwd, edited, bodies }: CaptureRequest): Promise<Capture> {
-  const root = placeOf(machine, cwd).worktree
+  const root = locateFolder(machine, cwd).worktree
   const git = new Git(machine, root)
   const folders = privateFolders(machine)
   const status = isCheckout(machine, root) && !folders.includes(root) ? await readStatus(git) : undefined

@@ -14,7 +14,7 @@ export type History = Pick<NonNullable<Work['git']>, 'bases' | 'unpushed'> & { p
 const packsOf = ({ manifest }: Snapshot) => manifest.files.filter(({ role }) => role === 'commits')
 
 /** The packs of an earlier checkpoint, where the commits since only add to them. */
-function packsToKeep(
+function findPacksToKeep(
   git: Git,
   head: string,
   bases: string[],
@@ -46,7 +46,7 @@ export async function packUnpushed(
   const unpushed = listed.length - boundary.length
   const bases = [...new Set([...boundary, ...heads.filter((one) => !listed.includes(one))])].sort()
   if (unpushed === 0) return { bases, unpushed, packs: [] }
-  const { packs, upTo } = packsToKeep(git, head, bases, heads.length === 1 ? previous : undefined)
+  const { packs, upTo } = findPacksToKeep(git, head, bases, heads.length === 1 ? previous : undefined)
   if (upTo[0] === head) return { bases, unpushed, packs }
   const range = [...heads, '--not', ...bases, ...upTo]
   if (Number(git.ask('rev-list', '--objects', '--disk-usage', ...range)) > maxPackBytes) return undefined
@@ -66,7 +66,7 @@ export async function unpackCommits(git: Git, snapshot: Snapshot): Promise<void>
 }
 
 /** The same repository, but new objects go to `scratch`, so that a preview leaves nothing behind. */
-export function quarantined(git: Git, scratch: string): Git {
+export function createQuarantine(git: Git, scratch: string): Git {
   const objects = git.pathOf('objects')
   makePrivateFolder(join(scratch, 'objects', 'pack'))
   return git.withEnv({

@@ -6,7 +6,7 @@ import { modeOf, readTree } from '../../git/status.ts'
 import { writeIn } from '../../git/tree.ts'
 import { dataFolder, type Machine } from '../../system/machine.ts'
 import { redact } from '../../system/secrets/redact.ts'
-import { placeOf } from '../../system/worktree.ts'
+import { locateFolder } from '../../system/worktree.ts'
 import type { Change } from '../manifest.ts'
 import type { Snapshot } from '../snapshot.ts'
 import { Bodies, type Source } from '../sources.ts'
@@ -90,7 +90,7 @@ export function diffOfSnapshot(
   const changes = manifest.work?.changes ?? []
   const siblings = manifest.work?.siblings ?? []
   const head = manifest.work?.git?.head ?? null
-  const git = new Git(machine, placeOf(machine, cwd ?? dataFolder(machine)).worktree)
+  const git = new Git(machine, locateFolder(machine, cwd ?? dataFolder(machine)).worktree)
   const files = new Map(manifest.files.map(({ path, bytes }) => [path, { bytes, read: () => read(path) }]))
   const elsewhere = siblings.flatMap(({ root, changes }) => changes.map(({ path }) => `${root}/${path}`))
   const named = { patch: '', files: changes.length, notShown: changes.map(({ path }) => path) }

@@ -10,7 +10,7 @@ export interface PendingWork {
 export const listPendingWork = (store: Store): (PendingWork & { session: string })[] =>
   store.all('SELECT session, checkpoint, cwd FROM pending_work ORDER BY rowid DESC')
 
-export const pendingWorkOf = (store: Store, session: string): PendingWork | null =>
+export const findPendingWork = (store: Store, session: string): PendingWork | null =>
   store.get('SELECT checkpoint, cwd FROM pending_work WHERE session = ?', session) ?? null
 
 export function setPendingWork(store: Store, session: string, pending: PendingWork | null): void {

@@ -1,7 +1,7 @@
 import type { Store } from '../../store/store.ts'
 import type { Work } from '../manifest.ts'
 
-export function receivedWork(store: Store, session: string): Work['supersedes'] {
+export function readReceivedWork(store: Store, session: string): Work['supersedes'] {
   const row = store.get<{ files: string }>('SELECT files FROM received_work WHERE session = ?', session)
   return row ? JSON.parse(row.files) : []
 }

@@ -4,7 +4,8 @@ import { Script } from '../../agents/claude-code/script.ts'
 import { writeHookReport } from '../../agents/hook-reports.ts'
 import { inProfile, profileAt, rememberProfile } from '../../agents/profiles.ts'
 import { writeFileAtomic } from '../../system/files.ts'
-import { minute, type Stage } from './stage.ts'
+import { minute } from '../../system/time.ts'
+import type { Stage } from './stage.ts'
 
 interface CodexWork {
   cwd: string

@@ -5,12 +5,11 @@ import { claudeCode } from '../../agents/claude-code/index.ts'
 import { Script } from '../../agents/claude-code/script.ts'
 import { type InputOf, type OperationName, perform, type ResultOf } from '../../api/operations.ts'
 import { type Baton, openBaton } from '../../catalog/baton.ts'
-import { sessionStarted } from '../../relief/successor/turns.ts'
+import { handleSessionStart } from '../../relief/successor/turns.ts'
 import { writeFileAtomic } from '../../system/files.ts'
 import { gitEnv } from '../../system/git.ts'
 import { homeFolder, type Machine } from '../../system/machine.ts'
-
-export const minute = 60_000
+import { minute } from '../../system/time.ts'
 
 /** Plays the agents' part on one machine, with a clock that can be set back. All else is Baton's real code. */
 export class Stage {
@@ -58,7 +57,7 @@ export class Stage {
     const script = new Script(this.baton.machine, { cwd, id }).prompt(prompt).title(title)
     script.raw({ type: 'permission-mode', permissionMode: 'acceptEdits' })
     const configFolder = claudeCode.configFolder(this.baton.machine)
-    sessionStarted(
+    handleSessionStart(
       this.baton.store,
       { agent: claudeCode.id, id: script.id, file: script.file, cwd, configFolder },
       'startup',
@@ -92,7 +91,7 @@ export class Stage {
     utimesSync(file, now, now)
   }
 
-  async seat(script: Script, member: string, claims: string[], sibling = false): Promise<string> {
+  async join(script: Script, member: string, claims: string[], sibling = false): Promise<string> {
     const { instance } = await this.run('join', { member, session: script.id, sibling })
     for (const target of claims) await this.run('claim', { target, as: instance }, script.cwd)
     return instance

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import type { Script } from '../../agents/claude-code/script.ts'
 import { makePrivateFolder } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
+import { minute } from '../../system/time.ts'
 import { addCrowd } from './crowd.ts'
 import {
   billingFiles,
@@ -15,7 +16,7 @@ import {
   totalWithCoupon,
 } from './files.ts'
 import { demoCapsule, machineAt } from './home.ts'
-import { minute, Stage } from './stage.ts'
+import { Stage } from './stage.ts'
 
 const hour = 60
 
@@ -85,7 +86,7 @@ async function migration(stage: Stage, cwd: string): Promise<void> {
     'Store invoice amounts as cents',
     'Migrate invoice amounts from floats to integer cents. Never run it against production.',
   )
-  await stage.seat(script, 'migrator', ['schema.sql', 'migrations/**'])
+  await stage.join(script, 'migrator', ['schema.sql', 'migrations/**'])
   stage.explore(script, invoices, 20_000, 310_000)
   stage.at(11)
   stage.edit(script, 'migrations/007-cents.sql', 'ALTER TABLE invoices ADD COLUMN cents INTEGER;\n')
@@ -100,7 +101,7 @@ async function firstCoder(stage: Stage, cwd: string): Promise<string> {
     'Add coupon codes to checkout',
     'Add coupon codes to checkout: a percentage or a fixed amount, one for each order.',
   )
-  const as = await stage.seat(script, 'coder', ['src/checkout/**', 'task:SHOP-142'])
+  const as = await stage.join(script, 'coder', ['src/checkout/**', 'task:SHOP-142'])
   stage.explore(script, checkout, 20_000, 190_000)
   stage.at(4.4 * hour)
   await stage.run('checkpoint', { session: stage.finish(script).id })
@@ -157,13 +158,13 @@ async function colleagues(stage: Stage, cwd: string): Promise<void> {
     'Review the coupon work',
     'Review what the coder changes in checkout. Only read; send it what you find.',
   )
-  const as = await stage.seat(reviewer, 'reviewer', [])
+  const as = await stage.join(reviewer, 'reviewer', [])
   stage.at(14)
   await stage.run('send', { to: 'coder', text: 'Is expiresAt in UTC? The admin form sends local time.', as })
   stage.finish(reviewer, 'I asked the coder about time zones. Nothing else so far.', 64_000).mark('idle')
   stage.at(40)
   const tester = stage.session(cwd, 'Cover checkout with tests', 'Write end-to-end tests for checkout.')
-  await stage.seat(tester, 'tester', ['test/**'])
+  await stage.join(tester, 'tester', ['test/**'])
   stage.at(0)
   stage.explore(tester, checkout.slice(0, 3), 20_000, 112_000)
   stage.finish(tester.command('npm test -- checkout', { pending: true })).mark('busy')
@@ -181,7 +182,7 @@ async function capsuleFromLaptop(machine: Machine, shop: string): Promise<void> 
       'Send order confirmation emails',
       'Email the customer when an order is confirmed. Plain text only.',
     )
-    const as = await laptop.seat(script, 'mailer', ['src/email/**'])
+    const as = await laptop.join(script, 'mailer', ['src/email/**'])
     laptop.edit(script, 'src/email/confirmation.js', email)
     await laptop.run('note add', { text: 'The mail sandbox takes ten messages a minute.', as })
     laptop.finish(script.todos(['Send it from confirm()']), 'The text is written. Nothing sends it yet.', 58_000)

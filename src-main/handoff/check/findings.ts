@@ -26,7 +26,7 @@ const names: Record<string, string> = {
 }
 
 /** A field as a person calls it: `state[2].text` is "Statement 3". */
-export function nameOf(at: string): string {
+export function fieldName(at: string): string {
   const [, field = '', index] = /^(\w+)(?:\[(\d+)\])?/.exec(at) ?? []
   return `${names[field] ?? `The ${field}`}${index ? ` ${Number(index) + 1}` : ''}`
 }

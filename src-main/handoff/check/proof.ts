@@ -7,10 +7,10 @@ import { findSecrets, isSecretFile } from '../../system/secrets/scan.ts'
 import { clip } from '../../system/text.ts'
 import type { Subject } from '../chain.ts'
 import type { Proof } from './evidence.ts'
-import { citedLines, isSha } from './sources.ts'
+import { isSha, readCitedLines } from './sources.ts'
 
 /** A piece of a source. `cited` marks the very line or record. */
-export interface Passage {
+export interface ProofExcerpt {
   label: string
   text: string
   cited: boolean
@@ -29,8 +29,8 @@ function masked(lines: string[]): string[] {
   return text.split('\n')
 }
 
-function filePassages({ machine }: Baton, cwd: string, path: string, line: number | undefined): Passage[] {
-  const lines = citedLines(machine, cwd, path)
+function filePassages({ machine }: Baton, cwd: string, path: string, line: number | undefined): ProofExcerpt[] {
+  const lines = readCitedLines(machine, cwd, path)
   if (!lines) throw new Refusal('no-source', `${path} is not a readable file of this project.`)
   if (isSecretFile(path)) throw new Refusal('secret-file', `${path} usually holds secrets, so Baton does not show it.`)
   const start = Math.max(0, (line ?? 1) - 1 - linesAround)
@@ -47,7 +47,7 @@ function filePassages({ machine }: Baton, cwd: string, path: string, line: numbe
 const ending = (text: string, length: number): string =>
   text.length > length ? `…${text.slice(-length).toWellFormed()}` : text
 
-function entryPassage(entry: ShownEntry, cited: boolean): Passage {
+function entryPassage(entry: ShownEntry, cited: boolean): ProofExcerpt {
   const length = cited ? 6000 : 400
   if (entry.type === 'compaction') return { label: 'Compaction', text: '', cited }
   if (entry.type !== 'call') {
@@ -59,7 +59,7 @@ function entryPassage(entry: ShownEntry, cited: boolean): Passage {
   return { label: entry.tool, text: text.filter(Boolean).join('\n'), cited }
 }
 
-export async function openProof(baton: Baton, { brief }: Subject, proof: Proof): Promise<Passage[]> {
+export async function openProof(baton: Baton, { brief }: Subject, proof: Proof): Promise<ProofExcerpt[]> {
   if (proof.kind === 'file') return filePassages(baton, brief.cwd, proof.path, proof.line)
   if (proof.kind === 'commit') {
     const show = ['show', '--stat', '--no-color', '--no-show-signature', `${proof.sha}^{commit}`, '--']

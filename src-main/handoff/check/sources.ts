@@ -6,13 +6,13 @@ import { decodeText } from '../../system/encoding.ts'
 import { pathWithin, realPath } from '../../system/files.ts'
 import { askGit } from '../../system/git.ts'
 import type { Machine } from '../../system/machine.ts'
-import { placeOf } from '../../system/worktree.ts'
+import { locateFolder } from '../../system/worktree.ts'
 import type { Judgement, Proof, Sources } from './evidence.ts'
 
 const maxFileBytes = 8 << 20
 
 /** What was found when a handoff was committed: a digest for each cited file, and each cited record that exists and is no reply. */
-export interface Seen {
+export interface CitedVersions {
   files: Record<string, string>
   refs: string[]
 }
@@ -20,9 +20,9 @@ export interface Seen {
 export const isSha = (text: string): boolean => /^[0-9a-f]{7,64}$/i.test(text)
 
 /** A cited file's lines. A handoff may come from anywhere, so nothing outside the session's checkout is opened. */
-export function citedLines(machine: Machine, cwd: string, path: string): string[] | undefined {
+export function readCitedLines(machine: Machine, cwd: string, path: string): string[] | undefined {
   if (cwd === '') return undefined
-  const { worktree } = placeOf(machine, cwd)
+  const { worktree } = locateFolder(machine, cwd)
   for (const file of [cwd, worktree].map((folder) => realPath(resolve(folder, path)))) {
     if (pathWithin(worktree, file) === undefined) continue
     try {
@@ -37,9 +37,9 @@ export function citedLines(machine: Machine, cwd: string, path: string): string[
 
 export const digestLines = (lines: string[]): string => hash('sha256', lines.join('\n'))
 
-function judgeFile(machine: Machine, cwd: string, proof: Proof & { kind: 'file' }, seen: Seen): Judgement {
+function judgeFile(machine: Machine, cwd: string, proof: Proof & { kind: 'file' }, seen: CitedVersions): Judgement {
   const { path, line } = proof
-  const lines = citedLines(machine, cwd, path)
+  const lines = readCitedLines(machine, cwd, path)
   if (!lines) return { verdict: 'unverified', reason: `this project has no readable file ${path}` }
   if (Object.hasOwn(seen.files, path) && seen.files[path] !== digestLines(lines)) {
     return { verdict: 'stale', reason: `the file ${path} has changed since the handoff`, proof }
@@ -62,14 +62,14 @@ function judgeCommit(machine: Machine, cwd: string, proof: Proof & { kind: 'comm
   return { verdict: 'unverified', reason: `${commit} is not in this repository` }
 }
 
-function judgeRecord(brief: Brief, proof: Proof & { kind: 'transcript' }, seen: Seen): Judgement {
+function judgeRecord(brief: Brief, proof: Proof & { kind: 'transcript' }, seen: CitedVersions): Judgement {
   const known = [...brief.instructions, ...brief.commits].some(({ ref }) => ref === proof.ref)
   if (known || seen.refs.includes(proof.ref)) return { verdict: 'proven', reason: 'the transcript has it', proof }
   return { verdict: 'unverified', reason: `the transcript has nothing at ${proof.ref}, or only the agent's own words` }
 }
 
 /** The session's record, repository and files as they are now. Each source is looked at once. */
-export function sourcesOf(machine: Machine, brief: Brief, seen: Seen): Sources {
+export function sourcesOf(machine: Machine, brief: Brief, seen: CitedVersions): Sources {
   const judged = new Map<string, Judgement>()
   const look = (proof: Proof): Judgement => {
     if (proof.kind === 'file') return judgeFile(machine, brief.cwd, proof, seen)

@@ -1,8 +1,8 @@
 import { redact } from '../../system/secrets/redact.ts'
 import { clip, oneLine } from '../../system/text.ts'
-import { type HandoffDocument, textsOf } from '../document.ts'
+import { documentTexts, type HandoffDocument } from '../document.ts'
 import type { CheckedStatement } from './evidence.ts'
-import { type Finding, flag, nameOf, refuse } from './findings.ts'
+import { type Finding, fieldName, flag, refuse } from './findings.ts'
 import { leaningPhrase } from './wording.ts'
 
 export interface FloorContext {
@@ -42,25 +42,25 @@ function leaningWords(document: HandoffDocument, personsWords: string[]): Findin
     const words = oneLine(text).replace(/^["“]|["”…]$/g, '')
     return personsWords.some((typed) => oneLine(typed).includes(words))
   }
-  return textsOf(document).flatMap(({ text, at }) => {
+  return documentTexts(document).flatMap(({ text, at }) => {
     const phrase = literal.test(at) ? undefined : leaningPhrase(text)
     if (!phrase || ((repeatsRequest.test(at) || /^["“]/.test(text)) && isPersons(text))) return []
-    const message = `${nameOf(at)} says "${phrase}", but its reader never saw this conversation. Write out what that refers to.`
+    const message = `${fieldName(at)} says "${phrase}", but its reader never saw this conversation. Write out what that refers to.`
     return [refuse('leans-on-conversation', at, message)]
   })
 }
 
 function privateParts(document: HandoffDocument): Finding[] {
-  return textsOf(document).flatMap(({ text, at }) => {
+  return documentTexts(document).flatMap(({ text, at }) => {
     const findings: Finding[] = []
     const safe = redact(text)
     if (safe !== text) {
-      const message = `${nameOf(at)} holds what looks like a secret, which a commit redacts. Say where it is kept instead.`
+      const message = `${fieldName(at)} holds what looks like a secret, which a commit redacts. Say where it is kept instead.`
       findings.push(flag('secret', at, message))
     }
     const path = personalPath.exec(safe)?.[0]
     if (path) {
-      const message = `${nameOf(at)} holds a personal absolute path (${path}). Write it relative to the project, or from ~.`
+      const message = `${fieldName(at)} holds a personal absolute path (${path}). Write it relative to the project, or from ~.`
       findings.push(flag('personal-path', at, message))
     }
     return findings
@@ -68,7 +68,7 @@ function privateParts(document: HandoffDocument): Finding[] {
 }
 
 function weakEvidence({ at, text, verdict, reason, lacksEvidence }: CheckedStatement): Finding[] {
-  const quoted = `${nameOf(at)} ("${clip(oneLine(redact(text)), 60)}")`
+  const quoted = `${fieldName(at)} ("${clip(oneLine(redact(text)), 60)}")`
   if (verdict === 'contradicted') {
     return [flag('contradicted', at, `${quoted} is contradicted: ${reason}. Run it again, or say what really holds.`)]
   }
@@ -79,11 +79,11 @@ function weakEvidence({ at, text, verdict, reason, lacksEvidence }: CheckedState
 }
 
 /** The quality floor: what refuses a commit first, then what is only flagged. */
-export function findingsOf(document: HandoffDocument, context: FloorContext): Finding[] {
+export function validateHandoff(document: HandoffDocument, context: FloorContext): Finding[] {
   const refusals = context.fromRecord
     ? []
     : [...missingParts(document), ...leaningWords(document, context.personsWords)]
   return [...refusals, ...privateParts(document), ...context.statements.flatMap(weakEvidence)]
 }
 
-export const passesFloor = (findings: Finding[]): boolean => findings.every(({ level }) => level !== 'refused')
+export const isValidHandoff = (findings: Finding[]): boolean => findings.every(({ level }) => level !== 'refused')

@@ -1,9 +1,9 @@
 import type { Baton } from '../../catalog/baton.ts'
 import type { RolloverReason } from '../../team/relief-types.ts'
-import { batonIdOf, type Subject } from '../chain.ts'
+import { findHandoffSession, type Subject } from '../chain.ts'
 import { digestOf, type HandoffDocument } from '../document.ts'
-import { handoffFor } from '../handoff.ts'
-import { revisionOf } from '../revisions.ts'
+import { buildHandoff } from '../handoff.ts'
+import { findRevision } from '../revisions.ts'
 import { draftObjective } from './from-record.ts'
 import { type Guidance, guidanceFor } from './guidance.ts'
 
@@ -18,14 +18,20 @@ export interface Draft extends HandoffDocument {
 }
 
 /** Starts from the newest revision, so that nobody's edits are lost, unless there is none or `fresh` is set. */
-export function draftFor(baton: Baton, { instance, brief }: Subject, reasons: RolloverReason[], fresh: boolean): Draft {
-  const handoff = handoffFor(baton, instance, brief, fresh ? 'record' : undefined)
+export function buildDraft(
+  baton: Baton,
+  { instance, brief }: Subject,
+  reasons: RolloverReason[],
+  fresh: boolean,
+): Draft {
+  const handoff = buildHandoff(baton, instance, brief, fresh ? 'record' : undefined)
   const { document, current, proposed, original, constraints, lineage } = handoff
   const keepsObjective = !current || proposed?.text === document.objective
   const content = { ...document, objective: keepsObjective ? document.objective : draftObjective(current.text) }
   return {
     ...content,
-    base: handoff.revision ?? revisionOf(baton.store, batonIdOf(baton.store, instance, brief))?.revision ?? 0,
+    base:
+      handoff.revision ?? findRevision(baton.store, findHandoffSession(baton.store, instance, brief))?.revision ?? 0,
     ...(handoff.author === 'record' && { recordDigest: digestOf(content) }),
     reasons,
     inherited: {

@@ -1,9 +1,9 @@
 import type { Machine } from '../../system/machine.ts'
 import { redact } from '../../system/secrets/redact.ts'
 import { clip } from '../../system/text.ts'
-import { placeOf } from '../../system/worktree.ts'
+import { locateFolder } from '../../system/worktree.ts'
 import type { RolloverReason } from '../../team/relief-types.ts'
-import { citedLines } from '../check/sources.ts'
+import { readCitedLines } from '../check/sources.ts'
 import type { HandoffDocument } from '../document.ts'
 
 const projectGuidanceFile = '.baton/handoff-guidance.md'
@@ -54,7 +54,7 @@ export interface Guidance {
 }
 
 export function guidanceFor(machine: Machine, cwd: string, reasons: readonly RolloverReason[]): Guidance {
-  const project = citedLines(machine, placeOf(machine, cwd).worktree, projectGuidanceFile)?.join('\n').trim()
+  const project = readCitedLines(machine, locateFolder(machine, cwd).worktree, projectGuidanceFile)?.join('\n').trim()
   return {
     rules,
     fields,

@@ -5,9 +5,9 @@ import { gap } from '../../brief/shorten.ts'
 import type { Baton } from '../../catalog/baton.ts'
 import { redact } from '../../system/secrets/redact.ts'
 import { clip, count, oneLine } from '../../system/text.ts'
-import { chainOf, type Subject } from '../chain.ts'
-import { type Handoff, handoffFor } from '../handoff.ts'
-import type { Link } from '../inheritance.ts'
+import { readChain, type Subject } from '../chain.ts'
+import { buildHandoff, type Handoff } from '../handoff.ts'
+import type { ChainLink } from '../inheritance.ts'
 import { quoted, renderHandoff } from '../render.ts'
 
 const opening = [
@@ -17,7 +17,7 @@ const opening = [
 
 const instructionRoom = 12_000
 
-function instructionBlocks(chain: Link[], { original, current, constraints }: Handoff): string[] {
+function instructionBlocks(chain: ChainLink[], { original, current, constraints }: Handoff): string[] {
   const placed = [original, current, ...constraints.filter(({ pinned }) => pinned)].map((one) => one?.text)
   const typed = chain
     .flatMap(({ brief }) => brief.instructions)
@@ -44,16 +44,16 @@ function instructionBlocks(chain: Link[], { original, current, constraints }: Ha
   return ["The person's other instructions, as typed:", selection.text(passages).trim(), ...(cut > 0 ? [notice] : [])]
 }
 
-export interface Exported {
+export interface HandoffExport {
   handoff: Handoff
   brief: Brief
   /** Markdown that stands without Baton, the session or the machine. */
   body: string
 }
 
-export function exportOf(baton: Baton, { instance, brief }: Subject): Exported {
-  const handoff = handoffFor(baton, instance, brief)
-  const instructions = instructionBlocks(chainOf(baton.store, instance, brief), handoff)
+export function buildHandoffExport(baton: Baton, { instance, brief }: Subject): HandoffExport {
+  const handoff = buildHandoff(baton, instance, brief)
+  const instructions = instructionBlocks(readChain(baton.store, instance, brief), handoff)
   return { handoff, brief, body: redact(renderHandoff(handoff, instructions)) }
 }
 

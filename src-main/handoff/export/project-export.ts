@@ -10,16 +10,16 @@ import { askGit, gitEnv } from '../../system/git.ts'
 import type { Machine } from '../../system/machine.ts'
 import { redact } from '../../system/secrets/redact.ts'
 import { clip, oneLine } from '../../system/text.ts'
-import { placeOf } from '../../system/worktree.ts'
+import { locateFolder } from '../../system/worktree.ts'
 import type { Handoff } from '../handoff.ts'
-import { dayOf, provenanceOf } from '../render.ts'
+import { formatDay, provenanceOf } from '../render.ts'
 import { openShared } from './appending.ts'
-import { type Exported, resumePrompt } from './export.ts'
+import { type HandoffExport, resumePrompt } from './export.ts'
 import { type LogRow, openLog } from './session-log.ts'
 
 const folder = 'docs/handoffs'
 
-export interface ExportOptions {
+export interface ProjectExportOptions {
   scope?: string
   /** Relative to the project. */
   coordinationFile?: string
@@ -40,7 +40,7 @@ const slugOf = (text: string): string =>
   [...text.toLowerCase().replace(/[^\p{L}\p{M}\p{N}]+/gu, '-')].slice(0, 40).join('').replace(/^-|-$/g, '')
 
 /** Follows symlinks, so that a cloned repository cannot point the export at other files. */
-function inside(worktree: string, path: string): string {
+function requireInside(worktree: string, path: string): string {
   const file = realPath(resolve(worktree, path))
   const inner = pathWithin(worktree, file)
   const dangling = unlessMissing(() => lstatSync(file))?.isSymbolicLink()
@@ -51,27 +51,30 @@ function inside(worktree: string, path: string): string {
 }
 
 /** Chooses names that no file has, and throws unless the export can go ahead. */
-function planExport(machine: Machine, brief: Brief, options: ExportOptions): ExportPlan {
+function planExport(machine: Machine, brief: Brief, options: ProjectExportOptions): ExportPlan {
   if (!existsSync(brief.cwd)) throw new Refusal('no-folder', `The session's folder ${brief.cwd} is gone.`)
-  const { worktree } = placeOf(machine, brief.cwd)
+  const { worktree } = locateFolder(machine, brief.cwd)
   if (options.commit && askGit(machine, worktree, 'rev-parse', '--git-dir') === undefined) {
     throw new Refusal('no-repository', `${worktree} is no git repository, so nothing can be committed there.`)
   }
-  const date = dayOf(machine.now())
+  const date = formatDay(machine.now())
   const scope = slugOf(options.scope ?? brief.title ?? '') || 'session'
-  const log = inside(worktree, `${folder}/session-log.csv`)
+  const log = requireInside(worktree, `${folder}/session-log.csv`)
   openLog(join(worktree, log))
-  const coordinationFile = options.coordinationFile ? inside(worktree, options.coordinationFile) : null
+  const coordinationFile = options.coordinationFile ? requireInside(worktree, options.coordinationFile) : null
   for (let number = 1; ; number++) {
     const stem = `${folder}/${date}-${scope}${number > 1 ? `-${number}` : ''}`
-    const [handoff, prompt] = [inside(worktree, `${stem}-handoff.md`), inside(worktree, `${stem}-resume-prompt.md`)]
+    const [handoff, prompt] = [
+      requireInside(worktree, `${stem}-handoff.md`),
+      requireInside(worktree, `${stem}-resume-prompt.md`),
+    ]
     if (![handoff, prompt].some((path) => existsSync(join(worktree, path)))) {
       return { worktree, date, handoff, resumePrompt: prompt, log, coordinationFile }
     }
   }
 }
 
-function describePlan(plan: ExportPlan, { commit }: ExportOptions, { findings }: Handoff): string {
+function describePlan(plan: ExportPlan, { commit }: ProjectExportOptions, { findings }: Handoff): string {
   return [
     `In ${plan.worktree}:`,
     `  write ${plan.handoff}`,
@@ -121,7 +124,7 @@ function rowOf(plan: ExportPlan, handoff: Handoff, brief: Brief): LogRow {
 }
 
 /** Under the store's write lock, so that two exports neither take one name nor both write the header. */
-function writeExport(baton: Baton, { brief, handoff, body }: Exported, options: ExportOptions): ExportPlan {
+function writeExport(baton: Baton, { brief, handoff, body }: HandoffExport, options: ProjectExportOptions): ExportPlan {
   return baton.store.write(() => {
     const plan = planExport(baton.machine, brief, options)
     const at = (path: string): string => join(plan.worktree, path)
@@ -171,8 +174,8 @@ async function commitExport(machine: Machine, plan: ExportPlan): Promise<string>
 
 export async function exportToProject(
   baton: Baton,
-  exported: Exported,
-  options: ExportOptions,
+  exported: HandoffExport,
+  options: ProjectExportOptions,
   confirm?: (preview: string) => Promise<void>,
 ): Promise<{ text: string; files: string[]; commit: string | null }> {
   await confirm?.(describePlan(planExport(baton.machine, exported.brief, options), options, exported.handoff))

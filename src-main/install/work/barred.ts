@@ -7,7 +7,7 @@ import { gitModes } from '../../git/status.ts'
 import { foldersAbove } from '../../git/tree.ts'
 import { pathWithin, realPath } from '../../system/files.ts'
 import { streamOf } from '../../system/streams.ts'
-import type { Goal, Skip, Target } from './goals.ts'
+import type { Goal, Skip, WorkTarget } from './goals.ts'
 
 const settingsPaths = [
   '.husky',
@@ -22,7 +22,7 @@ export function holdsSettings(path: string): boolean {
   return settingsPaths.some((part) => whole.includes(`/${part}/`))
 }
 
-async function linksOutside({ git, snapshot, to }: Target, { path, file, index }: Goal): Promise<boolean> {
+async function linksOutside({ git, snapshot, to }: WorkTarget, { path, file, index }: Goal): Promise<boolean> {
   const [mode, object = ''] = to.get(path)?.split(' ') ?? []
   const links = [
     file === 'link' && snapshot.read(`work/${path}`),
@@ -34,7 +34,7 @@ async function linksOutside({ git, snapshot, to }: Target, { path, file, index }
 }
 
 /** Gives the test of why a path must not be written. A checkpoint from elsewhere is trusted less than one from here. */
-export function barredIn(target: Target): (goal: Goal) => Promise<Skip['why'] | undefined> {
+export function createBarredCheck(target: WorkTarget): (goal: Goal) => Promise<Skip['why'] | undefined> {
   const { git, restoring, withSettings } = target
   const { machine, root } = git
   const folders = [...privateFolders(machine), git.ask('config', '--type=path', 'core.hooksPath') ?? root]

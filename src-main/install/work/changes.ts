@@ -8,7 +8,7 @@ import { siblingsOf } from '../../checkpoints/work/siblings.ts'
 import { Git } from '../../git/git.ts'
 import { type IndexEntry, readIndex, withIndexFile } from '../../git/index-file.ts'
 import { gitModes, modeOf, readTree } from '../../git/status.ts'
-import { fileIn, type Mode, writeIn } from '../../git/tree.ts'
+import { type Mode, readTreeFile, writeIn } from '../../git/tree.ts'
 import type { CheckoutChange } from '../../journal/checkouts.ts'
 import type { FileChange } from '../../journal/files.ts'
 import { codeOf } from '../../system/errors.ts'
@@ -17,7 +17,7 @@ import { hashOf } from '../../system/streams.ts'
 import { isCheckout } from '../../system/worktree.ts'
 import { readWork } from './goals.ts'
 import { changesTree, treesOf, type WorkPlan } from './plan.ts'
-import type { Step } from './steps.ts'
+import type { WorkStep } from './steps.ts'
 
 /** A plan of work as the journal takes it. */
 export interface WorkChanges {
@@ -39,7 +39,7 @@ async function checkOut(git: Git, paths: string[], folder: string, tree: Map<str
   if (await attempt(paths)) return []
   const failed: string[] = []
   for (const path of paths) {
-    if (fileIn(folder, path) || (await attempt([path]))) continue
+    if (readTreeFile(folder, path) || (await attempt([path]))) continue
     const [mode, object = ''] = tree.get(path)?.split(' ') ?? []
     await writeIn(folder, path, modeOf(mode) ?? 'file', git.stream(['cat-file', 'blob', object]))
     failed.push(path)
@@ -48,7 +48,12 @@ async function checkOut(git: Git, paths: string[], folder: string, tree: Map<str
 }
 
 /** The objects that `git add` would make of these files, through this machine's filters and line-end rules. */
-async function addObjects(git: Git, snapshot: Snapshot, steps: Step[], folder: string): Promise<Map<string, string>> {
+async function addObjects(
+  git: Git,
+  snapshot: Snapshot,
+  steps: WorkStep[],
+  folder: string,
+): Promise<Map<string, string>> {
   if (steps.length === 0) return new Map()
   for (const step of steps) await writeIn(folder, step.path, step.file as Mode, readWork(snapshot, step))
   const inFolder = new Git(git.machine, folder).withEnv({ GIT_DIR: git.pathOf('.'), GIT_WORK_TREE: folder })
@@ -72,14 +77,14 @@ async function prepareTree(
   const inGit = Boolean(snapshot.manifest.work?.git) && isCheckout(machine, git.root)
   const [committed, added] = [mkdtempSync(join(scratch, 'commit-')), mkdtempSync(join(scratch, 'add-'))]
   const seesModes = !inGit || git.seesModes()
-  function fileChange(step: Step): FileChange {
+  function fileChange(step: WorkStep): FileChange {
     const { path, file, found } = step
     if (file === null) return { root, path, stamp: found.stamp }
     const { mode, read } = isMode(file)
       ? { mode: file, read: () => readWork(snapshot, step) }
-      : (fileIn(committed, path) ?? {})
+      : (readTreeFile(committed, path) ?? {})
     // Where git overlooks the executable bit, the one on disk is the person's own.
-    const there = !seesModes && found.entry && mode !== 'link' ? fileIn(root, path) : undefined
+    const there = !seesModes && found.entry && mode !== 'link' ? readTreeFile(root, path) : undefined
     return {
       root,
       path,
@@ -109,7 +114,7 @@ async function prepareTree(
   )
   const store = async (bytes: Parameters<Git['run']>[1]): Promise<string> =>
     (await git.run(['hash-object', '-w', '--no-filters', '--stdin'], bytes)).trim()
-  async function stagedOf({ path, file, index, flags }: Step): Promise<string | undefined> {
+  async function stagedOf({ path, file, index, flags }: WorkStep): Promise<string | undefined> {
     if (flags?.includes('intent-to-add')) return `${gitModes.file} ${await store('')}`
     if (isMode(index)) return `${gitModes[index]} ${await store(snapshot.read(`staged/${path}`))}`
     if (index === 'as-file') return isMode(file) ? `${gitModes[file]} ${objects.get(path)}` : undefined

@@ -3,7 +3,7 @@ import { describeLeftOut, type LeftOut, omittedFrom } from '../../checkpoints/wo
 import { count, listUnder } from '../../system/text.ts'
 import type { Skip } from './goals.ts'
 import { changesAnything, changesTree, treesOf, type WorkPlan } from './plan.ts'
-import type { Step } from './steps.ts'
+import type { WorkStep } from './steps.ts'
 
 const skips: Record<Skip['why'], string> = {
   settings: 'settings or hooks',
@@ -21,7 +21,7 @@ const inEachTree = <T extends { path: string }>(plan: WorkPlan, of: (tree: WorkP
     of(tree).map((one) => (tree === plan ? one : { ...one, path: join(tree.root, one.path) })),
   )
 
-export const stepsOf = (plan: WorkPlan): Pick<Step, 'action' | 'path'>[] =>
+export const plannedSteps = (plan: WorkPlan): Pick<WorkStep, 'action' | 'path'>[] =>
   inEachTree(plan, ({ steps }) => steps.map(({ action, path }) => ({ action, path })))
 
 const skippedBy = (plan: WorkPlan): LeftOut[] =>
@@ -44,7 +44,7 @@ export const putElsewhereBy = (plan: WorkPlan): LeftOut[] =>
     ...steps.flatMap(({ path, beside }) => (beside ? { path, why: `beside your own ${beside}` } : [])),
   ])
 
-export const notesOf = (plan: WorkPlan): string[] => treesOf(plan).flatMap(({ notes }) => notes)
+export const planNotes = (plan: WorkPlan): string[] => treesOf(plan).flatMap(({ notes }) => notes)
 
 /** Where the work goes, in a few sentences. */
 export function summaryOf(plan: WorkPlan): string {
@@ -67,12 +67,12 @@ export function summaryOf(plan: WorkPlan): string {
 }
 
 export function describePlan(plan: WorkPlan): string {
-  const steps = stepsOf(plan).map(({ action, path }) => `${action.padEnd(7)} ${path}`)
+  const steps = plannedSteps(plan).map(({ action, path }) => `${action.padEnd(7)} ${path}`)
   return [
     summaryOf(plan),
     ...listUnder(`${count(steps.length, 'file')}:`, steps),
     ...describeLeftOut('Left as they are:', skippedBy(plan)),
     ...describeLeftOut('Not in the checkpoint:', omittedBy(plan)),
-    ...notesOf(plan),
+    ...planNotes(plan),
   ].join('\n')
 }

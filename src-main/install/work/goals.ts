@@ -1,11 +1,11 @@
 import type { Change, Work } from '../../checkpoints/manifest.ts'
 import type { Snapshot } from '../../checkpoints/snapshot.ts'
-import { privateFolders, whyOmitted } from '../../checkpoints/work/changes.ts'
+import { findOmissionReason, privateFolders } from '../../checkpoints/work/changes.ts'
 import { convertsLineEnds, withLf } from '../../checkpoints/work/line-ends.ts'
 import { dropBulk } from '../../checkpoints/work/untracked.ts'
 import type { Git } from '../../git/git.ts'
 import type { IndexFlag } from '../../git/index-file.ts'
-import { type Dirty, type Status, submoduleMode } from '../../git/status.ts'
+import { type Dirty, type GitStatus, submoduleMode } from '../../git/status.ts'
 import { hashIn, statIn } from '../../git/tree.ts'
 import { pathWithin } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
@@ -20,7 +20,7 @@ export interface Restoring {
 }
 
 /** A working tree as it is, and the commit that it is to be on. */
-export interface Target extends Pick<Status, 'dirty' | 'index'> {
+export interface WorkTarget extends Pick<GitStatus, 'dirty' | 'index'> {
   machine: Machine
   /** It sees the checkpoint's commits, which the repository does not have yet. */
   git: Git
@@ -50,10 +50,10 @@ export interface Skip {
   committed?: boolean
 }
 
-export const isOwn = ({ restoring }: Target, path: string): boolean =>
+export const isOwn = ({ restoring }: WorkTarget, path: string): boolean =>
   restoring !== undefined && (restoring.own === 'all' || restoring.own.has(path))
 
-export const moves = ({ from, to }: Target, path: string): boolean => from.get(path) !== to.get(path)
+export const moves = ({ from, to }: WorkTarget, path: string): boolean => from.get(path) !== to.get(path)
 
 export function readWork(snapshot: Snapshot, { path, beside, crlf }: Goal): Bytes {
   const bytes = snapshot.read(`work/${beside ?? path}`)
@@ -61,14 +61,14 @@ export function readWork(snapshot: Snapshot, { path, beside, crlf }: Goal): Byte
 }
 
 /** Whether the file is still as it came or left with this session, and so holds no work of the person's. */
-export async function isSuperseded({ git, work }: Target, path: string): Promise<boolean> {
+export async function isSuperseded({ git, work }: WorkTarget, path: string): Promise<boolean> {
   const earlier = work.supersedes.filter((file) => file.path === path)
   const hash = earlier.length > 0 ? await hashIn(git.root, path) : undefined
   return earlier.some((file) => file.hash === hash)
 }
 
 /** The flags that the person set on a path stay, but for the one that would hide a file's coming or going. */
-function flagsFor({ git, index }: Target, { path, file, flags = [], stages }: Goal, sparse: boolean): IndexFlag[] {
+function flagsFor({ git, index }: WorkTarget, { path, file, flags = [], stages }: Goal, sparse: boolean): IndexFlag[] {
   const stays = (flag: IndexFlag): boolean =>
     flag === 'assume-unchanged' ||
     (flag === 'skip-worktree' && (file === 'omitted' || (file !== null && statIn(git.root, path) !== undefined)))
@@ -79,8 +79,8 @@ function flagsFor({ git, index }: Target, { path, file, flags = [], stages }: Go
 }
 
 /** Why a path that is changed here, but was not in the checkpoint, does not go back to what the commit has. */
-async function whyStays(
-  target: Target,
+async function findSkipReason(
+  target: WorkTarget,
   path: string,
   { untracked, repository }: Dirty,
 ): Promise<Skip['why'] | undefined> {
@@ -90,11 +90,11 @@ async function whyStays(
   const stats = statIn(git.root, path)
   // A checkpoint of release 0.1.0 does not hold the edits that a flag hides from git.
   const hidden = restoring.own === 'all' && index.get(path)?.flags.some((flag) => flag !== 'intent-to-add')
-  return repository || hidden || (stats && whyOmitted(git.root, path, stats, untracked)) ? 'no-copy' : undefined
+  return repository || hidden || (stats && findOmissionReason(git.root, path, stats, untracked)) ? 'no-copy' : undefined
 }
 
 /** The paths that differ from the checkpoint: what each is to become, or why it stays. */
-export async function findGoals(target: Target): Promise<{ goals: Goal[]; staying: Skip[] }> {
+export async function findGoals(target: WorkTarget): Promise<{ goals: Goal[]; staying: Skip[] }> {
   const { git, work, from, to, index, inGit, restoring } = target
   const sparse = inGit && git.isSet('core.sparseCheckout')
   function asCommitted(path: string): Goal {
@@ -123,7 +123,7 @@ export async function findGoals(target: Target): Promise<{ goals: Goal[]; stayin
   const staying = bulk.filter(({ path }) => !isNamed(path))
   for (const [path, dirty] of others) {
     if (isNamed(path)) continue
-    const why = await whyStays(target, path, dirty)
+    const why = await findSkipReason(target, path, dirty)
     if (why) staying.push({ path, why })
     else goals.set(path, asCommitted(path))
   }

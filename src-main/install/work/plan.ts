@@ -2,17 +2,17 @@ import { existsSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { hasWork, type Manifest, type Work } from '../../checkpoints/manifest.ts'
 import type { Snapshot } from '../../checkpoints/snapshot.ts'
-import { quarantined, unpackCommits } from '../../checkpoints/work/commits.ts'
+import { createQuarantine, unpackCommits } from '../../checkpoints/work/commits.ts'
 import { siblingsOf } from '../../checkpoints/work/siblings.ts'
 import { withScratch } from '../../chunks/chunks.ts'
 import { Git } from '../../git/git.ts'
-import { readOperation, readStatus, readTree, type Status } from '../../git/status.ts'
+import { type GitStatus, readOperation, readStatus, readTree } from '../../git/status.ts'
 import { pathWithin, realPath } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
 import { count } from '../../system/text.ts'
-import { isCheckout, placeOf, rootOfCheckout } from '../../system/worktree.ts'
-import type { Restoring, Skip, Target } from './goals.ts'
-import { planSteps, type Step } from './steps.ts'
+import { findCheckoutRoot, isCheckout, locateFolder } from '../../system/worktree.ts'
+import type { Restoring, Skip, WorkTarget } from './goals.ts'
+import { planSteps, type WorkStep } from './steps.ts'
 
 /** How work goes into one folder. */
 export interface WorkOptions {
@@ -45,7 +45,7 @@ export interface WorkPlan {
   to: string | null
   /** Branches to make for commits that `to` does not hold. */
   branches: { name: string; commit: string }[]
-  steps: Step[]
+  steps: WorkStep[]
   skipped: Skip[]
   /** How the checkout will differ from the checkpoint's beyond its files, in sentences. */
   notes: string[]
@@ -64,7 +64,7 @@ export const treesOf = (plan: WorkPlan): WorkPlan[] => [plan, ...plan.siblings]
 export const changesAnything = (plan: WorkPlan): boolean => !plan.blocked && treesOf(plan).some(changesTree)
 
 const checkoutFor = (machine: Machine, work: Work | null, cwd: string): Git =>
-  new Git(machine, work?.git ? placeOf(machine, cwd).worktree : realPath(cwd))
+  new Git(machine, work?.git ? locateFolder(machine, cwd).worktree : realPath(cwd))
 
 /** Why the checkpoint's commits cannot be had in this folder, if they cannot. */
 export function findObstacle(machine: Machine, work: Work, cwd: string): Pick<WorkPlan, 'blocked' | 'needsFetch'> {
@@ -98,18 +98,18 @@ export function lacksWork(machine: Machine, { work }: Manifest, cwd: string): bo
 }
 
 export async function fetchInto(machine: Machine, cwd: string): Promise<void> {
-  await new Git(machine, placeOf(machine, cwd).worktree).run(['fetch', '--all', '--quiet'])
+  await new Git(machine, locateFolder(machine, cwd).worktree).run(['fetch', '--all', '--quiet'])
 }
 
 /** A checkout is on the right base at the checkpoint's commit, or behind it on the same branch. */
-function whyWrongBase(git: Git, { head, branch }: Status, wanted: Work['git']): string | undefined {
+function checkBase(git: Git, { head, branch }: GitStatus, wanted: Work['git']): string | undefined {
   if (!head || !wanted?.head || head === wanted.head) return undefined
   if (branch !== wanted.branch)
     return `${git.root} is on ${branch ?? 'no branch'}, and the work is on ${wanted.branch ?? 'none'}`
   return git.isAncestor(head, wanted.head) ? undefined : `${git.root} has commits that the work does not rest on`
 }
 
-function freeBranch(git: Git, wanted: string | null | undefined, stem: string): string {
+function findFreeBranch(git: Git, wanted: string | null | undefined, stem: string): string {
   const taken = git.ask('for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads')?.split('\n') ?? []
   const usable = (name: string): boolean =>
     !name.startsWith('-') &&
@@ -120,18 +120,23 @@ function freeBranch(git: Git, wanted: string | null | undefined, stem: string): 
 }
 
 /** Beside the checkout. One that an earlier apply of this checkpoint made is used again. */
-function worktreeFolder(root: string, { id }: Manifest): string {
+function findWorktreeFolder(root: string, { id }: Manifest): string {
   for (let n = 1; ; n++) {
     const folder = join(dirname(root), `${basename(root)}-${id.slice(0, 12)}${n > 1 ? `-${n}` : ''}`)
-    if (!existsSync(folder) || rootOfCheckout(folder) === rootOfCheckout(root)) return folder
+    if (!existsSync(folder) || findCheckoutRoot(folder) === findCheckoutRoot(root)) return folder
   }
 }
 
-async function planInWorktree(target: Target, plan: WorkPlan, why: string, optionsFor: OptionsFor): Promise<WorkPlan> {
+async function planInWorktree(
+  target: WorkTarget,
+  plan: WorkPlan,
+  why: string,
+  optionsFor: OptionsFor,
+): Promise<WorkPlan> {
   const { git, snapshot } = target
   const { id, work } = snapshot.manifest
   if (!plan.from) return { ...plan, blocked: `With no commit there can be no new worktree, and ${why}.` }
-  const root = worktreeFolder(git.root, snapshot.manifest)
+  const root = findWorktreeFolder(git.root, snapshot.manifest)
   const cwd = join(root, pathWithin(git.root, realPath(plan.cwd)) ?? '')
   if (existsSync(root)) {
     const again = await planTree(target.machine, snapshot, cwd, optionsFor)
@@ -141,7 +146,7 @@ async function planInWorktree(target: Target, plan: WorkPlan, why: string, optio
     }
   }
   const { steps, skipped } = await planSteps({ ...target, dirty: new Map(), index: new Map(), fresh: true })
-  const worktree = { of: git.root, branch: freeBranch(git, work?.git?.branch, `baton-${id}`), why }
+  const worktree = { of: git.root, branch: findFreeBranch(git, work?.git?.branch, `baton-${id}`), why }
   return {
     ...plan,
     cwd,
@@ -153,7 +158,7 @@ async function planInWorktree(target: Target, plan: WorkPlan, why: string, optio
   }
 }
 
-function notesOn({ git, changes }: Work, steps: Step[], branch: string | null, inOperation: boolean): string[] {
+function notesOn({ git, changes }: Work, steps: WorkStep[], branch: string | null, inOperation: boolean): string[] {
   const conflicted = new Set(changes.flatMap(({ path, stages }) => (stages ? path : [])))
   const unmarked = steps.flatMap(({ path, stages }) => (conflicted.has(path) && !stages ? path : []))
   return [
@@ -193,7 +198,7 @@ async function planTree(
   const status = inGit ? await readStatus(repository) : { head: null, branch: null, dirty: new Map(), index: new Map() }
   const branches = (work.git?.branches ?? [])
     .filter(({ commit }) => !repository.ask('for-each-ref', '--count=1', '--contains', commit))
-    .map(({ name, commit }) => ({ name: freeBranch(repository, name, `baton-${id}-rebased`), commit }))
+    .map(({ name, commit }) => ({ name: findFreeBranch(repository, name, `baton-${id}-rebased`), commit }))
   // With nothing uncommitted, a checkout that has moved on already holds all of the work.
   const contained = work.git?.head && status.head && repository.isAncestor(work.git.head, status.head)
   const ahead = contained && work.changes.length === 0 && !restoring && status.head !== work.git?.head
@@ -201,7 +206,7 @@ async function planTree(
   if (ahead) return { ...plan, notes: [`${root} has all of its commits, and later ones.`] }
 
   return withScratch(machine, async (scratch) => {
-    const git = inGit ? quarantined(repository, scratch) : repository
+    const git = inGit ? createQuarantine(repository, scratch) : repository
     if (inGit) await unpackCommits(git, snapshot)
     const from = await readTree(git, plan.from)
     const to = plan.to === plan.from ? from : await readTree(git, plan.to)
@@ -221,7 +226,7 @@ async function planTree(
       restoring,
       withSettings,
     }
-    const wrongBase = whyWrongBase(git, status, work.git)
+    const wrongBase = checkBase(git, status, work.git)
     if (wrongBase) return planInWorktree(target, plan, isolate ?? wrongBase, optionsFor)
     const { steps, skipped, conflicts } = await planSteps(target)
     const operation = inGit ? readOperation(git) : undefined
@@ -239,7 +244,7 @@ async function planTree(
 
 /** The worktree here that stands for one in which the session worked: the very one, or one on the same branch. */
 function findSibling(git: Git, { cwd, work }: Manifest, own: boolean): string | undefined {
-  if (own && rootOfCheckout(cwd) === rootOfCheckout(git.root)) return cwd
+  if (own && findCheckoutRoot(cwd) === findCheckoutRoot(git.root)) return cwd
   const branch = `refs/heads/${work?.git?.branch}`
   const worktrees = git.ask('for-each-ref', '--format=%(refname) %(worktreepath)', 'refs/heads')?.split('\n') ?? []
   const folder = worktrees.find((line) => line.startsWith(`${branch} `))?.slice(branch.length + 1)

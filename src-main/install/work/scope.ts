@@ -4,11 +4,11 @@ import { isRunning, LivenessCheck } from '../../catalog/liveness.ts'
 import { editedBy } from '../../checkpoints/gather.ts'
 import type { Snapshot } from '../../checkpoints/snapshot.ts'
 import { pathsInTree } from '../../checkpoints/work/changes.ts'
-import { receivedWork } from '../../checkpoints/work/received.ts'
+import { readReceivedWork } from '../../checkpoints/work/received.ts'
 import { messageOf } from '../../system/errors.ts'
 import { pathWithin, realPath } from '../../system/files.ts'
 import type { Watch } from '../../system/streams.ts'
-import { isCheckout, placeOf } from '../../system/worktree.ts'
+import { isCheckout, locateFolder } from '../../system/worktree.ts'
 import type { Kin } from '../ancestry.ts'
 import type { Documents } from '../documents.ts'
 import type { InstallOptions } from '../plan.ts'
@@ -17,12 +17,12 @@ import { fetchInto, planWork, type WorkOptions, type WorkPlan } from './plan.ts'
 
 /** Why files must not change under another session that has the checkout open, even an idle one. `id` is our own. */
 function whyOccupied({ catalog, machine }: Baton, cwd: string, id: string): string | undefined {
-  const { worktree } = placeOf(machine, cwd)
+  const { worktree } = locateFolder(machine, cwd)
   const other = catalog
     .list({ running: true })
     .filter((session) => session.id !== id && isRunning(session))
     .filter((session) => pathWithin(worktree, realPath(session.cwd)) !== undefined)
-    .map((session) => ({ id: session.id, top: placeOf(machine, session.cwd).worktree }))
+    .map((session) => ({ id: session.id, top: locateFolder(machine, session.cwd).worktree }))
     // A worktree or repository that lies inside this one is not part of it.
     .find(({ top }) => top === worktree || !isCheckout(machine, top))
   return other && `session ${other.id} is also running in ${worktree}`
@@ -34,7 +34,7 @@ function findOwnPaths(
   cwd: string,
   { id, brief, since }: { id: string; brief: Brief; since: number },
 ): Restoring {
-  const { worktree } = placeOf(machine, cwd)
+  const { worktree } = locateFolder(machine, cwd)
   const pathsOf = (files: string[]): Set<string> => new Set(pathsInTree(worktree, cwd, files))
   const others = catalog.edits({ since }).filter(({ session }) => session !== id)
   return {
@@ -66,11 +66,11 @@ export async function planWorkIn(
   const { brief } = documents
   const id = local?.id ?? nativeId
   function optionsFor(folder: string): WorkOptions {
-    const { worktree } = placeOf(machine, folder)
-    const forked = !own && relation === 'diverged' && local && placeOf(machine, local.cwd).worktree === worktree
+    const { worktree } = locateFolder(machine, folder)
+    const forked = !own && relation === 'diverged' && local && locateFolder(machine, local.cwd).worktree === worktree
     const isolate = forked ? `the copy that it diverged from works in ${worktree}` : whyOccupied(baton, folder, id)
     // Older work must not pass for the successor of what has arrived since.
-    const received = relation === 'behind' && !waited ? [] : receivedWork(store, session)
+    const received = relation === 'behind' && !waited ? [] : readReceivedWork(store, session)
     if (!own) return { isolate, received, withSettings }
     const everything = { own: 'all', others: new Set<string>() } as const
     const since = brief.startedAt ?? takenAt

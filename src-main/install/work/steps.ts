@@ -3,33 +3,33 @@ import { join } from 'node:path'
 import type { IndexEntry } from '../../git/index-file.ts'
 import { staysInside } from '../../git/paths.ts'
 import { gitModes, inConflict } from '../../git/status.ts'
-import { fileIn, foldersAbove, obstacleAbove, pathsBelow, statIn } from '../../git/tree.ts'
+import { foldersAbove, listPathsBelow, obstacleAbove, readTreeFile, statIn } from '../../git/tree.ts'
 import { stampFile } from '../../system/files.ts'
 import { hashOf } from '../../system/streams.ts'
-import { barredIn } from './barred.ts'
-import { findGoals, type Goal, isOwn, isSuperseded, moves, readWork, type Skip, type Target } from './goals.ts'
+import { createBarredCheck } from './barred.ts'
+import { findGoals, type Goal, isOwn, isSuperseded, moves, readWork, type Skip, type WorkTarget } from './goals.ts'
 
-export interface Step extends Goal {
+export interface WorkStep extends Goal {
   /** `stage` changes only the index. */
   action: 'create' | 'replace' | 'delete' | 'stage'
   /** How the file and its index entry stood when this was planned. */
   found: { stamp: string; entry?: IndexEntry }
 }
 
-export interface Steps {
-  steps: Step[]
+export interface WorkSteps {
+  steps: WorkStep[]
   skipped: Skip[]
   /** Paths where the person has changes of their own that the steps would overwrite. */
   conflicts: string[]
 }
 
-async function fileMatches(target: Target, goal: Goal, seesModes: boolean): Promise<boolean> {
+async function fileMatches(target: WorkTarget, goal: Goal, seesModes: boolean): Promise<boolean> {
   const { git, snapshot, dirty, index, from, fresh } = target
   const { path, file } = goal
   if (file === 'omitted') return true
   if (file === 'commit') return !dirty.has(path) && !moves(target, path)
   if (fresh) return file === null && !from.has(path)
-  const found = fileIn(git.root, path)
+  const found = readTreeFile(git.root, path)
   if (!found || !file) return !found && !file
   const modeCounts =
     [found.mode, file].includes('link') || (git.machine.platform !== 'win32' && (seesModes || !index.has(path)))
@@ -37,7 +37,7 @@ async function fileMatches(target: Target, goal: Goal, seesModes: boolean): Prom
   return (await hashOf(found.read())) === (await hashOf(readWork(snapshot, goal)))
 }
 
-async function indexMatches(target: Target, { path, file, index, flags = [], stages }: Goal): Promise<boolean> {
+async function indexMatches(target: WorkTarget, { path, file, index, flags = [], stages }: Goal): Promise<boolean> {
   const { index: found = 'head', object, mode } = target.dirty.get(path) ?? {}
   const entry = target.index.get(path)
   if (stages || inConflict(entry)) return `${stages}` === `${entry?.stages}`
@@ -50,27 +50,31 @@ async function indexMatches(target: Target, { path, file, index, flags = [], sta
   return hash.digest('hex') === object
 }
 
-async function stepTo(target: Target, goal: Goal, seesModes: boolean): Promise<Step | undefined> {
+async function stepTo(target: WorkTarget, goal: Goal, seesModes: boolean): Promise<WorkStep | undefined> {
   const { git, fresh, from, index } = target
   const { path, file } = goal
   const found = { stamp: fresh ? '' : stampFile(join(git.root, path)), entry: index.get(path) }
   if (await fileMatches(target, goal, seesModes)) {
     return (await indexMatches(target, goal)) ? undefined : { ...goal, found, action: 'stage' }
   }
-  const exists = fresh ? from.has(path) : fileIn(git.root, path) !== undefined
+  const exists = fresh ? from.has(path) : readTreeFile(git.root, path) !== undefined
   return { ...goal, found, action: file === null ? 'delete' : exists ? 'replace' : 'create' }
 }
 
 /** Whether the step would overwrite something that no commit holds. */
-function overwrites({ git, dirty, from, fresh }: Target, { path, action, found }: Step): boolean {
+function overwrites({ git, dirty, from, fresh }: WorkTarget, { path, action, found }: WorkStep): boolean {
   if (fresh) return false
   const state = dirty.get(path)
   if (inConflict(found.entry) || (state && state.index in gitModes)) return true
   const uncommitted = state !== undefined || !from.has(path)
-  return action !== 'stage' && uncommitted && (fileIn(git.root, path) !== undefined || state?.index === 'as-file')
+  return action !== 'stage' && uncommitted && (readTreeFile(git.root, path) !== undefined || state?.index === 'as-file')
 }
 
-function isInTheWay({ git: { root }, from, fresh }: Target, { path, action }: Step, deleted: Set<string>): boolean {
+function isInTheWay(
+  { git: { root }, from, fresh }: WorkTarget,
+  { path, action }: WorkStep,
+  deleted: Set<string>,
+): boolean {
   if (action === 'delete' || action === 'stage') return false
   if (fresh) {
     const stays = (other: string): boolean => from.has(other) && !deleted.has(other)
@@ -82,12 +86,12 @@ function isInTheWay({ git: { root }, from, fresh }: Target, { path, action }: St
   const above = obstacleAbove(root, path)
   if (above) return !deleted.has(above)
   const stats = statIn(root, path)
-  if (stats?.isDirectory()) return pathsBelow(root, path).some((below) => !deleted.has(below))
-  return stats !== undefined && !fileIn(root, path)
+  if (stats?.isDirectory()) return listPathsBelow(root, path).some((below) => !deleted.has(below))
+  return stats !== undefined && !readTreeFile(root, path)
 }
 
 /** Git would drop a staged file without a word where another needs its name for a folder. */
-function displacedInIndex({ index, to, fresh }: Target, steps: Step[], skipped: Skip[]): string[] {
+function displacedInIndex({ index, to, fresh }: WorkTarget, steps: WorkStep[], skipped: Skip[]): string[] {
   if (fresh || steps.length === 0) return []
   const paths = new Set(index.keys())
   const committed = skipped.flatMap(({ path, committed }): Goal[] =>
@@ -103,7 +107,7 @@ function displacedInIndex({ index, to, fresh }: Target, steps: Step[], skipped: 
 }
 
 /** Outside git nothing shows what a file held before, so one that differs is the person's, and ours goes beside it. */
-async function besideTheirs(target: Target, step: Step): Promise<Step | undefined> {
+async function planCopyBeside(target: WorkTarget, step: WorkStep): Promise<WorkStep | undefined> {
   const hash = await hashOf(readWork(target.snapshot, step))
   const path = step.path.replace(/(?<=[^/])(\.[^./]*)?$/, `-${hash.slice(0, 8)}$1`)
   if (statIn(target.git.root, path)) return undefined
@@ -111,12 +115,12 @@ async function besideTheirs(target: Target, step: Step): Promise<Step | undefine
 }
 
 /** The least that makes the tree what the checkpoint holds, less whatever must not be written. */
-export async function planSteps(target: Target): Promise<Steps> {
+export async function planSteps(target: WorkTarget): Promise<WorkSteps> {
   const { git, restoring, inGit, fresh, dirty, index } = target
   const { goals, staying } = await findGoals(target)
-  const whyBarred = barredIn(target)
+  const whyBarred = createBarredCheck(target)
   const seesModes = !inGit || git.seesModes()
-  const [planned, skipped, conflicts]: [Step[], Skip[], string[]] = [[], [], []]
+  const [planned, skipped, conflicts]: [WorkStep[], Skip[], string[]] = [[], [], []]
   function skip(path: string, why: Skip['why']): void {
     const committed = moves(target, path) && staysInside(path) && !path.includes('\ufffd')
     skipped.push(committed ? { path, why, committed } : { path, why })
@@ -140,7 +144,7 @@ export async function planSteps(target: Target): Promise<Steps> {
     else if (inGit) conflicts.push(path)
     else {
       skip(path, 'yours')
-      const beside = step.file !== null && (await besideTheirs(target, step))
+      const beside = step.file !== null && (await planCopyBeside(target, step))
       if (beside) planned.push(beside)
     }
   }
@@ -153,7 +157,7 @@ export async function planSteps(target: Target): Promise<Steps> {
 }
 
 /** Whether neither the file nor what is staged of it holds anything but what this session carried. */
-async function isUntouched(target: Target, path: string): Promise<boolean> {
+async function isUntouched(target: WorkTarget, path: string): Promise<boolean> {
   const { index = 'head', object } = target.dirty.get(path) ?? {}
   if (!(await isSuperseded(target, path))) return false
   if (!(index in gitModes)) return true

@@ -1,9 +1,9 @@
 import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { receivedWork, setReceivedWork } from '../../checkpoints/work/received.ts'
+import { readReceivedWork, setReceivedWork } from '../../checkpoints/work/received.ts'
 import { withScratch } from '../../chunks/chunks.ts'
-import { standingEntries } from '../../journal/entries.ts'
+import { listUndoableEntries } from '../../journal/entries.ts'
 import { withJournal } from '../../journal/journal.ts'
 import { shortId } from '../../team/ids.ts'
 import { testBaton } from '../../testing/baton.ts'
@@ -13,7 +13,7 @@ import { changesAnything, planWork } from './plan.ts'
 
 const planIn = ({ machine, store }, snapshot, { cwd, ...options }) =>
   planWork(machine, snapshot, cwd, (folder) => ({
-    received: receivedWork(store, 'b-session'),
+    received: readReceivedWork(store, 'b-session'),
     ...(folder === cwd && options),
   }))
 
@@ -27,7 +27,7 @@ async function applyWork({ machine, store }, snapshot, planned) {
   setReceivedWork(store, 'b-session', await hashArrivals(snapshot, planned))
 }
 
-const undoWork = ({ store }) => withJournal(store, (journal) => journal.undo(standingEntries(store)[0]))
+const undoWork = ({ store }) => withJournal(store, (journal) => journal.undo(listUndoableEntries(store)[0]))
 
 const start = {
   'a.txt': 'a\n',

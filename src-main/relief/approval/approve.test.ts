@@ -1,7 +1,7 @@
 import { renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { refusalOfEdit } from '../../team/guard.ts'
+import { checkEdit } from '../../team/guard.ts'
 import { claudeSession, markProcess } from '../../testing/claude-session.ts'
 import { testTeam } from '../../testing/team.ts'
 
@@ -109,7 +109,7 @@ test('the fence covers the worktree until the person lets the predecessor go', a
   const old = await seat()
   await run('claim', { target: 'src', as: old.id })
   const { id, successor } = await relieve(old.id)
-  const edit = (file) => refusalOfEdit(baton.store, { id: old.session.id }, [file])
+  const edit = (file) => checkEdit(baton.store, { id: old.session.id }, [file])
   expect(edit(join(cwd, 'README.md'))).toContain(successor)
   expect(edit(join(home.folder, 'scratch.md'))).toBeUndefined()
   await run('relief let-go', { id })
@@ -130,7 +130,7 @@ test('a deleted transcript and a renamed project do not stop a relief', async ()
   const { launch } = await run('relief launch', { id, cwd: `${cwd}-renamed`, launch: false })
   expect(launch.cwd).toBe(`${cwd}-renamed`)
   expect(launch.argv.at(-1)).toContain('Add coupons to the cart.')
-  expect(refusalOfEdit(baton.store, { id: 'stranger' }, [`${cwd}-renamed/src/cart.ts`])).toContain(successor)
+  expect(checkEdit(baton.store, { id: 'stranger' }, [`${cwd}-renamed/src/cart.ts`])).toContain(successor)
 })
 
 test('an approval that waits for idle is carried out when the turn ends, unless the review changed', async () => {

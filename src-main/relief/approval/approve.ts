@@ -7,33 +7,33 @@ import { ensureShim } from '../../agents/shim.ts'
 import type { Baton } from '../../catalog/baton.ts'
 import { isRunning } from '../../catalog/liveness.ts'
 import { checkpointIfDue } from '../../checkpoints/due.ts'
-import { handoffStamp } from '../../handoff/chain.ts'
+import { readHandoffStamp } from '../../handoff/chain.ts'
 import type { Store } from '../../store/store.ts'
 import { writeFileAtomic } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
-import { addInstance, getInstance, type Instance, reinstate, workingInstance } from '../../team/instances.ts'
-import { standings } from '../../team/leases.ts'
-import type { Choice, Relief, Shown } from '../../team/relief-types.ts'
-import { clearProposedSuccessor, getRelief, markApproved, reliefIn, updateRelief } from '../../team/reliefs.ts'
-import { enrol, knownSession } from '../../team/sessions.ts'
+import { addInstance, getInstance, type Instance, reinstate, requireWorking } from '../../team/instances.ts'
+import { createStatusReader } from '../../team/leases.ts'
+import type { Relief, Shown, SuccessorChoice } from '../../team/relief-types.ts'
+import { clearProposedSuccessor, getRelief, markApproved, requireRelief, updateRelief } from '../../team/reliefs.ts'
+import { enrol, findKnownSession } from '../../team/sessions.ts'
 import { PacketComposer } from '../packet/compose.ts'
-import { buildReview, movesOf, type Review } from '../review/review.ts'
+import { buildReview, type Review, readMoves } from '../review/review.ts'
 import { refuseChanges } from '../review/review-fingerprint.ts'
 import type { Warning } from '../review/warnings.ts'
 import { bindStartedSuccessors } from '../successor/bind.ts'
 import { rememberChoice } from '../successor/candidates.ts'
 import {
   buildLaunch,
+  buildResumeLaunch,
   checkFolder,
   type Launched,
   launchSuccessor,
   packetFile,
-  resumeLaunch,
 } from '../successor/launch.ts'
-import { profileOfInstance } from '../successor/successor.ts'
+import { findInstanceProfile } from '../successor/successor.ts'
 import { contextLimit } from '../successor/turns.ts'
 import { canWriteSession, fitsArgument, loadInstaller } from '../successor/written-session.ts'
-import { takeSeat } from './arrival.ts'
+import { acceptArrival } from './arrival.ts'
 import { move, nothingMoved } from './move.ts'
 
 export interface Approved extends Launched {
@@ -71,12 +71,12 @@ function launchOf(
   const { store } = baton
   if (successor.route === 'clear') return null
   if (successor.route !== 'new') {
-    return isRunning(standings(store)(to)) ? null : resumeLaunch(baton, to, packet ?? undefined)
+    return isRunning(createStatusReader(store)(to)) ? null : buildResumeLaunch(baton, to, packet ?? undefined)
   }
   const request = {
     cwd: to.cwd,
     prompt: packet ?? undefined,
-    session: to.session ? knownSession(store, to.session)?.nativeId : undefined,
+    session: to.session ? findKnownSession(store, to.session)?.nativeId : undefined,
     model: successor.model ?? undefined,
     name: handoff.suggestedName,
   }
@@ -101,20 +101,20 @@ function writePacket(machine: Machine, review: Review): { packet: string; shortP
 }
 
 /** The one transaction, so that a relief is all or nothing. What the review read from the store is read again under the lock. */
-function commit(baton: Baton, review: Review, choice: Choice, shown: Shown, freeId: string | undefined): void {
+function commit(baton: Baton, review: Review, choice: SuccessorChoice, shown: Shown, freeId: string | undefined): void {
   const { store } = baton
   const { successor, brief, captured, chain } = review
   const { route } = successor
   store.write(() => {
-    const relief = reliefIn(store, review.relief.id, 'requested')
-    const from = workingInstance(store, relief.predecessor)
-    const moves = movesOf(store, relief, from, captured)
+    const relief = requireRelief(store, review.relief.id, 'requested')
+    const from = requireWorking(store, relief.predecessor)
+    const moves = readMoves(store, relief, from, captured)
     refuseChanges(
       shown,
-      { ...review.shown, claims: moves.claims.toSorted(), handoff: handoffStamp(store, from, brief) },
+      { ...review.shown, claims: moves.claims.toSorted(), handoff: readHandoffStamp(store, from, brief) },
       brief.instructions,
     )
-    const arrived = relief.arrival?.seat ? takeSeat(store, relief.id, from, relief.arrival.seat) : []
+    const arrived = relief.arrival?.seat ? acceptArrival(store, relief.id, from, relief.arrival.seat) : []
     const launchedAt = store.machine.now()
     if (route === 'resume') {
       reinstate(store, from.id)
@@ -135,7 +135,7 @@ function commit(baton: Baton, review: Review, choice: Choice, shown: Shown, free
     markApproved(store, relief.id, chain.slice(-1), { successor: to.id, route, moved, ...delivery })
     if (route === 'new') {
       updateRelief(store, relief.id, { profile: successor.profile.folder, settings: successor.settings })
-      rememberChoice(store, relief, profileOfInstance(store, from), { ...choice, profile: successor.profile.name })
+      rememberChoice(store, relief, findInstanceProfile(store, from), { ...choice, profile: successor.profile.name })
     }
     // Its reset is announced whoever asked for the relief.
     const { kind, resetsAt } = brief.ending
@@ -148,13 +148,13 @@ function commit(baton: Baton, review: Review, choice: Choice, shown: Shown, free
 export async function approve(
   baton: Baton,
   id: string,
-  choice: Choice,
+  choice: SuccessorChoice,
   shown: Shown | undefined,
   open: boolean,
 ): Promise<Approved> {
   const { store } = baton
   await bindStartedSuccessors(baton)
-  const { session } = getInstance(store, reliefIn(store, id, 'requested').predecessor)
+  const { session } = getInstance(store, requireRelief(store, id, 'requested').predecessor)
   const failures: Warning[] = []
   const warn = (cause: string): number =>
     failures.push({
@@ -162,7 +162,7 @@ export async function approve(
       message: `The predecessor's checkpoint failed, so only its folder has its latest work. ${cause}`,
     })
   if (session) await checkpointIfDue(baton, session, 'relief', warn)
-  const review = await buildReview(baton, reliefIn(store, id, 'requested'), choice)
+  const review = await buildReview(baton, requireRelief(store, id, 'requested'), choice)
   // With nothing to open, the work can change hands before it has a folder again.
   if (choice.cwd || (open && ['new', 'resume'].includes(review.successor.route))) checkFolder(review.successor.cwd)
   const { profile } = review.successor

@@ -1,43 +1,43 @@
 import type { Store } from '../../store/store.ts'
 import { Refusal } from '../../system/errors.ts'
-import { claimsOf, dropClaim, tryClaim } from '../../team/claims.ts'
-import { record } from '../../team/history.ts'
+import { dropClaim, listClaims, tryClaim } from '../../team/claims.ts'
+import { recordHistory } from '../../team/history.ts'
 import type { InstanceSnapshot } from '../../team/instance-snapshot.ts'
 import {
   addInstance,
   findInstance,
+  findSessionInstance,
   getInstance,
   type Instance,
-  instanceOfSession,
   moveToFolder,
   newInstanceId,
   reinstate,
   retire,
 } from '../../team/instances.ts'
-import { instanceFor } from '../../team/membership.ts'
+import { ensureInstance } from '../../team/membership.ts'
 import { keepMessage } from '../../team/messages.ts'
 import { keepNote } from '../../team/notes.ts'
-import { projectAt } from '../../team/projects.ts'
+import { ensureProject } from '../../team/projects.ts'
 import type { Arrival, Relief } from '../../team/relief-types.ts'
 import { findReliefs, markApproved, updateRelief } from '../../team/reliefs.ts'
 import type { KnownSession } from '../../team/sessions.ts'
 import { markArrived } from '../../team/sessions.ts'
 import type { Target } from '../../team/targets.ts'
-import { close, request } from '../requests/request.ts'
+import { close, requestRelief } from '../requests/request.ts'
 import { nothingMoved, targetOf, withdrawRequestOf } from './move.ts'
 
 /** The instance keeps its id from machine to machine, unless another session has that id here. */
 function arrivingInstance(store: Store, session: KnownSession, seat: InstanceSnapshot | null): Instance {
   const { agent, cwd } = session
-  const own = instanceOfSession(store, session.id)
+  const own = findSessionInstance(store, session.id)
   if (own) {
     if (own.state === 'replaced') reinstate(store, own.id)
     return moveToFolder(store, own.id, cwd)
   }
-  if (!seat) return instanceFor(store, session)
+  if (!seat) return ensureInstance(store, session)
   const { member } = seat
   const id = findInstance(store, seat.instance) ? newInstanceId(store, member) : seat.instance
-  const project = projectAt(store, cwd).id
+  const project = ensureProject(store, cwd).id
   return addInstance(store, { id, project, member, agent, cwd, session: session.id, state: 'awake' })
 }
 
@@ -45,18 +45,18 @@ function arrivingInstance(store: Store, session: KnownSession, seat: InstanceSna
  * Files what came with a session as a relief for the person to approve, and lifts the fence of a copy that comes back.
  * An installed session that never joined has nothing to approve. It can be repeated.
  */
-export function receiveSeat(store: Store, session: KnownSession, arrival: Arrival): Relief | undefined {
+export function receiveInstance(store: Store, session: KnownSession, arrival: Arrival): Relief | undefined {
   return store.write(() => {
     markArrived(store, session)
-    if (arrival.installed && !arrival.seat && !instanceOfSession(store, session.id)) return undefined
+    if (arrival.installed && !arrival.seat && !findSessionInstance(store, session.id)) return undefined
     const { id } = arrivingInstance(store, session, arrival.seat)
-    return request(store, id, { cause: 'arrival', requestedBy: arrival.from, successor: null, arrival })
+    return requestRelief(store, id, { cause: 'arrival', requestedBy: arrival.from, successor: null, arrival })
   })
 }
 
 /** For the undo of an import. */
-export function withdrawSeat(store: Store, session: string): void {
-  const instance = instanceOfSession(store, session)
+export function withdrawArrival(store: Store, session: string): void {
+  const instance = findSessionInstance(store, session)
   const [relief] = instance ? findReliefs(store, { predecessor: instance.id }).filter(({ arrival }) => arrival) : []
   if (relief?.state === 'requested') close(store, relief.id, 'withdrawn')
   if (relief?.state === 'approved') {
@@ -69,7 +69,7 @@ export function arrivingTargets({ worktree }: Instance, seat: InstanceSnapshot |
 }
 
 /** Gives the instance what it held elsewhere, inside the approval's transaction. A target held here stays its holder's. */
-export function takeSeat(store: Store, relief: string, instance: Instance, seat: InstanceSnapshot): Target[] {
+export function acceptArrival(store: Store, relief: string, instance: Instance, seat: InstanceSnapshot): Target[] {
   for (const note of seat.notes) keepNote(store, instance.id, note)
   for (const message of seat.messages) keepMessage(store, instance.id, message)
   return arrivingTargets(instance, seat).filter(
@@ -81,17 +81,17 @@ export function takeSeat(store: Store, relief: string, instance: Instance, seat:
  * Another device took the session: its claims went with it, and this copy is fenced until it comes back. The person
  * approved that there. It can be repeated with the same `occasion`, even after an undo.
  */
-export function yieldSeat(store: Store, session: KnownSession, device: string, occasion: string): void {
-  const { id } = instanceFor(store, session)
+export function retireForDevice(store: Store, session: KnownSession, device: string, occasion: string): void {
+  const { id } = ensureInstance(store, session)
   store.write(() => {
     const instance = getInstance(store, id)
     if (instance.state === 'replaced' || findReliefs(store, { occasion: `taken:${occasion}` }).length > 0) return
     withdrawRequestOf(store, id)
-    const relief = request(store, id, { cause: 'taken', requestedBy: device }).id
-    const claims = claimsOf(store, id)
+    const relief = requestRelief(store, id, { cause: 'taken', requestedBy: device }).id
+    const claims = listClaims(store, id)
     for (const claim of claims) dropClaim(store, claim, 'released', relief)
     retire(store, id, { elsewhere: device })
-    record(store, id, 'replaced', { target: device, relief })
+    recordHistory(store, id, 'replaced', { target: device, relief })
     updateRelief(store, relief, { occasion: `taken:${occasion}` })
     const moved = { ...nothingMoved(instance), claims: claims.map(targetOf) }
     markApproved(store, relief, [], { successor: null, route: null, moved })

@@ -2,16 +2,16 @@ import type { Baton } from '../../catalog/baton.ts'
 import type { Store } from '../../store/store.ts'
 import { Refusal } from '../../system/errors.ts'
 import type { Relief, Shown } from '../../team/relief-types.ts'
-import { openRequestOf, reliefIn, removeRequest, updateRelief } from '../../team/reliefs.ts'
-import { request } from '../requests/request.ts'
+import { findOpenRequest, removeRequest, requireRelief, updateRelief } from '../../team/reliefs.ts'
+import { requestRelief } from '../requests/request.ts'
 import { buildView, type ReliefView } from '../review/view.ts'
 import { bindStartedSuccessors } from '../successor/bind.ts'
-import { holderAfter } from '../successor/successor.ts'
+import { findNextHolder } from '../successor/successor.ts'
 import { type Approved, approve } from './approve.ts'
 
 function partiesOf(store: Store, id: string): { relief: Relief; holder: string } {
-  const relief = reliefIn(store, id, 'approved')
-  const holder = holderAfter(store, relief)
+  const relief = requireRelief(store, id, 'approved')
+  const holder = findNextHolder(store, relief)
   if (typeof holder === 'string') throw new Refusal('cannot-hand-back', holder)
   return { relief, holder: holder.id }
 }
@@ -44,13 +44,13 @@ export async function handBack(
   const { store } = baton
   await bindStartedSuccessors(baton)
   const { relief, holder } = partiesOf(store, id)
-  const earlier = openRequestOf(store, holder)
-  const filed = request(store, holder, asked)
+  const earlier = findOpenRequest(store, holder)
+  const filed = requestRelief(store, holder, asked)
   try {
     return await approve(baton, filed.id, { to: relief.predecessor, continue: atOnce }, shown, launch)
   } catch (error) {
     store.write(() => {
-      if (openRequestOf(store, holder)?.id !== filed.id) return
+      if (findOpenRequest(store, holder)?.id !== filed.id) return
       if (!earlier) return removeRequest(store, filed.id)
       const { cause, requestedBy, detail, resetsAt, snoozedUntil } = earlier
       updateRelief(store, filed.id, { cause, requestedBy, detail, resetsAt, snoozedUntil })

@@ -1,14 +1,14 @@
 import { moveCheckpoints } from '../../checkpoints/records.ts'
 import type { Store } from '../../store/store.ts'
-import { claimsOf, dropClaim, handClaim, rivalsFor, tryClaim } from '../../team/claims.ts'
-import { record } from '../../team/history.ts'
+import { dropClaim, findRivals, handClaim, listClaims, tryClaim } from '../../team/claims.ts'
+import { recordHistory } from '../../team/history.ts'
 import { type Instance, reinstate, retire } from '../../team/instances.ts'
-import { membersLedBy } from '../../team/members.ts'
+import { listMembersLedBy } from '../../team/members.ts'
 import { setLead } from '../../team/membership.ts'
-import { inboxOf, moveMessages } from '../../team/messages.ts'
-import { keepNote, moveNotes, type Note, notesOf } from '../../team/notes.ts'
+import { moveMessages, readInbox } from '../../team/messages.ts'
+import { keepNote, listNotes, moveNotes, type Note } from '../../team/notes.ts'
 import type { Moved } from '../../team/relief-types.ts'
-import { openRequestOf } from '../../team/reliefs.ts'
+import { findOpenRequest } from '../../team/reliefs.ts'
 import type { Target } from '../../team/targets.ts'
 import { close } from '../requests/request.ts'
 
@@ -27,9 +27,9 @@ export const nothingMoved = ({ state }: Instance): Moved => ({
 /** The claims that `to` now holds in the worktree of `from` follow it to its own, unless somebody there holds them. */
 export function carryClaims(store: Store, from: Instance, to: Instance, relief?: string): void {
   if (from.worktree === to.worktree) return
-  for (const claim of claimsOf(store, to.id).filter(({ worktree }) => worktree === from.worktree)) {
+  for (const claim of listClaims(store, to.id).filter(({ worktree }) => worktree === from.worktree)) {
     const there = { ...targetOf(claim), worktree: to.worktree }
-    if (rivalsFor(store, to, there).holding.length > 0) continue
+    if (findRivals(store, to, there).holding.length > 0) continue
     dropClaim(store, claim, 'released', relief)
     tryClaim(store, to, there, relief ? { from: claim.from ?? from.id, relief } : undefined)
   }
@@ -41,14 +41,14 @@ export function move(
   relief: string,
   { from, to, isNew, captured }: { from: Instance; to: Instance; isNew: boolean; captured: Note[] },
 ): Moved {
-  const had = { state: to.state, claims: claimsOf(store, to.id).map(targetOf) }
-  const claims = claimsOf(store, from.id)
+  const had = { state: to.state, claims: listClaims(store, to.id).map(targetOf) }
+  const claims = listClaims(store, from.id)
   const moved: Moved = {
     captured: captured.filter((note) => keepNote(store, from.id, note)).map(({ id }) => id),
     claims: claims.map(targetOf),
-    leads: membersLedBy(store, from.id),
-    notes: notesOf(store, from.id).map(({ id }) => id),
-    messages: inboxOf(store, from.id).map(({ id }) => id),
+    leads: listMembersLedBy(store, from.id),
+    notes: listNotes(store, from.id).map(({ id }) => id),
+    messages: readInbox(store, from.id).map(({ id }) => id),
     checkpoints: moveCheckpoints(store, from.id, to.id),
     predecessorWas: from.state,
     ...(!isNew && { successorHad: had }),
@@ -60,12 +60,12 @@ export function move(
   moveMessages(store, moved.messages, from.id, to.id)
   for (const member of moved.leads) setLead(store, member, to, relief)
   retire(store, from.id, { successor: to.id })
-  record(store, from.id, 'replaced', { target: to.id, relief })
+  recordHistory(store, from.id, 'replaced', { target: to.id, relief })
   return moved
 }
 
 /** A retired instance has nothing left to hand over. */
 export function withdrawRequestOf(store: Store, instance: string): void {
-  const open = openRequestOf(store, instance)
+  const open = findOpenRequest(store, instance)
   if (open) close(store, open.id, 'withdrawn')
 }

@@ -5,20 +5,27 @@ import type { Store } from '../../store/store.ts'
 import { Refusal } from '../../system/errors.ts'
 import { clip } from '../../system/text.ts'
 import { type Ancestor, asAncestor } from '../../team/ancestors.ts'
-import { claimsOf, dropClaim, handClaim, sameTarget, tryClaim } from '../../team/claims.ts'
-import { findInstance, getInstance, type Instance, instanceOfSession, reinstate, retire } from '../../team/instances.ts'
-import { membersLedBy } from '../../team/members.ts'
+import { dropClaim, handClaim, listClaims, sameTarget, tryClaim } from '../../team/claims.ts'
+import {
+  findInstance,
+  findSessionInstance,
+  getInstance,
+  type Instance,
+  reinstate,
+  retire,
+} from '../../team/instances.ts'
+import { listMembersLedBy } from '../../team/members.ts'
 import { setLead } from '../../team/membership.ts'
-import { inboxOf, moveMessages, recipientOf, send } from '../../team/messages.ts'
-import { deleteNotes, moveNotes, notesOf } from '../../team/notes.ts'
+import { findRecipient, moveMessages, readInbox, sendMessage } from '../../team/messages.ts'
+import { deleteNotes, listNotes, moveNotes } from '../../team/notes.ts'
 import type { Moved, Relief } from '../../team/relief-types.ts'
-import { keepUndoneSuccessor, newerRelief, reliefIn, updateRelief } from '../../team/reliefs.ts'
+import { findNewerRelief, keepUndoneSuccessor, requireRelief, updateRelief } from '../../team/reliefs.ts'
 import { conflict, type Target } from '../../team/targets.ts'
 import { blockQuote, escapeUntrusted, inLine } from '../packet/quoting.ts'
-import { recordOf } from '../review/record.ts'
+import { readInstanceRecord } from '../review/record.ts'
 import { carryClaims, withdrawRequestOf } from './move.ts'
 
-export interface Undone {
+export interface UndoneRelief {
   id: string
   predecessor: string
   /** The targets that the predecessor holds now. */
@@ -43,7 +50,7 @@ export async function readMeanwhile(
 ): Promise<Meanwhile | undefined> {
   if (!successor || successor === predecessor) return undefined
   const instance = getInstance(baton.store, successor)
-  const { brief, activity } = await recordOf(baton, instance)
+  const { brief, activity } = await readInstanceRecord(baton, instance)
   return {
     filesChanged: brief.filesChanged,
     instructions: brief.instructions.slice(moved?.successorHad?.instructions ?? 0),
@@ -52,7 +59,7 @@ export async function readMeanwhile(
 }
 
 function returnClaims(store: Store, relief: string, from: Instance, to: Instance, had: Target[]): void {
-  const claims = claimsOf(store, from.id)
+  const claims = listClaims(store, from.id)
   // What overlaps a claim that stays must stay too, or the overlap would have two holders.
   const kept = claims.filter((claim) => had.some((own) => sameTarget(own, claim)))
   for (const own of kept) kept.push(...claims.filter((claim) => !kept.includes(claim) && conflict(own, claim)))
@@ -65,16 +72,17 @@ function moveBack(store: Store, relief: string, moved: Moved, from: Instance, to
   returnClaims(store, relief, from, to, stays ? had.claims : [])
   if (!had) carryClaims(store, from, to, relief)
   deleteNotes(store, moved.captured)
-  moveNotes(store, stays ? moved.notes : notesOf(store, from.id).map(({ id }) => id), from.id, to.id)
+  moveNotes(store, stays ? moved.notes : listNotes(store, from.id).map(({ id }) => id), from.id, to.id)
   moveCheckpoints(store, moved.checkpoints, to.id)
-  for (const member of membersLedBy(store, from.id)) {
+  for (const member of listMembersLedBy(store, from.id)) {
     if (!stays || moved.leads.includes(member)) setLead(store, member, to, relief)
   }
   if (!stays) {
     withdrawRequestOf(store, from.id)
     retire(store, from.id, { successor: to.id })
-  } else if (had.state === 'resting' && membersLedBy(store, from.id).length === 0) reinstate(store, from.id, 'resting')
-  const back = inboxOf(store, from.id).filter(
+  } else if (had.state === 'resting' && listMembersLedBy(store, from.id).length === 0)
+    reinstate(store, from.id, 'resting')
+  const back = readInbox(store, from.id).filter(
     (message) => !stays || moved.messages.includes(message.id) || followsChainTo(store, message.to, to),
   )
   moveMessages(
@@ -87,7 +95,7 @@ function moveBack(store: Store, relief: string, moved: Moved, from: Instance, to
 
 function followsChainTo(store: Store, addressee: string, instance: Instance): boolean {
   const known = findInstance(store, addressee)
-  return Boolean(known) && recipientOf(store, addressee, instance.project).id === instance.id
+  return Boolean(known) && findRecipient(store, addressee, instance.project).id === instance.id
 }
 
 function noticeOf(
@@ -122,14 +130,18 @@ function noticeOf(
 }
 
 /** No file is touched. */
-export function undo(store: Store, id: string, meanwhile: Meanwhile = { filesChanged: [], instructions: [] }): Undone {
+export function undo(
+  store: Store,
+  id: string,
+  meanwhile: Meanwhile = { filesChanged: [], instructions: [] },
+): UndoneRelief {
   return store.write(() => {
-    const relief = reliefIn(store, id, 'approved')
-    const newer = newerRelief(store, relief)
+    const relief = requireRelief(store, id, 'approved')
+    const newer = findNewerRelief(store, relief)
     if (newer) throw new Refusal('not-newest', `Relief ${newer.id} came after it in this chain. Undo that one first.`)
     const moved = relief.moved as Moved
     const predecessor = getInstance(store, relief.predecessor)
-    const seated = instanceOfSession(store, predecessor.session ?? '') ?? predecessor
+    const seated = findSessionInstance(store, predecessor.session ?? '') ?? predecessor
     if (seated.id !== predecessor.id) {
       const instead = `To give it the work, request a relief and approve it with --to '${seated.id}'.`
       const joined = `The session of ${predecessor.id} has joined again, as ${seated.id}.`
@@ -140,25 +152,25 @@ export function undo(store: Store, id: string, meanwhile: Meanwhile = { filesCha
     updateRelief(store, id, { state: 'undone', packetDue: 0 })
     reinstate(store, predecessor.id, moved.predecessorWas === 'starting' ? 'starting' : 'awake')
     if (relief.route === 'resume') {
-      const arrived = claimsOf(store, predecessor.id).filter((claim) =>
+      const arrived = listClaims(store, predecessor.id).filter((claim) =>
         moved.claims.some((one) => sameTarget(one, claim)),
       )
       for (const claim of arrived) dropClaim(store, claim, 'released', id)
     } else if (relief.successor) moveBack(store, id, moved, getInstance(store, relief.successor), predecessor)
     else for (const target of moved.claims) tryClaim(store, predecessor, target)
     // The lead cannot rest, and may have come back with the rest.
-    if (moved.predecessorWas === 'resting' && membersLedBy(store, predecessor.id).length === 0) {
+    if (moved.predecessorWas === 'resting' && listMembersLedBy(store, predecessor.id).length === 0) {
       reinstate(store, predecessor.id, 'resting')
     }
-    const claims = claimsOf(store, predecessor.id)
+    const claims = listClaims(store, predecessor.id)
     const notice = noticeOf(relief, moved.claims, claims, meanwhile)
-    send(store, { from: 'Baton', to: predecessor.id, text: notice })
+    sendMessage(store, { from: 'Baton', to: predecessor.id, text: notice })
     // A successor that stays is not fenced, and would go on with the packet that it was given.
     const stays = relief.route === 'running' && getInstance(store, relief.successor as string).state !== 'replaced'
     if (!stays && meanwhile.link && meanwhile.instructions.length > 0) keepUndoneSuccessor(store, id, meanwhile.link)
     if (stays && !relief.packetDue) {
       const text = `The person undid the relief: ${predecessor.id} has its work again. Leave that work, and go on with your own.`
-      send(store, { from: 'Baton', to: relief.successor as string, text })
+      sendMessage(store, { from: 'Baton', to: relief.successor as string, text })
     }
     return { id, predecessor: predecessor.id, claims: claims.map(({ target }) => target), notice }
   })

@@ -2,17 +2,17 @@ import type { Baton } from '../../catalog/baton.ts'
 import { explainFailure } from '../../system/denied.ts'
 import { codeOf, Refusal } from '../../system/errors.ts'
 import { getInstance } from '../../team/instances.ts'
-import { standings } from '../../team/leases.ts'
+import { createStatusReader } from '../../team/leases.ts'
 import type { Relief } from '../../team/relief-types.ts'
 import { listOpenRequests, updateRelief } from '../../team/reliefs.ts'
-import { recordOf } from '../review/record.ts'
+import { readInstanceRecord } from '../review/record.ts'
 import { isWorking } from '../review/warnings.ts'
 import { approve } from './approve.ts'
 
 async function stillWorking(baton: Baton, { predecessor }: Relief): Promise<boolean> {
   const instance = getInstance(baton.store, predecessor)
-  const { brief } = await recordOf(baton, instance)
-  return isWorking(standings(baton.store)(instance), brief, baton.machine.now())
+  const { brief } = await readInstanceRecord(baton, instance)
+  return isWorking(createStatusReader(baton.store)(instance), brief, baton.machine.now())
 }
 
 /** Carries out the approvals that waited for a turn to end. One whose review has changed goes back to the person. */

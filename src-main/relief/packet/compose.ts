@@ -10,7 +10,7 @@ import type { Review } from '../review/review.ts'
 import { packetFile } from '../successor/launch.ts'
 import { contextLimit } from '../successor/turns.ts'
 import type { Commit } from './commits.ts'
-import { type Contents, contentsOf } from './contents.ts'
+import { buildPacketContents, type PacketContents } from './contents.ts'
 import { consulting, opening } from './opening.ts'
 
 /** What a packet is made from. */
@@ -66,14 +66,14 @@ export class PacketComposer {
   readonly #machine: Machine
   readonly #source: PacketSource
   readonly #head: string
-  readonly #contents: Contents
+  readonly #contents: PacketContents
 
   constructor(machine: Machine, review: Review) {
     const source = { ...review, ...review.packet }
     this.#machine = machine
     this.#source = source
     this.#head = opening(machine, source)
-    this.#contents = contentsOf(source)
+    this.#contents = buildPacketContents(source)
   }
 
   /** What the successor is given: only the short form, where a hook must deliver it. */

@@ -11,10 +11,10 @@ import { stopSentence } from './opening.ts'
 import { escapeUntrusted, inLine, line, quotation } from './quoting.ts'
 import { searchPassages } from './searches.ts'
 import { stateOf } from './state.ts'
-import { stepsOf } from './steps.ts'
+import { buildStepPassages } from './steps.ts'
 
 /** All that a packet could hold. */
-export interface Contents {
+export interface PacketContents {
   /** In the order in which they are shown. */
   passages: Passage[]
   /** The same by kind, to say what was cut. */
@@ -23,7 +23,7 @@ export interface Contents {
   rounds(room: number): Queue[][]
 }
 
-export const stopHeading = '\n\n## Where it stopped'
+const stopHeading = '\n\n## Where it stopped'
 
 function teamPassages({ moves }: PacketSource): Record<'claims' | 'notes' | 'messages', Passage[]> {
   const claims = ['\n\n## Your claims, which others may not edit\n']
@@ -51,7 +51,7 @@ function nextPassage({ brief, leftOut }: PacketSource, headings: string[]): Pass
   )
 }
 
-export function contentsOf(source: PacketSource): Contents {
+export function buildPacketContents(source: PacketSource): PacketContents {
   const { brief, activity, handoff, leftOut } = source
   const unless = <Item>(part: OptionalPart, items: Item[]): Item[] => (leftOut.includes(part) ? [] : items)
   const stop = [stopHeading]
@@ -64,7 +64,7 @@ export function contentsOf(source: PacketSource): Contents {
   const { claims, notes, messages } = teamPassages(source)
   const status = line(stop, () => stopSentence(brief))
   const next = written.hasNextAction ? [] : [nextPassage(source, stop)]
-  const steps = stepsOf(brief, unless('steps', activity.calls), isFinished(brief), stopHeading)
+  const steps = buildStepPassages(brief, unless('steps', activity.calls), isFinished(brief), stopHeading)
   const checks = unless('checks', checkPassages(brief))
   const place = unless('state', state.place)
   const lists = unless('state', state.lists)
@@ -151,7 +151,7 @@ export function contentsOf(source: PacketSource): Contents {
     ...talk.earlier.map(({ passage }) => passage),
     ...steps.earlier,
   ]
-  const kinds: Contents['kinds'] = [
+  const kinds: PacketContents['kinds'] = [
     ['instruction', [...talk.person, ...written.settled]],
     ['line of the handoff', written.lines],
     ['note', notes],

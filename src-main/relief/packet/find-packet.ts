@@ -3,17 +3,17 @@ import type { Baton } from '../../catalog/baton.ts'
 import { Refusal } from '../../system/errors.ts'
 import { unlessMissing } from '../../system/files.ts'
 import type { Instance } from '../../team/instances.ts'
-import { findReliefs, openRequestOf, reliefThatBrought } from '../../team/reliefs.ts'
+import { findOpenRequest, findReliefInto, findReliefs } from '../../team/reliefs.ts'
 import { buildReview } from '../review/review.ts'
 import { packetFile } from '../successor/launch.ts'
 import { contextLimit } from '../successor/turns.ts'
 import { PacketComposer } from './compose.ts'
 
 /** The packet that an instance was given; else the one that its successor was given, or would be. */
-export async function packetOf(baton: Baton, { id }: Instance, form?: 'short' | 'uncut'): Promise<string> {
+export async function findPacket(baton: Baton, { id }: Instance, form?: 'short' | 'uncut'): Promise<string> {
   const { store, machine } = baton
   const given =
-    reliefThatBrought(store, id) ??
+    findReliefInto(store, id) ??
     findReliefs(store, { predecessor: id, state: 'approved' }).find(({ packet }) => packet !== null)
   if (given?.packet) {
     const whole =
@@ -23,7 +23,7 @@ export async function packetOf(baton: Baton, { id }: Instance, form?: 'short' | 
     if (whole === undefined) throw new Refusal('no-packet', `The uncut packet of relief ${given.id} was deleted.`)
     return whole
   }
-  const open = openRequestOf(store, id)
+  const open = findOpenRequest(store, id)
   if (!open)
     throw new Refusal(
       'no-packet',

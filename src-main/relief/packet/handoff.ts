@@ -1,11 +1,11 @@
 import type { Passage } from '../../brief/select.ts'
 import { TypedText } from '../../brief/shorten.ts'
 import type { Handoff } from '../../handoff/handoff.ts'
-import { constraintLines, documentLines, earlierLines, headSentences, type Line } from '../../handoff/render.ts'
+import { constraintLines, documentLines, earlierLines, type HandoffLine, headSentences } from '../../handoff/render.ts'
 import { escapeUntrusted, inLine, line, quotePerson } from './quoting.ts'
 
 /** What was written for this handover, each list in the packet's order. */
-export interface Written {
+export interface HandoffPassages {
   /** Objectives and constraints that the person settled. */
   settled: Passage[]
   /** The lines of the handoff. Those that Baton drafted are not among them: the record's parts say the same, as of now. */
@@ -26,13 +26,13 @@ function settledPassage(label: string, { text, ownWords }: { text: string; ownWo
   }
 }
 
-const writtenIn = ({ wording }: Line): string[] =>
+const writtenIn = ({ wording }: HandoffLine): string[] =>
   wording.flatMap((part) => (typeof part === 'string' ? [] : part.written))
 
-export function writtenFor(handoff: Handoff): Written {
+export function writtenFor(handoff: Handoff): HandoffPassages {
   const { original, current, proposed, constraints, typed, drafted, author, document } = handoff
   const top = '\n\n## Handoff'
-  const passageOf = (one: Line): Written['lines'][number] => ({
+  const passageOf = (one: HandoffLine): HandoffPassages['lines'][number] => ({
     rank: one.rank,
     byPerson: writtenIn(one).some((text) => typed.includes(text)),
     // A line without a heading gets an empty one, to part it from the list above.
@@ -47,7 +47,7 @@ export function writtenFor(handoff: Handoff): Written {
       return `${one.heading ? '- ' : ''}${parts.join('')}`
     },
   })
-  const isWritten = (one: Line): boolean =>
+  const isWritten = (one: HandoffLine): boolean =>
     writtenIn(one).some((text) => !drafted.includes(text)) ||
     (writtenIn(one).length === 0 &&
       document.disposition !== 'continuable' &&

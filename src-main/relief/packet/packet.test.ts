@@ -4,7 +4,7 @@ import { unwrapPackets } from '../../agents/envelope.ts'
 import { claudeSession } from '../../testing/claude-session.ts'
 import { codexSession } from '../../testing/codex-session.ts'
 import { testTeam } from '../../testing/team.ts'
-import { sessionStarted } from '../successor/turns.ts'
+import { handleSessionStart } from '../successor/turns.ts'
 
 const theirs = (packet) => [...packet.matchAll(/<person>(.*?)<\/person>/gs)].map(([, text]) => text)
 
@@ -292,7 +292,7 @@ test('after a compaction a hook gives the short form, which names the file with 
   const old = await seat()
   for (let index = 0; index < 100; index++) old.session.prompt(`Step ${index}`).reply('Words. '.repeat(200))
   const { argv } = (await relieve(old.id)).launch
-  const { context } = sessionStarted(baton.store, { ...old.hookSession, id: argv[2], file: null }, 'compact')
+  const { context } = handleSessionStart(baton.store, { ...old.hookSession, id: argv[2], file: null }, 'compact')
   expect(context.length).toBeLessThanOrEqual(10_000)
   expect(readFileSync(/Read the full packet before you go on: (\S+)/.exec(context)[1], 'utf8')).toBe(argv.at(-1))
 })

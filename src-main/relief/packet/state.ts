@@ -49,7 +49,7 @@ function todoText(
   return `${inLine(text, 200)} (${state}${ref && age.length > 0 ? `; last changed ${age.join(' and ')} before the end` : ''})`
 }
 
-export interface State {
+export interface StatePassages {
   /** Where the work is, and how the repository has moved since. */
   place: Passage[]
   /** Lists, each with what is most needed first. */
@@ -61,7 +61,7 @@ export function stateOf(
   { brief, git, activity, commits }: { brief: Brief; git: GitState; activity: Activity; commits: Commit[] },
   warnings: string[],
   plan: string | undefined,
-): State {
+): StatePassages {
   const { own, others, unknown } = git.dirty
   const sentences = brief.cwd ? [branchSentence(brief, git), ...warnings] : []
   return {

@@ -11,7 +11,7 @@ import { blockQuote, escapeUntrusted, inLine } from './quoting.ts'
 import { isSearch } from './searches.ts'
 
 /** The last calls, each list oldest first. */
-export interface Steps {
+export interface StepPassages {
   /** The very last, where the turn was not finished: their results are what the agent was about to act on. */
   last: Passage[]
   /** Among those, the ones that failed or have no result. */
@@ -140,7 +140,12 @@ function withoutRepeats(steps: Step[]): Step[] {
   return kept
 }
 
-export function stepsOf({ cwd }: Brief, calls: CallEvent[], isFinished: boolean, stopHeading: string): Steps {
+export function buildStepPassages(
+  { cwd }: Brief,
+  calls: CallEvent[],
+  isFinished: boolean,
+  stopHeading: string,
+): StepPassages {
   const split = isFinished ? calls.length : Math.max(0, calls.length - lastCalls)
   const stepsIn = (some: CallEvent[]): Step[] => some.flatMap((call) => stepOf(call, cwd) ?? [])
   const [lastHeadings, earlierHeadings] = [

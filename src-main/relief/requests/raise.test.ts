@@ -2,7 +2,7 @@ import { utimesSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { claudeSession, markProcess } from '../../testing/claude-session.ts'
 import { testTeam } from '../../testing/team.ts'
-import { promptSubmitted } from '../successor/turns.ts'
+import { handlePrompt } from '../successor/turns.ts'
 
 const hour = 3_600_000
 const states = async (run) => (await run('relief list')).map(({ cause, state }) => `${cause} ${state}`)
@@ -35,7 +35,7 @@ test('a full context asks once for a handoff and raises a request, which compact
   const { baton, run, seat } = testTeam()
   await run('status')
   const { session, hookSession } = await seat()
-  const turn = () => promptSubmitted(baton.store, hookSession, 'Go on').context
+  const turn = () => handlePrompt(baton.store, hookSession, 'Go on').context
   session.reply('Ok', { contextTokens: 340_000 })
   expect(await states(run)).toEqual(['context requested'])
   expect([turn(), turn()]).toEqual([expect.stringContaining('write your handoff'), undefined])

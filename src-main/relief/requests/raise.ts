@@ -7,17 +7,17 @@ import { explainFailure } from '../../system/denied.ts'
 import { codeOf } from '../../system/errors.ts'
 import { clearProblem, recordProblem, sessionSource } from '../../system/problems.ts'
 import { count } from '../../system/text.ts'
-import { claimsOf } from '../../team/claims.ts'
+import { listClaims } from '../../team/claims.ts'
 import { knownShare, measureContext } from '../../team/context.ts'
-import { getInstance, instanceOfSession } from '../../team/instances.ts'
+import { findSessionInstance, getInstance } from '../../team/instances.ts'
 import { leaseMs } from '../../team/leases.ts'
-import { instanceFor } from '../../team/membership.ts'
-import { findReliefs, listOpenRequests, openRequestOf } from '../../team/reliefs.ts'
-import { changeHandoffRequest, enrol, firstLaunchAt } from '../../team/sessions.ts'
-import { nativeIdOf } from '../../team/status.ts'
-import { close, passingCauses, type Request, request } from './request.ts'
+import { ensureInstance } from '../../team/membership.ts'
+import { findOpenRequest, findReliefs, listOpenRequests } from '../../team/reliefs.ts'
+import { changeHandoffRequest, enrol, readFirstLaunch } from '../../team/sessions.ts'
+import { findNativeId } from '../../team/status.ts'
+import { close, passingCauses, type ReliefRequest, requestRelief } from './request.ts'
 
-type Need = Required<Pick<Request, 'cause' | 'occasion' | 'detail' | 'resetsAt' | 'reasons'>>
+type Need = Required<Pick<ReliefRequest, 'cause' | 'occasion' | 'detail' | 'resetsAt' | 'reasons'>>
 
 /** The agent is asked for its handoff this much before the threshold, so that the review finds it written. */
 const handoffMargin = 0.05
@@ -37,8 +37,8 @@ function needOf(store: Store, session: Session, share: number | null, threshold:
     }
   }
   if (status === 'killed') {
-    const instance = instanceOfSession(store, session.id)
-    const claims = instance ? claimsOf(store, instance.id).length : 0
+    const instance = findSessionInstance(store, session.id)
+    const claims = instance ? listClaims(store, instance.id).length : 0
     const left = [
       claims && count(claims, 'claim'),
       openTodos && count(openTodos, 'open todo'),
@@ -53,11 +53,11 @@ function needOf(store: Store, session: Session, share: number | null, threshold:
 }
 
 function raise(store: Store, session: Session, need: Need): void {
-  const known = instanceOfSession(store, session.id)
+  const known = findSessionInstance(store, session.id)
   if (known?.state === 'replaced') return
-  const { id } = known ?? instanceFor(store, enrol(store, session))
+  const { id } = known ?? ensureInstance(store, enrol(store, session))
   const isNews = (): boolean => {
-    const open = openRequestOf(store, id)
+    const open = findOpenRequest(store, id)
     const before = findReliefs(store, { predecessor: id, occasion: need.occasion })
     return (
       before.every(({ state }) => state === 'withdrawn') &&
@@ -66,7 +66,7 @@ function raise(store: Store, session: Session, need: Need): void {
     )
   }
   // Asked first without the lock, since nearly always there is nothing to write.
-  if (isNews()) store.write(() => isNews() && request(store, id, { ...need, requestedBy: 'Baton' }))
+  if (isNews()) store.write(() => isNews() && requestRelief(store, id, { ...need, requestedBy: 'Baton' }))
 }
 
 /** One session's folder may be closed to Baton, which must not stop the requests of the others. */
@@ -87,13 +87,13 @@ function raiseOrRecord(store: Store, session: Session, need: Need): void {
  * Files the requests that these sessions call for, and withdraws those whose cause has passed. It never approves.
  * Sessions that stopped before `since` are history.
  */
-export function raiseReliefs(baton: Baton, sessions: Session[], since = firstLaunchAt(baton.store)): void {
+export function raiseReliefs(baton: Baton, sessions: Session[], since = readFirstLaunch(baton.store)): void {
   const { store, catalog, machine } = baton
   const threshold = readSettings(store).contextThreshold
   for (const session of sessions) {
     if (session.headless || session.consulted) continue
     const updatedAt = Date.parse(session.updatedAt)
-    if (updatedAt < since && (session.status === 'ended' || !instanceOfSession(store, session.id))) continue
+    if (updatedAt < since && (session.status === 'ended' || !findSessionInstance(store, session.id))) continue
     const atWork = isRunning(session) || machine.now() - updatedAt < leaseMs
     const share = atWork ? knownShare(measureContext(baton, session)) : null
     const need = needOf(store, session, share, threshold)
@@ -103,9 +103,9 @@ export function raiseReliefs(baton: Baton, sessions: Session[], since = firstLau
       changeHandoffRequest(store, enrol(store, session).id, null, 'due')
   }
   for (const { id, cause, predecessor, whenIdle } of listOpenRequests(store)) {
-    const native = nativeIdOf(store, getInstance(store, predecessor))
+    const native = findNativeId(store, getInstance(store, predecessor))
     const session = native && passingCauses.includes(cause) && !whenIdle ? catalog.get(native) : undefined
     if (!session || needOf(store, session, knownShare(measureContext(baton, session)), threshold)) continue
-    store.write(() => openRequestOf(store, predecessor)?.cause === cause && close(store, id, 'withdrawn'))
+    store.write(() => findOpenRequest(store, predecessor)?.cause === cause && close(store, id, 'withdrawn'))
   }
 }

@@ -1,21 +1,21 @@
 import type { Store } from '../../store/store.ts'
 import { Refusal } from '../../system/errors.ts'
-import { type Claim, claimsOf, release } from '../../team/claims.ts'
+import { type Claim, listClaims, release } from '../../team/claims.ts'
 import { shortId } from '../../team/ids.ts'
-import { getInstance, updateInstance, workingInstance } from '../../team/instances.ts'
+import { getInstance, requireWorking, updateInstance } from '../../team/instances.ts'
 import type { Cause, Relief } from '../../team/relief-types.ts'
-import { getRelief, insertRequest, openRequestOf, reliefIn, updateRelief } from '../../team/reliefs.ts'
+import { findOpenRequest, getRelief, insertRequest, requireRelief, updateRelief } from '../../team/reliefs.ts'
 
-export type Request = Pick<Relief, 'cause' | 'requestedBy'> &
+export type ReliefRequest = Pick<Relief, 'cause' | 'requestedBy'> &
   Partial<Pick<Relief, 'reasons' | 'detail' | 'occasion' | 'resetsAt' | 'successor' | 'arrival'>>
 
 export const passingCauses: readonly Cause[] = ['usage-limit', 'context', 'died']
 
 /** An instance has one open request: a second one adds to the first. */
-export function request(store: Store, predecessor: string, { reasons = [], ...fields }: Request): Relief {
+export function requestRelief(store: Store, predecessor: string, { reasons = [], ...fields }: ReliefRequest): Relief {
   return store.write(() => {
-    workingInstance(store, predecessor)
-    const open = openRequestOf(store, predecessor)
+    requireWorking(store, predecessor)
+    const open = findOpenRequest(store, predecessor)
     const id = open?.id ?? shortId(8)
     const { cause, requestedBy } = fields
     if (!open) insertRequest(store, { id, predecessor, cause, requestedBy, token: shortId(20) })
@@ -31,7 +31,7 @@ export function request(store: Store, predecessor: string, { reasons = [], ...fi
 
 export function close(store: Store, id: string, state: 'rejected' | 'withdrawn'): Relief {
   return store.write(() => {
-    reliefIn(store, id, 'requested')
+    requireRelief(store, id, 'requested')
     updateRelief(store, id, { state, decidedAt: store.machine.now(), whenIdle: null })
     return getRelief(store, id)
   })
@@ -41,7 +41,7 @@ export function close(store: Store, id: string, state: 'rejected' | 'withdrawn')
 export function reject(store: Store, id: string, releaseClaims: boolean): Claim[] {
   return store.write(() => {
     const { predecessor } = close(store, id, 'rejected')
-    const claims = releaseClaims ? claimsOf(store, predecessor) : []
+    const claims = releaseClaims ? listClaims(store, predecessor) : []
     if (releaseClaims) release(store, predecessor, undefined, 'released')
     return claims
   })
@@ -50,14 +50,14 @@ export function reject(store: Store, id: string, releaseClaims: boolean): Claim[
 /** Takes a rejection back, unless the instance has a newer request. Call it inside a transaction. */
 export function reopen(store: Store, id: string): void {
   const { state, predecessor } = getRelief(store, id)
-  workingInstance(store, predecessor)
-  if (state === 'rejected' && !openRequestOf(store, predecessor))
+  requireWorking(store, predecessor)
+  if (state === 'rejected' && !findOpenRequest(store, predecessor))
     updateRelief(store, id, { state: 'requested', decidedAt: null })
 }
 
 export function snooze(store: Store, id: string, minutes: number): Relief {
   return store.write(() => {
-    reliefIn(store, id, 'requested')
+    requireRelief(store, id, 'requested')
     updateRelief(store, id, { snoozedUntil: minutes > 0 ? store.machine.now() + Math.round(minutes * 60_000) : null })
     return getRelief(store, id)
   })

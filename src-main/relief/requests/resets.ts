@@ -5,13 +5,13 @@ import { isRunning } from '../../catalog/liveness.ts'
 import type { Store } from '../../store/store.ts'
 import { Refusal } from '../../system/errors.ts'
 import { shortId } from '../../team/ids.ts'
-import { getInstance, workingInstance } from '../../team/instances.ts'
+import { getInstance, requireWorking } from '../../team/instances.ts'
 import { getRelief, listResettingBetween, updateRelief } from '../../team/reliefs.ts'
 import { findSession } from '../../team/sessions.ts'
-import { nativeIdOf } from '../../team/status.ts'
-import { titleOfInstance } from '../../team/titles.ts'
+import { findNativeId } from '../../team/status.ts'
+import { findInstanceTitle } from '../../team/titles.ts'
 import { type Launched, resumeSession } from '../successor/launch.ts'
-import { holderAfter, profileOfInstance } from '../successor/successor.ts'
+import { findInstanceProfile, findNextHolder } from '../successor/successor.ts'
 
 /** An instance that a usage limit stopped, now that the limit has reset. */
 export interface Reset {
@@ -39,10 +39,10 @@ export function listResets(baton: Baton): Reset[] {
   return [...newest.values()].flatMap((relief) => {
     if (relief.resetAnswered) return []
     const instance = getInstance(store, relief.predecessor)
-    const native = nativeIdOf(store, instance)
+    const native = findNativeId(store, instance)
     const session = native ? catalog.get(native) : undefined
     const moved = relief.state === 'approved' && instance.successor === relief.successor
-    const holder = moved ? holderAfter(store, relief) : undefined
+    const holder = moved ? findNextHolder(store, relief) : undefined
     const stillStopped = session?.ending.kind === 'usage-limit' && session.status !== 'rate-limited'
     const waited = relief.state !== 'approved' && instance.state !== 'replaced' && stillStopped
     if (typeof holder !== 'object' && !waited) return []
@@ -50,8 +50,8 @@ export function listResets(baton: Baton): Reset[] {
       id: relief.id,
       instance: instance.id,
       session: native,
-      title: titleOfInstance(baton, instance, session) ?? null,
-      profileLabel: profileLabel(machine, profileOfInstance(store, instance)),
+      title: findInstanceTitle(baton, instance, session) ?? null,
+      profileLabel: profileLabel(machine, findInstanceProfile(store, instance)),
       resetAt: relief.resetsAt as number,
       holder: typeof holder === 'object' ? holder.id : null,
       running: session !== undefined && isRunning(session),
@@ -73,7 +73,7 @@ export interface Continued extends Launched {
 /** Resumes a session that waited, and tells it to go on. Baton types into no terminal, where a dialog may be open. */
 export async function continueAfterReset(baton: Baton, id: string, open: boolean): Promise<Continued> {
   const { store } = baton
-  const instance = workingInstance(store, getRelief(store, id).predecessor)
+  const instance = requireWorking(store, getRelief(store, id).predecessor)
   const session = await findSession(baton, instance.session ?? instance.id, instance.cwd)
   if (session.status === 'rate-limited') throw new Refusal('at-limit', `The limit of ${instance.id} has not reset yet.`)
   const stays = { id, instance: instance.id, launch: null, line: null, opened: false, reason: null }

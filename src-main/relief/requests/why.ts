@@ -1,13 +1,13 @@
-import { minuteOf } from '../../handoff/render.ts'
+import { formatMinute } from '../../handoff/render.ts'
 import type { Relief } from '../../team/relief-types.ts'
 
 /** Why the relief was requested, as sentences about the predecessor. */
-export function whyOf({ cause, requestedBy, resetsAt, detail, reasons }: Relief): string {
+export function describeCause({ cause, requestedBy, resetsAt, detail, reasons }: Relief): string {
   const named = reasons.filter((reason) => reason !== 'user_requested' || requestedBy !== 'person')
   const given = named.length > 0 ? ` (${named.join(', ')})` : ''
   const why = {
     asked: `${requestedBy === 'person' ? 'The person' : requestedBy} asked for it${given}.`,
-    'usage-limit': `It reached a usage limit, which resets ${resetsAt ? `at ${minuteOf(resetsAt)}` : 'at an unknown time'}.`,
+    'usage-limit': `It reached a usage limit, which resets ${resetsAt ? `at ${formatMinute(resetsAt)}` : 'at an unknown time'}.`,
     context: 'Its context is nearly full.',
     died: 'Its process died.',
     cleared: 'Its terminal was cleared while it held claims.',

@@ -1,11 +1,11 @@
 import { type Activity, activityIn } from '../../brief/activity.ts'
 import type { Brief } from '../../brief/brief.ts'
 import type { Baton } from '../../catalog/baton.ts'
-import { lastBriefOf } from '../../checkpoints/documents.ts'
+import { readLastBrief } from '../../checkpoints/documents.ts'
 import { codeOf, messageOf } from '../../system/errors.ts'
 import type { Instance } from '../../team/instances.ts'
 import { findReliefs } from '../../team/reliefs.ts'
-import { findSession, knownSession } from '../../team/sessions.ts'
+import { findKnownSession, findSession } from '../../team/sessions.ts'
 
 export interface SessionRecord {
   brief: Brief
@@ -43,9 +43,9 @@ function emptyBrief({ agent, cwd }: Instance, id: string): Brief {
 }
 
 /** The best brief there is of an instance. A relief never fails for want of a transcript. */
-export async function recordOf(baton: Baton, instance: Instance): Promise<SessionRecord> {
+export async function readInstanceRecord(baton: Baton, instance: Instance): Promise<SessionRecord> {
   const { store, catalog } = baton
-  const session = instance.session ? knownSession(store, instance.session) : undefined
+  const session = instance.session ? findKnownSession(store, instance.session) : undefined
   const empty = emptyBrief(instance, session?.nativeId ?? instance.id)
   if (!session || instance.state === 'starting')
     return { brief: empty, activity: activityIn(empty), missing: `${instance.id} never started.` }
@@ -55,7 +55,7 @@ export async function recordOf(baton: Baton, instance: Instance): Promise<Sessio
     const arrived = findReliefs(store, { predecessor: instance.id }).find(({ arrival }) => arrival)?.arrival
     if (arrived) return { brief: { ...arrived.brief, cwd: instance.cwd }, activity: activityIn(arrived.brief) }
     const cause = codeOf(error) === 'no-session' ? 'is no longer there' : `cannot be read (${messageOf(error)})`
-    const kept = await lastBriefOf(store, session.id)
+    const kept = await readLastBrief(store, session.id)
     const fallback = kept ? 'Its last checkpoint stands in for it.' : 'What it was told and what it did are unknown.'
     return {
       brief: kept ?? empty,

@@ -3,32 +3,38 @@ import type { AgentId } from '../../agents/agent.ts'
 import { agentIds, agents } from '../../agents/index.ts'
 import type { Brief, GitState } from '../../brief/brief.ts'
 import type { Baton } from '../../catalog/baton.ts'
-import { gitState } from '../../catalog/git-state.ts'
-import { checkpointsOfInstance } from '../../checkpoints/records.ts'
-import { type Handoff, handoffFor } from '../../handoff/handoff.ts'
+import { readGitState } from '../../catalog/git-state.ts'
+import { listInstanceCheckpoints } from '../../checkpoints/records.ts'
+import { buildHandoff, type Handoff } from '../../handoff/handoff.ts'
 import type { Store } from '../../store/store.ts'
-import { type Ancestor, ancestorsOf, asAncestor, linksOf } from '../../team/ancestors.ts'
-import { chainSessionsOf } from '../../team/chain-sessions.ts'
-import { claimsOf, rivalsFor } from '../../team/claims.ts'
+import { type Ancestor, asAncestor, listAncestors, listLinks } from '../../team/ancestors.ts'
+import { listChainSessions } from '../../team/chain-sessions.ts'
+import { findRivals, listClaims } from '../../team/claims.ts'
 import { getInstance, type Instance, listInstances } from '../../team/instances.ts'
-import { type Standing, standings } from '../../team/leases.ts'
-import { membersLedBy } from '../../team/members.ts'
-import { inboxOf, isAcknowledged, type Message } from '../../team/messages.ts'
+import { createStatusReader, type InstanceStatus } from '../../team/leases.ts'
+import { listMembersLedBy } from '../../team/members.ts'
+import { isAcknowledged, type Message, readInbox } from '../../team/messages.ts'
 import { captureNoteFiles } from '../../team/note-files.ts'
-import { latestNotes, type Note, notesOf } from '../../team/notes.ts'
-import type { Choice, Relief, Shown } from '../../team/relief-types.ts'
+import { latestNotes, listNotes, type Note } from '../../team/notes.ts'
+import type { Relief, Shown, SuccessorChoice } from '../../team/relief-types.ts'
 import { optionalPartIds } from '../../team/relief-types.ts'
 import { arrivingTargets } from '../approval/arrival.ts'
 import { findCommits } from '../packet/commits.ts'
 import type { PacketSource } from '../packet/compose.ts'
 import { findPacketSize } from '../packet/size.ts'
 import { readInstanceSettings } from '../settings/session-settings.ts'
-import { settingsWarnings } from '../settings/settings-warnings.ts'
+import { findSettingsWarnings } from '../settings/settings-warnings.ts'
 import { bindStartedSuccessors } from '../successor/bind.ts'
 import { type Candidate, listCandidates } from '../successor/candidates.ts'
-import { canClear, describeSuccessor, profileOfInstance, type Successor, successorOf } from '../successor/successor.ts'
-import { recordOf } from './record.ts'
-import { hasHooks, isWorking, setupWarnings, type Warning, warningsOf } from './warnings.ts'
+import {
+  canClear,
+  describeSuccessor,
+  findInstanceProfile,
+  resolveSuccessor,
+  type Successor,
+} from '../successor/successor.ts'
+import { readInstanceRecord } from './record.ts'
+import { findSetupWarnings, findWarnings, hasHooks, isWorking, type Warning } from './warnings.ts'
 
 /** Exactly what an approval moves. */
 export interface Moves {
@@ -44,13 +50,13 @@ export interface Moves {
 export interface Review {
   relief: Relief
   instance: Instance
-  standing: Standing
+  status: InstanceStatus
   working: boolean
   fenceable: boolean
   successor: Successor
   options: {
     agents: { id: AgentId; name: string; blockedByClaims: boolean }[]
-    instances: { id: string; agent: AgentId; state: Standing['state'] }[]
+    instances: { id: string; agent: AgentId; state: InstanceStatus['state'] }[]
     profiles: Candidate[]
     /** Only a hook can tell that the terminal was cleared, and give the fresh session its packet. */
     sameTerminal: boolean
@@ -83,32 +89,32 @@ const withoutRepeatedIds = <Item extends { id: string }>(items: Item[]): Item[] 
 
 function contestedOf(store: Store, { arrival }: Relief, instance: Instance): { target: string; holder: string }[] {
   return arrivingTargets(instance, arrival?.seat).flatMap((target) => {
-    const [rival] = rivalsFor(store, instance, target).holding
+    const [rival] = findRivals(store, instance, target).holding
     return rival ? { target: target.target, holder: rival.holder } : []
   })
 }
 
 /** It reads only the store, so an approval can ask again under its lock. */
-export function movesOf(store: Store, relief: Relief, instance: Instance, captured: Note[]): Moves {
+export function readMoves(store: Store, relief: Relief, instance: Instance, captured: Note[]): Moves {
   const { id } = instance
   const seat = relief.arrival?.seat
   const contested = contestedOf(store, relief, instance)
   const arriving = (seat?.claims ?? []).filter(({ target }) => !contested.some((one) => one.target === target))
   return {
-    claims: [...new Set([...claimsOf(store, id), ...arriving].map(({ target }) => target))],
-    leads: membersLedBy(store, id),
-    notes: latestNotes(withoutRepeatedIds([...notesOf(store, id), ...(seat?.notes ?? []), ...captured])),
+    claims: [...new Set([...listClaims(store, id), ...arriving].map(({ target }) => target))],
+    leads: listMembersLedBy(store, id),
+    notes: latestNotes(withoutRepeatedIds([...listNotes(store, id), ...(seat?.notes ?? []), ...captured])),
     messages: withoutRepeatedIds([
-      ...inboxOf(store, id),
+      ...readInbox(store, id),
       ...(seat?.messages ?? []).filter((one) => !isAcknowledged(store, one.id)),
     ]),
-    checkpoints: checkpointsOfInstance(store, id).length,
+    checkpoints: listInstanceCheckpoints(store, id).length,
   }
 }
 
-function optionsOf(baton: Baton, instance: Instance, standing: Standing): Review['options'] {
+function optionsOf(baton: Baton, instance: Instance, status: InstanceStatus): Review['options'] {
   const { store } = baton
-  const standingOf = standings(store)
+  const readStatus = createStatusReader(store)
   const others = listInstances(store).filter(
     ({ id, project, session, state, successor }) =>
       id !== instance.id &&
@@ -119,46 +125,46 @@ function optionsOf(baton: Baton, instance: Instance, standing: Standing): Review
   return {
     agents: agentIds.map((id) => ({ id, name: agents[id].name, blockedByClaims: true })),
     instances: others
-      .map((other) => ({ id: other.id, agent: other.agent, state: standingOf(other).state }))
-      .filter(({ id, state }) => state !== 'gone' || claimsOf(store, id).length > 0),
+      .map((other) => ({ id: other.id, agent: other.agent, state: readStatus(other).state }))
+      .filter(({ id, state }) => state !== 'gone' || listClaims(store, id).length > 0),
     profiles: listCandidates(baton),
-    sameTerminal: canClear(instance, standing) && hasHooks(store, instance),
-    sameTerminalNeedsSetup: canClear(instance, standing) && !hasHooks(store, instance),
+    sameTerminal: canClear(instance, status) && hasHooks(store, instance),
+    sameTerminalNeedsSetup: canClear(instance, status) && !hasHooks(store, instance),
   }
 }
 
-export async function buildReview(baton: Baton, relief: Relief, choice: Choice): Promise<Review> {
+export async function buildReview(baton: Baton, relief: Relief, choice: SuccessorChoice): Promise<Review> {
   const { store, machine } = baton
   // The predecessor may itself be a successor that started unseen.
   await bindStartedSuccessors(baton)
   const instance = getInstance(store, relief.predecessor)
-  const { brief, activity, missing } = await recordOf(baton, instance)
-  const standing = standings(store)(instance)
+  const { brief, activity, missing } = await readInstanceRecord(baton, instance)
+  const status = createStatusReader(store)(instance)
   const before = await readInstanceSettings(baton, instance)
-  const successor = successorOf(store, relief, choice, { instance, standing, brief, before })
-  const options = optionsOf(baton, instance, standing)
+  const successor = resolveSuccessor(store, relief, choice, { instance, status, brief, before })
+  const options = optionsOf(baton, instance, status)
   const candidate = options.profiles.find(({ profile }) => profile === successor.profile.name)
   // What arrived was captured where it was written. Paths in it name nothing on this machine.
   const captured = relief.arrival || missing ? [] : captureNoteFiles(store, instance.id, brief)
-  const moves = movesOf(store, relief, instance, captured)
+  const moves = readMoves(store, relief, instance, captured)
   const leftOut = optionalPartIds.filter((part) => choice.leaveOut?.includes(part))
   // What the person leaves out does not come back in a later packet either.
   const passedOn = activity.said.filter(({ kind }) => !leftOut.includes(kind === 'summary' ? 'summary' : 'replies'))
   const own = asAncestor(instance.id, instance.session ?? relief.id, brief, passedOn)
-  const chain = [...ancestorsOf(store, instance.id), own]
-  const links = linksOf(store, { ...own, said: activity.said })
+  const chain = [...listAncestors(store, instance.id), own]
+  const links = listLinks(store, { ...own, said: activity.said })
   // An original that gets its work back knows all that came before it left.
   const left = successor.route === 'running' ? links.findLastIndex((link) => link.instance === successor.id) : -1
   const isHandBack = left >= 0 && getInstance(store, successor.id).state === 'replaced'
-  const git = gitState(baton, { ...brief, chain: chainSessionsOf(baton.store, brief.id) })
-  const handoff = handoffFor(baton, instance, brief)
-  const working = isWorking(standing, brief, machine.now())
+  const git = readGitState(baton, { ...brief, chain: listChainSessions(baton.store, brief.id) })
+  const handoff = buildHandoff(baton, instance, brief)
+  const working = isWorking(status, brief, machine.now())
   const fenceable = hasHooks(store, instance)
   const byHook =
     successor.route === 'clear' ? instance : successor.route === 'running' && getInstance(store, successor.id)
   const unreachable = byHook && !hasHooks(store, byHook)
   const contested = contestedOf(store, relief, instance)
-  const situation = { instance, standing, brief, git, successor, working, fenceable }
+  const situation = { instance, status, brief, git, successor, working, fenceable }
   const said = chain.map(({ brief }) => brief.instructions.map(({ text }) => text))
   return {
     ...situation,
@@ -170,7 +176,7 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Choice):
     missing,
     warnings: [
       ...(missing ? [{ code: 'no-transcript', message: missing }] : []),
-      ...warningsOf({
+      ...findWarnings({
         machine: store.machine,
         ...situation,
         unreachable,
@@ -178,21 +184,21 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Choice):
         candidate,
       }),
       ...(fenceable && candidate && candidate.agent !== instance.agent
-        ? await setupWarnings(store.machine, candidate)
+        ? await findSetupWarnings(store.machine, candidate)
         : []),
-      ...(await settingsWarnings(baton, instance, before, successor, choice)),
+      ...(await findSettingsWarnings(baton, instance, before, successor, choice)),
     ],
     handoff,
     successorInstructions:
       successor.route === 'running'
-        ? (await recordOf(baton, getInstance(store, successor.id))).brief.instructions.length
+        ? (await readInstanceRecord(baton, getInstance(store, successor.id))).brief.instructions.length
         : undefined,
     packet: {
       links: isHandBack ? links.slice(left + 1) : links,
       isHandBack,
       activity,
       commits: findCommits(machine, brief, activity.commits),
-      predecessorProfile: profileOfInstance(store, instance),
+      predecessorProfile: findInstanceProfile(store, instance),
       leftOut,
       size: await findPacketSize(baton, successor, brief),
     },

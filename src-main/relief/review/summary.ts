@@ -3,16 +3,16 @@ import { listProfiles, type Profile, profileLabel } from '../../agents/profiles.
 import type { Baton } from '../../catalog/baton.ts'
 import { isFenced } from '../../team/guard.ts'
 import { getInstance, type Instance } from '../../team/instances.ts'
-import { type Standing, standings } from '../../team/leases.ts'
+import { createStatusReader, type InstanceStatus } from '../../team/leases.ts'
 import { getProjectName } from '../../team/projects.ts'
 import type { Relief } from '../../team/relief-types.ts'
-import { newerRelief } from '../../team/reliefs.ts'
-import { nativeIdOf } from '../../team/status.ts'
-import { titleOfInstance } from '../../team/titles.ts'
-import { whyOf } from '../requests/why.ts'
+import { findNewerRelief } from '../../team/reliefs.ts'
+import { findNativeId } from '../../team/status.ts'
+import { findInstanceTitle } from '../../team/titles.ts'
+import { describeCause } from '../requests/why.ts'
 import { clearWindowMs } from '../successor/bind.ts'
-import { lineOf, pasteAdvice } from '../successor/launch.ts'
-import { holderAfter, profileOfInstance } from '../successor/successor.ts'
+import { buildPasteAdvice, formatLaunchLine } from '../successor/launch.ts'
+import { findInstanceProfile, findNextHolder } from '../successor/successor.ts'
 import { hasHooks } from './warnings.ts'
 
 /** A relief as the inbox lists it. */
@@ -41,7 +41,7 @@ export interface ReliefSummary
   successorAgent: AgentId | null
   successorLabel: string | null
   successorSession: string | null
-  successorState: Standing['state'] | null
+  successorState: InstanceStatus['state'] | null
   /** The successor should have started by now, and has not. */
   stalled: boolean
   line: string | null
@@ -55,14 +55,14 @@ export interface ReliefSummary
 
 const startWithinMs = 60_000
 
-export function summaries(baton: Baton, reliefs: Relief[]): ReliefSummary[] {
+export function buildSummaries(baton: Baton, reliefs: Relief[]): ReliefSummary[] {
   const { store, catalog, machine } = baton
-  const ids = reliefs.flatMap(({ predecessor }) => nativeIdOf(store, getInstance(store, predecessor)) ?? [])
+  const ids = reliefs.flatMap(({ predecessor }) => findNativeId(store, getInstance(store, predecessor)) ?? [])
   const sessions = new Map(catalog.getEach(ids).map((session) => [session.id, session]))
-  const standingOf = standings(store)
+  const readStatus = createStatusReader(store)
   const known = listProfiles(machine)
   const labelled = (profile: Profile) => ({ name: profile.name, label: profileLabel(machine, profile, known) })
-  const profileOf = (instance: Instance) => labelled(profileOfInstance(store, instance, known))
+  const profileOf = (instance: Instance) => labelled(findInstanceProfile(store, instance, known))
   return reliefs.map((relief) => {
     const {
       arrival,
@@ -82,7 +82,7 @@ export function summaries(baton: Baton, reliefs: Relief[]): ReliefSummary[] {
     } = relief
     const predecessor = getInstance(store, relief.predecessor)
     const successor = relief.successor ? getInstance(store, relief.successor) : undefined
-    const session = nativeIdOf(store, predecessor)
+    const session = findNativeId(store, predecessor)
     const approved = relief.state === 'approved'
     const profile = profileOf(predecessor)
     const shouldBeFenced = approved && isFenced(store, predecessor)
@@ -90,7 +90,7 @@ export function summaries(baton: Baton, reliefs: Relief[]): ReliefSummary[] {
     const waited = machine.now() - (relief.launchedAt ?? 0)
     return {
       ...plain,
-      why: relief.refusal ? `${whyOf(relief)} ${relief.refusal}` : whyOf(relief),
+      why: relief.refusal ? `${describeCause(relief)} ${relief.refusal}` : describeCause(relief),
       group: relief.cause === 'usage-limit' ? `${profile.name}:${Math.round((relief.resetsAt ?? 0) / 600_000)}` : null,
       snoozedUntil: (relief.snoozedUntil ?? 0) > machine.now() ? relief.snoozedUntil : null,
       whenIdle: relief.whenIdle !== null,
@@ -99,22 +99,22 @@ export function summaries(baton: Baton, reliefs: Relief[]): ReliefSummary[] {
       profile: profile.name,
       profileLabel: profile.label,
       session,
-      title: titleOfInstance(baton, predecessor, sessions.get(session ?? '')) ?? arrival?.brief.title ?? null,
+      title: findInstanceTitle(baton, predecessor, sessions.get(session ?? '')) ?? arrival?.brief.title ?? null,
       fenced: shouldBeFenced && hooked,
-      unfenced: shouldBeFenced && !hooked && !['killed', 'stopped'].includes(standingOf(predecessor).liveness),
+      unfenced: shouldBeFenced && !hooked && !['killed', 'stopped'].includes(readStatus(predecessor).liveness),
       successorAgent: successor?.agent ?? null,
-      successorSession: successor ? nativeIdOf(store, successor) : null,
+      successorSession: successor ? findNativeId(store, successor) : null,
       successorLabel: successor ? profileOf(successor).label : null,
-      successorState: successor ? standingOf(successor).state : null,
+      successorState: successor ? readStatus(successor).state : null,
       stalled:
         approved &&
         successor?.state === 'starting' &&
         waited > (relief.route === 'clear' ? clearWindowMs : startWithinMs),
-      line: approved ? lineOf(machine, relief) : null,
-      paste: approved ? pasteAdvice(store, relief) : undefined,
-      canHandBack: approved && predecessor.state === 'replaced' && typeof holderAfter(store, relief) === 'object',
+      line: approved ? formatLaunchLine(machine, relief) : null,
+      paste: approved ? buildPasteAdvice(store, relief) : undefined,
+      canHandBack: approved && predecessor.state === 'replaced' && typeof findNextHolder(store, relief) === 'object',
       delivered: approved && !packetDue,
-      canUndo: approved && !newerRelief(store, relief),
+      canUndo: approved && !findNewerRelief(store, relief),
     }
   })
 }

@@ -1,5 +1,5 @@
 import { agents } from '../../agents/index.ts'
-import type { Setting } from '../../agents/launch-settings.ts'
+import type { LaunchSetting } from '../../agents/launch-settings.ts'
 import type { Brief } from '../../brief/brief.ts'
 import { startAndEnd } from '../../brief/shorten.ts'
 import type { Baton } from '../../catalog/baton.ts'
@@ -9,17 +9,17 @@ import { redact } from '../../system/secrets/redact.ts'
 import { clip } from '../../system/text.ts'
 import { getMessages } from '../../team/messages.ts'
 import { getNotes, latestNotes } from '../../team/notes.ts'
-import type { Choice, Moved, OptionalPart, Relief } from '../../team/relief-types.ts'
+import type { Moved, OptionalPart, Relief, SuccessorChoice } from '../../team/relief-types.ts'
 import { optionalPartIds } from '../../team/relief-types.ts'
 import { cutText, PacketComposer } from '../packet/compose.ts'
 import { stopSentence } from '../packet/opening.ts'
 import { settingsText } from '../settings/successor-settings.ts'
 import type { Successor } from '../successor/successor.ts'
 import { buildReview, type Moves, type Review } from './review.ts'
-import { type ReliefSummary, summaries } from './summary.ts'
+import { buildSummaries, type ReliefSummary } from './summary.ts'
 
 /** One launch setting of a new successor, for a form. */
-export interface SettingField extends Pick<Setting, 'label' | 'kind' | 'choices'> {
+export interface SettingField extends Pick<LaunchSetting, 'label' | 'kind' | 'choices'> {
   key: string
   values: string[]
 }
@@ -97,9 +97,14 @@ function redacted(successor: Successor): Successor {
   return { ...successor, settings: Object.fromEntries(entries) }
 }
 
-export async function buildView(baton: Baton, relief: Relief, choice: Choice, forPerson = true): Promise<ReliefView> {
+export async function buildView(
+  baton: Baton,
+  relief: Relief,
+  choice: SuccessorChoice,
+  forPerson = true,
+): Promise<ReliefView> {
   if (relief.state !== 'requested') {
-    const summary = summaries(baton, [relief])[0] as ReliefSummary
+    const summary = buildSummaries(baton, [relief])[0] as ReliefSummary
     return {
       ...summary,
       moves: relief.moved && movesMade(baton.store, relief.moved),
@@ -111,7 +116,7 @@ export async function buildView(baton: Baton, relief: Relief, choice: Choice, fo
   const { successor, options, working, fenceable, warnings, brief, git, handoff, shown, moves } = review
   const packet = new PacketComposer(baton.machine, review).given()
   return {
-    ...(summaries(baton, [relief])[0] as ReliefSummary),
+    ...(buildSummaries(baton, [relief])[0] as ReliefSummary),
     moves,
     packet: successor.route === 'resume' ? null : packet.text,
     review: {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { sideText } from '../../agents/folders.ts'
+import { readSideFile } from '../../agents/folders.ts'
 import { agents } from '../../agents/index.ts'
 import { inProfile, listProfiles, profileNamed } from '../../agents/profiles.ts'
 import { shimCommand } from '../../agents/shim.ts'
@@ -8,10 +8,10 @@ import { isRunning, silentMs } from '../../catalog/liveness.ts'
 import type { Store } from '../../store/store.ts'
 import type { Machine } from '../../system/machine.ts'
 import { count } from '../../system/text.ts'
-import { placeOf } from '../../system/worktree.ts'
+import { locateFolder } from '../../system/worktree.ts'
 import type { Instance } from '../../team/instances.ts'
-import type { Standing } from '../../team/leases.ts'
-import { knownSession } from '../../team/sessions.ts'
+import type { InstanceStatus } from '../../team/leases.ts'
+import { findKnownSession } from '../../team/sessions.ts'
 import type { Candidate } from '../successor/candidates.ts'
 import type { Successor } from '../successor/successor.ts'
 
@@ -22,7 +22,7 @@ export interface Warning {
 
 /** Only a hook that has reported shows that hooks run in a session: Codex skips those it does not trust. */
 export function hasHooks(store: Store, { session }: Pick<Instance, 'session'>): boolean {
-  return session !== null && Boolean(knownSession(store, session)?.configFolder)
+  return session !== null && Boolean(findKnownSession(store, session)?.configFolder)
 }
 
 export function pasteNotice({ id }: Pick<Instance, 'id'>): string {
@@ -30,7 +30,7 @@ export function pasteNotice({ id }: Pick<Instance, 'id'>): string {
 }
 
 /** Agents that do not say whether they are in a turn show it in their transcript. */
-export function isWorking({ liveness, lastSignAt }: Standing, { ending }: Brief, now: number): boolean {
+export function isWorking({ liveness, lastSignAt }: InstanceStatus, { ending }: Brief, now: number): boolean {
   if (liveness === 'busy') return true
   return (
     ending.kind === 'mid-turn' && (isRunning({ liveness }) || (liveness === 'unknown' && now - lastSignAt < silentMs))
@@ -40,7 +40,7 @@ export function isWorking({ liveness, lastSignAt }: Standing, { ending }: Brief,
 export interface Situation {
   machine: Machine
   instance: Instance
-  standing: Standing
+  status: InstanceStatus
   brief: Brief
   git: GitState
   successor: Successor
@@ -62,7 +62,7 @@ const restartsTurn = (machine: Machine, { agent }: Instance, session: string): b
 function* aboutPredecessor({
   machine,
   instance,
-  standing,
+  status,
   successor,
   working,
   fenceable,
@@ -78,7 +78,7 @@ function* aboutPredecessor({
     const message = `${instance.id} was cut off, and ${agents[instance.agent].name} will go on with its turn by itself when it next starts. ${then}`
     yield { code: 'restarts', message }
   }
-  if (!fenceable && !['killed', 'stopped'].includes(standing.liveness)) {
+  if (!fenceable && !['killed', 'stopped'].includes(status.liveness)) {
     yield {
       code: 'unfenced',
       message: `${instance.id} cannot be fenced, since no hook of Baton's has reported from it. Stop it yourself.`,
@@ -89,7 +89,7 @@ function* aboutPredecessor({
   }
 }
 
-function* aboutSuccessor({
+function* checkSuccessor({
   machine,
   instance,
   successor,
@@ -111,7 +111,7 @@ function* aboutSuccessor({
   }
   if (!existsSync(successor.cwd)) {
     yield { code: 'no-folder', message: `${successor.cwd} no longer exists. Choose another folder.` }
-  } else if (placeOf(machine, successor.cwd).worktree !== instance.worktree) {
+  } else if (locateFolder(machine, successor.cwd).worktree !== instance.worktree) {
     const message = `The successor works in ${successor.cwd}. Uncommitted work stays in ${instance.worktree}.`
     yield { code: 'other-folder', message }
   } else if (brief.branch && git.branch && brief.branch !== git.branch && brief.branch !== 'HEAD') {
@@ -120,19 +120,19 @@ function* aboutSuccessor({
   }
 }
 
-export function warningsOf(situation: Situation): Warning[] {
+export function findWarnings(situation: Situation): Warning[] {
   const contested = situation.contested.map(({ target, holder }) => ({
     code: 'contested',
     message: `${target} is claimed here by ${holder}, who keeps it.`,
   }))
-  return [...aboutPredecessor(situation), ...aboutSuccessor(situation), ...contested]
+  return [...aboutPredecessor(situation), ...checkSuccessor(situation), ...contested]
 }
 
 /** For a predecessor that has hooks: the person counts on claims, and may not have set the successor's agent up. */
-export async function setupWarnings(machine: Machine, { agent, profile, label }: Candidate): Promise<Warning[]> {
+export async function findSetupWarnings(machine: Machine, { agent, profile, label }: Candidate): Promise<Warning[]> {
   const there = inProfile(machine, profileNamed(machine, profile))
   const command = shimCommand(machine, 'hook', agent)
   const { hooks } = (await agents[agent].hooks()).wiring(there, command, command)
-  if (sideText(hooks.file).includes(agent)) return []
+  if (readSideFile(hooks.file).includes(agent)) return []
   return [{ code: 'no-hooks', message: `Claims will not block ${label} until you run \`baton setup\`.` }]
 }

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest'
 import { agents } from '../../agents/index.ts'
 import { accessLevels, encodeLaunchSettings, parseLaunchSettings } from '../../agents/launch-settings.ts'
 import { splitWindowsCommandLine } from '../../system/process-arguments.ts'
-import { knownSession, markArrived } from '../../team/sessions.ts'
+import { findKnownSession, markArrived } from '../../team/sessions.ts'
 import { codexSession } from '../../testing/codex-session.ts'
 import { testTeam } from '../../testing/team.ts'
 
@@ -104,7 +104,7 @@ test('never applies what an arrived transcript records', async () => {
   const { baton, run, seat, relieve } = testTeam()
   const coder = await seat()
   coder.session.raw({ type: 'permission-mode', permissionMode: 'bypassPermissions' })
-  markArrived(baton.store, knownSession(baton.store, coder.session.id))
+  markArrived(baton.store, findKnownSession(baton.store, coder.session.id))
   expect((await run('resume', { session: coder.session.id, launch: false })).launch.argv).toHaveLength(3)
   const result = await relieve(coder.id)
   expect(lineOf(result)).not.toContain('--permission-mode')

@@ -13,7 +13,7 @@ export interface Preset {
 
 export const listPresets = (store: Store): Preset[] => readSettings(store).presets as Preset[]
 
-export function presetNamed(store: Store, name: string): Preset {
+export function getPreset(store: Store, name: string): Preset {
   const preset = listPresets(store).find((one) => one.name === name)
   if (!preset) throw new Refusal('no-preset', `There is no preset "${name}". \`baton presets\` lists them.`)
   return preset
@@ -27,7 +27,7 @@ export function savePreset(store: Store, preset: Preset): void {
 
 export function removePreset(store: Store, name: string): Preset {
   return store.write(() => {
-    const preset = presetNamed(store, name)
+    const preset = getPreset(store, name)
     writeSettings(store, { presets: listPresets(store).filter((one) => one.name !== name) })
     return preset
   })

@@ -11,10 +11,10 @@ import type { Baton } from '../../catalog/baton.ts'
 import type { Session } from '../../catalog/session.ts'
 import type { Store } from '../../store/store.ts'
 import { readProcessArguments } from '../../system/process-arguments.ts'
-import { type Instance, instanceOfSession } from '../../team/instances.ts'
+import { findSessionInstance, type Instance } from '../../team/instances.ts'
 import { findReliefs } from '../../team/reliefs.ts'
 import { type NativeSession, readProcessSettings, writeProcessSettings } from '../../team/sessions.ts'
-import { nativeIdOf } from '../../team/status.ts'
+import { findNativeId } from '../../team/status.ts'
 
 /** What is known of how a session was started. */
 export interface SessionSettings {
@@ -61,7 +61,7 @@ function launchedWith(store: Store, instance: string | undefined): LaunchSetting
 }
 
 /** The command line's settings, overlaid with the transcript's, which follow what was changed during the session. */
-export function launchSettingsOf(
+export function readLaunchSettings(
   store: Store,
   { agent, id, instance }: { agent: AgentId; id: string | null; instance?: string },
   session: Session | undefined,
@@ -70,7 +70,7 @@ export function launchSettingsOf(
   const stored = id ? readProcessSettings(store, id) : undefined
   const arrived = Boolean(stored?.arrived || (session && session.profile === null))
   if (!table) return { agent, settings: {}, commandLineKnown: false, arrived }
-  const launched = launchedWith(store, instance ?? (id ? instanceOfSession(store, id)?.id : undefined))
+  const launched = launchedWith(store, instance ?? (id ? findSessionInstance(store, id)?.id : undefined))
   // A command line does not show the settings that travel in variables.
   const variables = Object.entries(launched ?? {}).filter(([key]) => table.settings[key]?.variable)
   const given = stored?.seen?.settings ? { ...Object.fromEntries(variables), ...stored.seen.settings } : launched
@@ -90,8 +90,8 @@ export function launchSettingsOf(
 
 /** The same for an instance, whose process is looked at first if it lives. */
 export async function readInstanceSettings({ store, catalog }: Baton, instance: Instance): Promise<SessionSettings> {
-  const id = nativeIdOf(store, instance)
+  const id = findNativeId(store, instance)
   const session = id ? catalog.get(id) : undefined
   if (session) await recordProcessSettings(store, session, session.pid)
-  return launchSettingsOf(store, { agent: instance.agent, id, instance: instance.id }, session)
+  return readLaunchSettings(store, { agent: instance.agent, id, instance: instance.id }, session)
 }

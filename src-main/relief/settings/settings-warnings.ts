@@ -1,18 +1,18 @@
 import type { Baton } from '../../catalog/baton.ts'
 import { getInstance, type Instance } from '../../team/instances.ts'
-import type { Choice } from '../../team/relief-types.ts'
+import type { SuccessorChoice } from '../../team/relief-types.ts'
 import type { Warning } from '../review/warnings.ts'
-import { profileOfInstance, type Successor } from '../successor/successor.ts'
+import { findInstanceProfile, type Successor } from '../successor/successor.ts'
 import { readInstanceSettings, type SessionSettings } from './session-settings.ts'
 import { inheritSettings, isLooser, settingsText } from './successor-settings.ts'
 
 /** A successor may do more than its predecessor only where the person has read that it will. */
-export async function settingsWarnings(
+export async function findSettingsWarnings(
   baton: Baton,
   instance: Instance,
   before: SessionSettings,
   successor: Successor,
-  choice: Choice,
+  choice: SuccessorChoice,
 ): Promise<Warning[]> {
   const { store } = baton
   const had = `${instance.id} (${settingsText(before)})`
@@ -25,7 +25,7 @@ export async function settingsWarnings(
   const inherited = inheritSettings(
     store.machine,
     before,
-    { profile: profileOfInstance(store, instance), cwd: instance.cwd },
+    { profile: findInstanceProfile(store, instance), cwd: instance.cwd },
     successor,
   )
   const isOwnChoice = Boolean(choice.preset ?? choice.set?.length)

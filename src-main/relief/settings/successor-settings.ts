@@ -91,7 +91,7 @@ function withinAgent(table: SettingsTable, before: SessionSettings, from: Profil
   return { settings: { ...where(false), ...(mayNotAsk && table.forAccess.ask) }, warnings }
 }
 
-function acrossAgents(table: SettingsTable, before: SessionSettings, to: Profile): Inherited {
+function translateSettings(table: SettingsTable, before: SessionSettings, to: Profile): Inherited {
   const { name } = agents[to.agent]
   const restricted = Object.keys(restrictionsOf(before)).length > 0
   const access = accessOf(before)
@@ -109,14 +109,14 @@ function acrossAgents(table: SettingsTable, before: SessionSettings, to: Profile
 }
 
 /** Where a session is, or would be. */
-export interface Whereabouts {
+export interface LaunchPlace {
   profile: Profile
   cwd: string
 }
 
 /** Adds the rules from settings files that the successor would not read. */
-function withFileRules(machine: Machine, before: SessionSettings, from: Whereabouts, to: Whereabouts): SessionSettings {
-  const rulesAt = ({ profile, cwd }: Whereabouts): LaunchSettings =>
+function withFileRules(machine: Machine, before: SessionSettings, from: LaunchPlace, to: LaunchPlace): SessionSettings {
+  const rulesAt = ({ profile, cwd }: LaunchPlace): LaunchSettings =>
     (profile.agent === before.agent &&
       agents[profile.agent].launchSettings?.readFileRules?.(inProfile(machine, profile), cwd)) ||
     {}
@@ -133,8 +133,8 @@ function withFileRules(machine: Machine, before: SessionSettings, from: Whereabo
 export function inheritSettings(
   machine: Machine,
   started: SessionSettings,
-  source: Whereabouts,
-  target: Whereabouts,
+  source: LaunchPlace,
+  target: LaunchPlace,
 ): Inherited {
   const before = withFileRules(machine, started, source, target)
   const [from, to] = [source.profile, target.profile]
@@ -144,7 +144,7 @@ export function inheritSettings(
     return { settings: {}, warnings: [{ code: 'settings-unknown', message }] }
   }
   const { settings, warnings } =
-    before.agent === to.agent ? withinAgent(table, before, from, to) : acrossAgents(table, before, to)
+    before.agent === to.agent ? withinAgent(table, before, from, to) : translateSettings(table, before, to)
   return { settings: validSettings(table, settings), warnings: [...warnings, ...unknownWarnings(before, name)] }
 }
 

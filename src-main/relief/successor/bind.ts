@@ -2,10 +2,10 @@ import type { Baton } from '../../catalog/baton.ts'
 import { isRunning, LivenessCheck } from '../../catalog/liveness.ts'
 import type { Session } from '../../catalog/session.ts'
 import type { Store } from '../../store/store.ts'
-import { getInstance, instanceOfSession, listStarting, updateInstance } from '../../team/instances.ts'
+import { findSessionInstance, getInstance, listStarting, updateInstance } from '../../team/instances.ts'
 import { isWrittenBeforehand, writtenTime } from '../../team/relief-types.ts'
-import { findReliefs, reliefThatBrought, updateRelief } from '../../team/reliefs.ts'
-import { enrol, type KnownSession, knownSession } from '../../team/sessions.ts'
+import { findReliefInto, findReliefs, updateRelief } from '../../team/reliefs.ts'
+import { enrol, findKnownSession, type KnownSession } from '../../team/sessions.ts'
 
 /** After this long, a `/clear` in the predecessor's terminal is only a `/clear` again. */
 export const clearWindowMs = 30 * 60_000
@@ -13,7 +13,7 @@ export const clearWindowMs = 30 * 60_000
 /** Makes the session that successor, once. A session that is another instance already stays that one. */
 export function bind(store: Store, successor: string, session: KnownSession): void {
   store.write(() => {
-    if ((instanceOfSession(store, session.id)?.id ?? successor) !== successor) return
+    if ((findSessionInstance(store, session.id)?.id ?? successor) !== successor) return
     const changes = { session: session.id, agent: session.agent, state: 'awake', seenAt: store.machine.now() } as const
     updateInstance(store, successor, changes, { state: 'starting' })
   })
@@ -24,13 +24,13 @@ export function bindByToken(store: Store, token: string, session: KnownSession):
   const [relief] = findReliefs(store, { token }).filter(({ state }) => state === 'approved' || state === 'undone')
   if (!relief?.successor) return
   bind(store, relief.successor, session)
-  if (instanceOfSession(store, session.id)) return
+  if (findSessionInstance(store, session.id)) return
   updateInstance(store, relief.successor, { session: session.id }, { state: 'replaced', session: null })
 }
 
 function isOnlyWritten(store: Store, { id, lastSignAt }: Session): boolean {
-  const instance = instanceOfSession(store, id)
-  const relief = instance?.state === 'starting' ? reliefThatBrought(store, instance.id) : undefined
+  const instance = findSessionInstance(store, id)
+  const relief = instance?.state === 'starting' ? findReliefInto(store, instance.id) : undefined
   return relief !== undefined && isWrittenBeforehand(relief) && lastSignAt <= writtenTime(relief)
 }
 
@@ -38,13 +38,13 @@ function isOnlyWritten(store: Store, { id, lastSignAt }: Session): boolean {
 export function bindSeenSuccessors(store: Store, sessions: Session[]): void {
   if (listStarting(store).length === 0) return
   const bindExpected = (session: KnownSession | undefined): void => {
-    const instance = session && instanceOfSession(store, session.id)
+    const instance = session && findSessionInstance(store, session.id)
     if (session && instance?.state === 'starting') bind(store, instance.id, session)
   }
   // Oldest first: a later session that holds the same packet is a copy.
   for (const session of sessions.filter(({ consulted }) => !consulted).reverse()) {
     if (session.packetTokens.length > 0 && isOnlyWritten(store, session)) continue
-    if (instanceOfSession(store, session.id)?.state === 'starting') bindExpected(enrol(store, session))
+    if (findSessionInstance(store, session.id)?.state === 'starting') bindExpected(enrol(store, session))
     for (const token of session.packetTokens) {
       const successor = findReliefs(store, { token, state: 'approved' })[0]?.successor
       if (successor && getInstance(store, successor).state === 'starting') bind(store, successor, enrol(store, session))
@@ -52,7 +52,7 @@ export function bindSeenSuccessors(store: Store, sessions: Session[]): void {
   }
   const check = new LivenessCheck(store.machine)
   for (const id of check.candidates().ids) {
-    const session = knownSession(store, id)
+    const session = findKnownSession(store, id)
     if (session && isRunning(check.of({ agent: session.agent, id, lastRecordAt: 0 }))) bindExpected(session)
   }
 }
@@ -66,7 +66,7 @@ export async function bindStartedSuccessors({ store, catalog }: Baton): Promise<
 
 /** False if the instance was given no packet. One that is still on its way counts only if it was `named`. */
 export function acknowledgePacket(store: Store, instance: string, named: boolean): boolean {
-  const relief = reliefThatBrought(store, instance)
+  const relief = findReliefInto(store, instance)
   if (!relief || (relief.packetDue && !named)) return false
   updateRelief(store, relief.id, { acknowledgedAt: relief.acknowledgedAt ?? store.machine.now(), packetDue: 0 })
   if (getInstance(store, instance).session) updateInstance(store, instance, { state: 'awake' }, { state: 'starting' })

@@ -9,9 +9,9 @@ import { readSettings, writeSettings } from '../../store/settings.ts'
 import type { Store } from '../../store/store.ts'
 import { isInstalled } from '../../system/installed.ts'
 import { getInstance } from '../../team/instances.ts'
-import type { Choice, Relief } from '../../team/relief-types.ts'
+import type { Relief, SuccessorChoice } from '../../team/relief-types.ts'
 import { listOpenRequests } from '../../team/reliefs.ts'
-import { profileOfInstance } from './successor.ts'
+import { findInstanceProfile } from './successor.ts'
 
 /** A profile in which a new successor could start. */
 export interface Candidate {
@@ -50,7 +50,7 @@ export function listCandidates({ machine, catalog, store }: Baton): Candidate[] 
   )
   const limits = new Map(
     waiting.map(({ predecessor, resetsAt }) => [
-      profileOfInstance(store, getInstance(store, predecessor)).name,
+      findInstanceProfile(store, getInstance(store, predecessor)).name,
       { resetsAt },
     ]),
   )
@@ -76,20 +76,20 @@ export function rememberChoice(
   store: Store,
   relief: Relief,
   from: Profile,
-  chosen: Choice & { profile: string },
+  chosen: SuccessorChoice & { profile: string },
 ): void {
   const last = { profile: chosen.profile, model: chosen.model, continue: chosen.continue }
   writeSettings(store, { lastSuccessors: { ...readSettings(store).lastSuccessors, [memoryKey(from, relief)]: last } })
 }
 
 /** What the window opens a review with: the last choice, unless that profile is at its limit. */
-export function suggestChoice(baton: Baton, relief: Relief): Choice {
+export function suggestChoice(baton: Baton, relief: Relief): SuccessorChoice {
   const { store } = baton
   if (relief.successor || relief.arrival) return {}
-  const own = profileOfInstance(store, getInstance(store, relief.predecessor))
+  const own = findInstanceProfile(store, getInstance(store, relief.predecessor))
   const last = readSettings(store).lastSuccessors[memoryKey(own, relief)]
   const free = listCandidates(baton).filter(({ limit }) => !limit)
-  if (free.some(({ profile }) => profile === last?.profile)) return last as Choice
+  if (free.some(({ profile }) => profile === last?.profile)) return last as SuccessorChoice
   if (free.some(({ profile }) => profile === own.name)) return { continue: last?.continue }
   const ready = free.filter(({ installed, used }) => installed && used)
   const other = ready.find(({ agent }) => agent === own.agent) ?? ready[0]

@@ -17,14 +17,20 @@ import { dataFolder, type Machine } from '../../system/machine.ts'
 import { launchLine } from '../../system/shell.ts'
 import { openTerminal } from '../../system/terminal.ts'
 import { getInstance, type Instance, moveToFolder } from '../../team/instances.ts'
-import { standings } from '../../team/leases.ts'
+import { createStatusReader } from '../../team/leases.ts'
 import type { Relief } from '../../team/relief-types.ts'
 import { isWrittenBeforehand, writtenTime } from '../../team/relief-types.ts'
-import { reliefIn, updateRelief } from '../../team/reliefs.ts'
-import { enrol, type KnownSession, knownSession, type NativeSession, profileOfSession } from '../../team/sessions.ts'
+import { requireRelief, updateRelief } from '../../team/reliefs.ts'
+import {
+  enrol,
+  findKnownSession,
+  findSessionProfile,
+  type KnownSession,
+  type NativeSession,
+} from '../../team/sessions.ts'
 import { carryClaims } from '../approval/move.ts'
 import { hasHooks, pasteNotice } from '../review/warnings.ts'
-import { launchSettingsOf } from '../settings/session-settings.ts'
+import { readLaunchSettings } from '../settings/session-settings.ts'
 import { inheritSettings } from '../settings/successor-settings.ts'
 import { writeSession } from './written-session.ts'
 
@@ -73,21 +79,21 @@ export function buildLaunch(
 
 /** A session goes on in its own profile, with the settings that it had. */
 function launchToResume({ store, catalog, machine }: Baton, session: NativeSession, prompt?: string): Launch {
-  const profile = profileOfSession(store, session)
-  const before = launchSettingsOf(store, session, catalog.get(session.id))
+  const profile = findSessionProfile(store, session)
+  const before = readLaunchSettings(store, session, catalog.get(session.id))
   const here = { profile, cwd: session.cwd }
   const { settings } = inheritSettings(machine, before, here, here)
   return buildLaunch(machine, { profile, settings }, { resume: true, cwd: session.cwd, session: session.id, prompt })
 }
 
 /** `prompt` rides along where no hook would bring it. */
-export function resumeLaunch(baton: Baton, { session, cwd, agent }: Instance, prompt?: string): Launch {
-  const { nativeId, file } = knownSession(baton.store, session as string) as KnownSession
+export function buildResumeLaunch(baton: Baton, { session, cwd, agent }: Instance, prompt?: string): Launch {
+  const { nativeId, file } = findKnownSession(baton.store, session as string) as KnownSession
   return launchToResume(baton, { agent, id: nativeId, file, cwd }, prompt)
 }
 
 /** The packet is too long for a line that people copy, so the line reads it from its file. */
-export function lineOf(
+export function formatLaunchLine(
   machine: Machine,
   { id, packet, launch }: Pick<Relief, 'id' | 'packet' | 'launch'>,
 ): string | null {
@@ -110,7 +116,7 @@ async function openLine(
   return { opened: result.opened, reason: result.opened ? null : result.reason }
 }
 
-export function pasteAdvice(store: Store, relief: Relief): string | undefined {
+export function buildPasteAdvice(store: Store, relief: Relief): string | undefined {
   const { successor, route, packet, packetDue, launch } = relief
   if (
     isWrittenBeforehand(relief) &&
@@ -126,7 +132,7 @@ export function pasteAdvice(store: Store, relief: Relief): string | undefined {
 /** Writes the session that a launch is to resume, where the launch does not carry the packet itself. */
 async function prepareSession(store: Store, relief: Relief, title: string | undefined): Promise<void> {
   const successor = getInstance(store, relief.successor as string)
-  const known = successor.session ? knownSession(store, successor.session) : undefined
+  const known = successor.session ? findKnownSession(store, successor.session) : undefined
   if (!known || successor.state !== 'starting') return
   const { nativeId: id, agent, file: before } = known
   const { cwd } = successor
@@ -149,8 +155,8 @@ export async function launchSuccessor(store: Store, relief: Relief, open: boolea
       throw new Refusal('not-written', message, { cause })
     })
   }
-  const line = lineOf(machine, relief)
-  const launched = { launch: relief.launch, line, paste: pasteAdvice(store, relief), opened: false, reason: null }
+  const line = formatLaunchLine(machine, relief)
+  const launched = { launch: relief.launch, line, paste: buildPasteAdvice(store, relief), opened: false, reason: null }
   if (!line || !open) return launched
   const scriptFile = packetFile(machine, relief.id, 'launch')
   return { ...launched, ...(await openLine(store, { line, title: relief.successor ?? '', scriptFile })) }
@@ -159,10 +165,10 @@ export async function launchSuccessor(store: Store, relief: Relief, open: boolea
 /** Starts a successor that never did, or resumes one that stopped. For the `/clear` route it waits afresh. */
 export async function launchAgain(baton: Baton, id: string, cwd: string | undefined, open: boolean): Promise<Launched> {
   const { store } = baton
-  const relief = reliefIn(store, id, 'approved')
+  const relief = requireRelief(store, id, 'approved')
   if (!relief.successor) throw new Refusal('elsewhere', 'This session was taken by another device.')
   const successor = getInstance(store, relief.successor)
-  if (successor.state === 'replaced' || isRunning(standings(store)(successor))) {
+  if (successor.state === 'replaced' || isRunning(createStatusReader(store)(successor))) {
     const why = successor.state === 'replaced' ? 'was replaced' : 'is running'
     throw new Refusal('started', `${successor.id} ${why}, so there is nothing to launch.`)
   }
@@ -177,7 +183,7 @@ export async function launchAgain(baton: Baton, id: string, cwd: string | undefi
     return there
   })
   const due = relief.packetDue ? (relief.packet ?? undefined) : undefined
-  const launch = successor.state === 'starting' ? first : resumeLaunch(baton, moved, due)
+  const launch = successor.state === 'starting' ? first : buildResumeLaunch(baton, moved, due)
   return launchSuccessor(store, { ...relief, launch }, open)
 }
 

@@ -6,26 +6,26 @@ import type { Brief } from '../../brief/brief.ts'
 import type { Store } from '../../store/store.ts'
 import { Refusal, UsageError } from '../../system/errors.ts'
 import {
+  describeTakeover,
   endOfChain,
   findInstance,
+  findSessionInstance,
   getInstance,
   type Instance,
-  instanceOfSession,
   newInstanceId,
-  whoTookOver,
 } from '../../team/instances.ts'
-import type { Standing } from '../../team/leases.ts'
+import type { InstanceStatus } from '../../team/leases.ts'
 import { stemOfId } from '../../team/membership.ts'
-import type { Choice, Relief, Route } from '../../team/relief-types.ts'
+import type { Relief, SuccessorChoice, SuccessorRoute } from '../../team/relief-types.ts'
 import { findReliefs } from '../../team/reliefs.ts'
-import { knownSession, profileOfSession } from '../../team/sessions.ts'
-import { presetNamed } from '../settings/presets.ts'
+import { findKnownSession, findSessionProfile } from '../../team/sessions.ts'
+import { getPreset } from '../settings/presets.ts'
 import { type SessionSettings, withAbsolutePaths } from '../settings/session-settings.ts'
 import { inheritSettings, parseAssignments, settingsText } from '../settings/successor-settings.ts'
 
 /** Who an approval would give the work to. */
 export interface Successor {
-  route: Route
+  route: SuccessorRoute
   id: string
   agent: AgentId
   profile: Profile
@@ -38,28 +38,28 @@ export interface Successor {
   continue: boolean
 }
 
-export const canClear = ({ agent }: Instance, { pid }: Standing): boolean =>
+export const canClear = ({ agent }: Instance, { pid }: InstanceStatus): boolean =>
   agents[agent].clearsInPlace === true && pid !== null
 
-export function profileOfInstance(
+export function findInstanceProfile(
   store: Store,
   { id, agent, session }: Instance,
   profiles = listProfiles(store.machine),
 ): Profile {
-  const known = session ? knownSession(store, session) : undefined
-  if (known?.file || known?.configFolder) return profileOfSession(store, known, profiles)
+  const known = session ? findKnownSession(store, session) : undefined
+  if (known?.file || known?.configFolder) return findSessionProfile(store, known, profiles)
   // A successor that has not started yet belongs to the profile that it is launched in.
   const launched = findReliefs(store, { successor: id }).find(({ profile }) => profile)?.profile
   return launched ? profileAt(store.machine, agent, launched) : currentProfile(store.machine, agent)
 }
 
 /** The predecessor's own profile, unless the person chose another profile or agent. */
-function chosenProfile(store: Store, predecessor: Instance, { profile, preset, ...choice }: Choice): Profile {
-  const agent = choice.agent ?? (preset ? presetNamed(store, preset).agent : undefined)
+function chosenProfile(store: Store, predecessor: Instance, { profile, preset, ...choice }: SuccessorChoice): Profile {
+  const agent = choice.agent ?? (preset ? getPreset(store, preset).agent : undefined)
   if (profile === undefined) {
     return agent && agent !== predecessor.agent
       ? currentProfile(store.machine, agent)
-      : profileOfInstance(store, predecessor)
+      : findInstanceProfile(store, predecessor)
   }
   const named = profileNamed(store.machine, profile)
   if (agent && agent !== named.agent) {
@@ -74,13 +74,13 @@ function running(store: Store, predecessor: Instance, id: string): Pick<Successo
   const fault =
     (id === predecessor.id && 'it cannot succeed itself') ||
     (project !== predecessor.project && 'it works in another project') ||
-    (state === 'replaced' && endOfChain(store, instance).id !== predecessor.id && whoTookOver(store, instance)) ||
+    (state === 'replaced' && endOfChain(store, instance).id !== predecessor.id && describeTakeover(store, instance)) ||
     (!session && 'it has not started')
   if (fault) throw new Refusal('bad-successor', `${id} cannot take over: ${fault}.`)
-  return { id, agent, profile: profileOfInstance(store, instance), cwd }
+  return { id, agent, profile: findInstanceProfile(store, instance), cwd }
 }
 
-export const namesNewSession = ({ agent, profile, cwd, model, preset, set }: Choice): boolean =>
+export const namesNewSession = ({ agent, profile, cwd, model, preset, set }: SuccessorChoice): boolean =>
   [agent, profile, cwd, model, preset, set].some((given) => given !== undefined)
 
 /** The inherited settings or a preset's, with the person's changes. */
@@ -88,10 +88,10 @@ function chosenSettings(
   store: Store,
   { agent }: Profile,
   inherited: LaunchSettings,
-  choice: Choice,
+  choice: SuccessorChoice,
   cwd: string,
 ): LaunchSettings {
-  const preset = choice.preset ? presetNamed(store, choice.preset) : undefined
+  const preset = choice.preset ? getPreset(store, choice.preset) : undefined
   if (preset && preset.agent !== agent) {
     throw new UsageError(`${preset.name} is a preset for ${agents[preset.agent].name}, not for ${agents[agent].name}.`)
   }
@@ -101,7 +101,7 @@ function chosenSettings(
   return validSettings(table, { ...(preset?.settings ?? inherited), ...withAbsolutePaths(table, changes, cwd) })
 }
 
-function routeOf(relief: Relief, choice: Choice): Route {
+function routeOf(relief: Relief, choice: SuccessorChoice): SuccessorRoute {
   const { to, sameTerminal } = choice
   const isNew = namesNewSession(choice)
   if ([isNew, to !== undefined, sameTerminal].filter(Boolean).length > 1) {
@@ -115,16 +115,16 @@ function routeOf(relief: Relief, choice: Choice): Route {
   return relief.arrival?.installed ? 'resume' : 'new'
 }
 
-export function successorOf(
+export function resolveSuccessor(
   store: Store,
   relief: Relief,
-  choice: Choice,
+  choice: SuccessorChoice,
   {
     instance,
-    standing,
+    status,
     brief,
     before,
-  }: { instance: Instance; standing: Standing; brief: Brief; before: SessionSettings },
+  }: { instance: Instance; status: InstanceStatus; brief: Brief; before: SessionSettings },
 ): Successor {
   const route = routeOf(relief, choice)
   const plain = { route, model: null, settings: {}, continue: choice.continue ?? false }
@@ -132,7 +132,7 @@ export function successorOf(
   const profile = chosenProfile(store, instance, choice)
   const { agent } = profile
   if (route === 'resume') return { ...plain, id: instance.id, agent, profile, cwd: instance.cwd }
-  if (route === 'clear' && !canClear(instance, standing)) {
+  if (route === 'clear' && !canClear(instance, status)) {
     const why = agents[instance.agent].clearsInPlace ? 'is not running' : `runs in ${agents[instance.agent].name}`
     const able = anyAgentName(({ clearsInPlace }) => clearsInPlace)
     throw new Refusal('bad-successor', `The /clear route needs a running ${able}, and ${instance.id} ${why}.`)
@@ -144,7 +144,7 @@ export function successorOf(
   const inherited = inheritSettings(
     store.machine,
     before,
-    { profile: profileOfInstance(store, instance), cwd: instance.cwd },
+    { profile: findInstanceProfile(store, instance), cwd: instance.cwd },
     { profile, cwd },
   ).settings
   return {
@@ -170,12 +170,12 @@ export function describeSuccessor({ route, id, agent, profile, cwd, model, setti
 }
 
 /** The instance that would give the work back to this relief's predecessor, or else why none can. */
-export function holderAfter(store: Store, relief: Relief): Instance | string {
+export function findNextHolder(store: Store, relief: Relief): Instance | string {
   const original = getInstance(store, relief.predecessor)
   const holder = endOfChain(store, original)
   if (original.state !== 'replaced') return `${original.id} has its work already.`
   if (holder.state === 'replaced') return `The work of ${original.id} is on another device.`
   if (!original.session) return `${original.id} never started.`
-  const seated = instanceOfSession(store, original.session)?.id
+  const seated = findSessionInstance(store, original.session)?.id
   return seated === original.id ? holder : `The session of ${original.id} has joined again, as ${seated}.`
 }

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { processStart } from '../../system/processes.ts'
-import { refusalOfEdit } from '../../team/guard.ts'
+import { checkEdit } from '../../team/guard.ts'
 import { testTeam } from '../../testing/team.ts'
-import { promptSubmitted, sessionEnded, sessionStarted } from './turns.ts'
+import { handlePrompt, handleSessionEnd, handleSessionStart } from './turns.ts'
 
 async function inTerminal() {
   const team = testTeam()
@@ -12,15 +12,15 @@ async function inTerminal() {
   const old = await team.seat()
   old.session.mark('idle')
   const terminal = { pid: process.pid, start: processStart(team.home.machine, process.pid) }
-  sessionStarted(store, { ...old.hookSession, process: terminal }, 'startup')
+  handleSessionStart(store, { ...old.hookSession, process: terminal }, 'startup')
   await team.run('claim', { target: 'src', as: old.id })
   function clear(process = terminal) {
-    sessionEnded(store, { ...old.hookSession, process: terminal })
+    handleSessionEnd(store, { ...old.hookSession, process: terminal })
     const fresh = { ...old.hookSession, id: randomUUID(), file: null, process }
-    const telling = sessionStarted(store, fresh, 'clear')
+    const telling = handleSessionStart(store, fresh, 'clear')
     return {
       ...telling,
-      refusal: refusalOfEdit(store, { id: fresh.id, pid: process.pid }, [join(team.cwd, 'src/cart.ts')]),
+      refusal: checkEdit(store, { id: fresh.id, pid: process.pid }, [join(team.cwd, 'src/cart.ts')]),
       fresh,
     }
   }
@@ -57,7 +57,7 @@ test('a /clear with no relief is not blocked by its own claims, and is offered t
 test('a running successor gets the packet at its next turn and again after compaction, and messages once', async () => {
   const { baton, run, seat, relieve } = testTeam()
   const [old, other] = [await seat(), await seat('tester', { prompt: 'Write tests.' })]
-  const turn = (who = other) => promptSubmitted(baton.store, who.hookSession, 'Go on').context
+  const turn = (who = other) => handlePrompt(baton.store, who.hookSession, 'Go on').context
   const { id } = await relieve(old.id, { to: other.id })
   const { text } = await run('packet', { instance: other.id })
   await run('send', { to: old.id, text: 'The build is red.' })
@@ -65,7 +65,7 @@ test('a running successor gets the packet at its next turn and again after compa
   expect(first).toContain(text)
   expect(first).toContain('The build is red.')
   expect(turn()).toBeUndefined()
-  expect(sessionStarted(baton.store, other.hookSession, 'compact').context).toBe(text)
+  expect(handleSessionStart(baton.store, other.hookSession, 'compact').context).toBe(text)
   expect(turn(old)).toContain(`${other.id} has its work now`)
   expect((await run('relief show', { id })).acknowledgedAt).toBeNull()
   await run('ack', { ids: ['packet'] }, other.asAgent)

@@ -2,12 +2,12 @@ import { unwrapPackets } from '../../agents/envelope.ts'
 import type { Store } from '../../store/store.ts'
 import type { ProcessId } from '../../system/processes.ts'
 import { clip, count } from '../../system/text.ts'
-import { claimsOf } from '../../team/claims.ts'
-import { fenceNotice, isFenced } from '../../team/guard.ts'
-import { type Instance, instanceOfSession, listOfProcess, noteSignOfLife } from '../../team/instances.ts'
+import { listClaims } from '../../team/claims.ts'
+import { buildFenceNotice, isFenced } from '../../team/guard.ts'
+import { findSessionInstance, type Instance, listOfProcess, noteSignOfLife } from '../../team/instances.ts'
 import { join } from '../../team/membership.ts'
-import { type Message, markShown, unshownMessages } from '../../team/messages.ts'
-import { findReliefs, listAwaitingSuccessor, reliefThatBrought, updateRelief } from '../../team/reliefs.ts'
+import { listUnshownMessages, type Message, markShown } from '../../team/messages.ts'
+import { findReliefInto, findReliefs, listAwaitingSuccessor, updateRelief } from '../../team/reliefs.ts'
 import {
   changeHandoffRequest,
   enrol,
@@ -16,7 +16,7 @@ import {
   recordHookFacts,
 } from '../../team/sessions.ts'
 import { escapeUntrusted } from '../packet/quoting.ts'
-import { request } from '../requests/request.ts'
+import { requestRelief } from '../requests/request.ts'
 import { bind, bindByToken, clearWindowMs } from './bind.ts'
 
 /** Agents put longer text from a hook in a file, and show the model only its start. */
@@ -34,11 +34,11 @@ export interface HookReply {
   notice?: string
 }
 
-function sight(store: Store, hookSession: HookSession): KnownSession {
+function recordHookSession(store: Store, hookSession: HookSession): KnownSession {
   const session = enrol(store, hookSession)
   const { configFolder, process } = hookSession
   recordHookFacts(store, session.id, { configFolder, pid: process?.pid ?? null, pidStart: process?.start ?? null })
-  const instance = instanceOfSession(store, session.id)
+  const instance = findSessionInstance(store, session.id)
   if (instance?.state === 'starting') bind(store, instance.id, session)
   if (instance) noteSignOfLife(store, instance.id)
   return session
@@ -57,11 +57,11 @@ function afterClear(store: Store, session: KnownSession, process: ProcessId): st
     bind(store, awaited.successor, session)
     return `Baton: this session is ${awaited.successor}, the successor of ${awaited.predecessor}.`
   }
-  const holder = earlier.find(({ id, state }) => state !== 'replaced' && claimsOf(store, id).length > 0)
+  const holder = earlier.find(({ id, state }) => state !== 'replaced' && listClaims(store, id).length > 0)
   if (!holder) return undefined
-  const successor = (instanceOfSession(store, session.id) ?? join(store, session, holder.member, true)).id
-  const { id } = request(store, holder.id, { cause: 'cleared', requestedBy: 'Baton', successor })
-  const claims = count(claimsOf(store, holder.id).length, 'claim')
+  const successor = (findSessionInstance(store, session.id) ?? join(store, session, holder.member, true)).id
+  const { id } = requestRelief(store, holder.id, { cause: 'cleared', requestedBy: 'Baton', successor })
+  const claims = count(listClaims(store, holder.id).length, 'claim')
   return `Baton: ${holder.id} left ${claims}, which will not block this terminal. Choose in Baton's window, or in another terminal carry over with \`baton relief approve ${id}\` or release with \`baton relief reject ${id} --release\`.`
 }
 
@@ -72,7 +72,7 @@ function messageText({ id, from, text }: Message): string {
 
 /** What this turn must hear, as far as it fits. The rest waits for the next. */
 function contextFor(store: Store, instance: Instance): string[] {
-  if (isFenced(store, instance)) return [fenceNotice(store, instance)]
+  if (isFenced(store, instance)) return [buildFenceNotice(store, instance)]
   if (instance.state === 'replaced') return []
   const due = findReliefs(store, { successor: instance.id, state: 'approved' }).findLast(({ packetDue }) => packetDue)
   if (!due?.packet) return newMessages(store, instance, '')
@@ -84,7 +84,7 @@ function contextFor(store: Store, instance: Instance): string[] {
 /** As many as fit beside the packet that comes with them, less those that it lists. */
 function newMessages(store: Store, instance: Instance, packet: string): string[] {
   let room = contextLimit - 1500 - packet.length
-  const messages = unshownMessages(store, instance.id).filter((message) => {
+  const messages = listUnshownMessages(store, instance.id).filter((message) => {
     if (packet.includes(message.id)) return false
     room -= messageText(message).length + 2
     return room >= 0
@@ -106,42 +106,42 @@ const joined = (parts: string[]): string | undefined => parts.join('\n\n') || un
 /** A compaction makes room, and takes the packet out of the model's view. */
 function noteCompaction(store: Store, session: KnownSession): void {
   changeHandoffRequest(store, session.id, 'due', null)
-  const instance = instanceOfSession(store, session.id)
-  const relief = instance && reliefThatBrought(store, instance.id)
+  const instance = findSessionInstance(store, session.id)
+  const relief = instance && findReliefInto(store, instance.id)
   if (relief) updateRelief(store, relief.id, { packetDue: 1 })
 }
 
 /** For an agent that runs no hook after a compaction: the next prompt brings the packet again. */
-export function sessionCompacting(store: Store, hookSession: HookSession): void {
-  store.write(() => noteCompaction(store, sight(store, hookSession)))
+export function handleCompaction(store: Store, hookSession: HookSession): void {
+  store.write(() => noteCompaction(store, recordHookSession(store, hookSession)))
 }
 
-export function sessionStarted(store: Store, hookSession: HookSession, source: string): HookReply {
+export function handleSessionStart(store: Store, hookSession: HookSession, source: string): HookReply {
   return store.write(() => {
-    const session = sight(store, hookSession)
+    const session = recordHookSession(store, hookSession)
     const cleared = source === 'clear' ? hookSession.process : undefined
     const notice = cleared && afterClear(store, session, cleared)
     if (source === 'compact') noteCompaction(store, session)
-    const instance = instanceOfSession(store, session.id)
+    const instance = findSessionInstance(store, session.id)
     if (!instance) return { notice }
     return { notice, context: joined(contextFor(store, instance)) }
   })
 }
 
-export function promptSubmitted(store: Store, hookSession: HookSession, prompt: string): HookReply {
+export function handlePrompt(store: Store, hookSession: HookSession, prompt: string): HookReply {
   return store.write(() => {
-    const session = sight(store, hookSession)
+    const session = recordHookSession(store, hookSession)
     for (const { token } of unwrapPackets(prompt).packets) {
       bindByToken(store, token, session)
       for (const { id } of findReliefs(store, { token })) updateRelief(store, id, { packetDue: 0 })
     }
-    const instance = instanceOfSession(store, session.id)
+    const instance = findSessionInstance(store, session.id)
     const parts = instance ? contextFor(store, instance) : []
     const room = instance?.state === 'replaced' ? 0 : contextLimit - parts.join('\n\n').length
     return { context: joined([...parts, ...handoffRequest(store, session, room)]) }
   })
 }
 
-export function sessionEnded(store: Store, hookSession: HookSession): void {
-  store.write(() => sight(store, hookSession))
+export function handleSessionEnd(store: Store, hookSession: HookSession): void {
+  store.write(() => recordHookSession(store, hookSession))
 }

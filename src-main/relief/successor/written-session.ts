@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs'
 import { buffer } from 'node:stream/consumers'
 import { agents } from '../../agents/index.ts'
-import type { CarriedFile, Installer, Opening } from '../../agents/installer.ts'
+import type { CarriedFile, FirstMessage, Installer } from '../../agents/installer.ts'
 import { inProfile, type Profile } from '../../agents/profiles.ts'
-import { lineOf } from '../../agents/rewrite.ts'
+import { serializeRecord } from '../../agents/rewrite.ts'
 import { Refusal } from '../../system/errors.ts'
 import { writeFileAtomic } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
@@ -24,9 +24,9 @@ export async function loadInstaller({ agent }: Profile): Promise<Installer> {
   return installer
 }
 
-function transcriptOf(installer: Installer, machine: Machine, opening: Opening): CarriedFile {
+function transcriptOf(installer: Installer, machine: Machine, opening: FirstMessage): CarriedFile {
   const { name, records } = installer.opening(machine, opening)
-  return { role: 'transcript', name, read: () => records.map(lineOf) }
+  return { role: 'transcript', name, read: () => records.map(serializeRecord) }
 }
 
 export async function canWriteSession(machine: Machine, profile: Profile): Promise<boolean> {
@@ -41,7 +41,7 @@ export async function canWriteSession(machine: Machine, profile: Profile): Promi
 export async function writeSession(
   machine: Machine,
   profile: Profile,
-  opening: Opening,
+  opening: FirstMessage,
   before: string | null,
 ): Promise<string | null> {
   const installer = await loadInstaller(profile)

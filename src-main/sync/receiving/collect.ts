@@ -1,26 +1,27 @@
 import { zstdDecompressSync } from 'node:zlib'
-import { sha256 } from '../../chunks/cut.ts'
 import type { Store } from '../../store/store.ts'
 import { codeOf, Refusal } from '../../system/errors.ts'
-import { listDevices, newOutbox, noteDeviceSeen, ownCode, startAfresh } from '../devices.ts'
-import { type Head, headName, headsFolder, type Offer, pageSchema, readLetter } from '../format.ts'
+import { sha256 } from '../../system/hash.ts'
+import { day, hour } from '../../system/time.ts'
+import { ensureOwnCode, listDevices, newOutbox, noteDeviceSeen, rotateOutboxKey } from '../devices.ts'
+import { type Head, headName, headsFolder, type Offer, openSigned, pageSchema } from '../format.ts'
 import { getObject } from '../objects.ts'
 import { sendAgain } from '../sending/sweep.ts'
-import type { Verdict } from '../tables/heads.ts'
+import type { HeadVerdict } from '../tables/heads.ts'
 import { listHeads, removeHead, saveHead } from '../tables/heads.ts'
 import { keepOffer, listOfferPages, removeOfferPage } from '../tables/offers.ts'
 import { getOutbox, saveOutbox } from '../tables/outboxes.ts'
 import { markAcknowledged } from '../tables/sent.ts'
-import { activeState, day, hour, markDue, type State, toleratedSkew, updateState } from '../tables/state.ts'
-import type { Link } from '../transport/link.ts'
-import { type Entry, largestObject } from '../transport/transport.ts'
+import { markDue, requireSyncState, type SyncState, toleratedSkew, updateState } from '../tables/state.ts'
+import type { Connection } from '../transport/link.ts'
+import { largestObject, type StoredObject } from '../transport/transport.ts'
 import { learnTakes } from './takes.ts'
 
 /** How much of a head's lateness is put down to its sender's clock. More would let an old head be replayed as new. */
 const largestLag = day + hour
 
 /** Reads the heads that changed. When none did, it costs one listing, whatever they offer. */
-export async function collect(link: Link): Promise<void> {
+export async function collect(link: Connection): Promise<void> {
   const { store, transport } = link
   const entries = (await transport.list(headsFolder)).filter(({ name }) => !name.includes('/.'))
   const seen = new Map(listHeads(store).map((row) => [row.name, row]))
@@ -33,53 +34,53 @@ export async function collect(link: Link): Promise<void> {
     saveHead(store, { ...entry, verdict, device })
   }
   for (const name of seen.keys()) removeHead(store, name)
-  const state = activeState(store)
+  const state = requireSyncState(store)
   if (state.headDue > 0) return
   if (!entries.some(({ name }) => name === headName(state.outbox))) markDue(store, 'head', 'sweep')
   else if (clockMayBeSet(state, link.machine.now())) markDue(store, 'head')
 }
 
 /** Only a new head shows that a wrong clock has been put right. */
-function clockMayBeSet({ sentAt, skew }: State, now: number): boolean {
+function clockMayBeSet({ sentAt, skew }: SyncState, now: number): boolean {
   const age = now - (sentAt ?? now)
   return age < -toleratedSkew || (Math.abs(skew) > toleratedSkew && age > toleratedSkew)
 }
 
 /** A head is known by what it holds, so a conflict copy counts like any other file. */
-async function readHead(link: Link, entry: Entry): Promise<{ verdict: Verdict; device?: string }> {
+async function readHead(link: Connection, entry: StoredObject): Promise<{ verdict: HeadVerdict; device?: string }> {
   const { store, transport } = link
-  const { secret, outbox } = activeState(store)
+  const { secret, outbox } = requireSyncState(store)
   const sealed = await transport.get(entry.name)
-  const letter = sealed ? await readLetter(secret, 'head', sealed) : 'damaged'
+  const letter = sealed ? await openSigned(secret, 'head', sealed) : 'damaged'
   if (entry.name === headName(outbox)) {
-    const isOwn = typeof letter !== 'string' && letter.from === ownCode(store)
+    const isOwn = typeof letter !== 'string' && letter.from === ensureOwnCode(store)
     checkOwnHead(store, entry, isOwn ? letter.content : undefined)
     return { verdict: 'read' }
   }
   if (typeof letter === 'string') return { verdict: letter }
   const { from: device, content: head } = letter
   if (head.outbox === outbox) return { verdict: 'read' }
-  if (device !== ownCode(store) && !listDevices(store).some(({ code }) => code === device)) {
+  if (device !== ensureOwnCode(store) && !listDevices(store).some(({ code }) => code === device)) {
     return { verdict: 'stranger', device }
   }
   if (!store.write(() => acceptHead(store, entry, device, head))) return { verdict: 'old', device }
   return { verdict: (await readPages(link, head)) ? 'read' : 'arriving', device }
 }
 
-function checkOwnHead(store: Store, { storedAt }: Entry, head: Head | undefined): void {
-  const { outbox, serial, sentAt } = activeState(store)
+function checkOwnHead(store: Store, { storedAt }: StoredObject, head: Head | undefined): void {
+  const { outbox, serial, sentAt } = requireSyncState(store)
   if (head?.outbox !== outbox || head.serial < serial) markDue(store, 'head', 'sweep')
   else if (head.sentAt === sentAt) updateState(store, { skew: storedAt ? head.sentAt - storedAt : 0 })
   else {
     // This data folder was copied or restored. Two writers of one outbox would sweep each other's objects away.
     store.write(() => {
       updateState(store, { outbox: newOutbox() })
-      startAfresh(store)
+      rotateOutboxKey(store)
     })
   }
 }
 
-function acceptHead(store: Store, { storedAt }: Entry, device: string, head: Head): boolean {
+function acceptHead(store: Store, { storedAt }: StoredObject, device: string, head: Head): boolean {
   const { outbox, name, serial, key, sentAt, expiresAt } = head
   const known = getOutbox(store, outbox)
   if (known && (known.device !== device || serial < known.serial)) return false
@@ -107,7 +108,7 @@ function parsePage(hash: string, packed: Uint8Array): Offer[] {
 }
 
 /** Gives false, and leaves the earlier offers standing, while a page has not arrived. */
-async function readPages(link: Link, head: Head): Promise<boolean> {
+async function readPages(link: Connection, head: Head): Promise<boolean> {
   const { store } = link
   const had = new Set(listOfferPages(store, head.outbox))
   const fresh = new Map<string, Offer[]>()
@@ -119,7 +120,7 @@ async function readPages(link: Link, head: Head): Promise<boolean> {
     if (codeOf(error) === 'arriving') return false
     throw error
   }
-  const own = ownCode(store)
+  const own = ensureOwnCode(store)
   store.write(() => {
     for (const page of had.difference(new Set(head.pages))) removeOfferPage(store, head.outbox, page)
     for (const [page, offers] of fresh) for (const offer of offers) keepOffer(store, head.outbox, page, offer)

@@ -6,10 +6,10 @@ import { Refusal } from '../../system/errors.ts'
 import { getObject } from '../objects.ts'
 import type { Incoming } from '../tables/offers.ts'
 import { getOffer } from '../tables/offers.ts'
-import { eachAtOnce, type Link } from '../transport/link.ts'
+import { type Connection, eachAtOnce } from '../transport/link.ts'
 
 /** Makes an offer a checkpoint of this machine's, fetching only the chunks that are not here yet. */
-export async function download(link: Link, { id, session, outbox, from }: Incoming): Promise<void> {
+export async function download(link: Connection, { id, session, outbox, from }: Incoming): Promise<void> {
   const { store, machine } = link
   if (getCheckpoint(store, id)?.session === session) return
   const row = getOffer(store, outbox, id)

@@ -12,20 +12,20 @@ import { codeOf, messageOf, Refusal } from '../../system/errors.ts'
 import { realPath } from '../../system/files.ts'
 import { homeFolder } from '../../system/machine.ts'
 import { count } from '../../system/text.ts'
-import { identityOf } from '../../team/projects.ts'
-import { knownSession } from '../../team/sessions.ts'
+import { readProjectIdentity } from '../../team/projects.ts'
+import { findKnownSession } from '../../team/sessions.ts'
 import { findDevice } from '../devices.ts'
-import { faultsOf } from '../faults.ts'
+import { listSyncFaults } from '../faults.ts'
 import { isSameProject } from '../projects.ts'
-import { flushIfOn, isStoreFailure, roundNow } from '../round.ts'
-import { send } from '../sending/send.ts'
-import { findIncoming, type Incoming, listIncoming, sentLate, waitingFor } from '../tables/offers.ts'
-import { heldHere } from '../tables/turns.ts'
-import { type Controls, type Link, withLink } from '../transport/link.ts'
+import { flushIfOn, isStoreFailure, lockAndRunRound } from '../round.ts'
+import { sendQueued } from '../sending/send.ts'
+import { findIncoming, type Incoming, listIncoming, listSentLate, listWaiting } from '../tables/offers.ts'
+import { findHeldHere } from '../tables/turns.ts'
+import { type Connection, type Controls, withConnection } from '../transport/link.ts'
 import { download } from './download.ts'
 import { hold, liftFence, takeNextTurn, takenBy } from './takes.ts'
 
-export interface Request extends Consent, Pick<InstallOptions, 'work' | 'fetch' | 'withSettings'> {
+export interface ReceiveRequest extends Consent, Pick<InstallOptions, 'work' | 'fetch' | 'withSettings'> {
   /** A checkpoint or a session. Without it, the addressing rule chooses. */
   id?: string
   from?: string
@@ -38,17 +38,19 @@ export interface Request extends Consent, Pick<InstallOptions, 'work' | 'fetch' 
   dryRun: boolean
 }
 
-function choose(store: Store, { id, from, force, here, cwd }: Request): Incoming {
+function choose(store: Store, { id, from, force, here, cwd }: ReceiveRequest): Incoming {
   const device = from === undefined ? undefined : findDevice(store, from).code
-  const project = identityOf(store.machine, cwd ?? here)
+  const project = readProjectIdentity(store.machine, cwd ?? here)
   const offer = id
     ? findIncoming(store, id, device)
-    : [...waitingFor(store, project), ...sentLate(store, project)].find((one) => one.device === (device ?? one.device))
+    : [...listWaiting(store, project), ...listSentLate(store, project)].find(
+        (one) => one.device === (device ?? one.device),
+      )
   if (offer) return checkFree(offer, force)
   const listed = listIncoming(store).length
   const others = listed > 0 ? ` \`baton sync list\` shows ${count(listed, 'other')}, which can be taken by id.` : ''
   const what = id ? `No paired device offers "${id}"` : `Nothing is waiting for ${project.name}`
-  const sentences = [`${what}${from ? ` from ${from}` : ''}.${others}`, ...faultsOf(store)]
+  const sentences = [`${what}${from ? ` from ${from}` : ''}.${others}`, ...listSyncFaults(store)]
   throw new Refusal('nothing-waiting', sentences.join('\n'))
 }
 
@@ -62,8 +64,8 @@ function optionsFor({ machine, store }: Baton, offer: Incoming, choices: Install
   const { cwd, near } = choices
   const { remote, rootCommit } = offer.project
   const isMeant = (folder: string): boolean =>
-    isSameProject(identityOf(machine, folder), offer.project) ||
-    (!knownSession(store, offer.session) && realPath(folder) !== realPath(homeFolder(machine)))
+    isSameProject(readProjectIdentity(machine, folder), offer.project) ||
+    (!findKnownSession(store, offer.session) && realPath(folder) !== realPath(homeFolder(machine)))
   return {
     ...choices,
     cwd: cwd ?? (!remote && !rootCommit && near && isMeant(near) ? near : undefined),
@@ -84,11 +86,11 @@ function previewOffer(
   controls: Controls,
 ): Promise<InstallPreview> {
   // Without the lock, so that sync goes on while the person reads.
-  return withLink(baton.store, controls, async (link) => {
+  return withConnection(baton.store, controls, async (link) => {
     await download(link, offer)
     const options = optionsFor(baton, offer, choices)
     const preview = await withCheckpoint(baton, offer.id, (source) => previewInstall(baton, source, options, link))
-    const holders = heldHere(baton.store, offer.session) ? '' : offer.takenBy.join(' and ') || offer.from
+    const holders = findHeldHere(baton.store, offer.session) ? '' : offer.takenBy.join(' and ') || offer.from
     const refusal = preview.refusal && {
       ...preview.refusal,
       message: preview.refusal.message + hintFor(preview.refusal.code, offer),
@@ -100,7 +102,7 @@ function previewOffer(
 /** All is fetched and checked before the take, and the take is won before anything is written. */
 export async function takeAndInstall(
   baton: Baton,
-  link: Link,
+  link: Connection,
   offer: Incoming,
   choices: InstallOptions,
   consent: Consent = {},
@@ -108,7 +110,7 @@ export async function takeAndInstall(
   const { store } = baton
   const { id, session, turn } = offer
   await download(link, offer)
-  const before = heldHere(store, session)
+  const before = findHeldHere(store, session)
   const controls = { ...link, ...consent, beforeWrite: () => takeNextTurn(link, session, turn) }
   const installed = await withCheckpoint(baton, id, (source) =>
     applyInstall(baton, source, optionsFor(baton, offer, choices), controls),
@@ -119,7 +121,7 @@ export async function takeAndInstall(
   // Work that comes after its session leaves the take as it is.
   if (before?.state === 'ours' && before.turn > turn && !installed.installs) return installed
   const take = await takeNextTurn(link, session, turn)
-  const file = knownSession(store, session)?.file
+  const file = findKnownSession(store, session)?.file
   store.write(() => {
     hold(store, take, { bytes: (file && statSync(file, { throwIfNoEntry: false })?.size) || null })
     // After a divergence the arrival is a session of its own, and the copy that was here stays as it was.
@@ -130,11 +132,11 @@ export async function takeAndInstall(
 
 export type Received = { text: string } & (({ dryRun: true } & InstallPreview) | ({ dryRun: false } & Installed))
 
-async function receiveOnce(baton: Baton, request: Request, controls: Controls): Promise<Received> {
+async function receiveOnce(baton: Baton, request: ReceiveRequest, controls: Controls): Promise<Received> {
   const { store } = baton
   const { confirm, force, cwd, here, work, fetch, withSettings } = request
   const choices = { cwd, near: here, work, fetch, withSettings }
-  const offer = await roundNow(store, controls, (link) => send(link).then(() => choose(store, request)))
+  const offer = await lockAndRunRound(store, controls, (link) => sendQueued(link).then(() => choose(store, request)))
   async function preview(): Promise<Received> {
     const shown = await previewOffer(baton, offer, choices, controls)
     if (shown.refusal && !request.dryRun) throw new Refusal(shown.refusal.code, shown.refusal.message)
@@ -142,7 +144,7 @@ async function receiveOnce(baton: Baton, request: Request, controls: Controls): 
   }
   if (request.dryRun) return preview()
   const installed = await withConsent(request, preview, (fingerprint) =>
-    roundNow(store, controls, (link) => {
+    lockAndRunRound(store, controls, (link) => {
       const now = findIncoming(store, offer.id, offer.device) ?? offer
       return takeAndInstall(baton, link, checkFree(now, force), choices, { fingerprint, confirm })
     }),
@@ -152,7 +154,7 @@ async function receiveOnce(baton: Baton, request: Request, controls: Controls): 
 }
 
 /** Takes a session from another device. Until `waitSeconds` have passed, what may yet come right is tried again. */
-export async function receive(baton: Baton, request: Request, controls: Controls): Promise<Received> {
+export async function receive(baton: Baton, request: ReceiveRequest, controls: Controls): Promise<Received> {
   const deadline = performance.now() + request.waitSeconds * 1000
   for (;;) {
     try {

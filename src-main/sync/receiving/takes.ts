@@ -1,17 +1,25 @@
-import { nextSequence } from '../../checkpoints/records.ts'
-import { yieldSeat } from '../../relief/approval/arrival.ts'
+import { readNextSequence } from '../../checkpoints/records.ts'
+import { retireForDevice } from '../../relief/approval/arrival.ts'
 import { undo } from '../../relief/approval/undo.ts'
 import type { Store } from '../../store/store.ts'
 import { Refusal } from '../../system/errors.ts'
-import { instanceOfSession } from '../../team/instances.ts'
+import { findSessionInstance } from '../../team/instances.ts'
 import { findReliefs } from '../../team/reliefs.ts'
-import { knownSession } from '../../team/sessions.ts'
-import { listDevices, ownCode, ownName, pairedCodes } from '../devices.ts'
-import { readLetter, type Take, takeName, writeLetter } from '../format.ts'
+import { findKnownSession } from '../../team/sessions.ts'
+import { ensureOwnCode, listDevices, listPairedCodes, ownName } from '../devices.ts'
+import { openSigned, sealSigned, type Take, takeName } from '../format.ts'
 import { removeStall } from '../tables/stalls.ts'
-import { activeState, markDue } from '../tables/state.ts'
-import { heldHere, isKnownTake, lastTakes, markOurs, ownTake, removeLostTake, saveTake } from '../tables/turns.ts'
-import type { Link } from '../transport/link.ts'
+import { markDue, requireSyncState } from '../tables/state.ts'
+import {
+  findHeldHere,
+  findOwnTake,
+  isKnownTake,
+  listLastTakes,
+  markOurs,
+  removeLostTake,
+  saveTake,
+} from '../tables/turns.ts'
+import type { Connection } from '../transport/link.ts'
 
 const occasionOf = ({ session, turn }: Pick<Take, 'session' | 'turn'>): string => `${session}/${turn}`
 
@@ -24,24 +32,24 @@ export function learnTakes(store: Store, takes: Take[], teller: { outbox: string
     const take = { ...told, name: (outbox === teller.outbox && tellerName) || told.name }
     removeLostTake(store, session, turn)
     saveTake(store, take, 'theirs')
-    const copy = knownSession(store, session)
+    const copy = findKnownSession(store, session)
     if (!copy) continue
     markDue(store, 'head')
-    if (turn > (ownTake(store, session)?.turn ?? 0)) yieldSeat(store, copy, take.name, occasionOf(take))
+    if (turn > (findOwnTake(store, session)?.turn ?? 0)) retireForDevice(store, copy, take.name, occasionOf(take))
   }
 }
 
 /** Begins a turn, or throws `taken`. Where the store can settle a race, only one device gets each turn. */
-async function win({ store, transport }: Link, session: string, turn: number): Promise<Take> {
-  const { secret, outbox } = activeState(store)
+async function claimTurn({ store, transport }: Connection, session: string, turn: number): Promise<Take> {
+  const { secret, outbox } = requireSyncState(store)
   const take: Take = { session, turn, outbox, name: ownName() }
   const name = takeName(take)
-  if (!(await transport.create(name, await writeLetter(secret, pairedCodes(store), 'take', take)))) {
+  if (!(await transport.create(name, await sealSigned(secret, listPairedCodes(store), 'take', take)))) {
     const sealed = await transport.get(name)
-    const letter = sealed && (await readLetter(secret, 'take', sealed))
+    const letter = sealed && (await openSigned(secret, 'take', sealed))
     const winner = typeof letter === 'object' ? letter : undefined
     // A repeated request, or a second try after a kill, finds its own take.
-    if (winner?.content.outbox !== outbox || winner.from !== ownCode(store)) {
+    if (winner?.content.outbox !== outbox || winner.from !== ensureOwnCode(store)) {
       const by = listDevices(store).find(({ code }) => code === winner?.from)?.name ?? 'another device'
       saveTake(store, { ...take, outbox: '', name: by }, 'lost')
       throw takenBy([by])
@@ -57,16 +65,16 @@ export function takenBy(names: string[]): Refusal {
 }
 
 /** Begins the turn after every one that is known, unless this machine has already begun it. */
-export async function takeNextTurn(link: Link, session: string, after = 0): Promise<Take> {
-  const held = heldHere(link.store, session)
+export async function takeNextTurn(link: Connection, session: string, after = 0): Promise<Take> {
+  const held = findHeldHere(link.store, session)
   if (held && held.turn > after) return held
-  return win(link, session, Math.max(after, lastTakes(link.store, session)[0]?.turn ?? 0) + 1)
+  return claimTurn(link, session, Math.max(after, listLastTakes(link.store, session)[0]?.turn ?? 0) + 1)
 }
 
 /** The session is here now: the other devices are to be told. */
 export function hold(store: Store, take: Take, installed?: { bytes: number | null }): void {
   store.write(() => {
-    const sequence = installed ? nextSequence(store, take.session) - 1 : 0
+    const sequence = installed ? readNextSequence(store, take.session) - 1 : 0
     markOurs(store, take, { sequence, bytes: installed?.bytes ?? null })
     removeStall(store, take.session)
     markDue(store, 'head')
@@ -75,7 +83,7 @@ export function hold(store: Store, take: Take, installed?: { bytes: number | nul
 
 /** Undoes the relief by which the session left this machine, if that still stands. */
 export function liftFence(store: Store, session: string): boolean {
-  const instance = instanceOfSession(store, session)
+  const instance = findSessionInstance(store, session)
   if (!instance?.elsewhere) return false
   const fences = findReliefs(store, { cause: 'taken', state: 'approved', predecessor: instance.id })
   const [newest] = fences.toSorted((a, b) => (b.sequence ?? 0) - (a.sequence ?? 0))
@@ -84,17 +92,17 @@ export function liftFence(store: Store, session: string): boolean {
 }
 
 /** Makes this machine's copy the one that goes on. Gives false if it already was. */
-export async function keepHere(link: Link, session: string): Promise<boolean> {
+export async function keepHere(link: Connection, session: string): Promise<boolean> {
   const { store } = link
-  const isAway = lastTakes(store, session).length > 0 && heldHere(store, session)?.state !== 'ours'
+  const isAway = listLastTakes(store, session).length > 0 && findHeldHere(store, session)?.state !== 'ours'
   if (isAway) hold(store, await takeNextTurn(link, session))
   return liftFence(store, session) || isAway
 }
 
 /** Sessions whose taking the person undid here, which the other devices must now be told. */
-export function takenBack(store: Store): string[] {
+export function listTakenBack(store: Store): string[] {
   return findReliefs(store, { cause: 'taken', state: 'undone' }).flatMap(({ occasion }) => {
     const [, session = '', turn] = /^taken:(.+)\/(\d+)$/.exec(occasion ?? '') ?? []
-    return lastTakes(store, session)[0]?.turn === Number(turn) ? session : []
+    return listLastTakes(store, session)[0]?.turn === Number(turn) ? session : []
   })
 }

@@ -1,12 +1,12 @@
 import type { Store } from '../../store/store.ts'
 import { count } from '../../system/text.ts'
-import { identityOf } from '../../team/projects.ts'
-import { hasOffers, waitingFor } from '../tables/offers.ts'
+import { readProjectIdentity } from '../../team/projects.ts'
+import { hasOffers, listWaiting } from '../tables/offers.ts'
 
 /** What a session that starts in `cwd` is told, from what has been collected so far. */
-export function waitingNotice(store: Store, cwd: string): string | undefined {
+export function buildWaitingNotice(store: Store, cwd: string): string | undefined {
   if (!hasOffers(store)) return undefined
-  const [first, ...others] = waitingFor(store, identityOf(store.machine, cwd))
+  const [first, ...others] = listWaiting(store, readProjectIdentity(store.machine, cwd))
   if (!first) return undefined
   const session = `session ${first.title ? `${JSON.stringify(first.title)} ` : ''}from ${first.from}`
   const what = first.standing === 'waiting' ? `The ${session}` : `The uncommitted work of the ${session}`

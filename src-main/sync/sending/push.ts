@@ -3,12 +3,12 @@ import type { Session } from '../../catalog/session.ts'
 import { readManifest } from '../../checkpoints/records.ts'
 import { takeCheckpoint } from '../../checkpoints/take.ts'
 import { messageOf, Refusal } from '../../system/errors.ts'
-import { placeOf } from '../../system/worktree.ts'
+import { locateFolder } from '../../system/worktree.ts'
 import { findDevice, listDevices } from '../devices.ts'
-import { flush, isStoreFailure, roundNow } from '../round.ts'
-import { lastSent } from '../tables/sent.ts'
-import { activeState } from '../tables/state.ts'
-import { holdersOf } from '../tables/turns.ts'
+import { flush, isStoreFailure, lockAndRunRound } from '../round.ts'
+import { findLastSent } from '../tables/sent.ts'
+import { requireSyncState } from '../tables/state.ts'
+import { listHolders } from '../tables/turns.ts'
 import type { Controls } from '../transport/link.ts'
 import { enqueue } from './queue.ts'
 
@@ -25,13 +25,13 @@ export interface Pushed {
 }
 
 /** The session that last worked in this folder's project. */
-export async function lastSessionAt({ catalog, machine }: Baton, cwd: string): Promise<Session | undefined> {
+export async function findLastSession({ catalog, machine }: Baton, cwd: string): Promise<Session | undefined> {
   await catalog.refresh()
-  const { root } = placeOf(machine, cwd)
+  const { root } = locateFolder(machine, cwd)
   return catalog
     .list()
     .toSorted((a, b) => b.updatedAt.localeCompare(a.updatedAt))
-    .find((session) => !session.consulted && placeOf(machine, session.cwd).root === root)
+    .find((session) => !session.consulted && locateFolder(machine, session.cwd).root === root)
 }
 
 /** Sends a session as it stands, whether or not its project is turned on, and whatever else is queued. */
@@ -42,19 +42,21 @@ export async function push(
   controls: Controls,
 ): Promise<Pushed> {
   const { store } = baton
-  activeState(store)
+  requireSyncState(store)
   const device = to === undefined ? undefined : findDevice(store, to)
   if (device && !session) throw new Refusal('no-session', `Name the session to send to ${device.name}.`)
   const checkpoint = session && (await takeCheckpoint(baton, session, { ...controls, reason: 'manual' }))
   const manifest = checkpoint && readManifest(store, checkpoint.id)
   if (manifest) enqueue(store, manifest, { to: device?.code ?? null })
-  const bytesSent = await roundNow(store, controls, (link) => flush(link).then(() => link.bytesSent)).catch((error) => {
-    if (!manifest || !isStoreFailure(error)) throw error
-    throw new Refusal('queued', `${messageOf(error)} The session is queued, and goes when the store can be reached.`)
-  })
-  const failure = manifest && lastSent(store, manifest.session)?.failure
+  const bytesSent = await lockAndRunRound(store, controls, (link) => flush(link).then(() => link.bytesSent)).catch(
+    (error) => {
+      if (!manifest || !isStoreFailure(error)) throw error
+      throw new Refusal('queued', `${messageOf(error)} The session is queued, and goes when the store can be reached.`)
+    },
+  )
+  const failure = manifest && findLastSent(store, manifest.session)?.failure
   if (failure) throw new Refusal('damaged-checkpoint', `${failure} \`baton verify\` says more.`)
-  const heldBy = manifest ? holdersOf(store, manifest.session) : []
+  const heldBy = manifest ? listHolders(store, manifest.session) : []
   const devices = listDevices(store).length
   return {
     devices,

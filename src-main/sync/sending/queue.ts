@@ -1,27 +1,27 @@
 import type { StoredManifest } from '../../checkpoints/manifest.ts'
 import { chunksOf } from '../../checkpoints/manifest.ts'
-import { latestCheckpoint, manifestChunks, readManifest } from '../../checkpoints/records.ts'
+import { findLatestCheckpoint, readManifest, readManifestChunks } from '../../checkpoints/records.ts'
 import { keepChunks, releaseChunks } from '../../chunks/kept.ts'
 import type { Store } from '../../store/store.ts'
 import { codeOf } from '../../system/errors.ts'
 import { redact } from '../../system/secrets/redact.ts'
 import { clip } from '../../system/text.ts'
-import { knownProjectAt, sameProject } from '../../team/projects.ts'
-import { pairedCodes } from '../devices.ts'
-import { syncedProjects } from '../projects.ts'
+import { findProject, sameProject } from '../../team/projects.ts'
+import { listPairedCodes } from '../devices.ts'
+import { listSyncedProjects } from '../projects.ts'
 import { clearChanged, listChanged } from '../tables/changed.ts'
 import type { Sent } from '../tables/sent.ts'
-import { addSent, lastSent, removeSent } from '../tables/sent.ts'
+import { addSent, findLastSent, removeSent } from '../tables/sent.ts'
 import { markDue } from '../tables/state.ts'
-import { holdersOf, lastTakes, ownTake } from '../tables/turns.ts'
+import { findOwnTake, listHolders, listLastTakes } from '../tables/turns.ts'
 
 const keeperOf = (session: string): string => `sync:${session}`
 
 /** The device that the session is addressed to, until someone takes it. */
 function addresseeOf(store: Store, session: string): string | null {
-  const offer = lastSent(store, session)?.offer
-  if (!offer?.to || !pairedCodes(store).includes(offer.to)) return null
-  return lastTakes(store, session).some(({ turn }) => turn > offer.turn) ? null : offer.to
+  const offer = findLastSent(store, session)?.offer
+  if (!offer?.to || !listPairedCodes(store).includes(offer.to)) return null
+  return listLastTakes(store, session).some(({ turn }) => turn > offer.turn) ? null : offer.to
 }
 
 const hasEnded = ({ reason }: StoredManifest): boolean => reason === 'killed' || reason === 'end'
@@ -33,12 +33,12 @@ export function enqueue(store: Store, manifest: StoredManifest, asked?: { to: st
     const offer: Sent['offer'] = {
       ...{ id, session, nativeId, agent, project, sequence, takenAt },
       title: title && clip(redact(title), 200),
-      turn: ownTake(store, session)?.turn ?? 0,
+      turn: findOwnTake(store, session)?.turn ?? 0,
       bytes: files.reduce((sum, { bytes }) => sum + bytes, 0),
       changedFiles: work?.changes.length ?? 0,
-      handedOver: Boolean(asked) || (hasEnded(manifest) && holdersOf(store, session).length === 0),
+      handedOver: Boolean(asked) || (hasEnded(manifest) && listHolders(store, session).length === 0),
       to: asked ? asked.to : addresseeOf(store, session),
-      manifest: manifestChunks(store, id),
+      manifest: readManifestChunks(store, id),
     }
     addSent(store, offer)
     markDue(store, 'head')
@@ -48,22 +48,22 @@ export function enqueue(store: Store, manifest: StoredManifest, asked?: { to: st
 }
 
 function isTurnedOn(store: Store, { project, cwd }: StoredManifest): boolean {
-  const projects = syncedProjects(store)
+  const projects = listSyncedProjects(store)
   if (projects.some((one) => sameProject(one, project))) return true
-  const here = projects.length > 0 ? knownProjectAt(store, cwd) : undefined
+  const here = projects.length > 0 ? findProject(store, cwd) : undefined
   return projects.some(({ id }) => id === here?.id)
 }
 
 /** A session that was only installed is not offered on: two machines that install automatically would never stop. */
 function isOwnWork(store: Store, { session, sequence, files }: StoredManifest): boolean {
-  const take = ownTake(store, session)
+  const take = findOwnTake(store, session)
   if (!take) return true
   return sequence > (take.sequence ?? 0) && files.find(({ role }) => role === 'transcript')?.bytes !== take.bytes
 }
 
 function manifestToSend(store: Store, session: string): StoredManifest | undefined {
-  const checkpoint = latestCheckpoint(store, session)
-  if (!checkpoint || checkpoint.sequence <= (lastSent(store, session)?.offer.sequence ?? 0)) return undefined
+  const checkpoint = findLatestCheckpoint(store, session)
+  if (!checkpoint || checkpoint.sequence <= (findLastSent(store, session)?.offer.sequence ?? 0)) return undefined
   try {
     const manifest = readManifest(store, checkpoint.id)
     // History that `keep` copied has no work, and is nothing that another machine waits for.
@@ -83,10 +83,10 @@ export const isLocalDamage = (error: unknown): boolean =>
 /** Queues the newest checkpoint of each session that has a new one. It needs no store, so it works offline. */
 export function enqueueChanged(store: Store): void {
   for (const session of listChanged(store)) {
-    const seen = latestCheckpoint(store, session)?.id
+    const seen = findLatestCheckpoint(store, session)?.id
     const manifest = manifestToSend(store, session)
     store.write(() => {
-      if (latestCheckpoint(store, session)?.id !== seen) return
+      if (findLatestCheckpoint(store, session)?.id !== seen) return
       if (manifest) enqueue(store, manifest)
       clearChanged(store, session)
     })
@@ -99,7 +99,7 @@ export function withdraw(store: Store, offers: Sent[]): void {
   store.write(() => {
     for (const sent of offers) removeSent(store, sent)
     for (const session of new Set(offers.map(({ offer }) => offer.session))) {
-      if (!lastSent(store, session)) releaseChunks(store, keeperOf(session))
+      if (!findLastSent(store, session)) releaseChunks(store, keeperOf(session))
     }
     markDue(store, 'head')
   })

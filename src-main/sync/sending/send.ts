@@ -2,21 +2,23 @@ import { zstdCompressSync } from 'node:zlib'
 import { generateX25519Identity } from 'age-encryption'
 import { chunksOf, type StoredManifest } from '../../checkpoints/manifest.ts'
 import { type Chunks, withChunks } from '../../chunks/chunks.ts'
-import { type Chunk, sha256 } from '../../chunks/cut.ts'
+import type { Chunk } from '../../chunks/cut.ts'
 import { readSettings } from '../../store/settings.ts'
 import type { Store } from '../../store/store.ts'
 import { messageOf } from '../../system/errors.ts'
-import { ownCode, ownName, pairedCodes } from '../devices.ts'
-import { type Head, headName, writeLetter } from '../format.ts'
+import { sha256 } from '../../system/hash.ts'
+import { day } from '../../system/time.ts'
+import { ensureOwnCode, listPairedCodes, ownName } from '../devices.ts'
+import { type Head, headName, sealSigned } from '../format.ts'
 import { type Outbox, type Piece, putObjects } from '../objects.ts'
 import { listAddressedTo } from '../tables/offers.ts'
 import type { Sent } from '../tables/sent.ts'
-import { listThinned, markUnsendable, markUploaded, offered, queued, requeueAll } from '../tables/sent.ts'
-import { activeState, day, markDone, markDue, updateState } from '../tables/state.ts'
-import { takesToTell } from '../tables/turns.ts'
+import { listOffered, listQueued, listThinned, markUnsendable, markUploaded, requeueAll } from '../tables/sent.ts'
+import { markChoreDone, markDue, requireSyncState, updateState } from '../tables/state.ts'
+import { listTakesToAnnounce } from '../tables/turns.ts'
 import { listUploads, removeUploads } from '../tables/uploads.ts'
 import { listWants } from '../tables/wants.ts'
-import type { Link } from '../transport/link.ts'
+import type { Connection } from '../transport/link.ts'
 import { isLocalDamage, withdraw } from './queue.ts'
 
 /** A new offer rewrites one page, however many there are. */
@@ -28,7 +30,7 @@ export function chunksOfOffer(chunks: Chunks, { offer }: Sent): Chunk[] {
 }
 
 /** Gives false if this machine's own copy is damaged, which must not hold up the other offers. */
-export async function upload(link: Link, outbox: Outbox, sent: Sent): Promise<boolean> {
+async function upload(link: Connection, outbox: Outbox, sent: Sent): Promise<boolean> {
   try {
     await withChunks(link.machine, (chunks) => {
       const pieces = chunksOfOffer(chunks, sent).map((chunk) => ({ ...chunk, packed: () => chunks.readPacked(chunk) }))
@@ -51,7 +53,7 @@ export function pagesOf(offers: Sent[]): Piece[] {
 
 /** Under a new key every object has a new name, so whatever is still alive joins the queue again. */
 async function ensureKey(store: Store): Promise<void> {
-  if (activeState(store).key) return
+  if (requireSyncState(store).key) return
   const key = await generateX25519Identity()
   store.write(() => {
     withdraw(store, listThinned(store))
@@ -62,11 +64,11 @@ async function ensureKey(store: Store): Promise<void> {
 }
 
 /** Empties the queue, and writes the head if anything that it says has changed. */
-export async function send(link: Link): Promise<void> {
+export async function sendQueued(link: Connection): Promise<void> {
   const { store, machine } = link
   await ensureKey(store)
-  const outbox = activeState(store)
-  for (const sent of queued(store)) {
+  const outbox = requireSyncState(store)
+  for (const sent of listQueued(store)) {
     if (!(await upload(link, outbox, sent))) continue
     const expiresAt = sent.expiresAt ?? machine.now() + Math.round(readSettings(store).syncExpiryDays * day)
     store.write(() => {
@@ -74,16 +76,16 @@ export async function send(link: Link): Promise<void> {
       markDue(store, 'head')
     })
   }
-  if (activeState(store).headDue > 0) await publish(link)
+  if (requireSyncState(store).headDue > 0) await publish(link)
 }
 
 /** The head goes last: whatever it names is in the store before it. */
-async function publish(link: Link): Promise<void> {
+async function publish(link: Connection): Promise<void> {
   const { store, machine, transport } = link
-  const state = activeState(store)
+  const state = requireSyncState(store)
   // A device was removed meanwhile, and the next round makes a new key.
   if (!state.key) return
-  const offers = offered(store)
+  const offers = listOffered(store)
   const pages = pagesOf(offers)
   await putObjects(link, state, pages)
   const head: Head = {
@@ -94,13 +96,13 @@ async function publish(link: Link): Promise<void> {
     expiresAt: offers.reduce((last, { expiresAt }) => Math.max(last, expiresAt ?? 0), 0),
     key: state.key,
     pages: pages.map(({ hash }) => hash),
-    takes: takesToTell(store),
-    acknowledged: listAddressedTo(store, ownCode(store)),
+    takes: listTakesToAnnounce(store),
+    acknowledged: listAddressedTo(store, ensureOwnCode(store)),
     wants: listWants(store),
   }
-  const sealed = await writeLetter(state.secret, pairedCodes(store), 'head', head)
+  const sealed = await sealSigned(state.secret, listPairedCodes(store), 'head', head)
   updateState(store, { serial: head.serial, sentAt: head.sentAt })
   await transport.put(headName(state.outbox), sealed)
   link.bytesSent += sealed.length
-  markDone(store, 'head', state.headDue)
+  markChoreDone(store, 'head', state.headDue)
 }

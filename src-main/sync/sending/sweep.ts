@@ -1,15 +1,16 @@
 import { withChunks } from '../../chunks/chunks.ts'
 import type { Store } from '../../store/store.ts'
-import { startAfresh } from '../devices.ts'
+import { day, hour } from '../../system/time.ts'
+import { rotateOutboxKey } from '../devices.ts'
 import { headName, headsFolder, isOwnName, objectName, objectsFolder } from '../format.ts'
 import { listSilent, markCleared } from '../tables/outboxes.ts'
 import type { Sent } from '../tables/sent.ts'
-import { hasSentAny, listExpired, listThinned, offered, requeueAll } from '../tables/sent.ts'
-import { activeState, day, hour, markDone, markDue, updateState } from '../tables/state.ts'
+import { hasSentAny, listExpired, listOffered, listThinned, requeueAll } from '../tables/sent.ts'
+import { markChoreDone, markDue, requireSyncState, updateState } from '../tables/state.ts'
 import { listUploads, removeUploads } from '../tables/uploads.ts'
-import { eachAtOnce, type Link } from '../transport/link.ts'
+import { type Connection, eachAtOnce } from '../transport/link.ts'
 import { isLocalDamage, withdraw } from './queue.ts'
-import { chunksOfOffer, pagesOf, send } from './send.ts'
+import { chunksOfOffer, pagesOf, sendQueued } from './send.ts'
 
 /** Two clocks that are each a day off still agree that this much time has passed. */
 const grace = 2 * day
@@ -20,27 +21,27 @@ export function expire(store: Store): void {
   store.write(() => {
     withdraw(store, listExpired(store))
     // Another device may be clearing this outbox as abandoned, so no name in it is used again.
-    if (!hasSentAny(store)) startAfresh(store)
+    if (!hasSentAny(store)) rotateOutboxKey(store)
   })
 }
 
 /** A sweep reads every manifest that is offered, so it runs seldom, and never for a poll that finds nothing. */
 export function isSweepDue(store: Store): boolean {
-  const { sweepDue, sweptAt, sentAt } = activeState(store)
+  const { sweepDue, sweptAt, sentAt } = requireSyncState(store)
   const since = Math.abs(store.machine.now() - sweptAt)
   return sweepDue > 0 || since > ((sentAt ?? 0) > sweptAt ? hour : day)
 }
 
 /** Makes the outbox hold exactly what its head needs: sends again what has gone missing, and deletes the rest. */
-export async function sweep(link: Link): Promise<void> {
+export async function sweepOutbox(link: Connection): Promise<void> {
   const { store, machine, transport } = link
   withdraw(store, listThinned(store))
-  const { sweepDue, outbox } = activeState(store)
-  const present = new Set(await ownObjects(link, outbox))
+  const { sweepDue, outbox } = requireSyncState(store)
+  const present = new Set(await listOwnObjects(link, outbox))
   const known = listUploads(store)
   const lost = known.filter((name) => !present.has(name))
   if (lost.length > 0) sendAgain(store, lost)
-  await send(link)
+  await sendQueued(link)
   const needed = await neededNames(store)
   if (!needed) return
   const unneeded = [...present.union(new Set(known)).difference(needed)]
@@ -49,13 +50,13 @@ export async function sweep(link: Link): Promise<void> {
   await eachAtOnce(unneeded, (name) => transport.remove(name))
   await clearAbandoned(link)
   store.write(() => {
-    markDone(store, 'sweep', sweepDue)
+    markChoreDone(store, 'sweep', sweepDue)
     updateState(store, { sweptAt: machine.now() })
   })
 }
 
 /** With the temporary files of a killed upload, and without anything that another program put there. */
-async function ownObjects({ transport }: Link, outbox: string): Promise<string[]> {
+async function listOwnObjects({ transport }: Connection, outbox: string): Promise<string[]> {
   const names = (await transport.list(objectsFolder(outbox))).map(({ name }) => name)
   return names.filter((name) => isOwnName(name) || /\/\.baton-[\w-]+\.tmp$/.test(name))
 }
@@ -71,8 +72,8 @@ export function sendAgain(store: Store, names: string[]): void {
 /** Undefined if another process has changed the offers since the head was written. */
 function neededNames(store: Store): Promise<Set<string> | undefined> {
   return withChunks(store.machine, async (chunks) => {
-    const offers = store.read(() => (activeState(store).headDue > 0 ? undefined : offered(store)))
-    const state = activeState(store)
+    const offers = store.read(() => (requireSyncState(store).headDue > 0 ? undefined : listOffered(store)))
+    const state = requireSyncState(store)
     if (!offers || !state.key) return undefined
     const hashes = new Set(pagesOf(offers).map(({ hash }) => hash))
     const unreadable: Sent[] = []
@@ -94,8 +95,8 @@ function neededNames(store: Store): Promise<Set<string> | undefined> {
  * Clears the outboxes of containers and machines that never came back, once all their offers have expired. Only on S3:
  * a folder may be days behind, and then a silent outbox is not an abandoned one.
  */
-async function clearAbandoned({ store, machine, transport }: Link): Promise<void> {
-  if (activeState(store).target.kind !== 's3') return
+async function clearAbandoned({ store, machine, transport }: Connection): Promise<void> {
+  if (requireSyncState(store).target.kind !== 's3') return
   for (const { outbox, seenAt, expiresAt, version } of listSilent(store, machine.now() - grace)) {
     const objects = expiresAt === null ? [] : await transport.list(objectsFolder(outbox))
     const head = (await transport.list(headsFolder)).find(({ name }) => name === headName(outbox))
@@ -109,9 +110,9 @@ async function clearAbandoned({ store, machine, transport }: Link): Promise<void
 }
 
 /** Takes everything of this machine's out of the store. */
-export async function clearOutbox(link: Link): Promise<void> {
+export async function clearOutbox(link: Connection): Promise<void> {
   const { store, transport } = link
-  const { outbox } = activeState(store)
+  const { outbox } = requireSyncState(store)
   await transport.remove(headName(outbox))
-  await eachAtOnce(await ownObjects(link, outbox), (name) => transport.remove(name))
+  await eachAtOnce(await listOwnObjects(link, outbox), (name) => transport.remove(name))
 }

@@ -2,13 +2,13 @@ import type { Store } from '../../store/store.ts'
 import type { Unread } from '../format.ts'
 
 /** `stranger`: signed by a device that is not paired here. `old`: a later head of that outbox has been read. */
-export type Verdict = Unread | 'stranger' | 'old' | 'arriving' | 'read'
+export type HeadVerdict = Unread | 'stranger' | 'old' | 'arriving' | 'read'
 
 /** What came of reading one file among the store's heads. */
 export interface SeenHead {
   name: string
   version: string
-  verdict: Verdict
+  verdict: HeadVerdict
   device: string | null
 }
 
@@ -29,6 +29,6 @@ export function clearHeads(store: Store): void {
 }
 
 /** Each head's verdict and its device's name. A sync tool's conflict copies, whose names are longer, are left out. */
-export const listVerdicts = (store: Store): { verdict: Verdict; from: string | null }[] =>
+export const listVerdicts = (store: Store): { verdict: HeadVerdict; from: string | null }[] =>
   store.all(`SELECT verdict, coalesce(label, sync_devices.name) AS "from"
     FROM sync_heads LEFT JOIN sync_devices ON code = device WHERE length(sync_heads.name) = length('heads/') + 32`)

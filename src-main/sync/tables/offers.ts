@@ -1,4 +1,4 @@
-import { latestCheckpoint } from '../../checkpoints/records.ts'
+import { findLatestCheckpoint } from '../../checkpoints/records.ts'
 import { listPendingWork } from '../../checkpoints/work/pending.ts'
 import type { Store } from '../../store/store.ts'
 import { Refusal } from '../../system/errors.ts'
@@ -6,7 +6,7 @@ import type { ProjectIdentity } from '../../team/projects.ts'
 import type { Offer } from '../format.ts'
 import { isSameProject } from '../projects.ts'
 import { readState } from './state.ts'
-import { heldHere, holdersOf, isSettled, lastTakes } from './turns.ts'
+import { findHeldHere, isSettled, listHolders, listLastTakes } from './turns.ts'
 
 /**
  * - `waiting`: the newest of its session, and nobody has taken it.
@@ -16,7 +16,7 @@ import { heldHere, holdersOf, isSettled, lastTakes } from './turns.ts'
  * - `here`, `taken`: this machine, or another, has taken the session since.
  * - `double-take`: two devices took the session at once.
  */
-export type OfferState = 'waiting' | 'work-waiting' | 'older' | 'for-another' | 'here' | 'taken' | 'double-take'
+type OfferState = 'waiting' | 'work-waiting' | 'older' | 'for-another' | 'here' | 'taken' | 'double-take'
 
 /** Another device's checkpoint, with its times by this machine's clock as far as that is known. */
 export interface Incoming extends Omit<Offer, 'manifest' | 'to'> {
@@ -56,14 +56,15 @@ const alive = `
     LEFT JOIN sync_devices ON code = device LEFT JOIN sync_stalls AS stalls ON stalls.id = offers.id
   WHERE offers.expires_at + lag > @now AND (code IS NOT NULL OR device = (SELECT code FROM sync_state))`
 
-function standingOf(store: Store, offer: Offer, rank: number, forUs: boolean): OfferState {
+function readOfferState(store: Store, offer: Offer, rank: number, forUs: boolean): OfferState {
   const { id, session, turn, sequence, to } = offer
-  const takes = lastTakes(store, session)
-  const held = heldHere(store, session)
+  const takes = listLastTakes(store, session)
+  const held = findHeldHere(store, session)
   if (takes.filter(isSettled).length > 1) return 'double-take'
   if (held && listPendingWork(store).some(({ checkpoint }) => checkpoint === id)) return 'work-waiting'
   if (takes.some((take) => take.turn > turn) && held?.state !== 'won') return held ? 'here' : 'taken'
-  if (rank > 1 || (takes.length === 0 && (latestCheckpoint(store, session)?.sequence ?? -1) >= sequence)) return 'older'
+  if (rank > 1 || (takes.length === 0 && (findLatestCheckpoint(store, session)?.sequence ?? -1) >= sequence))
+    return 'older'
   return to && !forUs ? 'for-another' : 'waiting'
 }
 
@@ -80,8 +81,8 @@ function select(store: Store, where: string, values: object = {}): Incoming[] {
       expiresAt: offer.expiresAt + row.lag,
       teammate: Boolean(row.teammate),
       forUs: to === own,
-      standing: standingOf(store, offer, row.rank, to === own),
-      takenBy: holdersOf(store, offer.session),
+      standing: readOfferState(store, offer, row.rank, to === own),
+      takenBy: listHolders(store, offer.session),
     }
   })
 }
@@ -96,18 +97,18 @@ export function listIncoming(store: Store, all = false): Incoming[] {
 export const isWaiting = ({ standing }: Incoming): boolean => standing === 'waiting' || standing === 'work-waiting'
 
 /** The addressing rule: what may be taken without an id, best first. */
-export function waitingFor(store: Store, project: ProjectIdentity): Incoming[] {
+export function listWaiting(store: Store, project: ProjectIdentity): Incoming[] {
   return listIncoming(store).filter(
     (offer) => isWaiting(offer) && !offer.teammate && isSameProject(offer.project, project),
   )
 }
 
 /** What a device handed over after this machine had taken the session from it: the rest of its work there. */
-export function sentLate(store: Store, project: ProjectIdentity): Incoming[] {
+export function listSentLate(store: Store, project: ProjectIdentity): Incoming[] {
   return listIncoming(store)
     .filter((offer) => offer.standing === 'here' && offer.handedOver && !offer.teammate)
     .filter((offer) => isSameProject(offer.project, project))
-    .filter(({ session, sequence }) => sequence > (heldHere(store, session)?.sequence || Infinity))
+    .filter(({ session, sequence }) => sequence > (findHeldHere(store, session)?.sequence || Infinity))
 }
 
 /** By a checkpoint's id or the start of one, or else the newest of the session with that id. */

@@ -19,14 +19,15 @@ function sentWhere(store: Store, rest: string, ...values: unknown[]): Sent[] {
     .map((row) => ({ ...row, offer: JSON.parse(row.offer), acknowledged: Boolean(row.acknowledged) }))
 }
 
-export const lastSent = (store: Store, session: string): Sent | undefined =>
+export const findLastSent = (store: Store, session: string): Sent | undefined =>
   sentWhere(store, 'session = ? ORDER BY position DESC LIMIT 1', session)[0]
 
 const isNewestOfSession = 'position IN (SELECT max(position) FROM sync_sent GROUP BY session)'
 
-export const queued = (store: Store): Sent[] => sentWhere(store, 'uploaded = 0 AND failure IS NULL ORDER BY position')
+export const listQueued = (store: Store): Sent[] =>
+  sentWhere(store, 'uploaded = 0 AND failure IS NULL ORDER BY position')
 
-export const offered = (store: Store): Sent[] => sentWhere(store, 'uploaded = 1 ORDER BY position')
+export const listOffered = (store: Store): Sent[] => sentWhere(store, 'uploaded = 1 ORDER BY position')
 
 /** The newest of each session, the latest first. */
 export const listNewestSent = (store: Store): Sent[] => sentWhere(store, `${isNewestOfSession} ORDER BY position DESC`)

@@ -1,6 +1,6 @@
 import type { Store } from '../../store/store.ts'
+import { day } from '../../system/time.ts'
 import type { Take } from '../format.ts'
-import { day } from './state.ts'
 
 /*
  * A session starts at turn 0, and each take begins the next turn. Whoever made the highest take holds the session.
@@ -16,7 +16,7 @@ export interface KnownTake extends Take {
 const select = 'SELECT session, turn, outbox, name, state, at, sequence, bytes FROM sync_takes'
 
 /** The takes of the session's highest turn: none if nobody took it, several after a double take. */
-export function lastTakes(store: Store, session: string): KnownTake[] {
+export function listLastTakes(store: Store, session: string): KnownTake[] {
   return store.all<KnownTake>(
     `${select} WHERE session = @session AND turn = (SELECT max(turn) FROM sync_takes WHERE session = @session)`,
     { session },
@@ -24,30 +24,32 @@ export function lastTakes(store: Store, session: string): KnownTake[] {
 }
 
 /** The take by which this machine last got the session. */
-export function ownTake(store: Store, session: string): KnownTake | undefined {
+export function findOwnTake(store: Store, session: string): KnownTake | undefined {
   return store.get(`${select} WHERE session = ? AND state = 'ours' ORDER BY turn DESC LIMIT 1`, session)
 }
 
 /** The other devices that hold the session. */
-export function holdersOf(store: Store, session: string): string[] {
-  return lastTakes(store, session).flatMap(({ state, name }) => (state === 'theirs' || state === 'lost' ? name : []))
+export function listHolders(store: Store, session: string): string[] {
+  return listLastTakes(store, session).flatMap(({ state, name }) =>
+    state === 'theirs' || state === 'lost' ? name : [],
+  )
 }
 
 /** This machine's take, if it is the only one of the session's highest turn. */
-export function heldHere(store: Store, session: string): KnownTake | undefined {
-  const [take, other] = lastTakes(store, session)
+export function findHeldHere(store: Store, session: string): KnownTake | undefined {
+  const [take, other] = listLastTakes(store, session)
   return !other && (take?.state === 'ours' || take?.state === 'won') ? take : undefined
 }
 
 /** Sessions that two devices took at once, until the person chooses. */
-export function doubleTakes(store: Store): { session: string; takes: KnownTake[] }[] {
+export function listDoubleTakes(store: Store): { session: string; takes: KnownTake[] }[] {
   return store
     .all<{ session: string }>(
       `SELECT session FROM sync_takes AS take WHERE state IN ('ours', 'theirs')
        GROUP BY session, turn
        HAVING count(*) > 1 AND turn = (SELECT max(turn) FROM sync_takes WHERE session = take.session)`,
     )
-    .map(({ session }) => ({ session, takes: lastTakes(store, session).filter(isSettled) }))
+    .map(({ session }) => ({ session, takes: listLastTakes(store, session).filter(isSettled) }))
 }
 
 export const isSettled = ({ state }: KnownTake): boolean => state === 'ours' || state === 'theirs'
@@ -55,7 +57,7 @@ export const isSettled = ({ state }: KnownTake): boolean => state === 'ours' || 
 const takesAreToldFor = 90 * day
 
 /** Its own takes, and those of the sessions that it offers: two takers need not be paired with each other. */
-export function takesToTell(store: Store): Take[] {
+export function listTakesToAnnounce(store: Store): Take[] {
   return store.all<Take>(
     `SELECT session, turn, outbox, name FROM sync_takes AS take
      WHERE at > ? AND turn = (SELECT max(turn) FROM sync_takes WHERE session = take.session AND state IN ('ours', 'theirs'))

@@ -1,5 +1,5 @@
 import type { Store } from '../../store/store.ts'
-import { hour } from './state.ts'
+import { hour } from '../../system/time.ts'
 
 // Objects that were found damaged. For an hour, this machine's head asks their sender to write them again.
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { makeHome } from '../../testing/home.ts'
-import { credentialsFor, s3Target } from './aws.ts'
+import { readCredentials, readS3Target } from './aws.ts'
 
 const stray = { AWS_ACCESS_KEY_ID: 'stray', AWS_SECRET_ACCESS_KEY: 'dummy', AWS_SESSION_TOKEN: 'dummy' }
 
@@ -13,7 +13,7 @@ async function keyUsed(atSetUp, later, saved = both) {
   onTestFinished(home.remove)
   home.write(join(home.folder, '.aws/credentials'), saved)
   const machineWith = (env) => ({ ...home.machine, env: { ...home.env, ...env } })
-  return (await credentialsFor(machineWith(later), await s3Target(machineWith(atSetUp), 's3://team'))).accessKeyId
+  return (await readCredentials(machineWith(later), await readS3Target(machineWith(atSetUp), 's3://team'))).accessKeyId
 }
 
 test("a remembered profile wins over the keys in an agent's environment", async () => {

@@ -15,7 +15,7 @@ export interface Credentials {
 type Profile = Record<string, string | undefined>
 
 /** Reads `s3://bucket/prefix`, with the endpoint and region that are given, else those of the AWS variables. */
-export async function s3Target(
+export async function readS3Target(
   machine: Machine,
   url: string,
   given: { endpoint?: string; region?: string } = {},
@@ -46,7 +46,7 @@ function keysInVariables({ env }: Machine): Credentials | undefined {
  * A remembered profile comes before the variables: a hook syncs with its agent's environment, whose keys may be for
  * something else. The SDK's own search is not used: it ends at a metadata address.
  */
-export async function credentialsFor(machine: Machine, { profile }: S3Target): Promise<Credentials> {
+export async function readCredentials(machine: Machine, { profile }: S3Target): Promise<Credentials> {
   const given = keysInVariables(machine)
   if (given && !profile) return given
   const saved = await readProfile(machine, profile)

@@ -3,7 +3,7 @@ import { copyFile, link, mkdir, readdir, readFile, rename, rm, stat } from 'node
 import { dirname, join } from 'node:path'
 import { codeOf, messageOf, Refusal } from '../../system/errors.ts'
 import { writeStreamAtomic } from '../../system/files.ts'
-import { type Entry, type FolderTarget, formatFolder, largestObject, type Transport } from './transport.ts'
+import { type FolderTarget, formatFolder, largestObject, type StoredObject, type Transport } from './transport.ts'
 
 const ignoring =
   (code: string) =>
@@ -47,10 +47,10 @@ export class FolderTransport implements Transport {
     }
   }
 
-  list(folder: string): Promise<Entry[]> {
+  list(folder: string): Promise<StoredObject[]> {
     return this.#attempt(async () => {
       const names = (await this.#unlessMissing(readdir(join(this.#root, folder)))) ?? []
-      const entries: Entry[] = []
+      const entries: StoredObject[] = []
       for (const name of names) {
         const stats = await this.#unlessMissing(stat(join(this.#root, folder, name)))
         // The change time moves even when a sync tool restores the modification time.

@@ -1,6 +1,6 @@
 import type { Store } from '../../store/store.ts'
 import type { Machine } from '../../system/machine.ts'
-import { activeState } from '../tables/state.ts'
+import { requireSyncState } from '../tables/state.ts'
 import { openTransport, type Transport } from './transport.ts'
 
 export interface Controls {
@@ -9,20 +9,20 @@ export interface Controls {
 }
 
 /** An open way to the sync store. */
-export interface Link extends Controls {
+export interface Connection extends Controls {
   machine: Machine
   store: Store
   transport: Transport
   bytesSent: number
 }
 
-export async function withLink<T>(
+export async function withConnection<T>(
   store: Store,
   { signal, progress }: Controls,
-  work: (link: Link) => Promise<T>,
+  work: (link: Connection) => Promise<T>,
 ): Promise<T> {
   const { machine } = store
-  const transport = await openTransport(machine, activeState(store).target, signal)
+  const transport = await openTransport(machine, requireSyncState(store).target, signal)
   try {
     return await work({ machine, store, transport, signal, progress, bytesSent: 0 })
   } finally {

@@ -9,7 +9,14 @@ import {
 } from '@aws-sdk/client-s3'
 import { codeOf, messageOf, Refusal } from '../../system/errors.ts'
 import type { Credentials } from './aws.ts'
-import { type Entry, formatFolder, largestObject, nameOfTarget, type S3Target, type Transport } from './transport.ts'
+import {
+  formatFolder,
+  largestObject,
+  nameOfTarget,
+  type S3Target,
+  type StoredObject,
+  type Transport,
+} from './transport.ts'
 
 const attempts = 4
 const conflictAttempts = 7
@@ -64,9 +71,9 @@ export class S3Transport implements Transport {
     await this.list('heads')
   }
 
-  list(folder: string): Promise<Entry[]> {
+  list(folder: string): Promise<StoredObject[]> {
     return this.#attempt(async () => {
-      const entries: Entry[] = []
+      const entries: StoredObject[] = []
       const query = { Bucket: this.#target.bucket, Prefix: `${this.#root}${folder}/`, Delimiter: '/' }
       let ContinuationToken: string | undefined
       do {

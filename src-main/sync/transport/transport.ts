@@ -1,5 +1,5 @@
 import type { Machine } from '../../system/machine.ts'
-import { credentialsFor } from './aws.ts'
+import { readCredentials } from './aws.ts'
 
 /** Everything lies under this name in the store, so a later format can live beside it. */
 export const formatFolder = 'baton-v1'
@@ -7,7 +7,7 @@ export const formatFolder = 'baton-v1'
 /** No object that Baton writes comes near this, so a larger one is not read into memory. */
 export const largestObject = 32 << 20
 
-export interface Entry {
+export interface StoredObject {
   name: string
   /** Changes whenever the content does. */
   version: string
@@ -20,7 +20,7 @@ export interface Transport {
   /** Makes the store ready for its first use. Nothing else may create its root. */
   prepare(): Promise<void>
   /** The objects directly in a folder. */
-  list(folder: string): Promise<Entry[]>
+  list(folder: string): Promise<StoredObject[]>
   /** Undefined if it is not there, or is too large to be Baton's. */
   get(name: string): Promise<Uint8Array | undefined>
   put(name: string, bytes: Uint8Array): Promise<void>
@@ -45,13 +45,13 @@ export interface S3Target {
   profile?: string
 }
 
-export type Target = FolderTarget | S3Target
+export type SyncTarget = FolderTarget | S3Target
 
-export function nameOfTarget(target: Target): string {
+export function nameOfTarget(target: SyncTarget): string {
   return target.kind === 'folder' ? target.path : `s3://${target.bucket}/${target.prefix}`.replace(/\/$/, '')
 }
 
-export async function openTransport(machine: Machine, target: Target, signal?: AbortSignal): Promise<Transport> {
+export async function openTransport(machine: Machine, target: SyncTarget, signal?: AbortSignal): Promise<Transport> {
   if (target.kind === 'folder') return new (await import('./folder.ts')).FolderTransport(target, signal)
-  return new (await import('./s3.ts')).S3Transport(target, await credentialsFor(machine, target), signal)
+  return new (await import('./s3.ts')).S3Transport(target, await readCredentials(machine, target), signal)
 }

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react'
 import type { ContextUse } from '../../src-main/team/context.ts'
-import type { InstanceStatus } from '../../src-main/team/status.ts'
+import type { InstanceSummary } from '../../src-main/team/status.ts'
 import { Gauge, type Tone, tokens } from '../kit/index.ts'
 
-export function standingOf({ state, liveness }: InstanceStatus): { label: string; tone: Tone; hollow: boolean } {
+export function statusLabel({ state, liveness }: InstanceSummary): { label: string; tone: Tone; hollow: boolean } {
   if (state === 'awake' && liveness === 'busy') return { label: 'Awake, working', tone: 'good', hollow: false }
   if (state === 'gone' && liveness === 'killed') return { label: 'Gone, killed', tone: 'bad', hollow: true }
   const [label, tone] = (
