@@ -8,6 +8,7 @@ export default defineConfig({
     coverage: {
       include: ['src-main/**/*.ts', 'src-renderer/**/*.{ts,tsx}'],
       exclude: ['src-main/testing'],
+      reportOnFailure: true,
       reporter: ['text-summary', 'html', 'json-summary'],
     },
   },

@@ -17,7 +17,7 @@ export interface Launch {
 
 export interface LaunchRequest {
   cwd: string
-  /** Stands in `argv` as one whole element, the last. */
+  /** The first prompt. It is passed as the last element of `argv`, never through a shell. */
   prompt?: string
   /** The id of the session to resume or, for an agent that `takesSessionId`, to create. */
   session?: string
@@ -25,7 +25,7 @@ export interface LaunchRequest {
   name?: string
   /** From `encodeLaunchSettings`. */
   flags?: string[]
-  /** From there too. The caller adds them to the launch's environment. */
+  /** Also from `encodeLaunchSettings`. The caller adds them to the launch's environment. */
   variables?: Record<string, string>
 }
 
@@ -35,11 +35,14 @@ export interface LaunchRequest {
  */
 export type Liveness = 'busy' | 'idle' | 'running' | 'killed' | 'stopped' | 'unknown'
 
-/** The mark that an agent keeps of a process that holds, or held, a session. Only `catalog/liveness.ts` judges by it. */
+/**
+ * An agent's own record, such as a lock file, of the process that runs or ran a session. Read it through
+ * `catalog/liveness.ts`.
+ */
 export interface Presence {
   session: string
   liveness: Exclude<Liveness, 'stopped' | 'unknown'>
-  /** While it lives. */
+  /** Set only while the process is alive. */
   pid?: number
   /** What it has asked the person for. */
   waitingFor?: string
@@ -48,25 +51,31 @@ export interface Presence {
   headless?: boolean
 }
 
-/** What is known of a session that bears on where it compacts. */
+/** The facts that decide at what context size a session compacts. */
 export interface ContextFacts {
   model: string | null
   cwd: string
   /** The program that runs the agent, where it has several: a terminal, an editor, a desktop app. */
   app: string | null
-  /** As the reader gave it. */
+  /** The model's window, as the transcript records it. */
   contextWindow: number | null
-  /** As a hook was told it. */
+  /** The model's window, as a hook reported it. */
   reportedWindow?: number
 }
 
 export interface CompactionPoint {
   tokens: number
-  /** `seen`: that model compacted there on this machine. `window`: it went past every lower figure. */
+  /**
+   * Where the figure comes from. `seen`: that model compacted at this size on this machine. `window`: the session has
+   * grown past every lower estimate.
+   */
   basis: 'reported' | 'settings' | 'seen' | 'table' | 'window' | 'guess'
 }
 
-/** One product. Hooks load this table, so whatever is costly to load sits behind a function that imports it. */
+/**
+ * Everything that Baton knows about one agent. Hooks load this table, so slow modules are imported only inside its
+ * functions.
+ */
 export interface Agent {
   id: AgentId
   name: string
@@ -79,11 +88,11 @@ export interface Agent {
   clearsInPlace?: boolean
   /** Where a subagent's transcript lies, below the folder of its session's. Absent where it lies in that folder. */
   subagentFolder?(session: string): string
-  /** Whether it keeps no mark of its process and names no session in its shell, so that only hooks tell these. */
+  /** True if only its hooks can tell whether a session is running, or which session a shell belongs to. */
   needsHooks?: true
   /** Whether a new session's id can be chosen in advance. */
   takesSessionId: boolean
-  /** Whether a session that `presences` lacks is known not to be running. */
+  /** True if a session that is missing from `presences` is certainly not running. */
   listsAllPresences: boolean
   /** The tool by which it asks the person a question, and waits. */
   questionTool?: string
@@ -99,7 +108,10 @@ export interface Agent {
   shellOf(machine: Machine): { session?: string } | undefined
   /** What a successor inherits of how a session was started. Absent where Baton can pass on nothing. */
   launchSettings?: SettingsTable
-  /** Whether it is this agent that runs a hook meant for another. Its own hook answers too, so that one must not. */
+  /**
+   * True if this agent is running a hook that was set up for another agent. That hook must stay silent, since this
+   * agent's own answers.
+   */
   borrowsHook?(machine: Machine, hookOf: AgentId, payload: unknown): boolean
   start(machine: Machine, request: LaunchRequest): Launch
   /** Leaves the prompt out where the agent cannot take one on resuming. */

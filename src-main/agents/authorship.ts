@@ -1,23 +1,26 @@
 import { parseRecord } from './damaged-line.ts'
 import type { InstructionEvent, NoticeEvent, UnsureEvent } from './events.ts'
 
-/** What came in a person's turn: their words, text that may be theirs, or text that is not. */
+/** One piece of a prompt, sorted by author: the person, possibly the person, or someone else. */
 export type Said = InstructionEvent | UnsureEvent | NoticeEvent
 
 /**
- * What the record itself shows of a prompt's author. `typed` is proof. `turn` only says that it came in the person's
- * turn, where apps and plugins write too.
+ * What the record says about who wrote a prompt. `typed` proves that the person did. `turn` means only that it came as
+ * a user message, which apps and plugins send too.
  */
 export type Origin = 'typed' | 'turn' | 'harness' | UnsureEvent['source']
 
-/** Stands for a prompt that had no words. */
+/** The placeholder for a prompt that held only a picture. */
 export const pictureOnly = '[a picture, with no text]'
 
 /** Tags in which an agent or an editor adds context to a prompt. */
 const contextTag =
   /^(?:system[-_]reminder|ide_\w+|(?:hook|session|environment)_context|in-app-browser-context|user_instructions)$/
 
-/** How harnesses start what they write themselves. One list serves all agents, since each can import another's session. */
+/**
+ * The openings of text that agent programs insert as user messages. All agents share the list, since each can import
+ * another's session.
+ */
 const harnessText = new RegExp(
   String.raw`^\s*(?:<(?:local-command-(?:stdout|stderr|caveat)|command-name|bash-std(?:out|err)|(?:task|bash|agent|subagent)[-_]notification|turn_aborted|[\w-]+-hook)[\s>]|` +
     String.raw`\[Request interrupted|Caveat: The messages below|Operation stopped by hook:|Stop hook feedback:|Base directory for this skill:|` +
@@ -67,7 +70,10 @@ function blockAtEnd(text: string): Block | undefined {
 /** People put `<div>` or `<error>` beside their words. Programs name their tags with a hyphen or an underscore. */
 const isProgramTag = (tag: string): boolean => /[-_]/.test(tag) || tag === 'channel' || tag === 'heartbeat'
 
-/** The blocks of markup that a program put around some words, and those words. With no words, every block counts. */
+/**
+ * Splits a prompt into the blocks of markup at its edges and the words between them. If no words remain, every block
+ * counts as a program's.
+ */
 function peel(text: string): { blocks: Block[]; words: string } {
   const blocks: Block[] = []
   let rest = text.trim()
@@ -94,7 +100,7 @@ const isJson = (text: string): boolean =>
   /^\s*(?:\[\s*)?\{\s*"/.test(text) && parseRecord(`{"value":${text}}`) !== undefined
 
 function unsure(source: UnsureEvent['source'], text: string): UnsureEvent {
-  // A channel's wrapper is mostly ids, and the label says what it would.
+  // A channel's wrapper tag holds only ids, so it is dropped. The label already names the channel as the source.
   const message = source === 'channel' && /^\s*<channel\b[^<>]*>(.*)<\/channel>\s*$/s.exec(text)?.[1]
   return { type: 'unsure', source, text: message ? message.trim() : text }
 }

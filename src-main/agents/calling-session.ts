@@ -10,7 +10,10 @@ interface Holding {
   pid: number | undefined
 }
 
-/** Which process holds which session, by the agents' own marks and else by hooks. The last to report comes first. */
+/**
+ * Which process runs which session, from the agents' own records or else from hook reports. The latest report comes
+ * first.
+ */
 function listHoldings(machine: Machine, ancestors: ProcessId[]): Holding[] {
   const marked = Object.values(agents).flatMap(({ id: agent, presences }) =>
     presences(machine).map(({ session, pid }) => ({ agent, session, pid, at: readHookReport(machine, session)?.at })),
@@ -25,8 +28,9 @@ function listHoldings(machine: Machine, ancestors: ProcessId[]): Holding[] {
 }
 
 /**
- * The session of the nearest agent above this process. The environment alone does not tell: some agents put no id
- * there, an id goes stale at `/clear`, and an agent that another started leaves both their marks.
+ * Finds the session of the nearest agent among this process's ancestors. Environment variables are not enough: some
+ * agents set no id, the id is out of date after `/clear`, and an agent started by another inherits that one's variables
+ * too.
  */
 export function findCallingSession(
   machine: Machine,

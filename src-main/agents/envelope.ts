@@ -8,20 +8,24 @@ export interface Address {
   token: string
 }
 
-/** What starts a session into which the packet was written beforehand. It has no character that a shell would read. */
+/**
+ * The prompt that starts a session whose transcript already holds the packet. It has no character that is special to a
+ * shell.
+ */
 export const takeOverPrompt = 'Baton: take over from the packet above.'
 
 const opening = /<baton-packet to="([^"\s]+)" token="(\w+)" sha256="([0-9a-f]{64})">/g
 const closing = '</baton-packet>'
 
-// Terminals and agents change line ends and trim, which must not turn a packet into the person's words.
+// White space is ignored, because terminals and agents alter it. A packet whose hash failed would be taken for the
+// person's words.
 const digest = (body: string): string => sha256(body.replace(/\s+/g, ' ').trim())
 
 export function wrapPacket({ to, token }: Address, body: string): string {
   return `<baton-packet to="${to}" token="${token}" sha256="${digest(body)}">\n${body}\n${closing}`
 }
 
-/** Parts a prompt into the envelopes whose hash holds and the rest, which is the person's. */
+/** Splits a prompt into the packets whose hash is valid and the remaining text, which is the person's. */
 export function unwrapPackets(prompt: string): { text: string; packets: Address[] } {
   const packets: Address[] = []
   if (!prompt.includes('<baton-packet ')) return { text: prompt, packets }

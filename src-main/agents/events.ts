@@ -41,7 +41,7 @@ export interface InstructionEvent extends Common {
   inheritedFrom?: string
 }
 
-/** Why a prompt may not be the person's: where it came from, or else what it looks like. */
+/** Why a prompt may not be the person's: its source, or failing that its form. */
 export const unsureSources = ['channel', 'timer', 'thread', 'agent', 'markup', 'json'] as const
 
 /** It came as a prompt, but nothing shows that the person wrote it. Kept and searched, never an instruction. */
@@ -65,11 +65,14 @@ interface ReplyEvent extends Common {
   text: string
 }
 
-/** Text that neither the person nor the agent said here, such as a subagent's task. Shown and searched, never briefed. */
+/**
+ * Text from neither the person nor the agent, such as a subagent's task. It is shown and searched, but left out of
+ * briefs.
+ */
 export interface NoticeEvent extends Common {
   type: 'notice'
   text: string
-  /** For packets, which the catalog parts from a prompt. */
+  /** The tokens of the packets that the catalog split off a prompt. */
   packetTokens?: string[]
 }
 
@@ -101,16 +104,19 @@ export interface Printed {
   links?: string[]
 }
 
-/** What a call came to. Without an outcome it is unknown. For a command, the outcome is its exit code's. */
+/** The result of a call. For a command, the outcome comes from its exit code. A missing outcome means unknown. */
 export interface Result {
   outcome?: Outcome
   /** It goes on in the background. A later result tells how it ended. */
   running?: boolean
   /** The commit that it made, where the record has a field for that. Else the catalog reads it from the output. */
   commit?: string
-  /** Without what the agent put around it. Needed while the sink wants `detail`, and where `mayStateResult`. */
+  /**
+   * The output without the agent's framing. Readers give it when the sink wants `detail`, and for commands that
+   * `mayStateResult`.
+   */
   output?: string
-  /** Set by the catalog, in place of `output`. */
+  /** Set by the catalog, instead of `output`. */
   printed?: Printed
 }
 
@@ -131,7 +137,7 @@ export interface CallEvent extends Common, Result {
   subject?: string
   /** Its subject is a file that it reads. */
   reads?: boolean
-  /** Only while the sink wants `detail`. See `decodeStream`. */
+  /** Only while the sink wants `detail`. See `textOf`. */
   input?: string
   /** Only while the sink wants `detail`: the text that an edit puts into its files. */
   written?: string
@@ -208,7 +214,10 @@ export type Event =
   | { type: 'rewind'; from: number }
   /** Takes back the rewind that abandoned this entry: work went on from it after all. */
   | { type: 'revive'; entry: number }
-  /** For a format that changes its last records in place: the next read replaces all that follows. Once in a read. */
+  /**
+   * The events after this one are provisional, and the next read replaces them. For formats that rewrite their last
+   * records. At most once in a read.
+   */
   | { type: 'provisional' }
 
 const entryTypes = new Set(['call', 'reply', 'instruction', 'unsure', 'notice', 'compaction'])

@@ -1,6 +1,6 @@
 import type { Machine } from '../system/machine.ts'
 
-/** What happened inside an agent, in words that fit them all. */
+/** An event inside an agent, in terms that are the same for every agent. */
 export type Happening =
   | { kind: 'start'; source: string }
   | { kind: 'prompt'; prompt: string }
@@ -24,7 +24,7 @@ export interface HookOutput {
   notice?: string
 }
 
-/** A command for an agent's settings, both ways: an agent takes one or the other. */
+/** A command for an agent's settings, as arguments and as a shell line. Each agent takes one of the two. */
 export interface ShimCommand {
   argv: string[]
   line: string
@@ -76,6 +76,9 @@ export interface Hooks {
   /** The calling session, for an agent that names it in each MCP call's `_meta`. */
   sessionOfCall?(meta: Record<string, unknown>, machine: Machine): string | undefined
   wiring(machine: Machine, hook: ShimCommand, server: ShimCommand): Wiring
-  /** What the person must still do before the agent runs Baton's hooks, which stand at these places in its file. */
+  /**
+   * What the person must still do, such as trusting the hooks, before the agent runs them. It is given the hooks'
+   * positions in its file.
+   */
   holdsBack?(machine: Machine, places: { event: string; group: number }[]): Promise<string | undefined>
 }

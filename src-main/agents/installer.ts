@@ -10,7 +10,9 @@ export interface CarriedFile {
   read(): Bytes
 }
 
-/** What an install left out of a transcript, or, for the vendor's account check, found there and left in. */
+/**
+ * Something that an install removed from a transcript. `account-check` is the exception: it is reported and left in.
+ */
 export type InstallFinding = 'system-prompt' | 'permission-mode' | 'damaged-lines' | 'account-check'
 
 export interface Move {

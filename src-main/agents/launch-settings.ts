@@ -4,7 +4,10 @@ import { option } from './launch.ts'
 /** What a session was started with, by the keys of its agent's `SettingsTable`. A switch that is on holds `on`. */
 export type LaunchSettings = Record<string, string[]>
 
-/** What a session may change without asking, strictest first. `read` only plans, and `edit` is its project's files. */
+/**
+ * What a session may change without asking, strictest first. With `read` it can only plan, and with `edit` it can
+ * change its project's files.
+ */
 export const accessLevels = ['read', 'ask', 'edit', 'all'] as const
 export type Access = (typeof accessLevels)[number]
 
@@ -20,11 +23,11 @@ export interface LaunchSetting {
   choices?: Record<string, string>
   /** Other words for some of the choices. */
   aliases?: Record<string, string>
-  /** It may forbid something, so a session without it may do more. */
+  /** The setting can forbid something, so dropping it could give a successor more permissions. */
   restricts?: boolean
   /** A value is a path, unless it is JSON. */
   isPath?: boolean
-  /** A value names something inside one profile's folder. */
+  /** Its value names something inside one profile's folder, so it cannot be carried to another profile. */
   withinProfile?: boolean
   /** False for a value that the agent cannot be started with. */
   accepts?(value: string, settings: LaunchSettings): boolean
@@ -37,7 +40,10 @@ export interface SettingsTable {
   shorthands?: Record<string, LaunchSettings>
   /** Whether this command line is that of a server for many sessions, and so says nothing about one. */
   isServer?(words: string[]): boolean
-  /** The restrictions in the profile's and the project's settings files, which a successor elsewhere would not meet. */
+  /**
+   * Reads the restrictions in the profile's and the project's settings files. A successor in another profile or agent
+   * would not get them.
+   */
   readFileRules?(machine: Machine, cwd: string): LaunchSettings
   /** Undefined where the agent's own settings files decide. */
   accessOf(settings: LaunchSettings): Access | undefined
@@ -46,8 +52,8 @@ export interface SettingsTable {
 }
 
 /**
- * The settings among a process's arguments. Where the system lost their quoting, the words of a prompt could pass for
- * flags, so from the first stray word on only settings that restrict are believed.
+ * Parses the settings out of a process's arguments. Some systems lose the quoting, and then words of a prompt can look
+ * like flags. So after the first word that is no flag or value, only settings that restrict are accepted.
  */
 export function parseLaunchSettings(table: SettingsTable, words: string[], exact: boolean): LaunchSettings {
   const found: LaunchSettings = {}

@@ -21,7 +21,10 @@ export function movableFolder(variable: string, ...usual: string[]) {
   return {
     variable,
     folder,
-    /** What a launch needs to use that folder. Naming the usual one is not harmless: Claude Code loses its sign-in. */
+    /**
+     * The variables that select that folder. They are unset for the default folder, because naming it makes Claude Code
+     * lose its sign-in.
+     */
     env: (machine: Machine): Record<string, string> => (machine.env[variable] ? { [variable]: folder(machine) } : {}),
   }
 }

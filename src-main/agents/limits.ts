@@ -5,7 +5,10 @@ const limit =
 const otherLimit =
   /not your usage limit|(?:rate|context|token|output|size|retry|turn|concurren\w+)(?: window)?.limit|per.minute/i
 
-/** Whether an error's words say that an allowance is used up, for a record whose fields do not. A throttle is none. */
+/**
+ * Whether an error's wording says that a usage limit was reached, for records with no field for that. Brief rate
+ * limiting does not count.
+ */
 export const tellsOfLimit = (message: string): boolean =>
   /(?<!not your )usage.?limit|insufficient_quota/i.test(message) ||
   (limit.test(message) && !otherLimit.test(message.replace(/rate_limit_error|https?:\S+/g, '')))

@@ -13,7 +13,7 @@ export const maxLineBytes = 64 * 2 ** 20
 /** A longer line is read only if there is memory for this many copies, which parsing and indexing may make. */
 const longLine = { bytes: 4 * 2 ** 20, copies: 12 }
 const sampleBytes = 4096
-/** Shared by all reads, none of which waits while it holds bytes here. */
+/** One buffer serves all reads. That is safe because no read awaits while its bytes are in here. */
 const readBuffer = Buffer.allocUnsafeSlow(2 ** 18)
 
 /** How far a file of JSON lines has been read, and how to tell that it is still that file. Plain JSON. */
@@ -27,7 +27,7 @@ export interface Position {
 
 export interface Lines {
   position: Position
-  /** With a last line that is not whole, which the next read takes up again. */
+  /** The damaged lines, including an unfinished last line, which the next read tries again. */
   skippedLines: number
   more: boolean
 }
@@ -104,7 +104,7 @@ class Splitter {
     this.#hold(chunk.subarray(start))
   }
 
-  /** Takes what is whole of a last line without a newline. Gives whether anything is left. */
+  /** Takes what is whole of a last line without a newline. Returns whether anything is left. */
   finish(): boolean {
     const { records, length } = leadingRecords(this.#held.subarray(0, this.#isHeld ? this.#heldBytes : 0))
     for (const record of records) this.#take(record)

@@ -9,12 +9,14 @@ export type Buffers = Iterable<Buffer> | AsyncIterable<Buffer>
 const isCompressed = (head: Buffer): boolean => head.toString('hex', 0, 4) === '28b52ffd'
 const isIndented = (start: string): boolean => /^\s*\{\r?\n\s+"/.test(start)
 
-/** Whether a file that starts like this can be read as it lies, and so from the middle. */
+/** Whether a file with this start is plain UTF-8 JSON lines, which can be read from any offset. */
 export function isPlain(head: Buffer): boolean {
   return !isCompressed(head) && jsonEncoding(head) === 'utf-8' && !isIndented(head.toString('utf8', 0, 64))
 }
 
-/** Puts each record that a formatter spread over lines back on one. Only a record's own brace starts a line. */
+/**
+ * Joins each pretty-printed record back onto one line. Only a record's opening brace is found at the start of a line.
+ */
 async function* unindent(chunks: Buffers): AsyncIterable<Buffer> {
   let indented: boolean | undefined
   let held = ''

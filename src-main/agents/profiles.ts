@@ -54,7 +54,7 @@ function readRemembered(machine: Machine): Profile[] {
 
 const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase()
 
-/** The one among `known` that the selector leads to, else a new one that is named after its folder. */
+/** Returns the known profile that the variable's value selects, or a new one that is named after its folder. */
 function selectedProfile(machine: Machine, known: Profile[], agent: AgentId, selector: string | null): Profile {
   const folder = folderSelectedBy(machine, agent, selector)
   const own = known.filter((profile) => profile.agent === agent)
@@ -126,7 +126,7 @@ export function rememberProfile(machine: Machine, profile: Profile, name = profi
   if (earlier?.name === name) return earlier
   const holder = listProfiles(machine).find((other) => sameName(other.name, name) && !isSame(other))
   if (holder) throw new Refusal('profile-exists', `The name "${name}" belongs to the profile in ${holder.folder}.`)
-  // Removed first: where case does not tell files apart, the old name may be the new one.
+  // The old entry is removed first, because on a case-insensitive disk it may be the same file as the new one.
   if (earlier) forgetProfile(machine, earlier)
   writeFileAtomic(profileFile(machine, name), JSON.stringify({ agent, selector }))
   return { ...profile, name }
@@ -140,7 +140,7 @@ function readPresences(machine: Machine, profile: Profile): Presence[] {
   try {
     return agents[profile.agent].presences(inProfile(machine, profile))
   } catch (error) {
-    // The catalog names a folder that is closed to Baton. The other profiles go on.
+    // A folder that Baton may not read is reported by the catalog. The other profiles are still used.
     if (codeOf(error) === 'EPERM' || codeOf(error) === 'EACCES') return []
     throw error
   }
@@ -153,7 +153,10 @@ export function presencesInProfiles(machine: Machine, agent: AgentId, profiles =
     .sort((a, b) => Number(a.liveness !== 'killed') - Number(b.liveness !== 'killed'))
 }
 
-/** Naming the usual folder would lose Claude Code's sign-in, so the variable must go. On Windows an empty value does that. */
+/**
+ * Unsets the variable, because naming the default folder makes Claude Code lose its sign-in. On Windows an empty value
+ * unsets it.
+ */
 function withoutVariable({ platform }: Machine, launch: Launch, variable: string): Launch {
   return platform === 'win32'
     ? { ...launch, env: { ...launch.env, [variable]: '' } }
@@ -167,7 +170,7 @@ export function launchInProfile(machine: Machine, profile: Profile, build: (mach
   return profile.selector === null && machine.env[variable] ? withoutVariable(machine, launch, variable) : launch
 }
 
-/** The launch as a line must say it: a line may be pasted into the shell of any profile. */
+/** The launch with its profile spelt out, for a command line that may be pasted into a shell of any profile. */
 export function forAnyShell(machine: Machine, launch: Launch): Launch {
   const agent = Object.values(agents).find(({ command }) => command === launch.argv[0])
   if (!agent || agent.configVariable in launch.env) return launch

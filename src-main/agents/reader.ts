@@ -3,7 +3,7 @@ import type { Event } from './events.ts'
 
 /** One stream of events: a session's own, or a subagent's. Plain JSON, since it goes to a worker thread. */
 export interface Transcript {
-  /** The agent's id for it. Where a file name holds only its start, that, and an `about` event gives the whole. */
+  /** The agent's id for it. If the file name holds only the start of the id, an `about` event supplies the rest. */
   id: string
   /** The session that it is a subagent of, at any depth. If only its records tell, an `about` event does. */
   parent?: string
@@ -32,7 +32,7 @@ export interface Discovery {
 export interface Sink {
   /** The sink owns the event from here on, and may change it. */
   emit(event: Event): void
-  /** Forgets every event so far, also those of earlier reads. For a cursor that no longer holds. */
+  /** Discards every event so far, including those of earlier reads. Call it when the cursor is no longer valid. */
   restart(): void
   /** The number that the next entry will get. Keep it to name a `rewind` later. */
   readonly next: number

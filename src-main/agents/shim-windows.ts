@@ -66,6 +66,6 @@ export function wordForBothShells(path: string): string {
   const quoteFolder = (name: string): string =>
     /^[\p{L}\p{N}_.:-]*$/u.test(name) ? name : /['\u2018-\u201b]/.test(name) ? `"${name}"` : `'${name}'`
   const word = withForwardSlashes(path).split('/').map(quoteFolder).join('/')
-  // No quoting of an apostrophe beside these suits both, and every Windows agent has PowerShell.
+  // No quoting of such a path works in both shells, so use PowerShell's: every agent on Windows has it.
   return /"[^"/]*[$`\u201c-\u201e][^"/]*"/.test(word) ? `& ${quote('win32', path)}` : word
 }

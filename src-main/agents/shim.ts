@@ -30,7 +30,8 @@ const inBin = (machine: Machine, name: string): string => pathsOf(machine).join(
 /** The shim as agents' settings name it. */
 export function shimFile(machine: Machine): string {
   if (machine.platform !== 'win32') return inBin(machine, 'baton')
-  // A data folder that moved left a junction, so that no setting need change and Codex keeps its trust.
+  // A moved data folder leaves a junction at its old path. Using that path keeps agents' settings, and Codex's trust in
+  // them, unchanged.
   const { earlier, current } = windowsDataFolders(machine)
   const linked = pathsOf(machine).join(earlier, 'bin', 'baton.cmd')
   return dataFolder(machine) === current && existsSync(linked) ? linked : inBin(machine, 'baton.cmd')

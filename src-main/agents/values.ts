@@ -39,7 +39,10 @@ const looksOnly = /^(?:git (?:status|log|diff|show)|grep|rg|ls|cat|find|sed|head
 const namesResult =
   /test|spec|e2e|lint|check|verify|types|tsc|tsgo|build|compile|assemble|package|vet|clippy|analyze|make|jest|mocha|tox|nox|mypy|pyright|ruff|flake8|biome|rubocop|playwright|cypress|commit|push|\b(?:ava|bats|gh|glab) /
 
-/** Whether a command may be a check, a commit or a pull request, so that its output is worth reading. It errs towards yes. */
+/**
+ * Whether a command might be a check, a commit or a pull request, so that its output is worth reading. False positives
+ * are harmless.
+ */
 export const mayStateResult = (command: string): boolean => namesResult.test(command) && !looksOnly.test(command)
 
 /** Emits the facts that have a value. */

@@ -67,7 +67,7 @@ async function readChoice(baton: Baton, input: SuccessorChoice, call: Call): Pro
   }
 }
 
-/** A review that the person has yet to confirm, or else the one that they last asked for. */
+/** Builds a review for the person to confirm, or returns the one that they last asked for. */
 async function lookAt(
   baton: Baton,
   id: string,
@@ -83,7 +83,7 @@ async function lookAt(
     updateRelief(baton.store, id, { shown: now })
     return { shown: now, unseen: view }
   }
-  // A successor that the command itself names is one that the person has seen.
+  // If the command itself names the successor, the person has seen that choice, and it does not count as a change.
   const { namesNewSession } = await import('../relief/successor/successor.ts')
   const named = namesNewSession(choice) || choice.to || choice.sameTerminal || choice.leaveOut
   return { shown: named ? { ...relief.shown, successor: now.successor } : relief.shown }
@@ -103,7 +103,10 @@ async function confirmReview(
   return shown
 }
 
-/** After a refusal that shows what changed, the same command goes through. */
+/**
+ * Approves what was shown. If that has changed, the refusal shows how and records it as seen, so repeating the command
+ * succeeds.
+ */
 async function approveShown(
   baton: Baton,
   id: string,

@@ -11,7 +11,10 @@ import { type Call, operation } from './define-operation.ts'
 import { installFields, namedSession, yesField } from './fields.ts'
 
 const passphraseFile = z.string().min(1).optional().describe('Take the passphrase from the first line of this file')
-/** The command line's own operations take none: other programs can read its arguments. */
+/**
+ * A passphrase from the window. The command line has no such flag, because other programs can read a process's
+ * arguments.
+ */
 const typed = z.string().optional().describe('The passphrase, as the window gives it')
 
 const exportInput = z.object({
@@ -120,7 +123,7 @@ export const capsuleOperations = {
     input: importInput,
     run: (baton, input, call) => runImport(baton, input, call),
     text: ({ text }) => text,
-    // A missing folder is a question that the real import will ask, and no verdict on the capsule.
+    // A dry run does not fail for a missing folder, since the real import asks for one.
     failed: ({ refusal }) => refusal !== null && refusal.code !== 'no-folder',
   }),
 

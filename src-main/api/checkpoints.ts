@@ -125,7 +125,7 @@ export const checkpointOperations = {
       const { store, catalog } = baton
       const { id, nativeId } = await (await listing()).resolveSessionIds(baton, session, call.cwd)
       const checkpoints = (await records()).listCheckpoints(store, id)
-      // An import pins what it brings, which says nothing of the person's wishes.
+      // Only the person's own pins count. An import pins its checkpoint automatically.
       const pinned = checkpoints.filter((checkpoint) => checkpoint.pinned && checkpoint.origin === null)
       if (pinned.length > 0 && !yes)
         await call.confirm(`This deletes ${count(pinned.length, 'pinned checkpoint')} for good.`)

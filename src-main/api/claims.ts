@@ -52,7 +52,10 @@ const beforeSchema = z
   })
   .partial()
 
-/** Only the instance itself claims a relative path in another worktree, by having gone there. */
+/**
+ * The folder that a relative target starts from. It can be in another worktree only when the instance itself is calling
+ * from there.
+ */
 async function startOf(baton: Baton, instance: Instance, call: Call): Promise<string> {
   const here = locateFolder(baton.machine, call.cwd).worktree === instance.worktree
   const itself = call.caller.kind === 'agent' && call.caller.session && (await isCaller(baton, instance, call))

@@ -10,7 +10,7 @@ export interface Progress {
   total?: number
 }
 
-/** What a door knows about one call. */
+/** What the command line, the MCP server or the window supplies with each call. */
 export interface Call {
   caller: Caller
   /** Relative paths in the input start here. */
@@ -21,7 +21,7 @@ export interface Call {
   progress(progress: Progress): void
   /** Shows `preview` and returns if the person agrees; throws a refusal if not, or if nobody can be asked. */
   confirm(preview: string): Promise<void>
-  /** Asks without showing what is typed. Absent where the door cannot. */
+  /** Asks for a secret without echoing it. Absent where the caller cannot ask. */
   secret?(prompt: string): Promise<string | undefined>
 }
 

@@ -1,4 +1,4 @@
-/** Operations that only look. They may bring Baton's own index and records up to date, but need not to give their answer. */
+/** Operations that only read. They may refresh Baton's own index on the way, but can answer without writing. */
 const reading = new Set([
   'sessions',
   'brief',
@@ -21,8 +21,8 @@ const reading = new Set([
 
 export const onlyReads = (name: string): boolean => reading.has(name)
 
-/** `inbox` notes what it showed, for a later `ack` that names no message, and can do without that. */
+/** `inbox` records what it showed, for a later `ack` with no ids. In a read-only sandbox it skips that. */
 export const worksWithoutWriting = (name: string): boolean => onlyReads(name) || name === 'inbox'
 
-/** Of the tools, only this one can change a file of the person's. The others keep all that was there before. */
+/** The only tool that can overwrite one of the person's files. The others only add. */
 export const mayOverwrite = (name: string): boolean => name === 'handoff export'

@@ -65,11 +65,14 @@ export async function resolveActingInstance(
   return resolveNamedInstance(baton, name, call, join)
 }
 
-/** Where the caller's session is unknown, as OpenCode's is, it is taken at its word for any instance of its agent. */
+/**
+ * Whether the caller is this instance. An agent whose session cannot be identified is trusted to be any instance of
+ * that agent.
+ */
 export async function isCaller(baton: Baton, instance: Instance, { caller }: Call): Promise<boolean> {
   if (caller.kind === 'person') return false
   if (!caller.session) return (caller.agent ?? instance.agent) === instance.agent
-  // A successor that no hook saw is its instance only from here on.
+  // A successor without hooks is not bound to its instance until this runs.
   await (await import('../relief/successor/bind.ts')).bindStartedSuccessors(baton)
   return findSessionInstance(baton.store, caller.session)?.id === instance.id
 }

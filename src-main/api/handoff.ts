@@ -27,7 +27,7 @@ const given = {
 
 const words = z.string().max(65_536).regex(/\S/, 'It is blank.')
 
-/** Unlike a claim, a handoff makes no member of a session that never joined. */
+/** The session whose handoff is meant. Unlike `claim`, this does not make a session join the team. */
 async function resolveSubject(baton: Baton, { as, session }: Whose, call: Call): Promise<Subject> {
   const { readInstanceRecord } = await import('../relief/review/record.ts')
   await bindStartedSuccessors(baton)
@@ -81,7 +81,7 @@ export const handoffOperations = {
     async run(baton, input, call) {
       const { buildDraft } = await import('../handoff/draft/draft.ts')
       const { instance, brief } = await resolveSubject(baton, input, call)
-      // An agent that asks for its own draft is in mid-turn for that very reason.
+      // An agent that asks for its own draft is always mid-turn, so do not report its turn as interrupted.
       const own = call.caller.kind === 'agent' && call.caller.session === brief.id
       const ending = own ? ({ kind: 'answered' } as const) : brief.ending
       const request = instance ? findOpenRequest(baton.store, instance.id) : undefined
@@ -100,7 +100,7 @@ export const handoffOperations = {
       const { checkHandoff } = await import('../handoff/commit.ts')
       const reading = await readGiven(input, call)
       const subject = await resolveSubject(baton, input, call).catch((error) => {
-        // The floor needs no session, so one is required only where it was named.
+        // The basic rules can be checked without a session, so failing to find one is an error only if one was named.
         if (input.as || input.session || !['usage', 'no-session'].includes(codeOf(error) ?? '')) throw error
         return undefined
       })

@@ -82,7 +82,8 @@ export const messageOperations = {
       })
       if (!instance) return []
       const messages = readInbox(store, instance.id)
-      // A look from anyone else must not keep them from the agent's next turn.
+      // Only the instance's own reading marks messages as shown. Otherwise they would never reach the agent's next
+      // turn.
       if (await isCaller(baton, instance, call)) store.write(() => markShown(store, instance.id, messages))
       return messages
     },

@@ -25,7 +25,7 @@ async function runWithRecovery({ store, machine }: Baton, work: () => unknown): 
   }
 }
 
-/** The one way in for every door: checks the caller and the input, then runs the operation. */
+/** Every call comes through here: it checks the caller and the input, then runs the operation. */
 export async function performFrom(
   table: Operations,
   baton: Baton,

@@ -61,7 +61,7 @@ export const profileOperations = {
       if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
         throw new Refusal('no-folder', `${folder} is not a folder. Start ${agents[agent].name} with it once first.`)
       }
-      // With a second profile, the first must be found from the second one's shell too.
+      // Remember the current profile too, so that it is still found from a shell of the new one.
       const current = currentProfile(machine, agent)
       if (existsSync(current.folder)) rememberProfile(machine, current)
       rememberProfile(machine, profileAt(machine, agent, folder), name)
@@ -82,7 +82,7 @@ export const profileOperations = {
         const agent = agents[profile.agent].name
         throw new Refusal('current-profile', `${agent} uses ${profile.folder} in this environment, so it stays listed.`)
       }
-      // A hook that stayed would report the folder again.
+      // Baton's hooks are removed from it, or the next one would add the profile again.
       await applySetup(store, [profile], true)
       forgetProfile(machine, profile)
       return listProfileRows(machine)

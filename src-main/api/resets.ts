@@ -13,7 +13,10 @@ async function readResets(baton: Baton, refresh = true): Promise<Reset[]> {
   return (await import('../relief/requests/resets.ts')).listResets(baton)
 }
 
-/** Those that were named, else all whose limit has reset and that moved, or that waited. */
+/**
+ * The reliefs that were named. With none named, all those whose limit has reset: the ones that moved, or the ones that
+ * waited.
+ */
 async function resolveResetIds(baton: Baton, ids: string[], moved: boolean): Promise<string[]> {
   if (ids.length > 0) return [...new Set(ids)]
   return (await readResets(baton)).filter(({ holder }) => (holder !== null) === moved).map(({ id }) => id)

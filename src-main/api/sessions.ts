@@ -19,7 +19,7 @@ import { namedSession, sessionField } from './fields.ts'
 const keepDeleted = async (baton: Baton): Promise<boolean> =>
   !baton.store.isNew && (await import('../checkpoints/deleted.ts')).keepDeletedSessions(baton)
 
-/** Reads what is new in every store, and lists as kept what has gone from them. */
+/** Reads what is new in every store, and keeps listing sessions that an agent deleted if Baton has a copy. */
 async function refreshAll(baton: Baton, { signal, progress }: Call): Promise<Refreshed> {
   const refreshed = await baton.catalog.refresh({ signal, progress })
   if (!(await keepDeleted(baton))) return refreshed
@@ -86,7 +86,7 @@ export const sessionOperations = {
     input: z.object({}),
     async run(baton, _input, call) {
       const { catalog, store } = baton
-      // This is a launch too: what stops from here on is no history, and may raise a relief.
+      // Record the first launch now, so that a session which hits a limit after this command gets a relief request.
       readFirstLaunch(store)
       const { sessions, bytesRead } = await refreshAll(baton, call)
       return { sessions, bytesRead, unreadable: catalog.unreadable() }

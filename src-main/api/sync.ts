@@ -8,7 +8,7 @@ const folderField = z.string().min(1).optional().describe("A folder of the proje
 const deviceField = z.string().min(1).describe("A paired device's name, id or code")
 const nameField = z.string().trim().min(1).max(64).describe('What to call the device here')
 
-/** The change stands either way, and reaches the store when that can be reached. */
+/** The change is saved locally even if the store cannot be reached, and is sent later. */
 const unsentText = ({ unsent }: { unsent: string | null }): string =>
   unsent ? `\n${unsent} Baton will try again.` : ''
 

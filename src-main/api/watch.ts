@@ -40,7 +40,8 @@ export async function runMaintenance(baton: Baton, sessions: Session[], event: E
   if (event === 'watch') bindSeenSuccessors(baton.store, sessions)
   else await bindStartedSuccessors(baton)
   for (const session of sessions) await recordProcessSettings(baton.store, session, session.pid)
-  // A session whose hook has just run is no history, however new Baton is here.
+  // Sessions that stopped before Baton's first launch normally get no request. One that has just run a hook is active,
+  // so it does.
   raiseReliefs(baton, sessions, event === 'watch' ? undefined : 0)
   await approveIdle(baton)
   for (const session of sessions) {
@@ -51,14 +52,22 @@ export async function runMaintenance(baton: Baton, sessions: Session[], event: E
 }
 
 const pollMs = 500
-/** How many polls lie between rounds. A death, a reset and another device's checkpoint all change no file here. */
+/**
+ * A round runs after this many polls even if nothing changed: a killed process, a reset and another device's checkpoint
+ * change no local file.
+ */
 const pollsPerRound = 6
 
-/** Tends until it is closed, and reports changes to sessions and to the team, whichever process made them. */
+/**
+ * Runs maintenance until it is closed, and reports changes to sessions and to the team, whichever process made them.
+ */
 export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => void): { close(): Promise<void> } {
   const { store, catalog, machine } = baton
   const stop = new AbortController()
-  /** Undefined at first and after a long reading: then one list costs less than a look-up for each. */
+  /**
+   * The sessions that changed since the last round. Undefined means all of them: at the start, and after a long
+   * indexing.
+   */
   let changed: Set<string> | undefined
   let running = new Map<string, string>()
 
@@ -80,7 +89,7 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
     runUnattended(baton, 'keeping', async () => {
       if (await keepDeletedSessions(baton))
         await catalog.refresh({ signal: stop.signal }).catch((error) => stop.signal.aborted || Promise.reject(error))
-      // Also where a command of the window's made the copy first.
+      // Report a change even if nothing was copied here, since one of the window's commands may have made the copy.
       onChange('sessions')
     }),
   )

@@ -42,7 +42,7 @@ export interface Activity {
   calls: CallEvent[]
 }
 
-/** What a stored brief still tells of it, where the transcript is gone. */
+/** The little that a stored brief holds of the agent's side, for a session whose transcript is gone. */
 export function activityIn({ lastReply, commits, filesChanged, subagents, todos }: Brief): Activity {
   return {
     said: lastReply ? [{ kind: 'reply', ...lastReply }] : [],

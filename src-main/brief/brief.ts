@@ -38,7 +38,7 @@ export interface Check extends Command {
   folder: string
   /** It names files or tests, so it shows nothing of the others. */
   partial: boolean
-  /** A later run of the whole suite has made this one moot. */
+  /** A later run of the whole suite has replaced this result. */
   superseded: boolean
   /** The lines of its output that state the outcome. */
   lines: string[]

@@ -39,7 +39,10 @@ export interface Digested {
   skippedLines: number
 }
 
-/** A later result replaces the outcome, and keeps what it does not tell itself. */
+/**
+ * Merges a result into its call. A later result replaces the outcome, and fields that it lacks keep their earlier
+ * values.
+ */
 export function takeResult(call: Result, { outcome, running, commit, printed }: Result): void {
   call.outcome = outcome
   call.running = running
@@ -51,7 +54,7 @@ export function takeResult(call: Result, { outcome, running, commit, printed }: 
 export interface Reply {
   at: number
   text: string
-  /** The agent handed the word back after it. */
+  /** It was the last reply of its turn. */
   endsTurn: boolean
 }
 
@@ -78,7 +81,10 @@ export const todoKey = ({ text, status }: Todo): string => `${status} ${text}`
 
 const midTurn: Ending = { kind: 'mid-turn' }
 
-/** What one transcript's events add up to. Nothing is dropped on a rewind, which a later event may take back. */
+/**
+ * Accumulates one transcript's events. A rewind only marks entries as abandoned, since a later event may cancel the
+ * rewind.
+ */
 export class Digest {
   entries = 0
   about: SessionFacts = {}

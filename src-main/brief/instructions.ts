@@ -31,12 +31,17 @@ const lengthOf = (sentences: string[]): number => sentences.reduce((total, { len
 const prohibitionsOf = ({ instruction: { kind }, typed }: InstructionPassage): string[] =>
   kind === 'shell' || kind === 'plan' ? [] : typed.prohibitions
 
-/** That much of a request, and its prohibitions on top, which may take as much again. */
+/**
+ * Asks for the first `length` characters of a request, plus up to as many again for the prohibitions in the rest of it.
+ */
 export function wantRequest(passage: InstructionPassage | undefined, length: number): Want[] {
   return passage ? [[passage, length + Math.min(length, lengthOf(prohibitionsOf(passage)))]] : []
 }
 
-/** Each prohibition once: the plain ones first, and among those the latest. A short instruction goes whole, for context. */
+/**
+ * Asks for each prohibition once: unambiguous ones first, and of those the latest. A short instruction is kept whole,
+ * for context.
+ */
 export function* wantProhibitions(passages: InstructionPassage[], longest: number): Generator<Want> {
   const seen = new Set<string>()
   for (const counts of [isPlainProhibition, Boolean]) {

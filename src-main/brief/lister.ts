@@ -10,10 +10,13 @@ function remembering<Key, Value>(compute: (key: Key) => Value): (key: Key) => Va
   return (key) => known.get(key) ?? (known.set(key, compute(key)).get(key) as Value)
 }
 
-/** Logs, and whatever a variable names. */
+/** Paths that are not the project's work: logs, temporary files and anything named by a variable. */
 const scratch = /^[~$]|\.(?:log|out|tmp)$/
 
-/** Most commands are like this, and need no parsing to tell that they check nothing and write nothing. */
+/**
+ * Matches simple read-only commands, which are most of them. They run no check and write no file, so they need no
+ * parsing.
+ */
 export const isPlainLook = ({ command = '' }: CallRecord): boolean =>
   /^(?:git (?:status|log|diff|show)|grep|rg|ls|cat|head|tail|sed -n(?! .*-i)) [^;&|>\n]*$/.test(command)
 
@@ -22,7 +25,10 @@ export function pathInCommand({ cwd, folder }: Pick<CallRecord, 'cwd' | 'folder'
   return /^[~$]/.test(path) ? path : absolutePath(folder ? absolutePath(cwd, folder) : cwd, path)
 }
 
-/** Lists work. Commands and paths repeat by the thousand, so each is parsed, redacted or made relative once. */
+/**
+ * Lists the commands and files of a session. They repeat thousands of times, so each is parsed, redacted or made
+ * relative only once.
+ */
 export class Lister {
   readonly redacted = remembering(redact)
   readonly #steps = remembering(parseSteps)

@@ -3,7 +3,7 @@ import { asCheck, type CheckStep } from './checks.ts'
 import { runnerNamed } from './runners.ts'
 import { onlyLooks, operandsOf, type Step } from './shell.ts'
 
-/** What one check of a command came to. */
+/** The outcome of one check within a command. */
 export interface CheckRun {
   step: CheckStep
   /** Its place among the command's steps. */
@@ -31,7 +31,9 @@ function passedSilently({ suite, kind, filters, outputs, text }: CheckStep, { li
 
 const isGrep = ({ program }: Step): boolean => /^(?:e?grep|rg|Select-String)$/.test(program)
 
-/** Whether `grep` lets this line through. Only a pattern's plain words are compared, so in doubt it does not. */
+/**
+ * Whether `grep` would print this line. Only plain words in the pattern are compared, so an unclear case counts as no.
+ */
 function grepKeeps(step: Step, line: string): boolean {
   const has = (flag: string): boolean => step.words.some((word) => /^-[a-zA-Z]+\d*$/.test(word) && word.includes(flag))
   if (['c', 'q', 'm', 'o', 'l'].some(has)) return false
@@ -48,7 +50,7 @@ function linesKept({ words }: Step): number {
   return Number(words.map((word) => /^(?:-n?|--lines=)?(\d+)$/.exec(word)?.[1]).find(Boolean) ?? 10)
 }
 
-/** Whether a failure would have come through a filter that this passing line came through. */
+/** Whether the filters that let this passing line through would have let a failure through too. */
 function showsFailure(filter: Step, { says, runner }: ResultLine, { lines }: Printed): boolean {
   const { program, words } = filter
   if (program === 'tee' || program === 'cat') return true
@@ -68,7 +70,10 @@ function echoedCode(steps: Step[], index: number, { exitCodes = [] }: Printed): 
   return isOwn && echoes.length === exitCodes.length ? exitCodes[echoes.indexOf(next)] : undefined
 }
 
-/** A log that a check wrote is seen through whatever shows it later in the command. */
+/**
+ * The filters that a check's output passed through. If it went to a log file, those of the later step that prints the
+ * log.
+ */
 function filtersOf(step: Step, steps: Step[]): Step[] {
   const showing = steps.filter((other) => other !== step && other.words.some((word) => step.outputs.includes(word)))
   return [...step.filters, ...showing.flatMap((one) => [one, ...one.filters])]
@@ -80,7 +85,8 @@ function couldPrint({ runner, says, line }: ResultLine, checks: CheckStep[]): Ch
   const task = /^\[([\w:-]+)\] |script "([\w:-]+)"/.exec(line)?.slice(1).find(Boolean)
   const named = checks.filter(({ words }) => words.some((word) => task === word || task?.startsWith(`${word}:`)))
   const ofKind = (named.length > 0 ? named : checks).filter(({ kind }) => kinds.includes(kind))
-  // A task may run checks of other kinds too. It fails with any of them, but passes only with its own.
+  // A task such as `npm test` may also run a linter. Any failure fails the task, but only a result of its own kind
+  // passes it.
   return ofKind.length > 0 || says !== 'failed' ? ofKind : named.length > 0 ? named : checks
 }
 
@@ -130,7 +136,7 @@ export function judgeCommand(steps: Step[], exit: Outcome, printed: Printed = { 
     const step = asCheck(one)
     return step ? { step, index } : []
   })
-  // Those that the exit code does not prove to have passed.
+  // The checks whose success the exit code does not prove.
   const open = checks.map(({ step }) => step).filter(({ decides }) => exit !== 'passed' || !decides)
   const acting = steps.filter(
     (step) => step.decides && !onlyLooks(step) && !/^(?:export|set|source)$/.test(step.program),

@@ -17,7 +17,8 @@ export function briefPath(cwd: string, file: string): string {
   if (cwd === '') return file
   const paths = pathsFor(cwd)
   const absolute = absolutePath(cwd, file)
-  // The two may be composed differently, so they only tell how many of the file's own names to keep.
+  // The two paths may differ in Unicode normalisation. Use them only to count the segments, and keep the file's own
+  // spelling.
   const names = paths.relative(plainPath(cwd).normalize('NFC'), absolute.normalize('NFC')).split(paths.sep)
   if (names[0] === '..' || names[0] === '' || /^[A-Za-z]:$/.test(names[0] ?? '')) return absolute
   return absolute.split(paths.sep).slice(-names.length).join('/')

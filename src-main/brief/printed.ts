@@ -12,7 +12,7 @@ const mostRead = 200_000
 
 /** What task runners put before each line: `[lint] `, `web test: `, `@shop/api:build: `. */
 const taskLabel = /^(?:\[[a-z][\w:.-]*\] |[\w@./-]+[ :](?:test|lint|build|type-?check|check)[\w:-]*: )/
-/** Printed before any task, or by the agent in place of no output. */
+/** Lines that carry no result: a task runner's announcements, and the agent's placeholder for empty output. */
 const saysNothing =
   /^(?:\s*$|[>$] |yarn run v|(?:Done|Finished)(?: in |$)|Exited with code 0|Shell cwd was reset|\(.*no (?:output|content)\)$)/
 const exitCode =
@@ -68,7 +68,7 @@ function fewOf(results: ResultLine[]): ResultLine[] {
 /** What the catalog keeps of a command's output. */
 export function readPrinted(command: string, whole: string, failed: boolean): Printed {
   const output = whole.length > mostRead ? `${whole.slice(0, mostRead / 2)}\n${whole.slice(-mostRead / 2)}` : whole
-  // The exit code of a plain command that passed says it all, so only the lines that sum up are wanted.
+  // A passing command with no pipe is proven by its exit code, so only the summary at the end of its output is read.
   const isPlainPass = !failed && output.length > summaryLength && !/[|;&\n]/.test(command.replaceAll('2>&1', ''))
   const read = isPlainPass ? output.slice(output.indexOf('\n', output.length - summaryLength) + 1) : output
   const labelled = plainLines(read.replace(/^(Ran \d+ tests? in .*)\r?\n\r?\nOK\b/gm, '$1 OK'))
@@ -79,7 +79,7 @@ export function readPrinted(command: string, whole: string, failed: boolean): Pr
     const result = resultIn(line)
     if (!result) return
     if (result.says === 'failed' && firstFailure < 0) firstFailure = index
-    // Playwright lists what failed right above its count of passes, and else leaves a blank line there.
+    // Playwright lists failures directly above its count of passes. With no failure, that line is blank.
     if (result.runner === 'playwright' && result.says === 'passedSoFar' && lines[index - 1] === '')
       result.says = 'passed'
     found.push({ ...result, line: clip((labelled[index] ?? '').trim(), 200) })

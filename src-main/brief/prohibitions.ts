@@ -1,7 +1,7 @@
 /** `\b` knows only ASCII letters. */
 const words = (list: string): string => String.raw`(?<![\p{L}\p{N}])(?:${list})(?![\p{L}\p{N}])`
 
-/** These leave no doubt: each language's "never", and its way to say "do not". */
+/** Unambiguous prohibitions: each language's "never" and "do not". */
 const plain = [
   words("never|do not|don['’]?t|must not"),
   words('niemals|auf keinen fall|verboten|jamais|interdit|nunca|jamás|prohibido|proibido|não|nao'),
@@ -30,10 +30,10 @@ const likely = [
 const forbids = new RegExp([...plain, ...likely].join('|'), 'iu')
 const forbidsPlainly = new RegExp(plain.join('|'), 'iu')
 
-/** Whether a sentence forbids something. It errs towards yes. */
+/** Whether a sentence forbids something. When in doubt it says yes, since keeping a sentence too many is harmless. */
 export const isProhibition = (sentence: string): boolean => forbids.test(sentence.replace(/\bnon-/gi, ''))
 
-/** Whether a prohibition leaves no doubt. Where there is no room for all, these go last. */
+/** Whether a prohibition is unambiguous. When there is no room for all, these are the last to be cut. */
 export const isPlainProhibition = (sentence: string): boolean =>
   forbidsPlainly.test(sentence) &&
   !/\b(?:I|we|it|they) (?:never|do not|don['’]?t) (?:know|think|see|understand|get)\b/i.test(sentence)

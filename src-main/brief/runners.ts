@@ -8,7 +8,9 @@ interface Runner {
   passed?: RegExp
   /** The line that it would print last on a failure. A filter that drops this line may have hidden one. */
   failure?: string
-  /** A passing line that leaves no doubt only beside the lines before it, which `tail` may have cut. */
+  /**
+   * A passing line that proves success only if the lines before it are present, since `tail` may have cut a failure.
+   */
   passedSoFar?: RegExp
 }
 

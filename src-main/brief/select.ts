@@ -10,10 +10,10 @@ export interface Passage {
   render(length: number): string
 }
 
-/** A passage, and how much of it is asked for. A later want may ask for more of the same. */
+/** A request for up to some length of a passage. A later request may ask for more of the same passage. */
 export type Want = [passage: Passage, length: number]
 
-/** Wants in order of need. */
+/** Requests, the most important first. */
 export interface Queue {
   wants: Iterable<Want>
   /** Its share of the room, against the other queues of its round. */
@@ -29,13 +29,13 @@ export function* inPasses(passages: Passage[], ...lengths: number[]): Generator<
   for (const length of lengths) for (const passage of passages) yield [passage, length]
 }
 
-/** Less than this of a passage says nothing. */
+/** A passage is left out rather than cut shorter than this. */
 const leastLength = 60
 
 /**
- * Chooses what fits in a room. A round is served only once those before it are, and the queues of a round take turns by
- * their weights. The first want that does not fit gets what is left and ends the choice, so nothing is ever cut while
- * something of a later round stays.
+ * Chooses the passages that fit in a given size. Rounds are served in order, and the queues within a round take turns
+ * by their weights. The first request that does not fit gets the remaining room and ends the selection. So nothing is
+ * ever cut to make room for something of a later round.
  */
 export class Selection {
   readonly #shown = new Map<Passage, { length: number; text: string; size: number }>()
@@ -80,14 +80,15 @@ export class Selection {
     return leftOut + shortened === 0
   }
 
-  /** Gives false once the room is used up. */
+  /** Returns false once the room is used up. */
   #serve(round: Queue[]): boolean {
     const queues = round.map(({ wants, weight = 1, limit = whole }) => {
       const rest = Iterator.from(wants)
       return { rest, next: rest.next().value, weight, limit, taken: 0 }
     })
     for (;;) {
-      // The turn is that queue's which would have taken least after it, so a long want waits for many short ones.
+      // Serve the queue that would have used least after its next request, so that one long passage waits behind many
+      // short ones.
       const [turn] = queues
         .flatMap((queue) => (queue.next && queue.taken < queue.limit ? { queue, want: queue.next } : []))
         .map((one) => ({ ...one, after: (one.queue.taken + this.#growth(...one.want)) / one.queue.weight }))
@@ -104,7 +105,7 @@ export class Selection {
     return Math.max(0, Math.min(asked, passage.length) - (this.#shown.get(passage)?.length ?? 0))
   }
 
-  /** Shows as much of the want as fits. Gives whether that is all of it. */
+  /** Shows as much of the want as fits. Returns whether that is all of it. */
   #grant(passage: Passage, asked: number): boolean {
     const had = this.#shown.get(passage)
     const wanted = Math.min(Math.floor(asked), passage.length)

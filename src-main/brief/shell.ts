@@ -23,7 +23,9 @@ export interface Step {
   background: boolean
 }
 
-/** Agents write no longer commands, except to fill a file, which the start still shows. */
+/**
+ * Only this much of a command is parsed. Longer ones are here-documents, and their start shows which file they write.
+ */
 const mostParsed = 100_000
 /** Steps are compared with each other, so a command of very many would take long. */
 const mostSteps = 200
@@ -134,7 +136,7 @@ const inFolder = ({ folder }: Step, file: string): string =>
 const editsInPlace = ({ program, words }: Step): boolean =>
   /^(?:g?sed|perl)$/.test(program) && words.some((word) => /^-(?:[nrEpl0w]*i|-in-place)/.test(word))
 
-/** The operands of `sed` or `perl`, less the script. macOS's `sed -i ''` has an empty one. */
+/** The operands of `sed` or `perl`, without the script. macOS's `sed -i ''` has an empty one. */
 function scriptedFiles(step: Step): string[] {
   const script = /^-(?:[a-z0]*e|f|-expression|-file)$/
   const operands = operandsOf(step, script).filter(Boolean)
@@ -149,7 +151,7 @@ export function filesWritten(step: Step): string[] {
     (editsInPlace(step) && scriptedFiles(step)) ||
     (program === 'tee' && operands) ||
     (program === 'cp' && operands.slice(-1)) ||
-    // A folder that is removed is mostly a build's.
+    // Only names with an extension count. A removed folder is usually build output.
     (/^(?:mv|rm)$/.test(program) && operands.filter((file) => /\w\.\w+$/.test(file))) ||
     []
   return [...named, ...outputs].map((file) => inFolder(step, file))

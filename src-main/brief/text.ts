@@ -143,7 +143,8 @@ export function briefText(
 
   function select(room: number): Selection {
     const wantAll = { wants: inPasses(said.toReversed(), whole) }
-    // The rest yields to instructions that all fit. Where they do not anyway, it keeps a share.
+    // If all instructions fit, they take priority over everything else. If they cannot all fit anyway, the rest keeps a
+    // share.
     if (new Selection([[wantAll]], room, bytesOf).isWhole(said))
       return new Selection([[{ wants: inPasses(said, whole) }], state(whole)], room, bytesOf)
     const ends = [...wantRequest(requests[0] ?? said[0], room * 0.15), ...wantRequest(requests.at(-1), room * 0.1)]

@@ -4,7 +4,8 @@ import { redact } from '../system/secrets/redact.ts'
 import { clip, oneLine } from '../system/text.ts'
 import type { Digest } from './digest.ts'
 
-// What a list of sessions shows of a brief. The index needs it, and should not load the shell parser for it.
+// The title and ending, for session lists. They are separate from the brief so that the indexer need not load the shell
+// parser.
 
 export function titleOf(digest: Digest): string | null {
   const live = digest.instructions.filter(({ at, text }) => digest.isLive(at) && text !== pictureOnly)

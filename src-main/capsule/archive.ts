@@ -37,7 +37,7 @@ export function packArchive(entries: Iterable<ArchiveEntry>, totalBytes: number,
     }
     tar.finalize()
   }
-  // Whoever reads the result hears of any failure, and the first to be told is the cause.
+  // Ignored here, because whoever reads the result gets the same error.
   pipeline(tar, zstd).catch(() => {})
   fill().catch((error) => zstd.destroy(error))
   return checkOneFrame(zstd)
@@ -56,7 +56,7 @@ export async function unpackArchive(
   const tar = extract()
   let unpacked = 0
   let entries = 0
-  /** The first failure that is not the decoders' own. Tearing streams down makes others, which hide it. */
+  /** The first real failure. Closing the streams raises further errors, which would hide it. */
   let failure: unknown
   function fail(error: unknown): never {
     if (error instanceof Refusal || (error instanceof Error && 'syscall' in error)) failure ??= error

@@ -82,7 +82,7 @@ function withSecretScan(read: Read, found: Map<string, LikelySecret[]>): Read {
     const scanner = secretScanner()
     for await (const chunk of read(path)) {
       yield chunk
-      // The chunk must reach the compressor's thread first, or the two take turns.
+      // Yield first, so that the compressor's thread works on this chunk while it is scanned.
       await setImmediate()
       scanner.push(chunk)
     }
@@ -127,7 +127,7 @@ function describeSecrets(secrets: LikelySecret[]): string[] {
   return describeLeftOut(`It carries ${count(total, 'likely secret')}:`, places)
 }
 
-/** With files left out it is another checkpoint, and must not pass for the whole one. */
+/** A checkpoint with files left out gets a new id, so that it cannot be mistaken for the whole one. */
 function withOnly(manifest: Manifest, files: ManifestFile[]): Manifest {
   const id = files.length === manifest.files.length ? manifest.id : sha256(`${manifest.id} in part`).slice(0, 12)
   return { ...manifest, id, files }

@@ -22,7 +22,7 @@ const toWeb = (bytes: Stream): ReadableStream<Uint8Array> =>
     strategy: { highWaterMark: 1 },
   }) as ReadableStream<Uint8Array>
 
-/** Gives back the memory that a passphrase took, before the stream needs its own. */
+/** Frees the memory that deriving a key from the passphrase used, before streaming starts. */
 const afterKeyWork = <T>(opening: Promise<T>): Promise<T> => opening.finally(collectGarbage)
 
 export const isSealed = (head: Buffer): boolean => head.toString('latin1').startsWith('age-encryption.org/')
@@ -30,7 +30,10 @@ export const isSealed = (head: Buffer): boolean => head.toString('latin1').start
 /** Seals one stream. */
 export type Sealer = (plain: Stream) => Stream
 
-/** Does the work on keys now, so that a bad recipient is refused first, and a passphrase has the memory to itself. */
+/**
+ * Derives the keys at once, so that a bad recipient is refused before any work, and scrypt's memory is free again
+ * before streaming.
+ */
 export async function createSealer(seal: Seal): Promise<Sealer> {
   const { Encrypter } = await import('age-encryption')
   const encrypter = new Encrypter()
@@ -42,7 +45,7 @@ export async function createSealer(seal: Seal): Promise<Sealer> {
       try {
         encrypter.addRecipient(recipient.trim())
       } catch {
-        // It is not repeated, as it may be a secret key given by mistake.
+        // The error does not quote the value, since it may be a secret key given by mistake.
         throw new UsageError(`Recipient ${index + 1} is not an age public key, which starts with "age1".`)
       }
     }

@@ -53,13 +53,16 @@ export interface Indexing {
   total: number
 }
 
-/** Every session on the machine. What is synchronous answers from the last reading, with statuses as they are now. */
+/**
+ * Every session on the machine. Synchronous methods answer from the last refresh, but with each session's present
+ * status.
+ */
 export class Catalog {
   /** How far a refresh by this process has come, while one is reading. */
   indexing: Indexing | null = null
-  /** Set by a process that answers others while it reads, which then reads nothing long in its own thread. */
+  /** Set by the window's process, which must stay responsive. Long transcripts are then read in a worker thread. */
   staysFree = false
-  /** While a watcher keeps it up to date, so that nobody else need look through the stores. */
+  /** True while a watcher keeps the catalog up to date, so that callers need not refresh it. */
   isWatched = false
   readonly #machine: Machine
   readonly #database: CatalogDatabase
@@ -232,7 +235,7 @@ export class Catalog {
     return new Set(this.#withRecoverySync(() => findMissingIds(this.#database, ids, consultedFolder(this.#machine))))
   }
 
-  /** Notes that a folder moved, so that the next refresh reads its sessions again. Gives how many there are. */
+  /** Notes that a folder moved, so that the next refresh reads its sessions again. Returns how many there are. */
   relocate(move: { from: string; to: string }): number {
     return this.#withRecoverySync(() => relocateRows(this.#database, this.#machine, move))
   }

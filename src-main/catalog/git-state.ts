@@ -5,7 +5,7 @@ import { realPath } from '../system/files.ts'
 import { askGit } from '../system/git.ts'
 import type { Baton } from './baton.ts'
 
-/** Clocks of files and of the transcripts that record their edits differ by a little. */
+/** The tolerance between a file's modification time and the time of its edit in a transcript. */
 const slackMs = 5000
 
 type Place = Pick<Brief, 'id' | 'cwd' | 'filesChanged'> & {
@@ -73,7 +73,7 @@ function part(baton: Baton, place: Place, { branch, head, dirty }: Checkout): Gi
     const path = relative(folder, file).split(sep).join('/')
     const editor = editors.get(nameOf(file))
     const other = editor && editor.updatedAt >= earliest
-    // A file that both edited is this session's, unless it changed after this one had stopped.
+    // A file that both sessions edited counts as this one's, unless it changed after this session stopped.
     if (own.has(nameOf(file)) && (!other || ownUpdatedAt >= earliest)) parted.own.push(path)
     else if (other) parted.others.push({ path, session: editor.session })
     else parted.unknown.push(path)

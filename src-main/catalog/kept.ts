@@ -29,7 +29,10 @@ export function listKeptCopies(machine: Machine): KeptCopy[] {
 
 const listFile = (folder: string): string => join(folder, 'transcripts.json')
 
-/** Copies never change and there may be thousands, so each has a list that spares discovery from opening its files. */
+/**
+ * Writes the list of a copy's transcripts. Copies never change and there may be thousands, so discovery reads the list
+ * instead of the files.
+ */
 export function writeKeptList(folder: string, found: FoundTranscript[], updatedAt: number): void {
   const listed = found.map(({ agent, transcript }) => ({
     agent,

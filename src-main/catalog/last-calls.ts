@@ -11,7 +11,7 @@ const bounded = (text: string | undefined): string | undefined =>
 
 /** Gathers the main agent's last calls with their input and output, from the end of a transcript. */
 export class LastCallsSink extends NumberingSink {
-  /** As much whatever the size of the session, and enough for a few pictures among the calls. */
+  /** How much of the transcript's end is read. It is enough for the last calls even with a few pictures among them. */
   readonly lastBytes = 2_000_000
   #calls: { at: number; call: CallEvent }[] = []
   #abandoned: Span[] = []

@@ -63,7 +63,7 @@ export function rowFilter(
 
 const atRest = { liveness: 'stopped', waitingFor: null, stalled: false, pid: null } as const
 
-/** A record from a machine whose clock is ahead says nothing, and the file's time stands in. */
+/** A time in the future comes from a machine with a wrong clock, so the file's time is used instead. */
 const lastRecordOf = ({ updatedAt }: TranscriptRow, { lastRecordAt }: Summary, now: number): number =>
   lastRecordAt !== null && lastRecordAt <= now ? lastRecordAt : updatedAt
 
@@ -72,7 +72,7 @@ function activityOf(database: CatalogDatabase, row: TranscriptRow, summary: Summ
   const observed = { agent, id, ending: summary.session.ending, lastRecordAt: lastRecordOf(row, summary, check.now) }
   const activity = check.of(observed)
   if (!activity.stalled) return activity
-  // A session is silent while its subagents work.
+  // A session writes nothing while its subagents work, so their records count as signs of life.
   const times = listSubagentRows(database, row).map((subagent) =>
     lastRecordOf(subagent, summaryIn(subagent), check.now),
   )

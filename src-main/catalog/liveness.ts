@@ -19,7 +19,7 @@ const lateRecordMs = 5000
 export const isRunning = ({ liveness }: { liveness: Liveness }): boolean =>
   liveness === 'busy' || liveness === 'idle' || liveness === 'running'
 
-/** How a session stands at one moment. */
+/** Whether a session is running at one moment, and what it is waiting for. */
 export interface RunState {
   liveness: Liveness
   /** What it has asked the person for, in the agent's words, such as `permission prompt`. */
@@ -32,7 +32,10 @@ export interface RunState {
   pid: number | null
 }
 
-/** Without an ending, as in a hook that has no time to read the transcript, a turn is not told from a pause. */
+/**
+ * A hook has no time to read the transcript, so it gives no ending. A running session then cannot be told from an idle
+ * one.
+ */
 export interface Observed {
   agent: AgentId
   id: string
@@ -52,8 +55,8 @@ export const describeRunState = ({ status, liveness, waitingFor, stalled }: Sess
   `${status} ${liveness} ${waitingFor} ${stalled}`
 
 /**
- * Tells which sessions run, as of one moment: by the marks that agents keep of their processes, else by what hooks
- * reported, else by the last record. Each agent is asked once, so keep one for a batch.
+ * Tells which sessions are running. It goes by the agents' own process records, then by hook reports, then by the
+ * transcript's last record. Each agent is asked only once, so use one instance for a whole batch.
  */
 export class LivenessCheck {
   readonly machine: Machine
@@ -72,7 +75,10 @@ export class LivenessCheck {
     return this.#profiles
   }
 
-  /** Every running or stalled session has one of these ids, or is of an unmarked agent and has changed since then. */
+  /**
+   * A filter for the catalog: a running or stalled session either has one of `ids`, or belongs to an `unmarked` agent
+   * and changed after `since`.
+   */
   candidates(): { ids: string[]; unmarked: AgentId[]; since: number } {
     this.#reported ??= new Set(listHookReports(this.machine))
     return {
@@ -102,7 +108,7 @@ export class LivenessCheck {
     return { liveness, waitingFor, stalled: mayWork && silence >= silentMs, lastSignAt, pid }
   }
 
-  /** For a session of which its agent keeps no mark. */
+  /** For a session whose agent keeps no record of its process. */
   #byReport(agent: AgentId, report: HookReport | undefined, lastRecordAt: number): Liveness {
     const process = report?.kind === 'end' ? undefined : report?.process
     if (process && isAlive(this.machine, process)) return 'running'

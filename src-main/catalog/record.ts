@@ -14,7 +14,7 @@ import { listSubagentRows, summaryIn } from './tables/transcripts.ts'
 
 /** A session's brief, with what its activity is made from. */
 export interface BuiltRecord {
-  /** The last page of each transcript. Pages never change, so it holds while these are the same. */
+  /** The id of each transcript's last page. Pages never change, so the record is valid while these ids are the same. */
   stamp: string
   digests: [main: Digested, subagents: Digested[]]
   lister: Lister

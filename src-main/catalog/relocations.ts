@@ -15,7 +15,7 @@ export interface Relocation {
 
 const fileOf = (machine: Machine): string => join(dataFolder(machine), 'relocations.json')
 
-/** Every reading of a transcript asks for them. */
+/** Cached, since every read of a transcript needs them. */
 let remembered: { stamp: string; relocations: Relocation[] } | undefined
 
 function readRelocations(machine: Machine): Relocation[] {
@@ -45,7 +45,7 @@ export function findRelocator(machine: Machine, transcript: string): ((event: Ev
   }
 }
 
-/** Records a move for the transcripts that ran in the folder, and marks them unread. Gives the number of sessions. */
+/** Records a move for the transcripts that ran in the folder, and marks them unread. Returns the number of sessions. */
 export function relocateRows(
   database: CatalogDatabase,
   machine: Machine,

@@ -24,7 +24,7 @@ export function readCheckpointContents(baton: Baton, name: string): Promise<Chec
   return withCheckpoint(baton, checkpoint.id, async (snapshot) => {
     const { manifest } = snapshot
     const seat = instanceSnapshotSchema.safeParse(await readDocument(snapshot, 'seat')).data
-    // Another machine's folder means nothing here.
+    // The folder of a received checkpoint is a path on another machine, so use the installed session's.
     const cwd = checkpoint.origin === null ? manifest.cwd : findKnownSession(store, manifest.session)?.cwd
     return {
       checkpoint: withNativeId(store, checkpoint),
@@ -48,7 +48,7 @@ export function readCheckpointContents(baton: Baton, name: string): Promise<Chec
   })
 }
 
-/** The folder is still there to be read when the transcript is not. */
+/** The uncommitted work in a session's folder. It works even when the transcript is gone. */
 export async function readUncommitted(baton: Baton, name: string, cwd: string): Promise<WorkDiff> {
   const known = findKnownSession(baton.store, name)
   const session = await findSession(baton, name, cwd).catch((error) => {

@@ -25,11 +25,17 @@ const reasonOf: Record<SessionStatus, Reason> = {
   killed: 'killed',
 }
 
-/** A killed session counts as ended once its process's mark is cleared away, which is no news. */
+/**
+ * A summary that changes when the session does. Killed and ended are the same here, since one turns into the other
+ * without new work.
+ */
 const stateOf = ({ status, updatedAt, bytes }: Session): string =>
   `${status === 'killed' ? 'ended' : status} ${updatedAt} ${bytes}`
 
-/** Without its hooks, such an agent looks ended after every turn. Sync would hand its session over. */
+/**
+ * Without hooks, such an agent looks ended after every turn. Call it idle, or sync would offer its session as handed
+ * over.
+ */
 const statusOf = ({ agent, status, liveness }: Session): SessionStatus =>
   status === 'ended' && liveness === 'unknown' && agents[agent].needsHooks ? 'idle' : status
 
@@ -53,7 +59,7 @@ function isNews(store: Store, session: Session, look: Look | undefined): boolean
 }
 
 function reasonDue(store: Store, session: Session, event: CheckpointEvent): Reason | undefined {
-  // A hook's report can arrive after its session has gone, and the ending is then the news.
+  // A hook's report can arrive after its session has exited. Then the checkpoint is recorded as the session's last.
   if (['turn', 'stop', 'compact'].includes(event) && hasGone(session)) return reasonOf[session.status]
   if (event !== 'watch' && event !== 'turn') return event
   const look = store.get<Look>('SELECT at, state FROM checkpoint_looks WHERE native_id = ?', session.id)
@@ -65,7 +71,7 @@ function reasonDue(store: Store, session: Session, event: CheckpointEvent): Reas
   return isNews(store, session, look) ? reasonOf[statusOf(session)] : undefined
 }
 
-/** An install is no work of this machine's, so it needs no checkpoint, and sync must not offer it back. */
+/** A session that was only installed has no new work. It needs no checkpoint, and sync must not offer it back. */
 export function noteInstalled(store: Store, nativeId: string): void {
   note(store, nativeId, installed)
 }

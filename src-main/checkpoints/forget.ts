@@ -5,7 +5,7 @@ import { removeAndSweep } from './retention.ts'
 import { stampsFile } from './stamps.ts'
 import { setPendingWork } from './work/pending.ts'
 
-/** Deletes a session's checkpoints, its undos, and every chunk that only they needed. Gives the bytes freed. */
+/** Deletes a session's checkpoints, its undos, and every chunk that only they needed. Returns the bytes freed. */
 export function forgetCheckpoints(store: Store, session: string, signal?: AbortSignal): Promise<number> {
   const remove = (): void => {
     store.write(() => {

@@ -55,7 +55,10 @@ export interface KeptHistory {
   failed: { session: string; message: string }[]
 }
 
-/** Takes a checkpoint of each conversation, the oldest first. What is uncommitted in its folder today is not its work. */
+/**
+ * Takes a checkpoint of each conversation, oldest first. Uncommitted files are left out, since today's are not an old
+ * session's work.
+ */
 export async function keepHistory(
   baton: Baton,
   sessions: Session[],

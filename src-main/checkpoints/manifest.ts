@@ -42,7 +42,7 @@ const changeSchema = z.object({
   /** What is in the index: the same as in `head`, the same as `file`, nothing, or else `staged/<path>`. */
   index: z.enum(['head', 'as-file', 'removed', ...mode.options]),
   flags: z.array(z.enum(indexFlags)).max(3).optional(),
-  /** For a file in conflict, git's entries in place of `index`. Their objects do not travel. */
+  /** For a file in conflict, git's entries instead of `index`. Their objects do not travel. */
   stages: z
     .array(z.string().regex(/^1(00644|00755|20000) ([0-9a-f]{40}|[0-9a-f]{64}) [123]$/))
     .min(1)

@@ -14,13 +14,16 @@ import { listPendingWork } from './work/pending.ts'
 
 const recentCount = 10
 
-/** Of the checkpoints in one slot, the newest stays: an hour for a day, a day for a month, then one slot for all. */
+/**
+ * The time slot of a checkpoint, of which only the newest is kept: hourly for a day, daily for a month, and one slot
+ * for all older ones.
+ */
 function slotOf(takenAt: number, now: number): string {
   if (now - takenAt < day) return `hour ${Math.floor(takenAt / hour)}`
   return now - takenAt < 30 * day ? `day ${Math.floor(takenAt / day)}` : 'older'
 }
 
-/** Of one session's checkpoints, newest first, those that have thinned out. */
+/** Those of one session's checkpoints, given newest first, that retention no longer keeps. */
 export function thinned(checkpoints: Checkpoint[], now: number): Checkpoint[] {
   const slots = new Set<string>()
   return checkpoints.filter(({ takenAt, reason, origin }, index) => {
@@ -52,7 +55,10 @@ function thinOut(store: Store): void {
   })
 }
 
-/** Oldest first. A session's last one is never among them: it may be the only copy. */
+/**
+ * The checkpoints that may be dropped for space, oldest first. A session's last one is never dropped, since it may be
+ * the only copy.
+ */
 function inOrderOfLoss(store: Store): Checkpoint[] {
   const spared = sparedIds(store)
   return sessionsOf(store)
@@ -61,7 +67,7 @@ function inOrderOfLoss(store: Store): Checkpoint[] {
     .sort((a, b) => a.takenAt - b.takenAt || a.sequence - b.sequence)
 }
 
-/** Drops checkpoints until the rest fit under the cap, then deletes what nothing needs. Gives the bytes freed. */
+/** Drops checkpoints until the rest fit under the cap, then deletes what nothing needs. Returns the bytes freed. */
 async function collect(store: Store): Promise<number> {
   const { machine } = store
   const cap = readSettings(store).checkpointCapBytes
@@ -85,7 +91,7 @@ async function collect(store: Store): Promise<number> {
     if (deleteUnlessPinned(store, id)) tally(hashes, -1)
     if (used <= cap) break
   }
-  // What an undo or sync keeps goes by itself in time, so it does not count against the cap.
+  // Chunks kept for an undo or for sync expire by themselves, so they do not count against the cap.
   const freed = sweepChunks(machine, files, new Set([...users.keys(), ...listKeptHashes(store)]))
   store.update('checkpoint_tidying', { at: machine.now(), used, added: 0 })
   const over = `Checkpoints take ${Math.ceil(used / 1e6)} MB, over their cap, and all that are left are pinned, in an open relief, waiting to be applied or a session's last. Forget old sessions, or raise the cap in Settings.`
@@ -100,12 +106,15 @@ function isDue(store: Store): boolean {
     number
   >
   const cap = readSettings(store).checkpointCapBytes
-  // Where the last tidying could not get under the cap, another after every small checkpoint would not either.
+  // If the last clean-up could not get under the cap, wait until a good deal has been added before trying again.
   const worthTrying = used > cap ? added > cap / 50 : used + added > cap
   return worthTrying || Math.abs(store.machine.now() - at) >= hour
 }
 
-/** Thins and caps, hourly or when over the cap. While another process uses the chunks, it leaves that to a later call. */
+/**
+ * Applies retention and the size cap, hourly or when over the cap. If another process is using the chunks, it waits for
+ * a later call.
+ */
 export async function tidyIfDue(store: Store): Promise<void> {
   const release = isDue(store) ? tryLock(chunksLock(store.machine), 'exclusive') : undefined
   if (!release) return
@@ -117,7 +126,7 @@ export async function tidyIfDue(store: Store): Promise<void> {
   }
 }
 
-/** Runs `remove` once no process uses the chunks, and deletes what is no longer needed. Gives the bytes freed. */
+/** Runs `remove` once no process uses the chunks, and deletes what is no longer needed. Returns the bytes freed. */
 export function removeAndSweep(store: Store, remove: () => void, signal?: AbortSignal): Promise<number> {
   const work = (): Promise<number> => {
     remove()

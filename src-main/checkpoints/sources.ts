@@ -43,7 +43,10 @@ function openPrivateBody(file: string): Body {
   return { bytes: size, read: () => readRange(file, 0, size) }
 }
 
-/** Fixes the size of each file at the moment that it is met, although its agent goes on working. */
+/**
+ * Opens the files of a new checkpoint. Each file's size is fixed when it is opened, although the agent may go on
+ * writing.
+ */
 export class Bodies {
   readonly #scratch: string
   readonly #now: number

@@ -14,7 +14,7 @@ export interface Stamp {
 export const stampsFile = (machine: Machine, session: string): string =>
   join(checkpointsFolder(machine), 'stamps', session)
 
-/** By path in the manifest. They only save reading, so any that are lost or of another checkpoint count as none. */
+/** The stamps by manifest path. They are only a cache, so missing ones, or those of another checkpoint, are ignored. */
 export function readStamps(machine: Machine, session: string, checkpoint: string | undefined): Map<string, Stamp> {
   try {
     const saved = JSON.parse(zstdDecompressSync(readFileSync(stampsFile(machine, session))).toString('utf8'))

@@ -21,7 +21,10 @@ export interface Storing {
   meter(bytes: Bytes): Bytes
 }
 
-/** An edit that changes a length moves the last chunk. One that does not is found by chance, or by a thorough read. */
+/**
+ * Checks a sample of chunks, including the last. An edit that changes the length is always found. One that does not may
+ * need a thorough read.
+ */
 async function stillStartsWith(file: string, chunks: Chunk[], { meter }: Storing): Promise<boolean> {
   const random = Array.from({ length: randomSamples }, () => randomInt(chunks.length))
   for (const index of new Set([chunks.length - 1, 0, ...random])) {

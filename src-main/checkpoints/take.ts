@@ -60,7 +60,10 @@ function previousOf(store: Store, chunks: Chunks, session: string, thorough: boo
 const essenceOf = ({ cwd, nativeId, work, files }: StoredManifest): string =>
   JSON.stringify([cwd, nativeId, work, files])
 
-/** The same content is news if it marks an ending, which other machines wait for, or is now to be kept for longer. */
+/**
+ * Whether it adds nothing to the previous checkpoint. The same content still counts if it marks an ending, which sync
+ * waits for, or must be kept longer.
+ */
 function repeats(manifest: StoredManifest, previous: StoredManifest): boolean {
   const isNews = [isEnding, isDeliberate].some((is) => is(manifest.reason) && !is(previous.reason))
   return !isNews && essenceOf(manifest) === essenceOf(previous)

@@ -14,13 +14,14 @@ function findFault(chunks: Chunks, chunk: Chunk): string | undefined {
   } catch (error) {
     if (!(error instanceof Refusal)) throw error
     if (codeOf(error) === 'missing-chunk') return 'missing'
-    // While it is there, every later checkpoint of the same bytes would rely on it. Gone, it is written afresh.
+    // Delete the damaged chunk, or later checkpoints of the same bytes would reuse it. The next one then writes it
+    // again.
     rmSync(chunks.fileOf(chunk), { force: true })
     return 'damaged'
   }
 }
 
-/** Reads every chunk of every checkpoint, once, against its hash. Gives the faults as sentences. */
+/** Reads every chunk of every checkpoint, once, against its hash. Returns the faults as sentences. */
 export function verifyCheckpoints({ machine, store }: Baton, signal?: AbortSignal): Promise<string[]> {
   return withChunks(machine, async (chunks) => {
     const known = new Map<string, string | undefined>()

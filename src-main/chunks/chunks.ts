@@ -18,8 +18,8 @@ export const chunksFolder = (machine: Machine): string => join(checkpointsFolder
 export const chunksLock = (machine: Machine): string => join(checkpointsFolder(machine), 'chunks.lock')
 
 /**
- * The way to the chunk store. No process deletes a chunk while `work` runs, so whatever it stores or finds there is
- * safe if, before it ends, a checkpoint or `keepChunks` refers to it. Calls may nest.
+ * Opens the chunk store. No process deletes a chunk while `work` runs, so a chunk is safe if a checkpoint or
+ * `keepChunks` refers to it before `work` ends. Calls may nest.
  */
 export function withChunks<T>(machine: Machine, work: (chunks: Chunks) => Promise<T>): Promise<T> {
   return withLock(chunksLock(machine), 'shared', () => work(new Chunks(machine)))
@@ -110,7 +110,10 @@ export class Chunks {
     }
   }
 
-  /** A chunk that has rotted must not pass for stored while its bytes are at hand to write it afresh. */
+  /**
+   * Whether a chunk is stored and intact. A damaged one counts as missing, so that it is written again while its bytes
+   * are at hand.
+   */
   #holds(chunk: Chunk, bytes: Buffer): boolean {
     try {
       return this.has(chunk) && inflate(chunk, this.#load(chunk)).equals(bytes)

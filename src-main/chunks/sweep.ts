@@ -23,7 +23,7 @@ export function listChunkFiles(machine: Machine): Map<string, ChunkFile> {
   )
 }
 
-/** Deletes every file that is not needed, and gives the bytes freed. Only under the exclusive lock on the chunks. */
+/** Deletes every file that is not needed, and returns the bytes freed. Only under the exclusive lock on the chunks. */
 export function sweepChunks(
   machine: Machine,
   files: Map<string, ChunkFile>,

@@ -9,6 +9,6 @@ export function identifyShellCaller(machine: Machine): Caller {
   if (!shell) return { kind: 'person' }
   if (shell.session && others.length === 0) return { kind: 'agent', ...shell }
   const nearest = findCallingSession(machine, processAncestors(machine))
-  // An agent that left no mark in this environment only started the terminal.
+  // An ancestor agent whose variables are absent here only started the terminal, so it is not the caller.
   return { kind: 'agent', ...([shell, ...others].some(({ agent }) => agent === nearest?.agent) ? nearest : shell) }
 }

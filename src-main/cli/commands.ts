@@ -50,12 +50,11 @@ function addField(command: Command, name: string, schema: z.ZodType, positional:
     const label = kebab(name) + (bare.def.type === 'array' ? '...' : '')
     command.addArgument(new Argument(required ? `<${label}>` : `[${label}]`, help).argParser(parse))
   } else if (bare.def.type === 'boolean') {
-    // A switch is listed in the form that changes its default; one without a default, in both.
+    // A boolean flag is listed in the form that changes its default. One with no default is listed in both forms.
     const fallback = schema.safeParse(undefined).data
     command.addOption(new Option(`${short ? `-${short}, ` : ''}--${kebab(name)}`, help).hideHelp(fallback === true))
-    command.addOption(
-      new Option(`--no-${kebab(name)}`, fallback === true ? `Do not: ${help}` : '').hideHelp(fallback === false),
-    )
+    const opposite = fallback === true ? `Do not ${help.charAt(0).toLowerCase()}${help.slice(1)}` : 'The opposite'
+    command.addOption(new Option(`--no-${kebab(name)}`, opposite).hideHelp(fallback === false))
   } else {
     const flags = `${short ? `-${short}, ` : ''}--${kebab(name)} <value>`
     command.addOption(new Option(flags, help).argParser(parse).makeOptionMandatory(required))
@@ -84,7 +83,10 @@ function addOperation(
   })
 }
 
-/** Only help and suggestions need the commands that were not typed. Those that read sessions start without loading them. */
+/**
+ * Loads only the typed command's operations where it can, so that it starts quickly. Help and suggestions need all of
+ * them.
+ */
 export async function loadOperations(typed: string | undefined): Promise<Operations> {
   const isTyped = ([name]: [string, Operation]): boolean => name.split(' ')[0] === typed
   const reading = Object.entries<Operation>(sessionOperations)

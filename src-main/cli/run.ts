@@ -11,7 +11,7 @@ import { buildProgram, loadOperations, type Perform } from './commands.ts'
 import { allowForSandbox } from './sandbox.ts'
 import { askSecret, askToConfirm, clearProgress, printJson, printProgress, printText } from './terminal.ts'
 
-/** Gives the exit code: 0 done, 1 refused or failed, 2 wrong usage. */
+/** Returns the exit code: 0 done, 1 refused or failed, 2 wrong usage. */
 export async function run(args: string[]): Promise<number> {
   // `baton sessions | head` is no failure.
   process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : 1))
@@ -33,7 +33,7 @@ export async function run(args: string[]): Promise<number> {
   }
 }
 
-/** These two speak an agent's own protocol, which is JSON with or without `--json`. */
+/** Adds `hook` and `mcp`. They speak an agent's own protocol, which is JSON with or without `--json`. */
 function addDoors(program: Command): void {
   const json = new Option('--json').hideHelp()
   program
@@ -53,7 +53,7 @@ async function runOperation(operations: Operations, name: string, input: unknown
   keepOldMemorySmall()
   const machine = thisMachine()
   const caller = identifyShellCaller(machine)
-  // Before a database is opened, which would hold the folder in place.
+  // Move an old data folder before a database is opened, since Windows cannot move a folder with an open file.
   if (name === 'setup' || name === 'doctor') (await import('../system/data-move.ts')).moveDataOutOfAppData(machine)
   const baton = openBaton(allowForSandbox(machine, caller, name, operations.get(name)))
   const cancel = new AbortController()

@@ -16,8 +16,8 @@ function canWrite(folder: string): boolean {
 }
 
 /**
- * An agent's sandbox lets its shell read Baton's data but not write it. Gives the machine on which a command that only
- * looks can still run. Any other is refused, with the tool to use: the MCP server runs outside the sandbox.
+ * An agent's sandbox may let its shell read Baton's data but not write it. Read-only commands then run on a copy in
+ * memory. Others are refused with the name of the MCP tool to use, since the MCP server runs outside the sandbox.
  */
 export function allowForSandbox(machine: Machine, caller: Caller, name: string, operation?: Operation): Machine {
   if (caller.kind !== 'agent' || operation?.who !== 'anyone' || canWrite(dataFolder(machine))) return machine

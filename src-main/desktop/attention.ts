@@ -32,7 +32,7 @@ export class Attention {
   readonly #plain = nativeImage.createFromPath(iconFile).resize({ width: iconPixels, quality: 'best' })
   readonly #tray = new Tray(trayIcon(this.#plain, false))
   #known: Waiting[] | undefined
-  /** Held, or its click would be lost with it. */
+  /** Kept in a field, because a notification that is garbage-collected loses its click handler. */
   #notification: Notification | undefined
 
   constructor(machine: Machine, window: MainWindow) {

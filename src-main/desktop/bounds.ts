@@ -24,7 +24,7 @@ interface Area {
 const firstBounds: Bounds = { width: 1280, height: 820, maximized: false }
 const gripPixels = 80
 
-/** Where the window last stood, less its position if no display reaches there any more. */
+/** Where the window last stood, without its position if no display reaches there any more. */
 export function readBounds(file: string, displays: Area[]): Bounds {
   try {
     const { x = Number.NaN, y = Number.NaN, ...size } = boundsSchema.parse(JSON.parse(decodeText(readFileSync(file))))

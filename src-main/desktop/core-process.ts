@@ -25,7 +25,7 @@ export class CoreProcess {
     this.#running()
   }
 
-  /** Starts an operation, and gives the id by which it is cancelled or answered. */
+  /** Starts an operation, and returns the id by which it is cancelled or answered. */
   start(name: string, input: Record<string, unknown>, onReply: (reply: CoreReply) => void): number {
     const id = ++this.#lastId
     this.#waiting.set(id, onReply)

@@ -20,7 +20,7 @@ async function start(): Promise<void> {
   const take = serveWindow(baton, post)
   // Requests queue until something listens.
   process.parentPort.on('message', ({ data }) => take(data))
-  // With an index to answer from, the first screen goes before the first scan.
+  // If an index exists, delay the first scan so that the first screen is served first.
   if (existsSync(catalogFile(machine))) await setTimeout(1500)
   watch(baton, () => post({ kind: 'changed' }))
 }

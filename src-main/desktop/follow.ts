@@ -13,7 +13,7 @@ import { waitingAgents } from './waiting.ts'
 const tickMs = 60_000
 const restMs = 250
 
-/** Keeps the theme, the login item and the tray in step with the store. Gives the function to call on a change. */
+/** Keeps the theme, the login item and the tray in step with the store. Returns the function to call on a change. */
 export function followStore(machine: Machine, core: CoreProcess, attention: Attention, demo: boolean): () => void {
   let startAtLogin: boolean | undefined
   const startedAt = machine.now()
@@ -45,7 +45,7 @@ export function followStore(machine: Machine, core: CoreProcess, attention: Atte
         id,
         title: `The usage limit of ${first?.profileLabel} has reset`,
         why: 'Continue those that waited, or hand back those that moved.',
-        // The inbox's own row for resets.
+        // Opens the inbox's row for resets.
         relief: 'resets',
         notifies: true,
       })),
@@ -66,7 +66,7 @@ export function followStore(machine: Machine, core: CoreProcess, attention: Atte
   }
 
   const { request } = coalesce(async () => {
-    // The window and `doctor` show a store that cannot be read.
+    // A failure is ignored here, because the window and `doctor` already report an unreadable store.
     await read().catch(() => {})
     await new Promise((resolve) => setTimeout(resolve, restMs))
   })

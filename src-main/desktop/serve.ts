@@ -12,7 +12,7 @@ interface Running {
 
 const progressEveryMs = 100
 
-/** Performs the window's requests as the person's. Gives the function that takes each request. */
+/** Performs the window's requests as the person's. Returns the function that takes each request. */
 export function serveWindow(baton: Baton, reply: (reply: CoreReply) => void): (request: CoreRequest) => void {
   const running = new Map<number, Running>()
 

@@ -3,8 +3,8 @@ import type { BoardRow } from '../team/board.ts'
 import type { Waiting } from './attention.ts'
 
 /**
- * The agents to tell the person of. What waited before `since`, when Baton started, is no news. A limit or a
- * death is left out, since it raises a relief.
+ * The waiting agents to notify the person of. Those that were already waiting when Baton started are skipped. So are
+ * limits and deaths, which raise a relief instead.
  */
 export function waitingAgents(rows: BoardRow[], notify: Settings['notify'], since: number): Waiting[] {
   return rows

@@ -63,7 +63,7 @@ export class MainWindow {
       this.#window = undefined
       this.#held = []
     })
-    // With no page there is only a blank frame. Closed, it opens afresh from the tray.
+    // After a renderer crash the window is blank, so close it. It opens again from the tray.
     window.webContents.on('render-process-gone', () => window.close())
     void window.loadURL(`${pageOrigin}/index.html`)
     return window

@@ -74,7 +74,7 @@ export class Git {
       yield* child.stdout
       const why = await failure
       if (why === undefined) return
-      // A damaged input explains more than git's complaint about where it stopped.
+      // If the input stream failed, report that: it explains more than git's own error.
       const cause = await fed
       throw cause instanceof Refusal
         ? cause

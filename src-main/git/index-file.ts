@@ -49,7 +49,10 @@ export async function readIndex(git: Git): Promise<Index> {
   return index
 }
 
-/** Git with another file as its index, in which no sparse pattern moves a flag, and names that Windows reserves fit. */
+/**
+ * Git with a different index file. Sparse checkout is off, so that it changes no flags, and names that Windows reserves
+ * are allowed.
+ */
 export function withIndexFile(git: Git, file: string): Git {
   const config = "'core.splitIndex=false' 'core.sparseCheckout=false' 'core.protectNTFS=false'"
   return git.withEnv({ GIT_INDEX_FILE: file, GIT_CONFIG_PARAMETERS: config })
@@ -71,7 +74,7 @@ export async function withIndexCopy<T>(git: Git, file: string, work: (copy: Git)
   }
 }
 
-/** Takes several runs of git, so it is for a copy. */
+/** Runs git several times, so use it only on a copy of the index. */
 export async function editIndex(copy: Git, edits: IndexEdits): Promise<void> {
   const entries = [...edits].flatMap(([path, entry]) => (entry ? [{ path, ...entry }] : []))
   const flagged = (flag: IndexFlag): string[] =>

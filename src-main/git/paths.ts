@@ -18,7 +18,10 @@ export function specialOnWindows(path: string): boolean {
   return path.split('/').some((name) => device.test(foldedName(name)) || /:|[. ]$|^[^.]{1,6}~\d+(\.|$)/.test(name))
 }
 
-/** Whether a link at `path` leads to something in the same tree. Going up after a name could pass another link. */
+/**
+ * Whether a link at `path` points inside the same tree. A `..` after a name is refused, since that name could be
+ * another link.
+ */
 export function linkStaysInside(path: string, target: string): boolean {
   const [, up = '', rest = ''] = /^(?:\.\/)?((?:\.\.\/)*)(.*?)\/?$/s.exec(target) ?? []
   return up.length / 3 < path.split('/').length && staysInside(rest)

@@ -31,7 +31,7 @@ export function obstacleAbove(root: string, path: string): string | undefined {
   return foldersAbove(path).find((folder) => lstat(join(root, folder))?.isDirectory() === false)
 }
 
-/** What lies at `path` in the tree. Whatever could be reached only through a link is not in the tree. */
+/** What is at `path` in the tree. A path that passes through a link counts as absent. */
 export function statIn(root: string, path: string): Stats | undefined {
   return obstacleAbove(root, path) ? undefined : lstat(join(root, path))
 }
@@ -84,7 +84,7 @@ export function removeIn(root: string, path: string, keep: string[]): void {
 export const isFree = (root: string, path: string): boolean =>
   !obstacleAbove(root, path) && !(statIn(root, path)?.isDirectory() && listPathsBelow(root, path).length > 0)
 
-/** Makes a file or link that must not exist yet. Gives the SHA-256 of its bytes. */
+/** Makes a file or link that must not exist yet. Returns the SHA-256 of its bytes. */
 export async function writeFileOfMode(file: string, mode: Mode, bytes: Bytes, permissions?: number): Promise<string> {
   if (mode === 'link') {
     const target = await buffer(streamOf(bytes))

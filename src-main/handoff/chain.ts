@@ -44,7 +44,7 @@ export function readChain(store: Store, instance: Instance | undefined, brief: A
       links.findLastIndex((one) => one.session === session),
     ]
     const revision = index === last ? findRevision(store, session) : undefined
-    // A session that held the work twice made some of its decisions before those of the sessions in between.
+    // If a session held the work twice, its earlier decisions must be ordered before those of the sessions in between.
     const meanwhile = links
       .slice(first + 1, last)
       .flatMap((one) => (one.session === session ? [] : listDecisions(store, one.session)))

@@ -42,7 +42,7 @@ async function lookAtSources(
     } else if (citation.kind === 'transcript' && session) {
       try {
         const { entries } = await catalog.excerpt(session, { at: citation.ref, before: 0, after: 0, detail: false })
-        // What the agent itself said shows nothing.
+        // The agent's own reply is no evidence.
         if (entries.some(({ ref, type }) => ref === citation.ref && type !== 'reply')) seen.refs.push(citation.ref)
       } catch (error) {
         if (!(error instanceof Refusal)) throw error
@@ -64,7 +64,7 @@ function check(
   return { ok: isValidHandoff(findings), findings, statements }
 }
 
-/** Without a subject the floor still applies, and every citation is unverified. */
+/** Without a session the basic rules still apply, and every citation is unverified. */
 export async function checkHandoff(baton: Baton, reading: ParsedHandoff, subject?: Subject): Promise<Checked> {
   if ('findings' in reading) return { ok: false, findings: reading.findings, statements: [] }
   return check(baton, reading, subject && { ...subject, seen: await lookAtSources(baton, subject, reading.document) })
@@ -110,9 +110,9 @@ export async function commitHandoff(
     const newest = findRevision(store, session)
     const number = newest?.revision ?? 0
     if (newest && digestOf(newest.document) === digestOf(document)) return { revision: number, added: false, findings }
-    // Its successor inherits from it, and must keep what the person approved.
+    // A replaced instance cannot commit, since its successor must keep inheriting what the person approved.
     if (instance) requireWorking(store, instance.id)
-    // An agent that names no base has not seen what the person wrote.
+    // An agent that names no base revision has not seen the person's, so its commit must conflict with that.
     const base = reading.base ?? (by === 'agent' && newest?.author === 'person' ? 0 : number)
     if (base !== number) {
       const stands = newest ? `revision ${number} is the newest` : 'this session has no revision yet'

@@ -13,7 +13,7 @@ export interface Pinnable extends Pick<Instruction, 'text' | 'kind'> {
   pinned: boolean
 }
 
-/** What the person gives is theirs, unless it only repeats a plan or a handoff. */
+/** Text that the person supplies counts as their own words, unless it only repeats a plan or a handoff. */
 function isOwnWords(chain: ChainLink[], text: string): boolean {
   if (listPersonsWords(chain).some((typed) => oneLine(typed).includes(oneLine(text)))) return true
   return !chain
@@ -30,7 +30,7 @@ function refuseIfUnknown(kind: Decision['kind'], text: string, { constraints }: 
   }
 }
 
-/** Records what the person settled, in order, and gives what the session's successors now inherit. */
+/** Records what the person settled, in order, and returns what the session's successors now inherit. */
 export function decide(store: Store, subject: Subject, decisions: Pick<Decision, 'kind' | 'text'>[]): Inheritance {
   const chain = (): ChainLink[] => readChain(store, subject.instance, subject.brief)
   return store.write(() => {
@@ -45,7 +45,7 @@ export function decide(store: Store, subject: Subject, decisions: Pick<Decision,
   })
 }
 
-/** `shown` is the proposal that the person saw, where they saw one: an answer covers no other. */
+/** `shown` is the proposal that the person saw. If the proposal has changed since, their answer is refused. */
 export function answerProposal(store: Store, subject: Subject, confirm: boolean, shown?: string): Inheritance {
   return store.write(() => {
     const { proposed } = inherit(readChain(store, subject.instance, subject.brief))

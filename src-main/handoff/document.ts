@@ -42,7 +42,7 @@ const statement = orText(
 
 const action = orText(z.strictObject({ text, approach: text.default(''), check: text.default(''), evidence }))
 
-/** What a handoff says. Whether it says enough is for the quality floor to judge. */
+/** The shape of a handoff. `check/validate.ts` judges whether its content is good enough. */
 export const documentSchema = z.strictObject({
   schema: z.literal(schemaName).default(schemaName),
   objective: text.default(''),

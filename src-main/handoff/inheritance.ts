@@ -5,7 +5,7 @@ import { clip, oneLine } from '../system/text.ts'
 import type { Ancestor } from '../team/ancestors.ts'
 import type { HandoffDocument } from './document.ts'
 
-/** Something that the person settled. `ownWords` is false where they only agreed to an agent's text. */
+/** A decision of the person's. `ownWords` is false if they only agreed to an agent's text. */
 export const decisionSchema = z.object({
   id: z.string().min(1).max(64),
   kind: z.enum(['original', 'current', 'decline', 'pin', 'unpin']),
@@ -46,7 +46,7 @@ export interface Inheritance {
   /** Null if nobody in the chain typed a request. */
   original: Objective | null
   current: Objective | null
-  /** A handoff's words, which bind nobody until the person confirms them. */
+  /** An objective that a handoff proposes. It takes effect only when the person confirms it. */
   proposed: { text: string; from: string } | null
   constraints: Constraint[]
 }
@@ -78,7 +78,7 @@ export function listPersonsWords(chain: ChainLink[]): string[] {
   )
 }
 
-/** Constraints only gather along a chain: a later handoff that leaves one out does not lift it. Only the person does. */
+/** Constraints accumulate along a chain. A later handoff that omits one does not lift it: only the person can. */
 function constraintsOf(chain: ChainLink[]): Constraint[] {
   const constraints = new Map<string, Constraint>()
   for (const { label: from, document, decisions } of chain) {
@@ -130,7 +130,10 @@ function nextName(name: string): string {
   return suffix.test(name) ? name.replace(suffix, (_, number) => `Re${Number(number || 1) + 1}`) : `${name} Re`
 }
 
-/** Most agents cannot be given a name, so a session without the suffix counts as having had the one suggested. */
+/**
+ * The next name in a chain. Most agents cannot be given a name, so a session without the suffix is assumed to have had
+ * the suggested one.
+ */
 export function suggestName(chain: ChainLink[]): string {
   const named = chain.reduce((name, { brief, label }, index) => {
     const title = oneLine(brief.title ?? '')

@@ -7,7 +7,7 @@ import { type Constraint, type Inheritance, type Objective, sameWords } from './
 /** A line's own wording, and between it the texts that stand in the document. */
 type Wording = (string | { written: string })[]
 
-/** One line of a rendering. Where there is no room for all, the lowest `rank` stays longest. */
+/** One line of a rendered handoff. When space is short, lines with a higher `rank` are cut first. */
 export interface HandoffLine {
   rank: number
   heading?: string
@@ -35,7 +35,7 @@ export function provenanceOf({ author, revision }: Handoff): string {
 function statementWording({ text, guess, verdict, reason, evidence, status }: CheckedStatement): Wording {
   const cited = evidence.map(({ citation }) => citation.replace(/^file:/, '')).join(', ')
   const why = verdict === 'stale' || verdict === 'contradicted' ? `: ${reason}` : ''
-  // Only a report can be doubted: open work that cites nothing needs no verdict.
+  // Only a statement that something is done needs evidence. Open work that cites nothing gets no verdict.
   if (!guess && !cited && !why && status && status !== 'done') return [{ written: text }]
   return [{ written: text }, ` [${guess ? 'a guess, ' : ''}${verdict}${why}${cited && `; ${cited}`}]`]
 }
@@ -71,7 +71,7 @@ function stateLines({ statements }: Handoff): HandoffLine[] {
 const rejectionsOf = ({ rejected }: HandoffDocument): Wording[] =>
   rejected.map(({ text, why }) => [{ written: text }, ...(why ? [' Why: ', { written: why }] : [])])
 
-/** What no record shows, and would be lost with one successor that writes nothing. */
+/** The lines of an earlier handoff that no transcript shows. They would be lost if one successor wrote no handoff. */
 export function earlierLines({ earlier }: Handoff): HandoffLine[] {
   if (!earlier) return []
   const { from, document } = earlier

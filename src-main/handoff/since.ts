@@ -7,7 +7,7 @@ import type { Revision } from './revisions.ts'
 
 type Position = Pick<GitState, 'branch' | 'head'>
 
-/** Finishing the turn in which it committed its handoff is not more work. */
+/** Activity this soon after a commit is only the end of the same turn, not further work. */
 const finishingMs = 120_000
 
 function commitsIn(machine: Machine, cwd: string, ...range: string[]): string | undefined {

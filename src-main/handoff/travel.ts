@@ -42,7 +42,9 @@ function receivePart(store: Store, session: string, { head, decisions }: Part): 
   addRevision(store, session, { ...head, document, revision: Math.max(head.revision, (ours?.revision ?? 0) + 1) })
 }
 
-/** Only adds, and adds nothing the second time. `session` is Baton's id for the session on this machine. */
+/**
+ * Stores a handoff that arrived. It only adds, so repeating it is harmless. `session` is Baton's id on this machine.
+ */
 export function receiveHandoff(store: Store, session: string, handoff: TravellingHandoff | null): void {
   if (!handoff) return
   store.write(() => {

@@ -10,7 +10,7 @@ import { type ProcessId, processStart } from '../system/processes.ts'
 import { checkEdit } from '../team/guard.ts'
 import { findKnownSession } from '../team/sessions.ts'
 
-/** How long to wait for a lock. An edit only reads, so no write of Baton's own ever holds it up. */
+/** How long to wait for a lock. The edit hook only reads, so Baton's own writes never block it. */
 const waitMs = { edit: 100, other: 800 }
 
 function answerEdit(store: Store, id: string, pid: number | undefined, files: string[]): HookOutput {
@@ -53,16 +53,16 @@ async function followTurn(store: Store, agent: Agent, event: HookEvent, pid: num
   return { notice: withWaiting(notice), context: (longer?.length ?? 0) <= contextLimit ? longer : context }
 }
 
-/** What the team's state has to say to an event. */
+/** Answers a hook's event from the team's state. */
 export async function answerHook(machine: Machine, agent: Agent, hooks: Hooks, event: HookEvent): Promise<HookOutput> {
   const pid = hooks.pidOf?.(machine, event)
   if (event.kind !== 'edit') writeHookReport(machine, agent.id, event, pid)
   if (['tool', 'stop', 'waiting'].includes(event.kind) || (event.kind === 'compact' && !hooks.silentAfterCompaction))
     return {}
-  // A process stands for a terminal only where it holds one session at a time.
+  // A pid identifies a terminal only for agents whose process runs one session at a time.
   const terminal = agent.clearsInPlace ? pid : undefined
   const file = storeFile(machine)
-  // A hook that made an empty one would hide the loss of every claim.
+  // A hook must not create an empty database, which would hide that every claim was lost.
   if (!existsSync(file)) throw new Error(`the database ${file} is missing.`)
   const store = new Store(machine, event.kind === 'edit' ? waitMs.edit : waitMs.other)
   try {

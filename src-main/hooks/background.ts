@@ -7,10 +7,13 @@ import { dataFolder, type Machine } from '../system/machine.ts'
 import { recordProblem } from '../system/problems.ts'
 import { programFile } from '../system/programs.ts'
 
-/** How often a long turn is tended. */
+/** How often maintenance runs during a long turn. */
 const turnIntervalMs = 2 * 60_000
 
-/** A file's time says when this turn was last tended, so that most tool calls cost no process and no database. */
+/**
+ * Whether this event calls for maintenance. A file's modification time records the last run, so most tool calls need no
+ * process and no database.
+ */
 function findDueWork(machine: Machine, { kind, session }: HookEvent): string | undefined {
   const stamp = join(dataFolder(machine), 'turns', encodeURIComponent(`${session.id}.tended`))
   if (kind === 'stop' || kind === 'end' || kind === 'compact') {

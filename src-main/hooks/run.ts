@@ -39,7 +39,7 @@ async function serve(machine: Machine, agent: Agent | undefined): Promise<void> 
   if (!event) return
   const source = `${agent.name} hook ${occasions[event.kind]}`
   try {
-    // Also where the database fails: `tend` is what restores it.
+    // Maintenance is started even if the database failed, because it is what restores the database.
     const reply = await answerHook(machine, agent, hooks, event).finally(() => spawnMaintenance(machine, event))
     writeOutput(hooks.reply(event, reply))
     clearProblem(machine, source)

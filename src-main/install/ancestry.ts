@@ -10,7 +10,7 @@ import { meter, readFile, type Watch } from '../system/streams.ts'
 import { findSession } from '../team/sessions.ts'
 import { listInstallsOf } from './imports.ts'
 
-/** How a copy that arrives stands to the one here. `ahead`: it holds every record of ours, and more. */
+/** How an arriving copy relates to the one here. `ahead`: it holds every record of the local one, and more. */
 export type Relation = 'new' | 'same' | 'ahead' | 'behind' | 'diverged'
 
 export interface Kin {
@@ -63,7 +63,7 @@ export async function listLocalFiles(session: Session): Promise<(CarriedFile & {
   )
 }
 
-/** Among several copies here, the one that leaves least to do decides. */
+/** With several local copies, the one that needs the least change is used. */
 const closeness: Relation[] = ['same', 'behind', 'ahead', 'diverged']
 
 export async function judge(

@@ -52,11 +52,14 @@ function recordOf(store: Store, { manifest }: Snapshot, plan: Placed, { title, f
   }
 }
 
-/** Tells the team's database where the session lives now, and files what came with it. Gives the relief, if any. */
+/**
+ * Records the session's new location in the team's database, with the instance and handoff that came with it. Returns
+ * the relief, if there is one.
+ */
 function admit(store: Store, { manifest }: Snapshot, plan: Placed, { facts }: InstallRecord): string | undefined {
   const { brief, seat, handoff } = plan.documents
   const native = { agent: facts.agent, id: facts.nativeId, file: plan.placement.file, cwd: facts.cwd }
-  // The sender's id stays a name for it, unless that names another line here.
+  // The sender's id becomes an alias, unless a different local session already has it.
   if (facts.session === manifest.session && !findKnownSession(store, manifest.nativeId)) {
     adopt(store, facts.session, { ...native, id: manifest.nativeId })
   }
@@ -66,7 +69,7 @@ function admit(store: Store, { manifest }: Snapshot, plan: Placed, { facts }: In
   return receiveInstance(store, session, { from: facts.sender, seat, brief, installed: plan.route === 'session' })?.id
 }
 
-/** Work that waits is replaced by that of a later checkpoint, and ends when it is applied. */
+/** Pending work is replaced by that of a later checkpoint, and cleared once it is applied. */
 function notePending(store: Store, { manifest }: Snapshot, plan: Plan, own: boolean | undefined): void {
   const waiting = findPendingWork(store, plan.session)
   const isLatest = plan.conversation || !waiting || waiting.checkpoint === manifest.id

@@ -7,12 +7,12 @@ import type { Watch } from '../system/streams.ts'
 import { findCheckoutRoot, locateFolder } from '../system/worktree.ts'
 import { listProjects, readProjectIdentity, sameProject } from '../team/projects.ts'
 
-/** Each costs two runs of git. */
+/** How many folders to examine at most, since each costs two runs of git. */
 const mostAsked = 60
 
 export const hasIdentity = ({ project }: Manifest): boolean => project.remote !== null || project.rootCommit !== null
 
-/** Each end of the sender's path, under this home: people lay their machines out alike. */
+/** Tries each ending of the sender's path under this home folder, since people lay out their machines alike. */
 function guesses(baton: Baton, { cwd }: Manifest): string[] {
   const names = cwd.split(/[\\/]/).filter((name) => name && name !== '..')
   return names.slice(-8).map((_, at, last) => join(homeFolder(baton.machine), ...last.slice(at)))
@@ -30,7 +30,9 @@ function checkoutsAmong(baton: Baton, { project, work }: Manifest, folders: stri
     .map((folder) => (work?.folder && isFolder(join(folder, work.folder)) ? join(folder, work.folder) : folder))
 }
 
-/** Where this machine has the checkpoint's project, best first. `near` is where the person stands. */
+/**
+ * The folders that hold the checkpoint's project on this machine, best first. `near` is the person's current folder.
+ */
 async function findMatchingFolders(
   baton: Baton,
   manifest: Manifest,
@@ -38,7 +40,7 @@ async function findMatchingFolders(
   watch: Watch,
 ): Promise<string[]> {
   if (!hasIdentity(manifest)) {
-    // Only a path vouches for such a folder, and that is too little to let a capsule write files there unasked.
+    // Outside git only the path matches, which is too little evidence to write files there unasked.
     return isFolder(manifest.cwd) && !manifest.work?.changes.length ? [realPath(manifest.cwd)] : []
   }
   const search = (): string[] =>

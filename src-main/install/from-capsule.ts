@@ -42,7 +42,7 @@ export function importCapsule(
       { ...watch, confirm, fingerprint },
       (preview) => describePreview(preview) + omitted,
     )
-    // The file itself may be deleted, and this is then the only copy of what was dropped.
+    // Pin the checkpoint: once the capsule file is deleted, it is the only copy of the records that the import dropped.
     if (installed.findings.length > 0) pinCheckpoint(baton.store, installed.checkpoint, true)
     return { ...installed, ...facts, dryRun, text: describeInstalled(baton.machine, installed) + omitted }
   })

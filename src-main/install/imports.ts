@@ -42,7 +42,9 @@ export type InstallEntry = JournalEntry<InstallRecord>
 /** Newest first. */
 export const listInstalls = (store: Store): InstallEntry[] => listEntries(store, 'import', 'restore')
 
-/** Those of one session that stand, by the id that it arrived with, newest first. */
+/**
+ * The installs of one session that were not undone, newest first. The session is named by the id that it arrived with.
+ */
 export const listInstallsOf = (store: Store, arrivedAs: string): InstallEntry[] =>
   listInstalls(store).filter(({ state, about }) => state !== 'undone' && about.facts.arrivedAs === arrivedAs)
 
@@ -58,7 +60,7 @@ export const listImports = (store: Store): (ImportFacts & Pick<JournalEntry, 'id
     expired,
   }))
 
-/** By its id or its session's; without a name, the newest that stands. */
+/** By its id or its session's. With no name, the newest that was not undone. */
 export function findImport(store: Store, name?: string): InstallEntry {
   const found =
     listInstalls(store).find(({ id, about }) => name !== undefined && [id, about.importId].includes(name)) ??

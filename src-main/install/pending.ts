@@ -6,7 +6,7 @@ import { messageOf, Refusal } from '../system/errors.ts'
 import { findKnownSession } from '../team/sessions.ts'
 import { findObstacle, type WorkPlan } from './work/plan.ts'
 
-/** Uncommitted work that waits, and what stands in its way now. */
+/** Pending uncommitted work, and what currently blocks it. */
 export interface WaitingWork extends Pick<WorkPlan, 'blocked' | 'needsFetch'> {
   checkpoint: string
   session: string
@@ -42,7 +42,7 @@ export function checkPendingWork(store: Store): WaitingWork[] {
   })
 }
 
-/** The checkpoint stays, and can still be restored. Gives its id. */
+/** The checkpoint stays, and can still be restored. Returns its id. */
 export function dismissPendingWork(store: Store, name: string): string {
   const { id } = findCheckpoint(store, name)
   const pending = listPendingWork(store).find(({ checkpoint }) => checkpoint === id)

@@ -73,7 +73,7 @@ function place(
     return as(installer.newId(baton.machine))
   }
   const kept = as(local?.id ?? from.id)
-  // A file that is in the way but could not be read as this session is nobody's to replace.
+  // A file in the way that cannot be read as this session must not be replaced.
   const file = transcriptOf(kept.placed)
   const isTaken = installer.rows ? installer.rows.read(file, kept.id).length > 0 : existsSync(file)
   return !local && isTaken ? as(installer.newId(baton.machine)) : kept

@@ -22,7 +22,7 @@ import { planWorkIn } from './work/scope.ts'
 export interface InstallOptions {
   /** The folder in which the session goes on. By default, that of its copy here, else one of its project. */
   cwd?: string
-  /** Where the person stands, which is the first folder to try. */
+  /** The person's current folder, which is tried first. */
   near?: string
   /** False leaves the uncommitted work for later. */
   work?: boolean
@@ -38,7 +38,7 @@ export interface InstallOptions {
   all?: boolean
   /** Only make the session readable and searchable. */
   consult?: boolean
-  /** Who sent it, where that is better known than from the checkpoint's own word. */
+  /** The sender's name, if it is known from a better source than the checkpoint itself. */
   from?: string
 }
 
@@ -60,13 +60,13 @@ export interface Plan extends Kin {
   /** Null where there is no folder to place it in. */
   placement: Placement | null
   work: WorkPlan | null
-  /** It has work that will wait, because that is blocked or was left for later. */
+  /** It has uncommitted work that will stay pending, because that is blocked or was left for later. */
   pends: boolean
   /** Baton's id for the session here. */
   session: string
-  /** Whether its seat and handoff have yet to be received. */
+  /** Whether its instance and handoff have yet to be received. */
   arrives: boolean
-  /** Whether anything of the session itself changes, as against its work. */
+  /** Whether the session's own files change, apart from any uncommitted work. */
   conversation: boolean
   nothingToDo: boolean
   warnings: string[]
@@ -111,7 +111,7 @@ function obstacleTo(
 
 function fingerprintPlan({ id, nativeId }: Manifest, plan: Omit<Plan, 'refusal' | 'fingerprint'>): string {
   const { route, relation, local, cwd, arrives, placement, work } = plan
-  // A session that gets a new id has its files named only as it arrives.
+  // A new id is generated only on applying, so the file names are not known yet.
   const named = [nativeId, local?.id].includes(placement?.id)
   const files = placement?.changes.map(({ action, role, file, stamp }) =>
     named || action !== 'add' || role === 'memory' ? [action, file, stamp] : role,
@@ -178,7 +178,8 @@ export async function planInstall(
   let placement: Placement | null = null
   if (!installer) placement = await placeAside(baton, snapshot, kin)
   else if (cwd && chosen) {
-    // A session follows its work, or its later checkpoints would be of the folder that it left.
+    // If the work goes to another folder, the session moves there too. Otherwise its later checkpoints would be of the
+    // old folder.
     const elsewhere = work && changesAnything(work) && realPath(local?.cwd ?? cwd) !== cwd
     const moves = relation === 'same' && elsewhere && !own && !isOpen(local?.id)
     const target = { ...kin, relation: moves ? 'ahead' : relation, cwd, project: chosen, own } as const
@@ -188,7 +189,7 @@ export async function planInstall(
     change.stamp ??= (change.file === local?.file && kin.stamp) || stampFile(change.file)
   }
   const running = [local?.id, placement?.id].find(isOpen)
-  // The work of a session that is running here can go back without its conversation.
+  // A running session's conversation is not touched, but its uncommitted work can still be restored.
   const heldBack = own && running && placement?.changes.splice(0).length
 
   const native = placement && { agent, id: placement.id }

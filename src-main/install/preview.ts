@@ -37,7 +37,7 @@ export interface InstallPreview {
   checkpoint: string
   agent: AgentId
   title: string | null
-  /** Who sent it, and from which folder. A capsule is not signed, so there this is its own word. */
+  /** Who sent it, and from which folder. A capsule is not signed, so for a capsule this is unverified. */
   from: string
   fromCwd: string
   takenAt: number
@@ -54,9 +54,9 @@ export interface InstallPreview {
   folders: string[]
   refusal: Obstacle | null
   nothingToDo: boolean
-  /** Whether anything of the session itself changes, as against its work. */
+  /** Whether the session's own files change, apart from any uncommitted work. */
   installs: boolean
-  /** Given back to the install, it makes that do exactly this or nothing. */
+  /** Pass it to the install, which then does exactly this or nothing. */
   fingerprint: string
   changes: Pick<SessionFileChange, 'action' | 'role' | 'file'>[]
   leftOut: string[]
@@ -202,7 +202,7 @@ export function describePreview(preview: InstallPreview): string {
   const { brief, seat, changes } = preview
   const asked = brief.instructions.map(({ text }) => `- ${clip(oneLine(text), 200)}`)
   const open = brief.todos.filter(({ status }) => status !== 'completed').map(({ text }) => `- ${clip(text, 200)}`)
-  // Whatever touches more than this session is never the part that is cut.
+  // List the files that other sessions share first, so that shortening the list never hides them.
   const shared = ({ role }: (typeof changes)[number]): number => Number(role !== 'memory' && role !== 'transcript')
   const paragraphs = [
     [

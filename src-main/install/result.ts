@@ -12,7 +12,7 @@ import { describeFindings, type InstallPreview, launchOf } from './preview.ts'
 import { planNotes, plannedSteps, putElsewhereBy } from './work/describe.ts'
 import { changesTree, treesOf } from './work/plan.ts'
 
-/** What an install came to, as every door shows it. */
+/** The result of an install, as the command line and the window both show it. */
 interface InstallOutcome {
   /** In sentences. */
   done: string[]

@@ -28,7 +28,10 @@ const isFile = (path: string): boolean => lstatSync(path, { throwIfNoEntry: fals
 /** Memory and plans are read whole, and an agent would never write one this large. */
 export const maxSharedBytes = 4 * 2 ** 20
 
-/** For a file in a folder that other sessions use too: a different one of that name stays, and this lands beside it. */
+/**
+ * For a folder that other sessions share. If a different file has this name, it stays and the new one is written beside
+ * it.
+ */
 async function planCopiesBeside({ carried: { role }, file, content }: PlacedFile): Promise<SessionFileChange[]> {
   const bytes = await buffer(streamOf(content()))
   const other = file.replace(/\.md$/, `-${sha256(bytes).slice(0, 8)}.md`)
@@ -74,7 +77,10 @@ export async function planOwnChanges(placed: PlacedFile, replaceable: Set<string
   return existsSync(file) ? [] : [{ action: 'add', role, file, content }]
 }
 
-/** An agent finds a session by its transcript, so that comes once all else is in place, and the old one goes last. */
+/**
+ * Agents find a session by its transcript. So the new transcript is written after its side files, and the old one is
+ * removed last.
+ */
 export function inOrder(changes: SessionFileChange[]): SessionFileChange[] {
   const rank = ({ action, role }: SessionFileChange): number =>
     action === 'remove' ? 2 : Number(role === 'transcript')

@@ -17,7 +17,7 @@ export interface UndoneInstall extends UndoneEntry {
   session: string
   /** The checkpoint that holds what the session did after the install. */
   checkpoint: string | null
-  /** What did not simply go back. Empty where everything did. */
+  /** Describes what could not be restored. Empty if everything was. */
   text: string
 }
 
@@ -48,7 +48,7 @@ export async function undoInstall(baton: Baton, find: () => InstallEntry): Promi
     const undone = await journal.undo(entry, {
       isSaved: ({ role }) => checkpoint !== null && role !== undefined && role !== 'memory' && role !== 'plan',
       finish() {
-        // With no file, a session that goes again is not taken for one that its agent deleted.
+        // Clear the file, or the removed session would look like one that its agent deleted.
         const gone = { agent: facts.agent, id: facts.nativeId, file: null, cwd: facts.cwd }
         if (conversation && facts.route !== 'consult') adopt(store, facts.session, before.session ?? gone)
         if (before.received) setReceivedWork(store, facts.arrivedAs, before.received)

@@ -19,12 +19,12 @@ export interface CheckoutChange {
   /** Branches to make, which nothing has checked out. */
   branches: { name: string; commit: string }[]
   index: IndexEdits
-  /** Hears that the new worktree has files which one of git's filters could not produce. */
+  /** Called if a git filter, such as Git LFS, could not produce some files of the new worktree. */
   onFilterFailure?(): void
 }
 
 export interface CheckoutEdit extends Omit<CheckoutChange, 'index' | 'onFilterFailure'> {
-  /** Whether it came as far as to change anything that the person sees. */
+  /** Whether the edit got far enough to change anything that the person sees. */
   staged: boolean
   /** The branch that was checked out. Records of release 0.1.0 have neither this nor `after`. */
   branch?: string | null
@@ -82,14 +82,14 @@ export async function commitCheckout(machine: Machine, change: CheckoutChange): 
 const branchesOf = ({ worktree, to, branches }: Pick<CheckoutEdit, 'worktree' | 'to' | 'branches'>) =>
   worktree && to ? [...branches, { name: worktree.branch, commit: to }] : branches
 
-/** How a checkout stands to an edit of it. */
+/** The state of a checkout, compared with an edit that was made to it. */
 export interface CheckoutState {
   edit: CheckoutEdit
-  /** It has other commits now, on top of which the old files and index would read as new changes. */
+  /** It has new commits. Restoring the old files and index on top of them would look like new changes. */
   movedOn: boolean
   /** The paths that were staged since. */
   restaged: Set<string>
-  /** What takes the other paths back. */
+  /** The index entries that restore all other paths. */
   index: IndexEdits
 }
 
@@ -129,14 +129,14 @@ export async function holdsMore(machine: Machine, { root, index }: CheckoutEdit,
   return [...(await readStatus(git)).dirty.keys(), ...ignored].some((path) => !written.has(path))
 }
 
-/** Gives the branches that it made and that have been used since, which stay. */
+/** Reverts a checkout. Returns the branches that the edit made and that have been used since, which are kept. */
 export async function revertCheckout(machine: Machine, chunks: Chunks, state: CheckoutState): Promise<string[]> {
   const { root, worktree, from, to, objects } = state.edit
   const git = new Git(machine, worktree?.of ?? root)
   if (!existsSync(git.root) || !(worktree || state.edit.staged)) return []
   if (worktree) {
     const remove = git.run(['worktree', 'remove', '--force', '--force', root])
-    // Git fails for a worktree that it never came to make.
+    // Git fails to remove a worktree that was never created, which is fine.
     await (existsSync(root) ? remove : remove.catch(() => {}))
   } else {
     if (objects.length > 0 && state.index.size > 0) await git.run(['unpack-objects', '-q'], chunks.read(objects))

@@ -1,9 +1,9 @@
 import { codeOf, Refusal } from '../system/errors.ts'
 import { sha256 } from '../system/hash.ts'
 
-/** How the person agrees to a plan. With neither member, they agree to whatever stands now. */
+/** How the person agrees to a plan. With neither field set, they accept the current plan unseen. */
 export interface Consent {
-  /** That of the plan that they were shown. */
+  /** The fingerprint of the plan that they were shown. */
   fingerprint?: string
   /** Shows a plan, and throws unless they agree. */
   confirm?(preview: string): Promise<void>
@@ -11,7 +11,7 @@ export interface Consent {
 
 const mostQuestions = 3
 
-/** `essence` is all of a plan that the person decides on. */
+/** `essence` holds every part of a plan that affects the person's decision. */
 export const fingerprintOf = (essence: unknown): string => sha256(JSON.stringify(essence)).slice(0, 16)
 
 export function refuseIfChanged(shown: string | undefined, now: string): void {

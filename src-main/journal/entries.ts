@@ -72,7 +72,7 @@ export type NewEntry<About = unknown> = Pick<JournalEntry<About>, 'id' | 'kind' 
 
 export function addEntry<About>(store: Store, entry: NewEntry<About>, edits: Edits): JournalEntry<About> {
   const at = store.machine.now()
-  // Set-up is taken back whenever the person leaves, however late.
+  // Set-up's entries never expire, since the person may remove Baton at any time.
   const expiresAt = entry.kind === 'setup' ? null : at + undoDays * 86_400_000
   const { position } = store.get(
     `INSERT INTO journal (id, kind, session, state, at, expires_at, about, edits)
@@ -110,7 +110,7 @@ export function removeEntry(store: Store, id: string): void {
   })
 }
 
-/** Lets go of what the entries that are past their time replaced, and that of all of a forgotten session's. */
+/** Frees the saved content of expired entries, and of every entry of a forgotten session. */
 export function expireEntries(store: Store, forgotten: string | null = null): void {
   const sql = 'SELECT id FROM journal WHERE edits IS NOT NULL AND (expires_at <= ? OR session = ?)'
   for (const { id } of store.all<{ id: string }>(sql, store.machine.now(), forgotten)) {

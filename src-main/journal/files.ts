@@ -101,7 +101,9 @@ export function removeIfEmpty(folder: string): void {
   }
 }
 
-/** Puts back what the files held, and removes the folders made for them. Gives those that something is in the way of. */
+/**
+ * Puts back what the files held, and removes the folders made for them. Returns those that something is in the way of.
+ */
 export async function revertFiles(chunks: Chunks, edits: FileEdit[], folders: string[]): Promise<FileEdit[]> {
   for (const edit of edits.toReversed()) if (!edit.before && readTreeFile(edit.root, edit.path)) rmSync(fileOf(edit))
   const blocked: FileEdit[] = []

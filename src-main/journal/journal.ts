@@ -89,7 +89,7 @@ export class Journal {
       })
       return { ...entry, state: 'done' }
     } catch (error) {
-      // If this fails too, the entry stays for `recover` or an undo, and the first cause is the one to tell.
+      // If the rollback fails too, the entry stays for `recover` or an undo. The original error is the one to report.
       await this.#rollBack(entry, readEdits(store, entry.id)).catch(() => {})
       throw error
     }
@@ -129,7 +129,10 @@ export class Journal {
     return rows && (await compareRows(rows)) === 'changed' ? rows : undefined
   }
 
-  /** Takes back a change that was cut short, so that it can be made afresh. It stands if work has gone on from it. */
+  /**
+   * Rolls back a change that a killed process left half done, so that it can be made again. It is kept if the person
+   * has worked on top of it.
+   */
   async recover(entry: JournalEntry, builtOn: (changed: FileEdit) => boolean = () => true): Promise<void> {
     if ((await this.changedFiles(entry)).some(builtOn) || (await this.changedRows(entry))) markDone(this.#store, entry)
     else await this.#rollBack(entry, readEdits(this.#store, entry.id))
@@ -191,7 +194,10 @@ function faultInCopies(chunks: Chunks, edits: Edits): string | undefined {
   }
 }
 
-/** An entry that is `started` while `work` runs has lost its process. Calls must not nest. */
+/**
+ * Runs `work` with the journal locked. Any entry that is still `started` then belongs to a dead process. Calls must not
+ * nest.
+ */
 export function withJournal<T>(store: Store, work: (journal: Journal) => Promise<T>, signal?: AbortSignal): Promise<T> {
   const locked = (chunks: Chunks): Promise<T> => {
     for (const { id } of listStartedEntries(store)) clearStaged(readEdits(store, id))
@@ -202,7 +208,7 @@ export function withJournal<T>(store: Store, work: (journal: Journal) => Promise
   return withLock(lock, 'exclusive', () => withChunks(store.machine, locked), signal)
 }
 
-/** Checks that each entry that stands could be undone. Gives the faults as sentences. */
+/** Checks that every entry that can be undone still has what it needs. Returns the faults as sentences. */
 export function verifyJournal(store: Store): Promise<string[]> {
   return withChunks(store.machine, async (chunks) =>
     listUndoableEntries(store).flatMap(({ id, kind }) => {

@@ -44,8 +44,9 @@ async function saveCopies(machine: Machine, chunks: Chunks, id: string, edits: F
 }
 
 /**
- * Takes edits back, however far they came. The one rule for conflicts is that whatever has changed since is the
- * person's: it stays, is named, and its earlier content is saved. Files for which `isSaved` holds go back regardless.
+ * Reverts edits, however far they got. There is one rule for conflicts: a file that has changed since is the person's.
+ * It stays, is reported, and its earlier content is saved aside. Files for which `isSaved` is true are reverted
+ * regardless.
  */
 export async function revert(
   machine: Machine,
@@ -67,7 +68,8 @@ export async function revert(
     ;(changed && !isSaved(edit) ? staying : going).push(edit)
   }
 
-  // A worktree that was made goes as a whole or stays as a whole. Nobody has worked in one that was never staged.
+  // A new worktree is removed whole or kept whole. One that never reached the staged state cannot hold the person's
+  // work.
   const made = new Set(edits.checkouts.flatMap(({ root, worktree }) => (worktree ? root : [])))
   const used = new Set<string>()
   for (const { edit, movedOn, restaged } of states.filter(({ edit }) => edit.worktree)) {

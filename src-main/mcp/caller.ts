@@ -17,6 +17,6 @@ export async function identifyMcpCaller(
     const session = (await hooks()).sessionOfCall?.(meta, machine)
     if (session) return { kind: 'agent', agent, session }
   }
-  // Whatever speaks MCP is no person. One that Baton does not know names its session in each call.
+  // An MCP caller is always an agent, never the person. An unknown agent must name its session in each call.
   return { kind: 'agent', ...findCallingSession(machine, ancestors) }
 }

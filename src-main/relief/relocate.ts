@@ -15,7 +15,7 @@ export interface Relocated {
   sessions: number
 }
 
-/** From `old/shop/web` to `new/store/web`, what moved is `old/shop`, if that is gone too. */
+/** Finds the topmost folder that moved. For `old/shop/web` to `new/store/web` it is `old/shop`, if that is gone too. */
 function widen(from: string, to: string): { from: string; to: string } {
   const climbs = basename(from) === basename(to) && !existsSync(dirname(from)) && dirname(to) !== dirname(dirname(to))
   return climbs ? widen(dirname(from), dirname(to)) : { from, to }

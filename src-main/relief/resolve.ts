@@ -13,7 +13,7 @@ interface Naming {
 }
 
 export async function resolveSession(baton: Baton, name: string, { cwd, own }: Naming): Promise<KnownSession> {
-  // A successor must not join afresh for want of having been seen.
+  // Bind successors first, or one that started without a hook would join as a new member.
   await bindStartedSuccessors(baton)
   try {
     const session = await findSession(baton, name, cwd)

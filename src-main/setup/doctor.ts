@@ -27,7 +27,7 @@ const ok = (message: string): Finding => ({ level: 'ok', message })
 const todo = (message: string): Finding => ({ level: 'todo', message })
 const problem = (message: string): Finding => ({ level: 'problem', message })
 
-/** A check that cannot be made has found something too. */
+/** A check that throws is reported as a problem. */
 async function check(name: string, look: () => Finding | Promise<Finding>): Promise<HealthCheck> {
   try {
     return { name, ...(await look()) }

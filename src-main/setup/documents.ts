@@ -53,7 +53,7 @@ export function tableAt(settings: SettingsFile, text: string, key: string): Conf
   return table
 }
 
-/** Equal as data. The TOML parser's tables have no prototype, which a strict comparison would hold against them. */
+/** Compares as plain data. The TOML parser's tables have no prototype, so a strict comparison would fail. */
 export const sameData = (a: unknown, b: unknown): boolean => isDeepStrictEqual(structuredClone(a), structuredClone(b))
 
 const lineEnd = (text: string): string => (text.includes('\r\n') ? '\r\n' : '\n')

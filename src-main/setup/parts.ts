@@ -36,7 +36,10 @@ export interface Part {
 
 type Edits = Omit<Part, 'agent' | 'profile'>
 
-/** Empty tables and lists say nothing, and taking Baton's entries out cannot tell who made them. */
+/**
+ * Drops empty tables and lists before comparing, since after an undo it cannot be told whether Baton or the person made
+ * them.
+ */
 function pruned(value: unknown): unknown {
   if (!isTable(value) || value instanceof Date) return value
   const entries = Object.entries(value).map(([key, inner]) => [key, pruned(inner)] as const)
@@ -131,7 +134,7 @@ function serverPart(wiring: Wiring['server'], line: string, shim: string): Edits
     name: 'MCP server',
     file,
     detail: `a server named baton, which runs ${line}`,
-    // One that the person made under this name, or settings that they added to Baton's, are theirs.
+    // If the server's entry exists, leave it: the person may have made it, or added settings to it.
     add: (text) => (serverIn(text) ? text : set(text, entry)),
     remove: (text) => (runsShim(serverIn(text)) ? set(text, undefined) : text),
     same: sameDocument(wiring),

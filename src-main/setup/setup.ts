@@ -35,7 +35,9 @@ const readBytes = (file: string): Buffer | undefined => unlessMissing(() => read
 const textOf = (bytes: Buffer | undefined): string => (bytes ? decodeText(bytes) : '')
 export const readText = (file: string): string => textOf(readBytes(file))
 
-/** Set-up gives a file its own name as its role in the journal when it finds none of Baton's entries in it. */
+/**
+ * Finds how a file was before set-up first changed it. In the journal, that change has the file's own name as its role.
+ */
 function findOriginal(store: Store, file: string): Original | undefined {
   for (const { id } of store.isNew ? [] : listEntries(store, 'setup')) {
     const { files, folders } = readEdits(store, id)
@@ -44,7 +46,7 @@ function findOriginal(store: Store, file: string): Original | undefined {
     try {
       return { bytes: before ? new Chunks(store.machine).readAll(before.chunks) : undefined, folders }
     } catch (error) {
-      // Baton's entries are found in the file itself. The original only gives back the very same bytes.
+      // Undo can still remove Baton's entries without the original. That is only needed to restore the exact bytes.
       if (!(error instanceof Refusal)) throw error
     }
   }
@@ -65,7 +67,7 @@ function removal(part: Part, original: Original | undefined): SetupChange[] {
   return [{ part, before, after: untouched ? original?.bytes : Buffer.from(text), folders: original?.folders }]
 }
 
-/** The home folder may itself be reached through a link, which is no news. */
+/** Where a linked file really is. A link in the home folder's own path does not count. */
 function findLinkTarget(machine: Machine, file: string): string | undefined {
   const inner = pathWithin(homeFolder(machine), file)
   const target = realPath(file)
@@ -82,7 +84,7 @@ export async function planSetup(store: Store, profiles: Profile[], undo = false)
     .map((change) => ({ ...change, linkedTo: findLinkTarget(store.machine, change.part.file) }))
 }
 
-/** An agent rewrites its own settings at any time, which changes nothing that the person decides on. */
+/** It leaves out the files' other content, since agents rewrite their own settings at any time. */
 export const fingerprintSetup = (changes: SetupChange[]): string =>
   fingerprintOf(
     changes.map(({ part, before, after }) => [realPath(part.file), part.detail, Boolean(before), Boolean(after)]),
@@ -100,7 +102,7 @@ function buildFileChange({ part, before, after }: SetupChange): FileChange {
   }
 }
 
-/** Plain copies, for a person who wants to look. Gives their folder, if any were needed. */
+/** Plain copies, for a person who wants to look. Returns their folder, if any were needed. */
 function backUpFiles(machine: Machine, changes: SetupChange[], undo: boolean): string | null {
   const stamp = new Date(machine.now()).toISOString().replaceAll(':', '-')
   const folder = join(dataFolder(machine), 'setup', 'backups', stamp + (undo ? '-undo' : ''))

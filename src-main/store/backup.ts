@@ -26,7 +26,7 @@ export async function backUp(store: Store): Promise<void> {
   const last = unlessMissing(() => statSync(file))
   if (last && last.size > smallBytes && Math.abs(machine.now() - last.mtimeMs) < pauseMs) return
   try {
-    // In turn, or of two copies made at once the older could be the one that stays.
+    // Locked, because of two simultaneous copies the older could otherwise be the one that stays.
     await withLock(join(dataFolder(machine), 'backup.lock'), 'exclusive', async () => copy(store, file))
     clearProblem(machine, 'backup')
   } catch (error) {
@@ -72,7 +72,10 @@ function restore(machine: Machine, damage: string): string {
   return `The team's database ${file} was damaged (${damage}), and was set aside as ${aside}. ${outcome}`
 }
 
-/** Gives the refusal that tells of the recovery; undefined if the team's database is not what is damaged. */
+/**
+ * Restores the team's database from its backup, and returns a refusal that says so. Undefined if that database is not
+ * damaged.
+ */
 export async function recover(store: Store): Promise<Refusal | undefined> {
   const { machine } = store
   store.close()

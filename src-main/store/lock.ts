@@ -27,7 +27,7 @@ export function tryLock(file: string, mode: 'shared' | 'exclusive'): Release | u
     database.close()
     if (codeOf(error) === 'SQLITE_BUSY') return undefined
     if (codeOf(error) !== 'SQLITE_NOTADB') throw error
-    // The file holds nothing of worth, so junk in it must not bar the way for ever.
+    // The file holds no data, so if it is corrupt it is simply emptied.
     truncateSync(file)
     return tryLock(file, mode)
   }

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import Database from 'better-sqlite3'
 import { codeOf } from '../system/errors.ts'
 
-/** SQLite opens no bytes in memory whose header says that they have a log. */
+/** SQLite cannot open a buffer whose header says WAL mode, so that flag is cleared. */
 const withoutLog = (bytes: Buffer): Buffer => bytes.fill(1, 18, 20)
 
 /** Opens a database without writing to it, also in a folder that cannot be written. */

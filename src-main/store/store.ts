@@ -57,7 +57,7 @@ export class Store {
     if (this.#database && readInode(this.machine) !== this.#inode) this.close()
   }
 
-  /** Differs after any process's write. It never throws: a fault is a version too. */
+  /** A value that changes after any process's write. It never throws: an unreadable store has a value of its own. */
   version(): string {
     try {
       const { others, own } = this.#counters()
@@ -82,7 +82,7 @@ export class Store {
     return this.#prepare(sql).all(...values) as Row[]
   }
 
-  /** Gives the number of rows changed. */
+  /** Returns the number of rows changed. */
   run(sql: string, ...values: unknown[]): number {
     return this.#prepare(sql).run(...values).changes
   }
@@ -94,7 +94,7 @@ export class Store {
     return this.run(sql, ...Object.values(row)) > 0
   }
 
-  /** Changes the rows whose columns equal the fields of `where`, and gives their number. */
+  /** Changes the rows whose columns equal the fields of `where`, and returns their number. */
   update(table: string, changes: Fields, where: Fields = {}): number {
     const assignments = Object.keys(changes).map((field) => `${columnOf(field)} = ?`)
     const sql = `UPDATE ${table} SET ${assignments} WHERE ${matching(where)}`
@@ -141,7 +141,7 @@ function openFile(machine: Machine, waitMs: number): Database.Database {
       `${file} is ${bytes === 0 ? 'empty' : 'missing'}. Any baton command restores it.`,
     )
   }
-  // SQLite would create it readable by all, and gives its side files the same mode.
+  // SQLite would create it readable by all, and returns its side files the same mode.
   if (bytes === undefined) closeSync(openSync(file, 'a', 0o600))
   return new Database(file, { timeout: waitMs })
 }

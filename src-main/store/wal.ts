@@ -1,7 +1,7 @@
 import type Database from 'better-sqlite3'
 import { codeOf } from '../system/errors.ts'
 
-/** SQLite does not wait its turn for this, and several processes may be making the file at once. */
+/** SQLite's busy timeout does not apply to this switch, and several processes may be creating the file at once. */
 export function switchToWal(database: Database.Database): void {
   for (let tries = 0; ; tries++) {
     try {

@@ -120,7 +120,7 @@ function pair(store: Store, code: string, label: string | null, teammate: boolea
      ON CONFLICT DO UPDATE SET label = coalesce(excluded.label, label), teammate = excluded.teammate`,
     ...[code, label, Number(teammate)],
   )
-  // Its head may have been passed over as a stranger's.
+  // Read every head again, since this device's may have been ignored while it was not paired.
   clearHeads(store)
   markDue(store, 'head')
 }
@@ -151,7 +151,7 @@ export function removeDevice(store: Store, name: string): Device {
     store.run('DELETE FROM sync_devices WHERE code = ?', device.code)
     clearOffers(store, device.code)
     clearHeads(store)
-    // It knows the present key.
+    // The removed device knows the current key.
     rotateOutboxKey(store)
     return device
   })

@@ -4,7 +4,7 @@ import { agentIds } from '../agents/index.ts'
 import { chunkSchema, hashSchema } from '../chunks/cut.ts'
 import { codeOfSecret, identityOfSecret, isSignedBy, recipientOfCode, seal, sign, unseal } from './keys.ts'
 
-/** docs/sync.md specifies everything in this file. */
+/** docs/formats.md specifies everything in this file. */
 const format = 1
 
 const id = z.string().regex(/^[A-Za-z0-9][\w-]{0,127}$/)
@@ -13,7 +13,7 @@ const code = z.string().regex(/^baton1[a-z0-9]{58}$/)
 const text = z.string().max(4096)
 const time = z.int().min(0).max(8.64e15)
 const count = z.int().min(0)
-/** Names reach notices that an agent reads. */
+/** Restricted, because device names appear in notices that an agent reads. */
 const deviceName = z.string().transform((name) => name.replace(/[^\p{L}\p{M}\p{N} ._'-]/gu, '').slice(0, 64))
 
 /** A checkpoint that a device has put in the store: enough to list it, and where its manifest is. */
@@ -70,7 +70,7 @@ const letterSchema = z.object({
   signature: z.base64(),
 })
 
-/** The recipients are signed too, so that one of them cannot pass a letter on as if it were meant for another. */
+/** The recipients are signed too, so that one of them cannot forward a message as if it were meant for someone else. */
 const signedPart = (kind: Kind, to: string[], body: string): Buffer =>
   Buffer.from(`baton-sync/${format}/${kind}\n${to.join(',')}\n${body}`)
 

@@ -48,7 +48,7 @@ export function turnOn(store: Store, folder: string, install: boolean): SyncedPr
   return { ...project, install }
 }
 
-/** Gives false if it was not on. */
+/** Returns false if it was not on. */
 export function turnOff(store: Store, folder: string): boolean {
   return store.write(() => {
     markDue(store, 'install')
@@ -56,7 +56,7 @@ export function turnOff(store: Store, folder: string): boolean {
   })
 }
 
-/** Has the next round consider every checkpoint that would still be alive had it been sent at once. */
+/** Makes the next round look at every checkpoint that is recent enough to be sent. */
 export function noticeRecent(store: Store): void {
   markChangedSince(store, store.machine.now() - readSettings(store).syncExpiryDays * day)
 }

@@ -67,7 +67,10 @@ export function withSyncLock<T>(store: Store, { signal }: Controls, work: () => 
   return withLock(syncFile(store.machine, 'lock'), 'exclusive', work, signal)
 }
 
-/** For a change that holds here whatever the store says. Gives why the store could not be told, if so. */
+/**
+ * Sends a local change if sync is on. Returns the reason if the store could not be reached, which does not undo the
+ * change.
+ */
 export async function flushIfOn(store: Store, controls: Controls): Promise<string | null> {
   if (!isOn(store)) return null
   try {

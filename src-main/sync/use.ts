@@ -43,7 +43,7 @@ async function supportsConditionalWrites(transport: Transport): Promise<boolean>
   return refused
 }
 
-/** Gives false if this machine's objects are left there, because the store could not be reached. */
+/** Returns false if this machine's objects are left there, because the store could not be reached. */
 async function leave(store: Store, controls: Controls): Promise<boolean> {
   store.write(() => {
     rotateOutboxKey(store)

@@ -1,4 +1,4 @@
-/** Runs `work` once at a time; a request during a run leads to one more. */
+/** Runs `work` one call at a time. Any number of requests during a run lead to exactly one more run. */
 export function coalesce(work: () => Promise<void>): { request(): void; done(): Promise<void> } {
   let running: Promise<void> | undefined
   let again = false

@@ -32,7 +32,7 @@ function isRedirected(earlier: string): boolean {
 
 /**
  * Moves the folder in one rename, which Windows refuses while any process has a file in it open. A junction takes its
- * place, since agents' settings and Baton's own records name paths in it. Gives the redirected copies that are left.
+ * place, since agents' settings and Baton's own records name paths in it. Returns the redirected copies that are left.
  */
 export function moveFolder(earlier: string, current: string): string[] {
   // Made first, so that a move which was cut short can be seen and finished.

@@ -12,7 +12,10 @@ export function gitEnv({ env }: Machine): Env {
 /** The oldest git that Baton is tested with. */
 export const oldestGit = '2.30'
 
-/** What a read-only git command prints, less its last newline; undefined if git, the project or the answer is missing. */
+/**
+ * What a read-only git command prints, without its last newline; undefined if git, the project or the answer is
+ * missing.
+ */
 export function askGit(machine: Machine, folder: string, ...args: string[]): string | undefined {
   const checkout = nearestCheckout(folder)
   if (checkout && holdsHome(machine, checkout.worktree)) return undefined

@@ -2,7 +2,10 @@ import type { Machine } from './machine.ts'
 
 let inBackground = false
 
-/** For a process that answers others: from now on a look-up gives what is known, and its program runs meanwhile. */
+/**
+ * For a process that must stay responsive: from now on a look-up returns what is cached, and refreshes it in the
+ * background.
+ */
 export function lookUpInBackground(): void {
   inBackground = true
 }

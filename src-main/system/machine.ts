@@ -4,7 +4,10 @@ import { Refusal } from './errors.ts'
 
 export type Env = Readonly<Record<string, string | undefined>>
 
-/** All that Baton takes from its surroundings. Only the doors read `process`, so a test can never reach a real home. */
+/**
+ * Everything that Baton takes from its environment. Only the entry points read `process`, so a test can never reach a
+ * real home.
+ */
 export interface Machine {
   env: Env
   platform: NodeJS.Platform

@@ -20,7 +20,7 @@ export function stopIfCancelled({ signal }: Watch): void {
 export const largeBytes = 256 * 2 ** 20
 const collectEveryBytes = 16 * 2 ** 20
 
-/** Gives a function that passes bytes on, reporting all that have passed it and stopping when cancelled. */
+/** Returns a function that passes bytes on, reporting all that have passed it and stopping when cancelled. */
 export function meter(watch: Watch, label: string, total: number): (bytes: Bytes) => AsyncGenerator<Uint8Array> {
   let done = 0
   return async function* (bytes) {
@@ -38,7 +38,7 @@ export async function* readFile(file: string): AsyncGenerator<Buffer> {
   yield* createReadStream(file, { highWaterMark: 1 << 19 })
 }
 
-/** Writes a file that must not exist yet, and gives what went into it. */
+/** Writes a file that must not exist yet, and returns what went into it. */
 export async function writeNew(file: string, bytes: Bytes, { durable = false, mode = 0o600 } = {}): Promise<Written> {
   await using handle = await open(file, 'wx', mode)
   const hash = createHash('sha256')

@@ -2,8 +2,8 @@ import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 
 /**
- * Parsed records die young. Left to itself, V8 grows their space to 128 MB over a long session, and is no quicker for it.
- * A small space is swept sooner alone than with helpers. Call it again after starting a thread, which undoes the bound.
+ * Caps V8's young generation. Parsed records are short-lived, and by default it grows to 128 MB with no gain in speed.
+ * Call it again after starting a thread, which resets the cap.
  */
 export function keepYoungMemorySmall(): void {
   setFlagsFromString('--semi-space-growth-factor=1 --no-parallel-scavenge')

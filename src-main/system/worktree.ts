@@ -10,7 +10,10 @@ export interface Place {
   root: string
 }
 
-/** The nearest checkout at or above a folder, as git and the agents find it. It may be no project: see `askForNewFolder`. */
+/**
+ * The nearest checkout at or above a folder, as git and the agents find it. It may not be a project: see
+ * `locateFolder`.
+ */
 export function nearestCheckout(folder: string): Place | undefined {
   for (let worktree = realPath(folder); ; worktree = dirname(worktree)) {
     const root = findCheckoutRoot(worktree)
@@ -19,7 +22,10 @@ export function nearestCheckout(folder: string): Place | undefined {
   }
 }
 
-/** A repository at or above the home folder keeps dotfiles. All that the person owns lies in it, so it is no project. */
+/**
+ * A repository at or above the home folder is a dotfiles repository. It contains everything, so it does not count as a
+ * project.
+ */
 export function holdsHome({ env }: Machine, folder: string): boolean {
   return [env.HOME, env.USERPROFILE].some((home) => home && pathWithin(realPath(folder), realPath(home)) !== undefined)
 }

@@ -1,6 +1,6 @@
 import type { ZstdDecompress } from 'node:zlib'
 
-/** Writes one chunk, and gives its output as it comes, since a small chunk can unpack to gigabytes. */
+/** Writes one chunk, and returns its output as it comes, since a small chunk can unpack to gigabytes. */
 async function* readOutput(stream: ZstdDecompress, chunk: Uint8Array): AsyncIterable<Buffer> {
   let isWritten = false
   let wake = (): void => {}

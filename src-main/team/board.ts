@@ -127,7 +127,7 @@ function detailOf(state: BoardState, { session, instance, last }: Subject): stri
 }
 
 function needsPerson(state: BoardState, { instance, session }: Subject): boolean {
-  // Once its request is turned down, the person has decided.
+  // Once the person has rejected its request, it no longer needs them.
   if (state === 'limit' || state === 'killed') return instance ? instance.relief !== null : !session?.headless
   return states.indexOf(state) < states.indexOf('working')
 }
@@ -138,7 +138,7 @@ function projectOf({ machine }: Baton, status: TeamStatus, { instance, session }
   try {
     return basename(locateFolder(machine, session.cwd).root)
   } catch {
-    // `doctor` names a folder that is closed to Baton.
+    // A folder that Baton may not read is reported by `doctor`.
     return basename(session.cwd)
   }
 }
@@ -179,7 +179,7 @@ const inOrder = (a: BoardRow, b: BoardRow): number =>
   Number(b.needsPerson) - Number(a.needsPerson) ||
   (a.needsPerson ? 0 : a.project.localeCompare(b.project)) ||
   states.indexOf(a.state) - states.indexOf(b.state) ||
-  // Rows that work must not change places with every record.
+  // Working rows are sorted by title, so that they do not jump around with every record.
   (a.needsPerson ? a.lastSignAt - b.lastSignAt : (a.title ?? '').localeCompare(b.title ?? ''))
 
 /** Every agent at work, from the catalog as it stands: those that wait for the person, then the rest by project. */

@@ -114,7 +114,7 @@ export function requireClaim(store: Store, holder: string, target: Target): Clai
   return claim
 }
 
-/** With no target, all of them. Gives the targets. */
+/** With no target, all of them. Returns the targets. */
 export function release(store: Store, id: string, target: Target | undefined, event: 'released' | 'broken'): string[] {
   return store.write(() => {
     requireWorking(store, id)

@@ -27,7 +27,7 @@ function findStatedPoint({ machine }: Baton, session: Recorded): CompactionPoint
 
 const sameModel = new WeakMap<Baton, Map<string, Recorded[]>>()
 
-/** A list measures many sessions of one model, so an answer is kept until the running code next waits. */
+/** A list measures many sessions of one model, so the answer is cached until the next turn of the event loop. */
 function findSameModel(baton: Baton, session: Session): Recorded[] {
   const kept = sameModel.get(baton) ?? new Map<string, Recorded[]>()
   if (!sameModel.has(baton)) queueMicrotask(() => sameModel.delete(baton))
@@ -65,7 +65,7 @@ export function measureContext(baton: Baton, session: Session): ContextUse {
   return { tokens, compactsAt, basis, share: tokens !== null && compactsAt ? tokens / compactsAt : null }
 }
 
-/** The share that Baton may act on, which a guess is not. */
+/** The share of the context that is used, but only if its compaction point is known and not guessed. */
 export const knownShare = ({ share, basis }: ContextUse): number | null => (basis === 'guess' ? null : share)
 
 function leftText({ share, basis }: ContextUse): string {

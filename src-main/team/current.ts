@@ -26,7 +26,7 @@ function changedSince(file: string, since: number): boolean {
   try {
     return (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) > since
   } catch {
-    // The catalog names a transcript that cannot be read.
+    // An unreadable transcript is reported by the catalog.
     return false
   }
 }

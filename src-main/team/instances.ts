@@ -16,7 +16,7 @@ export interface Instance {
   session: string | null
   cwd: string
   worktree: string
-  /** As stored. Whether it is `gone` is worked out when read: see `readOfferState`. */
+  /** As stored. Whether it is `gone` is worked out when read: see `createStatusReader`. */
   state: 'starting' | 'awake' | 'resting' | 'replaced'
   successor: string | null
   /** The device that took its session. */
@@ -140,7 +140,7 @@ export function requireWorking(store: Store, id: string): Instance {
   throw new Refusal('replaced', `${id} was replaced: ${describeTakeover(store, instance)}.`)
 }
 
-/** Gives false if the instance does not match `where`. */
+/** Returns false if the instance does not match `where`. */
 export function updateInstance(
   store: Store,
   id: string,

@@ -31,7 +31,7 @@ function readWrittenAt({ machine }: Store, session: KnownSession | undefined): n
     const time = readHookReport(machine, session.nativeId) ? 0 : statSync(session.file).mtimeMs
     return Math.min(Math.floor(time), machine.now())
   } catch {
-    // The catalog names a transcript that cannot be read. An instance's lease goes on by its other signs.
+    // An unreadable transcript is reported by the catalog. The lease then goes by the instance's other signs of life.
     return 0
   }
 }
@@ -39,7 +39,7 @@ function readWrittenAt({ machine }: Store, session: KnownSession | undefined): n
 const sessionOf = (store: Store, { session }: Instance): KnownSession | undefined =>
   session ? findKnownSession(store, session) : undefined
 
-/** Gives a function that works out how an instance stands now. It asks each agent once who is running. */
+/** Returns a function that works out an instance's present status. It asks each agent only once who is running. */
 export function createStatusReader(store: Store): (instance: Instance) => InstanceStatus {
   const { machine } = store
   const check = new LivenessCheck(machine)
@@ -68,7 +68,7 @@ export function createStatusReader(store: Store): (instance: Instance) => Instan
   }
 }
 
-/** A standing's `holds`, for the edit hook: while the lease runs, it looks at no process. */
+/** The same as a status's `holds`, but quick enough for the edit hook: during the lease it looks at no process. */
 export function holdsClaims(store: Store, instance: Instance): boolean {
   if (instance.state !== 'awake') return instance.state !== 'replaced'
   const isRecent = (time: number): boolean => store.machine.now() < time + leaseMs

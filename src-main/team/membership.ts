@@ -26,7 +26,7 @@ function findOwnInstance(store: Store, session: KnownSession): Instance | undefi
   return instance?.state === 'replaced' && !instance.fenced ? undefined : instance
 }
 
-/** An instance is called after its member, unless that was only named after another agent. */
+/** An instance's id starts with its member's name, unless that name only came from a different agent. */
 export function stemOfId(member: string, agent: AgentId): string {
   const named = Object.values(agents).find(({ command }) => member.replace(/-\d+$/, '') === command)
   return named && named.id !== agent ? agents[agent].command : member

@@ -65,7 +65,7 @@ export function findRecipient(store: Store, addressee: string, project: string |
     : new Refusal('no-instance', `There is no instance or member "${addressee}". \`baton status\` lists them.`)
 }
 
-/** False if it is here already, as a message is that comes back from another machine. */
+/** Returns false if it is already stored, as when a message comes back from another machine. */
 export function keepMessage(store: Store, holder: string, { id, to, from, text, sentAt }: Message): boolean {
   return store.insert('messages', { id, holder, addressee: to, sender: from, text, sentAt }, 'IGNORE')
 }
@@ -84,7 +84,7 @@ export function sendMessage(
   })
 }
 
-/** A message that its holder has not seen goes. One that it has seen is followed by another that takes it back. */
+/** Deletes a message. If its holder has already seen it, a second message tells them that it was undone. */
 export function retractMessage(store: Store, id: string): void {
   const sql =
     'SELECT holder, text, shown_to IS NOT NULL OR acknowledged_at IS NOT NULL AS seen FROM messages WHERE id = ?'

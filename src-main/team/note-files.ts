@@ -16,7 +16,10 @@ function readNoteFile(path: string): string | undefined {
   return decodeText(readFileSync(path)).replaceAll('\r\n', '\n')
 }
 
-/** The memory and HANDOVER files that a session wrote, as they stand now, less those that it already holds so. */
+/**
+ * The memory and HANDOVER files that a session wrote, as they are now. Those that it already has as identical notes are
+ * left out.
+ */
 export function captureNoteFiles(store: Store, instance: string, brief: Brief): Note[] {
   const held = latestNotes(listNotes(store, instance))
   const changed = [brief, ...brief.subagents].flatMap(({ filesChanged }) => filesChanged)

@@ -56,7 +56,7 @@ export function deleteNotes(store: Store, ids: string[]): void {
   for (const id of ids) store.run('DELETE FROM notes WHERE id = ?', id)
 }
 
-/** False if it is here already, as a note is that comes back from another machine. */
+/** Returns false if it is already stored, as when a note comes back from another machine. */
 export function keepNote(store: Store, holder: string, { id, author, file, text, writtenAt }: Note): boolean {
   return store.insert('notes', { id, holder, author, file, text, writtenAt }, 'IGNORE')
 }

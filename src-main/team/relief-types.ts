@@ -37,7 +37,7 @@ export interface SuccessorChoice {
   cwd?: string
   /** Empty for the agent's own default. */
   model?: string
-  /** Launch settings in place of the inherited ones. */
+  /** Launch settings instead of the inherited ones. */
   preset?: string
   /** Changes to the launch settings, each as `key=value`. */
   set?: string[]

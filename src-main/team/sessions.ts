@@ -45,7 +45,7 @@ export function findKnownSession(store: Store, id: string): KnownSession | undef
   )
 }
 
-/** Derived, so that two machines which meet one session apart still agree on its id. */
+/** Derived from the agent's id, so that two machines which see a session independently give it the same id. */
 export function batonIdOf({ agent, id }: Pick<NativeSession, 'agent' | 'id'>): string {
   return `b-${sha256(`${agent}/${id}`).slice(0, 20)}`
 }
@@ -54,7 +54,7 @@ export function batonIdOf({ agent, id }: Pick<NativeSession, 'agent' | 'id'>): s
 export function enrol(store: Store, session: NativeSession): KnownSession {
   const known = findKnownSession(store, session.id)
   if (!known) {
-    // Whoever works on the team's state later must find this session, from any profile's shell.
+    // Remember its profile, so that the session can be found later from any other profile's shell.
     const profile = session.file && profileOfFile(listProfiles(store.machine), session.agent, session.file)
     if (profile) rememberProfile(store.machine, profile)
     return adopt(store, batonIdOf(session), session)
@@ -122,7 +122,7 @@ export function recordHookFacts(
 /** `due`: its next prompt asks the agent to write a handoff. `made`: it has been asked. */
 type HandoffRequest = 'due' | 'made' | null
 
-/** Gives false, and takes no write lock, if the request was not in the state `from`. */
+/** Returns false, and takes no write lock, if the request was not in the state `from`. */
 export function changeHandoffRequest(store: Store, id: string, from: HandoffRequest, to: HandoffRequest): boolean {
   if (!store.get('SELECT 1 FROM sessions WHERE id = ? AND handoff_request IS ?', id, from)) return false
   return store.update('sessions', { handoffRequest: to }, { id, handoffRequest: from }) > 0
@@ -169,7 +169,7 @@ export async function findSessionOrCopy({ store, catalog }: Baton, name: string,
   }
 }
 
-/** When Baton first ran on this machine. Sessions that stopped before then are history, not work in progress. */
+/** When Baton first ran on this machine. Sessions that stopped before then get no automatic request or checkpoint. */
 export function readFirstLaunch(store: Store): number {
   return (store.get<{ at: number }>('SELECT at FROM first_launch') as { at: number }).at
 }

@@ -105,14 +105,14 @@ function isClaimed(store: Store, path: string): boolean {
   try {
     return checkEdit(store, { id: '' }, [path]) !== undefined
   } catch (error) {
-    // Nothing can be said of a folder that is closed to Baton, which `doctor` names.
+    // A folder that Baton may not read is reported by `doctor`.
     if (codeOf(error) === 'EPERM' || codeOf(error) === 'EACCES') return true
     throw error
   }
 }
 
 export interface StatusScope {
-  /** Every instance there has been, in place of the current ones. */
+  /** Every instance there has been, instead of the current ones. */
   all?: boolean
   also?: string[]
   /** Takes titles and context from the catalog as it is. */

@@ -12,7 +12,7 @@ bridge.listen((event) => {
   for (const listener of listeners) listener(event)
 })
 
-/** Gives the function that stops listening. */
+/** Returns the function that stops listening. */
 export function listen(listener: (event: PageEvent) => void): () => void {
   listeners.add(listener)
   return () => listeners.delete(listener)

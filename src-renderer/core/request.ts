@@ -25,7 +25,7 @@ listen((event) => {
   if ('id' in event) waiting.get(event.id)?.(event)
 })
 
-/** Performs an operation in the core, and gives its result as JSON text. */
+/** Performs an operation in the core, and returns its result as JSON text. */
 export function request(name: string, input: object, options: RequestOptions = {}): Promise<string> {
   const id = ++lastId
   const cancel = (): void => bridge.send({ kind: 'cancel', id })

@@ -15,7 +15,7 @@ export const useEdited = (whose: Whose): Edited | undefined => useEdits((edits) 
 export const setEdited = (whose: Whose, draft: Edited | undefined): void =>
   useEdits.setState({ [JSON.stringify(whose)]: draft })
 
-/** Gives false if the person would rather not commit over a newer revision. */
+/** Returns false if the person would rather not commit over a newer revision. */
 export async function commit(whose: Whose, { startedFrom, ...draft }: Edited): Promise<boolean> {
   const { base, ...content } = withoutBlanks(draft)
   const given = { ...whose, startedFrom: startedFrom && { ...startedFrom } }

@@ -58,7 +58,7 @@ function StatementRow({
 }): ReactNode {
   const { at, text, status, guess, evidence, verdict } = statement
   const fact = at.startsWith('facts')
-  // Open work that cites nothing asserts nothing.
+  // Open work that cites no evidence claims nothing, so it gets no verdict.
   const judged = evidence.length > 0 || !status || status === 'done' || verdict !== 'unverified'
   return (
     <Row

@@ -7,7 +7,7 @@ import { dismissToast, showProgress } from './toast.tsx'
 
 const listeners = new Set<(name: OperationName) => void>()
 
-/** Hears of each `call` that succeeds. Gives the function that stops that. */
+/** Hears of each `call` that succeeds. Returns the function that stops that. */
 export function afterCalls(listener: (name: OperationName) => void): () => void {
   listeners.add(listener)
   return () => listeners.delete(listener)

@@ -15,7 +15,7 @@ export function ActionButton({ action, variant }: { action: Action; variant?: Bu
       icon={icon}
       disabled={disabled}
       title={shortcut && `${label} (${shortcutText(shortcut)})`}
-      // A button may have taken the place of the one that a double click began on.
+      // Ignores the second click of a double click, which may land on a button that has just replaced the first.
       onClick={({ detail }) => detail < 2 && run()}
     >
       {label}

@@ -31,7 +31,7 @@ export const waits = (relief: ReliefSummary): boolean => relief.state === 'reque
 export const resetText = (at: number): string =>
   `It ${at > Date.now() ? 'resets' : 'was reset'} ${ago(at)} (${clock(at)}).`
 
-/** The core words it for the successor, and in UTC. */
+/** The cause in words for the person, with local times. The core's own sentence is for the successor, and uses UTC. */
 export function causeSentence({ cause, requestedBy, profileLabel, resetsAt, why, refusal }: ReliefSummary): string {
   if (cause === 'asked' && requestedBy === 'person') return 'You asked for it.'
   if (cause !== 'usage-limit' || !resetsAt)

@@ -79,7 +79,7 @@ function ReliefInbox({
     ...(resets.length > 0 ? [{ id: resetsId, heading: 'Limit reset', resets } as const] : []),
     ...withGroups(reliefs),
   ]
-  // Only a limit is nearly always answered for all at once.
+  // A group is selected first only if it is for a usage limit, since those are nearly always approved together.
   const first = items.find((item) => !('members' in item) || item.members[0]?.cause === 'usage-limit')?.id
   const routed = useSelected('reliefs', first)
   const batch = useBatch()

@@ -41,7 +41,7 @@ export function CopyPacket({ instance }: { instance: string }): ReactNode {
   return <Button onClick={copy}>Copy the packet</Button>
 }
 
-/** These say what Baton did about a difference. They ask for no decision. */
+/** These warnings only report what Baton did about a difference. They need no decision. */
 const isRemark = ({ code }: Warning): boolean => code === 'settings-nearest'
 
 export function Warnings({ review: { warnings } }: { review: NonNullable<ReliefView['review']> }): ReactNode {

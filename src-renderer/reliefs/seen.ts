@@ -12,7 +12,7 @@ export class SeenReviews {
     this.#load = load
   }
 
-  /** Call it whenever a review is drawn. Only the first counts, and after that a change of successor. */
+  /** Call it whenever a review is drawn. Only the first call counts, and later ones only for a changed successor. */
   note(id: string, choice: SuccessorChoice, shown: Shown | undefined): void {
     const earlier = this.#reviews.get(id)
     if (!shown || earlier?.choice === choice) return
@@ -26,7 +26,7 @@ export class SeenReviews {
     if (seen && handoff) seen.shown.handoff = handoff
   }
 
-  /** After a refusal that showed the change, the review counts afresh. */
+  /** Call it after a refusal has shown the person what changed. The next drawing then counts as seen. */
   forget(id: string): void {
     this.#reviews.delete(id)
   }

@@ -16,7 +16,7 @@ export function ContextPicture({ points, limit, onOpen }: Props): ReactNode {
   // Along the transcript, not the clock: a night's pause would flatten the day's work.
   const placeOf = (index: number): number => Number(points.at(index)?.ref) - Number(points[0]?.ref)
   const xOf = (index: number): number => (100 * placeOf(index)) / Math.max(1, placeOf(-1))
-  // Context does not drain before a compaction: it drops there.
+  // Draw a compaction as a vertical drop, not as a slope from the point before.
   const drawnAt = (index: number): number => xOf(points[index + 1]?.compaction ? index + 1 : index)
   const line = points
     .flatMap(({ contextTokens }, index) =>

@@ -8,7 +8,7 @@ const buffer = 33_000
 const smallWindow = 200_000
 const largeWindow = 1_000_000
 
-/** Models with the large window, which the terminal program nevertheless compacts as if it were 400,000. */
+/** Models with a large window that the terminal program still compacts as if the window were 400,000 tokens. */
 const compactedEarly = /claude-(?:[a-z]+-5|opus-4-[78])\b/
 
 /** A model's window, by its name and by how far its context has been seen to grow. */

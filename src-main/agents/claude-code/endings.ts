@@ -37,7 +37,7 @@ function epochOf(time: unknown): number | undefined {
   return typeof time === 'number' && time > 0 ? (time < 1e11 ? time * 1000 : time) : undefined
 }
 
-/** What a message that the CLI wrote in the model's place says about how the turn ended. */
+/** Reads how a turn ended from an error message that the CLI recorded as if it were the model's reply. */
 export function parseEnding(record: ClaudeRecord, message: string): Ending | undefined {
   const { apiError, quotaLimits, error, apiErrorIsTransient } = record
   const isMarked = apiError === 'usage_limit_reached' || error === 'billing_error'

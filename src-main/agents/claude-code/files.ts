@@ -5,7 +5,7 @@ import { listSessionFiles, type SessionFile, type SessionFiles } from '../files.
 
 const endBytes = 512 * 1024
 
-/** Records name their plan by a `slug`, and keep naming it, so the two ends of the transcript are enough. */
+/** Once a session has a plan, every later record names its `slug`. So reading the transcript's two ends is enough. */
 async function readPlanSlugs(transcript: string): Promise<Set<string>> {
   await using handle = await open(transcript)
   const { size } = await handle.stat()

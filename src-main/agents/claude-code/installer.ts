@@ -24,10 +24,12 @@ const droppedAttachments = new Map<unknown, InstallFinding>([
   ['auto_mode', 'permission-mode'],
 ])
 
-/** Says nothing to the model. In place of a dropped attachment, it keeps every link in the tree of records whole. */
+/** An empty attachment that replaces a dropped one, so that the records which name it as their parent still find it. */
 const blankAttachment = { type: 'command_permissions', allowedTools: [] }
 
-/** Takes from a record whatever would give it the system's voice or set permissions. Gives whether it changed. */
+/**
+ * Removes whatever would act as a system message or set permissions on resuming. Returns whether the record changed.
+ */
 function disarm(record: JsonRecord, findings: Set<InstallFinding>): boolean {
   const found: InstallFinding[] = []
   if ('permissionMode' in record) {
@@ -61,7 +63,7 @@ function spilledPathOf(record: JsonRecord): string | undefined {
 
 const inJson = (text: string): string => JSON.stringify(text).slice(1, -1)
 
-/** Points a record at where its spilled output now lies. Gives whether it changed. */
+/** Points a record at where its spilled output now lies. Returns whether it changed. */
 function followSpill(record: JsonRecord, sideFolder: string): boolean {
   const before = spilledPathOf(record)
   const after = before && join(sideFolder, 'tool-results', before.replace(/^.*[\\/]/s, ''))
@@ -123,7 +125,10 @@ function destinationOf({ role, name }: CarriedFile, id: string, root: string, pr
   return undefined
 }
 
-/** What the person or the model said. What the CLI adds on leaving or reopening a session is no new work. */
+/**
+ * The text of a prompt or a reply. Records that the CLI adds on exit or resume are ignored, since they are not new
+ * work.
+ */
 function saidIn(record: JsonRecord): unknown {
   const attachment = objectOf(record.attachment)
   if (attachment.type === 'queued_command') return attachment.prompt

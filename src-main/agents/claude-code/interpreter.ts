@@ -32,13 +32,16 @@ export interface ClaudeState {
   tree?: TreeState
   tools: ToolState
   queue: PromptQueue
-  /** Prompts that the agent left for a timer to send, and whether one has just fired. */
+  /** Prompts that the agent scheduled for later, and whether a timer has just sent one. */
   timers: { prompts: string[]; fired: boolean }
   /** The calls of the last reply that have no result yet. */
   unanswered: { reply?: string; calls: string[] }
   about: SessionFacts
   titles: { custom?: string; generated?: string; summaries: { text: string; leaf: string }[] }
-  /** The records of one reply repeat its usage. By subagent, with `own` for the transcript's. */
+  /**
+   * The id of the last reply counted, by subagent (`own` for the main agent). Every record of a reply repeats its
+   * usage, which must count once.
+   */
   replies: Record<string, { id?: string; tokens: number }>
   /** Whether any record so far was one that Claude Code writes. */
   recognised: boolean
@@ -100,7 +103,8 @@ export class Interpreter {
   /** Call after the last record of each read. */
   finish(): ClaudeState {
     const { custom, generated, summaries } = this.#state.titles
-    // A summary may describe another session, and comes before the record that shows it does not.
+    // A summary record may describe another session, and only later records show which. So the title is chosen at the
+    // end.
     const title = custom ?? generated ?? summaries.findLast(({ leaf }) => this.#tree.has(leaf))?.text
     if (!this.#isSubagent) this.#tell('title', title)
     const warnings = [
@@ -128,7 +132,7 @@ export class Interpreter {
     if (typeof record.permissionMode === 'string') this.#tellSetting('permissionMode', [record.permissionMode])
     const folders = record.attachment?.snapshot?.additionalWorkingDirectories
     if (Array.isArray(folders)) this.#tellSetting('addedFolders', folders.map(String))
-    // Later records follow `cd`.
+    // Only the first folder counts. Later records change theirs with every `cd`.
     if (!this.#state.about.cwd) this.#tell('cwd', stringOr(record.cwd))
     if (this.#isSubagent && !this.#state.about.parent) this.#tell('parent', stringOr(record.sessionId))
     if (record.sessionId !== this.#state.about.recordedId && record.uuid)
@@ -140,7 +144,7 @@ export class Interpreter {
     }
   }
 
-  /** Nothing in a subagent's records is the person's, nor is its list or its ending the session's. */
+  /** Emits an event. For a subagent, prompts are not the person's, and its todos and ending are not the session's. */
   #emit(event: Event): void {
     if (event.type === 'instruction' && this.#copiedFrom) event.inheritedFrom = this.#copiedFrom
     const isPrompt = event.type === 'instruction' || event.type === 'unsure'
@@ -272,7 +276,8 @@ export class Interpreter {
 
   #usage({ message, requestedModel }: ClaudeRecord): void {
     const usage = message?.usage
-    // A reply that took several requests, as one that asks an advisor does, gives their sum at the top.
+    // When a reply took several requests, as with an advisor, the top-level usage is their sum. The context size is the
+    // last request's.
     const lastRequest = asRecords(usage?.iterations).findLast(({ type }) => type === 'message')
     const contextTokens = inputTokensOf(lastRequest) || inputTokensOf(usage)
     const model = stringOr(requestedModel) ?? stringOr(message?.model)

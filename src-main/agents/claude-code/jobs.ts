@@ -59,7 +59,7 @@ function outcomeOfStatus(status: string | undefined, failed: boolean): Outcome |
   return failed || status === 'failed' ? 'failed' : 'passed'
 }
 
-/** What the result of a call that `jobReadBy` knew says of that job. */
+/** The events for the result of a call that `jobReadBy` matched to a job. */
 export function eventsOfJobCall(
   jobs: BackgroundTask[],
   { tool, task }: Record<string, unknown>,

@@ -48,7 +48,7 @@ function originOf({ origin, promptSource, entrypoint }: ClaudeRecord): Origin | 
   const kind = stringOr(origin?.kind)
   if (kind && kind !== 'human')
     return /notification|continuation/.test(kind) ? 'harness' : (sourceNamed(kind) ?? 'agent')
-  // An app's own events reach the CLI as a human's too, so only the terminal proves typing.
+  // Claude Code labels an app's own events as human too. Only these two sources prove that a person typed the prompt.
   if (promptSource === 'typed' || promptSource === 'queued') return 'typed'
   if (kind) return entrypoint === 'cli' && !promptSource ? 'typed' : 'turn'
   if (promptSource) return promptSource === 'sdk' ? 'turn' : 'harness'
@@ -57,7 +57,8 @@ function originOf({ origin, promptSource, entrypoint }: ClaudeRecord): Origin | 
 
 /** A command, a shell line or an approved plan, which the CLI records in words of its own. */
 function recordedAction(text: string, record: ClaudeRecord, origin: Origin | undefined): Said | undefined {
-  // Only a custom command has its message first, and a person may well type the other order.
+  // The CLI puts the message tag first only for a custom command. The other order could have been typed, so it proves
+  // nothing.
   if (text.startsWith('<command-message>')) return slashCommand(text, false)
   if (origin === 'typed') return undefined
   const shell = /^<bash-input>([\s\S]*)<\/bash-input>$/.exec(text)?.[1]
@@ -88,7 +89,7 @@ export function saidIn(record: ClaudeRecord, isTimed: boolean): Said[] {
   const action = recordedAction(text, record, origin)
   if (action) return [action]
   if (origin || !namesAuthors(record.version)) return saidInContent(content, origin ?? 'turn')
-  // Here no person wrote it, but an event or another agent's message is still worth carrying.
+  // No person wrote this, but an event or another agent's message is still worth keeping, as unsure text.
   const said = attribute(partsOf(content), 'turn')
   return said.every(({ type }) => type === 'unsure') ? said : saidInContent(content, 'harness')
 }
@@ -105,7 +106,10 @@ const declinedQuestions =
   /^The user (?:wants to clarify these questions|has indicated they have provided enough answers)/
 const adviceToModel = /\s*Note: The user's next message may contain a correction[\s\S]*$/
 
-/** The person's share of a refusal's text. For a declined question the CLI writes it, around any answers given so far. */
+/**
+ * The person's own words in the feedback on a rejected call. When a question is declined, the CLI writes the text
+ * itself, around any answers given.
+ */
 export function saidInFeedback(text: string): Said[] {
   if (declinedQuestions.test(text)) {
     return [...text.matchAll(/^- "(.*)"\n +Answer: (.+)$/gm)].map(([, question, answer = '']) => ({

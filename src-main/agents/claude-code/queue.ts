@@ -19,7 +19,7 @@ export function applyOperation(queue: PromptQueue, { operation, content }: Claud
   }
 }
 
-/** A record of its own holds this text, so the queue's copy must not count too. */
+/** Takes a prompt off the queue's list once it has a record of its own, so that it does not count twice. */
 export function delivered(queue: PromptQueue, text: string): void {
   const before = queue.sent.length
   queue.sent = queue.sent.filter((sent) => !text.includes(sent))

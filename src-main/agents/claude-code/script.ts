@@ -153,7 +153,7 @@ export class Script {
     return this
   }
 
-  /** Starts a subagent, and gives the script of its own transcript. */
+  /** Starts a subagent, and returns the script of its own transcript. */
   subagent(description: string): Script {
     const agentId = token('a').replace('_', '').slice(0, 17)
     this.call(

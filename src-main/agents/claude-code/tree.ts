@@ -11,9 +11,9 @@ export interface TreeState {
 }
 
 /**
- * Finds repeated records and rewinds. Records are read in file order, since the chain of parents is often broken.
- * A rewind is proven only by a second prompt at the place where an earlier one began, with an unbroken chain between.
- * A record's *place* is the number of the entry that would follow it.
+ * Finds repeated records and rewinds. Records are read in file order, since the chain of parents is often broken. A
+ * rewind counts only when a second prompt starts where an earlier one did, with no break in the chain between them.
+ * Below, a record's "place" is the number of the entry that follows it.
  */
 export class Tree {
   readonly #sink: Sink
@@ -61,12 +61,12 @@ export class Tree {
     if (this.#follow(record) === undefined || record.parentUuid === null) this.cut()
   }
 
-  /** Nothing before this can be shown to be abandoned. After a compaction, parents are known to go wrong. */
+  /** Call at a compaction. Parent links are unreliable across one, so no rewind is detected before this point. */
   cut(): void {
     this.#turns = {}
   }
 
-  /** Call after each record. One that is no part of the conversation stands where its parent does. */
+  /** Call after each record. A record that is not part of the conversation gets its parent's place. */
   add(uuid: string, record: ClaudeRecord, inConversation: boolean): void {
     if (!record.isSidechain) this.#checkParent(uuid, record)
     if (inConversation) this.#tail = this.#sink.next
@@ -101,7 +101,7 @@ export class Tree {
 
   #follow(record: ClaudeRecord): number | undefined {
     const place = this.#parentPlace(record)
-    // Two processes that share a file look like a rewind, until the first one goes on.
+    // Two processes that append to one file look like a rewind. If the first branch continues, it was not one.
     if (this.#rewound && place !== undefined && place !== this.#tail)
       this.#sink.emit({ type: 'revive', entry: place - 1 })
     return place

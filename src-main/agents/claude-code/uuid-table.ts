@@ -42,7 +42,7 @@ export class UuidTable {
     return 4 * this.#size > 3 * this.#rows
   }
 
-  /** The loop only adds, rotates and xors: without V8's last compiler, each `Math.imul` is a call. */
+  /** The loop avoids multiplying, because `Math.imul` is slow until V8 has fully optimised the code. */
   #seek(uuid: string): number {
     if (uuid === this.#sought) return this.#at
     let high = uuid.length

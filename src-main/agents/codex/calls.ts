@@ -103,7 +103,10 @@ function keepRunning({ sink }: CallContext, call: OpenCall, output: string): voi
 const outcomeOfCode = (code: number): Outcome => (code === 0 ? 'passed' : 'failed')
 const refusal = /rejected by (?:the )?user|blocked by \w+ hook/i
 
-/** What the model was told. Only the header counts: the command's own output follows it, and could say anything. */
+/**
+ * Reads the exit code from the header of the tool output. The command's own output follows the header, and could
+ * imitate it.
+ */
 function readReport(report: string): { outcome?: Outcome; process?: string; output: string } {
   const wrapped = report.startsWith('{"output"') ? parseRecord(report) : undefined
   const wrappedCode = asNumber(asRecord(wrapped?.metadata).exit_code)

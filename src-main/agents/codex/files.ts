@@ -35,7 +35,7 @@ async function findBases(file: string, rollouts: Rollout[]): Promise<Rollout[]> 
   }
 }
 
-/** Ids start with the time and a subagent follows its parent, so only later rollouts are opened, parents first. */
+/** Ids sort by time and a subagent starts after its parent, so only later rollouts need to be opened. */
 async function findSubagents(thread: string, rollouts: Rollout[]): Promise<Rollout[]> {
   const threads = new Set([thread])
   const found: Rollout[] = []

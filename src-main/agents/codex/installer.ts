@@ -29,7 +29,10 @@ function idAt(time: number): string {
   return `${stamp.slice(0, 8)}-${stamp.slice(8)}-7${randomUUID().slice(15)}`
 }
 
-/** Codex refuses a thread whose provider this machine lacks, and a file should not choose one. */
+/**
+ * The model provider set on this machine. Codex refuses a thread with an unknown provider, and a capsule must not
+ * choose one.
+ */
 function readProvider(machine: Machine): string {
   const file = join(codex.configFolder(machine), 'config.toml')
   const bytes = unlessMissing(() => readFileSync(file))
@@ -43,7 +46,7 @@ function readProvider(machine: Machine): string {
   }
 }
 
-/** Whether an item speaks as the developer or the system, as instructions and tool definitions do. */
+/** Whether an item has the developer or system role, as instructions and tool definitions do. */
 function instructs(item: unknown): boolean {
   const { type, role } = objectOf(item)
   return type === 'additional_tools' || (role !== undefined && role !== 'user' && role !== 'assistant')
@@ -60,7 +63,7 @@ function disarmCompaction(payload: JsonRecord): void {
   delete objectOf(resume).dynamic_tools
   if (!Array.isArray(items)) return
   payload.replacement_history = items.filter((item) => !instructs(item))
-  // The two lists run in step.
+  // The metadata list has one item for each history item, so both are filtered alike.
   if (Array.isArray(notes)) payload.replacement_history_metadata = notes.filter((_, at) => !instructs(items[at]))
 }
 
@@ -112,7 +115,7 @@ async function buildMeta(
   const payload = Object.fromEntries(fields.filter(([key]) => !droppedMeta.test(key)))
   renameThreads(payload, ids)
   Object.assign(payload, { id, cwd: move.to.cwd, model_provider: provider })
-  // The only other record of the model was in what is dropped.
+  // The records that named the model are dropped, so the header must name it.
   if (rollout.role === 'transcript' && move.from.model) payload.model = move.from.model
   const start = payload.subagent_history_start_ordinal
   if (typeof start === 'number')
@@ -168,7 +171,7 @@ function placeAnew(machine: Machine, files: CarriedFile[], move: Move): PlacedFi
   })
 }
 
-/** What was said or done in a record, if an install leaves that alone. */
+/** The parts of a record that an install never rewrites, for its fingerprint. */
 function saidIn(record: JsonRecord): unknown {
   const payload = objectOf(record.payload)
   if (record.type === 'response_item') return instructs(payload) ? undefined : payload

@@ -30,7 +30,7 @@ export const launchSettings: SettingsTable = {
       kind: 'repeated',
       flags: ['--add-dir'],
       isPath: true,
-      // They are writable, so Codex refuses them beside a sandbox that is not.
+      // Added folders are writable, so Codex refuses them with a read-only sandbox.
       accepts: (_value, { sandbox }) => sandbox?.[0] !== 'read-only',
     },
     overrides: { label: 'Config overrides', kind: 'repeated', flags: ['--config', '-c'] },

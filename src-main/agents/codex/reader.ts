@@ -21,11 +21,13 @@ interface Cursor {
 interface Chain {
   sink: Sink
   state: CodexState
-  /** The thread that is being read. A base of another thread is what a fork took over. */
+  /**
+   * The thread being read. If a base file belongs to another thread, this one is a fork and inherited those records.
+   */
   thread?: string
   files: string[]
   skippedBefore: number
-  /** An earlier file is not there. It may yet arrive, so nothing is kept for the next read. */
+  /** An earlier file is missing. It may still arrive, so no cursor is saved and the next read starts again. */
   broken: boolean
 }
 
@@ -70,7 +72,7 @@ async function readFromStart(
       state.inheritedFrom = thread === chain.thread ? undefined : thread
     } else if ((asNumber(record.ordinal) ?? 0) < until) readCodexRecord(state, sink, record)
   }
-  // Most files have no base, so a first pass that meets one is simply given up.
+  // Most files have no base, so read on that assumption, and start again if the first record names one.
   const pass = async (): Promise<Lines> => {
     const meter = {
       bytesRead: 0,

@@ -16,7 +16,7 @@ import {
 import { settingsOfTurn } from './launch-settings.ts'
 import { saidInMessage } from './prompts.ts'
 
-/** What one record needs to know of those before it. Plain JSON. */
+/** What the reader remembers between records. It is saved in the cursor, so it must be plain JSON. */
 export interface CodexState {
   open: OpenCall[]
   /** The entry at which each of the person's turns starts, for a rewind in place. */
@@ -25,7 +25,7 @@ export interface CodexState {
   automatic?: boolean
   /** A schedule started this thread, and its prompt is still to come. */
   scheduled?: boolean
-  /** The thread whose records these are, while they are those that a fork took over. */
+  /** Set while reading records that a fork inherited: the thread that they came from. */
   inheritedFrom?: string
   /** An older fork starts with a copy of its parent's records, and nothing marks the copy's end. */
   fork?: { id: string; time: number }
@@ -109,14 +109,14 @@ function endingOf({ quota }: CodexState, error: JsonRecord): Ending {
   const message = asText(error.message)
   const cause = JSON.stringify(error.codex_error_info ?? '')
   if (/usage_(?:limit|not_included)|quota|credits|spend/.test(cause) || tellsOfLimit(message)) {
-    // A quota that is not used up is some other limit's, and so is its reset time.
+    // If the recorded quota is not used up, a different limit was hit, and this reset time does not apply.
     const resetsAt = quota && quota.usedPercent >= 95 ? quota.resetsAt : null
     return { kind: 'usage-limit', message, ...(resetsAt && { resetsAt }) }
   }
   return { kind: /rate_limit|overloaded|\b429\b/.test(cause) ? 'throttled' : 'error', message }
 }
 
-/** The window that is nearest its limit. Of two that are used up, the one that resets last holds the person back. */
+/** The allowance window that is nearest its limit. If two are used up, the one that resets last. */
 function quotaOf(limits: JsonRecord): Quota | undefined {
   return [limits.primary, limits.secondary]
     .map(asRecord)
@@ -218,7 +218,7 @@ const events: Readers = {
   task_started(context, event) {
     const { state } = context
     leaveCopy(context, asText(event.turn_id))
-    // A shell line is a turn too, and lifts no limit.
+    // A shell command that the person runs is recorded as a turn, but does not mean that the usage limit is over.
     if (state.ending?.kind !== 'usage-limit') state.ending = undefined
   },
   task_complete(context, { error }) {

@@ -21,7 +21,7 @@ const matchers: Record<string, string | undefined> = {
 
 const questions: Record<string, string> = { permission_prompt: 'permission prompt', elicitation_dialog: 'question' }
 
-/** A payload does not name its event, but each event has a field of its own. */
+/** A payload does not name its event, so the event is told by which fields are present. */
 function happeningOf(payload: Payload): Happening | undefined {
   if ('toolResult' in payload) return { kind: 'tool' }
   if ('toolName' in payload) {
@@ -71,7 +71,8 @@ export const hooks: Hooks = {
   pidOf,
   wiring(machine, hook, { argv: [command, ...args] }) {
     const inFolder = (...names: string[]): string => pathsOf(machine).join(copilotCli.configFolder(machine), ...names)
-    // A hook that fails denies the edit. So this one never fails, even once Baton's folder is gone.
+    // Copilot CLI denies the edit if a hook fails. So this command always exits with 0, even after Baton's folder is
+    // gone.
     const run = machine.platform === 'win32' ? { powershell: `${hook.line}; exit 0` } : { bash: `${hook.line} || true` }
     const entries = Object.entries(matchers).map(([event, matcher]) => [
       event,

@@ -31,7 +31,8 @@ async function* rewrite({ read }: CarriedFile, move: Move): AsyncGenerator<Buffe
       const data = objectOf(record.data)
       const finding = findingOf(type)
       if (finding) findings.add(finding)
-      // A refusal may hold the person's words. An approval may hold for the rest of the session.
+      // A refusal is kept, since it may hold the person's words. An approval is dropped, since it could grant a lasting
+      // permission.
       const approves = /^(permission|exit_plan_mode)\./.test(type) && !(objectOf(data.result).feedback ?? data.feedback)
       if (!conversation.test(type) || approves) continue
       if (type === 'session.start') data.sessionId = to.id

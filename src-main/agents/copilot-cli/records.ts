@@ -28,7 +28,7 @@ function placeOf({ cwd, branch }: JsonRecord): SessionFacts {
   return { cwd: asText(cwd), branch: asText(branch) }
 }
 
-/** No typed message has a `source`. */
+/** Only messages from programs have a `source`. */
 function originOf({ source, isAutopilotContinuation }: JsonRecord): Origin {
   const name = asText(source)
   if (isAutopilotContinuation || /^(skill|system)/.test(name)) return 'harness'
@@ -58,7 +58,7 @@ function withSettings(state: CopilotState, changed: LaunchSettings): Event[] {
 const feedbackOf = ({ feedback }: JsonRecord): Event[] =>
   asText(feedback).trim() ? [{ type: 'instruction', kind: 'feedback', text: asText(feedback) }] : []
 
-/** Other records copy these, or hold the system prompt, a hook's input and output, or accounting. */
+/** The record types that Baton reads. The others are duplicates, the system prompt, hook traffic or accounting. */
 const readers: Record<string, (data: JsonRecord, context: Context) => Event[]> = {
   'session.start': started,
   'session.resume': started,

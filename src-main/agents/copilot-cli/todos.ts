@@ -14,7 +14,7 @@ interface TodoRow {
   status: string
 }
 
-/** A view of that name could run for ever. */
+/** Checks that `todos` is a table: in a file from outside, a view of that name could run for ever. */
 function rowsIn(database: AgentDatabase): TodoRow[] {
   if (!database.prepare("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = 'todos'").get()) return []
   return database.prepare<[], TodoRow>('SELECT id, title, description, status FROM todos ORDER BY rowid').all()
@@ -31,7 +31,10 @@ const table = `CREATE TABLE todos (
   status TEXT DEFAULT 'pending' CHECK(status IN ('pending', 'in_progress', 'done', 'blocked')),
   created_at TEXT DEFAULT (datetime('now')), updated_at TEXT DEFAULT (datetime('now')))`
 
-/** A new database with only the todos of this one, which also holds workflows that must not go on somewhere else. */
+/**
+ * Copies only the todos into a new database. The original also holds workflows, which must not resume on another
+ * machine.
+ */
 export function copyTodos(bytes: Buffer): Buffer {
   const [from, to] = [new Database(bytes, { readonly: true }), new Database(':memory:')]
   try {
@@ -43,7 +46,8 @@ export function copyTodos(bytes: Buffer): Buffer {
     try {
       for (const row of rowsIn(from)) insert.run(row)
     } catch (error) {
-      // The conversation still holds the statements that wrote them.
+      // An unreadable database loses nothing that matters, since the transcript holds the statements that wrote the
+      // todos.
       if (!codeOf(error)?.startsWith('SQLITE')) throw error
     }
     return to.serialize()

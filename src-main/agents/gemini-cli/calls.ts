@@ -2,7 +2,7 @@ import { type JsonRecord, parseRecord } from '../damaged-line.ts'
 import { type CallEvent, type Event, type Outcome, textOf } from '../events.ts'
 import { asRecord, asRecords, asText, subjectOf, todosOf } from '../values.ts'
 
-/** A command's status is `success` even when it failed. Its last lines tell, after whatever it printed. */
+/** Gemini CLI reports `success` even for a failed command. The exit code is in the last lines of the output. */
 function outcomeOfCommand(output: string): Outcome {
   const end = output.slice(-400).replace(/\n<\/untrusted_context>$/, '')
   const code = /(?:^|\n)Exit Code: (-?\d+|\(none\))(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*$/.exec(
@@ -27,7 +27,7 @@ function outcomeOf({ status, name }: JsonRecord, output: string): Outcome {
   return name === 'run_shell_command' ? outcomeOfCommand(output) : 'passed'
 }
 
-/** What a finished call says beyond itself: a list of todos, a subagent, or words of the person's. */
+/** The extra events of a finished call: a list of todos, a subagent, or the person's answer. */
 function consequences(call: JsonRecord, output: string, time: number | undefined): Event[] {
   const args = asRecord(call.args)
   const id = asText(call.agentId)

@@ -72,7 +72,10 @@ async function* rewrite(machine: Machine, carried: CarriedFile, move: Move): Asy
     yield serializeRecord({ $set: { lastUpdated: new Date(machine.now()).toISOString() } })
 }
 
-/** What the CLI adds on reopening or leaving a session is no new work. */
+/**
+ * The text of a prompt or a reply. Records that the CLI adds on exit or resume are ignored, since they are not new
+ * work.
+ */
 function saidIn({ id, type, content, toolCalls }: JsonRecord): string[] {
   const text = textsOf(content).join('')
   if ((type !== 'user' && type !== 'gemini') || /^<(session|hook)_context>/.test(text)) return []

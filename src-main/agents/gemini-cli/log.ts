@@ -48,7 +48,9 @@ export class ChatLog {
   readonly #byId = new Map<string, Message>()
   /** The person's messages by their text, which leads from a copy back to its original. */
   readonly #byText = new Map<number, Message>()
-  /** New messages since the last line of another kind, which shows what they are. */
+  /**
+   * The messages since the last line that was not a message. The next such line shows whether they are new or copies.
+   */
   #run: JsonRecord[]
   readonly #settled: Set<number>
   #hasPrompts: boolean
@@ -116,7 +118,7 @@ export class ChatLog {
     if (waiting >= 0) this.#run[waiting] = record
     else if (!known && this.#settled.has(crc32(asText(record.id)))) this.isOutdated = true
     else if (!known) this.#run.push(record)
-    // The same id again is the same message further on, unless it is only the model's view of it.
+    // A repeated id updates the message, unless the repeat is only the version that was sent to the model.
     else if (
       record.type === 'gemini' &&
       (record.toolCalls || (record.tokens && !known.events.some(({ type }) => type === 'call')))
@@ -127,7 +129,8 @@ export class ChatLog {
   #closeRun(rewritten: boolean): void {
     const run = this.#run
     this.#run = []
-    // A converted or imported file starts with such a run, and there the copies are all that is left.
+    // Copies are skipped only once there are originals. A converted or imported file starts with copies and has nothing
+    // else.
     const copies = this.#hasPrompts && (rewritten || run.slice(0, -1).some(holdsSnapshot))
     for (const record of run) {
       const original = record.type === 'user' ? this.#byText.get(fingerprint(record)) : undefined

@@ -23,7 +23,7 @@ const steering = /^User (?:steering update|hints):\n<user_input>\n(.*)\n<\/user_
 const harness =
   /^(?:<session_context>|This is the Gemini CLI\. We are setting up|(?:System: )?Please continue\.$|System: Potential loop|Background execution update:)/
 
-/** The text of a prompt, less what hooks and `@` mentions added to it. */
+/** The text of a prompt, without what hooks and `@` mentions added to it. */
 function promptIn(content: unknown): string {
   const parts = textsOf(content)
   const mentions = parts.findIndex((part) => part.startsWith('\n--- Content from referenced files'))

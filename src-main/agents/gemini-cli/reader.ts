@@ -75,7 +75,10 @@ function readTyped(project: string | undefined, id: string): Set<string> {
   return new Set(own.map(({ message }) => asText(message).trim()))
 }
 
-/** No record names the session's folder, but the header has its hash, and it lies on the way to some path in them. */
+/**
+ * No record names the session's folder, but the header has its hash. Try each parent folder of the paths in the
+ * records.
+ */
 function folderWithHash(record: JsonRecord, projectHash: unknown): string | undefined {
   const paths = [
     ...(textsOf(record.content)[0]?.match(/(?<=^ *- |directory: )(?:\/|[A-Za-z]:\\).*$/gm) ?? []).slice(0, 20),

@@ -17,7 +17,9 @@ const queries = {
 
 export type OpenCodeTable = keyof typeof queries
 
-/** A session's own row changes at every turn: it comes last, and the lines before it stay where they were. */
+/**
+ * The session's own row changes at every turn. It comes last, so that the earlier lines keep their offsets and chunks.
+ */
 const tablesInOrder = {
   1: ['message', 'todo', 'session'],
   2: ['session_message', 'session_inbox', 'session_v2'],

@@ -9,7 +9,7 @@ import { patchedFiles } from '../patch.ts'
 import { asNumber, asRecord } from '../values.ts'
 import { findMainSession } from './sessions.ts'
 
-// OpenCode has plugins in place of hooks. Baton's, `resources/opencode-plugin.js`, sends the shared hook protocol.
+// OpenCode has plugins instead of hooks. Baton's, `resources/opencode-plugin.js`, sends the shared hook protocol.
 
 const config = movableFolder('XDG_CONFIG_HOME', '.config')
 

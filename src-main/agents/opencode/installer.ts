@@ -15,7 +15,8 @@ import { hasTable, sessionTables } from './tables.ts'
 import { orderedPart, renamed, renamer, type Tables, vet } from './vetting.ts'
 import { rows } from './write.ts'
 
-// OpenCode has a command that imports, but it cannot be undone, and with OpenCode 2 it would wake killed turns.
+// Baton writes the rows itself. OpenCode's import command cannot be undone, and in OpenCode 2 it would restart killed
+// turns.
 
 const isId = (id: string): boolean => /^ses_\w{1,60}$/.test(id)
 const timeInId = (time: bigint): string => BigInt.asUintN(48, time).toString(16).padStart(12, '0')
@@ -63,7 +64,7 @@ async function* rewrite(
   for (const member of here.filter((id) => !ids.includes(id))) yield* readRows(database, member)
 }
 
-/** Rows change in place as a tool runs, so one counts by its id, and by its text only where that is a prompt's. */
+/** Rows change in place while a tool runs, so a row's fingerprint is its id. Only a prompt's text is included. */
 function saidIn({ table, row }: JsonRecord): string[] {
   const { id, type, data, payload } = objectOf(row)
   const key = asText(id).slice(0, orderedPart)
@@ -105,7 +106,7 @@ export const installer: Installer = {
   },
 
   keepsId: true,
-  // The time counts down, so that the newest session sorts first.
+  // The time in the id is inverted, as in OpenCode's own ids, so that the newest session sorts first.
   newId: (machine) => `ses_${timeInId(~(BigInt(machine.now()) << 12n))}${randomBytes(7).toString('hex')}`,
   isId,
   rows,

@@ -18,8 +18,8 @@ function firstGeneration({ model, prompt, flags = [] }: LaunchRequest, session?:
 }
 
 /**
- * With a server of its own, for two reasons. Starting the shared service would wake a killed predecessor. And the
- * model, agent and permissions can be given only as settings, which a service that already runs would not see.
+ * Launches OpenCode 2 with a private server. The shared service would restart a killed predecessor. Also, the model and
+ * permissions can be passed only as settings, which a service that is already running would not see.
  */
 function secondGeneration(machine: Machine, request: LaunchRequest, session?: string): Line {
   const { model, prompt, flags = [], variables } = request

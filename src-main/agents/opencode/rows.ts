@@ -19,7 +19,7 @@ interface Stored {
   todos: unknown[]
 }
 
-/** How many rows an earlier read emitted for good, and how to tell that they still stand. */
+/** How many rows an earlier read emitted as final, and a stamp that shows whether they have changed since. */
 export interface Cursor {
   setting: string
   count: number
@@ -69,7 +69,10 @@ function secondGeneration(database: AgentDatabase, session: JsonRecord, parser: 
   }
 }
 
-/** A prompt's row is written again all through its turn, with a summary of the changes that Baton does not read. */
+/**
+ * Whether the final rows are unchanged. Prompt rows are rewritten throughout a turn, but only in a summary that Baton
+ * does not read.
+ */
 function stillHolds(cursor: Cursor, { rows, read }: Stored): boolean {
   const isUnchanged = ({ id, changedAt }: Stored['rows'][number]): boolean =>
     changedAt <= cursor.changedAt || read(id)[0]?.info.role === 'user'
@@ -82,7 +85,7 @@ function isOpen(messages: OpenCodeMessage[], fromEnd: number): boolean {
   return info?.role === 'assistant' ? !asRecord(info.time).completed && fromEnd <= mostOpenRows : fromEnd === 1
 }
 
-/** The messages after the cursor, which it moves on over those that are settled. */
+/** Returns the messages after the cursor, and advances the cursor past those that are final. */
 function* messagesAfter(
   cursor: Cursor,
   { rows, read, waiting }: Stored,
@@ -104,7 +107,7 @@ function* messagesAfter(
   yield* waiting
 }
 
-/** Reads what is new of a session. Rows change in place, and where one that was settled has, it starts afresh. */
+/** Reads what is new in a session. If a row that was thought final has changed, it reads everything again. */
 export function readRows(database: AgentDatabase, id: string, saved: Cursor | undefined, sink: Sink): Reading {
   const generation = generationOf(database, id)
   if (!generation) throw new Refusal('no-session', `OpenCode has deleted the session ${id}.`)
@@ -119,7 +122,7 @@ export function readRows(database: AgentDatabase, id: string, saved: Cursor | un
     skipped: 0,
     shellFollows: false,
   }
-  // An undo names the entry at which it starts, which only a whole read knows.
+  // After `/undo` the whole session is read again, since only a full read knows the number of the first undone entry.
   const goesOn = saved?.setting === fresh.setting && !setting.revertedFrom && stillHolds(saved, stored)
   if (saved && !goesOn) sink.restart()
   const cursor = goesOn ? { ...saved } : fresh

@@ -24,7 +24,8 @@ export function settingOf(session: JsonRecord): OpenCodeContext {
 export function finishSession(sink: Sink, session: JsonRecord, todos: unknown[]): void {
   const { headless, revertedFrom } = settingOf(session)
   tell(sink, { title: asText(session.title).replace(/^(New|Child) session - \d{4}-.*Z$/, ''), headless })
-  // An undo leaves the table as it was, and an import leaves it empty. Then the calls that wrote it are right.
+  // The table of todos is out of date after `/undo`, and empty after an import. Then the todos from the tool calls are
+  // used.
   if (todos.length > 0 && !revertedFrom) sink.emit({ type: 'todos', todos: todosOf(todos, 'content') })
 }
 

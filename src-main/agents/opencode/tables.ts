@@ -16,7 +16,10 @@ export function lastChange(database: AgentDatabase, generation: Generation, id?:
   return ((id ? query.get(id) : query.get()) as number | null) ?? undefined
 }
 
-/** The first run of OpenCode 2 copies every session under its id. The original counts until the copy goes on. */
+/**
+ * Which generation's tables to read. OpenCode 2 copies every session at its first run, and the original is used until
+ * the copy changes.
+ */
 export function generationOf(database: AgentDatabase, id: string): Generation | undefined {
   const [first, second] = [lastChange(database, 1, id), lastChange(database, 2, id)]
   if (first === undefined) return second === undefined ? undefined : 2

@@ -10,7 +10,7 @@ export const orderedPart = 16
 /** A session's rows, by table. */
 export type Tables = Map<unknown, JsonRecord[]>
 
-/** For a second copy beside the first: every id is a key in its table. Their order stays. */
+/** Gives every row a new id, so that a second copy of a session can sit beside the first. The ids keep their order. */
 export function renamer({ from, to }: Move): (id: string) => string {
   return (id) => {
     if (from.id === to.id) return id
@@ -80,7 +80,10 @@ function vetSecondMessages(messages: JsonRecord[], inbox: JsonRecord[], { findin
   return [...spoken, ...waiting]
 }
 
-/** The rows of one session or subagent as they may be installed: none belongs to any other, or has a say here. */
+/**
+ * Filters one session's rows for installing. Rows of other sessions, and fields that set permissions or instructions,
+ * are removed.
+ */
 export function vet(
   tables: Tables,
   own: { id: string; parent: string | null; project: unknown },

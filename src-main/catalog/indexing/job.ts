@@ -50,7 +50,7 @@ export interface Failed {
   type: 'failed'
   key: number
   message: string
-  /** Reading it again would fail the same way. */
+  /** The failure is permanent: reading the same file again would not help. */
   lasting: boolean
 }
 
@@ -59,7 +59,10 @@ export type Report = EventPage | Done | Failed
 const batchText = 3_000_000
 const batchMs = 400
 
-/** Gathers reports, since each write to the catalog has a price. Time bounds a batch too, so that a list fills early. */
+/**
+ * Batches reports, since each write to the catalog is costly. A batch is also sent after a short time, so that lists
+ * fill early.
+ */
 export class Batcher {
   readonly #write: (reports: Report[]) => void
   #reports: Report[] = []
@@ -124,7 +127,7 @@ function touchedBy({ work }: Digest): string[] {
   return [...folders].map(([file, cwd]) => absolutePath(cwd, file))
 }
 
-/** Reports each page, then how it went. Gives the digest, unless it failed. */
+/** Reports each page, then how it went. Returns the digest, unless it failed. */
 export async function runJob(
   machine: Machine,
   job: IndexJob,

@@ -5,7 +5,10 @@ import { readPrinted } from '../../brief/printed.ts'
 import { searchableText } from '../search/words.ts'
 import { NumberingSink } from './sink.ts'
 
-/** As it stands in a page. Inside a text its quotes would be escaped. */
+/**
+ * The provisional marker as it appears in a page's JSON. Ordinary text cannot match it, since its quotes would be
+ * escaped.
+ */
 const provisional = JSON.stringify({ type: 'provisional' })
 const pageEntries = 400
 const pageText = 64_000
@@ -39,7 +42,7 @@ export class PagingSink extends NumberingSink {
   #text = 0
   #usage: { event: UsageEvent; at: number } | undefined
 
-  /** The last of the `earlier` pages is taken up again, and comes out anew. What was provisional is dropped. */
+  /** The last of the `earlier` pages is reopened and written again, without its provisional events. */
   constructor(earlier: string[], onPage: (first: number, events: Event[]) => void) {
     super()
     this.#onPage = onPage
@@ -90,7 +93,7 @@ export class PagingSink extends NumberingSink {
       this.#usage = { event, at }
     } else if (event.type === 'rewind') this.#usage = undefined
     else if (event.type === 'provisional') {
-      // Nothing that will be replaced may join what stays.
+      // Provisional events must not be merged into final ones.
       this.#usage = undefined
       this.#calls.clear()
     }

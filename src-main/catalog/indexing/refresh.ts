@@ -24,10 +24,13 @@ export interface RefreshOptions extends Pick<UpdateOptions, 'staysFree' | 'signa
 export const isListed = (machine: Machine, source: string): boolean =>
   source === '' || source.startsWith(consultedFolder(machine) + sep) || isKept(machine, source)
 
-/** Left for the window to ask for its first rows and draw them, before the long reading takes every core. */
+/** A pause that lets the window fetch and draw its first rows before indexing takes every core. */
 const firstScreenMs = 800
 
-/** Where someone is watching and thousands are unread, the latest few go first by themselves. */
+/**
+ * When the window is open and thousands of transcripts are unread, the latest few are read first, as a round of their
+ * own.
+ */
 function roundsOf(stale: FoundTranscript[], isWatched: boolean | undefined): FoundTranscript[][] {
   if (!isWatched || stale.length < 1000) return stale.length > 0 ? [stale] : []
   const small = stale.filter(({ transcript }) => !transcript.parent && transcript.bytes < 1e6)

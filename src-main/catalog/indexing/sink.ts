@@ -2,7 +2,7 @@ import { takeOverPrompt, unwrapPackets } from '../../agents/envelope.ts'
 import { type Event, isEntry } from '../../agents/events.ts'
 import type { Sink } from '../../agents/reader.ts'
 
-/** Numbers entries, the same way whoever reads, and parts packets from the person's words. */
+/** Numbers entries in the same way for every reader, and splits packets off the person's words. */
 export abstract class NumberingSink implements Sink {
   next = 1
   bytesRead = 0

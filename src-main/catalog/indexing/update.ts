@@ -16,7 +16,7 @@ const giantBytes = 32e6
 
 export interface UpdateOptions {
   withWords: boolean
-  /** Whether this thread has others to answer meanwhile, so that even one long transcript is read in another. */
+  /** Set if this thread must stay responsive. Then even a single long transcript is read in a worker thread. */
   staysFree?: boolean
   signal?: AbortSignal
   /** Called as transcripts are stored, with the ids of their sessions. */
@@ -45,13 +45,13 @@ function prepare(database: CatalogDatabase, found: FoundTranscript, withWords: b
   const cursor = readCursor(database, key)
   const oldPages = cursor ? readPageIds(database, key) : []
   const pages = oldPages.map((page) => readPage(database, page).events)
-  // Parsed here too, since here a failure is known to be the catalog's and not the transcript's.
+  // Parsing here detects a damaged page as the catalog's fault. In the job it would be blamed on the transcript.
   JSON.parse(pages.at(-1) ?? '[]')
   const grown = cursor && transcript.bytes > bytes ? transcript.bytes - bytes : transcript.bytes
   return { job: { key, agent, transcript, cursor, pages, withWords }, version, oldPages, newPages: [], bytes: grown }
 }
 
-/** Gives false, and keeps nothing, if another process has stored a reading since this one began. */
+/** Returns false, and keeps nothing, if another process has stored a reading since this one began. */
 function commit(database: CatalogDatabase, { job, version, oldPages, newPages }: Pending, done: Done): boolean {
   const { key, transcript } = job
   const lastRecordAt = (agents[job.agent].holdsTranscriptOpen && done.lastRecordAt) || 0

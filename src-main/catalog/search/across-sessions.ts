@@ -104,7 +104,7 @@ class Search {
     }
   }
 
-  /** Gives the key of the session that a transcript belongs to. */
+  /** Returns the key of the session that a transcript belongs to. */
   #readMainKeys(): (key: number) => number {
     const mains = new Map(listParentKeys(this.#database).map(({ key, main }) => [key, main]))
     return (key) => mains.get(key) ?? key

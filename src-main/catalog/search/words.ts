@@ -50,7 +50,10 @@ export function wordPatternOf(word: string): RegExp {
   return new RegExp(hasStart ? `(?<![a-z\\d\\u00c0-\\u052f])(?:${source})` : source, 'i')
 }
 
-/** Rules out a page without parsing it. The index ignores punctuation, so this seeks a word of the phrase that has some. */
+/**
+ * A pattern that rules out a page without parsing it. The index ignores punctuation, so it looks for a word of the
+ * phrase that has some.
+ */
 export function storedPatternOf(phrase: string): RegExp {
   const word = phrase.split(/\s+/).find((one) => /[^\p{L}\p{N}]/u.test(one))
   return patternOf(word?.isWellFormed() ? JSON.stringify(word).slice(1, -1) : '')

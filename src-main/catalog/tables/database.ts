@@ -67,15 +67,20 @@ export function isCatalogDamage(error: unknown): boolean {
 
 /** Holds only what can be read again from transcripts, so the answer to any damage is to start afresh. */
 export class CatalogDatabase {
-  /** The digest of the transcript that was read last, which a brief mostly wants next. It holds while it ends at that page. */
+  /**
+   * A cache of the last transcript's digest, since a brief is usually built next. It is valid while `lastPage` is that
+   * transcript's last.
+   */
   lastRead: { lastPage: number; digest: Digest } | undefined
   lastBuilt: BuiltRecord | undefined
-  /** Counts closings. Keys from an earlier one may name other rows by now. */
+  /** Counts how often the database was closed. A row key from before a closing may now name a different row. */
   generation = 0
   readonly #machine: Machine
   readonly #statements = new Map<string, Database.Statement>()
   #open: { database: Database.Database; inode: number } | undefined
-  /** Where the file cannot be written, it cannot be discarded either, and is passed over. */
+  /**
+   * Set when a damaged file cannot be deleted, as in a read-only sandbox. An empty catalog in memory is used instead.
+   */
   #startsEmpty = false
 
   constructor(machine: Machine) {

@@ -5,7 +5,7 @@ import type { CatalogDatabase } from './database.ts'
 import { readPageIds } from './readings.ts'
 
 export function readPage(database: CatalogDatabase, id: number): { first: number; events: string } {
-  // A page that is named but gone is damage, which parsing this reports.
+  // A missing page is damage. Parsing the empty text throws, which makes the catalog rebuild itself.
   return database.get('SELECT first, events FROM pages WHERE id = ?', id) ?? { first: 1, events: '' }
 }
 
@@ -45,7 +45,10 @@ export function findPages(
   )
 }
 
-/** The words go in together: any other write between them would make SQLite flush a segment of its index. */
+/**
+ * Words are inserted in one run, because any other write between them would make SQLite flush a segment of its search
+ * index.
+ */
 export function addPages(database: CatalogDatabase, pages: EventPage[]): number[] {
   // Node encodes text quicker than the driver does.
   const insert = 'INSERT INTO pages (key, first, events) VALUES (?, ?, CAST(? AS TEXT))'

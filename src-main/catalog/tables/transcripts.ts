@@ -188,7 +188,7 @@ export function removeTranscript(database: CatalogDatabase, key: number): void {
   database.run('DELETE FROM transcripts WHERE key = ?', key)
 }
 
-/** Gives a transcript's row, which is made if it is new. `version` counts its reads. */
+/** Returns a transcript's row, which is made if it is new. `version` counts its reads. */
 export function ensureRow(
   database: CatalogDatabase,
   { agent, source, transcript: { file, id, parent } }: FoundTranscript,
@@ -200,7 +200,7 @@ export function ensureRow(
   ) as { key: number; version: number; bytes: number }
 }
 
-/** Gives false if another process has read the transcript since `version`. */
+/** Returns false if another process has read the transcript since `version`. */
 export function markRead(
   database: CatalogDatabase,
   read: Pick<TranscriptRow, 'key' | 'id' | 'parent' | 'updatedAt' | 'bytes' | 'summary'> & {

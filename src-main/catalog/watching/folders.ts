@@ -24,7 +24,7 @@ async function findFoldersToWatch(machine: Machine): Promise<Map<string, Owner>>
       const entries = depth > 0 ? readdirSync(folder, { withFileTypes: true }) : []
       for (const entry of entries) if (!entry.isFile()) add(owner, join(folder, entry.name), depth - 1, false)
     } catch {
-      // Discovery names a folder that cannot be read.
+      // An unreadable folder is reported by discovery.
     }
   }
   add(null, consultedFolder(machine), 0, true)
@@ -57,7 +57,9 @@ export class FolderWatchers {
     return !this.#failed && this.#hasStore
   }
 
-  /** Follows folders as they come and go. Gives the owners of new ones, in which anything may have happened unseen. */
+  /**
+   * Follows folders as they come and go. Returns the owners of new ones, in which anything may have happened unseen.
+   */
   async update(): Promise<Owner[]> {
     const folders = await findFoldersToWatch(this.#machine)
     this.#hasStore = [...folders.values()].some((owner) => owner !== null)

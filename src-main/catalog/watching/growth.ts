@@ -32,7 +32,7 @@ export class GrowthPoller {
     }, everyMs)
   }
 
-  /** Follows those of these sessions whose file may be held open, in place of the earlier ones. */
+  /** Follows those of these sessions whose file may be held open, instead of the earlier ones. */
   follow(sessions: Session[], now: number): void {
     const mayBeOpen = (session: Session): boolean =>
       isRunning(session) ||

@@ -8,11 +8,11 @@ import { FolderWatchers } from './folders.ts'
 import { GrowthPoller } from './growth.ts'
 
 const settleMs = 100
-/** For what no watcher tells: a killed process, a subagent's work, a store that appears. */
+/** How often to rescan for what folder events miss: a killed process, a subagent's work, or a new store. */
 const tickMs = 30_000
-/** In place of that, while watching cannot be relied on. */
+/** The shorter interval that is used while folder events cannot be relied on. */
 const pollMs = 3000
-/** Looking at every session is put off for this many times what it last cost, so that idling stays cheap. */
+/** A full scan waits this many times as long as the last one took, so that an idle Baton stays cheap. */
 const rest = { watching: 500, polling: 20 }
 /** The running and latest sessions, whose status is followed. */
 const maxFollowed = 100
@@ -82,7 +82,7 @@ class CatalogWatcher {
       })
       await this.#scanning
       this.#scanning = undefined
-      // Busy agents get a pause as long as the scan, which leaves the core to others half of the time.
+      // While agents keep writing, pause for as long as the scan took, so that scanning uses at most half of a core.
       const pause = Math.min(500, Math.max(settleMs, performance.now() - started))
       this.#schedule(this.#due ? pause : this.#folders.reliable ? tickMs : pollMs)
     }, delay)
@@ -110,7 +110,7 @@ class CatalogWatcher {
     if (!this.#closing.signal.aborted && (ids.size > 0 || isFirst)) this.#onChange([...ids])
   }
 
-  /** Reads what the news may concern, or without it everything. */
+  /** Reads the transcripts that the events point to, or all of them if there were no events. */
   async #refresh(news: News | undefined): Promise<string[]> {
     const named = [...(news?.names ?? [])].join('/')
     const before = cpuMs()
@@ -124,7 +124,7 @@ class CatalogWatcher {
     return changed
   }
 
-  /** With time and size too, since another process may have done the reading. */
+  /** Compares time and size as well as status, since another process may already have indexed the change. */
   #changedStates(): string[] {
     const sessions = this.#baton.catalog.list({ limit: maxFollowed })
     this.#growth.follow(sessions, this.#baton.machine.now())

@@ -8,15 +8,15 @@ const dependencies = /(^|\/)(node_modules|bower_components|\.venv|__pycache__|\.
 const crowd = 5000
 
 /**
- * Takes the untracked files that are nobody's work out of `dirty`, and names them by folder. Those in `own`, which the
- * session edited, always stay.
+ * Removes bulk untracked files, such as build output, from `dirty`, and reports them by folder. Files that the session
+ * edited (`own`) always stay.
  */
 export function dropBulk(git: Git, dirty: Map<string, Dirty>, own: ReadonlySet<string>): Omission[] {
   let loose = [...dirty].flatMap(([path, { untracked, index }]) =>
     untracked && index === 'head' && !own.has(path) ? path : [],
   )
   if (loose.length === 0) return []
-  // This is how a folder of settings is kept in git, among files that were never meant for it.
+  // People set this in a dotfiles repository, where the untracked files are the rest of their home folder.
   if (/^(no|false)$/.test(git.ask('config', 'status.showUntrackedFiles') ?? '')) {
     for (const path of loose) dirty.delete(path)
     return [{ path: '(untracked files)', why: 'ignored', note: 'git is set not to show them' }]

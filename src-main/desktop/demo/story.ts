@@ -93,7 +93,7 @@ async function migration(stage: Stage, cwd: string): Promise<void> {
   stage.finish(script, 'The column is there. Next I fill it in batches.', 331_000).mark('idle')
 }
 
-/** Gives the relief that replaced it. */
+/** Returns the relief that replaced it. */
 async function firstCoder(stage: Stage, cwd: string): Promise<string> {
   stage.at(5 * hour)
   const script = stage.session(

@@ -34,7 +34,7 @@ export interface CheckedStatement extends Omit<Statement, 'evidence'> {
 /** What citations are checked against. */
 export interface Sources {
   brief: Brief
-  /** Judges what the brief cannot: a commit, a file, or a record that is no run. */
+  /** Judges citations that the brief cannot: a commit, a file, or a record that is not a command. */
   judge(proof: Proof): Judgement
 }
 
@@ -130,13 +130,13 @@ const checkNames: Record<Check['kind'], string> = {
   build: 'the build',
 }
 
-/** A report that checks pass stands or falls with the worst of their last runs, whatever else it cites. */
+/** A statement that checks pass is judged by the worst of their last runs, whatever else it cites. */
 function judgeSuccess({ kind, partial }: Success, { evidence }: Statement, brief: Brief | undefined): Judgement {
   if (!brief) return unverified(`no run of ${checkNames[kind]} could be checked`)
   const checks = brief.checks.filter((check) => check.kind === kind && !check.superseded)
   const cited = evidence.flatMap((text) => citedRun(parseCitation(text), brief, kind) ?? [])
   const citedCheck = cited.find((run) => run.kind === kind)
-  // A part that passed before the whole was run says nothing more.
+  // A partial run that passed before the last full run adds nothing.
   const lastWhole = checks.findLastIndex((check) => !check.partial)
   const telling = checks.filter((check, index) => !check.partial || check.outcome === 'failed' || index > lastWhole)
   // The project may run its checks by a script that no brief recognises.

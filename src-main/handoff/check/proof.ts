@@ -19,7 +19,7 @@ export interface ProofExcerpt {
 const linesAround = 12
 const speakers = { instruction: 'You', reply: 'Agent', unsure: 'Unsure whose', notice: 'Notice' }
 
-/** A secret may span lines, and redacting it must not move the lines after it. */
+/** Redacts while keeping line numbers the same, since a secret may span several lines. */
 function masked(lines: string[]): string[] {
   let text = lines.join('\n')
   for (const { offset, length } of findSecrets(text).toReversed()) {

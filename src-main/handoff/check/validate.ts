@@ -6,7 +6,10 @@ import { type Finding, fieldName, flag, refuse } from './findings.ts'
 import { leaningPhrase } from './wording.ts'
 
 export interface FloorContext {
-  /** Baton's own draft repeats the record and may not know the next action, so nothing in it is refused. */
+  /**
+   * Set for Baton's own draft, which only repeats the transcript and may not know the next action. Nothing in it is
+   * refused.
+   */
   fromRecord: boolean
   /** What the person typed along the chain. */
   personsWords: string[]
@@ -78,7 +81,7 @@ function weakEvidence({ at, text, verdict, reason, lacksEvidence }: CheckedState
   return [flag('no-evidence', at, message)]
 }
 
-/** The quality floor: what refuses a commit first, then what is only flagged. */
+/** Checks a handoff. Findings that refuse a commit come first, then those that are only flagged. */
 export function validateHandoff(document: HandoffDocument, context: FloorContext): Finding[] {
   const refusals = context.fromRecord
     ? []

@@ -2,7 +2,7 @@ import type { Check } from '../../brief/brief.ts'
 
 const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join('|'), 'iu')
 
-/** "Above" and "before" point back only when nothing follows for them to govern, as "10" does in "above 10". */
+/** "Above" and "before" refer to the conversation only when they have no object, unlike in "above 10". */
 const alone = String.raw`\b(?!-|\s+(?:[\d$€£<>=~-]|\S*[._/(]\w|(?:the|an?|this|that|each|every|any|all|its|their|zero|one|two|three|ten|line|version|threshold|limit|baseline|average|quota|in (?!(?:this|our|the) (?:conversation|chat|session|thread)))\b))`
 const back = String.raw`(?:(?:above|before)${alone}|(?:earlier|previously)\b(?!\s+(?:than|in (?!(?:this|our|the) (?:conversation|chat|session|thread)))))`
 const said = '(?:discussed|mentioned|described|noted|agreed|said|explained|outlined|stated|decided|planned|requested)'
@@ -11,7 +11,7 @@ const talk = '(?:conversation|discussion|chat|thread)'
 
 const turn = '(?:messages?|reply|replies|response|answer|turn|prompt|suggestion)'
 const offered = '(?:suggested|proposed|showed|posted|pasted|gave|sent|wrote)'
-/** "The last message of a queue" is the work's own, and no part of the conversation. */
+/** "The last message of a queue" is about the work, not about the conversation. */
 const ends = String.raw`(?=\s*(?:$|[.,;:!)]|(?:and|above|first|again)\b))`
 
 const leaning = anyOf(
@@ -41,7 +41,10 @@ const leaning = anyOf(
 
 const quotation = /"[^"\n]*"|“[^”\n]*”|「[^」\n]*」|`[^`\n]*`|(?<!\w)['‘][^\n]*?['’](?!\w)|^>.*$/gm
 
-/** The words that lean on a conversation which the reader never saw. Quotations inside a text do not count. */
+/**
+ * Finds a phrase that refers to a conversation which the reader never saw, such as "as discussed". Quoted text does not
+ * count.
+ */
 export function leaningPhrase(text: string): string | undefined {
   const own = text.replace(quotation, ' the quotation ')
   const onlyQuotation = !/\p{L}/u.test(text.replace(quotation, ''))
@@ -73,7 +76,10 @@ export interface Success {
   partial: boolean
 }
 
-/** In "no new files, and the tests pass" the denial stays with its own part; a condition carries past the comma. */
+/**
+ * In "no new files, and the tests pass", the "no" applies only to its own clause. A condition such as "if" applies past
+ * the comma.
+ */
 function lastReport(clause: string): string {
   const [, before = '', last = ''] =
     /^(.*)(?:, and|,| and) (?=(?:all|the|now|tests|lint|types) )(.*)$/is.exec(clause) ?? []

@@ -10,7 +10,7 @@ import { type Guidance, guidanceFor } from './guidance.ts'
 /** A document to edit and hand back whole. Only the document's own fields are content. */
 export interface Draft extends HandoffDocument {
   base: number
-  /** Shows, while it matches the content, that nobody changed Baton's draft. */
+  /** The digest of Baton's own draft. If it still matches the content, nobody has edited the draft. */
   recordDigest?: string
   reasons: RolloverReason[]
   inherited: { originalObjective: string | null; constraints: string[]; lineage: string }

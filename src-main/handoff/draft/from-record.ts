@@ -9,7 +9,7 @@ const maxPaths = 64
 
 const short = (text: string, length = 200): string => clip(oneLine(text), length)
 
-/** The whole of a long objective is inherited; a document needs only its start. */
+/** A long objective is cut here, since the successor inherits the whole one separately. */
 export const draftObjective = (text: string): string => clip(text.trim(), 2000)
 
 function say(status: Statement['status'], text: string, ...evidence: string[]): Statement {

@@ -61,9 +61,9 @@ function failingCheck({ checks }: Brief): Check | undefined {
 const quotedStart = (text: string): string => `“${clip(oneLine(clip(text, 2000)), 400)}”`
 
 /**
- * Only what the record itself names: a request that was not answered, else what the last reply announced or asked,
- * else a check that fails. A todo is none, since agents leave them open long after the work is done.
- * `request` names the unanswered request for a reader who has it before them, in place of quoting it.
+ * The next action, taken only from the transcript: an unanswered request, else what the last reply announced or asked,
+ * else a failing check. Open todos are not used, since agents leave them open long after the work is done. Pass
+ * `request` to refer to the unanswered request by that name instead of quoting it.
  */
 export function nextAction(brief: Brief, request?: string): { text: string; check?: string } | null {
   const { lastReply, ending } = brief

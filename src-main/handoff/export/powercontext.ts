@@ -37,7 +37,7 @@ const omission = z
   .strictObject({ text: z.string(), citation: citation.optional() })
   .transform(({ text, citation }) => (citation ? `${text} (PowerContext ${citation}, unverified)` : text))
 
-/** PowerContext's content in Baton's shape. Missing parts stay missing, so that the quality floor names them. */
+/** Converts PowerContext's content to Baton's shape. Missing parts stay missing, so that the check reports them. */
 export const powerContextContent = z
   .strictObject({
     schema: z.literal('powercontext.handoff.v1'),

@@ -150,7 +150,7 @@ function writeExport(baton: Baton, { brief, handoff, body }: HandoffExport, opti
 const filesOf = (plan: ExportPlan): string[] =>
   [plan.handoff, plan.resumePrompt, plan.log, plan.coordinationFile].filter((path) => path !== null)
 
-/** Commits the exported files alone; whatever else is staged stays staged. Gives the commit. */
+/** Commits the exported files alone; whatever else is staged stays staged. Returns the commit. */
 async function commitExport(machine: Machine, plan: ExportPlan): Promise<string> {
   const paths = filesOf(plan)
   const message = `Add the handoff ${basename(plan.handoff, '-handoff.md')}`

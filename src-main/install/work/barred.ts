@@ -33,7 +33,9 @@ async function linksOutside({ git, snapshot, to }: WorkTarget, { path, file, ind
   return false
 }
 
-/** Gives the test of why a path must not be written. A checkpoint from elsewhere is trusted less than one from here. */
+/**
+ * Returns a function that says why a path must not be written. It is stricter for a checkpoint from another machine.
+ */
 export function createBarredCheck(target: WorkTarget): (goal: Goal) => Promise<Skip['why'] | undefined> {
   const { git, restoring, withSettings } = target
   const { machine, root } = git

@@ -29,7 +29,9 @@ export interface WorkChanges {
 
 const isMode = (value: string | null): value is Mode => value !== null && value in gitModes
 
-/** Writes a commit's files into `folder` as a checkout would. Gives those that a filter, such as Git LFS, failed on. */
+/**
+ * Writes a commit's files into `folder` as a checkout would. Returns those that a filter, such as Git LFS, failed on.
+ */
 async function checkOut(git: Git, paths: string[], folder: string, tree: Map<string, string>): Promise<string[]> {
   const attempt = (some: string[]): Promise<boolean> =>
     git.feed(['checkout-index', '--force', `--prefix=${folder}/`, '-z', '--stdin'], some).then(
@@ -83,7 +85,7 @@ async function prepareTree(
     const { mode, read } = isMode(file)
       ? { mode: file, read: () => readWork(snapshot, step) }
       : (readTreeFile(committed, path) ?? {})
-    // Where git overlooks the executable bit, the one on disk is the person's own.
+    // If git ignores the executable bit here, keep the one that is on disk.
     const there = !seesModes && found.entry && mode !== 'link' ? readTreeFile(root, path) : undefined
     return {
       root,
@@ -156,7 +158,9 @@ export async function prepareWork(
   }
 }
 
-/** The files that arrive, so that this machine and the sender both know their own copies when later work comes. */
+/**
+ * Hashes the arriving files, so that when later work arrives, unchanged copies are not mistaken for the person's edits.
+ */
 export async function hashArrivals(snapshot: Snapshot, plan: WorkPlan): Promise<Work['supersedes']> {
   const files = [...(snapshot.manifest.work?.supersedes ?? [])]
   for (const [at, tree] of [snapshot, ...siblingsOf(snapshot)].entries()) {

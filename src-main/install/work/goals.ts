@@ -60,14 +60,14 @@ export function readWork(snapshot: Snapshot, { path, beside, crlf }: Goal): Byte
   return crlf ? withLf(bytes) : bytes
 }
 
-/** Whether the file is still as it came or left with this session, and so holds no work of the person's. */
+/** Whether the file is unchanged since it arrived or left with this session, and so can be overwritten without loss. */
 export async function isSuperseded({ git, work }: WorkTarget, path: string): Promise<boolean> {
   const earlier = work.supersedes.filter((file) => file.path === path)
   const hash = earlier.length > 0 ? await hashIn(git.root, path) : undefined
   return earlier.some((file) => file.hash === hash)
 }
 
-/** The flags that the person set on a path stay, but for the one that would hide a file's coming or going. */
+/** Keeps the index flags that the person set on a path, except one that would hide its being added or deleted. */
 function flagsFor({ git, index }: WorkTarget, { path, file, flags = [], stages }: Goal, sparse: boolean): IndexFlag[] {
   const stays = (flag: IndexFlag): boolean =>
     flag === 'assume-unchanged' ||

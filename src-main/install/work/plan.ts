@@ -20,22 +20,22 @@ export interface WorkOptions {
   isolate?: string
   restoring?: Restoring
   withSettings?: boolean
-  /** What arrived with this session before, which is no work of this machine's either. */
+  /** The files that arrived with this session earlier. Unchanged copies of them may be overwritten. */
   received?: Work['supersedes']
 }
 
-/** Is asked about each folder that work may go to. */
+/** Called for each folder that the work may go to. */
 type OptionsFor = (cwd: string) => WorkOptions
 
 /** What applying a checkpoint's uncommitted work would do. Plain JSON. */
 export interface WorkPlan {
-  /** Where the session goes on: the folder that was asked for, or its like in the new worktree. */
+  /** The session's folder afterwards: the requested one, or the same folder inside the new worktree. */
   cwd: string
   /** The top of the working tree that changes. */
   root: string
   /** Why nothing can be applied, and what to do about it. */
   blocked: string | null
-  /** It is blocked for want of a commit that a fetch may bring. */
+  /** It is blocked for lack of a commit that a fetch may bring. */
   needsFetch: boolean
   /** Set where `root` is a new worktree of the checkout `of`. */
   worktree: { of: string; branch: string; why: string } | null
@@ -242,7 +242,7 @@ async function planTree(
   })
 }
 
-/** The worktree here that stands for one in which the session worked: the very one, or one on the same branch. */
+/** The local worktree that corresponds to one in which the session worked: the same one, or one on the same branch. */
 function findSibling(git: Git, { cwd, work }: Manifest, own: boolean): string | undefined {
   if (own && findCheckoutRoot(cwd) === findCheckoutRoot(git.root)) return cwd
   const branch = `refs/heads/${work?.git?.branch}`

@@ -43,7 +43,7 @@ function findOwnPaths(
   }
 }
 
-/** A restore asks who edited what, which takes every session. An import only asks who is at work. */
+/** A restore needs every session's edits, to know whose files are whose. An import needs only the running sessions. */
 async function readNeighbours({ catalog, machine }: Baton, own: boolean | undefined, { signal }: Watch): Promise<void> {
   await catalog.refresh({ signal, since: own ? 0 : machine.now() - 86_400_000 })
   const check = new LivenessCheck(machine)
@@ -69,7 +69,7 @@ export async function planWorkIn(
     const { worktree } = locateFolder(machine, folder)
     const forked = !own && relation === 'diverged' && local && locateFolder(machine, local.cwd).worktree === worktree
     const isolate = forked ? `the copy that it diverged from works in ${worktree}` : whyOccupied(baton, folder, id)
-    // Older work must not pass for the successor of what has arrived since.
+    // Work that is older than the copy here must not overwrite files that have arrived since.
     const received = relation === 'behind' && !waited ? [] : readReceivedWork(store, session)
     if (!own) return { isolate, received, withSettings }
     const everything = { own: 'all', others: new Set<string>() } as const

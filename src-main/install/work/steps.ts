@@ -106,7 +106,10 @@ function displacedInIndex({ index, to, fresh }: WorkTarget, steps: WorkStep[], s
   return [...paths].filter((path) => foldersAbove(path).some((folder) => paths.has(folder)))
 }
 
-/** Outside git nothing shows what a file held before, so one that differs is the person's, and ours goes beside it. */
+/**
+ * Outside git there is no way to tell whether a differing file was edited here. So it stays, and the new one is written
+ * beside it.
+ */
 async function planCopyBeside(target: WorkTarget, step: WorkStep): Promise<WorkStep | undefined> {
   const hash = await hashOf(readWork(target.snapshot, step))
   const path = step.path.replace(/(?<=[^/])(\.[^./]*)?$/, `-${hash.slice(0, 8)}$1`)
@@ -114,7 +117,7 @@ async function planCopyBeside(target: WorkTarget, step: WorkStep): Promise<WorkS
   return { ...step, path, beside: step.path, action: 'create', found: { stamp: '' } }
 }
 
-/** The least that makes the tree what the checkpoint holds, less whatever must not be written. */
+/** The fewest steps that make the tree match the checkpoint, without the paths that must not be written. */
 export async function planSteps(target: WorkTarget): Promise<WorkSteps> {
   const { git, restoring, inGit, fresh, dirty, index } = target
   const { goals, staying } = await findGoals(target)
@@ -124,7 +127,7 @@ export async function planSteps(target: WorkTarget): Promise<WorkSteps> {
   function skip(path: string, why: Skip['why']): void {
     const committed = moves(target, path) && staysInside(path) && !path.includes('\ufffd')
     skipped.push(committed ? { path, why, committed } : { path, why })
-    // Overlooking the file would hide the person's own change to it.
+    // Telling git to ignore the file's changes would hide the person's own edit.
     const theirs = dirty.has(path) && !index.get(path)?.flags.includes('skip-worktree')
     if (committed && !fresh && (theirs || why === 'in-the-way')) conflicts.push(path)
   }

@@ -137,14 +137,14 @@ function commit(baton: Baton, review: Review, choice: SuccessorChoice, shown: Sh
       updateRelief(store, relief.id, { profile: successor.profile.folder, settings: successor.settings })
       rememberChoice(store, relief, findInstanceProfile(store, from), { ...choice, profile: successor.profile.name })
     }
-    // Its reset is announced whoever asked for the relief.
+    // Record the reset time even if a person filed the request, so that the reset is announced.
     const { kind, resetsAt } = brief.ending
     if (kind === 'usage-limit' && resetsAt && resetsAt > launchedAt) updateRelief(store, relief.id, { resetsAt })
     clearProposedSuccessor(store, from.id)
   })
 }
 
-/** `shown` is what the person saw; without it they approve what stands now. */
+/** `shown` is what the person saw. Without it, the current review is approved. */
 export async function approve(
   baton: Baton,
   id: string,
@@ -163,7 +163,7 @@ export async function approve(
     })
   if (session) await checkpointIfDue(baton, session, 'relief', warn)
   const review = await buildReview(baton, requireRelief(store, id, 'requested'), choice)
-  // With nothing to open, the work can change hands before it has a folder again.
+  // The folder must exist only if a terminal is to be opened in it now.
   if (choice.cwd || (open && ['new', 'resume'].includes(review.successor.route))) checkFolder(review.successor.cwd)
   const { profile } = review.successor
   const canWrite = review.successor.route === 'new' && (await canWriteSession(store.machine, profile))

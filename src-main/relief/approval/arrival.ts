@@ -42,8 +42,8 @@ function arrivingInstance(store: Store, session: KnownSession, seat: InstanceSna
 }
 
 /**
- * Files what came with a session as a relief for the person to approve, and lifts the fence of a copy that comes back.
- * An installed session that never joined has nothing to approve. It can be repeated.
+ * Files a relief for the instance that came with a session, and lifts the fence if the session is coming back. An
+ * installed session that never joined needs no relief. Repeating the call is harmless.
  */
 export function receiveInstance(store: Store, session: KnownSession, arrival: Arrival): Relief | undefined {
   return store.write(() => {
@@ -68,7 +68,10 @@ export function arrivingTargets({ worktree }: Instance, seat: InstanceSnapshot |
   return (seat?.claims ?? []).map((claim) => ({ ...claim, worktree: claim.target.startsWith('task:') ? '' : worktree }))
 }
 
-/** Gives the instance what it held elsewhere, inside the approval's transaction. A target held here stays its holder's. */
+/**
+ * Gives the instance the notes, messages and claims that it had elsewhere. A target that another instance holds here is
+ * skipped. Call it inside the approval's transaction.
+ */
 export function acceptArrival(store: Store, relief: string, instance: Instance, seat: InstanceSnapshot): Target[] {
   for (const note of seat.notes) keepNote(store, instance.id, note)
   for (const message of seat.messages) keepMessage(store, instance.id, message)
@@ -78,8 +81,8 @@ export function acceptArrival(store: Store, relief: string, instance: Instance, 
 }
 
 /**
- * Another device took the session: its claims went with it, and this copy is fenced until it comes back. The person
- * approved that there. It can be repeated with the same `occasion`, even after an undo.
+ * Retires and fences the local instance after another device took its session, which the person approved there.
+ * Repeating it with the same `occasion` does nothing, even after an undo.
  */
 export function retireForDevice(store: Store, session: KnownSession, device: string, occasion: string): void {
   const { id } = ensureInstance(store, session)

@@ -60,7 +60,7 @@ export async function readMeanwhile(
 
 function returnClaims(store: Store, relief: string, from: Instance, to: Instance, had: Target[]): void {
   const claims = listClaims(store, from.id)
-  // What overlaps a claim that stays must stay too, or the overlap would have two holders.
+  // A claim that overlaps one which the successor keeps must stay too, or the overlap would have two holders.
   const kept = claims.filter((claim) => had.some((own) => sameTarget(own, claim)))
   for (const own of kept) kept.push(...claims.filter((claim) => !kept.includes(claim) && conflict(own, claim)))
   for (const claim of claims) if (!kept.includes(claim)) handClaim(store, claim, to.id, relief)
@@ -158,14 +158,14 @@ export function undo(
       for (const claim of arrived) dropClaim(store, claim, 'released', id)
     } else if (relief.successor) moveBack(store, id, moved, getInstance(store, relief.successor), predecessor)
     else for (const target of moved.claims) tryClaim(store, predecessor, target)
-    // The lead cannot rest, and may have come back with the rest.
+    // The predecessor goes back to resting unless it now holds a lead, since a lead cannot rest.
     if (moved.predecessorWas === 'resting' && listMembersLedBy(store, predecessor.id).length === 0) {
       reinstate(store, predecessor.id, 'resting')
     }
     const claims = listClaims(store, predecessor.id)
     const notice = noticeOf(relief, moved.claims, claims, meanwhile)
     sendMessage(store, { from: 'Baton', to: predecessor.id, text: notice })
-    // A successor that stays is not fenced, and would go on with the packet that it was given.
+    // A successor that was already running is not fenced, so it must be told to stop following the packet.
     const stays = relief.route === 'running' && getInstance(store, relief.successor as string).state !== 'replaced'
     if (!stays && meanwhile.link && meanwhile.instructions.length > 0) keepUndoneSuccessor(store, id, meanwhile.link)
     if (stays && !relief.packetDue) {

@@ -23,7 +23,7 @@ function checkPassage({ step, folder, outcome, ref, editedSince, lines, error = 
   }
 }
 
-/** Those that fail first, then the latest. A part that passed says nothing once the whole has been run. */
+/** Failing checks first, then the latest. A partial run that passed is left out once the whole suite has run. */
 export function checkPassages({ checks, filesChanged }: Brief): Passage[] {
   if (checks.length === 0)
     return filesChanged.length > 0 ? [line(headings, () => 'No test, linter or build was run on its edits.')] : []

@@ -13,13 +13,13 @@ import { searchPassages } from './searches.ts'
 import { stateOf } from './state.ts'
 import { buildStepPassages } from './steps.ts'
 
-/** All that a packet could hold. */
+/** Everything that a packet could hold. */
 export interface PacketContents {
   /** In the order in which they are shown. */
   passages: Passage[]
   /** The same by kind, to say what was cut. */
   kinds: [what: string, Passage[]][]
-  /** The order of need, for a room of this size. */
+  /** The selection's rounds for a packet of this size, the most important first. */
   rounds(room: number): Queue[][]
 }
 
@@ -81,7 +81,7 @@ export function buildPacketContents(source: PacketSource): PacketContents {
   const saidLength = said.reduce((total, { length }) => total + length + 50, 0)
 
   function rounds(room: number): Queue[][] {
-    // Less than this of a reply is a few fragments that say nothing.
+    // A reply gets at least a minimum length, since a few fragments of it would be useless.
     const share = (part: number, least = 0): number => Math.max(least, room * part)
     const [latest, ...leanedOn] = talk.requests
     const typed = talk.person.find((one) => one === latest)
@@ -105,7 +105,7 @@ export function buildPacketContents(source: PacketSource): PacketContents {
       [{ wants: inPasses(byRank, 400, whole) }],
       [{ wants: [...inPasses([...next, ...place], whole), ...inPasses(checks.slice(0, 3), share(0.03))] }],
       [{ wants: withContext(inPasses(saidLength <= share(0.3) ? said : [], whole)) }],
-      // The rest shares what is left, so that every size has some of each.
+      // The other parts share the remaining room, so that a packet of any size has some of each.
       [
         {
           weight: 2,

@@ -26,10 +26,10 @@ export interface Conversation {
   plan: string | undefined
   person: InstructionPassage[]
   firstRequest: InstructionPassage | undefined
-  /** The latest request, and before it those that it leans on. */
+  /** The latest request, preceded by the earlier ones that it depends on. */
   requests: Passage[]
   lastReply: Passage | undefined
-  /** A passage's want, after that of the reply which it answers if it makes no sense without it. */
+  /** Asks for a passage. If it makes no sense alone, as with "yes", the reply that it answers is asked for first. */
   withContext(passage: Passage, length: number): Want[]
 }
 
@@ -41,11 +41,16 @@ const partOf: Partial<Record<Said['kind'], OptionalPart>> = {
   unsure: 'unsure',
 }
 
-/** The orders with which an agent's harness wraps a summary, which were meant for that session. */
+/**
+ * The instructions that an agent program puts around a compaction summary. They were meant for that session, not for a
+ * successor.
+ */
 const summaryOrders =
   /^(?:This session is being continued from a previous conversation|Another language model started to solve|The (?:summary|conversation) (?:below|is summarized)|If you need specific details from before compaction|(?:Please c|C)ontinue the conversation from where|Recent messages are preserved|Summary:$).*\n*/gm
 
-/** Its reasoning comes first and says the same again, and its list of the person's messages is a retelling. */
+/**
+ * A summary without its reasoning section, which repeats the rest, and without its paraphrase of the person's messages.
+ */
 const summaryClaims = (text: string): string =>
   text
     .replace(
@@ -157,7 +162,7 @@ export function conversationOf(
   const lastReply = all.findLast(({ kind }) => kind === 'reply')
 
   const turns = all.flatMap((message, index): Turn[] => {
-    // Of an earlier turn's remarks, the short ones only lead up to a call.
+    // Short remarks in earlier turns only announce a tool call, so they are left out.
     if (message.kind === 'remark' && index < latestAt && message.text.length < leastFinding) return []
     // A summary or a subagent's report is background, wherever it came.
     const isCurrent = index >= from && message.kind !== 'summary' && message.kind !== 'conclusion'

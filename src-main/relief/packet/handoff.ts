@@ -8,7 +8,10 @@ import { escapeUntrusted, inLine, line, quotePerson } from './quoting.ts'
 export interface HandoffPassages {
   /** Objectives and constraints that the person settled. */
   settled: Passage[]
-  /** The lines of the handoff. Those that Baton drafted are not among them: the record's parts say the same, as of now. */
+  /**
+   * The handoff's lines, without those that Baton drafted: other parts of the packet say the same, and are more
+   * current.
+   */
   lines: (Passage & { rank: number; byPerson: boolean })[]
   /** Whether somebody wrote a next action. */
   hasNextAction: boolean

@@ -6,7 +6,7 @@ import { clip, oneLine, printable } from '../../system/text.ts'
 /** A terminal pastes a line break as a bare carriage return. */
 const safe = (text: string): string => printable(redact(text).replace(/\r(?!\n)/g, '\n'))
 
-/** An agent attaches the file that a prompt mentions like this. */
+/** Agents attach any file that a prompt mentions in this form. */
 const mention = /(?<=^|\s)@(?=["~./]|[\w-]+(?:\/\S*)?\.\w)/g
 
 /** Redacts text that is not the person's, and keeps it from opening the tags that mark theirs or attaching a file. */
@@ -25,7 +25,7 @@ export const blockQuote = (text: string): string => text.replace(/^(?=.)/gm, '> 
 /** Outside text as a part of one line. It is redacted before it is cut, since half a secret is not recognised. */
 export const inLine = (text: string, length: number): string => clip(oneLine(escapeUntrusted(text)), length)
 
-/** A line that is shown whole or not at all. It is worded only if it comes to be asked for. */
+/** A line that is shown whole or not at all. Its text is computed only if it is selected. */
 export function line(headings: string[], word: () => string, inline?: boolean): Passage {
   return { headings, inline, length: 0, render: word }
 }

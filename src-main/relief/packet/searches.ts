@@ -29,7 +29,7 @@ export function searchPassages(calls: CallEvent[], cwd: string): Passage[] {
     const patterns = searches.size < mostSearches && call.outcome === 'passed' ? patternsOf(call) : []
     const sought = patterns.map((pattern) => `\`${inLine(pattern.replaceAll('\\|', '|'), 160)}\``).join(' and ')
     const files = [...(call.output ?? '').matchAll(pathAtStart)].map(([, file = '']) => briefPath(cwd, file))
-    // A search of one file names none, and is worth a line only if it sought names.
+    // A search within one file finds no new files, so it is listed only if it looked for identifiers.
     const tells = files.length > 0 || /[a-z][A-Z]|\w_\w/.test(sought)
     if (sought && tells && !searches.has(sought)) searches.set(sought, [...new Set(files)].slice(0, mostFiles))
   }

@@ -9,7 +9,10 @@ import { argumentBytes, canWriteSession } from '../successor/written-session.ts'
 const charactersForEachToken = 0.5
 const mostBytesOfCharacter = 3
 
-/** The setting, or less where the successor's model was seen here with a small context window, or only a command line reaches it. */
+/**
+ * The packet's size: the setting, or less if the successor's model has a small context window or the packet must fit a
+ * command line.
+ */
 export async function findPacketSize(
   { store, catalog, machine }: Baton,
   { agent, model, profile, route }: Successor,

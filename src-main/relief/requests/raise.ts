@@ -19,7 +19,7 @@ import { close, passingCauses, type ReliefRequest, requestRelief } from './reque
 
 type Need = Required<Pick<ReliefRequest, 'cause' | 'occasion' | 'detail' | 'resetsAt' | 'reasons'>>
 
-/** The agent is asked for its handoff this much before the threshold, so that the review finds it written. */
+/** The agent is asked for its handoff this far below the threshold, so that it is written by the time of the review. */
 const handoffMargin = 0.05
 
 /** `share` is how full its context is, where that matters and is known. */
@@ -69,7 +69,7 @@ function raise(store: Store, session: Session, need: Need): void {
   if (isNews()) store.write(() => isNews() && requestRelief(store, id, { ...need, requestedBy: 'Baton' }))
 }
 
-/** One session's folder may be closed to Baton, which must not stop the requests of the others. */
+/** Baton may be denied one session's folder. That is recorded, and must not stop the other sessions' requests. */
 function raiseOrRecord(store: Store, session: Session, need: Need): void {
   const { machine } = store
   const source = sessionSource('request', session.id)
@@ -85,7 +85,7 @@ function raiseOrRecord(store: Store, session: Session, need: Need): void {
 
 /**
  * Files the requests that these sessions call for, and withdraws those whose cause has passed. It never approves.
- * Sessions that stopped before `since` are history.
+ * Sessions that stopped before `since` are ignored.
  */
 export function raiseReliefs(baton: Baton, sessions: Session[], since = readFirstLaunch(baton.store)): void {
   const { store, catalog, machine } = baton

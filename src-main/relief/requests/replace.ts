@@ -6,7 +6,10 @@ import type { KnownSession } from '../../team/sessions.ts'
 import { approve } from '../approval/approve.ts'
 import { requestRelief } from './request.ts'
 
-/** The session joins as a sibling, and is proposed as the successor. Only a person's word also approves that. */
+/**
+ * The session joins as a sibling and is proposed as the successor. The relief is approved at once only if a person is
+ * calling.
+ */
 export async function joinReplacing(
   baton: Baton,
   session: KnownSession,

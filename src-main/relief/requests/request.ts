@@ -37,7 +37,7 @@ export function close(store: Store, id: string, state: 'rejected' | 'withdrawn')
   })
 }
 
-/** Gives the claims that were released. */
+/** Returns the claims that were released. */
 export function reject(store: Store, id: string, releaseClaims: boolean): Claim[] {
   return store.write(() => {
     const { predecessor } = close(store, id, 'rejected')
@@ -63,7 +63,7 @@ export function snooze(store: Store, id: string, minutes: number): Relief {
   })
 }
 
-/** Lifts the fence. The claims stay the successor's, and bind the predecessor as they bind anyone. */
+/** Lifts the fence. The successor keeps the claims, and they block the predecessor as they would any other session. */
 export function letGo(store: Store, instance: string): void {
   store.write(() => {
     if (getInstance(store, instance).state !== 'replaced') {

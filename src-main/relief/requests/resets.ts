@@ -27,7 +27,7 @@ export interface Reset {
   running: boolean
 }
 
-/** After this long a reset is no news. */
+/** A reset older than this is no longer announced. */
 const newsMs = 2 * 24 * 60 * 60_000
 
 /** Those that the person has not dealt with, oldest first. */

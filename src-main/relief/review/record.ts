@@ -42,7 +42,7 @@ function emptyBrief({ agent, cwd }: Instance, id: string): Brief {
   }
 }
 
-/** The best brief there is of an instance. A relief never fails for want of a transcript. */
+/** The best available brief of an instance. A relief must work even if the transcript is gone. */
 export async function readInstanceRecord(baton: Baton, instance: Instance): Promise<SessionRecord> {
   const { store, catalog } = baton
   const session = instance.session ? findKnownSession(store, instance.session) : undefined

@@ -19,7 +19,7 @@ function changesSince(then: Shown, now: Shown, instructions: Instruction[]): str
   ].filter((change) => typeof change === 'string')
 }
 
-/** Its message shows what changed, so `shown` is what the person has seen once they have read it. */
+/** A refusal whose message says what changed. Once the person has read it, they have seen `shown`. */
 export class Changed extends Refusal {
   readonly shown: Shown
 

@@ -135,7 +135,7 @@ function optionsOf(baton: Baton, instance: Instance, status: InstanceStatus): Re
 
 export async function buildReview(baton: Baton, relief: Relief, choice: SuccessorChoice): Promise<Review> {
   const { store, machine } = baton
-  // The predecessor may itself be a successor that started unseen.
+  // Bind successors first, since the predecessor may itself be a successor that no hook has reported.
   await bindStartedSuccessors(baton)
   const instance = getInstance(store, relief.predecessor)
   const { brief, activity, missing } = await readInstanceRecord(baton, instance)
@@ -144,7 +144,7 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
   const successor = resolveSuccessor(store, relief, choice, { instance, status, brief, before })
   const options = optionsOf(baton, instance, status)
   const candidate = options.profiles.find(({ profile }) => profile === successor.profile.name)
-  // What arrived was captured where it was written. Paths in it name nothing on this machine.
+  // An arrival already carries its notes, and its paths refer to another machine.
   const captured = relief.arrival || missing ? [] : captureNoteFiles(store, instance.id, brief)
   const moves = readMoves(store, relief, instance, captured)
   const leftOut = optionalPartIds.filter((part) => choice.leaveOut?.includes(part))
@@ -153,7 +153,7 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
   const own = asAncestor(instance.id, instance.session ?? relief.id, brief, passedOn)
   const chain = [...listAncestors(store, instance.id), own]
   const links = listLinks(store, { ...own, said: activity.said })
-  // An original that gets its work back knows all that came before it left.
+  // On a hand-back, the original already knows everything from before it left.
   const left = successor.route === 'running' ? links.findLastIndex((link) => link.instance === successor.id) : -1
   const isHandBack = left >= 0 && getInstance(store, successor.id).state === 'replaced'
   const git = readGitState(baton, { ...brief, chain: listChainSessions(baton.store, brief.id) })

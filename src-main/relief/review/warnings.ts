@@ -29,7 +29,7 @@ export function pasteNotice({ id }: Pick<Instance, 'id'>): string {
   return `No hook has reported from the successor's terminal, so the packet may not arrive. Paste it from \`baton packet '${id}'\`.`
 }
 
-/** Agents that do not say whether they are in a turn show it in their transcript. */
+/** For agents that do not report whether they are in a turn, the transcript is used. */
 export function isWorking({ liveness, lastSignAt }: InstanceStatus, { ending }: Brief, now: number): boolean {
   if (liveness === 'busy') return true
   return (
@@ -128,7 +128,10 @@ export function findWarnings(situation: Situation): Warning[] {
   return [...aboutPredecessor(situation), ...checkSuccessor(situation), ...contested]
 }
 
-/** For a predecessor that has hooks: the person counts on claims, and may not have set the successor's agent up. */
+/**
+ * Warns if the predecessor has hooks and the successor's agent does not, since the person expects claims to be
+ * enforced.
+ */
 export async function findSetupWarnings(machine: Machine, { agent, profile, label }: Candidate): Promise<Warning[]> {
   const there = inProfile(machine, profileNamed(machine, profile))
   const command = shimCommand(machine, 'hook', agent)

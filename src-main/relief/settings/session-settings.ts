@@ -76,7 +76,8 @@ export function readLaunchSettings(
   const given = stored?.seen?.settings ? { ...Object.fromEntries(variables), ...stored.seen.settings } : launched
   let recorded = session?.recordedSettings ?? {}
   if (arrived) {
-    // The sender may have written anything. Once the session has run here, its records may only hold a successor back.
+    // Settings in an arrived transcript cannot be trusted. So they are used only to restrict a successor, never to
+    // allow more.
     const { addedFolders: _, ...modes } = recorded
     recorded = stored?.seen && ['read', 'ask'].includes(table.accessOf(modes) ?? '') ? modes : {}
   }

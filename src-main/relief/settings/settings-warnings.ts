@@ -6,7 +6,7 @@ import { findInstanceProfile, type Successor } from '../successor/successor.ts'
 import { readInstanceSettings, type SessionSettings } from './session-settings.ts'
 import { inheritSettings, isLooser, settingsText } from './successor-settings.ts'
 
-/** A successor may do more than its predecessor only where the person has read that it will. */
+/** Warns wherever a successor could do more than its predecessor. */
 export async function findSettingsWarnings(
   baton: Baton,
   instance: Instance,

@@ -95,7 +95,8 @@ function translateSettings(table: SettingsTable, before: SessionSettings, to: Pr
   const { name } = agents[to.agent]
   const restricted = Object.keys(restrictionsOf(before)).length > 0
   const access = accessOf(before)
-  // One agent's tool rules mean nothing to another, so it must ask before anything that they may have forbidden.
+  // Tool rules cannot be carried to another agent, so the successor must ask before anything that they might have
+  // forbidden.
   const nearest = restricted && access !== 'read' ? 'ask' : access
   const folders = before.settings.addedFolders?.filter((folder) => existsSync(folder)) ?? []
   const settings = { ...(nearest && table.forAccess[nearest]), addedFolders: folders }

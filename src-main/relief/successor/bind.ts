@@ -7,10 +7,10 @@ import { isWrittenBeforehand, writtenTime } from '../../team/relief-types.ts'
 import { findReliefInto, findReliefs, updateRelief } from '../../team/reliefs.ts'
 import { enrol, findKnownSession, type KnownSession } from '../../team/sessions.ts'
 
-/** After this long, a `/clear` in the predecessor's terminal is only a `/clear` again. */
+/** How long after an approval a `/clear` in the predecessor's terminal still starts the successor. */
 export const clearWindowMs = 30 * 60_000
 
-/** Makes the session that successor, once. A session that is another instance already stays that one. */
+/** Binds a session to a successor that is starting. A session that is already another instance is left alone. */
 export function bind(store: Store, successor: string, session: KnownSession): void {
   store.write(() => {
     if ((findSessionInstance(store, session.id)?.id ?? successor) !== successor) return
@@ -19,7 +19,10 @@ export function bind(store: Store, successor: string, session: KnownSession): vo
   })
 }
 
-/** The same for a successor whose relief was undone before it was seen, so that it meets its fence. */
+/**
+ * Binds by a packet's token. If the relief was undone before the successor started, it is still bound, so that its
+ * fence applies.
+ */
 export function bindByToken(store: Store, token: string, session: KnownSession): void {
   const [relief] = findReliefs(store, { token }).filter(({ state }) => state === 'approved' || state === 'undone')
   if (!relief?.successor) return
@@ -64,7 +67,10 @@ export async function bindStartedSuccessors({ store, catalog }: Baton): Promise<
   bindSeenSuccessors(store, catalog.list())
 }
 
-/** False if the instance was given no packet. One that is still on its way counts only if it was `named`. */
+/**
+ * Returns false if the instance was given no packet. An undelivered packet is acknowledged only if the caller `named`
+ * it.
+ */
 export function acknowledgePacket(store: Store, instance: string, named: boolean): boolean {
   const relief = findReliefInto(store, instance)
   if (!relief || (relief.packetDue && !named)) return false

@@ -44,7 +44,8 @@ function limitOf(sessions: Session[], now: number): Candidate['limit'] {
 
 export function listCandidates({ machine, catalog, store }: Baton): Candidate[] {
   const latest = catalog.list({ limit: 100 })
-  // A request that waits speaks for its profile too, since a turn that was under way may still have ended well.
+  // An open request also shows that its profile is at the limit, since another session's last turn may have ended
+  // normally.
   const waiting = listOpenRequests(store).filter(
     ({ cause, resetsAt }) => cause === 'usage-limit' && (resetsAt ?? 0) > machine.now(),
   )
@@ -69,7 +70,9 @@ export function listCandidates({ machine, catalog, store }: Baton): Candidate[] 
   })
 }
 
-/** The choice for a limit is kept apart, so that a full context never leads to another account by default. */
+/**
+ * The choice after a usage limit is remembered separately, so that a full context never defaults to another account.
+ */
 const memoryKey = ({ name }: Profile, { cause }: Relief): string => (cause === 'usage-limit' ? `${name}:limit` : name)
 
 export function rememberChoice(

@@ -86,7 +86,7 @@ function launchToResume({ store, catalog, machine }: Baton, session: NativeSessi
   return buildLaunch(machine, { profile, settings }, { resume: true, cwd: session.cwd, session: session.id, prompt })
 }
 
-/** `prompt` rides along where no hook would bring it. */
+/** `prompt` goes on the command line if no hook would deliver it. */
 export function buildResumeLaunch(baton: Baton, { session, cwd, agent }: Instance, prompt?: string): Launch {
   const { nativeId, file } = findKnownSession(baton.store, session as string) as KnownSession
   return launchToResume(baton, { agent, id: nativeId, file, cwd }, prompt)
@@ -162,7 +162,7 @@ export async function launchSuccessor(store: Store, relief: Relief, open: boolea
   return { ...launched, ...(await openLine(store, { line, title: relief.successor ?? '', scriptFile })) }
 }
 
-/** Starts a successor that never did, or resumes one that stopped. For the `/clear` route it waits afresh. */
+/** Starts a successor that never started, or resumes one that stopped. For the `/clear` route it restarts the wait. */
 export async function launchAgain(baton: Baton, id: string, cwd: string | undefined, open: boolean): Promise<Launched> {
   const { store } = baton
   const relief = requireRelief(store, id, 'approved')

@@ -70,7 +70,7 @@ function messageText({ id, from, text }: Message): string {
   return `Message ${id} from ${from}${safe.length > 3000 ? ' (cut; `baton inbox` has all of it)' : ''}:\n${clip(safe, 3000)}`
 }
 
-/** What this turn must hear, as far as it fits. The rest waits for the next. */
+/** The context that this turn must be given, as far as it fits. The rest waits for the next turn. */
 function contextFor(store: Store, instance: Instance): string[] {
   if (isFenced(store, instance)) return [buildFenceNotice(store, instance)]
   if (instance.state === 'replaced') return []
@@ -81,7 +81,7 @@ function contextFor(store: Store, instance: Instance): string[] {
   return [packet, ...newMessages(store, instance, packet)]
 }
 
-/** As many as fit beside the packet that comes with them, less those that it lists. */
+/** As many as fit beside the packet that comes with them, without those that it lists. */
 function newMessages(store: Store, instance: Instance, packet: string): string[] {
   let room = contextLimit - 1500 - packet.length
   const messages = listUnshownMessages(store, instance.id).filter((message) => {
@@ -103,7 +103,7 @@ function handoffRequest(store: Store, session: KnownSession, room: number): stri
 
 const joined = (parts: string[]): string | undefined => parts.join('\n\n') || undefined
 
-/** A compaction makes room, and takes the packet out of the model's view. */
+/** After a compaction the context is no longer full, and the packet must be delivered again. */
 function noteCompaction(store: Store, session: KnownSession): void {
   changeHandoffRequest(store, session.id, 'due', null)
   const instance = findSessionInstance(store, session.id)

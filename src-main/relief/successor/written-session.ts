@@ -37,7 +37,7 @@ export async function canWriteSession(machine: Machine, profile: Profile): Promi
   return (await installer.findObstacle(there, [transcriptOf(installer, there, opening)])) === undefined
 }
 
-/** Gives the transcript's file. `before` is where an earlier try wrote it, which may be in another folder. */
+/** Returns the transcript's file. `before` is where an earlier try wrote it, which may be in another folder. */
 export async function writeSession(
   machine: Machine,
   profile: Profile,

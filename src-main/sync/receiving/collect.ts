@@ -17,7 +17,7 @@ import type { Connection } from '../transport/link.ts'
 import { largestObject, type StoredObject } from '../transport/transport.ts'
 import { learnTakes } from './takes.ts'
 
-/** How much of a head's lateness is put down to its sender's clock. More would let an old head be replayed as new. */
+/** The most delay that is attributed to a sender's clock. Allowing more would let an old head be replayed as new. */
 const largestLag = day + hour
 
 /** Reads the heads that changed. When none did, it costs one listing, whatever they offer. */
@@ -87,7 +87,7 @@ function acceptHead(store: Store, { storedAt }: StoredObject, device: string, he
   const now = store.machine.now()
   noteDeviceSeen(store, device, name, known?.serial !== serial)
   if (known?.serial === serial) return true
-  // A folder has no clock, so there a late head cannot be told from a slow one. An early head can.
+  // A folder has no clock of its own. So a head from the future shows a wrong clock, but a late one may only be slow.
   const skew = storedAt ? sentAt - storedAt : Math.max(0, sentAt - now)
   const lag = Math.min(now - sentAt, largestLag)
   saveOutbox(store, { outbox, device, name, serial, key, seenAt: now, skew, lag, expiresAt })
@@ -107,7 +107,7 @@ function parsePage(hash: string, packed: Uint8Array): Offer[] {
   throw new Refusal('damaged-chunk', 'A page of offers is damaged.')
 }
 
-/** Gives false, and leaves the earlier offers standing, while a page has not arrived. */
+/** Returns false, and leaves the earlier offers standing, while a page has not arrived. */
 async function readPages(link: Connection, head: Head): Promise<boolean> {
   const { store } = link
   const had = new Set(listOfferPages(store, head.outbox))

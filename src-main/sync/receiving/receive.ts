@@ -59,7 +59,7 @@ function checkFree(offer: Incoming, force: boolean): Incoming {
   return offer
 }
 
-/** `near` is where the person stands. Outside git an install has nothing else to find the project by. */
+/** `near` is the person's current folder. Outside git it is the only clue to where the project is. */
 function optionsFor({ machine, store }: Baton, offer: Incoming, choices: InstallOptions): InstallOptions {
   const { cwd, near } = choices
   const { remote, rootCommit } = offer.project
@@ -99,7 +99,7 @@ function previewOffer(
   })
 }
 
-/** All is fetched and checked before the take, and the take is won before anything is written. */
+/** Everything is downloaded and checked before the session is taken, and it is taken before any file is written. */
 export async function takeAndInstall(
   baton: Baton,
   link: Connection,
@@ -118,7 +118,7 @@ export async function takeAndInstall(
     const code = codeOf(error)
     throw code === 'behind' ? new Refusal(code, messageOf(error) + hintFor(code, offer)) : error
   })
-  // Work that comes after its session leaves the take as it is.
+  // Applying pending work to a session that is already here does not take it again.
   if (before?.state === 'ours' && before.turn > turn && !installed.installs) return installed
   const take = await takeNextTurn(link, session, turn)
   const file = findKnownSession(store, session)?.file
@@ -153,7 +153,7 @@ async function receiveOnce(baton: Baton, request: ReceiveRequest, controls: Cont
   return { ...installed, dryRun: false, text: describeInstalled(baton.machine, installed) }
 }
 
-/** Takes a session from another device. Until `waitSeconds` have passed, what may yet come right is tried again. */
+/** Takes a session from another device. Failures that may be temporary are retried until `waitSeconds` have passed. */
 export async function receive(baton: Baton, request: ReceiveRequest, controls: Controls): Promise<Received> {
   const deadline = performance.now() + request.waitSeconds * 1000
   for (;;) {

@@ -91,7 +91,7 @@ export function liftFence(store: Store, session: string): boolean {
   return Boolean(newest)
 }
 
-/** Makes this machine's copy the one that goes on. Gives false if it already was. */
+/** Makes this machine's copy the one that goes on. Returns false if it already was. */
 export async function keepHere(link: Connection, session: string): Promise<boolean> {
   const { store } = link
   const isAway = listLastTakes(store, session).length > 0 && findHeldHere(store, session)?.state !== 'ours'

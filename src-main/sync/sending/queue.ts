@@ -26,7 +26,7 @@ function addresseeOf(store: Store, session: string): string | null {
 
 const hasEnded = ({ reason }: StoredManifest): boolean => reason === 'killed' || reason === 'end'
 
-/** Queues a checkpoint in place of any of its session that has not left yet. `asked`: a person sent it. */
+/** Queues a checkpoint instead of any of its session that has not left yet. `asked`: a person sent it. */
 export function enqueue(store: Store, manifest: StoredManifest, asked?: { to: string | null }): void {
   const { id, session, nativeId, agent, title, project, sequence, takenAt, files, work } = manifest
   store.write(() => {
@@ -42,7 +42,7 @@ export function enqueue(store: Store, manifest: StoredManifest, asked?: { to: st
     }
     addSent(store, offer)
     markDue(store, 'head')
-    // Thinning must not take the newest offer from under another device.
+    // Keep its chunks, so that retention cannot delete what another device is about to download.
     keepChunks(store, keeperOf(session), session, [...offer.manifest, ...chunksOf(manifest)])
   })
 }
@@ -54,7 +54,10 @@ function isTurnedOn(store: Store, { project, cwd }: StoredManifest): boolean {
   return projects.some(({ id }) => id === here?.id)
 }
 
-/** A session that was only installed is not offered on: two machines that install automatically would never stop. */
+/**
+ * A session that was only installed is not offered again, or two machines with automatic install would pass it back and
+ * forth.
+ */
 function isOwnWork(store: Store, { session, sequence, files }: StoredManifest): boolean {
   const take = findOwnTake(store, session)
   if (!take) return true

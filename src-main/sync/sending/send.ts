@@ -29,7 +29,7 @@ export function chunksOfOffer(chunks: Chunks, { offer }: Sent): Chunk[] {
   return [...offer.manifest, ...chunksOf(manifest)]
 }
 
-/** Gives false if this machine's own copy is damaged, which must not hold up the other offers. */
+/** Returns false if this machine's own copy is damaged, which must not hold up the other offers. */
 async function upload(link: Connection, outbox: Outbox, sent: Sent): Promise<boolean> {
   try {
     await withChunks(link.machine, (chunks) => {

@@ -45,7 +45,7 @@ export async function sweepOutbox(link: Connection): Promise<void> {
   const needed = await neededNames(store)
   if (!needed) return
   const unneeded = [...present.union(new Set(known)).difference(needed)]
-  // Forgotten first: a kill must not leave an object counted on that is gone.
+  // Forget them before deleting them, so that a kill cannot leave a deleted object recorded as uploaded.
   removeUploads(store, unneeded)
   await eachAtOnce(unneeded, (name) => transport.remove(name))
   await clearAbandoned(link)
@@ -85,7 +85,7 @@ function neededNames(store: Store): Promise<Set<string> | undefined> {
         unreadable.push(sent)
       }
     }
-    // What they need is unknown, so they leave the head before anything is deleted.
+    // Their manifests cannot be read, so their chunks are unknown. Withdraw them before anything is deleted.
     withdraw(store, unreadable)
     return unreadable.length > 0 ? undefined : new Set(hashes.values().map((hash) => objectName(state, hash)))
   })

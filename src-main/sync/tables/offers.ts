@@ -46,7 +46,10 @@ interface Row {
   stalled: string | null
 }
 
-/** Ancestry orders a session's offers: each take begins a later turn, and a sequence passes all that it follows. */
+/**
+ * The offers that have not expired. They are ordered by turn and then by sequence, which follow ancestry and not
+ * clocks.
+ */
 const alive = `
   SELECT offer, outbox, coalesce(label, box.name) AS "from", device, coalesce(teammate, 0) AS teammate, skew, lag,
     offers.id, offers.session, turn, sequence, stalls.reason AS stalled,
@@ -103,7 +106,9 @@ export function listWaiting(store: Store, project: ProjectIdentity): Incoming[] 
   )
 }
 
-/** What a device handed over after this machine had taken the session from it: the rest of its work there. */
+/**
+ * Offers that a device handed over after this machine had already taken the session. They hold its later work there.
+ */
 export function listSentLate(store: Store, project: ProjectIdentity): Incoming[] {
   return listIncoming(store)
     .filter((offer) => offer.standing === 'here' && offer.handedOver && !offer.teammate)

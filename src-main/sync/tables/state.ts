@@ -61,7 +61,7 @@ export function markDue(store: Store, ...chores: Chore[]): void {
   store.run(`UPDATE sync_state SET ${chores.map((chore) => `${chore}_due = ${chore}_due + 1`).join(', ')}`)
 }
 
-/** `reasons` is the count that stood when the work began. */
+/** `reasons` is the count from when the work began, so that a reason which arose meanwhile stays due. */
 export function markChoreDone(store: Store, chore: Chore, reasons: number): void {
   store.run(`UPDATE sync_state SET ${chore}_due = max(0, ${chore}_due - ?)`, reasons)
 }

@@ -56,7 +56,10 @@ export const isSettled = ({ state }: KnownTake): boolean => state === 'ours' || 
 
 const takesAreToldFor = 90 * day
 
-/** Its own takes, and those of the sessions that it offers: two takers need not be paired with each other. */
+/**
+ * The takes to put in the head: this machine's, and those of sessions that it offers, since two takers may not be
+ * paired with each other.
+ */
 export function listTakesToAnnounce(store: Store): Take[] {
   return store.all<Take>(
     `SELECT session, turn, outbox, name FROM sync_takes AS take

@@ -14,6 +14,6 @@ export function addUploads(store: Store, names: string[]): void {
   })
 }
 
-/** Gives how many of them were known. */
+/** Returns how many of them were known. */
 export const removeUploads = (store: Store, names: string[]): number =>
   store.run('DELETE FROM sync_objects WHERE name IN (SELECT value FROM json_each(?))', JSON.stringify(names))

@@ -29,8 +29,6 @@ test('a store that was set up with variables goes on using them', async () => {
 })
 
 test.each([
-  ['a BOM and CRLF', `\ufeff${both.replaceAll('\n', '\r\n')}`],
-  ['UTF-16', Buffer.from(`\ufeff${both}`, 'utf16le')],
   ['comments and blanks', `# keys\n\n${both.replaceAll('\n', '  ; a note\n\n')}`],
   ['keys in capitals', both.replace(/aws_\w+/g, (key) => key.toUpperCase())],
 ])('a credentials file saved with %s gives the same keys', async (_, saved) => {

@@ -43,8 +43,8 @@ function keysInVariables({ env }: Machine): Credentials | undefined {
 }
 
 /**
- * A remembered profile comes before the variables: a hook syncs with its agent's environment, whose keys may be for
- * something else. The SDK's own search is not used: it ends at a metadata address.
+ * A remembered profile comes before the variables, because a hook syncs with its agent's environment, whose keys may be
+ * for something else. The SDK's own search is not used, since it falls back to a cloud metadata address.
  */
 export async function readCredentials(machine: Machine, { profile }: S3Target): Promise<Credentials> {
   const given = keysInVariables(machine)

@@ -104,7 +104,7 @@ export class FolderTransport implements Transport {
     })
   }
 
-  /** A missing file is only an answer while the store itself is there. */
+  /** A missing file counts as absent only if the store's root is still there. Otherwise the share has gone. */
   async #unlessMissing<T>(reading: Promise<T>): Promise<T | undefined> {
     try {
       return await reading

@@ -26,7 +26,7 @@ function homeWith(env = {}) {
 async function open(kind, env = s3.env, url = s3.newUrl()) {
   const home = homeWith(env)
   const path = join(home.root, 'share')
-  const transport = await openTransport(home.machine, kind === 's3' ? readS3Target(home.machine, url) : { kind, path })
+  const transport = await openTransport(home.machine, kind === 's3' ? await readS3Target(home.machine, url) : { kind, path })
   onTestFinished(() => transport.close())
   await transport.prepare()
   return { transport, path }
@@ -136,8 +136,8 @@ describe('S3', () => {
       '[work]\naws_access_key_id = id ; mine\naws_secret_access_key=dummy\n[default]\naws_access_key_id = no\n'
     home.write(join(home.folder, '.aws/credentials'), save(keys))
     home.write(join(home.folder, '.aws/config'), save(`[profile work]\nregion = eu-1\nendpoint_url = ${s3.endpoint}\n`))
-    const target = readS3Target(home.machine, 's3://team//baton/')
+    const target = await readS3Target(home.machine, 's3://team//baton/')
     expect(target).toMatchObject({ bucket: 'team', prefix: 'baton', region: 'eu-1', endpoint: s3.endpoint })
-    expect(readCredentials(home.machine, target)).toEqual({ accessKeyId: 'id', secretAccessKey: 'dummy' })
+    expect(await readCredentials(home.machine, target)).toEqual({ accessKeyId: 'id', secretAccessKey: 'dummy' })
   })
 })

@@ -35,7 +35,7 @@ export interface FolderTarget {
   path: string
 }
 
-/** It keeps what the AWS variables said when it was chosen, less the keys: a window or a hook may not have them. */
+/** It keeps what the AWS variables said when it was chosen, without the keys: a window or a hook may not have them. */
 export interface S3Target {
   kind: 's3'
   bucket: string

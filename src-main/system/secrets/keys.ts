@@ -36,7 +36,7 @@ const keys: Record<string, RegExp> = {
   'JSON web token': /eyJ[\w-]{8,1000}\.eyJ[\w-]{8,8000}\.[\w-]{8,1000}/,
 }
 
-/** Every key above matches one of these, which rule out a text several times faster than the keys themselves can. */
+/** Cheap patterns that every key above also matches. They rule out most texts several times faster. */
 const keyHints = [
   /[_-](?<=(?:gh[pousr]|gsk|npm|hf|_[op]at|_v1|sbp|sb_secret|ntn|glc|glsa|ops|vc.|figd|cfk|cf.t|k_live|k_test|whsec|n_api|shp..)_|(?:(?<![aeiou])sk|xai|pplx|gl[a-z]{2,3}|tskey|xox.|xapp|pypi|SPX|KEY)-)[\w+/-]{11}/,
   /A[KS]IA[0-9A-Z]{16}/,

@@ -47,7 +47,10 @@ const technicalTerm =
 const constantName = /^[A-Z]+\d*(?:_[A-Z]+\d*)+$/
 const secretWord = /pass(?:word|wd|phrase|wort)|secret|token|key\b|credential|contraseña|senha|mot de passe/i
 
-/** What a name says of its value: it is any text, it is a generated one, or it might just as well be no secret. */
+/**
+ * What a name suggests about its value: any text is a secret, only a generated-looking one is, or it may be no secret
+ * at all.
+ */
 type Expected = 'password' | 'generated' | 'maybe'
 
 function expectedOf(name: string): Expected | undefined {
