@@ -11,8 +11,8 @@ import { filesIn } from '../testing/capsule.ts'
 const releases = join(import.meta.dirname, 'fixtures')
 const texts = (list) => list.map(({ text }) => text)
 
-/** The same seat is in the database and in the capsule. Its next packet draws on every part of it. */
-async function expectWholeSeat(run, relief, cwd) {
+/** The same instance is in each fixture. Its next packet draws on every part of it. */
+async function expectWholeInstance(run, relief, cwd) {
   const { successor } = await run('relief approve', { id: relief, cwd, yes: true, launch: false })
   const { claims } = await run('status')
   expect(claims.map(({ target, holder }) => [target, holder]).sort()).toEqual([
@@ -28,6 +28,27 @@ async function expectWholeSeat(run, relief, cwd) {
   expect(await run('verify')).toEqual({ ok: true, faults: [] })
 }
 
+async function expectWholeSession(run, session, cwd) {
+  expect(texts((await run('brief', { session })).instructions)).toEqual(['Coupons expire.'])
+  expect(readFileSync(join(cwd, 'src/coupon.ts'), 'utf8')).toBe('export const coupons = []\n')
+  await expectWholeInstance(run, (await run('relief list'))[0].id, cwd)
+}
+
+function emptyRepository(home) {
+  const cwd = join(home.folder, 'shop')
+  home.write(join(cwd, '.gitignore'), '')
+  home.git(cwd, 'init', '-q')
+  return cwd
+}
+
+/** Unpacks `NAME.tar.gz`, and sets the clock to when it was made, since offers and undo records expire. */
+function unpack(home, release, name) {
+  execFileSync('tar', ['-xzf', join(releases, release, `${name}.tar.gz`), '-C', home.root])
+  const facts = JSON.parse(readFileSync(join(releases, release, `${name}.json`), 'utf8'))
+  home.clock.offset = facts.at - Date.now()
+  return facts
+}
+
 describe.each(readdirSync(releases))('what release %s stored', (release) => {
   test('its database and checkpoints open whole', async () => {
     const { home, run } = testBaton()
@@ -35,18 +56,25 @@ describe.each(readdirSync(releases))('what release %s stored', (release) => {
     const [open, earlier] = await run('relief list')
     expect([open.state, earlier.state, earlier.successor]).toEqual(['requested', 'approved', open.predecessor])
     expect((await run('checkpoints')).some(({ pinned }) => pinned)).toBe(true)
-    await expectWholeSeat(run, open.id, home.repository())
+    await expectWholeInstance(run, open.id, home.repository())
   })
 
   test('its capsule installs whole', async () => {
     const { home, run } = testBaton()
-    const cwd = join(home.folder, 'shop')
-    home.write(join(cwd, '.gitignore'), '')
-    home.git(cwd, 'init', '-q')
+    const cwd = emptyRepository(home)
     const { session, launch } = await run('import', { file: join(releases, release, 'session.baton'), cwd, yes: true })
-    expect(texts((await run('brief', { session })).instructions)).toEqual(['Coupons expire.'])
-    expect(readFileSync(join(launch.cwd, 'src/coupon.ts'), 'utf8')).toBe('export const coupons = []\n')
-    await expectWholeSeat(run, (await run('relief list'))[0].id, launch.cwd)
+    await expectWholeSession(run, session, launch.cwd)
+  })
+
+  test('what it sent by sync is received whole', async () => {
+    const { home, run } = testBaton()
+    const { testDevice } = unpack(home, release, 'sync')
+    home.env.BATON_DEVICE = testDevice
+    const cwd = emptyRepository(home)
+    await run('sync use', { target: join(home.root, 'share') })
+    const [{ id }] = await run('sync list')
+    const { session, launch } = await run('sync receive', { id, cwd, yes: true })
+    await expectWholeSession(run, session, launch.cwd)
   })
 })
 
@@ -123,4 +151,22 @@ describe('the undo records of release 0.1.0', () => {
       .close()
     await expect(run('imports undo', { id: 'y8sxf2zf' })).rejects.toMatchObject({ code: 'expired' })
   })
+})
+
+test('an import by release 0.2.0 still undoes', async () => {
+  const { home, run } = testBaton()
+  const { madeIn } = unpack(home, '0.2.0', 'undo')
+  home.env.BATON_HOME = join(home.folder, '.local/share/baton')
+  const database = new Database(join(dataFolder(home.machine), 'team.db'))
+  const move = (column) => `${column} = replace(${column}, @madeIn, @root)`
+  database.prepare(`UPDATE journal SET ${move('about')}, ${move('edits')}`).run({ madeIn, root: home.root })
+  database.close()
+  const cwd = join(home.folder, 'shop')
+  expect(home.git(cwd, 'status', '--porcelain')).toBe('?? src/coupon.ts')
+  expect(await run('sessions')).toHaveLength(1)
+
+  expect((await run('imports undo')).kept).toEqual([])
+  expect(home.git(cwd, 'status', '--porcelain')).toBe('')
+  expect(await run('sessions')).toEqual([])
+  expect(await run('verify')).toEqual({ ok: true, faults: [] })
 })

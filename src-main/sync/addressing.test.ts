@@ -35,7 +35,7 @@ describe('without an id', () => {
     expect(await desk.receive({ id: blog.session, cwd })).toMatchObject({ checkpoint: blog.id, cwd })
     await expect(desk.receive({ id: taken.id })).rejects.toThrow('taken by other')
     await desk.receive({ id: taken.id, force: true })
-    await other.tend()
+    await other.maintain()
     expect(await isFenced(other)).toBe(true)
   })
 
@@ -90,7 +90,7 @@ describe('without an id', () => {
     await laptop.run('sync push')
     expect(await desk.receive()).toMatchObject({ relation: 'ahead' })
     await checkpointIfDue(laptop.baton, session.id, 'end')
-    await laptop.tend()
+    await laptop.maintain()
     await expect(desk.receive()).rejects.toThrow('Nothing is waiting')
   })
 })
@@ -100,11 +100,11 @@ it('keeps a handover for the device that it is addressed to, which acknowledges 
   const session = laptop.session('For the desk')
   await laptop.run('sync push', { to: 'desk' })
   await checkpointIfDue(laptop.baton, session.prompt('One more thing').id, 'end')
-  await laptop.tend()
+  await laptop.maintain()
   expect(await standings(other)).toEqual(['for-another', 'older'])
   await expect(other.receive()).rejects.toThrow('Nothing is waiting')
   expect((await laptop.run('sync status')).outgoing).toMatchObject([{ state: 'sent', device: 'desk' }])
-  await desk.tend()
+  await desk.maintain()
   expect((await laptop.run('sync status')).outgoing).toMatchObject([{ state: 'acknowledged', device: 'desk' }])
   await desk.receive()
   expect(await desk.transcript(session.id)).toContain('One more thing')
@@ -115,7 +115,7 @@ it('sends by itself only for a project that is turned on', async () => {
   const session = laptop.session('Private')
   const checkpoint = async () => {
     await checkpointIfDue(laptop.baton, session.prompt('More').id, 'stop')
-    await laptop.tend()
+    await laptop.maintain()
   }
   await checkpoint()
   expect(await standings(desk)).toEqual([])
@@ -137,7 +137,7 @@ it('installs by itself once the session has ended, leaves work and relief waitin
   await laptop.run('join', { member: 'coder', session: session.id })
   const after = async (device, event) => {
     await checkpointIfDue(device.baton, session.id, event)
-    for (const one of [device, desk, laptop]) await one.tend()
+    for (const one of [device, desk, laptop]) await one.maintain()
   }
   const running = markProcess(laptop.home, session, 'idle')
   await after(laptop, 'stop')
@@ -164,11 +164,11 @@ it.each(['sync keep', 'relief undo'])('takes a session back with `%s` when nothi
   await laptop.run('claim', { target: 'cart.js', as: instance })
   await laptop.run('sync push')
   await desk.receive()
-  await laptop.tend()
+  await laptop.maintain()
   expect((await laptop.status()).away).toEqual([{ session: session.id, heldBy: ['desk'], doubleTake: false }])
   if (way === 'sync keep') await laptop.run(way, { session: session.id })
   else await laptop.run(way, { id: laptop.baton.store.get("SELECT id FROM reliefs WHERE cause = 'taken'").id })
-  for (const device of [laptop, desk]) await device.tend()
+  for (const device of [laptop, desk]) await device.maintain()
   expect([await isFenced(laptop), await isFenced(desk)]).toEqual([false, true])
   expect((await laptop.run('status')).claims).toMatchObject([{ target: 'cart.js' }])
 })
@@ -182,7 +182,7 @@ it('finds a double take on a folder, keeps both lines, and lets the person choos
         device,
         devices.filter((one) => one !== device),
       )
-    for (const device of devices) await device.tend()
+    for (const device of devices) await device.maintain()
   }
   const session = laptop.session('Contested')
   await laptop.run('sync push')

@@ -19,10 +19,10 @@ describe('a synced folder', () => {
     for (const file of [headOf(laptop), ...objectsOf(laptop)]) {
       const copy = file.replace(laptop.target, desk.target)
       desk.home.write(copy, readFileSync(file).subarray(0, -9))
-      await desk.tend()
+      await desk.maintain()
       if (file === headOf(laptop)) expect(await faultsOf(desk)).toEqual([expect.stringContaining('half copied')])
       cpSync(file, copy)
-      await desk.tend()
+      await desk.maintain()
       if (file === headOf(laptop)) expect(await faultsOf(desk)).toEqual(['What laptop sent has not all arrived yet.'])
     }
     expect(await desk.transcript(session.id)).toContain('Add the discount')
@@ -41,25 +41,25 @@ describe('a synced folder', () => {
     const copy = `${objectsOf(laptop)[0]} (1)`
     writeFileSync(copy, 'not ours')
     laptop.home.clock.offset = 8 * day
-    await laptop.tend()
+    await laptop.maintain()
     expect(objectsOf(laptop)).toEqual([copy])
   })
 
   it('installs nothing from a damaged object, and has it sent again', async () => {
     const { laptop, desk } = await sent()
-    await desk.tend()
+    await desk.maintain()
     const [first, ...rest] = objectsOf(laptop)
     for (const file of rest) cpSync(first, file)
     truncateSync(first, 300)
     await expect(desk.receive()).rejects.toThrow('half copied or damaged')
     expect(await desk.run('sessions')).toEqual([])
-    await expect.poll(() => laptop.tend().then(() => desk.receive()), { timeout: 30_000 }).toHaveProperty('session')
+    await expect.poll(() => laptop.maintain().then(() => desk.receive()), { timeout: 30_000 }).toHaveProperty('session')
   })
 
   it('sends again what was deleted from it', async () => {
     const { laptop, desk } = await sent()
     for (const file of filesUnder(laptop.target)) rmSync(file)
-    await laptop.tend()
+    await laptop.maintain()
     await desk.receive()
   })
 
@@ -70,13 +70,13 @@ describe('a synced folder', () => {
     mkdirSync(laptop.target)
     for (const words of ['Offline', 'Still offline']) {
       await checkpointIfDue(laptop.baton, session.prompt(words).id, 'stop')
-      await laptop.tend()
+      await laptop.maintain()
     }
     expect(listProblems(laptop.baton.machine)).toMatchObject([{ message: expect.stringContaining('not mounted') }])
     expect((await laptop.status()).outgoing).toMatchObject([{ state: 'queued' }])
     expect(readdirSync(laptop.target)).toEqual([])
     renameSync(`${laptop.target}-away`, laptop.target)
-    await laptop.tend()
+    await laptop.maintain()
     expect(listProblems(laptop.baton.machine)).toEqual([])
     await desk.receive()
     expect(await desk.transcript(session.id)).toContain('Still offline')
@@ -103,7 +103,7 @@ describe('several processes', () => {
     for (const device of [clone, laptop]) {
       await device.run('sync push', { session: device.session(`From the ${device.name}`).id })
     }
-    await clone.tend()
+    await clone.maintain()
     expect(stateOf(clone).outbox).not.toBe(stateOf(laptop).outbox)
     for (let left = 3; left > 0; left--) await desk.receive()
     const titles = (await desk.run('sessions')).map(({ title }) => title)
@@ -121,7 +121,7 @@ describe('several processes', () => {
     for (const { child } of pushes) child.kill('SIGKILL')
     await Promise.all(pushes.map(({ done }) => done))
     expect(await verifySync(laptop.baton)).toEqual([])
-    await laptop.tend()
+    await laptop.maintain()
     await desk.receive()
     expect(readdirSync(join(desk.cwd, 'drafts')).sort()).toEqual(drafts)
   })
@@ -133,7 +133,7 @@ describe("this machine's own side", () => {
     const { id } = await laptop.run('sync push', { session: session.prompt('More').id })
     laptop.baton.store.run('DELETE FROM checkpoints')
     laptop.home.clock.offset = 2 * day
-    await laptop.tend()
+    await laptop.maintain()
     expect(await desk.run('sync list', { all: true })).toMatchObject([{ id }])
     await desk.receive()
     expect(await desk.transcript(session.id)).toContain('More')
@@ -156,7 +156,7 @@ describe("this machine's own side", () => {
     const { laptop, desk } = await sent()
     await desk.receive()
     rmSync(laptop.cwd, { recursive: true })
-    await laptop.tend()
+    await laptop.maintain()
     expect(await laptop.status()).toMatchObject({ faults: [], away: [{ heldBy: ['desk'] }] })
   })
 })

@@ -40,8 +40,8 @@ describe.each(['a folder', 'S3'])('through %s', (kind) => {
     await laptop.run('note add', { text: 'Round half up', as: instance })
     await laptop.run('sync on')
     await checkpointIfDue(laptop.baton, session.id, 'end')
-    await laptop.tend()
-    await desk.tend()
+    await laptop.maintain()
+    await desk.maintain()
     expect(await desk.offers()).toMatchObject([{ from: 'laptop', standing: 'waiting', nativeId: session.id }])
     expect(buildWaitingNotice(desk.baton.store, desk.cwd)).toContain('from laptop is waiting')
     expect(buildWaitingNotice(desk.baton.store, desk.home.repository('other'))).toBeUndefined()
@@ -58,7 +58,7 @@ describe.each(['a folder', 'S3'])('through %s', (kind) => {
     expect((await desk.run('status')).claims).toMatchObject([{ target: 'cart.js', holder: instance }])
     expect(buildWaitingNotice(desk.baton.store, desk.cwd)).toBeUndefined()
 
-    await laptop.tend()
+    await laptop.maintain()
     expect(await laptop.run('status')).toMatchObject({ instances: [{ state: 'replaced' }], claims: [] })
     expect((await laptop.status()).outgoing).toMatchObject([{ state: 'taken', device: 'desk' }])
 
@@ -67,7 +67,7 @@ describe.each(['a folder', 'S3'])('through %s', (kind) => {
     await laptop.receive()
     expect(await laptop.transcript(session.id)).toContain('gooseberry')
     expect(await stateOfSeat(laptop)).not.toContain('replaced')
-    await desk.tend()
+    await desk.maintain()
     expect(await stateOfSeat(desk)).toEqual(['replaced'])
     for (const { baton } of [laptop, desk]) {
       expect([...(await verifySync(baton)), ...listProblems(baton.machine)]).toEqual([])
@@ -98,14 +98,14 @@ describe.each(['a folder', 'S3'])('through %s', (kind) => {
     const newer = await laptop.run('sync push')
     const before = await objectsOf(laptop)
     laptop.home.clock.offset = desk.home.clock.offset = 8 * day
-    await laptop.tend()
-    await desk.tend()
+    await laptop.maintain()
+    await desk.maintain()
     expect((await objectsOf(laptop)).length).toBeLessThan(before.length)
     expect(await desk.offers(true)).toMatchObject([{ id: newer.id }])
     await desk.receive()
     expect(await desk.transcript(session.id)).toContain('Five days on')
     laptop.home.clock.offset = 13 * day
-    await laptop.tend()
+    await laptop.maintain()
     expect(await objectsOf(laptop)).toEqual([])
   })
 
@@ -114,7 +114,7 @@ describe.each(['a folder', 'S3'])('through %s', (kind) => {
     const session = laptop.session('A mistake')
     await laptop.run('sync push')
     await laptop.run('sync on')
-    await desk.tend()
+    await desk.maintain()
     await laptop.run('checkpoint', { session: session.prompt('And one not sent yet').id })
     await laptop.run('forget', { session: session.id })
     expect(await objectsOf(laptop)).toEqual([])
@@ -177,11 +177,11 @@ describe('on S3', () => {
     const [laptop, desk] = devices
     const session = laptop.session('One')
     for (const word of ['Two', 'Three']) await laptop.run('sync push', { session: session.prompt(word).id })
-    for (const device of [desk, laptop]) await device.tend()
+    for (const device of [desk, laptop]) await device.maintain()
     proxy.requests.length = 0
     const written = () => devices.map(({ baton }) => baton.store.get('SELECT total_changes() AS rows'))
     const before = written()
-    for (const device of devices) await device.tend()
+    for (const device of devices) await device.maintain()
     expect(proxy.requests).toEqual(Array(2).fill(expect.stringMatching(/^GET .*heads/)))
     expect(written()).toEqual(before)
   })
@@ -194,7 +194,7 @@ describe('on S3', () => {
     expect(listProblems(laptop.baton.machine)).toMatchObject([{ message: expect.stringContaining('credentials') }])
     expect((await laptop.status()).outgoing).toMatchObject([{ state: 'queued' }])
     Object.assign(laptop.home.env, s3.env)
-    await laptop.tend()
+    await laptop.maintain()
     expect(listProblems(laptop.baton.machine)).toEqual([])
     expect(await desk.run('sync list')).toMatchObject([{ standing: 'waiting' }])
   })
@@ -237,11 +237,11 @@ describe('on S3', () => {
     expect(await laptop.run('sync list')).toMatchObject(Array(2).fill({ from: 'cloud', standing: 'waiting' }))
     await containers[1].receive()
     laptop.home.clock.offset = 8 * day
-    await laptop.tend()
-    await laptop.tend()
+    await laptop.maintain()
+    await laptop.maintain()
     expect(await objectsOf(containers[0])).not.toEqual([])
     laptop.home.clock.offset = 11 * day
-    await laptop.tend()
+    await laptop.maintain()
     expect(await objectsOf(containers[0])).toEqual([])
   })
 
@@ -254,7 +254,7 @@ describe('on S3', () => {
     proxy.interfere = ({ method }) => void (method === 'PUT' && ++puts === 10 && s3.kill())
     await expect(laptop.run('sync push')).rejects.toThrow(/cannot be reached.*queued/)
     await s3.start()
-    await laptop.tend()
+    await laptop.maintain()
     await desk.receive()
     expect(readdirSync(join(desk.cwd, 'drafts')).sort()).toEqual(drafts)
     expect((await laptop.status()).faults).toEqual([])

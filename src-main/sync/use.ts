@@ -17,7 +17,6 @@ import { listSent } from './tables/sent.ts'
 import { clearStalls } from './tables/stalls.ts'
 import { markDue, readState, updateState } from './tables/state.ts'
 import { clearWants } from './tables/wants.ts'
-import { readS3Target } from './transport/aws.ts'
 import { type Controls, withConnection } from './transport/link.ts'
 import { nameOfTarget, openTransport, type SyncTarget, type Transport } from './transport/transport.ts'
 
@@ -26,7 +25,7 @@ export async function readTarget(
   cwd: string,
   { target, ...given }: { target: string; endpoint?: string; region?: string },
 ): Promise<SyncTarget> {
-  if (/^s3:/i.test(target)) return readS3Target(machine, target, given)
+  if (/^s3:/i.test(target)) return (await import('./transport/aws.ts')).readS3Target(machine, target, given)
   if (/^\w{2,}:\/\//.test(target)) throw new UsageError(`"${target}" is neither a folder nor s3://bucket/prefix.`)
   // The window has no shell to expand it.
   const path = /^~([\\/]|$)/.test(target) ? join(homeFolder(machine), target.slice(1)) : target

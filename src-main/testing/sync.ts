@@ -25,7 +25,7 @@ export function testDevice(name, { cloneOf = undefined, env = {} } = {}) {
       return names
     },
     /** A round of unattended work, late enough to poll. */
-    tend() {
+    maintain() {
       home.clock.offset += 11_000
       return runSyncMaintenance(baton)
     },

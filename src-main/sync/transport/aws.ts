@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { externalDataInterceptor, parseKnownFiles } from '@smithy/core/config'
 import { decodeText } from '../../system/encoding.ts'
 import { Refusal, UsageError } from '../../system/errors.ts'
 import { unlessMissing } from '../../system/files.ts'
@@ -69,7 +70,6 @@ const credentialsFile = (machine: Machine): string =>
   machine.env.AWS_SHARED_CREDENTIALS_FILE || join(homeFolder(machine), '.aws', 'credentials')
 
 async function readProfile(machine: Machine, name = 'default'): Promise<Profile> {
-  const { externalDataInterceptor, parseKnownFiles } = await import('@smithy/core/config')
   const files = {
     filepath: credentialsFile(machine),
     configFilepath: machine.env.AWS_CONFIG_FILE || join(homeFolder(machine), '.aws', 'config'),

@@ -26,7 +26,10 @@ function homeWith(env = {}) {
 async function open(kind, env = s3.env, url = s3.newUrl()) {
   const home = homeWith(env)
   const path = join(home.root, 'share')
-  const transport = await openTransport(home.machine, kind === 's3' ? await readS3Target(home.machine, url) : { kind, path })
+  const transport = await openTransport(
+    home.machine,
+    kind === 's3' ? await readS3Target(home.machine, url) : { kind, path },
+  )
   onTestFinished(() => transport.close())
   await transport.prepare()
   return { transport, path }
@@ -130,7 +133,7 @@ describe('S3', () => {
     ['clean', (ini) => ini],
     ['with a BOM and CRLF', (ini) => `\ufeff${ini.replaceAll('\n', '\r\n\r\n')}`],
     ['as UTF-16', (ini) => Buffer.from(`\ufeff${ini}`, 'utf16le')],
-  ])('reads a profile saved %s', (_, save) => {
+  ])('reads a profile saved %s', async (_, save) => {
     const home = homeWith({ AWS_PROFILE: 'work' })
     const keys =
       '[work]\naws_access_key_id = id ; mine\naws_secret_access_key=dummy\n[default]\naws_access_key_id = no\n'

@@ -1,5 +1,4 @@
 import type { Machine } from '../../system/machine.ts'
-import { readCredentials } from './aws.ts'
 
 /** Everything lies under this name in the store, so a later format can live beside it. */
 export const formatFolder = 'baton-v1'
@@ -53,5 +52,6 @@ export function nameOfTarget(target: SyncTarget): string {
 
 export async function openTransport(machine: Machine, target: SyncTarget, signal?: AbortSignal): Promise<Transport> {
   if (target.kind === 'folder') return new (await import('./folder.ts')).FolderTransport(target, signal)
-  return new (await import('./s3.ts')).S3Transport(target, await readCredentials(machine, target), signal)
+  const credentials = await (await import('./aws.ts')).readCredentials(machine, target)
+  return new (await import('./s3.ts')).S3Transport(target, credentials, signal)
 }
