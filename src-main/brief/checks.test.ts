@@ -127,6 +127,7 @@ test.each([
   ['another suite failed', (s) => s.command('npm run test:e2e', failed).command('npm test'), 'contradicted'],
   ['the same command edited afterwards', (s) => s.command('npm test && sed -i s/a/b/ src/a.ts'), 'stale'],
   ['a shell edited by absolute path', (s) => s.command('npm test').command('echo x >> /work/shop/src/a.ts'), 'stale'],
+  ["only git's lock was removed", (s) => s.command('npm test').command('rm .git/index.lock'), 'proven'],
   [
     'only logs were written',
     (s) => s.command('npm test > out.txt').command('echo x > /tmp/a.ts 2> /dev/null'),

@@ -10,8 +10,8 @@ function remembering<Key, Value>(compute: (key: Key) => Value): (key: Key) => Va
   return (key) => known.get(key) ?? (known.set(key, compute(key)).get(key) as Value)
 }
 
-/** Paths that are not the project's work: logs, temporary files and anything named by a variable. */
-const scratch = /^[~$]|\.(?:log|out|tmp)$/
+/** Paths that are not the project's work: logs, temporary files, git's own files and anything named by a variable. */
+const scratch = /^[~$]|\.(?:log|out|tmp)$|[\\/]\.git[\\/]/
 
 /**
  * Matches simple read-only commands, which are most of them. They run no check and write no file, so they need no

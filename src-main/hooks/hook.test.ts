@@ -181,6 +181,7 @@ describe('the agent goes on, and doctor says why', () => {
     const { code, stdout } = await home.cli(['doctor'])
     expect(stdout).toMatch(new RegExp(`went on without Baton before an edit: .*${fault}`))
     expect(code).toBe(1)
+    if (fault === 'is locked') expect(stdout.match(/^problem (?!.*went on without).*is locked/gm)).toHaveLength(1)
   })
 
   test.each([

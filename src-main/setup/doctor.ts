@@ -106,16 +106,17 @@ async function checkSync(baton: Baton): Promise<Finding> {
 export async function diagnose(baton: Baton): Promise<HealthCheck[]> {
   const { machine } = baton
   const database = await check('Database', () => checkDatabase(machine))
+  // Most checks read the database, and would only repeat its failure or wait for its lock.
+  const isUsable = database.level === 'ok'
   const checks = [
     ...(await Promise.all(
-      listProfiles(machine).map((profile) =>
+      (isUsable ? listProfiles(machine) : []).map((profile) =>
         check(profileLabel(machine, profile), () => checkProfile(baton.store, profile)),
       ),
     )),
     await check('Git', () => checkGit(machine)),
     database,
-    // Both read the database, and would only repeat its failure or wait for its lock.
-    ...(database.level === 'ok'
+    ...(isUsable
       ? [
           await check('Sessions', () => checkSessions(baton)),
           await check('Folders', () => checkFolders(baton)),

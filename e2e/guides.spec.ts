@@ -1,0 +1,177 @@
+import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { dataFolder } from '../src-main/system/machine.ts'
+import { installBaton, openGuide, startOpened } from './support/guide.ts'
+import { turn } from './support/inside.ts'
+import { expect, test } from './support/test.ts'
+
+// Each test types every command of one guide in docs/guides, as it stands there.
+
+const task = 'Add coupons, and keep a phrase that you remember'
+
+async function placeOf(computer, cwd = computer.home.repository()) {
+  await installBaton(computer.home)
+  return { ...computer, cwd }
+}
+
+/** A real Claude Code that has written one file. */
+async function startWork({ home, agents, cwd }) {
+  const write = { file: join(cwd, 'coupons.js'), content: 'export {}\n' }
+  agents.model.on(task, { write }, { text: 'Coupons are started.' })
+  const terminal = agents.open({ argv: ['claude', task], cwd })
+  await terminal.waitFor('Coupons are started.')
+  await expect.poll(async () => (await home.cli(['search', 'Coupons are started'])).stdout).toContain('are started.')
+  const [{ id, file }] = await home.json(['sessions'])
+  return { terminal, id, file, written: write.file }
+}
+
+async function quit(terminal) {
+  await terminal.type('/exit')
+  await expect.poll(terminal.ended).toBe(true)
+}
+
+/** The session that was just resumed remembers its task. */
+async function expectResumed(place) {
+  const terminal = startOpened(place)
+  await terminal.waitFor('Coupons are started.')
+  await turn(place.agents, terminal, 'Where were we?')
+  expect(place.agents.model.requests.at(-1).text).toContain(task)
+}
+
+test('I hit a usage limit', async ({ computer }) => {
+  const [guide, place] = [openGuide('usage-limit'), await placeOf(computer)]
+  const { terminal } = await startWork(place)
+  const limitUntil = Math.ceil(Date.now() / 1000) + 45
+  place.agents.model.on('Go on', { limitUntil })
+  await terminal.type('Go on')
+  await expect.poll(async () => (await place.home.json(['sessions']))[0].status).toBe('rate-limited')
+
+  expect(await guide.next('relief list', place)).toMatch(/usage limit/i)
+  await guide.next('relief approve-all', place)
+  const successor = startOpened(place)
+  await place.agents.model.heard(task, { agent: 'codex' })
+  await successor.waitFor('OK.')
+  await turn(place.agents, successor, 'Round every discount down')
+
+  await expect.poll(() => Date.now() / 1000).toBeGreaterThan(limitUntil)
+  await quit(terminal)
+  expect(await guide.next('relief resets', place)).toContain('claude#')
+  await guide.next('relief hand-back-all', place)
+  startOpened(place)
+  await place.agents.model.heard('Round every discount down', { agent: 'claude-code' })
+  await guide.next('relief continue', place)
+  expect(guide.left).toEqual([])
+})
+
+test('my context is full', async ({ computer }) => {
+  const [guide, place] = [openGuide('context-full'), await placeOf(computer)]
+  await startWork(place)
+  guide.values.SESSION = /\b[0-9a-f]{8}\b/.exec(await guide.next('sessions', place))[0]
+  expect(await guide.next('status', place)).toContain('context left')
+  const requested = await guide.next('relief request', place)
+  guide.values.ID = (await place.home.json(['relief', 'list']))[0].id
+  expect(requested).toContain(guide.values.ID)
+  await guide.next('relief approve', place)
+  startOpened(place)
+  expect(await place.agents.model.heard('<baton-packet')).toContain(task)
+  expect(guide.left).toEqual([])
+})
+
+test('go on at another machine', async ({ newComputer }) => {
+  const guide = openGuide('another-machine')
+  const first = await placeOf(await newComputer())
+  async function another() {
+    const computer = await newComputer()
+    computer.home.git(computer.home.folder, 'clone', '-q', first.cwd, 'store')
+    return placeOf(computer, join(computer.home.folder, 'store'))
+  }
+  const { terminal, id } = await startWork(first)
+  await quit(terminal)
+  guide.values.SESSION = id
+
+  const second = await another()
+  await guide.next('sessions', first)
+  await guide.next('export', first)
+  cpSync(join(first.cwd, 'work.baton'), join(second.cwd, 'work.baton'))
+  await guide.next('import', second)
+  await guide.next('resume', second)
+  await expectResumed(second)
+  expect(existsSync(join(second.cwd, 'coupons.js'))).toBe(true)
+
+  const third = await another()
+  const shared = join(first.home.root, 'shared')
+  first.home.write(join(shared, '.keep'), '')
+  for (const { home } of [first, third]) await home.start(['ln', '-s', shared, 'Sync']).done
+  await guide.next('sync use', first, third)
+  const [show, add] = guide.left.splice(0, 2)
+  for (const [one, other] of [
+    [first, third],
+    [third, first],
+  ]) {
+    guide.values.CODE = /baton1\w+/.exec(await guide.run(show, one))[0]
+    await guide.run(add, other)
+  }
+  await guide.next('sync on', first, third)
+  await guide.next('sync push', first)
+  await guide.next('sync receive', third)
+  await guide.next('resume', third)
+  await expectResumed(third)
+  expect(existsSync(join(third.cwd, 'coupons.js'))).toBe(true)
+  expect(guide.left).toEqual([])
+})
+
+test('run several agents in one repository', async ({ computer }) => {
+  const [guide, place] = [openGuide('several-agents'), await placeOf(computer)]
+  const { agents, cwd } = place
+  await guide.next('setup', place)
+  const { terminal, id } = await startWork(place)
+  guide.values.SESSION = id
+  for (const command of ['sessions', 'join', 'claim']) await guide.next(command, place)
+  expect(await guide.next('status', place)).toContain('src/cart')
+  expect(await guide.next('board', place)).toContain('coder#')
+
+  const file = join(cwd, 'src/cart/total.js')
+  async function editAsAnother(prompt) {
+    agents.model.on(prompt, { write: { file, content: 'export {}\n' } }, { text: 'Done.' })
+    await agents.run('claude-code', prompt, { cwd })
+    return existsSync(file)
+  }
+  expect(await editAsAnother('Write the total')).toBe(false)
+  expect(agents.model.requests.at(-1).fresh).toContain('coder#')
+  await guide.next('send', place)
+  expect(await turn(agents, terminal, 'Any news?')).toContain('Please release the cart')
+  await guide.next('release', place)
+  expect(await editAsAnother('Try the total again')).toBe(true)
+  expect(guide.left).toEqual([])
+})
+
+test('get a deleted session back', async ({ computer }) => {
+  const [guide, place] = [openGuide('deleted-session'), await placeOf(computer)]
+  const { terminal, id, file, written } = await startWork(place)
+  await quit(terminal)
+  guide.values.SESSION = id
+  await guide.next('keep', place)
+  guide.values.CHECKPOINT = (await place.home.json(['checkpoint', id])).id
+  for (const lost of [file, written]) rmSync(lost)
+
+  expect(await guide.next('search', place)).toContain(id.slice(0, 8))
+  await guide.next('resume', place)
+  await expectResumed(place)
+  expect(await guide.next('checkpoints', place)).toContain(guide.values.CHECKPOINT)
+  await guide.next('restore', place)
+  expect(readFileSync(written, 'utf8')).toBe('export {}\n')
+  expect(guide.left).toEqual([])
+})
+
+test('remove Baton', async ({ computer }) => {
+  const [guide, place] = [openGuide('remove'), await placeOf(computer)]
+  const settings = () => readFileSync(join(place.home.folder, '.claude/settings.json'), 'utf8')
+  const before = settings()
+  await place.home.json(['setup', '--yes'])
+  await guide.next('sync stop', place)
+  expect(await guide.next('leave', place)).toContain(dataFolder(place.home.machine))
+  rmSync(dataFolder(place.home.machine), { recursive: true })
+  await startWork(place)
+  expect(settings()).toBe(before)
+  expect(guide.left).toEqual([])
+})

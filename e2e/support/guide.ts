@@ -1,0 +1,63 @@
+import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect } from '@playwright/test'
+import { packageRoot, programFile } from '../../src-main/system/programs.ts'
+
+const question = /(\[y\/N\]|Passphrase:|The same again:)\s*$/
+
+/** Gives the person's shell a `baton` command, and a terminal program that only notes what it is asked to open. */
+export async function installBaton(home) {
+  chmodSync(home.write(join(home.root, 'bin/baton'), `#!/bin/sh\nexec node ${programFile('cli')} "$@"\n`), 0o755)
+  await home.json(['settings', '--terminal', `echo {script} >> ${join(home.root, 'opened')}`])
+}
+
+/** Starts what Baton last opened a terminal for. */
+export function startOpened({ home, agents }) {
+  const script = readFileSync(join(home.root, 'opened'), 'utf8').trim().split('\n').at(-1)
+  rmSync(join(home.root, 'opened'))
+  return agents.open({ argv: ['/bin/sh', script], cwd: home.folder })
+}
+
+/** The commands of a guide, in order. `values` fills in their placeholders, such as SESSION. */
+export function openGuide(name) {
+  const text = readFileSync(join(packageRoot, 'docs/guides', `${name}.md`), 'utf8')
+  const left = [...text.matchAll(/```sh\n(.*?)```/gs)].flatMap(([, block]) => block.trim().split(/\n */))
+  const values = {}
+
+  /** Runs a line in a real terminal, answers its questions, and returns what it showed. */
+  async function run(line, { home, agents, cwd }) {
+    const done = join(home.root, 'exit-code')
+    rmSync(done, { force: true })
+    const filled = line.replace(/\b[A-Z]{2,}\b/g, (word) => values[word] ?? word)
+    const terminal = agents.open({
+      argv: ['/bin/sh', '-c', `unset TMUX; ${filled}\necho $? > ${done}; sleep 600`],
+      cwd,
+    })
+    let answered = ''
+    await terminal.waitUntil(() => {
+      const screen = terminal.screen()
+      const asked = screen !== answered && question.exec(screen)?.[1]
+      if (asked) {
+        answered = screen
+        for (const key of [asked === '[y/N]' ? 'y' : 'okapi', 'Enter']) terminal.press(key)
+      }
+      return existsSync(done) && readFileSync(done, 'utf8') !== ''
+    }, `"${filled}" never ended`)
+    expect(readFileSync(done, 'utf8'), `${filled}\n${terminal.screen()}`).toBe('0\n')
+    return terminal.screen()
+  }
+
+  return {
+    values,
+    left,
+    /** Runs the guide's next line, which must start with `start`, at each of these places. Returns the last output. */
+    async next(start, ...places) {
+      expect(left[0]).toContain(`baton ${start}`)
+      let shown = ''
+      for (const place of places) shown = await run(left[0], place)
+      left.shift()
+      return shown
+    },
+    run,
+  }
+}
