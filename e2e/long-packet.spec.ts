@@ -38,6 +38,7 @@ for (const program of programs) {
     if (paste) {
       await terminal.waitFor('</baton-packet>')
       await terminal.type('Go on')
+      await terminal.waitUntil(() => agents.model.requests.length > since, 'Nothing was sent', { lostKey: 'Enter' })
     }
     expect(await agents.model.heard(paste ? 'Go on' : takeOverPrompt, { since, inVain: terminal.ended })).toContain(
       packet,

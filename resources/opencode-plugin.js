@@ -35,8 +35,12 @@ function follow(cwd) {
   const open = new Set()
   const afterCompaction = new Map()
   const limits = new Map()
-  const tell = (hook_event_name, session_id, fields) =>
-    ask({ hook_event_name, session_id, cwd, limit: limits.get(session_id), ...fields })
+  const pending = new Set()
+  function tell(hook_event_name, session_id, fields) {
+    const answer = ask({ hook_event_name, session_id, cwd, limit: limits.get(session_id), ...fields })
+    pending.add(answer)
+    return answer.finally(() => pending.delete(answer))
+  }
   return {
     /** Neither generation announces a resume, so a session starts at its first prompt in this process. */
     async prompted(session, prompt) {
@@ -69,7 +73,13 @@ function follow(cwd) {
     compacting: (session) => tell('PreCompact', session),
     /** A turn may go on after a compaction with no prompt to carry the text, so it joins the system prompt. */
     kept: async (session) => (await afterCompaction.get(session))?.context,
-    close: () => Promise.all([...open].map((session) => tell('SessionEnd', session))),
+    /** OpenCode does not wait for events. A `Stop` that came after the end would make the session look killed. */
+    async close() {
+      const sessions = [...open]
+      open.clear()
+      await Promise.all(pending)
+      await Promise.all(sessions.map((session) => tell('SessionEnd', session)))
+    },
   }
 }
 

@@ -5,7 +5,7 @@ const holders = async (stage) => (await stage.run('status', {})).claims.map(({ h
 
 test('an approval covers only what was shown, and can be undone', async ({ stage, shop, launch }) => {
   const script = stage.session(shop, 'Coupons', 'Add coupons').reply('On it.').mark('idle')
-  const coder = await stage.seat(script, 'coder', ['src/**'])
+  const coder = await stage.join(script, 'coder', ['src/**'])
   const { page } = await launch()
   await button(page, 'Hand over').dblclick({ delay: 200 })
   await expect(page.getByRole('region', { name: 'What moves' })).toContainText('src/**')
@@ -46,8 +46,8 @@ test('an approval covers only what was shown, and can be undone', async ({ stage
 
 test('a working predecessor can be relieved when idle, by an instance that runs', async ({ stage, shop, launch }) => {
   const script = stage.session(shop, 'Coupons', 'Add coupons').mark('busy')
-  const coder = await stage.seat(script, 'coder', ['src/**'])
-  const tester = await stage.seat(stage.session(shop, 'Tests', 'Test it').reply('Done.').mark('idle'), 'tester', [])
+  const coder = await stage.join(script, 'coder', ['src/**'])
+  const tester = await stage.join(stage.session(shop, 'Tests', 'Test it').reply('Done.').mark('idle'), 'tester', [])
   await stage.run('relief request', { instance: coder })
   const { page, go } = await launch()
   await go('Reliefs')
@@ -70,7 +70,7 @@ test('where no hook will bring the packet, the window says to paste it, whoever 
   shop,
   launch,
 }) => {
-  const seat = (member) => stage.seat(stage.session(shop, member, 'Go').reply('Done.').mark('idle'), member, [])
+  const seat = (member) => stage.join(stage.session(shop, member, 'Go').reply('Done.').mark('idle'), member, [])
   const [coder, tester] = [await seat('coder'), await seat('tester')]
   // Only a hook reports this.
   stage.baton.store.run('UPDATE sessions SET config_folder = NULL')
@@ -88,7 +88,7 @@ test('requests are grouped and can be snoozed, and a successor that never starts
   launch,
 }) => {
   stage.at(5)
-  const early = await stage.seat(stage.session(shop, 'Stalled work', 'Do it').reply('Done.'), 'early', [])
+  const early = await stage.join(stage.session(shop, 'Stalled work', 'Do it').reply('Done.'), 'early', [])
   const { id } = await stage.run('relief request', { instance: early })
   await stage.run('relief approve', { id, yes: true, launch: false })
   stage.at(0)

@@ -57,7 +57,7 @@ test('with no hooks, the window promises no fence and no /clear, and offers set-
 
 test('an approval that was refused at the end of the turn says why', async ({ stage, shop, launch }) => {
   const script = stage.session(shop, 'Coupons', 'Add coupons').mark('busy')
-  const coder = await stage.seat(script, 'coder', [])
+  const coder = await stage.join(script, 'coder', [])
   await stage.run('relief request', { instance: coder })
   const { page, go } = await launch()
   await go('Reliefs')
@@ -76,11 +76,11 @@ test('a group names the request that was refused, and those that waited go on af
 }) => {
   const stop = (title, resetsAt) => stage.session(shop, title, `Build the ${title}`).usageLimit({ resetsAt })
   stage.at(10)
-  await stage.seat(stop('Invoices', Date.now() - 60_000), 'clerk', [])
+  await stage.join(stop('Invoices', Date.now() - 60_000), 'clerk', [])
   await stage.run('relief list', {})
   stage.at(0)
   const scripts = ['Cart', 'Search', 'Login'].map((title) => stop(title, Date.now() + 3_600_000))
-  const late = await stage.seat(scripts[1], 'finder', ['src/search/**'])
+  const late = await stage.join(scripts[1], 'finder', ['src/search/**'])
   await stage.run('relief list', {})
   const window = await launch()
   const { page } = window

@@ -133,7 +133,7 @@ test('hostile text stays text, and the page can neither load nor leave', async (
   const url = `http://127.0.0.1:${server.address().port}/`
   const hostile = `<img src="${url}" onerror="document.title='x'"> <script>document.title='x'</script> [a](javascript:alert(1)) ![b](${url}) =1+1 $(id) \x1b[31m`
   const script = stage.session(shop, hostile, hostile).command(hostile, { output: hostile }).reply(hostile)
-  const coder = await stage.seat(script, 'coder', [])
+  const coder = await stage.join(script, 'coder', [])
   await stage.run('note add', { text: hostile, as: coder })
   await stage.run('relief request', { instance: coder })
   const { page, app, go } = await launch()

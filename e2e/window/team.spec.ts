@@ -6,7 +6,7 @@ async function choose(page, menu, item) {
 }
 
 test('an operator runs the team from the window', async ({ stage, shop, launch }) => {
-  const first = await stage.seat(stage.session(shop, 'First', 'Add coupons').reply('On it.').mark('idle'), 'coder', [
+  const first = await stage.join(stage.session(shop, 'First', 'Add coupons').reply('On it.').mark('idle'), 'coder', [
     'src/**',
   ])
   for (const title of ['Second', 'Third'])

@@ -26,7 +26,7 @@ async function homeWithPast(bench, reliefs) {
   const { store, machine } = stage.baton
   const cwd = home.repository()
   stage.at(minutesInYear)
-  const first = await stage.seat(stage.finish(stage.session(cwd, 'Past', 'Add coupons.'), 'Done.'), 'past', ['task:0'])
+  const first = await stage.join(stage.finish(stage.session(cwd, 'Past', 'Add coupons.'), 'Done.'), 'past', ['task:0'])
   const relief = await relieve(stage, first)
   await stage.succeed(relief)
   const copy = (table, row) =>
@@ -51,7 +51,7 @@ async function homeWithPast(bench, reliefs) {
   })
   stage.at(0)
   for (const member of ['coder', 'tester', 'writer'])
-    await stage.seat(stage.session(cwd, member, 'Work.').reply('Done.').mark('idle'), member, [`${member}/**`])
+    await stage.join(stage.session(cwd, member, 'Work.').reply('Done.').mark('idle'), member, [`${member}/**`])
   await stage.run('index', {})
   return { home, stage }
 }
