@@ -38,7 +38,7 @@ test('after ten reliefs across Claude Code and Codex, the packet still holds the
     for (const [part, text] of errand(number).entries()) {
       agents.model.on(text, { text: `Finished ${number}.${part}.` })
       await started.terminal.type(text)
-      await started.terminal.waitFor(`Finished ${number}.${part}.`)
+      await started.terminal.waitFor(`Finished ${number}.${part}.`, { lostKey: 'Enter' })
     }
     await started.terminal.kill('SIGTERM')
   }

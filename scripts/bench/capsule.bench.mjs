@@ -60,7 +60,9 @@ export const benchmarks = {
     await measure('export of a session that Baton has never read', home, exporting)
     await measure('export', home, exporting)
     const store = join(other.folder, '.claude')
-    const stopped = await cancel(other, importing, () => temporariesIn(store).length > 0)
+    const stopped = await cancel(other, importing, () =>
+      readdirSync(other.folder).some((name) => name.endsWith('.tmp')),
+    )
     assert.equal(existsSync(store), false)
     bench.report('cancel of an import', stopped, { unit: ' ms' })
     await measure('import', other, importing)

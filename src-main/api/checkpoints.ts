@@ -56,11 +56,11 @@ export const checkpointOperations = {
       limit: z.number().int().positive().optional().describe('At most this many'),
     }),
     async run(baton, { session, limit }, call) {
-      const { resolveSessionIds: sessionIds, withNativeId: shown } = await listing()
-      const id = session && (await sessionIds(baton, session, call.cwd)).id
+      const { resolveSessionIds, withNativeId } = await listing()
+      const id = session && (await resolveSessionIds(baton, session, call.cwd)).id
       return (await records())
         .listCheckpoints(baton.store, id, limit)
-        .map((checkpoint) => shown(baton.store, checkpoint))
+        .map((checkpoint) => withNativeId(baton.store, checkpoint))
     },
     text: (list) =>
       list.map(formatCheckpoint).join('\n') || 'There are no checkpoints yet. `baton checkpoint SESSION` takes one.',

@@ -242,11 +242,11 @@ export const handoffOperations = {
     hidden: true,
     input: z.object({ text: words, ...whose }),
     async run(baton, input, call) {
-      const [{ enrolBrief: enrolled }, { removeUnpin }] = await Promise.all([
+      const [{ enrolBrief }, { removeUnpin }] = await Promise.all([
         import('../handoff/chain.ts'),
         import('../handoff/revisions.ts'),
       ])
-      removeUnpin(baton.store, enrolled(baton.store, await resolveSubject(baton, input, call)), input.text)
+      removeUnpin(baton.store, enrolBrief(baton.store, await resolveSubject(baton, input, call)), input.text)
       return null
     },
   }),
@@ -257,8 +257,8 @@ export const handoffOperations = {
     hidden: true,
     input: z.object(whose),
     async run(baton, input, call) {
-      const { listPinnable: pinnable } = await import('../handoff/decisions.ts')
-      return pinnable(baton.store, await resolveSubject(baton, input, call))
+      const { listPinnable } = await import('../handoff/decisions.ts')
+      return listPinnable(baton.store, await resolveSubject(baton, input, call))
     },
   }),
 

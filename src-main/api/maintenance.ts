@@ -23,8 +23,8 @@ export const maintenanceOperations = {
     args: ['session'],
     input: z.object({ session: z.string().min(1), on: z.enum(['stop', 'compact', 'end', 'turn']) }),
     async run(baton, { session: name, on }, { cwd, signal }) {
-      const { runUnattended: attempt, runMaintenance } = await import('./watch.ts')
-      await attempt(baton, 'watching', async () => {
+      const { runUnattended, runMaintenance } = await import('./watch.ts')
+      await runUnattended(baton, 'watching', async () => {
         const session = await (on === 'stop' ? waitForStop : findSession)(baton, name, cwd).catch((error) => {
           // A session that ends before its first prompt leaves no transcript.
           if (codeOf(error) !== 'no-session') throw error

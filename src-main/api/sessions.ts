@@ -140,13 +140,13 @@ export const sessionOperations = {
     }),
     async run(baton, { session: name, budget }, call) {
       const session = await findNamedSession(baton, name, call)
-      const [{ briefText }, { readFreshGitState: freshGitState }] = await Promise.all([
+      const [{ briefText }, { readFreshGitState }] = await Promise.all([
         import('../brief/text.ts'),
         import('../catalog/git-state.ts'),
       ])
       const brief = await baton.catalog.brief(session)
       const folderIsGone = session.cwd !== '' && (!session.consulted || session.kept) && !existsSync(session.cwd)
-      const git = await freshGitState(baton, { ...brief, chain: listChainSessions(baton.store, session.id) })
+      const git = await readFreshGitState(baton, { ...brief, chain: listChainSessions(baton.store, session.id) })
       return {
         ...brief,
         status: session.status,

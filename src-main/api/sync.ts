@@ -146,10 +146,10 @@ export const syncOperations = {
     async run(baton, { session }, call) {
       const { enrol, findSession } = await import('../team/sessions.ts')
       const { keepHere } = await import('../sync/receiving/takes.ts')
-      const { flushIfOn, lockAndRunRound: roundNow } = await rounds()
+      const { flushIfOn, lockAndRunRound } = await rounds()
       const { id } = enrol(baton.store, await findSession(baton, namedSession(session, call), call.cwd))
       const heldBy = (await import('../sync/tables/turns.ts')).listHolders(baton.store, id)
-      const changed = await roundNow(baton.store, call, (link) => keepHere(link, id))
+      const changed = await lockAndRunRound(baton.store, call, (link) => keepHere(link, id))
       return { changed, heldBy, unsent: await flushIfOn(baton.store, call) }
     },
     text: ({ changed, heldBy, ...rest }) =>

@@ -1,4 +1,6 @@
 import { rmSync } from 'node:fs'
+import type { AgentId } from '../agents/agent.ts'
+import { agentIds } from '../agents/index.ts'
 import type { Unreadable } from '../agents/reader.ts'
 import type { Activity } from '../brief/activity.ts'
 import type { Brief } from '../brief/brief.ts'
@@ -121,9 +123,9 @@ export class Catalog {
     )
   }
 
-  /** The ids of the sessions that changed after this time. */
-  changedSince(time: number): string[] {
-    return this.#withRecoverySync(() => listChangedIds(this.#database, time))
+  /** The ids of these agents' sessions that changed after this time. */
+  changedSince(time: number, of: readonly AgentId[] = agentIds): string[] {
+    return this.#withRecoverySync(() => listChangedIds(this.#database, time, of))
   }
 
   /** Whether a process holds a session, by its agent's id, whether or not the catalog has read it. */

@@ -11,7 +11,7 @@ export function keepYoungMemorySmall(): void {
 
 /** Left to itself, V8 lets old memory grow to four times what is in use before it sweeps. */
 export function keepOldMemorySmall(): void {
-  setFlagsFromString('--heap-growing-percent=100')
+  setFlagsFromString('--heap-growing-percent=40')
 }
 
 let collector: (() => void) | undefined

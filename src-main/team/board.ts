@@ -1,7 +1,7 @@
 import { basename } from 'node:path'
 import type { AgentId } from '../agents/agent.ts'
 import type { Quota } from '../agents/events.ts'
-import { agents } from '../agents/index.ts'
+import { agentIds, agents } from '../agents/index.ts'
 import { listProfiles } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { within } from '../catalog/list.ts'
@@ -146,7 +146,10 @@ function projectOf({ machine }: Baton, status: TeamStatus, { instance, session }
 function findSubjects({ store, catalog, machine }: Baton, status: TeamStatus): Subject[] {
   const now = machine.now()
   const isHidden = within(readSettings(store).hiddenFolders)
-  const open = [...catalog.list({ running: true }), ...catalog.getEach(catalog.changedSince(now - leaseMs))].filter(
+  // Only these agents can have a session that is open although no process is known for it.
+  const unmarked = agentIds.filter((agent) => !agents[agent].listsAllPresences)
+  const recent = catalog.getEach(catalog.changedSince(now - leaseMs, unmarked))
+  const open = [...catalog.list({ running: true }), ...recent].filter(
     (session) => session.profile !== null && mayBeOpen(session, now),
   )
   const joined = catalog.getEach(status.instances.flatMap(({ session }) => session ?? []))

@@ -55,10 +55,11 @@ export const getRow = (database: CatalogDatabase, key: number): TranscriptRow | 
 export const listRowsSince = (database: CatalogDatabase, time: number): TranscriptRow[] =>
   rowsWhere(database, "updated_at >= ? AND +source = '' ORDER BY updated_at DESC", time)
 
-export const listChangedIds = (database: CatalogDatabase, time: number): string[] =>
-  database
-    .all<{ id: string }>('SELECT id FROM transcripts WHERE updated_at > ? AND +parent IS NULL', time)
-    .map(({ id }) => id)
+export function listChangedIds(database: CatalogDatabase, time: number, agents: readonly AgentId[]): string[] {
+  const sql = `SELECT id FROM transcripts
+    WHERE updated_at > ? AND +parent IS NULL AND +agent IN (SELECT value FROM json_each(?))`
+  return database.all<{ id: string }>(sql, time, JSON.stringify(agents)).map(({ id }) => id)
+}
 
 /** One row for each session, the latest first. They are read as they are asked for. */
 export const eachSessionRow = (database: CatalogDatabase): Iterable<TranscriptRow> =>
