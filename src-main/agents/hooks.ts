@@ -71,6 +71,8 @@ export interface Hooks {
   reply(event: HookEvent, reply: HookOutput): string
   /** Whether no hook runs after a compaction, so that the one before it is the only sign. */
   silentAfterCompaction?: true
+  /** Whether it takes a prompt while its start hook still runs, so that the hook's context can miss that turn. */
+  promptsBeforeStartEnds?: true
   /** The process that runs the hook's session. With it, Baton tells an idle session from one that was killed. */
   pidOf?(machine: Machine, event: HookEvent): number | undefined
   /** The calling session, for an agent that names it in each MCP call's `_meta`. */

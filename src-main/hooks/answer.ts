@@ -26,7 +26,13 @@ function processOf(store: Store, { kind, session }: HookEvent, pid: number | und
   return start ? { pid, start } : undefined
 }
 
-async function followTurn(store: Store, agent: Agent, event: HookEvent, pid: number | undefined): Promise<HookOutput> {
+async function followTurn(
+  store: Store,
+  agent: Agent,
+  hooks: Hooks,
+  event: HookEvent,
+  pid: number | undefined,
+): Promise<HookOutput> {
   const { machine } = store
   const { contextLimit, handlePrompt, handleCompaction, handleSessionEnd, handleSessionStart } = await import(
     '../relief/successor/turns.ts'
@@ -46,7 +52,7 @@ async function followTurn(store: Store, agent: Agent, event: HookEvent, pid: num
   }
   const { buildWaitingNotice } = await import('../sync/receiving/waiting.ts')
   const waiting = event.source === 'compact' ? undefined : buildWaitingNotice(store, hookSession.cwd)
-  const { context, notice } = handleSessionStart(store, hookSession, event.source)
+  const { context, notice } = handleSessionStart(store, hookSession, event.source, hooks.promptsBeforeStartEnds)
   const withWaiting = (text: string | undefined): string | undefined =>
     [text, waiting].filter(Boolean).join('\n\n') || undefined
   const longer = withWaiting(context)
@@ -67,7 +73,7 @@ export async function answerHook(machine: Machine, agent: Agent, hooks: Hooks, e
   const store = new Store(machine, event.kind === 'edit' ? waitMs.edit : waitMs.other)
   try {
     if (event.kind === 'edit') return answerEdit(store, event.session.id, terminal, event.files)
-    const reply = await followTurn(store, agent, event, terminal)
+    const reply = await followTurn(store, agent, hooks, event, terminal)
     if (event.kind === 'start') {
       const { recordProcessSettings } = await import('../relief/settings/session-settings.ts')
       await recordProcessSettings(store, { ...event.session, agent: agent.id }, pid)

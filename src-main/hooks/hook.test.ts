@@ -130,6 +130,21 @@ describe('the other agents', () => {
     expect(await send({ prompt: 'Go on' })).toBe('')
   })
 
+  test('Gemini CLI, which takes a prompt before its start hook ends, gets its packet with the first prompt', async () => {
+    const { home, instance, raw, payload } = await start()
+    const { id } = await home.json(['relief', 'request', instance])
+    const { launch } = await home.json(['relief', 'approve', id, '--agent', 'gemini-cli', '--yes', '--no-launch'])
+    const session_id = launch.argv[launch.argv.indexOf('--session-id') + 1]
+    const send = async (fields) => said(await raw(payload({ session_id, ...fields }), 'gemini-cli'))
+    await send({ hook_event_name: 'SessionStart', source: 'startup' })
+    // A compression makes the packet due again.
+    await send({ hook_event_name: 'PreCompress', trigger: 'manual' })
+    const prompt = { hook_event_name: 'BeforeAgent', prompt: 'Go on' }
+    expect(await send({ hook_event_name: 'SessionStart', source: 'resume' })).toBeUndefined()
+    expect(await send(prompt)).toContain('<baton-packet')
+    expect(await send(prompt)).toBeUndefined()
+  })
+
   test("Copilot CLI's hook, whose failure would deny the edit, passes even once Baton is removed", async () => {
     const { home, run } = await start()
     await run('setup', { agent: ['copilot-cli'], yes: true })

@@ -116,14 +116,20 @@ export function handleCompaction(store: Store, hookSession: HookSession): void {
   store.write(() => noteCompaction(store, recordHookSession(store, hookSession)))
 }
 
-export function handleSessionStart(store: Store, hookSession: HookSession, source: string): HookReply {
+/** With `waitForPrompt`, the packet and messages stay due, and the first prompt brings them. */
+export function handleSessionStart(
+  store: Store,
+  hookSession: HookSession,
+  source: string,
+  waitForPrompt = false,
+): HookReply {
   return store.write(() => {
     const session = recordHookSession(store, hookSession)
     const cleared = source === 'clear' ? hookSession.process : undefined
     const notice = cleared && afterClear(store, session, cleared)
     if (source === 'compact') noteCompaction(store, session)
     const instance = findSessionInstance(store, session.id)
-    if (!instance) return { notice }
+    if (!instance || waitForPrompt) return { notice }
     return { notice, context: joined(contextFor(store, instance)) }
   })
 }
