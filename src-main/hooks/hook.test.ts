@@ -134,9 +134,8 @@ describe('the other agents', () => {
     const { home, instance, raw, payload } = await start()
     const { id } = await home.json(['relief', 'request', instance])
     const { launch } = await home.json(['relief', 'approve', id, '--agent', 'gemini-cli', '--yes', '--no-launch'])
-    const session_id = launch.argv[launch.argv.indexOf('--session-id') + 1]
-    const send = async (fields) => said(await raw(payload({ session_id, ...fields }), 'gemini-cli'))
-    await send({ hook_event_name: 'SessionStart', source: 'startup' })
+    const send = async (fields) => said(await raw(payload(fields), 'gemini-cli'))
+    await send({ hook_event_name: 'BeforeAgent', prompt: launch.argv.at(-1) })
     // A compression makes the packet due again.
     await send({ hook_event_name: 'PreCompress', trigger: 'manual' })
     const prompt = { hook_event_name: 'BeforeAgent', prompt: 'Go on' }
