@@ -24,3 +24,9 @@ test("an agent's install script runs once, in a throwaway home, and sees nothing
   expect(environment.match(/^HOME=.*/gm)).toEqual([expect.stringContaining('baton-install-')])
   expect(environment).not.toContain('PRIVATE')
 })
+
+// npm locks an optional package that the registry lacks with no version. `npm ci` fails once the registry has it.
+test.each(['package-lock.json', 'e2e/agents/package-lock.json'])('%s gives every package a version', (file) => {
+  const { packages } = JSON.parse(readFileSync(join(import.meta.dirname, '..', file), 'utf8'))
+  expect(Object.keys(packages).filter((path) => path && !packages[path].version)).toEqual([])
+})
