@@ -44,7 +44,6 @@ test("in Codex's sandbox the tools need no approval, commands read, and the rest
     'note list': 'Cents',
     'handoff draft': 'objective',
     [`packet '${instance}'`]: 'Price the okapi.',
-    'relief list': 'exit 0',
     checkpoints: 'exit 0',
     'claim lib': /MCP tool "claim".*exit 1/s,
     'ack packet': /MCP tool "acknowledge".*exit 1/s,

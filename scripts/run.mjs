@@ -50,6 +50,18 @@ function needTestTools() {
   build()
 }
 
+/** Needs only Node and git, unless `--programs` asks for the tests that need more. */
+function testFolder() {
+  const rest = args.filter((arg) => arg !== '--programs')
+  if (!isBuilt()) build()
+  if (rest.length < args.length) {
+    needPrograms()
+    return run(tool('vitest', 'run', ...rest))
+  }
+  console.error('Tests that need more than Node and git count as skipped. Add --programs to run them too.')
+  run(tool('vitest', 'run', '--tagsFilter=!programs', ...rest))
+}
+
 const tasks = {
   build,
   prepare() {
@@ -77,9 +89,10 @@ const tasks = {
   /** With a path, only the unit tests or only the end-to-end tests that it names. */
   test() {
     const endToEnd = args.some((arg) => /^e2e\b|\.spec\b/.test(arg))
+    if (!endToEnd && args.length > 0) return testFolder()
     needTestTools()
-    if (!endToEnd) run(tool('vitest', 'run', ...args))
-    if (endToEnd || args.length === 0) runWithDisplay(tool('playwright', 'test', ...args))
+    if (!endToEnd) run(tool('vitest', 'run'))
+    runWithDisplay(tool('playwright', 'test', ...args))
   },
   coverage() {
     needTestTools()

@@ -1,3 +1,5 @@
+/** @module-tag programs */
+
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { packageRoot } from '../src-main/system/programs.ts'

@@ -1,12 +1,11 @@
 import type { Machine } from '../system/machine.ts'
 import type { SessionFiles } from './files.ts'
 import type { Hooks } from './hooks.ts'
-import type { agents } from './index.ts'
 import type { Installer } from './installer.ts'
 import type { SettingsTable } from './launch-settings.ts'
 import type { Reader } from './reader.ts'
 
-export type AgentId = keyof typeof agents
+export type AgentId = 'claude-code' | 'codex' | 'gemini-cli' | 'opencode' | 'copilot-cli'
 
 /** A command to run in a terminal. `env` holds additions only. */
 export interface Launch {

@@ -77,7 +77,8 @@ export interface Hooks {
   pidOf?(machine: Machine, event: HookEvent): number | undefined
   /** The calling session, for an agent that names it in each MCP call's `_meta`. */
   sessionOfCall?(meta: Record<string, unknown>, machine: Machine): string | undefined
-  wiring(machine: Machine, hook: ShimCommand, server: ShimCommand): Wiring
+  /** `variables` are those of the environment that the server needs in order to find every agent's store. */
+  wiring(machine: Machine, hook: ShimCommand, server: ShimCommand & { variables: string[] }): Wiring
   /**
    * What the person must still do, such as trusting the hooks, before the agent runs them. It is given the hooks'
    * positions in its file.

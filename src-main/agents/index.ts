@@ -6,13 +6,13 @@ import { copilotCli } from './copilot-cli/index.ts'
 import { geminiCli } from './gemini-cli/index.ts'
 import { opencode } from './opencode/index.ts'
 
-export const agents = {
+export const agents: Record<AgentId, Agent> = {
   'claude-code': claudeCode,
   codex,
   'gemini-cli': geminiCli,
   opencode,
   'copilot-cli': copilotCli,
-} as const
+}
 
 export const agentIds = Object.keys(agents) as [AgentId, ...AgentId[]]
 

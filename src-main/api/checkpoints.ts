@@ -50,6 +50,7 @@ export const checkpointOperations = {
   checkpoints: operation({
     summary: 'List checkpoints, newest first',
     who: 'anyone',
+    effect: 'reads',
     args: ['session'],
     input: z.object({
       session: z.string().min(1).optional().describe('Only those of this session'),
@@ -69,6 +70,7 @@ export const checkpointOperations = {
   'checkpoints show': operation({
     summary: 'Show what a checkpoint holds, with its uncommitted work as a patch',
     who: 'anyone',
+    effect: 'reads',
     args: ['checkpoint'],
     input: z.object({ checkpoint: checkpointField }),
     run: async (baton, { checkpoint }) =>

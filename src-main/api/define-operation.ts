@@ -34,6 +34,12 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Result = unk
   args?: readonly string[]
   /** `person`: refused inside an agent's shell, and never an MCP tool. */
   who: 'anyone' | 'person'
+  /**
+   * Absent for an operation that adds to Baton's data. `reads`: the answer needs no write, though the index may be
+   * refreshed on the way. `marks-read`: the same, but what was shown is noted where that is possible. `overwrites`: one
+   * of the person's files may be replaced.
+   */
+  effect?: 'reads' | 'marks-read' | 'overwrites'
   /** Its name as an MCP tool, if it is one. */
   tool?: string
   /** Serves the window or Baton itself, so `--help` leaves it out. */

@@ -71,6 +71,7 @@ export const handoffOperations = {
   'handoff draft': operation({
     summary: 'Give a handoff to edit and commit: the newest revision, else a draft from the record, with guidance',
     who: 'anyone',
+    effect: 'reads',
     tool: 'handoff_draft',
     args: ['session'],
     input: z.object({
@@ -93,6 +94,7 @@ export const handoffOperations = {
   'handoff check': operation({
     summary: 'Check a handoff against the quality floor, and its evidence against the session. Stores nothing',
     who: 'anyone',
+    effect: 'reads',
     tool: 'handoff_check',
     args: ['file'],
     input: z.object({ ...given, ...whose }),
@@ -166,6 +168,7 @@ export const handoffOperations = {
   'handoff show': operation({
     summary: "Show a session's handoff, with what it inherits and a verdict on each statement",
     who: 'anyone',
+    effect: 'reads',
     tool: 'handoff_show',
     args: ['session'],
     input: z.object({ ...whose, revision: z.number().int().min(1).optional().describe('An earlier revision') }),
@@ -182,6 +185,7 @@ export const handoffOperations = {
   'handoff export': operation({
     summary: 'Give the handoff as one block to paste, or write it into the project',
     who: 'anyone',
+    effect: 'overwrites',
     tool: 'handoff_export',
     args: ['session'],
     input: z.object({

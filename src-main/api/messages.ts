@@ -24,6 +24,7 @@ export const messageOperations = {
   'note list': operation({
     summary: "Show an instance's notes, its predecessors' too",
     who: 'anyone',
+    effect: 'reads',
     tool: 'notes',
     input: z.object({ as: asField }),
     run: async (baton, { as }, call) =>
@@ -73,6 +74,7 @@ export const messageOperations = {
   inbox: operation({
     summary: 'Show the messages that have not been acknowledged',
     who: 'anyone',
+    effect: 'marks-read',
     tool: 'inbox',
     input: z.object({ as: asField }),
     async run(baton, { as }, call) {

@@ -38,6 +38,7 @@ export const profileOperations = {
   profiles: operation({
     summary: "List the profiles: the agents' config folders that Baton knows",
     who: 'anyone',
+    effect: 'reads',
     input: z.object({}),
     run: ({ machine }) => listProfileRows(machine),
     text: profilesText,

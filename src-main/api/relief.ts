@@ -154,6 +154,7 @@ export const reliefOperations = {
   packet: operation({
     summary: 'Show the packet that an instance was given, or else the one that its successor would be',
     who: 'anyone',
+    effect: 'reads',
     tool: 'packet',
     args: ['instance'],
     input: z.object({

@@ -115,6 +115,7 @@ export const sessionOperations = {
   sessions: operation({
     summary: 'List the sessions of every agent on this machine, running ones first',
     who: 'anyone',
+    effect: 'reads',
     input: z.object({
       ...filterFields,
       limit: z.number().int().positive().optional().describe('At most this many'),
@@ -132,6 +133,7 @@ export const sessionOperations = {
   brief: operation({
     summary: "Show what a session was for and where it stands: the person's instructions, changes, checks and todos",
     who: 'anyone',
+    effect: 'reads',
     tool: 'brief',
     args: ['session'],
     input: z.object({
@@ -172,6 +174,7 @@ export const sessionOperations = {
     summary:
       'Find words in what people and agents said, and in titles, folders, branches and changed files. In one session, also in tool input and output',
     who: 'anyone',
+    effect: 'reads',
     tool: 'search',
     args: ['phrase'],
     input: z.object({
@@ -204,6 +207,7 @@ export const sessionOperations = {
   show: operation({
     summary: 'Show the entries around one place in a transcript, with tool input and output',
     who: 'anyone',
+    effect: 'reads',
     tool: 'show',
     args: ['session'],
     input: z.object({

@@ -51,6 +51,7 @@ export const teamOperations = {
   status: operation({
     summary: "Show the instances and their claims, and one line on how a session's context stands",
     who: 'anyone',
+    effect: 'reads',
     tool: 'status',
     input: z.object({
       session: sessionField,
@@ -72,6 +73,7 @@ export const teamOperations = {
   whoami: operation({
     summary: 'Show which instance a session is, and what it holds',
     who: 'anyone',
+    effect: 'reads',
     tool: 'whoami',
     input: z.object({ session: sessionField }),
     async run(baton, input, call) {
@@ -141,6 +143,7 @@ export const teamOperations = {
   history: operation({
     summary: 'Show what happened to claims, leads and instances',
     who: 'anyone',
+    effect: 'reads',
     args: ['instance'],
     input: z.object({ instance: instanceField.optional() }),
     run: async (baton, { instance }, call) =>

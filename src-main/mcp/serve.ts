@@ -11,7 +11,6 @@ import {
 import { z } from 'zod'
 import manifest from '../../package.json' with { type: 'json' }
 import { asRecord } from '../agents/values.ts'
-import { mayOverwrite, onlyReads } from '../api/effects.ts'
 import { operations, perform } from '../api/operations.ts'
 import { openBaton } from '../catalog/baton.ts'
 import { messageOf, Refusal, UsageError } from '../system/errors.ts'
@@ -28,12 +27,16 @@ const offered = [...operations].flatMap(([name, operation]) =>
 )
 
 function listTools(): Tool[] {
-  return offered.map(({ name, tool, operation }) => ({
+  return offered.map(({ tool, operation }) => ({
     name: tool,
     description: operation.summary,
     inputSchema: z.toJSONSchema(operation.input, { io: 'input' }) as Tool['inputSchema'],
     // Without these, Codex asks the person before every call.
-    annotations: { readOnlyHint: onlyReads(name), destructiveHint: mayOverwrite(name), openWorldHint: false },
+    annotations: {
+      readOnlyHint: operation.effect === 'reads',
+      destructiveHint: operation.effect === 'overwrites',
+      openWorldHint: false,
+    },
   }))
 }
 

@@ -189,7 +189,9 @@ function joinIfShared(first: Edits, second: Edits): Edits[] {
 export async function readWiring(machine: Machine, profile: Profile): Promise<Wiring> {
   const { agent } = profile
   const hooks = await agents[agent].hooks()
-  return hooks.wiring(inProfile(machine, profile), shimCommand(machine, 'hook', agent), shimCommand(machine, 'mcp'))
+  const variables = Object.values(agents).map(({ configVariable }) => configVariable)
+  const server = { ...shimCommand(machine, 'mcp'), variables }
+  return hooks.wiring(inProfile(machine, profile), shimCommand(machine, 'hook', agent), server)
 }
 
 export async function listParts(machine: Machine, profile: Profile): Promise<Part[]> {

@@ -1,3 +1,5 @@
+/** @module-tag programs */
+
 import { randomBytes } from 'node:crypto'
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'

@@ -35,7 +35,7 @@ describe('pairing', () => {
     await expect(laptop.run('device show')).rejects.toThrow('another device')
   })
 
-  it('writes nothing but age files, which the age program opens', async () => {
+  it('writes nothing but age files, which the age program opens', { tags: 'programs' }, async () => {
     const { laptop, desk } = await sent()
     const identity = desk.home.write(join(desk.home.root, 'key'), identityOfSecret(stateOf(desk).secret))
     const env = { ...desk.home.env, PATH: process.env.PATH }

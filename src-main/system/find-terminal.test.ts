@@ -1,3 +1,5 @@
+/** @module-tag programs */
+
 import { execFileSync } from 'node:child_process'
 import { chmodSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'

@@ -30,7 +30,7 @@ test.each(['sh {script}', 'sh "{script}"', 'sh'])("the person's own command `%s`
   await ran()
 })
 
-test('inside tmux it opens a window there', async () => {
+test('inside tmux it opens a window there', { tags: 'programs' }, async () => {
   const { home, open, ran } = setUp()
   const socket = join(home.root, 'tmux')
   const tmux = (...args) => home.start(['tmux', '-S', socket, ...args]).done

@@ -5,7 +5,6 @@ import { realPath, unlessMissing } from '../../system/files.ts'
 import { pathsOf } from '../../system/machine.ts'
 import { type Readers, readPayload, sharedReaders, textAt, writeReply } from '../hook-protocol.ts'
 import type { HookGroup, Hooks } from '../hooks.ts'
-import { agents } from '../index.ts'
 import { patchedFiles } from '../patch.ts'
 import { codex } from './index.ts'
 
@@ -34,7 +33,7 @@ export const hooks: Hooks = {
   // In a subagent's call the thread is the subagent's, and the session is its parent's.
   sessionOfCall: ({ sessionId, threadId }) =>
     typeof threadId === 'string' ? String(sessionId ?? threadId) : undefined,
-  wiring(machine, hook, { argv: [command, ...args] }) {
+  wiring(machine, hook, { argv: [command, ...args], variables }) {
     const { join } = pathsOf(machine)
     const folder = codex.configFolder(machine)
     const group = (event: string): HookGroup => ({
@@ -59,7 +58,7 @@ export const hooks: Hooks = {
         file: join(folder, 'config.toml'),
         table: 'mcp_servers',
         // Codex starts a server with a bare environment, in which Baton would not find a store that was moved.
-        entry: { command, args, env_vars: Object.values(agents).map(({ configVariable }) => configVariable) },
+        entry: { command, args, env_vars: variables },
       },
       skillsFolder: join(folder, 'skills'),
     }

@@ -135,7 +135,7 @@ export function findWarnings(situation: Situation): Warning[] {
 export async function findSetupWarnings(machine: Machine, { agent, profile, label }: Candidate): Promise<Warning[]> {
   const there = inProfile(machine, profileNamed(machine, profile))
   const command = shimCommand(machine, 'hook', agent)
-  const { hooks } = (await agents[agent].hooks()).wiring(there, command, command)
+  const { hooks } = (await agents[agent].hooks()).wiring(there, command, { ...command, variables: [] })
   if (readSideFile(hooks.file).includes(agent)) return []
   return [{ code: 'no-hooks', message: `Claims will not block ${label} until you run \`baton setup\`.` }]
 }
