@@ -34,6 +34,14 @@ export function readSideFile(file: string): string {
   return tolerating(file, [], () => decodeText(readFileSync(file))) ?? ''
 }
 
+/**
+ * A setting that several files may hold, of which the first that has it decides. `read` gets a file's text, and gives
+ * undefined where the setting is absent.
+ */
+export function findSetting<T>(files: string[], read: (text: string) => T | undefined): { file?: string; value?: T } {
+  return files.map((file) => ({ file, value: read(readSideFile(file)) })).find(({ value }) => value !== undefined) ?? {}
+}
+
 function readEnd(file: string, size: number): Buffer {
   const bytes = Buffer.alloc(Math.min(size, 4096))
   const descriptor = openSync(file, 'r')

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { Machine } from '../system/machine.ts'
 
 /** An event inside an agent, in terms that are the same for every agent. */
@@ -34,6 +35,23 @@ export interface ShimCommand {
 export interface HookGroup {
   matcher?: string
   hooks: ({ type: 'command'; command: string; args?: string[] } & Record<string, unknown>)[]
+}
+
+type Handler = HookGroup['hooks'][number]
+
+/** Tells Baton's handlers, which all run the same command, from the person's. */
+export function isOwnHandler(groups: Record<string, HookGroup>): (handler: Handler | null) => boolean {
+  const own = Object.values(groups)[0]?.hooks[0]
+  return (handler) => handler?.command === own?.command && isDeepStrictEqual(handler?.args, own?.args)
+}
+
+/** One of Baton's hooks as an agent's settings hold it: handler number `index` of the event's group number `group`. */
+export interface InstalledHook {
+  event: string
+  group: number
+  index: number
+  matcher: string | undefined
+  handler: Handler
 }
 
 /** A JSON or TOML file of the person's, in which Baton has entries. */
@@ -79,9 +97,6 @@ export interface Hooks {
   sessionOfCall?(meta: Record<string, unknown>, machine: Machine): string | undefined
   /** `variables` are those of the environment that the server needs in order to find every agent's store. */
   wiring(machine: Machine, hook: ShimCommand, server: ShimCommand & { variables: string[] }): Wiring
-  /**
-   * What the person must still do, such as trusting the hooks, before the agent runs them. It is given the hooks'
-   * positions in its file.
-   */
-  holdsBack?(machine: Machine, places: { event: string; group: number }[]): Promise<string | undefined>
+  /** What the person must still do, such as trusting the hooks, before the agent runs them in this folder. */
+  holdsBack?(machine: Machine, cwd: string, installed: InstalledHook[]): Promise<string | undefined>
 }

@@ -90,12 +90,12 @@ export function ensureShim(machine: Machine): void {
   if ((!isWhole || findMissingFromShim(machine)) && !runsFromTemporaryPath(machine)) writeShim(machine)
 }
 
-/** Points a shim that exists at this copy of Baton, which may have been moved or upgraded since set-up. */
-export function refreshShim(machine: Machine, installation = thisInstallation()): void {
-  if (!existsSync(shimFile(machine)) || runsFromTemporaryPath(machine, installation.runtime)) return
-  const isOutOfDate = ([name, text]: [string, string]): boolean =>
-    unlessMissing(() => readFileSync(inBin(machine, name), 'utf8')) !== text
-  if (Object.entries(shimTexts(machine, installation)).some(isOutOfDate)) writeShim(machine, installation)
+/** Whether there is a shim that starts another copy of Baton than this one, as after a move or an upgrade. */
+export function isShimOutOfDate(machine: Machine, installation = thisInstallation()): boolean {
+  if (!existsSync(shimFile(machine)) || runsFromTemporaryPath(machine, installation.runtime)) return false
+  return Object.entries(shimTexts(machine, installation)).some(
+    ([name, text]) => unlessMissing(() => readFileSync(inBin(machine, name), 'utf8')) !== text,
+  )
 }
 
 /** The shim, or a program that it starts, if that is gone. */

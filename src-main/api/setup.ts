@@ -91,7 +91,7 @@ export const setupOperations = {
         }
         return applySetup(store, chosen, undo, shown)
       })
-      const next = undo ? [] : await listRemainingSteps(store, chosen)
+      const next = undo ? [] : await listRemainingSteps(store, chosen, call.cwd)
       return {
         ...outcome,
         changes: changes.map(describe),
@@ -145,10 +145,10 @@ export const setupOperations = {
     summary: 'Check the set-up, the database, the session stores and sync, and show failures that nobody saw',
     who: 'anyone',
     input: z.object({ clear: z.boolean().default(false).describe('First forget the failures that were recorded') }),
-    async run(baton, { clear }) {
+    async run(baton, { clear }, { cwd }) {
       const { diagnose } = await import('../setup/doctor.ts')
       if (clear) for (const { source } of listProblems(baton.machine)) clearProblem(baton.machine, source)
-      const checks = await diagnose(baton)
+      const checks = await diagnose(baton, cwd)
       return { ok: checks.every(({ level }) => level !== 'problem'), checks }
     },
     text: ({ checks }) =>

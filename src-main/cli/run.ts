@@ -3,6 +3,7 @@ import manifest from '../../package.json' with { type: 'json' }
 import type { Operations } from '../api/define-operation.ts'
 import { performFrom } from '../api/perform.ts'
 import { openBaton } from '../catalog/baton.ts'
+import { refreshShim } from '../setup/refresh-shim.ts'
 import { codeOf, messageOf, UsageError } from '../system/errors.ts'
 import { thisMachine } from '../system/machine.ts'
 import { keepOldMemorySmall, keepYoungMemorySmall } from '../system/v8-flags.ts'
@@ -60,6 +61,7 @@ async function runOperation(operations: Operations, name: string, input: unknown
   // The first signal lets the operation clean up; a second one ends the process.
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => cancel.abort())
   try {
+    refreshShim(baton.store)
     const call = {
       caller,
       cwd: process.cwd(),

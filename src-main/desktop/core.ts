@@ -3,6 +3,7 @@ import { setTimeout } from 'node:timers/promises'
 import { watch } from '../api/watch.ts'
 import { openBaton } from '../catalog/baton.ts'
 import { catalogFile } from '../catalog/tables/database.ts'
+import { refreshShim } from '../setup/refresh-shim.ts'
 import { thisMachine } from '../system/machine.ts'
 import { keepYoungMemorySmall } from '../system/v8-flags.ts'
 import type { CoreEvent } from './contract.ts'
@@ -17,6 +18,7 @@ const post = (event: CoreEvent): void => process.parentPort.postMessage(event)
 
 async function start(): Promise<void> {
   if (process.argv.includes('--demo')) await (await import('./demo/play.ts')).playDemo(machine)
+  refreshShim(baton.store)
   const take = serveWindow(baton, post)
   // Requests queue until something listens.
   process.parentPort.on('message', ({ data }) => take(data))

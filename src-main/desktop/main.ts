@@ -1,12 +1,10 @@
 import { join } from 'node:path'
 import { app, dialog, Menu } from 'electron'
-import { refreshShim } from '../agents/shim.ts'
 import { moveDataOutOfAppData } from '../system/data-move.ts'
 import { messageOf } from '../system/errors.ts'
 import { makePrivateFolder } from '../system/files.ts'
 import { withLoginEnvironment } from '../system/login-shell.ts'
 import { dataFolder, type Machine, thisMachine } from '../system/machine.ts'
-import { recordProblem } from '../system/problems.ts'
 import { moveToApplications, runsFromTemporaryPath } from '../system/programs.ts'
 import { desktopActions } from './actions.ts'
 import { Attention } from './attention.ts'
@@ -49,11 +47,6 @@ function run(machine: Machine, launch: LaunchArguments): void {
   app.on('activate', () => window.show())
   if (runsFromTemporaryPath(machine) && !launch.demo)
     offerMove().catch((error) => dialog.showErrorBox('Baton could not be moved', messageOf(error)))
-  try {
-    refreshShim(machine)
-  } catch (error) {
-    recordProblem(machine, 'setup', `The hooks could not be pointed at this app: ${messageOf(error)}`)
-  }
 }
 
 function start(): void {

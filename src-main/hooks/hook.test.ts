@@ -44,6 +44,13 @@ test('each payload recorded from Claude Code is understood', () => {
 })
 
 describe('before an edit', () => {
+  test('a claim is enforced when no file may grow, as on a full disk', async () => {
+    const { home, instance, editing } = await start()
+    const limited = ['sh', '-c', 'ulimit -f 0 && exec "$@"', 'sh', process.execPath, programFile('hook'), 'claude-code']
+    expect(said(await home.start(limited, { input: editing('src/cart.js') }).done)).toContain(instance)
+    expect(said(await home.start(limited, { input: editing('docs/a.md') }).done)).toBeUndefined()
+  })
+
   test('a claimed file is denied however it is spelled, and to all but its holder', async () => {
     const { cwd, holder, instance, raw, editing } = await start()
     symlinkSync(join(cwd, 'src'), join(cwd, 'link'))

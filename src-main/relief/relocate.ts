@@ -4,10 +4,10 @@ import type { Baton } from '../catalog/baton.ts'
 import { relocatedPath } from '../catalog/relocations.ts'
 import { Refusal } from '../system/errors.ts'
 import { isFolder, realPath } from '../system/files.ts'
+import { carryClaims } from '../team/claims.ts'
 import { listInstances, moveToFolder } from '../team/instances.ts'
 import { moveProjects } from '../team/projects.ts'
 import { moveSessions } from '../team/sessions.ts'
-import { carryClaims } from './approval/move.ts'
 
 export interface Relocated {
   from: string

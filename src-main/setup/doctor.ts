@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
-import { agents } from '../agents/index.ts'
-import { inProfile, listProfiles, type Profile, profileLabel } from '../agents/profiles.ts'
-import { findMissingFromShim, shimFile } from '../agents/shim.ts'
+import { findHookObstacle } from '../agents/hook-obstacle.ts'
+import { listProfiles, type Profile, profileLabel } from '../agents/profiles.ts'
+import { shimFile } from '../agents/shim.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { describeUnkept, findUnkept } from '../checkpoints/history.ts'
 import { Store, storeFile } from '../store/store.ts'
@@ -10,9 +10,10 @@ import { messageOf } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { listProblems } from '../system/problems.ts'
 import { count } from '../system/text.ts'
+import { readTeamStatus } from '../team/status.ts'
+import { describeUnstopped } from '../team/status-text.ts'
 import { checkFolders, checkGit } from './machine-checks.ts'
-import { placesOf, readWiring } from './parts.ts'
-import { planSetup, readText } from './setup.ts'
+import { planSetup } from './setup.ts'
 
 /** `todo`: nothing is broken, but Baton can do more once the person has acted. */
 export interface HealthCheck {
@@ -36,7 +37,7 @@ async function check(name: string, look: () => Finding | Promise<Finding>): Prom
   }
 }
 
-async function checkProfile(store: Store, profile: Profile): Promise<Finding> {
+async function checkProfile(store: Store, profile: Profile, cwd: string): Promise<Finding> {
   const { machine } = store
   if (!existsSync(profile.folder)) return ok('Not used on this machine.')
   const lacking = await planSetup(store, [profile])
@@ -47,15 +48,15 @@ async function checkProfile(store: Store, profile: Profile): Promise<Finding> {
       `${begun ? `Missing or out of date: ${names}` : 'Not set up, so claims do not block it'}. Run \`baton setup\`.`,
     )
   }
-  const gone = findMissingFromShim(machine)
-  if (gone) return problem(`Its hooks cannot start Baton: ${gone} is gone. Run \`baton setup\`.`)
-  const wiring = await readWiring(machine, profile)
-  const hooks = await agents[profile.agent].hooks()
-  const obstacle = await hooks.holdsBack?.(
-    inProfile(machine, profile),
-    placesOf(wiring.hooks, readText(wiring.hooks.file)),
-  )
-  return obstacle ? todo(obstacle) : ok(`Hooks, MCP server and skill are set up, through ${shimFile(machine)}.`)
+  const obstacle = await findHookObstacle(machine, profile, cwd)
+  if (obstacle) return (obstacle.code === 'no-program' ? problem : todo)(obstacle.message)
+  return ok(`Hooks, MCP server and skill are set up, through ${shimFile(machine)}.`)
+}
+
+async function checkClaims(baton: Baton): Promise<Finding> {
+  const { claims, unstopped } = await readTeamStatus(baton)
+  if (unstopped.length > 0) return todo(unstopped.map(describeUnstopped).join('\n'))
+  return ok(claims.some(({ worktree }) => worktree) ? 'Every claim on files is enforced.' : 'No file is claimed.')
 }
 
 function checkDatabase(machine: Machine): Finding {
@@ -103,7 +104,8 @@ async function checkSync(baton: Baton): Promise<Finding> {
   return faults.length > 0 ? problem(faults.join('\n')) : ok(summary)
 }
 
-export async function diagnose(baton: Baton): Promise<HealthCheck[]> {
+/** A project's own settings can turn hooks off, so each agent is checked as if it were started in `cwd`. */
+export async function diagnose(baton: Baton, cwd: string): Promise<HealthCheck[]> {
   const { machine } = baton
   const database = await check('Database', () => checkDatabase(machine))
   // Most checks read the database, and would only repeat its failure or wait for its lock.
@@ -111,7 +113,7 @@ export async function diagnose(baton: Baton): Promise<HealthCheck[]> {
   const checks = [
     ...(await Promise.all(
       (isUsable ? listProfiles(machine) : []).map((profile) =>
-        check(profileLabel(machine, profile), () => checkProfile(baton.store, profile)),
+        check(profileLabel(machine, profile), () => checkProfile(baton.store, profile, cwd)),
       ),
     )),
     await check('Git', () => checkGit(machine)),
@@ -119,6 +121,7 @@ export async function diagnose(baton: Baton): Promise<HealthCheck[]> {
     ...(isUsable
       ? [
           await check('Sessions', () => checkSessions(baton)),
+          await check('Claims', () => checkClaims(baton)),
           await check('Folders', () => checkFolders(baton)),
           await check('History', () => checkHistory(baton)),
           await check('Sync', () => checkSync(baton)),
@@ -132,7 +135,7 @@ export async function diagnose(baton: Baton): Promise<HealthCheck[]> {
 }
 
 /** What the person must still do before these profiles use what set-up installed. */
-export async function listRemainingSteps(store: Store, chosen: Profile[]): Promise<string[]> {
-  const findings = await Promise.all(chosen.map((profile) => checkProfile(store, profile)))
+export async function listRemainingSteps(store: Store, chosen: Profile[], cwd: string): Promise<string[]> {
+  const findings = await Promise.all(chosen.map((profile) => checkProfile(store, profile, cwd)))
   return findings.flatMap(({ level, message }) => (level === 'ok' ? [] : [message]))
 }

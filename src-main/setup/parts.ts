@@ -1,7 +1,14 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { AgentId } from '../agents/agent.ts'
-import type { HookEntries, HookGroup, OwnFile, SettingsFile, Wiring } from '../agents/hooks.ts'
+import {
+  type HookEntries,
+  type HookGroup,
+  isOwnHandler,
+  type OwnFile,
+  type SettingsFile,
+  type Wiring,
+} from '../agents/hooks.ts'
 import { agents } from '../agents/index.ts'
 import { inProfile, type Profile } from '../agents/profiles.ts'
 import { commandAdvice, shimCommand, shimFile } from '../agents/shim.ts'
@@ -61,18 +68,13 @@ const handlersOf = (group: Partial<HookGroup> | null): HookGroup['hooks'] =>
   Array.isArray(group?.hooks) ? group.hooks : []
 
 /** Where Baton's hook for each event stands in the file's list, -1 if it is not there. */
-export function placesOf(wiring: Wiring['hooks'], text: string): { event: string; group: number }[] {
+function placesOf(wiring: Wiring['hooks'], text: string): { event: string; group: number }[] {
   if (!('groups' in wiring)) return []
   const { groups } = wiring
   return Object.keys(groups).map((event) => ({
     event,
-    group: groupsAt(wiring, text, event).findIndex((group) => handlersOf(group).some(isOwn(groups))),
+    group: groupsAt(wiring, text, event).findIndex((group) => handlersOf(group).some(isOwnHandler(groups))),
   }))
-}
-
-function isOwn(groups: Record<string, HookGroup>): (handler: HookGroup['hooks'][number] | null) => boolean {
-  const own = Object.values(groups)[0]?.hooks[0]
-  return (handler) => handler?.command === own?.command && sameData(handler?.args, own?.args)
 }
 
 function hooksPart(wiring: HookEntries, line: string): Edits {
@@ -83,7 +85,7 @@ function hooksPart(wiring: HookEntries, line: string): Edits {
   function removeFrom(text: string, event: string): string {
     const before = groupsAt(wiring, text, event)
     const after = before.flatMap((group) => {
-      const others = handlersOf(group).filter((handler) => !isOwn(groups)(handler))
+      const others = handlersOf(group).filter((handler) => !isOwnHandler(groups)(handler))
       return others.length === handlersOf(group).length
         ? [group]
         : others.length > 0

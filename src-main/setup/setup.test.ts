@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { parse as parseToml } from 'smol-toml'
 import { describe, expect, test } from 'vitest'
 import { currentProfile } from '../agents/profiles.ts'
-import { agentCommand, refreshShim, shimCommand, shimFile, shimTexts, writeShim } from '../agents/shim.ts'
+import { agentCommand, isShimOutOfDate, shimCommand, shimFile, shimTexts, writeShim } from '../agents/shim.ts'
 import { recordProblem } from '../system/problems.ts'
 import { testBaton } from '../testing/baton.ts'
 import { readWiring } from './parts.ts'
@@ -183,7 +183,7 @@ describe('the shim', () => {
     expect(JSON.parse(stdout).checks.find(({ name }) => name === 'Database').message).toContain(`it's a "$dir"`)
   })
 
-  test('lets the agent go on once Baton is gone, until it is pointed at this copy', async () => {
+  test('lets the agent go on once Baton is gone, until any command of a new copy runs', async () => {
     const { home, run, path, finding, snapshot } = start()
     await run('setup', { yes: true })
     const before = snapshot()
@@ -197,7 +197,7 @@ describe('the shim', () => {
       level: 'problem',
       message: expect.stringContaining('old/cli.cjs'),
     })
-    refreshShim(home.machine)
+    await home.json(['status'])
     expect((await finding('Claude Code')).level).toBe('ok')
     expect(snapshot()).toEqual(before)
   })
@@ -220,8 +220,7 @@ describe('the shim', () => {
     const passing = { runtime, cli: 'cli.cjs', hook: 'hook.cjs' }
     expect(() => writeShim(machine, passing)).toThrow('Move it to Applications')
     writeShim(machine)
-    refreshShim(machine, passing)
-    expect(readFileSync(shimFile(machine), 'utf8')).toContain(process.execPath)
+    expect(isShimOutOfDate(machine, passing)).toBe(false)
   })
 
   test('is quoted on macOS, where the data folder has a space', async () => {

@@ -33,7 +33,6 @@ interface Original {
 
 const readBytes = (file: string): Buffer | undefined => unlessMissing(() => readFileSync(file))
 const textOf = (bytes: Buffer | undefined): string => (bytes ? decodeText(bytes) : '')
-export const readText = (file: string): string => textOf(readBytes(file))
 
 /**
  * Finds how a file was before set-up first changed it. In the journal, that change has the file's own name as its role.

@@ -1,11 +1,15 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, readFileSync, statSync } from 'node:fs'
 import Database from 'better-sqlite3'
 import { codeOf } from '../system/errors.ts'
 
 /** SQLite cannot open a buffer whose header says WAL mode, so that flag is cleared. */
 const withoutLog = (bytes: Buffer): Buffer => bytes.fill(1, 18, 20)
 
-/** Opens a database without writing to it, also in a folder that cannot be written. */
+/** Even to read, SQLite makes the side files of a log. That fails on a disk that is full or read-only. */
+export const cannotWrite = (error: unknown): boolean =>
+  /^SQLITE_(CANTOPEN|READONLY|IOERR|FULL)/.test(codeOf(error) ?? '')
+
+/** Opens a database without writing to it, also on a disk that cannot be written. */
 export function openReadOnly(file: string): Database.Database {
   const database = new Database(file, { readonly: true, fileMustExist: true, timeout: 2000 })
   try {
@@ -13,8 +17,8 @@ export function openReadOnly(file: string): Database.Database {
     return database
   } catch (error) {
     database.close()
-    if (!/^SQLITE_(CANTOPEN|READONLY)/.test(codeOf(error) ?? '') || existsSync(`${file}-wal`)) throw error
-    // On a read-only disk SQLite cannot make the side files of a log. There is no log, so a copy will do.
+    if (!cannotWrite(error) || statSync(`${file}-wal`, { throwIfNoEntry: false })?.size) throw error
+    // The log holds nothing, so a copy will do.
     return new Database(withoutLog(readFileSync(file)), { readonly: true })
   }
 }

@@ -12,6 +12,7 @@ function rowText(row: BoardRow, now: number): string {
     quota && `allowance ${Math.round(quota.usedPercent)}% used`,
     minutes > 0 && `silent for ${minutes} min`,
     row.mayBeClosed && 'may be closed',
+    row.unenforced.length > 0 && 'claims not enforced',
     relief && `relief ${relief} requested`,
   ]
   return `  ${title ?? 'Untitled'}\n    ${[label, detail].filter(Boolean).join(': ')}\n    ${facts.filter(Boolean).join(', ')}`
@@ -20,5 +21,6 @@ function rowText(row: BoardRow, now: number): string {
 export function boardText(rows: BoardRow[], now: number): string {
   const groups = Map.groupBy(rows, ({ needsPerson, project }) => (needsPerson ? 'Waiting for you' : project))
   const texts = [...groups].map(([heading, own]) => [heading, ...own.map((row) => rowText(row, now))].join('\n'))
-  return texts.join('\n\n') || 'No agent is at work.'
+  const warnings = [...new Set(rows.flatMap(({ unenforced }) => unenforced))].map((why) => `Warning: ${why}`)
+  return [...texts, warnings.join('\n')].filter(Boolean).join('\n\n') || 'No agent is at work.'
 }

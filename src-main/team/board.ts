@@ -13,6 +13,7 @@ import { locateFolder } from '../system/worktree.ts'
 import { type ContextUse, measureContext } from './context.ts'
 import { leaseMs } from './leases.ts'
 import { type InstanceSummary, readTeamStatus, type TeamStatus } from './status.ts'
+import { describeUnstopped } from './status-text.ts'
 
 /** In the order of the board: first what cannot go on without the person, last what has no work. */
 const states = [
@@ -45,6 +46,8 @@ export interface BoardRow {
   quota: Quota | null
   lastSignAt: number
   claims: number
+  /** Why its claims do not stop every other agent. Empty if they do. */
+  unenforced: string[]
   relief: string | null
 }
 
@@ -200,6 +203,7 @@ export async function readBoard(baton: Baton): Promise<BoardRow[]> {
     subject.last = session && (await catalog.excerpt(session, range).catch(() => undefined))?.entries[0]
     const state = stateOf(subject, machine.now())
     const several = profiles.filter((profile) => profile.agent === agent).length > 1
+    const claims = status.claims.filter(({ holder }) => holder === instance?.id)
     rows.push({
       session: session?.id ?? null,
       instance: instance?.id ?? null,
@@ -217,7 +221,10 @@ export async function readBoard(baton: Baton): Promise<BoardRow[]> {
       context: instance?.context ?? (session ? measureContext(baton, session) : null),
       quota: (session && quotas.get(session.profile)) ?? null,
       lastSignAt: session?.lastSignAt ?? instance?.lastSignAt ?? 0,
-      claims: status.claims.filter(({ holder }) => holder === instance?.id).length,
+      claims: claims.length,
+      unenforced: status.unstopped
+        .filter(({ worktree }) => claims.some((claim) => !claim.enforced && claim.worktree === worktree))
+        .map(describeUnstopped),
       relief: instance?.relief ?? null,
     })
   }

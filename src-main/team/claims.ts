@@ -62,7 +62,7 @@ export function tryClaim(
   store: Store,
   instance: Instance,
   target: Target,
-  origin?: { from: string; relief: string },
+  origin?: { from: string; relief?: string },
 ): Claim | undefined {
   const { holding, lapsed } = findRivals(store, instance, target)
   if (holding[0]) return holding[0]
@@ -101,7 +101,8 @@ export function whatToDoAbout({ holder, target }: Claim, wanted: string): string
 
 /** Gives a claim back to its holder as it was, or gives the claim that stands in the way. Call it inside a transaction. */
 export function restoreClaim(store: Store, claim: Claim, movedTo?: string): Claim | undefined {
-  const moved = movedTo ? listClaims(store, movedTo).find((other) => sameTarget(other, claim)) : undefined
+  const cameFromHolder = ({ target, from }: Claim): boolean => target === claim.target && from === claim.holder
+  const moved = movedTo ? listClaims(store, movedTo).find(cameFromHolder) : undefined
   if (moved) dropClaim(store, moved, 'released')
   const rival = tryClaim(store, requireWorking(store, claim.holder), claim)
   if (!rival) store.run(`UPDATE claims SET came_from = @from, claimed_at = @claimedAt WHERE ${one}`, claim)
@@ -130,6 +131,31 @@ export function handClaim(store: Store, claim: Claim, to: string, relief: string
   recordHistory(store, to, 'moved', { target: claim.target, from: claim.holder, relief })
 }
 
+/**
+ * The claims that `to` now holds in the worktree of `from` follow it to its own, where its files are. Returns the
+ * claims of others that stand in the way there, which leave a claim where it was.
+ */
+export function carryClaims(
+  store: Store,
+  from: Instance,
+  to: Instance,
+  relief?: string,
+  claims = listClaims(store, to.id),
+): Claim[] {
+  if (from.worktree === to.worktree) return []
+  return claims
+    .filter(({ worktree }) => worktree === from.worktree)
+    .flatMap(({ target, pattern }) => {
+      const claim = requireClaim(store, to.id, { worktree: from.worktree, target, pattern })
+      const there = { worktree: to.worktree, target, pattern }
+      const { holding } = findRivals(store, to, there)
+      if (holding.length > 0) return holding
+      dropClaim(store, claim, 'released', relief)
+      tryClaim(store, to, there, claim.from ? { from: claim.from, relief } : undefined)
+      return []
+    })
+}
+
 export function moveClaim(store: Store, from: string, target: Target, to: string): void {
   store.write(() => {
     const claim = requireClaim(store, from, target)
@@ -141,6 +167,9 @@ export function moveClaim(store: Store, from: string, target: Target, to: string
       throw new Refusal('claimed', `${from} also holds ${kept.target}, which overlaps it. Release that one first.`)
     }
     handClaim(store, claim, to)
+    const [rival] = carryClaims(store, getInstance(store, from), getInstance(store, to), undefined, [claim])
+    if (rival)
+      throw new Refusal('claimed', `${rival.holder} claims ${rival.target} in ${rival.worktree}, where ${to} works.`)
     noteSignOfLife(store, to)
   })
 }

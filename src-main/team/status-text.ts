@@ -1,4 +1,5 @@
 import { count } from '../system/text.ts'
+import type { Unstopped } from './enforcement.ts'
 import type { ClaimStatus, InstanceSummary, TeamStatus } from './status.ts'
 
 function instanceLine({
@@ -27,21 +28,37 @@ function instanceLine({
   return `  ${id}  ${facts.filter(Boolean).join(', ')}`
 }
 
-function claimLine({ target, from, lapsesAt }: ClaimStatus, now: number): string {
+function claimLine(
+  { target, worktree, from, lapsesAt, enforced }: ClaimStatus,
+  holder: InstanceSummary,
+  now: number,
+): string {
   const lease = lapsesAt === null ? '' : lapsesAt > now ? `${Math.ceil((lapsesAt - now) / 60_000)} min left` : 'lapsed'
-  const remarks = [from && `from ${from}`, lease].filter(Boolean).join(', ')
+  const remarks = [
+    worktree && worktree !== holder.worktree && `in ${worktree}`,
+    from && `from ${from}`,
+    lease,
+    !enforced && lease !== 'lapsed' && 'not enforced',
+  ]
+    .filter(Boolean)
+    .join(', ')
   return `    claims ${target}${remarks && ` (${remarks})`}`
 }
 
+export const describeUnstopped = ({ worktree, who, message }: Unstopped): string =>
+  `Claims in ${worktree} do not stop ${who}. ${message}`
+
 export function statusText(
-  { projects, instances, claims, lapsed, overlaps, earlier }: TeamStatus,
+  { projects, instances, claims, lapsed, unstopped, overlaps, earlier }: TeamStatus,
   now: number,
 ): string {
   const lines = projects.flatMap(({ id, name, folder }) => {
     const own = instances.filter(({ project }) => project === id)
     const rows = own.flatMap((instance) => [
       instanceLine(instance),
-      ...[...claims, ...lapsed].filter(({ holder }) => holder === instance.id).map((claim) => claimLine(claim, now)),
+      ...[...claims, ...lapsed]
+        .filter(({ holder }) => holder === instance.id)
+        .map((claim) => claimLine(claim, instance, now)),
     ])
     return own.length > 0 ? [`${name} (${folder})`, ...rows] : []
   })
@@ -51,5 +68,5 @@ export function statusText(
   const warnings = overlaps.map(
     ({ path, sessions }) => `Warning: ${sessions.join(' and ')} both changed ${path}, which nobody claims.`,
   )
-  return [...lines, ...warnings].join('\n')
+  return [...lines, ...unstopped.map((one) => `Warning: ${describeUnstopped(one)}`), ...warnings].join('\n')
 }

@@ -7,6 +7,7 @@ import { isOneChain } from './chain-sessions.ts'
 import { listClaims } from './claims.ts'
 import { type ContextUse, measureContext } from './context.ts'
 import { findCurrentInstances } from './current.ts'
+import { findInstanceObstacle, listUnstopped, type Unstopped } from './enforcement.ts'
 import { checkEdit, isFenced } from './guard.ts'
 import { countInstances, type Instance, listInstances } from './instances.ts'
 import { createStatusReader, type InstanceStatus } from './leases.ts'
@@ -29,9 +30,10 @@ export interface InstanceSummary {
   agent: AgentId
   title: string | null
   cwd: string
+  worktree: string
   liveness: Liveness
   fenced: boolean
-  /** Whether a hook has reported from its session. Without one, no fence or claim stops its edits. */
+  /** Whether Baton's hooks run in its session. Without them, no fence or claim stops its edits. */
   hooked: boolean
   successor: string | null
   elsewhere: string | null
@@ -53,6 +55,8 @@ export interface ClaimStatus {
   from: string | null
   claimedAt: number
   lapsesAt: number | null
+  /** False if an agent in `unstopped`, other than its holder, could edit what it covers. */
+  enforced: boolean
 }
 
 export interface TeamStatus {
@@ -61,6 +65,8 @@ export interface TeamStatus {
   claims: ClaimStatus[]
   /** These bind nobody. Their holder has them again if it comes back before another takes them. */
   lapsed: ClaimStatus[]
+  /** The agents whose edits the claims do not stop, and why. */
+  unstopped: Unstopped[]
   /** Files that two running sessions both changed, and nobody claims. */
   overlaps: { path: string; sessions: string[] }[]
   /** How many instances of the past were left out. */
@@ -72,9 +78,9 @@ function describe(
   instance: Instance,
   current: InstanceStatus,
   session: Session | undefined,
-): InstanceSummary {
+): Omit<InstanceSummary, 'hooked'> {
   const { store } = baton
-  const { id, project, member, agent, cwd, successor, elsewhere, joinedAt } = instance
+  const { id, project, member, agent, cwd, worktree, successor, elsewhere, joinedAt } = instance
   const counts = {
     relief: findOpenRequestId(store, id),
     notes: countNotes(store, id),
@@ -85,11 +91,10 @@ function describe(
     state: current.state,
     lead: listMembersLedBy(store, id).length > 0,
     session: findNativeId(store, instance),
-    ...{ project, member, agent, cwd, successor, elsewhere, joinedAt },
+    ...{ project, member, agent, cwd, worktree, successor, elsewhere, joinedAt },
     title: findInstanceTitle(baton, instance, session),
     liveness: current.liveness === 'running' && session ? session.liveness : current.liveness,
     fenced: isFenced(store, instance),
-    hooked: Boolean(instance.session && findKnownSession(store, instance.session)?.configFolder),
     lastSignAt: current.lastSignAt,
     context: session ? measureContext(baton, session) : null,
     compactions: session?.compactions ?? 0,
@@ -133,25 +138,47 @@ export async function readTeamStatus(
     if (instance.session && instance.state !== 'starting' && readStatus(instance).holds)
       await findSession(baton, instance.session, instance.cwd).catch(() => {})
   }
-  return store.read(() => {
+  const { held, lapsed, instances, ...rest } = store.read(() => {
     // Another process may have approved a relief meanwhile.
-    const instances = store.version() === version ? found : list()
-    const earlier = countInstances(store) - instances.length
-    const status: TeamStatus = { projects: [], instances: [], claims: [], lapsed: [], overlaps: [], earlier }
-    const ids = instances.flatMap((instance) => findNativeId(store, instance) ?? [])
+    const listed = store.version() === version ? found : list()
+    const ids = listed.flatMap((instance) => findNativeId(store, instance) ?? [])
     const sessions = new Map(catalog.getEach(ids).map((session) => [session.id, session]))
-    for (const instance of instances) {
+    const instances = listed.map((instance) => {
       const current = readStatus(instance)
-      status.instances.push(describe(baton, instance, current, sessions.get(findNativeId(store, instance) ?? '')))
-      for (const { target, holder, worktree, from, claimedAt } of listClaims(store, instance.id)) {
-        const list = current.holds ? status.claims : status.lapsed
-        list.push({ target, holder, worktree, from, claimedAt, lapsesAt: current.lapsesAt })
-      }
+      const summary = describe(baton, instance, current, sessions.get(findNativeId(store, instance) ?? ''))
+      const claims = listClaims(store, instance.id).map(({ target, holder, worktree, from, claimedAt }) => ({
+        ...{ target, holder, worktree, from, claimedAt },
+        lapsesAt: current.lapsesAt,
+      }))
+      return { instance, summary, claims, holds: current.holds }
+    })
+    return {
+      projects: listProjects(store).map(({ id, name, folder }) => ({ id, name, folder })),
+      instances,
+      held: instances.flatMap(({ holds, claims }) => (holds ? claims : [])),
+      lapsed: instances.flatMap(({ holds, claims }) => (holds ? [] : claims)),
+      overlaps: catalog
+        .overlaps()
+        .filter(({ path, sessions }) => !isClaimed(store, path) && !isOneChain(store, sessions)),
+      earlier: countInstances(store) - listed.length,
     }
-    status.projects = listProjects(store).map(({ id, name, folder }) => ({ id, name, folder }))
-    status.overlaps = catalog
-      .overlaps()
-      .filter(({ path, sessions }) => !isClaimed(store, path) && !isOneChain(store, sessions))
-    return status
   })
+  const summaries = await Promise.all(
+    instances.map(async ({ instance, summary }) => ({
+      ...summary,
+      hooked: !(await findInstanceObstacle(store, instance)),
+    })),
+  )
+  const sessionOf = new Map(summaries.map(({ id, session }) => [id, session]))
+  const escapes = (one: Unstopped, { worktree, holder }: Pick<ClaimStatus, 'worktree' | 'holder'>): boolean =>
+    one.worktree === worktree && (one.session === null || one.session !== sessionOf.get(holder))
+  const worktrees = [...new Set(held.flatMap(({ worktree }) => worktree || []))]
+  const unstopped = (await listUnstopped(baton, worktrees)).filter((one) => held.some((claim) => escapes(one, claim)))
+  return {
+    ...rest,
+    instances: summaries,
+    claims: held.map((claim) => ({ ...claim, enforced: !unstopped.some((one) => escapes(one, claim)) })),
+    lapsed: lapsed.map((claim) => ({ ...claim, enforced: false })),
+    unstopped,
+  }
 }

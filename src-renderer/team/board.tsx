@@ -130,7 +130,14 @@ function AgentRow({ row }: { row: BoardRow }): ReactNode {
       </td>
       <td title={`${who}\n${shortPath(cwd)}\n${where}`}>
         <div className="truncate who">{who}</div>
-        <div className="truncate detail">{where}</div>
+        <div className="truncate detail">
+          {row.unenforced.length > 0 && (
+            <span className="state warn" title={row.unenforced.join('\n')}>
+              Claims not enforced{' '}
+            </span>
+          )}
+          {where}
+        </div>
       </td>
       <td>{state !== 'replaced' && <ContextGauge context={row.context} />}</td>
       <td>

@@ -11,6 +11,7 @@ import {
   Field,
   IconButton,
   Menu,
+  Notice,
   openDialog,
   Prose,
   Row,
@@ -55,11 +56,13 @@ function Holding({
   title,
   none,
   ask,
+  notice,
   children,
 }: {
   title: string
   none: string
   ask: AskProps
+  notice?: ReactNode
   children: ReactNode[]
 }): ReactNode {
   const add = (
@@ -70,6 +73,7 @@ function Holding({
   return (
     <Section title={title} hint={children.length || none} actions={add}>
       {children.length > 0 && <Rows limit={10}>{children}</Rows>}
+      {notice}
     </Section>
   )
 }
@@ -85,6 +89,11 @@ export function Claims({ instance, status }: InstanceProps): ReactNode {
   )
   const keptBy =
     state === 'resting' ? 'it rests' : relief ? 'its relief waits' : state === 'starting' ? 'it starts' : 'it runs'
+
+  const isUnenforced = (claim: ClaimStatus): boolean => !claim.enforced && status.claims.includes(claim)
+  const unstopped = status.unstopped.filter(({ worktree }) =>
+    status.claims.some((claim) => claim.holder === id && claim.worktree === worktree && !claim.enforced),
+  )
 
   const actionsOf = ({ target }: ClaimStatus): Action[] => [
     ...others.map((other) => ({
@@ -109,6 +118,17 @@ export function Claims({ instance, status }: InstanceProps): ReactNode {
   return (
     <Holding
       title="Claims"
+      notice={
+        unstopped.length > 0 && (
+          <Notice tone="warn">
+            {unstopped.map(({ worktree, who, message }) => (
+              <div key={worktree + who}>
+                These claims do not stop {who}. {message.replaceAll('`', '')}
+              </div>
+            ))}
+          </Notice>
+        )
+      }
       none="None"
       ask={{
         title: `Claim for ${id}`,
@@ -126,7 +146,9 @@ export function Claims({ instance, status }: InstanceProps): ReactNode {
           const left = lapsesAt && lapsesAt - Date.now()
           return (
             <Row key={worktree + target} icon={Lock} title={<code>{target}</code>}>
+              {worktree && worktree !== instance.worktree && <span>In {shortPath(worktree)}</span>}
               {from && <span>From {from}</span>}
+              {isUnenforced(claim) && <Badge tone="warn">Not enforced</Badge>}
               {left === null ? (
                 <Badge>Held while {keptBy}</Badge>
               ) : left > 0 ? (

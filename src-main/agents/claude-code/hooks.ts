@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { decodeText } from '../../system/encoding.ts'
 import { homeFolder, pathsOf } from '../../system/machine.ts'
+import { nearestCheckout } from '../../system/worktree.ts'
+import { findSetting } from '../folders.ts'
 import { type Payload, type Readers, readPayload, sharedReaders, textAt, writeReply } from '../hook-protocol.ts'
 import type { HookGroup, Hooks } from '../hooks.ts'
 import { claudeCode } from './index.ts'
@@ -56,9 +56,14 @@ export const hooks: Hooks = {
       skillsFolder: join(folder, 'skills'),
     }
   },
-  async holdsBack(machine) {
-    const file = pathsOf(machine).join(claudeCode.configFolder(machine), 'settings.json')
-    const { disableAllHooks } = JSON.parse(decodeText(readFileSync(file)))
-    return disableAllHooks ? `Its hooks are all turned off. Remove "disableAllHooks" from ${file}.` : undefined
+  async holdsBack(machine, cwd) {
+    const { parse } = await import('jsonc-parser')
+    const files = [
+      ...[nearestCheckout(cwd)?.root ?? cwd, cwd].map((folder) => resolve(folder, '.claude', 'settings.local.json')),
+      resolve(cwd, '.claude', 'settings.json'),
+      resolve(claudeCode.configFolder(machine), 'settings.json'),
+    ]
+    const { file, value } = findSetting(files, (text) => parse(text)?.disableAllHooks)
+    return value ? `Its hooks are all turned off. Remove "disableAllHooks" from ${file}.` : undefined
   },
 }

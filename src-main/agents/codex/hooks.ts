@@ -1,7 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { decodeText } from '../../system/encoding.ts'
-import { realPath, unlessMissing } from '../../system/files.ts'
 import { pathsOf } from '../../system/machine.ts'
 import { type Readers, readPayload, sharedReaders, textAt, writeReply } from '../hook-protocol.ts'
 import type { HookGroup, Hooks } from '../hooks.ts'
@@ -21,11 +18,6 @@ const readers: Readers = {
 }
 
 const matchers: Record<string, string> = { PreToolUse: '^apply_patch$', PostToolUse: '^(apply_patch|Bash)$' }
-
-interface Config {
-  features?: { hooks?: boolean }
-  hooks?: { state?: Record<string, { trusted_hash?: string; enabled?: boolean }> }
-}
 
 export const hooks: Hooks = {
   read: (payload) => readPayload(readers, payload),
@@ -63,26 +55,6 @@ export const hooks: Hooks = {
       skillsFolder: join(folder, 'skills'),
     }
   },
-  async holdsBack(machine, places) {
-    const { parse } = await import('smol-toml')
-    const { join } = pathsOf(machine)
-    const folder = codex.configFolder(machine)
-    const file = join(folder, 'config.toml')
-    const readConfig = (path: string): Config => parse(unlessMissing(() => decodeText(readFileSync(path))) ?? '')
-    const config = readConfig(file)
-    // `codex --profile work` saves trust in work.config.toml.
-    const layers = (unlessMissing(() => readdirSync(folder)) ?? []).filter((name) => name.endsWith('.config.toml'))
-    const configs = [config, ...layers.map((name) => readConfig(join(folder, name)))]
-    if (config.features?.hooks === false) return `Its hooks are all turned off. Remove "hooks = false" from ${file}.`
-    const states = places.map(({ event, group }) => {
-      const place = `${event.replace(/\B[A-Z]/g, '_$&').toLowerCase()}:${group}:0`
-      const keys = [folder, realPath(folder)].map((spelling) => `${join(spelling, 'hooks.json')}:${place}`)
-      return configs.flatMap(({ hooks }) => keys.map((key) => hooks?.state?.[key])).find((state) => state?.trusted_hash)
-    })
-    if (states.some((state) => !state?.trusted_hash)) {
-      return 'Codex waits for you to trust the hooks. Start codex and accept them under "Hooks need review".'
-    }
-    const off = states.some((state) => state?.enabled === false)
-    return off ? "One of Baton's hooks is turned off. Turn it on with /hooks in Codex." : undefined
-  },
+  holdsBack: async (machine, cwd, installed) =>
+    (await import('./hook-trust.ts')).findDistrust(codex.configFolder(machine), cwd, installed),
 }

@@ -1,7 +1,8 @@
 import { join, resolve } from 'node:path'
 import { type Machine, pathsOf } from '../../system/machine.ts'
+import { nearestCheckout } from '../../system/worktree.ts'
 import { parseRecord } from '../damaged-line.ts'
-import { readSideFile } from '../folders.ts'
+import { findSetting } from '../folders.ts'
 import { type Payload, textAt } from '../hook-protocol.ts'
 import type { Happening, Hooks } from '../hooks.ts'
 import { asRecord, asText } from '../values.ts'
@@ -93,10 +94,14 @@ export const hooks: Hooks = {
       skillsFolder: inFolder('skills'),
     }
   },
-  async holdsBack(machine) {
+  async holdsBack(machine, cwd) {
     const { parse } = await import('jsonc-parser')
-    const file = join(copilotCli.configFolder(machine), 'settings.json')
-    const off = parse(readSideFile(file))?.disableAllHooks
-    return off ? `Its hooks are all turned off. Remove "disableAllHooks" from ${file}.` : undefined
+    const project = join(nearestCheckout(cwd)?.worktree ?? cwd, '.github', 'copilot')
+    const files = [
+      ...['settings.local.json', 'settings.json'].map((name) => join(project, name)),
+      join(copilotCli.configFolder(machine), 'settings.json'),
+    ]
+    const { file, value } = findSetting(files, (text) => parse(text)?.disableAllHooks)
+    return value ? `Its hooks are all turned off. Remove "disableAllHooks" from ${file}.` : undefined
   },
 }

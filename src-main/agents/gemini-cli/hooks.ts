@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { decodeText } from '../../system/encoding.ts'
 import { type Machine, pathsOf } from '../../system/machine.ts'
 import { processAncestors } from '../../system/processes.ts'
+import { findSetting, readSideFile } from '../folders.ts'
 import { type Readers, readPayload, sharedReaders, textAt } from '../hook-protocol.ts'
 import type { HookGroup, Hooks } from '../hooks.ts'
 import { geminiCli } from './index.ts'
@@ -62,12 +61,13 @@ export const hooks: Hooks = {
       skillsFolder: pathsOf(machine).join(geminiCli.configFolder(machine), 'skills'),
     }
   },
-  async holdsBack(machine) {
+  async holdsBack(machine, cwd) {
     const { parse } = await import('jsonc-parser')
-    const file = settingsFile(machine)
-    const { enabled, disabled } = parse(decodeText(readFileSync(file))).hooksConfig ?? {}
-    if (enabled === false) return `Its hooks are all turned off. Remove "enabled" from "hooksConfig" in ${file}.`
-    const off = Array.isArray(disabled) && disabled.includes('baton')
+    const files = [resolve(cwd, '.gemini', 'settings.json'), settingsFile(machine)]
+    const { file, value } = findSetting(files, (text) => parse(text)?.hooksConfig?.enabled)
+    if (value === false) return `Its hooks are all turned off. Remove "enabled" from "hooksConfig" in ${file}.`
+    // The files' lists of disabled hooks add up.
+    const off = files.some((one) => [parse(readSideFile(one))?.hooksConfig?.disabled].flat().includes('baton'))
     return off ? "Baton's hooks are turned off. Turn them on with /hooks enable baton in Gemini CLI." : undefined
   },
 }

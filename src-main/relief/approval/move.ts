@@ -1,6 +1,6 @@
 import { moveCheckpoints } from '../../checkpoints/records.ts'
 import type { Store } from '../../store/store.ts'
-import { dropClaim, findRivals, handClaim, listClaims, tryClaim } from '../../team/claims.ts'
+import { carryClaims, handClaim, listClaims } from '../../team/claims.ts'
 import { recordHistory } from '../../team/history.ts'
 import { type Instance, reinstate, retire } from '../../team/instances.ts'
 import { listMembersLedBy } from '../../team/members.ts'
@@ -24,17 +24,6 @@ export const nothingMoved = ({ state }: Instance): Moved => ({
   predecessorWas: state,
 })
 
-/** The claims that `to` now holds in the worktree of `from` follow it to its own, unless somebody there holds them. */
-export function carryClaims(store: Store, from: Instance, to: Instance, relief?: string): void {
-  if (from.worktree === to.worktree) return
-  for (const claim of listClaims(store, to.id).filter(({ worktree }) => worktree === from.worktree)) {
-    const there = { ...targetOf(claim), worktree: to.worktree }
-    if (findRivals(store, to, there).holding.length > 0) continue
-    dropClaim(store, claim, 'released', relief)
-    tryClaim(store, to, there, relief ? { from: claim.from ?? from.id, relief } : undefined)
-  }
-}
-
 /** Call it inside the approval's transaction. `isNew`: the successor was made for this relief. */
 export function move(
   store: Store,
@@ -55,7 +44,7 @@ export function move(
   }
   if (to.state !== 'starting') reinstate(store, to.id)
   for (const claim of claims) handClaim(store, claim, to.id, relief)
-  if (isNew) carryClaims(store, from, to, relief)
+  carryClaims(store, from, to, relief, claims)
   moveNotes(store, moved.notes, from.id, to.id)
   moveMessages(store, moved.messages, from.id, to.id)
   for (const member of moved.leads) setLead(store, member, to, relief)

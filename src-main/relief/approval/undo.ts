@@ -5,7 +5,7 @@ import type { Store } from '../../store/store.ts'
 import { Refusal } from '../../system/errors.ts'
 import { clip } from '../../system/text.ts'
 import { type Ancestor, asAncestor } from '../../team/ancestors.ts'
-import { dropClaim, handClaim, listClaims, sameTarget, tryClaim } from '../../team/claims.ts'
+import { carryClaims, dropClaim, handClaim, listClaims, sameTarget, tryClaim } from '../../team/claims.ts'
 import {
   findInstance,
   findSessionInstance,
@@ -23,7 +23,7 @@ import { findNewerRelief, keepUndoneSuccessor, requireRelief, updateRelief } fro
 import { conflict, type Target } from '../../team/targets.ts'
 import { blockQuote, escapeUntrusted, inLine } from '../packet/quoting.ts'
 import { readInstanceRecord } from '../review/record.ts'
-import { carryClaims, withdrawRequestOf } from './move.ts'
+import { withdrawRequestOf } from './move.ts'
 
 export interface UndoneRelief {
   id: string
@@ -58,19 +58,29 @@ export async function readMeanwhile(
   }
 }
 
-function returnClaims(store: Store, relief: string, from: Instance, to: Instance, had: Target[]): void {
+function returnClaims(
+  store: Store,
+  relief: string,
+  from: Instance,
+  to: Instance,
+  had: Target[],
+  moved: Target[],
+): void {
   const claims = listClaims(store, from.id)
   // A claim that overlaps one which the successor keeps must stay too, or the overlap would have two holders.
   const kept = claims.filter((claim) => had.some((own) => sameTarget(own, claim)))
   for (const own of kept) kept.push(...claims.filter((claim) => !kept.includes(claim) && conflict(own, claim)))
-  for (const claim of claims) if (!kept.includes(claim)) handClaim(store, claim, to.id, relief)
+  const returned = claims.filter((claim) => !kept.includes(claim))
+  for (const claim of returned) handClaim(store, claim, to.id, relief)
+  carryClaims(store, from, to, relief, returned)
+  // What the successor keeps in another worktree does not stand in the way of the original in its own.
+  for (const target of moved) if (kept.some((own) => own.target === target.target)) tryClaim(store, to, target)
 }
 
 function moveBack(store: Store, relief: string, moved: Moved, from: Instance, to: Instance): void {
   const had = moved.successorHad
   const stays = had !== undefined && had.state !== 'replaced'
-  returnClaims(store, relief, from, to, stays ? had.claims : [])
-  if (!had) carryClaims(store, from, to, relief)
+  returnClaims(store, relief, from, to, stays ? had.claims : [], moved.claims)
   deleteNotes(store, moved.captured)
   moveNotes(store, stays ? moved.notes : listNotes(store, from.id).map(({ id }) => id), from.id, to.id)
   moveCheckpoints(store, moved.checkpoints, to.id)

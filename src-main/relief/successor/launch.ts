@@ -16,6 +16,7 @@ import { askGit } from '../../system/git.ts'
 import { dataFolder, type Machine } from '../../system/machine.ts'
 import { launchLine } from '../../system/shell.ts'
 import { openTerminal } from '../../system/terminal.ts'
+import { carryClaims } from '../../team/claims.ts'
 import { getInstance, type Instance, moveToFolder } from '../../team/instances.ts'
 import { createStatusReader } from '../../team/leases.ts'
 import type { Relief } from '../../team/relief-types.ts'
@@ -28,7 +29,6 @@ import {
   type KnownSession,
   type NativeSession,
 } from '../../team/sessions.ts'
-import { carryClaims } from '../approval/move.ts'
 import { hasHooks, pasteNotice } from '../review/warnings.ts'
 import { readLaunchSettings } from '../settings/session-settings.ts'
 import { inheritSettings } from '../settings/successor-settings.ts'

@@ -1,0 +1,59 @@
+import { readdirSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { parse } from 'smol-toml'
+import { realPath, unlessMissing } from '../../system/files.ts'
+import { sha256 } from '../../system/hash.ts'
+import { nearestCheckout } from '../../system/worktree.ts'
+import { findSetting, readSideFile } from '../folders.ts'
+import type { InstalledHook } from '../hooks.ts'
+
+interface Config {
+  features?: { hooks?: boolean }
+  hooks?: { state?: Record<string, { trusted_hash?: string; enabled?: boolean }> }
+}
+
+function parseConfig(text: string): Config {
+  try {
+    return parse(text)
+  } catch {
+    // Codex does not start with such a file, and says why.
+    return {}
+  }
+}
+
+const inSnakeCase = (event: string): string => event.replace(/\B[A-Z]/g, '_$&').toLowerCase()
+
+/** Codex trusts one hook by the hash of its entry, as JSON with sorted keys and with the defaults filled in. */
+function hashOf({ event, matcher, handler }: InstalledHook): string {
+  const hook = { async: false, timeout: 600, ...handler }
+  const entry = { event_name: inSnakeCase(event), matcher, hooks: [hook] }
+  return `sha256:${sha256(JSON.stringify(entry, [...Object.keys(entry), ...Object.keys(hook)].sort()))}`
+}
+
+/** A project's config files, from `cwd` up to the top of its checkout. */
+function listProjectConfigs(cwd: string): string[] {
+  const top = nearestCheckout(cwd)?.worktree
+  const folders = [realPath(cwd)]
+  for (let folder = realPath(cwd); top && folder !== top; folder = dirname(folder)) folders.push(dirname(folder))
+  return folders.map((folder) => join(folder, '.codex', 'config.toml'))
+}
+
+/** What keeps the Codex of `folder` from running these hooks in `cwd`. */
+export function findDistrust(folder: string, cwd: string, installed: InstalledHook[]): string | undefined {
+  const main = join(folder, 'config.toml')
+  const { file, value } = findSetting([...listProjectConfigs(cwd), main], (text) => parseConfig(text).features?.hooks)
+  if (value === false) return `Its hooks are all turned off. Remove "hooks = false" from ${file}.`
+  // `codex --profile work` saves trust in work.config.toml.
+  const layers = (unlessMissing(() => readdirSync(folder)) ?? []).filter((name) => name.endsWith('.config.toml'))
+  const configs = [main, ...layers.map((name) => join(folder, name))].map((one) => parseConfig(readSideFile(one)))
+  const states = installed.map((hook) => {
+    const place = `${inSnakeCase(hook.event)}:${hook.group}:${hook.index}`
+    const keys = [folder, realPath(folder)].map((spelling) => `${join(spelling, 'hooks.json')}:${place}`)
+    const saved = configs.flatMap(({ hooks }) => keys.map((key) => hooks?.state?.[key]))
+    return saved.find((state) => state?.trusted_hash === hashOf(hook))
+  })
+  if (states.includes(undefined))
+    return 'Codex waits for you to trust the hooks. Start codex and accept them under "Hooks need review".'
+  const off = states.some((state) => state?.enabled === false)
+  return off ? "One of Baton's hooks is turned off. Turn it on with /hooks in Codex." : undefined
+}
