@@ -1,9 +1,11 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
+import { zstdCompressSync } from 'node:zlib'
 import Database from 'better-sqlite3'
 import { expect, test } from 'vitest'
-import { keptFolder } from '../catalog/kept.ts'
 import { catalogFile } from '../catalog/tables/database.ts'
+import { scratchFolder } from '../chunks/chunks.ts'
+import { dataFolder } from '../system/machine.ts'
 import { claudeSession } from '../testing/claude-session.ts'
 import { installSamples } from '../testing/samples.ts'
 import { testTeam } from '../testing/team.ts'
@@ -37,6 +39,7 @@ test('a session that its agent deleted stays listed and searchable, and resuming
     [],
   ])
   expect(await run('search', { phrase: 'okapi' })).toMatchObject([{ session: id }])
+  expect(JSON.stringify(await run('search', { phrase: 'price.js', session: id }))).toContain('price.js')
   expect(await run('export', { session: id, output: join(home.folder, 'a.baton') })).toMatchObject({ session: id })
 
   expect((await run('resume', { session: id, launch: false })).launch.argv).toContain(id)
@@ -76,17 +79,43 @@ test.each(['codex', 'gemini-cli', 'opencode', 'copilot-cli'])(
   },
 )
 
-test('forgetting a kept session removes its copy', async () => {
+test("a kept session in Gemini CLI's older format, one indented JSON file, stays listed", async () => {
   const { home, run, cwd } = testTeam()
-  const { id, file } = oldSession(home, cwd, 1)
-  await run('checkpoint', { session: id })
+  const sessionId = 'a1b2c3d4-0000-4000-8000-000000000001'
+  const timestamp = new Date().toISOString()
+  const messages = [
+    { id: '1', timestamp, type: 'user', content: 'Price the okapi.' },
+    { id: '2', timestamp, type: 'gemini', content: 'Priced.' },
+  ]
+  home.write(join(home.folder, '.gemini/tmp/shop/.project_root'), cwd)
+  const file = home.write(
+    join(home.folder, '.gemini/tmp/shop/chats/session-2026-01-01T10-00-a1b2c3d4.json'),
+    JSON.stringify({ sessionId, projectHash: 'f00d', startTime: timestamp, messages }, null, 2),
+  )
+  await run('checkpoint', { session: sessionId })
   rmSync(file)
-  expect(await run('sessions')).toHaveLength(1)
-  await run('forget', { session: id })
-  expect([await run('sessions'), readdirSync(keptFolder(home.machine)).filter((name) => name[0] !== '.')]).toEqual([
-    [],
-    [],
-  ])
+  expect(await run('sessions')).toMatchObject([{ id: sessionId, kept: true, cwd }])
+  expect((await run('brief', { session: sessionId })).instructions).toMatchObject([{ text: 'Price the okapi.' }])
+})
+
+test("release 0.2.0's unpacked copies go, torn index or not, unless one is the only copy", async () => {
+  const { home, run, cwd } = testTeam()
+  const kept = join(dataFolder(home.machine), 'kept')
+  const sessions = [oldSession(home, cwd, 1), oldSession(home, cwd, 2)]
+  const { id: checkpoint } = await run('checkpoint', { session: sessions[0].id })
+  for (const [at, { id, file }] of sessions.entries()) {
+    const folder = join(kept, `${id}@${at === 0 ? checkpoint : 'lostwithdb00'}`)
+    home.write(join(folder, `${id}.jsonl.zst`), zstdCompressSync(readFileSync(file)))
+    home.write(join(folder, 'transcripts.json'), '[{"agent":"claude-')
+    rmSync(file)
+  }
+  expect(Object.fromEntries((await run('sessions')).map(({ id, kept }) => [id, kept]))).toEqual({
+    [sessions[0].id]: true,
+    [sessions[1].id]: false,
+  })
+  for (const { id } of sessions) expect((await run('brief', { session: id })).filesChanged).toEqual(['price.js'])
+  expect(existsSync(kept)).toBe(false)
+  expect(readdirSync(scratchFolder(home.machine))).toEqual([])
 })
 
 test('history is offered once, and again when its agent is about to delete some', async () => {

@@ -10,6 +10,7 @@ import type { Range } from './entries.ts'
 import { comparePreference, type Finder, find } from './find.ts'
 import { markForgotten } from './indexing/discover.ts'
 import { isListed, type RefreshOptions, refresh } from './indexing/refresh.ts'
+import { isKept } from './kept.ts'
 import { buildSession, countSessions, listSessions, rowFilter, type SessionFilter } from './list.ts'
 import { isRunning, LivenessCheck } from './liveness.ts'
 import { consultedFolder } from './outside.ts'
@@ -258,7 +259,7 @@ export class Catalog {
       markForgotten(this.#machine, id, 0)
       for (const { key, source, updatedAt } of rows) {
         if (source === '') markForgotten(this.#machine, getStamp(database, key).foundAs, updatedAt)
-        else if (isListed(this.#machine, source)) rmSync(source, { recursive: true, force: true })
+        else if (isListed(this.#machine, source) && !isKept(source)) rmSync(source, { recursive: true, force: true })
       }
       if (rows.length === 0) return
       database.write(() => rows.forEach(({ key }) => void removeTranscript(database, key)))

@@ -1,5 +1,4 @@
 import { type Entry, type Event, isEntry, type Result } from '../agents/events.ts'
-import { agents } from '../agents/index.ts'
 import type { Ref } from '../brief/brief.ts'
 import { isWithin, refOf, takeResult } from '../brief/digest.ts'
 import { judgeCommand } from '../brief/outcomes.ts'
@@ -8,6 +7,7 @@ import { Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { redact } from '../system/secrets/redact.ts'
 import { NumberingSink } from './indexing/sink.ts'
+import { readTranscript } from './kept.ts'
 import type { ContextPoint, Excerpt, ShownEntry } from './session.ts'
 import type { CatalogDatabase } from './tables/database.ts'
 import { listPages, readEvents, readPage } from './tables/pages.ts'
@@ -44,7 +44,7 @@ export async function replay(
   row: TranscriptRow,
   sink: NumberingSink,
 ): Promise<void> {
-  await (await agents[row.agent].reader()).read(machine, readTranscriptOfRow(database, row.key), undefined, sink)
+  await readTranscript(machine, row.agent, readTranscriptOfRow(database, row.key), undefined, sink)
 }
 
 class DetailSink extends NumberingSink {

@@ -99,7 +99,7 @@ export function buildSession(database: CatalogDatabase, row: TranscriptRow, chec
     file,
     bytes,
     consulted,
-    kept: isKept(check.machine, source),
+    kept: isKept(source),
   }
 }
 

@@ -1,24 +1,21 @@
-import { existsSync, rmSync } from 'node:fs'
-import { dirname, join } from 'node:path'
-import { pipeline, Readable } from 'node:stream'
-import { json } from 'node:stream/consumers'
-import { createZstdCompress } from 'node:zlib'
+import { existsSync, readdirSync, rmSync } from 'node:fs'
+import { extname, join, relative } from 'node:path'
 import { agents } from '../agents/index.ts'
 import { listProfiles, profileOfFile } from '../agents/profiles.ts'
+import type { Transcript } from '../agents/reader.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { survey } from '../catalog/indexing/discover.ts'
-import { isKept, type KeptCopy, keptCopyOf, keptFolder, listKeptCopies, writeKeptList } from '../catalog/kept.ts'
-import { openTranscriptFile } from '../catalog/outside.ts'
-import type { FoundTranscript } from '../catalog/tables/transcripts.ts'
-import { withLock } from '../store/lock.ts'
+import { addKeptSession, isKept, type KeptTranscript, listKeptSessions, removeKeptSession } from '../catalog/kept.ts'
+import { consultedFolder, openTranscriptFile } from '../catalog/outside.ts'
+import { withUnpacked } from '../chunks/unpack.ts'
+import type { Store } from '../store/store.ts'
 import { messageOf } from '../system/errors.ts'
-import { inPlainWords, makePrivateFolder, renameFile, writeStreamAtomic } from '../system/files.ts'
-import type { Machine } from '../system/machine.ts'
+import { inPlainWords, makePrivateFolder, renameFile, unlessMissing } from '../system/files.ts'
+import { dataFolder, type Machine } from '../system/machine.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
-
-import { pathInRole } from './manifest.ts'
-import { type Checkpointed, listCheckpointed, withCheckpoint } from './records.ts'
-import type { Snapshot } from './snapshot.ts'
+import { pathInRole, type StoredManifest } from './manifest.ts'
+import { type Checkpointed, getCheckpoint, listCheckpointed, withCheckpoint } from './records.ts'
+import { readDocument, type Snapshot } from './snapshot.ts'
 
 /** Of the sessions that the catalog lacks, those that are really gone, and not merely unread or in a removed profile. */
 async function findDeleted(machine: Machine, unlisted: Checkpointed[]): Promise<Checkpointed[]> {
@@ -26,7 +23,7 @@ async function findDeleted(machine: Machine, unlisted: Checkpointed[]): Promise<
   // Discovery may know only the start of an id.
   const starts = new Set(unlisted.map(({ currentId }) => currentId.slice(0, 8)))
   const { found, failed } = await survey(machine, (id) => starts.has(id.slice(0, 8)))
-  const present = new Set(found.flatMap(({ source, transcript }) => (isKept(machine, source) ? [] : transcript.id)))
+  const present = new Set(found.flatMap(({ source, transcript }) => (isKept(source) ? [] : transcript.id)))
   const profiles = listProfiles(machine)
   return unlisted.filter(
     ({ currentId, agent, file }) =>
@@ -38,39 +35,44 @@ async function findDeleted(machine: Machine, unlisted: Checkpointed[]): Promise<
   )
 }
 
-async function writeCopy(machine: Machine, { manifest, read }: Snapshot, folder: string): Promise<void> {
-  const subagents = join(folder, agents[manifest.agent].subagentFolder?.(manifest.nativeId) ?? '')
-  const written: Record<string, string[]> = { transcript: [], base: [], subagent: [] }
-  for (const carried of manifest.files.filter(({ role }) => role in written)) {
-    // Subagents are found by name or by their first bytes, so they stay as they are.
-    const packs = carried.role !== 'subagent' && !carried.path.endsWith('.zst')
-    const file = join(carried.role === 'subagent' ? subagents : folder, pathInRole(carried) + (packs ? '.zst' : ''))
-    const bytes = read(carried.path)
-    makePrivateFolder(dirname(file))
-    await writeStreamAtomic(file, packs ? pipeline(Readable.from(bytes), createZstdCompress(), () => {}) : bytes)
-    written[carried.role]?.push(file)
-  }
-  const { lastActiveAt } = (await json(Readable.from(read('document/brief.json')))) as { lastActiveAt: number | null }
-  const found: FoundTranscript[] = await openTranscriptFile(machine, written.transcript?.[0] ?? '')
-  for (const file of written.subagent ?? []) {
-    if (found.some(({ transcript }) => transcript.file === file)) continue
-    // Side files lie among the subagents' transcripts.
-    const [one] = await openTranscriptFile(machine, file).catch(() => [])
-    if (one) found.push({ ...one, transcript: { ...one.transcript, parent: manifest.nativeId } })
-  }
-  writeKeptList(folder, found, lastActiveAt ?? manifest.takenAt)
+/** Unpacks a checkpoint once, to learn from its agent's reader which transcripts it holds. */
+async function listTranscripts(machine: Machine, snapshot: Snapshot<StoredManifest>): Promise<KeptTranscript[]> {
+  const { agent, nativeId, takenAt, cwd, files } = snapshot.manifest
+  const subagentFolder = agents[agent].subagentFolder?.(nativeId) ?? ''
+  const inRole = (role: string, folder = '') =>
+    files.flatMap((file) => (file.role === role ? { path: join(folder, pathInRole(file)), chunks: file.chunks } : []))
+  const conversation = [...inRole('transcript'), ...inRole('base')]
+  const subagents = inRole('subagent', subagentFolder)
+  const brief = (await readDocument(snapshot, 'brief')) as { lastActiveAt?: number | null } | undefined
+  return withUnpacked(machine, [...conversation, ...subagents], async (folder) => {
+    const open = async (path: string): Promise<Transcript[]> =>
+      (await openTranscriptFile(machine, join(folder, path))).map(({ transcript }) => transcript)
+    const found = await open(conversation[0]?.path ?? '')
+    for (const { path } of subagents) {
+      if (found.some(({ file }) => file === join(folder, path))) continue
+      // Side files lie among the subagents' transcripts.
+      const [one] = await open(path).catch(() => [])
+      if (one) found.push({ ...one, parent: nativeId })
+    }
+    return found.map((transcript) => {
+      const path = relative(folder, transcript.file)
+      const stem = path.slice(0, path.length - extname(path).length)
+      // A subagent that lies beside its parent may be a fork of it, and is then read through the parent's file.
+      const shared = transcript.parent && subagentFolder ? [] : conversation
+      const needed = [...shared, ...subagents.filter((file) => file.path.startsWith(stem))]
+      return { ...transcript, cwd, updatedAt: brief?.lastActiveAt ?? takenAt, packed: { path, files: needed } }
+    })
+  })
 }
 
-/** A copy is whole or absent. A failure is recorded, and keeps no other session from the list. */
-async function makeCopy(baton: Baton, { folder, id, checkpoint }: KeptCopy): Promise<void> {
-  const { machine } = baton
-  const unfinished = join(keptFolder(machine), '.unfinished')
-  if (existsSync(folder)) return
+/** Tells whether it worked. A failure is recorded, and bars no other session from the list. */
+async function keepSession(baton: Baton, { checkpoint, nativeId: id, agent }: Checkpointed): Promise<boolean> {
+  const { machine, store } = baton
   try {
-    rmSync(unfinished, { recursive: true, force: true })
-    await withCheckpoint(baton, checkpoint, (snapshot) => writeCopy(machine, snapshot, unfinished))
-    renameFile(unfinished, folder)
+    const transcripts = await withCheckpoint(baton, checkpoint, (snapshot) => listTranscripts(machine, snapshot))
+    addKeptSession(store, { checkpoint, id }, agent, transcripts)
     clearProblem(machine, `copy of ${id}`)
+    return true
   } catch (error) {
     const cause = messageOf(inPlainWords(machine, error))
     recordProblem(
@@ -78,27 +80,44 @@ async function makeCopy(baton: Baton, { folder, id, checkpoint }: KeptCopy): Pro
       `copy of ${id}`,
       `Its agent deleted session ${id}, and its checkpoint cannot be read: ${cause}`,
     )
+    return false
   }
 }
 
 /**
- * Gives the catalog a copy of each session that its agent deleted and that has a checkpoint, and removes the copies of
- * those that are back or forgotten. Tells whether anything changed.
+ * Release 0.2.0 unpacked each kept session into `kept/ID@CHECKPOINT`. Where that checkpoint is gone or `failed`, the
+ * folder is the only copy, and becomes a consulted session. Tells whether there was any.
+ */
+function clearUnpackedCopies(store: Store, failed: string[]): boolean {
+  const { machine } = store
+  const root = join(dataFolder(machine), 'kept')
+  const names = unlessMissing(() => readdirSync(root))
+  for (const name of names ?? []) {
+    const checkpoint = name.split('@')[1]
+    if (!checkpoint || (getCheckpoint(store, checkpoint) && !failed.includes(checkpoint))) continue
+    makePrivateFolder(consultedFolder(machine))
+    unlessMissing(() => renameFile(join(root, name), join(consultedFolder(machine), name)))
+  }
+  if (names) rmSync(root, { recursive: true, force: true })
+  return names !== undefined
+}
+
+/**
+ * Lets the catalog read each session that its agent deleted from its last checkpoint, until the session is back. Tells
+ * whether anything changed.
  */
 export async function keepDeletedSessions(baton: Baton): Promise<boolean> {
   const { machine, store, catalog } = baton
   if (store.isNew || machine.dataIsReadOnly) return false
   const checkpointed = listCheckpointed(store)
   const unlisted = catalog.lacking(checkpointed.map(({ currentId }) => currentId))
-  const copies = new Map(listKeptCopies(machine).map((copy) => [copy.folder, copy]))
-  const copyOf = ({ nativeId, checkpoint }: Checkpointed): KeptCopy => keptCopyOf(machine, nativeId, checkpoint)
-  const uncopied = checkpointed.filter((one) => unlisted.has(one.currentId) && !copies.delete(copyOf(one).folder))
-  const deleted = await findDeleted(machine, uncopied)
-  if (copies.size + deleted.length === 0) return false
-  makePrivateFolder(keptFolder(machine))
-  await withLock(join(keptFolder(machine), '.lock'), 'exclusive', async () => {
-    for (const one of deleted) await makeCopy(baton, copyOf(one))
-    for (const folder of copies.keys()) rmSync(folder, { recursive: true, force: true })
-  })
-  return true
+  const outdated = new Map(listKeptSessions(store).map((kept) => [kept.checkpoint, kept]))
+  const unkept = checkpointed.filter(
+    ({ currentId, checkpoint }) => unlisted.has(currentId) && !outdated.delete(checkpoint),
+  )
+  const deleted = await findDeleted(machine, unkept)
+  const failed: string[] = []
+  for (const one of deleted) if (!(await keepSession(baton, one))) failed.push(one.checkpoint)
+  for (const kept of outdated.values()) removeKeptSession(store, kept)
+  return clearUnpackedCopies(store, failed) || outdated.size + deleted.length > 0
 }

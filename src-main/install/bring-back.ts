@@ -1,6 +1,6 @@
 import { agents } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
-import { listKeptCopies } from '../catalog/kept.ts'
+import { listKeptSessions } from '../catalog/kept.ts'
 import type { Session } from '../catalog/session.ts'
 import { keepDeletedSessions } from '../checkpoints/deleted.ts'
 import { withCheckpoint } from '../checkpoints/records.ts'
@@ -16,7 +16,7 @@ export async function bringBack(
   cwd: string,
   { signal, progress }: Watch,
 ): Promise<Session> {
-  const copy = listKeptCopies(baton.machine).find((one) => one.id === id)
+  const copy = listKeptSessions(baton.store).find((one) => one.id === id)
   if (!copy) throw new Refusal('no-session', `Baton no longer keeps session ${id}.`)
   if (!agents[agent].installer)
     throw new Refusal(

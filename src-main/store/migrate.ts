@@ -9,6 +9,7 @@ import { current } from './migrations/006-current.ts'
 import { launchSettings } from './migrations/007-launch-settings.ts'
 import { journal } from './migrations/008-journal.ts'
 import { shortPacket } from './migrations/009-short-packet.ts'
+import { onlyCopies } from './migrations/010-only-copies.ts'
 import { switchToWal } from './wal.ts'
 
 /** In order. A released one is never edited. */
@@ -22,6 +23,7 @@ const migrations: readonly (string | ((database: Database.Database) => void))[] 
   launchSettings,
   journal,
   shortPacket,
+  onlyCopies,
 ]
 
 function versionOf(database: Database.Database): number {

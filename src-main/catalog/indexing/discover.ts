@@ -4,10 +4,11 @@ import type { AgentId } from '../../agents/agent.ts'
 import { agentIds, agents } from '../../agents/index.ts'
 import { inProfile, listProfiles } from '../../agents/profiles.ts'
 import type { Transcript, Unreadable } from '../../agents/reader.ts'
+import { storeFile } from '../../store/store.ts'
 import { codeOf, messageOf } from '../../system/errors.ts'
 import { unlessMissing, writeFileAtomic } from '../../system/files.ts'
 import { dataFolder, type Machine } from '../../system/machine.ts'
-import { listKeptCopies, readKeptList } from '../kept.ts'
+import { findKeptTranscripts } from '../kept.ts'
 import { consultedFolder, openTranscriptFile } from '../outside.ts'
 import type { FoundTranscript } from '../tables/transcripts.ts'
 
@@ -97,6 +98,11 @@ export async function survey(
   }
   await addConsulted(machine, result)
   const mayBeWanted = (id: string): boolean => !wanted || agentIds.some((agent) => wanted(id, agent))
-  for (const copy of listKeptCopies(machine)) if (mayBeWanted(copy.id)) result.found.push(...readKeptList(copy))
+  try {
+    for (const one of findKeptTranscripts(machine, mayBeWanted)) result.found.push(one)
+  } catch (error) {
+    // The agents' own sessions can be read without the team's database.
+    result.unreadable.push({ file: storeFile(machine), message: messageOf(error) })
+  }
   return { ...result, found: withoutForgotten(machine, result.found) }
 }

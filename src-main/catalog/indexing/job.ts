@@ -1,11 +1,11 @@
 import type { AgentId } from '../../agents/agent.ts'
-import { agents } from '../../agents/index.ts'
 import type { Transcript } from '../../agents/reader.ts'
 import { type Digest, isEdit } from '../../brief/digest.ts'
 import { absolutePath } from '../../brief/paths.ts'
 import { endingOf, titleOf } from '../../brief/title.ts'
 import { messageOf, Refusal } from '../../system/errors.ts'
 import type { Machine } from '../../system/machine.ts'
+import { readTranscript } from '../kept.ts'
 import { findRelocator } from '../relocations.ts'
 import { wordsOf } from '../search/words.ts'
 import type { Summary } from '../session.ts'
@@ -145,9 +145,9 @@ export async function runJob(
       }),
     )
     log.relocate = findRelocator(machine, transcript.id)
-    const reader = await agents[job.agent].reader()
-    const { cursor, skippedLines } = await reader.read(
+    const { cursor, skippedLines } = await readTranscript(
       machine,
+      job.agent,
       transcript,
       JSON.parse(job.cursor ?? 'null') ?? undefined,
       log,

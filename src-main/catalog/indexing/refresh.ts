@@ -22,7 +22,7 @@ export interface RefreshOptions extends Pick<UpdateOptions, 'staysFree' | 'signa
 
 /** Whether a source is the agent's store or a consulted or kept session, rather than a file that was once named by path. */
 export const isListed = (machine: Machine, source: string): boolean =>
-  source === '' || source.startsWith(consultedFolder(machine) + sep) || isKept(machine, source)
+  source === '' || source.startsWith(consultedFolder(machine) + sep) || isKept(source)
 
 /** A pause that lets the window fetch and draw its first rows before indexing takes every core. */
 const firstScreenMs = 800
