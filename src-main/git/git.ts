@@ -3,7 +3,7 @@ import { resolve } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { pipeline } from 'node:stream/promises'
 import { messageOf, Refusal } from '../system/errors.ts'
-import { askGit, gitEnv } from '../system/git.ts'
+import { askGit, gitCommand } from '../system/git.ts'
 import type { Env, Machine } from '../system/machine.ts'
 import type { Bytes } from '../system/streams.ts'
 
@@ -54,11 +54,9 @@ export class Git {
   }
 
   async *stream(args: string[], input: string | Bytes = ''): AsyncGenerator<Buffer> {
-    const child = spawn('git', ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false', ...args], {
-      cwd: this.root,
-      env: { ...gitEnv(this.machine), GIT_LITERAL_PATHSPECS: '1', ...this.#env },
-      windowsHide: true,
-    })
+    const command = gitCommand(this.machine, this.root, args)
+    const env = { ...command.options.env, GIT_LITERAL_PATHSPECS: '1', ...this.#env }
+    const child = spawn(command.program, command.args, { ...command.options, env })
     const failure = new Promise<string | undefined>((settle) => {
       const errors = text(child.stderr).catch(messageOf)
       child.on('error', (error) => settle(`git could not be started (${error.message})`))

@@ -1,3 +1,4 @@
+import { findPowerShell } from './installed.ts'
 import type { Machine } from './machine.ts'
 
 /** Carries a command's arguments as JSON, where a Windows command line would change them. */
@@ -20,11 +21,20 @@ export function spawnDetached(machine: Machine, program: string, args: string[],
       .unref()
     return
   }
-  const { error, status } = spawnSync('powershell.exe', ['-NoProfile', '-NonInteractive', '-Command', startScript], {
-    env: { ...env, BATON_RUNTIME: process.execPath, BATON_PROGRAM: program, [argumentsVariable]: JSON.stringify(args) },
-    stdio: 'ignore',
-    windowsHide: true,
-    timeout: 8000,
-  })
+  const { error, status } = spawnSync(
+    findPowerShell(machine),
+    ['-NoProfile', '-NonInteractive', '-Command', startScript],
+    {
+      env: {
+        ...env,
+        BATON_RUNTIME: process.execPath,
+        BATON_PROGRAM: program,
+        [argumentsVariable]: JSON.stringify(args),
+      },
+      stdio: 'ignore',
+      windowsHide: true,
+      timeout: 8000,
+    },
+  )
   if (status !== 0) onError(error?.message ?? `PowerShell ended with code ${status}`)
 }

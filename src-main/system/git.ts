@@ -1,12 +1,39 @@
-import { spawnSync } from 'node:child_process'
+import { type SpawnSyncReturns, spawnSync } from 'node:child_process'
+import { Refusal } from './errors.ts'
+import { findProgram } from './installed.ts'
 import type { Env, Machine } from './machine.ts'
 import { holdsHome, nearestCheckout } from './worktree.ts'
 
-/** Baton may itself run inside a git hook, whose variables would point git at another repository or index. */
-export function gitEnv({ env }: Machine): Env {
-  const inherited = Object.entries(env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)$/.test(name))
-  // Without optional locks, `git status` never rewrites the person's index.
-  return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' }
+interface GitCommand {
+  program: string
+  args: string[]
+  options: { cwd: string; env: Env; windowsHide: true }
+}
+
+/** Every run of git starts here. Git then runs no hook or monitor of the repository's, and only `fetch` goes online. */
+export function gitCommand(machine: Machine, cwd: string, args: string[]): GitCommand {
+  const program = findProgram(machine, 'git')
+  if (!program) throw new Refusal('git-failed', 'git is not installed, or not on the PATH.')
+  // Baton may itself run inside a git hook, whose variables would point git at another repository or index.
+  const inherited = Object.entries(machine.env).filter(
+    ([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)$/.test(name),
+  )
+  const env = {
+    ...Object.fromEntries(inherited),
+    // Without optional locks, `git status` never rewrites the person's index.
+    GIT_OPTIONAL_LOCKS: '0',
+    GIT_TERMINAL_PROMPT: '0',
+    LC_ALL: 'C',
+    // A partial clone fetches any object that it lacks. Older versions of git know only the second variable.
+    ...(args[0] !== 'fetch' && { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' }),
+  }
+  const guards = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false']
+  return { program, args: [...guards, ...args], options: { cwd, env, windowsHide: true } }
+}
+
+export function runGitSync(machine: Machine, cwd: string, args: string[]): SpawnSyncReturns<string> {
+  const command = gitCommand(machine, cwd, args)
+  return spawnSync(command.program, command.args, { ...command.options, encoding: 'utf8', maxBuffer: 1 << 28 })
 }
 
 /** The oldest git that Baton is tested with. */
@@ -18,13 +45,7 @@ export const oldestGit = '2.30'
  */
 export function askGit(machine: Machine, folder: string, ...args: string[]): string | undefined {
   const checkout = nearestCheckout(folder)
-  if (checkout && holdsHome(machine, checkout.worktree)) return undefined
-  const { status, stdout } = spawnSync('git', args, {
-    cwd: folder,
-    env: gitEnv(machine),
-    encoding: 'utf8',
-    maxBuffer: 1 << 28,
-    windowsHide: true,
-  })
+  if ((checkout && holdsHome(machine, checkout.worktree)) || !findProgram(machine, 'git')) return undefined
+  const { status, stdout } = runGitSync(machine, folder, args)
   return status === 0 ? stdout.replace(/\n$/, '') : undefined
 }

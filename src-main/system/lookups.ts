@@ -18,12 +18,15 @@ const keepMs = { found: 10 * 60_000, notFound: 90_000 }
  * PowerShell takes most of a second, so one run answers for all keys and is repeated only for a new one.
  */
 export class Lookup<Key, Value> {
-  readonly #command: (keys: Key[]) => [string, ...string[]]
+  readonly #command: (keys: Key[], machine: Machine) => [string, ...string[]]
   readonly #parse: (output: string) => Map<Key, Value>
   readonly #answers = new Map<Key, { value: Value | undefined; failed: boolean; at: number }>()
   #running = false
 
-  constructor(command: (keys: Key[]) => [string, ...string[]], parse: (output: string) => Map<Key, Value>) {
+  constructor(
+    command: (keys: Key[], machine: Machine) => [string, ...string[]],
+    parse: (output: string) => Map<Key, Value>,
+  ) {
     this.#command = command
     this.#parse = parse
   }
@@ -51,7 +54,7 @@ export class Lookup<Key, Value> {
   #run(machine: Machine, keys: Key[], wait: boolean): void {
     // Loaded late: on Linux no hook needs it.
     const { execFile, spawnSync } = process.getBuiltinModule('node:child_process')
-    const [program, ...args] = this.#command(keys)
+    const [program, ...args] = this.#command(keys, machine)
     const env = { ...machine.env, LC_ALL: 'C', TZ: 'UTC' }
     const options = { env, timeout: 5000, windowsHide: true, encoding: 'utf8' } as const
     const at = machine.now()

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs'
+import { findPowerShell } from './installed.ts'
 import type { Machine } from './machine.ts'
 
 /** A process's arguments, its program first. Unless `exact`, the system lost their quoting and these are its words. */
@@ -39,7 +40,12 @@ export async function readProcessArguments(machine: Machine, pid: number): Promi
   }
   if (machine.platform === 'win32') {
     const query = `[Console]::OutputEncoding = [Text.Encoding]::UTF8; (Get-CimInstance Win32_Process -Filter 'ProcessId = ${pid}').CommandLine`
-    const line = await runQuietly(machine, 'powershell.exe', ['-NoProfile', '-NonInteractive', '-Command', query])
+    const line = await runQuietly(machine, findPowerShell(machine), [
+      '-NoProfile',
+      '-NonInteractive',
+      '-Command',
+      query,
+    ])
     return line ? { words: splitWindowsCommandLine(line), exact: true } : undefined
   }
   const line = await runQuietly(machine, 'ps', ['-ww', '-o', 'args=', '-p', String(pid)])

@@ -1,5 +1,6 @@
 import { closeSync, openSync, readFileSync, readSync, statSync } from 'node:fs'
 import { codeOf } from './errors.ts'
+import { findPowerShell } from './installed.ts'
 import { Lookup } from './lookups.ts'
 import type { Machine } from './machine.ts'
 
@@ -54,7 +55,7 @@ export function parseWindowsListing(text: string): ProcessRow[] {
 const byPid = (rows: ProcessRow[]): Map<number, ProcessRow> => new Map(rows.map((row) => [row.pid, row]))
 
 const windowsProcesses = new Lookup(
-  () => ['powershell.exe', '-NoProfile', '-NonInteractive', '-Command', windowsListing],
+  (_pids: number[], machine) => [findPowerShell(machine), '-NoProfile', '-NonInteractive', '-Command', windowsListing],
   (text) => byPid(parseWindowsListing(text)),
 )
 const unixProcesses = new Lookup(

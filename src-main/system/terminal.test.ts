@@ -63,6 +63,6 @@ test('macOS and Windows use their own terminals', () => {
   expect(first('darwin', { TERM_PROGRAM: 'iTerm.app' }, '/a.command')).toContain('iTerm')
   expect(first('darwin', { SSH_CONNECTION: 'x' }, '/a.command')).toBeUndefined()
   expect(first('win32', {}, "C:\\Sam's\\a.ps1").at(-1)).toBe(
-    `Start-Process powershell '-NoExit -ExecutionPolicy Bypass -File "C:\\Sam''s\\a.ps1"'`,
+    `Start-Process 'C:\\Windows\\System32\\WindowsPowerShell\\v1.0\\powershell.exe' '-NoExit -ExecutionPolicy Bypass -File "C:\\Sam''s\\a.ps1"'`,
   )
 })

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process'
 import { codeOf, messageOf } from './errors.ts'
 import { writeFileAtomic } from './files.ts'
+import { findPowerShell } from './installed.ts'
 import type { Machine } from './machine.ts'
 import { quote } from './shell.ts'
 
@@ -50,23 +51,25 @@ function terminalScript(platform: NodeJS.Platform, line: string, title: string):
   ].join('\n')
 }
 
-function ownTerminal(platform: NodeJS.Platform, setting: string, script: string): Terminal {
+function ownTerminal(machine: Machine, setting: string, script: string): Terminal {
+  const { platform } = machine
   const template = setting.includes('{script}') ? setting : `${setting} {script}`
   // The path arrives quoted, so quotes that the person put around it go.
   const command = template.replace(/(["']?)\{script\}\1/g, () => quote(platform, script))
   const argv: Terminal['argv'] =
-    platform === 'win32' ? ['powershell.exe', '-NoProfile', '-Command', command] : ['/bin/sh', '-c', command]
+    platform === 'win32' ? [findPowerShell(machine), '-NoProfile', '-Command', command] : ['/bin/sh', '-c', command]
   return { name: setting, argv }
 }
 
 /** The terminals to try, best first. */
-export function terminalsFor({ env, platform }: Machine, script: string, title: string, setting: string): Terminal[] {
-  if (setting.trim()) return [ownTerminal(platform, setting.trim(), script)]
+export function terminalsFor(machine: Machine, script: string, title: string, setting: string): Terminal[] {
+  const { env, platform } = machine
+  if (setting.trim()) return [ownTerminal(machine, setting.trim(), script)]
   if (platform === 'win32') {
     const args = quote(platform, `-NoExit -ExecutionPolicy Bypass -File "${script}"`)
-    return [
-      { name: 'PowerShell', argv: ['powershell.exe', '-NoProfile', '-Command', `Start-Process powershell ${args}`] },
-    ]
+    const powerShell = findPowerShell(machine)
+    const command = `Start-Process ${quote(platform, powerShell)} ${args}`
+    return [{ name: 'PowerShell', argv: [powerShell, '-NoProfile', '-Command', command] }]
   }
   // tmux expands formats in a name, and those can run commands.
   const name = title.replace(/[^\p{L}\p{N} _-]+/gu, ' ')
@@ -88,13 +91,13 @@ export function terminalsFor({ env, platform }: Machine, script: string, title: 
 /** Some terminals hand over and exit, others stay for as long as their window. One that fails does so at once. */
 const patience = 1500
 
-function start({ env }: Machine, [program, ...args]: Terminal['argv']): Promise<void> {
+function start({ env, platform }: Machine, [program, ...args]: Terminal['argv']): Promise<void> {
   // The packaged command line is Electron run as Node, which every Electron app started from there would copy.
   const { ELECTRON_RUN_AS_NODE: _, ...inherited } = env
   return new Promise((resolve, reject) => {
     const child = spawn(program, args, {
       env: inherited,
-      detached: program !== 'powershell.exe',
+      detached: platform !== 'win32',
       stdio: 'ignore',
       windowsHide: true,
     })

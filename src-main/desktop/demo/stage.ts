@@ -7,7 +7,7 @@ import { type InputOf, type OperationName, perform, type ResultOf } from '../../
 import { type Baton, openBaton } from '../../catalog/baton.ts'
 import { handleSessionStart } from '../../relief/successor/turns.ts'
 import { writeFileAtomic } from '../../system/files.ts'
-import { gitEnv } from '../../system/git.ts'
+import { gitCommand } from '../../system/git.ts'
 import { homeFolder, type Machine } from '../../system/machine.ts'
 import { minute } from '../../system/time.ts'
 
@@ -36,12 +36,9 @@ export class Stage {
   git(cwd: string, ...args: string[]): void {
     const date = new Date(this.baton.machine.now()).toISOString()
     const identity = ['-c', 'user.name=Demo', '-c', 'user.email=demo@example.com']
-    execFileSync('git', [...identity, ...args], {
-      cwd,
-      env: { ...gitEnv(this.baton.machine), GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date },
-      stdio: 'pipe',
-      windowsHide: true,
-    })
+    const command = gitCommand(this.baton.machine, cwd, [...identity, ...args])
+    const env = { ...command.options.env, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date }
+    execFileSync(command.program, command.args, { ...command.options, env, stdio: 'pipe' })
   }
 
   repository(name: string, files: Record<string, string>): string {

@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process'
 import { existsSync, lstatSync, mkdirSync, rmSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
@@ -6,7 +5,7 @@ import type { Brief } from '../../brief/brief.ts'
 import type { Baton } from '../../catalog/baton.ts'
 import { Refusal } from '../../system/errors.ts'
 import { pathWithin, realPath, unlessMissing, writeFileAtomic } from '../../system/files.ts'
-import { askGit, gitEnv } from '../../system/git.ts'
+import { askGit, runGitSync } from '../../system/git.ts'
 import type { Machine } from '../../system/machine.ts'
 import { redact } from '../../system/secrets/redact.ts'
 import { clip, oneLine } from '../../system/text.ts'
@@ -154,10 +153,14 @@ const filesOf = (plan: ExportPlan): string[] =>
 async function commitExport(machine: Machine, plan: ExportPlan): Promise<string> {
   const paths = filesOf(plan)
   const message = `Add the handoff ${basename(plan.handoff, '-handoff.md')}`
-  const options = { cwd: plan.worktree, env: gitEnv(machine), encoding: 'utf8', windowsHide: true } as const
   for (const command of [['add'], ['commit', '--quiet', '--only', '-m', message]]) {
     for (let attempt = 1; ; attempt++) {
-      const { status, stderr, stdout } = spawnSync('git', ['--literal-pathspecs', ...command, '--', ...paths], options)
+      const { status, stderr, stdout } = runGitSync(machine, plan.worktree, [
+        '--literal-pathspecs',
+        ...command,
+        '--',
+        ...paths,
+      ])
       if (status === 0) break
       if (attempt === 40 || !/index\.lock|cannot lock ref/.test(stderr)) {
         const cause = oneLine(stderr || stdout || 'it gave no reason')

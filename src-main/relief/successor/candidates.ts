@@ -7,7 +7,7 @@ import { isRunning } from '../../catalog/liveness.ts'
 import type { Session } from '../../catalog/session.ts'
 import { readSettings, writeSettings } from '../../store/settings.ts'
 import type { Store } from '../../store/store.ts'
-import { isInstalled } from '../../system/installed.ts'
+import { findProgram } from '../../system/installed.ts'
 import { getInstance } from '../../team/instances.ts'
 import type { Relief, SuccessorChoice } from '../../team/relief-types.ts'
 import { listOpenRequests } from '../../team/reliefs.ts'
@@ -63,7 +63,8 @@ export function listCandidates({ machine, catalog, store }: Baton): Candidate[] 
       agent,
       label: profileLabel(machine, profile),
       installed:
-        isInstalled(machine, agents[agent].command) || latest.some((one) => one.agent === agent && isRunning(one)),
+        findProgram(machine, agents[agent].command) !== undefined ||
+        latest.some((one) => one.agent === agent && isRunning(one)),
       used: existsSync(folder),
       limit: limits.get(name) ?? limitOf(own, machine.now()),
     }
