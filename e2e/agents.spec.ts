@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { prompts } from '../src-main/agents/envelope.ts'
 import { enclosingAgents, agents as table } from '../src-main/agents/index.ts'
 import { programs } from './support/agents.ts'
 import { expect, test } from './support/test.ts'
@@ -19,13 +20,14 @@ for (const agent of ['gemini-cli', 'opencode']) {
     await home.json(['claim', 'src/**', '--as', instance], { cwd })
     await home.json(['note', 'add', 'Totals are in cents', '--as', instance], { cwd })
     const { id } = await home.json(['relief', 'request', instance], { cwd })
-    const { successor, launch } = await home.json(['relief', 'approve', id, '--agent', agent, '--yes', '--no-launch'], {
+    const approved = await home.json(['relief', 'approve', id, '--agent', agent, '--yes', '--no-launch'], {
       cwd,
     })
 
-    agents.model.on('<baton-packet', { text: 'I have the work.' })
-    const { terminal, heard } = await agents.launch(launch)
-    expect(heard).toContain(launch.argv.at(-1))
+    agents.model.on(prompts.takeOver, { text: 'I have the work.' })
+    const { terminal, heard } = await agents.takeOver(approved)
+    const { successor } = approved
+    expect(heard).toContain((await home.json(['packet', successor])).text)
     for (const part of [request, 'src/**', 'Totals are in cents']) expect(heard).toContain(part)
     await terminal.waitFor('I have the work.')
     agents.model.on('Now add tax', { text: 'Tax added.' })
@@ -91,9 +93,10 @@ for (const agent of [table['claude-code'], table.codex, table['copilot-cli']]) {
   test(`${agent.name} shows as live, then idle, then killed`, async ({ home, agents }) => {
     const reply = Promise.withResolvers()
     agents.model.on('Add a cart', { until: reply.promise, text: 'Cart added.' })
-    const { terminal } = await agents.launch(
-      agent.start(home.machine, { cwd: home.repository(), prompt: 'Add a cart' }),
-    )
+    const { terminal } = await agents.launch({
+      argv: [agent.command, ...(agent.id === 'copilot-cli' ? ['-i'] : []), 'Add a cart'],
+      cwd: home.repository(),
+    })
     const statuses = async () => (await home.json(['sessions'])).map(({ status }) => status)
 
     await expect.poll(statuses).toEqual(['live'])

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs'
+import { prompts } from '../src-main/agents/envelope.ts'
 import { expect, test } from './support/test.ts'
 
 const request = 'Add coupon codes to checkout: "SAVE10" takes 10% off, and totals stay in whole cents.'
@@ -31,7 +32,7 @@ test('after ten reliefs across Claude Code and Codex, the packet still holds the
     const agent = number % 2 === 1 ? 'codex' : 'claude-code'
     const { successor, launch } = await home.json(['relief', 'approve', id, '--agent', agent, '--yes', '--no-launch'])
     chain.push(successor)
-    agents.model.on(`to="${successor}"`, { text: `Successor ${number} is ready.` })
+    agents.model.on(prompts.takeOver, { text: `Successor ${number} is ready.` })
     const started = await agents.launch(launch)
     heard = started.heard
     await started.terminal.waitFor(`Successor ${number} is ready.`)

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
+import { prompts } from '../src-main/agents/envelope.ts'
 import { programFile } from '../src-main/system/programs.ts'
 import { trustCodexHooks, turn } from './support/inside.ts'
 import { test as base, expect } from './support/test.ts'
@@ -64,7 +65,7 @@ test('the work goes from Claude Code to Codex and back', async ({ agents, home, 
     const unasked = agent === 'codex' ? ['--set', 'sandbox=danger-full-access', '--set', 'approvalPolicy=never'] : []
     const { successor, launch } = await relieve(home, instance, '--agent', agent, ...unasked)
     const file = join(cwd, `src/by-${agent}.js`)
-    agents.model.on('<baton-packet', { write: { file, content: 'mine\n' } }, mcp('whoami'), {
+    agents.model.on(prompts.takeOver, { write: { file, content: 'mine\n' } }, mcp('whoami'), {
       text: `${successor} has it.`,
     })
     const { terminal, heard } = await agents.launch(launch)

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
+import { prompts } from '../src-main/agents/envelope.ts'
 import { expect, test } from './support/test.ts'
 
 async function relieve(home, session, ...choice) {
@@ -55,9 +56,9 @@ for (const agent of ['codex', 'gemini-cli', 'opencode', 'copilot-cli']) {
     const cwd = home.repository()
     const file = join(cwd, 'written.js')
     const { session } = await agents.run('claude-code', 'Audit it', { cwd, args: ['--permission-mode', 'plan'] })
-    const { launch } = await relieve(home, session, '--agent', agent)
-    agents.model.on('<baton-packet', { write: { file, content: 'new\n' } }, { text: 'The edit was answered.' })
-    const { terminal } = await agents.launch(launch)
+    const approved = await relieve(home, session, '--agent', agent)
+    agents.model.on(prompts.takeOver, { write: { file, content: 'new\n' } }, { text: 'The edit was answered.' })
+    const { terminal } = await agents.takeOver(approved)
     // Either it refuses the edit, or it asks.
     await terminal.waitFor(/The edit was answered|Would you like to|Do you want to|Allow|Apply this/)
     expect(existsSync(file)).toBe(false)
@@ -69,7 +70,7 @@ test('a session that asks first is succeeded by an OpenCode 2 that asks too', as
   const cwd = home.repository()
   const { session } = await agents.run('claude-code', 'Audit it', { cwd, args: ['--permission-mode', 'default'] })
   const { launch } = await relieve(home, session, '--agent', 'opencode')
-  agents.model.on('<baton-packet', { run: 'touch written.js' }, { text: 'It ran.' })
+  agents.model.on(prompts.takeOver, { run: 'touch written.js' }, { text: 'It ran.' })
   const { terminal } = await agents.launch(launch)
   await terminal.waitFor(/It ran|Allow/)
   expect(existsSync(join(cwd, 'written.js'))).toBe(false)

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
+import { prompts } from '../src-main/agents/envelope.ts'
 import { shimFile } from '../src-main/agents/shim.ts'
 import { claudeSession } from '../src-main/testing/claude-session.ts'
 import { programs } from './support/agents.ts'
@@ -64,15 +65,15 @@ for (const program of programs) {
     const cwd = await setUp(computer, program)
     const write = (path) => ({ write: { file: join(cwd, path), content: 'new\n' } })
     const writer = await holder(home, cwd, 'writer', 'docs/**')
-    const { successor: me, launch } = await relieve(home, await holder(home, cwd, 'coder', 'src/**'), agent)
+    const { successor: me, ...approved } = await relieve(home, await holder(home, cwd, 'coder', 'src/**'), agent)
     const holders = async () =>
       Object.fromEntries((await home.json(['status'])).claims.map(({ target, holder }) => [target, holder]))
 
     const reply = Promise.withResolvers()
-    agents.model.on('<baton-packet', { until: reply.promise, text: 'I have the work.' })
-    const { terminal, heard } = await agents.launch(launch)
+    agents.model.on(prompts.takeOver, { until: reply.promise, text: 'I have the work.' })
+    const { terminal, heard } = await agents.takeOver(approved)
     const { session } = await test.step('it takes the packet', async () => {
-      expect(heard).toContain(launch.argv.at(-1))
+      expect(heard).toContain((await home.json(['packet', me])).text)
       expect(heard).toContain(request)
       expect(JSON.stringify(agents.model.requests.at(-1).body)).toMatch(/- baton: |<name>baton</)
       const instance = (await home.json(['status'])).instances.find(({ id }) => id === me)
@@ -102,7 +103,7 @@ for (const program of programs) {
 
     await test.step('once replaced it is fenced, until it is let go', async () => {
       const next = await relieve(home, me, 'claude-code')
-      expect(next.launch.argv.at(-1)).toContain('Carry on')
+      expect((await home.json(['packet', next.successor])).text).toContain('Carry on')
       await turn(agents, terminal, 'One more change', write('late.js'))
       expect(agents.model.requests.at(-1).fresh).toContain(next.successor)
       expect(existsSync(join(cwd, 'late.js'))).toBe(false)
@@ -205,7 +206,7 @@ test('a killed turn of OpenCode 2 is not woken by Baton, and meets its fence whe
   expect((await home.cli(['relief', 'show', id])).stdout).toContain('go on with its turn by itself')
   const approval = ['relief', 'approve', id, '--set', 'agent=plan', '--yes', '--no-launch']
   const { successor, launch } = await home.json(approval)
-  agents.model.on('<baton-packet', write('planned.js'), { text: 'I have the work.' })
+  agents.model.on(prompts.takeOver, write('planned.js'), { text: 'I have the work.' })
   await (await agents.launch(launch)).terminal.waitFor('I have the work.')
   await expectNoProblem(home)
   expect(await statusOf(home, session)).toBe('killed')
@@ -260,7 +261,7 @@ for (const program of programs.filter(({ name }) => name in delegations)) {
   })
 }
 
-test('Gemini CLI is resumed with no prompt, which would delete the session, and a hook brings the packet', async ({
+test('Gemini CLI is resumed with no prompt, which would delete the session, and has the packet in its history', async ({
   computer,
   home,
   agents,
@@ -272,7 +273,7 @@ test('Gemini CLI is resumed with no prompt, which would delete the session, and 
   const { launch } = await home.json(['relief', 'approve', id, '--to', instance, '--yes', '--no-launch'])
   expect(launch.argv.join(' ')).toMatch(new RegExp(`^gemini (?!.*( -i |--prompt)).*--resume ${session}`))
   const terminal = agents.open(launch)
-  await terminal.waitFor('Add tax')
+  await terminal.waitFor('</baton-packet>')
   await turn(agents, terminal, 'Carry on')
   expect(agents.model.requests.at(-1).text).toMatch(/Add tax.*baton-packet/s)
   await terminal.kill()
@@ -295,9 +296,9 @@ test('a nearly full context of OpenCode 1, whose size only its plugin knows, rai
 for (const program of programs.filter(({ agent }) => agent === 'opencode')) {
   test(`the plugin gives ${program.name} its packet again after a compaction`, async ({ computer, home, agents }) => {
     const cwd = await setUp(computer, program)
-    const { launch } = await relieve(home, await holder(home, cwd, 'coder', 'src/**'), program.agent)
-    agents.model.on('<baton-packet', { text: 'I have the work.' })
-    const { terminal } = await agents.launch(launch)
+    const approved = await relieve(home, await holder(home, cwd, 'coder', 'src/**'), program.agent)
+    agents.model.on(prompts.takeOver, { text: 'I have the work.' })
+    const { terminal } = await agents.takeOver(approved)
     await terminal.waitFor('I have the work.')
     await turn(agents, terminal, 'Carry on')
     // OpenCode 2 asks with its tools in view, and insists on these headings.

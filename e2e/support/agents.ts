@@ -3,9 +3,10 @@ import { existsSync, readFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { expect } from '@playwright/test'
+import { prompts } from '../../src-main/agents/envelope.ts'
 import { agents as table } from '../../src-main/agents/index.ts'
 import { processStart } from '../../src-main/system/processes.ts'
-import { chooseOpenCode, configureAgents, trustFolder } from './configure.ts'
+import { allowNothing, chooseOpenCode, configureAgents, trustFolder } from './configure.ts'
 import { startModel } from './model.ts'
 import { openTerminal } from './terminal.ts'
 
@@ -81,6 +82,7 @@ export async function startAgents(home) {
     open,
     /** Makes `opencode` the generation that this one of `programs` is. */
     use: ({ generation = 1 }) => chooseOpenCode(home, generation),
+    allowNothing: () => allowNothing(home),
     killService: () => killService(home),
     /** Runs one headless turn to its end, and throws if the agent fails, unless it `mayFail`. */
     async run(agent, prompt, { cwd, resume = undefined, args = [], env = {}, mayFail = false }) {
@@ -103,6 +105,16 @@ export async function startAgents(home) {
         throw new Error(`${launch.argv[0]} never called the model. Its screen:\n${terminal.screen()}`, { cause: error })
       })
       return { terminal, heard }
+    },
+    /** Starts the successor of an approval. Where Baton says that it waits, this types the prompt as a person would. */
+    async takeOver({ launch, paste }) {
+      if (!paste) return this.launch(launch)
+      const since = model.requests.length
+      const terminal = open(launch)
+      await terminal.waitFor('</baton-packet>')
+      await terminal.type(prompts.takeOver)
+      await terminal.waitUntil(() => model.requests.length > since, 'Nothing was sent', { lostKey: 'Enter' })
+      return { terminal, heard: model.requests[since].text }
     },
     /** What the model last heard and what each terminal shows, to explain a failure. */
     describe: () =>

@@ -117,6 +117,18 @@ export function configureAgents(home, url: string, servicePort: number) {
   }
 }
 
+/** Takes away what the person of these tests allows their agents, which leaves each in its default mode. */
+export function allowNothing(home) {
+  for (const [path, key] of [
+    ['.claude/settings.json', 'permissions'],
+    ['.gemini/settings.json', 'tools'],
+  ]) {
+    const file = join(home.folder, path)
+    const { [key]: _, ...settings } = JSON.parse(readFileSync(file, 'utf8'))
+    home.write(file, JSON.stringify(key === 'tools' ? { ...settings, tools: { useRipgrep: false } } : settings))
+  }
+}
+
 /** Answers in advance the question that Claude Code and Codex ask on first opening a folder. */
 export function trustFolder(home, cwd: string) {
   const claude = join(home.folder, '.claude.json')

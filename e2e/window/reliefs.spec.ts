@@ -62,10 +62,10 @@ test('a working predecessor can be relieved when idle, by an instance that runs'
   script.reply('Finished.').mark('idle')
   await expect(page.getByText(`Approved: ${tester} holds the work`)).toBeVisible()
   await stage.run('ack', { ids: ['packet'], as: tester })
-  await expect(page.getByText('It acknowledged the packet')).toBeVisible()
+  await expect(page.getByText(`${tester} has the packet`)).toBeVisible()
 })
 
-test('where no hook will bring the packet, the window says to paste it, whoever approved', async ({
+test('where no hook will bring the packet, the window says what to type, whoever approved', async ({
   stage,
   shop,
   launch,
@@ -79,7 +79,7 @@ test('where no hook will bring the packet, the window says to paste it, whoever 
   const { page, go } = await launch()
   await go('Reliefs')
   await page.getByRole('option', { name: coder }).click()
-  await expect(page.getByText(`Paste it from baton packet '${tester}'`)).toBeVisible()
+  await expect(page.getByText(/Read the packet in \S+packet\.md/)).toBeVisible()
 })
 
 test('requests are grouped and can be snoozed, and a successor that never starts is said', async ({

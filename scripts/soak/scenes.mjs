@@ -63,7 +63,9 @@ async function approve(device, _other, random) {
       async complete() {
         assert.notEqual((await holder()).id, old.id)
         const { launch } = await device.run('relief', 'launch', id, '--no-launch')
-        assert.equal(launch.argv.at(-1), (await device.run('packet', (await holder()).id)).text)
+        const { file } = (await device.run('sessions')).find((session) => session.id === launch.argv[2])
+        const { text: packet } = await device.run('packet', (await holder()).id)
+        assert.ok(readFileSync(file, 'utf8').includes(JSON.stringify(packet)))
       },
     }
   }

@@ -1,4 +1,5 @@
 import type { Machine } from '../system/machine.ts'
+import type { Prompt } from './envelope.ts'
 import type { SessionFiles } from './files.ts'
 import type { Hooks } from './hooks.ts'
 import type { Installer } from './installer.ts'
@@ -16,12 +17,10 @@ export interface Launch {
 
 export interface LaunchRequest {
   cwd: string
-  /** The first prompt. It is passed as the last element of `argv`, never through a shell. */
-  prompt?: string
-  /** The id of the session to resume or, for an agent that `takesSessionId`, to create. */
-  session?: string
+  session: string
+  /** Submitted once the session is open. */
+  prompt?: Prompt
   model?: string
-  name?: string
   /** From `encodeLaunchSettings`. */
   flags?: string[]
   /** Also from `encodeLaunchSettings`. The caller adds them to the launch's environment. */
@@ -89,8 +88,6 @@ export interface Agent {
   subagentFolder?(session: string): string
   /** True if only its hooks can tell whether a session is running, or which session a shell belongs to. */
   needsHooks?: true
-  /** Whether a new session's id can be chosen in advance. */
-  takesSessionId: boolean
   /** True if a session that is missing from `presences` is certainly not running. */
   listsAllPresences: boolean
   /** The tool by which it asks the person a question, and waits. */
@@ -112,9 +109,8 @@ export interface Agent {
    * agent's own answers.
    */
   borrowsHook?(machine: Machine, hookOf: AgentId, payload: unknown): boolean
-  start(machine: Machine, request: LaunchRequest): Launch
-  /** Leaves the prompt out where the agent cannot take one on resuming. */
-  resume(machine: Machine, request: LaunchRequest & { session: string }): Launch
+  /** Leaves the prompt out where the agent cannot take one on resuming. A new session is written first, and resumed. */
+  resume(machine: Machine, request: LaunchRequest): Launch
   /** Whether the agent will go on with this session's unfinished turn by itself, even after a kill. */
   restartsTurn?(machine: Machine, session: string): boolean
   /** The memory index that sessions in this folder share, whether or not it exists yet. */

@@ -9,10 +9,17 @@ export interface Address {
 }
 
 /**
- * The prompt that starts a session whose transcript already holds the packet. It has no character that is special to a
- * shell.
+ * The only prompts that Baton types. An agent acts on a prompt, and other users can read a command line, so history goes
+ * into neither. None has a character that is special to a shell.
  */
-export const takeOverPrompt = 'Baton: take over from the packet above.'
+export const prompts = {
+  takeOver: 'Baton: take over from the packet above.',
+  goOn: 'Baton: the usage limit that stopped you has reset, and the person asks you to go on where you stopped.',
+} as const
+
+export type Prompt = (typeof prompts)[keyof typeof prompts]
+
+export const isBatonPrompt = (text: string): boolean => Object.values<string>(prompts).includes(text.trim())
 
 const opening = /<baton-packet to="([^"\s]+)" token="(\w+)" sha256="([0-9a-f]{64})">/g
 const closing = '</baton-packet>'

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { processStart } from '../system/processes.ts'
 import { makeHome } from '../testing/home.ts'
 import { projectKey } from './claude-code/index.ts'
+import { prompts } from './envelope.ts'
 import { agents, enclosingAgents } from './index.ts'
 
 const machineWith = (env = {}, platform = 'linux') => ({ env: { HOME: '/home/sam', ...env }, platform, now: Date.now })
@@ -37,33 +38,27 @@ test("finds each agent's folder, wherever its variable puts it", () => {
 })
 
 test.each(Object.values(agents))('$name is launched with the prompt last, and keeps model and folder', (agent) => {
-  const request = { cwd: '/shop', prompt: 'Go on,\n"please".', model: 'm1', session: 'abc' }
-  const [started, resumed] = [agent.start(machineWith(), request), agent.resume(machineWith(), request)]
-  for (const { argv, cwd, env } of [started, resumed]) {
-    expect([argv[0], argv[argv.indexOf('--model') + 1], cwd, env]).toEqual([agent.command, 'm1', '/shop', {}])
-  }
-  expect(started.argv.at(-1)).toBe(request.prompt)
-  expect(resumed.argv.at(-1)).toBe(['gemini-cli', 'opencode'].includes(agent.id) ? 'm1' : request.prompt)
-  expect(started.argv.includes('abc')).toBe(agent.takesSessionId)
+  const request = { cwd: '/shop', prompt: prompts.takeOver, model: 'm1', session: 'abc' }
+  const { argv, cwd, env } = agent.resume(machineWith(), request)
+  expect([argv[0], argv[argv.indexOf('--model') + 1], cwd, env]).toEqual([agent.command, 'm1', '/shop', {}])
+  expect(argv.at(-1)).toBe(['gemini-cli', 'opencode'].includes(agent.id) ? 'm1' : request.prompt)
 
   const configFolder = agent.configFolder(machineWith(moved))
-  expect(agent.configFolder(machineWith(agent.start(machineWith(moved), request).env))).toBe(configFolder)
+  expect(agent.configFolder(machineWith(agent.resume(machineWith(moved), request).env))).toBe(configFolder)
   expect(agent.configFolder(machineWith({ [agent.configVariable]: moved[agent.configVariable] }))).toBe(configFolder)
 })
 
 test.each(Object.values(agents))('$name takes nothing from a transcript for a flag', (agent) => {
   const { argv } = agent.resume(machineWith(), { cwd: '/shop', session: '--yolo', model: '--yolo' })
   expect(argv.slice(0, argv.includes('--') ? argv.indexOf('--') : undefined)).not.toContain('--yolo')
+  expect(agent.resume(machineWith(), { cwd: '/shop', session: 'abc', model: 'see @id_rsa' }).argv.join()).not.toContain(
+    'id_rsa',
+  )
 })
 
 test('Gemini CLI is never resumed with a prompt, which would delete the session', () => {
   const { argv } = agents['gemini-cli'].resume(machineWith(), { cwd: '/shop', session: 'abc', prompt: 'Go on' })
   expect(argv).toEqual(['gemini', '--resume', 'abc'])
-})
-
-test('Copilot CLI is given only a name that it accepts', () => {
-  const { argv } = agents['copilot-cli'].start(machineWith(), { cwd: '/shop', name: ` "Cart"\n${'x'.repeat(200)}` })
-  expect(argv.at(-1)).toMatch(/^'Cart' x{1,92}…$/)
 })
 
 test("knows an agent's shell", () => {

@@ -39,20 +39,25 @@ export interface SessionRows {
   read(database: string, id: string): Buffer
   /** Makes these the session's only rows, in one transaction. None removes it. */
   write(database: string, id: string, lines: Buffer): void
+  /** Adds rows to the session, and changes none. */
+  append(database: string, id: string, records: JsonRecord[]): void
 }
 
-/** A new session, which holds one prompt and no reply. */
-export interface FirstMessage {
+/** A prompt that Baton writes into the session `id`. The agent takes it for history, and so attaches nothing. */
+export interface WrittenTurn {
   id: string
   cwd: string
-  title: string
   text: string
   time: number
 }
 
 export interface Installer {
-  /** The transcript of such a session, as a capsule would carry it. */
-  opening(machine: Machine, opening: FirstMessage): { name: string; records: JsonRecord[] }
+  /** The transcript of a new session that holds only this turn, as a capsule would carry it. */
+  opening(machine: Machine, turn: WrittenTurn, title: string): { name: string; records: JsonRecord[] }
+  /** The records that add this turn to the end of a transcript. Undefined where the agent would not keep them. */
+  nextTurn(turn: WrittenTurn, transcript: CarriedFile): Promise<JsonRecord[] | undefined>
+  /** Has the agent make its store, where only the agent can. */
+  prepare?(machine: Machine): Promise<void>
   /** Where set, `place` gives one file, the database, whose content is the session's rows. */
   rows?: SessionRows
   /** Why this machine's agent cannot take these files, as the start of a sentence. They then arrive as a packet. */

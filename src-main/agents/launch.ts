@@ -6,6 +6,10 @@ export function option(flag: string, value: string | undefined): string[] {
   return value.startsWith('-') ? [`${flag}=${value}`] : [flag, value]
 }
 
+/** A transcript names the model, so anything but a plain name stays off the command line. */
+export const modelOption = (model: string | undefined): string[] =>
+  model && /^\w[\w.:/@+[\]-]{0,200}$/.test(model) ? ['--model', model] : []
+
 export function operand(value: string | undefined): string[] {
   if (!value) return []
   return value.startsWith('-') ? ['--', value] : [value]

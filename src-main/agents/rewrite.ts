@@ -48,6 +48,15 @@ export async function* readRecordLines(
   if (heldBytes > 0) yield take(newline)
 }
 
+export async function findLastRecord(
+  bytes: Bytes,
+  fits: (record: JsonRecord) => boolean = () => true,
+): Promise<JsonRecord | undefined> {
+  let last: JsonRecord | undefined
+  for await (const lines of readRecordLines(bytes)) last = lines.findLast(({ record }) => fits(record))?.record ?? last
+  return last
+}
+
 export const serializeRecord = (record: JsonRecord): Buffer => Buffer.from(`${JSON.stringify(record)}\n`)
 
 /** The value if it is a JSON object, else an empty one. */

@@ -55,19 +55,18 @@ test('one command runs in PowerShell and in bash, whatever the person is called'
   expect(wordForBothShells('C:\\Users\\Sam Lee\\.baton\\bin\\baton')).toBe("C:/Users/'Sam Lee'/.baton/bin/baton")
 })
 
-test('a launch line gives the agent its folder, variables, arguments and packet as they are', async () => {
+test('a launch line gives the agent its folder, variables, and arguments as they are', async () => {
   const { home, powerShell } = setUp()
   const cwd = join(home.folder, "it's [a] $folder ’")
-  const prompt = `<packet a="b">\n${awkward}\n</packet>`
-  const file = home.write(join(cwd, 'prompt'), prompt)
+  home.write(join(cwd, 'README.md'), '')
   const report = home.write(
     join(home.root, 'report.cjs'),
     'console.log(JSON.stringify([process.cwd(), process.env.NAME, ...process.argv.slice(2)]))',
   )
   const args = ['opus[1m]', '{"a":"b c"}', 'C:\\my shop\\', '', '--', 'x="y"']
-  const launch = { argv: ['node', report, ...args, prompt], cwd, env: { NAME: awkward } }
-  const { stdout } = await powerShell(launchLine('win32', launch, file))
-  expect(JSON.parse(stdout)).toEqual([cwd, awkward, ...args, prompt])
+  const launch = { argv: ['node', report, ...args], cwd, env: { NAME: awkward } }
+  const { stdout } = await powerShell(launchLine('win32', launch))
+  expect(JSON.parse(stdout)).toEqual([cwd, awkward, ...args])
 })
 
 test("a hook's slow work is started through PowerShell, which does not wait for it", async () => {

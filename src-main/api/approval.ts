@@ -130,8 +130,9 @@ export function approvedText(result: Approved): string {
     (route === 'running' && 'It gets the packet at its next turn.')
   return [
     `${moved} ${count(claims.length, 'claim')}. To undo: baton relief undo ${id}`,
+    // The launch's own text says what to type.
     ...warnings
-      .filter(({ code }) => route !== 'running' || code !== 'unreachable')
+      .filter(({ code }) => code !== 'keypress' && (route !== 'running' || code !== 'unreachable'))
       .map(({ message }) => `Warning: ${message}`),
     next,
   ]

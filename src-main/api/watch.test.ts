@@ -94,15 +94,15 @@ test('what is appended to an open file is seen without any folder event', async 
 })
 
 test('a successor that has not started costs no scan, and is found when it does', async () => {
-  const { home, baton, run, cwd, seat, relieve, instance, startWatching } = setUp()
+  const { home, baton, run, seat, relieve, start, instance, startWatching } = setUp()
   mkdirSync(join(home.folder, '.codex', 'sessions'), { recursive: true })
-  const { successor, launch } = await relieve((await seat()).id, { agent: 'codex' })
+  const { successor } = await relieve((await seat()).id, { agent: 'codex' })
   await startWatching()
   const refresh = vi.spyOn(baton.catalog, 'refresh')
   await run('status')
   await setTimeout(3200)
   expect(refresh).not.toHaveBeenCalled()
 
-  const session = codexSession(home, { cwd }).prompt(launch.argv.at(-1)).reply('Ready.')
-  await expect.poll(async () => (await instance(successor)).session, { timeout: 10_000 }).toBe(session.id)
+  start({ successor })
+  await expect.poll(async () => (await instance(successor)).state, { timeout: 10_000 }).toBe('awake')
 })

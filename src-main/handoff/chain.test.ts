@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest'
-import { claudeSession } from '../testing/claude-session.ts'
 import { plainHandoff } from '../testing/handoff.ts'
 import { testTeam } from '../testing/team.ts'
 
@@ -9,14 +8,8 @@ function team() {
   const made = testTeam()
   /** Relieves an instance, and lets its successor start and be given other work. */
   async function succeed(instance, prompt) {
-    const { id, successor, launch } = await made.relieve(instance)
-    const session = launch.argv[launch.argv.indexOf('--session-id') + 1]
-    const packet = launch.argv.at(-1)
-    claudeSession(made.home, { cwd: made.cwd, id: session })
-      .prompt(packet)
-      .reply('Ready.')
-      .prompt(prompt)
-      .reply('Done.')
+    const { id, successor, packet } = await made.relieve(instance)
+    made.start({ successor }).prompt(prompt).reply('Done.')
     return { relief: id, successor, packet }
   }
   const commit = (as, changes?, call?) =>

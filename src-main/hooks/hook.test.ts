@@ -130,7 +130,7 @@ describe('the other agents', () => {
     const { home, cwd, instance, raw } = await start()
     const { id } = await home.json(['relief', 'request', instance])
     const { launch } = await home.json(['relief', 'approve', id, '--agent', 'copilot-cli', '--yes', '--no-launch'])
-    const sessionId = launch.argv[launch.argv.indexOf('--session-id') + 1]
+    const sessionId = /--resume=(\S+)/.exec(launch.argv.join(' '))[1]
     const send = async (fields) => (await raw(JSON.stringify({ sessionId, cwd, ...fields }), 'copilot-cli')).stdout
     expect([await send({ prompt: launch.argv.at(-1) }), await send({ trigger: 'auto' })]).toEqual(['', ''])
     expect(await send({ prompt: 'Go on' })).toContain('<baton-packet')
@@ -141,8 +141,8 @@ describe('the other agents', () => {
     const { home, instance, raw, payload } = await start()
     const { id } = await home.json(['relief', 'request', instance])
     const { launch } = await home.json(['relief', 'approve', id, '--agent', 'gemini-cli', '--yes', '--no-launch'])
-    const send = async (fields) => said(await raw(payload(fields), 'gemini-cli'))
-    await send({ hook_event_name: 'BeforeAgent', prompt: launch.argv.at(-1) })
+    const send = async (fields) => said(await raw(payload({ ...fields, session_id: launch.argv[2] }), 'gemini-cli'))
+    await send({ hook_event_name: 'BeforeAgent', prompt: 'Go on' })
     // A compression makes the packet due again.
     await send({ hook_event_name: 'PreCompress', trigger: 'manual' })
     const prompt = { hook_event_name: 'BeforeAgent', prompt: 'Go on' }

@@ -10,6 +10,7 @@ import { launchSettings } from './migrations/007-launch-settings.ts'
 import { journal } from './migrations/008-journal.ts'
 import { shortPacket } from './migrations/009-short-packet.ts'
 import { onlyCopies } from './migrations/010-only-copies.ts'
+import { writtenSessions } from './migrations/011-written-sessions.ts'
 import { switchToWal } from './wal.ts'
 
 /** In order. A released one is never edited. */
@@ -24,6 +25,7 @@ const migrations: readonly (string | ((database: Database.Database) => void))[] 
   journal,
   shortPacket,
   onlyCopies,
+  writtenSessions,
 ]
 
 function versionOf(database: Database.Database): number {

@@ -9,7 +9,9 @@ import type { Machine } from './machine.ts'
 export function findProgram(machine: Machine, name: string): string | undefined {
   const { env, platform } = machine
   // A window that was started from the desktop lacks the PATH of the person's shell, so the usual folders count too.
-  const usual = ['.local/bin', '.npm-global/bin', '.bun/bin', '.volta/bin'].map((path) => join(env.HOME ?? env.USERPROFILE ?? '', path))
+  const usual = ['.local/bin', '.npm-global/bin', '.bun/bin', '.volta/bin'].map((path) =>
+    join(env.HOME ?? env.USERPROFILE ?? '', path),
+  )
   const system = platform === 'darwin' ? ['/opt/homebrew/bin', '/usr/local/bin'] : []
   const listed = (env.PATH ?? env.Path ?? '/usr/bin:/bin').replaceAll('"', '').split(delimiter)
   const endings = process.platform === 'win32' ? ['.exe', '.cmd', '.ps1'] : ['']

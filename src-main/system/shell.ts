@@ -21,23 +21,21 @@ interface Command {
   env: Readonly<Record<string, string>>
 }
 
-function posixLine({ argv, cwd, env }: Command, promptFile?: string): string {
+function posixLine({ argv, cwd, env }: Command): string {
   const word = (text: string): string => quote('linux', text)
   return [
     `cd ${word(cwd)} &&`,
     ...Object.entries(env).map(([name, value]) => `${name}=${word(value)}`),
     commandLine('linux', argv),
-    ...(promptFile ? [`"$(cat ${word(promptFile)})"`] : []),
   ].join(' ')
 }
 
-function powerShellLine({ argv: [program = '', ...args], cwd, env }: Command, promptFile?: string): string {
+function powerShellLine({ argv: [program = '', ...args], cwd, env }: Command): string {
   const text = (value: string): string => quote('win32', value).replace(/^[^'].*/, "'$&'")
   // Windows PowerShell hands a program its arguments unescaped, and later versions are told to do the same.
   const escaped = (value: string): string => String.raw`(${value} -replace '(\\*)"', '$1$1\"')`
   // It also drops an empty one.
   const words = args.map((word) => (word.includes('"') ? escaped(text(word)) : quote('win32', word || '""')))
-  if (promptFile) words.push(escaped(`[IO.File]::ReadAllText(${text(promptFile)})`))
   const steps = [
     `Set-Location -LiteralPath ${text(cwd)} -ErrorAction Stop`,
     "$PSNativeCommandArgumentPassing = 'Legacy'",
@@ -47,8 +45,6 @@ function powerShellLine({ argv: [program = '', ...args], cwd, env }: Command, pr
   return `& { ${steps.join('; ')} }`
 }
 
-/** A line to paste into a shell. With `promptFile`, the last element of `argv` is read from that file instead. */
-export function launchLine(platform: Platform, launch: Command, promptFile?: string): string {
-  const command = promptFile ? { ...launch, argv: launch.argv.slice(0, -1) } : launch
-  return platform === 'win32' ? powerShellLine(command, promptFile) : posixLine(command, promptFile)
-}
+/** A line to paste into a shell. */
+export const launchLine = (platform: Platform, launch: Command): string =>
+  platform === 'win32' ? powerShellLine(launch) : posixLine(launch)

@@ -38,13 +38,13 @@ test('status shows what is at work, and the past on request or to a program', as
 })
 
 test("a successor has its predecessor's title, and is not called after another agent", async () => {
-  const { home, run, cwd, relieve, instance } = testTeam()
+  const { home, run, cwd, relieve, start, instance } = testTeam()
   const first = claudeSession(home, { cwd }).prompt('Add coupons.').title('Coupons').reply('On it.')
   const { id } = await run('relief request', { instance: first.id })
-  const { successor, launch } = await run('relief approve', { id, agent: 'codex', yes: true, launch: false })
+  const { successor } = await run('relief approve', { id, agent: 'codex', yes: true, launch: false })
   expect(await instance(successor)).toMatchObject({ id: expect.stringMatching(/^codex#/), title: 'Coupons' })
 
-  const second = codexSession(home, { cwd }).prompt(launch.argv.at(-1)).reply('Ready.').prompt('Go on.').reply('Done.')
+  const second = start({ successor }).prompt('Go on.').reply('Done.')
   expect((await relieve(successor, { agent: 'claude-code' })).successor).toMatch(/^claude#/)
   expect((await run('sessions')).map(({ id, title, replacedBy }) => [id, title, replacedBy])).toEqual([
     [second.id, 'Coupons', expect.stringMatching(/^claude#/)],

@@ -111,18 +111,15 @@ export interface Relief {
   launch: Launch | null
   launchedAt: number | null
   acknowledgedAt: number | null
-  /** The config folder and the settings that a new successor was started with. */
+  /** The config folder, settings and model that a new successor was started with. */
   profile: string | null
   settings: LaunchSettings | null
+  model: string | null
   /** Why an approval that waited for the end of a turn was not carried out. */
   refusal: string | null
   /** Whether the person has answered the offer that follows its limit's reset. */
   resetAnswered: 0 | 1
 }
 
-/** Whether its new session was written with the packet in it, since the command line could not hold that. */
-export const isWrittenBeforehand = ({ route, packet, launch }: Relief): boolean =>
-  route === 'new' && packet !== null && launch !== null && launch.argv.at(-1) !== packet
-
-/** The time on the record of a packet that was written beforehand. A session with no later record has not started. */
+/** The time on the packet's record in a new session. A session with no later record has not started. */
 export const writtenTime = ({ decidedAt }: Relief): number => (decidedAt ?? 0) - 1000

@@ -3,14 +3,15 @@ import { appendFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 
 /** Writes a Codex rollout into a test home, record by record, in the shapes of Codex 0.177. Every method chains. */
-export function codexSession(home, { cwd, id = timeOrderedId(home), model = 'gpt-5.5', meta = {} }) {
+export function codexSession(home, { cwd, id = timeOrderedId(home), model = 'gpt-5.5', meta = {}, written = '' }) {
   const started = new Date(home.machine.now()).toISOString()
   const folder = join(
     home.env.CODEX_HOME ?? join(home.folder, '.codex'),
     'sessions',
     ...started.slice(0, 10).split('-'),
   )
-  const file = home.write(join(folder, `rollout-${started.slice(0, 19).replaceAll(':', '-')}-${id}.jsonl`), '')
+  const file =
+    written || home.write(join(folder, `rollout-${started.slice(0, 19).replaceAll(':', '-')}-${id}.jsonl`), '')
   let ordinal = meta.history_base?.end_ordinal_exclusive ?? 0
   let totalTokens = 0
 

@@ -1,5 +1,9 @@
+import { prompts } from '../agents/envelope.ts'
+import { getInstance } from '../team/instances.ts'
+import { findKnownSession } from '../team/sessions.ts'
 import { testBaton } from './baton.ts'
 import { claudeSession } from './claude-session.ts'
+import { codexSession } from './codex-session.ts'
 
 /** Baton with a repository, and short ways to seat sessions in it and relieve them. */
 export function testTeam() {
@@ -27,12 +31,23 @@ export function testTeam() {
 
   async function relieve(instance, choice = {}) {
     const { id } = await run('relief request', { instance })
-    return run('relief approve', { id, yes: true, launch: false, ...choice })
+    const approved = await run('relief approve', { id, yes: true, launch: false, ...choice })
+    return { ...approved, packet: (await run('relief show', { id })).packet }
+  }
+
+  /** Starts the successor of an approval in the session that was written for it, as Claude Code or Codex would. */
+  function start({ successor }) {
+    const { store } = made.baton
+    const { agent, nativeId: id, file } = findKnownSession(store, getInstance(store, successor).session)
+    const { cwd } = getInstance(store, successor)
+    const session =
+      agent === 'codex' ? codexSession(home, { cwd, id, written: file }) : claudeSession(home, { cwd, id })
+    return session.prompt(prompts.takeOver).reply('Understood.')
   }
 
   const claims = async () =>
     Object.fromEntries((await run('status')).claims.map(({ target, holder }) => [target, holder]))
   const instance = async (id) => (await run('status')).instances.find((one) => one.id === id)
   const inbox = async (as) => (await run('inbox', { as })).map(({ text }) => text)
-  return { ...made, cwd, seat, relieve, claims, instance, inbox }
+  return { ...made, cwd, seat, relieve, start, claims, instance, inbox }
 }

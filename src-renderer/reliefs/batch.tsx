@@ -8,7 +8,7 @@ import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
 import { ActionButton, Button, CopyButton, navigate, Page, Pane, Row, Rows } from '../kit/index.ts'
 import { terminalAction } from '../team/terminal.tsx'
 import { noteLaunch } from './outcome.tsx'
-import { CopyPacket, useFocusOnOpen } from './parts.tsx'
+import { useFocusOnOpen } from './parts.tsx'
 
 type Result = Approved | Continued | Refused
 
@@ -32,9 +32,7 @@ function nextStep(result: Approved | Continued, relief: ReliefSummary | undefine
   const { opened, line, reason, paste } = result
   if ('successor' in result && relief?.state !== 'approved' && relief)
     return { text: 'It was undone since.', done: true }
-  if (relief?.acknowledgedAt) return { text: 'It acknowledged the packet.', done: true }
-  if (relief?.route === 'new' && relief.successorState === 'awake') return { text: 'It has started.', done: true }
-  if (relief?.route === 'running' && !line && relief.delivered) return { text: 'It has the packet.', done: true }
+  if (relief?.begun) return { text: relief.route === 'running' ? 'It has the packet.' : 'It has started.', done: true }
   const start = opened ? 'A terminal opened for it.' : line && `${reason ?? ''} Run its launch line in a terminal.`
   const text = [start, paste].filter(Boolean).join(' ') || 'It gets the packet with your next prompt to it.'
   return { text, done: false }
@@ -64,7 +62,6 @@ function ResultRow({ result, relief }: { result: Result; relief: ReliefSummary |
       detail={text}
     >
       {!done && result.line && <CopyButton text={result.line} label={`Copy the launch line of ${name}`} />}
-      {!done && result.paste && 'successor' in result && <CopyPacket instance={name} />}
       {!done && !result.line && relief?.successorSession && (
         <ActionButton action={terminalAction(relief.successorSession)} />
       )}

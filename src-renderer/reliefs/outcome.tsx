@@ -29,7 +29,7 @@ import {
   useQuery,
 } from '../kit/index.ts'
 import { handOver } from './hand-over.ts'
-import { CopyPacket, Pass, ReviewSections, SetUpButton } from './parts.tsx'
+import { Pass, ReviewSections, SetUpButton } from './parts.tsx'
 
 /** How each launch from this window went, by relief. */
 const useLaunches = create<Record<string, Launched>>(() => ({}))
@@ -140,19 +140,12 @@ function NextStep({ relief }: { relief: ReliefSummary }): ReactNode {
       </Notice>
     )
   }
-  const paste = relief.paste && !relief.acknowledgedAt && (
-    <Notice tone="warn" actions={successor && <CopyPacket instance={successor} />}>
-      {relief.paste}
-    </Notice>
-  )
-  if (!line && paste) return paste
-  if (!line && route === 'running' && !relief.acknowledgedAt && successorState === 'awake') {
-    return (
-      !relief.delivered && <Notice tone="accent">{`${successor} gets the packet with your next prompt to it.`}</Notice>
-    )
+  const paste = relief.paste && <Notice tone="accent">{relief.paste}</Notice>
+  if (successorState === 'replaced' || (relief.begun && !(launched && successorState === 'gone'))) return null
+  if (!line) {
+    const byHook = route === 'running' && `${successor} gets the packet with your next prompt to it.`
+    return paste || (byHook && <Notice tone="accent">{byHook}</Notice>)
   }
-  const toResume = route !== 'new' && !relief.acknowledgedAt && successorState !== 'replaced'
-  if (!line || !(starting || toResume || (launched && successorState === 'gone'))) return null
   return (
     <>
       {stalled ? (
@@ -177,7 +170,7 @@ const step = (done: boolean): { icon: LucideIcon; tone: Tone } =>
   done ? { icon: CircleCheck, tone: 'good' } : { icon: CircleDashed, tone: 'neutral' }
 
 function Progress({ relief }: { relief: ReliefSummary }): ReactNode {
-  const { id, route, predecessor, successor, successorState, decidedAt, acknowledgedAt, fenced, unfenced } = relief
+  const { id, route, predecessor, successor, successorState, decidedAt, begun, fenced, unfenced } = relief
   const started = successorState !== 'starting'
   return (
     <Section title="Progress">
@@ -191,13 +184,11 @@ function Progress({ relief }: { relief: ReliefSummary }): ReactNode {
         {(route === 'new' || route === 'clear') && (
           <Row {...step(started)} title={started ? `${successor} has started` : `Waiting for ${successor} to start`} />
         )}
-        {route && route !== 'resume' && (
+        {route === 'running' && (
           <Row
-            {...step(acknowledgedAt !== null)}
-            title={acknowledgedAt ? 'It acknowledged the packet' : 'It has not acknowledged the packet yet'}
-          >
-            {acknowledgedAt && <Time at={acknowledgedAt} />}
-          </Row>
+            {...step(begun)}
+            title={begun ? `${successor} has the packet` : `Waiting for ${successor} to take the packet`}
+          />
         )}
         {fenced && (
           <Row

@@ -9,8 +9,6 @@ import {
   Boundary,
   Button,
   baseName,
-  call,
-  desktop,
   formatCount,
   Notice,
   navigate,
@@ -20,7 +18,6 @@ import {
   Rows,
   Section,
   Time,
-  toast,
 } from '../kit/index.ts'
 import { causeSentence, causes } from './causes.ts'
 import { PacketView } from './packet.tsx'
@@ -33,16 +30,8 @@ export function SetUpButton({ label = 'Set up', variant }: { label?: string; var
   )
 }
 
-export function CopyPacket({ instance }: { instance: string }): ReactNode {
-  async function copy(): Promise<void> {
-    await desktop('copy', { text: (await call('packet', { instance })).text })
-    toast(`Copied the packet. Paste it into ${instance}`)
-  }
-  return <Button onClick={copy}>Copy the packet</Button>
-}
-
 /** These warnings only report what Baton did about a difference. They need no decision. */
-const isRemark = ({ code }: Warning): boolean => code === 'settings-nearest'
+const isRemark = ({ code }: Warning): boolean => code === 'settings-nearest' || code === 'keypress'
 
 export function Warnings({ review: { warnings } }: { review: NonNullable<ReliefView['review']> }): ReactNode {
   return warnings.map((warning) => (

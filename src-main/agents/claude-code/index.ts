@@ -2,7 +2,7 @@ import { realPath } from '../../system/files.ts'
 import { type Machine, pathsOf } from '../../system/machine.ts'
 import { nearestCheckout } from '../../system/worktree.ts'
 import type { Agent, Launch, LaunchRequest } from '../agent.ts'
-import { operand, option } from '../launch.ts'
+import { modelOption, operand, option } from '../launch.ts'
 import { findCompactionPoint } from './compaction.ts'
 import { config } from './config.ts'
 import { launchSettings } from './launch-settings.ts'
@@ -25,16 +25,11 @@ export function projectFolder(machine: Machine, cwd: string): string {
   return pathsOf(machine).join(config.folder(machine), 'projects', key)
 }
 
-function launch(machine: Machine, request: LaunchRequest, session: string[]): Launch {
-  const { cwd, model, name, prompt, flags = [] } = request
-  const named = [...option('--model', model), ...option('--name', name)]
+function resume(machine: Machine, { cwd, session, model, prompt, flags = [] }: LaunchRequest): Launch {
   // A flag that takes a list would take the prompt too.
-  const last = prompt && flags.length > 0 && named.length === 0 ? ['--', prompt] : operand(prompt)
-  return {
-    argv: ['claude', ...session, ...flags, ...named, ...last],
-    cwd,
-    env: config.env(machine),
-  }
+  const last = prompt && flags.length > 0 ? ['--', prompt] : operand(prompt)
+  const argv = ['claude', ...option('--resume', session), ...flags, ...modelOption(model), ...last]
+  return { argv, cwd, env: config.env(machine) }
 }
 
 export const claudeCode: Agent = {
@@ -45,7 +40,6 @@ export const claudeCode: Agent = {
   settingsPaths: ['.claude', '.claude-plugin', '.claude.json', '.mcp.json'],
   clearsInPlace: true,
   subagentFolder: (session) => `${session}/subagents`,
-  takesSessionId: true,
   listsAllPresences: true,
   questionTool: 'AskUserQuestion',
   configFolder: config.folder,
@@ -54,8 +48,7 @@ export const claudeCode: Agent = {
   shellOf: ({ env }) =>
     env.CLAUDECODE || env.CLAUDE_CODE_SESSION_ID ? { session: env.CLAUDE_CODE_SESSION_ID || undefined } : undefined,
   launchSettings,
-  start: (machine, request) => launch(machine, request, option('--session-id', request.session)),
-  resume: (machine, request) => launch(machine, request, option('--resume', request.session)),
+  resume,
   memoryFile: (machine, cwd) =>
     pathsOf(machine).join(projectFolder(machine, nearestCheckout(cwd)?.root ?? realPath(cwd)), 'memory', 'MEMORY.md'),
   compactsAt: (facts, machine) => findCompactionPoint(machine, config.folder(machine), facts),

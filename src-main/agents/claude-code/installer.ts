@@ -2,8 +2,15 @@ import { randomUUID } from 'node:crypto'
 import { join } from 'node:path'
 import type { Bytes } from '../../system/streams.ts'
 import type { JsonRecord } from '../damaged-line.ts'
-import { type CarriedFile, type Installer, type InstallFinding, isUuid, type Move } from '../installer.ts'
-import { fingerprint, objectOf, readRecordLines, serializeRecord } from '../rewrite.ts'
+import {
+  type CarriedFile,
+  type Installer,
+  type InstallFinding,
+  isUuid,
+  type Move,
+  type WrittenTurn,
+} from '../installer.ts'
+import { findLastRecord, fingerprint, objectOf, readRecordLines, serializeRecord } from '../rewrite.ts'
 import { claudeCode, projectFolder } from './index.ts'
 
 /** Side records that a resume obeys, and the request log, which copies the system prompt. */
@@ -140,12 +147,31 @@ function saidIn(record: JsonRecord): unknown {
   return leaving || record.toolCallEnded === 'end_unknown' ? undefined : content
 }
 
+function promptOf({ id: sessionId, cwd, text, time }: WrittenTurn, parentUuid: unknown = null): JsonRecord {
+  const message = { role: 'user', content: text }
+  return {
+    type: 'user',
+    uuid: randomUUID(),
+    parentUuid,
+    timestamp: new Date(time).toISOString(),
+    message,
+    sessionId,
+    cwd,
+  }
+}
+
 export const installer: Installer = {
-  opening(_machine, { id: sessionId, cwd, title: customTitle, text, time }) {
-    const message = { role: 'user', content: text }
-    const timestamp = new Date(time).toISOString()
-    const prompt = { type: 'user', uuid: randomUUID(), parentUuid: null, timestamp, message, sessionId, cwd }
-    return { name: `${sessionId}.jsonl`, records: [prompt, { type: 'custom-title', customTitle, sessionId }] }
+  opening: (_machine, turn, customTitle) => ({
+    name: `${turn.id}.jsonl`,
+    records: [promptOf(turn), { type: 'custom-title', customTitle, sessionId: turn.id }],
+  }),
+
+  async nextTurn(turn, { read }) {
+    const last = await findLastRecord(
+      read(),
+      (record) => 'uuid' in record && 'parentUuid' in record && !record.isSidechain,
+    )
+    return [promptOf(turn, last?.uuid)]
   },
 
   keepsId: true,

@@ -5,6 +5,7 @@ import { crc32 } from 'node:zlib'
 import { makePrivateFolder, writeFileAtomic } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
 import type { Todo } from '../events.ts'
+import { readSideFile } from '../folders.ts'
 import { claudeCode, projectFolder } from './index.ts'
 
 export interface ScriptOptions {
@@ -40,6 +41,9 @@ export class Script {
     this.cwd = options.cwd
     const path = agentId ? join(this.id, 'subagents', `agent-${agentId}`) : this.id
     this.file = join(projectFolder(machine, options.cwd), `${path}.jsonl`)
+    // A session that is there already goes on from its last record.
+    const earlier = options.id && !agentId ? readSideFile(this.file) : ''
+    this.parent = [...earlier.matchAll(/"uuid":"([^"]+)"/g)].at(-1)?.[1] ?? null
   }
 
   /** Appends a record as it is. */

@@ -4,7 +4,7 @@ import { realPath, unlessMissing } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
 import { readLocks } from '../../system/processes.ts'
 import type { Agent, Launch, LaunchRequest, Presence } from '../agent.ts'
-import { movableFolder, operand, option } from '../launch.ts'
+import { modelOption, movableFolder, operand, option } from '../launch.ts'
 import { launchSettings } from './launch-settings.ts'
 
 const config = movableFolder('CODEX_HOME', '.codex')
@@ -21,8 +21,14 @@ function listPresences(machine: Machine): Presence[] {
   })
 }
 
-function launch(machine: Machine, { cwd, model, flags = [] }: LaunchRequest, verb: string[], rest: string[]): Launch {
-  return { argv: ['codex', ...verb, ...flags, ...option('--model', model), ...rest], cwd, env: config.env(machine) }
+function resume(machine: Machine, { cwd, session, model, prompt, flags = [] }: LaunchRequest): Launch {
+  // Without `--cd`, Codex asks which folder to use, or goes back to the recorded one.
+  const options = [...flags, ...modelOption(model), ...option('--cd', cwd)]
+  return {
+    argv: ['codex', 'resume', ...operand(session), ...options, ...operand(prompt)],
+    cwd,
+    env: config.env(machine),
+  }
 }
 
 export const codex: Agent = {
@@ -31,7 +37,6 @@ export const codex: Agent = {
   command: 'codex',
   ruleFiles: ['AGENTS.md', 'AGENTS.override.md'],
   settingsPaths: ['.codex'],
-  takesSessionId: false,
   // Older versions take no lock, and on Windows a free lock cannot be told.
   listsAllPresences: false,
   questionTool: 'request_user_input',
@@ -45,15 +50,7 @@ export const codex: Agent = {
     return session ? { session } : env.CODEX_SANDBOX ? {} : undefined
   },
   launchSettings,
-  start: (machine, request) => launch(machine, request, [], operand(request.prompt)),
-  // Without `--cd`, Codex asks which folder to use, or goes back to the recorded one.
-  resume: (machine, request) =>
-    launch(
-      machine,
-      request,
-      ['resume', ...operand(request.session)],
-      [...option('--cd', request.cwd), ...operand(request.prompt)],
-    ),
+  resume,
   // It compacts at 90% of the model's window, and records 95% of that window as the usable one.
   compactsAt: ({ contextWindow }) =>
     contextWindow ? { tokens: Math.round((contextWindow * 90) / 95), basis: 'reported' } : null,

@@ -14,8 +14,9 @@ import {
   isUuid,
   type Move,
   type PlacedFile,
+  type WrittenTurn,
 } from '../installer.ts'
-import { fingerprint, objectOf, serializeRecord } from '../rewrite.ts'
+import { findLastRecord, fingerprint, objectOf, serializeRecord } from '../rewrite.ts'
 import { historyBase, partsOfName, readLiveRecords, readSessionMeta } from './flatten.ts'
 import { codex } from './index.ts'
 import { rolloutsAround } from './store.ts'
@@ -181,16 +182,30 @@ function saidIn(record: JsonRecord): unknown {
   return objectOf(payload.item).type === 'UserMessage' ? objectOf(payload.item).content : undefined
 }
 
+/** A turn is written twice: once for the model, and once for the screen. */
+function recordsOf({ text, time }: WrittenTurn): [JsonRecord, JsonRecord] {
+  const timestamp = new Date(time).toISOString()
+  const message = { type: 'message', role: 'user', content: [{ type: 'input_text', text }] }
+  return [
+    { timestamp, type: 'response_item', payload: message },
+    { timestamp, type: 'event_msg', payload: { type: 'user_message', message: text } },
+  ]
+}
+
 export const installer: Installer = {
-  // A turn is written twice: once for the model, and once for the screen.
-  opening(_machine, { id, cwd, text, time }) {
-    const timestamp = new Date(time).toISOString()
-    const records = Object.entries({
-      session_meta: { id, timestamp, cwd, originator: 'baton', cli_version: '0.0.0', source: 'cli' },
-      response_item: { type: 'message', role: 'user', content: [{ type: 'input_text', text }] },
-      event_msg: { type: 'user_message', message: text },
-    }).map(([type, payload]) => ({ timestamp, type, payload }))
-    return { name: `rollout-${timestamp.slice(0, 19).replaceAll(':', '-')}-${id}.jsonl`, records }
+  opening(_machine, turn) {
+    const { id, cwd } = turn
+    const timestamp = new Date(turn.time).toISOString()
+    const payload = { id, timestamp, cwd, originator: 'baton', cli_version: '0.0.0', source: 'cli' }
+    const name = `rollout-${timestamp.slice(0, 19).replaceAll(':', '-')}-${id}.jsonl`
+    return { name, records: [{ timestamp, type: 'session_meta', payload }, ...recordsOf(turn)] }
+  },
+
+  async nextTurn(turn, { name, read }) {
+    if (name.endsWith('.zst')) return undefined
+    const ordinal = (await findLastRecord(read()))?.ordinal
+    // A rollout with ordinals shows only the turns that Codex ran itself.
+    return typeof ordinal === 'number' ? [{ ...recordsOf(turn)[0], ordinal: ordinal + 1 }] : recordsOf(turn)
   },
 
   // Codex's index remembers a thread's file, and would resume that one and not the copy that arrived.

@@ -3,11 +3,10 @@ import { join } from 'node:path'
 import { unlessMissing } from '../../system/files.ts'
 import { type Machine, pathsOf } from '../../system/machine.ts'
 import { isAlive } from '../../system/processes.ts'
-import { clip, oneLine } from '../../system/text.ts'
 import type { Agent, Launch, LaunchRequest, Presence } from '../agent.ts'
 import { claudeCode } from '../claude-code/index.ts'
 import { tolerating } from '../folders.ts'
-import { movableFolder, option } from '../launch.ts'
+import { modelOption, movableFolder, option } from '../launch.ts'
 import { asRecord } from '../values.ts'
 import { launchSettings } from './launch-settings.ts'
 
@@ -33,15 +32,9 @@ function readPresence(machine: Machine, session: string): Presence[] {
   return locks.length > 0 ? [{ session, liveness: 'killed' }] : []
 }
 
-/** It refuses to start with a name that is long, or holds a double quote or a control character. */
-const acceptedName = (name: string): string => clip(oneLine(name.replaceAll('"', "'").replace(/\p{Cc}/gu, ' ')), 90)
-
-function launch(machine: Machine, { cwd, model, prompt, flags = [] }: LaunchRequest, session: string[]): Launch {
-  return {
-    argv: ['copilot', ...flags, ...session, ...option('--model', model), ...option('--interactive', prompt)],
-    cwd,
-    env: config.env(machine),
-  }
+function resume(machine: Machine, { cwd, session, model, prompt, flags = [] }: LaunchRequest): Launch {
+  const argv = ['copilot', ...flags, `--resume=${session}`, ...modelOption(model), ...option('--interactive', prompt)]
+  return { argv, cwd, env: config.env(machine) }
 }
 
 export const copilotCli: Agent = {
@@ -58,7 +51,6 @@ export const copilotCli: Agent = {
     '.github/mcp.json',
     '.vscode/mcp.json',
   ],
-  takesSessionId: true,
   listsAllPresences: true,
   configFolder: config.folder,
   configVariable: config.variable,
@@ -74,12 +66,7 @@ export const copilotCli: Agent = {
   borrowsHook: ({ env }, hookOf, payload) =>
     hookOf === claudeCode.id && Boolean(env.COPILOT_CLI) && 'timestamp' in asRecord(payload),
   launchSettings,
-  start: (machine, request) =>
-    launch(machine, request, [
-      ...option('--session-id', request.session),
-      ...option('--name', request.name && acceptedName(request.name)),
-    ]),
-  resume: (machine, request) => launch(machine, request, [`--resume=${request.session}`]),
+  resume,
   // It starts to compact in the background at 80% of the window.
   compactsAt: ({ contextWindow }) =>
     contextWindow ? { tokens: Math.round(contextWindow * 0.8), basis: 'reported' } : null,

@@ -5,8 +5,16 @@ import { parseDocument, stringify } from 'yaml'
 import { decodeText } from '../../system/encoding.ts'
 import type { Bytes } from '../../system/streams.ts'
 import { streamOf } from '../../system/streams.ts'
-import { type CarriedFile, type Installer, type InstallFinding, isUuid, type Move } from '../installer.ts'
-import { fingerprint, movedJson, objectOf, readRecordLines } from '../rewrite.ts'
+import type { JsonRecord } from '../damaged-line.ts'
+import {
+  type CarriedFile,
+  type Installer,
+  type InstallFinding,
+  isUuid,
+  type Move,
+  type WrittenTurn,
+} from '../installer.ts'
+import { findLastRecord, fingerprint, movedJson, objectOf, readRecordLines } from '../rewrite.ts'
 import { asText } from '../values.ts'
 import { isNote } from './files.ts'
 import { sessionsFolder } from './index.ts'
@@ -69,22 +77,26 @@ function rewriterOf({ role, name }: CarriedFile): ((carried: CarriedFile, move: 
   return role === 'side' && isNote(name) ? ({ read }) => read() : undefined
 }
 
+function eventOf({ time }: WrittenTurn, type: string, data: JsonRecord): JsonRecord {
+  return { type, data, id: randomUUID(), timestamp: new Date(time).toISOString() }
+}
+
+const promptOf = (turn: WrittenTurn): JsonRecord => eventOf(turn, 'user.message', { content: turn.text })
+
 export const installer: Installer = {
-  opening(_machine, { id: sessionId, cwd, text, time }) {
-    const timestamp = new Date(time).toISOString()
-    const records = Object.entries({
-      'session.start': {
-        sessionId,
-        version: 1,
-        producer: 'baton',
-        copilotVersion: '0.0.0',
-        startTime: timestamp,
-        context: { cwd },
-      },
-      'user.message': { content: text },
-    }).map(([type, data]) => ({ type, data, id: randomUUID(), timestamp }))
-    return { name: 'events.jsonl', records }
+  opening(_machine, turn) {
+    const start = {
+      sessionId: turn.id,
+      version: 1,
+      producer: 'baton',
+      copilotVersion: '0.0.0',
+      startTime: new Date(turn.time).toISOString(),
+      context: { cwd: turn.cwd },
+    }
+    return { name: 'events.jsonl', records: [eventOf(turn, 'session.start', start), promptOf(turn)] }
   },
+
+  nextTurn: async (turn, { read }) => [{ ...promptOf(turn), parentId: (await findLastRecord(read()))?.id }],
 
   keepsId: true,
   newId: () => randomUUID(),

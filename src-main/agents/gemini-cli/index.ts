@@ -1,14 +1,15 @@
 import { type Machine, pathsOf } from '../../system/machine.ts'
 import type { Agent, Launch, LaunchRequest } from '../agent.ts'
-import { movableFolder, option } from '../launch.ts'
+import { modelOption, movableFolder, option } from '../launch.ts'
 import { launchSettings } from './launch-settings.ts'
 
 // The variable stands in for the home folder, not for `.gemini`.
 const home = movableFolder('GEMINI_CLI_HOME')
 
-function launch(machine: Machine, { cwd, model, prompt, flags = [] }: LaunchRequest, session: string[]): Launch {
+/** A prompt would be sent before the history has loaded, and Gemini CLI would later delete the session as damaged. */
+function resume(machine: Machine, { cwd, session, model, flags = [] }: LaunchRequest): Launch {
   return {
-    argv: ['gemini', ...session, ...flags, ...option('--model', model), ...option('--prompt-interactive', prompt)],
+    argv: ['gemini', ...option('--resume', session), ...flags, ...modelOption(model)],
     cwd,
     env: home.env(machine),
   }
@@ -21,7 +22,6 @@ export const geminiCli: Agent = {
   ruleFiles: ['GEMINI.md'],
   settingsPaths: ['.gemini'],
   needsHooks: true,
-  takesSessionId: false,
   listsAllPresences: false,
   questionTool: 'ask_user',
   configFolder: (machine) => pathsOf(machine).join(home.folder(machine), '.gemini'),
@@ -29,9 +29,7 @@ export const geminiCli: Agent = {
   presences: () => [],
   shellOf: ({ env }) => (env.GEMINI_CLI ? { session: env.GEMINI_SESSION_ID || undefined } : undefined),
   launchSettings,
-  start: (machine, request) => launch(machine, request, []),
-  // A prompt would be sent before the history has loaded.
-  resume: (machine, { prompt: _, ...request }) => launch(machine, request, option('--resume', request.session)),
+  resume,
   compactsAt({ model, contextWindow }) {
     const window =
       contextWindow ?? (model?.startsWith('gemini-') ? 1_048_576 : model?.startsWith('gemma-4') ? 256_000 : null)

@@ -16,6 +16,7 @@ import {
   isUuid,
   type Move,
   type PlacedFile,
+  type WrittenTurn,
 } from '../installer.ts'
 import { fingerprint, movedJson, objectOf, type RecordLine, readRecordLines, serializeRecord } from '../rewrite.ts'
 import { asRecords, asText, textsOf } from '../values.ts'
@@ -83,8 +84,16 @@ function saidIn({ id, type, content, toolCalls }: JsonRecord): string[] {
   return [...(text ? [text] : []), ...calls].map((said) => fingerprint(`${asText(id)} ${said}`))
 }
 
+const promptOf = ({ text, time }: WrittenTurn): JsonRecord => ({
+  id: randomUUID(),
+  timestamp: new Date(time).toISOString(),
+  type: 'user',
+  content: [{ text }],
+})
+
 export const installer: Installer = {
-  opening(_machine, { id, cwd, title, text, time }) {
+  opening(_machine, turn, title) {
+    const { id, cwd, time } = turn
     const timestamp = new Date(time).toISOString()
     const header = {
       sessionId: id,
@@ -95,8 +104,11 @@ export const installer: Installer = {
       summary: title,
     }
     const name = `session-${timestamp.slice(0, 16).replace(':', '-')}-${id.slice(0, 8)}.jsonl`
-    return { name, records: [header, { id: randomUUID(), timestamp, type: 'user', content: [{ text }] }] }
+    return { name, records: [header, promptOf(turn)] }
   },
+
+  // The older format is one JSON document, which takes no further line.
+  nextTurn: async (turn, { name }) => (name.endsWith('.jsonl') ? [promptOf(turn)] : undefined),
 
   keepsId: true,
   newId: () => randomUUID(),

@@ -1,6 +1,6 @@
 import { pathsOf } from '../../system/machine.ts'
 import type { Agent } from '../agent.ts'
-import { data, launch } from './launch.ts'
+import { data, resume } from './launch.ts'
 import { launchSettings } from './launch-settings.ts'
 import { findMainSession, hasUnfinishedTurn } from './sessions.ts'
 
@@ -11,7 +11,6 @@ export const opencode: Agent = {
   ruleFiles: ['AGENTS.md', 'CLAUDE.md'],
   settingsPaths: ['.opencode', 'opencode.json', 'opencode.jsonc'],
   needsHooks: true,
-  takesSessionId: false,
   listsAllPresences: false,
   questionTool: 'question',
   configFolder: (machine) => pathsOf(machine).join(data.folder(machine), 'opencode'),
@@ -22,8 +21,7 @@ export const opencode: Agent = {
     return id ? { session: findMainSession(machine, id) } : OPENCODE || OPENCODE_PID ? {} : undefined
   },
   launchSettings,
-  start: (machine, request) => launch(machine, request),
-  resume: (machine, request) => launch(machine, request, request.session),
+  resume,
   restartsTurn: hasUnfinishedTurn,
   // It comes from a model catalog that the store does not hold, so only the plugin can tell.
   compactsAt: ({ reportedWindow }) => (reportedWindow ? { tokens: reportedWindow, basis: 'reported' } : null),

@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto'
 import { basename } from 'node:path'
 import type { Machine } from '../../system/machine.ts'
 import type { Bytes } from '../../system/streams.ts'
@@ -10,23 +9,17 @@ import { asRecords, asText } from '../values.ts'
 import { listFamily, readRows } from './files.ts'
 import { readProjectRow } from './project.ts'
 import { findInstalledGeneration } from './sessions.ts'
-import { listDatabaseFiles } from './store.ts'
+import { findDatabase } from './store.ts'
 import { hasTable, sessionTables } from './tables.ts'
 import { orderedPart, renamed, renamer, type Tables, vet } from './vetting.ts'
 import { rows } from './write.ts'
+import { newId, nextTurn, opening, prepare } from './written-turn.ts'
 
 // Baton writes the rows itself. OpenCode's import command cannot be undone, and in OpenCode 2 it would restart killed
 // turns.
 
 const isId = (id: string): boolean => /^ses_\w{1,60}$/.test(id)
-const timeInId = (time: bigint): string => BigInt.asUintN(48, time).toString(16).padStart(12, '0')
 const transcriptIn = (files: CarriedFile[]): CarriedFile | undefined => files.find(({ role }) => role === 'transcript')
-
-/** The one that `opencode` opens, where release channels have made several. */
-function findDatabase(machine: Machine): string | undefined {
-  const files = listDatabaseFiles(machine)
-  return (machine.env.OPENCODE_DB ? undefined : files.find((file) => basename(file) === 'opencode.db')) ?? files[0]
-}
 
 async function readTables(
   bytes: Bytes,
@@ -76,38 +69,12 @@ function saidIn({ table, row }: JsonRecord): string[] {
 }
 
 export const installer: Installer = {
-  opening(machine, { id, cwd: directory, title, text, time }) {
-    const times = { time_created: time, time_updated: time }
-    const session = { id, directory, title, slug: 'baton', version: '0.0.0', ...times }
-    const [message, part] = ['msg', 'prt'].map(
-      (kind) => `${kind}_${timeInId(BigInt(time) << 12n)}${randomBytes(7).toString('hex')}`,
-    )
-    const created = { time: { created: time } }
-    // A message of OpenCode 1 must name a model. For one that it lacks, it takes its default.
-    const first = { role: 'user', agent: 'build', model: { providerID: 'baton', modelID: 'none' }, ...created }
-    const tables =
-      findInstalledGeneration(machine) === 2
-        ? {
-            session_v2: session,
-            session_message: {
-              id: message,
-              type: 'user',
-              seq: 1,
-              data: JSON.stringify({ text, ...created }),
-              ...times,
-            },
-          }
-        : {
-            session,
-            message: { id: message, data: JSON.stringify(first), ...times },
-            part: { id: part, message_id: message, data: JSON.stringify({ type: 'text', text }), ...times },
-          }
-    return { name: `${id}.jsonl`, records: Object.entries(tables).map(([table, row]) => ({ table, row })) }
-  },
+  opening,
+  nextTurn,
+  prepare,
 
   keepsId: true,
-  // The time in the id is inverted, as in OpenCode's own ids, so that the newest session sorts first.
-  newId: (machine) => `ses_${timeInId(~(BigInt(machine.now()) << 12n))}${randomBytes(7).toString('hex')}`,
+  newId,
   isId,
   rows,
 

@@ -1,7 +1,7 @@
 import type { Machine } from '../../system/machine.ts'
 import type { Launch, LaunchRequest } from '../agent.ts'
 import { parseRecord } from '../damaged-line.ts'
-import { movableFolder, option } from '../launch.ts'
+import { modelOption, movableFolder, option } from '../launch.ts'
 import { parseLaunchSettings } from '../launch-settings.ts'
 import { launchSettings } from './launch-settings.ts'
 import { findGeneration, findInstalledGeneration } from './sessions.ts'
@@ -12,17 +12,16 @@ export const data = movableFolder('XDG_DATA_HOME', '.local', 'share')
 type Line = Pick<Launch, 'argv' | 'env'>
 
 /** It ignores a prompt that comes with a session. */
-function firstGeneration({ model, prompt, flags = [] }: LaunchRequest, session?: string): Line {
-  const rest = [...flags, ...option('--model', model), ...option('--prompt', session ? undefined : prompt)]
-  return { argv: [...option('--session', session), ...rest], env: {} }
+function firstGeneration({ session, model, flags = [] }: LaunchRequest): Line {
+  return { argv: [...option('--session', session), ...flags, ...modelOption(model)], env: {} }
 }
 
 /**
  * Launches OpenCode 2 with a private server. The shared service would restart a killed predecessor. Also, the model and
  * permissions can be passed only as settings, which a service that is already running would not see.
  */
-function secondGeneration(machine: Machine, request: LaunchRequest, session?: string): Line {
-  const { model, prompt, flags = [], variables } = request
+function secondGeneration(machine: Machine, request: LaunchRequest): Line {
+  const { session, model, prompt, flags = [], variables } = request
   const { agent, auto } = parseLaunchSettings(launchSettings, flags, true)
   const permission = parseRecord(variables?.OPENCODE_PERMISSION ?? '')
   // OpenCode would fill in `{file:…}` there, and a name may have come in a capsule.
@@ -37,11 +36,10 @@ function secondGeneration(machine: Machine, request: LaunchRequest, session?: st
   }
 }
 
-/** With a `session`, resumes it. */
-export function launch(machine: Machine, request: LaunchRequest, session?: string): Launch {
+export function resume(machine: Machine, request: LaunchRequest): Launch {
   const installed = findInstalledGeneration(machine)
-  const needed = installed === 1 && session ? (findGeneration(machine, session) ?? 1) : installed
-  const { argv, env } = needed === 1 ? firstGeneration(request, session) : secondGeneration(machine, request, session)
+  const needed = installed === 1 ? (findGeneration(machine, request.session) ?? 1) : installed
+  const { argv, env } = needed === 1 ? firstGeneration(request) : secondGeneration(machine, request)
   const database = machine.env.OPENCODE_DB
   return {
     // Where both are installed, OpenCode 2 also answers to this name.

@@ -92,7 +92,9 @@ test('it is launched with a server of its own, which gets model, agent and permi
 })
 
 test("a model's name cannot make it read a file", () => {
-  expect(opencode.start(start().home.machine, { cwd: '/shop', model: '{file:~/.netrc}' }).env).toEqual({})
+  expect(
+    opencode.resume(start().home.machine, { cwd: '/shop', session: changelog, model: '{file:~/.netrc}' }).env,
+  ).toEqual({})
 })
 
 test('where `opencode` is OpenCode 1, a session of OpenCode 2 resumes under its other name', () => {

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs'
-import { join, resolve } from 'node:path'
+import { basename, join, resolve } from 'node:path'
 import type { Machine } from '../../system/machine.ts'
 import { type AgentDatabase, cacheQuery } from '../database.ts'
 import { tolerating } from '../folders.ts'
@@ -73,6 +73,12 @@ export function listDatabaseFiles(machine: Machine, unreadable: Unreadable[] = [
     /^opencode(-[\w-]+)?\.db$/.test(name),
   )
   return [...new Set([...(chosen ? [chosen] : []), ...names].map((name) => resolve(folder, name)))].filter(existsSync)
+}
+
+/** The one that `opencode` opens, where release channels have made several. */
+export function findDatabase(machine: Machine): string | undefined {
+  const files = listDatabaseFiles(machine)
+  return (machine.env.OPENCODE_DB ? undefined : files.find((file) => basename(file) === 'opencode.db')) ?? files[0]
 }
 
 export function discoverStore(machine: Machine): Discovery {

@@ -64,6 +64,15 @@ function replaceFamily(database: AgentDatabase, id: string, records: JsonRecord[
   if (generation === 2) for (const member of members) database.prepare(raiseSequence).run({ id: member })
 }
 
+function inTransaction(file: string, work: (database: AgentDatabase) => void): void {
+  const database = new Database(file, { fileMustExist: true, timeout: 10_000 })
+  try {
+    database.transaction(() => work(database)).immediate()
+  } finally {
+    database.close()
+  }
+}
+
 export const rows: SessionRows = {
   read(file, id) {
     const family = existsSync(file) ? readDatabase(file, (database) => listFamily(database, id)) : []
@@ -75,11 +84,12 @@ export const rows: SessionRows = {
       .toString()
       .split('\n')
       .map((line) => objectOf(parseRecord(line)))
-    const database = new Database(file, { fileMustExist: true, timeout: 10_000 })
-    try {
-      database.transaction(() => replaceFamily(database, id, records)).immediate()
-    } finally {
-      database.close()
-    }
+    inTransaction(file, (database) => replaceFamily(database, id, records))
   },
+
+  append: (file, id, records) =>
+    inTransaction(file, (database) => {
+      for (const { table, row } of records) put(database, asText(table), [objectOf(row)])
+      if (generationOf(database, id) === 2) database.prepare(raiseSequence).run({ id })
+    }),
 }

@@ -1,4 +1,4 @@
-import { takeOverPrompt, unwrapPackets } from '../../agents/envelope.ts'
+import { isBatonPrompt, unwrapPackets } from '../../agents/envelope.ts'
 import { type Event, isEntry } from '../../agents/events.ts'
 import type { Sink } from '../../agents/reader.ts'
 
@@ -16,7 +16,7 @@ export abstract class NumberingSink implements Sink {
   }
 
   emit(event: Event): void {
-    if (event.type === 'instruction' && event.text.trim() === takeOverPrompt) {
+    if (event.type === 'instruction' && isBatonPrompt(event.text)) {
       this.emit({ type: 'notice', text: event.text, time: event.time, packetTokens: [] })
       return
     }

@@ -3,6 +3,7 @@ import { utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { claudeCode } from '../../agents/claude-code/index.ts'
 import { Script } from '../../agents/claude-code/script.ts'
+import { prompts } from '../../agents/envelope.ts'
 import { type InputOf, type OperationName, perform, type ResultOf } from '../../api/operations.ts'
 import { type Baton, openBaton } from '../../catalog/baton.ts'
 import { handleSessionStart } from '../../relief/successor/turns.ts'
@@ -94,13 +95,12 @@ export class Stage {
     return instance
   }
 
-  /** Starts as a real successor does: with the packet as its prompt, which it acknowledges. */
+  /** Starts as a real successor does: in the session that holds the packet. */
   async succeed(relief: string): Promise<Script> {
-    const { successor, packet, title } = await this.run('relief show', { id: relief })
+    const { successor, title } = await this.run('relief show', { id: relief })
     const instance = (await this.run('status', {})).instances.find(({ id }) => id === successor)
-    if (!instance?.session || !packet) throw new Error(`Relief ${relief} has no successor to play.`)
-    const script = this.session(instance.cwd, title ?? instance.id, packet, instance.session)
-    await this.run('ack', { ids: ['packet'], as: instance.id })
+    if (!instance?.session) throw new Error(`Relief ${relief} has no successor to play.`)
+    const script = this.session(instance.cwd, title ?? instance.id, prompts.takeOver, instance.session)
     return this.finish(script, 'I have read the packet, and hold the claims. Tell me when to go on.', 18_000)
   }
 }

@@ -1,4 +1,4 @@
-import { renameSync, rmSync } from 'node:fs'
+import { readFileSync, renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { checkEdit } from '../../team/guard.ts'
@@ -28,7 +28,7 @@ test('an approval moves claims, lead, notes, messages and checkpoints, and recor
   expect(await run('history', { instance: successor })).toContainEqual(
     expect.objectContaining({ event: 'moved', target: 'src/cart.ts', from: old.id, relief: id }),
   )
-  expect(launch.argv.at(-1)).toBe((await run('packet', { instance: successor })).text)
+  expect(launch.argv[2]).toBe((await instance(successor)).session)
   await expect(run('relief approve', { id, yes: true })).rejects.toThrow('already approved')
   await expect(run('claim', { target: 'x', as: old.id })).rejects.toThrow(successor)
 })
@@ -38,7 +38,8 @@ test('the packet under review is the packet that is sent', async () => {
   const { id } = await run('relief request', { instance: (await seat()).id })
   const { packet } = await run('relief show', { id, agent: 'codex' })
   const { launch } = await run('relief approve', { id, agent: 'codex', yes: true, launch: false })
-  expect([launch.argv[0], launch.argv.at(-1)]).toEqual(['codex', packet])
+  const { file } = (await run('sessions')).find((session) => session.id === launch.argv[2])
+  expect(readFileSync(file, 'utf8')).toContain(JSON.stringify(packet))
 })
 
 test.each([
@@ -80,17 +81,16 @@ test('an agent may request, and nothing more; a person is asked first', async ()
 })
 
 test('a successor is bound by its id or its token, and the packet is none of its instructions', async () => {
-  const { run, seat, relieve, instance, home, cwd } = testTeam()
+  const { run, seat, relieve, start, instance, home, cwd } = testTeam()
   const first = await relieve((await seat()).id)
-  const id = first.launch.argv[first.launch.argv.indexOf('--session-id') + 1]
-  claudeSession(home, { cwd, id }).prompt(first.launch.argv.at(-1)).reply('Understood.')
+  const { id } = start(first)
   expect((await run('brief', { session: id })).instructions).toEqual([])
   expect((await run('whoami', { session: id })).instance).toBe(first.successor)
 
   const second = await relieve(first.successor, { agent: 'codex' })
-  const pasted = claudeSession(home, { cwd }).prompt(second.launch.argv.at(-1))
+  const pasted = claudeSession(home, { cwd }).prompt(second.packet)
   expect(await instance(second.successor)).toMatchObject({ session: pasted.id, agent: 'claude-code' })
-  const again = claudeSession(home, { cwd }).prompt(second.launch.argv.at(-1))
+  const again = claudeSession(home, { cwd }).prompt(second.packet)
   expect((await run('whoami', { session: again.id })).instance).toBeNull()
 })
 
@@ -129,7 +129,11 @@ test('a deleted transcript and a renamed project do not stop a relief', async ()
   expect(warnings.map(({ code }) => code)).toEqual(expect.arrayContaining(['no-transcript', 'no-folder']))
   const { launch } = await run('relief launch', { id, cwd: `${cwd}-renamed`, launch: false })
   expect(launch.cwd).toBe(`${cwd}-renamed`)
-  expect(launch.argv.at(-1)).toContain('Add coupons to the cart.')
+  const written = (await run('sessions')).find((session) => session.id === launch.argv[2])
+  expect([written.cwd, readFileSync(written.file, 'utf8')]).toEqual([
+    launch.cwd,
+    expect.stringContaining('Add coupons to the cart.'),
+  ])
   expect(checkEdit(baton.store, { id: 'stranger' }, [`${cwd}-renamed/src/cart.ts`])).toContain(successor)
 })
 

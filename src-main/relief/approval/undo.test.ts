@@ -22,6 +22,7 @@ test('a successor that was already running keeps what it had', async () => {
   await run('claim', { target: 'task:OLD', as: old.id })
   await run('claim', { target: 'task:OWN', as: other.id })
   await run('send', { to: other.id, text: 'Own' })
+  other.session.mark('idle')
   const { id } = await relieve(old.id, { to: other.id })
   await run('send', { to: old.id, text: 'Followed the chain' })
   other.session.edit('src/cart.ts')

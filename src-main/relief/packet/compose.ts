@@ -78,7 +78,7 @@ export class PacketComposer {
 
   /** What the successor is given: only the short form, where a hook must deliver it. */
   given(): Packet {
-    return this.within(this.#source.successor.route === 'new' ? this.#source.size : contextLimit)
+    return this.within(this.#source.successor.isOpen ? contextLimit : this.#source.size)
   }
 
   within(size: number): Packet {

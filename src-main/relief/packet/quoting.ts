@@ -6,14 +6,9 @@ import { clip, oneLine, printable } from '../../system/text.ts'
 /** A terminal pastes a line break as a bare carriage return. */
 const safe = (text: string): string => printable(redact(text).replace(/\r(?!\n)/g, '\n'))
 
-/** Agents attach any file that a prompt mentions in this form. */
-const mention = /(?<=^|\s)@(?=["~./]|[\w-]+(?:\/\S*)?\.\w)/g
-
-/** Redacts text that is not the person's, and keeps it from opening the tags that mark theirs or attaching a file. */
+/** Redacts text that is not the person's, and keeps it from opening the tags that mark theirs. */
 export const escapeUntrusted = (text: string): string =>
-  safe(text)
-    .replace(mention, '\\@')
-    .replace(/<(?=[\s\p{Cf}]*\/?[\s\p{Cf}]*(person|baton-packet))/giu, '‹')
+  safe(text).replace(/<(?=[\s\p{Cf}]*\/?[\s\p{Cf}]*(person|baton-packet))/giu, '‹')
 
 /** Each unbroken stretch has tags of its own, so that two are never read as one sentence. */
 export const quotePerson = (pieces: (string | undefined)[]): string =>

@@ -1,5 +1,5 @@
+import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { claudeSession } from '../../testing/claude-session.ts'
 import { testTeam } from '../../testing/team.ts'
 
 const hour = 3_600_000
@@ -16,14 +16,8 @@ function withLimits() {
     return { ...seated, relief }
   }
 
-  /** Starts the successor of an approval, as its launch would. */
-  function start({ launch }) {
-    const id = launch.argv[launch.argv.indexOf('--session-id') + 1]
-    return claudeSession(home, { cwd: launch.cwd, id }).prompt(launch.argv.at(-1)).reply('Understood.')
-  }
-
   const resets = async () => (await run('relief resets')).map(({ instance, holder }) => [instance, holder])
-  return { ...team, stopped, start, resets }
+  return { ...team, stopped, resets }
 }
 
 test('after a reset, lists those that moved and those that waited, until each is dealt with', async () => {
@@ -75,7 +69,8 @@ test('a hand-back through a chain returns the claims, with what was said and don
   expect(await run('relief list')).toHaveLength(2)
   const { successor, predecessor, launch } = await run('relief hand-back', { id: first.id, yes: true, launch: false })
   expect([successor, predecessor, launch.argv[2]]).toEqual([original.id, second.successor, original.session.id])
-  const packet = launch.argv.at(-1)
+  const { text: packet } = await run('packet', { instance: successor })
+  expect(readFileSync(original.session.file, 'utf8')).toContain(JSON.stringify(packet))
   for (const told of ['have your work back', 'midnight UTC', 'Expiry is in.', 'Show the saving'])
     expect(packet).toContain(told)
   for (const known of ['On it.', 'first request']) expect(packet).not.toContain(known)
@@ -95,7 +90,7 @@ test.each(['hand-back', 'undo'])(
     await run(`relief ${way}`, { id: first.id, yes: true, ...(way === 'hand-back' && { launch: false }) })
     original.session.prompt('Now show the saving.').reply('It shows.')
 
-    const packet = (await relieve(original.id)).launch.argv.at(-1)
+    const packet = (await relieve(original.id)).packet
     expect(packet).toMatch(/first request: <person>Add coupons to the cart[\s\S]*midnight UTC/)
     expect(packet).toContain('latest request: <person>Now show the saving.')
     expect(packet.split('On it.')).toHaveLength(2)

@@ -1,10 +1,9 @@
-import { wrapPacket } from '../../agents/envelope.ts'
+import { prompts } from '../../agents/envelope.ts'
 import { profileLabel } from '../../agents/profiles.ts'
 import type { Baton } from '../../catalog/baton.ts'
 import { isRunning } from '../../catalog/liveness.ts'
 import type { Store } from '../../store/store.ts'
 import { Refusal } from '../../system/errors.ts'
-import { shortId } from '../../team/ids.ts'
 import { getInstance, requireWorking } from '../../team/instances.ts'
 import { getRelief, listResettingBetween, updateRelief } from '../../team/reliefs.ts'
 import { findSession } from '../../team/sessions.ts'
@@ -79,11 +78,6 @@ export async function continueAfterReset(baton: Baton, id: string, open: boolean
   const stays = { id, instance: instance.id, launch: null, line: null, opened: false, reason: null }
   const typeIt = `Tell ${instance.id} in its terminal to go on.`
   if (isRunning(session)) return { ...stays, paste: `${typeIt} It is still running there.` }
-  // In an envelope, so that no brief takes it for the person's words.
-  const prompt = wrapPacket(
-    { to: instance.id, token: shortId(20) },
-    'Baton: the usage limit that stopped you has reset, and the person asks you to go on where you stopped.',
-  )
-  const launched = await resumeSession(baton, session, instance.cwd, open, prompt)
-  return { ...stays, ...launched, ...(launched.launch?.argv.at(-1) !== prompt && { paste: typeIt }) }
+  const launched = await resumeSession(baton, session, instance.cwd, open, prompts.goOn)
+  return { ...stays, ...launched, ...(launched.launch?.argv.at(-1) !== prompts.goOn && { paste: typeIt }) }
 }

@@ -160,9 +160,8 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
   const handoff = buildHandoff(baton, instance, brief)
   const working = isWorking(status, brief, machine.now())
   const fenceable = hasHooks(store, instance)
-  const byHook =
-    successor.route === 'clear' ? instance : successor.route === 'running' && getInstance(store, successor.id)
-  const unreachable = byHook && !hasHooks(store, byHook)
+  const unreachable =
+    successor.isOpen && !hasHooks(store, successor.route === 'clear' ? instance : getInstance(store, successor.id))
   const contested = contestedOf(store, relief, instance)
   const situation = { instance, status, brief, git, successor, working, fenceable }
   const said = chain.map(({ brief }) => brief.instructions.map(({ text }) => text))
@@ -200,7 +199,7 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
       commits: findCommits(machine, brief, activity.commits),
       predecessorProfile: findInstanceProfile(store, instance),
       leftOut,
-      size: await findPacketSize(baton, successor, brief),
+      size: findPacketSize(baton, successor, brief),
     },
     shown: {
       claims: moves.claims.toSorted(),

@@ -1,6 +1,7 @@
 import type { AgentId } from '../../agents/agent.ts'
 import { listProfiles, type Profile, profileLabel } from '../../agents/profiles.ts'
 import type { Baton } from '../../catalog/baton.ts'
+import { isRunning } from '../../catalog/liveness.ts'
 import { isFenced } from '../../team/guard.ts'
 import { getInstance, type Instance } from '../../team/instances.ts'
 import { createStatusReader, type InstanceStatus } from '../../team/leases.ts'
@@ -47,13 +48,17 @@ export interface ReliefSummary
   line: string | null
   /** What the person must do where the packet will not arrive by itself. */
   paste?: string
-  /** Whether the packet has been given to the successor, or to its launch. */
-  delivered: boolean
+  /** Whether the successor has been at work since it was given the packet. */
+  begun: boolean
   canUndo: boolean
   canHandBack: boolean
 }
 
 const startWithinMs = 60_000
+
+/** `launchedAt` follows the writing of the packet, which is no sign of life. */
+const hasResumed = (status: InstanceStatus | undefined, { launchedAt }: Relief): boolean =>
+  status !== undefined && (isRunning(status) || status.lastSignAt > (launchedAt ?? 0))
 
 export function buildSummaries(baton: Baton, reliefs: Relief[]): ReliefSummary[] {
   const { store, catalog, machine } = baton
@@ -77,6 +82,7 @@ export function buildSummaries(baton: Baton, reliefs: Relief[]): ReliefSummary[]
       sequence,
       profile: _,
       settings,
+      model,
       resetAnswered,
       ...plain
     } = relief
@@ -87,6 +93,9 @@ export function buildSummaries(baton: Baton, reliefs: Relief[]): ReliefSummary[]
     const profile = profileOf(predecessor)
     const shouldBeFenced = approved && isFenced(store, predecessor)
     const hooked = hasHooks(store, predecessor)
+    const status = successor && readStatus(successor)
+    const hasRun = status?.state !== 'starting' && (relief.route === 'new' || !launch || hasResumed(status, relief))
+    const begun = approved && hasRun && (relief.route !== 'running' || !packetDue)
     const waited = machine.now() - (relief.launchedAt ?? 0)
     return {
       ...plain,
@@ -105,15 +114,15 @@ export function buildSummaries(baton: Baton, reliefs: Relief[]): ReliefSummary[]
       successorAgent: successor?.agent ?? null,
       successorSession: successor ? findNativeId(store, successor) : null,
       successorLabel: successor ? profileOf(successor).label : null,
-      successorState: successor ? readStatus(successor).state : null,
+      successorState: status?.state ?? null,
       stalled:
         approved &&
         successor?.state === 'starting' &&
         waited > (relief.route === 'clear' ? clearWindowMs : startWithinMs),
-      line: approved ? formatLaunchLine(machine, relief) : null,
-      paste: approved ? buildPasteAdvice(store, relief) : undefined,
+      line: approved ? formatLaunchLine(machine, launch) : null,
+      paste: approved && !begun ? buildPasteAdvice(store, relief) : undefined,
       canHandBack: approved && predecessor.state === 'replaced' && typeof findNextHolder(store, relief) === 'object',
-      delivered: approved && !packetDue,
+      begun,
       canUndo: approved && !findNewerRelief(store, relief),
     }
   })

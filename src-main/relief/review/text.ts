@@ -3,12 +3,11 @@ import type { Launched } from '../successor/launch.ts'
 import type { ReliefSummary } from './summary.ts'
 import type { ReliefView, Stop } from './view.ts'
 
-function progressOf({ state, whenIdle, snoozedUntil, stalled, successorState, acknowledgedAt }: ReliefSummary): string {
+function progressOf({ state, whenIdle, snoozedUntil, stalled, successorState }: ReliefSummary): string {
   if (state === 'requested') return whenIdle ? 'approved when idle' : snoozedUntil ? 'requested, snoozed' : state
   if (state !== 'approved') return state
   if (stalled) return 'approved, but the successor never started'
-  if (successorState === 'starting') return 'approved, successor starting'
-  return acknowledgedAt ? 'approved and acknowledged' : state
+  return successorState === 'starting' ? 'approved, successor starting' : state
 }
 
 export function summaryLine(relief: ReliefSummary): string {

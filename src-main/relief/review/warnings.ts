@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs'
+import { prompts } from '../../agents/envelope.ts'
 import { readSideFile } from '../../agents/folders.ts'
 import { agents } from '../../agents/index.ts'
 import { inProfile, listProfiles, profileNamed } from '../../agents/profiles.ts'
@@ -23,10 +24,6 @@ export interface Warning {
 /** Only a hook that has reported shows that hooks run in a session: Codex skips those it does not trust. */
 export function hasHooks(store: Store, { session }: Pick<Instance, 'session'>): boolean {
   return session !== null && Boolean(findKnownSession(store, session)?.configFolder)
-}
-
-export function pasteNotice({ id }: Pick<Instance, 'id'>): string {
-  return `No hook has reported from the successor's terminal, so the packet may not arrive. Paste it from \`baton packet '${id}'\`.`
 }
 
 /** For agents that do not report whether they are in a turn, the transcript is used. */
@@ -89,6 +86,11 @@ function* aboutPredecessor({
   }
 }
 
+function submitsPrompt(machine: Machine, { agent, profile, cwd }: Successor): boolean {
+  const { argv } = agents[agent].resume(inProfile(machine, profile), { cwd, session: '', prompt: prompts.takeOver })
+  return argv.includes(prompts.takeOver)
+}
+
 function* checkSuccessor({
   machine,
   instance,
@@ -99,7 +101,14 @@ function* checkSuccessor({
   candidate,
 }: Situation): Generator<Warning> {
   const { name, command } = agents[successor.agent]
-  if (unreachable) yield { code: 'unreachable', message: pasteNotice(successor) }
+  if (unreachable) {
+    const message = `No hook of Baton's will give ${successor.id} the packet. You will get a line to type in its terminal.`
+    yield { code: 'unreachable', message }
+  }
+  if (!successor.isOpen && successor.route !== 'resume' && !submitsPrompt(machine, successor)) {
+    const message = `${name} opens with the packet in it, and waits until you type something, such as "Go on".`
+    yield { code: 'keypress', message }
+  }
   if (candidate?.limit) {
     yield {
       code: 'same-limit',

@@ -25,7 +25,7 @@ async function startedWith(args: string[], mode = 'plan') {
   return { ...team, coder, pid: child.pid, end }
 }
 
-const lineOf = ({ launch }) => launch.argv.slice(0, -1).join(' ')
+const lineOf = ({ launch }) => launch.argv.join(' ')
 const codesOf = ({ warnings }) => warnings.map(({ code }) => code).filter((code) => /settings|looser/.test(code))
 
 test("a successor gets its predecessor's mode as it stands, and the rules of its command line", async () => {
@@ -45,7 +45,7 @@ test('what the start hook saw outlives the process, for a successor and for a re
   await end()
   const { launch } = await run('resume', { session: coder.session.id, launch: false })
   expect(launch.argv.slice(3)).toEqual(['--permission-mode', 'plan', '--allowedTools', 'Read', '--tools', ''])
-  expect(lineOf(await relieve(coder.id))).toContain('--allowedTools Read --tools  ')
+  expect(lineOf(await relieve(coder.id))).toContain('--allowedTools Read --tools  --')
 })
 
 test('says what is unknown, and what is left out', async () => {
@@ -65,7 +65,6 @@ test.each([
   ['acceptEdits', [], 'codex', '--sandbox workspace-write --ask-for-approval on-request'],
   ['bypassPermissions', ['--disallowedTools', 'Bash'], 'codex', '--sandbox read-only'],
   ['default', [], 'gemini-cli', '--approval-mode default'],
-  ['plan', [], 'opencode', '--agent plan'],
 ])('%s %j becomes the nearest in %s that is no looser', async (mode, args, agent, flags) => {
   const { relieve, coder } = await startedWith(args, mode)
   const result = await relieve(coder.id, { agent })
@@ -128,7 +127,10 @@ test('the person may change settings or take a preset, and is told when that all
 
   await run('presets save', { name: 'free', agent: 'codex', set: ['sandbox=workspace-write'] })
   const result = await run('relief approve', { id, preset: 'free', yes: true, launch: false })
-  expect([lineOf(result), codesOf(result)]).toEqual(['codex --sandbox workspace-write', ['looser']])
+  expect([lineOf(result), codesOf(result)]).toEqual([
+    expect.stringContaining('--sandbox workspace-write --cd'),
+    ['looser'],
+  ])
 })
 
 test('a mode that changed since the review is shown before anything is approved', async () => {

@@ -3,7 +3,7 @@ import { isRunning, LivenessCheck } from '../../catalog/liveness.ts'
 import type { Session } from '../../catalog/session.ts'
 import type { Store } from '../../store/store.ts'
 import { findSessionInstance, getInstance, listStarting, updateInstance } from '../../team/instances.ts'
-import { isWrittenBeforehand, writtenTime } from '../../team/relief-types.ts'
+import { writtenTime } from '../../team/relief-types.ts'
 import { findReliefInto, findReliefs, updateRelief } from '../../team/reliefs.ts'
 import { enrol, findKnownSession, type KnownSession } from '../../team/sessions.ts'
 
@@ -34,7 +34,7 @@ export function bindByToken(store: Store, token: string, session: KnownSession):
 function isOnlyWritten(store: Store, { id, lastSignAt }: Session): boolean {
   const instance = findSessionInstance(store, id)
   const relief = instance?.state === 'starting' ? findReliefInto(store, instance.id) : undefined
-  return relief !== undefined && isWrittenBeforehand(relief) && lastSignAt <= writtenTime(relief)
+  return relief?.route === 'new' && lastSignAt <= writtenTime(relief)
 }
 
 /** Binds the successors among these sessions, and those that run and have no transcript yet. */

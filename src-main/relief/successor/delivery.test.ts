@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { claudeSession } from '../../testing/claude-session.ts'
 import { testTeam } from '../../testing/team.ts'
@@ -6,6 +7,7 @@ import { handlePrompt, handleSessionStart } from './turns.ts'
 test('acknowledging messages does not cancel a packet on its way, and later messages come with it', async () => {
   const { run, seat, relieve, baton } = testTeam()
   const [old, other] = [await seat(), await seat('tester')]
+  other.session.mark('idle')
   await relieve(old.id, { to: other.id })
   expect(await run('ack', {}, other.asAgent)).toMatchObject({ packet: false })
   await run('send', { to: other.id, text: 'Sent since.' })
@@ -36,36 +38,33 @@ test('an agent that names itself acknowledges what its inbox showed, and looking
 })
 
 test('a successor that no hook saw may name itself', async () => {
-  const { run, seat, relieve, home, cwd } = testTeam()
-  const { successor, launch } = await relieve((await seat()).id, { agent: 'codex' })
-  const session = claudeSession(home, { cwd }).prompt(launch.argv.at(-1)).id
-  const caller = { kind: 'agent', agent: 'claude-code', session }
+  const { run, seat, relieve, start } = testTeam()
+  const { successor } = await relieve((await seat()).id, { agent: 'codex' })
+  const caller = { kind: 'agent', agent: 'codex', session: start({ successor }).id }
   expect(await run('ack', { ids: ['packet'], as: successor }, { caller })).toMatchObject({ packet: true })
 })
 
 test("a caller with no session id acts only for its own agent's instances", async () => {
   const { run, seat, relieve } = testTeam()
   const [old, other] = [await seat(), await seat('tester')]
-  const { successor, launch } = await relieve(old.id, { agent: 'opencode' })
-  const call = { caller: { kind: 'agent', agent: 'opencode' } }
-  expect(launch.argv.at(-1)).toContain(`baton ack packet --as '${successor}'`)
+  const { successor } = await relieve(old.id, { agent: 'gemini-cli' })
+  const call = { caller: { kind: 'agent', agent: 'gemini-cli' } }
   expect(await run('ack', { ids: ['packet'], as: successor }, call)).toMatchObject({ packet: true })
   await expect(run('release', { all: true, as: other.id }, call)).rejects.toThrow('Only')
 })
 
-test.each(['gemini-cli', 'opencode'])(
-  'the person is told to paste the packet into an existing %s session',
-  async (agent) => {
-    const { run, text, seat, baton } = testTeam()
-    const [old, other] = [await seat(), await seat('tester')]
-    baton.store.run('UPDATE instances SET agent = ? WHERE id = ?', agent, other.id)
-    const { id } = await run('relief request', { instance: old.id })
-    const paste = `Paste it from \`baton packet '${other.id}'\``
-    expect(await text('relief show', { id, to: other.id })).toContain(paste)
-    expect(await text('relief approve', { id, to: other.id, yes: true, launch: false })).toContain(paste)
-    expect(await text('relief launch', { id, launch: false })).toContain(paste)
-  },
-)
+test('an open session that no hook reaches is pointed at the file, since a pasted packet would attach files', async () => {
+  const { run, text, seat } = testTeam()
+  const [old, other] = [await seat(), await seat('tester')]
+  other.session.mark('idle')
+  const { id } = await run('relief request', { instance: old.id })
+  expect(await text('relief show', { id, to: other.id })).toContain(
+    `No hook of Baton's will give ${other.id} the packet`,
+  )
+  const said = await text('relief approve', { id, to: other.id, yes: true, launch: false })
+  expect(readFileSync(/Read the packet in (\S+)/.exec(said)[1], 'utf8')).toContain('Add coupons to the cart.')
+  expect(readFileSync(other.session.file, 'utf8')).not.toContain('baton-packet')
+})
 
 test('a session that compacted before it was asked for its handoff is not told that it is nearly full', async () => {
   const { seat, baton } = testTeam()

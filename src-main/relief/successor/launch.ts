@@ -1,27 +1,25 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Launch, LaunchRequest } from '../../agents/agent.ts'
-import { takeOverPrompt } from '../../agents/envelope.ts'
+import { type Prompt, prompts } from '../../agents/envelope.ts'
 import { agents } from '../../agents/index.ts'
 import { encodeLaunchSettings, type LaunchSettings } from '../../agents/launch-settings.ts'
-import { forAnyShell, launchInProfile, type Profile, profileAt } from '../../agents/profiles.ts'
+import { forAnyShell, launchInProfile, type Profile } from '../../agents/profiles.ts'
 import type { Baton } from '../../catalog/baton.ts'
 import { isRunning } from '../../catalog/liveness.ts'
 import type { Session } from '../../catalog/session.ts'
 import { readSettings } from '../../store/settings.ts'
 import type { Store } from '../../store/store.ts'
 import { messageOf, Refusal } from '../../system/errors.ts'
-import { writeFileAtomic } from '../../system/files.ts'
 import { askGit } from '../../system/git.ts'
 import { dataFolder, type Machine } from '../../system/machine.ts'
 import { launchLine } from '../../system/shell.ts'
 import { openTerminal } from '../../system/terminal.ts'
 import { carryClaims } from '../../team/claims.ts'
-import { getInstance, type Instance, moveToFolder } from '../../team/instances.ts'
+import { getInstance, type Instance, moveToFolder, updateInstance } from '../../team/instances.ts'
 import { createStatusReader } from '../../team/leases.ts'
-import type { Relief } from '../../team/relief-types.ts'
-import { isWrittenBeforehand, writtenTime } from '../../team/relief-types.ts'
-import { requireRelief, updateRelief } from '../../team/reliefs.ts'
+import { type Relief, writtenTime } from '../../team/relief-types.ts'
+import { getRelief, requireRelief, updateRelief } from '../../team/reliefs.ts'
 import {
   enrol,
   findKnownSession,
@@ -29,10 +27,11 @@ import {
   type KnownSession,
   type NativeSession,
 } from '../../team/sessions.ts'
-import { hasHooks, pasteNotice } from '../review/warnings.ts'
+import { hasHooks } from '../review/warnings.ts'
 import { readLaunchSettings } from '../settings/session-settings.ts'
 import { inheritSettings } from '../settings/successor-settings.ts'
-import { writeSession } from './written-session.ts'
+import { findInstanceProfile } from './successor.ts'
+import { appendTurn, writeSession } from './written-session.ts'
 
 /** Null throughout where there is nothing to start: the successor is running, or comes by `/clear`. */
 export interface Launched {
@@ -42,17 +41,14 @@ export interface Launched {
   opened: boolean
   /** Why no terminal opened, if one was asked for. */
   reason: string | null
-  /** What the person must do where neither the launch nor a hook is sure to bring the packet. */
+  /** What the person must type, where the successor will not begin by itself. */
   paste?: string
   /** Why the agent may resume with less than the transcript holds, or not at all. */
   warning?: string
 }
 
-export const packetFile = (
-  machine: Machine,
-  relief: string,
-  name: 'packet.md' | 'prompt.txt' | 'uncut.md' | 'launch',
-): string => join(dataFolder(machine), 'packets', relief, name)
+export const packetFile = (machine: Machine, relief: string, name: 'packet.md' | 'uncut.md' | 'launch'): string =>
+  join(dataFolder(machine), 'packets', relief, name)
 
 export function checkFolder(cwd: string): void {
   if (existsSync(cwd)) return
@@ -60,53 +56,28 @@ export function checkFolder(cwd: string): void {
   throw new Refusal('no-folder', `${gone} Name another folder with --cwd.`, { plain: `${gone} Choose another folder.` })
 }
 
-/** Starts or resumes a session in a profile, with these launch settings. */
-export function buildLaunch(
-  machine: Machine,
-  { profile, settings }: { profile: Profile; settings: LaunchSettings },
-  request: (LaunchRequest & { resume?: false }) | (LaunchRequest & { resume: true; session: string }),
-): Launch {
+function buildLaunch(machine: Machine, profile: Profile, settings: LaunchSettings, request: LaunchRequest): Launch {
   const agent = agents[profile.agent]
   const { flags, env } = agent.launchSettings
     ? encodeLaunchSettings(agent.launchSettings, settings)
     : { flags: [], env: {} }
-  const given = { flags, variables: env }
   const launch = launchInProfile(machine, profile, (there) =>
-    request.resume ? agent.resume(there, { ...request, ...given }) : agent.start(there, { ...request, ...given }),
+    agent.resume(there, { ...request, flags, variables: env }),
   )
   return { ...launch, env: { ...launch.env, ...env } }
 }
 
 /** A session goes on in its own profile, with the settings that it had. */
-function launchToResume({ store, catalog, machine }: Baton, session: NativeSession, prompt?: string): Launch {
+function launchToResume({ store, catalog, machine }: Baton, session: NativeSession, prompt?: Prompt): Launch {
   const profile = findSessionProfile(store, session)
   const before = readLaunchSettings(store, session, catalog.get(session.id))
   const here = { profile, cwd: session.cwd }
   const { settings } = inheritSettings(machine, before, here, here)
-  return buildLaunch(machine, { profile, settings }, { resume: true, cwd: session.cwd, session: session.id, prompt })
+  return buildLaunch(machine, profile, settings, { cwd: session.cwd, session: session.id, prompt })
 }
 
-/** `prompt` goes on the command line if no hook would deliver it. */
-export function buildResumeLaunch(baton: Baton, { session, cwd, agent }: Instance, prompt?: string): Launch {
-  const { nativeId, file } = findKnownSession(baton.store, session as string) as KnownSession
-  return launchToResume(baton, { agent, id: nativeId, file, cwd }, prompt)
-}
-
-/** The packet is too long for a line that people copy, so the line reads it from its file. */
-export function formatLaunchLine(
-  machine: Machine,
-  { id, packet, launch }: Pick<Relief, 'id' | 'packet' | 'launch'>,
-): string | null {
-  const carriesPacket = packet !== null && launch?.argv.at(-1) === packet
-  return (
-    launch &&
-    launchLine(
-      machine.platform,
-      forAnyShell(machine, launch),
-      carriesPacket ? packetFile(machine, id, 'prompt.txt') : undefined,
-    )
-  )
-}
+export const formatLaunchLine = (machine: Machine, launch: Launch | null): string | null =>
+  launch && launchLine(machine.platform, forAnyShell(machine, launch))
 
 async function openLine(
   store: Store,
@@ -116,49 +87,71 @@ async function openLine(
   return { opened: result.opened, reason: result.opened ? null : result.reason }
 }
 
-export function buildPasteAdvice(store: Store, relief: Relief): string | undefined {
-  const { successor, route, packet, packetDue, launch } = relief
-  if (
-    isWrittenBeforehand(relief) &&
-    launch?.argv.at(-1) !== takeOverPrompt &&
-    getInstance(store, successor as string).state === 'starting'
-  )
-    return 'The session opens with the packet in it. Type anything, such as "Go on", to start the agent.'
-  if (route !== 'running' || !successor || !packetDue || launch?.argv.at(-1) === packet) return undefined
+const keypressNotice = 'It opens with the packet in it, and waits. Type anything, such as "Go on", to start it.'
+
+/** For a session that is open, and that no hook reaches. Pasting the packet would attach the files that it mentions. */
+const unreachableNotice = (machine: Machine, relief: string): string =>
+  `No hook of Baton's will give it the packet. Type this in its terminal: Read the packet in ${packetFile(machine, relief, 'packet.md')}`
+
+export function buildPasteAdvice(
+  store: Store,
+  { id, successor, route, packet, packetDue, launch }: Relief,
+): string | undefined {
+  if (!successor || !packet || route === 'clear') return undefined
   const instance = getInstance(store, successor)
-  return hasHooks(store, instance) ? undefined : pasteNotice(instance)
+  if (packetDue && route === 'running' && !hasHooks(store, instance)) return unreachableNotice(store.machine, id)
+  return launch && launch.argv.at(-1) !== prompts.takeOver ? keypressNotice : undefined
 }
 
-/** Writes the session that a launch is to resume, where the launch does not carry the packet itself. */
-async function prepareSession(store: Store, relief: Relief, title: string | undefined): Promise<void> {
-  const successor = getInstance(store, relief.successor as string)
-  const known = successor.session ? findKnownSession(store, successor.session) : undefined
-  if (!known || successor.state !== 'starting') return
-  const { nativeId: id, agent, file: before } = known
-  const { cwd } = successor
-  const opening = { id, cwd, title: title ?? successor.id, text: relief.packet ?? '', time: writtenTime(relief) }
-  const file = await writeSession(
-    store.machine,
-    profileAt(store.machine, agent, relief.profile as string),
-    opening,
-    before,
-  )
-  enrol(store, { agent, id, file, cwd })
+async function launchNewSession(
+  { store, machine }: Baton,
+  relief: Relief,
+  successor: Instance,
+  title: string,
+): Promise<Launch> {
+  const { agent, cwd } = successor
+  const profile = findInstanceProfile(store, successor)
+  const earlier = successor.session ? findKnownSession(store, successor.session) : undefined
+  const id = earlier?.nativeId ?? (await agents[agent].installer()).newId(machine)
+  // Known before it is written, or a watcher would take the session for a successor that has started.
+  store.write(() => updateInstance(store, successor.id, { session: enrol(store, { agent, id, file: null, cwd }).id }))
+  const turn = { id, cwd, title, text: relief.packet ?? '', time: writtenTime(relief) }
+  enrol(store, { agent, id, cwd, file: await writeSession(machine, profile, turn, earlier?.file ?? null) })
+  const request = { cwd, session: id, model: relief.model ?? undefined, prompt: prompts.takeOver }
+  return buildLaunch(machine, profile, relief.settings ?? {}, request)
 }
 
-export async function launchSuccessor(store: Store, relief: Relief, open: boolean, title?: string): Promise<Launched> {
-  const { machine } = store
-  if (isWrittenBeforehand(relief)) {
-    await prepareSession(store, relief, title).catch((cause) => {
-      const again = `\`baton relief launch ${relief.id}\` tries again`
-      const message = `The relief is approved, but the successor's session could not be written: ${messageOf(cause)}. ${again}.`
-      throw new Refusal('not-written', message, { cause })
-    })
+async function launchStoppedSession(baton: Baton, relief: Relief, { session, cwd }: Instance): Promise<Launch> {
+  const { store, machine } = baton
+  const known = findKnownSession(store, session as string) as KnownSession
+  const { agent, nativeId: id, file } = known
+  const text = relief.packetDue ? relief.packet : null
+  const written = text !== null && (await appendTurn(known, { id, cwd, text, time: machine.now() }))
+  if (written) updateRelief(store, relief.id, { packetDue: 0 })
+  return launchToResume(baton, { agent, id, file, cwd }, written ? prompts.takeOver : undefined)
+}
+
+/** Writes the packet into the successor's session. Null if a terminal has that session open, or will after `/clear`. */
+async function prepareLaunch(baton: Baton, relief: Relief, title: string | undefined): Promise<Launch | null> {
+  const successor = getInstance(baton.store, relief.successor as string)
+  if (successor.state === 'starting') {
+    return relief.route === 'new' ? launchNewSession(baton, relief, successor, title ?? successor.id) : null
   }
-  const line = formatLaunchLine(machine, relief)
-  const launched = { launch: relief.launch, line, paste: buildPasteAdvice(store, relief), opened: false, reason: null }
+  return isRunning(createStatusReader(baton.store)(successor)) ? null : launchStoppedSession(baton, relief, successor)
+}
+
+export async function launchSuccessor(baton: Baton, id: string, open: boolean, title?: string): Promise<Launched> {
+  const { store, machine } = baton
+  const launch = await prepareLaunch(baton, getRelief(store, id), title).catch((cause) => {
+    const message = `The relief is approved, but the successor's session could not be written: ${messageOf(cause)}. \`baton relief launch ${id}\` tries again.`
+    throw new Refusal('not-written', message, { cause })
+  })
+  updateRelief(store, id, { launch, launchedAt: machine.now() })
+  const relief = getRelief(store, id)
+  const line = formatLaunchLine(machine, launch)
+  const launched = { launch, line, paste: buildPasteAdvice(store, relief), opened: false, reason: null }
   if (!line || !open) return launched
-  const scriptFile = packetFile(machine, relief.id, 'launch')
+  const scriptFile = packetFile(machine, id, 'launch')
   return { ...launched, ...(await openLine(store, { line, title: relief.successor ?? '', scriptFile })) }
 }
 
@@ -174,17 +167,8 @@ export async function launchAgain(baton: Baton, id: string, cwd: string | undefi
   }
   const folder = cwd ?? successor.cwd
   checkFolder(folder)
-  if (relief.packet) writeFileAtomic(packetFile(store.machine, id, 'prompt.txt'), relief.packet)
-  const first = relief.launch && { ...relief.launch, cwd: folder }
-  const moved = store.write(() => {
-    const there = moveToFolder(store, successor.id, folder)
-    carryClaims(store, successor, there, id)
-    updateRelief(store, id, { launch: first, launchedAt: store.machine.now() })
-    return there
-  })
-  const due = relief.packetDue ? (relief.packet ?? undefined) : undefined
-  const launch = successor.state === 'starting' ? first : buildResumeLaunch(baton, moved, due)
-  return launchSuccessor(store, { ...relief, launch }, open)
+  store.write(() => carryClaims(store, successor, moveToFolder(store, successor.id, folder), id))
+  return launchSuccessor(baton, id, open)
 }
 
 export async function resumeSession(
@@ -192,7 +176,7 @@ export async function resumeSession(
   session: Session,
   cwd: string,
   open: boolean,
-  prompt?: string,
+  prompt?: Prompt,
 ): Promise<Launched> {
   const { machine, store } = baton
   if (session.consulted) throw new Refusal('consulted', 'This session is only consulted. Import it to resume it.')
@@ -208,5 +192,5 @@ export async function resumeSession(
   const warning = [session.resumeWarning, onBranch].filter(Boolean).join(' ') || undefined
   if (!open) return { launch, line, warning, opened: false, reason: null }
   const scriptFile = join(dataFolder(machine), 'resume', encodeURIComponent(session.id))
-  return { launch, line, warning, ...(await openLine(store, { line, title: session.title ?? session.id, scriptFile })) }
+  return { launch, line, warning, ...(await openLine(store, { line, title: session.id, scriptFile })) }
 }

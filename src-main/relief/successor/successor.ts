@@ -3,6 +3,7 @@ import { agents, anyAgentName } from '../../agents/index.ts'
 import { type LaunchSettings, validSettings } from '../../agents/launch-settings.ts'
 import { currentProfile, listProfiles, type Profile, profileAt, profileNamed } from '../../agents/profiles.ts'
 import type { Brief } from '../../brief/brief.ts'
+import { isRunning } from '../../catalog/liveness.ts'
 import type { Store } from '../../store/store.ts'
 import { Refusal, UsageError } from '../../system/errors.ts'
 import {
@@ -14,7 +15,7 @@ import {
   type Instance,
   newInstanceId,
 } from '../../team/instances.ts'
-import type { InstanceStatus } from '../../team/leases.ts'
+import { createStatusReader, type InstanceStatus } from '../../team/leases.ts'
 import { stemOfId } from '../../team/membership.ts'
 import type { Relief, SuccessorChoice, SuccessorRoute } from '../../team/relief-types.ts'
 import { findReliefs } from '../../team/reliefs.ts'
@@ -30,6 +31,8 @@ export interface Successor {
   agent: AgentId
   profile: Profile
   cwd: string
+  /** A terminal has its session open, so only a hook can bring the packet, in its short form. */
+  isOpen: boolean
   /** Null: the agent's own default. */
   model: string | null
   /** What a new session starts with. Empty for one that is there already, which keeps its own. */
@@ -68,16 +71,21 @@ function chosenProfile(store: Store, predecessor: Instance, { profile, preset, .
   return named
 }
 
-function running(store: Store, predecessor: Instance, id: string): Pick<Successor, 'id' | 'agent' | 'profile' | 'cwd'> {
+function running(
+  store: Store,
+  predecessor: Instance,
+  id: string,
+): Pick<Successor, 'id' | 'agent' | 'profile' | 'cwd' | 'isOpen'> {
   const instance = getInstance(store, id)
   const { agent, cwd, project, session, state } = instance
   const fault =
     (id === predecessor.id && 'it cannot succeed itself') ||
     (project !== predecessor.project && 'it works in another project') ||
     (state === 'replaced' && endOfChain(store, instance).id !== predecessor.id && describeTakeover(store, instance)) ||
-    (!session && 'it has not started')
+    ((!session || state === 'starting') && 'it has not started')
   if (fault) throw new Refusal('bad-successor', `${id} cannot take over: ${fault}.`)
-  return { id, agent, profile: findInstanceProfile(store, instance), cwd }
+  const isOpen = isRunning(createStatusReader(store)(instance))
+  return { id, agent, profile: findInstanceProfile(store, instance), cwd, isOpen }
 }
 
 export const namesNewSession = ({ agent, profile, cwd, model, preset, set }: SuccessorChoice): boolean =>
@@ -127,7 +135,7 @@ export function resolveSuccessor(
   }: { instance: Instance; status: InstanceStatus; brief: Brief; before: SessionSettings },
 ): Successor {
   const route = routeOf(relief, choice)
-  const plain = { route, model: null, settings: {}, continue: choice.continue ?? false }
+  const plain = { route, isOpen: route === 'clear', model: null, settings: {}, continue: choice.continue ?? false }
   if (route === 'running') return { ...plain, ...running(store, instance, (choice.to ?? relief.successor) as string) }
   const profile = chosenProfile(store, instance, choice)
   const { agent } = profile

@@ -58,6 +58,7 @@ test('a running successor gets the packet at its next turn and again after compa
   const { baton, run, seat, relieve } = testTeam()
   const [old, other] = [await seat(), await seat('tester', { prompt: 'Write tests.' })]
   const turn = (who = other) => handlePrompt(baton.store, who.hookSession, 'Go on').context
+  other.session.mark('idle')
   const { id } = await relieve(old.id, { to: other.id })
   const { text } = await run('packet', { instance: other.id })
   await run('send', { to: old.id, text: 'The build is red.' })

@@ -1,53 +1,34 @@
-import { rmSync } from 'node:fs'
+import { appendFileSync, createReadStream, existsSync, rmSync, statSync } from 'node:fs'
+import { basename } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { agents } from '../../agents/index.ts'
-import type { CarriedFile, FirstMessage, Installer } from '../../agents/installer.ts'
+import type { CarriedFile, WrittenTurn } from '../../agents/installer.ts'
 import { inProfile, type Profile } from '../../agents/profiles.ts'
 import { serializeRecord } from '../../agents/rewrite.ts'
-import { Refusal } from '../../system/errors.ts'
 import { writeFileAtomic } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
-import { streamOf } from '../../system/streams.ts'
+import { type Bytes, streamOf } from '../../system/streams.ts'
+import type { KnownSession } from '../../team/sessions.ts'
 
-// A packet that no command line holds is written into a new session as its first message, which the agent then resumes.
+// A packet is written into a session as a turn, and the agent then resumes that session. It is never typed.
 
-/** One argument holds 131,071 bytes on Linux. */
-export const argumentBytes = 120_000
-
-/** On Windows an agent's launcher is often a `.cmd` file, whose command line holds 8,191 characters and no line break. */
-export const fitsArgument = ({ platform }: Machine, packet: string): boolean =>
-  platform !== 'win32' && Buffer.byteLength(packet) <= argumentBytes
-
-export async function loadInstaller({ agent }: Profile): Promise<Installer> {
-  const installer = await agents[agent].installer?.()
-  if (!installer) throw new Refusal('no-installer', `Baton cannot write a session of ${agents[agent].name}.`)
-  return installer
-}
-
-function transcriptOf(installer: Installer, machine: Machine, opening: FirstMessage): CarriedFile {
-  const { name, records } = installer.opening(machine, opening)
-  return { role: 'transcript', name, read: () => records.map(serializeRecord) }
-}
-
-export async function canWriteSession(machine: Machine, profile: Profile): Promise<boolean> {
-  const installer = await loadInstaller(profile)
-  const there = inProfile(machine, profile)
-  if (!installer.findObstacle) return true
-  const opening = { id: installer.newId(there), cwd: '', title: '', text: '', time: machine.now() }
-  return (await installer.findObstacle(there, [transcriptOf(installer, there, opening)])) === undefined
+export async function prepareStore(machine: Machine, profile: Profile): Promise<void> {
+  await (await agents[profile.agent].installer()).prepare?.(inProfile(machine, profile))
 }
 
 /** Returns the transcript's file. `before` is where an earlier try wrote it, which may be in another folder. */
 export async function writeSession(
   machine: Machine,
   profile: Profile,
-  opening: FirstMessage,
+  turn: WrittenTurn & { title: string },
   before: string | null,
 ): Promise<string | null> {
-  const installer = await loadInstaller(profile)
+  await prepareStore(machine, profile)
+  const installer = await agents[profile.agent].installer()
   const there = inProfile(machine, profile)
-  const { id, cwd } = opening
-  const transcript = transcriptOf(installer, there, opening)
+  const { id, cwd } = turn
+  const { name, records } = installer.opening(there, turn, turn.title)
+  const transcript: CarriedFile = { role: 'transcript', name, read: () => records.map(serializeRecord) }
   const move = { from: { id, cwd, model: null }, to: { id, cwd }, verbatim: false, findings: new Set<never>() }
   const placed = installer.place(there, [transcript], move)
   if (before && !installer.rows) rmSync(before, { force: true })
@@ -57,4 +38,22 @@ export async function writeSession(
     else writeFileAtomic(file, bytes)
   }
   return placed.find(({ carried }) => carried === transcript)?.file ?? null
+}
+
+/** A killed agent may have left its last line unfinished. */
+async function endsLine(file: string): Promise<boolean> {
+  const last = await buffer(createReadStream(file, { start: Math.max(0, statSync(file).size - 1) }))
+  return last.length === 0 || last[0] === 0x0a
+}
+
+/** Adds a turn to a session that has stopped, and changes nothing that is there. False if the session takes none. */
+export async function appendTurn({ agent, file }: KnownSession, turn: WrittenTurn): Promise<boolean> {
+  if (!file || !existsSync(file)) return false
+  const { rows, nextTurn } = await agents[agent].installer()
+  const read = (): Bytes => (rows ? [rows.read(file, turn.id)] : createReadStream(file))
+  const records = await nextTurn(turn, { role: 'transcript', name: basename(file), read })
+  if (!records) return false
+  if (rows) rows.append(file, turn.id, records)
+  else appendFileSync(file, ((await endsLine(file)) ? '' : '\n') + records.map(serializeRecord).join(''))
+  return true
 }
