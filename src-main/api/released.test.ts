@@ -6,6 +6,7 @@ import { describe, expect, test } from 'vitest'
 import { dataFolder } from '../system/machine.ts'
 import { testBaton } from '../testing/baton.ts'
 import { filesIn } from '../testing/capsule.ts'
+import { readableWith } from '../testing/sync.ts'
 
 // Each folder holds what one release stored. They are never made again.
 const releases = join(import.meta.dirname, 'fixtures')
@@ -75,6 +76,37 @@ describe.each(readdirSync(releases))('what release %s stored', (release) => {
     const [{ id }] = await run('sync list')
     const { session, launch } = await run('sync receive', { id, cwd, yes: true })
     await expectWholeSession(run, session, launch.cwd)
+  })
+
+  // It had sent "marmalade" by itself, "quince" to its desk and "gooseberry" to a teammate, which "damson" followed.
+  test('its sync goes on, under keys that a teammate does not have', async () => {
+    const { home, run } = testBaton()
+    const { madeIn, desk, mate, formerKey } = unpack(home, release, 'teammate')
+    const target = join(home.root, 'share')
+    home.env.BATON_HOME = join(home.folder, 'baton')
+    const database = new Database(join(home.env.BATON_HOME, 'team.db'))
+    database.prepare('UPDATE sync_state SET target = replace(target, ?, ?)').run(madeIn, home.root)
+    database.close()
+    const readable = async () =>
+      (await readableWith(target, mate.split(',')[0], [formerKey])).match(/marmalade|quince|gooseberry|damson/g)
+    expect(new Set(await readable()).size).toBe(4)
+
+    expect(await run('sync status')).toMatchObject({ faults: [], projects: [{ folder: `${madeIn}/home/shop` }] })
+    expect(new Set(await readable())).toEqual(new Set(['gooseberry']))
+    expect(await run('verify')).toEqual({ ok: true, faults: [] })
+    for (const [device, titles] of [
+      [desk, ['marmalade', 'quince']],
+      [mate, ['gooseberry']],
+    ]) {
+      const other = testBaton()
+      other.home.clock.offset = home.clock.offset
+      other.home.env.BATON_DEVICE = device
+      await other.run('sync use', { target })
+      for (const { id } of await other.run('sync list')) {
+        await other.run('sync receive', { id, cwd: other.home.folder, yes: true })
+      }
+      expect((await other.run('sessions')).map(({ title }) => title).sort()).toEqual(titles)
+    }
   })
 })
 

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
 import { deviceLines, incomingText, pushedText, syncStatusText } from '../sync/text.ts'
+import { count } from '../system/text.ts'
 import { operation } from './define-operation.ts'
 import { installFields, namedSession, sessionField } from './fields.ts'
 
@@ -52,7 +53,7 @@ export const syncOperations = {
   }),
 
   'sync on': operation({
-    summary: "Send a project's checkpoints by themselves",
+    summary: "Send a checkout's checkpoints to your own devices by themselves",
     who: 'person',
     args: ['folder'],
     input: z.object({
@@ -68,14 +69,16 @@ export const syncOperations = {
   }),
 
   'sync off': operation({
-    summary: "Stop sending a project's checkpoints",
+    summary: "Stop sending a checkout's checkpoints, and withdraw those that are queued",
     who: 'person',
     args: ['folder'],
     input: z.object({ folder: folderField }),
     async run({ store }, { folder = '.' }, call) {
-      return { changed: (await import('../sync/projects.ts')).turnOff(store, resolve(call.cwd, folder)) }
+      return (await import('../sync/sending/queue.ts')).stopSending(store, resolve(call.cwd, folder))
     },
-    text: ({ changed }) => (changed ? 'Turned off. What was sent stays until it expires.' : 'It was not turned on.'),
+    text: ({ changed, withdrawn }) =>
+      (changed ? 'Turned off. What was sent stays until it expires.' : 'It was not turned on.') +
+      (withdrawn > 0 ? ` Withdrew ${count(withdrawn, 'checkpoint')} from the queue.` : ''),
   }),
 
   'sync status': operation({
@@ -107,12 +110,16 @@ export const syncOperations = {
     summary: "Send a session now: the one named, else this project's latest",
     who: 'anyone',
     args: ['session'],
-    input: z.object({ session: sessionField, to: deviceField.optional().describe('Address it to this device') }),
+    input: z.object({ session: sessionField, to: deviceField.optional().describe('Send it to this device alone') }),
     async run(baton, { session, to }, call) {
-      const { findLastSession, push } = await import('../sync/sending/push.ts')
+      const { findLastSession, push, refuseAgentPush } = await import('../sync/sending/push.ts')
       const { findSession } = await import('../team/sessions.ts')
-      const name = session ?? (call.caller.kind === 'agent' ? call.caller.session : undefined)
-      return push(baton, await (name ? findSession(baton, name, call.cwd) : findLastSession(baton, call.cwd)), to, call)
+      const { caller, cwd } = call
+      const own = caller.kind === 'agent' ? caller.session : undefined
+      const name = session ?? own
+      const found = await (name ? findSession(baton, name, cwd) : findLastSession(baton, cwd))
+      if (found && caller.kind === 'agent') refuseAgentPush(baton, found, found.id === own, to)
+      return push(baton, found, to, call)
     },
     text: pushedText,
   }),
@@ -176,13 +183,16 @@ export const syncOperations = {
   }),
 
   'device add': operation({
-    summary: 'Pair with a device, which can then read all that this one sends',
+    summary: "Pair with a device of yours, which can then read what this one sends, or with a teammate's",
     who: 'person',
     args: ['code'],
     input: z.object({
       code: z.string().describe('What `baton device show` prints on the other device'),
       name: nameField.optional(),
-      teammate: z.boolean().default(false).describe("It is someone else's: take its sessions only by id"),
+      teammate: z
+        .boolean()
+        .optional()
+        .describe("It is someone else's: it reads only what you push to it, and its sessions are taken only by id"),
     }),
     async run({ store }, { code, ...options }, call) {
       const { addDevice, findDevice } = await devices()

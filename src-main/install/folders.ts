@@ -5,7 +5,7 @@ import { isFolder, realPath } from '../system/files.ts'
 import { homeFolder } from '../system/machine.ts'
 import type { Watch } from '../system/streams.ts'
 import { findCheckoutRoot, locateFolder } from '../system/worktree.ts'
-import { listProjects, readProjectIdentity, sameProject } from '../team/projects.ts'
+import { listProjects, readProjectIdentity, surelySameProject } from '../team/projects.ts'
 
 /** How many folders to examine at most, since each costs two runs of git. */
 const mostAsked = 60
@@ -26,7 +26,7 @@ function checkoutsAmong(baton: Baton, { project, work }: Manifest, folders: stri
   return checkouts
     .filter((folder) => findCheckoutRoot(folder))
     .filter(likely)
-    .filter((folder) => sameProject(readProjectIdentity(baton.machine, folder), project))
+    .filter((folder) => surelySameProject(readProjectIdentity(baton.machine, folder), project))
     .map((folder) => (work?.folder && isFolder(join(folder, work.folder)) ? join(folder, work.folder) : folder))
 }
 

@@ -11,6 +11,7 @@ import { journal } from './migrations/008-journal.ts'
 import { shortPacket } from './migrations/009-short-packet.ts'
 import { onlyCopies } from './migrations/010-only-copies.ts'
 import { writtenSessions } from './migrations/011-written-sessions.ts'
+import { syncConsent } from './migrations/012-sync-consent.ts'
 import { switchToWal } from './wal.ts'
 
 /** In order. A released one is never edited. */
@@ -26,6 +27,7 @@ const migrations: readonly (string | ((database: Database.Database) => void))[] 
   shortPacket,
   onlyCopies,
   writtenSessions,
+  syncConsent,
 ]
 
 function versionOf(database: Database.Database): number {

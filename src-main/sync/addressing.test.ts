@@ -23,7 +23,7 @@ describe('without an id', () => {
     const taken = await push(laptop, laptop.session('Taken'))
     await other.receive()
     const blog = await push(laptop, claudeSession(laptop.home, { cwd: laptop.home.repository('blog') }).prompt('Write'))
-    const mates = await push(mate, mate.session("A teammate's"))
+    const mates = await mate.run('sync push', { session: mate.session("A teammate's").id, to: 'desk' })
 
     await expect(desk.receive({ from: 'other' })).rejects.toThrow('Nothing is waiting for shop from other')
     expect((await desk.receive()).checkpoint).toBe(newer.id)
@@ -98,10 +98,13 @@ describe('without an id', () => {
 it('keeps a handover for the device that it is addressed to, which acknowledges it', async () => {
   const [laptop, desk, other] = await testDevices(['laptop', 'desk', 'other'])
   const session = laptop.session('For the desk')
+  await laptop.run('checkpoint', { session: session.id })
+  await laptop.run('sync on')
+  expect(await standings(other)).toEqual(['waiting'])
   await laptop.run('sync push', { to: 'desk' })
   await checkpointIfDue(laptop.baton, session.prompt('One more thing').id, 'end')
   await laptop.maintain()
-  expect(await standings(other)).toEqual(['for-another', 'older'])
+  expect(await standings(other)).toEqual([])
   await expect(other.receive()).rejects.toThrow('Nothing is waiting')
   expect((await laptop.run('sync status')).outgoing).toMatchObject([{ state: 'sent', device: 'desk' }])
   await desk.maintain()

@@ -5,13 +5,14 @@ import { Refusal } from '../system/errors.ts'
 import { codeOfSecret, idOfCode, newSecret, readCode } from './keys.ts'
 import { clearHeads } from './tables/heads.ts'
 import { clearOffers } from './tables/offers.ts'
+import { rotateKey } from './tables/own-outboxes.ts'
 import { createState, markDue, readState, type SyncState, updateState } from './tables/state.ts'
 
 export interface Device {
   id: string
   code: string
   name: string
-  /** Someone else's: its checkpoints are listed, and taken only when named. */
+  /** Someone else's: it reads only what is addressed to it, and its checkpoints are taken only when named. */
   teammate: boolean
   /** When this machine last found something new from it. */
   seenAt: number | null
@@ -58,13 +59,7 @@ function adoptSecret(store: Store, given?: { secret: string; peers: string[] }):
   else createState(store, identity)
   store.run('DELETE FROM sync_devices')
   for (const code of given?.peers ?? []) pair(store, code, null, false)
-  rotateOutboxKey(store)
-}
-
-/** Drops the outbox's key. The next round makes a new one, and sends what is still alive again under it. */
-export function rotateOutboxKey(store: Store): void {
-  updateState(store, { key: null })
-  markDue(store, 'head', 'sweep')
+  rotateKey(store, 'all')
 }
 
 export function listDevices(store: Store): Device[] {
@@ -86,6 +81,13 @@ export function noteDeviceSeen(store: Store, code: string, name: string, isNew: 
 }
 
 export const listPairedCodes = (store: Store): string[] => listDevices(store).map(({ code }) => code)
+
+/** The devices that read the main outbox. */
+export const listOwnCodes = (store: Store): string[] =>
+  listDevices(store).flatMap(({ code, teammate }) => (teammate ? [] : code))
+
+export const isTeammate = (store: Store, code: string | null): boolean =>
+  listDevices(store).some((device) => device.code === code && device.teammate)
 
 export const ownName = (): string => hostname().replace(/\.local$/, '')
 
@@ -115,6 +117,7 @@ function checkedCode(text: string): string {
 }
 
 function pair(store: Store, code: string, label: string | null, teammate: boolean): void {
+  if (teammate && listOwnCodes(store).includes(code)) rotateKey(store, { addressee: null })
   store.run(
     `INSERT INTO sync_devices (code, label, teammate) VALUES (?, ?, ?)
      ON CONFLICT DO UPDATE SET label = coalesce(excluded.label, label), teammate = excluded.teammate`,
@@ -133,14 +136,15 @@ export function addDevice(store: Store, text: string, options: { name?: string; 
       "That is this device's own code. Add it on the other device, and add that one's here.",
     )
   }
-  store.write(() => pair(store, code, options.name ?? null, options.teammate ?? false))
+  // Adding a teammate's code again, as to rename it, must not let it read everything.
+  store.write(() => pair(store, code, options.name ?? null, options.teammate ?? isTeammate(store, code)))
   return findDevice(store, code)
 }
 
 /** A paired device for a container, as the value of its `BATON_DEVICE`. Its secret is not kept here. */
 export function createDevice(store: Store, name: string): { device: Device; variable: string } {
   const secret = newSecret()
-  const peers = listDevices(store).flatMap(({ code, teammate }) => (teammate ? [] : code))
+  const peers = listOwnCodes(store)
   const device = addDevice(store, codeOfSecret(secret), { name })
   return { device, variable: [secret, ensureOwnCode(store), ...peers].join(',') }
 }
@@ -151,8 +155,9 @@ export function removeDevice(store: Store, name: string): Device {
     store.run('DELETE FROM sync_devices WHERE code = ?', device.code)
     clearOffers(store, device.code)
     clearHeads(store)
-    // The removed device knows the current key.
-    rotateOutboxKey(store)
+    // The removed device knows the keys of the outboxes that it read.
+    if (!device.teammate) rotateKey(store, { addressee: null })
+    rotateKey(store, { addressee: device.code })
     return device
   })
 }

@@ -45,6 +45,8 @@ export type Take = z.infer<typeof takeSchema>
 
 const headSchema = z.object({
   outbox,
+  /** In an outbox for one device: the sender's main outbox, by which takes name it. */
+  main: outbox.optional(),
   name: deviceName,
   serial: count,
   sentAt: time,

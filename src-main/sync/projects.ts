@@ -3,57 +3,61 @@ import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { day } from '../system/time.ts'
+import { locateFolder } from '../system/worktree.ts'
 import {
   ensureProject,
-  findProject,
-  listProjects,
   type Project,
   type ProjectIdentity,
-  sameProject,
+  readProjectIdentity,
+  surelySameProject,
 } from '../team/projects.ts'
 import { markChangedSince } from './tables/changed.ts'
 import { markDue } from './tables/state.ts'
 
+/** A checkout that the person turned on, with its worktrees. Other clones of the project are not. */
 export interface SyncedProject extends Project {
   /** Whether what arrives for it is installed without asking. */
   install: boolean
 }
 
+const isBare = ({ remote, rootCommit }: ProjectIdentity): boolean => !remote && !rootCommit
+
 /** Outside git a project has only its name to go by. */
-export function isSameProject(a: ProjectIdentity, b: ProjectIdentity): boolean {
-  const bare = [a, b].every(({ remote, rootCommit }) => !remote && !rootCommit)
-  return bare ? a.name === b.name : sameProject(a, b)
+export const isSameProject = (a: ProjectIdentity, b: ProjectIdentity): boolean =>
+  isBare(a) && isBare(b) ? a.name === b.name : surelySameProject(a, b)
+
+export function listSyncedProjects(store: Store): SyncedProject[] {
+  const sql = `SELECT project AS id, name, folder, remote, root_commit AS rootCommit, install
+    FROM sync_checkouts ORDER BY name, folder`
+  return store.all<SyncedProject>(sql).map((row) => ({ ...row, install: Boolean(row.install) }))
 }
 
-/** The projects that the person turned on. */
-export function listSyncedProjects(store: Store): SyncedProject[] {
-  const rows = store.all<{ project: string; install: number }>('SELECT project, install FROM sync_projects')
-  const chosen = new Map(rows.map(({ project, install }) => [project, Boolean(install)]))
-  return listProjects(store).flatMap((project) => {
-    const install = chosen.get(project.id)
-    return install === undefined ? [] : { ...project, install }
-  })
+/** `held` is the repository at `cwd`. One that has taken the place of the one that was turned on is not sent. */
+export function isTurnedOn(store: Store, cwd: string, held: ProjectIdentity): boolean {
+  const { root } = locateFolder(store.machine, cwd)
+  const then = listSyncedProjects(store).find(({ folder }) => folder === root)
+  if (!then) return false
+  return isBare(then) || (['remote', 'rootCommit'] as const).some((fact) => then[fact] && then[fact] === held[fact])
 }
 
 export function turnOn(store: Store, folder: string, install: boolean): SyncedProject {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
     throw new Refusal('no-folder', `${folder} is not a folder.`)
   }
-  const project = ensureProject(store, folder)
+  const { id } = ensureProject(store, folder)
+  const checkout = { ...readProjectIdentity(store.machine, folder), folder: locateFolder(store.machine, folder).root }
   store.write(() => {
-    store.insert('sync_projects', { project: project.id, install: Number(install) }, 'REPLACE')
+    store.insert('sync_checkouts', { ...checkout, project: id, install: Number(install) }, 'REPLACE')
     markDue(store, 'install')
     noticeRecent(store)
   })
-  return { ...project, install }
+  return { ...checkout, id, install }
 }
 
 /** Returns false if it was not on. */
-export function turnOff(store: Store, folder: string): boolean {
-  return store.write(() => {
-    markDue(store, 'install')
-    return store.run('DELETE FROM sync_projects WHERE project = ?', findProject(store, folder)?.id ?? '') > 0
-  })
+export function turnOff(store: Store, root: string): boolean {
+  markDue(store, 'install')
+  return store.run('DELETE FROM sync_checkouts WHERE folder = ?', root) > 0
 }
 
 /** Makes the next round look at every checkpoint that is recent enough to be sent. */

@@ -7,7 +7,7 @@ import { collect } from './receiving/collect.ts'
 import { keepHere, listTakenBack } from './receiving/takes.ts'
 import { enqueueChanged } from './sending/queue.ts'
 import { sendQueued } from './sending/send.ts'
-import { expire, isSweepDue, sweepOutbox } from './sending/sweep.ts'
+import { expire, isSweepDue, sweepOutboxes } from './sending/sweep.ts'
 import { isOn, requireSyncState, syncFile, updateState } from './tables/state.ts'
 import { type Connection, type Controls, withConnection } from './transport/link.ts'
 
@@ -50,7 +50,7 @@ function unlessTaken(error: unknown): void {
 /** Sends what is queued, and cleans up if that is due. */
 export async function flush(link: Connection): Promise<void> {
   await sendQueued(link)
-  if (isSweepDue(link.store)) await sweepOutbox(link)
+  if (isSweepDue(link.store)) await sweepOutboxes(link)
 }
 
 /** A round for a person, which waits for one that another process has under way. */

@@ -13,7 +13,7 @@ import { readState } from './tables/state.ts'
 import { isSettled, listHolders, listLastTakes, listTakenSessions } from './tables/turns.ts'
 import { nameOfTarget } from './transport/transport.ts'
 
-/** The newest checkpoint that this machine offers of a session. */
+/** The newest checkpoint that this machine offers of a session, to its own devices or to one device. */
 export interface Outgoing {
   id: string
   session: string
@@ -23,6 +23,8 @@ export interface Outgoing {
   state: 'queued' | 'sent' | 'acknowledged' | 'taken'
   /** Who took it, else who it is addressed to. */
   device: string | null
+  /** The code of the device that it is addressed to. */
+  to: string | null
   expiresAt: number | null
 }
 
@@ -48,12 +50,12 @@ export interface SyncStatus {
 }
 
 function outgoingOf(store: Store, devices: Device[]): Outgoing[] {
-  return listNewestSent(store).map(({ offer, expiresAt, acknowledged }) => {
+  return listNewestSent(store).map(({ offer, expiresAt, published, acknowledged }) => {
     const { id, session, nativeId, title, project, turn, to } = offer
     const taker = listLastTakes(store, session).find((take) => take.turn > turn && take.state === 'theirs')?.name
-    const state = taker ? 'taken' : acknowledged ? 'acknowledged' : expiresAt === null ? 'queued' : 'sent'
+    const state = taker ? 'taken' : acknowledged ? 'acknowledged' : published ? 'sent' : 'queued'
     const device = taker ?? devices.find(({ code }) => code === to)?.name ?? null
-    return { id, session: nativeId, title, project: project.name, state, device, expiresAt }
+    return { id, session: nativeId, title, project: project.name, state, device, to, expiresAt }
   })
 }
 

@@ -48,7 +48,6 @@ function offerStateText({ standing, takenBy, forUs, teammate, changedFiles }: In
     waiting: `waiting${forUs ? ' for this device' : ''}${teammate ? ', by id' : ''}`,
     'work-waiting': `installed, with ${count(changedFiles, 'changed file')} still to apply`,
     older: 'older',
-    'for-another': 'for another device',
     here: 'taken here',
     taken: `taken by ${takenBy.join(' and ')}`,
     'double-take': 'taken twice',

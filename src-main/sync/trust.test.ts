@@ -5,7 +5,7 @@ import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { day } from '../system/time.ts'
 import { filesUnder } from '../testing/share.ts'
-import { faultsOf, headOf, objectsOf, sent, stateOf, testDevice, testDevices } from '../testing/sync.ts'
+import { faultsOf, headOf, objectsOf, outboxesOf, sent, stateOf, testDevice, testDevices } from '../testing/sync.ts'
 import { openSigned, sealSigned } from './format.ts'
 import { codeOfSecret, identityOfSecret, newSecret, readCode, recipientOfCode, seal, unseal } from './keys.ts'
 
@@ -68,10 +68,10 @@ describe('what cannot be trusted', () => {
     lost.session('From the lost one')
     await lost.run('sync push')
     await laptop.maintain()
-    const oldKey = stateOf(laptop).key
+    const oldKey = outboxesOf(laptop)[0].key
     await laptop.run('device remove', { device: 'lost' })
     await expect(laptop.receive()).rejects.toThrow('Nothing is waiting')
-    await expect(lost.receive()).rejects.toThrow('not arrived')
+    await expect(lost.receive()).rejects.toThrow('Nothing is waiting')
     expect(await openSigned(stateOf(lost).secret, 'head', readFileSync(headOf(laptop)))).toBe('not-ours')
     for (const file of objectsOf(laptop)) expect(await unseal(oldKey, readFileSync(file))).toBe('not-ours')
     expect((await desk.receive({ from: 'laptop' })).session).toBe(session.id)

@@ -2,6 +2,7 @@ import type { Baton } from '../catalog/baton.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
 import { inPlainWords } from '../system/files.ts'
 import { minute } from '../system/time.ts'
+import { readProjectIdentity } from '../team/projects.ts'
 import { listSyncedProjects } from './projects.ts'
 import { flush, isStoreFailure, runRound } from './round.ts'
 import { sendQueued } from './sending/send.ts'
@@ -37,7 +38,12 @@ async function installChosen(baton: Baton, link: Connection): Promise<void> {
   if (installDue === 0 && due.length === 0) return
   const offers = listSyncedProjects(store)
     .filter(({ install }) => install)
-    .flatMap((project) => listWaiting(store, project).map((offer) => ({ ...offer, near: project.folder })))
+    .flatMap((project) =>
+      listWaiting(store, readProjectIdentity(machine, project.folder)).map((offer) => ({
+        ...offer,
+        near: project.folder,
+      })),
+    )
     .filter(({ standing, handedOver }) => standing === 'waiting' && handedOver)
   clearStalls(
     store,

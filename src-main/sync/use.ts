@@ -1,24 +1,28 @@
 import { randomBytes } from 'node:crypto'
-import { join, resolve } from 'node:path'
+import { isAbsolute, join, resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Store } from '../store/store.ts'
 import { UsageError } from '../system/errors.ts'
+import { isFolder } from '../system/files.ts'
+import { askGit } from '../system/git.ts'
 import { homeFolder, type Machine } from '../system/machine.ts'
-import { ensureOwnCode, rotateOutboxKey } from './devices.ts'
+import { isCheckout, locateFolder } from '../system/worktree.ts'
+import { ensureOwnCode } from './devices.ts'
 import { reportFaults } from './faults.ts'
 import { noticeRecent } from './projects.ts'
 import { flush, isStoreFailure, runRound, withSyncLock } from './round.ts'
 import { withdraw } from './sending/queue.ts'
-import { clearOutbox } from './sending/sweep.ts'
+import { clearOutboxes } from './sending/sweep.ts'
 import { clearChanged } from './tables/changed.ts'
 import { clearHeads } from './tables/heads.ts'
 import { clearOffers } from './tables/offers.ts'
+import { rotateKey } from './tables/own-outboxes.ts'
 import { listSent } from './tables/sent.ts'
 import { clearStalls } from './tables/stalls.ts'
 import { markDue, readState, updateState } from './tables/state.ts'
 import { clearWants } from './tables/wants.ts'
 import { type Controls, withConnection } from './transport/link.ts'
-import { nameOfTarget, openTransport, type SyncTarget, type Transport } from './transport/transport.ts'
+import { formatFolder, nameOfTarget, openTransport, type SyncTarget, type Transport } from './transport/transport.ts'
 
 export async function readTarget(
   machine: Machine,
@@ -26,10 +30,23 @@ export async function readTarget(
   { target, ...given }: { target: string; endpoint?: string; region?: string },
 ): Promise<SyncTarget> {
   if (/^s3:/i.test(target)) return (await import('./transport/aws.ts')).readS3Target(machine, target, given)
-  if (/^\w{2,}:\/\//.test(target)) throw new UsageError(`"${target}" is neither a folder nor s3://bucket/prefix.`)
   // The window has no shell to expand it.
-  const path = /^~([\\/]|$)/.test(target) ? join(homeFolder(machine), target.slice(1)) : target
-  return { kind: 'folder', path: resolve(cwd, path) }
+  const named = /^~([\\/]|$)/.test(target) ? join(homeFolder(machine), target.slice(1)) : target
+  const path = resolve(cwd, named)
+  // A lone word, a URL or `host:path` is more likely a git remote or a host than a folder to be made.
+  const isPath = isAbsolute(named) || /^[^:\\/]+[\\/]/.test(named)
+  if (!isPath && !isFolder(path)) {
+    throw new UsageError(
+      `"${target}" is neither a folder nor s3://bucket/prefix. To make a folder, give its full path.`,
+    )
+  }
+  const { worktree } = locateFolder(machine, path)
+  if (isCheckout(machine, worktree) && !askGit(machine, worktree, 'check-ignore', join(path, formatFolder))) {
+    throw new UsageError(
+      `${path} is inside the project ${worktree}, whose checkpoints would then hold the store itself. Choose a folder outside it.`,
+    )
+  }
+  return { kind: 'folder', path }
 }
 
 /** Some S3-compatible servers ignore `If-None-Match`. */
@@ -45,11 +62,11 @@ async function supportsConditionalWrites(transport: Transport): Promise<boolean>
 /** Returns false if this machine's objects are left there, because the store could not be reached. */
 async function leave(store: Store, controls: Controls): Promise<boolean> {
   store.write(() => {
-    rotateOutboxKey(store)
+    rotateKey(store, 'all')
     for (const clear of [clearHeads, clearOffers, clearWants, clearStalls]) clear(store)
   })
   try {
-    await withConnection(store, controls, clearOutbox)
+    await withConnection(store, controls, clearOutboxes)
     return true
   } catch (error) {
     if (isStoreFailure(error)) return false

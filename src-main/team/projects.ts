@@ -45,6 +45,10 @@ export function sameProject(a: ProjectIdentity, b: ProjectIdentity): boolean {
   return a.rootCommit !== null && a.rootCommit === b.rootCommit
 }
 
+/** For choosing where an arrival goes. A copy that lost the remote and got another name may have become its own project. */
+export const surelySameProject = (a: ProjectIdentity, b: ProjectIdentity): boolean =>
+  sameProject(a, b) && (!a.remote === !b.remote || a.name === b.name)
+
 export function listProjects(store: Store): Project[] {
   return store.all<Project>(`${select} ORDER BY name, rowid`)
 }

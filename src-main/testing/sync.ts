@@ -1,6 +1,10 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { zstdDecompressSync } from 'node:zlib'
+import { isCompressed } from '../capsule/frame.ts'
+import { identityOfSecret, unseal } from '../sync/keys.ts'
 import { runSyncMaintenance } from '../sync/maintenance.ts'
+import { listOwnOutboxes } from '../sync/tables/own-outboxes.ts'
 import { requireSyncState } from '../sync/tables/state.ts'
 import { testBaton } from './baton.ts'
 import { claudeSession } from './claude-session.ts'
@@ -63,6 +67,7 @@ export async function testDevices(names, { s3 = undefined, env = s3?.env, apart 
 }
 
 export const stateOf = ({ baton }) => requireSyncState(baton.store)
+export const outboxesOf = ({ baton }) => listOwnOutboxes(baton.store)
 export const headOf = (device, holder = device) => join(holder.target, 'baton-v1/heads', stateOf(device).outbox)
 export const objectsOf = (device, holder = device) =>
   filesUnder(join(holder.target, 'baton-v1/objects', stateOf(device).outbox))
@@ -73,4 +78,22 @@ export async function sent(options = {}) {
   const [laptop, desk] = await testDevices(['laptop', 'desk'], options)
   const session = laptop.session('Add the discount')
   return { laptop, desk, session, id: (await laptop.run('sync push')).id }
+}
+
+/** All that a device's secret opens in a store, with any keys that it learns there or had before. No filter applies. */
+export async function readableWith(target, secret, earlierKeys = []) {
+  const files = filesUnder(target).map((file) => readFileSync(file))
+  const keys = new Set([identityOfSecret(secret), ...earlierKeys])
+  let readable = ''
+  for (const key of keys) {
+    for (const file of files) {
+      const opened = await unseal(key, file)
+      if (typeof opened === 'string') continue
+      const bytes = Buffer.from(opened)
+      const text = (isCompressed(bytes) ? zstdDecompressSync(bytes) : bytes).toString()
+      for (const learned of text.match(/AGE-SECRET-KEY-1\w{58}/g) ?? []) keys.add(learned)
+      readable += text
+    }
+  }
+  return readable
 }

@@ -89,7 +89,7 @@ function Pairing(): ReactNode {
   return (
     <Dialog
       title="Pair a device"
-      description="Each device adds the other's code. A code is no secret, but a paired device can read all that this one sends."
+      description="Each device adds the other's code. A code is no secret, but a device of your own can read what this one sends."
       submit={{ label: 'Pair', disabled: !code.trim(), run: pair }}
     >
       <div className="field">
@@ -104,7 +104,7 @@ function Pairing(): ReactNode {
       </Field>
       <Checkbox
         label="It is a teammate's"
-        hint="Its sessions are listed, and never installed automatically."
+        hint="It can read only what you send to it by name. Its sessions are never installed automatically."
         checked={teammate}
         onChange={setTeammate}
       />

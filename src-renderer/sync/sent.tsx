@@ -34,7 +34,7 @@ export function SentSection({ outgoing, away }: SyncStatus): ReactNode {
           const held = away.find(({ session }) => session === sent.session)
           const expiry = sent.expiresAt ? ` · expires ${ago(sent.expiresAt)}` : ''
           return (
-            <Row key={sent.id} title={sent.title ?? 'Untitled'} detail={sent.project + expiry}>
+            <Row key={sent.id + sent.to} title={sent.title ?? 'Untitled'} detail={sent.project + expiry}>
               <Badge tone={tone}>{label}</Badge>
               {held && <Button onClick={() => takeBack(sent.session, held.heldBy)}>Take back</Button>}
             </Row>

@@ -51,7 +51,7 @@ function Projects({ projects }: SyncStatus): ReactNode {
           <Row title={<span className="muted">None. A session leaves this machine only when you send it.</span>} />
         )}
         {projects.map((project) => (
-          <Row key={project.id} icon={FolderGit2} title={project.name} detail={shortPath(project.folder)}>
+          <Row key={project.folder} icon={FolderGit2} title={project.name} detail={shortPath(project.folder)}>
             <Select
               aria-label={`What arrives for ${project.name}`}
               value={project.install ? 'install' : 'ask'}

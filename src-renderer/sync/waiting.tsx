@@ -57,7 +57,6 @@ function badgeOf({ standing, forUs, teammate, takenBy, handedOver }: Incoming): 
     waiting: forUs ? ['accent', 'For this device'] : teammate ? ['neutral', 'Teammate'] : running,
     'work-waiting': ['good', 'Installed'],
     'double-take': ['warn', 'Taken twice'],
-    'for-another': ['neutral', 'For another device'],
     older: ['neutral', 'Older'],
     here: ['neutral', 'Taken here'],
     taken: ['neutral', `Taken by ${takenBy.join(' and ')}`],

@@ -3,14 +3,16 @@ import type { Store } from '../../store/store.ts'
 import { codeOf, Refusal } from '../../system/errors.ts'
 import { sha256 } from '../../system/hash.ts'
 import { day, hour } from '../../system/time.ts'
-import { ensureOwnCode, listDevices, newOutbox, noteDeviceSeen, rotateOutboxKey } from '../devices.ts'
+import { ensureOwnCode, listDevices, newOutbox, noteDeviceSeen } from '../devices.ts'
 import { type Head, headName, headsFolder, type Offer, openSigned, pageSchema } from '../format.ts'
 import { getObject } from '../objects.ts'
+import { listOpenOutboxes } from '../sending/send.ts'
 import { sendAgain } from '../sending/sweep.ts'
 import type { HeadVerdict } from '../tables/heads.ts'
 import { listHeads, removeHead, saveHead } from '../tables/heads.ts'
-import { keepOffer, listOfferPages, removeOfferPage } from '../tables/offers.ts'
+import { keepOffer, listOfferPages, removeOfferPage, removeOffersIn } from '../tables/offers.ts'
 import { getOutbox, saveOutbox } from '../tables/outboxes.ts'
+import { listOwnOutboxes, rotateKey } from '../tables/own-outboxes.ts'
 import { markAcknowledged } from '../tables/sent.ts'
 import { markDue, requireSyncState, type SyncState, toleratedSkew, updateState } from '../tables/state.ts'
 import type { Connection } from '../transport/link.ts'
@@ -25,18 +27,24 @@ export async function collect(link: Connection): Promise<void> {
   const { store, transport } = link
   const entries = (await transport.list(headsFolder)).filter(({ name }) => !name.includes('/.'))
   const seen = new Map(listHeads(store).map((row) => [row.name, row]))
+  const withdrawn = (name: string): void => removeOffersIn(store, name.slice(headName('').length))
   for (const entry of entries) {
     const before = seen.get(entry.name)
     seen.delete(entry.name)
     if (before?.version === entry.version && before.verdict !== 'arriving') continue
     const { verdict, device = null } = await readHead(link, entry)
     if (before?.version === entry.version && verdict === before.verdict) continue
+    if (verdict === 'not-ours') withdrawn(entry.name)
     saveHead(store, { ...entry, verdict, device })
   }
-  for (const name of seen.keys()) removeHead(store, name)
+  for (const name of seen.keys()) {
+    if (!entries.some((copy) => copy.name.startsWith(name))) withdrawn(name)
+    removeHead(store, name)
+  }
   const state = requireSyncState(store)
   if (state.headDue > 0) return
-  if (!entries.some(({ name }) => name === headName(state.outbox))) markDue(store, 'head', 'sweep')
+  const isMissing = ({ outbox }: { outbox: string }): boolean => !entries.some(({ name }) => name === headName(outbox))
+  if (listOpenOutboxes(store).some(isMissing)) markDue(store, 'head', 'sweep')
   else if (clockMayBeSet(state, link.machine.now())) markDue(store, 'head')
 }
 
@@ -49,17 +57,17 @@ function clockMayBeSet({ sentAt, skew }: SyncState, now: number): boolean {
 /** A head is known by what it holds, so a conflict copy counts like any other file. */
 async function readHead(link: Connection, entry: StoredObject): Promise<{ verdict: HeadVerdict; device?: string }> {
   const { store, transport } = link
-  const { secret, outbox } = requireSyncState(store)
   const sealed = await transport.get(entry.name)
-  const letter = sealed ? await openSigned(secret, 'head', sealed) : 'damaged'
-  if (entry.name === headName(outbox)) {
+  const letter = sealed ? await openSigned(requireSyncState(store).secret, 'head', sealed) : 'damaged'
+  const own = listOwnOutboxes(store).map(({ outbox }) => outbox)
+  if (own.some((outbox) => entry.name === headName(outbox))) {
     const isOwn = typeof letter !== 'string' && letter.from === ensureOwnCode(store)
     checkOwnHead(store, entry, isOwn ? letter.content : undefined)
     return { verdict: 'read' }
   }
   if (typeof letter === 'string') return { verdict: letter }
   const { from: device, content: head } = letter
-  if (head.outbox === outbox) return { verdict: 'read' }
+  if ((head.main ?? head.outbox) === requireSyncState(store).outbox) return { verdict: 'read' }
   if (device !== ensureOwnCode(store) && !listDevices(store).some(({ code }) => code === device)) {
     return { verdict: 'stranger', device }
   }
@@ -67,15 +75,15 @@ async function readHead(link: Connection, entry: StoredObject): Promise<{ verdic
   return { verdict: (await readPages(link, head)) ? 'read' : 'arriving', device }
 }
 
-function checkOwnHead(store: Store, { storedAt }: StoredObject, head: Head | undefined): void {
-  const { outbox, serial, sentAt } = requireSyncState(store)
-  if (head?.outbox !== outbox || head.serial < serial) markDue(store, 'head', 'sweep')
+function checkOwnHead(store: Store, { name, storedAt }: StoredObject, head: Head | undefined): void {
+  const { serial, sentAt } = requireSyncState(store)
+  if (!head || headName(head.outbox) !== name || head.serial < serial) markDue(store, 'head', 'sweep')
   else if (head.sentAt === sentAt) updateState(store, { skew: storedAt ? head.sentAt - storedAt : 0 })
   else {
     // This data folder was copied or restored. Two writers of one outbox would sweep each other's objects away.
     store.write(() => {
       updateState(store, { outbox: newOutbox() })
-      rotateOutboxKey(store)
+      rotateKey(store, 'all')
     })
   }
 }
@@ -91,7 +99,7 @@ function acceptHead(store: Store, { storedAt }: StoredObject, device: string, he
   const skew = storedAt ? sentAt - storedAt : Math.max(0, sentAt - now)
   const lag = Math.min(now - sentAt, largestLag)
   saveOutbox(store, { outbox, device, name, serial, key, seenAt: now, skew, lag, expiresAt })
-  learnTakes(store, head.takes, { outbox, device })
+  learnTakes(store, head.takes, { outbox: head.main ?? outbox, device })
   for (const id of head.acknowledged) markAcknowledged(store, id, device)
   sendAgain(store, head.wants)
   return true
@@ -123,7 +131,10 @@ async function readPages(link: Connection, head: Head): Promise<boolean> {
   const own = ensureOwnCode(store)
   store.write(() => {
     for (const page of had.difference(new Set(head.pages))) removeOfferPage(store, head.outbox, page)
-    for (const [page, offers] of fresh) for (const offer of offers) keepOffer(store, head.outbox, page, offer)
+    for (const [page, offers] of fresh) {
+      // Earlier releases put what they addressed to others into the same outbox.
+      for (const offer of offers) if ((offer.to ?? own) === own) keepOffer(store, head.outbox, page, offer)
+    }
     if ([...fresh.values()].flat().some(({ to }) => to === own)) markDue(store, 'head')
     if (fresh.size > 0) markDue(store, 'install')
   })

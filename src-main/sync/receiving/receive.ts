@@ -1,7 +1,6 @@
 import { statSync } from 'node:fs'
 import { setTimeout } from 'node:timers/promises'
 import type { Baton } from '../../catalog/baton.ts'
-import { withCheckpoint } from '../../checkpoints/records.ts'
 import { applyInstall } from '../../install/apply.ts'
 import type { InstallOptions } from '../../install/plan.ts'
 import { describePreview, type InstallPreview, previewInstall } from '../../install/preview.ts'
@@ -16,13 +15,15 @@ import { readProjectIdentity } from '../../team/projects.ts'
 import { findKnownSession } from '../../team/sessions.ts'
 import { findDevice } from '../devices.ts'
 import { listSyncFaults } from '../faults.ts'
+import type { Take } from '../format.ts'
 import { isSameProject } from '../projects.ts'
 import { flushIfOn, isStoreFailure, lockAndRunRound } from '../round.ts'
 import { sendQueued } from '../sending/send.ts'
 import { findIncoming, type Incoming, listIncoming, listSentLate, listWaiting } from '../tables/offers.ts'
+import { markShared } from '../tables/shared.ts'
 import { findHeldHere } from '../tables/turns.ts'
 import { type Connection, type Controls, withConnection } from '../transport/link.ts'
-import { download } from './download.ts'
+import { withDownload } from './download.ts'
 import { hold, liftFence, takeNextTurn, takenBy } from './takes.ts'
 
 export interface ReceiveRequest extends Consent, Pick<InstallOptions, 'work' | 'fetch' | 'withSettings'> {
@@ -87,9 +88,12 @@ function previewOffer(
 ): Promise<InstallPreview> {
   // Without the lock, so that sync goes on while the person reads.
   return withConnection(baton.store, controls, async (link) => {
-    await download(link, offer)
-    const options = optionsFor(baton, offer, choices)
-    const preview = await withCheckpoint(baton, offer.id, (source) => previewInstall(baton, source, options, link))
+    const preview = await withDownload(link, offer, async (source, keep) => {
+      const shown = await previewInstall(baton, source, optionsFor(baton, offer, choices), link)
+      // The hint names it. The whole conversation is here already, so restoring it makes no second holder.
+      if (shown.refusal?.code === 'behind') await keep()
+      return shown
+    })
     const holders = findHeldHere(baton.store, offer.session) ? '' : offer.takenBy.join(' and ') || offer.from
     const refusal = preview.refusal && {
       ...preview.refusal,
@@ -108,19 +112,27 @@ export async function takeAndInstall(
   consent: Consent = {},
 ): Promise<Installed> {
   const { store } = baton
-  const { id, session, turn } = offer
-  await download(link, offer)
+  const { session, turn } = offer
   const before = findHeldHere(store, session)
-  const controls = { ...link, ...consent, beforeWrite: () => takeNextTurn(link, session, turn) }
-  const installed = await withCheckpoint(baton, id, (source) =>
-    applyInstall(baton, source, optionsFor(baton, offer, choices), controls),
-  ).catch((error) => {
-    const code = codeOf(error)
-    throw code === 'behind' ? new Refusal(code, messageOf(error) + hintFor(code, offer)) : error
+  function beginTurn(): Promise<Take> {
+    markShared(store, session, offer.device)
+    return takeNextTurn(link, session, turn)
+  }
+  const controls = { ...link, ...consent, beforeWrite: beginTurn }
+  const installed = await withDownload(link, offer, async (source, keep) => {
+    const result = await applyInstall(baton, source, optionsFor(baton, offer, choices), controls).catch(
+      async (error) => {
+        if (codeOf(error) !== 'behind') throw error
+        await keep()
+        throw new Refusal('behind', messageOf(error) + hintFor('behind', offer))
+      },
+    )
+    await keep()
+    return result
   })
   // Applying pending work to a session that is already here does not take it again.
   if (before?.state === 'ours' && before.turn > turn && !installed.installs) return installed
-  const take = await takeNextTurn(link, session, turn)
+  const take = await beginTurn()
   const file = findKnownSession(store, session)?.file
   store.write(() => {
     hold(store, take, { bytes: (file && statSync(file, { throwIfNoEntry: false })?.size) || null })

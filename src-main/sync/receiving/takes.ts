@@ -6,8 +6,9 @@ import { Refusal } from '../../system/errors.ts'
 import { findSessionInstance } from '../../team/instances.ts'
 import { findReliefs } from '../../team/reliefs.ts'
 import { findKnownSession } from '../../team/sessions.ts'
-import { ensureOwnCode, listDevices, listPairedCodes, ownName } from '../devices.ts'
+import { ensureOwnCode, listDevices, ownName } from '../devices.ts'
 import { openSigned, sealSigned, type Take, takeName } from '../format.ts'
+import { isShared } from '../tables/shared.ts'
 import { removeStall } from '../tables/stalls.ts'
 import { markDue, requireSyncState } from '../tables/state.ts'
 import {
@@ -25,10 +26,10 @@ const occasionOf = ({ session, turn }: Pick<Take, 'session' | 'turn'>): string =
 
 /** Records the takes that a head tells of, and fences this machine's copy of each session that has moved on. */
 export function learnTakes(store: Store, takes: Take[], teller: { outbox: string; device: string }): void {
-  const tellerName = listDevices(store).find(({ code }) => code === teller.device)?.name
+  const { name: tellerName, teammate } = listDevices(store).find(({ code }) => code === teller.device) ?? {}
   for (const told of takes) {
     const { session, turn, outbox } = told
-    if (isKnownTake(store, told)) continue
+    if (isKnownTake(store, told) || (teammate && !isShared(store, session, teller.device))) continue
     const take = { ...told, name: (outbox === teller.outbox && tellerName) || told.name }
     removeLostTake(store, session, turn)
     saveTake(store, take, 'theirs')
@@ -44,7 +45,10 @@ async function claimTurn({ store, transport }: Connection, session: string, turn
   const { secret, outbox } = requireSyncState(store)
   const take: Take = { session, turn, outbox, name: ownName() }
   const name = takeName(take)
-  if (!(await transport.create(name, await sealSigned(secret, listPairedCodes(store), 'take', take)))) {
+  const readers = listDevices(store).flatMap(({ code, teammate }) =>
+    !teammate || isShared(store, session, code) ? code : [],
+  )
+  if (!(await transport.create(name, await sealSigned(secret, readers, 'take', take)))) {
     const sealed = await transport.get(name)
     const letter = sealed && (await openSigned(secret, 'take', sealed))
     const winner = typeof letter === 'object' ? letter : undefined

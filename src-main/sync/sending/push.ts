@@ -4,9 +4,11 @@ import { readManifest } from '../../checkpoints/records.ts'
 import { takeCheckpoint } from '../../checkpoints/take.ts'
 import { messageOf, Refusal } from '../../system/errors.ts'
 import { locateFolder } from '../../system/worktree.ts'
+import { readProjectIdentity } from '../../team/projects.ts'
 import { findDevice, listDevices } from '../devices.ts'
+import { isTurnedOn } from '../projects.ts'
 import { flush, isStoreFailure, lockAndRunRound } from '../round.ts'
-import { findLastSent } from '../tables/sent.ts'
+import { listSent } from '../tables/sent.ts'
 import { requireSyncState } from '../tables/state.ts'
 import { listHolders } from '../tables/turns.ts'
 import type { Controls } from '../transport/link.ts'
@@ -34,6 +36,18 @@ export async function findLastSession({ catalog, machine }: Baton, cwd: string):
     .find((session) => !session.consulted && locateFolder(machine, session.cwd).root === root)
 }
 
+/** An agent may send itself, or what would be sent anyway, and only to the person's own devices. */
+export function refuseAgentPush({ store, machine }: Baton, session: Session, isOwn: boolean, to?: string): void {
+  if (to !== undefined && findDevice(store, to).teammate) {
+    throw new Refusal('person-only', 'Only a person may send a session to a teammate.')
+  }
+  if (isOwn || isTurnedOn(store, session.cwd, readProjectIdentity(machine, session.cwd))) return
+  throw new Refusal(
+    'person-only',
+    `Only a person may send session ${session.id}: it is not yours, and its project is not turned on.`,
+  )
+}
+
 /** Sends a session as it stands, whether or not its project is turned on, and whatever else is queued. */
 export async function push(
   baton: Baton,
@@ -54,7 +68,8 @@ export async function push(
       throw new Refusal('queued', `${messageOf(error)} The session is queued, and goes when the store can be reached.`)
     },
   )
-  const failure = manifest && findLastSent(store, manifest.session)?.failure
+  const failure =
+    manifest && listSent(store, manifest.session).find((sent) => sent.offer.id === manifest.id && sent.failure)?.failure
   if (failure) throw new Refusal('damaged-checkpoint', `${failure} \`baton verify\` says more.`)
   const heldBy = manifest ? listHolders(store, manifest.session) : []
   const devices = listDevices(store).length

@@ -1,28 +1,33 @@
 import type { StoredManifest } from '../../checkpoints/manifest.ts'
 import { chunksOf } from '../../checkpoints/manifest.ts'
-import { findLatestCheckpoint, readManifest, readManifestChunks } from '../../checkpoints/records.ts'
+import { findLatestCheckpoint, getCheckpoint, readManifest, readManifestChunks } from '../../checkpoints/records.ts'
 import { keepChunks, releaseChunks } from '../../chunks/kept.ts'
 import type { Store } from '../../store/store.ts'
 import { codeOf } from '../../system/errors.ts'
 import { redact } from '../../system/secrets/redact.ts'
 import { clip } from '../../system/text.ts'
-import { findProject, sameProject } from '../../team/projects.ts'
-import { listPairedCodes } from '../devices.ts'
-import { listSyncedProjects } from '../projects.ts'
+import { locateFolder } from '../../system/worktree.ts'
+import { findKnownSession } from '../../team/sessions.ts'
+import { isTeammate, listPairedCodes } from '../devices.ts'
+import { isTurnedOn, turnOff } from '../projects.ts'
 import { clearChanged, listChanged } from '../tables/changed.ts'
 import type { Sent } from '../tables/sent.ts'
-import { addSent, findLastSent, removeSent } from '../tables/sent.ts'
+import { addSent, listSent, listUnpublished, removeSent } from '../tables/sent.ts'
+import { markShared } from '../tables/shared.ts'
 import { markDue } from '../tables/state.ts'
 import { findOwnTake, listHolders, listLastTakes } from '../tables/turns.ts'
 
-const keeperOf = (session: string): string => `sync:${session}`
+const keeperOf = ({ session, to }: Sent['offer']): string => `sync:${session}${to ? `:${to}` : ''}`
 
-/** The device that the session is addressed to, until someone takes it. */
+/** The device that the session was last handed to, until someone takes it. */
 function addresseeOf(store: Store, session: string): string | null {
-  const offer = findLastSent(store, session)?.offer
+  const offer = listSent(store, session).findLast(({ offer }) => offer.to || offer.handedOver)?.offer
   if (!offer?.to || !listPairedCodes(store).includes(offer.to)) return null
   return listLastTakes(store, session).some(({ turn }) => turn > offer.turn) ? null : offer.to
 }
+
+const listSentToOwn = (store: Store, session: string): Sent[] =>
+  listSent(store, session).filter(({ offer }) => !isTeammate(store, offer.to))
 
 const hasEnded = ({ reason }: StoredManifest): boolean => reason === 'killed' || reason === 'end'
 
@@ -30,28 +35,33 @@ const hasEnded = ({ reason }: StoredManifest): boolean => reason === 'killed' ||
 export function enqueue(store: Store, manifest: StoredManifest, asked?: { to: string | null }): void {
   const { id, session, nativeId, agent, title, project, sequence, takenAt, files, work } = manifest
   store.write(() => {
+    const addressee = asked ? asked.to : addresseeOf(store, session)
+    // A teammate gets one checkpoint for one push. What goes by itself goes to the person's own devices.
+    const to = asked || !isTeammate(store, addressee) ? addressee : null
+    const isFree = to === addressee && listHolders(store, session).length === 0
     const offer: Sent['offer'] = {
       ...{ id, session, nativeId, agent, project, sequence, takenAt },
       title: title && clip(redact(title), 200),
       turn: findOwnTake(store, session)?.turn ?? 0,
       bytes: files.reduce((sum, { bytes }) => sum + bytes, 0),
       changedFiles: work?.changes.length ?? 0,
-      handedOver: Boolean(asked) || (hasEnded(manifest) && listHolders(store, session).length === 0),
-      to: asked ? asked.to : addresseeOf(store, session),
+      handedOver: Boolean(asked) || (hasEnded(manifest) && isFree),
+      to,
       manifest: readManifestChunks(store, id),
     }
+    // Otherwise another of the person's devices could take an earlier state of what was handed to this one.
+    if (asked && !isTeammate(store, to)) {
+      withdraw(
+        store,
+        listSentToOwn(store, session).filter((sent) => sent.offer.to !== to),
+      )
+    }
     addSent(store, offer)
+    if (to) markShared(store, session, to)
     markDue(store, 'head')
     // Keep its chunks, so that retention cannot delete what another device is about to download.
-    keepChunks(store, keeperOf(session), session, [...offer.manifest, ...chunksOf(manifest)])
+    keepChunks(store, keeperOf(offer), session, [...offer.manifest, ...chunksOf(manifest)])
   })
-}
-
-function isTurnedOn(store: Store, { project, cwd }: StoredManifest): boolean {
-  const projects = listSyncedProjects(store)
-  if (projects.some((one) => sameProject(one, project))) return true
-  const here = projects.length > 0 ? findProject(store, cwd) : undefined
-  return projects.some(({ id }) => id === here?.id)
 }
 
 /**
@@ -66,13 +76,12 @@ function isOwnWork(store: Store, { session, sequence, files }: StoredManifest): 
 
 function manifestToSend(store: Store, session: string): StoredManifest | undefined {
   const checkpoint = findLatestCheckpoint(store, session)
-  if (!checkpoint || checkpoint.sequence <= (findLastSent(store, session)?.offer.sequence ?? 0)) return undefined
+  if (!checkpoint || checkpoint.sequence <= (listSentToOwn(store, session).at(-1)?.offer.sequence ?? 0))
+    return undefined
   try {
     const manifest = readManifest(store, checkpoint.id)
     // History that `keep` copied has no work, and is nothing that another machine waits for.
-    if (!manifest.work) return undefined
-    const wanted = isTurnedOn(store, manifest) || addresseeOf(store, session)
-    return wanted && isOwnWork(store, manifest) ? manifest : undefined
+    return manifest.work && isOwnWork(store, manifest) ? manifest : undefined
   } catch (error) {
     // `verify` reports a damaged checkpoint. It must not hold up the other sessions.
     if (isLocalDamage(error)) return undefined
@@ -90,7 +99,7 @@ export function enqueueChanged(store: Store): void {
     const manifest = manifestToSend(store, session)
     store.write(() => {
       if (findLatestCheckpoint(store, session)?.id !== seen) return
-      if (manifest) enqueue(store, manifest)
+      if (manifest && isTurnedOn(store, manifest.cwd, manifest.project)) enqueue(store, manifest)
       clearChanged(store, session)
     })
   }
@@ -101,9 +110,25 @@ export function withdraw(store: Store, offers: Sent[]): void {
   if (offers.length === 0) return
   store.write(() => {
     for (const sent of offers) removeSent(store, sent)
-    for (const session of new Set(offers.map(({ offer }) => offer.session))) {
-      if (!findLastSent(store, session)) releaseChunks(store, keeperOf(session))
+    for (const { offer } of offers) {
+      const isNeeded = listSent(store, offer.session).some((sent) => sent.offer.to === offer.to)
+      if (!isNeeded) releaseChunks(store, keeperOf(offer))
     }
     markDue(store, 'head')
+  })
+}
+
+/** Turns a checkout off, and withdraws all of it that has not left yet, whether pushed or automatic. */
+export function stopSending(store: Store, folder: string): { changed: boolean; withdrawn: number } {
+  const rootOf = (cwd: string): string => locateFolder(store.machine, cwd).root
+  const root = rootOf(folder)
+  return store.write(() => {
+    const queued = listUnpublished(store).filter(({ offer }) => {
+      const cwd = getCheckpoint(store, offer.id)?.cwd ?? findKnownSession(store, offer.session)?.cwd
+      return cwd && rootOf(cwd) === root
+    })
+    withdraw(store, queued)
+    if (queued.length > 0) markDue(store, 'sweep')
+    return { changed: turnOff(store, root), withdrawn: queued.length }
   })
 }

@@ -8,15 +8,26 @@ import type { Store } from '../../store/store.ts'
 import { messageOf } from '../../system/errors.ts'
 import { sha256 } from '../../system/hash.ts'
 import { day } from '../../system/time.ts'
-import { ensureOwnCode, listPairedCodes, ownName } from '../devices.ts'
+import { ensureOwnCode, listDevices, listOwnCodes, listPairedCodes, ownName } from '../devices.ts'
 import { type Head, headName, sealSigned } from '../format.ts'
 import { type Outbox, type Piece, putObjects } from '../objects.ts'
-import { listAddressedTo } from '../tables/offers.ts'
+import { listAddressedBy } from '../tables/offers.ts'
+import { listOwnOutboxes, type OwnOutbox, saveKey } from '../tables/own-outboxes.ts'
 import type { Sent } from '../tables/sent.ts'
-import { listOffered, listQueued, listThinned, markUnsendable, markUploaded, requeueAll } from '../tables/sent.ts'
+import {
+  listAddressees,
+  listOffered,
+  listQueued,
+  listSent,
+  listThinned,
+  markPublished,
+  markUnsendable,
+  markUploaded,
+  requeue,
+} from '../tables/sent.ts'
+import { isShared } from '../tables/shared.ts'
 import { markChoreDone, markDue, requireSyncState, updateState } from '../tables/state.ts'
 import { listTakesToAnnounce } from '../tables/turns.ts'
-import { listUploads, removeUploads } from '../tables/uploads.ts'
 import { listWants } from '../tables/wants.ts'
 import type { Connection } from '../transport/link.ts'
 import { isLocalDamage, withdraw } from './queue.ts'
@@ -51,58 +62,87 @@ export function pagesOf(offers: Sent[]): Piece[] {
   })
 }
 
-/** Under a new key every object has a new name, so whatever is still alive joins the queue again. */
-async function ensureKey(store: Store): Promise<void> {
-  if (requireSyncState(store).key) return
-  const key = await generateX25519Identity()
-  store.write(() => {
-    withdraw(store, listThinned(store))
-    updateState(store, { key })
-    requeueAll(store)
-    removeUploads(store, listUploads(store))
-  })
-}
+export type OpenOutbox = OwnOutbox & Outbox
 
-/** Empties the queue, and writes the head if anything that it says has changed. */
-export async function sendQueued(link: Connection): Promise<void> {
-  const { store, machine } = link
-  await ensureKey(store)
-  const outbox = requireSyncState(store)
-  for (const sent of listQueued(store)) {
-    if (!(await upload(link, outbox, sent))) continue
-    const expiresAt = sent.expiresAt ?? machine.now() + Math.round(readSettings(store).syncExpiryDays * day)
+/** Its device was removed, so the sweep clears it. */
+export const isClosed = (store: Store, { addressee }: OwnOutbox): boolean =>
+  addressee !== null && !listPairedCodes(store).includes(addressee)
+
+export const listOpenOutboxes = (store: Store): OpenOutbox[] =>
+  listOwnOutboxes(store).filter((one): one is OpenOutbox => one.key !== null && !isClosed(store, one))
+
+export const offersIn = ({ addressee }: OwnOutbox, offers: Sent[]): Sent[] =>
+  offers.filter(({ offer }) => offer.to === addressee)
+
+/** Under a new key every object has a new name, so whatever is still alive in that outbox joins the queue again. */
+async function ensureKeys(store: Store): Promise<void> {
+  const devices = listDevices(store)
+  const addressees = listAddressees(store)
+  const removed = addressees.filter((addressee) => !devices.some(({ code }) => code === addressee))
+  if (removed.length > 0)
+    withdraw(
+      store,
+      listSent(store).filter(({ offer }) => offer.to && removed.includes(offer.to)),
+    )
+  const known = listOwnOutboxes(store)
+  // A teammate always has one, since it cannot read the main head to learn of takes.
+  const addressed = devices.filter(({ code, teammate }) => teammate || addressees.includes(code))
+  for (const addressee of [null, ...addressed.map(({ code }) => code)]) {
+    if (known.some((one) => one.addressee === addressee && one.key)) continue
+    const key = await generateX25519Identity()
     store.write(() => {
-      markUploaded(store, sent, expiresAt)
+      withdraw(store, listThinned(store))
+      saveKey(store, addressee, key)
+      requeue(store, addressee)
       markDue(store, 'head')
     })
   }
-  if (requireSyncState(store).headDue > 0) await publish(link)
 }
 
-/** The head goes last: whatever it names is in the store before it. */
-async function publish(link: Connection): Promise<void> {
-  const { store, machine, transport } = link
-  const state = requireSyncState(store)
-  // A device was removed meanwhile, and the next round makes a new key.
-  if (!state.key) return
-  const offers = listOffered(store)
-  const pages = pagesOf(offers)
-  await putObjects(link, state, pages)
-  const head: Head = {
-    outbox: state.outbox,
-    name: ownName(),
-    serial: state.serial + 1,
-    sentAt: machine.now(),
-    expiresAt: offers.reduce((last, { expiresAt }) => Math.max(last, expiresAt ?? 0), 0),
-    key: state.key,
-    pages: pages.map(({ hash }) => hash),
-    takes: listTakesToAnnounce(store),
-    acknowledged: listAddressedTo(store, ensureOwnCode(store)),
-    wants: listWants(store),
+/** Empties the queue, and writes the heads if anything that they say has changed. */
+export async function sendQueued(link: Connection): Promise<void> {
+  const { store, machine } = link
+  await ensureKeys(store)
+  for (const outbox of listOpenOutboxes(store)) {
+    for (const sent of offersIn(outbox, listQueued(store))) {
+      if (!(await upload(link, outbox, sent))) continue
+      const expiresAt = sent.expiresAt ?? machine.now() + Math.round(readSettings(store).syncExpiryDays * day)
+      store.write(() => {
+        markUploaded(store, sent, expiresAt)
+        markDue(store, 'head')
+      })
+    }
   }
-  const sealed = await sealSigned(state.secret, listPairedCodes(store), 'head', head)
-  updateState(store, { serial: head.serial, sentAt: head.sentAt })
-  await transport.put(headName(state.outbox), sealed)
+  const { headDue, serial } = requireSyncState(store)
+  if (headDue === 0) return
+  const stamp = { serial: serial + 1, sentAt: machine.now() }
+  updateState(store, stamp)
+  for (const outbox of listOpenOutboxes(store)) await publish(link, outbox, stamp)
+  markChoreDone(store, 'head', headDue)
+}
+
+/** The head goes last: whatever it names is in the store before it. It tells its readers only what concerns them. */
+async function publish(link: Connection, own: OpenOutbox, stamp: Pick<Head, 'serial' | 'sentAt'>): Promise<void> {
+  const { store, transport } = link
+  const { addressee, outbox, key } = own
+  const { secret, outbox: main } = requireSyncState(store)
+  const offers = offersIn(own, listOffered(store))
+  const pages = pagesOf(offers)
+  await putObjects(link, own, pages)
+  const readers = addressee ? [addressee] : listOwnCodes(store)
+  // A device was removed meanwhile, and the next round makes a new key.
+  if (!listOpenOutboxes(store).some((one) => one.key === key)) return
+  const head: Head = {
+    ...{ ...stamp, outbox, key, name: ownName() },
+    main: addressee ? main : undefined,
+    expiresAt: offers.reduce((last, { expiresAt }) => Math.max(last, expiresAt ?? 0), 0),
+    pages: pages.map(({ hash }) => hash),
+    takes: listTakesToAnnounce(store).filter(({ session }) => !addressee || isShared(store, session, addressee)),
+    acknowledged: listAddressedBy(store, readers),
+    wants: listWants(store, addressee ? readers : [...readers, ensureOwnCode(store)]),
+  }
+  const sealed = await sealSigned(secret, readers, 'head', head)
+  await transport.put(headName(outbox), sealed)
   link.bytesSent += sealed.length
-  markChoreDone(store, 'head', state.headDue)
+  markPublished(store, offers)
 }

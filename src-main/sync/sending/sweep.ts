@@ -1,27 +1,30 @@
 import { withChunks } from '../../chunks/chunks.ts'
 import type { Store } from '../../store/store.ts'
 import { day, hour } from '../../system/time.ts'
-import { rotateOutboxKey } from '../devices.ts'
 import { headName, headsFolder, isOwnName, objectName, objectsFolder } from '../format.ts'
 import { listSilent, markCleared } from '../tables/outboxes.ts'
+import { listOwnOutboxes, removeOwnOutbox, rotateKey } from '../tables/own-outboxes.ts'
 import type { Sent } from '../tables/sent.ts'
-import { hasSentAny, listExpired, listOffered, listThinned, requeueAll } from '../tables/sent.ts'
+import { hasSentAny, listExpired, listOffered, listThinned, requeue } from '../tables/sent.ts'
 import { markChoreDone, markDue, requireSyncState, updateState } from '../tables/state.ts'
 import { listUploads, removeUploads } from '../tables/uploads.ts'
 import { type Connection, eachAtOnce } from '../transport/link.ts'
 import { isLocalDamage, withdraw } from './queue.ts'
-import { chunksOfOffer, pagesOf, sendQueued } from './send.ts'
+import { chunksOfOffer, isClosed, listOpenOutboxes, offersIn, pagesOf, sendQueued } from './send.ts'
 
 /** Two clocks that are each a day off still agree that this much time has passed. */
 const grace = 2 * day
 const headsAreKeptFor = 30 * day
 
 export function expire(store: Store): void {
-  if (listExpired(store).length === 0) return
+  const expired = listExpired(store)
+  if (expired.length === 0) return
   store.write(() => {
-    withdraw(store, listExpired(store))
-    // Another device may be clearing this outbox as abandoned, so no name in it is used again.
-    if (!hasSentAny(store)) rotateOutboxKey(store)
+    withdraw(store, expired)
+    for (const addressee of new Set(expired.map(({ offer }) => offer.to))) {
+      // Another device may be clearing this outbox as abandoned, so no name in it is used again.
+      if (!hasSentAny(store, addressee)) rotateKey(store, { addressee })
+    }
   })
 }
 
@@ -32,22 +35,25 @@ export function isSweepDue(store: Store): boolean {
   return sweepDue > 0 || since > ((sentAt ?? 0) > sweptAt ? hour : day)
 }
 
-/** Makes the outbox hold exactly what its head needs: sends again what has gone missing, and deletes the rest. */
-export async function sweepOutbox(link: Connection): Promise<void> {
+/** Makes the outboxes hold exactly what their heads need: sends again what has gone missing, and deletes the rest. */
+export async function sweepOutboxes(link: Connection): Promise<void> {
   const { store, machine, transport } = link
   withdraw(store, listThinned(store))
-  const { sweepDue, outbox } = requireSyncState(store)
-  const present = new Set(await listOwnObjects(link, outbox))
+  const { sweepDue } = requireSyncState(store)
+  const present = new Set(await listOwnObjects(link))
   const known = listUploads(store)
   const lost = known.filter((name) => !present.has(name))
   if (lost.length > 0) sendAgain(store, lost)
   await sendQueued(link)
   const needed = await neededNames(store)
   if (!needed) return
-  const unneeded = [...present.union(new Set(known)).difference(needed)]
   // Forget them before deleting them, so that a kill cannot leave a deleted object recorded as uploaded.
-  removeUploads(store, unneeded)
-  await eachAtOnce(unneeded, (name) => transport.remove(name))
+  removeUploads(store, [...new Set(known).difference(needed)])
+  await eachAtOnce([...present.difference(needed)], (name) => transport.remove(name))
+  for (const closed of listOwnOutboxes(store).filter((one) => isClosed(store, one))) {
+    await transport.remove(headName(closed.outbox))
+    removeOwnOutbox(store, closed)
+  }
   await clearAbandoned(link)
   store.write(() => {
     markChoreDone(store, 'sweep', sweepDue)
@@ -56,38 +62,49 @@ export async function sweepOutbox(link: Connection): Promise<void> {
 }
 
 /** With the temporary files of a killed upload, and without anything that another program put there. */
-async function listOwnObjects({ transport }: Connection, outbox: string): Promise<string[]> {
-  const names = (await transport.list(objectsFolder(outbox))).map(({ name }) => name)
+async function listOwnObjects({ store, transport }: Connection): Promise<string[]> {
+  const folders = listOwnOutboxes(store).map(({ outbox }) => transport.list(objectsFolder(outbox)))
+  const names = (await Promise.all(folders)).flat().map(({ name }) => name)
   return names.filter((name) => isOwnName(name) || /\/\.baton-[\w-]+\.tmp$/.test(name))
 }
 
 export function sendAgain(store: Store, names: string[]): void {
   store.write(() => {
-    if (removeUploads(store, names) === 0) return
-    requeueAll(store)
-    markDue(store, 'head')
+    for (const { addressee, outbox } of listOwnOutboxes(store)) {
+      const own = names.filter((name) => name.startsWith(objectsFolder(outbox)))
+      if (removeUploads(store, own) === 0) continue
+      requeue(store, addressee)
+      markDue(store, 'head')
+    }
   })
 }
 
 /** Undefined if another process has changed the offers since the head was written. */
 function neededNames(store: Store): Promise<Set<string> | undefined> {
   return withChunks(store.machine, async (chunks) => {
-    const offers = store.read(() => (requireSyncState(store).headDue > 0 ? undefined : listOffered(store)))
-    const state = requireSyncState(store)
-    if (!offers || !state.key) return undefined
-    const hashes = new Set(pagesOf(offers).map(({ hash }) => hash))
+    const { headDue, offers, outboxes } = store.read(() => ({
+      headDue: requireSyncState(store).headDue,
+      offers: listOffered(store),
+      outboxes: listOpenOutboxes(store),
+    }))
+    if (headDue > 0) return undefined
     const unreadable: Sent[] = []
-    for (const sent of offers) {
-      try {
-        for (const { hash } of chunksOfOffer(chunks, sent)) hashes.add(hash)
-      } catch (error) {
-        if (!isLocalDamage(error)) throw error
-        unreadable.push(sent)
+    const names = outboxes.flatMap((outbox) => {
+      const own = offersIn(outbox, offers)
+      const hashes = new Set(pagesOf(own).map(({ hash }) => hash))
+      for (const sent of own) {
+        try {
+          for (const { hash } of chunksOfOffer(chunks, sent)) hashes.add(hash)
+        } catch (error) {
+          if (!isLocalDamage(error)) throw error
+          unreadable.push(sent)
+        }
       }
-    }
+      return [...hashes].map((hash) => objectName(outbox, hash))
+    })
     // Their manifests cannot be read, so their chunks are unknown. Withdraw them before anything is deleted.
     withdraw(store, unreadable)
-    return unreadable.length > 0 ? undefined : new Set(hashes.values().map((hash) => objectName(state, hash)))
+    return unreadable.length > 0 ? undefined : new Set(names)
   })
 }
 
@@ -110,9 +127,8 @@ async function clearAbandoned({ store, machine, transport }: Connection): Promis
 }
 
 /** Takes everything of this machine's out of the store. */
-export async function clearOutbox(link: Connection): Promise<void> {
+export async function clearOutboxes(link: Connection): Promise<void> {
   const { store, transport } = link
-  const { outbox } = requireSyncState(store)
-  await transport.remove(headName(outbox))
-  await eachAtOnce(await listOwnObjects(link, outbox), (name) => transport.remove(name))
+  for (const { outbox } of listOwnOutboxes(store)) await transport.remove(headName(outbox))
+  await eachAtOnce(await listOwnObjects(link), (name) => transport.remove(name))
 }

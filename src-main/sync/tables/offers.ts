@@ -12,11 +12,10 @@ import { findHeldHere, isSettled, listHolders, listLastTakes } from './turns.ts'
  * - `waiting`: the newest of its session, and nobody has taken it.
  * - `work-waiting`: installed here, all but its uncommitted work.
  * - `older`: a later checkpoint of its session is offered, or was made here.
- * - `for-another`: addressed to another device.
  * - `here`, `taken`: this machine, or another, has taken the session since.
  * - `double-take`: two devices took the session at once.
  */
-type OfferState = 'waiting' | 'work-waiting' | 'older' | 'for-another' | 'here' | 'taken' | 'double-take'
+type OfferState = 'waiting' | 'work-waiting' | 'older' | 'here' | 'taken' | 'double-take'
 
 /** Another device's checkpoint, with its times by this machine's clock as far as that is known. */
 export interface Incoming extends Omit<Offer, 'manifest' | 'to'> {
@@ -59,8 +58,8 @@ const alive = `
     LEFT JOIN sync_devices ON code = device LEFT JOIN sync_stalls AS stalls ON stalls.id = offers.id
   WHERE offers.expires_at + lag > @now AND (code IS NOT NULL OR device = (SELECT code FROM sync_state))`
 
-function readOfferState(store: Store, offer: Offer, rank: number, forUs: boolean): OfferState {
-  const { id, session, turn, sequence, to } = offer
+function readOfferState(store: Store, offer: Offer, rank: number): OfferState {
+  const { id, session, turn, sequence } = offer
   const takes = listLastTakes(store, session)
   const held = findHeldHere(store, session)
   if (takes.filter(isSettled).length > 1) return 'double-take'
@@ -68,7 +67,7 @@ function readOfferState(store: Store, offer: Offer, rank: number, forUs: boolean
   if (takes.some((take) => take.turn > turn) && held?.state !== 'won') return held ? 'here' : 'taken'
   if (rank > 1 || (takes.length === 0 && (findLatestCheckpoint(store, session)?.sequence ?? -1) >= sequence))
     return 'older'
-  return to && !forUs ? 'for-another' : 'waiting'
+  return 'waiting'
 }
 
 function select(store: Store, where: string, values: object = {}): Incoming[] {
@@ -84,7 +83,7 @@ function select(store: Store, where: string, values: object = {}): Incoming[] {
       expiresAt: offer.expiresAt + row.lag,
       teammate: Boolean(row.teammate),
       forUs: to === own,
-      standing: readOfferState(store, offer, row.rank, to === own),
+      standing: readOfferState(store, offer, row.rank),
       takenBy: listHolders(store, offer.session),
     }
   })
@@ -138,8 +137,12 @@ export function getOffer(store: Store, outbox: string, id: string): { offer: Off
   return row && { key: row.key, offer: JSON.parse(row.offer) }
 }
 
-export const listAddressedTo = (store: Store, device: string): string[] =>
-  store.all<{ id: string }>('SELECT id FROM sync_offers WHERE addressee = ?', device).map(({ id }) => id)
+/** The offers that these devices have addressed to this one. */
+export function listAddressedBy(store: Store, devices: string[]): string[] {
+  const sql = `SELECT id FROM sync_offers JOIN sync_outboxes USING (outbox)
+    WHERE addressee IS NOT NULL AND device IN (SELECT value FROM json_each(?))`
+  return store.all<{ id: string }>(sql, JSON.stringify(devices)).map(({ id }) => id)
+}
 
 export const listOfferPages = (store: Store, outbox: string): string[] =>
   store.all<{ page: string }>('SELECT DISTINCT page FROM sync_offers WHERE outbox = ?', outbox).map(({ page }) => page)
@@ -152,6 +155,10 @@ export function keepOffer(store: Store, outbox: string, page: string, offer: Off
 
 export function removeOfferPage(store: Store, outbox: string, page: string): void {
   store.run('DELETE FROM sync_offers WHERE outbox = ? AND page = ?', outbox, page)
+}
+
+export function removeOffersIn(store: Store, outbox: string): void {
+  store.run('DELETE FROM sync_offers WHERE outbox = ?', outbox)
 }
 
 /** Those of one device, or all. */

@@ -6,6 +6,8 @@ export interface Sent {
   position: number
   offer: Omit<Offer, 'expiresAt'>
   expiresAt: number | null
+  /** A head in the store has named it. Until then it is in the queue. */
+  published: boolean
   acknowledged: boolean
   failure: string | null
 }
@@ -13,27 +15,32 @@ export interface Sent {
 function sentWhere(store: Store, rest: string, ...values: unknown[]): Sent[] {
   return store
     .all<Omit<Sent, 'offer'> & { offer: string }>(
-      `SELECT position, offer, expires_at AS expiresAt, acknowledged, failure FROM sync_sent WHERE ${rest}`,
+      `SELECT position, offer, expires_at AS expiresAt, published, acknowledged, failure FROM sync_sent WHERE ${rest}`,
       ...values,
     )
-    .map((row) => ({ ...row, offer: JSON.parse(row.offer), acknowledged: Boolean(row.acknowledged) }))
+    .map((row) => ({
+      ...row,
+      offer: JSON.parse(row.offer),
+      published: Boolean(row.published),
+      acknowledged: Boolean(row.acknowledged),
+    }))
 }
 
 export const findLastSent = (store: Store, session: string): Sent | undefined =>
   sentWhere(store, 'session = ? ORDER BY position DESC LIMIT 1', session)[0]
 
-const isNewestOfSession = 'position IN (SELECT max(position) FROM sync_sent GROUP BY session)'
+const isNewestOfSession = 'position IN (SELECT max(position) FROM sync_sent GROUP BY session, addressee)'
 
 export const listQueued = (store: Store): Sent[] =>
   sentWhere(store, 'uploaded = 0 AND failure IS NULL ORDER BY position')
 
 export const listOffered = (store: Store): Sent[] => sentWhere(store, 'uploaded = 1 ORDER BY position')
 
-/** The newest of each session, the latest first. */
+/** The newest of each session in each outbox, the latest first. */
 export const listNewestSent = (store: Store): Sent[] => sentWhere(store, `${isNewestOfSession} ORDER BY position DESC`)
 
 export const listSent = (store: Store, session?: string): Sent[] =>
-  session === undefined ? sentWhere(store, 'true') : sentWhere(store, 'session = ?', session)
+  session === undefined ? sentWhere(store, 'true') : sentWhere(store, 'session = ? ORDER BY position', session)
 
 export const listExpired = (store: Store): Sent[] => sentWhere(store, 'expires_at <= ?', store.machine.now())
 
@@ -43,14 +50,33 @@ export const listThinned = (store: Store): Sent[] =>
 
 export const listFailed = (store: Store): Sent[] => sentWhere(store, 'uploaded = 0 AND failure IS NOT NULL')
 
-export const hasSentAny = (store: Store): boolean =>
-  store.get('SELECT 1 FROM sync_sent WHERE expires_at IS NOT NULL') !== undefined
+export const listUnpublished = (store: Store): Sent[] => sentWhere(store, 'NOT published')
 
-/** It takes the place of any offer of its session that has not left yet. */
+export const listAddressees = (store: Store): string[] =>
+  store
+    .all<{ addressee: string }>('SELECT DISTINCT addressee FROM sync_sent WHERE addressee IS NOT NULL')
+    .map(({ addressee }) => addressee)
+
+export const hasSentAny = (store: Store, addressee: string | null): boolean =>
+  store.get('SELECT 1 FROM sync_sent WHERE expires_at IS NOT NULL AND addressee IS ?', addressee) !== undefined
+
+/** In its outbox, it takes the place of any offer of its session that has not left yet. */
 export function addSent(store: Store, offer: Sent['offer']): void {
-  const { id, session } = offer
-  store.run('DELETE FROM sync_sent WHERE id = ? OR (session = ? AND expires_at IS NULL)', id, session)
+  const { id, session, to } = offer
+  store.run(
+    'DELETE FROM sync_sent WHERE session = ? AND addressee IS ? AND (id = ? OR expires_at IS NULL)',
+    session,
+    to,
+    id,
+  )
   store.insert('sync_sent', { id, session, offer: JSON.stringify(offer) })
+}
+
+export function markPublished(store: Store, offers: Sent[]): void {
+  store.write(() => {
+    for (const { position, published } of offers)
+      if (!published) store.update('sync_sent', { published: 1 }, { position })
+  })
 }
 
 export function markUploaded(store: Store, { position }: Sent, expiresAt: number): void {
@@ -63,11 +89,11 @@ export function markUnsendable(store: Store, { position }: Sent, failure: string
 
 /** Only the device that an offer is addressed to can acknowledge it. */
 export function markAcknowledged(store: Store, id: string, device: string): void {
-  store.run("UPDATE sync_sent SET acknowledged = 1 WHERE id = ? AND offer ->> 'to' = ?", id, device)
+  store.run('UPDATE sync_sent SET acknowledged = 1 WHERE id = ? AND addressee = ?', id, device)
 }
 
-export function requeueAll(store: Store): void {
-  store.update('sync_sent', { uploaded: 0 })
+export function requeue(store: Store, addressee: string | null): void {
+  store.run('UPDATE sync_sent SET uploaded = 0 WHERE addressee IS ?', addressee)
 }
 
 export function removeSent(store: Store, { position }: Sent): void {

@@ -12,11 +12,10 @@ export interface SyncState {
   secret: string
   code: string
   fromVariable: number
-  /** The part of the store that only this data folder writes. Containers that share a key each have their own. */
+  /** The id of the main outbox, which only this data folder writes. Containers that share a key each have their own. */
   outbox: string
   target: SyncTarget | null
   oneWinner: number
-  key: string | null
   serial: number
   sentAt: number | null
   skew: number
@@ -27,11 +26,11 @@ export interface SyncState {
   failure: string | null
 }
 
-export type ActiveState = SyncState & { target: SyncTarget; key: string }
+export type ActiveState = SyncState & { target: SyncTarget }
 
 export function readState(store: Store): SyncState | undefined {
   const row = store.get<Omit<SyncState, 'target'> & { target: string | null }>(
-    `SELECT secret, code, from_variable AS fromVariable, outbox, target, one_winner AS oneWinner, key, serial,
+    `SELECT secret, code, from_variable AS fromVariable, outbox, target, one_winner AS oneWinner, serial,
        sent_at AS sentAt, skew, head_due AS headDue, sweep_due AS sweepDue, install_due AS installDue,
        swept_at AS sweptAt, failure
      FROM sync_state`,

@@ -1,6 +1,6 @@
 import type { Store } from '../../store/store.ts'
 
-// The objects of this machine's outbox that are known to be in the store.
+// The objects of this machine's outboxes that are known to be in the store.
 
 export const listUploads = (store: Store): string[] =>
   store.all<{ name: string }>('SELECT name FROM sync_objects').map(({ name }) => name)

@@ -3,10 +3,12 @@ import { hour } from '../../system/time.ts'
 
 // Objects that were found damaged. For an hour, this machine's head asks their sender to write them again.
 
-export const listWants = (store: Store): string[] =>
-  store
-    .all<{ name: string }>('SELECT name FROM sync_wants WHERE at >= ?', store.machine.now() - hour)
-    .map(({ name }) => name)
+/** Those that these devices sent. */
+export function listWants(store: Store, devices: string[]): string[] {
+  const sql = `SELECT sync_wants.name FROM sync_wants JOIN sync_outboxes ON instr(sync_wants.name, outbox)
+    WHERE at >= ? AND device IN (SELECT value FROM json_each(?))`
+  return store.all<{ name: string }>(sql, store.machine.now() - hour, JSON.stringify(devices)).map(({ name }) => name)
+}
 
 /** False if it is wanted already. */
 export function addWant(store: Store, name: string): boolean {
