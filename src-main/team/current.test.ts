@@ -47,6 +47,7 @@ test("a successor has its predecessor's title, and is not called after another a
   const second = start({ successor }).prompt('Go on.').reply('Done.')
   expect((await relieve(successor, { agent: 'claude-code' })).successor).toMatch(/^claude#/)
   expect((await run('sessions')).map(({ id, title, replacedBy }) => [id, title, replacedBy])).toEqual([
+    [expect.any(String), 'Coupons Re2', null],
     [second.id, 'Coupons', expect.stringMatching(/^claude#/)],
     [first.id, 'Coupons', successor],
   ])
