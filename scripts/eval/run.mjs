@@ -9,6 +9,7 @@ import { makeHome } from '../../src-main/testing/home.ts'
 import { cutSession, readEntries } from './cuts.mjs'
 import { namesIn, textOf } from './names.mjs'
 import { judgeBlind } from './verdicts.mjs'
+import { countArrived, linesSaid, shareArrived } from './words.mjs'
 
 /** Each session is cut at these shares of its lines. */
 const cutShares = [0.45, 0.75]
@@ -42,6 +43,8 @@ async function inFreshHome(work) {
   }
 }
 
+const arrivals = []
+
 async function measureCut(baton, scratch, file, entries, share) {
   const cut = await cutSession(baton, file, entries, share, scratch)
   if (!cut) return []
@@ -49,6 +52,7 @@ async function measureCut(baton, scratch, file, entries, share) {
   const { predecessor: instance } = await run('relief request', { instance: cut.file })
   const conversation = cut.before.map(textOf).join('\n')
   const rows = []
+  const said = linesSaid(cut.before)
   for (const form of ['default', 'short']) {
     const { text } = await run('packet', { instance, short: form === 'short' })
     const [packet, tail] = [namesIn(text), namesIn(conversation.slice(-text.length))]
@@ -56,6 +60,7 @@ async function measureCut(baton, scratch, file, entries, share) {
       const counts = { names: names.size, packet: names.intersection(packet).size, tail: names.intersection(tail).size }
       if (names.size > 0) rows.push({ label: `${form}, ${kinds[kind]}`, size: text.length, ...counts })
     }
+    arrivals.push({ form, ...countArrived(said, text) })
     if (values.packets) writeFileSync(join(values.packets, `${basename(file)}-${share}-${form}.md`), text)
   }
   return rows
@@ -104,6 +109,10 @@ console.log(`${files.length} files, of which ${unreadable.length} are no session
 console.log("The share of all names that were found, and in brackets the mean of the cuts' own shares:")
 console.table(
   Object.fromEntries([...Map.groupBy(cuts, ({ label }) => label)].map(([label, rows]) => [label, summed(rows)])),
+)
+console.log("The share of the agent's lines, and of the person's prohibitions, that arrive word for word:")
+console.table(
+  Object.fromEntries([...Map.groupBy(arrivals, ({ form }) => form)].map(([form, rows]) => [form, shareArrived(rows)])),
 )
 const counted = (verdict) => verdicts.filter((one) => one === verdict).length
 console.log(

@@ -1,8 +1,8 @@
 // Tests the reading of verdicts on runs whose exit code is on record, by hiding that code behind a pipe.
-import { asCheck } from '../../src-main/brief/checks.ts'
-import { judgeCommand } from '../../src-main/brief/outcomes.ts'
-import { readPrinted } from '../../src-main/brief/printed.ts'
-import { parseSteps } from '../../src-main/brief/shell.ts'
+import { asCheck } from '../../src-main/record/checks.ts'
+import { judgeCommand } from '../../src-main/record/outcomes.ts'
+import { readPrinted } from '../../src-main/record/printed.ts'
+import { parseSteps } from '../../src-main/record/shell.ts'
 
 const lines = 15
 

@@ -6,7 +6,13 @@ import type { Installer } from './installer.ts'
 import type { SettingsTable } from './launch-settings.ts'
 import type { Reader } from './reader.ts'
 
-export type AgentId = 'claude-code' | 'codex' | 'gemini-cli' | 'opencode' | 'copilot-cli'
+/**
+ * Each agent's folder adds its own id here, so that nothing in this file depends on the list of agents.
+ * @public
+ */
+// biome-ignore lint/suspicious/noEmptyInterface: the agents' folders declare its members
+export interface AgentIds {}
+export type AgentId = keyof AgentIds
 
 /** A command to run in a terminal. `env` holds additions only. */
 export interface Launch {

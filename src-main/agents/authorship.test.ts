@@ -1,9 +1,9 @@
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { briefText } from '../brief/text.ts'
 import { claudeSession } from '../testing/claude-session.ts'
 import { codexSession } from '../testing/codex-session.ts'
 import { readingBaton } from '../testing/samples.ts'
+import { briefText } from '../views/brief-text.ts'
 import { attribute, pictureOnly } from './authorship.ts'
 
 const fixture = (name) => join(import.meta.dirname, 'fixtures', name)

@@ -31,6 +31,9 @@ const harnessText = new RegExp(
 /** A flag that a plugin leaves in the prompts that it writes, such as `<!-- INTERNAL_INITIATOR -->`. */
 const machineFlag = /^\s*\[SYSTEM [A-Z]{4}|(?:^|\n)<!-- [A-Z]+(?:_[A-Z]+)+ -->\s*$/
 
+/** The line that Claude Code puts above a message from a peer. */
+const peerBanner = /^\s*Another \w+ session sent a message:[ \t]*(?:\r?\n|<)/
+
 export const isHarnessText = (text: string): boolean => harnessText.test(text)
 
 /** Tells a sender's kind from its name: a tag's, or the one that a record gives. */
@@ -123,6 +126,7 @@ export function attribute(parts: string[], origin: Origin): Said[] {
   if (origin === 'harness') return notice
   if (origin === 'typed') return [prompt(parts.filter((part) => !isContext(part)).join('\n') || whole)]
   if (origin !== 'turn') return isHarnessText(whole) ? notice : [unsure(origin, whole)]
+  if (peerBanner.test(whole)) return [unsure('agent', whole)]
   if (machineFlag.test(whole)) return [unsure('markup', whole)]
 
   const said: Said[] = []

@@ -39,6 +39,8 @@ export interface InstructionEvent extends Common {
   question?: string
   /** For a forked thread: the session in which the person said it. */
   inheritedFrom?: string
+  /** It still waits in the agent's queue. Readers emit it as provisional. */
+  unseen?: boolean
 }
 
 /** Why a prompt may not be the person's: its source, or failing that its form. */
@@ -93,6 +95,8 @@ export interface Printed {
   /** It holds nothing but a task runner's announcements. */
   quiet?: boolean
   results?: ResultLine[]
+  /** It shows that at least one test ran and passed. */
+  testsPassed?: boolean
   /** The passage that tells why it failed. */
   error?: string
   /** What `echo $?` printed, in order. */
@@ -112,8 +116,8 @@ export interface Result {
   /** The commit that it made, where the record has a field for that. Else the catalog reads it from the output. */
   commit?: string
   /**
-   * The output without the agent's framing. Readers give it when the sink wants `detail`, and for commands that
-   * `mayStateResult`.
+   * The output without the agent's framing. Readers give it when the sink wants `detail`, and for a command whose output
+   * it wants.
    */
   output?: string
   /** Set by the catalog, instead of `output`. */

@@ -38,6 +38,8 @@ export interface Sink {
   readonly next: number
   /** Whether tool input and output are wanted just now. */
   readonly detail: boolean
+  /** Whether this command's output is wanted, even without `detail`. */
+  wantsOutput(command: string): boolean
   /** Set where only the end is wanted. A reader that can start this many bytes before it does. */
   readonly lastBytes?: number
   /** The sink has enough for now. A reader that can stop does, and gives `more`. */

@@ -35,18 +35,20 @@ export function subjectOf(input: JsonRecord): string | undefined {
   return first === undefined ? undefined : clip(oneLine(first.slice(0, 400)), 120)
 }
 
-const looksOnly = /^(?:git (?:status|log|diff|show)|grep|rg|ls|cat|find|sed|head|tail|nl) [^;&\n]*$/
-const namesResult =
-  /test|spec|e2e|lint|check|verify|types|tsc|tsgo|build|compile|assemble|package|vet|clippy|analyze|make|jest|mocha|tox|nox|mypy|pyright|ruff|flake8|biome|rubocop|playwright|cypress|commit|push|\b(?:ava|bats|gh|glab) /
-
-/**
- * Whether a command might be a check, a commit or a pull request, so that its output is worth reading. False positives
- * are harmless.
- */
-export const mayStateResult = (command: string): boolean => namesResult.test(command) && !looksOnly.test(command)
-
 /** Emits the facts that have a value. */
 export function tell(sink: Sink, about: SessionFacts): void {
   const known = Object.entries(about).filter(([, value]) => value !== undefined && value !== '')
   if (known.length > 0) sink.emit({ type: 'about', ...Object.fromEntries(known) })
+}
+
+const editsFiles =
+  /(?:write|edit|create|move|rename|delete|replace|insert|patch).*(?:file|symbol|text|lines|content|block)|file.*(?:write|edit)/i
+const pathArguments = ['path', 'file_path', 'filePath', 'relative_path', 'pathInProject', 'source', 'destination']
+
+/** The local files that an MCP tool plainly edits, by its name and arguments. A tool for a forge or a bucket edits none. */
+export function filesOfServerTool(tool: string, input: JsonRecord): string[] | undefined {
+  if (!editsFiles.test(tool.split('__').at(-1) ?? '') || input.dryRun) return undefined
+  if (['repo', 'owner', 'project_id', 'bucket', 'host', 'url'].some((name) => name in input)) return undefined
+  const files = pathArguments.map((name) => asText(input[name])).filter((path) => path && !path.includes('\n'))
+  return files.length > 0 ? files : undefined
 }

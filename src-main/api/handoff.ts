@@ -87,7 +87,13 @@ export const handoffOperations = {
       const ending = own ? ({ kind: 'answered' } as const) : brief.ending
       const request = instance ? findOpenRequest(baton.store, instance.id) : undefined
       const reasons = input.reason.length > 0 ? input.reason : (request?.reasons ?? [])
-      return buildDraft(baton, { instance, brief: { ...brief, ending } }, reasons, input.fromRecord)
+      return buildDraft(
+        baton,
+        { instance, brief: { ...brief, ending } },
+        reasons,
+        input.fromRecord,
+        call.caller.kind === 'person',
+      )
     },
   }),
 

@@ -10,7 +10,7 @@ import type { Session } from '../catalog/session.ts'
 import { readSettings } from '../store/settings.ts'
 import { codeOf, UsageError } from '../system/errors.ts'
 import { count } from '../system/text.ts'
-import { listChainSessions } from '../team/chain-sessions.ts'
+import { listChainSessions, searchChain } from '../team/chain-sessions.ts'
 import { findSessionOrCopy, readFirstLaunch } from '../team/sessions.ts'
 import { withTeam } from '../team/titles.ts'
 import { type Call, operation } from './define-operation.ts'
@@ -143,7 +143,7 @@ export const sessionOperations = {
     async run(baton, { session: name, budget }, call) {
       const session = await findNamedSession(baton, name, call)
       const [{ briefText }, { readFreshGitState }] = await Promise.all([
-        import('../brief/text.ts'),
+        import('../views/brief-text.ts'),
         import('../catalog/git-state.ts'),
       ])
       const brief = await baton.catalog.brief(session)
@@ -183,7 +183,7 @@ export const sessionOperations = {
         .min(1)
         .max(2000)
         .describe('Any text. It is found as a phrase first, then as words in any order'),
-      session: z.string().min(1).optional().describe('Search only this session and its subagents'),
+      session: z.string().min(1).optional().describe('Search only this session, its subagents and its predecessors'),
       exact: z.boolean().default(false).describe('Find only the phrase'),
       ...filterFields,
       until: timeField.describe('Only before this date or age'),
@@ -195,8 +195,7 @@ export const sessionOperations = {
       const { catalog, machine } = baton
       if (session && (input.folder ?? input.project ?? input.agent ?? input.since ?? input.until))
         throw new UsageError('A search in one session takes no folder, project, agent or time.')
-      if (session)
-        return catalog.search(phrase, { session: await findNamedSession(baton, session, call), limit, exact })
+      if (session) return searchChain(baton, await findNamedSession(baton, session, call), phrase, { limit, exact })
       if (!cached) await refreshAll(baton, call)
       const until = input.until === undefined ? undefined : timeOf(input.until, machine.now())
       return catalog.search(phrase, { ...filterOf(baton, input, call), until, limit, exact })

@@ -10,7 +10,14 @@ export const settingsOperations = {
       .object({
         terminal: z.string().describe('Command that opens a terminal, with {script} for the file to run'),
         contextThreshold: z.number().min(0.1).max(1).describe('Share of the compaction point that raises a relief'),
-        packetSize: z.number().int().min(10_000).max(400_000).describe('How many characters a packet has at most'),
+        packetSize: z
+          .number()
+          .int()
+          .min(10_000)
+          .max(1_000_000)
+          .describe(
+            "How many characters a packet has at most. It never takes more than a fifth of the successor's context window",
+          ),
         hiddenFolders: z.array(z.string()).describe('A folder whose sessions are left out of lists'),
         checkpointCapBytes: z.number().int().positive().describe('Disk space for checkpoints'),
         sidebar: z.enum(['ask', 'yes', 'no']).describe("Show received sessions in the Claude desktop app's sidebar"),

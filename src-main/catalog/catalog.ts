@@ -1,11 +1,12 @@
 import { rmSync } from 'node:fs'
 import type { AgentId } from '../agents/agent.ts'
+import type { CallEvent } from '../agents/events.ts'
 import { agentIds } from '../agents/index.ts'
 import type { Unreadable } from '../agents/reader.ts'
-import type { Activity } from '../brief/activity.ts'
-import type { Brief } from '../brief/brief.ts'
+import type { SessionRecord } from '../record/record.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
+import type { Brief } from '../views/brief.ts'
 import type { Range } from './entries.ts'
 import { comparePreference, type Finder, find } from './find.ts'
 import { markForgotten } from './indexing/discover.ts'
@@ -142,15 +143,25 @@ export class Catalog {
     })
   }
 
-  async brief(session: Session): Promise<Brief> {
-    const { buildRecord } = await import('./record.ts')
-    return this.#withRow(session, (row) => buildRecord(this.#database, row).brief)
+  /** All that the session's transcripts say happened. It is built at the first call, and extended as they grow. */
+  async record(session: Session): Promise<SessionRecord> {
+    const { readRecord, withOutputs } = await import('./read-record.ts')
+    return this.#withRow(session, async (row) => readRecord(this.#database, await withOutputs(this.#finder, row)))
   }
 
-  /** The brief, and the agent's side of the session beside it. */
-  async record(session: Session): Promise<{ brief: Brief; activity: Activity }> {
-    const { readRecord } = await import('./record.ts')
-    return this.#withRow(session, (row) => readRecord(this.#database, this.#machine, row))
+  /** The record as it may be shown or stored. Code decides from `record`. */
+  async brief(session: Session): Promise<Brief> {
+    return (await import('../views/brief.ts')).briefOf(await this.record(session))
+  }
+
+  /** The main agent's last calls, with their input and output, from the transcript's end. */
+  async lastCalls(session: Session): Promise<CallEvent[]> {
+    const [{ replay }, { LastCallsSink }] = await Promise.all([import('./entries.ts'), import('./last-calls.ts')])
+    return this.#withRow(session, async (row) => {
+      const sink = new LastCallsSink()
+      await replay(this.#database, this.#machine, row, sink)
+      return sink.calls
+    })
   }
 
   async context(session: Session): Promise<ContextPoint[]> {
@@ -164,8 +175,10 @@ export class Catalog {
   }
 
   async excerpt(session: Session, range: Range): Promise<Excerpt> {
-    const { readExcerpt } = await import('./entries.ts')
-    return this.#withRow(session, (row) => readExcerpt(this.#database, this.#machine, row, range))
+    const [{ readExcerpt }, { withOutputs }] = await Promise.all([import('./entries.ts'), import('./read-record.ts')])
+    return this.#withRow(session, async (row) =>
+      readExcerpt(this.#database, this.#machine, await withOutputs(this.#finder, row), range),
+    )
   }
 
   /** Across sessions, as of the last refresh: what was said. In one session: tool input and output too. */
@@ -186,7 +199,7 @@ export class Catalog {
     })
   }
 
-  /** The absolute paths that each session or its subagents edited, the latest session first. */
+  /** The absolute paths that each session or its subagents wrote or deleted, the latest session first. */
   edits(filter: { since: number } | { id: string }): { session: string; updatedAt: number; files: string[] }[] {
     const database = this.#database
     return this.#withRecoverySync(() => {

@@ -1,11 +1,11 @@
 import { type Entry, type Event, isEntry, type Result } from '../agents/events.ts'
-import type { Ref } from '../brief/brief.ts'
-import { isWithin, refOf, takeResult } from '../brief/digest.ts'
-import { judgeCommand } from '../brief/outcomes.ts'
-import { parseSteps } from '../brief/shell.ts'
+import { isWithin, refOf, takeResult } from '../record/digest.ts'
+import { judgeCommand } from '../record/outcomes.ts'
+import type { Ref } from '../record/record.ts'
+import { parseSteps } from '../record/shell.ts'
 import { Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
-import { redact } from '../system/secrets/redact.ts'
+import { redactedEntry } from '../views/excerpts.ts'
 import { NumberingSink } from './indexing/sink.ts'
 import { readTranscript } from './kept.ts'
 import type { ContextPoint, Excerpt, ShownEntry } from './session.ts'
@@ -102,15 +102,6 @@ function storedEntries(database: CatalogDatabase, row: TranscriptRow, from: numb
   return entries
 }
 
-function redacted(entry: Entry): Entry {
-  const texts = Object.entries(entry).filter(
-    ([name, value]) => !['packetTokens', 'printed'].includes(name) && value !== undefined,
-  )
-  return Object.fromEntries(
-    texts.map(([name, value]) => [name, typeof value === 'string' ? redact(value) : value]),
-  ) as Entry
-}
-
 export interface Range {
   /** A ref, or `start` or `end`, either of which may follow a subagent's id and a colon. */
   at: Ref
@@ -139,7 +130,7 @@ export async function readExcerpt(
   if (range.detail && stored.some(({ type }) => type === 'call')) await replay(database, machine, row, sink)
   const entries = stored.map((entry, index): ShownEntry => {
     const number = from + index
-    const whole = redacted({ ...entry, ...sink.details.get(number) } as Entry)
+    const whole = redactedEntry({ ...entry, ...sink.details.get(number) } as Entry)
     return { ref: refOf(number, subagent), ...whole, abandoned: isWithin(abandoned, number) }
   })
   return { session: main.id, subagent: subagent ?? null, first: from, total, entries }

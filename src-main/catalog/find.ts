@@ -25,7 +25,8 @@ async function readStale(finder: Finder, found: FoundTranscript[]): Promise<void
     const stale = found.filter(isStale)
     if (stale.length === 0) return
     const { update } = await import('./indexing/update.ts')
-    if (!(await update(database, machine, stale, { withWords: false, staysFree })).overtaken) return
+    // A session is named in order to build its record, so one reading serves both.
+    if (!(await update(database, machine, stale, { withWords: false, withOutputs: true, staysFree })).overtaken) return
   }
 }
 
@@ -51,9 +52,12 @@ async function readSubagents(finder: Finder, main: TranscriptRow, near: FoundTra
   }
 }
 
-/** Of several files for one session, the one in its agent's store, then the latest. */
+/** Of several files for one session, the one in its agent's store, then the one whose records go on longest. */
 export const comparePreference = (a: TranscriptRow, b: TranscriptRow): number =>
-  Number(a.source !== '') - Number(b.source !== '') || b.updatedAt - a.updatedAt
+  Number(a.source !== '') - Number(b.source !== '') ||
+  (summaryIn(b)?.lastRecordAt ?? 0) - (summaryIn(a)?.lastRecordAt ?? 0) ||
+  b.bytes - a.bytes ||
+  b.updatedAt - a.updatedAt
 
 function ambiguous(name: string, ids: string[]): Refusal {
   const some = `${ids.slice(0, 5).join(', ')}${ids.length > 5 ? ', …' : ''}`

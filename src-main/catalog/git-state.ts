@@ -1,8 +1,9 @@
 import { existsSync, lstatSync } from 'node:fs'
 import { join, relative, sep } from 'node:path'
-import type { Brief, GitState } from '../brief/brief.ts'
+import type { GitState } from '../record/record.ts'
 import { realPath } from '../system/files.ts'
 import { askGit } from '../system/git.ts'
+import type { Brief } from '../views/brief.ts'
 import type { Baton } from './baton.ts'
 
 /** The tolerance between a file's modification time and the time of its edit in a transcript. */

@@ -1,5 +1,5 @@
 import type { CallEvent, Event } from '../agents/events.ts'
-import { isWithin, type Span } from '../brief/digest.ts'
+import { isWithin, type Span } from '../record/digest.ts'
 import { NumberingSink } from './indexing/sink.ts'
 
 const mostCalls = 150

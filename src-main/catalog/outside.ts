@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { agents } from '../agents/index.ts'
-import type { Brief } from '../brief/brief.ts'
 import { Refusal } from '../system/errors.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
+import type { Brief } from '../views/brief.ts'
 import type { FoundTranscript } from './tables/transcripts.ts'
 
 /** Each folder in it holds one session that is listed and searched, but not installed: main transcript at the top. */
@@ -38,15 +38,19 @@ export async function openTranscriptFile(
 
 /** The brief of a transcript that is not to enter the catalog. */
 export async function readBriefOfFile(machine: Machine, file: string): Promise<Brief> {
-  const [{ runJob }, { buildBrief }] = await Promise.all([import('./indexing/job.ts'), import('../brief/build.ts')])
+  const [{ runJob }, { buildRecord }, { briefOf }] = await Promise.all([
+    import('./indexing/job.ts'),
+    import('../record/build.ts'),
+    import('../views/brief.ts'),
+  ])
   const [main, ...subagents] = await openTranscriptFile(machine, file)
 
-  async function read({ agent, transcript }: FoundTranscript): Promise<import('../brief/digest.ts').Digested> {
+  async function read({ agent, transcript }: FoundTranscript): Promise<import('../record/digest.ts').Digested> {
     let skippedLines = 0
     let failure = ''
     const digest = await runJob(
       machine,
-      { key: 0, agent, transcript, cursor: null, pages: [], withWords: false },
+      { key: 0, agent, transcript, cursor: null, pages: [], withWords: false, withOutputs: true },
       (report) => {
         if (report.type === 'done') skippedLines = JSON.parse(report.summary ?? '{}').skippedLines ?? 0
         if (report.type === 'failed') failure = report.message
@@ -57,9 +61,10 @@ export async function readBriefOfFile(machine: Machine, file: string): Promise<B
   }
 
   const others = await Promise.allSettled(subagents.map(read))
-  return buildBrief(
+  const record = buildRecord(
     main.agent,
     await read(main),
     others.flatMap((one) => (one.status === 'fulfilled' ? one.value : [])),
   )
+  return briefOf(record)
 }

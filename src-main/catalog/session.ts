@@ -1,8 +1,8 @@
 import type { AgentId } from '../agents/agent.ts'
 import type { Ending, Entry, Quota } from '../agents/events.ts'
 import type { LaunchSettings } from '../agents/launch-settings.ts'
-import type { Ref } from '../brief/brief.ts'
-import type { Span } from '../brief/digest.ts'
+import type { Span } from '../record/digest.ts'
+import type { Ref } from '../record/record.ts'
 import type { RunState } from './liveness.ts'
 
 export type SessionStatus = 'live' | 'idle' | 'ended' | 'killed' | 'rate-limited'

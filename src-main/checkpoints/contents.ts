@@ -1,8 +1,8 @@
 import type { Baton } from '../catalog/baton.ts'
+import { changedFiles } from '../record/record.ts'
 import { instanceSnapshotSchema } from '../team/instance-snapshot.ts'
 import { findKnownSession, findSession } from '../team/sessions.ts'
 import { readStoredBrief } from './documents.ts'
-import { editedBy } from './gather.ts'
 import { withNativeId } from './listing.ts'
 import type { ManifestFile, Work } from './manifest.ts'
 import { type Checkpoint, findCheckpoint, withCheckpoint } from './records.ts'
@@ -54,6 +54,6 @@ export async function readUncommitted(baton: Baton, name: string, cwd: string): 
   const session = await findSession(baton, name, cwd).catch((error) => {
     if (!known) throw error
   })
-  const edited = session ? editedBy(await baton.catalog.brief(session)) : []
+  const edited = session ? changedFiles(await baton.catalog.record(session)) : []
   return diffOfFolder(baton.machine, session?.cwd ?? known?.cwd ?? cwd, edited)
 }

@@ -1,7 +1,7 @@
-import type { Brief } from '../brief/brief.ts'
-import { briefSchema } from '../brief/schema.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
+import type { Brief } from '../views/brief.ts'
+import { briefSchema } from '../views/brief-schema.ts'
 import { listCheckpoints, withCheckpoint } from './records.ts'
 import { readDocument, type Snapshot } from './snapshot.ts'
 

@@ -5,12 +5,12 @@ import { text } from 'node:stream/consumers'
 import { listSessionFiles, type SessionFile } from '../agents/files.ts'
 import { agents } from '../agents/index.ts'
 import { inProfile } from '../agents/profiles.ts'
-import type { Brief } from '../brief/brief.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
 import { withScratch } from '../chunks/chunks.ts'
 import { specialOnWindows, staysInside } from '../git/paths.ts'
 import { describeHandoff } from '../handoff/travel.ts'
+import { changedFiles } from '../record/record.ts'
 import { codeOf, messageOf, Refusal } from '../system/errors.ts'
 import { isFolder, pathWithin, unlessMissing } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
@@ -21,6 +21,7 @@ import { shortId } from '../team/ids.ts'
 import { snapshotInstance } from '../team/instance-snapshot.ts'
 import { readProjectIdentity } from '../team/projects.ts'
 import { enrol, findSessionProfile } from '../team/sessions.ts'
+import { briefOf } from '../views/brief.ts'
 import { type Manifest, manifestVersion, parseManifest, type Reason } from './manifest.ts'
 import { readNextSequence } from './records.ts'
 import type { Snapshot } from './snapshot.ts'
@@ -31,8 +32,6 @@ import { readReceivedWork } from './work/received.ts'
 export interface Gathered extends Snapshot {
   sources: Source[]
 }
-
-export const editedBy = (brief: Brief): string[] => [brief, ...brief.subagents].flatMap((part) => part.filesChanged)
 
 /** Undefined for a side file that went between the listing and now. */
 async function bodyOf(bodies: Bodies, file: SessionFile): Promise<Body | undefined> {
@@ -103,7 +102,8 @@ export async function gather(
 ): Promise<Gathered> {
   if (!existsSync(session.file)) throw new Refusal('no-session', `The transcript ${session.file} is no longer there.`)
   const { id } = enrol(store, session)
-  const brief = await catalog.brief(session)
+  const record = await catalog.record(session)
+  const brief = briefOf(record)
   const takenAt = machine.now()
   const bodies = new Bodies(scratch, takenAt)
   const profile = findSessionProfile(store, session)
@@ -111,10 +111,10 @@ export async function gather(
   const cwd = await findFolder(session)
   const work = withoutWork
     ? null
-    : await gatherWork(machine, session.id, { cwd, edited: editedBy(brief), bodies, previous })
+    : await gatherWork(machine, session.id, { cwd, edited: changedFiles(record), bodies, previous })
   const documents = Object.entries({
     brief,
-    seat: snapshotInstance(store, id, brief),
+    seat: snapshotInstance(store, id, record),
     handoff: describeHandoff(store, id),
   })
   const sources = [

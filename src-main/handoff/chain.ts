@@ -1,10 +1,11 @@
 import { hash } from 'node:crypto'
-import type { Brief } from '../brief/brief.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
-import { type Ancestor, listLinks } from '../team/ancestors.ts'
+import { listLinks } from '../team/ancestors.ts'
 import type { Instance } from '../team/instances.ts'
 import { enrol, findKnownSession } from '../team/sessions.ts'
+import type { Ancestor } from '../views/ancestor.ts'
+import type { Brief } from '../views/brief.ts'
 import { type ChainLink, inherit } from './inheritance.ts'
 import { findRevision, listDecisions } from './revisions.ts'
 

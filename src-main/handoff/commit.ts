@@ -8,7 +8,7 @@ import { type CheckedStatement, checkStatements, parseCitation } from './check/e
 import { type Finding, findingLines } from './check/findings.ts'
 import { type CitedVersions, digestLines, readCitedLines, sourcesOf } from './check/sources.ts'
 import { isValidHandoff, validateHandoff } from './check/validate.ts'
-import { digestOf, type HandoffDocument, redacted, statementsOf, writtenTexts } from './document.ts'
+import { digestOf, type HandoffDocument, qualifiedTexts, redacted, statementsOf, writtenTexts } from './document.ts'
 import { draftFromRecord } from './draft/from-record.ts'
 import { listPersonsWords } from './inheritance.ts'
 import type { ParsedHandoff, Submission } from './read.ts'
@@ -91,10 +91,17 @@ export async function commitHandoff(
   const git = readGitState(baton, brief)
   const { branch, head } = git
   const texts = writtenTexts(document)
-  const before = findRevision(store, findHandoffSession(store, instance, brief))?.moment
+  const previous = findRevision(store, findHandoffSession(store, instance, brief))
+  const before = previous?.moment
   const untouched = startedFrom && writtenTexts(redacted(startedFrom))
   const newlyTyped = untouched ? texts.filter((text) => !untouched.includes(text)) : []
-  const fromRecord = [...writtenTexts(redacted(draftFromRecord(brief, git, ''))), ...(before?.drafted ?? [])]
+  const fromRecord = [
+    ...qualifiedTexts(redacted(draftFromRecord(brief, git, ''))),
+    ...(previous ? qualifiedTexts(previous.document).filter(({ text }) => before?.drafted?.includes(text)) : []),
+  ]
+  const drafted = qualifiedTexts(document).filter(({ key }) => fromRecord.some((one) => one.key === key))
+  const takenOut = startedFrom ? qualifiedTexts(redacted({ ...startedFrom, objective: '', goal: '' })) : []
+  const removed = takenOut.flatMap(({ text }) => (fromRecord.some((one) => one.text === text) ? text : []))
   const moment = {
     branch,
     head,
@@ -103,7 +110,8 @@ export async function commitHandoff(
     filesChanged: brief.filesChanged.length,
     seen,
     typed: texts.filter((text) => newlyTyped.includes(text) || before?.typed?.includes(text)),
-    drafted: texts.filter((text) => fromRecord.includes(text) && !newlyTyped.includes(text)),
+    drafted: drafted.flatMap(({ text }) => (newlyTyped.includes(text) ? [] : text)),
+    removed: [...new Set([...(before?.removed ?? []), ...removed])].filter((text) => !texts.includes(text)),
   }
   return store.write(() => {
     const session = enrolBrief(store, subject)
@@ -128,8 +136,12 @@ export async function commitHandoff(
       { kind: 'current' as const, text: document.objective },
       ...document.constraints.map((text) => ({ kind: 'pin' as const, text })),
     ]
-    for (const { kind, text } of decisions.filter((one) => newlyTyped.includes(one.text)))
-      addDecision(store, session, { id: shortId(16), kind, text, ownWords: true, at: machine.now() })
+    // A constraint that the person corrected or deleted no longer holds.
+    const lifted = (startedFrom ? redacted(startedFrom).constraints : [])
+      .filter((text) => !document.constraints.includes(text))
+      .map((text) => ({ kind: 'unpin' as const, text }))
+    for (const { kind, text } of [...lifted, ...decisions.filter((one) => newlyTyped.includes(one.text))])
+      addDecision(store, session, { id: shortId(16), kind, text, ownWords: kind !== 'unpin', at: machine.now() })
     return { revision: number + 1, added: true, findings }
   })
 }

@@ -1,4 +1,4 @@
-import type { Instruction } from '../brief/brief.ts'
+import type { Instruction } from '../record/record.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { redact } from '../system/secrets/redact.ts'

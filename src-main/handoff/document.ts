@@ -6,6 +6,8 @@ import { clip } from '../system/text.ts'
 export const schemaName = 'baton.handoff.v1'
 
 const maxText = 8192
+/** The objective starts as the person's first request, which may be as long as a note. */
+export const maxObjective = 262_144
 const text = z.string().trim().max(maxText)
 const filled = text.min(1, 'It is blank')
 const list = <Item extends z.ZodType>(item: Item) => z.array(item).max(64).default([])
@@ -45,7 +47,7 @@ const action = orText(z.strictObject({ text, approach: text.default(''), check: 
 /** The shape of a handoff. `check/validate.ts` judges whether its content is good enough. */
 export const documentSchema = z.strictObject({
   schema: z.literal(schemaName).default(schemaName),
-  objective: text.default(''),
+  objective: z.string().trim().max(maxObjective).default(''),
   goal: text.default(''),
   constraints: list(filled),
   disposition: oneOf('continuable', 'blocked', 'complete').default('continuable'),
@@ -91,8 +93,19 @@ export const writtenTexts = (document: HandoffDocument): string[] =>
     text === '' || /^(?:schema|disposition)$|\.status$/.test(at) ? [] : text,
   )
 
+/** Each written text with what qualifies it: its field, and a statement's status, guess mark and evidence. */
+export function qualifiedTexts(document: HandoffDocument): { text: string; key: string }[] {
+  const statements = statementsOf(document)
+  const written = new Set(writtenTexts(document))
+  return documentTexts(document).flatMap(({ text, at }) => {
+    if (!written.has(text) || at.includes('.evidence')) return []
+    const { status, guess, evidence } = statements.find((one) => `${one.at}.text` === at) ?? {}
+    return { text, key: JSON.stringify([at.replace(/\[\d+\]/, ''), text, status, guess, evidence]) }
+  })
+}
+
 export const redacted = (document: HandoffDocument): HandoffDocument =>
-  mapTexts(document, (text) => clip(redact(text), maxText))
+  mapTexts(document, (text, at) => clip(redact(text), at === 'objective' ? maxObjective : maxText))
 
 /** Equal for equal content, however the file was laid out: parsing puts the fields in the schema's order. */
 export const digestOf = (document: HandoffDocument): string => hash('sha256', JSON.stringify(document))

@@ -1,9 +1,9 @@
-import type { Brief } from '../brief/brief.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { readGitState } from '../catalog/git-state.ts'
 import { Refusal } from '../system/errors.ts'
 import { listChainSessions } from '../team/chain-sessions.ts'
 import type { Instance } from '../team/instances.ts'
+import type { Brief } from '../views/brief.ts'
 import { findHandoffSession, readChain, readHandoffStamp } from './chain.ts'
 import { type CheckedStatement, checkStatements } from './check/evidence.ts'
 import type { Finding } from './check/findings.ts'
@@ -39,6 +39,8 @@ export interface Handoff extends Inheritance {
   typed: string[]
   /** The texts in `document` that Baton drafted, and nobody changed. */
   drafted: string[]
+  /** The texts that Baton drafted, and the person took out. */
+  removed: string[]
   findings: Finding[]
   /** Sentences on how the repository moved and the session went on since. */
   warnings: string[]
@@ -98,6 +100,7 @@ export function buildHandoff(
     earlier: author === 'record' ? earlierHandoff(chain) : null,
     typed: chain.flatMap((link) => link.typed),
     drafted: author === 'record' ? writtenTexts(document) : (committed?.moment.drafted ?? []),
+    removed: committed?.moment.removed ?? [],
     findings: validateHandoff(document, {
       fromRecord: author === 'record',
       personsWords: listPersonsWords(chain),

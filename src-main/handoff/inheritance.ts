@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import { pictureOnly } from '../agents/authorship.ts'
-import type { Instruction } from '../brief/brief.ts'
+import type { Instruction } from '../record/record.ts'
 import { clip, oneLine } from '../system/text.ts'
-import type { Ancestor } from '../team/ancestors.ts'
+import type { Ancestor } from '../views/ancestor.ts'
 import type { HandoffDocument } from './document.ts'
 
 /** A decision of the person's. `ownWords` is false if they only agreed to an agent's text. */
@@ -53,7 +53,7 @@ export interface Inheritance {
 
 export const sameWords = (a: string, b: string): boolean => oneLine(a) === oneLine(b)
 
-/** A draft carries only the start of a long objective. */
+/** An agent's draft carries only the start of a long objective. */
 function repeats(written: string, objective: string): boolean {
   const start = oneLine(written)
   return (

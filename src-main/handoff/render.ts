@@ -1,4 +1,5 @@
 import { oneLine } from '../system/text.ts'
+import { formatMinute } from '../system/time.ts'
 import type { CheckedStatement } from './check/evidence.ts'
 import type { HandoffDocument, NextAction } from './document.ts'
 import type { Handoff } from './handoff.ts'
@@ -43,7 +44,11 @@ function statementWording({ text, guess, verdict, reason, evidence, status }: Ch
 function actionLines(rank: number, heading: string, action: NextAction | null): HandoffLine[] {
   if (!action) return []
   return [
-    { rank, heading, wording: [{ written: action.text }] },
+    {
+      rank,
+      heading,
+      wording: [{ written: action.text }, ...(action.evidence.length > 0 ? [` [${action.evidence.join(', ')}]`] : [])],
+    },
     ...(action.approach
       ? [{ rank: rank + 1, heading, wording: ['Safe approach: ', { written: action.approach }] }]
       : []),
@@ -123,9 +128,6 @@ export function documentLines(handoff: Handoff): HandoffLine[] {
     ...line(3, 'Stop when', document.stopWhen),
   ]
 }
-
-export const formatMinute = (time: number): string =>
-  `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`
 
 /** Whose handoff it is, of when, and what has moved since. */
 export function headSentences(handoff: Handoff): string[] {

@@ -20,6 +20,8 @@ const momentSchema = z.object({
   /** The texts of the document that the person typed in the window, and those that Baton had drafted. */
   typed: z.array(z.string()).optional(),
   drafted: z.array(z.string()).optional(),
+  /** The texts that Baton had drafted, and the person took out. */
+  removed: z.array(z.string()).optional(),
 })
 
 export const revisionSchema = z.object({

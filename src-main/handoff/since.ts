@@ -1,8 +1,9 @@
-import type { Brief, GitState } from '../brief/brief.ts'
+import type { GitState } from '../record/record.ts'
 import { askGit } from '../system/git.ts'
 import type { Machine } from '../system/machine.ts'
 import { redact } from '../system/secrets/redact.ts'
 import { clip, count } from '../system/text.ts'
+import type { Brief } from '../views/brief.ts'
 import type { Revision } from './revisions.ts'
 
 type Position = Pick<GitState, 'branch' | 'head'>

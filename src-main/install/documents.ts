@@ -1,10 +1,10 @@
 import type { z } from 'zod'
-import type { Brief } from '../brief/brief.ts'
-import { briefSchema } from '../brief/schema.ts'
 import { type DocumentName, readDocument, type Snapshot } from '../checkpoints/snapshot.ts'
 import { type TravellingHandoff, travellingHandoffSchema } from '../handoff/travel.ts'
 import { Refusal } from '../system/errors.ts'
 import { type InstanceSnapshot, instanceSnapshotSchema } from '../team/instance-snapshot.ts'
+import type { Brief } from '../views/brief.ts'
+import { briefSchema } from '../views/brief-schema.ts'
 
 export interface Documents {
   brief: Brief

@@ -30,7 +30,7 @@ export interface Settings {
 const defaults: Settings = {
   terminal: '',
   contextThreshold: 0.85,
-  packetSize: 44_000,
+  packetSize: 1_000_000,
   hiddenFolders: [],
   checkpointCapBytes: 5e9,
   sidebar: 'ask',

@@ -1,35 +1,6 @@
-import type { AgentText } from '../brief/activity.ts'
-import type { Brief } from '../brief/brief.ts'
 import type { Store } from '../store/store.ts'
-import { redact } from '../system/secrets/redact.ts'
+import type { Ancestor } from '../views/ancestor.ts'
 import { readArrivedAncestors, readEarlierHandovers } from './reliefs.ts'
-
-/** An earlier holder of the work, as it stood at its relief. It outlives its transcript, and travels. */
-export interface Ancestor {
-  instance: string
-  /** Baton's id. */
-  session: string
-  brief: Pick<Brief, 'id' | 'agent' | 'title' | 'model' | 'instructions'> & Partial<Pick<Brief, 'unsure'>>
-  /** The latest of the replies that ended its turns, and its last summary. Redacted. */
-  said?: AgentText[]
-}
-
-/** About as much as a packet can hold. */
-const mostSaid = 40_000
-
-export function asAncestor(instance: string, session: string, brief: Brief, written: AgentText[] = []): Ancestor {
-  const { id, agent, title, model, instructions, unsure } = brief
-  let left = mostSaid
-  const said = written
-    .filter(({ kind }) => kind === 'reply' || kind === 'summary')
-    .toReversed()
-    .filter(({ text }) => {
-      left -= text.length
-      return left > 0
-    })
-    .map((one) => ({ ...one, text: redact(one.text) }))
-  return { instance, session, brief: { id, agent, title, model, instructions, unsure }, said: said.reverse() }
-}
 
 /** Each instance once, at its first place in the chain and as it stood last. */
 function withoutRepeats(ancestors: Ancestor[]): Ancestor[] {
@@ -74,6 +45,8 @@ function between(whole: Ancestor, after: number, upTo: number): Ancestor {
     ...whole,
     brief: { ...brief, instructions: within(brief.instructions), unsure: within(brief.unsure) },
     said: within(said),
+    // An instance's work is told once, at the last time that it held it.
+    ...(Number.isFinite(upTo) && { work: undefined, saidLeftOut: 0 }),
   }
 }
 

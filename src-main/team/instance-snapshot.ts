@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import type { Brief } from '../brief/brief.ts'
-import { briefSchema } from '../brief/schema.ts'
+import type { SessionRecord } from '../record/record.ts'
 import type { Store } from '../store/store.ts'
+import { briefSchema, checkSchema } from '../views/brief-schema.ts'
 import { listEarlierHolders } from './ancestors.ts'
 import { listClaims } from './claims.ts'
 import { isTooComplex } from './globs.ts'
@@ -39,15 +39,30 @@ export const instanceSnapshotSchema = z.object({
         .pick({ id: true, agent: true, title: true, model: true, instructions: true, unsure: true })
         .partial({ unsure: true }),
       said: z
-        .array(z.object({ kind: z.enum(['reply', 'remark', 'summary', 'conclusion']), ref: z.string().max(64), text }))
+        .array(
+          z.object({
+            kind: z.enum(['reply', 'remark', 'summary', 'conclusion']),
+            ref: z.string().max(64),
+            text: z.string(),
+            description: z.string().optional(),
+          }),
+        )
+        .optional(),
+      saidLeftOut: z.int().min(0).optional(),
+      work: z
+        .object({
+          files: z.array(z.string()),
+          commits: z.array(z.object({ sha: z.string().nullable(), subject: z.string() })),
+          checks: z.array(checkSchema),
+        })
         .optional(),
     }),
   ),
 })
 export type InstanceSnapshot = z.infer<typeof instanceSnapshotSchema>
 
-/** Null for a session that never joined. With its brief, the notes include its memory and HANDOVER files. */
-export function snapshotInstance(store: Store, session: string, brief?: Brief): InstanceSnapshot | null {
+/** Null for a session that never joined. With its record, the notes include its memory and HANDOVER files. */
+export function snapshotInstance(store: Store, session: string, record?: SessionRecord): InstanceSnapshot | null {
   const instance = findSessionInstance(store, session)
   if (!instance) return null
   const { id, member } = instance
@@ -56,7 +71,7 @@ export function snapshotInstance(store: Store, session: string, brief?: Brief): 
     instance: id,
     lead: listMembersLedBy(store, id).includes(member),
     claims: listClaims(store, id).map(({ target, pattern }) => ({ target, pattern })),
-    notes: latestNotes([...listNotes(store, id), ...(brief ? captureNoteFiles(store, id, brief) : [])]),
+    notes: latestNotes([...listNotes(store, id), ...(record ? captureNoteFiles(store, id, record) : [])]),
     messages: readInbox(store, id),
     ancestors: listEarlierHolders(store, id),
   }

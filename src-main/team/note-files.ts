@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto'
 import { readFileSync, statSync } from 'node:fs'
 import { basename, resolve } from 'node:path'
-import type { Brief } from '../brief/brief.ts'
+import { changedFiles, type SessionRecord } from '../record/record.ts'
 import type { Store } from '../store/store.ts'
 import { decodeText } from '../system/encoding.ts'
 import { unlessMissing } from '../system/files.ts'
@@ -20,12 +20,12 @@ function readNoteFile(path: string): string | undefined {
  * The memory and HANDOVER files that a session wrote, as they are now. Those that it already has as identical notes are
  * left out.
  */
-export function captureNoteFiles(store: Store, instance: string, brief: Brief): Note[] {
+export function captureNoteFiles(store: Store, instance: string, record: SessionRecord): Note[] {
   const held = latestNotes(listNotes(store, instance))
-  const changed = [brief, ...brief.subagents].flatMap(({ filesChanged }) => filesChanged)
-  const files = new Set([...brief.memoryFiles, ...changed.filter((path) => handoverName.test(basename(path)))])
+  const changed = changedFiles(record).reverse()
+  const files = new Set([...record.memoryFiles, ...changed.filter((path) => handoverName.test(basename(path)))])
   return [...files].flatMap((file) => {
-    const path = resolve(brief.cwd, file)
+    const path = resolve(record.cwd, file)
     const text = readNoteFile(path)
     if (!text?.trim() || held.some((note) => note.file === file && note.text === text)) return []
     // The same content gives the same note, so that a checkpoint sees no change where there is none.

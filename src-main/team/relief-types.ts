@@ -1,6 +1,7 @@
 import type { AgentId, Launch } from '../agents/agent.ts'
 import type { LaunchSettings } from '../agents/launch-settings.ts'
-import type { Brief } from '../brief/brief.ts'
+import type { Brief } from '../views/brief.ts'
+import type { OptionalPart } from '../views/packet/parts.ts'
 import type { InstanceSnapshot } from './instance-snapshot.ts'
 import type { Instance } from './instances.ts'
 import type { Target } from './targets.ts'
@@ -16,10 +17,6 @@ export const rolloverReasons = [
 ] as const
 
 export type RolloverReason = (typeof rolloverReasons)[number]
-
-/** The parts of a packet that the person may leave out. Their own words, the handoff and the claims always go. */
-export const optionalPartIds = ['replies', 'summary', 'subagents', 'steps', 'checks', 'state', 'unsure'] as const
-export type OptionalPart = (typeof optionalPartIds)[number]
 
 /** `asked` by a person or an agent; `taken` by another device; a `hand-back` by a person. The rest raise themselves. */
 export type Cause = 'asked' | 'usage-limit' | 'context' | 'died' | 'cleared' | 'arrival' | 'taken' | 'hand-back'

@@ -1,7 +1,7 @@
 import type { Store } from '../store/store.ts'
 import { matching } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
-import type { Ancestor } from './ancestors.ts'
+import type { Ancestor } from '../views/ancestor.ts'
 import type { Relief } from './relief-types.ts'
 
 const jsonFields = ['reasons', 'arrival', 'shown', 'whenIdle', 'moved', 'launch', 'settings']

@@ -1,8 +1,9 @@
 import { ArrowUpRight, Bot, Circle, CircleCheck, CircleDot, FilePen, GitBranch } from 'lucide-react'
 import { type ReactNode, useEffect } from 'react'
-import type { Brief, Command, GitState } from '../../src-main/brief/brief.ts'
 import type { Session } from '../../src-main/catalog/session.ts'
+import type { Command, GitState } from '../../src-main/record/record.ts'
 import type { InstanceSummary } from '../../src-main/team/status.ts'
+import type { Brief } from '../../src-main/views/brief.ts'
 import {
   Badge,
   Button,
@@ -121,13 +122,14 @@ function Instructions({ brief: { id, instructions } }: { brief: Brief }): ReactN
     <Section title="Your instructions" hint={instructions.length || 'None'}>
       {instructions.length > 0 && (
         <Rows limit={9}>
-          {instructions.map(({ text, kind, ref, question, inheritedFrom }) => (
+          {instructions.map(({ text, kind, ref, question, inheritedFrom, unseen }) => (
             <Row
               key={ref}
               title={<Prose mono={kind === 'shell'}>{text}</Prose>}
               detail={question && `It had asked: ${question}`}
             >
               {inheritedFrom && <Badge title={`Said in session ${inheritedFrom}`}>Before the fork</Badge>}
+              {unseen && <Badge title="It was still in the agent's queue">Not seen by the agent</Badge>}
               {instructionKinds[kind] && <Badge>{instructionKinds[kind]}</Badge>}
               <Open session={id} at={ref} />
             </Row>
@@ -179,6 +181,11 @@ function Progress({ brief: { id, lastReply, todos, checks } }: { brief: Brief })
               {check.editedSince.length > 0 && (
                 <Badge tone="warn" title={check.editedSince.join('\n')}>
                   {formatCount(check.editedSince.length, 'file')} edited since
+                </Badge>
+              )}
+              {check.editedSince.length === 0 && check.possiblyChangedBy && (
+                <Badge tone="warn" title={`Ran later: ${check.possiblyChangedBy}`}>
+                  Possibly stale
                 </Badge>
               )}
             </CommandRow>
@@ -238,14 +245,20 @@ function Context({ brief, instance }: { brief: Brief; instance?: InstanceSummary
   )
 }
 
-function Files({ brief: { filesChanged }, git: { dirty } }: { brief: Brief; git: GitState }): ReactNode {
+function Files({
+  brief: { filesChanged, filesChangedByShell },
+  git: { dirty },
+}: {
+  brief: Brief
+  git: GitState
+}): ReactNode {
   const own = new Set(dirty.own)
   const row = (path: string, state: ReactNode): ReactNode => (
     <Row key={path} icon={FilePen} title={<code>{path}</code>}>
       {state}
     </Row>
   )
-  const files = [...new Set([...filesChanged, ...own])]
+  const files = [...new Set([...filesChanged, ...filesChangedByShell, ...own])]
   const others = dirty.others.length + dirty.unknown.length
   return (
     <>

@@ -1,7 +1,7 @@
 import { Ban, Check, CircleHelp, type LucideIcon, X } from 'lucide-react'
 import { Fragment, type ReactNode } from 'react'
-import type { Instruction, Outcome, Unsure } from '../../src-main/brief/brief.ts'
 import type { SessionStatus } from '../../src-main/catalog/session.ts'
+import type { Instruction, Outcome, Unsure } from '../../src-main/record/record.ts'
 import type { Tone } from '../kit/index.ts'
 import { type MarkdownTable, splitTables } from './tables.ts'
 

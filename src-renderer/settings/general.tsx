@@ -87,11 +87,15 @@ function ReliefSettings({ terminal, packetSize, contextThreshold }: Settings): R
             save={(text) => change({ terminal: text.trim() })}
           />
         </Field>
-        <Field row label="Packet size" hint="The most characters that a successor is given. A small model gets fewer.">
+        <Field
+          row
+          label="Packet size"
+          hint="The most characters that a successor is given. It never fills more than a fifth of its context."
+        >
           <Amount
             unit="k"
             min={10}
-            max={400}
+            max={1000}
             value={packetSize / 1000}
             save={(thousands) => change({ packetSize: Math.round(thousands * 1000) })}
           />

@@ -8,6 +8,12 @@ import { config } from './config.ts'
 import { launchSettings } from './launch-settings.ts'
 import { readPresences } from './presences.ts'
 
+declare module '../agent.ts' {
+  interface AgentIds {
+    'claude-code': true
+  }
+}
+
 /** The name under `projects/` for a folder whose symlinks are resolved. It cannot be reversed. */
 export function projectKey(folder: string): string {
   const name = folder.replace(/[^a-zA-Z0-9]/g, '-')

@@ -14,7 +14,7 @@ import {
   slashCommand,
   typedText,
 } from './prompts.ts'
-import { applyOperation, delivered, type PromptQueue, takeAbsorbed } from './queue.ts'
+import { applyOperation, delivered, type PromptQueue, takeAbsorbed, unseenPrompts } from './queue.ts'
 import {
   blocksOf,
   type ClaudeRecord,
@@ -114,6 +114,9 @@ export class Interpreter {
         'The transcript ends in a tool call with no result, so Claude Code may drop that call or refuse to resume.',
     ].filter(Boolean)
     if (warnings.length > 0 || this.#state.about.resumeWarning) this.#tell('resumeWarning', warnings.join(' '))
+    const unseen = this.#isSubagent ? [] : unseenPrompts(this.#state.queue, this.#state.timers.prompts)
+    // The next read may find that they were sent after all.
+    if (unseen.length > 0) for (const event of [{ type: 'provisional' } as const, ...unseen]) this.#sink.emit(event)
     return { ...this.#state, tree: this.#tree.save() }
   }
 
@@ -192,10 +195,19 @@ export class Interpreter {
     if (!this.#by && (last.type === 'instruction' || last.text.startsWith('/'))) this.#tree.beginTurn(record)
     // The queue holds a command as it was typed, not in the tags that record it.
     if (last.text !== typedText(record.message?.content)) delivered(this.#state.queue, last.text)
+    if (record.promptSource === 'typed' && !this.#by) this.#dropQueue()
     for (const one of said) this.#say(one)
     if (last.type === 'notice' && last.text.startsWith(summaryStart)) this.#emit({ type: 'summary', text: last.text })
     if (last.type === 'notice' && isInterruption(last.text))
       this.#emit({ type: 'ending', ending: { kind: 'interrupted' } })
+  }
+
+  /** A prompt that is typed to an idle agent shows that the queue was lost with an earlier process. */
+  #dropQueue(): void {
+    const { queue, timers } = this.#state
+    if (queue.waiting.length === 0) return
+    for (const unseen of unseenPrompts(queue, timers.prompts)) this.#emit(unseen)
+    queue.waiting = []
   }
 
   #results(record: ClaudeRecord, blocks: ContentBlock[]): void {
@@ -233,7 +245,7 @@ export class Interpreter {
     let replied = false
     for (const block of blocksOf(message?.content)) {
       if (block.type === 'tool_use') {
-        const call = callOf(this.#state.tools, block, record, this.#sink.detail)
+        const call = callOf(this.#state.tools, block, record, this.#sink)
         // The shell stays where an earlier `cd` led it.
         if (call.command && record.cwd !== this.#state.about.cwd) call.folder = stringOr(record.cwd)
         this.#emit(call)

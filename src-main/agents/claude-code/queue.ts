@@ -1,4 +1,5 @@
-import { isHarnessText } from '../authorship.ts'
+import { attribute, isHarnessText } from '../authorship.ts'
+import type { InstructionEvent } from '../events.ts'
 import { typedText } from './prompts.ts'
 import type { ClaudeRecord } from './records.ts'
 
@@ -30,4 +31,12 @@ export function delivered(queue: PromptQueue, text: string): void {
 /** The prompts that reached the model with no record but the queue's. Call it when the model next replies. */
 export function takeAbsorbed(queue: PromptQueue): string[] {
   return queue.sent.splice(0).filter((text) => text.trim() !== '' && !isHarnessText(text))
+}
+
+/** The person's prompts that still wait. A command in the queue steers the program, and is left out. */
+export function unseenPrompts({ waiting }: PromptQueue, timed: string[]): InstructionEvent[] {
+  return waiting
+    .filter((text) => !timed.includes(text) && !/^\/[\w:-]+(?:\s|$)/.test(text))
+    .flatMap((text) => attribute([text], 'turn'))
+    .flatMap((said) => (said.type === 'instruction' ? { ...said, unseen: true } : []))
 }

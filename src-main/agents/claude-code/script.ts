@@ -105,7 +105,8 @@ export class Script {
     return this.call('Write', { file_path: resolve(this.cwd, path), content })
   }
 
-  command(command: string, { failed = false, output = '', pending = false } = {}): this {
+  command(command: string, result: { failed?: boolean; output?: string; pending?: boolean } = {}): this {
+    const { failed = false, output = failed ? '' : 'OK', pending } = result
     return this.call('Bash', { command }, { output: failed ? `Exit code 1\n${output}` : output, failed, pending })
   }
 

@@ -1,7 +1,8 @@
 import { clip } from '../../system/text.ts'
 import { isHarnessText } from '../authorship.ts'
 import { type CallEvent, type Event, type Outcome, type ResultEvent, type Todo, textOf } from '../events.ts'
-import { mayStateResult, subjectOf } from '../values.ts'
+import type { Sink } from '../reader.ts'
+import { asRecord, filesOfServerTool, subjectOf } from '../values.ts'
 import { type BackgroundTask, eventsOfJobCall, jobReadBy, startJob } from './jobs.ts'
 import { blocksOf, type ClaudeRecord, type ContentBlock, contentTexts, namesAuthors, stringOr } from './records.ts'
 
@@ -41,7 +42,7 @@ function writtenBy(input: Record<string, unknown>): string {
   return edits.flatMap((edit) => stringOr(edit.new_string ?? edit.content ?? edit.new_source) ?? []).join('\n')
 }
 
-export function callOf(state: ToolState, block: ContentBlock, record: ClaudeRecord, detail: boolean): CallEvent {
+export function callOf(state: ToolState, block: ContentBlock, record: ClaudeRecord, sink: Sink): CallEvent {
   const tool = stringOr(block.name) ?? 'tool'
   const input = block.input ?? {}
   const id = stringOr(block.id)
@@ -56,7 +57,7 @@ export function callOf(state: ToolState, block: ContentBlock, record: ClaudeReco
     id,
     tool,
     command: command || undefined,
-    files: file ? [file] : undefined,
+    files: file ? [file] : tool.startsWith('mcp__') ? filesOfServerTool(tool, asRecord(input)) : undefined,
     keeps: file ? keeperOf(file, record) : undefined,
     subject: subject ? clip(subject, 200) : undefined,
     reads: tool === 'Read' || undefined,
@@ -64,11 +65,11 @@ export function callOf(state: ToolState, block: ContentBlock, record: ClaudeReco
   if (id && telling.has(tool)) state.open.push({ id, name: tool, input })
   const job = jobReadBy(state.jobs, tool, input)
   if (id && job) state.open.push({ id, name: 'job', input: { tool, task: job.task } })
-  else if (id && command && mayStateResult(command)) state.open.push({ id, name: 'command', input: {} })
+  else if (id && command && sink.wantsOutput(command)) state.open.push({ id, name: 'command', input: {} })
   if (id && delegating.has(tool)) state.open.push({ id, name: 'subagent', input: { description: call.subject } })
   if (id && tool.startsWith('mcp__')) state.open.push({ id, name: 'foreign', input: {} })
-  if (detail) call.input = command || textOf(input)
-  if (detail && file) call.written = writtenBy(input)
+  if (sink.detail) call.input = command || textOf(input)
+  if (sink.detail && file) call.written = writtenBy(input)
   return call
 }
 
@@ -155,6 +156,7 @@ export function parseToolResult(state: ToolState, block: ContentBlock, record: C
     /^Command running in background with ID: (\w+)/.exec(output())?.[1]
   if (task) startJob(state.jobs, { task, call: id })
   if (task) Object.assign(result, { running: true, output: detail ? result.output : undefined })
+  if (call?.name === 'subagent' && record.toolUseResult?.status === 'async_launched') result.running = true
   if (call?.name === 'job') events.push(...eventsOfJobCall(state.jobs, call.input, record, output()))
   else if (call?.name === 'subagent' && result.outcome === 'passed')
     events.push(...conclusionOf(state, call, record, output()))

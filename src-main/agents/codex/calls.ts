@@ -9,7 +9,7 @@ import {
   asRecord,
   asRecords,
   asText,
-  mayStateResult,
+  filesOfServerTool,
   subjectOf,
   textsOf,
   todosOf,
@@ -71,6 +71,7 @@ export function readCall({ sink, open, time }: CallContext, item: JsonRecord): v
   if (shellTools.has(tool)) Object.assign(call, shellCall(args))
   else if (tool === 'apply_patch') call.files = patchedFiles(source || asText(args.input))
   else if (first) call.command = shellCall({ cmd: first }).command
+  else call.files = filesOfServerTool(tool, args)
   if (call.files && sink.detail) call.written = addedLines(source || textOf(args))
   if (!call.command && !call.files) call.subject = subjectOf(source ? { source } : args)
 
@@ -79,7 +80,7 @@ export function readCall({ sink, open, time }: CallContext, item: JsonRecord): v
     id,
     tool,
     command: call.command,
-    patches: call.files && true,
+    patches: (call.files && (tool === 'apply_patch' || shellTools.has(tool))) || undefined,
     process: tool === 'write_stdin' ? String(args.session_id) : undefined,
     questions: asked && Object.fromEntries(asked.map(({ id, question }) => [asText(id), asText(question)])),
   })
@@ -95,7 +96,7 @@ function endCall({ sink, open }: CallContext, call: OpenCall, outcome: Outcome, 
 }
 
 function keepRunning({ sink }: CallContext, call: OpenCall, output: string): void {
-  if (sink.detail || mayStateResult(call.command ?? ''))
+  if (sink.detail || sink.wantsOutput(call.command ?? ''))
     call.output = ((call.output ?? '') + output).slice(-mostPolledOutput)
   sink.emit({ type: 'result', id: call.id, running: true, output: call.output })
 }

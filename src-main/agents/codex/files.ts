@@ -1,8 +1,11 @@
-import { createReadStream } from 'node:fs'
-import { basename } from 'node:path'
+import { createReadStream, existsSync } from 'node:fs'
+import { basename, join } from 'node:path'
 import { decompressZstd } from '../../system/zstd.ts'
-import type { Role, SessionFiles } from '../files.ts'
-import { type Rollout, rolloutsAround } from './store.ts'
+import type { Role, SessionFile, SessionFiles } from '../files.ts'
+import { readRecords } from '../lines.ts'
+import { asRecord, asText, textsOf } from '../values.ts'
+import { pastedPaths } from './pasted.ts'
+import { type Rollout, rolloutsAround, storeAround } from './store.ts'
 
 interface Meta {
   history_base?: { thread_id?: string }
@@ -49,6 +52,27 @@ async function findSubagents(thread: string, rollouts: Rollout[]): Promise<Rollo
   return found
 }
 
+async function findPasted(transcripts: string[]): Promise<SessionFile[]> {
+  const store = storeAround(transcripts[0] ?? '')
+  if (store === undefined || !existsSync(join(store, 'attachments'))) return []
+  const paths = new Set<string>()
+  for (const transcript of transcripts) {
+    await readRecords(transcript, { bytesRead: 0, full: false }, ({ payload }) => {
+      const { type, message, item } = asRecord(payload)
+      const texts =
+        type === 'user_message'
+          ? [asText(message)]
+          : asRecord(item).type === 'UserMessage'
+            ? textsOf(asRecord(item).content)
+            : []
+      for (const path of texts.flatMap(pastedPaths)) paths.add(path)
+    })
+  }
+  return [...paths]
+    .map((path) => ({ role: 'side' as const, path, file: join(store, path) }))
+    .filter(({ file }) => existsSync(file))
+}
+
 export const files: SessionFiles = {
   async list({ id, file }) {
     const rollouts = rolloutsAround(file)
@@ -59,6 +83,7 @@ export const files: SessionFiles = {
       path: basename(rollout.file),
       file: rollout.file,
     })
-    return [as('transcript')({ file }), ...bases.map(as('base')), ...subagents.map(as('subagent'))]
+    const pasted = await findPasted([file, ...bases.map((base) => base.file)])
+    return [as('transcript')({ file }), ...bases.map(as('base')), ...subagents.map(as('subagent')), ...pasted]
   },
 }

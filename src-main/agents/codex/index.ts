@@ -7,6 +7,12 @@ import type { Agent, Launch, LaunchRequest, Presence } from '../agent.ts'
 import { modelOption, movableFolder, operand, option } from '../launch.ts'
 import { launchSettings } from './launch-settings.ts'
 
+declare module '../agent.ts' {
+  interface AgentIds {
+    codex: true
+  }
+}
+
 const config = movableFolder('CODEX_HOME', '.codex')
 
 /** A loaded session has a lock. The lock does not say whether a turn is running. */

@@ -19,6 +19,7 @@ import {
 import { findLastRecord, fingerprint, objectOf, serializeRecord } from '../rewrite.ts'
 import { historyBase, partsOfName, readLiveRecords, readSessionMeta } from './flatten.ts'
 import { codex } from './index.ts'
+import { isPastedPath } from './pasted.ts'
 import { rolloutsAround } from './store.ts'
 
 /** Fields of `session_meta` that set instructions, tools or writable folders, or point at files that are now inlined. */
@@ -225,8 +226,11 @@ export const installer: Installer = {
   },
 
   place(machine, files, move) {
-    if (!move.verbatim) return placeAnew(machine, files, move)
-    return files.flatMap((carried) => {
+    const pasted = files
+      .filter(({ role, name }) => role === 'side' && isPastedPath(name))
+      .map((carried) => ({ carried, file: join(codex.configFolder(machine), carried.name), content: carried.read }))
+    if (!move.verbatim) return [...placeAnew(machine, files, move), ...pasted]
+    const rollouts = files.flatMap((carried) => {
       const day = partsOfName(carried.name)?.day
       if (!day) return []
       return {
@@ -235,6 +239,7 @@ export const installer: Installer = {
         content: carried.read,
       }
     })
+    return [...rollouts, ...pasted]
   },
 
   async superseded({ id, file }) {

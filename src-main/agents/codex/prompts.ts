@@ -1,6 +1,7 @@
 import { attribute, type Origin, type Said } from '../authorship.ts'
 import { parseRecord } from '../damaged-line.ts'
 import { asList, asRecords, asText } from '../values.ts'
+import { readPasted } from './pasted.ts'
 
 /** Codex's apps put their context first, under headings or in tags, and what was typed after the last such line. */
 const request = /^(\s*(?:# |<[a-z]).*\n)## My request(?: for Codex)?:[ \t]*(?:\r?\n|$)(.*)$/s
@@ -25,14 +26,19 @@ function contextOf(text: string, isAllThereIs: boolean): Said {
   return isAmbient ? { type: 'notice', text } : { type: 'unsure', source: 'markup', text }
 }
 
-/** What a user message says, and whose words those are. `proposed` is the plan that the agent last put forward. */
-export function saidInMessage(parts: string[], origin: Origin, proposed?: string): Said[] {
+/**
+ * What a user message says, and whose words those are. `proposed` is the plan that the agent last put forward, and
+ * `store` is Codex's folder.
+ */
+export function saidInMessage(parts: string[], origin: Origin, proposed?: string, store?: string): Said[] {
   if (origin !== 'turn') return attribute(parts, origin)
   const whole = parts.join('\n')
   if (/^Automation: .*\nAutomation ID: /.test(whole)) return attribute(parts, 'timer')
   const [, context, typed] = request.exec(whole) ?? []
   const text = typed?.trim() ?? whole
-  const added = context ? [contextOf(context.trim(), text === '')] : []
+  const pasted = context ? readPasted(store, context) : []
+  const added = context ? [contextOf(context.trim(), text === '' && pasted.length === 0)] : []
+  if (pasted.length > 0) return [...added, ...attribute([...pasted, text].filter(Boolean), 'typed')]
   const plan = text === 'Implement the plan.' ? proposed : /^PLEASE IMPLEMENT THIS PLAN:\s*(.+)$/s.exec(text)?.[1]
   if (plan) return [...added, { type: 'instruction', kind: 'plan', text: plan }]
   const answers = answersIn(text)

@@ -97,7 +97,13 @@ function readingOf(cursor: Omit<Cursor, 'position'>, { position, skippedLines, m
 }
 
 async function readAfresh({ file }: Transcript, sink: Sink): Promise<Reading> {
-  const chain: Chain = { sink, state: freshState(), files: [], skippedBefore: 0, broken: false }
+  const chain: Chain = {
+    sink,
+    state: { ...freshState(), store: storeAround(file) },
+    files: [],
+    skippedBefore: 0,
+    broken: false,
+  }
   const { lines, meta } = await readFromStart(chain, file)
   const { state, skippedBefore, broken } = chain
   const parent = parentOf(meta)

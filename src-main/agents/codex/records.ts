@@ -3,7 +3,18 @@ import type { JsonRecord } from '../damaged-line.ts'
 import { type Ending, type InstructionKind, type Quota, textOf } from '../events.ts'
 import { tellsOfLimit } from '../limits.ts'
 import type { Sink } from '../reader.ts'
-import { asList, asNumber, asRecord, asRecords, asText, asTime, subjectOf, tell, textsOf } from '../values.ts'
+import {
+  asList,
+  asNumber,
+  asRecord,
+  asRecords,
+  asText,
+  asTime,
+  filesOfServerTool,
+  subjectOf,
+  tell,
+  textsOf,
+} from '../values.ts'
 import {
   type CallContext,
   commandText,
@@ -36,6 +47,8 @@ export interface CodexState {
   last?: { ordinal: number; time: number }
   /** How the last turn ended, while no other has started. */
   ending?: Ending
+  /** Codex's folder, where the transcript lies in one. */
+  store?: string
   totalTokens: number
   quota?: Quota
   goal?: string
@@ -82,7 +95,7 @@ function said(context: Context, kind: InstructionKind, text: string): void {
 function prompted(context: Context, parts: string[], hasPicture: boolean): void {
   const { state } = context
   const origin = state.automatic ? 'harness' : state.scheduled ? 'timer' : 'turn'
-  const events = saidInMessage(parts, origin, state.plan)
+  const events = saidInMessage(parts, origin, state.plan, state.store)
   Object.assign(state, { ending: undefined, scheduled: false, plan: undefined })
   say(context, events)
   if (hasPicture && events.length === 0) said(context, 'prompt', pictureOnly)
@@ -158,7 +171,15 @@ function readMcpCall({ sink, open, time }: Context, item: JsonRecord): void {
   const detail = sink.detail && { input: textOf(item.arguments), output: textOf(item.result ?? item.error) }
   const tool = `mcp__${asText(item.server)}__${asText(item.tool)}`
   const outcome = item.status === 'completed' ? 'passed' : 'failed'
-  sink.emit({ type: 'call', tool, subject: subjectOf(asRecord(item.arguments)), outcome, time, ...detail })
+  sink.emit({
+    type: 'call',
+    tool,
+    files: filesOfServerTool(tool, asRecord(item.arguments)),
+    subject: subjectOf(asRecord(item.arguments)),
+    outcome,
+    time,
+    ...detail,
+  })
 }
 
 function readSpawn({ sink }: Context, item: JsonRecord): void {

@@ -1,6 +1,6 @@
 import type { JsonRecord } from '../damaged-line.ts'
 import { type CallEvent, type Event, type Result, textOf } from '../events.ts'
-import { asNumber, asRecord, asText, subjectOf } from '../values.ts'
+import { asNumber, asRecord, asText, filesOfServerTool, subjectOf } from '../values.ts'
 import { editTools, filesNamedIn, patchIn, shellTools } from './edits.ts'
 
 /** What must be remembered of a call until its result comes. */
@@ -21,7 +21,7 @@ export function startCall(calls: Calls, data: JsonRecord, detail: boolean): Call
   const input = asRecord(data.arguments)
   calls.open[id] = { tool, about: asText(tool === 'task' ? input.description : (input.question ?? input.message)) }
   const call: CallEvent = { type: 'call', id, tool, ...(detail && { input: textOf(data.arguments) }) }
-  const files = editTools.includes(tool) ? filesNamedIn(tool, data.arguments) : undefined
+  const files = editTools.includes(tool) ? filesNamedIn(tool, data.arguments) : filesOfServerTool(tool, input)
   if (shellTools.includes(tool)) call.command = asText(input.command)
   else if (files?.length) {
     call.files = files

@@ -10,6 +10,12 @@ import { modelOption, movableFolder, option } from '../launch.ts'
 import { asRecord } from '../values.ts'
 import { launchSettings } from './launch-settings.ts'
 
+declare module '../agent.ts' {
+  interface AgentIds {
+    'copilot-cli': true
+  }
+}
+
 const config = movableFolder('COPILOT_HOME', '.copilot')
 
 /** It has a folder for each session, named by its id. */

@@ -1,6 +1,6 @@
 import { type JsonRecord, parseRecord } from '../damaged-line.ts'
 import { type CallEvent, type Event, type Outcome, textOf } from '../events.ts'
-import { asRecord, asRecords, asText, subjectOf, todosOf } from '../values.ts'
+import { asRecord, asRecords, asText, filesOfServerTool, subjectOf, todosOf } from '../values.ts'
 
 /** Gemini CLI reports `success` even for a failed command. The exit code is in the last lines of the output. */
 function outcomeOfCommand(output: string): Outcome {
@@ -61,7 +61,7 @@ export function eventsOfCall(call: JsonRecord, time: number | undefined, detail:
     const kept = /[\\/]\.gemini[\\/]tmp[\\/].*[\\/](memory|plans)[\\/]/.exec(file)?.[1]
     if (kept) event.keeps = kept === 'memory' ? 'memory' : 'plan'
     if (detail) event.written = asText(args.new_string ?? args.content)
-  } else event.subject = subjectOf(args)
+  } else Object.assign(event, { subject: subjectOf(args), files: filesOfServerTool(tool, args) })
   if (tool === 'read_file') event.reads = true
   return [{ ...(detail && { input: textOf(args), output }), ...event }, ...consequences(call, output, time)]
 }

@@ -3,6 +3,12 @@ import type { Agent, Launch, LaunchRequest } from '../agent.ts'
 import { modelOption, movableFolder, option } from '../launch.ts'
 import { launchSettings } from './launch-settings.ts'
 
+declare module '../agent.ts' {
+  interface AgentIds {
+    'gemini-cli': true
+  }
+}
+
 // The variable stands in for the home folder, not for `.gemini`.
 const home = movableFolder('GEMINI_CLI_HOME')
 

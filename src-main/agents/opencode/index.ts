@@ -4,6 +4,12 @@ import { data, resume } from './launch.ts'
 import { launchSettings } from './launch-settings.ts'
 import { findMainSession, hasUnfinishedTurn } from './sessions.ts'
 
+declare module '../agent.ts' {
+  interface AgentIds {
+    opencode: true
+  }
+}
+
 export const opencode: Agent = {
   id: 'opencode',
   name: 'OpenCode',

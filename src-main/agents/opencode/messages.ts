@@ -3,7 +3,17 @@ import type { JsonRecord } from '../damaged-line.ts'
 import { type CallEvent, type Ending, type Outcome, textOf } from '../events.ts'
 import { limitEnding, tellsOfLimit } from '../limits.ts'
 import type { Sink } from '../reader.ts'
-import { asList, asNumber, asRecord, asRecords, asText, subjectOf, tell, todosOf } from '../values.ts'
+import {
+  asList,
+  asNumber,
+  asRecord,
+  asRecords,
+  asText,
+  filesOfServerTool,
+  subjectOf,
+  tell,
+  todosOf,
+} from '../values.ts'
 
 export interface OpenCodeMessage {
   id: string
@@ -28,7 +38,7 @@ function outcomeOf(tool: string, state: JsonRecord): Outcome {
 
 function filesOf(tool: string, input: JsonRecord, metadata: JsonRecord): string[] | undefined {
   if (tool === 'edit' || tool === 'write' || tool === 'multiedit') return [asText(input.filePath)].filter(Boolean)
-  if (tool !== 'apply_patch') return undefined
+  if (tool !== 'apply_patch') return filesOfServerTool(tool, input)
   return asRecords(metadata.files)
     .flatMap(({ filePath, movePath }) => [asText(filePath), asText(movePath)])
     .filter(Boolean)

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import type { AgentId } from '../../agents/agent.ts'
+import { noteDivergedCopy } from '../../agents/folders.ts'
 import { agentIds, agents } from '../../agents/index.ts'
 import { inProfile, listProfiles } from '../../agents/profiles.ts'
 import type { Transcript, Unreadable } from '../../agents/reader.ts'
@@ -66,9 +67,18 @@ async function addConsulted(machine: Machine, survey: Survey): Promise<void> {
 
 const identityOf = ({ id, stamp }: Transcript): string => `${id}\0${stamp}`
 
+/** A session that was copied to a second profile may have gone on in both, and only one copy is read by its id. */
+function noteDivergedProfiles({ found, unreadable }: Survey): void {
+  const sessions = found.filter(({ transcript }) => !transcript.parent && transcript.file.endsWith('.jsonl'))
+  for (const copies of Map.groupBy(sessions, ({ transcript }) => transcript.id).values()) {
+    const [longest, ...others] = copies.map(({ transcript }) => transcript).sort((a, b) => b.bytes - a.bytes)
+    for (const other of others) if (longest) noteDivergedCopy(other.file, longest.file, unreadable)
+  }
+}
+
 /**
  * Lists every profile's store, and the sessions that are consulted or kept. Some that are not `wanted` may be left out,
- * and once a store has a session with the `exact` id, no other is opened.
+ * and once a store has a session with the `exact` id, only the same agent's other profiles are opened.
  */
 export async function survey(
   machine: Machine,
@@ -76,8 +86,10 @@ export async function survey(
   exact?: string,
 ): Promise<Survey> {
   const result: Survey = { found: [], unreadable: [], failed: [] }
+  let holder: AgentId | undefined
   for (const profile of listProfiles(machine)) {
     const { agent, folder } = profile
+    if (holder && holder !== agent) continue
     try {
       const { transcripts, unreadable } = (await agents[agent].reader()).discover(
         inProfile(machine, profile),
@@ -90,12 +102,13 @@ export async function survey(
           result.found.push({ agent, source: '', transcript })
       }
       result.unreadable.push(...unreadable)
-      if (exact && transcripts.some(({ id }) => id === exact)) break
+      if (exact && transcripts.some(({ id }) => id === exact)) holder = agent
     } catch (error) {
       result.failed.push(agent)
       result.unreadable.push({ file: folder, message: messageOf(error) })
     }
   }
+  if (!wanted) noteDivergedProfiles(result)
   await addConsulted(machine, result)
   const mayBeWanted = (id: string): boolean => !wanted || agentIds.some((agent) => wanted(id, agent))
   try {

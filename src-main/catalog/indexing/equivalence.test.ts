@@ -109,7 +109,9 @@ test('no field of an unexpected type costs more than its record', async () => {
       )
       const last = { type: 'user', uuid: 'last', origin: { kind: 'human' }, message: { content: 'Still here.' } }
       home.write(file, [...records, last].map((record) => JSON.stringify(record)).join('\n'))
-      expect((await readBriefOfFile(home.machine, file)).instructions.at(-1).text).toBe('Still here.')
+      expect((await readBriefOfFile(home.machine, file)).instructions.findLast(({ unseen }) => !unseen).text).toBe(
+        'Still here.',
+      )
     }
   }
 })

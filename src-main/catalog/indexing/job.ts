@@ -1,10 +1,10 @@
 import type { AgentId } from '../../agents/agent.ts'
 import type { Transcript } from '../../agents/reader.ts'
-import { type Digest, isEdit } from '../../brief/digest.ts'
-import { absolutePath } from '../../brief/paths.ts'
-import { endingOf, titleOf } from '../../brief/title.ts'
+import type { Digest } from '../../record/digest.ts'
+import { writesOf } from '../../record/writes.ts'
 import { messageOf, Refusal } from '../../system/errors.ts'
 import type { Machine } from '../../system/machine.ts'
+import { shownEnding, shownTitle } from '../../views/title.ts'
 import { readTranscript } from '../kept.ts'
 import { findRelocator } from '../relocations.ts'
 import { wordsOf } from '../search/words.ts'
@@ -21,6 +21,8 @@ export interface IndexJob {
   pages: string[]
   /** Whether to prepare the text for search now. */
   withWords: boolean
+  /** Whether to read what commands printed, which only a record needs. */
+  withOutputs: boolean
 }
 
 export interface EventPage {
@@ -89,17 +91,17 @@ export class Batcher {
 }
 
 function summaryOf(digest: Digest, skippedLines: number): Summary {
-  const { about, todos } = digest
+  const { about, todos, title } = digest
   const doneTodos = todos.filter(({ status }) => status === 'completed').length
   return {
     session: {
-      title: titleOf(digest),
+      title: title && shownTitle(title, about.title !== undefined),
       named: about.title !== undefined,
       cwd: about.cwd ?? '',
       branch: about.branch ?? null,
       model: about.model ?? null,
       headless: about.headless ?? false,
-      ending: endingOf(digest),
+      ending: shownEnding(digest.ending),
       openTodos: todos.length - doneTodos,
       doneTodos,
       compactions: digest.compactions.filter((at) => digest.isLive(at)).length,
@@ -121,12 +123,6 @@ function summaryOf(digest: Digest, skippedLines: number): Summary {
   }
 }
 
-function touchedBy({ work }: Digest): string[] {
-  const folders = new Map<string, string>()
-  for (const edit of work) if (isEdit(edit)) for (const file of edit.files ?? []) folders.set(file, edit.cwd)
-  return [...folders].map(([file, cwd]) => absolutePath(cwd, file))
-}
-
 /** Reports each page, then how it went. Returns the digest, unless it failed. */
 export async function runJob(
   machine: Machine,
@@ -135,7 +131,7 @@ export async function runJob(
 ): Promise<Digest | undefined> {
   const { key, transcript, withWords } = job
   try {
-    const log = new PagingSink(job.pages, (first, events) =>
+    const log = new PagingSink(job.pages, job.withOutputs, (first, events) =>
       report({
         type: 'page',
         key,
@@ -164,7 +160,7 @@ export async function runJob(
       cursor: cursor === undefined ? null : JSON.stringify(cursor),
       summary: digest.entries > 0 || cwd ? JSON.stringify(summaryOf(digest, skippedLines)) : null,
       lastRecordAt: digest.lastActiveAt,
-      touched: JSON.stringify(touchedBy(digest)),
+      touched: JSON.stringify([...new Set(digest.work.flatMap(writesOf))]),
       bytesRead,
     })
     return digest

@@ -1,7 +1,7 @@
 import { type CallEvent, type Event, isEntry, type Result, type UsageEvent } from '../../agents/events.ts'
-import { mayStateResult } from '../../agents/values.ts'
-import { Digest, takeResult } from '../../brief/digest.ts'
-import { readPrinted } from '../../brief/printed.ts'
+import { Commands } from '../../record/commands.ts'
+import { Digest, takeResult } from '../../record/digest.ts'
+import { readPrinted } from '../../record/printed.ts'
 import { searchableText } from '../search/words.ts'
 import { NumberingSink } from './sink.ts'
 
@@ -15,16 +15,6 @@ const pageText = 64_000
 /** Context use is kept about once in this many entries, and at the end of each turn. */
 const usageEntries = 12
 
-/** Keeps what a command's output states, and lets go of the output. */
-function condense(result: Result, command: string | undefined): void {
-  if (result.output === undefined) return
-  // Copied, since V8 keeps a whole string alive for as long as any part of it.
-  if (command && mayStateResult(command))
-    result.printed = JSON.parse(JSON.stringify(readPrinted(command, result.output, result.outcome === 'failed')))
-  result.commit ??= result.printed?.commits?.at(-1)?.sha
-  result.output = undefined
-}
-
 /**
  * Cuts a transcript's events into pages, which hold all but tool input and output. Within a page a result joins its
  * call, and neighbouring usage is summed. Where pages end depends only on the events, never on how they were read.
@@ -35,6 +25,8 @@ export class PagingSink extends NumberingSink {
   kept: number
   /** Brings the paths of a new event up to date, where the session's folder has moved. */
   relocate: ((event: Event) => void) | undefined
+  /** Absent for the index, which reads no command's output. */
+  readonly #commands: Commands | undefined
   readonly #onPage: (first: number, events: Event[]) => void
   readonly #calls = new Map<string, CallEvent>()
   #events: Event[] = []
@@ -43,9 +35,10 @@ export class PagingSink extends NumberingSink {
   #usage: { event: UsageEvent; at: number } | undefined
 
   /** The last of the `earlier` pages is reopened and written again, without its provisional events. */
-  constructor(earlier: string[], onPage: (first: number, events: Event[]) => void) {
+  constructor(earlier: string[], withOutputs: boolean, onPage: (first: number, events: Event[]) => void) {
     super()
     this.#onPage = onPage
+    this.#commands = withOutputs ? new Commands() : undefined
     const marked = earlier.findLastIndex((page) => page.includes(provisional))
     this.kept = marked >= 0 ? marked : Math.max(0, earlier.length - 1)
     for (const page of earlier.slice(0, this.kept)) for (const event of JSON.parse(page)) this.digest.add(event)
@@ -54,6 +47,10 @@ export class PagingSink extends NumberingSink {
       if (event.type === 'provisional') break
       this.emit(event)
     }
+  }
+
+  override wantsOutput(command: string): boolean {
+    return this.#commands?.statesResult(command) ?? false
   }
 
   override restart(): void {
@@ -72,13 +69,13 @@ export class PagingSink extends NumberingSink {
     this.relocate?.(event)
     if (isEntry(event)) {
       if (at - this.#first >= pageEntries || this.#text > pageText) this.#endPage(at)
-      if (event.type === 'call') condense(event, event.command)
+      if (event.type === 'call') this.#condense(event, event.command)
       if (event.type === 'call' && event.id) this.#calls.set(event.id, event)
       else if (event.type !== 'call' && event.type !== 'reply') this.#usage = undefined
       this.#text += (event.type === 'call' ? event.command : searchableText(event))?.length ?? 0
     } else if (event.type === 'result') {
       const call = this.#calls.get(event.id)
-      condense(event, (call ?? this.digest.workOf(event.id))?.command)
+      this.#condense(event, (call ?? this.digest.workOf(event.id))?.command)
       if (call) {
         takeResult(call, event)
         return
@@ -98,6 +95,16 @@ export class PagingSink extends NumberingSink {
       this.#calls.clear()
     }
     this.#events.push(event)
+  }
+
+  /** Keeps what a command's output states, and lets go of the output. */
+  #condense(result: Result, command: string | undefined): void {
+    if (result.output === undefined) return
+    // Copied, since V8 keeps a whole string alive for as long as any part of it.
+    if (command && this.wantsOutput(command))
+      result.printed = JSON.parse(JSON.stringify(readPrinted(command, result.output, result.outcome === 'failed')))
+    result.commit ??= result.printed?.commits?.at(-1)?.sha
+    result.output = undefined
   }
 
   #endPage(next: number): void {

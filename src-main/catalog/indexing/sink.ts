@@ -15,6 +15,10 @@ export abstract class NumberingSink implements Sink {
     return false
   }
 
+  wantsOutput(_command: string): boolean {
+    return false
+  }
+
   emit(event: Event): void {
     if (event.type === 'instruction' && isBatonPrompt(event.text)) {
       this.emit({ type: 'notice', text: event.text, time: event.time, packetTokens: [] })

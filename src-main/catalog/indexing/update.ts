@@ -1,10 +1,10 @@
 import { agents } from '../../agents/index.ts'
-import type { Digest } from '../../brief/digest.ts'
+import type { Digest } from '../../record/digest.ts'
 import { Refusal } from '../../system/errors.ts'
 import type { Machine } from '../../system/machine.ts'
 import type { CatalogDatabase } from '../tables/database.ts'
 import { addPages, readPage, removeOtherPages, removePages } from '../tables/pages.ts'
-import { readCursor, readPageIds, writeReading } from '../tables/readings.ts'
+import { hasOutputs, readCursor, readPageIds, writeReading } from '../tables/readings.ts'
 import type { FoundTranscript } from '../tables/transcripts.ts'
 import { ensureRow, markFailed, markRead } from '../tables/transcripts.ts'
 import { Batcher, type Done, type EventPage, type Failed, type IndexJob, type Report, runJob } from './job.ts'
@@ -16,6 +16,8 @@ const giantBytes = 32e6
 
 export interface UpdateOptions {
   withWords: boolean
+  /** Whether to read what commands printed. A transcript that was read so once is read so from then on. */
+  withOutputs?: boolean
   /** Set if this thread must stay responsive. Then even a single long transcript is read in a worker thread. */
   staysFree?: boolean
   signal?: AbortSignal
@@ -39,16 +41,25 @@ interface Pending {
   bytes: number
 }
 
-function prepare(database: CatalogDatabase, found: FoundTranscript, withWords: boolean): Pending {
+function prepare(database: CatalogDatabase, found: FoundTranscript, options: UpdateOptions): Pending {
   const { agent, transcript } = found
   const { key, version, bytes } = ensureRow(database, found)
-  const cursor = readCursor(database, key)
+  const hadOutputs = hasOutputs(database, key)
+  const { withWords } = options
+  const withOutputs = hadOutputs || (options.withOutputs ?? false)
+  const cursor = withOutputs === hadOutputs ? readCursor(database, key) : null
   const oldPages = cursor ? readPageIds(database, key) : []
   const pages = oldPages.map((page) => readPage(database, page).events)
   // Parsing here detects a damaged page as the catalog's fault. In the job it would be blamed on the transcript.
   JSON.parse(pages.at(-1) ?? '[]')
   const grown = cursor && transcript.bytes > bytes ? transcript.bytes - bytes : transcript.bytes
-  return { job: { key, agent, transcript, cursor, pages, withWords }, version, oldPages, newPages: [], bytes: grown }
+  return {
+    job: { key, agent, transcript, cursor, pages, withWords, withOutputs },
+    version,
+    oldPages,
+    newPages: [],
+    bytes: grown,
+  }
 }
 
 /** Returns false, and keeps nothing, if another process has stored a reading since this one began. */
@@ -62,7 +73,7 @@ function commit(database: CatalogDatabase, { job, version, oldPages, newPages }:
     return false
   }
   const pages = [...oldPages.slice(0, done.kept), ...newPages]
-  writeReading(database, key, { pages, touched, transcript, cursor })
+  writeReading(database, key, { pages, touched, transcript, cursor, withOutputs: job.withOutputs })
   removeOtherPages(database, key, pages)
   return true
 }
@@ -79,8 +90,8 @@ export async function update(
   stale: FoundTranscript[],
   options: UpdateOptions,
 ): Promise<Updated> {
-  const { withWords, staysFree, signal, onRead } = options
-  const all = database.write(() => stale.map((found) => prepare(database, found, withWords)))
+  const { staysFree, signal, onRead } = options
+  const all = database.write(() => stale.map((found) => prepare(database, found, options)))
   const { generation } = database
   const giant = ({ bytes }: Pending): number => (bytes > giantBytes ? 1 / bytes : 0)
   all.sort((a, b) => giant(a) - giant(b) || b.job.transcript.updatedAt - a.job.transcript.updatedAt)

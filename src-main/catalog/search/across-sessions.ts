@@ -1,5 +1,5 @@
 import { type Event, isEntry } from '../../agents/events.ts'
-import { briefPath } from '../../brief/paths.ts'
+import { briefPath } from '../../record/paths.ts'
 import type { Hit } from '../session.ts'
 import type { CatalogDatabase } from '../tables/database.ts'
 import { findPages, readPage } from '../tables/pages.ts'

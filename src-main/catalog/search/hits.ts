@@ -1,22 +1,8 @@
-import { isWithin, refOf } from '../../brief/digest.ts'
-import { redact } from '../../system/secrets/redact.ts'
-import { oneLine } from '../../system/text.ts'
+import { isWithin, refOf } from '../../record/digest.ts'
+import { excerptAround } from '../../views/excerpts.ts'
 import type { Hit } from '../session.ts'
 import type { TranscriptRow } from '../tables/transcripts.ts'
 import { summaryIn } from '../tables/transcripts.ts'
-
-const margin = 80
-/** Text this far around a hit is redacted, so that a secret which the excerpt cuts is still seen whole. */
-const secretReach = 8000
-
-function excerptAround(text: string, index: number, pattern: RegExp): string {
-  const near = redact(text.slice(Math.max(0, index - secretReach), index + secretReach + pattern.source.length))
-  const match = pattern.exec(near)
-  const at = match?.index ?? Math.max(0, near.indexOf('[redacted'))
-  const [start, end] = [Math.max(0, at - margin), at + (match?.[0].length ?? 0) + margin]
-  const cut = near.slice(start, end).replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, '')
-  return `${start > 0 ? '…' : ''}${oneLine(cut)}${end < near.length ? '…' : ''}`
-}
 
 /** What a text must hold to be a hit: every pattern. */
 export interface SearchTerms {

@@ -1,16 +1,16 @@
 import { closeSync, openSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import Database from 'better-sqlite3'
-import type { Digest } from '../../brief/digest.ts'
+import type { Digest } from '../../record/digest.ts'
+import type { SessionRecord } from '../../record/record.ts'
 import { copyIntoMemory } from '../../store/read-only.ts'
 import { switchToWal } from '../../store/wal.ts'
 import { codeOf } from '../../system/errors.ts'
 import { makePrivateFolder } from '../../system/files.ts'
 import { dataFolder, type Machine } from '../../system/machine.ts'
-import type { BuiltRecord } from '../record.ts'
 
 /** Raise it when the tables, the events or what a reader makes of a record change: the catalog is then built anew. */
-const format = 5
+const format = 6
 
 /** SQLite lets a copy in memory grow to 1 GB. */
 const largestCopy = 900e6
@@ -40,7 +40,8 @@ const schema = `
   CREATE INDEX transcripts_by_time ON transcripts (updated_at);
 
   -- The bulky part of a transcript's row, which a list never needs.
-  CREATE TABLE readings (key INTEGER PRIMARY KEY, pages TEXT NOT NULL, touched TEXT NOT NULL, transcript TEXT NOT NULL, cursor TEXT);
+  CREATE TABLE readings (key INTEGER PRIMARY KEY, pages TEXT NOT NULL, touched TEXT NOT NULL, transcript TEXT NOT NULL, cursor TEXT,
+    with_outputs INTEGER NOT NULL);
 
   -- A page counts only once its reading names it.
   CREATE TABLE pages (id INTEGER PRIMARY KEY AUTOINCREMENT, key INTEGER NOT NULL, first INTEGER NOT NULL, events TEXT NOT NULL);
@@ -72,7 +73,8 @@ export class CatalogDatabase {
    * transcript's last.
    */
   lastRead: { lastPage: number; digest: Digest } | undefined
-  lastBuilt: BuiltRecord | undefined
+  /** The last record built. `stamp` names each transcript's last page, and pages never change. */
+  lastBuilt: { stamp: string; record: SessionRecord } | undefined
   /** Counts how often the database was closed. A row key from before a closing may now name a different row. */
   generation = 0
   readonly #machine: Machine

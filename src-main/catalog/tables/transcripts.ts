@@ -31,10 +31,13 @@ export interface TranscriptRow {
 const rowColumns = 'key, agent, source, file, id, parent, updated_at AS updatedAt, bytes, error, summary'
 const isSession = 'parent IS NULL AND summary IS NOT NULL'
 
-/** Of several files for one session, a list shows the one in its agent's store, then the latest. */
+const progressOf = (table: string): string =>
+  `(ifnull(${table}.summary ->> '$.lastRecordAt', 0), ${table}.bytes, ${table}.updated_at, ${table}.key)`
+
+/** Of several files for one session, a list shows the one that `comparePreference` puts first. */
 const isPreferred = `NOT EXISTS (SELECT 1 FROM transcripts AS other INDEXED BY transcripts_by_id
   WHERE other.id = transcripts.id AND other.key != transcripts.key AND other.source = '' AND other.summary IS NOT NULL
-    AND (transcripts.source != '' OR (other.updated_at, other.key) > (transcripts.updated_at, transcripts.key)))`
+    AND (transcripts.source != '' OR ${progressOf('other')} > ${progressOf('transcripts')}))`
 
 export const summaryIn = (row: TranscriptRow): Summary => JSON.parse(row.summary ?? 'null')
 

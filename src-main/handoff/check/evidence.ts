@@ -1,7 +1,8 @@
-import type { Brief, Check, Command, Ref } from '../../brief/brief.ts'
-import { checksIn, nameOfCheck } from '../../brief/checks.ts'
-import { absolutePath } from '../../brief/paths.ts'
+import { checksIn, nameOfCheck } from '../../record/checks.ts'
+import { absolutePath } from '../../record/paths.ts'
+import type { Check, Command, Ref } from '../../record/record.ts'
 import { clip, count, oneLine } from '../../system/text.ts'
+import type { Brief } from '../../views/brief.ts'
 import { type HandoffDocument, type Statement, statementsOf } from '../document.ts'
 import { mentionsFailure, reportedSuccesses, reportsFailure, type Success } from './wording.ts'
 
@@ -60,8 +61,8 @@ const runsOf = (brief: Brief): Command[] => [...brief.subagents.flatMap((work) =
 type Run = Command & Partial<Check>
 
 /** The worst first: a failure, then no known outcome, then a pass with edits since. */
-const badness = ({ outcome, editedSince = [] }: Run): number =>
-  outcome === 'failed' ? 3 : outcome !== 'passed' ? 2 : Number(editedSince.length > 0)
+const badness = ({ outcome, editedSince = [], possiblyChangedBy }: Run): number =>
+  outcome === 'failed' ? 3 : outcome !== 'passed' ? 2 : Number(editedSince.length > 0 || !!possiblyChangedBy)
 
 const worstRun = (runs: Run[]): Run | undefined => runs.toReversed().sort((a, b) => badness(b) - badness(a))[0]
 
@@ -75,9 +76,24 @@ function lastChecks(command: string, { checks, cwd }: Brief): Check[] {
   })
 }
 
+/** Of the checks that share one command line, those that a statement names, else those of the kinds that it reports on. */
+function meantBy(statement: string, checks: Check[]): Check[] {
+  const kinds = reportedSuccesses(statement).map(({ kind }) => kind)
+  const choices = [
+    checks.filter(({ step }) => statement.includes(`\`${clip(oneLine(step), 120)}\``)),
+    checks.filter(({ step }) => statement.includes(step)),
+    checks.filter(({ kind }) => kinds.includes(kind)),
+  ]
+  return choices.find(({ length }) => length > 0) ?? checks
+}
+
 /** The newest run of the cited command, since that is what holds now. */
-function citedRun(citation: Citation, brief: Brief, kind?: Check['kind']): Run | undefined {
-  const ofKind = (checks: Check[]): Check[] => checks.filter((check) => check.kind === (kind ?? check.kind))
+function citedRun(citation: Citation, brief: Brief, statement: string, kind?: Check['kind']): Run | undefined {
+  const ofKind = (checks: Check[]): Check[] =>
+    meantBy(
+      statement,
+      checks.filter((check) => check.kind === (kind ?? check.kind)),
+    )
   const cited =
     citation.kind === 'transcript' && worstRun(ofKind(brief.checks.filter(({ ref }) => ref === citation.ref)))
   if (cited) return cited
@@ -97,10 +113,14 @@ function judgeRun(run: Run, expected: 'passed' | 'failed' | undefined): Judgemen
   const proof: Proof = { kind: 'transcript', ref: run.ref }
   if (run.outcome === 'rejected') return { ...unverified(`${named(run)} was rejected and never ran`), proof }
   if (run.outcome === 'unknown')
-    return { ...unverified(`the outcome of ${named(run)} is not in the record, or a pipe hid it`), proof }
+    return { ...unverified(`the outcome of ${named(run)} is not in the record, or its output does not show it`), proof }
   const told = `the last run of ${named(run)} ${run.outcome}`
   if (expected && run.outcome !== expected) return { verdict: 'contradicted', reason: told, proof }
   const edited = run.editedSince ?? []
+  if (edited.length === 0 && run.possiblyChangedBy) {
+    const later = clip(oneLine(run.possiblyChangedBy), 80)
+    return { verdict: 'stale', reason: `${told}, but \`${later}\` ran after it and may have changed files`, proof }
+  }
   if (edited.length === 0) return { verdict: 'proven', reason: told, proof }
   const files = `${edited.slice(0, 3).join(', ')}${edited.length > 3 ? ', …' : ''}`
   return { verdict: 'stale', reason: `${told}, but ${count(edited.length, 'file')} changed after it (${files})`, proof }
@@ -116,7 +136,7 @@ function judgeCitation(text: string, statement: Statement, sources: Sources | un
   const citation = parseCitation(text)
   if (citation.kind === 'external') return unverified('its source is outside Baton')
   if (!sources) return unverified('no session was named to check it against')
-  const run = citedRun(citation, sources.brief)
+  const run = citedRun(citation, sources.brief, statement.text)
   // The latest run decides, but a proof opens the entry that it cites.
   if (run)
     return { ...judgeRun(run, expectedOutcome(statement)), ...(citation.kind === 'transcript' && { proof: citation }) }
@@ -131,10 +151,10 @@ const checkNames: Record<Check['kind'], string> = {
 }
 
 /** A statement that checks pass is judged by the worst of their last runs, whatever else it cites. */
-function judgeSuccess({ kind, partial }: Success, { evidence }: Statement, brief: Brief | undefined): Judgement {
+function judgeSuccess({ kind, partial }: Success, { text, evidence }: Statement, brief: Brief | undefined): Judgement {
   if (!brief) return unverified(`no run of ${checkNames[kind]} could be checked`)
   const checks = brief.checks.filter((check) => check.kind === kind && !check.superseded)
-  const cited = evidence.flatMap((text) => citedRun(parseCitation(text), brief, kind) ?? [])
+  const cited = evidence.flatMap((one) => citedRun(parseCitation(one), brief, text, kind) ?? [])
   const citedCheck = cited.find((run) => run.kind === kind)
   // A partial run that passed before the last full run adds nothing.
   const lastWhole = checks.findLastIndex((check) => !check.partial)

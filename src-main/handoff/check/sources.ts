@@ -1,12 +1,12 @@
 import { hash } from 'node:crypto'
 import { readFileSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
-import type { Brief } from '../../brief/brief.ts'
 import { decodeText } from '../../system/encoding.ts'
 import { pathWithin, realPath } from '../../system/files.ts'
 import { askGit } from '../../system/git.ts'
 import type { Machine } from '../../system/machine.ts'
 import { locateFolder } from '../../system/worktree.ts'
+import type { Brief } from '../../views/brief.ts'
 import type { Judgement, Proof, Sources } from './evidence.ts'
 
 const maxFileBytes = 8 << 20

@@ -1,4 +1,4 @@
-import type { Check } from '../../brief/brief.ts'
+import type { Check } from '../../record/record.ts'
 
 const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join('|'), 'iu')
 

@@ -1,7 +1,8 @@
 import type { Baton } from '../../catalog/baton.ts'
+import { clip } from '../../system/text.ts'
 import type { RolloverReason } from '../../team/relief-types.ts'
 import { findHandoffSession, type Subject } from '../chain.ts'
-import { digestOf, type HandoffDocument } from '../document.ts'
+import { digestOf, type HandoffDocument, maxObjective } from '../document.ts'
 import { buildHandoff } from '../handoff.ts'
 import { findRevision } from '../revisions.ts'
 import { draftObjective } from './from-record.ts'
@@ -23,11 +24,14 @@ export function buildDraft(
   { instance, brief }: Subject,
   reasons: RolloverReason[],
   fresh: boolean,
+  /** A person may edit the objective, and what they leave becomes the objective. So they get all of it. */
+  forPerson = false,
 ): Draft {
   const handoff = buildHandoff(baton, instance, brief, fresh ? 'record' : undefined)
   const { document, current, proposed, original, constraints, lineage } = handoff
   const keepsObjective = !current || proposed?.text === document.objective
-  const content = { ...document, objective: keepsObjective ? document.objective : draftObjective(current.text) }
+  const shown = (text: string): string => (forPerson ? clip(text.trim(), maxObjective) : draftObjective(text))
+  const content = { ...document, objective: keepsObjective ? document.objective : shown(current.text) }
   return {
     ...content,
     base:

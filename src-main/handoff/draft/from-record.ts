@@ -1,9 +1,10 @@
-import type { Brief, Check, Ending, GitState } from '../../brief/brief.ts'
-import { changesNothing, checksIn } from '../../brief/checks.ts'
+import { changesNothing, checksIn } from '../../record/checks.ts'
+import type { Check, Ending, GitState } from '../../record/record.ts'
 import { quote } from '../../system/shell.ts'
 import { clip, count, oneLine } from '../../system/text.ts'
+import type { Brief } from '../../views/brief.ts'
+import { checkName, latestRequest, nextAction } from '../../views/next-action.ts'
 import { documentSchema, type HandoffDocument, type Statement } from '../document.ts'
-import { checkName, latestRequest, nextAction } from './next-action.ts'
 
 const maxPaths = 64
 
@@ -89,7 +90,13 @@ function omissionsOf(brief: Brief, dirty: GitState['dirty']): string[] {
 
 /** A handoff that says what the record shows and no more. It never calls the work complete. */
 export function draftFromRecord(brief: Brief, { dirty }: GitState, objective: string): HandoffDocument {
-  const changed = [...new Set([...brief.filesChanged, ...brief.subagents.flatMap((work) => work.filesChanged)])]
+  const changed = [
+    ...new Set([
+      ...brief.filesChanged,
+      ...brief.filesChangedByShell,
+      ...brief.subagents.flatMap((work) => work.filesChanged),
+    ]),
+  ]
   const goal = latestRequest(brief)?.text ?? ''
   return documentSchema.parse({
     objective: draftObjective(objective),

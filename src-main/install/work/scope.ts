@@ -1,14 +1,15 @@
-import type { Brief } from '../../brief/brief.ts'
 import type { Baton } from '../../catalog/baton.ts'
 import { isRunning, LivenessCheck } from '../../catalog/liveness.ts'
-import { editedBy } from '../../checkpoints/gather.ts'
 import type { Snapshot } from '../../checkpoints/snapshot.ts'
 import { pathsInTree } from '../../checkpoints/work/changes.ts'
 import { readReceivedWork } from '../../checkpoints/work/received.ts'
+import { changedFiles } from '../../record/record.ts'
 import { messageOf } from '../../system/errors.ts'
 import { pathWithin, realPath } from '../../system/files.ts'
 import type { Watch } from '../../system/streams.ts'
 import { isCheckout, locateFolder } from '../../system/worktree.ts'
+import type { Brief } from '../../views/brief.ts'
+import { recordIn } from '../../views/brief.ts'
 import type { Kin } from '../ancestry.ts'
 import type { Documents } from '../documents.ts'
 import type { InstallOptions } from '../plan.ts'
@@ -38,7 +39,7 @@ function findOwnPaths(
   const pathsOf = (files: string[]): Set<string> => new Set(pathsInTree(worktree, cwd, files))
   const others = catalog.edits({ since }).filter(({ session }) => session !== id)
   return {
-    own: pathsOf([...editedBy(brief), ...catalog.edits({ id }).flatMap(({ files }) => files)]),
+    own: pathsOf([...changedFiles(recordIn(brief)), ...catalog.edits({ id }).flatMap(({ files }) => files)]),
     others: pathsOf(others.flatMap(({ files }) => files)),
   }
 }

@@ -9,7 +9,7 @@ import type { Machine } from '../../system/machine.ts'
 import { addInstance, getInstance, type Instance, reinstate, requireWorking } from '../../team/instances.ts'
 import type { Relief, Shown, SuccessorChoice } from '../../team/relief-types.ts'
 import { clearProposedSuccessor, getRelief, markApproved, requireRelief, updateRelief } from '../../team/reliefs.ts'
-import { PacketComposer } from '../packet/compose.ts'
+import { composerFor } from '../packet/composer.ts'
 import { buildReview, type Review, readMoves } from '../review/review.ts'
 import { refuseChanges } from '../review/review-fingerprint.ts'
 import type { Warning } from '../review/warnings.ts'
@@ -40,7 +40,7 @@ function addSuccessor(
 
 /** Writes the packet's files, and the shim that its commands name. A successor that only a hook reaches gets the short form. */
 function writePacket(machine: Machine, review: Review): { packet: string; shortPacket: string | null } {
-  const composer = new PacketComposer(machine, review)
+  const composer = composerFor(machine, review)
   const full = composer.within(review.packet.size).text
   const short = full.length > contextLimit ? composer.within(contextLimit).text : full
   const packet = review.successor.isOpen ? short : full

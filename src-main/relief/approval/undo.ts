@@ -1,10 +1,12 @@
-import type { Instruction } from '../../brief/brief.ts'
 import type { Baton } from '../../catalog/baton.ts'
 import { moveCheckpoints } from '../../checkpoints/records.ts'
+import type { Decision } from '../../handoff/inheritance.ts'
+import { listDecisions } from '../../handoff/revisions.ts'
+import type { Instruction } from '../../record/record.ts'
+import { changedFiles } from '../../record/record.ts'
 import type { Store } from '../../store/store.ts'
 import { Refusal } from '../../system/errors.ts'
 import { clip } from '../../system/text.ts'
-import { type Ancestor, asAncestor } from '../../team/ancestors.ts'
 import { carryClaims, dropClaim, handClaim, listClaims, sameTarget, tryClaim } from '../../team/claims.ts'
 import {
   findInstance,
@@ -17,11 +19,12 @@ import {
 import { listMembersLedBy } from '../../team/members.ts'
 import { setLead } from '../../team/membership.ts'
 import { findRecipient, moveMessages, readInbox, sendMessage } from '../../team/messages.ts'
-import { deleteNotes, listNotes, moveNotes } from '../../team/notes.ts'
+import { deleteNotes, listNotes, moveNotes, type Note } from '../../team/notes.ts'
 import type { Moved, Relief } from '../../team/relief-types.ts'
 import { findNewerRelief, keepUndoneSuccessor, requireRelief, updateRelief } from '../../team/reliefs.ts'
 import { conflict, type Target } from '../../team/targets.ts'
-import { blockQuote, escapeUntrusted, inLine } from '../packet/quoting.ts'
+import { type Ancestor, asAncestor } from '../../views/ancestor.ts'
+import { blockQuote, escapeUntrusted, inLine } from '../../views/quoting.ts'
 import { readInstanceRecord } from '../review/record.ts'
 import { withdrawRequestOf } from './move.ts'
 
@@ -38,6 +41,8 @@ export interface UndoneRelief {
 export interface Meanwhile {
   filesChanged: string[]
   instructions: Instruction[]
+  /** The objectives and constraints that the person set or lifted. */
+  decisions: Decision[]
   link?: Ancestor
 }
 
@@ -46,15 +51,20 @@ const mostSaid = 75_000
 
 export async function readMeanwhile(
   baton: Baton,
-  { successor, predecessor, moved }: Relief,
+  { successor, predecessor, moved, decidedAt }: Relief,
 ): Promise<Meanwhile | undefined> {
   if (!successor || successor === predecessor) return undefined
   const instance = getInstance(baton.store, successor)
-  const { brief, activity } = await readInstanceRecord(baton, instance)
+  const { record, brief } = await readInstanceRecord(baton, instance)
   return {
-    filesChanged: brief.filesChanged,
+    filesChanged: changedFiles(record).reverse().map(escapeUntrusted),
     instructions: brief.instructions.slice(moved?.successorHad?.instructions ?? 0),
-    link: instance.session ? asAncestor(instance.id, instance.session, brief, activity.said) : undefined,
+    decisions: instance.session
+      ? listDecisions(baton.store, instance.session).filter(
+          ({ kind, at }) => kind !== 'decline' && at >= (decidedAt ?? 0),
+        )
+      : [],
+    link: instance.session ? asAncestor(instance.id, instance.session, { record, brief }) : undefined,
   }
 }
 
@@ -108,11 +118,20 @@ function followsChainTo(store: Store, addressee: string, instance: Instance): bo
   return Boolean(known) && findRecipient(store, addressee, instance.project).id === instance.id
 }
 
+const decisionLabels: Record<Decision['kind'], string> = {
+  original: 'They corrected the original objective to',
+  current: 'They changed the objective to',
+  decline: 'They declined this objective',
+  pin: 'They pinned this constraint',
+  unpin: 'They lifted this constraint',
+}
+
 function noticeOf(
   { successor }: Relief,
   before: Target[],
   now: Target[],
-  { filesChanged: files, instructions }: Meanwhile,
+  { filesChanged: files, instructions, decisions }: Meanwhile,
+  notes: Note[],
 ): string {
   const missingFrom = (list: Target[], others: Target[]): string[] =>
     list.map(({ target }) => target).filter((target) => !others.some((other) => other.target === target))
@@ -125,7 +144,6 @@ function noticeOf(
     .filter(([, list]) => list.length > 0)
     .map(([label, list]) => `${label}: ${clip(list.join(', '), 2000)}.`)
   const notice = ['The person undid the relief, and the work is yours again.', ...changes].join(' ')
-  if (instructions.length === 0) return notice
   const quotes = instructions.map(({ kind, text, question }) => {
     const label = question
       ? `Asked "${inLine(question, 300)}", they answered`
@@ -134,16 +152,25 @@ function noticeOf(
         : 'They said'
     return `${label}:\n${blockQuote(escapeUntrusted(text))}`
   })
-  const said = quotes.join('\n\n')
-  const cut = said.length > mostSaid ? `\n\nThat is cut. \`baton brief\` of ${successor}'s session has all of it.` : ''
-  return `${notice}\n\nWhat the person told ${successor} meanwhile holds for you too.\n\n${clip(said, mostSaid)}${cut}`
+  const settled = decisions.map(({ kind, text }) => `${decisionLabels[kind]}:\n${blockQuote(escapeUntrusted(text))}`)
+  const told = [...settled, ...quotes]
+  const written = notes.map(({ text }) => blockQuote(escapeUntrusted(text)))
+  const said = [
+    ...(told.length > 0 ? [`What the person told ${successor} meanwhile holds for you too.`, ...told] : []),
+    ...(written.length > 0 ? [`These notes were made meanwhile, in an agent's words:`, ...written] : []),
+  ].join('\n\n')
+  const cut =
+    said.length > mostSaid
+      ? `That is cut. \`baton brief\` of ${successor}'s session and \`baton note list\` have all of it.`
+      : ''
+  return [notice, clip(said, mostSaid), cut].filter(Boolean).join('\n\n')
 }
 
 /** No file is touched. */
 export function undo(
   store: Store,
   id: string,
-  meanwhile: Meanwhile = { filesChanged: [], instructions: [] },
+  meanwhile: Meanwhile = { filesChanged: [], instructions: [], decisions: [] },
 ): UndoneRelief {
   return store.write(() => {
     const relief = requireRelief(store, id, 'approved')
@@ -159,6 +186,14 @@ export function undo(
         plain: `${joined} Hand the work over to that instance instead.`,
       })
     }
+    const notes = (
+      relief.successor && relief.successor !== predecessor.id ? listNotes(store, relief.successor) : []
+    ).filter(
+      (note) =>
+        !moved.notes.includes(note.id) &&
+        !moved.captured.includes(note.id) &&
+        note.writtenAt >= (relief.decidedAt ?? 0),
+    )
     updateRelief(store, id, { state: 'undone', packetDue: 0 })
     reinstate(store, predecessor.id, moved.predecessorWas === 'starting' ? 'starting' : 'awake')
     if (relief.route === 'resume') {
@@ -173,11 +208,12 @@ export function undo(
       reinstate(store, predecessor.id, 'resting')
     }
     const claims = listClaims(store, predecessor.id)
-    const notice = noticeOf(relief, moved.claims, claims, meanwhile)
+    const notice = noticeOf(relief, moved.claims, claims, meanwhile, notes)
     sendMessage(store, { from: 'Baton', to: predecessor.id, text: notice })
     // A successor that was already running is not fenced, so it must be told to stop following the packet.
     const stays = relief.route === 'running' && getInstance(store, relief.successor as string).state !== 'replaced'
-    if (!stays && meanwhile.link && meanwhile.instructions.length > 0) keepUndoneSuccessor(store, id, meanwhile.link)
+    if (!stays && meanwhile.link && meanwhile.instructions.length + meanwhile.decisions.length > 0)
+      keepUndoneSuccessor(store, id, meanwhile.link)
     if (stays && !relief.packetDue) {
       const text = `The person undid the relief: ${predecessor.id} has its work again. Leave that work, and go on with your own.`
       sendMessage(store, { from: 'Baton', to: relief.successor as string, text })

@@ -7,7 +7,7 @@ import { findOpenRequest, findReliefInto, findReliefs } from '../../team/reliefs
 import { buildReview } from '../review/review.ts'
 import { packetFile } from '../successor/launch.ts'
 import { contextLimit } from '../successor/turns.ts'
-import { PacketComposer } from './compose.ts'
+import { composerFor, givenPacket } from './composer.ts'
 
 /** The packet that an instance was given; else the one that its successor was given, or would be. */
 export async function findPacket(baton: Baton, { id }: Instance, form?: 'short' | 'uncut'): Promise<string> {
@@ -29,8 +29,8 @@ export async function findPacket(baton: Baton, { id }: Instance, form?: 'short' 
       'no-packet',
       `${id} was given no packet, and has no relief waiting. \`baton relief request '${id}'\` makes one.`,
     )
-  const composer = new PacketComposer(machine, await buildReview(baton, open, {}))
-  return form === 'uncut'
-    ? composer.uncut()
-    : (form === 'short' ? composer.within(contextLimit) : composer.given()).text
+  const review = await buildReview(baton, open, {})
+  if (!form) return givenPacket(machine, review).text
+  const composer = composerFor(machine, review)
+  return form === 'uncut' ? composer.uncut() : composer.within(contextLimit).text
 }

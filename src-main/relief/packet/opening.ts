@@ -3,19 +3,16 @@ import { join } from 'node:path'
 import { agents } from '../../agents/index.ts'
 import { inProfile } from '../../agents/profiles.ts'
 import { agentCommand } from '../../agents/shim.ts'
-import type { Brief } from '../../brief/brief.ts'
-import { endingWords } from '../../brief/text.ts'
-import { isAnswered, isFinished } from '../../handoff/draft/next-action.ts'
-import { formatMinute } from '../../handoff/render.ts'
 import type { Machine } from '../../system/machine.ts'
 import { quote } from '../../system/shell.ts'
 import { clip } from '../../system/text.ts'
 import { locateFolder } from '../../system/worktree.ts'
+import type { Brief } from '../../views/brief.ts'
+import { escapeUntrusted, inLine } from '../../views/quoting.ts'
 import { describeCause } from '../requests/why.ts'
-import type { PacketSource } from './compose.ts'
-import { escapeUntrusted, inLine } from './quoting.ts'
+import type { Review } from '../review/review.ts'
 
-function buildReadingList(machine: Machine, { predecessorProfile, successor }: PacketSource): string {
+function buildReadingList(machine: Machine, { packet: { predecessorProfile }, successor }: Review): string {
   const { cwd } = successor
   const names = new Set(Object.values(agents).flatMap(({ ruleFiles }) => ruleFiles))
   const top = locateFolder(machine, cwd).worktree
@@ -35,8 +32,9 @@ function buildReadingList(machine: Machine, { predecessorProfile, successor }: P
   return clip(sentences.filter(Boolean).join(' '), 600)
 }
 
-export function opening(machine: Machine, source: PacketSource): string {
-  const { relief, instance, successor, handoff, missing, chain, isHandBack } = source
+export function opening(machine: Machine, source: Review): string {
+  const { relief, instance, successor, handoff, missing, chain } = source
+  const { isHandBack } = source.packet
   const arrival = successor.continue
     ? 'The person chose that you continue at once: say in a few lines what you understood, then take the next action.'
     : 'Say what you understood, offer the next actions, and wait for the person before you change anything.'
@@ -57,23 +55,14 @@ export function opening(machine: Machine, source: PacketSource): string {
   ].join('\n')
 }
 
-/** How the record ends, in a sentence or two. */
-export function stopSentence(brief: Brief): string {
-  const { ending, lastActiveAt } = brief
-  if (lastActiveAt === null && !brief.lastReply && brief.instructions.length === 0) return 'Nothing is on record.'
-  const when = lastActiveAt === null ? '' : `, at ${formatMinute(lastActiveAt)}`
-  if (isFinished(brief)) return `It had answered the latest request, and was waiting for the person${when}.`
-  if (isAnswered(brief)) return `It stopped after a reply that names a next step${when}. No later step is on record.`
-  const how = ending.kind === 'answered' ? 'before it replied' : endingWords[ending.kind]
-  const cause = ending.kind === 'error' && ending.message ? ` The error: ${inLine(ending.message, 200)}` : ''
-  return `It stopped ${how}${when}. The latest request is not answered yet.${cause}`
-}
-
-export function consulting(machine: Machine, { brief, chain, missing }: PacketSource): string {
+export function consulting(machine: Machine, { brief, chain, missing }: Review): string {
   const id = (one: Pick<Brief, 'id'>): string => quote(machine.platform, inLine(one.id, 100))
   const [root] = chain
-  const earlier = root && chain.length > 1 ? ` The first session of the chain is ${id(root.brief)}.` : ''
-  if (missing) return earlier.trim()
+  const earlier =
+    root && chain.length > 1
+      ? ` That search covers the earlier sessions too, of which the first is ${id(root.brief)}.`
+      : ''
+  if (missing) return root && chain.length > 1 ? `The first session of the chain is ${id(root.brief)}.` : ''
   const baton = agentCommand(machine)
-  return `Before you research anything again, look in the predecessor's transcript: \`${baton} search PHRASE --session ${id(brief)}\`. To read around a number in brackets: \`${baton} show ${id(brief)} --at NUMBER\`.${earlier}`
+  return `Before you research anything again, look in the predecessor's transcript: \`${baton} search PHRASE --session ${id(brief)}\`.${earlier} To read around a number in brackets: \`${baton} show ${id(brief)} --at NUMBER\`.`
 }

@@ -34,6 +34,7 @@ test("every instruction goes as typed while they fit, however much else there is
 test('a cut keeps the first request, prohibitions in any language and the latest request, and names the uncut packet', async () => {
   const { run, seat, relieve } = testTeam()
   const old = await seat()
+  await run('settings', { packetSize: 44_000 })
   const rules = [
     'Never touch prices.json.',
     'Não mexa na pasta de faturas.',
@@ -57,6 +58,7 @@ test('a cut keeps the first request, prohibitions in any language and the latest
 test('a pasted log shrinks first, and no two fragments become one sentence', async () => {
   const { run, seat } = testTeam()
   const old = await seat()
+  await run('settings', { packetSize: 44_000 })
   const log = Array.from({ length: 9000 }, (_, index) => `2026-01-01 line ${index}: do not retry, status 500.`).join(
     '\n',
   )
@@ -282,8 +284,8 @@ test('a model with a small context window gets a smaller packet', async () => {
   for (let index = 0; index < 100; index++) session.prompt(`Step ${index}`).reply('Words. '.repeat(200))
   session.event('token_count', { info: { model_context_window: 32_000 } })
   const { length } = (await relieve(session.id)).packet
-  expect(length).toBeGreaterThan(15_000)
-  expect(length).toBeLessThanOrEqual(16_000)
+  expect(length).toBeGreaterThan(25_000)
+  expect(length).toBeLessThanOrEqual(25_600)
 })
 
 test('after a compaction a hook gives the short form, which names the file with the full packet', async () => {

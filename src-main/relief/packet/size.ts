@@ -1,17 +1,43 @@
-import type { Brief } from '../../brief/brief.ts'
 import type { Baton } from '../../catalog/baton.ts'
+import type { SessionRecord } from '../../record/record.ts'
 import { readSettings } from '../../store/settings.ts'
+import type { Relief } from '../../team/relief-types.ts'
+import { compactSize } from '../../views/packet/compose.ts'
 import type { Successor } from '../successor/successor.ts'
 import { contextLimit } from '../successor/turns.ts'
 
-/** At three or four characters to a token, a packet then fills at most a sixth of the window. */
-const charactersForEachToken = 0.5
+/** A packet may fill this share of the successor's context window. */
+const shareOfWindow = 0.2
+/** Counting bytes keeps the share true for scripts in which one character is a token. */
+const bytesForEachToken = 4
+/** In tokens: the smallest window among the agents' usual models. */
+const assumedWindow = 128_000
 
-/** The packet's size: the setting, or less if the successor's model has a small context window. */
-export function findPacketSize({ store, catalog }: Baton, { agent, model }: Successor, brief: Brief): number {
-  const isSame = agent === brief.agent && (model === null || model === brief.model)
+function bytesForEachCharacter({ instructions, said }: SessionRecord): number {
+  const sample = [...instructions.slice(-200), ...said.slice(-200)].map(({ text }) => text.slice(0, 2000)).join(' ')
+  return Buffer.byteLength(sample) / sample.length || 1
+}
+
+const hadFullContext = ({ cause, reasons }: Relief): boolean =>
+  cause === 'context' || reasons.some((reason) => /context|compaction/.test(reason))
+
+/**
+ * The most characters that a packet may have: a fifth of the successor's context window, within the person's setting.
+ * A relief of a full context is meant to free room, so its packet stays compact.
+ */
+export function findPacketSize(
+  { store, catalog }: Baton,
+  relief: Relief,
+  { agent, model }: Successor,
+  record: SessionRecord,
+): number {
+  const isSame = agent === record.agent && (model === null || model === record.model)
   const seen = (): number | null | undefined =>
     catalog.models().find((one) => one.agent === agent && one.model === (model ?? one.model))?.contextWindow
-  const window = (isSame ? brief.contextWindow : seen()) ?? Number.POSITIVE_INFINITY
-  return Math.max(contextLimit, Math.min(readSettings(store).packetSize, Math.floor(window * charactersForEachToken)))
+  const window = (isSame ? record.contextWindow : seen()) ?? assumedWindow
+  const share = Math.floor((window * shareOfWindow * bytesForEachToken) / bytesForEachCharacter(record))
+  return Math.max(
+    contextLimit,
+    Math.min(readSettings(store).packetSize, share, hadFullContext(relief) ? compactSize : share),
+  )
 }

@@ -1,4 +1,4 @@
-import { formatMinute } from '../../handoff/render.ts'
+import { formatMinute } from '../../system/time.ts'
 import type { Relief } from '../../team/relief-types.ts'
 
 /** Why the relief was requested, as sentences about the predecessor. */

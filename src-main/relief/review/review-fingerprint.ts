@@ -1,4 +1,4 @@
-import type { Instruction } from '../../brief/brief.ts'
+import type { Instruction } from '../../record/record.ts'
 import { Refusal } from '../../system/errors.ts'
 import { clip, oneLine } from '../../system/text.ts'
 import type { Shown } from '../../team/relief-types.ts'

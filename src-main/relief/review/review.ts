@@ -1,13 +1,14 @@
 import { hash } from 'node:crypto'
 import type { AgentId } from '../../agents/agent.ts'
 import { agentIds, agents } from '../../agents/index.ts'
-import type { Brief, GitState } from '../../brief/brief.ts'
+import type { Profile } from '../../agents/profiles.ts'
 import type { Baton } from '../../catalog/baton.ts'
 import { readGitState } from '../../catalog/git-state.ts'
 import { listInstanceCheckpoints } from '../../checkpoints/records.ts'
 import { buildHandoff, type Handoff } from '../../handoff/handoff.ts'
+import type { GitState } from '../../record/record.ts'
 import type { Store } from '../../store/store.ts'
-import { type Ancestor, asAncestor, listAncestors, listLinks } from '../../team/ancestors.ts'
+import { listAncestors, listLinks } from '../../team/ancestors.ts'
 import { listChainSessions } from '../../team/chain-sessions.ts'
 import { findRivals, listClaims } from '../../team/claims.ts'
 import { getInstance, type Instance, listInstances } from '../../team/instances.ts'
@@ -17,10 +18,12 @@ import { isAcknowledged, type Message, readInbox } from '../../team/messages.ts'
 import { captureNoteFiles } from '../../team/note-files.ts'
 import { latestNotes, listNotes, type Note } from '../../team/notes.ts'
 import type { Relief, Shown, SuccessorChoice } from '../../team/relief-types.ts'
-import { optionalPartIds } from '../../team/relief-types.ts'
+import { type Ancestor, asAncestor } from '../../views/ancestor.ts'
+import type { Brief } from '../../views/brief.ts'
+import { optionalPartIds } from '../../views/packet/parts.ts'
+import type { PacketSource } from '../../views/packet/source.ts'
 import { arrivingTargets } from '../approval/arrival.ts'
 import { findCommits } from '../packet/commits.ts'
-import type { PacketSource } from '../packet/compose.ts'
 import { findPacketSize } from '../packet/size.ts'
 import { readInstanceSettings } from '../settings/session-settings.ts'
 import { findSettingsWarnings } from '../settings/settings-warnings.ts'
@@ -74,10 +77,9 @@ export interface Review {
   git: GitState
   handoff: Handoff
   /** What its packet is made from, beside the above. */
-  packet: Pick<
-    PacketSource,
-    'links' | 'isHandBack' | 'activity' | 'commits' | 'predecessorProfile' | 'leftOut' | 'size'
-  >
+  packet: Pick<PacketSource, 'links' | 'isHandBack' | 'record' | 'calls' | 'commits' | 'leftOut' | 'size'> & {
+    predecessorProfile: Profile
+  }
   /** How many instructions a successor that is there already has been given. */
   successorInstructions: number | undefined
   shown: Shown
@@ -138,21 +140,20 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
   // Bind successors first, since the predecessor may itself be a successor that no hook has reported.
   await bindStartedSuccessors(baton)
   const instance = getInstance(store, relief.predecessor)
-  const { brief, activity, missing } = await readInstanceRecord(baton, instance)
+  const { record, brief, session, missing } = await readInstanceRecord(baton, instance)
   const status = createStatusReader(store)(instance)
   const before = await readInstanceSettings(baton, instance)
   const successor = resolveSuccessor(store, relief, choice, { instance, status, brief, before })
   const options = optionsOf(baton, instance, status)
   const candidate = options.profiles.find(({ profile }) => profile === successor.profile.name)
   // An arrival already carries its notes, and its paths refer to another machine.
-  const captured = relief.arrival || missing ? [] : captureNoteFiles(store, instance.id, brief)
+  const captured = relief.arrival || missing ? [] : captureNoteFiles(store, instance.id, record)
   const moves = readMoves(store, relief, instance, captured)
   const leftOut = optionalPartIds.filter((part) => choice.leaveOut?.includes(part))
-  // What the person leaves out does not come back in a later packet either.
-  const passedOn = activity.said.filter(({ kind }) => !leftOut.includes(kind === 'summary' ? 'summary' : 'replies'))
-  const own = asAncestor(instance.id, instance.session ?? relief.id, brief, passedOn)
+  const commits = findCommits(machine, record)
+  const own = asAncestor(instance.id, instance.session ?? relief.id, { record, brief }, { commits, leftOut })
   const chain = [...listAncestors(store, instance.id), own]
-  const links = listLinks(store, { ...own, said: activity.said })
+  const links = listLinks(store, { ...own, said: record.said, saidLeftOut: 0 })
   // On a hand-back, the original already knows everything from before it left.
   const left = successor.route === 'running' ? links.findLastIndex((link) => link.instance === successor.id) : -1
   const isHandBack = left >= 0 && getInstance(store, successor.id).state === 'replaced'
@@ -195,11 +196,12 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
     packet: {
       links: isHandBack ? links.slice(left + 1) : links,
       isHandBack,
-      activity,
-      commits: findCommits(machine, brief, activity.commits),
+      record,
+      calls: session ? await baton.catalog.lastCalls(session) : [],
+      commits,
       predecessorProfile: findInstanceProfile(store, instance),
       leftOut,
-      size: findPacketSize(baton, successor, brief),
+      size: findPacketSize(baton, relief, successor, record),
     },
     shown: {
       claims: moves.claims.toSorted(),

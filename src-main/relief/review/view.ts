@@ -1,18 +1,20 @@
 import { agents } from '../../agents/index.ts'
 import type { LaunchSetting } from '../../agents/launch-settings.ts'
-import type { Brief } from '../../brief/brief.ts'
-import { startAndEnd } from '../../brief/shorten.ts'
 import type { Baton } from '../../catalog/baton.ts'
-import { latestRequest } from '../../handoff/draft/next-action.ts'
 import type { Store } from '../../store/store.ts'
 import { redact } from '../../system/secrets/redact.ts'
 import { clip } from '../../system/text.ts'
 import { getMessages } from '../../team/messages.ts'
 import { getNotes, latestNotes } from '../../team/notes.ts'
-import type { Moved, OptionalPart, Relief, SuccessorChoice } from '../../team/relief-types.ts'
-import { optionalPartIds } from '../../team/relief-types.ts'
-import { cutText, PacketComposer } from '../packet/compose.ts'
-import { stopSentence } from '../packet/opening.ts'
+import type { Moved, Relief, SuccessorChoice } from '../../team/relief-types.ts'
+import type { Brief } from '../../views/brief.ts'
+import { latestRequest } from '../../views/next-action.ts'
+import { cutText } from '../../views/packet/compose.ts'
+import type { OptionalPart } from '../../views/packet/parts.ts'
+import { optionalPartIds } from '../../views/packet/parts.ts'
+import { stopSentence } from '../../views/packet/stop.ts'
+import { startAndEnd } from '../../views/shorten.ts'
+import { givenPacket } from '../packet/composer.ts'
 import { settingsText } from '../settings/successor-settings.ts'
 import type { Successor } from '../successor/successor.ts'
 import { buildReview, type Moves, type Review } from './review.ts'
@@ -41,13 +43,13 @@ function stopOf(brief: Brief): Stop {
   }
 }
 
-function partsIn({ brief, packet: { activity } }: Review): OptionalPart[] {
-  const said = (kind: string): boolean => activity.said.some((one) => one.kind === kind)
+function partsIn({ brief, packet: { record, calls } }: Review): OptionalPart[] {
+  const said = (kind: string): boolean => record.said.some((one) => one.kind === kind)
   const present: Record<OptionalPart, boolean> = {
     replies: said('reply'),
     summary: said('summary'),
     subagents: said('conclusion'),
-    steps: activity.calls.length > 0,
+    steps: calls.length > 0,
     checks: brief.checks.length > 0,
     state: true,
     unsure: brief.unsure.length > 0,
@@ -114,7 +116,7 @@ export async function buildView(
   }
   const review = await buildReview(baton, relief, choice)
   const { successor, options, working, fenceable, warnings, brief, git, handoff, shown, moves } = review
-  const packet = new PacketComposer(baton.machine, review).given()
+  const packet = givenPacket(baton.machine, review)
   return {
     ...(buildSummaries(baton, [relief])[0] as ReliefSummary),
     moves,

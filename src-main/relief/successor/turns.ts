@@ -15,7 +15,7 @@ import {
   type NativeSession,
   recordHookFacts,
 } from '../../team/sessions.ts'
-import { escapeUntrusted } from '../packet/quoting.ts'
+import { escapeUntrusted } from '../../views/quoting.ts'
 import { requestRelief } from '../requests/request.ts'
 import { bind, bindByToken, clearWindowMs } from './bind.ts'
 
