@@ -133,6 +133,46 @@ test.each([
     (s) => s.command('npm test > out.txt').command('echo x > /tmp/a.ts 2> /dev/null'),
     'proven',
   ],
+  ...[
+    'pytest --collect-only',
+    'cargo test --no-run',
+    'mvn verify -DskipTests',
+    'go test -c ./cart',
+    'npx jest --listTests',
+  ].map((idle) => [
+    `only \`${idle}\` followed a failure`,
+    (s) => s.command(`${idle.split(/ -/)[0]} cart`, failed).command(idle),
+    'contradicted',
+  ]),
+  ...[
+    '',
+    'no tests ran in 0.01s',
+    'ok  \tshop/cart\t0.1s [no tests to run]',
+    'running 0 tests\n\ntest result: ok. 0 passed; 0 failed',
+    'Ran 0 tests in 0.000s\n\nOK',
+    '[INFO] Tests are skipped.\n[INFO] BUILD SUCCESS',
+  ].map((output) => [
+    `a run printed ${JSON.stringify(output)}`,
+    (s) => s.command('make test', { output }),
+    'unverified',
+  ]),
+  ...['git reset --hard HEAD~1', 'python3 fix.py', 'npx eslint --fix .', 'rm -rf src', 'sed -i s/a/b/ src/*.ts'].map(
+    (later) => [`\`${later}\` ran later`, (s) => s.command('npm test').command(later), 'stale'],
+  ),
+  ['an unknown tool was called later', (s) => s.command('npm test').call('mcp__ide__refactor', {}), 'stale'],
+  ['a subagent left no transcript', (s) => s.command('npm test').call('Agent', { description: 'Tidy' }), 'stale'],
+  [
+    'only steps that change no file followed',
+    (s) =>
+      s
+        .command('npm test')
+        .command('git add -A && git commit -m x && git push && gh pr create --fill')
+        .command('npm run lint')
+        .call('Grep', { pattern: 'x' })
+        .call('mcp__linear__get_issue', {})
+        .call('mcp__baton__handoff_draft', {}),
+    'proven',
+  ],
   [
     'a pipe hid a failure',
     (s) => s.command('go test ./... | tail', { output: 'FAIL\tshop/cart\t0.1s\nFAIL' }),

@@ -27,7 +27,7 @@ const routine =
  * its verdict on the whole build.
  */
 const testsPass =
-  /(?<![\w.])[1-9]\d* (?:\w+ ){0,2}(?:pass|PASS|ok\b|OK\b)|\b[Pp]ass(?:ed)?:? +[1-9]|[✓✔✅]|(?:^|[\n:])[ \t]*(?:ok|OK|PASS(?:ED)?|[Pp]ass(?:ed)?)\b(?![.:]? +0\b|.*no tests to run)|\b(?:[Aa]ll|[Tt]ests?) (?:\w+ ){0,2}(?:pass|ok\b|OK\b|green)|\b(?:Tests run: |total: )[1-9]|\b[1-9]\d* (?:examples?|runs|tests?),|\bDONE [1-9]|Test Run Successful|BUILD SUCCESSFUL/
+  /(?<![\w.])[1-9]\d* (?:\w+ ){0,2}(?:pass|PASS|ok\b|OK\b)|\b[Pp]ass(?:ed)?:? +[1-9]|[✓✔✅]|(?:^|[\n:])[ \t]*(?:ok|OK|PASS(?:ED)?|[Pp]ass(?:ed)?)\b(?![.:]? +0\b|.*no tests to run)|\b(?:[Aa]ll|[Tt]ests?) (?:\w+ ){0,2}(?:pass|ok\b|OK\b|green)|\b(?:Tests run: |total: )[1-9]|\b[1-9]\d* (?:examples?|runs|tests?),|\b(?:DONE|Ran) [1-9]\d* tests?|Test Run Successful|BUILD SUCCESSFUL/
 /** A runner's own word that it found no test to run, which its closing verdict does not take back. */
 const ranNoTests = /^Ran 0 tests|:test (?:NO-SOURCE|SKIPPED)/m
 /** The summary lies within this many characters of the end, even with a table of coverage after it. */

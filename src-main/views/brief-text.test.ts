@@ -12,7 +12,13 @@ function briefOf(prompts: string[]) {
   for (const [index, text] of prompts.entries()) {
     digest.add({ type: 'instruction', kind: 'prompt', text })
     digest.add({ type: 'call', tool: 'Edit', files: [`src/file-${index}.ts`], outcome: 'passed' })
-    digest.add({ type: 'call', tool: 'Bash', command: 'npm test', outcome: 'passed' })
+    digest.add({
+      type: 'call',
+      tool: 'Bash',
+      command: 'npm test',
+      outcome: 'passed',
+      printed: { lines: 1, testsPassed: true },
+    })
   }
   digest.add({ type: 'todos', todos: [{ text: 'Document it', status: 'pending' }] })
   return viewOf(buildRecord('claude-code', { id: '0a1b2c3d-0000-4000-8000-000000000000', digest, skippedLines: 0 }, []))

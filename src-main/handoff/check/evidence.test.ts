@@ -79,3 +79,13 @@ test('a proof shows the cited line, but no secret and nothing outside the projec
   const path = home.write(join(home.folder, 'private.txt'), 'private\n')
   await expect(handoff('proof', { proof: { kind: 'file', path } })).rejects.toThrow('not a readable file')
 })
+
+test('a proof names the check that its statement is about, where two share a line', async () => {
+  const { session, handoff } = handoffScene()
+  session.command('npm run lint; npm test', { failed: true, output: '0 issues.\n  1 failing' }).reply('Ran both.')
+  const { statements } = await handoff('show')
+  expect(statements.map(({ text, verdict, reason }) => [text, verdict, reason])).toEqual([
+    ['Ran `npm run lint`, with no failure.', 'proven', 'the last run of `npm run lint` passed'],
+    ['`npm test` failed at its last run.', 'proven', 'the last run of `npm test` failed'],
+  ])
+})

@@ -57,7 +57,7 @@ export class PacketComposer {
       length > 0 ? { what, leftOut: length + 1 + this.#lostReplies, shortened: length } : [],
     )
     const frame = Math.max(wrap('', worst).length, wrap('', []).length)
-    const { rounds, room } = plan(size - frame, Math.min(size, compactSize) - frame)
+    const { rounds, room } = plan(size - frame, Math.min(size, compactSize) - frame, size < this.#source.size)
     const selection = new Selection(rounds, room)
     const cuts = kinds
       .map(([what, some]) => ({ what, ...selection.cuts(some) }))

@@ -22,12 +22,11 @@ export interface PacketContents {
    * The selection's rounds, the most important first, and their room. The room is `least`, and grows towards `most` as
    * far as the conversation needs.
    */
-  plan(most: number, least: number): { rounds: Queue[][]; room: number }
+  plan(most: number, least: number, isShortForm: boolean): { rounds: Queue[][]; room: number }
 }
 
-/** Of a compact packet's size: the room that the other parts get beside a long conversation, and the least that they keep. */
+/** The room that the other parts get beside a long conversation, as a share of a compact packet's size. */
 const shareBesideWords = 0.75
-const leastBesideWords = 0.4
 
 const stopHeading = '\n\n## Where it stopped'
 
@@ -86,17 +85,20 @@ export function buildPacketContents(source: PacketSource): PacketContents {
     Iterator.from(wants).flatMap((want) => talk.withContext(...want))
   const saidLength = said.reduce((total, { length }) => total + length + 50, 0)
 
+  // A short remark mostly announces a call, so it waits for the last round where not all words fit.
+  const findings = newest(talk.earlier, 'remark').filter((remark) => remark.render(whole).length >= 220)
   const words = [...said, ...newest(turns, 'reply', 'remark'), ...state.plan, ...written.settled, ...written.lines]
   const wordsLength = words.reduce((total, passage) => total + passage.render(whole).length + 1, 0)
 
-  function plan(most: number, least: number): { rounds: Queue[][]; room: number } {
+  function plan(most: number, least: number, isShortForm: boolean): { rounds: Queue[][]; room: number } {
     const room = Math.min(most, Math.max(least, wordsLength + least * shareBesideWords))
-    return { rounds: rounds(least, room), room }
+    return { rounds: rounds(least, room, isShortForm), room }
   }
 
   /** Every share is of `compact`, so that no list grows with the room that the conversation adds. */
-  function rounds(compact: number, room: number): Queue[][] {
-    const fitsWhole = wordsLength <= room - (room < source.size && room === compact ? compact * leastBesideWords : 0)
+  function rounds(compact: number, room: number, isShortForm: boolean): Queue[][] {
+    // The short form names the full packet, so it keeps some room for every part.
+    const fitsWhole = !isShortForm && wordsLength <= room
     // A reply gets at least a minimum length, since a few fragments of it would be useless.
     const share = (part: number, least = 0): number => Math.max(least, compact * part)
     const [latest, ...leanedOn] = talk.requests
@@ -147,7 +149,7 @@ export function buildPacketContents(source: PacketSource): PacketContents {
         },
         { weight: 4, wants: withContext(inPasses(said, share(0.03), whole)) },
         { weight: 3, wants: inPasses(newest(talk.earlier, 'reply', 'plan'), share(0.04, 700), whole) },
-        { weight: 0.75, wants: inPasses(findingsFirst(newest(talk.earlier, 'remark')), share(0.02, 700), whole) },
+        { weight: 0.75, wants: inPasses(findings, share(0.02, 700)) },
         ...beside.map((queue) => ({
           ...queue,
           limit: fitsWhole || room === compact ? whole : share((queue.weight ?? 1) / 25),
@@ -205,9 +207,3 @@ function* growing(passages: Passage[], room: number): Generator<Want> {
   for (let length = room * 0.03; length < longest; length *= 1.3) yield* inPasses(passages, length)
   yield* inPasses(passages, whole)
 }
-
-/** A short remark mostly announces a call, so a longer one goes first where not all fit. */
-const findingsFirst = (remarks: Passage[]): Passage[] => [
-  ...remarks.filter((remark) => remark.render(whole).length >= 200),
-  ...remarks.filter((remark) => remark.render(whole).length < 200),
-]
