@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs'
+import { cpSync, existsSync, readFileSync, renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { appFolders } from '../src-main/sidebar/app-store.ts'
 import { storeFile } from '../src-main/store/store.ts'
@@ -80,6 +80,47 @@ test('a checkpoint is taken, pinned, restored, undone and forgotten in the windo
   await expect(page.getByText('No checkpoints yet')).toBeVisible()
 })
 
+test('the timeline marks the checkpoint before a loss, and Forget names it', async ({ home, launch }) => {
+  const { session } = sessionWithWork(home)
+  const { id } = await home.json(['checkpoint', session.id])
+  home.git(session.cwd, 'clean', '-fdq')
+  await home.json(['checkpoint', session.id])
+  const window = await launch()
+  const { page } = window
+  await window.go('Checkpoints')
+  await page.getByRole('option', { name: /Before a loss/ }).click()
+  await expect(page.getByText('Work vanished after this')).toBeVisible()
+  await window.screenshot('checkpoint-loss')
+  await page.getByRole('button', { name: 'More actions' }).click()
+  await page.getByRole('menuitem', { name: 'Forget session…' }).click()
+  await expect(page.getByRole('dialog')).toContainText(new RegExp(`only copy.*${id}`, 's'))
+  await window.screenshot('forget')
+  await page.keyboard.press('Escape')
+  await expect(page.getByRole('dialog')).toBeHidden()
+  expect(await home.json(['checkpoints'])).toContainEqual(expect.objectContaining({ id }))
+})
+
+test('Locate shows what would follow a moved project, and can be undone', async ({ home, launch }) => {
+  const { session } = sessionWithWork(home)
+  const moved = join(home.folder, 'store')
+  renameSync(session.cwd, moved)
+  const window = await launch()
+  const { app, page } = window
+  await app.evaluate(({ dialog }, folder) => {
+    dialog.showOpenDialog = async () => ({ canceled: false, filePaths: [folder] })
+  }, moved)
+  const folder = async () => (await home.json(['brief', session.id])).cwd
+  await window.go('Sessions')
+  await page.getByRole('option', { name: /Add coupons/ }).click()
+  await page.getByRole('button', { name: 'Locate' }).click()
+  await expect(page.getByRole('dialog')).toContainText(`1 session: ${session.cwd} → ${moved}`)
+  await window.screenshot('relocate')
+  await page.getByRole('button', { name: 'Go ahead' }).click()
+  await expect.poll(folder).toBe(moved)
+  await page.getByRole('button', { name: 'Undo' }).click()
+  await expect.poll(folder).toBe(session.cwd)
+})
+
 test("a relief's review shows the uncommitted work", async ({ home, launch }) => {
   const { session } = sessionWithWork(home)
   const { instance } = await home.json(['join', 'coder', '--session', session.id])
@@ -109,11 +150,16 @@ test("the window asks once about the Claude app's sidebar, then unregisters and 
     existsSync(join(app, 'claude-code-sessions', account, organisation, `local_${session.id}.json`))
   await home.json(['import', capsule, '--cwd', cwd, '--yes'])
   expect(registered()).toBe(false)
+  const theirs = claudeSession(home, { cwd, id: 'cccccccc-0000-4000-8000-000000000001' }).prompt('Begun in the app')
 
   const window = await launch()
   const { page } = window
   const press = (name) => page.getByRole('button', { name, exact: true }).click()
   await window.go('Checkpoints')
+  await page
+    .getByRole('option', { name: /Add coupons/ })
+    .last()
+    .click()
   await expect(page.getByRole('region', { name: 'Uncommitted work' })).toContainText('coupon.cents')
   await window.screenshot('sidebar-question')
   await press('Show them')
@@ -133,4 +179,10 @@ test("the window asks once about the Claude app's sidebar, then unregisters and 
   await window.screenshot('sidebar-settings')
   await press('Register')
   await expect.poll(registered).toBe(true)
+
+  await press('Select all')
+  await press('Unregister')
+  await expect(page.getByRole('dialog')).toContainText('The Claude app made its row')
+  await window.screenshot('sidebar-skipped')
+  expect([registered(), (await home.json(['sidebar', 'status'])).listed.includes(theirs.id)]).toEqual([false, true])
 })

@@ -64,3 +64,20 @@ test('an operator runs the team from the window', async ({ stage, shop, launch }
   await expect(page.getByRole('region', { name: 'Claims' })).toContainText(`From ${first}`)
   await expect(page.getByRole('button', { name: `Relief of ${first}` })).toBeVisible()
 })
+
+test('a claim that stops nobody says so, until set-up', async ({ home, stage, shop, launch }) => {
+  await stage.join(stage.session(shop, 'First', 'Add coupons').reply('On it.').mark('idle'), 'coder', ['src/**'])
+  const window = await launch()
+  const { page } = window
+  await window.go('Team')
+  await expect(page.getByText('Claims not enforced')).toBeVisible()
+  await window.screenshot('board-unenforced')
+  await page.getByRole('button', { name: 'First', exact: true }).click()
+  const claims = page.getByRole('region', { name: 'Claims' })
+  await expect(claims).toContainText(/Not enforced.*do not stop Claude Code/s)
+  await window.expectAccessible()
+  await window.screenshot('claim-unenforced')
+  await home.json(['setup', '--yes'])
+  await expect(claims).not.toContainText('do not stop Claude Code')
+  await expect(claims).toContainText('Codex waits for you to trust the hooks')
+})

@@ -1,6 +1,8 @@
 import { z } from 'zod'
-import type { Baton } from '../catalog/baton.ts'
+import { type Baton, openBaton } from '../catalog/baton.ts'
 import { formatCheckpoint, size } from '../checkpoints/wording.ts'
+import { purgeDeletedRows } from '../store/backup.ts'
+import { cannotWrite } from '../store/read-only.ts'
 import { count } from '../system/text.ts'
 import { operation } from './define-operation.ts'
 import { namedSession, sessionField, yesField } from './fields.ts'
@@ -116,7 +118,7 @@ export const checkpointOperations = {
   ...restoreOperations,
 
   forget: operation({
-    summary: "Remove a session from checkpoints, the index and sync. The agent's own files stay",
+    summary: "Delete all that Baton stores of a session. The agent's own files stay",
     who: 'person',
     args: ['session'],
     input: z.object({
@@ -124,19 +126,21 @@ export const checkpointOperations = {
       yes: yesField,
     }),
     async run(baton, { session, yes }, call) {
-      const { store, catalog } = baton
-      const { id, nativeId } = await (await listing()).resolveSessionIds(baton, session, call.cwd)
-      const checkpoints = (await records()).listCheckpoints(store, id)
-      // Only the person's own pins count. An import pins its checkpoint automatically.
-      const pinned = checkpoints.filter((checkpoint) => checkpoint.pinned && checkpoint.origin === null)
-      if (pinned.length > 0 && !yes)
-        await call.confirm(`This deletes ${count(pinned.length, 'pinned checkpoint')} for good.`)
-      catalog.forget(nativeId)
-      await (await import('../sync/sending/forget.ts')).forgetSent(baton, id)
-      const bytesFreed = await (await import('../checkpoints/forget.ts')).forgetCheckpoints(store, id, call.signal)
-      return { session: nativeId, checkpoints: checkpoints.length, bytesFreed }
+      const { forgetSession, planForget } = await import('../checkpoints/forget.ts')
+      const plan = await planForget(baton, session, call.cwd).catch(async (error) => {
+        // People forget sessions in order to make room, and on a full disk not even the databases open.
+        if (!cannotWrite(error)) throw error
+        const copy = openBaton({ ...baton.machine, dataIsReadOnly: true })
+        return planForget(copy, session, call.cwd).finally(copy.close)
+      })
+      if (!yes) await call.confirm(plan.text)
+      const bytesFreed = await forgetSession(baton, plan, call.signal)
+      baton.catalog.forget(plan.nativeId)
+      await (await import('../sync/sending/forget.ts')).forgetSent(baton, plan.id)
+      await purgeDeletedRows(baton.store)
+      return { session: plan.nativeId, checkpoints: plan.checkpoints, bytesFreed }
     },
     text: ({ session, checkpoints, bytesFreed }) =>
-      `Forgot ${session} and its ${count(checkpoints, 'checkpoint')} (${size(bytesFreed)}). The agent's own files are untouched, and so are its notes, handoffs and reliefs.`,
+      `Forgot ${session} and its ${count(checkpoints, 'checkpoint')} (${size(bytesFreed)}). The agent's own files are untouched.`,
   }),
 }

@@ -144,8 +144,8 @@ test('a project that moved is pointed to its new folder once, for all its sessio
   renameSync(cwd, moved)
   await expect(run('resume', { session: inner.id, launch: false })).rejects.toMatchObject({ code: 'no-folder' })
 
-  const pointed = await run('relocate', { from: join(cwd, 'web'), to: join(moved, 'web') })
-  expect(pointed).toEqual({ from: cwd, to: moved, sessions: 2 })
+  const pointed = await run('relocate', { from: join(cwd, 'web'), to: join(moved, 'web'), yes: true })
+  expect(pointed).toEqual({ from: cwd, to: moved, sessions: 2, repairs: [] })
   expect((await run('resume', { session: inner.id, launch: false })).launch.cwd).toBe(join(moved, 'web'))
   expect(await run('brief', { session: inner.id })).toMatchObject({ filesChanged: ['price.js'], folderIsGone: false })
   expect(await run('status')).toMatchObject({ instances: [{ cwd: moved }], claims: [{ worktree: moved }] })
@@ -153,4 +153,47 @@ test('a project that moved is pointed to its new folder once, for all its sessio
 
   const newcomer = oldSession(home, home.repository(), 0)
   expect((await run('brief', { session: newcomer.id })).cwd).toBe(cwd)
+})
+
+test('relocate moves only the project that was named, after a preview, and can be undone', async () => {
+  const { home, run, seat } = testTeam()
+  const [shop, blog] = ['shop', 'blog'].map((name) => home.repository(`code/${name}`))
+  const coder = await seat('coder', { folder: shop })
+  await run('claim', { target: 'src/**', as: coder.id })
+  const other = oldSession(home, blog, 1)
+  renameSync(join(home.folder, 'code'), join(home.folder, 'work'))
+  const move = { from: shop, to: join(home.folder, 'work/shop') }
+  const native = oldSession(home, move.to, 0)
+  await run('join', { member: 'writer', session: native.id })
+  const places = async () => ({
+    sessions: await Promise.all(
+      [coder.session, other, native].map(async ({ id }) => (await run('brief', { session: id })).cwd),
+    ),
+    instances: (await run('status')).instances.map(({ cwd }) => cwd),
+    claims: (await run('status')).claims.map(({ worktree }) => worktree),
+  })
+  const before = await places()
+
+  await expect(run('relocate', move)).rejects.toThrow(`1 session: ${shop} → ${move.to}`)
+  expect(await places()).toEqual(before)
+  expect(await run('relocate', { ...move, yes: true })).toMatchObject({ ...move, sessions: 1 })
+  expect(await places()).toEqual({
+    sessions: [move.to, blog, move.to],
+    instances: [move.to, move.to],
+    claims: [move.to],
+  })
+  await run('relocate undo')
+  expect(await places()).toEqual(before)
+  await expect(run('relocate undo')).rejects.toMatchObject({ code: 'nothing-to-undo' })
+})
+
+test("relocate names the command that repairs a moved project's worktrees", async () => {
+  const { home, run, cwd } = testTeam()
+  const [moved, outside] = ['store', 'fix'].map((name) => join(home.folder, name))
+  for (const path of ['trees/feat', outside]) home.git(cwd, 'worktree', 'add', '-q', path)
+  oldSession(home, join(cwd, 'trees/feat'), 1)
+  renameSync(cwd, moved)
+  const { repairs } = await run('relocate', { from: cwd, to: moved, yes: true })
+  await home.start(['sh', '-c', repairs.join('\n')]).done
+  for (const tree of [join(moved, 'trees/feat'), outside]) expect(home.git(tree, 'status', '--short')).toBe('')
 })

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { size } from '../checkpoints/wording.ts'
 import { readSettings, writeSettings } from '../store/settings.ts'
 import { typedPath } from '../system/machine.ts'
-import { count } from '../system/text.ts'
+import { count, listUnder } from '../system/text.ts'
 import { readFirstLaunch } from '../team/sessions.ts'
 import { operation } from './define-operation.ts'
 import { yesField } from './fields.ts'
@@ -58,12 +58,27 @@ export const keepingOperations = {
     input: z.object({
       from: z.string().min(1).describe('The folder where they ran'),
       to: z.string().min(1).describe('Where that folder is now'),
+      yes: yesField,
     }),
-    async run(baton, { from, to }, { cwd }) {
+    async run(baton, { from, to, yes }, { cwd, confirm }) {
       const { relocate } = await import('../relief/relocate.ts')
-      return relocate(baton, typedPath(baton.machine, cwd, from), typedPath(baton.machine, cwd, to))
+      return relocate(baton, typedPath(baton.machine, cwd, from), typedPath(baton.machine, cwd, to), {
+        confirm: yes ? undefined : confirm,
+      })
     },
-    text: ({ from, to, sessions }) =>
-      `${count(sessions, 'session')} of ${from} now ${sessions === 1 ? 'belongs' : 'belong'} to ${to}.`,
+    text: ({ from, to, sessions, repairs }) =>
+      [
+        `${count(sessions, 'session')} of ${from} now ${sessions === 1 ? 'belongs' : 'belong'} to ${to}.`,
+        ...listUnder('Git cannot use its worktrees until you run:', repairs),
+        'To take this back: baton relocate undo',
+      ].join('\n'),
+  }),
+
+  'relocate undo': operation({
+    summary: 'Take back the newest relocate',
+    who: 'person',
+    input: z.object({}),
+    run: async (baton) => (await import('../relief/relocate.ts')).undoRelocate(baton),
+    text: ({ from, to }) => `The sessions that were pointed to ${to} belong to ${from} again.`,
   }),
 }

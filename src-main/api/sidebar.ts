@@ -19,11 +19,11 @@ const input = z.object({
 async function change(
   baton: Baton,
   planner: 'planRegister' | 'planUnregister',
-  { sessions, folder, yes }: z.output<typeof input>,
+  { sessions, folder, ownOnly, yes }: z.output<typeof input> & { ownOnly?: boolean },
   call: Call,
 ): Promise<SidebarResult> {
   const sidebar = await import('../sidebar/register.ts')
-  const plan = () => sidebar[planner](baton, sessions, call.cwd, folder && resolve(call.cwd, folder))
+  const plan = () => sidebar[planner](baton, sessions, call.cwd, folder && resolve(call.cwd, folder), ownOnly)
   return sidebar.changeSidebar(baton.store, plan, { confirm: yes ? undefined : call.confirm })
 }
 
@@ -52,7 +52,7 @@ export const sidebarOperations = {
     summary: "Remove sessions from the Claude desktop app's sidebar, and keep their transcripts",
     who: 'person',
     args: ['sessions'],
-    input,
+    input: input.extend({ ownOnly: z.boolean().default(false).describe('Leave the rows that the app itself made') }),
     run: (baton, given, call) => change(baton, 'planUnregister', given, call),
     text,
   }),

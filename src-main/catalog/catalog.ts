@@ -4,6 +4,7 @@ import type { CallEvent } from '../agents/events.ts'
 import { agentIds } from '../agents/index.ts'
 import type { Unreadable } from '../agents/reader.ts'
 import type { SessionRecord } from '../record/record.ts'
+import { cannotWrite } from '../store/read-only.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import type { Brief } from '../views/brief.ts'
@@ -15,7 +16,7 @@ import { isKept } from './kept.ts'
 import { buildSession, countSessions, listSessions, rowFilter, type SessionFilter } from './list.ts'
 import { isRunning, LivenessCheck } from './liveness.ts'
 import { consultedFolder } from './outside.ts'
-import { relocateRows } from './relocations.ts'
+import { listRowsToRelocate, type Relocation, writeRelocations } from './relocations.ts'
 import type { ContextPoint, Excerpt, Hit, Recorded, Session } from './session.ts'
 import { CatalogDatabase, isCatalogDamage } from './tables/database.ts'
 import { purgeDeletedText } from './tables/pages.ts'
@@ -251,9 +252,14 @@ export class Catalog {
     return new Set(this.#withRecoverySync(() => findMissingIds(this.#database, ids, consultedFolder(this.#machine))))
   }
 
-  /** Notes that a folder moved, so that the next refresh reads its sessions again. Returns how many there are. */
-  relocate(move: { from: string; to: string }): number {
-    return this.#withRecoverySync(() => relocateRows(this.#database, this.#machine, move))
+  /** The transcripts that would follow a folder which moved. */
+  below(move: { from: string; to: string }): ReturnType<typeof listRowsToRelocate> {
+    return this.#withRecoverySync(() => listRowsToRelocate(this.#database, move))
+  }
+
+  /** Stores the folders that moved. The next refresh reads the sessions of the move that `changed` again. */
+  relocate(relocations: Relocation[], changed: Relocation): void {
+    this.#withRecoverySync(() => writeRelocations(this.#database, this.#machine, relocations, changed))
   }
 
   /** Files in a store that are named for one session and hold the records of another. */
@@ -275,8 +281,14 @@ export class Catalog {
         else if (isListed(this.#machine, source) && !isKept(source)) rmSync(source, { recursive: true, force: true })
       }
       if (rows.length === 0) return
-      database.write(() => rows.forEach(({ key }) => void removeTranscript(database, key)))
-      purgeDeletedText(database)
+      try {
+        database.write(() => rows.forEach(({ key }) => void removeTranscript(database, key)))
+        purgeDeletedText(database)
+      } catch (error) {
+        // Rewriting the index needs as much room again. Deleting it needs none.
+        if (!cannotWrite(error)) throw error
+        database.discard()
+      }
     })
   }
 

@@ -11,6 +11,8 @@ export interface Relocation {
   from: string
   to: string
   transcripts: string[]
+  /** The ids of the team's projects, sessions and instances that followed. Absent where release 0.2.0 made the move. */
+  followers?: string[]
 }
 
 const fileOf = (machine: Machine): string => join(dataFolder(machine), 'relocations.json')
@@ -18,7 +20,7 @@ const fileOf = (machine: Machine): string => join(dataFolder(machine), 'relocati
 /** Cached, since every read of a transcript needs them. */
 let remembered: { stamp: string; relocations: Relocation[] } | undefined
 
-function readRelocations(machine: Machine): Relocation[] {
+export function readRelocations(machine: Machine): Relocation[] {
   const file = fileOf(machine)
   const stats = statSync(file, { throwIfNoEntry: false })
   if (!stats) return []
@@ -45,18 +47,24 @@ export function findRelocator(machine: Machine, transcript: string): ((event: Ev
   }
 }
 
-/** Records a move for the transcripts that ran in the folder, and marks them unread. Returns the number of sessions. */
-export function relocateRows(
+/** The transcripts that ran in the folder or below it. */
+export function listRowsToRelocate(
+  database: CatalogDatabase,
+  move: Pick<Relocation, 'from' | 'to'>,
+): { id: string; foundAs: string; parent: string | null; cwd: string }[] {
+  return listFolders(database).filter(({ cwd }) => relocatedPath(move, cwd) !== cwd)
+}
+
+/** Replaces the list of moves, and marks the transcripts of the one that `changed` unread. */
+export function writeRelocations(
   database: CatalogDatabase,
   machine: Machine,
-  move: Pick<Relocation, 'from' | 'to'>,
-): number {
-  const rows = listFolders(database).filter(({ cwd }) => relocatedPath(move, cwd) !== cwd)
-  if (rows.length === 0) return 0
-  const transcripts = [...new Set(rows.flatMap(({ id, foundAs }) => [id, foundAs]))]
-  writeFileAtomic(fileOf(machine), JSON.stringify([...readRelocations(machine), { ...move, transcripts }]))
+  relocations: Relocation[],
+  changed: Relocation,
+): void {
+  writeFileAtomic(fileOf(machine), JSON.stringify(relocations))
+  const ids = new Set(changed.transcripts)
   database.write(() => {
-    for (const { key } of rows) markUnread(database, key)
+    for (const { key, foundAs } of listFolders(database)) if (ids.has(foundAs)) markUnread(database, key)
   })
-  return new Set(rows.flatMap(({ id, parent }) => (parent ? [] : id))).size
 }

@@ -6,6 +6,7 @@ import { codeOf, Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import {
   chunksOf,
+  isDeliberate,
   parseStoredManifest,
   type Reason,
   type StoredManifest,
@@ -13,6 +14,9 @@ import {
   totalBytes,
 } from './manifest.ts'
 import { type Snapshot, snapshotOf } from './snapshot.ts'
+
+/** What a session's next checkpoint no longer holds: uncommitted work, or part of the conversation. */
+export type Loss = 'work' | 'conversation'
 
 /** Enough to list a checkpoint without opening its manifest. */
 export interface Checkpoint {
@@ -36,10 +40,13 @@ export interface Checkpoint {
   bytesWritten: number
   changedFiles: number
   unpushed: number
+  /** Set on the last checkpoint before something vanished. */
+  lostNext: Loss | null
 }
 
 const columns = `id, session, native_id AS nativeId, agent, sequence, taken_at AS takenAt, reason, title, cwd, project,
-  origin, instance, pinned, bytes, bytes_written AS bytesWritten, changed_files AS changedFiles, unpushed`
+  origin, instance, pinned, bytes, bytes_written AS bytesWritten, changed_files AS changedFiles, unpushed,
+  nullif(lost_next, 'nothing') AS lostNext`
 
 function select(store: Store, rest: string, ...values: unknown[]): Checkpoint[] {
   return store
@@ -97,6 +104,23 @@ export function listProtectedIds(store: Store): string[] {
       JOIN checkpoints ON checkpoints.instance = instances.id OR checkpoints.session = instances.session
     WHERE reliefs.state = 'requested'`
   return store.all<{ id: string }>(sql).map(({ id }) => id)
+}
+
+/** The checkpoints that were taken here and have not been compared with their session's next. */
+export function listUncompared(store: Store, session?: string): { id: string; next: string }[] {
+  const sql = `SELECT id, (SELECT id FROM checkpoints WHERE session = own.session AND origin IS NULL AND sequence > own.sequence
+      ORDER BY sequence LIMIT 1) AS next
+    FROM checkpoints AS own WHERE origin IS NULL AND lost_next IS NULL AND next IS NOT NULL`
+  return session === undefined ? store.all(sql) : store.all(`${sql} AND session = ?`, session)
+}
+
+export function recordLoss(store: Store, id: string, loss: Loss | undefined): void {
+  store.update('checkpoints', { lostNext: loss ?? 'nothing' }, { id })
+  if (loss) store.isBackupUrgent = true
+}
+
+export function deleteCheckpointsOf(store: Store, session: string): void {
+  store.run('DELETE FROM checkpoints WHERE session = ?', session)
 }
 
 /** False if the person pinned it meanwhile. */
@@ -180,6 +204,8 @@ export async function keepManifest(
     manifest: JSON.stringify(stored),
   }
   store.insert('checkpoints', row, 'IGNORE')
+  // Any other checkpoint can be taken again from the files on disk, until a loss is marked.
+  if (origin !== null || isDeliberate(reason)) store.isBackupUrgent = true
   return findCheckpoint(store, id)
 }
 

@@ -3,11 +3,13 @@ import { chunksLock } from '../chunks/chunks.ts'
 import { listKeptHashes } from '../chunks/kept.ts'
 import { listChunkFiles, sweepChunks } from '../chunks/sweep.ts'
 import { expireEntries } from '../journal/entries.ts'
-import { tryLock, withLock } from '../store/lock.ts'
+import { tryLock } from '../store/lock.ts'
 import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import { day, hour } from '../system/time.ts'
+import { prunePacketFiles } from '../team/packet-files.ts'
+import { markLosses } from './losses.ts'
 import { isDeliberate } from './manifest.ts'
 import { type Checkpoint, deleteUnlessPinned, listCheckpoints, listNeededHashes, listProtectedIds } from './records.ts'
 import { listPendingWork } from './work/pending.ts'
@@ -26,13 +28,13 @@ function slotOf(takenAt: number, now: number): string {
 /** Those of one session's checkpoints, given newest first, that retention no longer keeps. */
 export function thinned(checkpoints: Checkpoint[], now: number): Checkpoint[] {
   const slots = new Set<string>()
-  return checkpoints.filter(({ takenAt, reason, origin }, index) => {
+  return checkpoints.filter(({ takenAt, reason, origin, lostNext }, index) => {
     const slot = `${origin === null} ${slotOf(takenAt, now)}`
     const first = !slots.has(slot)
     slots.add(slot)
     const recent = index < recentCount && now - takenAt < day
     const deliberate = isDeliberate(reason) && now - takenAt < 30 * day
-    return !(first || recent || deliberate)
+    return !(first || recent || deliberate || lostNext)
   })
 }
 
@@ -47,6 +49,7 @@ function sessionsOf(store: Store): Checkpoint[][] {
 
 function thinOut(store: Store): void {
   const now = store.machine.now()
+  markLosses(store)
   store.write(() => {
     const spared = sparedIds(store)
     for (const { id } of sessionsOf(store).flatMap((group) => thinned(group, now)))
@@ -56,19 +59,25 @@ function thinOut(store: Store): void {
 }
 
 /**
- * The checkpoints that may be dropped for space, oldest first. A session's last one is never dropped, since it may be
- * the only copy.
+ * The checkpoints that may be dropped for space, oldest first, and those from just before a loss last. A session's last
+ * one is never dropped, since it may be the only copy.
  */
 function inOrderOfLoss(store: Store): Checkpoint[] {
   const spared = sparedIds(store)
   return sessionsOf(store)
     .flatMap((group) => group.slice(1))
     .filter(({ id }) => !spared.has(id))
-    .sort((a, b) => a.takenAt - b.takenAt || a.sequence - b.sequence)
+    .sort(
+      (a, b) =>
+        Number(a.lostNext !== null) - Number(b.lostNext !== null) || a.takenAt - b.takenAt || a.sequence - b.sequence,
+    )
 }
 
-/** Drops checkpoints until the rest fit under the cap, then deletes what nothing needs. Returns the bytes freed. */
-async function collect(store: Store): Promise<number> {
+/**
+ * Drops checkpoints until the rest fit under the cap, then deletes what nothing needs. Returns the bytes freed. Call it
+ * under the exclusive lock on the chunks.
+ */
+export async function applyCap(store: Store): Promise<number> {
   const { machine } = store
   const cap = readSettings(store).checkpointCapBytes
   const files = listChunkFiles(machine)
@@ -120,17 +129,9 @@ export async function tidyIfDue(store: Store): Promise<void> {
   if (!release) return
   try {
     thinOut(store)
-    await collect(store)
+    await applyCap(store)
+    prunePacketFiles(store)
   } finally {
     release()
   }
-}
-
-/** Runs `remove` once no process uses the chunks, and deletes what is no longer needed. Returns the bytes freed. */
-export function removeAndSweep(store: Store, remove: () => void, signal?: AbortSignal): Promise<number> {
-  const work = (): Promise<number> => {
-    remove()
-    return collect(store)
-  }
-  return withLock(chunksLock(store.machine), 'exclusive', work, signal)
 }

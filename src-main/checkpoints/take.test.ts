@@ -246,7 +246,7 @@ test('forget removes every byte of a session, and none that another needs', asyn
   await run('checkpoint', { session: other.id })
   const needed = [...listChunkFiles(home.machine).keys()]
   await take()
-  expect(await run('forget', { session: session.id })).toMatchObject({ checkpoints: 1 })
+  expect(await run('forget', { session: session.id, yes: true })).toMatchObject({ checkpoints: 1 })
   expect([...listChunkFiles(home.machine).keys()]).toEqual(needed)
   await look()
   expect(await run('checkpoints', { session: session.id })).toEqual([])

@@ -11,6 +11,7 @@ import type { Bytes } from '../system/streams.ts'
 import { findSessionInstance } from '../team/instances.ts'
 import { enrol } from '../team/sessions.ts'
 import { gather } from './gather.ts'
+import { markLosses } from './losses.ts'
 import { isDeliberate, type Reason, type StoredFile, type StoredManifest, totalBytes } from './manifest.ts'
 import {
   assignCheckpoints,
@@ -113,6 +114,7 @@ function takeOnce(baton: Baton, session: Session, id: string, options: TakeOptio
     const kept = unchanged
       ? findCheckpoint(store, previous.id)
       : await keepManifest(store, chunks, manifest, { origin: null, instance })
+    markLosses(store, id)
     if (instance) assignCheckpoints(store, id, instance)
     writeStamps(machine, id, kept.id, stamps)
     return { ...kept, bytesWritten: chunks.bytesWritten, unchanged, bytesRead }

@@ -11,6 +11,11 @@ export function releaseChunks(store: Store, owner: string): void {
   store.run('DELETE FROM kept_chunks WHERE owner = ?', owner)
 }
 
-export function listKeptHashes(store: Store): string[] {
-  return store.all<{ hashes: string }>('SELECT hashes FROM kept_chunks').flatMap(({ hashes }) => JSON.parse(hashes))
+export function releaseSessionChunks(store: Store, session: string): void {
+  store.run('DELETE FROM kept_chunks WHERE session = ?', session)
+}
+
+export function listKeptHashes(store: Store, exceptOf: string | null = null): string[] {
+  const rows = store.all<{ hashes: string }>('SELECT hashes FROM kept_chunks WHERE session IS NOT ?', exceptOf)
+  return rows.flatMap(({ hashes }) => JSON.parse(hashes))
 }

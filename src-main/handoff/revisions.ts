@@ -77,6 +77,11 @@ export function removeUnpin(store: Store, session: string, text: string): void {
   store.run('DELETE FROM handoff_decisions WHERE session = ? AND id = ?', session, id ?? null)
 }
 
+export function deleteHandoffs(store: Store, session: string): void {
+  store.run('DELETE FROM handoffs WHERE session = ?', session)
+  store.run('DELETE FROM handoff_decisions WHERE session = ?', session)
+}
+
 /** The committed handoffs whose content no longer matches its digest. */
 export function verifyHandoffs({ store }: { store: Store }): string[] {
   return store

@@ -3,8 +3,7 @@ import type { Agent } from '../agents/agent.ts'
 import { writeHookReport } from '../agents/hook-reports.ts'
 import type { HookEvent, HookOutput, Hooks } from '../agents/hooks.ts'
 import { currentProfile, rememberProfile } from '../agents/profiles.ts'
-import { cannotWrite } from '../store/read-only.ts'
-import { Store, storeFile } from '../store/store.ts'
+import { Store, storeFile, whileReading } from '../store/store.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { type ProcessId, processStart } from '../system/processes.ts'
@@ -15,13 +14,8 @@ import { findKnownSession } from '../team/sessions.ts'
 const waitMs = { edit: 100, other: 800 }
 
 function answerEdit(store: Store, id: string, pid: number | undefined, files: string[]): HookOutput {
-  try {
-    const refusal = checkEdit(store, { id, pid }, files)
-    return { denial: refusal && `Baton: ${refusal}` }
-  } catch (error) {
-    if (!cannotWrite(error) || store.machine.dataIsReadOnly) throw error
-    return answerEdit(new Store({ ...store.machine, dataIsReadOnly: true }), id, pid, files)
-  }
+  const refusal = whileReading(store, (readable) => checkEdit(readable, { id, pid }, files))
+  return { denial: refusal && `Baton: ${refusal}` }
 }
 
 /** Outside Linux a process's start is slow to look up, so it is done once for a session. */

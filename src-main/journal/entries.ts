@@ -116,4 +116,6 @@ export function expireEntries(store: Store, forgotten: string | null = null): vo
   for (const { id } of store.all<{ id: string }>(sql, store.machine.now(), forgotten)) {
     store.write(() => dropEdits(store, id))
   }
+  if (forgotten)
+    store.run("UPDATE journal SET about = json_replace(about, '$.facts.title', NULL) WHERE session = ?", forgotten)
 }

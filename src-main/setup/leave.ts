@@ -2,6 +2,7 @@ import { existsSync, readdirSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { listProfiles, type Profile, profileLabel } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
+import { listKeptSessions } from '../catalog/kept.ts'
 import { listCheckpoints } from '../checkpoints/records.ts'
 import { size } from '../checkpoints/wording.ts'
 import { listPendingWork } from '../checkpoints/work/pending.ts'
@@ -73,8 +74,12 @@ export function findRemainders({ store, machine }: Baton): Remainder[] {
   const all = `Baton's data, ${size(measureFolder(folder))}`
   if (store.isNew) return [{ place: folder, what: `${all}: its index. Delete the folder to remove it.` }]
   const checkpoints = listCheckpoints(store)
-  const files = [...new Set(checkpoints.map(({ session }) => session))].map((id) => findKnownSession(store, id)?.file)
-  const onlyHere = files.filter((file) => !file || !existsSync(file)).length
+  // An agent's database is still there when one of its sessions is gone.
+  const kept = new Set(listKeptSessions(store).map(({ checkpoint }) => checkpoint))
+  const onlyHere = [...Map.groupBy(checkpoints, ({ session }) => session)].filter(
+    ([session, own]) => own.some(({ id }) => kept.has(id)) || !existsSync(findKnownSession(store, session)?.file ?? ''),
+  ).length
+  const marked = checkpoints.filter(({ lostNext }) => lostNext).length
   const waiting = listPendingWork(store).length
   const target = readState(store)?.target
   const installed = listInstalls(store).some(({ state }) => state !== 'undone')
@@ -88,6 +93,11 @@ export function findRemainders({ store, machine }: Baton): Remainder[] {
       onlyHere,
       null,
       `That folder has the only copy on this machine of ${count(onlyHere, 'session')}. Export or restore what you want to keep first.`,
+    ],
+    [
+      marked,
+      null,
+      `It has ${count(marked, 'checkpoint')} of work or conversation that vanished afterwards. \`baton checkpoints\` marks them.`,
     ],
     [waiting, null, `It also has the uncommitted work of ${count(waiting, 'session')}, which has not been applied.`],
     [

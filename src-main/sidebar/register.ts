@@ -2,7 +2,8 @@ import { basename, dirname, resolve } from 'node:path'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
 import { type Consent, fingerprintOf, refuseIfChanged, withConsent } from '../journal/consent.ts'
-import { listEntries } from '../journal/entries.ts'
+import { listEntries, readEdits } from '../journal/entries.ts'
+import { fileOf } from '../journal/files.ts'
 import { withJournal } from '../journal/journal.ts'
 import type { UndoneEntry } from '../journal/revert.ts'
 import type { Store } from '../store/store.ts'
@@ -28,6 +29,7 @@ import {
 interface Edit {
   file: string
   text: string | null
+  byApp?: boolean
 }
 
 const restart = 'after you quit and restart the Claude desktop app'
@@ -37,6 +39,7 @@ const messages = {
   unregistered: `Its row goes ${restart}. If the app is running, it may write the row back. The transcript is untouched.`,
   'already-listed': 'It is in the sidebar already.',
   'not-listed': 'It is not in the sidebar.',
+  'made-by-app': "The Claude app made its row, so that stays. To remove it anyway, use the session's own menu.",
   deleted: 'Its row was deleted in the app, so Baton does not add it again.',
   'other-agent': 'Only Claude Code sessions can be in the sidebar.',
   'no-app': 'The Claude desktop app is not on this machine.',
@@ -147,22 +150,43 @@ async function findSessionId(baton: Baton, shelf: Shelf | SidebarReason, name: s
   }
 }
 
+/** What the journal keeps about a change for good. Release 0.2.0 kept nothing but its edits, which expire. */
+interface SidebarRecord {
+  written?: string[]
+  removed?: string[]
+}
+
+/** The records that Baton wrote and has not removed since. */
+function listOwnRecords(store: Store): Set<string> {
+  const own = new Set<string>()
+  for (const { id, state, about } of listEntries<SidebarRecord>(store, 'sidebar').reverse()) {
+    if (state === 'undone') continue
+    const edits = readEdits(store, id).files
+    for (const file of about.removed ?? edits.filter(({ before }) => before).map(fileOf)) own.delete(file)
+    for (const file of about.written ?? edits.filter(({ before }) => !before).map(fileOf)) own.add(file)
+  }
+  return own
+}
+
 /** Removes the record alone. A tombstone or release marker would let the transcript be cleaned up, or bar its return. */
 export async function planUnregister(
   baton: Baton,
   names: string[],
   cwd: string,
   folder?: string,
+  ownOnly = false,
 ): Promise<SidebarPlan> {
   const { shelf, choices } = shelfFor(baton.machine, folder)
+  const own = listOwnRecords(baton.store)
   const decisions: Decision[] = []
   for (const name of names) {
     const id = await findSessionId(baton, shelf, name, cwd)
-    const edits =
-      typeof shelf === 'string'
-        ? []
-        : shelf.rows.filter(({ session }) => session === id).map(({ file }) => ({ file, text: null }))
+    const rows = typeof shelf === 'string' ? [] : shelf.rows.filter(({ session }) => session === id)
+    const edits = rows
+      .map(({ file }) => ({ file, text: null, byApp: !own.has(file) }))
+      .filter(({ byApp }) => !(byApp && ownOnly))
     if (edits.length > 0) decisions.push({ id, reason: 'unregistered', edits })
+    else if (rows.length > 0) decisions.push({ id, reason: 'made-by-app' })
     else decisions.push({ id, reason: typeof shelf === 'string' ? shelf : 'not-listed' })
   }
   return planOf(baton, decisions, choices)
@@ -175,7 +199,9 @@ export function changeSidebar(
   consent: Consent = {},
 ): Promise<SidebarResult> {
   const linesOf = ({ edits }: SidebarPlan): string[] =>
-    edits.map(({ file, text }) => `${text === null ? 'remove' : 'write'} ${file}`)
+    edits.map(
+      ({ file, text, byApp }) => `${text === null ? 'remove' : 'write'} ${file}${byApp ? ', which the app made' : ''}`,
+    )
   async function preview(): Promise<{ fingerprint: string; text: string }> {
     const lines = linesOf(await plan())
     const text = listUnder("This changes the Claude desktop app's session list:", lines, lines.length).join('\n')
@@ -190,7 +216,11 @@ export function changeSidebar(
       path: basename(file),
       content: text === null ? undefined : () => [Buffer.from(text)],
     }))
-    const head = { id: shortId(8), kind: 'sidebar', session: null, about: {} } as const
+    const about: SidebarRecord = {
+      written: edits.flatMap(({ file, text }) => (text === null ? [] : file)),
+      removed: edits.flatMap(({ file, text }) => (text === null ? file : [])),
+    }
+    const head = { id: shortId(8), kind: 'sidebar', session: null, about } as const
     const entry = files.length > 0 ? await withJournal(store, (journal) => journal.apply(head, { files })) : undefined
     const reason = (outcomes.find(({ changed }) => changed) ?? outcomes[0])?.reason ?? 'not-listed'
     return { changed: entry !== undefined, reason, sessions: outcomes, choices, undo: entry?.position ?? null }

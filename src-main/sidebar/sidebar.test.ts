@@ -63,6 +63,21 @@ test('of many, adds only those that are neither listed, archived nor deleted', a
   ])
 })
 
+test("unregistering a whole list removes only Baton's own rows, however old", async () => {
+  const { home, run, app, session, register } = withApp()
+  const [theirs, ours] = [session(uuid('c', 1)), session()]
+  const before = filesOf(app)
+  await register(ours)
+  home.clock.offset = 20 * 86_400_000
+  const all = { sessions: [theirs.id, ours.id], ownOnly: true, yes: true }
+  expect((await run('sidebar unregister', all)).sessions.map(({ reason }) => reason)).toEqual([
+    'made-by-app',
+    'unregistered',
+  ])
+  expect(filesOf(app)).toEqual(before)
+  await expect(run('sidebar unregister', { sessions: [theirs.id] })).rejects.toThrow('which the app made')
+})
+
 test('unregister removes the records alone, transcript or not, and undo brings back their bytes', async () => {
   const { run, app, session, unregister } = withApp()
   const one = session(uuid('c', 1))

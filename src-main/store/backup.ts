@@ -1,4 +1,4 @@
-import { closeSync, copyFileSync, existsSync, openSync, statSync } from 'node:fs'
+import { closeSync, copyFileSync, existsSync, openSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import Database from 'better-sqlite3'
 import { codeOf, messageOf, Refusal } from '../system/errors.ts'
@@ -10,6 +10,8 @@ import { backupFile, type Store, storeFile } from './store.ts'
 
 const smallBytes = 4 * 2 ** 20
 const pauseMs = 5 * 60_000
+
+const backupLock = (machine: Machine): string => join(dataFolder(machine), 'backup.lock')
 
 function copy(store: Store, file: string): void {
   makeFileAtomic(file, (temporary) => {
@@ -24,15 +26,29 @@ export async function backUp(store: Store): Promise<void> {
   const { machine } = store
   const file = backupFile(machine)
   const last = unlessMissing(() => statSync(file))
-  if (last && last.size > smallBytes && Math.abs(machine.now() - last.mtimeMs) < pauseMs) return
+  const canWait = last && last.size > smallBytes && Math.abs(machine.now() - last.mtimeMs) < pauseMs
+  if (canWait && !store.isBackupUrgent) return
   try {
     // Locked, because of two simultaneous copies the older could otherwise be the one that stays.
-    await withLock(join(dataFolder(machine), 'backup.lock'), 'exclusive', async () => copy(store, file))
+    await withLock(backupLock(machine), 'exclusive', async () => copy(store, file))
+    store.isBackupUrgent = false
     clearProblem(machine, 'backup')
   } catch (error) {
     const cause = messageOf(inPlainWords(machine, error))
     recordProblem(machine, 'backup', `The team's database could not be backed up: ${cause}`)
   }
+}
+
+/** The next `backUp` makes a new one, however large the database. */
+export function discardBackup(machine: Machine): Promise<void> {
+  return withLock(backupLock(machine), 'exclusive', async () => rmSync(backupFile(machine), { force: true }))
+}
+
+/** Deleted rows linger in the log, in the backup, and in pages that earlier releases freed. This removes them. */
+export async function purgeDeletedRows(store: Store): Promise<void> {
+  await discardBackup(store.machine)
+  const emptyLog = 'PRAGMA wal_checkpoint(TRUNCATE)'
+  store.database.exec(`${emptyLog}; PRAGMA temp_store = MEMORY; VACUUM; ${emptyLog}`)
 }
 
 export const isDamage = (error: unknown): boolean =>

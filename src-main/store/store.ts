@@ -5,7 +5,7 @@ import { Refusal } from '../system/errors.ts'
 import { makePrivateFolder } from '../system/files.ts'
 import { dataFolder, type Machine } from '../system/machine.ts'
 import { migrate } from './migrate.ts'
-import { copyIntoMemory } from './read-only.ts'
+import { cannotWrite, copyIntoMemory } from './read-only.ts'
 
 export const storeFile = (machine: Machine): string => join(dataFolder(machine), 'team.db')
 export const backupFile = (machine: Machine): string => join(dataFolder(machine), 'team.backup.db')
@@ -26,6 +26,8 @@ const readInode = (machine: Machine): number | undefined => statSync(storeFile(m
 /** The team's state: everything that cannot be rebuilt from transcripts. It opens at first use. */
 export class Store {
   readonly machine: Machine
+  /** Set after a write that the next backup must hold, however large the database is. */
+  isBackupUrgent = false
   readonly #waitMs: number
   readonly #statements = new Map<string, Database.Statement>()
   #database: Database.Database | undefined
@@ -129,6 +131,21 @@ export class Store {
   }
 }
 
+/** Runs `work`, which writes nothing to the database. Where a full disk keeps that from opening, it gets a copy. */
+export function whileReading<T>(store: Store, work: (store: Store) => T): T {
+  try {
+    return work(store)
+  } catch (error) {
+    if (!cannotWrite(error)) throw error
+    const copy = new Store({ ...store.machine, dataIsReadOnly: true })
+    try {
+      return work(copy)
+    } finally {
+      copy.close()
+    }
+  }
+}
+
 function openFile(machine: Machine, waitMs: number): Database.Database {
   const file = storeFile(machine)
   makePrivateFolder(dataFolder(machine))
@@ -151,6 +168,7 @@ function open(machine: Machine, waitMs: number): Database.Database {
   try {
     database.pragma('synchronous = FULL')
     database.pragma('foreign_keys = ON')
+    database.pragma('secure_delete = ON')
     migrate(database)
     return database
   } catch (error) {

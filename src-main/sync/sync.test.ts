@@ -118,7 +118,7 @@ describe.each(['a folder', 'S3'])('through %s', (kind) => {
     await laptop.run('sync on')
     await desk.maintain()
     await laptop.run('checkpoint', { session: session.prompt('And one not sent yet').id })
-    await laptop.run('forget', { session: session.id })
+    await laptop.run('forget', { session: session.id, yes: true })
     expect(await objectsOf(laptop)).toEqual([])
     expect(await desk.run('sync list')).toEqual([])
   })

@@ -102,7 +102,7 @@ describe('what cannot be trusted', () => {
     const copy = join(laptop.home.root, 'copy')
     cpSync(laptop.target, copy, { recursive: true })
     await desk.receive()
-    await laptop.run('forget', { session: session.id })
+    await laptop.run('forget', { session: session.id, yes: true })
     await desk.maintain()
     cpSync(copy, laptop.target, { recursive: true })
     await expect(desk.receive()).rejects.toThrow('Nothing is waiting')

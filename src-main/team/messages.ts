@@ -29,6 +29,12 @@ export const countMessages = (store: Store, holder: string): number =>
 export const isAcknowledged = (store: Store, id: string): boolean =>
   store.get('SELECT 1 FROM messages WHERE id = ? AND acknowledged_at IS NOT NULL', id) !== undefined
 
+/** Deletes an instance's messages, and Baton's notices about it, which may quote its session. */
+export function deleteMessagesOf(store: Store, instance: string): void {
+  const sql = "DELETE FROM messages WHERE holder = @instance OR (sender = 'Baton' AND instr(text, @instance))"
+  store.run(sql, { instance })
+}
+
 export function moveMessages(store: Store, ids: string[], from: string, to: string): void {
   for (const id of ids) store.update('messages', { holder: to }, { id, holder: from })
 }

@@ -87,13 +87,9 @@ export function ensureProject(store: Store, folder: string): Project {
   })
 }
 
-/** Follows folders that moved. A project whose new folder Baton knows as another stays as it is. */
-export function moveProjects(store: Store, moved: (folder: string) => string): void {
-  const projects = listProjects(store)
-  for (const { id, folder } of projects) {
-    if (!projects.some((other) => other.folder === moved(folder)))
-      store.run('UPDATE projects SET folder = ? WHERE id = ?', moved(folder), id)
-  }
+/** A project whose new folder Baton knows as another stays as it is. */
+export function moveProject(store: Store, id: string, folder: string): void {
+  store.run('UPDATE OR IGNORE projects SET folder = ? WHERE id = ?', folder, id)
 }
 
 export const getProjectName = (store: Store, id: string): string =>

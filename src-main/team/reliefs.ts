@@ -125,6 +125,23 @@ export function markApproved(
   )
 }
 
+/** Takes out of a relief all that it holds of one session's conversation. What moved stays, so it can still be undone. */
+export function eraseFromRelief(store: Store, { id, predecessor, state, arrival }: Relief, session: string): void {
+  const others = (ancestors: Ancestor[]): Ancestor[] => ancestors.filter((ancestor) => ancestor.session !== session)
+  const row = store.get<{ ancestors: string | null; own: number }>(
+    'SELECT ancestors, session IS ? AS own FROM reliefs JOIN instances ON instances.id = ? WHERE reliefs.id = ?',
+    ...[session, predecessor, id],
+  )
+  const seat = arrival?.seat && { ...arrival.seat, ancestors: others(arrival.seat.ancestors) }
+  updateRelief(store, id, {
+    ...{ packet: null, shortPacket: null, packetDue: 0, launch: null, detail: null },
+    arrival: row?.own || !arrival ? null : { ...arrival, seat: seat ?? null },
+    // An arrival's request has nothing left to approve.
+    ...(row?.own && arrival && state === 'requested' && { state: 'withdrawn', decidedAt: store.machine.now() }),
+  })
+  if (row?.ancestors) store.update('reliefs', { ancestors: JSON.stringify(others(JSON.parse(row.ancestors))) }, { id })
+}
+
 /** Open requests that proposed this instance as their successor must choose again. */
 export function clearProposedSuccessor(store: Store, instance: string): void {
   store.update('reliefs', { successor: null }, { state: 'requested', successor: instance })

@@ -138,10 +138,11 @@ export function markArrived(store: Store, { id }: KnownSession): void {
   store.run('UPDATE sessions SET arrived = 1 WHERE id = ?', id)
 }
 
-/** Follows folders that moved. */
-export function moveSessions(store: Store, moved: (folder: string) => string): void {
-  for (const { id, cwd } of store.all<{ id: string; cwd: string }>('SELECT id, cwd FROM sessions'))
-    if (moved(cwd) !== cwd) store.run('UPDATE sessions SET cwd = ? WHERE id = ?', moved(cwd), id)
+export const listSessionFolders = (store: Store): { id: string; cwd: string }[] =>
+  store.all('SELECT id, cwd FROM sessions')
+
+export function moveSession(store: Store, id: string, cwd: string): void {
+  store.update('sessions', { cwd }, { id })
 }
 
 /** The session that a person named: by the agent's id, a unique start of it, a path, Baton's id or an earlier id. */

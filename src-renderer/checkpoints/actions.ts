@@ -9,15 +9,9 @@ export async function checkpointSession(session: string): Promise<void> {
   })
 }
 
-export async function forget(session: string, title: string | null): Promise<void> {
-  const agreed = await confirm({
-    title: `Forget “${displayTitle({ title })}”?`,
-    description:
-      "This deletes its checkpoints, pinned ones too, and removes it from search and sync. It cannot be undone. The agent's own files stay.",
-    label: 'Forget',
-    danger: true,
-  })
-  if (!agreed) return
-  const { checkpoints, bytesFreed } = await call('forget', { session, yes: true })
+export async function forget(session: string, name: string | null): Promise<void> {
+  const title = `Forget “${displayTitle({ title: name })}”?`
+  const ask = (preview: string): Promise<boolean> => confirm({ title, preview, label: 'Forget', danger: true })
+  const { checkpoints, bytesFreed } = await call('forget', { session }, { confirm: ask })
   toast(`Forgot the session and ${formatCount(checkpoints, 'checkpoint')}, which freed ${bytes(bytesFreed)}.`)
 }

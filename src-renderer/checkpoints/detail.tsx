@@ -88,7 +88,7 @@ function Holds({
 }
 
 export function Detail({ checkpoint }: { checkpoint: Listed }): ReactNode {
-  const { id, session, title, agent, pinned } = checkpoint
+  const { id, session, title, agent, pinned, lostNext } = checkpoint
   const contents = useQuery('checkpoints show', { checkpoint: id }, { live: false })
   const restored = useQuery('restore list', {}).data?.find((restore) => restore.checkpoint === id)
   const restorable = {
@@ -128,6 +128,14 @@ export function Detail({ checkpoint }: { checkpoint: Listed }): ReactNode {
       }
     >
       <Page label="Checkpoint">
+        {lostNext && (
+          <Notice
+            tone="warn"
+            title={lostNext === 'work' ? 'Work vanished after this' : 'The transcript shrank after this'}
+          >
+            This checkpoint may be the only copy, so Baton does not thin it out.
+          </Notice>
+        )}
         {restored && (
           <Notice
             icon={Undo2}

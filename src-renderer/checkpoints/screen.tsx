@@ -28,7 +28,7 @@ type Entry = Listed | typeof elsewhere
 const idOf = (entry: Entry): string => (entry === elsewhere ? entry : entry.id)
 
 function Item({ checkpoint }: { checkpoint: Listed }): ReactNode {
-  const { reason, project, changedFiles, origin, pinned } = checkpoint
+  const { reason, project, changedFiles, origin, pinned, lostNext } = checkpoint
   const tone = reason === 'killed' ? 'bad' : reason === 'relief' || reason === 'manual' ? 'accent' : 'neutral'
   return (
     <ListItem
@@ -44,7 +44,7 @@ function Item({ checkpoint }: { checkpoint: Listed }): ReactNode {
       detail={[project, reasonLabels[reason], changedFiles > 0 && formatCount(changedFiles, 'file')]
         .filter(Boolean)
         .join(' · ')}
-      badge={origin && <Badge icon={Laptop}>{origin}</Badge>}
+      badge={origin ? <Badge icon={Laptop}>{origin}</Badge> : lostNext && <Badge tone="warn">Before a loss</Badge>}
     />
   )
 }

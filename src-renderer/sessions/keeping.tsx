@@ -6,10 +6,13 @@ import {
   Button,
   baseName,
   bytes,
+  CopyLine,
   call,
+  Dialog,
   desktop,
   formatCount,
   Notice,
+  openDialog,
   shortPath,
   toast,
   useQuery,
@@ -19,8 +22,17 @@ import {
 export async function askForNewFolder(from: string): Promise<boolean> {
   const chosen = await desktop('pickFolder', { title: `Where is ${baseName(from)} now?` })
   if (!chosen) return false
-  const { sessions, to } = await call('relocate', { from, to: chosen })
-  toast(`Pointed ${formatCount(sessions, 'session')} to ${shortPath(to)}`)
+  const { sessions, to, repairs } = await call('relocate', { from, to: chosen })
+  toast(`Pointed ${formatCount(sessions, 'session')} to ${shortPath(to)}`, { undo: () => call('relocate undo', {}) })
+  if (repairs.length > 0)
+    openDialog(() => (
+      <Dialog
+        title="Repair its worktrees"
+        description="Git still looks for them in the old folder. Run this in a terminal:"
+      >
+        <CopyLine label="Command" text={repairs.join('\n')} />
+      </Dialog>
+    ))
   return true
 }
 

@@ -1,5 +1,6 @@
 import { Copy, PanelLeftClose, PanelLeftOpen } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
+import type { InputOf } from '../../src-main/api/operations.ts'
 import type { Session } from '../../src-main/catalog/session.ts'
 import type { SidebarResult } from '../../src-main/sidebar/register.ts'
 import {
@@ -89,10 +90,10 @@ export function report(result: SidebarResult): void {
   } else toast(message)
 }
 
-export async function change(name: Change, sessions: string[], folder?: string): Promise<void> {
-  const result = await call(name, { sessions, folder, yes: true })
+export async function change(name: Change, input: InputOf<Change>): Promise<void> {
+  const result = await call(name, { ...input, yes: true })
   if (result.reason !== 'unclear') return report(result)
-  openDialog(() => <ChooseFolder choices={result.choices} choose={(chosen) => change(name, sessions, chosen)} />)
+  openDialog(() => <ChooseFolder choices={result.choices} choose={(folder) => change(name, { ...input, folder })} />)
 }
 
 async function copyOfficial(id: string): Promise<void> {
@@ -106,8 +107,16 @@ export function useSidebarActions({ id, agent, consulted }: Session): Action[] {
   const listed = status.listed.includes(id)
   return [
     listed
-      ? { label: 'Unregister from the Claude app', icon: PanelLeftClose, run: () => change('sidebar unregister', [id]) }
-      : { label: 'Register in the Claude app', icon: PanelLeftOpen, run: () => change('sidebar register', [id]) },
+      ? {
+          label: 'Unregister from the Claude app',
+          icon: PanelLeftClose,
+          run: () => change('sidebar unregister', { sessions: [id] }),
+        }
+      : {
+          label: 'Register in the Claude app',
+          icon: PanelLeftOpen,
+          run: () => change('sidebar register', { sessions: [id] }),
+        },
     { label: 'Copy the command that opens it in the app', icon: Copy, run: () => copyOfficial(id) },
   ]
 }

@@ -32,7 +32,9 @@ function Sessions({ listed }: { listed: string[] }): ReactNode {
   // What the filter hides is not acted on, though it stays ticked for when it shows again.
   const chosen = matching.flatMap(({ id }) => (ticked.includes(id) ? id : []))
   const apply = (name: 'sidebar register' | 'sidebar unregister') => () =>
-    change(name, chosen).then(() => setChosen([]))
+    change(name, { sessions: chosen, ...(name === 'sidebar unregister' && { ownOnly: true }) }).then(() =>
+      setChosen([]),
+    )
   const actions = (
     <>
       <Button variant="quiet" onClick={() => setChosen(chosen.length > 0 ? [] : matching.map(({ id }) => id))}>

@@ -18,6 +18,7 @@ import { openTerminal } from '../../system/terminal.ts'
 import { carryClaims } from '../../team/claims.ts'
 import { getInstance, type Instance, moveToFolder, updateInstance } from '../../team/instances.ts'
 import { createStatusReader } from '../../team/leases.ts'
+import { packetsFolder } from '../../team/packet-files.ts'
 import { type Relief, writtenTime } from '../../team/relief-types.ts'
 import { getRelief, requireRelief, updateRelief } from '../../team/reliefs.ts'
 import {
@@ -48,7 +49,7 @@ export interface Launched {
 }
 
 export const packetFile = (machine: Machine, relief: string, name: 'packet.md' | 'uncut.md' | 'launch'): string =>
-  join(dataFolder(machine), 'packets', relief, name)
+  join(packetsFolder(machine), relief, name)
 
 export function checkFolder(cwd: string): void {
   if (existsSync(cwd)) return
