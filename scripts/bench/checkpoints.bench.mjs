@@ -69,7 +69,7 @@ export const benchmarks = {
     const [large, small] = [await sessionOf(bench, 1000), await sessionOf(bench, 100)]
     const appended = ({ home, session, append }) => {
       append()
-      return bench.cli(home, ['tend', session.id, '--on', 'stop'])
+      return bench.cli(home, ['maintain', session.id, '--on', 'stop'])
     }
     bench.report('peak memory of the first checkpoint', large.first.peakMb, { unit: ' MB', atMost: 300 })
     await bench.compare('after a turn, beside 100 MB', {

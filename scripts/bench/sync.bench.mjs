@@ -4,7 +4,7 @@ import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { Script } from '../../src-main/agents/claude-code/script.ts'
 import { openBaton } from '../../src-main/catalog/baton.ts'
-import { keepManifest, readManifest } from '../../src-main/checkpoints/records.ts'
+import { addCheckpoint, readManifest } from '../../src-main/checkpoints/records.ts'
 import { withChunks } from '../../src-main/chunks/chunks.ts'
 import { runSyncMaintenance } from '../../src-main/sync/maintenance.ts'
 import { lockAndRunRound } from '../../src-main/sync/round.ts'
@@ -52,7 +52,7 @@ async function devicesOffering(bench, count, env, target) {
     await withChunks(machine, async (chunks) => {
       for (let session = 0; session < count / 10; session++) {
         const manifest = { ...model, id: `c${session}-${sequence}`, session: `s${session}`, sequence }
-        await keepManifest(store, chunks, manifest, { origin: null })
+        await addCheckpoint(store, chunks, manifest, { origin: null })
         enqueue(store, manifest)
       }
     })

@@ -81,9 +81,9 @@ test("a hook's slow work is started through PowerShell, which does not wait for 
       fs.writeFileSync(${JSON.stringify(done)}, process.env.BATON_ARGUMENTS)
     }, 50)`,
   )
-  spawnDetached({ ...home.machine, platform: 'win32' }, program, ['tend', awkward], expect.unreachable)
+  spawnDetached({ ...home.machine, platform: 'win32' }, program, ['maintain', awkward], expect.unreachable)
   home.write(go, '')
   await expect
     .poll(() => existsSync(done) && readFileSync(done, 'utf8'), { timeout: 20_000 })
-    .toBe(JSON.stringify(['tend', awkward]))
+    .toBe(JSON.stringify(['maintain', awkward]))
 })

@@ -16,7 +16,7 @@ async function waitForStop(baton: Baton, name: string, cwd: string): Promise<Ses
 }
 
 export const maintenanceOperations = {
-  tend: operation({
+  maintain: operation({
     summary: 'Do the slow work that a hook must not: raise reliefs, take a checkpoint, sync',
     who: 'anyone',
     hidden: true,

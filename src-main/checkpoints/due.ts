@@ -42,41 +42,41 @@ const statusOf = ({ agent, status, liveness }: Session): SessionStatus =>
 const hasGone = ({ status, liveness }: Session): boolean =>
   status === 'killed' || (status === 'ended' && liveness === 'stopped')
 
-interface Look {
+interface LastSeen {
   at: number
   state: string
 }
 
 const installed = 'installed'
 
-function note(store: Store, nativeId: string, state: string): void {
+function recordSeen(store: Store, nativeId: string, state: string): void {
   store.insert('checkpoint_looks', { nativeId, at: store.machine.now(), state }, 'REPLACE')
 }
 
-function isNews(store: Store, session: Session, look: Look | undefined): boolean {
-  if (look && look.state !== installed) return look.state !== stateOf(session)
-  return isRunning(session) || Date.parse(session.updatedAt) >= (look ? look.at + 1 : readFirstLaunch(store))
+function isNews(store: Store, session: Session, lastSeen: LastSeen | undefined): boolean {
+  if (lastSeen && lastSeen.state !== installed) return lastSeen.state !== stateOf(session)
+  return isRunning(session) || Date.parse(session.updatedAt) >= (lastSeen ? lastSeen.at + 1 : readFirstLaunch(store))
 }
 
 function reasonDue(store: Store, session: Session, event: CheckpointEvent): Reason | undefined {
   // A hook's report can arrive after its session has exited. Then the checkpoint is recorded as the session's last.
   if (['turn', 'stop', 'compact'].includes(event) && hasGone(session)) return reasonOf[session.status]
   if (event !== 'watch' && event !== 'turn') return event
-  const look = store.get<Look>('SELECT at, state FROM checkpoint_looks WHERE native_id = ?', session.id)
-  const since = Math.abs(store.machine.now() - (look?.at ?? 0))
+  const lastSeen = store.get<LastSeen>('SELECT at, state FROM checkpoint_looks WHERE native_id = ?', session.id)
+  const since = Math.abs(store.machine.now() - (lastSeen?.at ?? 0))
   if (event === 'turn' || session.status === 'live') {
     // A command can change files for a long time without a word in the transcript.
-    return since >= periodMs || look?.state === installed ? 'periodic' : undefined
+    return since >= periodMs || lastSeen?.state === installed ? 'periodic' : undefined
   }
-  return isNews(store, session, look) ? reasonOf[statusOf(session)] : undefined
+  return isNews(store, session, lastSeen) ? reasonOf[statusOf(session)] : undefined
 }
 
 /** A session that was only installed has no new work. It needs no checkpoint, and sync must not offer it back. */
 export function noteInstalled(store: Store, nativeId: string): void {
-  note(store, nativeId, installed)
+  recordSeen(store, nativeId, installed)
 }
 
-async function takeAndNote(baton: Baton, session: Session, reason: Reason): Promise<Taken> {
+async function takeAndRecord(baton: Baton, session: Session, reason: Reason): Promise<Taken> {
   // No session has this state, so a failure leaves the checkpoint due.
   let state = 'failed'
   try {
@@ -84,7 +84,7 @@ async function takeAndNote(baton: Baton, session: Session, reason: Reason): Prom
     state = stateOf(session)
     return taken
   } finally {
-    note(baton.store, session.id, state)
+    recordSeen(baton.store, session.id, state)
   }
 }
 
@@ -108,7 +108,7 @@ export async function checkpointIfDue(
     const reason = session.consulted ? undefined : reasonDue(store, session, event)
     const isUnprompted = event === 'watch' || event === 'turn'
     if (!reason || (isUnprompted && hasJustFailed(machine, source))) return undefined
-    const taken = await takeAndNote(baton, session, reason)
+    const taken = await takeAndRecord(baton, session, reason)
     if (!taken.unchanged) await (await import('./retention.ts')).tidyIfDue(store)
     clearProblem(machine, source)
     return taken

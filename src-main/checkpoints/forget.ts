@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Baton } from '../catalog/baton.ts'
 import { chunksLock } from '../chunks/chunks.ts'
-import { listKeptHashes, releaseSessionChunks } from '../chunks/kept.ts'
+import { listHeldHashes, releaseSessionChunks } from '../chunks/holds.ts'
 import { listChunkFiles, sweepChunks } from '../chunks/sweep.ts'
 import { deleteHandoffs, findRevision } from '../handoff/revisions.ts'
 import { expireEntries } from '../journal/entries.ts'
@@ -108,7 +108,7 @@ function removeFiles(store: Store, { id, nativeId }: ForgetPlan): number {
   const others = listCheckpoints(store).filter(({ session }) => session !== id)
   const needed = new Set([
     ...others.flatMap((other) => listNeededHashes(store, other.id)),
-    ...listKeptHashes(store, id),
+    ...listHeldHashes(store, id),
   ])
   for (const relief of listReliefsHolding(store, id)) removePacketFiles(machine, relief.id)
   for (const file of [stampsFile(machine, id), join(dataFolder(machine), 'resume', encodeURIComponent(nativeId))])

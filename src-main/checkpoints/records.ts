@@ -175,7 +175,7 @@ export interface Provenance {
 }
 
 /** Makes a checkpoint of a manifest whose chunks are all stored. Nothing happens if it is one already. */
-export async function keepManifest(
+export async function addCheckpoint(
   store: Store,
   chunks: Chunks,
   manifest: StoredManifest,
@@ -210,13 +210,13 @@ export async function keepManifest(
 }
 
 /** Copies a snapshot from elsewhere into the chunk store, and makes it a checkpoint. */
-export function keepSnapshot(store: Store, snapshot: Snapshot, provenance: Provenance): Promise<Checkpoint> {
+export function storeSnapshot(store: Store, snapshot: Snapshot, provenance: Provenance): Promise<Checkpoint> {
   return withChunks(store.machine, async (chunks) => {
     const files = []
     for (const file of snapshot.manifest.files) {
       files.push({ ...file, chunks: await chunks.put(snapshot.read(file.path)) })
     }
-    return keepManifest(store, chunks, { ...snapshot.manifest, files }, provenance)
+    return addCheckpoint(store, chunks, { ...snapshot.manifest, files }, provenance)
   })
 }
 

@@ -7,7 +7,7 @@ import { testBaton } from '../testing/baton.ts'
 import { claudeSession } from '../testing/claude-session.ts'
 import { manifestWith } from '../testing/work.ts'
 import { checkpointIfDue } from './due.ts'
-import { keepSnapshot, listCheckpoints, pinCheckpoint } from './records.ts'
+import { listCheckpoints, pinCheckpoint, storeSnapshot } from './records.ts'
 import { thinned, tidyIfDue } from './retention.ts'
 import { verifyCheckpoints } from './verify.ts'
 
@@ -18,7 +18,7 @@ const day = 24 * hour
 async function keep(store, session, takenAt) {
   const files = [{ role: 'transcript', path: 'transcript/a.jsonl', bytes: 100_000 }]
   const snapshot = { manifest: manifestWith({ session, takenAt, files }), read: () => [randomBytes(100_000)] }
-  return (await keepSnapshot(store, snapshot, { origin: null })).id
+  return (await storeSnapshot(store, snapshot, { origin: null })).id
 }
 
 const idsIn = (store) =>

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises'
 import { chunksLock } from '../chunks/chunks.ts'
-import { listKeptHashes } from '../chunks/kept.ts'
+import { listHeldHashes } from '../chunks/holds.ts'
 import { listChunkFiles, sweepChunks } from '../chunks/sweep.ts'
 import { expireEntries } from '../journal/entries.ts'
 import { tryLock } from '../store/lock.ts'
@@ -100,8 +100,8 @@ export async function applyCap(store: Store): Promise<number> {
     if (deleteUnlessPinned(store, id)) tally(hashes, -1)
     if (used <= cap) break
   }
-  // Chunks kept for an undo or for sync expire by themselves, so they do not count against the cap.
-  const freed = sweepChunks(machine, files, new Set([...users.keys(), ...listKeptHashes(store)]))
+  // Chunks held for an undo or for sync expire by themselves, so they do not count against the cap.
+  const freed = sweepChunks(machine, files, new Set([...users.keys(), ...listHeldHashes(store)]))
   store.update('checkpoint_tidying', { at: machine.now(), used, added: 0 })
   const over = `Checkpoints take ${Math.ceil(used / 1e6)} MB, over their cap, and all that are left are pinned, in an open relief, waiting to be applied or a session's last. Forget old sessions, or raise the cap in Settings.`
   if (used > cap) recordProblem(machine, 'checkpoint cap', over)

@@ -14,11 +14,11 @@ import { gather } from './gather.ts'
 import { markLosses } from './losses.ts'
 import { isDeliberate, type Reason, type StoredFile, type StoredManifest, totalBytes } from './manifest.ts'
 import {
+  addCheckpoint,
   assignCheckpoints,
   type Checkpoint,
   findCheckpoint,
   findLatestCheckpoint,
-  keepManifest,
   readManifest,
 } from './records.ts'
 import { snapshotOf } from './snapshot.ts'
@@ -111,13 +111,13 @@ function takeOnce(baton: Baton, session: Session, id: string, options: TakeOptio
     const manifest = { ...gathered.manifest, files }
     const unchanged = previous !== undefined && repeats(manifest, previous)
     const instance = findSessionInstance(store, id)?.id
-    const kept = unchanged
+    const checkpoint = unchanged
       ? findCheckpoint(store, previous.id)
-      : await keepManifest(store, chunks, manifest, { origin: null, instance })
+      : await addCheckpoint(store, chunks, manifest, { origin: null, instance })
     markLosses(store, id)
     if (instance) assignCheckpoints(store, id, instance)
-    writeStamps(machine, id, kept.id, stamps)
-    return { ...kept, bytesWritten: chunks.bytesWritten, unchanged, bytesRead }
+    writeStamps(machine, id, checkpoint.id, stamps)
+    return { ...checkpoint, bytesWritten: chunks.bytesWritten, unchanged, bytesRead }
   })
 }
 

@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises'
 import type { Baton } from '../catalog/baton.ts'
 import { type Chunks, withChunks } from '../chunks/chunks.ts'
 import type { Chunk } from '../chunks/cut.ts'
-import { listKeptHashes } from '../chunks/kept.ts'
+import { listHeldHashes } from '../chunks/holds.ts'
 import { codeOf, messageOf, Refusal } from '../system/errors.ts'
 import { listCheckpoints, readManifest, readManifestChunks } from './records.ts'
 
@@ -50,7 +50,7 @@ export function verifyCheckpoints({ machine, store }: Baton, signal?: AbortSigna
       if (found.length > 0)
         faults.push(`Checkpoint ${id} of session ${nativeId} cannot be restored: ${found.slice(0, 3).join('; ')}.`)
     }
-    if (listKeptHashes(store).some((hash) => !chunks.has({ hash })))
+    if (listHeldHashes(store).some((hash) => !chunks.has({ hash })))
       faults.push('A copy that an undo or sync needs is missing from the chunk store.')
     return faults
   })

@@ -7,7 +7,7 @@ import { removeAndSweep, tidyIfDue } from '../checkpoints/retention.ts'
 import { testBaton } from '../testing/baton.ts'
 import { Chunks, chunksLock, withChunks } from './chunks.ts'
 import { chunkBytes } from './cut.ts'
-import { keepChunks } from './kept.ts'
+import { holdChunks } from './holds.ts'
 
 test('the same bytes give the same chunks however they arrive, and read back whole', async () => {
   const chunks = new Chunks(testBaton().home.machine)
@@ -57,7 +57,7 @@ test('a sweep waits for work in progress, then deletes only what nothing needs',
     const stored = [await chunks.put([Buffer.from('kept')]), await chunks.put([Buffer.from('stray')])]
     swept = removeAndSweep(store, () => {})
     await withChunks(machine, () => tidyIfDue(store))
-    keepChunks(store, 'test', 'session', stored[0])
+    holdChunks(store, 'test', 'session', stored[0])
     return stored.flat()
   })
   await swept

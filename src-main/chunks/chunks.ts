@@ -19,7 +19,7 @@ export const chunksLock = (machine: Machine): string => join(checkpointsFolder(m
 
 /**
  * Opens the chunk store. No process deletes a chunk while `work` runs, so a chunk is safe if a checkpoint or
- * `keepChunks` refers to it before `work` ends. Calls may nest.
+ * `holdChunks` refers to it before `work` ends. Calls may nest.
  */
 export function withChunks<T>(machine: Machine, work: (chunks: Chunks) => Promise<T>): Promise<T> {
   return withLock(chunksLock(machine), 'shared', () => work(new Chunks(machine)))

@@ -15,7 +15,7 @@ const turnIntervalMs = 2 * 60_000
  * process and no database.
  */
 function findDueWork(machine: Machine, { kind, session }: HookEvent): string | undefined {
-  const stamp = join(dataFolder(machine), 'turns', encodeURIComponent(`${session.id}.tended`))
+  const stamp = join(dataFolder(machine), 'turns', encodeURIComponent(`${session.id}.maintained`))
   if (kind === 'stop' || kind === 'end' || kind === 'compact') {
     rmSync(stamp, { force: true })
     return kind
@@ -32,7 +32,7 @@ function findDueWork(machine: Machine, { kind, session }: HookEvent): string | u
 export function spawnMaintenance(machine: Machine, event: HookEvent): void {
   const occasion = findDueWork(machine, event)
   if (!occasion) return
-  spawnDetached(machine, programFile('cli'), ['tend', '--on', occasion, '--', event.session.id], (why) =>
-    recordProblem(machine, 'tend', `A hook could not start \`baton tend\`: ${why}`),
+  spawnDetached(machine, programFile('cli'), ['maintain', '--on', occasion, '--', event.session.id], (why) =>
+    recordProblem(machine, 'maintain', `A hook could not start \`baton maintain\`: ${why}`),
   )
 }

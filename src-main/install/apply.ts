@@ -3,7 +3,7 @@ import { basename, dirname } from 'node:path'
 import type { Baton } from '../catalog/baton.ts'
 import { noteInstalled } from '../checkpoints/due.ts'
 import { totalBytes } from '../checkpoints/manifest.ts'
-import { getCheckpoint, keepSnapshot } from '../checkpoints/records.ts'
+import { getCheckpoint, storeSnapshot } from '../checkpoints/records.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
 import type { LeftOut } from '../checkpoints/work/omitted.ts'
 import { findPendingWork, setPendingWork } from '../checkpoints/work/pending.ts'
@@ -81,7 +81,7 @@ function notePending(store: Store, { manifest }: Snapshot, plan: Plan, own: bool
 async function keepOriginal(store: Store, snapshot: Snapshot, origin: string, watch: Watch): Promise<void> {
   if (getCheckpoint(store, snapshot.manifest.id)) return
   const keeping = meter(watch, 'Keeping the original', totalBytes(snapshot.manifest))
-  await keepSnapshot(store, { ...snapshot, read: (path) => keeping(snapshot.read(path)) }, { origin })
+  await storeSnapshot(store, { ...snapshot, read: (path) => keeping(snapshot.read(path)) }, { origin })
 }
 
 function carryOut(

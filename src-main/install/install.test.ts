@@ -5,7 +5,7 @@ import { claudeCode } from '../agents/claude-code/index.ts'
 import { checkpointIfDue } from '../checkpoints/due.ts'
 import { withCheckpoint } from '../checkpoints/records.ts'
 import { tidyIfDue } from '../checkpoints/retention.ts'
-import { listKeptHashes } from '../chunks/kept.ts'
+import { listHeldHashes } from '../chunks/holds.ts'
 import { altered, twoMachines } from '../testing/capsule.ts'
 import { markProcess } from '../testing/claude-session.ts'
 import { install } from './apply.ts'
@@ -315,7 +315,7 @@ test('nothing is written under another session that is open but idle', async () 
 test('after 14 days an undo is refused whole, and what it kept is let go', async () => {
   const { a, b, id } = started()
   await b.take(await a.send(id))
-  const [files, kept] = [b.files(), () => listKeptHashes(b.baton.store)]
+  const [files, kept] = [b.files(), () => listHeldHashes(b.baton.store)]
   expect(kept()).toHaveLength(1)
   b.home.clock.offset = 15 * 86_400_000
   expect(await b.run('imports')).toMatchObject([{ state: 'done', expired: true }])

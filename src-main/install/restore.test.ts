@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { keepSnapshot, withCheckpoint } from '../checkpoints/records.ts'
+import { storeSnapshot, withCheckpoint } from '../checkpoints/records.ts'
 import { testBaton } from '../testing/baton.ts'
 import { claudeSession, markProcess } from '../testing/claude-session.ts'
 import { checkoutOf, filesOf } from '../testing/work.ts'
@@ -95,7 +95,7 @@ test("installs another machine's checkpoint as an import", async () => {
   const there = testBaton()
   const clone = join(there.home.folder, 'clone')
   home.git(cwd, 'clone', '-q', cwd, clone)
-  await withCheckpoint(baton, id, (snapshot) => keepSnapshot(there.baton.store, snapshot, { origin: 'laptop' }))
+  await withCheckpoint(baton, id, (snapshot) => storeSnapshot(there.baton.store, snapshot, { origin: 'laptop' }))
   await there.run('restore', { checkpoint: id, cwd: clone, yes: true })
   expect(checkoutOf(home, clone)).toEqual(saved)
   expect(await there.run('sessions')).toMatchObject([{ id: session.id, cwd: clone }])

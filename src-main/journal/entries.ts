@@ -1,5 +1,5 @@
 import type { Chunk } from '../chunks/cut.ts'
-import { keepChunks, releaseChunks } from '../chunks/kept.ts'
+import { holdChunks, releaseChunks } from '../chunks/holds.ts'
 import type { Store } from '../store/store.ts'
 import type { CheckoutEdit } from './checkouts.ts'
 import type { FileEdit } from './files.ts'
@@ -85,7 +85,7 @@ export function addEntry<About>(store: Store, entry: NewEntry<About>, edits: Edi
 export function saveEdits(store: Store, { id, session }: JournalEntry, edits: Edits): void {
   store.write(() => {
     store.run('UPDATE journal SET edits = ? WHERE id = ?', JSON.stringify(edits), id)
-    keepChunks(store, ownerOf(id), session ?? '', chunksOfEdits(edits))
+    holdChunks(store, ownerOf(id), session ?? '', chunksOfEdits(edits))
   })
 }
 

@@ -12,6 +12,7 @@ import { shortPacket } from './migrations/009-short-packet.ts'
 import { onlyCopies } from './migrations/010-only-copies.ts'
 import { writtenSessions } from './migrations/011-written-sessions.ts'
 import { syncConsent } from './migrations/012-sync-consent.ts'
+import { heldChunks } from './migrations/013-held-chunks.ts'
 import { switchToWal } from './wal.ts'
 
 /** In order. A released one is never edited. */
@@ -28,6 +29,7 @@ const migrations: readonly (string | ((database: Database.Database) => void))[] 
   onlyCopies,
   writtenSessions,
   syncConsent,
+  heldChunks,
 ]
 
 function versionOf(database: Database.Database): number {

@@ -7,7 +7,7 @@ import { Store } from './store.ts'
 
 const owners = {
   'store/settings.ts': ['settings'],
-  'chunks/kept.ts': ['kept_chunks'],
+  'chunks/holds.ts': ['held_chunks'],
   'catalog/kept.ts': ['kept_sessions'],
   'journal/entries.ts': ['journal'],
   'catalog/tables/transcripts.ts': ['transcripts'],

@@ -162,9 +162,12 @@ export function moveClaim(store: Store, from: string, target: Target, to: string
     if (requireWorking(store, to).project !== claim.project) {
       throw new Refusal('other-project', `${to} works in another project.`)
     }
-    const kept = listClaims(store, from).find((other) => !sameTarget(other, claim) && conflict(other, claim))
-    if (kept && from !== to) {
-      throw new Refusal('claimed', `${from} also holds ${kept.target}, which overlaps it. Release that one first.`)
+    const overlapping = listClaims(store, from).find((other) => !sameTarget(other, claim) && conflict(other, claim))
+    if (overlapping && from !== to) {
+      throw new Refusal(
+        'claimed',
+        `${from} also holds ${overlapping.target}, which overlaps it. Release that one first.`,
+      )
     }
     handClaim(store, claim, to)
     const [rival] = carryClaims(store, getInstance(store, from), getInstance(store, to), undefined, [claim])

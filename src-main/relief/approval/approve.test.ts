@@ -153,7 +153,7 @@ test('an approval that waits for idle is carried out when the turn ends, unless 
     session.reply('Done.')
     rmSync(marks.shift())
     markProcess(home, session, 'idle')
-    await run('tend', { session: session.id, on: 'stop' })
+    await run('maintain', { session: session.id, on: 'stop' })
   }
   expect((await instance(steady.id)).state).toBe('replaced')
   expect((await run('relief list'))[0]).toMatchObject({

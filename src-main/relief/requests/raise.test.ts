@@ -63,6 +63,6 @@ test('a session whose hook reports a limit raises a request, though Baton had ne
     .prompt('One')
     .usageLimit({ resetsAt: Date.now() + hour })
   utimesSync(file, new Date(Date.now() - 5000), new Date(Date.now() - 5000))
-  await run('tend', { session: id, on: 'stop' })
+  await run('maintain', { session: id, on: 'stop' })
   expect(await states(run)).toEqual(['usage-limit requested'])
 })

@@ -1,5 +1,5 @@
 import { chunksOf, parseStoredManifest, type StoredManifest } from '../../checkpoints/manifest.ts'
-import { getCheckpoint, keepManifest, readManifest } from '../../checkpoints/records.ts'
+import { addCheckpoint, getCheckpoint, readManifest } from '../../checkpoints/records.ts'
 import { type Snapshot, snapshotOf } from '../../checkpoints/snapshot.ts'
 import { type Chunks, withChunks } from '../../chunks/chunks.ts'
 import type { Chunk } from '../../chunks/cut.ts'
@@ -52,6 +52,6 @@ export function withDownload<T>(
 ): Promise<T> {
   return withChunks(link.machine, async (chunks) => {
     const manifest = await download(link, chunks, offer)
-    return work(snapshotOf(chunks, manifest), () => keepManifest(link.store, chunks, manifest, { origin: offer.from }))
+    return work(snapshotOf(chunks, manifest), () => addCheckpoint(link.store, chunks, manifest, { origin: offer.from }))
   })
 }

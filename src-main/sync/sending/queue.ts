@@ -1,7 +1,7 @@
 import type { StoredManifest } from '../../checkpoints/manifest.ts'
 import { chunksOf } from '../../checkpoints/manifest.ts'
 import { findLatestCheckpoint, getCheckpoint, readManifest, readManifestChunks } from '../../checkpoints/records.ts'
-import { keepChunks, releaseChunks } from '../../chunks/kept.ts'
+import { holdChunks, releaseChunks } from '../../chunks/holds.ts'
 import type { Store } from '../../store/store.ts'
 import { codeOf } from '../../system/errors.ts'
 import { redact } from '../../system/secrets/redact.ts'
@@ -60,7 +60,7 @@ export function enqueue(store: Store, manifest: StoredManifest, asked?: { to: st
     if (to) markShared(store, session, to)
     markDue(store, 'head')
     // Keep its chunks, so that retention cannot delete what another device is about to download.
-    keepChunks(store, keeperOf(offer), session, [...offer.manifest, ...chunksOf(manifest)])
+    holdChunks(store, keeperOf(offer), session, [...offer.manifest, ...chunksOf(manifest)])
   })
 }
 
