@@ -44,7 +44,7 @@ export const benchmarks = {
     await bench.compare('beside ccusage', {
       ours: () => coldIndex(bench, corpus),
       beside: () => bench.node(corpus.home, rival),
-      atMost: 1.25,
+      atMost: 0.75,
       peakMb: 400,
     })
   },

@@ -5,7 +5,7 @@ const closeBrace = 0x7d
 
 export type JsonRecord = Record<string, unknown>
 
-function parseStrictly(text: string): JsonRecord | undefined {
+export function parseStrictly(text: string): JsonRecord | undefined {
   try {
     const value = JSON.parse(text)
     return typeof value === 'object' && value !== null && !Array.isArray(value) ? value : undefined

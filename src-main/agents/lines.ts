@@ -5,6 +5,7 @@ import { hasMemoryFor } from '../system/memory.ts'
 import { type JsonRecord, leadingRecords, parseRecord, recoverRecords } from './damaged-line.ts'
 import { isPlain, plainChunks } from './plain-lines.ts'
 import type { Sink } from './reader.ts'
+import { type Skimming, shortestSkimmed, skim } from './skim.ts'
 
 export type { JsonRecord }
 
@@ -39,6 +40,7 @@ export interface LineOptions {
   lastBytes?: number
   /** Reads to the end even when the sink is full, for a reader that cannot stop half way. */
   whole?: boolean
+  skimming?: Skimming
 }
 
 type Meter = Pick<Sink, 'bytesRead' | 'full'>
@@ -77,11 +79,13 @@ class Splitter {
   offset: number
   skipped: number
   readonly #take: (record: JsonRecord) => void
+  readonly #skimming: Skimming | undefined
   /** The start of a line whose end is yet to come. Past the limit, or the memory for it, it is only counted. */
   #held = Buffer.alloc(0)
   #heldBytes = 0
 
-  constructor(take: (record: JsonRecord) => void, { from }: LineOptions) {
+  constructor(take: (record: JsonRecord) => void, { from, skimming }: LineOptions) {
+    this.#skimming = skimming
     this.offset = from?.offset ?? 0
     this.skipped = from?.skipped ?? 0
     this.#take = take
@@ -132,7 +136,9 @@ class Splitter {
 
   #line(bytes: Buffer, start: number, end: number): void {
     if (end - start === 0 || (end - start === 1 && bytes[start] === 0x0d)) return
-    const record = parseRecord(bytes.toString('utf8', start, end))
+    const skimmed =
+      this.#skimming && end - start >= shortestSkimmed ? skim(bytes, start, end, this.#skimming) : undefined
+    const record = skimmed ?? parseRecord(bytes.toString('utf8', start, end))
     if (record) this.#take(record)
     else {
       const { records, damaged } = recoverRecords(bytes.subarray(start, end))

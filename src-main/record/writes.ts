@@ -6,8 +6,9 @@ import { filesWritten, gitWords, onlyLooks, parseSteps, type Step } from './shel
 /** Paths that are not the project's work: logs, temporary files, git's own files, and names with a variable or a glob. */
 const scratch = /^~|[$*`]|\.(?:log|out|tmp)$|[\\/]\.git[\\/]/
 
-/** A command without one of these plainly writes nothing, and need not be parsed. */
-const mayWrite = />(?!&| ?\/dev\/null)|\b(?:g?sed|perl) .*-\w*i|\b(?:tee|cp|mv|rm|touch) /
+/** False for a command that plainly writes nothing, and so need not be parsed. */
+export const mayWrite = (command: string): boolean =>
+  />(?!&| ?\/dev\/null)|\b(?:g?sed|perl) .*-\w*i|\b(?:tee|cp|mv|rm|touch) /.test(command)
 
 /** The project's files that each step of a command names as written or deleted. A check's log is not among them. */
 export function writesBySteps(call: CallRecord, steps: Step[]): string[][] {
@@ -27,7 +28,7 @@ export function writesBySteps(call: CallRecord, steps: Step[]): string[][] {
 export function writesOf(call: CallRecord): string[] {
   const { command, outcome, files = [], keeps, cwd } = call
   if (command === undefined) return outcome === 'passed' && !keeps ? files.map((file) => absolutePath(cwd, file)) : []
-  if ((outcome !== 'passed' && outcome !== 'failed') || !mayWrite.test(command)) return []
+  if ((outcome !== 'passed' && outcome !== 'failed') || !mayWrite(command)) return []
   const steps = parseSteps(command)
   // A command that writes and then runs a check has failed at the check. Otherwise the write itself may have failed.
   const done = outcome === 'passed' ? steps.length : Math.max(0, steps.findLastIndex(asCheck))

@@ -22,3 +22,11 @@ export function collectGarbage(): void {
   collector ??= runInNewContext('gc') as () => void
   collector()
 }
+
+/**
+ * Starts each new thread with a young generation of this size. With the default, a thread that parses spends a third of
+ * its time collecting.
+ */
+export function startThreadsWithYoungMemory(megabytes: number): void {
+  setFlagsFromString(`--min-semi-space-size=${megabytes}`)
+}

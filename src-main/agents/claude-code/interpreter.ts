@@ -1,6 +1,7 @@
 import { attribute, type Said } from '../authorship.ts'
 import { type Event, isEntry, type SessionFacts, textOf } from '../events.ts'
 import type { Sink } from '../reader.ts'
+import { fieldsNamed, type Skimming } from '../skim.ts'
 import { asRecords } from '../values.ts'
 import { windowOf } from './compaction.ts'
 import { parseEnding } from './endings.ts'
@@ -25,7 +26,7 @@ import {
   recordTime,
   stringOr,
 } from './records.ts'
-import { callOf, isApprovalNote, parseToolResult, type ToolState } from './tools.ts'
+import { callOf, isApprovalNote, needsNoText, parseToolResult, type ToolState } from './tools.ts'
 import { Tree, type TreeState } from './tree.ts'
 
 export interface ClaudeState {
@@ -48,6 +49,11 @@ export interface ClaudeState {
 }
 
 const summaryStart = 'This session is being continued from a previous conversation'
+
+const bulkyFields = fieldsNamed(
+  ...['content', 'text', 'stdout', 'stderr', 'output', 'fullOutput', 'toolUseResult', 'data', 'base64'],
+  ...['originalFile', 'oldString', 'newString', 'old_string', 'new_string', 'thinking', 'signature'],
+)
 
 const amount = (value: unknown): number => (typeof value === 'number' ? value : 0)
 
@@ -80,6 +86,19 @@ export class Interpreter {
       replies: {},
       recognised: false,
     }
+  }
+
+  readonly skimming: Skimming = {
+    fields: bulkyFields,
+    suffices: (record: ClaudeRecord) => {
+      const { type, message, attachment } = record
+      if (type === 'progress') return true
+      if (type === 'attachment') return attachment?.type !== 'queued_command'
+      const isPlain = (block: ContentBlock): boolean => needsNoText(this.#state.tools, block)
+      return (
+        (type === 'user' || type === 'assistant') && !this.#sink.detail && blocksOf(message?.content).every(isPlain)
+      )
+    },
   }
 
   take(record: ClaudeRecord): void {

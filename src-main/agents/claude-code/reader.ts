@@ -118,6 +118,7 @@ export const reader: Reader = {
     const { position, skippedLines, more } = await readRecords(file, sink, take, {
       from: cursor?.position,
       lastBytes: sink.lastBytes,
+      skimming: interpreter.skimming,
     })
     const state = interpreter.finish()
     if (!state.recognised && !more && records + position.skipped > 0) {

@@ -73,6 +73,15 @@ export function callOf(state: ToolState, block: ContentBlock, record: ClaudeReco
   return call
 }
 
+/** Whether a block's events follow from its short fields and the start of its text. */
+export function needsNoText(state: ToolState, block: ContentBlock): boolean {
+  if (block.type === 'tool_use') return editors.has(block.name ?? '')
+  if (block.type !== 'tool_result') return block.type === 'thinking'
+  const id = textOf(block.tool_use_id)
+  const isRefusal = block.is_error && contentTexts(block.content).join('\n').startsWith(refusal)
+  return !isRefusal && !state.open.some((open) => open.id === id)
+}
+
 function outcomeOf(block: ContentBlock, record: ClaudeRecord, output: () => string): Outcome {
   const { toolUseResult, toolCallEnded, toolDenialKind } = record
   if (toolCallEnded === 'end_unknown') return 'unknown'
@@ -115,6 +124,7 @@ function consequencesOf(state: ToolState, call: OpenCall, record: ClaudeRecord, 
   if (name === 'AskUserQuestion') return answersIn(record, output)
   const plan = name === 'ExitPlanMode' && (stringOr(record.toolUseResult?.plan) ?? stringOr(input.plan))
   if (plan) return [{ type: 'instruction', kind: 'plan', text: plan }]
+  if (!telling.has(name)) return []
   const todos = todosAfter(state, name, input, textOf(record.toolUseResult?.task?.id ?? /#(\d+)/.exec(output)?.[1]))
   return todos ? [{ type: 'todos', todos }] : []
 }

@@ -1,10 +1,16 @@
 import { appendFileSync, globSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import { crc32 } from 'node:zlib'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { Interpreter } from '../../agents/claude-code/interpreter.ts'
+import { reader } from '../../agents/claude-code/reader.ts'
+import { skim } from '../../agents/skim.ts'
 import { testBaton } from '../../testing/baton.ts'
 import { claudeSamples, claudeSession } from '../../testing/claude-session.ts'
 import { readBriefOfFile } from '../outside.ts'
+import { NumberingSink } from './sink.ts'
 
 const piece = fc.constantFrom(
   'a "quoted" \\ word',
@@ -92,6 +98,50 @@ test('reading in steps gives the same brief, entries and chart as reading once',
     ),
     { seed: 7, numRuns: 40 },
   )
+})
+
+/** The same value, with the keys of every object in an order that the seed decides. */
+function shuffled(value, seed) {
+  if (typeof value !== 'object' || value === null) return value
+  if (Array.isArray(value)) return value.map((item) => shuffled(item, seed))
+  const entries = Object.entries(value).sort(([a], [b]) => crc32(a, seed) - crc32(b, seed))
+  return Object.fromEntries(entries.map(([key, item]) => [key, shuffled(item, seed)]))
+}
+
+test('leaving long texts unparsed gives the same events as a whole parse, whatever the order of keys', async () => {
+  const { home } = testBaton()
+  let skimmed = 0
+  await fc.assert(
+    fc.asyncProperty(session, fc.nat(), fc.boolean(), async (one, seed, wanted) => {
+      const script = one.script.filter(([step]) => step !== 'tear').map(([step, words]) => [step, words.repeat(4)])
+      const { file, id } = write(home, { ...one, script })
+      const records = readFileSync(file, 'utf8')
+        .trim()
+        .split('\n')
+        .map((line) => shuffled(JSON.parse(line), seed))
+      writeFileSync(file, records.map((record) => `${JSON.stringify(record)}\n`).join(''))
+      class Collecting extends NumberingSink {
+        events = []
+        wantsOutput = () => wanted
+        take(event) {
+          this.events.push(structuredClone(event))
+        }
+      }
+      const [quick, whole] = [new Collecting(), new Collecting()]
+      await reader.read(home.machine, { id, file }, undefined, quick)
+      const interpreter = new Interpreter(whole, false)
+      for (const record of records) {
+        const line = Buffer.from(JSON.stringify(record))
+        const cut = skim(line, 0, line.length, interpreter.skimming)
+        if (cut && !isDeepStrictEqual(cut, record)) skimmed++
+        interpreter.take(record)
+      }
+      interpreter.finish()
+      expect(quick.events).toEqual(whole.events)
+    }),
+    { seed: 11, numRuns: 60 },
+  )
+  expect(skimmed).toBeGreaterThan(20)
 })
 
 test('no field of an unexpected type costs more than its record', async () => {

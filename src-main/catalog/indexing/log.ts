@@ -2,6 +2,7 @@ import { type CallEvent, type Event, isEntry, type Result, type UsageEvent } fro
 import { Commands } from '../../record/commands.ts'
 import { Digest, takeResult } from '../../record/digest.ts'
 import { readPrinted } from '../../record/printed.ts'
+import { mayWrite } from '../../record/writes.ts'
 import { searchableText } from '../search/words.ts'
 import { NumberingSink } from './sink.ts'
 
@@ -14,6 +15,12 @@ const pageEntries = 400
 const pageText = 64_000
 /** Context use is kept about once in this many entries, and at the end of each turn. */
 const usageEntries = 12
+
+/** Of a call that names no file to write, the index needs only that it happened, and when. */
+function forIndex(event: Event): Event {
+  if (event.type !== 'call' || event.files || mayWrite(event.command ?? '')) return event
+  return { type: 'call', tool: event.tool, time: event.time, by: event.by }
+}
 
 /**
  * Cuts a transcript's events into pages, which hold all but tool input and output. Within a page a result joins its
@@ -65,7 +72,8 @@ export class PagingSink extends NumberingSink {
     if (this.#events.length > 0) this.#endPage(this.next)
   }
 
-  protected take(event: Event, at: number): void {
+  protected take(whole: Event, at: number): void {
+    const event = this.#commands ? whole : forIndex(whole)
     this.relocate?.(event)
     if (isEntry(event)) {
       if (at - this.#first >= pageEntries || this.#text > pageText) this.#endPage(at)
@@ -75,7 +83,9 @@ export class PagingSink extends NumberingSink {
       this.#text += (event.type === 'call' ? event.command : searchableText(event))?.length ?? 0
     } else if (event.type === 'result') {
       const call = this.#calls.get(event.id)
-      this.#condense(event, (call ?? this.digest.workOf(event.id))?.command)
+      const known = call ?? this.digest.workOf(event.id)
+      if (!known && !this.#commands) return
+      this.#condense(event, known?.command)
       if (call) {
         takeResult(call, event)
         return
