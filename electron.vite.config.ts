@@ -5,6 +5,7 @@ import { defineConfig } from 'electron-vite'
 const programs = {
   cli: 'src-main/cli/main.ts',
   hook: 'src-main/hooks/main.ts',
+  scanner: 'src-main/system/secrets/scanner.ts',
   indexer: 'src-main/catalog/indexing/indexer.ts',
   desktop: 'src-main/desktop/main.ts',
   core: 'src-main/desktop/core.ts',

@@ -90,6 +90,27 @@ test('hooks alone send a session that ends, and it installs itself on a containe
   await expect.poll(() => container.json(['sessions'])).toMatchObject([{ id: session, status: 'ended' }])
 })
 
+test('the window asks before a secret goes to a teammate', async ({ home, newComputer, launch }) => {
+  const mate = (await newComputer()).home
+  claudeSession(home, { cwd: home.repository() }).prompt('Migrate the shop').command('mysql -u root -phunter22 shop')
+  for (const one of [home, mate]) await one.json(['sync', 'use', join(home.root, 'share')])
+  await home.json(['device', 'add', await codeOf(mate), '--teammate'])
+  await home.json(['device', 'add', await codeOf(mate), '--name', 'Sam'])
+  await mate.json(['device', 'add', await codeOf(home), '--teammate'])
+  const window = await launch()
+  const { page } = window
+  await window.go('Sessions')
+  await page.getByRole('option', { name: /Migrate the shop/ }).click()
+  await page.getByRole('button', { name: 'More actions' }).click()
+  await page.getByRole('menuitem', { name: 'Send to Sam' }).click()
+  await expect(page.getByRole('dialog')).toContainText('password in a command')
+  await window.screenshot('sync-teammate')
+  expect(await mate.json(['sync', 'list'])).toEqual([])
+  await page.getByRole('button', { name: 'Send anyway' }).click()
+  await expect(page.getByText('Sent to Sam')).toBeVisible()
+  expect(await mate.json(['sync', 'list'])).toMatchObject([{ forUs: true }])
+})
+
 test('sync is set up, and a session sent and taken back, in the window', async ({ home, newComputer, launch }) => {
   const other = (await newComputer()).home
   const cwd = home.repository()

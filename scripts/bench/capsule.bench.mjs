@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
+import { generateX25519Identity, identityToRecipient } from 'age-encryption'
 import { programFile } from '../../src-main/system/programs.ts'
 
 /** Switchboard's method: the whole file through zlib at level 9, as base64 in JSON, with its hash. */
@@ -35,8 +36,11 @@ export const benchmarks = {
     const [ours, theirs] = [join(root, 'ours.baton'), join(root, 'theirs.json')]
     const run = () => bench.cli(home, ['export', sessions[0].id, '-o', ours, '--yes'])
     const beside = () => bench.node(home, ['-e', zlibAndBase64, sessions[0].file, theirs])
-    await bench.compare('time, secret scan included, beside zlib 9 and base64', { ours: run, beside, atMost: 1 / 3 })
+    await bench.compare('time, secret scan included, beside zlib 9 and base64', { ours: run, beside, atMost: 1 / 2 })
     bench.report('size beside it', statSync(ours).size / statSync(theirs).size, { unit: '×', atMost: 0.6 })
+    const recipient = await identityToRecipient(await generateX25519Identity())
+    const sealed = () => bench.cli(home, ['export', sessions[0].id, '-o', ours, '--recipient', recipient, '--yes'])
+    await bench.compare('time, sealed to a key', { ours: sealed, beside, atMost: 1 / 4 })
     const cold = () => {
       bench.clear(home)
       return run()

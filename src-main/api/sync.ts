@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { deviceLines, incomingText, pushedText, syncStatusText } from '../sync/text.ts'
 import { count } from '../system/text.ts'
 import { operation } from './define-operation.ts'
-import { installFields, namedSession, sessionField } from './fields.ts'
+import { installFields, namedSession, sessionField, yesField } from './fields.ts'
 
 const folderField = z.string().min(1).optional().describe("A folder of the project. This folder's by default")
 const deviceField = z.string().min(1).describe("A paired device's name, id or code")
@@ -110,8 +110,12 @@ export const syncOperations = {
     summary: "Send a session now: the one named, else this project's latest",
     who: 'anyone',
     args: ['session'],
-    input: z.object({ session: sessionField, to: deviceField.optional().describe('Send it to this device alone') }),
-    async run(baton, { session, to }, call) {
+    input: z.object({
+      session: sessionField,
+      to: deviceField.optional().describe('Send it to this device alone'),
+      yes: yesField,
+    }),
+    async run(baton, { session, to, yes }, call) {
       const { findLastSession, push, refuseAgentPush } = await import('../sync/sending/push.ts')
       const { findSession } = await import('../team/sessions.ts')
       const { caller, cwd } = call
@@ -119,9 +123,11 @@ export const syncOperations = {
       const name = session ?? own
       const found = await (name ? findSession(baton, name, cwd) : findLastSession(baton, cwd))
       if (found && caller.kind === 'agent') refuseAgentPush(baton, found, found.id === own, to)
-      return push(baton, found, to, call)
+      const pushed = await push(baton, found, to, { ...call, confirm: yes ? undefined : call.confirm })
+      const { describeSecrets } = await import('../capsule/exposure.ts')
+      return { ...pushed, text: [pushedText(pushed), ...describeSecrets(pushed.secrets)].join('\n') }
     },
-    text: pushedText,
+    text: ({ text }) => text,
   }),
 
   'sync receive': operation({

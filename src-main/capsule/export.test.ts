@@ -1,6 +1,7 @@
-import { readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { redact } from '../system/secrets/redact.ts'
 import { twoMachines } from '../testing/capsule.ts'
 
 /** Replacing a file needs the person's say, which is asked between the two readings. */
@@ -24,4 +25,18 @@ test('a transcript that is rewritten during its export is refused, and nothing i
   const { output, done } = exportWhile(a, session, rewrite)
   await expect(done).rejects.toThrow('changed during the export')
   expect(readFileSync(output, 'utf8')).toBe('before')
+})
+
+test.each([
+  'mysql -u root -p% shop',
+  'curl -H "Accept: text/plain" -u admin:% https://example.com',
+  'deploy Zx81kQpL%m2vB7hTy5RwQ0aNc',
+])('asks before it writes unsealed what a packet redacts: %s', async (template) => {
+  const { a } = twoMachines()
+  const command = template.replace('%', 'k3Xq9Tz2')
+  expect(redact(command)).not.toContain('k3Xq9Tz2')
+  const output = join(a.home.root, 'out.baton')
+  const { id } = a.claude().prompt('Go').command(command)
+  await expect(a.run('export', { session: id, output })).rejects.toThrow(/likely secret.*transcript/s)
+  expect(existsSync(output)).toBe(false)
 })

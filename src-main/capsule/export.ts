@@ -1,6 +1,5 @@
 import { existsSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { setImmediate } from 'node:timers/promises'
 import type { Baton } from '../catalog/baton.ts'
 import { withGathered } from '../checkpoints/gather.ts'
 import { resolveSessionIds } from '../checkpoints/listing.ts'
@@ -11,10 +10,10 @@ import { describeLeftOut, type LeftOut, omittedFrom } from '../checkpoints/work/
 import { codeOf, Refusal, UsageError } from '../system/errors.ts'
 import { clearTemporaries, isFolder, writeStreamAtomic } from '../system/files.ts'
 import { sha256 } from '../system/hash.ts'
-import { isSecretFile, secretScanner } from '../system/secrets/scan.ts'
 import { hashOf, meter, type Watch } from '../system/streams.ts'
 import { count } from '../system/text.ts'
 import { findSession } from '../team/sessions.ts'
+import { describeSecrets, Exposure, type LikelySecret } from './exposure.ts'
 import { packCapsule } from './format.ts'
 import type { Sealer } from './seal.ts'
 
@@ -27,19 +26,13 @@ export interface ExportOptions {
   confirm?(preview: string): Promise<void>
 }
 
-/** Never the secret itself. */
-interface LikelySecret {
-  path: string
-  kind: string
-  count: number
-}
-
 export interface Exported {
   file: string
   bytes: number
   omittedSubagentFiles: number
   session: string
   sealed: boolean
+  /** Empty if it is sealed, since it is not scanned then. */
   secrets: LikelySecret[]
   /** Commits travel packed, where the scan for secrets cannot see. */
   unscannedCommits: number
@@ -75,26 +68,6 @@ export async function withExportable<T>(
 
 type Read = Snapshot['read']
 
-/** Scans each file for likely secrets as it is read, and once only. */
-function withSecretScan(read: Read, found: Map<string, LikelySecret[]>): Read {
-  return async function* (path) {
-    if (found.has(path)) return yield* read(path)
-    const scanner = secretScanner()
-    for await (const chunk of read(path)) {
-      yield chunk
-      // Yield first, so that the compressor's thread works on this chunk while it is scanned.
-      await setImmediate()
-      scanner.push(chunk)
-    }
-    const kinds = scanner.end().map(({ kind }) => kind)
-    if (kinds.length === 0 && path.startsWith('work/') && isSecretFile(path)) kinds.push('file named like a secret')
-    found.set(
-      path,
-      [...Map.groupBy(kinds, String)].map(([kind, all]) => ({ path, kind, count: all.length })),
-    )
-  }
-}
-
 /**
  * The manifest comes first and holds the hashes, so each file is read twice, and must be the same both times.
  * Call it before the first reading. A file that was written to meanwhile, as a live transcript is, is hashed again.
@@ -116,15 +89,6 @@ async function askFirst({ file, confirm }: ExportOptions, exposed: LikelySecret[
     ...(existsSync(file) ? [`${file} exists, and will be replaced.`] : []),
   ]
   if (questions.length > 0) await confirm?.(questions.join('\n'))
-}
-
-function describeSecrets(secrets: LikelySecret[]): string[] {
-  const total = secrets.reduce((sum, each) => sum + each.count, 0)
-  const places = secrets.map(({ path, kind, count: times }) => ({
-    path,
-    why: times > 1 ? `${kind}, ${times} times` : kind,
-  }))
-  return describeLeftOut(`It carries ${count(total, 'likely secret')}:`, places)
 }
 
 /** A checkpoint with files left out gets a new id, so that it cannot be mistaken for the whole one. */
@@ -156,16 +120,16 @@ export async function writeCapsule(whole: Snapshot, options: ExportOptions, watc
   const manifest = withOnly(whole.manifest, files)
   const hashes = new Map<string, string>()
   const again = withChangeCheck(whole, hashes)
-  const found = new Map<string, LikelySecret[]>()
-  // Where nobody is to be asked, the scan runs beside compression and costs no time of its own.
-  const first = options.confirm && !seal ? withSecretScan(whole.read, found) : whole.read
+  const exposure = seal ? undefined : new Exposure()
+  const scanned = (read: Read): Read => (exposure ? (path) => exposure.scan(path, read(path)) : read)
+  // Where nobody is to be asked, the scan waits for the second reading, and runs beside compression.
+  const first = options.confirm ? scanned(whole.read) : whole.read
   const hashing = meter(watch, 'Reading the session', totalBytes(manifest))
   for (const { path } of files) hashes.set(path, await hashOf(hashing(first(path))))
-  await askFirst(options, [...found.values()].flat())
+  await askFirst(options, exposure?.secrets ?? [])
 
   const writing = meter(watch, 'Writing the capsule', totalBytes(manifest))
-  const scanned = withSecretScan(again, found)
-  const packed = pack({ manifest, read: (path) => writing(scanned(path)) }, hashes, omitted)
+  const packed = pack({ manifest, read: (path) => writing(scanned(again)(path)) }, hashes, omitted)
   clearTemporaries(dirname(file))
   await writeStreamAtomic(file, seal ? seal(packed) : packed)
   const work = format === 'baton' ? manifest.work : null
@@ -175,7 +139,7 @@ export async function writeCapsule(whole: Snapshot, options: ExportOptions, watc
     omittedSubagentFiles: omitted,
     session: manifest.nativeId,
     sealed: Boolean(seal),
-    secrets: [...found.values()].flat(),
+    secrets: exposure?.secrets ?? [],
     unscannedCommits: work?.git?.unpushed ?? 0,
     omitted: omittedFrom(work),
   }

@@ -74,7 +74,7 @@ test('export asks before it writes secrets unsealed, never shows them, and asks 
   expect(question).not.toContain(token)
   expect(a.files()).toEqual(before)
   const sealed = await a.run('export', { ...input, recipient: [(await keyIn(a.home)).recipient] })
-  expect(sealed.secrets).toMatchObject([{ kind: 'GitHub token' }])
+  expect(sealed).toMatchObject({ sealed: true, secrets: [] })
 })
 
 test('a passphrase seals it, however its file was saved', async () => {

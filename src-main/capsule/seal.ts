@@ -23,7 +23,7 @@ const toWeb = (bytes: Stream): ReadableStream<Uint8Array> =>
   }) as ReadableStream<Uint8Array>
 
 /** Frees the memory that deriving a key from the passphrase used, before streaming starts. */
-const afterKeyWork = <T>(opening: Promise<T>): Promise<T> => opening.finally(collectGarbage)
+const afterKeyWork = <T>(opening: Promise<T>): Promise<T> => opening.finally(() => collectGarbage())
 
 export const isSealed = (head: Buffer): boolean => head.toString('latin1').startsWith('age-encryption.org/')
 

@@ -147,6 +147,17 @@ describe('one push', () => {
     expect((await mate.receive({ id })).session).toBe(session.id)
   })
 
+  it('to a teammate asks about secrets first, and queues nothing until then', async () => {
+    const { laptop, mate } = await withTeammate()
+    laptop.session('Migrate').command('mysql -u root -phunter22 shop')
+    await laptop.run('sync push', { to: 'desk' })
+    await expect(laptop.run('sync push', { to: 'mate' })).rejects.toThrow(/password in a command.*mate is a teammate/s)
+    await laptop.maintain()
+    expect(await readableBy(mate)).not.toContain('hunter22')
+    expect(await laptop.text('sync push', { to: 'mate', yes: true })).toMatch(/^Sent .*likely secret/s)
+    expect(await readableBy(mate)).toContain('hunter22')
+  })
+
   it("by an agent takes only its own session or a turned-on checkout's, and never goes to a teammate", async () => {
     const { laptop, desk } = await withTeammate()
     const cwd = laptop.home.repository('diary')
@@ -155,7 +166,7 @@ describe('one push', () => {
     const push = (input, call = {}) =>
       laptop.run('sync push', input, { caller: { kind: 'agent', session: own.id }, ...call })
     await expect(push({ session: beside.id })).rejects.toThrow('Only a person')
-    await expect(push({ to: 'mate' })).rejects.toThrow('Only a person')
+    await expect(push({ to: 'mate', yes: true })).rejects.toThrow('Only a person')
     await push({})
     await laptop.run('sync on')
     await push({ session: beside.id })

@@ -9,7 +9,7 @@ export const packageRoot: string = join(import.meta.dirname, '..', '..')
 const builtFile = (name: string): string => join(packageRoot, 'out', 'main', name)
 
 /** The built file of a program that runs as a process or thread of its own. */
-export function programFile(name: 'cli' | 'hook' | 'indexer' | 'core'): string {
+export function programFile(name: 'cli' | 'hook' | 'indexer' | 'scanner' | 'core'): string {
   return builtFile(`${name}.cjs`)
 }
 

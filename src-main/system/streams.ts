@@ -19,6 +19,7 @@ export function stopIfCancelled({ signal }: Watch): void {
 /** Past this, a session is handled so as to save memory, at some cost in time and size. */
 export const largeBytes = 256 * 2 ** 20
 const collectEveryBytes = 16 * 2 ** 20
+const collectYoungEveryBytes = 2 * 2 ** 20
 
 /** Returns a function that passes bytes on, reporting all that have passed it and stopping when cancelled. */
 export function meter(watch: Watch, label: string, total: number): (bytes: Bytes) => AsyncGenerator<Uint8Array> {
@@ -27,6 +28,8 @@ export function meter(watch: Watch, label: string, total: number): (bytes: Bytes
     for await (const chunk of bytes) {
       stopIfCancelled(watch)
       if (total > largeBytes && done % collectEveryBytes < chunk.length) collectGarbage()
+      // Spent buffers are cheap to free while they are young. Left to pile up, they set off full collections.
+      else if (done > 0 && done % collectYoungEveryBytes < chunk.length) collectGarbage('minor')
       done += chunk.length
       watch.progress?.({ label, done: Math.min(done, total), total })
       yield chunk

@@ -14,13 +14,14 @@ export function keepOldMemorySmall(): void {
   setFlagsFromString('--heap-growing-percent=40')
 }
 
-let collector: (() => void) | undefined
+type Collector = (options: { type: string }) => void
+let collector: Collector | undefined
 
 /** Left to itself, V8 lets over 100 MB of spent buffers pile up behind a long stream. */
-export function collectGarbage(): void {
+export function collectGarbage(type: 'major' | 'minor' = 'major'): void {
   if (!collector) setFlagsFromString('--expose-gc')
-  collector ??= runInNewContext('gc') as () => void
-  collector()
+  collector ??= runInNewContext('gc') as Collector
+  collector({ type })
 }
 
 /**

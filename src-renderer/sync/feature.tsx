@@ -1,12 +1,14 @@
 import { Laptop, RefreshCw, Send, Undo2 } from 'lucide-react'
 import type { Session } from '../../src-main/catalog/session.ts'
-import { type Action, call, type Feature, navigate, toast, useQuery } from '../kit/index.ts'
+import { type Action, call, confirm, type Feature, navigate, toast, useQuery } from '../kit/index.ts'
 import { openPairing } from './devices.tsx'
 import { takeBack } from './sent.tsx'
 import { SyncSettings } from './settings.tsx'
 
 async function push(session: string, to?: string): Promise<void> {
-  const sent = await call('sync push', { session, to })
+  const ask = (preview: string): Promise<boolean> =>
+    confirm({ title: 'Send it anyway?', preview, label: 'Send anyway' })
+  const sent = await call('sync push', { session, to }, { confirm: ask })
   if (sent.devices === 0) {
     toast('It is in the sync store, but no device is paired to take it.', {
       action: { label: 'Pair a device', run: openPairing },

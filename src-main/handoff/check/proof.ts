@@ -2,8 +2,8 @@ import type { Baton } from '../../catalog/baton.ts'
 import type { ShownEntry } from '../../catalog/session.ts'
 import { Refusal } from '../../system/errors.ts'
 import { askGit } from '../../system/git.ts'
-import { redact } from '../../system/secrets/redact.ts'
-import { findSecrets, isSecretFile } from '../../system/secrets/scan.ts'
+import { redact, secretsIn } from '../../system/secrets/redact.ts'
+import { isSecretFile } from '../../system/secrets/scan.ts'
 import { clip } from '../../system/text.ts'
 import type { Subject } from '../chain.ts'
 import type { Proof } from './evidence.ts'
@@ -22,7 +22,7 @@ const speakers = { instruction: 'You', reply: 'Agent', unsure: 'Unsure whose', n
 /** Redacts while keeping line numbers the same, since a secret may span several lines. */
 function masked(lines: string[]): string[] {
   let text = lines.join('\n')
-  for (const { offset, length } of findSecrets(text).toReversed()) {
+  for (const { offset, length } of secretsIn(text).toReversed()) {
     const secret = text.slice(offset, offset + length)
     text = text.slice(0, offset) + secret.replace(/.+/g, '[redacted]') + text.slice(offset + length)
   }

@@ -1,7 +1,9 @@
+import { describeSecrets, findLikelySecrets, type LikelySecret } from '../../capsule/exposure.ts'
 import type { Baton } from '../../catalog/baton.ts'
 import type { Session } from '../../catalog/session.ts'
-import { readManifest } from '../../checkpoints/records.ts'
+import { readManifest, withCheckpoint } from '../../checkpoints/records.ts'
 import { takeCheckpoint } from '../../checkpoints/take.ts'
+import type { Consent } from '../../journal/consent.ts'
 import { messageOf, Refusal } from '../../system/errors.ts'
 import { locateFolder } from '../../system/worktree.ts'
 import { readProjectIdentity } from '../../team/projects.ts'
@@ -24,6 +26,8 @@ export interface Pushed {
   bytesSent: number
   /** The devices that have taken the session, so that what was sent is not waiting for anyone. */
   heldBy: string[]
+  /** Looked for only in what goes to a teammate. */
+  secrets: LikelySecret[]
 }
 
 /** The session that last worked in this folder's project. */
@@ -53,7 +57,7 @@ export async function push(
   baton: Baton,
   session: Session | undefined,
   to: string | undefined,
-  controls: Controls,
+  controls: Controls & Pick<Consent, 'confirm'>,
 ): Promise<Pushed> {
   const { store } = baton
   requireSyncState(store)
@@ -61,6 +65,14 @@ export async function push(
   if (device && !session) throw new Refusal('no-session', `Name the session to send to ${device.name}.`)
   const checkpoint = session && (await takeCheckpoint(baton, session, { ...controls, reason: 'manual' }))
   const manifest = checkpoint && readManifest(store, checkpoint.id)
+  const secrets =
+    manifest && device?.teammate
+      ? await withCheckpoint(baton, manifest.id, (whole) => findLikelySecrets(whole, controls))
+      : []
+  if (secrets.length > 0)
+    await controls.confirm?.(
+      [...describeSecrets(secrets), `${device?.name} is a teammate, and can read them.`].join('\n'),
+    )
   if (manifest) enqueue(store, manifest, { to: device?.code ?? null })
   const bytesSent = await lockAndRunRound(store, controls, (link) => flush(link).then(() => link.bytesSent)).catch(
     (error) => {
@@ -80,5 +92,6 @@ export async function push(
     to: device?.name ?? null,
     bytesSent,
     heldBy,
+    secrets,
   }
 }

@@ -43,7 +43,7 @@ const keyHints = [
   /AIza/,
   /\.eyJ/,
   /\.(?<=(?:SG|ya29|hv[sbr])\.)[\w-]{20}/,
-  /\.com\/(?:services|api\/webhooks)\//,
+  /\/(?:services\/T|api\/webhooks\/)/,
   /dapi[0-9a-f]{32}/,
   /:AA/,
 ]

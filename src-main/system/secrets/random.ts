@@ -47,19 +47,41 @@ function isRandomToken(token: string): boolean {
   return /^[\dA-Za-z]+$/.test(body) && body.length >= 32 && (body.match(/\d+/g) ?? []).length >= 4
 }
 
+const shortest = 24
+const tokenCharacter = /[\w+/.-]/
+const isTokenCode = Uint8Array.from({ length: 128 }, (_, code) =>
+  Number(tokenCharacter.test(String.fromCharCode(code))),
+)
+
+/** Looks back from where a token would end, so that most characters are never read. The pattern would read each many times. */
+function skipToToken(text: string, from: number): number {
+  for (let start = from, known = from; start + shortest <= text.length; ) {
+    let at = start + shortest - 1
+    for (let code = text.charCodeAt(at); code < 128 && isTokenCode[code]; code = text.charCodeAt(--at)) {
+      if (at === known) return start
+    }
+    known = start + shortest
+    start = at + 1
+  }
+  return text.length
+}
+
 /** A long random token that is no hash, id, path or identifier. It needs no knowledge of its vendor. */
 export const randomTokenRule: SecretRule = {
-  pattern: /[\w+/.-]{24,}={0,2}/g,
+  skip: skipToToken,
+  pattern: new RegExp(`${tokenCharacter.source}{${shortest},}={0,2}`, 'g'),
   judge(match): Secret | undefined {
-    const before = textBefore(match, 30)
     // The letter of an escape such as `\n` is no part of what follows it.
-    const skipped = before.endsWith('\\') ? 1 : (/^[.-]*/.exec(match[0])?.[0].length ?? 0)
+    const skipped = textBefore(match, 1) === '\\' ? 1 : (/^[.-]*/.exec(match[0])?.[0].length ?? 0)
+    // Nearly all that a transcript has of this length is ids, so they are ruled out first.
+    if (!skipped && (/^[\da-f-]+$/.test(match[0]) || idPrefix.test(match[0]))) return undefined
     const token = match[0].slice(skipped).replace(/(?<!\.)\.{1,3}$/, '')
+    // Its start shows what a token is, however long it goes on.
+    if (!isRandomToken(token.slice(0, 400).replace(/^\+|=+$/g, ''))) return undefined
+    const before = textBefore(match, 30)
     const end = match.index + match[0].length
     if (/^\\*" sha256=/.test(match.input.slice(end, end + 12)) || idName.test(before) || /[%#]$/.test(before))
       return undefined
-    // Its start shows what a token is, however long it goes on.
-    const isSecret = isRandomToken(token.slice(0, 400).replace(/^\+|=+$/g, ''))
-    return isSecret ? { kind: 'random token', offset: match.index + skipped, length: token.length } : undefined
+    return { kind: 'random token', offset: match.index + skipped, length: token.length }
   },
 }

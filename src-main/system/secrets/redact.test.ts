@@ -1,11 +1,19 @@
 import { createHash } from 'node:crypto'
+import { setImmediate } from 'node:timers/promises'
 import { lintSource } from '@secretlint/core'
 import { creator } from '@secretlint/secretlint-rule-preset-recommend'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { wrapPacket } from '../../agents/envelope.ts'
-import { redact } from './redact.ts'
-import { findSecrets, isSecretFile, secretScanner } from './scan.ts'
+import { redact, secretsIn } from './redact.ts'
+import { isSecretFile, secretScanner } from './scan.ts'
+
+/** It lets the scan's second thread answer between chunks. */
+async function scanned(bytes, size = 2 ** 19) {
+  using scanner = secretScanner()
+  for (let at = 0; at < bytes.length; at += size) scanner.push(await setImmediate(bytes.subarray(at, at + size)))
+  return await scanner.end()
+}
 
 // Put together here, so that no scanner takes this file for a leak.
 const noise = (length) => 'q7Rw2Lm9Zk4Tb8Xc1Vn6'.repeat(20).slice(0, length)
@@ -46,10 +54,10 @@ const keys = [
   `${pem('BEGIN')}\n${noise(64)}\n${noise(64)}`,
 ]
 
-test.each(keys)('redacts the key %#, and finds it in JSON text', (key) => {
+test.each(keys)('redacts the key %#, and finds it in JSON text', async (key) => {
   expect(redact(`Use ${key} for now.`)).toBe('Use [redacted] for now.')
   const line = JSON.stringify({ text: `é\n${key}\n` })
-  const [{ offset, length }, ...others] = findSecrets(Buffer.from(line))
+  const [{ offset, length }, ...others] = await scanned(Buffer.from(line))
   expect(Buffer.from(line).toString('utf8', offset, offset + length)).toBe(JSON.stringify(key).slice(1, -1))
   expect(others).toEqual([])
 })
@@ -106,12 +114,31 @@ test.each([
   ['echo % | sudo -S ls', 'correcthorse'],
   ['machine example.com login dev password %', 'correcthorse'],
   ['Authorization: Basic %', `${noise(22)}==`],
-])('redacts only the value in %s', (template, value) => {
+  ['curl -H "Accept: text/plain" \\\n  -u admin:% https://example.com', 'correcthorse'],
+  ['machine example.com\n  login dev\n  password %', 'correcthorse'],
+  ['htpasswd -cb users dev %', 'correcthorse'],
+  ['openssl enc -aes256 -k % -in a', 'correcthorse'],
+  ['keytool -list -storepass %', 'correcthorse'],
+  ['password: %', 'correcthorse'],
+  ['Log in with password % and deploy', 'hunter22'],
+  ['The password for the staging database is %.', 'Zx81kQpLm2vB'],
+  ['I changed the password to "%"', 'hunter22'],
+  ['POST https://chat.example.com/hooks/%', noise(26).toLowerCase()],
+  ['https://hooks.example.com/catch/1234/%/', '3f9a'.repeat(8)],
+  ['https://mainnet.infura.io/v3/%', '3f9a'.repeat(8)],
+  ['密码：%', 'hunter22'],
+  ['contraseña: %', 'hunter22'],
+  ['Use % for now', noise(32)],
+])('redacts only the value in %s, and finds it in a transcript', async (template, value) => {
   const text = template.replace('%', value)
   const redacted = template.replace('%', '[redacted]')
   expect(redact(text)).toBe(redacted)
   expect(redact(redacted)).toBe(redacted)
   expect(redact(JSON.stringify(text))).toBe(JSON.stringify(redacted))
+  // Codex keeps a call's arguments as JSON inside a JSON string.
+  for (const record of [{ text }, { arguments: JSON.stringify({ text }) }]) {
+    expect(await scanned(Buffer.from(JSON.stringify(record)))).toHaveLength(1)
+  }
 })
 
 test.each([
@@ -127,6 +154,7 @@ test.each([
   'Use Bearer authentication/authorization for it',
   `nextPageToken: ${noise(30)}`,
   'Hash the password: argon2id, never md5',
+  'Send the password to sha256sum, and see https://example.com/docs/hooks/use-local-storage-state-v2',
   'http://localhost:3000?email=bob@example.com',
   'design token: spacing-16-mobile',
   'PRIVATE_KEY=certs/server.pem USE_TOKEN=disabled SORT_KEY=created_at',
@@ -142,7 +170,7 @@ test.each([
   wrapPacket({ to: 'coder#eyq5', token: noise(24) }, 'Go on.'),
 ])('leaves %s as typed', (text) => {
   expect(redact(text)).toBe(text)
-  expect(findSecrets(JSON.stringify(text))).toEqual([])
+  expect(secretsIn(JSON.stringify(text))).toEqual([])
 })
 
 const generated = (seed, encoding) => createHash('sha512').update(String(seed)).digest(encoding)
@@ -177,7 +205,7 @@ test("a stream's scan names every kind of key that secretlint's rules do", async
     source: { content: text, filePath: 'keys.txt', contentType: 'text' },
     options: { config: { rules: [{ id: creator.meta.id, rule: creator }] } },
   })
-  const found = findSecrets(Buffer.from(text))
+  const found = await scanned(Buffer.from(text))
   const isFound = ({ range: [from, to] }) => found.some(({ offset, length }) => offset < to && from < offset + length)
   expect(messages.filter((message) => !isFound(message))).toEqual([])
   // One rule only reads comments, and another only Google's key files, which hold a private key.
@@ -185,8 +213,40 @@ test("a stream's scan names every kind of key that secretlint's rules do", async
   expect(untried.sort()).toEqual(['@secretlint/secretlint-rule-filter-comments', '@secretlint/secretlint-rule-gcp'])
 })
 
+test("a stream's scan passes over signed reasoning and pictures, but not the same text in a message", async () => {
+  const found = (record) => scanned(Buffer.from(JSON.stringify(record)))
+  const picture = noise(400).repeat(5000)
+  expect(
+    await found({
+      signature: noise(300),
+      encrypted_content: noise(300),
+      source: { data: picture },
+      url: `data:image/png;base64,${picture}`,
+    }),
+  ).toEqual([])
+  expect(await found({ text: JSON.stringify({ data: noise(300) }) })).toMatchObject([{ kind: 'random token' }])
+})
+
+test('finds a random token of the least length after any run of shorter words', async () => {
+  const words = fc.array(fc.stringMatching(/^[x-z]{0,23}[ é]$/), { maxLength: 8 })
+  await fc.assert(
+    fc.property(words, (before) => redact(`${before.join('')}${noise(24)}`) === `${before.join('')}[redacted]`),
+    { seed: 1 },
+  )
+})
+
 test('gets through text made of near misses', () => {
-  for (const start of ['eyJ', 'token=$a', '://a:', `${pem('BEGIN')}\n`, 'Bearer ', '--token', 'xsk-ant-']) {
+  for (const start of [
+    'eyJ',
+    'token=$a',
+    '://a:',
+    `${pem('BEGIN')}\n`,
+    'Bearer ',
+    '--token',
+    'xsk-ant-',
+    ' -p',
+    'curl -u ',
+  ]) {
     const text = `x${start}`.repeat(5000)
     expect(redact(`${text} ${keys[3]}`).includes(keys[3])).toBe(false)
   }
@@ -195,14 +255,19 @@ test('gets through text made of near misses', () => {
 test('a stream gives the same secrets wherever it is cut', async () => {
   const near = fc.integer({ min: -21_000, max: 300 })
   await fc.assert(
-    fc.property(near, fc.integer({ min: 5000, max: 2 ** 21 }), (shift, size) => {
+    fc.asyncProperty(near, fc.integer({ min: 5000, max: 2 ** 21 }), async (shift, size) => {
       const bytes = Buffer.from(`${' '.repeat(2 ** 20 + shift)}${keys.join(' , ').concat(' , ').repeat(12)}`)
-      const scanner = secretScanner()
-      for (let at = 0; at < bytes.length; at += size) scanner.push(bytes.subarray(at, at + size))
-      expect(scanner.end()).toEqual(findSecrets(bytes.toString()))
+      expect(await scanned(bytes, size)).toEqual(secretsIn(bytes.toString()))
     }),
     { seed: 1, numRuns: 10 },
   )
+})
+
+test('a stream that is long enough for two threads gives each secret once, in order', async () => {
+  const text = `${keys.join(' , ')} , ${'some words '.repeat(9001)}`.repeat(250)
+  const found = await scanned(Buffer.from(text))
+  expect(found).toHaveLength(keys.length * 250)
+  expect(found).toEqual(secretsIn(text))
 })
 
 test('knows the names of files that hold secrets', () => {

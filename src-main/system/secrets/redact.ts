@@ -1,28 +1,30 @@
 import { keyRules } from './keys.ts'
 import { randomTokenRule } from './random.ts'
 import type { Secret, SecretRule } from './rule.ts'
-import { rareValueRules, valueRules } from './values.ts'
+import { valueRules } from './values.ts'
 
 export type { Secret }
 
 /** No named secret is longer, with the text that gives it away, so a stream can be scanned in overlapping pieces. */
 export const secretReach = 20_000
 
-const namedRules = [...keyRules, ...valueRules]
-const allRules = [...namedRules, ...rareValueRules, randomTokenRule]
+const rules: SecretRule[] = [...keyRules, ...valueRules, randomTokenRule]
 
-function secretsBy(rules: SecretRule[], text: string): Secret[] {
-  const found: Secret[] = []
-  for (const { hints, pattern, judge } of rules) {
-    if (hints && !hints.some((hint) => hint.test(text))) continue
-    pattern.lastIndex = 0
-    for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
-      const secret = judge(match)
-      if (!secret) continue
-      found.push(secret)
-      pattern.lastIndex = Math.max(pattern.lastIndex, secret.offset + secret.length)
-    }
+function* secretsBy({ hints, skip, pattern, judge }: SecretRule, text: string): Generator<Secret> {
+  if (hints && !hints.some((hint) => hint.test(text))) return
+  for (let from = 0; ; ) {
+    pattern.lastIndex = skip?.(text, from) ?? from
+    const match = pattern.exec(text)
+    if (!match) return
+    const secret = judge(match)
+    from = Math.max(match.index + match[0].length, secret ? secret.offset + secret.length : 0)
+    if (secret) yield secret
   }
+}
+
+/** The likely secrets in plain or JSON-escaped text, in order and never overlapping. */
+export function secretsIn(text: string): Secret[] {
+  const found = rules.flatMap((rule) => [...secretsBy(rule, text)])
   const apart: Secret[] = []
   for (const secret of found.sort((a, b) => a.offset - b.offset)) {
     const last = apart.at(-1)
@@ -31,15 +33,6 @@ function secretsBy(rules: SecretRule[], text: string): Secret[] {
   }
   return apart
 }
-
-/** The likely secrets in plain or JSON-escaped text, in order and never overlapping. */
-export const secretsIn = (text: string): Secret[] => secretsBy(allRules, text)
-
-/**
- * Only those that a prefix or a name gives away, for whole transcripts. These are full of random signatures and
- * pictures, and looking for commands and rarer names too would double the time.
- */
-export const namedSecretsIn = (text: string): Secret[] => secretsBy(namedRules, text)
 
 /** Replaces each likely secret with `[redacted]`, and leaves everything else as it is. */
 export function redact(text: string): string {

@@ -9,6 +9,8 @@ export interface Secret {
 export interface SecretRule {
   /** One of these matches wherever the pattern does, and rules out a text faster. */
   hints?: RegExp[]
+  /** Where the next match can start at the earliest, for a pattern that is slow to find that out by itself. */
+  skip?(text: string, from: number): number
   pattern: RegExp
   /** The secret at this match, or undefined if on a closer look there is none. */
   judge(match: RegExpExecArray): Secret | undefined

@@ -1,29 +1,34 @@
-import { namedSecretsIn, type Secret, secretReach, secretsIn } from './redact.ts'
-
-export type { Secret }
+import { type Secret, secretReach } from './redact.ts'
+import { SharedScan } from './second-thread.ts'
 
 const pieceBytes = 2 ** 19
 
-/** Scans a stream in bounded memory. Offsets are in bytes from its start. */
-export function secretScanner(): { push(chunk: Uint8Array): void; end(): Secret[] } {
-  const found: Secret[] = []
+/** Where agents keep a vendor's signed or encrypted reasoning, and pictures. It is random, and in every transcript. */
+const opaqueField =
+  /(?:[{,]\s*"(?:signature|thoughtSignature|encrypted_?[Cc]ontent|reasoning(?:Opaque|EncryptedContent)|data|base64)": ?"|;base64,)$/
+
+const isOpaque = (text: string, { kind, offset, length }: Secret): boolean =>
+  kind === 'random token' && length >= 64 && opaqueField.test(text.slice(Math.max(0, offset - 60), offset))
+
+interface SecretScanner extends Disposable {
+  push(chunk: Uint8Array): void
+  end(): Promise<Secret[]>
+}
+
+/** Scans a stream in bounded memory, by the rules that redact a packet. Offsets are in bytes from its start. */
+export function secretScanner(): SecretScanner {
+  const shared = new SharedScan()
+  const pieces: Promise<{ secrets: (Secret & { opaque: boolean })[]; end: number }>[] = []
   // Secrets are ASCII, so each byte can stand for a character, whatever the text's encoding splits.
   let held = ''
   let heldAt = 0
-  let settled = 0
 
-  /** Reports what starts before `limit`. Text on both sides of it stays, so the next scan sees each secret whole. */
-  function scan(limit: number): void {
-    for (const secret of namedSecretsIn(held)) {
-      const offset = heldAt + secret.offset
-      if (offset < settled || secret.offset >= limit) continue
-      found.push({ ...secret, offset })
-      settled = offset + secret.length
-    }
-    settled = Math.max(settled, heldAt + limit)
-    const dropped = Math.max(0, limit - secretReach)
-    held = held.slice(dropped)
-    heldAt += dropped
+  /** What starts before `limit`. Text on both sides of that is held, so the next piece sees each secret whole. */
+  async function scan(text: string, at: number, limit: number): (typeof pieces)[number] {
+    const secrets = (await shared.secretsIn(text))
+      .filter(({ offset }) => offset < limit)
+      .map((secret) => ({ ...secret, offset: at + secret.offset, opaque: isOpaque(text, secret) }))
+    return { secrets, end: at + limit }
   }
 
   return {
@@ -31,21 +36,27 @@ export function secretScanner(): { push(chunk: Uint8Array): void; end(): Secret[
       const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength)
       for (let at = 0; at < bytes.length; at += pieceBytes) {
         held += bytes.toString('latin1', at, at + pieceBytes)
-        if (held.length >= pieceBytes) scan(held.length - secretReach)
+        if (held.length < pieceBytes) continue
+        pieces.push(scan(held, heldAt, held.length - secretReach))
+        heldAt += held.length - 2 * secretReach
+        held = held.slice(-2 * secretReach)
       }
     },
-    end() {
-      scan(held.length)
+    async end() {
+      const found: Secret[] = []
+      let settled = 0
+      for (const { secrets, end } of await Promise.all([...pieces, scan(held, heldAt, held.length)])) {
+        for (const { opaque, ...secret } of secrets) {
+          if (secret.offset < settled) continue
+          if (!opaque) found.push(secret)
+          settled = secret.offset + secret.length
+        }
+        settled = Math.max(settled, end)
+      }
       return found
     },
+    [Symbol.dispose]: () => shared[Symbol.dispose](),
   }
-}
-
-export function findSecrets(content: Uint8Array | string): Secret[] {
-  if (typeof content === 'string') return secretsIn(content)
-  const scanner = secretScanner()
-  scanner.push(content)
-  return scanner.end()
 }
 
 const secretNames = [

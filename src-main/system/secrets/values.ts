@@ -100,14 +100,17 @@ function isSecretValue(value: Value, expected: Expected, isSetting: boolean): bo
   return text.length >= 6 && /[A-Za-z]/.test(text) && /\d|\w[!@#$%^&*]+\w/.test(text)
 }
 
+/** A stream is scanned with a character for each byte, so a word outside ASCII has two spellings. */
+const spellings = (word: string): string => `${word}|${Buffer.from(word).toString('latin1')}`
+
 const quote = String.raw`\\{0,3}["']`
 const assignmentTo = (names: string): RegExp =>
   new RegExp(
     `(${names})(?:_base|_?\\d|_(?:prod|production|dev|staging|test|live))?(?:` +
       // `name = `, `"name": `, `env["NAME"] = ` and `name: string = `
-      String.raw`(?:${quote}\]?|\*\*)?(?:(?:: ?&?| )[Ss]tr(?:ing)?(?= ?=))?[ \t]{0,30}(?::=|=>|=(?!=)|:(?!:)|：)(?:\*\*)?[ \t]{0,30}|` +
+      String.raw`(?:${quote}\]?|\*\*)?(?:(?:: ?&?| )[Ss]tr(?:ing)?(?= ?=))?[ \t]{0,30}(?::=|=>|=(?!=)|:(?!:)|${spellings('：')})(?:\*\*)?[ \t]{0,30}|` +
       // `--name value`, `the password is …`, `setenv("NAME", "…")`, `<name>…` and `key="name" value="…"`
-      `(?<=--[\\w-]{1,40}) | is:? |${quote}, ?(?=${quote})|(?<=<[\\w:]{1,40})>|${quote} value=|(?<=[A-Z]{3})(?:\\n|\\\\n) {0,30}value: )`,
+      `(?<=--[\\w-]{1,40}) | is:? |${quote}, ?(?=${quote})|(?<=<[\\w:]{1,40})>|${quote} value=|(?<=[A-Z]{3})(?:\\n|\\\\{1,2}n) {0,30}value: )`,
     'gi',
   )
 
@@ -125,7 +128,7 @@ function judgeAssignment(match: RegExpExecArray): Secret | undefined {
   if (!expected) return undefined
   const previous = textBefore(match, start.length + 40)
     .slice(0, -start.length || undefined)
-    .replace(/\\[nrt]/g, '\n')
+    .replace(/\\{1,2}[nrt]/g, '\n')
   const stop = /[?&]$/.test(previous) ? '&' : /\S;$/.test(previous) ? ';' : undefined
   const value = valueAt(input, index + lead.length, stop)
   if (!value) return undefined
@@ -137,8 +140,9 @@ function judgeAssignment(match: RegExpExecArray): Secret | undefined {
   if (/, ?$/.test(lead) && !(isVariable && /\(\\*["']$/.test(previous))) return undefined
   // "Tests pass: …" is prose, and `ok ? 'pass' : 'fail'` assigns nothing.
   if ((/^pass$/i.test(name) && /[A-Za-z.] $|^$/.test(previous)) || /\? \\*["']$/.test(previous)) return undefined
-  const endsLine = /^(?:\r?\n|\\n|$)/.test(after)
-  const isConfigLine = /(?:^|\n) *(?:- |[\w.]+\.)?$/.test(previous) && endsLine && !/ = $/.test(lead)
+  // In JSON text, a string's start and end are a line's too.
+  const endsLine = /^(?:\r?\n|\\{1,2}[rn]|\\?"[,}\]]|"$|$)/.test(after)
+  const isConfigLine = /(?:^"?|\n|":\\?") *(?:- |[\w.]+\.)?$/.test(previous) && endsLine && !/ = $/.test(lead)
   const isSetting =
     (isVariable && (/[^ ]=$/.test(lead) || value.isQuoted || endsLine) && !lead.includes(' is')) ||
     (!value.isQuoted &&
@@ -155,28 +159,39 @@ function judgeAssignment(match: RegExpExecArray): Secret | undefined {
   return { kind: 'assigned secret', offset: value.offset, length: value.text.length }
 }
 
-/** The rest of one command's arguments. */
-const args = String.raw`(?: (?:[^\n|;&\\]|\\\n){0,300}?)?`
+/** The rest of one command's arguments, with its quotes and continued lines as they are in plain or JSON text. */
+const args = String.raw`(?: (?:[^\n|;&\\]|\\\n|\\{1,7}"|\\{3}n|\\{6}n){0,300}?)?`
+const gap = String.raw`(?:\s|\\{1,2}[nrt]){1,10}`
 
-/** What comes before a password on a command line, in SQL, or in a `.netrc`. */
-const passwordLeads = [
-  String.raw`curl${args} (?:-u ?|-U |--(?:proxy-)?user[ =])(?:${quote})?[^\s:"'\\]{0,100}:`,
-  String.raw`(?:mysql\w{0,8}|mariadb(?:-dump)?|7za?)${args} -p`,
-  'sshpass -p ?',
+/** Commands, each with its flag for a password, without the first hyphen. */
+const passwordFlags = {
+  curl: String.raw`(?:u ?|U |-(?:proxy-)?user[ =])(?:${quote})?[^\s:"'\\]{0,100}:`,
+  'mysql\\w{0,8}|mariadb(?:-dump)?|7za?': 'p',
+  '(?:docker|podman|az|oc|helm registry) login|mongo(?:sh|dump|restore|export|import)?': 'p ',
+  '(?:redis|valkey)-cli': '(?:a|-pass) ',
+  'sqlcmd|bcp|zip|unzip|mosquitto_[ps]ub': 'P ?',
+  'ldap(?:search|add|modify|delete|whoami)': 'w ',
+  smbclient: String.raw`U [^\s%]{1,100}%`,
+  openssl: 'k ',
+  'gh secret set': '(?:b|-body) ',
+}
+
+/** Flags are rare, so it finds one and then looks back for the command. Looking for every command is ten times slower. */
+const flagLeads = [
+  ...Object.entries(passwordFlags).map(([command, flag]) => `${flag}(?<=(?:${command})${args} -${flag})`),
+  '(?<=sshpass -)p ?',
+  String.raw`(?<=htpasswd -)\w{0,4}b\w{0,4}(?: \S{1,200}){1,2} (?=\S+(?: *(?:$|\\n|"[,}])| [|>&]))`,
+  '(?:passin|passout|pass|password) pass:|(?:src|dest)?(?:store|key)pass ',
+]
+
+/** What else comes before a password on a command line, in SQL, or in a `.netrc`. */
+const otherLeads = [
   String.raw`ENV \w{0,60}(?:PASSWORD|SECRET|TOKEN|API_KEY) (?!=)`,
   String.raw`(?:auth ?= ?|BasicAuth)\(${quote}[^\s"']{1,100}${quote}, ?(?=${quote})`,
-  `(?:(?:docker|podman|az|oc|helm registry) login|mongo(?:sh|dump|restore|export|import)?)${args} -p `,
-  `(?:redis|valkey)-cli${args} (?:-a|--pass) `,
-  `(?:sqlcmd|bcp|zip|unzip|mosquitto_[ps]ub)${args} -P ?`,
-  `ldap(?:search|add|modify|delete|whoami)${args} -w `,
-  String.raw`smbclient${args} -U [^\s%]{1,100}%`,
-  String.raw`htpasswd -\w{0,4}b\w{0,4}(?: \S{1,200}){1,2} (?=\S+(?: *$| [|>&]))`,
-  `-(?:passin|passout|pass|password) pass:|-(?:src|dest)?(?:store|key)pass |openssl${args} -k `,
   String.raw`(?:configure|config) set (?:-\S{1,20} )?[\w./:@-]{0,100}(?:secret_access_key|[Tt]oken|password|secret|api[_-]?[Kk]ey) `,
-  `gh secret set${args} (?:-b|--body) `,
   String.raw`(?:IDENTIFIED(?: WITH \w{1,40})? BY|identified by|PASSWORD|with password) (?=')`,
   String.raw`echo (?=[^\n|]{1,200}\| ?(?:sudo -S|[^\n|]{1,100}--password-stdin))`,
-  String.raw`login \S{1,100}\s{1,10}password (?<=machine \S{1,100}\s{1,10}login \S{1,100}\s{1,10}password )`,
+  String.raw`login \S{1,100}${gap}password (?<=machine \S{1,100}${gap}login \S{1,100}${gap}password )`,
 ]
 
 function judgeArgument(match: RegExpExecArray): Secret | undefined {
@@ -195,15 +210,35 @@ function judgeArgument(match: RegExpExecArray): Secret | undefined {
   return { kind: 'password in a command', offset: value.offset, length: value.text.length }
 }
 
-/** Rarer ones, which take as long to look for as all the others. */
-export const rareValueRules: SecretRule[] = [
-  { pattern: assignmentTo('pwd?|auth|credentials?|sig(?:nature)?|senha|contraseña|密码'), judge: judgeAssignment },
-  { pattern: new RegExp(passwordLeads.join('|'), 'gm'), judge: judgeArgument },
-]
+/** "Log in with password …", "set the password to …", "the password for root is …". */
+function judgeSentence(match: RegExpExecArray): Secret | undefined {
+  const value = valueAt(match.input, match.index + match[0].length)
+  if (!value || !/^(?=.*[A-Za-z])(?=.*\d)[\w!@#$%^&*+-]{8,100}$/.test(value.text)) return undefined
+  if (!isSecretValue(value, 'password', false)) return undefined
+  return { kind: 'password in a sentence', offset: value.offset, length: value.text.length }
+}
 
 /** Secrets that the text before them gives away. */
 export const valueRules: SecretRule[] = [
   { pattern: assignmentTo('pass(?:w(?:or)?d|wort|phrase|code)?|secret|token|key'), judge: judgeAssignment },
+  { pattern: assignmentTo('pwd?|auth|credentials?|sig(?:nature)?|senha'), judge: judgeAssignment },
+  {
+    hints: ['ñ', '密'].map((letter) => new RegExp(spellings(letter))),
+    pattern: assignmentTo(['contraseña', '密码'].map(spellings).join('|')),
+    judge: judgeAssignment,
+  },
+  { pattern: new RegExp(` -(?:${flagLeads.join('|')})`, 'gm'), judge: judgeArgument },
+  { pattern: new RegExp(otherLeads.join('|'), 'g'), judge: judgeArgument },
+  {
+    pattern: /password (?:(?:for|of|on) (?:[\w@.'-]{1,40} ){1,4}?(?:is:?|to) |to |was |is now )?/g,
+    judge: judgeSentence,
+  },
+  {
+    // A webhook's address is its key, and so is that of a hosted node.
+    pattern:
+      /:\/\/(?:hooks?\.[\w.-]{1,80}\/|[\w.-]{1,80}\/(?:[\w-]{1,40}\/){0,3}?(?:web)?hooks?\w{0,3}\/|[\w.-]{1,80}\.(?:alchemy\.com|infura\.io)\/)(?:[\w@-]{1,80}\/){0,5}([\w-]{20,200})(?![\w.-])/g,
+    judge: (match) => (looksGenerated(match[1] ?? '') ? secretAt(match, 'token in a URL') : undefined),
+  },
   {
     pattern: /:\/\/[^\s:/@"'\\[]{0,100}:(?!\d{1,5}[?#])([^\s/"'\\]{1,200})@(?=[\w[])/g,
     judge: (match) => (isPlaceholder(match[1] ?? '') ? undefined : secretAt(match, 'password in a URL')),
