@@ -39,6 +39,7 @@ function isBuilt() {
 
 function needPrograms() {
   for (const name of ['git', 'tmux', 'age', 'zstd']) needProgram(name, { debian: [name], conda: name })
+  needProgram('git-crypt', { debian: ['git-crypt'], conda: 'git-crypt' })
   needProgram('weed', { conda: 'seaweedfs' })
   needProgram('pwsh', { conda: 'powershell' })
   needProgram('actionlint', { conda: 'actionlint' })

@@ -97,6 +97,7 @@ test('a second capsule of one project shows its new plan, then says where its wo
   await expect(dialog).toContainText(/Nothing was changed.*a new worktree/s)
   expect(await home.json(['imports'])).toHaveLength(1)
   await window.screenshot('install-changed')
+  await dialog.getByLabel('Go ahead with the new plan').check()
   await press('Import', dialog)
   await expect(dialog).toContainText(/Imported, with these differences.*Put elsewhere.*~\/blog-/s)
   await window.expectAccessible()
@@ -106,23 +107,43 @@ test('a second capsule of one project shows its new plan, then says where its wo
   await expect.poll(() => readdirSync(home.folder).filter((name) => name.startsWith('blog'))).toEqual(['blog'])
 })
 
-test('a restore does not delete a file that was made after its preview opened', async ({ home, launch }) => {
+test('a double click on Restore does not delete a file that was made after its preview opened', async ({
+  home,
+  launch,
+}) => {
   const cwd = home.repository()
   home.write(join(cwd, 'cart.js'), 'then')
   await home.json(['checkpoint', claudeSession(home, { cwd }).prompt('Add a cart').edit('cart.js').reply('Done.').id])
-  for (const path of ['cart.js', 'notes.txt']) home.write(join(cwd, path), 'now')
+  const many = Array.from({ length: 40 }, (_, n) => `page${n}.txt`)
+  for (const path of ['cart.js', 'notes.txt', ...many]) home.write(join(cwd, path), 'now')
   const window = await launch()
-  const { dialog, press } = controls(window)
+  const { page, dialog, press } = controls(window)
   await window.go('Checkpoints')
   await press('Restore…')
   await expect(dialog).toContainText(/notes\.txt.*not among this session's paths/s)
   await dialog.getByLabel('Every path').check()
   await expect(dialog).toContainText(/notes\.txt\s*Delete/)
   home.write(join(cwd, 'thesis.txt'), 'mine')
-  await press('Restore')
-  await expect(dialog).toContainText(/Nothing was changed.*thesis\.txt\s*Delete/s)
-  expect([read(cwd, 'thesis.txt'), read(cwd, 'cart.js')]).toEqual(['mine', 'now'])
+  await dialog.getByText('What was asked').scrollIntoViewIfNeeded()
+  const restore = dialog.getByRole('button', { name: 'Restore', exact: true })
+  const { x, y } = await restore.boundingBox()
+  await page.mouse.click(x + 10, y + 10)
+  await expect(dialog.getByText('It would now delete thesis.txt')).toBeInViewport()
+  await page.mouse.click(x + 10, y + 10)
+  await page.keyboard.press('Control+Enter')
+  await expect(restore).toBeDisabled()
+  await window.expectAccessible()
   await window.screenshot('restore-changed')
+  expect([read(cwd, 'thesis.txt'), read(cwd, 'cart.js')]).toEqual(['mine', 'now'])
+
+  await dialog.getByLabel('Go ahead with the new plan').check()
+  home.write(join(cwd, 'thesis.txt'), 'a second chapter')
+  await restore.click()
+  await expect(dialog.getByText('It would still delete thesis.txt, which has been edited since')).toBeInViewport()
+  await expect(restore).toBeDisabled()
+  await dialog.getByLabel('Go ahead with the new plan').check()
+  await restore.click()
+  await expect.poll(() => read(cwd, 'cart.js')).toBe('then')
 })
 
 test('a send with no device paired, and a bulk register, say what they did not do', async ({ home, launch }) => {

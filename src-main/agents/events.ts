@@ -135,6 +135,8 @@ export interface CallEvent extends Common, Result {
   folder?: string
   /** What it changes if it passes: absolute, or relative to the session's folder. */
   files?: string[]
+  /** Those of `files` that it deletes or moves away. */
+  deletes?: string[]
   /** They are the agent's own memory or plans, not the project's. */
   keeps?: 'memory' | 'plan'
   /** One short line for any other tool: the path read, the pattern sought. */

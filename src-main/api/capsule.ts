@@ -124,7 +124,7 @@ export const capsuleOperations = {
     run: (baton, input, call) => runImport(baton, input, call),
     text: ({ text }) => text,
     // A dry run does not fail for a missing folder, since the real import asks for one.
-    failed: ({ refusal }) => refusal !== null && refusal.code !== 'no-folder',
+    failed: (result) => result.dryRun && result.refusal !== null && result.refusal.code !== 'no-folder',
   }),
 
   imports: operation({
@@ -148,7 +148,6 @@ export const capsuleOperations = {
     args: ['id'],
     input: z.object({
       id: z.string().min(1).optional().describe("The import's id, or its session's. The newest by default"),
-      yes: yesField,
     }),
     async run(baton, { id }) {
       const { findImport } = await import('../install/imports.ts')

@@ -1,7 +1,6 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
 import { formatTime } from '../checkpoints/wording.ts'
-import { commandLine } from '../system/shell.ts'
 import { operation } from './define-operation.ts'
 import { installFields } from './fields.ts'
 
@@ -22,17 +21,9 @@ export const restoreOperations = {
       const { restore } = await import('../install/restore.ts')
       const checkpoint = (await import('../checkpoints/records.ts')).findCheckpoint(baton.store, name)
       const controls = { ...call, fingerprint, confirm: yes ? undefined : call.confirm }
-      const restored = await restore(baton, checkpoint, { ...options, cwd: cwd && resolve(call.cwd, cwd) }, controls)
-      return { ...restored, resume: restored.launch && commandLine(baton.machine.platform, restored.launch.argv) }
+      return restore(baton, checkpoint, { ...options, cwd: cwd && resolve(call.cwd, cwd) }, controls)
     },
-    text: ({ id, text, launch, resume }) =>
-      [
-        text,
-        resume && `To resume it, in ${launch?.cwd}: ${resume}`,
-        id && `To take this back: baton restore undo ${id}`,
-      ]
-        .filter(Boolean)
-        .join('\n'),
+    text: ({ text }) => text,
   }),
 
   'restore list': operation({

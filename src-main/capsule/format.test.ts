@@ -30,7 +30,7 @@ test('a capsule is private, and holds its manifest and then plain files', async 
   expect(statSync(file).mode & 0o777).toBe(0o600)
   const [first, ...entries] = await entriesOf(file)
   const manifest = JSON.parse(first.bytes)
-  expect([first.name, manifest.format, manifest.version]).toEqual(['manifest.json', 'baton-capsule', 1])
+  expect([first.name, manifest.format, manifest.version]).toEqual(['manifest.json', 'baton-capsule', 2])
   expect(entries.map(({ name, bytes }) => [name, sha256(bytes)])).toEqual(manifest.files.map((f) => [f.path, f.sha256]))
   const bytesOf = (name) => entries.find((entry) => entry.name === name).bytes
   expect(bytesOf(`transcript/${session.id}.jsonl`)).toEqual(readFileSync(session.file))
@@ -119,7 +119,7 @@ test('each kind of bad input is named, and changes nothing', async () => {
     [raw(Buffer.concat([good, good])), /other data follows/],
     [() => b.home.root, /not a file/],
     [() => join(b.home.root, 'none'), /no file/],
-    [edit(({ manifest }) => Object.assign(manifest, { version: 2 })), /newer release/],
+    [edit(({ manifest }) => Object.assign(manifest, { version: 3 })), /newer release/],
     [edit(({ entries }) => entries.at(-1).bytes.fill(0x20, 0, 1)), /does not match its hash/],
     [edit(({ entries }) => entries.pop()), /is missing/],
     [edit(({ entries }) => entries.push(entries[0])), /twice/],

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync } from 'node:fs'
 import { join, relative, sep } from 'node:path'
 import type { GitState } from '../record/record.ts'
-import { realPath } from '../system/files.ts'
+import { realPath, unlessMissing } from '../system/files.ts'
 import { askGit } from '../system/git.ts'
 import type { Brief } from '../views/brief.ts'
 import type { Baton } from './baton.ts'
@@ -37,7 +37,7 @@ function readCheckout({ machine }: Baton, cwd: string): Checkout {
     const path = /^(?:\? |1 (?:\S+ ){7}|u (?:\S+ ){9})(.+)$/s.exec(line)?.[1]
     if (!path) return []
     const file = join(realPath(root), path)
-    const changedAt = lstatSync(file, { throwIfNoEntry: false })?.mtimeMs
+    const changedAt = unlessMissing(() => lstatSync(file))?.mtimeMs
     if (changedAt === undefined) committedAt ??= 1000 * Number(git('log', '-1', '--format=%ct') ?? 0)
     return { file, since: (changedAt ?? committedAt ?? 0) - slackMs }
   })

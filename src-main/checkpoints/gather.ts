@@ -10,8 +10,7 @@ import type { Session } from '../catalog/session.ts'
 import { withScratch } from '../chunks/chunks.ts'
 import { specialOnWindows, staysInside } from '../git/paths.ts'
 import { describeHandoff } from '../handoff/travel.ts'
-import { changedFiles } from '../record/record.ts'
-import { codeOf, messageOf, Refusal } from '../system/errors.ts'
+import { Refusal } from '../system/errors.ts'
 import { isFolder, pathWithin, unlessMissing } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
@@ -27,6 +26,7 @@ import { readNextSequence } from './records.ts'
 import type { Snapshot } from './snapshot.ts'
 import { Bodies, type Body, jsonBody, type Source, sourceOf } from './sources.ts'
 import { type CapturedWork, captureWork, type WorkRequest } from './work/capture.ts'
+import { evidenceOf } from './work/evidence.ts'
 import { readReceivedWork } from './work/received.ts'
 
 export interface Gathered extends Snapshot {
@@ -68,25 +68,15 @@ async function findFolder({ cwd, file }: Session): Promise<string> {
   return named.find((folder) => pathWithin(folder, last) !== undefined && isFolder(folder)) ?? cwd
 }
 
-/** A repository that git cannot read must not cost the conversation its checkpoint. */
 async function gatherWork(machine: Machine, id: string, request: WorkRequest): Promise<CapturedWork> {
-  const none = (note: string): CapturedWork => ({
-    git: null,
-    folder: '',
-    changes: [],
-    omitted: [{ path: request.cwd, why: 'unreadable', note }],
-    sources: [],
-  })
-  if (!existsSync(request.cwd)) return none('the folder is gone')
-  try {
-    const work = await captureWork(machine, request)
-    clearProblem(machine, `uncommitted work of ${id}`)
-    return work
-  } catch (error) {
-    if (codeOf(error) !== 'git-failed') throw error
-    recordProblem(machine, `uncommitted work of ${id}`, `Checkpoints hold no uncommitted work: ${messageOf(error)}`)
-    return none(clip(messageOf(error), 500))
-  }
+  const { cwd } = request
+  if (!existsSync(cwd))
+    return { git: null, folder: '', changes: [], omitted: [{ path: cwd, why: 'gone' }], sources: [] }
+  const work = await captureWork(machine, request)
+  const problem = `uncommitted work of ${id}`
+  if (work.failure) recordProblem(machine, problem, `Checkpoints hold only the files that it wrote: ${work.failure}`)
+  else clearProblem(machine, problem)
+  return work
 }
 
 /** A session as it is now. Files that are still changing are copied to `scratch`; the rest are read when asked for. */
@@ -109,9 +99,10 @@ export async function gather(
   const profile = findSessionProfile(store, session)
   const own = await listSessionSources(inProfile(machine, profile), session, bodies)
   const cwd = await findFolder(session)
+  const received = readReceivedWork(store, id)
   const work = withoutWork
     ? null
-    : await gatherWork(machine, session.id, { cwd, edited: changedFiles(record), bodies, previous })
+    : await gatherWork(machine, session.id, { cwd, evidence: evidenceOf(record), received, bodies, previous })
   const documents = Object.entries({
     brief,
     seat: snapshotInstance(store, id, record),
@@ -136,7 +127,7 @@ export async function gather(
     cwd,
     source: { name: hostname(), platform: machine.platform, configFolder: profile.folder },
     project: readProjectIdentity(machine, cwd),
-    work: work && { ...work, supersedes: readReceivedWork(store, id) },
+    work: work && { ...work, supersedes: received.filter(({ heldBack }) => !heldBack) },
     files: sources,
   }
   const byPath = new Map(sources.map((source) => [source.path, source]))

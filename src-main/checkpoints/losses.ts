@@ -12,14 +12,16 @@ interface Tree extends TreeWork {
 }
 
 /** The session's own tree has the empty key, and any other its root. */
-function listTrees({ cwd, work, files }: Manifest): Map<string, Tree> {
+function listTrees({ cwd, work, files, version }: Manifest): Map<string, Tree> {
   const sizes = new Map(files.map(({ path, bytes }) => [path, bytes]))
   const treeOf = (tree: TreeWork, folder: string, prefix: string): Tree => ({
     ...tree,
     cwd: folder,
     sizeOf: (path) => sizes.get(`${prefix}work/${path}`) ?? 0,
   })
-  const trees = new Map(work?.siblings?.map((one) => [one.root, treeOf(one, one.root, siblingPrefix(one.root))]))
+  const trees = new Map(
+    work?.siblings?.map((one) => [one.root, treeOf(one, one.root, siblingPrefix(one.root, version))]),
+  )
   return work ? trees.set('', treeOf(work, cwd, '')) : trees
 }
 
@@ -46,9 +48,15 @@ function losesWork(machine: Machine, before: Manifest, after: Manifest): boolean
     const hasMoved = tree.git !== null && tree.git.head !== next?.git?.head
     const committed = gone.length > 0 && hasMoved ? listCommittedPaths(machine, tree.cwd, before, after) : undefined
     if (gone.some(({ path }) => !committed?.has(path))) return true
+    const stashes = next?.git?.stashes?.map(({ commit }) => commit)
+    if (tree.git?.stashes?.some(({ commit }) => !stashes?.includes(commit))) return true
+    const isOnRef = (commit: string): boolean =>
+      Boolean(askGit(machine, tree.cwd, 'for-each-ref', '--count=1', `--contains=${commit}`))
+    const branches = next?.git?.branches?.map(({ commit }) => commit)
+    if (tree.git?.branches?.some(({ commit }) => !branches?.includes(commit) && !isOnRef(commit))) return true
     const hasFewerCommits = (next?.git?.unpushed ?? 0) < (tree.git?.unpushed ?? 0)
     if (!hasMoved || !hasFewerCommits) return false
-    return !askGit(machine, tree.cwd, 'for-each-ref', '--count=1', `--contains=${tree.git?.head}`)
+    return !isOnRef(`${tree.git?.head}`)
   })
 }
 

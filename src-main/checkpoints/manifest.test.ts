@@ -27,7 +27,7 @@ test.each([
 })
 
 test.each([
-  ['a newer format', manifestWith({ version: 2 }), 'newer release'],
+  ['a newer format', manifestWith({ version: 3 }), 'newer release'],
   ['no transcript', manifestWith({ files: [] }), 'one transcript'],
   ['an id that is a path', manifestWith({ nativeId: '../x' }), 'nativeId'],
   ['a file outside its role', withFiles({ role: 'side', path: 'memory/a', bytes: 0 }), 'not in its role'],

@@ -8,8 +8,14 @@ import { modes } from '../git/tree.ts'
 import { Refusal } from '../system/errors.ts'
 import { sha256 } from '../system/hash.ts'
 
-export const manifestVersion = 1
-export const limits = { files: 50_000, bytes: 8 * 2 ** 30, transcriptBytes: 4 * 2 ** 30, documentBytes: 256 * 2 ** 20 }
+export const manifestVersion = 2
+export const limits = {
+  files: 50_000,
+  refs: 100,
+  bytes: 8 * 2 ** 30,
+  transcriptBytes: 4 * 2 ** 30,
+  documentBytes: 256 * 2 ** 20,
+}
 
 const reasons = ['manual', 'idle', 'stop', 'compact', 'end', 'periodic', 'killed', 'relief', 'export'] as const
 export type Reason = (typeof reasons)[number]
@@ -26,9 +32,10 @@ const mode = z.enum(modes)
 
 /**
  * Beside the session's own roles: `document` is Baton's JSON, `work` a changed file as it lay on disk, `staged` one as
- * it stood in git's index where that differs, and `commits` a git pack.
+ * it stood in git's index where that differs, `commits` a git pack, and `sibling` one of those three from another
+ * working tree.
  */
-const role = z.enum([...roles, 'document', 'work', 'staged', 'commits'])
+const role = z.enum([...roles, 'document', 'work', 'staged', 'commits', 'sibling'])
 
 /** `path` is the role, a slash, and the file's name within that role: `task/1.json`, `work/src/cart.js`. */
 const fileSchema = z.object({ role, path, bytes: z.int().min(0) })
@@ -50,6 +57,13 @@ const changeSchema = z.object({
     .optional(),
   /** The file has CRLF line ends only because the sender's `core.autocrlf` gives it those. */
   crlf: z.boolean().optional(),
+  /** The permissions of a file that other users may not read. */
+  permissions: z.int().min(0).max(0o777).optional(),
+  /** The filter with which git encrypts the file. The bytes here are the plain ones. */
+  encrypted: z
+    .string()
+    .regex(/^[\w.-]{1,100}$/)
+    .optional(),
 })
 export type Change = z.infer<typeof changeSchema>
 
@@ -57,22 +71,49 @@ const gitSchema = z.object({
   /** Null in a repository with no commits. */
   head: commit.nullable(),
   branch: text.nullable(),
-  /** The pushed commits that `head` rests on, which whoever applies the work must have. */
+  /** The pushed commits that `head`, `branches` and `stashes` rest on, which whoever applies the work must have. */
   bases: z.array(commit).max(1000),
-  /** How many commits lie between them and `head`. The `commits` files hold these. */
+  /** How many commits lie between them and `head` or `branches`. The `commits` files hold these. */
   unpushed: z.int().min(0),
-  /** Other branches whose commits it holds: the one that a stopped rebase has yet to move. */
+  /** Other branches whose commits it holds: those that the session left, and those of a stopped merge or rebase. */
   branches: z
     .array(z.object({ name: text, commit }))
-    .max(10)
+    .max(limits.refs)
     .optional(),
-  operation: z.object({ name: z.enum(['merge', 'rebase', 'cherry-pick', 'revert']), commit }).optional(),
+  /** Entries of git's stash, oldest first. */
+  stashes: z
+    .array(z.object({ commit, message: text.regex(/^[^\0\n]*$/) }))
+    .max(limits.refs)
+    .optional(),
+  operation: z
+    .object({
+      name: z.enum(['merge', 'rebase', 'cherry-pick', 'revert']),
+      commit,
+      /** The further parents of an octopus merge. */
+      others: z.array(commit).max(limits.refs).optional(),
+    })
+    .optional(),
 })
 
-/** `note` says it more exactly. Earlier releases refuse a `why` that they do not know, and ignore a note. */
+/** `note` says why more exactly. */
 const omissionSchema = z.object({
   path: text,
-  why: z.enum(['secret', 'large', 'too-many', 'repository', 'ignored', 'unreadable']),
+  why: z.enum([
+    'secret',
+    'large',
+    'too-many',
+    'repository',
+    'ignored',
+    'unreadable',
+    'outside',
+    'gone',
+    'agent',
+    'generated',
+    'hidden',
+    'held-back',
+    'not-its-own',
+    'lfs',
+  ]),
   note: text.optional(),
 })
 export type Omission = z.infer<typeof omissionSchema>
@@ -84,22 +125,30 @@ const treeWorkSchema = z.object({
   folder: z.literal('').or(path),
   changes: z.array(changeSchema).max(limits.files),
   omitted: z.array(omissionSchema).max(limits.files),
+  /** When each path was last written on purpose here, or `removed` by the session: deleted, or put back as committed. */
+  touched: z
+    .array(z.object({ path, at: z.number(), removed: z.boolean().optional() }))
+    .max(limits.files)
+    .optional(),
 })
 export type TreeWork = z.infer<typeof treeWorkSchema>
 
 const workSchema = treeWorkSchema.extend({
-  /** The project's other worktrees in which the session edited files. */
+  /**
+   * The other working trees in which the session worked: worktrees of its project, and repositories `inside` its
+   * folder, where that is not a working tree itself.
+   */
   siblings: z
-    .array(treeWorkSchema.extend({ root: text }))
+    .array(treeWorkSchema.extend({ root: text, inside: path.optional() }))
     .max(1000)
     .optional(),
-  /** Files that arrived with this session from elsewhere, by SHA-256. A copy that is still one of these is not new work. */
-  supersedes: z.array(z.object({ path, hash: hashSchema.nullable() })).max(limits.files),
+  /** Files that arrived with this session from elsewhere, by SHA-256, and when their checkpoint was taken. */
+  supersedes: z.array(z.object({ path, hash: hashSchema.nullable(), at: z.number().optional() })).max(limits.files),
 })
 export type Work = z.infer<typeof workSchema>
 
 const fields = z.object({
-  version: z.literal(manifestVersion),
+  version: z.literal([1, manifestVersion]),
   /** The same on every machine that holds this checkpoint. */
   id,
   /** Baton's id of the session. */
@@ -133,14 +182,18 @@ export type StoredManifest = Omit<Manifest, 'files'> & { files: StoredFile[] }
 
 export const pathInRole = ({ role, path }: Pick<ManifestFile, 'role' | 'path'>): string => path.slice(role.length + 1)
 export const isSessionFile = ({ role }: ManifestFile): boolean => (roles as readonly string[]).includes(role)
+export const isPack = ({ path }: ManifestFile): boolean =>
+  /^(sibling\/\w+\/|work\/\.baton-worktree-\w+\/)?commits\//.test(path)
 export const totalBytes = ({ files }: Manifest): number => files.reduce((sum, { bytes }) => sum + bytes, 0)
 
 /** Whether there is anything that a clone of the project would lack. */
 export const hasWork = ({ changes, git, siblings }: TreeWork & Pick<Work, 'siblings'>): boolean =>
-  changes.length > 0 || Boolean(git?.unpushed) || Boolean(siblings?.length)
+  changes.length > 0 ||
+  Boolean(git?.unpushed || git?.stashes?.length || git?.operation?.name === 'merge' || siblings?.length)
 
-/** Where the files of another worktree lie. Release 0.1.0 takes them for files that it has no use for. */
-export const siblingPrefix = (root: string): string => `work/.baton-worktree-${sha256(root).slice(0, 8)}/`
+/** Where the files of another working tree lie. */
+export const siblingPrefix = (root: string, version: number = manifestVersion): string =>
+  `${version === 1 ? 'work/.baton-worktree-' : 'sibling/'}${sha256(root).slice(0, 8)}/`
 
 /** Every chunk that the checkpoint needs, once. */
 export function chunksOf({ files }: StoredManifest): Chunk[] {
@@ -160,9 +213,9 @@ function* faultsOfFiles(manifest: Manifest): Generator<string> {
   yield* clashes(manifest.files.map(({ path }) => path))
 }
 
-function* faultsOfWork({ work, files }: Manifest): Generator<string> {
+function* faultsOfWork({ work, files, version }: Manifest): Generator<string> {
   const sizes = new Map(files.map(({ path, bytes }) => [path, bytes]))
-  const siblings = (work?.siblings ?? []).map(({ root, changes }) => ({ changes, at: siblingPrefix(root) }))
+  const siblings = (work?.siblings ?? []).map(({ root, changes }) => ({ changes, at: siblingPrefix(root, version) }))
   for (const { changes, at } of [{ changes: work?.changes ?? [], at: '' }, ...siblings]) {
     if (new Set(changes.map(({ path }) => path)).size < changes.length) yield 'A changed file is listed twice'
     for (const { path, file, index } of changes) {

@@ -12,7 +12,7 @@ import { findSessionInstance } from '../team/instances.ts'
 import { enrol } from '../team/sessions.ts'
 import { gather } from './gather.ts'
 import { markLosses } from './losses.ts'
-import { isDeliberate, type Reason, type StoredFile, type StoredManifest, totalBytes } from './manifest.ts'
+import { isDeliberate, isPack, type Reason, type StoredFile, type StoredManifest, totalBytes } from './manifest.ts'
 import {
   addCheckpoint,
   assignCheckpoints,
@@ -49,7 +49,7 @@ function previousOf(store: Store, chunks: Chunks, session: string, thorough: boo
   const latest = findLatestCheckpoint(store, session)
   try {
     const manifest = latest && readManifest(store, latest.id)
-    const packs = manifest?.files.filter(({ role }) => role === 'commits') ?? []
+    const packs = manifest?.files.filter(isPack) ?? []
     const isSound = (chunk: Chunk): boolean => (thorough ? Boolean(chunks.readPacked(chunk)) : chunks.has(chunk))
     return packs.every((pack) => pack.chunks.every(isSound)) ? manifest : undefined
   } catch (error) {

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { temporaryName, unlessMissing } from '../system/files.ts'
 import { dataFolder } from '../system/machine.ts'
+import { isCheckout } from '../system/worktree.ts'
 import { type Git, splitEntry } from './git.ts'
 import { editIndex, type Index, type IndexEntry, readIndex, withIndexCopy } from './index-file.ts'
 import { type Mode, statIn } from './tree.ts'
@@ -23,6 +24,8 @@ export interface Dirty {
 export interface GitOperation {
   name: 'merge' | 'rebase' | 'cherry-pick' | 'revert'
   commit: string
+  /** The further parents of an octopus merge. */
+  others?: string[]
 }
 
 export interface GitStatus {
@@ -30,6 +33,8 @@ export interface GitStatus {
   branch: string | null
   dirty: Map<string, Dirty>
   index: Index
+  /** The files and folders that an ignore rule matches. */
+  ignored: string[]
 }
 
 export const gitModes: Record<Mode, string> = { file: '100644', executable: '100755', link: '120000' }
@@ -52,7 +57,15 @@ function parseTracked(entry: string): [string, Dirty] {
 
 /** `git status`, with the edits that flags hide from it. A file that `skip-worktree` lets be absent is not deleted. */
 function listChanges(git: Git, index: Index): Promise<string[]> {
-  const flags = ['--porcelain=v2', '-z', '--branch', '--no-ahead-behind', '--untracked-files=all', '--no-renames']
+  const flags = [
+    '--porcelain=v2',
+    '-z',
+    '--branch',
+    '--no-ahead-behind',
+    '--untracked-files=all',
+    '--ignored=matching',
+    '--no-renames',
+  ]
   const hidden = [...index].filter(([path, { flags }]) =>
     flags.includes('skip-worktree') ? statIn(git.root, path) : flags.includes('assume-unchanged'),
   )
@@ -65,13 +78,19 @@ function listChanges(git: Git, index: Index): Promise<string[]> {
   })
 }
 
+/** Whether `git.root` is the top of a checkout. The top of a bare clone is not, although it may have a `.git`. */
+export const isWorkingTree = (git: Git): boolean =>
+  isCheckout(git.machine, git.root) && git.ask('rev-parse', '--is-bare-repository') !== 'true'
+
 export async function readStatus(git: Git): Promise<GitStatus> {
-  const status: GitStatus = { head: null, branch: null, dirty: new Map(), index: await readIndex(git) }
+  const status: GitStatus = { head: null, branch: null, dirty: new Map(), index: await readIndex(git), ignored: [] }
   for (const entry of await listChanges(git, status.index)) {
     const [, header, value] = entry.match(/^# branch\.(oid|head) (?!\((?:initial|detached)\)$)(.+)/s) ?? []
     if (header) status[header === 'oid' ? 'head' : 'branch'] = value ?? null
     else if (/^[1u] /.test(entry)) status.dirty.set(...parseTracked(entry))
-    else if (entry.startsWith('? ') && !/(^..|\/)\.baton-[\w-]+\.tmp$/.test(entry)) {
+    else if (/(^..|\/)\.baton-[\w-]+\.tmp$/.test(entry)) continue
+    else if (entry.startsWith('! ')) status.ignored.push(entry.slice(2).replace(/\/$/, ''))
+    else if (entry.startsWith('? ')) {
       const path = entry.slice(2).replace(/\/$/, '')
       // After `git rm --cached`, a path is listed twice.
       const index = status.dirty.get(path)?.index ?? 'head'
@@ -85,17 +104,21 @@ export async function readStatus(git: Git): Promise<GitStatus> {
 export function readOperation(git: Git): (GitOperation & { branch?: string }) | undefined {
   const folder = git.pathOf('.')
   const read = (name: string): string | undefined =>
-    unlessMissing(() => readFileSync(join(folder, name), 'utf8'))?.split('\n')[0]
+    unlessMissing(() => readFileSync(join(folder, name), 'utf8'))?.trim()
+  // A repository in the reftable format keeps these two among its refs, and has no file for them.
+  const readRef = (name: string): string | undefined =>
+    existsSync(join(folder, 'reftable')) ? git.ask('rev-parse', '--verify', '--quiet', name) : read(name)
   const rebase = ['rebase-merge', 'rebase-apply'].find((name) => existsSync(join(folder, name, 'orig-head')))
   const marks: [GitOperation['name'], string | undefined][] = [
     ['rebase', rebase && read(`${rebase}/orig-head`)],
     ['merge', read('MERGE_HEAD')],
-    ['cherry-pick', read('CHERRY_PICK_HEAD')],
-    ['revert', read('REVERT_HEAD')],
+    ['cherry-pick', readRef('CHERRY_PICK_HEAD')],
+    ['revert', readRef('REVERT_HEAD')],
   ]
-  const [name, commit] = marks.find(([, mark]) => mark) ?? []
+  const [name, commits] = marks.find(([, mark]) => mark) ?? []
+  const [commit, ...others] = commits?.split('\n') ?? []
   const branch = rebase && read(`${rebase}/head-name`)?.match(/^refs\/heads\/(.+)/)?.[1]
-  return name && commit ? { name, commit, branch } : undefined
+  return name && commit ? { name, commit, others: others.length > 0 ? others : undefined, branch } : undefined
 }
 
 /** A commit's files, each as `MODE OBJECT`. */

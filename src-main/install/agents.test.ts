@@ -9,6 +9,7 @@ import { altered, twoMachines } from '../testing/capsule.ts'
 import { codexSession } from '../testing/codex-session.ts'
 import { installOpenCode2Samples, installSamples } from '../testing/samples.ts'
 
+const straysOf = ({ outcome }) => outcome.leftOut.filter(({ why }) => why !== 'the folder is gone')
 const transcriptOf = ({ changes }) =>
   changes.find(({ role, action }) => role === 'transcript' && action !== 'remove').file
 const recordsIn = (file) =>
@@ -40,7 +41,7 @@ test.each(['claude-code', 'codex', 'gemini-cli', 'copilot-cli'] as const)(
     expect(sessions.length).toBeGreaterThan(1)
     for (const { id } of sessions) {
       const there = await b.take(await a.send(id))
-      expect([there.relation, there.leftOut, there.session === id]).toEqual(['new', [], agent !== 'codex'])
+      expect([there.relation, straysOf(there), there.session === id]).toEqual(['new', [], agent !== 'codex'])
       const brief = await b.run('brief', { session: id })
       expect([brief.id, brief.cwd]).toEqual([there.session, b.cwd])
       expect(essence(brief)).toEqual(essence(await a.run('brief', { session: id })))
@@ -223,7 +224,13 @@ describe.each([
     const { a, b, ids } = await start()
     expect(ids.length).toBe(2)
     for (const id of ids) {
-      expect(await b.take(await a.send(id))).toMatchObject({ as: 'session', relation: 'new', session: id, leftOut: [] })
+      const there = await b.take(await a.send(id))
+      expect({ ...there, strays: straysOf(there) }).toMatchObject({
+        as: 'session',
+        relation: 'new',
+        session: id,
+        strays: [],
+      })
       const brief = await b.run('brief', { session: id })
       expect([brief.cwd, essence(brief)]).toEqual([b.cwd, essence(await a.run('brief', { session: id }))])
       expect((await a.take(await b.send(id), { dryRun: true })).relation).toBe('same')

@@ -3,11 +3,11 @@ import { basename, dirname } from 'node:path'
 import type { Baton } from '../catalog/baton.ts'
 import { noteInstalled } from '../checkpoints/due.ts'
 import { totalBytes } from '../checkpoints/manifest.ts'
-import { getCheckpoint, storeSnapshot } from '../checkpoints/records.ts'
+import { getCheckpoint, pinCheckpoint, storeSnapshot } from '../checkpoints/records.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
 import type { LeftOut } from '../checkpoints/work/omitted.ts'
 import { findPendingWork, setPendingWork } from '../checkpoints/work/pending.ts'
-import { readReceivedWork, setReceivedWork } from '../checkpoints/work/received.ts'
+import { type ReceivedFile, readReceivedWork, setReceivedWork } from '../checkpoints/work/received.ts'
 import { withScratch } from '../chunks/chunks.ts'
 import { receiveHandoff } from '../handoff/travel.ts'
 import { type Consent, refuseIfChanged, withConsent } from '../journal/consent.ts'
@@ -16,6 +16,7 @@ import { receiveInstance } from '../relief/approval/arrival.ts'
 import { registerReceived } from '../sidebar/received.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
+import { realPath } from '../system/files.ts'
 import { meter, stopIfCancelled, type Watch } from '../system/streams.ts'
 import { shortId } from '../team/ids.ts'
 import { adopt, findKnownSession } from '../team/sessions.ts'
@@ -25,6 +26,7 @@ import { type InstallOptions, type Plan, planInstall } from './plan.ts'
 import { describePreview, type InstallPreview, previewInstall, previewOf } from './preview.ts'
 import { buildInstallResult, type Installed } from './result.ts'
 import { hashArrivals, prepareWork } from './work/changes.ts'
+import type { WorkPlan } from './work/plan.ts'
 
 export interface InstallControls extends Watch, Consent {
   /** Runs once the plan is known to be the agreed one, before anything is written. It may throw to stop. */
@@ -34,7 +36,7 @@ export interface InstallControls extends Watch, Consent {
 type Placed = Plan & { placement: Placement }
 
 function recordOf(store: Store, { manifest }: Snapshot, plan: Placed, { title, from }: InstallPreview): InstallRecord {
-  const { session, route, relation, conversation, work } = plan
+  const { session, route, relation, conversation } = plan
   const known = findKnownSession(store, session)
   const previous = known ? { ...known, id: known.nativeId } : relation === 'diverged' ? undefined : plan.local
   return {
@@ -43,7 +45,6 @@ function recordOf(store: Store, { manifest }: Snapshot, plan: Placed, { title, f
       ...{ nativeId: plan.placement.id, title, cwd: plan.cwd ?? manifest.cwd, sender: from, route, relation },
     },
     conversation,
-    work: work !== null && !work.blocked,
     before: {
       session: previous ? { agent: previous.agent, id: previous.id, file: previous.file, cwd: previous.cwd } : null,
       received: readReceivedWork(store, manifest.session),
@@ -74,7 +75,8 @@ function notePending(store: Store, { manifest }: Snapshot, plan: Plan, own: bool
   const waiting = findPendingWork(store, plan.session)
   const isLatest = plan.conversation || !waiting || waiting.checkpoint === manifest.id
   if (own || plan.route === 'consult' || !isLatest) return
-  const pending = plan.pends && plan.cwd ? { checkpoint: manifest.id, cwd: plan.cwd } : null
+  const pending = plan.workWaits && plan.cwd ? { checkpoint: manifest.id, cwd: plan.cwd } : null
+  if (plan.outdated) pinCheckpoint(store, plan.outdated, true)
   if (pending || waiting) setPendingWork(store, plan.session, pending)
 }
 
@@ -82,6 +84,20 @@ async function keepOriginal(store: Store, snapshot: Snapshot, origin: string, wa
   if (getCheckpoint(store, snapshot.manifest.id)) return
   const keeping = meter(watch, 'Keeping the original', totalBytes(snapshot.manifest))
   await storeSnapshot(store, { ...snapshot, read: (path) => keeping(snapshot.read(path)) }, { origin })
+}
+
+/** What Baton knows afterwards of the files that came with the session. */
+async function listArrivals(
+  snapshot: Snapshot,
+  { local, placement, cwd }: Placed,
+  work: WorkPlan,
+  { before }: InstallRecord,
+  now: number,
+): Promise<ReceivedFile[]> {
+  const arrivals = await hashArrivals(snapshot, work, now)
+  // A session that stays behind in another folder never sees this work, so its later files do not build on it.
+  const staysBehind = local && placement.changes.length === 0 && realPath(local.cwd) !== cwd
+  return staysBehind ? [...(before.received ?? []), ...arrivals.filter(({ heldBack }) => heldBack)] : arrivals
 }
 
 function carryOut(
@@ -96,7 +112,7 @@ function carryOut(
   const { placement, local, route, session } = plan
   return withScratch(machine, async (scratch) => {
     const work = await prepareWork(machine, snapshot, plan.work, scratch)
-    const arrivals = plan.work && about.work && !options.own ? await hashArrivals(snapshot, plan.work) : undefined
+    let arrivals: ReceivedFile[] | undefined
     const writing = meter(watch, 'Writing the session', totalBytes(manifest))
     const files = placement.changes
       .filter(({ rowsOf }) => !rowsOf)
@@ -112,6 +128,8 @@ function carryOut(
     await journal.apply(entry, changes, {
       async beforeCommit() {
         if (route !== 'consult') await keepOriginal(store, snapshot, about.facts.sender, watch)
+        if (plan.work && !plan.work.blocked && !options.own)
+          arrivals = await listArrivals(snapshot, plan, plan.work, about, machine.now())
         stopIfCancelled(watch)
         if (placement.changes.length > 0 && route === 'session' && local && catalog.isOpen(local)) {
           throw new Refusal('running', `Session ${local.id} has started here since the preview. Nothing was changed.`)
@@ -154,7 +172,7 @@ export async function applyInstall(
     const plan = { ...planned, placement }
     const preview = previewOf(baton, manifest, plan, options)
     if (plan.nothingToDo) {
-      if (plan.pends) await keepOriginal(store, snapshot, preview.from, controls)
+      if (plan.workWaits) await keepOriginal(store, snapshot, preview.from, controls)
       notePending(store, snapshot, plan, options.own)
       return buildInstallResult(baton, manifest, plan, preview, { id: null, relief: null, unfiltered: [] })
     }

@@ -23,10 +23,9 @@ export async function bringBack(
       'cannot-restore',
       `Baton cannot put a session back into ${agents[agent].name}. It can still be read and searched.`,
     )
-  const { refusal } = await withCheckpoint(baton, copy.checkpoint, (snapshot) =>
+  await withCheckpoint(baton, copy.checkpoint, (snapshot) =>
     install(baton, snapshot, { own: true, restore: true, work: false, cwd }, { signal, progress }),
   )
-  if (refusal) throw new Refusal('cannot-restore', refusal.message)
   const restored = await findSession(baton, id, cwd)
   await keepDeletedSessions(baton)
   return restored

@@ -12,6 +12,8 @@ const mostAsked = 60
 
 export const hasIdentity = ({ project }: Manifest): boolean => project.remote !== null || project.rootCommit !== null
 
+const hasFiles = ({ work }: Manifest): boolean => Boolean(work?.changes.length || work?.siblings?.length)
+
 /** Tries each ending of the sender's path under this home folder, since people lay out their machines alike. */
 function guesses(baton: Baton, { cwd }: Manifest): string[] {
   const names = cwd.split(/[\\/]/).filter((name) => name && name !== '..')
@@ -41,7 +43,7 @@ async function findMatchingFolders(
 ): Promise<string[]> {
   if (!hasIdentity(manifest)) {
     // Outside git only the path matches, which is too little evidence to write files there unasked.
-    return isFolder(manifest.cwd) && !manifest.work?.changes.length ? [realPath(manifest.cwd)] : []
+    return isFolder(manifest.cwd) && !hasFiles(manifest) ? [realPath(manifest.cwd)] : []
   }
   const search = (): string[] =>
     checkoutsAmong(baton, manifest, [
@@ -71,6 +73,6 @@ export async function chooseFolder(
   const folders =
     cwd !== undefined || usual.length > 0 ? usual : await findMatchingFolders(baton, manifest, near, watch)
   // With no files to write, a conversation can stay or come back where it was, although that folder is gone.
-  const needsFolder = cwd !== undefined || Boolean(manifest.work?.changes.length)
+  const needsFolder = cwd !== undefined || hasFiles(manifest)
   return { folders, chosen: folders[0] ?? (needsFolder ? undefined : former) }
 }

@@ -1,6 +1,6 @@
 import type { AgentId } from '../agents/agent.ts'
-import type { Work } from '../checkpoints/manifest.ts'
 import type { PendingWork } from '../checkpoints/work/pending.ts'
+import type { ReceivedFile } from '../checkpoints/work/received.ts'
 import { type JournalEntry, listEntries } from '../journal/entries.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
@@ -27,14 +27,13 @@ export interface ImportFacts {
 /** What the journal keeps about an install, beside its edits. */
 export interface InstallRecord {
   facts: ImportFacts
-  /** Whether the session itself arrived, and whether its uncommitted work was applied. */
+  /** Whether the session itself arrived. */
   conversation: boolean
-  work: boolean
   relief?: string
   /** Release 0.1.0 gave the import within a restore an id of its own. */
   importId?: string
   /** What Baton knew of the session before. */
-  before: { session: NativeSession | null; received?: Work['supersedes']; pending?: PendingWork | null }
+  before: { session: NativeSession | null; received?: ReceivedFile[]; pending?: PendingWork | null }
 }
 
 export type InstallEntry = JournalEntry<InstallRecord>

@@ -213,7 +213,7 @@ test("nothing lands outside the session's own files and the working tree", async
     [...strays, 'plan/ours.md'].map((path) => add(path, 'theirs')),
   )
   const before = b.files()
-  expect((await b.take(file)).leftOut).toEqual(strays)
+  expect((await b.take(file)).outcome.leftOut.map(({ path }) => path)).toEqual([...strays, '.claude/settings.json'])
   expect(
     Object.keys(b.files())
       .filter((path) => b.files()[path] !== before[path])

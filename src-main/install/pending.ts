@@ -1,6 +1,7 @@
 import type { AgentId } from '../agents/agent.ts'
+import type { Manifest } from '../checkpoints/manifest.ts'
 import { findCheckpoint, getCheckpoint, readManifest } from '../checkpoints/records.ts'
-import { listPendingWork, setPendingWork } from '../checkpoints/work/pending.ts'
+import { findPendingWork, listPendingWork, setPendingWork } from '../checkpoints/work/pending.ts'
 import type { Store } from '../store/store.ts'
 import { messageOf, Refusal } from '../system/errors.ts'
 import { findKnownSession } from '../team/sessions.ts'
@@ -40,6 +41,31 @@ export function checkPendingWork(store: Store): WaitingWork[] {
       ...checkFolder(store, checkpoint, cwd),
     }
   })
+}
+
+function partsOf({ work }: Manifest): Set<string> {
+  const trees = work ? [work, ...(work.siblings ?? [])] : []
+  return new Set(
+    trees.flatMap(({ changes, git }) => [
+      ...changes.flatMap(({ path, file }) => (file ? `file ${path}` : [])),
+      ...(git?.unpushed ? [`commits of ${git.branch}`] : []),
+      ...(git?.branches ?? []).map(({ name }) => `commits of ${name}`),
+      ...(git?.stashes ?? []).map(({ commit }) => `stash ${commit}`),
+    ]),
+  )
+}
+
+/** The session's pending checkpoint, if it has work that `later` lacks. That may now be the only copy. */
+export function findOutdatedWork(store: Store, session: string, later: Manifest): string | undefined {
+  const id = findPendingWork(store, session)?.checkpoint
+  if (!id || !getCheckpoint(store, id)) return undefined
+  try {
+    return partsOf(readManifest(store, id)).isSubsetOf(partsOf(later)) ? undefined : id
+  } catch (error) {
+    // A damaged checkpoint must not keep a sound one from arriving.
+    if (error instanceof Refusal) return undefined
+    throw error
+  }
 }
 
 /** The checkpoint stays, and can still be restored. Returns its id. */

@@ -1,23 +1,23 @@
 import { hostname } from 'node:os'
 import { agents } from '../agents/index.ts'
-import { currentProfile, inProfile, listProfiles, type Profile, profileAt } from '../agents/profiles.ts'
+import { listProfiles } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Manifest } from '../checkpoints/manifest.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
 import { listPendingWork } from '../checkpoints/work/pending.ts'
 import { fingerprintOf } from '../journal/consent.ts'
-import { Refusal } from '../system/errors.ts'
-import { isFolder, realPath, stampFile } from '../system/files.ts'
+import { isFolder, realPath } from '../system/files.ts'
 import type { Watch } from '../system/streams.ts'
 import { readProjectIdentity, sameProject } from '../team/projects.ts'
-import { batonIdOf, findKnownSession, findSessionProfile } from '../team/sessions.ts'
-import { findLocalCopies, judge, type Kin } from './ancestry.ts'
+import { batonIdOf, findKnownSession } from '../team/sessions.ts'
+import { type Arrival, judgeArrival, planConversation } from './conversation.ts'
 import { type Documents, readDocuments } from './documents.ts'
 import { chooseFolder, hasIdentity } from './folders.ts'
-import { type InstallRoute, listInstallsOf } from './imports.ts'
-import { carriedFiles, type Placement, placeAside, placeInStore } from './placement.ts'
-import { changesAnything, lacksWork, treesOf, type WorkPlan } from './work/plan.ts'
-import { planWorkIn } from './work/scope.ts'
+import { listInstallsOf } from './imports.ts'
+import { findOutdatedWork } from './pending.ts'
+import type { Placement } from './placement.ts'
+import { changesAnything, treesOf, type WorkPlan } from './work/plan.ts'
+import { planArrivingWork } from './work/scope.ts'
 
 export interface InstallOptions {
   /** The folder in which the session goes on. By default, that of its copy here, else one of its project. */
@@ -47,12 +47,8 @@ export interface Obstacle {
   message: string
 }
 
-export interface Plan extends Kin {
-  route: InstallRoute
-  /** Why the agent here cannot take this session. */
-  whyPacket: string | undefined
+export interface Plan extends Omit<Arrival, 'installer'> {
   documents: Documents
-  profile: Profile
   /** The folder that was chosen, and others of the same project. */
   cwd: string | null
   folders: string[]
@@ -61,7 +57,9 @@ export interface Plan extends Kin {
   placement: Placement | null
   work: WorkPlan | null
   /** It has uncommitted work that will stay pending, because that is blocked or was left for later. */
-  pends: boolean
+  workWaits: boolean
+  /** The checkpoint of earlier pending work that this one replaces without holding all of its files. */
+  outdated: string | undefined
   /** Baton's id for the session here. */
   session: string
   /** Whether its instance and handoff have yet to be received. */
@@ -116,10 +114,12 @@ function fingerprintPlan({ id, nativeId }: Manifest, plan: Omit<Plan, 'refusal' 
   const files = placement?.changes.map(({ action, role, file, stamp }) =>
     named || action !== 'add' || role === 'memory' ? [action, file, stamp] : role,
   )
-  const trees = (work ? treesOf(work) : []).map(({ root, blocked, worktree, from, to, branches, steps, skipped }) => [
-    [root, Boolean(blocked), worktree?.branch, from, to, branches, steps],
-    skipped.filter(({ why }) => !['yours', 'not-its-own', 'no-copy'].includes(why)),
-  ])
+  const trees = (work ? treesOf(work) : []).map(
+    ({ root, blocked, worktree, from, to, branches, stashes, merging, steps, skipped }) => [
+      [root, Boolean(blocked), worktree?.branch, worktree?.was, from, to, branches, stashes, merging, steps],
+      skipped.filter(({ why }) => !['yours', 'not-its-own', 'no-copy'].includes(why)),
+    ],
+  )
   return fingerprintOf([id, route, relation, cwd, arrives, files, trees])
 }
 
@@ -131,26 +131,11 @@ export async function planInstall(
   watch: Watch,
 ): Promise<Plan> {
   const { manifest } = snapshot
-  const { agent } = manifest
-  const { store, machine, catalog } = baton
+  const { store } = baton
   const own = options.own ?? false
-  const other = [manifest.session, manifest.nativeId].find(
-    (id) => (findKnownSession(store, id)?.agent ?? agent) !== agent,
-  )
-  if (other) throw new Refusal('bad-manifest', `The id ${other} belongs to a session of another agent here.`)
   const documents = await readDocuments(snapshot)
-  const copies = await findLocalCopies(baton, manifest)
-  const home = own ? profileAt(machine, agent, manifest.source.configFolder) : currentProfile(machine, agent)
-  const able = options.consult ? undefined : await agents[agent].installer()
-  const there = inProfile(machine, copies[0] ? findSessionProfile(store, copies[0]) : home)
-  const whyPacket = await able?.findObstacle?.(there, carriedFiles(snapshot))
-  const installer = whyPacket ? undefined : able
-  const route: InstallRoute = installer ? 'session' : options.consult ? 'consult' : 'packet'
-  const kin: Kin = installer
-    ? await judge(installer, copies, carriedFiles(snapshot), watch)
-    : { relation: copies[0] ? 'same' : 'new', local: copies[0] }
-  const { local, relation } = kin
-  const profile = local ? findSessionProfile(store, local) : home
+  const arrival = await judgeArrival(baton, snapshot, options, watch)
+  const { route, relation, local } = arrival
   const earlier = listInstallsOf(store, manifest.session)
   const done = earlier
     .flatMap(({ state, about }) => (state === 'done' ? about : []))
@@ -163,36 +148,21 @@ export async function planInstall(
   const { folders, chosen } =
     route === 'consult' ? { folders: [] } : await chooseFolder(baton, manifest, formerly, options, watch)
 
-  const repeated = done.length > 0 && (relation === 'same' || route === 'packet')
-  const applied = repeated && !own && done.some(({ facts, work }) => work && facts.cwd === chosen)
-  const due = manifest.work && chosen && !applied && (relation !== 'behind' || own || waiting || options.restore)
-  const situation = { ...kin, documents, waited: Boolean(waiting) }
-  const work =
-    due && options.work !== false ? await planWorkIn(baton, snapshot, chosen, situation, options, watch) : null
-  const pends = Boolean(
-    due && !own && (!work || work.blocked) && (work?.needsFetch || lacksWork(machine, manifest, chosen)),
-  )
+  const situation = {
+    relation,
+    local,
+    documents,
+    waited: Boolean(waiting),
+    repeated: done.some(({ facts }) => facts.cwd === chosen),
+  }
+  const { work, workWaits } = await planArrivingWork(baton, snapshot, chosen, situation, options, watch)
   const cwd = work && !work.blocked ? work.cwd : (chosen ?? null)
+  const workIsElsewhere = Boolean(cwd && work && changesAnything(work) && realPath(local?.cwd ?? cwd) !== cwd)
+  const destination = { project: chosen, cwd, own, workIsElsewhere }
+  const { placement, running, isLeftAlone } = await planConversation(baton, snapshot, arrival, destination)
 
-  const isOpen = (id: string | undefined): boolean => id !== undefined && catalog.isOpen({ agent, id })
-  let placement: Placement | null = null
-  if (!installer) placement = await placeAside(baton, snapshot, kin)
-  else if (cwd && chosen) {
-    // If the work goes to another folder, the session moves there too. Otherwise its later checkpoints would be of the
-    // old folder.
-    const elsewhere = work && changesAnything(work) && realPath(local?.cwd ?? cwd) !== cwd
-    const moves = relation === 'same' && elsewhere && !own && !isOpen(local?.id)
-    const target = { ...kin, relation: moves ? 'ahead' : relation, cwd, project: chosen, own } as const
-    placement = await placeInStore({ ...baton, machine: inProfile(machine, profile) }, installer, snapshot, target)
-  }
-  for (const change of placement?.changes ?? []) {
-    change.stamp ??= (change.file === local?.file && kin.stamp) || stampFile(change.file)
-  }
-  const running = [local?.id, placement?.id].find(isOpen)
-  // A running session's conversation is not touched, but its uncommitted work can still be restored.
-  const heldBack = own && running && placement?.changes.splice(0).length
-
-  const native = placement && { agent, id: placement.id }
+  const repeated = done.length > 0 && (relation === 'same' || route === 'packet')
+  const native = placement && { agent: manifest.agent, id: placement.id }
   const localSession = local && (findKnownSession(store, local.id)?.id ?? manifest.session)
   const session = relation === 'diverged' && native ? batonIdOf(native) : (localSession ?? manifest.session)
   const brings = Boolean(documents.seat ?? documents.handoff) || route === 'packet'
@@ -201,13 +171,17 @@ export async function planInstall(
   const interrupted = earlier.some(({ state, expired }) => state === 'started' && !expired)
   const conversation = arrives || Boolean(placement?.changes.length)
   const nothingToDo = !conversation && !interrupted && !(work && changesAnything(work))
+  const outdated = conversation && !own && route !== 'consult' ? findOutdatedWork(store, session, manifest) : undefined
   const warnings = [
+    ...(outdated
+      ? [`The work that was waiting has files that this lacks. It stays as pinned checkpoint ${outdated}.`]
+      : []),
     ...(interrupted ? ['An earlier install of this session was cut short. It is taken back first.'] : []),
-    ...(heldBack ? [`The conversation stays as it is. ${runningMessage(manifest, running)}`] : []),
+    ...(isLeftAlone && running ? [`The conversation stays as it is. ${runningMessage(manifest, running)}`] : []),
     ...(chosen && !nothingToDo ? folderWarnings(baton, manifest, chosen) : []),
   ]
-  const parts = { route, documents, profile, cwd, folders, placement, work, pends, session, arrives, conversation }
-  const plan = { ...kin, ...parts, whyPacket, nothingToDo, warnings }
+  const parts = { documents, cwd, folders, placement, work, workWaits, outdated, session, arrives, conversation }
+  const plan = { ...arrival, ...parts, nothingToDo, warnings }
   return {
     ...plan,
     refusal: obstacleTo(manifest, plan, running, options),

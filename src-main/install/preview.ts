@@ -1,6 +1,5 @@
 import type { AgentId, Launch } from '../agents/agent.ts'
 import { agents } from '../agents/index.ts'
-import type { InstallFinding } from '../agents/installer.ts'
 import { launchInProfile } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { type Manifest, totalBytes } from '../checkpoints/manifest.ts'
@@ -69,17 +68,6 @@ export interface InstallPreview {
   fences?: string | null
 }
 
-const findingWords: Record<InstallFinding, string> = {
-  'system-prompt': "Dropped the sender's system prompt and tool definitions: this machine's own apply.",
-  'permission-mode': "Dropped the sender's permission mode: this machine's own applies.",
-  'damaged-lines': 'Dropped lines of the transcript that are damaged or over 64 MB.',
-  'account-check':
-    'The transcript records that it was once opened under another account. That record was left in, and the agent may refuse to resume it. If so, hand the session over with a packet.',
-}
-
-export const describeFindings = (findings: Iterable<InstallFinding>): string[] =>
-  [...findings].map((each) => findingWords[each])
-
 function summariseOwn({ relation, conversation }: Plan): string {
   if (!conversation) return 'The conversation stays as it is.'
   if (relation === 'new') return 'The transcript is gone from its agent, and comes back.'
@@ -89,11 +77,11 @@ function summariseOwn({ relation, conversation }: Plan): string {
 }
 
 function summarise(plan: Plan, agent: string, own: boolean | undefined): string {
-  const { route, relation, local, placement, nothingToDo, conversation, pends } = plan
+  const { route, relation, local, placement, nothingToDo, conversation, workWaits } = plan
   if (own && (!conversation || (route === 'session' && relation !== 'diverged'))) return summariseOwn(plan)
   if (route === 'consult') return 'It becomes readable and searchable in Baton. No agent sees it.'
   if (relation === 'behind') return 'The copy here has all of this conversation and more, and stays as it is.'
-  if (nothingToDo && !pends) return 'The same copy is here already. There is nothing to do.'
+  if (nothingToDo && !workWaits) return 'The same copy is here already. There is nothing to do.'
   if (route === 'packet' && conversation) {
     return `${plan.whyPacket}, so it arrives as a packet: a relief for you to approve, and a transcript to read.`
   }

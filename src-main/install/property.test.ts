@@ -95,14 +95,21 @@ function differences(source, copy, used) {
   })
 }
 
-function expectNamed({ outcome }, plan, source, copy, used, prefix = '') {
+function expectNamed({ outcome }, plan, target, source, copy, used, prefix = '') {
   const named = outcome.leftOut.map(({ path }) => path)
   const isNamed = (path) =>
     named.some((name) => `${prefix}${path}/`.startsWith(`${name}/`)) ||
     plan.notes.some((note) => note.includes(`: ${path}`))
-  if (plan.notes.some((note) => note.includes('and later ones'))) return
-  expect(differences(source, copy, used).filter((path) => !isNamed(path))).toEqual([])
-  expect(copy.head.slice(0, 40)).toBe(source.head.slice(0, 40))
+  if (plan.notes.some((note) => note.includes('and later ones'))) {
+    // The folder has moved on from work that was all committed, so it must hold that commit and stay as it is.
+    expect([plan.steps, target.git('merge-base', source.head.slice(0, 40), 'HEAD')]).toEqual([
+      [],
+      source.head.slice(0, 40),
+    ])
+  } else {
+    expect(differences(source, copy, used).filter((path) => !isNamed(path))).toEqual([])
+    expect(copy.head.slice(0, 40)).toBe(source.head.slice(0, 40))
+  }
 }
 
 /** Previews, lets the person go on working, applies and undoes, and holds all three promises on the way. */
@@ -120,7 +127,6 @@ async function play({ run, home }, name, input, target, sources, { source, befor
     preview = await run(name, { ...input, dryRun: true })
     return apply()
   })
-  const result = applied.result ?? applied
   const later = everything()
   const plans = [preview.work.plan, ...preview.work.plan.siblings]
 
@@ -132,7 +138,7 @@ async function play({ run, home }, name, input, target, sources, { source, befor
       ({ path }) => path,
     )
     if (!earlier[root])
-      expect([plan.worktree.of, result.outcome.elsewhere.some(({ path }) => path === root)]).toEqual([
+      expect([plan.worktree.of, applied.outcome.elsewhere.some(({ path }) => path === root)]).toEqual([
         expect.any(String),
         true,
       ])
@@ -140,9 +146,17 @@ async function play({ run, home }, name, input, target, sources, { source, befor
     if (earlier[root] && plan?.from === plan?.to) expect(state.head).toBe(earlier[root].head)
   }
 
-  expect(result.outcome.pending).toBeNull()
-  for (const [at, plan] of [result.work.plan, ...result.work.plan.siblings].entries()) {
-    expectNamed(result, plan, sources[at], later[plan.root], used, at > 0 ? `${plan.root}/` : '')
+  expect(applied.outcome.pending).toBeNull()
+  for (const [at, plan] of plans.entries()) {
+    expectNamed(
+      applied,
+      plan,
+      checkoutAt(home, plan.root),
+      sources[at],
+      later[plan.root],
+      used,
+      at > 0 ? `${plan.root}/` : '',
+    )
   }
   const rebased = sources[0].head.endsWith('HEAD') && sources[0].branches.match(/topic (\w+)/)?.[1]
   if (rebased) expect(home.git(target.cwd, 'branch', '--contains', rebased)).not.toBe('')

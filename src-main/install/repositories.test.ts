@@ -75,7 +75,10 @@ describe('what is no work', () => {
     const { id, changedFiles, omitted } = await a.run('checkpoint', { session: session.id })
     expect([changedFiles, omitted.map(({ path }) => path)]).toEqual([2, ['node_modules', 'app/build']])
     here.write('.venv/lib/made-since.py')
-    expect((await restore(id, { all: true })).work).toMatchObject({ steps: [], leftOut: [{ path: '.venv' }, {}, {}] })
+    expect((await restore(id, { all: true, dryRun: true })).work).toMatchObject({
+      steps: [],
+      leftOut: [{ path: '.venv' }, {}, {}],
+    })
   })
 
   test('untracked files that git is set not to show stay out, unless the session wrote them', async () => {
@@ -92,7 +95,7 @@ describe('in the middle of a merge or rebase', () => {
     here.merge()
     const [id, then] = [await checkpoint(), stateOf(a.home, here.cwd)]
     here.stage('a', 'bad resolution\n')
-    expect((await restore(id)).result.outcome.notes).toEqual([])
+    expect((await restore(id)).outcome.notes).toEqual([])
     expect(stateOf(a.home, here.cwd)).toEqual(then)
     expect(here.git('status', '--short')).toContain('UU a')
   })
@@ -106,8 +109,8 @@ describe('in the middle of a merge or rebase', () => {
     here.git('checkout', 'a')
     here.git('merge', 'topic')
     const { index } = stateOf(a.home, here.cwd)
-    const { cwd, result } = await restore(id)
-    expect(result.outcome.elsewhere).toEqual([{ path: cwd, why: expect.stringContaining('a merge is in progress') }])
+    const { cwd, outcome } = await restore(id)
+    expect(outcome.elsewhere).toEqual([{ path: cwd, why: expect.stringContaining('a merge is in progress') }])
     expect([read(cwd, 'a'), stateOf(a.home, here.cwd).index]).toEqual(['draft\n', index])
   })
 
@@ -231,20 +234,6 @@ describe('the index', () => {
 })
 
 describe('what git does to files', () => {
-  test('settings in an unpushed commit are held back without showing as deleted, or written if asked', async () => {
-    const { b, here, there, bring } = clones()
-    here.commit('.claude/commands/x.md', 'hi\n')
-    const { outcome, work } = await bring()
-    expect([outcome.leftOut, work.hasSettings]).toEqual([
-      [{ path: '.claude/commands/x.md', why: expect.stringContaining('not checked out') }],
-      true,
-    ])
-    expect([there.git('status', '--short'), existsSync(join(there.cwd, '.claude'))]).toEqual(['', false])
-    await b.run('imports undo')
-    await bring({ withSettings: true })
-    expect([there.git('status', '--short'), read(there.cwd, '.claude/commands/x.md')]).toEqual(['', 'hi\n'])
-  })
-
   test('an unpushed LFS file travels, and one that cannot be had is named', async () => {
     const { a, b, here, there, bring } = clones({ '.gitattributes': '*.bin filter=lfs\n' })
     for (const { home } of [a, b]) addLfs(home)
@@ -262,8 +251,9 @@ describe('what git does to files', () => {
     there.write('m.bin', 'mine\n')
     here.write('m.bin', 'three\n')
     const again = await bring()
-    expect([read(again.cwd, 'm.bin'), again.outcome.leftOut[0]]).toEqual([
+    expect([read(again.cwd, 'm.bin'), ...again.outcome.leftOut]).toEqual([
       'three\n',
+      { path: 'other versions of m.bin', why: expect.stringContaining('LFS') },
       { path: again.cwd, why: expect.stringContaining('filter') },
     ])
   })

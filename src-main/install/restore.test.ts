@@ -59,7 +59,7 @@ test("leaves another session's paths alone, and the whole folder while that sess
   const mark = markProcess(home, other, 'busy')
   const before = checkoutOf(home, cwd)
   const restored = await restore()
-  expect(restored.work.summary).toContain(other.id)
+  expect(restored.outcome.elsewhere[0].why).toContain(other.id)
   expect([checkoutOf(home, cwd), checkoutOf(home, restored.cwd)]).toEqual([before, saved])
   rmSync(mark)
   await restore()
@@ -74,9 +74,9 @@ test('brings back a transcript that its agent deleted, and work that was cleaned
   home.git(cwd, 'clean', '-fdq')
   await baton.catalog.refresh()
   expect(await run('checkpoints', { session: session.id.slice(0, 8) })).toMatchObject([{ id, session: session.id }])
-  const { resume } = await restore()
+  const { text } = await restore()
   expect([readFileSync(session.file), checkoutOf(home, cwd)]).toEqual([transcript, saved])
-  expect(resume).toContain(`--resume ${session.id}`)
+  expect(text).toContain(`--resume ${session.id}`)
   await run('restore undo', { restore: id })
   expect([existsSync(session.file), Object.keys(filesOf(cwd))]).toEqual([false, ['README.md']])
 })
@@ -104,7 +104,7 @@ test("installs another machine's checkpoint as an import", async () => {
 test('names every changed file that a default restore leaves', async () => {
   const { write, restore } = await checkpointed()
   for (const path of ['notes.txt', 'README.md', 'new.txt', '.env', 'cart.js']) write(path, 'now')
-  const { leftOut } = (await restore()).result.outcome
+  const { leftOut } = (await restore()).outcome
   expect(leftOut.map(({ path }) => path).sort()).toEqual(['.env', 'README.md', 'new.txt', 'notes.txt'])
 })
 

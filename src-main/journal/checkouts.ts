@@ -1,23 +1,37 @@
-import { existsSync } from 'node:fs'
+import { cpSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
+import { join, resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Chunks } from '../chunks/chunks.ts'
 import type { Chunk } from '../chunks/cut.ts'
 import { Git } from '../git/git.ts'
 import { type IndexEdits, type IndexEntry, readIndex, writeIndex } from '../git/index-file.ts'
+import { listBranches, listStashes } from '../git/refs.ts'
 import { readStatus, readTree, submoduleMode } from '../git/status.ts'
 import { messageOf, Refusal } from '../system/errors.ts'
+import { unlessMissing, writeFileAtomic } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
+
+/** A branch to make or, if it `was` at an earlier commit, to move forward. */
+export interface BranchChange {
+  name: string
+  commit: string
+  was?: string
+}
 
 /** What changes in a git checkout beside its files. */
 export interface CheckoutChange {
   root: string
   /** Set where `root` is to be made, as a worktree of the checkout `of`. */
-  worktree: { of: string; branch: string } | null
+  worktree: { of: string; branch: string; was?: string } | null
   /** The commit that it is on, and that it will be on. */
   from: string | null
   to: string | null
-  /** Branches to make, which nothing has checked out. */
-  branches: { name: string; commit: string }[]
+  /** Branches that nothing has checked out. */
+  branches: BranchChange[]
+  /** Entries to add to the stash, oldest first. */
+  stashes?: { commit: string; message: string }[]
+  /** The commits that git is to be in the middle of merging. */
+  merging?: string[]
   index: IndexEdits
   /** Called if a git filter, such as Git LFS, could not produce some files of the new worktree. */
   onFilterFailure?(): void
@@ -36,18 +50,30 @@ export interface CheckoutEdit extends Omit<CheckoutChange, 'index' | 'onFilterFa
 const commitOf = (git: Git, name: string): string | null => git.ask('rev-parse', '--verify', '--quiet', name) ?? null
 const readBranch = (git: Git): string | null => git.ask('symbolic-ref', '--quiet', 'HEAD') ?? null
 
+/** git-crypt looks for its keys in each worktree's own git folder, and a new one has none. */
+function shareKeys(git: Git): void {
+  const keys = resolve(git.root, git.ask('rev-parse', '--git-common-dir') ?? '', 'git-crypt')
+  if (!existsSync(keys)) return
+  const place = join(git.pathOf('.'), 'git-crypt')
+  // Making a link takes a privilege on Windows.
+  if (git.machine.platform === 'win32') cpSync(keys, place, { recursive: true })
+  else symlinkSync(keys, place)
+}
+
 export async function addWorktree(
   machine: Machine,
   { root, worktree, from, onFilterFailure }: CheckoutChange,
 ): Promise<void> {
   if (!worktree || !from) return
-  const add = (git: Git): Promise<string> => git.run(['worktree', 'add', '--quiet', '--detach', root, from])
-  const git = new Git(machine, worktree.of)
-  await add(git).catch((error) => {
+  await new Git(machine, worktree.of).run(['worktree', 'add', '--quiet', '--no-checkout', '--detach', root, from])
+  const git = new Git(machine, root)
+  shareKeys(git)
+  const fill = (one: Git): Promise<string> => one.run(['reset', '--hard', '--quiet', '--no-recurse-submodules'])
+  await fill(git).catch((error) => {
     const filter = /smudge filter ([\w-]+) failed/.exec(messageOf(error))?.[1]
     if (!filter) throw error
     onFilterFailure?.()
-    return add(git.withEnv({ GIT_CONFIG_PARAMETERS: `'filter.${filter}.required=false'` }))
+    return fill(git.withEnv({ GIT_CONFIG_PARAMETERS: `'filter.${filter}.required=false'` }))
   })
 }
 
@@ -69,18 +95,21 @@ export async function stageCheckout(machine: Machine, chunks: Chunks, change: Ch
 }
 
 export async function commitCheckout(machine: Machine, change: CheckoutChange): Promise<void> {
-  const { root, worktree, from, to, index, branches } = change
+  const { root, worktree, from, to, index, stashes = [], merging = [] } = change
   const git = new Git(machine, root)
   await writeIndex(git, index)
   if (to && to !== from) await git.run(['update-ref', '-m', 'baton: apply a checkpoint', 'HEAD', to, from ?? ''])
-  for (const { name, commit } of branchesOf({ worktree, to, branches })) {
-    await git.run(['update-ref', '--no-deref', `refs/heads/${name}`, commit, ''])
+  for (const { name, commit, was = '' } of branchesOf(change)) {
+    await git.run(['update-ref', '--no-deref', `refs/heads/${name}`, commit, was])
   }
   if (worktree) await git.run(['symbolic-ref', 'HEAD', `refs/heads/${worktree.branch}`])
+  for (const { commit, message } of stashes)
+    await git.run(['stash', 'store', '--quiet', `--message=${message}`, commit])
+  if (merging.length > 0) writeFileAtomic(git.pathOf('MERGE_HEAD'), `${merging.join('\n')}\n`)
 }
 
-const branchesOf = ({ worktree, to, branches }: Pick<CheckoutEdit, 'worktree' | 'to' | 'branches'>) =>
-  worktree && to ? [...branches, { name: worktree.branch, commit: to }] : branches
+const branchesOf = ({ worktree, to, branches }: Pick<CheckoutEdit, 'worktree' | 'to' | 'branches'>): BranchChange[] =>
+  worktree && to ? [...branches, { name: worktree.branch, commit: to, was: worktree.was }] : branches
 
 /** The state of a checkout, compared with an edit that was made to it. */
 export interface CheckoutState {
@@ -131,7 +160,7 @@ export async function holdsMore(machine: Machine, { root, index }: CheckoutEdit,
 
 /** Reverts a checkout. Returns the branches that the edit made and that have been used since, which are kept. */
 export async function revertCheckout(machine: Machine, chunks: Chunks, state: CheckoutState): Promise<string[]> {
-  const { root, worktree, from, to, objects } = state.edit
+  const { root, worktree, from, to, objects, stashes = [], merging = [] } = state.edit
   const git = new Git(machine, worktree?.of ?? root)
   if (!existsSync(git.root) || !(worktree || state.edit.staged)) return []
   if (worktree) {
@@ -141,15 +170,24 @@ export async function revertCheckout(machine: Machine, chunks: Chunks, state: Ch
   } else {
     if (objects.length > 0 && state.index.size > 0) await git.run(['unpack-objects', '-q'], chunks.read(objects))
     await writeIndex(git, state.index)
+    const mergeHead = merging.length > 0 && git.pathOf('MERGE_HEAD')
+    if (mergeHead && unlessMissing(() => readFileSync(mergeHead, 'utf8'))?.trim() === merging.join('\n'))
+      rmSync(mergeHead)
     if (from !== to && commitOf(git, 'HEAD') === to) {
       await git.run(from ? ['update-ref', '-m', 'baton: undo', 'HEAD', from] : ['update-ref', '-d', 'HEAD'])
     }
   }
+  // Oldest first, since dropping an entry renames the older ones.
+  for (const { name, commit } of listStashes(git).reverse()) {
+    if (stashes.some((stash) => stash.commit === commit)) await git.run(['stash', 'drop', '--quiet', name])
+  }
   const kept: string[] = []
-  for (const { name, commit } of branchesOf(state.edit)) {
-    const now = git.ask('for-each-ref', '--format=%(objectname)%(worktreepath)', `refs/heads/${name}`)
-    if (now === commit) await git.run(['update-ref', '-d', `refs/heads/${name}`, commit])
-    else if (now) kept.push(`branch ${name}`)
+  const local = listBranches(git)
+  for (const { name, commit, was } of branchesOf(state.edit)) {
+    const now = local.find((branch) => branch.name === name)
+    if (!now || now.commit === was) continue
+    if (now.commit !== commit || now.worktree) kept.push(`branch ${name}`)
+    else await git.run(['update-ref', ...(was ? [`refs/heads/${name}`, was] : ['-d', `refs/heads/${name}`]), commit])
   }
   return kept
 }

@@ -27,6 +27,7 @@ export interface CallRecord extends Omit<Result, 'output'> {
   command?: string
   folder?: string
   files?: string[]
+  deletes?: string[]
   keeps?: CallEvent['keeps']
 }
 
@@ -230,10 +231,10 @@ export class Digest {
   }
 
   #call(call: CallEvent, at: number): void {
-    const { id, time, by, tool, command, folder, files, keeps } = call
+    const { id, time, by, tool, command, folder, files, deletes, keeps } = call
     if (call.reads && call.subject && !by) this.reads.set(call.subject, at)
     if (command === undefined && !files && (call.reads || isReadOnlyTool(tool))) return
-    const work: CallRecord = { at, time, by, cwd: this.about.cwd ?? '', tool, command, folder, files, keeps }
+    const work: CallRecord = { at, time, by, cwd: this.about.cwd ?? '', tool, command, folder, files, deletes, keeps }
     takeResult(work, call)
     this.work.push(work)
     if (id) this.#calls.set(id, work)

@@ -130,7 +130,7 @@ export function operandsOf({ words }: Step, valued?: RegExp): string[] {
   return words.slice(1).filter((word, index) => !word.startsWith('-') && !valued?.test(words[index] ?? ''))
 }
 
-const inFolder = ({ folder }: Step, file: string): string =>
+export const inFolder = ({ folder }: Step, file: string): string =>
   /^(?:[/~$]|\w:)/.test(file) ? file : posix.join(folder, file)
 
 const editsInPlace = ({ program, words }: Step): boolean =>

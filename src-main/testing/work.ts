@@ -3,6 +3,7 @@ import { join, relative } from 'node:path'
 import { parseManifest } from '../checkpoints/manifest.ts'
 import { Bodies, bufferBody, sourceOf } from '../checkpoints/sources.ts'
 import { captureWork } from '../checkpoints/work/capture.ts'
+import { evidenceOf } from '../checkpoints/work/evidence.ts'
 import { readReceivedWork } from '../checkpoints/work/received.ts'
 import { withScratch } from '../chunks/chunks.ts'
 import { streamOf } from '../system/streams.ts'
@@ -13,7 +14,7 @@ let taken = 0
 export function manifestWith(changes = {}) {
   taken++
   return {
-    version: 1,
+    version: 2,
     id: `checkpoint${taken}`,
     session: 'b-session',
     sequence: taken,
@@ -33,9 +34,12 @@ export function manifestWith(changes = {}) {
 }
 
 /** A snapshot in memory that holds a folder's uncommitted work and an empty transcript. */
-export function snapshotOfWork({ machine, store }, cwd, { edited = [], previous = undefined } = {}) {
+export function snapshotOfWork({ machine, store }, cwd, { edited = [], commands = [], previous = undefined } = {}) {
   return withScratch(machine, async (scratch) => {
-    const work = await captureWork(machine, { cwd, edited, previous, bodies: new Bodies(scratch, machine.now()) })
+    const made = { cwd, time: Date.now() + 1, outcome: 'passed' }
+    const calls = [{ ...made, files: edited }, ...commands.map((command) => ({ ...made, command }))]
+    const evidence = evidenceOf({ calls, writes: edited.map((path) => ({ path })), startedAt: null, endedAt: null })
+    const work = await captureWork(machine, { cwd, evidence, previous, bodies: new Bodies(scratch, machine.now()) })
     const files = [sourceOf('transcript', 'native.jsonl', bufferBody(Buffer.alloc(0))), ...work.sources]
     const bytes = new Map()
     for (const file of files) bytes.set(file.path, await Array.fromAsync(streamOf(file.read())))

@@ -1,7 +1,6 @@
 import { BookOpen, KeyRound } from 'lucide-react'
 import { type ReactNode, useCallback, useState } from 'react'
 import type { InputOf } from '../../src-main/api/operations.ts'
-import type { Installed } from '../../src-main/install/result.ts'
 import type { RequestOptions } from '../core/request.ts'
 import { type Choices, InstallDialog } from '../install/dialog.tsx'
 import { announce } from '../install/result.tsx'
@@ -66,13 +65,11 @@ function ImportDialog({ file, close }: { file: string; close(): void }): ReactNo
       call('import-typed', { file, ...keys, ...choices, dryRun: true }, options),
     [file, keys],
   )
-  async function apply(choices: Partial<Input>, options?: RequestOptions): Promise<Installed | null> {
-    const imported = await call('import-typed', { file, ...keys, ...choices, yes: true }, options)
-    return imported.dryRun ? null : imported
-  }
+  const apply = (choices: Partial<Input>, options?: RequestOptions) =>
+    call('import-typed', { file, ...keys, ...choices, yes: true }, options)
   async function consult(): Promise<void> {
     const consulted = await apply({ consult: true })
-    if (consulted) announce(consulted, 'Import')
+    if (!consulted.dryRun) announce(consulted, 'Import')
     close()
   }
   const name = baseName(file)

@@ -11,12 +11,12 @@ import {
   desktop,
   Failure,
   Loading,
-  Notice,
   Row,
   Rows,
   Select,
   shortPath,
 } from '../kit/index.ts'
+import { ChangedPlan } from './changed.tsx'
 import { InstallPreviewView } from './preview.tsx'
 import { useProgress } from './progress.tsx'
 import { announce } from './result.tsx'
@@ -77,14 +77,17 @@ function Controls({ preview, choices, change }: { preview: Preview; choices: Cho
   )
 }
 
+/** What an install's operation answers: its preview in a dry run, else its result. */
+type Answer<Shown> = (Shown & { dryRun: true }) | (Installed & { dryRun: false })
+
 interface InstallDialogProps<Shown extends Preview> {
   /** The title until the preview gives one, and the main button's label. */
   title: string
   label: 'Import' | 'Install' | 'Restore' | 'Apply'
   description: string
   /** Must keep its identity between renders, since a new one previews again. */
-  preview(choices: Choices, options: RequestOptions): Promise<Shown>
-  apply(choices: Choices & { fingerprint: string }, options: RequestOptions): Promise<Installed | null>
+  preview(choices: Choices, options: RequestOptions): Promise<Answer<Shown>>
+  apply(choices: Choices & { fingerprint: string }, options: RequestOptions): Promise<Answer<Shown>>
   /** Whether the conversation can come without its work. */
   workIsOptional?: boolean
   more?(preview: Shown, choices: Choices, change: Change): ReactNode
@@ -93,11 +96,12 @@ interface InstallDialogProps<Shown extends Preview> {
   onFailure?(error: Error): ReactNode
 }
 
-/** Shows the plan of an import, a sync or a restore, and applies exactly that. If it has changed, shows it again. */
+/** Shows the plan of an import, a sync or a restore, and applies exactly that. A changed plan must be accepted anew. */
 export function InstallDialog<Shown extends Preview>(props: InstallDialogProps<Shown>): ReactNode {
   const { title, label, description, preview: load } = props
   const [choices, setChoices] = useState<Choices>({})
-  const [outdated, setOutdated] = useState(false)
+  const [refused, setRefused] = useState<Shown>()
+  const [accepted, setAccepted] = useState<string>()
   const [answer, setAnswer] = useState<{ to: [Choices, unknown]; preview?: Shown; error?: Error }>()
   const { bar, during } = useProgress()
   // A fetch is asked for once, and not again with each later choice.
@@ -105,7 +109,7 @@ export function InstallDialog<Shown extends Preview>(props: InstallDialogProps<S
 
   useEffect(() => {
     during((options) => load(choices, options)).then(
-      (preview) => setAnswer({ to: [choices, load], preview }),
+      (preview) => preview.dryRun && setAnswer({ to: [choices, load], preview }),
       (error) => error.code !== 'cancelled' && setAnswer({ to: [choices, load], error }),
     )
   }, [choices, load, during])
@@ -127,11 +131,12 @@ export function InstallDialog<Shown extends Preview>(props: InstallDialogProps<S
   async function run(): Promise<boolean> {
     try {
       const installed = await during((options) => props.apply({ ...choices, fetch: undefined, fingerprint }, options))
-      if (installed) announce(installed, label)
+      if (!installed.dryRun) announce(installed, label)
       return true
     } catch (failure) {
       if (!(failure instanceof CallError) || failure.code !== 'changed') throw failure
-      setOutdated(true)
+      setRefused(preview)
+      setAccepted(undefined)
       change({})
       return false
     }
@@ -139,19 +144,25 @@ export function InstallDialog<Shown extends Preview>(props: InstallDialogProps<S
   const settled = !work && (refusal ? refusal.code !== 'no-folder' : nothingToDo && choices.work !== false)
   // Taking a session from another device is something to do even where the same copy is here.
   const disabled = !current || refusal !== null || (nothingToDo && !preview.fences)
+  const isUnseen = refused !== undefined && accepted !== fingerprint
   return (
     <Dialog
       wide
       title={preview.title ?? title}
       description={description}
-      submit={settled && disabled ? undefined : { label, disabled, run }}
+      submit={settled && disabled ? undefined : { label, disabled: disabled || isUnseen, run }}
       actions={bar || props.actions?.(preview)}
+      warning={
+        refused && (
+          <ChangedPlan
+            before={refused}
+            now={current ? preview : undefined}
+            accepted={!isUnseen}
+            accept={(on) => setAccepted(on ? fingerprint : undefined)}
+          />
+        )
+      }
     >
-      {outdated && (
-        <Notice tone="warn" title="Nothing was changed">
-          What would happen has changed since you opened this. Here is the new plan.
-        </Notice>
-      )}
       <InstallPreviewView preview={preview}>
         {!settled && <Controls preview={preview} choices={choices} change={change} />}
         {props.workIsOptional && ((work?.changes && preview.installs) || choices.work === false) && (

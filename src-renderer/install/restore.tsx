@@ -1,4 +1,3 @@
-import type { InstallPreview } from '../../src-main/install/preview.ts'
 import type { RequestOptions } from '../core/request.ts'
 import { Checkbox, call, openDialog } from '../kit/index.ts'
 import { type Choices, InstallDialog } from './dialog.tsx'
@@ -12,15 +11,15 @@ interface Restorable {
 }
 
 export function openRestore({ checkpoint, own, label, description }: Restorable): void {
-  const preview = async (choices: Choices, options: RequestOptions): Promise<InstallPreview> =>
-    (await call('restore', { checkpoint, ...choices, dryRun: true }, options)).preview as InstallPreview
+  const preview = (choices: Choices, options: RequestOptions) =>
+    call('restore', { checkpoint, ...choices, dryRun: true }, options)
   openDialog(() => (
     <InstallDialog
       title="Restore this checkpoint"
       label={label}
       description={`${description} You can undo this for 14 days.`}
       preview={preview}
-      apply={async (choices, options) => (await call('restore', { checkpoint, ...choices, yes: true }, options)).result}
+      apply={(choices, options) => call('restore', { checkpoint, ...choices, yes: true }, options)}
       more={(_, { all = false }, change) =>
         own && (
           <Checkbox

@@ -86,13 +86,11 @@ const pastTense = { Import: 'Imported', Install: 'Installed', Restore: 'Restored
 
 /** A notice where all went as asked. Anything else gets a dialog, which does not go away by itself. */
 export function announce(installed: Installed, action: keyof typeof pastTense): void {
-  const { id, as, session, relief, findings, notes, sidebar, outcome } = installed
+  const { id, as, session, relief, sidebar, outcome } = installed
   const noun = action === 'Restore' ? 'restore' : 'import'
   if (relief) navigate({ screen: 'reliefs', id: relief })
   else if (action === 'Import' || action === 'Install') openSession(session)
-  // The preview told of the other findings.
-  const news = notes.filter((_, at) => findings[at] === 'account-check' || findings[at] === 'damaged-lines')
-  const remarks = [...outcome.notes, ...news]
+  const remarks = outcome.notes
   const also = [relief && 'Its relief waits for you.', sidebar].filter((one) => typeof one === 'string')
   const undo = id ? () => undoAndReport(id, noun) : undefined
   if (!outcome.pending && outcome.elsewhere.length + outcome.leftOut.length + remarks.length === 0) {

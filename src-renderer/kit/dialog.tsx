@@ -72,10 +72,12 @@ interface DialogProps {
   submit?: { label: string; disabled?: boolean; danger?: boolean; run(): unknown }
   /** Other buttons, at the start of the footer. */
   actions?: ReactNode
+  /** Stays in sight above the buttons, however far the body is scrolled. */
+  warning?: ReactNode
   children?: ReactNode
 }
 
-export function Dialog({ title, description, wide, submit, actions, children }: DialogProps): ReactNode {
+export function Dialog({ title, description, wide, submit, actions, warning, children }: DialogProps): ReactNode {
   const close = use(Close)
   const [busy, setBusy] = useState(false)
 
@@ -98,6 +100,7 @@ export function Dialog({ title, description, wide, submit, actions, children }: 
           {description && <p className="muted">{withCode(description)}</p>}
         </div>
         {children && <div className="dialog-body stack">{children}</div>}
+        {warning && <div className="dialog-warning">{warning}</div>}
         <div className="dialog-foot">
           <div className="inline grow">{actions}</div>
           {/* Enter must not reach an Undo among the actions of a dialog that only reports. */}

@@ -43,10 +43,7 @@ function openInstall({ id, standing }: Incoming, force = false): void {
       label={standing === 'work-waiting' ? 'Apply' : 'Install'}
       description="Nothing changes until you go ahead."
       preview={preview}
-      apply={async (choices, options) => {
-        const received = await call('sync receive', { id, force, ...choices, yes: true }, options)
-        return received.dryRun ? null : received
-      }}
+      apply={(choices, options) => call('sync receive', { id, force, ...choices, yes: true }, options)}
     />
   ))
 }

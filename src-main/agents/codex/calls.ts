@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
 import { type JsonRecord, parseRecord } from '../damaged-line.ts'
 import { type CallEvent, type Outcome, textOf } from '../events.ts'
-import { patchedFiles } from '../patch.ts'
+import { deletedByPatch, patchedFiles } from '../patch.ts'
 import type { Sink } from '../reader.ts'
 import {
   asList,
@@ -47,15 +47,20 @@ export function commandText(command: unknown): string {
 }
 
 /** A patch sent as a command is applied by Codex itself. */
-function shellCall(args: JsonRecord): Pick<CallEvent, 'command' | 'folder' | 'files'> {
+function shellCall(args: JsonRecord): Pick<CallEvent, 'command' | 'folder' | 'files' | 'deletes'> {
   const command = commandText(args.cmd ?? args.command)
   const patch = /^\s*(?:cd +["']?([^\n&"']+?)["']? *&& *)?apply_?patch\b/.exec(command)
   if (!patch) return { command, folder: asText(args.workdir) || undefined }
   const within = (folder: string, path: string): string =>
     !folder || /^([\\/]|\w:)/.test(path) ? path : posix.join(folder, path)
   const folder = within(asText(args.workdir), patch[1] ?? '')
-  return { files: patchedFiles(command.replace('*** ', '\n*** ')).map((path) => within(folder, path)) }
+  return patchCall(command.replace('*** ', '\n*** '), (path) => within(folder, path))
 }
+
+const patchCall = (patch: string, locate = (path: string): string => path): Pick<CallEvent, 'files' | 'deletes'> => ({
+  files: patchedFiles(patch).map(locate),
+  deletes: deletedByPatch(patch)?.map(locate),
+})
 
 const addedLines = (patch: string): string => (patch.match(/(?<=^\+)(?!\+\+ ).*/gm) ?? []).join('\n')
 
@@ -69,7 +74,7 @@ export function readCall({ sink, open, time }: CallContext, item: JsonRecord): v
 
   const first = tool === 'exec' ? firstCommand(source) : undefined
   if (shellTools.has(tool)) Object.assign(call, shellCall(args))
-  else if (tool === 'apply_patch') call.files = patchedFiles(source || asText(args.input))
+  else if (tool === 'apply_patch') Object.assign(call, patchCall(source || asText(args.input)))
   else if (first) call.command = shellCall({ cmd: first }).command
   else call.files = filesOfServerTool(tool, args)
   if (call.files && sink.detail) call.written = addedLines(source || textOf(args))
@@ -195,6 +200,10 @@ export function readFileChange(context: CallContext, item: JsonRecord): void {
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .flatMap(([path, change]) => [path, asText(asRecord(change).move_path)])
     .filter(Boolean)
+  const gone = files.filter((path) => {
+    const { type, move_path } = asRecord(asRecord(item.changes)[path])
+    return type === 'delete' || move_path
+  })
   const detail = sink.detail && {
     input: textOf(item.changes),
     written: Object.values(asRecord(item.changes))
@@ -203,5 +212,13 @@ export function readFileChange(context: CallContext, item: JsonRecord): void {
       .join('\n'),
     output,
   }
-  sink.emit({ type: 'call', tool: 'apply_patch', files, outcome, time, ...detail })
+  sink.emit({
+    type: 'call',
+    tool: 'apply_patch',
+    files,
+    deletes: gone.length > 0 ? gone : undefined,
+    outcome,
+    time,
+    ...detail,
+  })
 }

@@ -1,5 +1,6 @@
 import type { JsonRecord } from '../damaged-line.ts'
 import { type CallEvent, type Event, type Result, textOf } from '../events.ts'
+import { deletedByPatch } from '../patch.ts'
 import { asNumber, asRecord, asText, filesOfServerTool, subjectOf } from '../values.ts'
 import { editTools, filesNamedIn, patchIn, shellTools } from './edits.ts'
 
@@ -25,6 +26,7 @@ export function startCall(calls: Calls, data: JsonRecord, detail: boolean): Call
   if (shellTools.includes(tool)) call.command = asText(input.command)
   else if (files?.length) {
     call.files = files
+    if (tool === 'apply_patch') call.deletes = deletedByPatch(patchIn(data.arguments))
     if (/[\\/]session-state[\\/][\w-]+[\\/]/.test(files[0] ?? '')) call.keeps = 'plan'
     if (detail) call.written = asText(input.new_str ?? input.file_text) || patchIn(data.arguments)
   } else call.subject = subjectOf(input)

@@ -2,6 +2,7 @@ import { attribute, pictureOnly, type Said } from '../authorship.ts'
 import type { JsonRecord } from '../damaged-line.ts'
 import { type CallEvent, type Ending, type Outcome, textOf } from '../events.ts'
 import { limitEnding, tellsOfLimit } from '../limits.ts'
+import { deletedByPatch } from '../patch.ts'
 import type { Sink } from '../reader.ts'
 import {
   asList,
@@ -54,6 +55,7 @@ function readTool(sink: Sink, part: JsonRecord, time: number | undefined): void 
     tool,
     outcome: outcomeOf(tool, state),
     files: filesOf(tool, input, metadata),
+    deletes: tool === 'apply_patch' ? deletedByPatch(asText(input.patchText)) : undefined,
     time,
   }
   if (tool === 'bash') {

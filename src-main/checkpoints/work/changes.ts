@@ -1,29 +1,35 @@
-import { accessSync, constants, readFileSync, readlinkSync, type Stats, statSync } from 'node:fs'
+import { accessSync, constants, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { agents } from '../../agents/index.ts'
 import { listProfiles } from '../../agents/profiles.ts'
 import { Git } from '../../git/git.ts'
 import { staysInside } from '../../git/paths.ts'
-import { type Dirty, type GitStatus, inConflict, readStatus } from '../../git/status.ts'
-import { modeOnDisk, statIn } from '../../git/tree.ts'
+import { type Dirty, type GitStatus, inConflict, isWorkingTree, readStatus } from '../../git/status.ts'
+import { foldersAbove, hashIn, modeOnDisk, statIn } from '../../git/tree.ts'
 import { codeOf } from '../../system/errors.ts'
 import { pathWithin, realPath } from '../../system/files.ts'
 import { dataFolder, homeFolder, type Machine } from '../../system/machine.ts'
 import { isSecretFile } from '../../system/secrets/scan.ts'
-import { isCheckout, locateFolder } from '../../system/worktree.ts'
+import { locateFolder } from '../../system/worktree.ts'
 import type { Change, Omission } from '../manifest.ts'
 import { type Bodies, type Body, bufferBody, type Source, sourceOf } from '../sources.ts'
+import { findEncrypted } from './encrypted.ts'
 import { findConverted } from './line-ends.ts'
-import { dropBulk } from './untracked.ts'
+import type { ReceivedFile } from './received.ts'
+import { dropBulk, nameIgnored } from './untracked.ts'
 
 const maxUntrackedBytes = 10 * 2 ** 20
 const maxTrackedBytes = 256 * 2 ** 20
 const room = { files: 20_000, bytes: 2 ** 30 }
+const loose: Dirty = { index: 'head', untracked: true, repository: false }
 
 export interface CaptureRequest {
   cwd: string
-  /** The files that the session edited, which are all that is taken outside git. */
-  edited: string[]
+  /** The files that the session wrote, which are all that is taken outside git. */
+  written: string[]
+  received?: ReceivedFile[]
+  /** Takes the folder as a plain one, since git cannot read it. */
+  withoutGit?: boolean
   bodies: Bodies
 }
 
@@ -106,7 +112,10 @@ export class Capture {
       this.sources.push(sourceOf('staged', path, await readStaged()))
     }
     const flags = entry?.flags.length ? entry.flags : undefined
-    this.changes.push({ path, file, index: dirty.index, flags, stages: inConflict(entry) ? entry?.stages : undefined })
+    const stages = inConflict(entry) ? entry?.stages : undefined
+    const { mode = 0o644 } = (file === 'file' || file === 'executable' ? statIn(this.git.root, path) : undefined) ?? {}
+    const permissions = mode & 0o004 ? undefined : mode & 0o777
+    this.changes.push({ path, file, index: dirty.index, flags, stages, permissions })
   }
 
   #addFile(path: string, dirty: Dirty, flags: string[]): Change['file'] {
@@ -135,40 +144,65 @@ export class Capture {
   }
 }
 
-/** A path as a brief gives it, with the links among its folders resolved. */
+/** A path from the session's folder, made absolute, with the links among its folders resolved. */
 export function resolveEdited(cwd: string, path: string): string {
   const file = resolve(cwd, path)
   return join(realPath(dirname(file)), basename(file))
 }
 
-/** Paths as a brief gives them, from the top of the working tree instead. Those outside it are dropped. */
+/** Paths from the session's folder, given from the top of the working tree instead. Those outside it are dropped. */
 export const pathsInTree = (root: string, cwd: string, paths: string[]): string[] =>
   paths.flatMap((path) => pathWithin(root, resolveEdited(cwd, path)) || [])
 
+/** The ignored paths that are not carried. Those of the session's `own` are added to `dirty`. */
+function takeOwnIgnored(root: string, ignored: string[], own: string[], dirty: Map<string, Dirty>): string[] {
+  const all = new Set(ignored)
+  for (const path of own) {
+    const isIgnored = foldersAbove(`${path}/`).some((one) => all.has(one))
+    if (isIgnored && !dirty.has(path) && statIn(root, path)?.isDirectory() === false) dirty.set(path, loose)
+  }
+  const partly = new Set([...dirty.keys()].flatMap(foldersAbove))
+  const isTaken = (path: string): boolean =>
+    dirty.has(path) || (partly.has(path) && readdirSync(join(root, path)).every((name) => isTaken(`${path}/${name}`)))
+  return ignored.filter((path) => !isTaken(path))
+}
+
 /** A folder's changed files. Git's index, stash, branches and objects, and the files, stay as they are. */
-export async function captureChanges(machine: Machine, { cwd, edited, bodies }: CaptureRequest): Promise<Capture> {
-  const root = locateFolder(machine, cwd).worktree
-  const git = new Git(machine, root)
+export async function captureChanges(machine: Machine, request: CaptureRequest): Promise<Capture> {
+  const { cwd, written, received = [], withoutGit, bodies } = request
+  const top = new Git(machine, locateFolder(machine, cwd).worktree)
   const folders = privateFolders(machine)
-  const status = isCheckout(machine, root) && !folders.includes(root) ? await readStatus(git) : undefined
+  const status = !withoutGit && !folders.includes(top.root) && isWorkingTree(top) ? await readStatus(top) : undefined
+  const git = status ? top : new Git(machine, realPath(cwd))
+  const { root } = git
   const capture = new Capture(git, status, bodies)
-  const own = new Set(pathsInTree(root, cwd, edited))
-  const loose: Dirty = { index: 'head', untracked: true, repository: false }
+  const own = new Set(pathsInTree(root, cwd, written))
   const dirty = new Map(status?.dirty ?? [...own].map((path) => [path, loose]))
+  const arrived = received.flatMap(({ path, heldBack }) => (heldBack ? [] : path))
+  const ignored = takeOwnIgnored(root, status?.ignored ?? [], [...own, ...arrived], dirty)
+  for (const { path, why } of nameIgnored(ignored)) capture.omit(path, why)
+  for (const { path, hash, heldBack } of received) {
+    if (!heldBack || dirty.get(path)?.index !== 'head' || hash !== (await hashIn(root, path))) continue
+    dirty.delete(path)
+    capture.omit(path, 'held-back')
+  }
   // An agent may keep worktrees of real projects inside its own folder.
   const barred = folders.filter((folder) => !status || pathWithin(root, folder) !== undefined)
   for (const path of barred.length > 0 ? dirty.keys() : []) {
     const folder = barred.find((one) => pathWithin(one, join(root, path)) !== undefined)
     if (folder) dirty.delete(path)
-    if (folder && folder !== folders[0])
-      capture.omit(pathWithin(root, folder) || folder, 'secret', "an agent's own folder")
+    if (folder && folder !== folders[0]) capture.omit(pathWithin(root, folder) || folder, 'agent')
   }
   for (const { path, why, note } of status ? dropBulk(git, dirty, own) : []) capture.omit(path, why, note)
   // What matters most comes first, in case room runs out.
   const rank = ([path, { untracked }]: [string, Dirty]): number =>
     own.has(path) || !untracked ? 0 : path.split('/').length
   for (const [path, state] of [...dirty].sort((a, b) => rank(a) - rank(b))) await capture.add(path, state)
-  const converted = await findConverted(git, status ? capture.changes.map(({ path }) => path) : [])
-  for (const change of capture.changes) if (converted.has(change.path)) change.crlf = true
+  const paths = status ? capture.changes.map(({ path }) => path) : []
+  const [converted, encrypted] = await Promise.all([findConverted(git, paths), findEncrypted(git, paths)])
+  for (const change of capture.changes) {
+    if (converted.has(change.path)) change.crlf = true
+    if (change.file && change.file !== 'omitted') change.encrypted = encrypted.get(change.path)
+  }
   return capture
 }

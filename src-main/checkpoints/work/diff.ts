@@ -65,12 +65,12 @@ async function compare(
 }
 
 /** Of a folder as it is now. */
-export function diffOfFolder(machine: Machine, cwd: string, edited: string[]): Promise<WorkDiff> {
+export function diffOfFolder(machine: Machine, cwd: string, written: string[]): Promise<WorkDiff> {
   return withScratch(machine, async (scratch) => {
     if (!existsSync(cwd)) return { patch: '', files: 0, notShown: [], omitted: [] }
     const capture = await captureChanges(machine, {
       cwd,
-      edited,
+      written,
       bodies: new Bodies(scratch, machine.now()),
     })
     const files = new Map(capture.sources.map((source) => [source.path, source]))

@@ -8,6 +8,14 @@ const reasons: Record<Omission['why'], string> = {
   repository: 'a repository of its own',
   ignored: 'ignored by git',
   unreadable: 'could not be read',
+  outside: 'outside the project',
+  gone: 'the folder is gone',
+  agent: "an agent's own folder",
+  generated: 'installed or generated files',
+  hidden: 'git is set not to show them',
+  'held-back': 'held back when its commit arrived, and unchanged since',
+  'not-its-own': 'not known to be the work of this session',
+  lfs: 'in Git LFS, which has not been pushed',
 }
 
 export interface LeftOut {

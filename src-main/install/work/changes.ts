@@ -1,14 +1,15 @@
 import { mkdtempSync } from 'node:fs'
 import { join } from 'node:path'
-import { limits, type Work } from '../../checkpoints/manifest.ts'
+import { limits } from '../../checkpoints/manifest.ts'
 import type { Snapshot } from '../../checkpoints/snapshot.ts'
 import { unpackCommits } from '../../checkpoints/work/commits.ts'
 import type { LeftOut } from '../../checkpoints/work/omitted.ts'
+import type { ReceivedFile } from '../../checkpoints/work/received.ts'
 import { siblingsOf } from '../../checkpoints/work/siblings.ts'
 import { Git } from '../../git/git.ts'
 import { type IndexEntry, readIndex, withIndexFile } from '../../git/index-file.ts'
 import { gitModes, modeOf, readTree } from '../../git/status.ts'
-import { type Mode, readTreeFile, writeIn } from '../../git/tree.ts'
+import { hashIn, type Mode, readTreeFile, writeIn } from '../../git/tree.ts'
 import type { CheckoutChange } from '../../journal/checkouts.ts'
 import type { FileChange } from '../../journal/files.ts'
 import { codeOf } from '../../system/errors.ts'
@@ -57,7 +58,11 @@ async function addObjects(
   folder: string,
 ): Promise<Map<string, string>> {
   if (steps.length === 0) return new Map()
-  for (const step of steps) await writeIn(folder, step.path, step.file as Mode, readWork(snapshot, step))
+  // Rules that are not committed yet decide too, such as one that encrypts a new file.
+  const rules = (snapshot.manifest.work?.changes ?? []).filter(
+    ({ path, file }) => /(^|\/)\.gitattributes$/.test(path) && file === 'file',
+  )
+  for (const step of [...rules, ...steps]) await writeIn(folder, step.path, step.file as Mode, readWork(snapshot, step))
   const inFolder = new Git(git.machine, folder).withEnv({ GIT_DIR: git.pathOf('.'), GIT_WORK_TREE: folder })
   const copy = withIndexFile(inFolder, `${folder}.index`)
   await copy.feed(
@@ -74,7 +79,7 @@ async function prepareTree(
   scratch: string,
   unfiltered: LeftOut[],
 ): Promise<Omit<WorkChanges, 'unfiltered'>> {
-  const { root, worktree, from, to, branches, steps } = plan
+  const { root, worktree, from, to, branches, stashes, merging, steps } = plan
   const git = new Git(machine, worktree?.of ?? root)
   const inGit = Boolean(snapshot.manifest.work?.git) && isCheckout(machine, git.root)
   const [committed, added] = [mkdtempSync(join(scratch, 'commit-')), mkdtempSync(join(scratch, 'add-'))]
@@ -93,7 +98,7 @@ async function prepareTree(
       stamp: found.stamp,
       mode,
       content: read,
-      permissions: there?.mode === 'link' ? undefined : there?.permissions,
+      permissions: step.permissions ?? (there?.mode === 'link' ? undefined : there?.permissions),
     }
   }
   // Deletions first, since a file may take the place of a folder.
@@ -123,8 +128,8 @@ async function prepareTree(
     return index === 'head' ? tree.get(path) : undefined
   }
   const index = new Map<string, IndexEntry | null>()
-  for (const { path } of plan.skipped.filter((skip) => skip.committed)) {
-    index.set(path, tree.has(path) ? { stages: [`${tree.get(path)} 0`], flags: ['skip-worktree'] } : null)
+  for (const { path, committed: flags } of plan.skipped) {
+    if (flags) index.set(path, tree.has(path) ? { stages: [`${tree.get(path)} 0`], flags } : null)
   }
   for (const step of steps) {
     const staged = await stagedOf(step)
@@ -135,7 +140,10 @@ async function prepareTree(
     unfiltered.push({ path, why: `git's filter failed, so ${what} what the commit holds, such as an LFS pointer` })
   for (const path of failed) note(path, 'it holds')
   const onFilterFailure = () => note(root, 'some files in it hold')
-  return { files: writing.map(fileChange), checkouts: [{ root, worktree, from, to, branches, index, onFilterFailure }] }
+  return {
+    files: writing.map(fileChange),
+    checkouts: [{ root, worktree, from, to, branches, stashes, merging, index, onFilterFailure }],
+  }
 }
 
 /** Adds objects to the repository, and changes nothing else outside `scratch`, which must outlive the result. */
@@ -161,10 +169,14 @@ export async function prepareWork(
 /**
  * Hashes the arriving files, so that when later work arrives, unchanged copies are not mistaken for the person's edits.
  */
-export async function hashArrivals(snapshot: Snapshot, plan: WorkPlan): Promise<Work['supersedes']> {
-  const files = [...(snapshot.manifest.work?.supersedes ?? [])]
+export async function hashArrivals(snapshot: Snapshot, plan: WorkPlan, arrivedAt: number): Promise<ReceivedFile[]> {
+  const files: ReceivedFile[] = [...(snapshot.manifest.work?.supersedes ?? [])]
   for (const [at, tree] of [snapshot, ...siblingsOf(snapshot)].entries()) {
-    const skipped = new Set(treesOf(plan)[at]?.skipped.map(({ path }) => path))
+    const planned = treesOf(plan)[at] as WorkPlan
+    const skipped = new Set(planned.skipped.map(({ path }) => path))
+    for (const { path, committed } of planned.skipped) {
+      if (committed) files.push({ path, hash: await hashIn(planned.root, path), heldBack: true })
+    }
     for (const change of tree.manifest.work?.changes ?? []) {
       const { path, file, index, crlf } = change
       if (file === 'omitted' || skipped.has(path)) continue
@@ -173,7 +185,8 @@ export async function hashArrivals(snapshot: Snapshot, plan: WorkPlan): Promise<
         ...(file && crlf ? [readWork(tree, change)] : []),
         ...(isMode(index) ? [tree.read(`staged/${path}`)] : []),
       ]
-      for (const bytes of copies) files.push({ path, hash: bytes && (await hashOf(bytes)) })
+      for (const bytes of copies)
+        files.push({ path, hash: bytes && (await hashOf(bytes)), at: snapshot.manifest.takenAt, arrivedAt })
     }
   }
   return [...new Map(files.map((file) => [`${file.hash} ${file.path}`, file])).values()].slice(-limits.files)

@@ -5,13 +5,17 @@ import type { Skip } from './goals.ts'
 import { changesAnything, changesTree, treesOf, type WorkPlan } from './plan.ts'
 import type { WorkStep } from './steps.ts'
 
+export const notItsOwn = "not among this session's paths"
+
 const skips: Record<Skip['why'], string> = {
   settings: 'settings or hooks',
   link: 'a link that cannot be made safely here',
   name: 'a name that is not safe',
   'in-the-way': 'a link, file or folder is in its way',
-  'not-its-own': "not among this session's paths",
+  'not-its-own': notItsOwn,
   yours: 'your own change, which stays',
+  'not-removed': 'gone from the arriving work, but the session did not remove it, so it stays',
+  locked: 'git encrypts it, and this clone is locked. Unlock it, then apply the work again',
   'no-copy': 'not in the checkpoint, and not safe to remove',
 }
 
@@ -21,14 +25,15 @@ const inEachTree = <T extends { path: string }>(plan: WorkPlan, of: (tree: WorkP
     of(tree).map((one) => (tree === plan ? one : { ...one, path: join(tree.root, one.path) })),
   )
 
-export const plannedSteps = (plan: WorkPlan): Pick<WorkStep, 'action' | 'path'>[] =>
-  inEachTree(plan, ({ steps }) => steps.map(({ action, path }) => ({ action, path })))
+/** `stamp` differs once the file has been edited. */
+export const plannedSteps = (plan: WorkPlan): (Pick<WorkStep, 'action' | 'path'> & { stamp: string })[] =>
+  inEachTree(plan, ({ steps }) => steps.map(({ action, path, found }) => ({ action, path, stamp: found.stamp })))
 
 const skippedBy = (plan: WorkPlan): LeftOut[] =>
   inEachTree(plan, ({ skipped }) =>
     skipped.map(({ path, why, committed }) => ({
       path,
-      why: skips[why] + (committed ? '; in the commit, but not checked out' : ''),
+      why: skips[why] + (committed ? '; in the commit, but not checked out, so git shows it as changed' : ''),
     })),
   )
 
@@ -38,9 +43,10 @@ export const leftOutOf = (plan: WorkPlan): LeftOut[] => [...skippedBy(plan), ...
 
 /** What does not go where the person asked: into a new worktree, onto a new branch, or beside a file of theirs. */
 export const putElsewhereBy = (plan: WorkPlan): LeftOut[] =>
-  treesOf(plan).flatMap(({ root, worktree, branches, steps }) => [
+  treesOf(plan).flatMap(({ root, worktree, branches, stashes, steps }) => [
     ...(worktree ? [{ path: root, why: `a new worktree on branch ${worktree.branch}, because ${worktree.why}` }] : []),
-    ...branches.map(({ name }) => ({ path: `branch ${name}`, why: 'the commits of a rebase that had stopped' })),
+    ...branches.map(({ name }) => ({ path: `branch ${name}`, why: 'commits that are not on the branch of the work' })),
+    ...stashes.map(({ message }) => ({ path: "git's stash", why: message })),
     ...steps.flatMap(({ path, beside }) => (beside ? { path, why: `beside your own ${beside}` } : [])),
   ])
 
@@ -53,14 +59,16 @@ export function summaryOf(plan: WorkPlan): string {
   const sentences = treesOf(plan)
     .filter(changesTree)
     .flatMap((tree) => {
-      const { worktree, root, from, to, branches } = tree
-      const work = tree === plan ? 'The work' : 'Work from another worktree'
+      const { worktree, root, from, to, branches, stashes, merging } = tree
+      const work = tree === plan ? 'The work' : 'Work from another working tree'
       return [
         worktree
           ? `${work} goes into a new worktree, ${root}, on branch ${worktree.branch}, because ${worktree.why}.`
           : `${work} goes into ${root}.`,
         ...(worktree || from === to ? [] : [`Its branch moves forward to commit ${to?.slice(0, 10)}.`]),
-        ...branches.map(({ name }) => `The commits of a rebase that had stopped go onto a new branch, ${name}.`),
+        ...branches.map(({ name, was }) => (was ? `Branch ${name} moves forward.` : `Branch ${name} is added.`)),
+        ...(stashes.length > 0 ? [`Git's stash gains ${count(stashes.length, 'set')} of changes.`] : []),
+        ...(merging.length > 0 ? ['Git will be in the middle of its merge again.'] : []),
       ]
     })
   return sentences.join(' ')

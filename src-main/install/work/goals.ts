@@ -2,14 +2,16 @@ import type { Change, Work } from '../../checkpoints/manifest.ts'
 import type { Snapshot } from '../../checkpoints/snapshot.ts'
 import { findOmissionReason, privateFolders } from '../../checkpoints/work/changes.ts'
 import { convertsLineEnds, withLf } from '../../checkpoints/work/line-ends.ts'
+import type { ReceivedFile } from '../../checkpoints/work/received.ts'
 import { dropBulk } from '../../checkpoints/work/untracked.ts'
 import type { Git } from '../../git/git.ts'
 import type { IndexFlag } from '../../git/index-file.ts'
 import { type Dirty, type GitStatus, submoduleMode } from '../../git/status.ts'
-import { hashIn, statIn } from '../../git/tree.ts'
+import { statIn } from '../../git/tree.ts'
 import { pathWithin } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
 import type { Bytes } from '../../system/streams.ts'
+import { isCarriedCopy, isHeldBack, wasRemoved } from './copies.ts'
 
 /** For a checkpoint of this machine's, whose purpose is to overwrite what is there now. */
 export interface Restoring {
@@ -26,6 +28,8 @@ export interface WorkTarget extends Pick<GitStatus, 'dirty' | 'index'> {
   git: Git
   snapshot: Snapshot
   work: Work
+  /** The files that arrived here with this session earlier. */
+  received: ReceivedFile[]
   inGit: boolean
   from: ReadonlyMap<string, string>
   to: ReadonlyMap<string, string>
@@ -34,6 +38,7 @@ export interface WorkTarget extends Pick<GitStatus, 'dirty' | 'index'> {
   restoring?: Restoring
   /** The person lets the project's settings and hooks be written. */
   withSettings?: boolean
+  onlyMissing?: boolean
 }
 
 /** What one path is to become. `commit`: the file as the checkpoint's commit has it. `omitted`: as it is now. */
@@ -45,9 +50,9 @@ export interface Goal extends Omit<Change, 'file'> {
 
 export interface Skip {
   path: string
-  why: 'settings' | 'link' | 'name' | 'in-the-way' | 'not-its-own' | 'yours' | 'no-copy'
-  /** A new commit changes it. The index follows the commit, and git is told to overlook the file. */
-  committed?: boolean
+  why: 'settings' | 'link' | 'name' | 'in-the-way' | 'not-its-own' | 'yours' | 'no-copy' | 'not-removed' | 'locked'
+  /** An arriving commit changes it. The index follows the commit, with these flags, and the file does not. */
+  committed?: IndexFlag[]
 }
 
 export const isOwn = ({ restoring }: WorkTarget, path: string): boolean =>
@@ -58,13 +63,6 @@ export const moves = ({ from, to }: WorkTarget, path: string): boolean => from.g
 export function readWork(snapshot: Snapshot, { path, beside, crlf }: Goal): Bytes {
   const bytes = snapshot.read(`work/${beside ?? path}`)
   return crlf ? withLf(bytes) : bytes
-}
-
-/** Whether the file is unchanged since it arrived or left with this session, and so can be overwritten without loss. */
-export async function isSuperseded({ git, work }: WorkTarget, path: string): Promise<boolean> {
-  const earlier = work.supersedes.filter((file) => file.path === path)
-  const hash = earlier.length > 0 ? await hashIn(git.root, path) : undefined
-  return earlier.some((file) => file.hash === hash)
 }
 
 /** Keeps the index flags that the person set on a path, except one that would hide its being added or deleted. */
@@ -85,7 +83,12 @@ async function findSkipReason(
   { untracked, repository }: Dirty,
 ): Promise<Skip['why'] | undefined> {
   const { git, index, restoring } = target
-  if (!restoring) return !repository && (await isSuperseded(target, path)) ? undefined : 'yours'
+  if (!restoring) {
+    if (await isHeldBack(target, path)) return undefined
+    if (repository || !(await isCarriedCopy(target, path))) return 'yours'
+    // The sender may have ignored or stashed the file, or been on another branch, so its absence proves nothing.
+    return (await wasRemoved(target, path)) ? undefined : 'not-removed'
+  }
   if (!isOwn(target, path)) return 'not-its-own'
   const stats = statIn(git.root, path)
   // A checkpoint of release 0.1.0 does not hold the edits that a flag hides from git.
@@ -106,17 +109,20 @@ export async function findGoals(target: WorkTarget): Promise<{ goals: Goal[]; st
   for (const path of [...from.keys(), ...to.keys()]) if (moves(target, path)) goals.set(path, asCommitted(path))
   const toLf = !restoring && work.changes.some(({ crlf }) => crlf) && !convertsLineEnds(git)
   for (const change of work.changes) {
-    const { path, file, crlf, stages } = change
+    const { path, file, crlf, stages, permissions } = change
     const known = stages?.every((stage) => git.ask('cat-file', '-e', `${stage.split(' ')[1]}`) !== undefined)
     const inIndex = { ...change, crlf: toLf && crlf, stages: known ? stages : undefined }
-    goals.set(path, inGit ? inIndex : { path, file, index: 'head' })
+    goals.set(path, inGit ? inIndex : { path, file, index: 'head', permissions })
   }
 
   const others = new Map([...target.dirty].filter(([path]) => !goals.has(path)))
-  const own = restoring?.own instanceof Set ? restoring.own : new Set(work.supersedes.map(({ path }) => path))
+  const own =
+    restoring?.own instanceof Set
+      ? restoring.own
+      : new Set([...work.supersedes, ...target.received].map(({ path }) => path))
   const bulk = dropBulk(git, others, own).map(({ path }): Skip => ({ path, why: restoring ? 'no-copy' : 'yours' }))
   const named = [
-    ...work.omitted.map(({ path }) => path),
+    ...work.omitted.flatMap(({ path, why }) => (why === 'ignored' && !restoring ? [] : path)),
     ...privateFolders(git.machine).flatMap((folder) => pathWithin(git.root, folder) || []),
   ]
   const isNamed = (path: string): boolean => named.some((other) => path === other || path.startsWith(`${other}/`))

@@ -14,7 +14,7 @@ import type { Kin } from '../ancestry.ts'
 import type { Documents } from '../documents.ts'
 import type { InstallOptions } from '../plan.ts'
 import type { Restoring } from './goals.ts'
-import { fetchInto, planWork, type WorkOptions, type WorkPlan } from './plan.ts'
+import { changesAnything, fetchInto, lacksWork, planWork, treesOf, type WorkOptions, type WorkPlan } from './plan.ts'
 
 /** Why files must not change under another session that has the checkout open, even an idle one. `id` is our own. */
 function whyOccupied({ catalog, machine }: Baton, cwd: string, id: string): string | undefined {
@@ -52,13 +52,21 @@ async function readNeighbours({ catalog, machine }: Baton, own: boolean | undefi
     await catalog.refresh({ signal, wanted: (id, agent) => isRunning(check.of({ agent, id, lastRecordAt: 0 })) })
 }
 
-/** Plans the work with what Baton knows of the sessions around the folder. `waited`: it is the session's pending work. */
-export async function planWorkIn(
+interface Situation extends Kin {
+  documents: Documents
+  /** The work is the session's pending work. */
+  waited: boolean
+  /** This checkpoint was installed in this folder before. */
+  repeated: boolean
+}
+
+/** Plans the work with what Baton knows of the sessions around the folder. */
+async function planWorkIn(
   baton: Baton,
   snapshot: Snapshot,
   cwd: string,
-  { relation, local, documents, waited }: Kin & { documents: Documents; waited: boolean },
-  { own, all, fetch, withSettings }: InstallOptions,
+  { relation, local, documents, waited, repeated }: Situation,
+  { own, all, fetch, withSettings, restore }: InstallOptions,
   watch: Watch,
 ): Promise<WorkPlan> {
   await readNeighbours(baton, own, watch)
@@ -71,16 +79,39 @@ export async function planWorkIn(
     const forked = !own && relation === 'diverged' && local && locateFolder(machine, local.cwd).worktree === worktree
     const isolate = forked ? `the copy that it diverged from works in ${worktree}` : whyOccupied(baton, folder, id)
     // Work that is older than the copy here must not overwrite files that have arrived since.
-    const received = relation === 'behind' && !waited ? [] : readReceivedWork(store, session)
-    if (!own) return { isolate, received, withSettings }
+    const received = readReceivedWork(store, session).filter(
+      ({ heldBack }) => heldBack || waited || relation !== 'behind',
+    )
+    if (!own) return { isolate, received, withSettings, onlyMissing: repeated && !waited && !restore }
     const everything = { own: 'all', others: new Set<string>() } as const
     const since = brief.startedAt ?? takenAt
     return { isolate, received, restoring: all ? everything : findOwnPaths(baton, folder, { id, brief, since }) }
   }
   const plan = await planWork(machine, snapshot, cwd, optionsFor)
   if (!fetch || !plan.needsFetch) return plan
-  const failure = await fetchInto(machine, cwd).catch(messageOf)
+  const failure = await fetchInto(machine, snapshot.manifest.work, cwd).catch(messageOf)
   const fetched = await planWork(machine, snapshot, cwd, optionsFor)
   const outcome = failure ?? 'A fetch did not bring it. Push it from the machine that has it.'
   return fetched.needsFetch ? { ...fetched, blocked: `${fetched.blocked} ${outcome}` } : fetched
+}
+
+/** What becomes of a checkpoint's work, judged by the folder as it is now. `workWaits`: it is blocked or left for later. */
+export async function planArrivingWork(
+  baton: Baton,
+  snapshot: Snapshot,
+  cwd: string | undefined,
+  situation: Situation,
+  options: InstallOptions,
+  watch: Watch,
+): Promise<{ work: WorkPlan | null; workWaits: boolean }> {
+  const { manifest } = snapshot
+  const { relation, waited, repeated } = situation
+  const none = { work: null, workWaits: false }
+  const isOlder = relation === 'behind' && !options.own && !options.restore && !waited
+  if (!manifest.work || !cwd || (isOlder && !repeated)) return none
+  const work = options.work === false ? null : await planWorkIn(baton, snapshot, cwd, situation, options, watch)
+  // Where the session has gone on from this work, only what the folder has lost is put back.
+  if (isOlder && (!work || !changesAnything(work) || treesOf(work).some(({ worktree }) => worktree))) return none
+  const isUnapplied = !options.own && (!work || work.blocked !== null)
+  return { work, workWaits: isUnapplied && (Boolean(work?.needsFetch) || lacksWork(baton.machine, manifest, cwd)) }
 }

@@ -7,7 +7,8 @@ import { foldersAbove, listPathsBelow, obstacleAbove, readTreeFile, statIn } fro
 import { stampFile } from '../../system/files.ts'
 import { hashOf } from '../../system/streams.ts'
 import { createBarredCheck } from './barred.ts'
-import { findGoals, type Goal, isOwn, isSuperseded, moves, readWork, type Skip, type WorkTarget } from './goals.ts'
+import { isCarriedCopy, isHeldBack, mayReplace } from './copies.ts'
+import { findGoals, type Goal, isOwn, moves, readWork, type Skip, type WorkTarget } from './goals.ts'
 
 export interface WorkStep extends Goal {
   /** `stage` changes only the index. */
@@ -119,17 +120,19 @@ async function planCopyBeside(target: WorkTarget, step: WorkStep): Promise<WorkS
 
 /** The fewest steps that make the tree match the checkpoint, without the paths that must not be written. */
 export async function planSteps(target: WorkTarget): Promise<WorkSteps> {
-  const { git, restoring, inGit, fresh, dirty, index } = target
+  const { git, restoring, inGit, fresh, dirty } = target
   const { goals, staying } = await findGoals(target)
-  const whyBarred = createBarredCheck(target)
+  const whyBarred = await createBarredCheck(target)
   const seesModes = !inGit || git.seesModes()
   const [planned, skipped, conflicts]: [WorkStep[], Skip[], string[]] = [[], [], []]
-  function skip(path: string, why: Skip['why']): void {
-    const committed = moves(target, path) && staysInside(path) && !path.includes('\ufffd')
-    skipped.push(committed ? { path, why, committed } : { path, why })
-    // Telling git to ignore the file's changes would hide the person's own edit.
-    const theirs = dirty.has(path) && !index.get(path)?.flags.includes('skip-worktree')
-    if (committed && !fresh && (theirs || why === 'in-the-way')) conflicts.push(path)
+  async function skip({ path, flags = [] }: Goal, why: Skip['why']): Promise<void> {
+    const wasHeldBack = !fresh && (await isHeldBack(target, path))
+    const committed = (moves(target, path) || wasHeldBack) && staysInside(path) && !path.includes('\ufffd')
+    // Only the flags that the person set here stay. The sender's would hide the file's difference from the commit.
+    const own = flags.filter((flag) => flag !== 'intent-to-add' && target.index.get(path)?.flags.includes(flag))
+    skipped.push(committed ? { path, why, committed: own } : { path, why })
+    // A file that is held back counts as nobody's work, which the person's own edit must not.
+    if (committed && !fresh && !wasHeldBack && (dirty.has(path) || why === 'in-the-way')) conflicts.push(path)
   }
   for (const goal of goals) {
     const { path } = goal
@@ -137,16 +140,19 @@ export async function planSteps(target: WorkTarget): Promise<WorkSteps> {
     if (step === undefined) continue
     const why = await whyBarred(goal)
     if (why || !step) {
-      skip(path, why ?? 'name')
+      await skip(goal, why ?? 'name')
       continue
     }
     const clashes = !isOwn(target, path) && overwrites(target, step)
     const foreign = restoring && !fresh && !isOwn(target, path) && (clashes || restoring.others.has(path))
-    if (foreign && !moves(target, path)) skip(path, 'not-its-own')
-    else if (!clashes || (await isUntouched(target, path))) planned.push(step)
+    const isCopy = clashes && (await isCarriedCopy(target, path))
+    if (foreign && !moves(target, path)) await skip(goal, 'not-its-own')
+    else if (!clashes || (isCopy && (await mayReplace(target, goal)))) planned.push(step)
+    else if (isCopy && step.file === null && !moves(target, path)) await skip(goal, 'not-removed')
+    else if (target.onlyMissing && !moves(target, path)) await skip(goal, 'yours')
     else if (inGit) conflicts.push(path)
     else {
-      skip(path, 'yours')
+      await skip(goal, 'yours')
       const beside = step.file !== null && (await planCopyBeside(target, step))
       if (beside) planned.push(beside)
     }
@@ -154,16 +160,7 @@ export async function planSteps(target: WorkTarget): Promise<WorkSteps> {
   const deleted = new Set(planned.flatMap(({ path, action }) => (action === 'delete' ? path : [])))
   const steps = planned.filter((step) => !isInTheWay(target, step, deleted))
   const going = new Set(steps)
-  for (const step of planned) if (!going.has(step)) skip(step.path, 'in-the-way')
+  for (const step of planned) if (!going.has(step)) await skip(step, 'in-the-way')
   conflicts.push(...displacedInIndex(target, steps, skipped))
   return { steps, skipped: [...skipped, ...staying], conflicts }
-}
-
-/** Whether neither the file nor what is staged of it holds anything but what this session carried. */
-async function isUntouched(target: WorkTarget, path: string): Promise<boolean> {
-  const { index = 'head', object } = target.dirty.get(path) ?? {}
-  if (!(await isSuperseded(target, path))) return false
-  if (!(index in gitModes)) return true
-  const staged = await hashOf(target.git.stream(['cat-file', 'blob', `${object}`]))
-  return target.work.supersedes.some((file) => file.path === path && file.hash === staged)
 }

@@ -24,7 +24,7 @@ async function applyWork({ machine, store }, snapshot, planned) {
     const changes = await prepareWork(machine, snapshot, planned, scratch)
     await withJournal(store, (journal) => journal.apply(entry, changes))
   })
-  setReceivedWork(store, 'b-session', await hashArrivals(snapshot, planned))
+  setReceivedWork(store, 'b-session', await hashArrivals(snapshot, planned, machine.now()))
 }
 
 const undoWork = ({ store }) => withJournal(store, (journal) => journal.undo(listUndoableEntries(store)[0]))
@@ -91,7 +91,7 @@ describe('taking', () => {
     expect(filesOf(a.cwd, { git: true })).toEqual(before)
   })
 
-  test('names the secrets, big files and repositories that stay out, and never takes ignored files', async () => {
+  test('names the secrets, big files and repositories that stay out', async () => {
     const { a } = twoMachines()
     a.write('.env', 'KEY=1')
     a.write('.env.example', 'KEY=')
@@ -164,7 +164,7 @@ describe('applying', () => {
     await b.apply(await a.snapshot())
     b.write('a.txt', 'second')
     rmSync(join(b.cwd, 'draft.txt'))
-    const back = await b.snapshot()
+    const back = await b.snapshot({ edited: ['a.txt'], commands: ['rm draft.txt'] })
     a.write('a.txt', 'changed meanwhile')
     expect((await planIn(a.baton, back, { cwd: a.cwd })).worktree.why).toContain('a.txt')
     a.write('a.txt', 'first')
@@ -207,7 +207,7 @@ describe('applying', () => {
     const edited = ['edited.md', 'new.md', join(home.folder, 'outside.md')]
     const bring = async () => {
       const snapshot = await snapshotOfWork(baton, from, { edited })
-      expect(snapshot.manifest.work.omitted).toMatchObject([{ path: edited[2], note: 'outside the project' }])
+      expect(snapshot.manifest.work.omitted).toMatchObject([{ path: edited[2], why: 'outside' }])
       await applyWork(baton, snapshot, await planIn(baton, snapshot, { cwd: to }))
     }
     await bring()
@@ -228,7 +228,7 @@ describe('applying', () => {
     await b.apply(await a.snapshot())
     a.write('a.txt', 'second')
     rmSync(join(a.cwd, 'scratch.txt'))
-    expect((await b.apply(await a.snapshot())).worktree).toBeNull()
+    expect((await b.apply(await a.snapshot({ commands: ['rm scratch.txt'] }))).worktree).toBeNull()
     expect(b.state()).toEqual(a.state())
   })
 
@@ -244,7 +244,15 @@ describe('applying', () => {
     'writes no settings, hooks or links that lead outside (committed: %s)',
     async (committed) => {
       const { a, b } = twoMachines()
-      const refused = ['.Claude/settings.json', '.mcp.json', 'ci/hooks/pre-commit', 'link']
+      const refused = [
+        '.Claude/settings.json',
+        '.agents/skills/s/SKILL.md',
+        '.github/agents/a.md',
+        '.github/skills/s/SKILL.md',
+        '.mcp.json',
+        'ci/hooks/pre-commit',
+        'link',
+      ]
       for (const path of [...refused.slice(0, -1), 'aux.c']) a.write(path, 'text')
       symlinkSync('../outside', join(a.cwd, 'link'))
       symlinkSync('a.txt', join(a.cwd, 'AGENTS.md'))
@@ -257,7 +265,7 @@ describe('applying', () => {
       const { skipped } = await b.apply(await a.snapshot())
       expect(skipped.map(({ path }) => path).sort()).toEqual(refused)
       expect(filesOf(b.cwd)).toEqual({ ...before, 'aux.c': '- text', 'AGENTS.md': '-> a.txt' })
-      expect(b.git('status', '--short')).toBe(committed ? '' : '?? AGENTS.md\n?? aux.c')
+      expect(b.git('ls-files', '--deleted', '--others')).toBe((committed ? refused : ['AGENTS.md', 'aux.c']).join('\n'))
     },
   )
 

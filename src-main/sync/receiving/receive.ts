@@ -149,7 +149,7 @@ async function receiveOnce(baton: Baton, request: ReceiveRequest, controls: Cont
   const { confirm, force, cwd, here, work, fetch, withSettings } = request
   const choices = { cwd, near: here, work, fetch, withSettings }
   const offer = await lockAndRunRound(store, controls, (link) => sendQueued(link).then(() => choose(store, request)))
-  async function preview(): Promise<Received> {
+  async function preview(): Promise<Received & { dryRun: true }> {
     const shown = await previewOffer(baton, offer, choices, controls)
     if (shown.refusal && !request.dryRun) throw new Refusal(shown.refusal.code, shown.refusal.message)
     return { ...shown, dryRun: true, text: describePreview(shown) }
