@@ -117,3 +117,21 @@ test('a database too large to back up after every change is backed up at a loss'
   await expect(run('checkpoints')).rejects.toMatchObject({ code: 'restored-database' })
   expect((await run('checkpoints')).slice(1)).toMatchObject([{ id, lostNext: 'work' }, { id: first }])
 })
+
+test("a deleted project's work comes back from the marked checkpoint, into a new clone", async () => {
+  const { home, run, cwd, survivors } = await withWork()
+  rmSync(cwd, { recursive: true })
+  const [{ id }] = await survivors()
+  home.git(home.folder, 'clone', '-q', 'origin.git', cwd)
+  await run('restore', { checkpoint: id, yes: true })
+  expect(readFileSync(join(cwd, 'parser.js'), 'utf8')).toBe('the heron parser\n')
+})
+
+test('a transcript that shrank comes back from the marked checkpoint', async () => {
+  const { baton, run, session, first } = await withWork()
+  const whole = readFileSync(session.file, 'utf8')
+  writeFileSync(session.file, `${whole.split('\n')[0]}\n`)
+  await checkpointIfDue(baton, session.id, 'stop')
+  await run('restore', { checkpoint: first, yes: true })
+  expect(readFileSync(session.file, 'utf8')).toBe(whole)
+})

@@ -3,7 +3,8 @@ import { statSync, writeFileSync } from 'node:fs'
 import { zstdCompressSync } from 'node:zlib'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { removeAndSweep, tidyIfDue } from '../checkpoints/retention.ts'
+import { applyCap, tidyIfDue } from '../checkpoints/retention.ts'
+import { withLock } from '../store/lock.ts'
 import { testBaton } from '../testing/baton.ts'
 import { Chunks, chunksLock, withChunks } from './chunks.ts'
 import { chunkBytes } from './cut.ts'
@@ -55,7 +56,7 @@ test('a sweep waits for work in progress, then deletes only what nothing needs',
   let swept: Promise<number>
   const [kept, stray] = await withChunks(machine, async (chunks) => {
     const stored = [await chunks.put([Buffer.from('kept')]), await chunks.put([Buffer.from('stray')])]
-    swept = removeAndSweep(store, () => {})
+    swept = withLock(chunksLock(machine), 'exclusive', () => applyCap(store))
     await withChunks(machine, () => tidyIfDue(store))
     holdChunks(store, 'test', 'session', stored[0])
     return stored.flat()
