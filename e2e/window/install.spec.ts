@@ -160,7 +160,7 @@ test('a send with no device paired, and a bulk register, say what they did not d
   await page.getByRole('option', { name: /Cart totals/ }).click()
   await press('More actions')
   await page.getByRole('menuitem', { name: 'Send to my devices' }).click()
-  await expect(page.getByText('no device is paired to take it')).toBeVisible()
+  await expect(page.getByText('no device of yours is paired to take it')).toBeVisible()
 
   await window.go('Settings')
   await page.getByRole('option', { name: 'Claude app' }).click()

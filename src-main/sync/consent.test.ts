@@ -63,7 +63,7 @@ describe("a teammate's key", () => {
     const [{ key }] = outboxesOf(laptop)
     await laptop.run('device add', { code: stateOf(desk).code, teammate: true })
     await laptop.run('device add', { code: stateOf(desk).code, name: 'theirs' })
-    await laptop.run('sync push', { session: laptop.session('quince').id })
+    expect(await laptop.text('sync push', { session: laptop.session('quince').id })).toContain('none can take it')
     expect(await readableBy(desk, key)).not.toMatch(/marmalade|quince/)
     expect(await titles(desk)).toEqual([])
   })

@@ -63,7 +63,7 @@ export function incomingText(offers: Incoming[]): string {
 export function pushedText({ id, session, to, devices, heldBy }: Pushed): string {
   if (!id) return 'This project has no session. Nothing is left in the queue.'
   if (devices === 0)
-    return `Session ${session} is in the sync store as ${id}, but no device is paired, so none can take it yet. \`baton device show\` starts pairing.`
+    return `Session ${session} is in the sync store as ${id}, but no device of yours is paired, so none can take it yet. \`baton device show\` starts pairing, and --to sends it to a teammate.`
   const sent = `Sent session ${session}${to ? ` to ${to}` : ''} as ${id}.`
   if (heldBy.length === 0) return sent
   return `${sent} It waits for nobody, since ${heldBy.join(' and ')} took it. \`baton sync keep ${session}\` takes it back.`

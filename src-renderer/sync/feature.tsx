@@ -10,7 +10,7 @@ async function push(session: string, to?: string): Promise<void> {
     confirm({ title: 'Send it anyway?', preview, label: 'Send anyway' })
   const sent = await call('sync push', { session, to }, { confirm: ask })
   if (sent.devices === 0) {
-    toast('It is in the sync store, but no device is paired to take it.', {
+    toast('It is in the sync store, but no device of yours is paired to take it.', {
       action: { label: 'Pair a device', run: openPairing },
     })
   } else toast(`Sent to ${sent.to ?? 'your devices'}`)

@@ -41,8 +41,10 @@ function Projects({ projects }: SyncStatus): ReactNode {
     if (folder) await call('sync on', { folder })
   }
   async function turnOff({ folder, name, install }: SyncStatus['projects'][number]): Promise<void> {
-    await call('sync off', { folder })
-    toast(`${name} is no longer sent`, { undo: () => call('sync on', { folder, install }) })
+    const { withdrawn } = await call('sync off', { folder })
+    toast(`${name} is no longer sent${withdrawn > 0 ? ', and its queue is withdrawn' : ''}`, {
+      undo: () => call('sync on', { folder, install }),
+    })
   }
   return (
     <Section title="Projects" actions={<Button onClick={add}>Turn on a project…</Button>}>

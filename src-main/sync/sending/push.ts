@@ -7,7 +7,7 @@ import type { Consent } from '../../journal/consent.ts'
 import { messageOf, Refusal } from '../../system/errors.ts'
 import { locateFolder } from '../../system/worktree.ts'
 import { readProjectIdentity } from '../../team/projects.ts'
-import { findDevice, listDevices } from '../devices.ts'
+import { findDevice, listOwnCodes } from '../devices.ts'
 import { isTurnedOn } from '../projects.ts'
 import { flush, isStoreFailure, lockAndRunRound } from '../round.ts'
 import { listSent } from '../tables/sent.ts'
@@ -21,7 +21,7 @@ export interface Pushed {
   id: string | null
   session: string | null
   to: string | null
-  /** How many devices are paired. With none, nobody can take what was sent. */
+  /** How many devices can read it. With none, nobody can take what was sent. */
   devices: number
   bytesSent: number
   /** The devices that have taken the session, so that what was sent is not waiting for anyone. */
@@ -84,7 +84,7 @@ export async function push(
     manifest && listSent(store, manifest.session).find((sent) => sent.offer.id === manifest.id && sent.failure)?.failure
   if (failure) throw new Refusal('damaged-checkpoint', `${failure} \`baton verify\` says more.`)
   const heldBy = manifest ? listHolders(store, manifest.session) : []
-  const devices = listDevices(store).length
+  const devices = device ? 1 : listOwnCodes(store).length
   return {
     devices,
     id: manifest?.id ?? null,
