@@ -105,7 +105,7 @@ async function useEverything(a, b, say) {
   await say(b, 'relief', 'list')
   assert.deepEqual(await b.instructions(session), [hostile])
   await checkLaunches(a, relief, session)
-  await say(a, 'relief', 'undo', relief, '--yes')
+  await say(a, 'relief', 'undo', relief)
   checkLog(a)
 }
 

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { processStart } from '../system/processes.ts'
 import { makeHome } from '../testing/home.ts'
-import { projectKey } from './claude-code/index.ts'
+import { projectKey } from './claude-code/config.ts'
 import { prompts } from './envelope.ts'
 import { agents, enclosingAgents } from './index.ts'
 

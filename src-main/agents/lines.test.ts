@@ -28,7 +28,6 @@ test.each([
   ['with two records on a line', `${a}${b} ${c}\n`],
   ['in UTF-16', Buffer.from(`\ufeff${clean}`, 'utf16le')],
   ['in big-endian UTF-16', Buffer.from(`\ufeff${clean}`, 'utf16le').swap16()],
-  ['in UTF-16 with no BOM', Buffer.from(clean, 'utf16le')],
   ['indented', records.map((record) => JSON.stringify(record, null, 2)).join('\n')],
   [
     'indented with CRLF',

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs'
 import { Readable } from 'node:stream'
 import { ReadableStream, TextDecoderStream } from 'node:stream/web'
-import { jsonEncoding } from '../system/encoding.ts'
+import { encodingOf } from '../system/encoding.ts'
 import { decompressZstd } from '../system/zstd.ts'
 
 export type Buffers = Iterable<Buffer> | AsyncIterable<Buffer>
@@ -11,7 +11,7 @@ const isIndented = (start: string): boolean => /^\s*\{\r?\n\s+"/.test(start)
 
 /** Whether a file with this start is plain UTF-8 JSON lines, which can be read from any offset. */
 export function isPlain(head: Buffer): boolean {
-  return !isCompressed(head) && jsonEncoding(head) === 'utf-8' && !isIndented(head.toString('utf8', 0, 64))
+  return !isCompressed(head) && encodingOf(head) === 'utf-8' && !isIndented(head.toString('utf8', 0, 64))
 }
 
 /**
@@ -37,7 +37,7 @@ async function* unindent(chunks: Buffers): AsyncIterable<Buffer> {
 export function plainChunks(file: string, head: Buffer): Buffers {
   const bytes = createReadStream(file, { highWaterMark: 1 << 20 })
   if (isCompressed(head)) return decompressZstd(bytes)
-  const encoding = jsonEncoding(head)
+  const encoding = encodingOf(head)
   if (encoding === 'utf-8') return unindent(bytes)
   const text = Readable.from(ReadableStream.from(bytes).pipeThrough(new TextDecoderStream(encoding)))
   return unindent(text.map((part: string) => Buffer.from(part)))

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { Refusal } from '../system/errors.ts'
 import { unlessMissing, writeFileAtomic } from '../system/files.ts'
-import { dataFolder, type Machine, pathsOf, windowsDataFolders } from '../system/machine.ts'
+import { dataFolder, type Machine, pathsOf } from '../system/machine.ts'
 import { moveToApplications, programFile, runsFromTemporaryPath } from '../system/programs.ts'
 import { commandLine, quote } from '../system/shell.ts'
 import type { ShimCommand } from './hooks.ts'
@@ -29,12 +29,7 @@ const inBin = (machine: Machine, name: string): string => pathsOf(machine).join(
 
 /** The shim as agents' settings name it. */
 export function shimFile(machine: Machine): string {
-  if (machine.platform !== 'win32') return inBin(machine, 'baton')
-  // A moved data folder leaves a junction at its old path. Using that path keeps agents' settings, and Codex's trust in
-  // them, unchanged.
-  const { earlier, current } = windowsDataFolders(machine)
-  const linked = pathsOf(machine).join(earlier, 'bin', 'baton.cmd')
-  return dataFolder(machine) === current && existsSync(linked) ? linked : inBin(machine, 'baton.cmd')
+  return inBin(machine, machine.platform === 'win32' ? 'baton.cmd' : 'baton')
 }
 
 export function shimCommand(machine: Machine, ...args: string[]): ShimCommand {

@@ -14,7 +14,6 @@ import {
 import { Refusal } from '../system/errors.ts'
 import { type Machine, typedPath } from '../system/machine.ts'
 import { operation } from './define-operation.ts'
-import { yesField } from './fields.ts'
 
 export interface ProfileRow extends Omit<Profile, 'selector'> {
   /** Whether this environment selects it. */
@@ -75,7 +74,7 @@ export const profileOperations = {
     summary: "Forget a profile and take Baton's entries out of it. Its sessions stay where they are",
     who: 'person',
     args: ['name'],
-    input: z.object({ name: z.string().min(1).describe("The profile's name"), yes: yesField }),
+    input: z.object({ name: z.string().min(1).describe("The profile's name") }),
     async run({ machine, store }, { name }) {
       const { applySetup } = await import('../setup/setup.ts')
       const profile = profileNamed(machine, name)

@@ -10,7 +10,7 @@ import { findInstance, findSessionInstance } from '../team/instances.ts'
 import { getRelief, requireRelief } from '../team/reliefs.ts'
 import { approvalOperations } from './approval.ts'
 import { operation } from './define-operation.ts'
-import { launchField, reliefField, resolveActingInstance, yesField } from './fields.ts'
+import { launchField, reliefField, resolveActingInstance } from './fields.ts'
 import { resetOperations } from './resets.ts'
 import { findNamedSession } from './sessions.ts'
 
@@ -127,7 +127,7 @@ export const reliefOperations = {
     summary: 'Give the work back to the predecessor. No file is touched',
     who: 'person',
     args: ['id'],
-    input: z.object({ id: reliefField, yes: yesField }),
+    input: z.object({ id: reliefField }),
     async run(baton, { id }) {
       await bindStartedSuccessors(baton)
       const { readMeanwhile, undo } = await import('../relief/approval/undo.ts')
@@ -141,7 +141,7 @@ export const reliefOperations = {
     summary: "Lift a replaced instance's fence",
     who: 'person',
     args: ['id'],
-    input: z.object({ id: reliefField.describe("The relief's id, or the fenced instance"), yes: yesField }),
+    input: z.object({ id: reliefField.describe("The relief's id, or the fenced instance") }),
     run({ store }, { id }) {
       const relief = findInstance(store, id) ? undefined : getRelief(store, id)
       const instance = (relief?.state === 'undone' ? relief.successor : relief?.predecessor) ?? id

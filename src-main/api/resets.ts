@@ -57,7 +57,6 @@ export const resetOperations = {
     input: z.object({
       ids: z.array(reliefField).default([]).describe("The reliefs' ids. All that waited by default"),
       launch: launchField,
-      yes: yesField,
     }),
     async run(baton, { ids, launch }) {
       const { continueAfterReset } = await import('../relief/requests/resets.ts')

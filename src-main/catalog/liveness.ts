@@ -5,7 +5,7 @@ import { agentIds, agents } from '../agents/index.ts'
 import { listProfiles, type Profile, presencesInProfiles } from '../agents/profiles.ts'
 import type { Machine } from '../system/machine.ts'
 import { isAlive } from '../system/processes.ts'
-import type { Session, SessionStatus } from './session.ts'
+import type { RunState, Session, SessionStatus } from './session.ts'
 
 /** A turn that has been silent for this long is stalled. */
 export const silentMs = 5 * 60_000
@@ -18,19 +18,6 @@ const lateRecordMs = 5000
 
 export const isRunning = ({ liveness }: { liveness: Liveness }): boolean =>
   liveness === 'busy' || liveness === 'idle' || liveness === 'running'
-
-/** Whether a session is running at one moment, and what it is waiting for. */
-export interface RunState {
-  liveness: Liveness
-  /** What it has asked the person for, in the agent's words, such as `permission prompt`. */
-  waitingFor: string | null
-  /** It is in a turn, and has been silent for long. */
-  stalled: boolean
-  /** Its last record or hook. A file's modification time is no guide: Windows holds it still while the file is open. */
-  lastSignAt: number
-  /** The process that holds it, where that is known. */
-  pid: number | null
-}
 
 /**
  * A hook has no time to read the transcript, so it gives no ending. A running session then cannot be told from an idle

@@ -1,9 +1,8 @@
-import type { AgentId } from '../agents/agent.ts'
+import type { AgentId, Liveness } from '../agents/agent.ts'
 import type { Ending, Entry, Quota } from '../agents/events.ts'
 import type { LaunchSettings } from '../agents/launch-settings.ts'
 import type { Span } from '../record/digest.ts'
 import type { Ref } from '../record/record.ts'
-import type { RunState } from './liveness.ts'
 
 export type SessionStatus = 'live' | 'idle' | 'ended' | 'killed' | 'rate-limited'
 
@@ -111,4 +110,17 @@ export interface ContextPoint {
   time: number | null
   contextTokens: number | null
   compaction: boolean
+}
+
+/** Whether a session is running at one moment, and what it is waiting for. */
+export interface RunState {
+  liveness: Liveness
+  /** What it has asked the person for, in the agent's words, such as `permission prompt`. */
+  waitingFor: string | null
+  /** It is in a turn, and has been silent for long. */
+  stalled: boolean
+  /** Its last record or hook. A file's modification time is no guide: Windows holds it still while the file is open. */
+  lastSignAt: number
+  /** The process that holds it, where that is known. */
+  pid: number | null
 }

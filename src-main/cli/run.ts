@@ -54,8 +54,6 @@ async function runOperation(operations: Operations, name: string, input: unknown
   keepOldMemorySmall()
   const machine = thisMachine()
   const caller = identifyShellCaller(machine)
-  // Move an old data folder before a database is opened, since Windows cannot move a folder with an open file.
-  if (name === 'setup' || name === 'doctor') (await import('../system/data-move.ts')).moveDataOutOfAppData(machine)
   const baton = openBaton(allowForSandbox(machine, caller, operations.get(name)))
   const cancel = new AbortController()
   // The first signal lets the operation clean up; a second one ends the process.

@@ -1,6 +1,5 @@
 import { join } from 'node:path'
 import { app, dialog, Menu } from 'electron'
-import { moveDataOutOfAppData } from '../system/data-move.ts'
 import { messageOf } from '../system/errors.ts'
 import { makePrivateFolder } from '../system/files.ts'
 import { withLoginEnvironment } from '../system/login-shell.ts'
@@ -59,7 +58,6 @@ function start(): void {
     )
   const launch = parseArguments(words, process.cwd())
   const machine = launch.demo ? demoMachine(thisMachine()) : withLoginEnvironment(thisMachine())
-  moveDataOutOfAppData(machine)
   // The lock lies in this folder, so there is one Baton for each data folder.
   const windowData = join(dataFolder(machine), 'window')
   makePrivateFolder(windowData)

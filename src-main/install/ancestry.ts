@@ -8,10 +8,7 @@ import { stampFile } from '../system/files.ts'
 import { dataFolder } from '../system/machine.ts'
 import { meter, readFile, type Watch } from '../system/streams.ts'
 import { findSession } from '../team/sessions.ts'
-import { listInstallsOf } from './imports.ts'
-
-/** How an arriving copy relates to the one here. `ahead`: it holds every record of the local one, and more. */
-export type Relation = 'new' | 'same' | 'ahead' | 'behind' | 'diverged'
+import { listInstallsOf, type Relation } from './imports.ts'
 
 export interface Kin {
   relation: Relation

@@ -6,7 +6,7 @@ import type { Consent } from '../journal/consent.ts'
 import type { Watch } from '../system/streams.ts'
 import { count } from '../system/text.ts'
 import { install } from './apply.ts'
-import type { InstallOptions } from './plan.ts'
+import type { InstallOptions } from './options.ts'
 import { describePreview, type InstallPreview, previewInstall } from './preview.ts'
 import { describeInstalled, type Installed } from './result.ts'
 

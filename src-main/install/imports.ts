@@ -5,7 +5,6 @@ import { type JournalEntry, listEntries } from '../journal/entries.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import type { NativeSession } from '../team/sessions.ts'
-import type { Relation } from './ancestry.ts'
 
 /** `session`: into its agent's store. `packet`: as a relief, for a successor to take up. `consult`: only to be read. */
 export type InstallRoute = 'session' | 'packet' | 'consult'
@@ -82,3 +81,6 @@ export function findRestore(store: Store, name?: string): InstallEntry {
   if (found) return found
   throw new Refusal('nothing-to-undo', 'There is no such restore to undo. Each can be undone once, for 14 days.')
 }
+
+/** How an arriving copy relates to the one here. `ahead`: it holds every record of the local one, and more. */
+export type Relation = 'new' | 'same' | 'ahead' | 'behind' | 'diverged'

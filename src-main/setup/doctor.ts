@@ -12,15 +12,8 @@ import { listProblems } from '../system/problems.ts'
 import { count } from '../system/text.ts'
 import { readTeamStatus } from '../team/status.ts'
 import { describeUnstopped } from '../team/status-text.ts'
-import { checkFolders, checkGit } from './machine-checks.ts'
+import { checkFolders, checkGit, type HealthCheck } from './machine-checks.ts'
 import { planSetup } from './setup.ts'
-
-/** `todo`: nothing is broken, but Baton can do more once the person has acted. */
-export interface HealthCheck {
-  name: string
-  level: 'ok' | 'todo' | 'problem'
-  message: string
-}
 
 type Finding = Omit<HealthCheck, 'name'>
 

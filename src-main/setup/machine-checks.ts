@@ -2,7 +2,6 @@ import type { Baton } from '../catalog/baton.ts'
 import { checkDenied } from '../system/denied.ts'
 import { askGit, oldestGit } from '../system/git.ts'
 import { homeFolder, type Machine } from '../system/machine.ts'
-import type { HealthCheck } from './doctor.ts'
 
 type Finding = Omit<HealthCheck, 'name'>
 
@@ -22,4 +21,11 @@ export function checkGit(machine: Machine): Finding {
   if (!version) return { level: 'problem', message: `Git is not on the PATH. ${need}` }
   const isOld = version.localeCompare(oldestGit, 'en', { numeric: true }) < 0
   return isOld ? { level: 'problem', message: `Git is ${version}. ${need}` } : { level: 'ok', message: `${version}.` }
+}
+
+/** `todo`: nothing is broken, but Baton can do more once the person has acted. */
+export interface HealthCheck {
+  name: string
+  level: 'ok' | 'todo' | 'problem'
+  message: string
 }

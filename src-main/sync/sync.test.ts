@@ -12,7 +12,7 @@ import { filesUnder } from '../testing/share.ts'
 import { pair, testDevice, testDevices } from '../testing/sync.ts'
 import { buildWaitingNotice } from './receiving/waiting.ts'
 import { requireSyncState } from './tables/state.ts'
-import { openTransport } from './transport/transport.ts'
+import { openTransport } from './transport/open.ts'
 import { verifySync } from './verify.ts'
 
 let s3: Awaited<ReturnType<typeof startS3>>

@@ -22,7 +22,8 @@ import { clearStalls } from './tables/stalls.ts'
 import { markDue, readState, updateState } from './tables/state.ts'
 import { clearWants } from './tables/wants.ts'
 import { type Controls, withConnection } from './transport/link.ts'
-import { formatFolder, nameOfTarget, openTransport, type SyncTarget, type Transport } from './transport/transport.ts'
+import { openTransport } from './transport/open.ts'
+import { formatFolder, nameOfTarget, type SyncTarget, type Transport } from './transport/transport.ts'
 
 export async function readTarget(
   machine: Machine,

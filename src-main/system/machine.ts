@@ -41,20 +41,16 @@ export function typedPath(machine: Machine, cwd: string, path: string): string {
   return pathsOf(machine).resolve(cwd, expandHome(machine, path))
 }
 
-/** Release 0.1.0 kept its data in AppData: see `data-move.ts`. */
-export function windowsDataFolders(machine: Machine): { earlier: string; current: string } {
-  const home = homeFolder(machine)
-  const local = machine.env.LOCALAPPDATA || win32.join(home, 'AppData', 'Local')
-  return { earlier: win32.join(local, 'Baton'), current: win32.join(home, '.baton') }
-}
-
+/**
+ * Windows redirects what programs under the Claude desktop app write to AppData, so the data lies outside it. Release
+ * 0.1.0 kept it there, and that folder is used until the person moves it.
+ */
 function findWindowsDataFolder(machine: Machine): string {
-  const named = machine.env.BATON_HOME && win32.resolve(machine.env.BATON_HOME)
-  if (named && !machine.env.USERPROFILE) return named
-  const { earlier, current } = windowsDataFolders(machine)
-  // An earlier shim names the earlier folder, also after that has moved.
-  if (named && named.toLowerCase() !== earlier.toLowerCase()) return named
-  return !existsSync(current) && (named || existsSync(win32.join(earlier, 'team.db'))) ? earlier : current
+  if (machine.env.BATON_HOME) return win32.resolve(machine.env.BATON_HOME)
+  const home = homeFolder(machine)
+  const earlier = win32.join(machine.env.LOCALAPPDATA || win32.join(home, 'AppData', 'Local'), 'Baton')
+  const current = win32.join(home, '.baton')
+  return !existsSync(current) && existsSync(win32.join(earlier, 'team.db')) ? earlier : current
 }
 
 export function dataFolder(machine: Machine): string {

@@ -1,18 +1,14 @@
 import { basename } from 'node:path'
 import type { AgentId } from '../agents/agent.ts'
 import type { Quota } from '../agents/events.ts'
-import { agentIds, agents } from '../agents/index.ts'
+import { agents } from '../agents/index.ts'
 import { listProfiles } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
-import { within } from '../catalog/list.ts'
-import { isRunning } from '../catalog/liveness.ts'
 import type { Session, ShownEntry } from '../catalog/session.ts'
-import { readSettings } from '../store/settings.ts'
 import { clip, oneLine } from '../system/text.ts'
 import { locateFolder } from '../system/worktree.ts'
 import { type ContextUse, measureContext } from './context.ts'
-import { leaseMs } from './leases.ts'
-import { type InstanceSummary, readTeamStatus, type TeamStatus } from './status.ts'
+import { type InstanceSummary, mayBeOpen, readTeamStatus, type TeamStatus } from './status.ts'
 import { describeUnstopped } from './status-text.ts'
 
 /** In the order of the board: first what cannot go on without the person, last what has no work. */
@@ -74,9 +70,6 @@ interface Subject {
   instance?: InstanceSummary
   last?: ShownEntry
 }
-
-const mayBeOpen = (session: Session, now: number): boolean =>
-  isRunning(session) || session.stalled || (session.liveness === 'unknown' && now - session.lastSignAt < leaseMs)
 
 const asksQuestion = ({ session, last }: Subject): boolean =>
   session?.ending.kind === 'mid-turn' &&
@@ -146,33 +139,6 @@ function projectOf({ machine }: Baton, status: TeamStatus, { instance, session }
   }
 }
 
-function findSubjects({ store, catalog, machine }: Baton, status: TeamStatus): Subject[] {
-  const now = machine.now()
-  const isHidden = within(readSettings(store).hiddenFolders)
-  // Only these agents can have a session that is open although no process is known for it.
-  const unmarked = agentIds.filter((agent) => !agents[agent].listsAllPresences)
-  const recent = catalog.getEach(catalog.changedSince(now - leaseMs, unmarked))
-  const open = [...catalog.list({ running: true }), ...recent].filter(
-    (session) => session.profile !== null && mayBeOpen(session, now),
-  )
-  const joined = catalog.getEach(status.instances.flatMap(({ session }) => session ?? []))
-  const sessions = new Map([...open, ...joined].map((session) => [session.id, session]))
-  // A session that was let go and joined again counts as its newer instance.
-  const instances = new Map(status.instances.map((instance) => [instance.session ?? instance.id, instance]))
-  const isShown = ({ state, relief, successor, lastSignAt }: InstanceSummary, session?: Session): boolean =>
-    (session && isRunning(session)) ||
-    relief !== null ||
-    (state === 'replaced' || state === 'gone' ? !successor && now - lastSignAt < 24 * 60 * 60_000 : true)
-  return [
-    ...[...instances].flatMap(([id, instance]) =>
-      isShown(instance, sessions.get(id)) ? { instance, session: sessions.get(id) } : [],
-    ),
-    ...[...sessions.values()].flatMap((session) =>
-      instances.has(session.id) || isHidden(session.cwd) ? [] : { session },
-    ),
-  ]
-}
-
 /** An allowance belongs to an account, so the newest reading counts for all of a profile's sessions. */
 function quotasOf(subjects: Subject[], now: number): Map<string | null, Quota> {
   const readings = subjects.flatMap(({ session }) => session ?? []).sort((a, b) => a.lastSignAt - b.lastSignAt)
@@ -188,11 +154,22 @@ const inOrder = (a: BoardRow, b: BoardRow): number =>
   // Working rows are sorted by title, so that they do not jump around with every record.
   (a.needsPerson ? a.lastSignAt - b.lastSignAt : (a.title ?? '').localeCompare(b.title ?? ''))
 
-/** Every agent at work, from the catalog as it stands: those that wait for the person, then the rest by project. */
+/** The team's status as a row for each agent at work: those that wait for the person, then the rest by project. */
 export async function readBoard(baton: Baton): Promise<BoardRow[]> {
   const { catalog, machine } = baton
   const status = await readTeamStatus(baton)
-  const subjects = findSubjects(baton, status)
+  const sessions = new Map(
+    catalog.getEach(status.atWork.flatMap(({ session }) => session ?? [])).map((one) => [one.id, one]),
+  )
+  const instances = new Map(status.instances.map((one) => [one.id, one]))
+  const subjects = status.atWork
+    .map(
+      ({ session, instance }): Subject => ({
+        session: sessions.get(session ?? ''),
+        instance: instances.get(instance ?? ''),
+      }),
+    )
+    .filter(({ session, instance }) => session ?? instance)
   const quotas = quotasOf(subjects, machine.now())
   const profiles = listProfiles(machine)
   const rows: BoardRow[] = []

@@ -1,16 +1,8 @@
 import { z } from 'zod'
-import type { SessionRecord } from '../record/record.ts'
-import type { Store } from '../store/store.ts'
 import { briefSchema, checkSchema } from '../views/brief-schema.ts'
-import { listEarlierHolders } from './ancestors.ts'
-import { listClaims } from './claims.ts'
 import { isTooComplex } from './globs.ts'
-import { findSessionInstance } from './instances.ts'
-import { listMembersLedBy } from './members.ts'
 import { memberName } from './membership.ts'
-import { readInbox } from './messages.ts'
-import { captureNoteFiles } from './note-files.ts'
-import { latestNotes, listNotes, maxTextBytes } from './notes.ts'
+import { maxTextBytes } from './notes.ts'
 
 const id = z.string().regex(/^[\w-]{1,128}$/)
 const name = z.string().regex(/^[^\s"<>]{1,64}$/)
@@ -60,19 +52,3 @@ export const instanceSnapshotSchema = z.object({
   ),
 })
 export type InstanceSnapshot = z.infer<typeof instanceSnapshotSchema>
-
-/** Null for a session that never joined. With its record, the notes include its memory and HANDOVER files. */
-export function snapshotInstance(store: Store, session: string, record?: SessionRecord): InstanceSnapshot | null {
-  const instance = findSessionInstance(store, session)
-  if (!instance) return null
-  const { id, member } = instance
-  return {
-    member,
-    instance: id,
-    lead: listMembersLedBy(store, id).includes(member),
-    claims: listClaims(store, id).map(({ target, pattern }) => ({ target, pattern })),
-    notes: latestNotes([...listNotes(store, id), ...(record ? captureNoteFiles(store, id, record) : [])]),
-    messages: readInbox(store, id),
-    ancestors: listEarlierHolders(store, id),
-  }
-}

@@ -174,3 +174,7 @@ export async function findSessionOrCopy({ store, catalog }: Baton, name: string,
 export function readFirstLaunch(store: Store): number {
   return (store.get<{ at: number }>('SELECT at FROM first_launch') as { at: number }).at
 }
+
+export function findNativeId(store: Store, { session }: { session: string | null }): string | null {
+  return (session && findKnownSession(store, session)?.nativeId) ?? null
+}

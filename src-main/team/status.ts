@@ -1,6 +1,10 @@
 import type { AgentId, Liveness } from '../agents/agent.ts'
+import { agentIds, agents } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
+import { within } from '../catalog/list.ts'
+import { isRunning } from '../catalog/liveness.ts'
 import type { Session } from '../catalog/session.ts'
+import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf } from '../system/errors.ts'
 import { isOneChain } from './chain-sessions.ts'
@@ -10,13 +14,13 @@ import { findCurrentInstances } from './current.ts'
 import { findInstanceObstacle, listUnstopped, type Unstopped } from './enforcement.ts'
 import { checkEdit, isFenced } from './guard.ts'
 import { countInstances, type Instance, listInstances } from './instances.ts'
-import { createStatusReader, type InstanceStatus } from './leases.ts'
+import { createStatusReader, type InstanceStatus, leaseMs } from './leases.ts'
 import { listMembersLedBy } from './members.ts'
 import { countMessages } from './messages.ts'
 import { countNotes } from './notes.ts'
 import { listProjects } from './projects.ts'
 import { findOpenRequestId } from './reliefs.ts'
-import { findKnownSession, findSession } from './sessions.ts'
+import { findNativeId, findSession } from './sessions.ts'
 import { findInstanceTitle } from './titles.ts'
 
 export interface InstanceSummary {
@@ -59,9 +63,17 @@ export interface ClaimStatus {
   enforced: boolean
 }
 
+/** One agent at work: an instance, a session that never joined, or both. */
+interface AtWork {
+  instance: string | null
+  session: string | null
+}
+
 export interface TeamStatus {
   projects: { id: string; name: string; folder: string }[]
   instances: InstanceSummary[]
+  /** Who is at work, joined or not. The board shows a row for each. */
+  atWork: AtWork[]
   claims: ClaimStatus[]
   /** These bind nobody. Their holder has them again if it comes back before another takes them. */
   lapsed: ClaimStatus[]
@@ -102,10 +114,6 @@ function describe(
   }
 }
 
-export function findNativeId(store: Store, { session }: Pick<Instance, 'session'>): string | null {
-  return (session && findKnownSession(store, session)?.nativeId) ?? null
-}
-
 function isClaimed(store: Store, path: string): boolean {
   try {
     return checkEdit(store, { id: '' }, [path]) !== undefined
@@ -114,6 +122,31 @@ function isClaimed(store: Store, path: string): boolean {
     if (codeOf(error) === 'EPERM' || codeOf(error) === 'EACCES') return true
     throw error
   }
+}
+
+/** Every open session, joined or not, and the instances that still matter. */
+function findAtWork({ store, catalog, machine }: Baton, all: InstanceSummary[]): AtWork[] {
+  const now = machine.now()
+  const isHidden = within(readSettings(store).hiddenFolders)
+  // Only these agents can have a session that is open although no process is known for it.
+  const unmarked = agentIds.filter((agent) => !agents[agent].listsAllPresences)
+  const recent = catalog.getEach(catalog.changedSince(now - leaseMs, unmarked))
+  const open = [...catalog.list({ running: true }), ...recent].filter(
+    (session) => session.profile !== null && mayBeOpen(session, now),
+  )
+  const sessions = new Map(open.map((session) => [session.id, session]))
+  // A session that was let go and joined again counts as its newer instance.
+  const instances = new Map(all.map((instance) => [instance.session ?? instance.id, instance]))
+  const isShown = ({ state, relief, successor, lastSignAt, liveness }: InstanceSummary): boolean =>
+    isRunning({ liveness }) ||
+    relief !== null ||
+    (state === 'replaced' || state === 'gone' ? !successor && now - lastSignAt < 24 * 60 * 60_000 : true)
+  return [
+    ...[...instances.values()].filter(isShown).map(({ id, session }) => ({ instance: id, session })),
+    ...[...sessions.values()].flatMap(({ id, cwd }) =>
+      instances.has(id) || isHidden(cwd) ? [] : { instance: null, session: id },
+    ),
+  ]
 }
 
 export interface StatusScope {
@@ -177,8 +210,13 @@ export async function readTeamStatus(
   return {
     ...rest,
     instances: summaries,
+    atWork: findAtWork(baton, summaries),
     claims: held.map((claim) => ({ ...claim, enforced: !unstopped.some((one) => escapes(one, claim)) })),
     lapsed: lapsed.map((claim) => ({ ...claim, enforced: false })),
     unstopped,
   }
 }
+
+export /** Whether a session runs, or was at work so recently that it may. */
+const mayBeOpen = (session: Session, now: number): boolean =>
+  isRunning(session) || session.stalled || (session.liveness === 'unknown' && now - session.lastSignAt < leaseMs)

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react'
-import type { SettingField } from '../../src-main/relief/review/view.ts'
+import type { ReliefView, SettingField } from '../../src-main/relief/review/view.ts'
 import type { SuccessorChoice } from '../../src-main/team/relief-types.ts'
 import {
   Button,
@@ -14,7 +14,6 @@ import {
   TextInput,
   toast,
 } from '../kit/index.ts'
-import type { ReviewData } from './successor.tsx'
 
 const assignmentsOf = (key: string, values: string[]): string[] =>
   values.length > 0 ? values.map((value) => `${key}=${value}`) : [`${key}=`]
@@ -109,3 +108,5 @@ export function LaunchSettingsForm({ review, choice, onChange }: Props): ReactNo
     </Disclosure>
   )
 }
+
+export type ReviewData = NonNullable<ReliefView['review']>

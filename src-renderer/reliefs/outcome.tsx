@@ -2,8 +2,8 @@ import { CircleCheck, CircleDashed, Fence, type LucideIcon, Play, TriangleAlert,
 import { type ReactNode, useEffect } from 'react'
 import { create } from 'zustand'
 import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
-import type { Warning } from '../../src-main/relief/review/warnings.ts'
 import type { Launched } from '../../src-main/relief/successor/launch.ts'
+import type { Warning } from '../../src-main/relief/warning.ts'
 import {
   type Action,
   ActionButton,

@@ -3,7 +3,7 @@ import { type ReactNode, useEffect } from 'react'
 import type { Moves } from '../../src-main/relief/review/review.ts'
 import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
 import type { ReliefView } from '../../src-main/relief/review/view.ts'
-import type { Warning } from '../../src-main/relief/review/warnings.ts'
+import type { Warning } from '../../src-main/relief/warning.ts'
 import { byOrder, features } from '../core/feature.ts'
 import {
   Boundary,

@@ -1,6 +1,5 @@
 import { Folder } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { ReliefView } from '../../src-main/relief/review/view.ts'
 import type { Candidate } from '../../src-main/relief/successor/candidates.ts'
 import type { SuccessorChoice, SuccessorRoute } from '../../src-main/team/relief-types.ts'
 import {
@@ -16,10 +15,8 @@ import {
   shortPath,
   useQuery,
 } from '../kit/index.ts'
-import { LaunchSettingsForm } from './launch-settings.tsx'
+import { LaunchSettingsForm, type ReviewData } from './launch-settings.tsx'
 import { SetUpButton } from './parts.tsx'
-
-export type ReviewData = NonNullable<ReliefView['review']>
 
 export function successorLabel({ successor: { route, agent, profile, model }, options }: ReviewData): string {
   const how = { new: model ?? 'new session', clear: 'after /clear', running: 'already there', resume: 'resumed here' }

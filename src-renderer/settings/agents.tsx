@@ -1,7 +1,7 @@
 import { CircleCheck, FilePen, FilePlus, Link, Plug, X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { AgentId } from '../../src-main/agents/agent.ts'
-import type { HealthCheck } from '../../src-main/setup/doctor.ts'
+import type { HealthCheck } from '../../src-main/setup/machine-checks.ts'
 import {
   about,
   agentName,

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react'
 import type { InstanceSummary } from '../../src-main/team/status.ts'
 import { formatCount, navigate, Section, useQuery } from '../kit/index.ts'
 import { type ChainEdge, ChainPicture, type Lane } from './chain-picture.tsx'
-import type { InstanceProps } from './instance.tsx'
+import type { InstanceProps } from './status.tsx'
 import { statusLabel } from './status.tsx'
 
 const mostLanes = 12

@@ -24,7 +24,7 @@ import {
   toast,
   useQuery,
 } from '../kit/index.ts'
-import type { InstanceProps } from './instance.tsx'
+import type { InstanceProps } from './status.tsx'
 
 interface AskProps {
   title: string

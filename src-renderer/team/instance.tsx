@@ -1,7 +1,6 @@
 import { Crown, Fence, MessagesSquare, Moon, Sun } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { HistoryEntry } from '../../src-main/team/history.ts'
-import type { InstanceSummary, TeamStatus } from '../../src-main/team/status.ts'
 import {
   type Action,
   ActionButton,
@@ -30,13 +29,8 @@ import {
 import { handOver } from '../reliefs/hand-over.ts'
 import { Chain } from './chain.tsx'
 import { Claims, Messages, Notes } from './holdings.tsx'
-import { ContextGauge, statusLabel } from './status.tsx'
+import { ContextGauge, type InstanceProps, statusLabel } from './status.tsx'
 import { terminalAction } from './terminal.tsx'
-
-export interface InstanceProps {
-  instance: InstanceSummary
-  status: TeamStatus
-}
 
 function actionsOf({ instance, status }: InstanceProps): Action[] {
   const { id, state, lead, session, member, project } = instance

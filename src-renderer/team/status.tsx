@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import type { ContextUse } from '../../src-main/team/context.ts'
-import type { InstanceSummary } from '../../src-main/team/status.ts'
+import type { InstanceSummary, TeamStatus } from '../../src-main/team/status.ts'
 import { Gauge, type Tone, tokens } from '../kit/index.ts'
 
 export function statusLabel({ state, liveness }: InstanceSummary): { label: string; tone: Tone; hollow: boolean } {
@@ -28,4 +28,9 @@ export function ContextGauge({ context }: { context: ContextUse | null | undefin
         : 'compacts near'
   const label = `${tokens(context.tokens)} tokens in context; it ${verb} ${tokens(context.compactsAt)}`
   return <Gauge share={context.share} label={label} />
+}
+
+export interface InstanceProps {
+  instance: InstanceSummary
+  status: TeamStatus
 }

@@ -4,7 +4,7 @@ import { nearestCheckout } from '../../system/worktree.ts'
 import { findSetting } from '../folders.ts'
 import { type Payload, type Readers, readPayload, sharedReaders, textAt, writeReply } from '../hook-protocol.ts'
 import type { HookGroup, Hooks } from '../hooks.ts'
-import { claudeCode } from './index.ts'
+import { config } from './config.ts'
 
 const editTools = ['Edit', 'Write', 'MultiEdit', 'NotebookEdit']
 
@@ -35,7 +35,7 @@ export const hooks: Hooks = {
   pidOf: ({ env }) => Number(env.CLAUDE_PID) || undefined,
   wiring(machine, hook, server) {
     const { join } = pathsOf(machine)
-    const folder = claudeCode.configFolder(machine)
+    const folder = config.folder(machine)
     const split = ([command = '', ...args]: string[]) => ({ command, args })
     // On Windows a line would go to Git Bash or to PowerShell, which quote differently; `args` needs no shell.
     const command = machine.platform === 'win32' ? split(hook.argv) : { command: hook.line }
@@ -61,7 +61,7 @@ export const hooks: Hooks = {
     const files = [
       ...[nearestCheckout(cwd)?.root ?? cwd, cwd].map((folder) => resolve(folder, '.claude', 'settings.local.json')),
       resolve(cwd, '.claude', 'settings.json'),
-      resolve(claudeCode.configFolder(machine), 'settings.json'),
+      resolve(config.folder(machine), 'settings.json'),
     ]
     const { file, value } = findSetting(files, (text) => parse(text)?.disableAllHooks)
     return value ? `Its hooks are all turned off. Remove "disableAllHooks" from ${file}.` : undefined

@@ -11,7 +11,7 @@ import {
   type WrittenTurn,
 } from '../installer.ts'
 import { findLastRecord, fingerprint, objectOf, readRecordLines, serializeRecord } from '../rewrite.ts'
-import { claudeCode, projectFolder } from './index.ts'
+import { config, projectFolder } from './config.ts'
 
 /** Side records that a resume obeys, and the request log, which copies the system prompt. */
 const droppedRecords = new Map<unknown, InstallFinding>([
@@ -191,7 +191,7 @@ export const installer: Installer = {
 
   place(machine, files, move) {
     const { id, cwd } = move.to
-    const root = claudeCode.configFolder(machine)
+    const root = config.folder(machine)
     const project = projectFolder(machine, cwd)
     function contentOf(carried: CarriedFile): Bytes {
       if (move.verbatim || (carried.role !== 'transcript' && carried.role !== 'subagent')) return carried.read()

@@ -7,7 +7,7 @@ import type { Machine } from '../../system/machine.ts'
 import { noteDivergedCopy } from '../folders.ts'
 import type { Position } from '../lines.ts'
 import { type Discovery, type Reader, stampOf, type Transcript } from '../reader.ts'
-import { claudeCode } from './index.ts'
+import { config } from './config.ts'
 import type { ClaudeState } from './interpreter.ts'
 import { type ClaudeRecord, isClaudeRecord, stringOr } from './records.ts'
 import { readSettingsFile } from './settings.ts'
@@ -15,7 +15,7 @@ import { readSettingsFile } from './settings.ts'
 const uuid = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/i
 const subagentName = /^agent-([^. ]+)\.jsonl$/
 
-const projectsOf = (machine: Machine): string => join(claudeCode.configFolder(machine), 'projects')
+const projectsOf = (machine: Machine): string => join(config.folder(machine), 'projects')
 
 /** One file or folder that cannot be read never hides the others. */
 function attempt<T>(found: Discovery, file: string, read: () => T): T | undefined {
@@ -69,7 +69,7 @@ function readDescription(file: string): string | undefined {
 export const reader: Reader = {
   watched: (machine) => [
     { folder: projectsOf(machine), depth: 1 },
-    { folder: join(claudeCode.configFolder(machine), 'sessions'), depth: 0 },
+    { folder: join(config.folder(machine), 'sessions'), depth: 0 },
   ],
 
   discover(machine, wanted = () => true) {
@@ -80,7 +80,7 @@ export const reader: Reader = {
   },
 
   async deletesAfterDays(machine) {
-    const { cleanupPeriodDays } = readSettingsFile(join(claudeCode.configFolder(machine), 'settings.json'))
+    const { cleanupPeriodDays } = readSettingsFile(join(config.folder(machine), 'settings.json'))
     return typeof cleanupPeriodDays === 'number' ? cleanupPeriodDays : 30
   },
 

@@ -6,7 +6,7 @@ import { makePrivateFolder, writeFileAtomic } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
 import type { Todo } from '../events.ts'
 import { readSideFile } from '../folders.ts'
-import { claudeCode, projectFolder } from './index.ts'
+import { config, projectFolder } from './config.ts'
 
 export interface ScriptOptions {
   cwd: string
@@ -145,7 +145,7 @@ export class Script {
 
   /** The file in which `mark` registers a process. */
   get markFile(): string {
-    return join(claudeCode.configFolder(this.#machine), 'sessions', `${crc32(this.id)}.json`)
+    return join(config.folder(this.#machine), 'sessions', `${crc32(this.id)}.json`)
   }
 
   /** Registers a process for the session: this one or, for `killed`, one that is gone. `ended` takes that back. */

@@ -3,7 +3,7 @@ import { pathsOf } from '../../system/machine.ts'
 import { type Readers, readPayload, sharedReaders, textAt, writeReply } from '../hook-protocol.ts'
 import type { HookGroup, Hooks } from '../hooks.ts'
 import { patchedFiles } from '../patch.ts'
-import { codex } from './index.ts'
+import { config } from './config.ts'
 
 const readers: Readers = {
   ...sharedReaders,
@@ -27,7 +27,7 @@ export const hooks: Hooks = {
     typeof threadId === 'string' ? String(sessionId ?? threadId) : undefined,
   wiring(machine, hook, { argv: [command, ...args], variables }) {
     const { join } = pathsOf(machine)
-    const folder = codex.configFolder(machine)
+    const folder = config.folder(machine)
     const group = (event: string): HookGroup => ({
       ...(matchers[event] && { matcher: matchers[event] }),
       hooks: [
@@ -56,5 +56,5 @@ export const hooks: Hooks = {
     }
   },
   holdsBack: async (machine, cwd, installed) =>
-    (await import('./hook-trust.ts')).findDistrust(codex.configFolder(machine), cwd, installed),
+    (await import('./hook-trust.ts')).findDistrust(config.folder(machine), cwd, installed),
 }

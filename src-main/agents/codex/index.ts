@@ -4,7 +4,8 @@ import { realPath, unlessMissing } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
 import { readLocks } from '../../system/processes.ts'
 import type { Agent, Launch, LaunchRequest, Presence } from '../agent.ts'
-import { modelOption, movableFolder, operand, option } from '../launch.ts'
+import { modelOption, operand, option } from '../launch.ts'
+import { config } from './config.ts'
 import { launchSettings } from './launch-settings.ts'
 
 declare module '../agent.ts' {
@@ -12,8 +13,6 @@ declare module '../agent.ts' {
     codex: true
   }
 }
-
-const config = movableFolder('CODEX_HOME', '.codex')
 
 /** A loaded session has a lock. The lock does not say whether a turn is running. */
 function listPresences(machine: Machine): Presence[] {

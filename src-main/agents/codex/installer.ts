@@ -17,8 +17,8 @@ import {
   type WrittenTurn,
 } from '../installer.ts'
 import { findLastRecord, fingerprint, objectOf, serializeRecord } from '../rewrite.ts'
+import { config } from './config.ts'
 import { historyBase, partsOfName, readLiveRecords, readSessionMeta } from './flatten.ts'
-import { codex } from './index.ts'
 import { isPastedPath } from './pasted.ts'
 import { rolloutsAround } from './store.ts'
 
@@ -36,7 +36,7 @@ function idAt(time: number): string {
  * choose one.
  */
 function readProvider(machine: Machine): string {
-  const file = join(codex.configFolder(machine), 'config.toml')
+  const file = join(config.folder(machine), 'config.toml')
   const bytes = unlessMissing(() => readFileSync(file))
   try {
     const config = bytes ? parse(decodeText(bytes)) : {}
@@ -158,7 +158,7 @@ function placeAnew(machine: Machine, files: CarriedFile[], move: Move): PlacedFi
   }
   const now = machine.now()
   const stamp = new Date(now).toISOString().slice(0, 19).replaceAll(':', '-')
-  const folder = join(codex.configFolder(machine), 'sessions', ...stamp.slice(0, 10).split('-'))
+  const folder = join(config.folder(machine), 'sessions', ...stamp.slice(0, 10).split('-'))
   return files.flatMap((carried, index) => {
     const thread = partsOfName(carried.name)?.thread
     const isSubagent = carried.role === 'subagent' && thread !== undefined
@@ -228,14 +228,14 @@ export const installer: Installer = {
   place(machine, files, move) {
     const pasted = files
       .filter(({ role, name }) => role === 'side' && isPastedPath(name))
-      .map((carried) => ({ carried, file: join(codex.configFolder(machine), carried.name), content: carried.read }))
+      .map((carried) => ({ carried, file: join(config.folder(machine), carried.name), content: carried.read }))
     if (!move.verbatim) return [...placeAnew(machine, files, move), ...pasted]
     const rollouts = files.flatMap((carried) => {
       const day = partsOfName(carried.name)?.day
       if (!day) return []
       return {
         carried,
-        file: join(codex.configFolder(machine), 'sessions', ...day, carried.name),
+        file: join(config.folder(machine), 'sessions', ...day, carried.name),
         content: carried.read,
       }
     })

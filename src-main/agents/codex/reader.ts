@@ -5,7 +5,7 @@ import { tolerating } from '../folders.ts'
 import { holds, type JsonRecord, type Lines, type Position, readRecords } from '../lines.ts'
 import type { Reader, Reading, Sink, Transcript } from '../reader.ts'
 import { asNumber, asRecord, asRecords, asText, tell } from '../values.ts'
-import { codex } from './index.ts'
+import { config } from './config.ts'
 import { type CodexState, freshState, parentOf, readCodexRecord, readMeta } from './records.ts'
 import { discoverStore, type Rollout, readSessionIndex, rolloutsAround, storeAround, transcriptOf } from './store.ts'
 
@@ -147,7 +147,7 @@ function subagentsAmong(rollouts: Rollout[], parent: string): Transcript[] {
 
 export const reader: Reader = {
   watched(machine) {
-    const root = codex.configFolder(machine)
+    const root = config.folder(machine)
     return [
       { folder: join(root, 'sessions'), depth: 3 },
       { folder: join(root, 'archived_sessions'), depth: 0 },
@@ -155,7 +155,7 @@ export const reader: Reader = {
     ]
   },
 
-  discover: (machine) => discoverStore(codex.configFolder(machine)),
+  discover: (machine) => discoverStore(config.folder(machine)),
 
   open(_machine, file, head) {
     const records = asRecords(head)

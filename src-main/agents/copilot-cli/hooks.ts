@@ -6,8 +6,8 @@ import { findSetting } from '../folders.ts'
 import { type Payload, textAt } from '../hook-protocol.ts'
 import type { Happening, Hooks } from '../hooks.ts'
 import { asRecord, asText } from '../values.ts'
+import { config, isSession, listPresences, sessionsFolder } from './config.ts'
 import { editTools, filesNamedIn, shellTools } from './edits.ts'
-import { copilotCli, isSession, sessionsFolder } from './index.ts'
 
 const matchers: Record<string, string | undefined> = {
   sessionStart: undefined,
@@ -51,7 +51,7 @@ const pidOf = ({ env }: Machine): number | undefined => Number(env.COPILOT_LOADE
 function sessionAbove(machine: Machine, parent: string): string {
   if (isSession(machine, parent)) return parent
   const pid = pidOf(machine)
-  return copilotCli.presences(machine).find((presence) => pid && presence.pid === pid)?.session ?? parent
+  return listPresences(machine).find((presence) => pid && presence.pid === pid)?.session ?? parent
 }
 
 export const hooks: Hooks = {
@@ -71,7 +71,7 @@ export const hooks: Hooks = {
   silentAfterCompaction: true,
   pidOf,
   wiring(machine, hook, { argv: [command, ...args] }) {
-    const inFolder = (...names: string[]): string => pathsOf(machine).join(copilotCli.configFolder(machine), ...names)
+    const inFolder = (...names: string[]): string => pathsOf(machine).join(config.folder(machine), ...names)
     // Copilot CLI denies the edit if a hook fails. So this command always exits with 0, even after Baton's folder is
     // gone.
     const run = machine.platform === 'win32' ? { powershell: `${hook.line}; exit 0` } : { bash: `${hook.line} || true` }
@@ -99,7 +99,7 @@ export const hooks: Hooks = {
     const project = join(nearestCheckout(cwd)?.worktree ?? cwd, '.github', 'copilot')
     const files = [
       ...['settings.local.json', 'settings.json'].map((name) => join(project, name)),
-      join(copilotCli.configFolder(machine), 'settings.json'),
+      join(config.folder(machine), 'settings.json'),
     ]
     const { file, value } = findSetting(files, (text) => parse(text)?.disableAllHooks)
     return value ? `Its hooks are all turned off. Remove "disableAllHooks" from ${file}.` : undefined

@@ -1,41 +1,15 @@
-import { existsSync, readdirSync, statSync } from 'node:fs'
-import { join } from 'node:path'
-import { unlessMissing } from '../../system/files.ts'
-import { type Machine, pathsOf } from '../../system/machine.ts'
-import { isAlive } from '../../system/processes.ts'
-import type { Agent, Launch, LaunchRequest, Presence } from '../agent.ts'
+import type { Machine } from '../../system/machine.ts'
+import type { Agent, Launch, LaunchRequest } from '../agent.ts'
 import { claudeCode } from '../claude-code/index.ts'
-import { tolerating } from '../folders.ts'
-import { modelOption, movableFolder, option } from '../launch.ts'
+import { modelOption, option } from '../launch.ts'
 import { asRecord } from '../values.ts'
+import { config, isSession, listPresences } from './config.ts'
 import { launchSettings } from './launch-settings.ts'
 
 declare module '../agent.ts' {
   interface AgentIds {
     'copilot-cli': true
   }
-}
-
-const config = movableFolder('COPILOT_HOME', '.copilot')
-
-/** It has a folder for each session, named by its id. */
-export const sessionsFolder = (machine: Machine): string =>
-  pathsOf(machine).join(config.folder(machine), 'session-state')
-
-/** A subagent has ids too, but no folder. */
-export const isSession = (machine: Machine, id: string): boolean => existsSync(join(sessionsFolder(machine), id))
-
-/** An open session has a file `inuse.<pid>.lock`, which only a kill leaves behind. */
-function readPresence(machine: Machine, session: string): Presence[] {
-  const folder = join(sessionsFolder(machine), session)
-  const locks = (tolerating(folder, [], () => readdirSync(folder)) ?? []).flatMap((name) => {
-    const pid = Number(/^inuse\.(\d+)\.lock$/.exec(name)?.[1])
-    const at = pid && unlessMissing(() => statSync(join(folder, name)).mtimeMs)
-    return at ? [{ pid, at }] : []
-  })
-  const pid = locks.find((lock) => isAlive(machine, lock))?.pid
-  if (pid) return [{ session, liveness: 'running', pid }]
-  return locks.length > 0 ? [{ session, liveness: 'killed' }] : []
 }
 
 function resume(machine: Machine, { cwd, session, model, prompt, flags = [] }: LaunchRequest): Launch {
@@ -60,10 +34,7 @@ export const copilotCli: Agent = {
   listsAllPresences: true,
   configFolder: config.folder,
   configVariable: config.variable,
-  presences(machine) {
-    const folder = sessionsFolder(machine)
-    return (tolerating(folder, [], () => readdirSync(folder)) ?? []).flatMap((id) => readPresence(machine, id))
-  },
+  presences: listPresences,
   shellOf(machine) {
     const { COPILOT_CLI, COPILOT_AGENT_SESSION_ID: id } = machine.env
     return id && isSession(machine, id) ? { session: id } : id || COPILOT_CLI ? {} : undefined

@@ -16,8 +16,8 @@ import {
 } from '../installer.ts'
 import { findLastRecord, fingerprint, movedJson, objectOf, readRecordLines } from '../rewrite.ts'
 import { asText } from '../values.ts'
+import { sessionsFolder } from './config.ts'
 import { isNote } from './files.ts'
-import { sessionsFolder } from './index.ts'
 import { copyTodos } from './todos.ts'
 
 /** Only these are installed. Others grant permissions, set timers, open the session to a remote, or are logs. */

@@ -6,7 +6,7 @@ import { readSideFile, tolerating } from '../folders.ts'
 import { holds, type Position, readRecords } from '../lines.ts'
 import { type Reader, stampOf, type Transcript, type Unreadable } from '../reader.ts'
 import { asRecord, asRecords, asText, tell, todosOf } from '../values.ts'
-import { sessionsFolder } from './index.ts'
+import { sessionsFolder } from './config.ts'
 import { type CopilotState, freshState, readCopilotRecord } from './records.ts'
 import { readTodos } from './todos.ts'
 

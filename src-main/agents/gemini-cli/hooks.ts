@@ -4,7 +4,7 @@ import { processAncestors } from '../../system/processes.ts'
 import { findSetting, readSideFile } from '../folders.ts'
 import { type Readers, readPayload, sharedReaders, textAt } from '../hook-protocol.ts'
 import type { HookGroup, Hooks } from '../hooks.ts'
-import { geminiCli } from './index.ts'
+import { configFolder } from './config.ts'
 
 const editTools = ['write_file', 'replace']
 
@@ -30,8 +30,7 @@ const matchers: Record<string, string> = {
   PreCompress: 'manual',
 }
 
-const settingsFile = (machine: Machine): string =>
-  pathsOf(machine).join(geminiCli.configFolder(machine), 'settings.json')
+const settingsFile = (machine: Machine): string => pathsOf(machine).join(configFolder(machine), 'settings.json')
 
 export const hooks: Hooks = {
   read: (payload) => readPayload(readers, payload),
@@ -58,7 +57,7 @@ export const hooks: Hooks = {
     return {
       hooks: { ...settings, groups: Object.fromEntries(Object.keys(readers).map((event) => [event, group(event)])) },
       server: { ...settings, table: 'mcpServers', entry: { command, args } },
-      skillsFolder: pathsOf(machine).join(geminiCli.configFolder(machine), 'skills'),
+      skillsFolder: pathsOf(machine).join(configFolder(machine), 'skills'),
     }
   },
   async holdsBack(machine, cwd) {

@@ -1,6 +1,7 @@
-import { type Machine, pathsOf } from '../../system/machine.ts'
+import type { Machine } from '../../system/machine.ts'
 import type { Agent, Launch, LaunchRequest } from '../agent.ts'
-import { modelOption, movableFolder, option } from '../launch.ts'
+import { modelOption, option } from '../launch.ts'
+import { configFolder, home } from './config.ts'
 import { launchSettings } from './launch-settings.ts'
 
 declare module '../agent.ts' {
@@ -8,9 +9,6 @@ declare module '../agent.ts' {
     'gemini-cli': true
   }
 }
-
-// The variable stands in for the home folder, not for `.gemini`.
-const home = movableFolder('GEMINI_CLI_HOME')
 
 /** A prompt would be sent before the history has loaded, and Gemini CLI would later delete the session as damaged. */
 function resume(machine: Machine, { cwd, session, model, flags = [] }: LaunchRequest): Launch {
@@ -30,7 +28,7 @@ export const geminiCli: Agent = {
   needsHooks: true,
   listsAllPresences: false,
   questionTool: 'ask_user',
-  configFolder: (machine) => pathsOf(machine).join(home.folder(machine), '.gemini'),
+  configFolder,
   configVariable: home.variable,
   presences: () => [],
   shellOf: ({ env }) => (env.GEMINI_CLI ? { session: env.GEMINI_SESSION_ID || undefined } : undefined),

@@ -20,14 +20,14 @@ import {
 } from '../installer.ts'
 import { fingerprint, movedJson, objectOf, type RecordLine, readRecordLines, serializeRecord } from '../rewrite.ts'
 import { asRecords, asText, textsOf } from '../values.ts'
+import { configFolder } from './config.ts'
 import { files as sessionFiles } from './files.ts'
-import { geminiCli } from './index.ts'
 
 const marker = '.project_root'
 
 /** The folder that Gemini CLI has for a project, else a new one, which it finds by the marker inside. */
 function findProjectFolder(machine: Machine, cwd: string): string {
-  const root = geminiCli.configFolder(machine)
+  const root = configFolder(machine)
   const isOurs = (path: string): boolean =>
     machine.platform === 'win32' ? path.toLowerCase() === cwd.toLowerCase() : path === cwd
   const registry = objectOf(parseRecord(readSideFile(join(root, 'projects.json')))?.projects)

@@ -7,10 +7,10 @@ import { listFilesBelow, readSideFile, tolerating } from '../folders.ts'
 import { holds, type JsonRecord, type Lines, type Position, readRecords } from '../lines.ts'
 import { type Reader, type Reading, type Sink, stampOf, type Transcript, type Unreadable } from '../reader.ts'
 import { asRecord, asRecords, asText, tell, textsOf } from '../values.ts'
-import { geminiCli } from './index.ts'
+import { configFolder } from './config.ts'
 import { ChatLog, type LogState } from './log.ts'
 
-const projectsFolder = (machine: Machine): string => join(geminiCli.configFolder(machine), 'tmp')
+const projectsFolder = (machine: Machine): string => join(configFolder(machine), 'tmp')
 const daysIn: Record<string, number> = { h: 1 / 24, d: 1, w: 7, m: 30 }
 const sessionName = /^session-.*-([0-9a-f]{8})(.*)\.json(l?)$/
 const subagentName = /^([\w-]+)\.jsonl?$/
@@ -154,7 +154,7 @@ export const reader: Reader = {
 
   async deletesAfterDays(machine) {
     const { parse } = await import('jsonc-parser')
-    const settings = asRecord(parse(readSideFile(join(geminiCli.configFolder(machine), 'settings.json'))))
+    const settings = asRecord(parse(readSideFile(join(configFolder(machine), 'settings.json'))))
     const { enabled, maxAge = '30d' } = asRecord(asRecord(settings.general).sessionRetention)
     const [, amount, unit = ''] = /^(\d+)([hdwm])$/.exec(asText(maxAge)) ?? []
     return enabled === false || !amount ? undefined : Number(amount) * (daysIn[unit] ?? 1)

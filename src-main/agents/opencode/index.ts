@@ -1,6 +1,6 @@
-import { pathsOf } from '../../system/machine.ts'
 import type { Agent } from '../agent.ts'
-import { data, resume } from './launch.ts'
+import { configFolder, data } from './config.ts'
+import { resume } from './launch.ts'
 import { launchSettings } from './launch-settings.ts'
 import { findMainSession, hasUnfinishedTurn } from './sessions.ts'
 
@@ -19,7 +19,7 @@ export const opencode: Agent = {
   needsHooks: true,
   listsAllPresences: false,
   questionTool: 'question',
-  configFolder: (machine) => pathsOf(machine).join(data.folder(machine), 'opencode'),
+  configFolder,
   configVariable: data.variable,
   presences: () => [],
   shellOf(machine) {

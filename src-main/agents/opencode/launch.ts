@@ -1,13 +1,11 @@
 import type { Machine } from '../../system/machine.ts'
 import type { Launch, LaunchRequest } from '../agent.ts'
 import { parseRecord } from '../damaged-line.ts'
-import { modelOption, movableFolder, option } from '../launch.ts'
+import { modelOption, option } from '../launch.ts'
 import { parseLaunchSettings } from '../launch-settings.ts'
+import { data } from './config.ts'
 import { launchSettings } from './launch-settings.ts'
 import { findGeneration, findInstalledGeneration } from './sessions.ts'
-
-// OpenCode follows the XDG layout on macOS and Windows too.
-export const data = movableFolder('XDG_DATA_HOME', '.local', 'share')
 
 type Line = Pick<Launch, 'argv' | 'env'>
 

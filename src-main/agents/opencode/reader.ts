@@ -5,7 +5,7 @@ import { readDatabase } from '../database.ts'
 import { type JsonRecord, readRecords } from '../lines.ts'
 import { type Reader, type Reading, type Sink, stampOf, type Transcript } from '../reader.ts'
 import { asRecord, asRecords, asText, tell } from '../values.ts'
-import { opencode } from './index.ts'
+import { configFolder } from './config.ts'
 import { type OpenCodeMessage, readMessages } from './messages.ts'
 import { type Cursor, readRows } from './rows.ts'
 import { isHeadlessPrompt, messagesOfRow } from './second-generation.ts'
@@ -48,7 +48,7 @@ async function readFromFile({ file }: Transcript, sink: Sink): Promise<Reading> 
 
 export const reader: Reader = {
   watched(machine) {
-    const folders = new Set([opencode.configFolder(machine), ...listDatabaseFiles(machine).map(dirname)])
+    const folders = new Set([configFolder(machine), ...listDatabaseFiles(machine).map(dirname)])
     return [...folders].map((folder) => ({ folder, depth: 0 }))
   },
 

@@ -4,7 +4,7 @@ import type { Machine } from '../../system/machine.ts'
 import { type AgentDatabase, cacheQuery } from '../database.ts'
 import { tolerating } from '../folders.ts'
 import type { Discovery, Transcript, Unreadable } from '../reader.ts'
-import { opencode } from './index.ts'
+import { configFolder } from './config.ts'
 import { generationOf, hasTable } from './tables.ts'
 
 // The database also holds credentials. Baton queries only the tables of sessions, their messages and their todos.
@@ -67,7 +67,7 @@ const discoverDatabase = cacheQuery((database: AgentDatabase, file): Discovery =
 
 /** Each release channel has a database of its own. */
 export function listDatabaseFiles(machine: Machine, unreadable: Unreadable[] = []): string[] {
-  const folder = opencode.configFolder(machine)
+  const folder = configFolder(machine)
   const chosen = machine.env.OPENCODE_DB
   const names = (tolerating(folder, unreadable, () => readdirSync(folder)) ?? []).filter((name) =>
     /^opencode(-[\w-]+)?\.db$/.test(name),
@@ -85,7 +85,7 @@ export function discoverStore(machine: Machine): Discovery {
   const unreadable: Unreadable[] = []
   const files = listDatabaseFiles(machine, unreadable)
   const found = files.flatMap((file) => tolerating(file, unreadable, () => discoverDatabase(file)) ?? [])
-  const older = join(opencode.configFolder(machine), 'storage', 'session')
+  const older = join(configFolder(machine), 'storage', 'session')
   if (files.length === 0 && existsSync(older)) {
     const message = `${older} holds sessions of OpenCode before 1.2, which Baton cannot read. Updating OpenCode converts them.`
     unreadable.push({ file: older, message })

@@ -1,6 +1,6 @@
 import { appendFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { jsonEncoding } from '../../system/encoding.ts'
+import { encodingOf } from '../../system/encoding.ts'
 import { damaged, notACapsule, pastLimit, refuseOverLimits, truncated } from '../refusals.ts'
 
 const dataField = /"data"\s*:\s*"/
@@ -11,7 +11,7 @@ const maxOutlineLength = 64 * 2 ** 20
 async function* decodeStream(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
   let decoder: TextDecoder | undefined
   for await (const chunk of bytes) {
-    decoder ??= new TextDecoder(jsonEncoding(chunk))
+    decoder ??= new TextDecoder(encodingOf(chunk))
     yield decoder.decode(chunk, { stream: true })
   }
 }

@@ -1,6 +1,6 @@
 import { pipeline, Readable } from 'node:stream'
 import { createDeflate } from 'node:zlib'
-import { projectKey } from '../../agents/claude-code/index.ts'
+import { projectKey } from '../../agents/claude-code/config.ts'
 import { readRecordLines } from '../../agents/rewrite.ts'
 import { type Manifest, type ManifestFile, pathInRole } from '../../checkpoints/manifest.ts'
 import type { Snapshot } from '../../checkpoints/snapshot.ts'

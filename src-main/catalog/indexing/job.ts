@@ -9,6 +9,7 @@ import { readTranscript } from '../kept.ts'
 import { findRelocator } from '../relocations.ts'
 import { wordsOf } from '../search/words.ts'
 import type { Summary } from '../session.ts'
+import type { EventPage } from '../tables/pages.ts'
 import { PagingSink } from './log.ts'
 
 /** Reading one transcript: all that a thread needs for it. */
@@ -23,14 +24,6 @@ export interface IndexJob {
   withWords: boolean
   /** Whether to read what commands printed, which only a record needs. */
   withOutputs: boolean
-}
-
-export interface EventPage {
-  type: 'page'
-  key: number
-  first: number
-  events: string
-  words?: string
 }
 
 export interface Done {

@@ -3,11 +3,11 @@ import type { Digest } from '../../record/digest.ts'
 import { Refusal } from '../../system/errors.ts'
 import type { Machine } from '../../system/machine.ts'
 import type { CatalogDatabase } from '../tables/database.ts'
-import { addPages, readPage, removeOtherPages, removePages } from '../tables/pages.ts'
+import { addPages, type EventPage, readPage, removeOtherPages, removePages } from '../tables/pages.ts'
 import { hasOutputs, readCursor, readPageIds, writeReading } from '../tables/readings.ts'
 import type { FoundTranscript } from '../tables/transcripts.ts'
 import { ensureRow, markFailed, markRead } from '../tables/transcripts.ts'
-import { Batcher, type Done, type EventPage, type Failed, type IndexJob, type Report, runJob } from './job.ts'
+import { Batcher, type Done, type Failed, type IndexJob, type Report, runJob } from './job.ts'
 
 /** With less than this to read, starting threads costs more than it saves. */
 const threadBytes = 16e6

@@ -1,5 +1,4 @@
 import type { Event } from '../../agents/events.ts'
-import type { EventPage } from '../indexing/job.ts'
 import { wordsOf } from '../search/words.ts'
 import type { CatalogDatabase } from './database.ts'
 import { readPageIds } from './readings.ts'
@@ -83,4 +82,12 @@ export function addMissingWords(database: CatalogDatabase): void {
 /** Deleted text would otherwise stay in free pages, in the search index's older segments and in the log. */
 export function purgeDeletedText(database: CatalogDatabase): void {
   database.exec("INSERT INTO words (words) VALUES ('optimize'); VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+}
+
+export interface EventPage {
+  type: 'page'
+  key: number
+  first: number
+  events: string
+  words?: string
 }

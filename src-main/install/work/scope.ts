@@ -12,7 +12,7 @@ import type { Brief } from '../../views/brief.ts'
 import { recordIn } from '../../views/brief.ts'
 import type { Kin } from '../ancestry.ts'
 import type { Documents } from '../documents.ts'
-import type { InstallOptions } from '../plan.ts'
+import type { InstallOptions } from '../options.ts'
 import type { Restoring } from './goals.ts'
 import { changesAnything, fetchInto, lacksWork, planWork, treesOf, type WorkOptions, type WorkPlan } from './plan.ts'
 

@@ -188,7 +188,7 @@ test('an undo tells the original of pins, objectives and notes made meanwhile, a
   await run('handoff pin', { text: 'Never touch prices.', as })
   await run('handoff objective', { current: 'Add vouchers.', as })
   await run('note add', { text: 'Totals round down.', as })
-  const { notice } = await run('relief undo', { id: approved.id, yes: true })
+  const { notice } = await run('relief undo', { id: approved.id })
   expect(notice).toMatch(/pinned.*\n> Never touch prices.*objective.*\n> Add vouchers.*notes.*\n> Totals round down/s)
   expect(notice).not.toContain('An old note.')
   expect((await relieve(old.id)).packet).toContain('Pinned constraint: <person>Never touch prices.</person>')

@@ -13,8 +13,7 @@ import { findSessionInstance, getInstance } from '../../team/instances.ts'
 import { leaseMs } from '../../team/leases.ts'
 import { ensureInstance } from '../../team/membership.ts'
 import { findOpenRequest, findReliefs, listOpenRequests } from '../../team/reliefs.ts'
-import { changeHandoffRequest, enrol, readFirstLaunch } from '../../team/sessions.ts'
-import { findNativeId } from '../../team/status.ts'
+import { changeHandoffRequest, enrol, findNativeId, readFirstLaunch } from '../../team/sessions.ts'
 import { close, passingCauses, type ReliefRequest, requestRelief } from './request.ts'
 
 type Need = Required<Pick<ReliefRequest, 'cause' | 'occasion' | 'detail' | 'resetsAt' | 'reasons'>>

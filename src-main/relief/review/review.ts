@@ -36,8 +36,9 @@ import {
   resolveSuccessor,
   type Successor,
 } from '../successor/successor.ts'
+import type { Warning } from '../warning.ts'
 import { readInstanceRecord } from './record.ts'
-import { findSetupWarnings, findWarnings, hasHooks, isWorking, type Warning } from './warnings.ts'
+import { findSetupWarnings, findWarnings, hasHooks, isWorking } from './warnings.ts'
 
 /** Exactly what an approval moves. */
 export interface Moves {
@@ -58,7 +59,7 @@ export interface Review {
   fenceable: boolean
   successor: Successor
   options: {
-    agents: { id: AgentId; name: string; blockedByClaims: boolean }[]
+    agents: { id: AgentId; name: string }[]
     instances: { id: string; agent: AgentId; state: InstanceStatus['state'] }[]
     profiles: Candidate[]
     /** Only a hook can tell that the terminal was cleared, and give the fresh session its packet. */
@@ -125,7 +126,7 @@ function optionsOf(baton: Baton, instance: Instance, status: InstanceStatus): Re
       (state !== 'replaced' || successor === instance.id),
   )
   return {
-    agents: agentIds.map((id) => ({ id, name: agents[id].name, blockedByClaims: true })),
+    agents: agentIds.map((id) => ({ id, name: agents[id].name })),
     instances: others
       .map((other) => ({ id: other.id, agent: other.agent, state: readStatus(other).state }))
       .filter(({ id, state }) => state !== 'gone' || listClaims(store, id).length > 0),

@@ -16,11 +16,7 @@ import { findKnownSession } from '../../team/sessions.ts'
 import type { Brief } from '../../views/brief.ts'
 import type { Candidate } from '../successor/candidates.ts'
 import type { Successor } from '../successor/successor.ts'
-
-export interface Warning {
-  code: string
-  message: string
-}
+import type { Warning } from '../warning.ts'
 
 /** Only a hook that has reported shows that hooks run in a session: Codex skips those it does not trust. */
 export function hasHooks(store: Store, { session }: Pick<Instance, 'session'>): boolean {

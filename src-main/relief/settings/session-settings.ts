@@ -13,8 +13,7 @@ import type { Store } from '../../store/store.ts'
 import { readProcessArguments } from '../../system/process-arguments.ts'
 import { findSessionInstance, type Instance } from '../../team/instances.ts'
 import { findReliefs } from '../../team/reliefs.ts'
-import { type NativeSession, readProcessSettings, writeProcessSettings } from '../../team/sessions.ts'
-import { findNativeId } from '../../team/status.ts'
+import { findNativeId, type NativeSession, readProcessSettings, writeProcessSettings } from '../../team/sessions.ts'
 
 /** What is known of how a session was started. */
 export interface SessionSettings {

@@ -1,8 +1,8 @@
 import type { Baton } from '../../catalog/baton.ts'
 import { getInstance, type Instance } from '../../team/instances.ts'
 import type { SuccessorChoice } from '../../team/relief-types.ts'
-import type { Warning } from '../review/warnings.ts'
 import { findInstanceProfile, type Successor } from '../successor/successor.ts'
+import type { Warning } from '../warning.ts'
 import { readInstanceSettings, type SessionSettings } from './session-settings.ts'
 import { inheritSettings, isLooser, settingsText } from './successor-settings.ts'
 

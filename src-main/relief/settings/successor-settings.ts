@@ -12,7 +12,7 @@ import { inProfile, type Profile } from '../../agents/profiles.ts'
 import { UsageError } from '../../system/errors.ts'
 import type { Machine } from '../../system/machine.ts'
 import { redact } from '../../system/secrets/redact.ts'
-import type { Warning } from '../review/warnings.ts'
+import type { Warning } from '../warning.ts'
 import { isJson, type SessionSettings } from './session-settings.ts'
 
 const rankOf = (access: Access): number => accessLevels.indexOf(access)

@@ -1,7 +1,8 @@
 import type { Store } from '../../store/store.ts'
 import type { Machine } from '../../system/machine.ts'
 import { requireSyncState } from '../tables/state.ts'
-import { openTransport, type Transport } from './transport.ts'
+import { openTransport } from './open.ts'
+import type { Transport } from './transport.ts'
 
 export interface Controls {
   signal?: AbortSignal

@@ -7,7 +7,7 @@ import { makeHome } from '../../testing/home.ts'
 import { startProxy, startS3 } from '../../testing/s3.ts'
 import { readCredentials, readS3Target } from './aws.ts'
 import { eachAtOnce } from './link.ts'
-import { openTransport } from './transport.ts'
+import { openTransport } from './open.ts'
 
 let s3: Awaited<ReturnType<typeof startS3>>
 beforeAll(async () => {

@@ -1,5 +1,3 @@
-import type { Machine } from '../../system/machine.ts'
-
 /** Everything lies under this name in the store, so a later format can live beside it. */
 export const formatFolder = 'baton-v1'
 
@@ -48,10 +46,4 @@ export type SyncTarget = FolderTarget | S3Target
 
 export function nameOfTarget(target: SyncTarget): string {
   return target.kind === 'folder' ? target.path : `s3://${target.bucket}/${target.prefix}`.replace(/\/$/, '')
-}
-
-export async function openTransport(machine: Machine, target: SyncTarget, signal?: AbortSignal): Promise<Transport> {
-  if (target.kind === 'folder') return new (await import('./folder.ts')).FolderTransport(target, signal)
-  const credentials = await (await import('./aws.ts')).readCredentials(machine, target)
-  return new (await import('./s3.ts')).S3Transport(target, credentials, signal)
 }
