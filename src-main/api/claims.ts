@@ -1,13 +1,11 @@
 import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
-import { reopen } from '../relief/requests/request.ts'
 import { UsageError } from '../system/errors.ts'
 import { expandHome } from '../system/machine.ts'
 import { locateFolder } from '../system/worktree.ts'
-import { claim, listClaims, moveClaim, release, requireClaim } from '../team/claims.ts'
+import { breakClaim, reassignClaim, undoTeamChange } from '../team/changes.ts'
+import { claim, listClaims, release } from '../team/claims.ts'
 import type { Instance } from '../team/instances.ts'
-import { sendMessage } from '../team/messages.ts'
-import { type Before, putBack } from '../team/put-back.ts'
 import { resolveTarget, type Target } from '../team/targets.ts'
 import { type Call, operation } from './define-operation.ts'
 import {
@@ -15,42 +13,11 @@ import {
   instanceField,
   isCaller,
   refuseOthers,
-  reliefField,
   resolveActingInstance,
   resolveNamedInstance,
 } from './fields.ts'
 
 const targetField = z.string().min(1).max(4096).describe('A file, a folder, a glob, or task:KEY')
-
-const text = z.string()
-const beforeSchema = z
-  .object({
-    claims: z.array(
-      z.object({
-        project: text,
-        worktree: text,
-        target: text,
-        pattern: text,
-        holder: text,
-        from: text.nullable(),
-        claimedAt: z.number(),
-      }),
-    ),
-    movedTo: text,
-    notes: z.array(
-      z.object({
-        id: text,
-        holder: text,
-        author: text,
-        file: text.nullable(),
-        text,
-        writtenAt: z.number(),
-        position: z.number(),
-      }),
-    ),
-    messages: z.array(text),
-  })
-  .partial()
 
 /**
  * The folder that a relative target starts from. It can be in another worktree only when the instance itself is calling
@@ -118,17 +85,7 @@ export const claimOperations = {
       const { store } = baton
       const holder = await resolveNamedInstance(baton, input.from, call)
       const target = heldTarget(baton, holder, input.target, call)
-      const before = store.write((): Before => {
-        const claims = [requireClaim(store, holder.id, target)]
-        release(store, holder.id, target, 'broken')
-        const told = sendMessage(store, {
-          from: 'Baton',
-          to: holder.id,
-          text: `The person broke your claim on ${target.target}.`,
-        })
-        return { claims, messages: [told.id] }
-      })
-      return { target: target.target, from: holder.id, before }
+      return { target: target.target, from: holder.id, change: breakClaim(store, holder.id, target) }
     },
     text: ({ target, from }) => `${from} no longer holds ${target}.`,
   }),
@@ -149,33 +106,18 @@ export const claimOperations = {
         await resolveNamedInstance(baton, input.to, call),
       ]
       const target = heldTarget(baton, from, input.target, call)
-      const notice = `The person moved the claim on ${target.target} from ${from.id} to ${to.id}.`
-      const before = store.write((): Before => {
-        const claims = [requireClaim(store, from.id, target)]
-        moveClaim(store, from.id, target, to.id)
-        const messages = [...new Set([from.id, to.id])].map(
-          (id) => sendMessage(store, { from: 'Baton', to: id, text: notice }).id,
-        )
-        return { claims, movedTo: to.id, messages }
-      })
-      return { target: target.target, holder: to.id, before }
+      return { target: target.target, holder: to.id, change: reassignClaim(store, from.id, target, to.id) }
     },
     text: ({ target, holder }) => `${holder} holds ${target}.`,
   }),
 
-  'put-back': operation({
-    summary: 'Undo a small change, given the `before` of its result',
+  'undo-change': operation({
+    summary: 'Undo a broken or moved claim, a removed note or a rejection',
     who: 'person',
     hidden: true,
-    input: z.object({
-      before: beforeSchema,
-      relief: reliefField.optional().describe('A rejected request to open again'),
-    }),
-    run({ store }, { before, relief }) {
-      store.write(() => {
-        putBack(store, before)
-        if (relief) reopen(store, relief)
-      })
+    input: z.object({ change: z.string().min(1).describe("The `change` of that operation's result") }),
+    run({ store }, { change }) {
+      undoTeamChange(store, change)
       return null
     },
   }),

@@ -1,11 +1,11 @@
 import { z } from 'zod'
 import { codeOf } from '../system/errors.ts'
 import { count } from '../system/text.ts'
+import { discardNote } from '../team/changes.ts'
 import { noteSignOfLife } from '../team/instances.ts'
 import { acknowledge, listUnshownMessages, markShown, readInbox, sendMessage } from '../team/messages.ts'
-import { addNote, latestNotes, listNotes, removeNote } from '../team/notes.ts'
+import { addNote, latestNotes, listNotes } from '../team/notes.ts'
 import { findProject } from '../team/projects.ts'
-import type { Before } from '../team/put-back.ts'
 import { operation } from './define-operation.ts'
 import { asField, isCaller, refuseOthers, resolveActingInstance } from './fields.ts'
 
@@ -43,8 +43,7 @@ export const messageOperations = {
     async run(baton, { id, as }, call) {
       const holder = await resolveActingInstance(baton, as, call)
       await refuseOthers(baton, holder, call, 'remove its notes')
-      const before: Before = { notes: [removeNote(baton.store, holder.id, id)] }
-      return { id, before }
+      return { id, change: discardNote(baton.store, holder.id, id) }
     },
     text: ({ id }) => `Removed note ${id}.`,
   }),

@@ -81,10 +81,7 @@ export const reliefOperations = {
       id: reliefField,
       release: z.boolean().default(false).describe("Release the instance's claims too"),
     }),
-    run({ store }, { id, release }) {
-      const claims = reject(store, id, release)
-      return { id, state: 'rejected' as const, released: claims.map(({ target }) => target), before: { claims } }
-    },
+    run: ({ store }, { id, release }) => ({ id, state: 'rejected' as const, ...reject(store, id, release) }),
     text: ({ id, released }) =>
       `Rejected relief ${id}.${released.length > 0 ? ` Released ${released.join(', ')}.` : ''}`,
   }),

@@ -14,33 +14,11 @@ import { type Arrival, judgeArrival, planConversation } from './conversation.ts'
 import { type Documents, readDocuments } from './documents.ts'
 import { chooseFolder, hasIdentity } from './folders.ts'
 import { listInstallsOf } from './imports.ts'
+import type { InstallOptions } from './options.ts'
 import { findOutdatedWork } from './pending.ts'
 import type { Placement } from './placement.ts'
 import { changesAnything, treesOf, type WorkPlan } from './work/plan.ts'
 import { planArrivingWork } from './work/scope.ts'
-
-export interface InstallOptions {
-  /** The folder in which the session goes on. By default, that of its copy here, else one of its project. */
-  cwd?: string
-  /** The person's current folder, which is tried first. */
-  near?: string
-  /** False leaves the uncommitted work for later. */
-  work?: boolean
-  /** Run `git fetch` if the work rests on a commit that the folder lacks. */
-  fetch?: boolean
-  /** Write the project's settings and hooks too. */
-  withSettings?: boolean
-  /** The person asked for this very checkpoint, so its work is wanted even if the conversation here has gone on. */
-  restore?: boolean
-  /** The checkpoint was taken here. Its files go back byte for byte, over what the session has changed since. */
-  own?: boolean
-  /** With `own`: every path, and not only the session's. */
-  all?: boolean
-  /** Only make the session readable and searchable. */
-  consult?: boolean
-  /** The sender's name, if it is known from a better source than the checkpoint itself. */
-  from?: string
-}
 
 export interface Obstacle {
   code: 'behind' | 'running' | 'no-folder' | 'already-here'

@@ -7,9 +7,9 @@ import type { RowsEdit } from './rows.ts'
 
 export const undoDays = 14
 
-export type EntryKind = 'import' | 'restore' | 'sidebar' | 'setup'
+export type EntryKind = 'import' | 'restore' | 'sidebar' | 'setup' | 'team'
 
-/** One change to the person's files. `about` is whatever its kind shows in a list, or needs to finish an undo. */
+/** One change to the person's files, or to what an instance holds. `about` is whatever its kind shows in a list, or needs to finish an undo. */
 export interface JournalEntry<About = unknown> {
   position: number
   id: string
@@ -31,6 +31,8 @@ export interface Edits {
   folders: string[]
   checkouts: CheckoutEdit[]
   rows?: RowsEdit
+  /** For a change to the team: its records as they were. */
+  records?: unknown
 }
 
 type Row = Omit<JournalEntry, 'about' | 'expired'> & { about: string; expired: number }
@@ -47,6 +49,8 @@ function select<About>(store: Store, where: string, values: object): JournalEntr
 /** Newest first. */
 export const listEntries = <About>(store: Store, ...kinds: EntryKind[]): JournalEntry<About>[] =>
   select(store, 'kind IN (SELECT value FROM json_each(@kinds))', { kinds: JSON.stringify(kinds) })
+
+export const findEntry = (store: Store, id: string): JournalEntry | undefined => select(store, 'id = @id', { id })[0]
 
 /** Those that can still be undone, newest first. */
 export const listUndoableEntries = (store: Store, after = 0): JournalEntry[] =>

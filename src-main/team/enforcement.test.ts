@@ -106,9 +106,9 @@ describe('a claim that goes to an instance in another worktree', () => {
 
   test('guards that worktree, and the first again once the move is undone', async () => {
     const { run, coder, fixer, guards } = await twoWorktrees()
-    const { before } = await run('move', { target: 'src/**', from: coder.id, to: fixer.id })
+    const { change } = await run('move', { target: 'src/**', from: coder.id, to: fixer.id })
     expect(guards()).toEqual([undefined, fixer.id])
-    await run('put-back', { before })
+    await run('undo-change', { change })
     expect(guards()).toEqual([coder.id, undefined])
   })
 

@@ -141,12 +141,12 @@ function rejections({ id, predecessor, cause }: ReliefSummary, moveOn: () => boo
   async function reject(release = false): Promise<void> {
     const description = 'The claims, notes and messages that came with it are not taken over. The session stays.'
     if (cause === 'arrival' && !(await confirm({ title: 'Reject what arrived?', description, label: 'Reject' }))) return
-    const { released, before } = await call('relief reject', { id, release })
+    const { released, change } = await call('relief reject', { id, release })
     moveOn()
     toast(
       `Rejected the relief of ${predecessor}${release ? `, and released ${released.join(', ') || 'nothing'}` : ''}`,
       {
-        undo: () => call('put-back', { before, relief: id }).then(() => navigate({ screen: 'reliefs', id })),
+        undo: () => call('undo-change', { change }).then(() => navigate({ screen: 'reliefs', id })),
       },
     )
   }

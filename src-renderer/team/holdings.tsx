@@ -100,8 +100,8 @@ export function Claims({ instance, status }: InstanceProps): ReactNode {
       label: `Move to ${other.id}`,
       icon: ArrowRight,
       async run() {
-        const { before } = await call('move', { target, from: id, to: other.id })
-        toast(`${other.id} holds ${target}`, { undo: () => call('put-back', { before }) })
+        const { change } = await call('move', { target, from: id, to: other.id })
+        toast(`${other.id} holds ${target}`, { undo: () => call('undo-change', { change }) })
       },
     })),
     {
@@ -109,8 +109,8 @@ export function Claims({ instance, status }: InstanceProps): ReactNode {
       icon: LockOpen,
       danger: true,
       async run() {
-        const { before } = await call('break', { target, from: id })
-        toast(`Broke the claim on ${target}`, { undo: () => call('put-back', { before }) })
+        const { change } = await call('break', { target, from: id })
+        toast(`Broke the claim on ${target}`, { undo: () => call('undo-change', { change }) })
       },
     },
   ]
@@ -194,8 +194,8 @@ export function Notes({ instance: { id } }: InstanceProps): ReactNode {
   const notes = useQuery('note list', { as: id }).data ?? []
   const add = (text: string): unknown => call('note add', { text, as: id })
   async function remove(note: string): Promise<void> {
-    const { before } = await call('note remove', { id: note, as: id })
-    toast('Removed the note', { undo: () => call('put-back', { before }) })
+    const { change } = await call('note remove', { id: note, as: id })
+    toast('Removed the note', { undo: () => call('undo-change', { change }) })
   }
   return (
     <Holding

@@ -8,7 +8,8 @@ import { gitModes } from '../../git/status.ts'
 import { foldersAbove } from '../../git/tree.ts'
 import { pathWithin, realPath } from '../../system/files.ts'
 import { streamOf } from '../../system/streams.ts'
-import type { Goal, Skip, WorkTarget } from './goals.ts'
+import type { Skip } from './goals.ts'
+import type { Goal, WorkTarget } from './target.ts'
 
 const settingsPaths = [
   '.husky',

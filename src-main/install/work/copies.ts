@@ -4,7 +4,7 @@ import type { Work } from '../../checkpoints/manifest.ts'
 import { gitModes } from '../../git/status.ts'
 import { foldersAbove, hashIn, readTreeFile, statIn } from '../../git/tree.ts'
 import { type Bytes, hashOf, streamOf } from '../../system/streams.ts'
-import type { Goal, WorkTarget } from './goals.ts'
+import type { Goal, WorkTarget } from './target.ts'
 
 type Copies = WorkTarget['received']
 

@@ -1,52 +1,14 @@
-import type { Change, Work } from '../../checkpoints/manifest.ts'
 import type { Snapshot } from '../../checkpoints/snapshot.ts'
 import { findOmissionReason, privateFolders } from '../../checkpoints/work/changes.ts'
 import { convertsLineEnds, withLf } from '../../checkpoints/work/line-ends.ts'
-import type { ReceivedFile } from '../../checkpoints/work/received.ts'
 import { dropBulk } from '../../checkpoints/work/untracked.ts'
-import type { Git } from '../../git/git.ts'
 import type { IndexFlag } from '../../git/index-file.ts'
-import { type Dirty, type GitStatus, submoduleMode } from '../../git/status.ts'
+import { type Dirty, submoduleMode } from '../../git/status.ts'
 import { statIn } from '../../git/tree.ts'
 import { pathWithin } from '../../system/files.ts'
-import type { Machine } from '../../system/machine.ts'
 import type { Bytes } from '../../system/streams.ts'
 import { isCarriedCopy, isHeldBack, wasRemoved } from './copies.ts'
-
-/** For a checkpoint of this machine's, whose purpose is to overwrite what is there now. */
-export interface Restoring {
-  /** The paths to put back whatever they hold now. Any other goes back only where that loses nothing. */
-  own: ReadonlySet<string> | 'all'
-  /** Paths that other sessions changed, which stay as they are. */
-  others: ReadonlySet<string>
-}
-
-/** A working tree as it is, and the commit that it is to be on. */
-export interface WorkTarget extends Pick<GitStatus, 'dirty' | 'index'> {
-  machine: Machine
-  /** It sees the checkpoint's commits, which the repository does not have yet. */
-  git: Git
-  snapshot: Snapshot
-  work: Work
-  /** The files that arrived here with this session earlier. */
-  received: ReceivedFile[]
-  inGit: boolean
-  from: ReadonlyMap<string, string>
-  to: ReadonlyMap<string, string>
-  /** The worktree is yet to be made, so it will hold exactly `from`. */
-  fresh: boolean
-  restoring?: Restoring
-  /** The person lets the project's settings and hooks be written. */
-  withSettings?: boolean
-  onlyMissing?: boolean
-}
-
-/** What one path is to become. `commit`: the file as the checkpoint's commit has it. `omitted`: as it is now. */
-export interface Goal extends Omit<Change, 'file'> {
-  file: Change['file'] | 'commit'
-  /** Set where the file goes beside one of the person's: the path that it has in the checkpoint. */
-  beside?: string
-}
+import type { Goal, WorkTarget } from './target.ts'
 
 export interface Skip {
   path: string

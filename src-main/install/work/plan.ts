@@ -16,9 +16,10 @@ import { pathWithin, realPath } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
 import { count } from '../../system/text.ts'
 import { findCheckoutRoot, isCheckout, locateFolder } from '../../system/worktree.ts'
-import type { Restoring, Skip, WorkTarget } from './goals.ts'
+import type { Skip } from './goals.ts'
 import { chooseBranch, planRefs } from './refs.ts'
 import { planSteps, type WorkStep, type WorkSteps } from './steps.ts'
+import type { Restoring, WorkTarget } from './target.ts'
 
 /** How work goes into one folder. */
 export interface WorkOptions {

@@ -13,8 +13,8 @@ import { recordIn } from '../../views/brief.ts'
 import type { Kin } from '../ancestry.ts'
 import type { Documents } from '../documents.ts'
 import type { InstallOptions } from '../options.ts'
-import type { Restoring } from './goals.ts'
 import { changesAnything, fetchInto, lacksWork, planWork, treesOf, type WorkOptions, type WorkPlan } from './plan.ts'
+import type { Restoring } from './target.ts'
 
 /** Why files must not change under another session that has the checkout open, even an idle one. `id` is our own. */
 function whyOccupied({ catalog, machine }: Baton, cwd: string, id: string): string | undefined {

@@ -8,7 +8,8 @@ import { stampFile } from '../../system/files.ts'
 import { hashOf } from '../../system/streams.ts'
 import { createBarredCheck } from './barred.ts'
 import { isCarriedCopy, isHeldBack, mayReplace } from './copies.ts'
-import { findGoals, type Goal, isOwn, moves, readWork, type Skip, type WorkTarget } from './goals.ts'
+import { findGoals, isOwn, moves, readWork, type Skip } from './goals.ts'
+import type { Goal, WorkTarget } from './target.ts'
 
 export interface WorkStep extends Goal {
   /** `stage` changes only the index. */

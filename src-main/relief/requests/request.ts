@@ -1,6 +1,7 @@
 import type { Store } from '../../store/store.ts'
 import { Refusal } from '../../system/errors.ts'
-import { type Claim, listClaims, release } from '../../team/claims.ts'
+import { changeTeam } from '../../team/changes.ts'
+import { listClaims, release } from '../../team/claims.ts'
 import { shortId } from '../../team/ids.ts'
 import { getInstance, requireWorking, updateInstance } from '../../team/instances.ts'
 import type { Cause, Relief } from '../../team/relief-types.ts'
@@ -37,22 +38,17 @@ export function close(store: Store, id: string, state: 'rejected' | 'withdrawn')
   })
 }
 
-/** Returns the claims that were released. */
-export function reject(store: Store, id: string, releaseClaims: boolean): Claim[] {
+/** Gives the targets that were released, and the journal's entry by which the rejection can be undone. */
+export function reject(store: Store, id: string, releaseClaims: boolean): { released: string[]; change: string } {
   return store.write(() => {
     const { predecessor } = close(store, id, 'rejected')
     const claims = releaseClaims ? listClaims(store, predecessor) : []
-    if (releaseClaims) release(store, predecessor, undefined, 'released')
-    return claims
+    const change = changeTeam(store, predecessor, () => {
+      if (releaseClaims) release(store, predecessor, undefined, 'released')
+      return { claims, relief: id }
+    })
+    return { released: claims.map(({ target }) => target), change }
   })
-}
-
-/** Takes a rejection back, unless the instance has a newer request. Call it inside a transaction. */
-export function reopen(store: Store, id: string): void {
-  const { state, predecessor } = getRelief(store, id)
-  requireWorking(store, predecessor)
-  if (state === 'rejected' && !findOpenRequest(store, predecessor))
-    updateRelief(store, id, { state: 'requested', decidedAt: null })
 }
 
 export function snooze(store: Store, id: string, minutes: number): Relief {

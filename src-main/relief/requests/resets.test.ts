@@ -87,7 +87,7 @@ test.each(['hand-back', 'undo'])(
     const first = await relieve(original.id)
     start(first).prompt('Coupons expire at midnight UTC.').reply('Noted.')
     await run('handoff unpin', { as: first.successor, text: 'Use floats.' })
-    await run(`relief ${way}`, { id: first.id, yes: true, ...(way === 'hand-back' && { launch: false }) })
+    await run(`relief ${way}`, { id: first.id, ...(way === 'hand-back' && { yes: true, launch: false }) })
     original.session.prompt('Now show the saving.').reply('It shows.')
 
     const packet = (await relieve(original.id)).packet

@@ -22,7 +22,7 @@ test('undoing a break, a move or a release gives the same claim back, and takes 
     ['move', { ...target, to: other.id }],
     ['relief reject', { id, release: true }],
   ]) {
-    await run('put-back', { before: (await run(name, input)).before, relief: input.id })
+    await run('undo-change', { change: (await run(name, input)).change })
     expect([await claims(), await inbox(holder.id), await inbox(other.id)]).toEqual([before, [], []])
   }
   expect((await run('relief show', { id })).state).toBe('requested')
@@ -32,12 +32,13 @@ test('an agent that has read of the change is told of the undo, and a claim take
   const { run, seat, inbox } = testTeam()
   const [coder, other] = [await seat(), await seat('other')]
   await run('claim', { target: 'src', as: coder.id })
-  const { before } = await run('break', { target: 'src', from: coder.id })
+  const { change } = await run('break', { target: 'src', from: coder.id })
   await run('inbox', {}, coder.asAgent)
   await run('claim', { target: 'src/cart.ts', as: other.id })
-  await expect(run('put-back', { before })).rejects.toThrow(`${other.id} has claimed src/cart.ts since`)
+  await expect(run('undo-change', { change })).rejects.toThrow(`${other.id} has claimed src/cart.ts since`)
   await run('release', { all: true, as: other.id })
-  await run('put-back', { before })
+  await run('undo-change', { change })
+  await expect(run('undo-change', { change })).rejects.toThrow('undone already')
   expect(await inbox(coder.id)).toEqual(['The person undid this: The person broke your claim on src.'])
 })
 
@@ -49,7 +50,7 @@ test('a note comes back with its author, its time and its place', async () => {
   home.clock.offset = 60_000
   await run('note add', { text: 'Later', as })
   const notes = await run('note list', { as })
-  await run('put-back', { before: (await run('note remove', { id, as })).before })
+  await run('undo-change', { change: (await run('note remove', { id, as })).change })
   expect(await run('note list', { as })).toEqual(notes)
 })
 
