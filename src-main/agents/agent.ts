@@ -3,7 +3,8 @@ import type { Prompt } from './envelope.ts'
 import type { SessionFiles } from './files.ts'
 import type { Hooks } from './hooks.ts'
 import type { Installer } from './installer.ts'
-import type { SettingsTable } from './launch-settings.ts'
+import type { LaunchSettings, SettingsTable } from './launch-settings.ts'
+import type { Permissions } from './permissions.ts'
 import type { Reader } from './reader.ts'
 
 /**
@@ -27,10 +28,7 @@ export interface LaunchRequest {
   /** Submitted once the session is open. */
   prompt?: Prompt
   model?: string
-  /** From `encodeLaunchSettings`. */
-  flags?: string[]
-  /** Also from `encodeLaunchSettings`. The caller adds them to the launch's environment. */
-  variables?: Record<string, string>
+  settings?: LaunchSettings
 }
 
 /**
@@ -124,6 +122,7 @@ export interface Agent {
   /** The context size at which the agent compacts, where that is known. */
   compactsAt(facts: ContextFacts, machine: Machine): CompactionPoint | null
   reader(): Promise<Reader>
+  permissions?(): Promise<Permissions>
   files(): Promise<SessionFiles>
   hooks(): Promise<Hooks>
   installer(): Promise<Installer>

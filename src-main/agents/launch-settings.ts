@@ -1,4 +1,3 @@
-import type { Machine } from '../system/machine.ts'
 import { option } from './launch.ts'
 
 /** What a session was started with, by the keys of its agent's `SettingsTable`. A switch that is on holds `on`. */
@@ -15,16 +14,19 @@ export interface LaunchSetting {
   label: string
   /** `many` takes several values after one flag, and `repeated` one value after each. */
   kind: 'one' | 'many' | 'repeated' | 'switch'
-  /** Every spelling. Baton writes the first. */
+  /** Every spelling. Baton writes the first. With none, the agent's own launch code applies the setting. */
   flags: string[]
-  /** In place of a flag. */
-  variable?: string
-  /** Labels by value, where only these values exist. */
+  /** Stands before the value, where several settings share a flag. */
+  prefix?: string
+  /** Labels by value, where only these values exist. The strictest is first. */
   choices?: Record<string, string>
   /** Other words for some of the choices. */
   aliases?: Record<string, string>
-  /** The setting can forbid something, so dropping it could give a successor more permissions. */
-  restricts?: boolean
+  /**
+   * What its values do to permissions. `limits` forbids all but its values, and `ranks` goes by the order of `choices`.
+   * Where this is absent, any change may allow more.
+   */
+  effect?: 'forbids' | 'allows' | 'limits' | 'ranks' | 'none'
   /** A value is a path, unless it is JSON. */
   isPath?: boolean
   /** Its value names something inside one profile's folder, so it cannot be carried to another profile. */
@@ -33,30 +35,43 @@ export interface LaunchSetting {
   accepts?(value: string, settings: LaunchSettings): boolean
 }
 
-/** The launch settings of one agent that a successor inherits. The key `addedFolders` means the same for all agents. */
+/** The launch settings of one agent. The keys `addedFolders` and `ignoredRules` mean the same for all agents. */
 export interface SettingsTable {
   settings: Record<string, LaunchSetting>
   /** Flags that stand for other settings. */
   shorthands?: Record<string, LaunchSettings>
+  /** Flags that restrict nothing. Baton takes any other flag that it does not know for a restriction. */
+  harmlessFlags: string
   /** Whether this command line is that of a server for many sessions, and so says nothing about one. */
   isServer?(words: string[]): boolean
-  /**
-   * Reads the restrictions in the profile's and the project's settings files. A successor in another profile or agent
-   * would not get them.
-   */
-  readFileRules?(machine: Machine, cwd: string): LaunchSettings
+  /** Its transcript shows all that its command line could restrict. */
+  recordsPermissions?: true
+  /** The person can change its mode during a session, and nothing records that. */
+  hidesMode?: true
   /** Undefined where the agent's own settings files decide. */
   accessOf(settings: LaunchSettings): Access | undefined
   /** The nearest settings that allow no more than each level. */
   forAccess: Record<Access, LaunchSettings>
 }
 
+export const ignoredRules: LaunchSetting = {
+  label: 'Asks despite its own rules',
+  kind: 'many',
+  flags: [],
+  effect: 'forbids',
+}
+
+/** Whether a successor that lacked this setting might be able to do more. */
+export const restricts = ({ effect }: LaunchSetting): boolean => !effect || effect === 'forbids' || effect === 'limits'
+
 /**
- * Parses the settings out of a process's arguments. Some systems lose the quoting, and then words of a prompt can look
- * like flags. So after the first word that is no flag or value, only settings that restrict are accepted.
+ * Parses the settings out of a process's arguments, and lists under `unknownFlags` those that it does not know. Some
+ * systems lose the quoting, and then words of a prompt can look like flags. So after the first word that is no flag or
+ * value, only settings that restrict are accepted.
  */
 export function parseLaunchSettings(table: SettingsTable, words: string[], exact: boolean): LaunchSettings {
   const found: LaunchSettings = {}
+  const harmless = table.harmlessFlags.split(/\s+/)
   const isValue = (at: number): boolean => words[at]?.startsWith('-') === false
   let inPrompt = false
   for (let at = 0; at < words.length && words[at] !== '--'; at++) {
@@ -65,9 +80,15 @@ export function parseLaunchSettings(table: SettingsTable, words: string[], exact
       inPrompt = !exact
       continue
     }
-    const [key, setting] = Object.entries(table.settings).find(([, { flags }]) => flags.includes(flag)) ?? []
+    const first = joined ?? words[at + 1] ?? ''
+    const [key, setting] =
+      Object.entries(table.settings).find(
+        ([, { flags, prefix = '' }]) => flags.includes(flag) && first.startsWith(prefix),
+      ) ?? []
     if (!key || !setting) {
-      if (!inPrompt) Object.assign(found, table.shorthands?.[flag])
+      const shorthand = table.shorthands?.[flag]
+      if (!inPrompt) Object.assign(found, shorthand)
+      if (!shorthand && !harmless.includes(flag)) found.unknownFlags = [...(found.unknownFlags ?? []), flag]
       if (joined === undefined && isValue(at + 1)) at++
       continue
     }
@@ -77,10 +98,11 @@ export function parseLaunchSettings(table: SettingsTable, words: string[], exact
       while (isValue(at + 1) && (setting.kind === 'many' || values.length === 0)) values.push(words[++at] as string)
     }
     // An empty argument, which allows nothing, is lost with the quoting.
-    if (!exact && setting.restricts && setting.kind === 'many' && values.length === 0) values.push('')
-    const isList = setting.kind === 'many' || setting.kind === 'repeated'
-    if (inPrompt && !(setting.restricts && (setting.kind === 'many' || setting.kind === 'switch'))) continue
-    found[key] = isList ? [...(found[key] ?? []), ...values] : values
+    if (!exact && setting.effect === 'limits' && values.length === 0) values.push('')
+    if (inPrompt && setting.effect !== 'forbids' && setting.effect !== 'limits') continue
+    const { kind, prefix } = setting
+    const plain = prefix ? values.map((value) => value.slice(prefix.length).replace(/^"(.*)"$/, '$1')) : values
+    found[key] = kind === 'many' || kind === 'repeated' ? [...(found[key] ?? []), ...plain] : plain
   }
   return found
 }
@@ -96,21 +118,31 @@ export function validSettings({ settings: known }: SettingsTable, settings: Laun
   return Object.fromEntries(entries.flatMap(({ key, values }) => (values.length > 0 ? [[key, values]] : [])))
 }
 
-/** The flags and variables that start a session with these settings. */
-export function encodeLaunchSettings(
-  table: SettingsTable,
-  settings: LaunchSettings,
-): { flags: string[]; env: Record<string, string> } {
-  const flags: string[] = []
-  const env: Record<string, string> = {}
-  for (const [key, values] of Object.entries(validSettings(table, settings))) {
-    const { kind, flags: spellings, variable } = table.settings[key] as LaunchSetting
-    const flag = spellings[0] as string
-    if (variable) env[variable] = values[0] as string
-    else if (kind === 'switch') flags.push(flag)
-    else flags.push(...values.flatMap((value) => (value === '' ? [flag, ''] : option(flag, value))))
-  }
-  return { flags, env }
+/** The flags that start a session with these settings. */
+export function encodeLaunchSettings(table: SettingsTable, settings: LaunchSettings = {}): string[] {
+  return Object.entries(validSettings(table, settings)).flatMap(([key, values]) => {
+    const { kind, flags, prefix = '' } = table.settings[key] as LaunchSetting
+    const [flag] = flags
+    if (!flag) return []
+    if (kind === 'switch') return [flag]
+    return values.flatMap((value) => (value === '' ? [flag, ''] : option(flag, prefix + value)))
+  })
+}
+
+/** False only where it is certain that `now` allows nothing that `before` does not. */
+export function mayAllowMore(table: SettingsTable, now: LaunchSettings, before: LaunchSettings): boolean {
+  const includesAll = (list: string[], others: string[]): boolean => others.every((value) => list.includes(value))
+  return Object.entries(table.settings).some(([key, { effect, choices }]) => {
+    const [has, had] = [now[key] ?? [], before[key] ?? []]
+    if (effect === 'none' || (includesAll(has, had) && includesAll(had, has))) return false
+    if (effect === 'allows') return !includesAll(had, has)
+    if (effect === 'limits') return had.length > 0 && (has.length === 0 || !includesAll(had, has))
+    if (effect === 'forbids') return !includesAll(has, had)
+    if (effect !== 'ranks') return true
+    // With no value the agent's own settings decide, which may be the strictest or the loosest.
+    const order = Object.keys(choices ?? {})
+    return !has[0] || order.indexOf(has[0]) > Math.max(0, order.indexOf(had[0] ?? ''))
+  })
 }
 
 /** One phrase for each setting, such as `Denied tools: Bash`. */

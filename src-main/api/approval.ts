@@ -1,6 +1,7 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
 import { agentIds } from '../agents/index.ts'
+import { accessLevels } from '../agents/launch-settings.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Approved } from '../relief/approval/approve.ts'
 import { batchText, eachRelief, isRefused } from '../relief/approval/batch.ts'
@@ -30,6 +31,14 @@ const choiceFields = {
     .describe("The successor is the session that /clear starts in the predecessor's terminal"),
   cwd: z.string().min(1).optional().describe('Start the new session in this folder'),
   model: z.string().optional().describe("The new session's model. Empty for the agent's own default"),
+  access: z
+    .enum([...accessLevels, 'inherited'])
+    .optional()
+    .describe("What the new session may do unasked: only plan, nothing, edit the project's files, or anything"),
+  forProject: z
+    .boolean()
+    .optional()
+    .describe('Use that --access in this project wherever Baton would have to pick one'),
   preset: z
     .string()
     .min(1)
@@ -51,7 +60,7 @@ export const shownField = shownSchema
   .describe('The `review.shown` of the review that this approves. By default that of your last `relief show`')
 
 async function readChoice(baton: Baton, input: SuccessorChoice, call: Call): Promise<SuccessorChoice> {
-  const { agent, profile, to, sameTerminal, cwd, model, preset, set } = input
+  const { agent, profile, to, sameTerminal, cwd, model, access, forProject, preset, set } = input
   const instance = to && (await resolveNamedInstance(baton, to, call, true)).id
   return {
     agent,
@@ -60,6 +69,8 @@ async function readChoice(baton: Baton, input: SuccessorChoice, call: Call): Pro
     sameTerminal,
     cwd: cwd && resolve(call.cwd, cwd),
     model,
+    access,
+    forProject,
     preset,
     set,
     continue: input.continue,

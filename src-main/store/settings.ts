@@ -23,6 +23,8 @@ export interface Settings {
   keepingOfferedAt: number | null
   /** Launch settings that the person saved under a name. */
   presets: { name: string; agent: string; settings: Record<string, string[]> }[]
+  /** The level of access that the person chose for a project's successors, by its id. */
+  projectAccess: Record<string, string | undefined>
   /** The successor that was last approved, by the predecessor's profile and whether a usage limit was the cause. */
   lastSuccessors: Record<string, { profile: string; model?: string; continue?: boolean }>
 }
@@ -41,6 +43,7 @@ const defaults: Settings = {
   setupOffered: false,
   keepingOfferedAt: null,
   presets: [],
+  projectAccess: {},
   lastSuccessors: {},
 }
 

@@ -22,6 +22,14 @@ export function nearestCheckout(folder: string): Place | undefined {
   }
 }
 
+/** A folder and those above it, up to the top of its checkout. Agents read a project's settings in each. */
+export function listFoldersUp(cwd: string): string[] {
+  const top = nearestCheckout(cwd)?.worktree
+  const folders = [realPath(cwd)]
+  for (let folder = realPath(cwd); top && folder !== top; folder = dirname(folder)) folders.push(dirname(folder))
+  return folders
+}
+
 /**
  * A repository at or above the home folder is a dotfiles repository. It contains everything, so it does not count as a
  * project.

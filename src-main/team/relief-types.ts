@@ -1,5 +1,5 @@
 import type { AgentId, Launch } from '../agents/agent.ts'
-import type { LaunchSettings } from '../agents/launch-settings.ts'
+import type { Access, LaunchSettings } from '../agents/launch-settings.ts'
 import type { Brief } from '../views/brief.ts'
 import type { OptionalPart } from '../views/packet/parts.ts'
 import type { InstanceSnapshot } from './instance-snapshot.ts'
@@ -34,6 +34,10 @@ export interface SuccessorChoice {
   cwd?: string
   /** Empty for the agent's own default. */
   model?: string
+  /** What a new session may do unasked, in place of what it would inherit. */
+  access?: Access | 'inherited'
+  /** Whether that `access` is remembered for the project. */
+  forProject?: boolean
   /** Launch settings instead of the inherited ones. */
   preset?: string
   /** Changes to the launch settings, each as `key=value`. */

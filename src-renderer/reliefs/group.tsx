@@ -1,10 +1,11 @@
 import { CheckCheck } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
+import type { ReactNode } from 'react'
 import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
 import type { SuccessorChoice } from '../../src-main/team/relief-types.ts'
 import {
   type Action,
   ActionButton,
+  Badge,
   Button,
   call,
   formatCount,
@@ -20,20 +21,11 @@ import {
 import { saveBeforeApproval, useSeen } from './approval.ts'
 import { showBatch } from './batch.tsx'
 import { causeSentence, causes, type Group } from './causes.ts'
-import { currentChoice, setChoice, useChoice } from './choices.ts'
+import { choiceKey, currentChoice, dropOwnChoice, setChoice, useChoice, useLeftOut, useOwnChoice } from './choices.ts'
 import { Member } from './member.tsx'
 import { useFocusOnOpen } from './parts.tsx'
 import type { SeenReviews } from './seen.ts'
 import { ContinueAtOnce, NewSessionFields } from './successor.tsx'
-
-/** Which of several the person has unticked. */
-export function useLeftOut(): { isIncluded(id: string): boolean; include(id: string, included: boolean): void } {
-  const [leftOut, setLeftOut] = useState<string[]>([])
-  return {
-    isIncluded: (id) => !leftOut.includes(id),
-    include: (id, included) => setLeftOut(included ? leftOut.filter((other) => other !== id) : [...leftOut, id]),
-  }
-}
 
 interface MemberProps {
   relief: ReliefSummary
@@ -43,11 +35,21 @@ interface MemberProps {
   onInclude(included: boolean): void
 }
 
-function GroupMember({ relief: { id, title, predecessor }, choice, seen, ...rest }: MemberProps): ReactNode {
+function GroupMember({ relief: { id, title, predecessor }, choice: ofGroup, seen, ...rest }: MemberProps): ReactNode {
+  const own = useOwnChoice(id)
+  const choice = own ?? ofGroup
   const query = useQuery('relief show', { id, ...choice, remember: false })
   seen.note(id, choice, query.error ? undefined : query.data?.review?.shown)
   return (
     <Member title={title ?? predecessor} query={query} {...rest}>
+      {own && (
+        <>
+          <Badge>As you chose for it</Badge>
+          <Button variant="link" onClick={() => dropOwnChoice(id)}>
+            Same as the rest
+          </Button>
+        </>
+      )}
       <Button variant="link" onClick={() => navigate({ screen: 'reliefs', id })}>
         Review alone
       </Button>
@@ -74,12 +76,18 @@ export function GroupReview({ group: { id: key, members } }: { group: Group }): 
     shortcut: 'Mod+Enter',
     disabled: !review || ids.length === 0,
     async run() {
-      const chosen = currentChoice(key)
-      for (const id of ids) if (!(await saveBeforeApproval(seen, id, chosen))) return
-      const shown = await seen.coveringAll(ids, chosen)
-      if (ids.some((id) => !shown[id]))
-        throw new Error('Not every review has loaded yet. Untick any that fails, and approve again.')
-      showBatch('Approved', await call('relief approve-all', { ids, ...chosen, shown }))
+      const batches = []
+      for (const [owner, some] of Map.groupBy(ids, (id) => choiceKey(id, key))) {
+        const chosen = currentChoice(owner)
+        for (const id of some) if (!(await saveBeforeApproval(seen, id, chosen))) return
+        const shown = await seen.coveringAll(some, chosen)
+        if (some.some((id) => !shown[id]))
+          throw new Error('Not every review has loaded yet. Untick any that fails, and approve again.')
+        batches.push({ ids: some, ...chosen, shown })
+      }
+      const results = []
+      for (const batch of batches) results.push(...(await call('relief approve-all', batch)))
+      showBatch('Approved', results)
     },
   }
   useOffer(formatCount(members.length, 'request'), [approveAll])

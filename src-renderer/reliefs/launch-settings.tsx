@@ -8,6 +8,7 @@ import {
   Dialog,
   Disclosure,
   Field,
+  type Option,
   openDialog,
   SavedInput,
   Select,
@@ -78,6 +79,36 @@ interface Props {
   review: ReviewData
   choice: SuccessorChoice
   onChange(choice: SuccessorChoice): void
+}
+
+const accessOptions: Option<NonNullable<SuccessorChoice['access']>>[] = [
+  { value: 'inherited', label: 'Access as before, or less' },
+  { value: 'read', label: 'Only plans' },
+  { value: 'ask', label: 'Asks before any change' },
+  { value: 'edit', label: 'Edits without asking' },
+  { value: 'all', label: 'Does anything without asking' },
+]
+
+/** What a new successor may do unasked. */
+export function AccessField({ review: { successor, projectAccess }, choice, onChange }: Props): ReactNode {
+  const access = choice.access ?? successor.access ?? 'inherited'
+  return (
+    <>
+      <Select
+        aria-label="Access"
+        value={access}
+        options={accessOptions}
+        onChange={(next) => onChange({ ...choice, access: next, preset: undefined, set: undefined })}
+      />
+      {choice.access && access !== (projectAccess ?? 'inherited') && (
+        <Checkbox
+          label="Remember for this project"
+          checked={choice.forProject ?? false}
+          onChange={(forProject) => onChange({ ...choice, forProject })}
+        />
+      )}
+    </>
+  )
 }
 
 /** What a new successor is started with. Closed, it is one line that says so. */

@@ -15,7 +15,7 @@ import {
   shortPath,
   useQuery,
 } from '../kit/index.ts'
-import { LaunchSettingsForm, type ReviewData } from './launch-settings.tsx'
+import { AccessField, LaunchSettingsForm, type ReviewData } from './launch-settings.tsx'
 import { SetUpButton } from './parts.tsx'
 
 export function successorLabel({ successor: { route, agent, profile, model }, options }: ReviewData): string {
@@ -37,19 +37,18 @@ interface FieldsProps {
   onChange(choice: SuccessorChoice): void
 }
 
-/** The profile, model and preset of a new session. */
-export function NewSessionFields({
-  review: { successor, options },
-  choice,
-  several,
-  onChange,
-}: FieldsProps): ReactNode {
+/** The profile, model, access and preset of a new session. */
+export function NewSessionFields({ review, choice, several, onChange }: FieldsProps): ReactNode {
+  const { successor, options } = review
   const profile = choice.profile ?? (several ? '' : successor.profile.name)
   const agentOf = (name: string): string | undefined => options.profiles.find((one) => one.profile === name)?.agent
   const presets = useQuery('presets', {}).data?.filter(({ agent }) => agent === agentOf(profile)) ?? []
   function chooseProfile(next: string): void {
     // A model and settings mean something only to their own agent.
-    const kept = agentOf(next) === agentOf(profile) ? choice : { cwd: choice.cwd, continue: choice.continue }
+    const kept =
+      agentOf(next) === agentOf(profile)
+        ? choice
+        : { cwd: choice.cwd, continue: choice.continue, access: choice.access, forProject: choice.forProject }
     onChange({ ...kept, profile: next || undefined })
   }
   return (
@@ -70,6 +69,7 @@ export function NewSessionFields({
         value={choice.model ?? (several ? '' : (successor.model ?? ''))}
         save={(model) => onChange({ ...choice, model: model.trim() || (several ? undefined : '') })}
       />
+      <AccessField review={review} choice={choice} onChange={onChange} />
       {presets.length > 0 && (
         <Select
           aria-label="Preset"
@@ -78,7 +78,15 @@ export function NewSessionFields({
             { value: '', label: 'Inherited settings' },
             ...presets.map(({ name }) => ({ value: name, label: name })),
           ]}
-          onChange={(preset) => onChange({ ...choice, preset: preset || undefined, set: undefined })}
+          onChange={(preset) =>
+            onChange({
+              ...choice,
+              preset: preset || undefined,
+              set: undefined,
+              access: undefined,
+              forProject: undefined,
+            })
+          }
         />
       )}
     </>

@@ -3,6 +3,7 @@ import { type Machine, pathsOf } from '../../system/machine.ts'
 import { nearestCheckout } from '../../system/worktree.ts'
 import type { Agent, Launch, LaunchRequest } from '../agent.ts'
 import { modelOption, operand, option } from '../launch.ts'
+import { encodeLaunchSettings } from '../launch-settings.ts'
 import { findCompactionPoint } from './compaction.ts'
 import { config, projectFolder } from './config.ts'
 import { launchSettings } from './launch-settings.ts'
@@ -14,7 +15,8 @@ declare module '../agent.ts' {
   }
 }
 
-function resume(machine: Machine, { cwd, session, model, prompt, flags = [] }: LaunchRequest): Launch {
+function resume(machine: Machine, { cwd, session, model, prompt, settings }: LaunchRequest): Launch {
+  const flags = encodeLaunchSettings(launchSettings, settings)
   // A flag that takes a list would take the prompt too.
   const last = prompt && flags.length > 0 ? ['--', prompt] : operand(prompt)
   const argv = ['claude', ...option('--resume', session), ...flags, ...modelOption(model), ...last]
@@ -42,6 +44,7 @@ export const claudeCode: Agent = {
     pathsOf(machine).join(projectFolder(machine, nearestCheckout(cwd)?.root ?? realPath(cwd)), 'memory', 'MEMORY.md'),
   compactsAt: (facts, machine) => findCompactionPoint(machine, config.folder(machine), facts),
   reader: async () => (await import('./reader.ts')).reader,
+  permissions: async () => (await import('./permissions.ts')).permissions,
   files: async () => (await import('./files.ts')).files,
   hooks: async () => (await import('./hooks.ts')).hooks,
   installer: async () => (await import('./installer.ts')).installer,

@@ -1,25 +1,12 @@
-import { join } from 'node:path'
-import { readSideFile } from '../folders.ts'
-import type { Access, SettingsTable } from '../launch-settings.ts'
-import { config } from './config.ts'
+import { type Access, ignoredRules, type SettingsTable } from '../launch-settings.ts'
 
 const accessByMode: Record<string, Access> = {
   plan: 'read',
   dontAsk: 'ask',
   default: 'ask',
   acceptEdits: 'edit',
-  auto: 'edit',
+  auto: 'all',
   bypassPermissions: 'all',
-}
-
-/** Claude Code ignores a settings file that does not parse, too. */
-function readDeniedTools(file: string): string[] {
-  try {
-    const { deny } = JSON.parse(readSideFile(file)).permissions
-    return deny.filter((rule: unknown) => typeof rule === 'string')
-  } catch {
-    return []
-  }
 }
 
 export const launchSettings: SettingsTable = {
@@ -28,6 +15,7 @@ export const launchSettings: SettingsTable = {
       label: 'Permission mode',
       kind: 'one',
       flags: ['--permission-mode'],
+      effect: 'ranks',
       // Newer versions call `default` manual, but take and record the old word.
       choices: {
         plan: 'Plan',
@@ -43,37 +31,49 @@ export const launchSettings: SettingsTable = {
       label: 'Denied tools',
       kind: 'many',
       flags: ['--disallowedTools', '--disallowed-tools'],
-      restricts: true,
+      effect: 'forbids',
     },
-    allowedTools: { label: 'Allowed tools', kind: 'many', flags: ['--allowedTools', '--allowed-tools'] },
-    tools: { label: 'Only these tools', kind: 'many', flags: ['--tools'], restricts: true },
-    addedFolders: { label: 'Added folders', kind: 'many', flags: ['--add-dir'], isPath: true },
+    allowedTools: {
+      label: 'Allowed tools',
+      kind: 'many',
+      flags: ['--allowedTools', '--allowed-tools'],
+      effect: 'allows',
+    },
+    tools: { label: 'Only these tools', kind: 'many', flags: ['--tools'], effect: 'limits' },
+    addedFolders: { label: 'Added folders', kind: 'many', flags: ['--add-dir'], effect: 'allows', isPath: true },
     mcpConfig: {
       label: 'MCP config',
       kind: 'many',
       flags: ['--mcp-config'],
+      effect: 'allows',
       isPath: true,
       // Such a server lives inside the app that started the session.
       accepts: (value) => !/"type"\s*:\s*"sdk"/.test(value),
     },
-    settingsFile: { label: 'Settings file', kind: 'one', flags: ['--settings'], restricts: true, isPath: true },
-    settingSources: { label: 'Setting sources', kind: 'one', flags: ['--setting-sources'] },
-    agent: { label: 'Custom agent', kind: 'one', flags: ['--agent'], restricts: true },
-    customAgents: { label: 'Agent definitions', kind: 'one', flags: ['--agents'], isPath: true },
-    strictMcpConfig: { label: 'No other MCP servers', kind: 'switch', flags: ['--strict-mcp-config'], restricts: true },
-    restricted: { label: 'Restricted mode', kind: 'switch', flags: ['--restricted'], restricts: true },
+    settingsFile: { label: 'Settings file', kind: 'one', flags: ['--settings'], isPath: true },
+    settingSources: { label: 'Setting sources', kind: 'one', flags: ['--setting-sources'], effect: 'ranks' },
+    agent: { label: 'Custom agent', kind: 'one', flags: ['--agent'] },
+    customAgents: { label: 'Agent definitions', kind: 'one', flags: ['--agents'], effect: 'allows', isPath: true },
+    strictMcpConfig: {
+      label: 'No other MCP servers',
+      kind: 'switch',
+      flags: ['--strict-mcp-config'],
+      effect: 'forbids',
+    },
+    restricted: { label: 'Restricted mode', kind: 'switch', flags: ['--restricted'], effect: 'forbids' },
+    ignoredRules,
   },
   shorthands: { '--dangerously-skip-permissions': { permissionMode: ['bypassPermissions'] } },
-  readFileRules(machine, cwd) {
-    const project = ['settings.json', 'settings.local.json'].map((name) => join(cwd, '.claude', name))
-    return { deniedTools: [join(config.folder(machine), 'settings.json'), ...project].flatMap(readDeniedTools) }
-  },
+  harmlessFlags: `-c --continue -r --resume --session-id --fork-session --from-pr --teleport -n --name -w --worktree --tmux
+    --model --fallback-model --effort --betas --autocompact --max-thinking-tokens --thinking --thinking-display --max-turns
+    -p --print --output-format --input-format --include-partial-messages --include-hook-events --replay-user-messages
+    --permission-prompt-tool --allow-dangerously-skip-permissions --append-system-prompt --plugin-dir --enable-auth-status
+    -d --debug --debug-file --debug-to-stderr --verbose --ide --chrome --no-chrome --remote-control --bg --background`,
   accessOf: ({ permissionMode }) => accessByMode[permissionMode?.[0] ?? ''],
   forAccess: {
     read: { permissionMode: ['plan'] },
     ask: { permissionMode: ['default'] },
     edit: { permissionMode: ['acceptEdits'] },
-    // Claude Code refuses to bypass permissions as root, or where an organisation forbids it, and then does not start.
-    all: { permissionMode: ['acceptEdits'] },
+    all: { permissionMode: ['bypassPermissions'] },
   },
 }

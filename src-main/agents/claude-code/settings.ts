@@ -7,6 +7,9 @@ export interface ClaudeSettings {
   autoCompactEnabled?: unknown
   cleanupPeriodDays?: unknown
   modelSettings?: Record<string, { autoCompactWindow?: unknown } | undefined>
+  permissions?: Partial<Record<'allow' | 'ask' | 'deny', unknown>>
+  sandbox?: { enabled?: unknown }
+  hooks?: { PreToolUse?: unknown }
   env?: Record<string, unknown>
 }
 

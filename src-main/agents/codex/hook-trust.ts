@@ -1,25 +1,10 @@
 import { readdirSync } from 'node:fs'
-import { dirname, join } from 'node:path'
-import { parse } from 'smol-toml'
+import { join } from 'node:path'
 import { realPath, unlessMissing } from '../../system/files.ts'
 import { sha256 } from '../../system/hash.ts'
-import { nearestCheckout } from '../../system/worktree.ts'
 import { findSetting, readSideFile } from '../folders.ts'
 import type { InstalledHook } from '../hooks.ts'
-
-interface Config {
-  features?: { hooks?: boolean }
-  hooks?: { state?: Record<string, { trusted_hash?: string; enabled?: boolean }> }
-}
-
-function parseConfig(text: string): Config {
-  try {
-    return parse(text)
-  } catch {
-    // Codex does not start with such a file, and says why.
-    return {}
-  }
-}
+import { listProjectConfigs, parseConfig } from './config-files.ts'
 
 const inSnakeCase = (event: string): string => event.replace(/\B[A-Z]/g, '_$&').toLowerCase()
 
@@ -28,14 +13,6 @@ function hashOf({ event, matcher, handler }: InstalledHook): string {
   const hook = { async: false, timeout: 600, ...handler }
   const entry = { event_name: inSnakeCase(event), matcher, hooks: [hook] }
   return `sha256:${sha256(JSON.stringify(entry, [...Object.keys(entry), ...Object.keys(hook)].sort()))}`
-}
-
-/** A project's config files, from `cwd` up to the top of its checkout. */
-function listProjectConfigs(cwd: string): string[] {
-  const top = nearestCheckout(cwd)?.worktree
-  const folders = [realPath(cwd)]
-  for (let folder = realPath(cwd); top && folder !== top; folder = dirname(folder)) folders.push(dirname(folder))
-  return folders.map((folder) => join(folder, '.codex', 'config.toml'))
 }
 
 /** What keeps the Codex of `folder` from running these hooks in `cwd`. */

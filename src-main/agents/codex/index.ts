@@ -6,6 +6,7 @@ import { readLocks } from '../../system/processes.ts'
 import type { Agent, Launch, LaunchRequest, Presence } from '../agent.ts'
 import { modelOption, operand, option } from '../launch.ts'
 import { config } from './config.ts'
+import { encodeLaunchSettings } from '../launch-settings.ts'
 import { launchSettings } from './launch-settings.ts'
 
 declare module '../agent.ts' {
@@ -26,7 +27,8 @@ function listPresences(machine: Machine): Presence[] {
   })
 }
 
-function resume(machine: Machine, { cwd, session, model, prompt, flags = [] }: LaunchRequest): Launch {
+function resume(machine: Machine, { cwd, session, model, prompt, settings }: LaunchRequest): Launch {
+  const flags = encodeLaunchSettings(launchSettings, settings)
   // Without `--cd`, Codex asks which folder to use, or goes back to the recorded one.
   const options = [...flags, ...modelOption(model), ...option('--cd', cwd)]
   return {
@@ -60,6 +62,7 @@ export const codex: Agent = {
   compactsAt: ({ contextWindow }) =>
     contextWindow ? { tokens: Math.round((contextWindow * 90) / 95), basis: 'reported' } : null,
   reader: async () => (await import('./reader.ts')).reader,
+  permissions: async () => (await import('./permissions.ts')).permissions,
   files: async () => (await import('./files.ts')).files,
   hooks: async () => (await import('./hooks.ts')).hooks,
   installer: async () => (await import('./installer.ts')).installer,

@@ -2,6 +2,7 @@ import type { Machine } from '../../system/machine.ts'
 import type { Agent, Launch, LaunchRequest } from '../agent.ts'
 import { claudeCode } from '../claude-code/index.ts'
 import { modelOption, option } from '../launch.ts'
+import { encodeLaunchSettings } from '../launch-settings.ts'
 import { asRecord } from '../values.ts'
 import { config, isSession, listPresences } from './config.ts'
 import { launchSettings } from './launch-settings.ts'
@@ -12,9 +13,14 @@ declare module '../agent.ts' {
   }
 }
 
-function resume(machine: Machine, { cwd, session, model, prompt, flags = [] }: LaunchRequest): Launch {
+function resume(machine: Machine, { cwd, session, model, prompt, settings }: LaunchRequest): Launch {
+  const flags = encodeLaunchSettings(launchSettings, settings)
   const argv = ['copilot', ...flags, `--resume=${session}`, ...modelOption(model), ...option('--interactive', prompt)]
-  return { argv, cwd, env: config.env(machine) }
+  return {
+    argv,
+    cwd,
+    env: { ...config.env(machine), ...(settings?.ignoresAllowAll && { COPILOT_ALLOW_ALL: 'false' }) },
+  }
 }
 
 export const copilotCli: Agent = {
@@ -48,6 +54,7 @@ export const copilotCli: Agent = {
   compactsAt: ({ contextWindow }) =>
     contextWindow ? { tokens: Math.round(contextWindow * 0.8), basis: 'reported' } : null,
   reader: async () => (await import('./reader.ts')).reader,
+  permissions: async () => (await import('./permissions.ts')).permissions,
   files: async () => (await import('./files.ts')).files,
   hooks: async () => (await import('./hooks.ts')).hooks,
   installer: async () => (await import('./installer.ts')).installer,

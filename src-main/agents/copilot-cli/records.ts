@@ -67,7 +67,12 @@ const readers: Record<string, (data: JsonRecord, context: Context) => Event[]> =
   'session.mode_changed': ({ newMode }, { state }) => withSettings(state, { mode: [asText(newMode)] }),
   'session.permissions_changed'({ allowAllPermissions, mode }, { state }) {
     const value = allowAllPermissions === true || mode === 'allow-all' ? ['on'] : []
-    return withSettings(state, { allTools: value, allPaths: value, allUrls: value })
+    return withSettings(state, {
+      allTools: value,
+      allPaths: value,
+      allUrls: value,
+      ignoresAllowAll: value.length > 0 ? [] : ['on'],
+    })
   },
   'system.message'({ content }) {
     return [{ type: 'about', headless: asText(content).slice(0, 300).includes('running in non-interactive mode') }]

@@ -2,6 +2,7 @@ import type { Machine } from '../../system/machine.ts'
 import type { Agent, Launch, LaunchRequest } from '../agent.ts'
 import { modelOption, option } from '../launch.ts'
 import { configFolder, home } from './config.ts'
+import { encodeLaunchSettings } from '../launch-settings.ts'
 import { launchSettings } from './launch-settings.ts'
 
 declare module '../agent.ts' {
@@ -11,7 +12,8 @@ declare module '../agent.ts' {
 }
 
 /** A prompt would be sent before the history has loaded, and Gemini CLI would later delete the session as damaged. */
-function resume(machine: Machine, { cwd, session, model, flags = [] }: LaunchRequest): Launch {
+function resume(machine: Machine, { cwd, session, model, settings }: LaunchRequest): Launch {
+  const flags = encodeLaunchSettings(launchSettings, settings)
   return {
     argv: ['gemini', ...option('--resume', session), ...flags, ...modelOption(model)],
     cwd,
@@ -40,6 +42,7 @@ export const geminiCli: Agent = {
     return window ? { tokens: window / 2, basis: 'table' } : null
   },
   reader: async () => (await import('./reader.ts')).reader,
+  permissions: async () => (await import('./permissions.ts')).permissions,
   files: async () => (await import('./files.ts')).files,
   hooks: async () => (await import('./hooks.ts')).hooks,
   installer: async () => (await import('./installer.ts')).installer,

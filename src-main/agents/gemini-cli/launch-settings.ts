@@ -1,4 +1,4 @@
-import type { Access, SettingsTable } from '../launch-settings.ts'
+import { type Access, ignoredRules, type SettingsTable } from '../launch-settings.ts'
 
 const accessByMode: Record<string, Access> = { plan: 'read', default: 'ask', auto_edit: 'edit', yolo: 'all' }
 const yolo = { approvalMode: ['yolo'] }
@@ -9,27 +9,37 @@ export const launchSettings: SettingsTable = {
       label: 'Approval mode',
       kind: 'one',
       flags: ['--approval-mode'],
+      effect: 'ranks',
       choices: { plan: 'Plan', default: 'Ask first', auto_edit: 'Accept edits', yolo: 'Accept everything' },
     },
-    allowedTools: { label: 'Allowed tools', kind: 'repeated', flags: ['--allowed-tools'] },
-    policies: { label: 'Policy files', kind: 'repeated', flags: ['--policy'], restricts: true, isPath: true },
+    allowedTools: { label: 'Allowed tools', kind: 'repeated', flags: ['--allowed-tools'], effect: 'allows' },
+    policies: { label: 'Policy files', kind: 'repeated', flags: ['--policy'], isPath: true },
     adminPolicies: {
       label: 'Admin policy files',
       kind: 'repeated',
       flags: ['--admin-policy'],
-      restricts: true,
       isPath: true,
     },
     mcpServers: {
       label: 'Only these MCP servers',
       kind: 'many',
       flags: ['--allowed-mcp-server-names'],
-      restricts: true,
+      effect: 'limits',
     },
-    addedFolders: { label: 'Added folders', kind: 'repeated', flags: ['--include-directories'], isPath: true },
-    sandbox: { label: 'In a sandbox', kind: 'switch', flags: ['--sandbox', '-s'], restricts: true },
+    addedFolders: {
+      label: 'Added folders',
+      kind: 'repeated',
+      flags: ['--include-directories'],
+      effect: 'allows',
+      isPath: true,
+    },
+    sandbox: { label: 'In a sandbox', kind: 'switch', flags: ['--sandbox', '-s'], effect: 'forbids' },
+    ignoredRules,
   },
   shorthands: { '--yolo': yolo, '-y': yolo },
+  harmlessFlags: `-m --model -p --prompt -i --prompt-interactive -r --resume --session-id --session-file -w --worktree
+    -o --output-format -d --debug --screen-reader --skip-trust`,
+  hidesMode: true,
   accessOf: ({ approvalMode }) => accessByMode[approvalMode?.[0] ?? ''],
   forAccess: {
     read: { approvalMode: ['plan'] },

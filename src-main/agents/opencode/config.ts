@@ -4,5 +4,6 @@ import { movableFolder } from '../launch.ts'
 
 // OpenCode follows the XDG layout on macOS and Windows too.
 export const data = movableFolder('XDG_DATA_HOME', '.local', 'share')
+export const config = movableFolder('XDG_CONFIG_HOME', '.config')
 
 export const configFolder = (machine: Machine): string => pathsOf(machine).join(data.folder(machine), 'opencode')

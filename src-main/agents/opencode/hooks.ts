@@ -4,14 +4,12 @@ import { pathsOf } from '../../system/machine.ts'
 import { packageRoot } from '../../system/programs.ts'
 import { type Payload, type Readers, readPayload, sharedReaders, textAt } from '../hook-protocol.ts'
 import type { Hooks } from '../hooks.ts'
-import { movableFolder } from '../launch.ts'
 import { patchedFiles } from '../patch.ts'
 import { asNumber, asRecord } from '../values.ts'
+import { config } from './config.ts'
 import { findMainSession } from './sessions.ts'
 
 // OpenCode has plugins instead of hooks. Baton's, `resources/opencode-plugin.js`, sends the shared hook protocol.
-
-const config = movableFolder('XDG_CONFIG_HOME', '.config')
 
 function pathsIn(tool: string, input: unknown): string[] {
   if (tool.endsWith('patch')) return patchedFiles(textAt(input, 'patchText'))

@@ -32,6 +32,7 @@ export const opencode: Agent = {
   // It comes from a model catalog that the store does not hold, so only the plugin can tell.
   compactsAt: ({ reportedWindow }) => (reportedWindow ? { tokens: reportedWindow, basis: 'reported' } : null),
   reader: async () => (await import('./reader.ts')).reader,
+  permissions: async () => (await import('./permissions.ts')).permissions,
   files: async () => (await import('./files.ts')).files,
   hooks: async () => (await import('./hooks.ts')).hooks,
   installer: async () => (await import('./installer.ts')).installer,

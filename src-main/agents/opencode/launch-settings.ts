@@ -1,7 +1,7 @@
 import type { SettingsTable } from '../launch-settings.ts'
 
 // OpenCode edits and runs commands unasked by default, and has no flag that makes it ask.
-const askAlways = '{"edit":"ask","bash":"ask"}'
+export const askAlways = '{"edit":"ask","bash":"ask"}'
 const askForCommands = '{"bash":"ask"}'
 
 export const launchSettings: SettingsTable = {
@@ -11,23 +11,25 @@ export const launchSettings: SettingsTable = {
       label: 'Asks before',
       kind: 'one',
       flags: [],
-      variable: 'OPENCODE_PERMISSION',
+      effect: 'ranks',
       choices: { [askAlways]: 'Edits and commands', [askForCommands]: 'Commands' },
     },
-    auto: { label: 'Approves by itself', kind: 'switch', flags: ['--auto'] },
+    auto: { label: 'Approves by itself', kind: 'switch', flags: ['--auto'], effect: 'allows' },
   },
+  harmlessFlags: `-m --model -s --session -c --continue --fork --prompt --format --standalone --port --hostname --mini
+    --print-logs --log-level`,
   // The plugin of OpenCode 2 runs in a server, whose command line says nothing of the terminal's.
   isServer: (words) => words.includes('serve'),
+  recordsPermissions: true,
   accessOf({ agent, permission, auto }) {
     if (agent?.[0] === 'plan') return 'read'
-    if (permission?.[0]) return permission[0] === askAlways ? 'ask' : 'edit'
-    return auto?.[0] ? 'all' : undefined
+    if (auto?.[0] || !permission?.[0]) return 'all'
+    return permission[0] === askAlways ? 'ask' : 'edit'
   },
   forAccess: {
-    // A rule for edits here would override the plan agent's own, which denies them.
-    read: { agent: ['plan'], permission: [askForCommands] },
-    ask: { permission: [askAlways] },
-    edit: { permission: [askForCommands] },
-    all: {},
+    read: { agent: ['plan'], permission: [askAlways], auto: [] },
+    ask: { permission: [askAlways], auto: [] },
+    edit: { permission: [askForCommands], auto: [] },
+    all: { permission: [] },
   },
 }

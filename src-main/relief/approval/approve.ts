@@ -12,6 +12,7 @@ import { clearProposedSuccessor, getRelief, markApproved, requireRelief, updateR
 import { composerFor } from '../packet/composer.ts'
 import { buildReview, type Review, readMoves } from '../review/review.ts'
 import { refuseChanges } from '../review/review-fingerprint.ts'
+import { rememberAccess } from '../settings/chosen-settings.ts'
 import { bindStartedSuccessors } from '../successor/bind.ts'
 import { rememberChoice } from '../successor/candidates.ts'
 import { checkFolder, type Launched, launchSuccessor, packetFile } from '../successor/launch.ts'
@@ -84,6 +85,7 @@ function commit(baton: Baton, review: Review, choice: SuccessorChoice, shown: Sh
     if (route === 'new') {
       const { profile, settings, model } = successor
       updateRelief(store, relief.id, { profile: profile.folder, settings, model })
+      rememberAccess(store, from.project, choice)
       rememberChoice(store, relief, findInstanceProfile(store, from), { ...choice, profile: profile.name })
     }
     // Record the reset time even if a person filed the request, so that the reset is announced.

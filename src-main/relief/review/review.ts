@@ -25,8 +25,8 @@ import type { PacketSource } from '../../views/packet/source.ts'
 import { arrivingTargets } from '../approval/arrival.ts'
 import { findCommits } from '../packet/commits.ts'
 import { findPacketSize } from '../packet/size.ts'
+import { compareSettings } from '../settings/chosen-settings.ts'
 import { readInstanceSettings } from '../settings/session-settings.ts'
-import { findSettingsWarnings } from '../settings/settings-warnings.ts'
 import { bindStartedSuccessors } from '../successor/bind.ts'
 import { type Candidate, listCandidates } from '../successor/candidates.ts'
 import {
@@ -144,7 +144,9 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
   const { record, brief, session, missing } = await readInstanceRecord(baton, instance)
   const status = createStatusReader(store)(instance)
   const before = await readInstanceSettings(baton, instance)
-  const successor = resolveSuccessor(store, relief, choice, { instance, status, brief, before })
+  const successor = await resolveSuccessor(store, relief, choice, { instance, status, brief, before })
+  const existing = successor.route === 'running' ? getInstance(store, successor.id) : undefined
+  const predecessorProfile = findInstanceProfile(store, instance)
   const options = optionsOf(baton, instance, status)
   const candidate = options.profiles.find(({ profile }) => profile === successor.profile.name)
   // An arrival already carries its notes, and its paths refer to another machine.
@@ -187,7 +189,15 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
       ...(fenceable && candidate && candidate.agent !== instance.agent
         ? await findSetupWarnings(store.machine, candidate)
         : []),
-      ...(await findSettingsWarnings(baton, instance, before, successor, choice)),
+      ...successor.warnings,
+      ...(existing
+        ? compareSettings(
+            successor.id,
+            await readInstanceSettings(baton, existing),
+            before,
+            successor.profile.folder === predecessorProfile.folder,
+          )
+        : []),
     ],
     handoff,
     successorInstructions:
@@ -200,7 +210,7 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
       record,
       calls: session ? await baton.catalog.lastCalls(session) : [],
       commits,
-      predecessorProfile: findInstanceProfile(store, instance),
+      predecessorProfile,
       leftOut,
       size: findPacketSize(baton, relief, successor, record),
     },

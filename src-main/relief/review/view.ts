@@ -1,5 +1,5 @@
 import { agents } from '../../agents/index.ts'
-import type { LaunchSetting } from '../../agents/launch-settings.ts'
+import type { Access, LaunchSetting } from '../../agents/launch-settings.ts'
 import type { Baton } from '../../catalog/baton.ts'
 import type { Store } from '../../store/store.ts'
 import { redact } from '../../system/secrets/redact.ts'
@@ -15,6 +15,7 @@ import { optionalPartIds } from '../../views/packet/parts.ts'
 import { stopSentence } from '../../views/packet/stop.ts'
 import { startAndEnd } from '../../views/shorten.ts'
 import { givenPacket } from '../packet/composer.ts'
+import { findProjectAccess } from '../settings/chosen-settings.ts'
 import { settingsText } from '../settings/successor-settings.ts'
 import type { Successor } from '../successor/successor.ts'
 import { buildReview, type Moves, type Review } from './review.ts'
@@ -70,6 +71,8 @@ export interface ReliefView extends ReliefSummary {
       > & {
         settings: SettingField[]
         settingsText: string
+        /** The level that the person had Baton remember for this project. */
+        projectAccess: Access | null
         stop: Stop /** What did not fit in the packet. */
         cuts: string[]
         /** The parts that it has, or would have, and that may be left out. */
@@ -125,6 +128,7 @@ export async function buildView(
       successor: redacted(successor),
       settings: settingFields(forPerson ? successor : redacted(successor)),
       settingsText: settingsText(successor),
+      projectAccess: findProjectAccess(baton.store, review.instance.project) ?? null,
       options,
       working,
       fenceable,

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import type { AgentId } from '../../agents/agent.ts'
 import { agents } from '../../agents/index.ts'
 import {
@@ -19,8 +20,8 @@ import { findNativeId, type NativeSession, readProcessSettings, writeProcessSett
 export interface SessionSettings {
   agent: AgentId
   settings: LaunchSettings
-  /** Whether its command line is known. A transcript shows the mode, but no tool rules or MCP config. */
-  commandLineKnown: boolean
+  /** The flags on its command line that Baton does not know. Null if that was never seen: a transcript shows only the mode. */
+  unknownFlags: string[] | null
   /** Its transcript came from elsewhere. */
   arrived: boolean
 }
@@ -42,21 +43,38 @@ export async function recordProcessSettings(
   session: NativeSession,
   pid: number | null | undefined,
 ): Promise<void> {
-  const { launchSettings: table, command } = agents[session.agent]
+  const table = agents[session.agent].launchSettings
   if (!pid || !table || readProcessSettings(store, session.id).seen?.pid === pid) return
   const found = await readProcessArguments(store.machine, pid)
   if (!found) return writeProcessSettings(store, session, { pid, settings: null })
-  const { words, exact } = found
-  // Without quoting, a program's path and a script after it would pass for a prompt.
-  const program = exact ? 0 : words.findIndex((word) => word.includes(command))
-  const parsed = table.isServer?.(words) ? {} : parseLaunchSettings(table, words.slice(Math.max(0, program) + 1), exact)
-  writeProcessSettings(store, session, { pid, settings: withAbsolutePaths(table, parsed, session.cwd) })
+  const settings = withAbsolutePaths(
+    table,
+    parseCommandLine(session.agent, table, found.words, found.exact),
+    session.cwd,
+  )
+  writeProcessSettings(store, session, { pid, settings })
 }
 
-/** The settings with which Baton itself started this instance. */
-function launchedWith(store: Store, instance: string | undefined): LaunchSettings | undefined {
-  if (!instance) return undefined
-  return findReliefs(store, { successor: instance }).find(({ settings }) => settings)?.settings ?? undefined
+function parseCommandLine(agent: AgentId, table: SettingsTable, words: string[], exact: boolean): LaunchSettings {
+  // The flags before a script's name are its runtime's.
+  const program = words.findIndex((word) => !word.startsWith('-') && word.includes(agents[agent].command))
+  return table.isServer?.(words) ? {} : parseLaunchSettings(table, words.slice(Math.max(0, program) + 1), exact)
+}
+
+/** What its process was started with. For one that Baton started, the settings from which Baton made its command line. */
+function findGiven(
+  store: Store,
+  agent: AgentId,
+  table: SettingsTable,
+  instance?: string,
+  seen?: LaunchSettings | null,
+): LaunchSettings | undefined {
+  const relief = instance ? findReliefs(store, { successor: instance }).find(({ settings }) => settings) : undefined
+  if (!relief?.settings) return seen ?? undefined
+  const launched = relief.launch && parseCommandLine(agent, table, relief.launch.argv, true)
+  if (!seen || isDeepStrictEqual(seen, launched)) return relief.settings
+  const unseen = Object.entries(relief.settings).filter(([key]) => table.settings[key]?.flags.length === 0)
+  return { ...Object.fromEntries(unseen), ...seen }
 }
 
 /** The command line's settings, overlaid with the transcript's, which follow what was changed during the session. */
@@ -68,22 +86,21 @@ export function readLaunchSettings(
   const table = agents[agent].launchSettings
   const stored = id ? readProcessSettings(store, id) : undefined
   const arrived = Boolean(stored?.arrived || (session && session.profile === null))
-  if (!table) return { agent, settings: {}, commandLineKnown: false, arrived }
-  const launched = launchedWith(store, instance ?? (id ? findSessionInstance(store, id)?.id : undefined))
-  // A command line does not show the settings that travel in variables.
-  const variables = Object.entries(launched ?? {}).filter(([key]) => table.settings[key]?.variable)
-  const given = stored?.seen?.settings ? { ...Object.fromEntries(variables), ...stored.seen.settings } : launched
+  if (!table) return { agent, settings: {}, unknownFlags: null, arrived }
+  const own = instance ?? (id ? findSessionInstance(store, id)?.id : undefined)
+  const given = findGiven(store, agent, table, own, stored?.seen?.settings)
   let recorded = session?.recordedSettings ?? {}
   if (arrived) {
     // Settings in an arrived transcript cannot be trusted. So they are used only to restrict a successor, never to
     // allow more.
     const { addedFolders: _, ...modes } = recorded
-    recorded = stored?.seen && ['read', 'ask'].includes(table.accessOf(modes) ?? '') ? modes : {}
+    const access = table.accessOf(modes)
+    recorded = access === 'read' || (access === 'ask' && stored?.seen) ? table.forAccess[access] : {}
   }
   return {
     agent,
     settings: validSettings(table, { ...given, ...recorded }),
-    commandLineKnown: given !== undefined,
+    unknownFlags: given || (table.recordsPermissions && !arrived) ? (given?.unknownFlags ?? []) : null,
     arrived,
   }
 }

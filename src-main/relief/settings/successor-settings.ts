@@ -5,109 +5,17 @@ import {
   accessLevels,
   describeLaunchSettings,
   type LaunchSettings,
+  restricts,
   type SettingsTable,
   validSettings,
 } from '../../agents/launch-settings.ts'
+import type { FileRules } from '../../agents/permissions.ts'
 import { inProfile, type Profile } from '../../agents/profiles.ts'
-import { UsageError } from '../../system/errors.ts'
 import type { Machine } from '../../system/machine.ts'
 import { redact } from '../../system/secrets/redact.ts'
+import { clip } from '../../system/text.ts'
 import type { Warning } from '../warning.ts'
 import { isJson, type SessionSettings } from './session-settings.ts'
-
-const rankOf = (access: Access): number => accessLevels.indexOf(access)
-
-const pick = (settings: LaunchSettings, keeps: (key: string) => unknown): LaunchSettings =>
-  Object.fromEntries(Object.entries(settings).filter(([key]) => keeps(key)))
-
-/** For people to read: an MCP config or an override may hold a key. */
-export function settingsText({ agent, settings }: Pick<SessionSettings, 'agent' | 'settings'>): string {
-  const table = agents[agent].launchSettings
-  return table ? redact(describeLaunchSettings(table, settings).join('; ')) : ''
-}
-
-function accessOf({ agent, settings }: Pick<SessionSettings, 'agent' | 'settings'>): Access | undefined {
-  return agents[agent].launchSettings?.accessOf(settings)
-}
-
-const restrictionsOf = ({ agent, settings }: SessionSettings): LaunchSettings =>
-  pick(settings, (key) => agents[agent].launchSettings?.settings[key]?.restricts)
-
-/** Whether a session with these settings may be allowed something that `before` was not. */
-export function isLooser(now: Pick<SessionSettings, 'agent' | 'settings'>, before: SessionSettings): boolean {
-  const [access, earlier] = [accessOf(now), accessOf(before)]
-  // Where the agent's own settings decide, they may allow anything.
-  if (earlier && rankOf(access ?? 'all') > rankOf(earlier)) return true
-  return Object.entries(restrictionsOf(before)).some(([key, values]) =>
-    now.agent === before.agent
-      ? values.some((value) => !now.settings[key]?.includes(value))
-      : !access || rankOf(access) > rankOf('ask'),
-  )
-}
-
-interface Inherited {
-  settings: LaunchSettings
-  warnings: Warning[]
-}
-
-function unknownWarnings(before: SessionSettings, agentName: string): Warning[] {
-  const [modeKnown, code] = [accessOf(before) !== undefined, 'settings-unknown']
-  if (before.arrived && !modeKnown) {
-    const message = `Settings that arrive from elsewhere are never applied. The successor starts with ${agentName}'s defaults, which may allow more.`
-    return [{ code, message }]
-  }
-  if (!modeKnown) {
-    return [
-      {
-        code,
-        message: `Its permission mode is unknown. The successor starts with ${agentName}'s default, which may allow more.`,
-      },
-    ]
-  }
-  if (before.commandLineKnown) return []
-  const message = 'Baton never saw its command line, so any tool rules or MCP config given there are unknown.'
-  return [{ code, message }]
-}
-
-function withinAgent(table: SettingsTable, before: SessionSettings, from: Profile, to: Profile): Inherited {
-  const warnings: Warning[] = []
-  const leftOut = (settings: LaunchSettings, why: string): void => {
-    const text = settingsText({ agent: before.agent, settings })
-    if (text) warnings.push({ code: 'settings-left-out', message: `Left out, since ${why}: ${text}.` })
-  }
-  const staysBehind = (key: string): boolean => from.folder !== to.folder && Boolean(table.settings[key]?.withinProfile)
-  leftOut(pick(before.settings, staysBehind), `it belongs to the profile ${from.name}`)
-  const settings = pick(before.settings, (key) => !staysBehind(key))
-  // The agent would refuse to start.
-  const isGone = (key: string, value: string): boolean =>
-    Boolean(table.settings[key]?.isPath) && !isJson(value) && !existsSync(value)
-  const where = (gone: boolean): LaunchSettings =>
-    Object.fromEntries(
-      Object.entries(settings).map(([key, values]) => [key, values.filter((value) => isGone(key, value) === gone)]),
-    )
-  leftOut(where(true), 'it no longer exists')
-  const lostRules = Object.keys(validSettings(table, where(true))).some((key) => table.settings[key]?.restricts)
-  const mayNotAsk = lostRules && accessOf(before) !== 'read'
-  return { settings: { ...where(false), ...(mayNotAsk && table.forAccess.ask) }, warnings }
-}
-
-function translateSettings(table: SettingsTable, before: SessionSettings, to: Profile): Inherited {
-  const { name } = agents[to.agent]
-  const restricted = Object.keys(restrictionsOf(before)).length > 0
-  const access = accessOf(before)
-  // Tool rules cannot be carried to another agent, so the successor must ask before anything that they might have
-  // forbidden.
-  const nearest = restricted && access !== 'read' ? 'ask' : access
-  const folders = before.settings.addedFolders?.filter((folder) => existsSync(folder)) ?? []
-  const settings = { ...(nearest && table.forAccess[nearest]), addedFolders: folders }
-  const had = settingsText(before)
-  if (!had) return { settings, warnings: [] }
-  const gets = settingsText({ agent: to.agent, settings }) || 'its defaults'
-  const message = nearest
-    ? `It ran with ${had}. The nearest in ${name} that is no looser: ${gets}.`
-    : `It ran with ${had}, which ${name} does not take.`
-  return { settings, warnings: [{ code: 'settings-nearest', message }] }
-}
 
 /** Where a session is, or would be. */
 export interface LaunchPlace {
@@ -115,57 +23,152 @@ export interface LaunchPlace {
   cwd: string
 }
 
-/** Adds the rules from settings files that the successor would not read. */
-function withFileRules(machine: Machine, before: SessionSettings, from: LaunchPlace, to: LaunchPlace): SessionSettings {
-  const rulesAt = ({ profile, cwd }: LaunchPlace): LaunchSettings =>
-    (profile.agent === before.agent &&
-      agents[profile.agent].launchSettings?.readFileRules?.(inProfile(machine, profile), cwd)) ||
-    {}
-  const there = rulesAt(to)
-  const settings = { ...before.settings }
-  for (const [key, rules] of Object.entries(rulesAt(from))) {
-    const lacking = rules.filter((rule) => !there[key]?.includes(rule))
-    if (lacking.length > 0) settings[key] = [...(settings[key] ?? []), ...lacking]
-  }
-  return { ...before, settings }
+export interface Inherited {
+  settings: LaunchSettings
+  warnings: Warning[]
+  /** Whether these are simply the predecessor's own settings. */
+  isRepeated: boolean
 }
 
-/** What a new session inherits: the same settings, or in another agent the nearest that allow no more. */
-export function inheritSettings(
+/** A reason that the settings cannot simply be repeated, and the most that a successor may then have. */
+type Doubt = [reason: string, most: Access]
+
+const strictest = (levels: Access[]): Access => accessLevels.find((level) => levels.includes(level)) ?? 'all'
+
+const listed = (items: string[]): string => redact(clip(items.join(', '), 300))
+
+const filter = (settings: LaunchSettings, keeps: (key: string, value: string) => unknown): LaunchSettings =>
+  Object.fromEntries(
+    Object.entries(settings).map(([key, values]) => [key, values.filter((value) => keeps(key, value))]),
+  )
+
+/** For people to read: an MCP config or an override may hold a key. */
+export function settingsText({ agent, settings }: Pick<SessionSettings, 'agent' | 'settings'>): string {
+  const table = agents[agent].launchSettings
+  return table ? redact(describeLaunchSettings(table, settings).join('; ')) : ''
+}
+
+async function readRules(
   machine: Machine,
-  started: SessionSettings,
+  { profile, cwd }: LaunchPlace,
+  settings: LaunchSettings,
+): Promise<FileRules> {
+  const permissions = await agents[profile.agent].permissions?.()
+  return permissions?.readRules(inProfile(machine, profile), cwd, settings) ?? { forbids: {}, allows: [] }
+}
+
+/** The settings that mean the same in the other place. Another agent takes only the folders. */
+function canCarry(table: SettingsTable, from: Profile, to: Profile): (key: string, value: string) => boolean {
+  return (key, value) => {
+    const setting = table.settings[key]
+    if (!setting || (from.agent !== to.agent && key !== 'addedFolders')) return false
+    if (setting.withinProfile && from.folder !== to.folder) return false
+    // The agent would refuse to start.
+    return !setting.isPath || isJson(value) || existsSync(value)
+  }
+}
+
+function doubtsAbout({ agent, settings, unknownFlags, arrived }: SessionSettings, isNew: boolean): Doubt[] {
+  const { name, launchSettings: table } = agents[agent]
+  const access = table?.accessOf(settings)
+  const doubts: (Doubt | false | undefined)[] = [
+    unknownFlags !== null &&
+      unknownFlags.length > 0 && [`Baton does not know what ${listed(unknownFlags)} does`, 'ask'],
+    table?.hidesMode && (isNew || access !== undefined) && [`${name} does not record a change of mode`, 'ask'],
+    isNew &&
+      unknownFlags === null &&
+      (arrived || !access) && [
+        arrived ? 'settings from elsewhere are never applied' : 'its permission mode is unknown',
+        'ask',
+      ],
+    unknownFlags === null &&
+      access === 'all' &&
+      (isNew || Object.keys(settings).length > 0) && [
+        'Baton never saw its command line, which may have had rules',
+        'edit',
+      ],
+  ]
+  return doubts.filter((doubt) => Array.isArray(doubt))
+}
+
+/**
+ * What a session starts with in `target`. In the same agent that is what it ran with, if Baton knows all of it and can
+ * carry all that restricts. Otherwise it is a level of access that asks, unless the person `chose` one. `isNew` is false
+ * for the session itself, which goes on as its own settings files decide wherever nothing is known.
+ */
+export async function inheritSettings(
+  machine: Machine,
+  before: SessionSettings,
   source: LaunchPlace,
   target: LaunchPlace,
-): Inherited {
-  const before = withFileRules(machine, started, source, target)
+  { isNew = true, chose }: { isNew?: boolean; chose?: Access } = {},
+): Promise<Inherited> {
   const [from, to] = [source.profile, target.profile]
+  const isSameAgent = from.agent === to.agent
+  const ownTable = agents[from.agent].launchSettings
   const { name, launchSettings: table } = agents[to.agent]
   if (!table) {
     const message = `Baton cannot pass permissions to ${name}. It starts with its defaults, which may allow more.`
-    return { settings: {}, warnings: [{ code: 'settings-unknown', message }] }
+    return { settings: {}, warnings: [{ code: 'settings-unknown', message }], isRepeated: false }
   }
-  const { settings, warnings } =
-    before.agent === to.agent ? withinAgent(table, before, from, to) : translateSettings(table, before, to)
-  return { settings: validSettings(table, settings), warnings: [...warnings, ...unknownWarnings(before, name)] }
-}
+  const had = await readRules(machine, source, before.settings)
+  const has = await readRules(machine, target, isSameAgent ? before.settings : {})
+  const lacking = filter(had.forbids, (key, rule) => !isSameAgent || !has.forbids[key]?.includes(rule))
+  const wanted = { ...before.settings }
+  for (const [key, rules] of Object.entries(lacking)) wanted[key] = [...(wanted[key] ?? []), ...rules]
+  const carries = canCarry(table, from, to)
+  const carried = filter(wanted, carries)
+  const { other = [], ignoredRules: _, ...left } = filter(wanted, (key, value) => !carries(key, value))
+  const leftText = (keeps: (restricting: boolean) => boolean): string => {
+    const settings = filter(left, (key) => ownTable?.settings[key] && keeps(restricts(ownTable.settings[key])))
+    return settingsText({ agent: from.agent, settings })
+  }
 
-/** From `key=value` pairs. A key may be repeated, and one with no value is cleared. */
-export function parseAssignments(agent: Profile['agent'], assignments: string[]): LaunchSettings {
-  const { name, launchSettings: table } = agents[agent]
-  const settings: LaunchSettings = {}
-  for (const assignment of assignments) {
-    const [, key = assignment, value = ''] = /^(.*?)=(.*)$/s.exec(assignment) ?? []
-    const setting = table && Object.hasOwn(table.settings, key) ? table.settings[key] : undefined
-    if (!setting || key === assignment) {
-      const keys = Object.keys(table?.settings ?? {}).join(', ') || 'none'
-      throw new UsageError(`"${assignment}" sets nothing in ${name}. Write KEY=VALUE, with one of these keys: ${keys}.`)
-    }
-    const choices = Object.keys(setting.kind === 'switch' ? { on: '' } : (setting.choices ?? {}))
-    if (value && choices.length > 0 && !choices.includes(setting.aliases?.[value] ?? value)) {
-      throw new UsageError(`${setting.label} cannot be "${value}". It takes ${choices.join(', ')}.`)
-    }
-    const earlier = setting.kind === 'many' || setting.kind === 'repeated' ? (settings[key] ?? []) : []
-    settings[key] = value ? [...earlier, value] : []
+  const lost = [leftText((restricting) => restricting), ...other].filter(Boolean)
+  const doubts = doubtsAbout(before, isNew)
+  if (lost.length > 0) doubts.push([`these restrictions cannot be carried: ${listed(lost)}`, 'ask'])
+  const access = ownTable?.accessOf(before.settings)
+  if (!isSameAgent && !access && doubts.length === 0) doubts.push(['its own settings decided what it could do', 'ask'])
+  const most = strictest([isSameAgent ? 'all' : 'edit', ...doubts.map(([, level]) => level)])
+  const isRepeated =
+    !chose &&
+    isSameAgent &&
+    doubts.every(([, level]) => access && strictest([access, level]) === access) &&
+    lost.length === 0
+  const level = chose ?? (isRepeated ? access : strictest([access ?? 'ask', most]))
+
+  // Its own settings files may allow what the predecessor had to ask for.
+  const sharesRules = isSameAgent && lost.length === 0 && !before.unknownFlags?.length
+  const extra = has.allows.filter(
+    ({ text }) => level !== 'all' && !(sharesRules && had.allows.some((one) => one.text === text)),
+  )
+  // Another agent could edit and run code by other means, so at that level the person's narrow rules stay.
+  const ignored = extra.filter(({ isBroad, isFixed }) => !isFixed && (isBroad || level !== 'edit' || isRepeated))
+  const staying = extra.filter((rule) => !ignored.includes(rule)).map(({ text }) => text)
+  const ignoredRules = [...(chose ? [] : (carried.ignoredRules ?? [])), ...ignored.map(({ text }) => text)]
+  const settings = validSettings(table, {
+    ...carried,
+    ...(!isRepeated && level && table.forAccess[level]),
+    ignoredRules,
+  })
+
+  const ranWith = settingsText(before)
+  const why = doubts.length > 0 ? ` It asks, since ${doubts.map(([reason]) => reason).join('; and ')}.` : ''
+  const gets = `${name} starts with ${settingsText({ agent: to.agent, settings }) || 'its defaults'}`
+  const leftOut = isSameAgent && leftText((restricting) => !restricting)
+  const warnings = {
+    'settings-nearest': !isRepeated && !chose && `${ranWith && `It ran with ${ranWith}. `}${gets}.${why}`,
+    'settings-left-out': leftOut && `Left out, since it is gone or belongs to another profile: ${leftOut}.`,
+    'settings-unknown':
+      isRepeated &&
+      isNew &&
+      before.unknownFlags === null &&
+      'Baton never saw its command line, so any rules given there are unknown.',
+    'settings-allow': staying.length > 0 && `${name}'s own settings also let it do these unasked: ${listed(staying)}.`,
   }
-  return settings
+  return {
+    settings,
+    isRepeated,
+    warnings: Object.entries(warnings).flatMap(([code, message]) => (message ? { code, message } : [])),
+  }
 }

@@ -3,8 +3,8 @@ import { join } from 'node:path'
 import type { Launch, LaunchRequest } from '../../agents/agent.ts'
 import { type Prompt, prompts } from '../../agents/envelope.ts'
 import { agents } from '../../agents/index.ts'
-import { encodeLaunchSettings, type LaunchSettings } from '../../agents/launch-settings.ts'
-import { forAnyShell, launchInProfile, type Profile } from '../../agents/profiles.ts'
+import type { LaunchSettings } from '../../agents/launch-settings.ts'
+import { forAnyShell, inProfile, launchInProfile, type Profile } from '../../agents/profiles.ts'
 import type { Baton } from '../../catalog/baton.ts'
 import { isRunning } from '../../catalog/liveness.ts'
 import type { Session } from '../../catalog/session.ts'
@@ -57,24 +57,37 @@ export function checkFolder(cwd: string): void {
   throw new Refusal('no-folder', `${gone} Name another folder with --cwd.`, { plain: `${gone} Choose another folder.` })
 }
 
-function buildLaunch(machine: Machine, profile: Profile, settings: LaunchSettings, request: LaunchRequest): Launch {
+async function buildLaunch(
+  machine: Machine,
+  profile: Profile,
+  settings: LaunchSettings,
+  request: LaunchRequest,
+): Promise<Launch> {
   const agent = agents[profile.agent]
-  const { flags, env } = agent.launchSettings
-    ? encodeLaunchSettings(agent.launchSettings, settings)
-    : { flags: [], env: {} }
-  const launch = launchInProfile(machine, profile, (there) =>
-    agent.resume(there, { ...request, flags, variables: env }),
+  const enforced = (await agent.permissions?.())?.enforce?.(inProfile(machine, profile), request.cwd, settings)
+  return launchInProfile(machine, profile, (there) =>
+    agent.resume(there, { ...request, settings: enforced ?? settings }),
   )
-  return { ...launch, env: { ...launch.env, ...env } }
 }
 
-/** A session goes on in its own profile, with the settings that it had. */
-function launchToResume({ store, catalog, machine }: Baton, session: NativeSession, prompt?: Prompt): Launch {
+/** A session goes on in its own profile, with the settings that it had. `warning` says where they differ. */
+async function launchToResume(
+  { store, catalog, machine }: Baton,
+  session: NativeSession,
+  prompt?: Prompt,
+): Promise<{ launch: Launch; warning: string }> {
+  const { id, cwd } = session
   const profile = findSessionProfile(store, session)
-  const before = readLaunchSettings(store, session, catalog.get(session.id))
-  const here = { profile, cwd: session.cwd }
-  const { settings } = inheritSettings(machine, before, here, here)
-  return buildLaunch(machine, profile, settings, { cwd: session.cwd, session: session.id, prompt })
+  const before = readLaunchSettings(store, session, catalog.get(id))
+  const { settings, warnings } = await inheritSettings(
+    machine,
+    before,
+    { profile, cwd },
+    { profile, cwd },
+    { isNew: false },
+  )
+  const launch = await buildLaunch(machine, profile, settings, { cwd, session: id, prompt })
+  return { launch, warning: warnings.map(({ message }) => message).join(' ') }
 }
 
 export const formatLaunchLine = (machine: Machine, launch: Launch | null): string | null =>
@@ -129,7 +142,7 @@ async function launchStoppedSession(baton: Baton, relief: Relief, { session, cwd
   const text = relief.packetDue ? relief.packet : null
   const written = text !== null && (await appendTurn(known, { id, cwd, text, time: machine.now() }))
   if (written) updateRelief(store, relief.id, { packetDue: 0 })
-  return launchToResume(baton, { agent, id, file, cwd }, written ? prompts.takeOver : undefined)
+  return (await launchToResume(baton, { agent, id, file, cwd }, written ? prompts.takeOver : undefined)).launch
 }
 
 /** Writes the packet into the successor's session. Null if a terminal has that session open, or will after `/clear`. */
@@ -183,14 +196,14 @@ export async function resumeSession(
   if (session.consulted) throw new Refusal('consulted', 'This session is only consulted. Import it to resume it.')
   if (isRunning(session)) throw new Refusal('running', 'This session is running already.')
   checkFolder(cwd)
-  const launch = launchToResume(baton, { ...session, cwd }, prompt)
+  const { launch, warning: changed } = await launchToResume(baton, { ...session, cwd }, prompt)
   const line = launchLine(machine.platform, forAnyShell(machine, launch))
   const branch = askGit(machine, cwd, 'rev-parse', '--abbrev-ref', 'HEAD')
   const switched = branch && session.branch && ![branch, 'HEAD'].includes(session.branch)
   const onBranch =
     switched &&
     `The session worked on the branch ${session.branch}, and its folder is now on ${branch === 'HEAD' ? 'none' : branch}.`
-  const warning = [session.resumeWarning, onBranch].filter(Boolean).join(' ') || undefined
+  const warning = [session.resumeWarning, changed, onBranch].filter(Boolean).join(' ') || undefined
   if (!open) return { launch, line, warning, opened: false, reason: null }
   const scriptFile = join(dataFolder(machine), 'resume', encodeURIComponent(session.id))
   return { launch, line, warning, ...(await openLine(store, { line, title: session.id, scriptFile })) }

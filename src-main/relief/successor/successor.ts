@@ -1,6 +1,5 @@
 import type { AgentId } from '../../agents/agent.ts'
 import { agents, anyAgentName } from '../../agents/index.ts'
-import { type LaunchSettings, validSettings } from '../../agents/launch-settings.ts'
 import { currentProfile, listProfiles, type Profile, profileAt, profileNamed } from '../../agents/profiles.ts'
 import { isRunning } from '../../catalog/liveness.ts'
 import type { Store } from '../../store/store.ts'
@@ -20,12 +19,13 @@ import type { Relief, SuccessorChoice, SuccessorRoute } from '../../team/relief-
 import { findReliefs } from '../../team/reliefs.ts'
 import { findKnownSession, findSessionProfile } from '../../team/sessions.ts'
 import type { Brief } from '../../views/brief.ts'
+import { type ChosenSettings, chooseSettings } from '../settings/chosen-settings.ts'
 import { getPreset } from '../settings/presets.ts'
-import { type SessionSettings, withAbsolutePaths } from '../settings/session-settings.ts'
-import { inheritSettings, parseAssignments, settingsText } from '../settings/successor-settings.ts'
+import type { SessionSettings } from '../settings/session-settings.ts'
+import { settingsText } from '../settings/successor-settings.ts'
 
 /** Who an approval would give the work to. */
-export interface Successor {
+export interface Successor extends ChosenSettings {
   route: SuccessorRoute
   id: string
   agent: AgentId
@@ -35,8 +35,6 @@ export interface Successor {
   isOpen: boolean
   /** Null: the agent's own default. */
   model: string | null
-  /** What a new session starts with. Empty for one that is there already, which keeps its own. */
-  settings: LaunchSettings
   /** Whether it goes on at once, or says what it understood and waits. */
   continue: boolean
 }
@@ -88,33 +86,15 @@ function running(
   return { id, agent, profile: findInstanceProfile(store, instance), cwd, isOpen }
 }
 
-export const namesNewSession = ({ agent, profile, cwd, model, preset, set }: SuccessorChoice): boolean =>
-  [agent, profile, cwd, model, preset, set].some((given) => given !== undefined)
-
-/** The inherited settings or a preset's, with the person's changes. */
-function chosenSettings(
-  store: Store,
-  { agent }: Profile,
-  inherited: LaunchSettings,
-  choice: SuccessorChoice,
-  cwd: string,
-): LaunchSettings {
-  const preset = choice.preset ? getPreset(store, choice.preset) : undefined
-  if (preset && preset.agent !== agent) {
-    throw new UsageError(`${preset.name} is a preset for ${agents[preset.agent].name}, not for ${agents[agent].name}.`)
-  }
-  const changes = parseAssignments(agent, choice.set ?? [])
-  const table = agents[agent].launchSettings
-  if (!table) return {}
-  return validSettings(table, { ...(preset?.settings ?? inherited), ...withAbsolutePaths(table, changes, cwd) })
-}
+export const namesNewSession = ({ agent, profile, cwd, model, access, preset, set }: SuccessorChoice): boolean =>
+  [agent, profile, cwd, model, access, preset, set].some((given) => given !== undefined)
 
 function routeOf(relief: Relief, choice: SuccessorChoice): SuccessorRoute {
   const { to, sameTerminal } = choice
   const isNew = namesNewSession(choice)
   if ([isNew, to !== undefined, sameTerminal].filter(Boolean).length > 1) {
     throw new UsageError(
-      'Choose one successor: a new session (--agent, --profile, --cwd, --model, --preset, --set), --to, or --same-terminal.',
+      'Choose one successor: a new session (--agent, --profile, --cwd, --model, --access, --preset, --set), --to, or --same-terminal.',
     )
   }
   if (isNew) return 'new'
@@ -123,7 +103,7 @@ function routeOf(relief: Relief, choice: SuccessorChoice): SuccessorRoute {
   return relief.arrival?.installed ? 'resume' : 'new'
 }
 
-export function resolveSuccessor(
+export async function resolveSuccessor(
   store: Store,
   relief: Relief,
   choice: SuccessorChoice,
@@ -133,9 +113,17 @@ export function resolveSuccessor(
     brief,
     before,
   }: { instance: Instance; status: InstanceStatus; brief: Brief; before: SessionSettings },
-): Successor {
+): Promise<Successor> {
   const route = routeOf(relief, choice)
-  const plain = { route, isOpen: route === 'clear', model: null, settings: {}, continue: choice.continue ?? false }
+  const plain = {
+    route,
+    isOpen: route === 'clear',
+    model: null,
+    settings: {},
+    access: null,
+    warnings: [],
+    continue: choice.continue ?? false,
+  }
   if (route === 'running') return { ...plain, ...running(store, instance, (choice.to ?? relief.successor) as string) }
   const profile = chosenProfile(store, instance, choice)
   const { agent } = profile
@@ -149,12 +137,7 @@ export function resolveSuccessor(
   const stem = stemOfId(instance.member, agent)
   const id = `${stem}#${relief.id.slice(0, 4)}`
   const cwd = choice.cwd ?? instance.cwd
-  const inherited = inheritSettings(
-    store.machine,
-    before,
-    { profile: findInstanceProfile(store, instance), cwd: instance.cwd },
-    { profile, cwd },
-  ).settings
+  const source = { profile: findInstanceProfile(store, instance), cwd: instance.cwd }
   return {
     ...plain,
     id: findInstance(store, id) ? newInstanceId(store, stem) : id,
@@ -162,7 +145,7 @@ export function resolveSuccessor(
     profile,
     cwd,
     model: (choice.model ?? (agent === instance.agent ? brief.model : null)) || null,
-    settings: route === 'new' ? chosenSettings(store, profile, inherited, choice, cwd) : {},
+    ...(route === 'new' && (await chooseSettings(store, instance, before, [source, { profile, cwd }], choice))),
   }
 }
 
