@@ -1,5 +1,6 @@
 import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
+import { prompts } from '../src-main/agents/envelope.ts'
 import { dataFolder } from '../src-main/system/machine.ts'
 import { installBaton, openGuide, startOpened } from './support/guide.ts'
 import { turn } from './support/inside.ts'
@@ -49,7 +50,7 @@ test('I hit a usage limit', async ({ computer }) => {
   expect(await guide.next('relief list', place)).toMatch(/usage limit/i)
   await guide.next('relief approve-all', place)
   const successor = startOpened(place)
-  await place.agents.model.heard(task, { agent: 'codex' })
+  expect(await place.agents.model.heard(prompts.takeOver, { agent: 'codex' })).toContain(task)
   await successor.waitFor('OK.')
   await turn(place.agents, successor, 'Round every discount down')
 
@@ -58,7 +59,9 @@ test('I hit a usage limit', async ({ computer }) => {
   expect(await guide.next('relief resets', place)).toContain('claude#')
   await guide.next('relief hand-back-all', place)
   startOpened(place)
-  await place.agents.model.heard('Round every discount down', { agent: 'claude-code' })
+  expect(await place.agents.model.heard(prompts.takeOver, { agent: 'claude-code' })).toContain(
+    'Round every discount down',
+  )
   await guide.next('relief continue', place)
   expect(guide.left).toEqual([])
 })

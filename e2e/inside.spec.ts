@@ -57,13 +57,29 @@ for (const agent of Object.keys(commands)) {
   })
 }
 
+test('a replaced Claude Code does not go on when its limit resets, and one that was not replaced does', async ({
+  agents,
+  home,
+  startHolder,
+}) => {
+  // No scripted limit makes Claude Code wait for the reset, so its prompt is typed here, word for word.
+  const waking =
+    'Your claude.ai usage limit has reset. Continue the task you were working on when the limit was reached; do not repeat work that is already complete.'
+  const { terminal, instance } = await startHolder('claude-code')
+  await turn(agents, terminal, waking)
+  await relieve(home, instance)
+  const before = agents.model.requests.length
+  await terminal.type(waking)
+  await terminal.waitFor('does not go on by itself', { lostKey: 'Enter' })
+  expect(agents.model.requests).toHaveLength(before)
+  expect(await turn(agents, terminal, 'What did you do?')).toContain('was replaced')
+})
+
 test('the work goes from Claude Code to Codex and back', async ({ agents, home, cwd, startHolder }) => {
   await trustCodexHooks(agents, cwd)
   let { instance } = await startHolder('claude-code')
   for (const agent of ['codex', 'claude-code']) {
-    // With the settings that it would inherit, Codex asks before each call of an MCP tool.
-    const unasked = agent === 'codex' ? ['--set', 'sandbox=danger-full-access', '--set', 'approvalPolicy=never'] : []
-    const { successor, launch } = await relieve(home, instance, '--agent', agent, ...unasked)
+    const { successor, launch } = await relieve(home, instance, '--agent', agent)
     const file = join(cwd, `src/by-${agent}.js`)
     agents.model.on(prompts.takeOver, { write: { file, content: 'mine\n' } }, mcp('whoami'), {
       text: `${successor} has it.`,

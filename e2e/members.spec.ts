@@ -46,9 +46,13 @@ async function holder(home, cwd, member, target) {
   return instance
 }
 
+/** The person lets each successor edit and run commands, and nothing more. */
+const allowances = { opencode: ['permission='], 'copilot-cli': ['allowedTools=write', 'allowedTools=shell'] }
+
 async function relieve(home, instance, agent) {
+  const allowed = ['--access', 'edit', ...(allowances[agent] ?? ['ignoredRules=']).flatMap((one) => ['--set', one])]
   const { id } = await home.json(['relief', 'request', instance])
-  return { id, ...(await home.json(['relief', 'approve', id, '--agent', agent, '--yes', '--no-launch'])) }
+  return { id, ...(await home.json(['relief', 'approve', id, '--agent', agent, ...allowed, '--yes', '--no-launch'])) }
 }
 
 const statusOf = async (home, session) => (await home.json(['sessions'])).find(({ id }) => id === session)?.status

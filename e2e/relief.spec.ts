@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { prompts } from '../src-main/agents/envelope.ts'
 import { programFile } from '../src-main/system/programs.ts'
 import { expect, test } from './support/window.ts'
 
@@ -44,7 +45,7 @@ async function approveAndStart(window, { home, agents }) {
   expect(claims).toMatchObject([{ target: 'src/checkout/**', holder: successor.id }])
 
   agents.open({ argv: ['/bin/sh', '-c', line], cwd: home.folder })
-  const heard = await agents.model.heard(successor.id)
+  const heard = await agents.model.heard(prompts.takeOver)
   for (const carried of [firstRequest, prohibition, 'src/checkout/**', note]) expect(heard).toContain(carried)
   await expect(page.getByText(`${successor.id} has started`)).toBeVisible()
   expect((await home.json(['status'])).instances).toMatchObject([{ state: 'replaced' }, { state: 'awake', lead: true }])

@@ -33,7 +33,14 @@ const headless = {
   ],
   'gemini-cli': (resume, args) => ['gemini', '--yolo', '-o', 'json', ...args, ...flag('--resume', resume)],
   opencode: (resume, args) => ['opencode', 'run', '--format', 'json', ...args, ...flag('-s', resume)],
-  'copilot-cli': (resume, args) => ['copilot', '--output-format', 'json', ...args, ...flag('--resume', resume)],
+  'copilot-cli': (resume, args) => [
+    'copilot',
+    '--allow-all-tools',
+    '--output-format',
+    'json',
+    ...args,
+    ...flag('--resume', resume),
+  ],
 }
 
 async function freePort() {

@@ -1,5 +1,6 @@
-import { appendFileSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
+import { parse } from 'jsonc-parser'
 
 const key = 'dummy-key-for-the-scripted-model'
 
@@ -71,7 +72,6 @@ export function configureAgents(home, url: string, servicePort: number) {
     COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
     COPILOT_PROVIDER_API_KEY: key,
     COPILOT_MODEL: 'm1',
-    COPILOT_ALLOW_ALL: 'true',
   })
   chooseOpenCode(home, 1)
   shareCopilotProgram(home)
@@ -82,13 +82,13 @@ export function configureAgents(home, url: string, servicePort: number) {
       hasSeenAutoDefaultNudge: true,
       customApiKeyResponses: { approved: [key.slice(-20)], rejected: [] },
     },
-    '.claude/settings.json': { permissions: { defaultMode: 'acceptEdits', allow: ['Bash', 'mcp__baton'] } },
+    '.claude/settings.json': { permissions: { defaultMode: 'acceptEdits', allow: ['Bash'] } },
     '.codex/config.toml': codexConfig(url),
     '.gemini/settings.json': {
       security: { auth: { selectedType: 'gemini-api-key' } },
       model: { name: 'gemini-2.5-pro' },
       general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
-      tools: { useRipgrep: false, allowed: ['run_shell_command', 'write_file', 'mcp_baton_*'] },
+      tools: { useRipgrep: false, allowed: ['run_shell_command', 'write_file'] },
       privacy: { usageStatisticsEnabled: false },
       telemetry: { enabled: false },
     },
@@ -129,7 +129,7 @@ export function allowNothing(home) {
   }
 }
 
-/** Answers in advance the question that Claude Code and Codex ask on first opening a folder. */
+/** Answers in advance the question that Claude Code, Codex and Copilot CLI ask on first opening a folder. */
 export function trustFolder(home, cwd: string) {
   const claude = join(home.folder, '.claude.json')
   const state = JSON.parse(readFileSync(claude, 'utf8'))
@@ -137,6 +137,10 @@ export function trustFolder(home, cwd: string) {
     state.projects = { ...state.projects, [cwd]: { ...state.projects?.[cwd], hasTrustDialogAccepted: true } }
     home.write(claude, `${JSON.stringify(state, null, 2)}\n`)
   }
+  const copilot = join(home.folder, '.copilot/config.json')
+  const { trustedFolders = [], ...rest } = (existsSync(copilot) && parse(readFileSync(copilot, 'utf8'))) || {}
+  if (!trustedFolders.includes(cwd))
+    home.write(copilot, JSON.stringify({ ...rest, trustedFolders: [...trustedFolders, cwd] }))
   const codex = join(home.folder, '.codex/config.toml')
   const table = `[projects.${JSON.stringify(cwd)}]`
   if (!readFileSync(codex, 'utf8').includes(table)) appendFileSync(codex, `\n${table}\ntrust_level = "trusted"\n`)

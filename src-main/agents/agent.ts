@@ -88,6 +88,8 @@ export interface Agent {
   settingsPaths: readonly [string, ...string[]]
   /** Whether its `/clear` starts a session that a hook can make the successor. */
   clearsInPlace?: boolean
+  /** Whether an open session goes on by itself when its usage limit resets. */
+  wakesAfterLimit?: true
   /** Where a subagent's transcript lies, below the folder of its session's. Absent where it lies in that folder. */
   subagentFolder?(session: string): string
   /** True if only its hooks can tell whether a session is running, or which session a shell belongs to. */

@@ -4,7 +4,8 @@ import type { Machine } from '../system/machine.ts'
 /** An event inside an agent, in terms that are the same for every agent. */
 export type Happening =
   | { kind: 'start'; source: string }
-  | { kind: 'prompt'; prompt: string }
+  /** `afterLimit`: the agent submits it by itself, since its usage limit has lifted. */
+  | { kind: 'prompt'; prompt: string; afterLimit?: boolean }
   /** It is about to write these files, given as absolute paths. */
   | { kind: 'edit'; files: string[] }
   /** It has asked the person for something, such as `permission prompt`, and cannot go on without it. */
@@ -18,7 +19,7 @@ export type HookEvent = Happening & {
   contextWindow?: number
 }
 
-/** `denial` refuses an edit. At a start or a prompt, `context` goes to the model and `notice` to the person. */
+/** `denial` refuses an edit or a prompt. At a start or a prompt, `context` goes to the model and `notice` to the person. */
 export interface HookOutput {
   denial?: string
   context?: string
@@ -73,12 +74,27 @@ export interface OwnFile {
   text(mark: string): string
 }
 
+/** Rules in a list of the person's. Baton's own all start with `prefix`. */
+export interface ListEntries extends SettingsFile {
+  path: [table: string, key: string]
+  prefix: string
+}
+
+/** Baton's MCP tools that change no files, which set-up offers to allow. */
+export const allowedTools =
+  `acknowledge brief checkpoint claim handoff_check handoff_commit handoff_draft handoff_show inbox
+  join note notes packet release request_relief search send show status whoami`.split(/\s+/)
+
+export const allowedToolsDetail = "let it use Baton's tools that change no files, without asking"
+
 /** Where an agent looks for hooks, MCP servers and skills, and what Baton's entries there are. */
 export interface Wiring {
   hooks: HookEntries | OwnFile
   /** The server is `entry`, under the key `table`. */
   server: SettingsFile & { table: string; entry: Record<string, unknown> }
   skillsFolder: string
+  /** Absent where the agent calls `allowedTools` unasked anyway. */
+  allowRules?: ListEntries | OwnFile
 }
 
 /** How Baton gets inside one agent. */
@@ -91,6 +107,8 @@ export interface Hooks {
   silentAfterCompaction?: true
   /** Whether it takes a prompt while its start hook still runs, so that the hook's context can miss that turn. */
   promptsBeforeStartEnds?: true
+  /** Whether it rewrites `<` and `>` in a hook's context, which mangles code and a packet's tags. */
+  escapesContext?: true
   /** The process that runs the hook's session. With it, Baton tells an idle session from one that was killed. */
   pidOf?(machine: Machine, event: HookEvent): number | undefined
   /** The calling session, for an agent that names it in each MCP call's `_meta`. */

@@ -83,7 +83,7 @@ export const profileOperations = {
         throw new Refusal('current-profile', `${agent} uses ${profile.folder} in this environment, so it stays listed.`)
       }
       // Baton's hooks are removed from it, or the next one would add the profile again.
-      await applySetup(store, [profile], true)
+      await applySetup(store, [profile], 'undo')
       forgetProfile(machine, profile)
       return listProfileRows(machine)
     },

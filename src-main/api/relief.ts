@@ -7,7 +7,7 @@ import { bindStartedSuccessors } from '../relief/successor/bind.ts'
 import { count } from '../system/text.ts'
 import { listReliefs } from '../team/current.ts'
 import { findInstance, findSessionInstance } from '../team/instances.ts'
-import { getRelief, requireRelief } from '../team/reliefs.ts'
+import { getRelief } from '../team/reliefs.ts'
 import { approvalOperations } from './approval.ts'
 import { operation } from './define-operation.ts'
 import { launchField, reliefField, resolveActingInstance } from './fields.ts'
@@ -127,11 +127,14 @@ export const reliefOperations = {
     input: z.object({ id: reliefField }),
     async run(baton, { id }) {
       await bindStartedSuccessors(baton)
-      const { readMeanwhile, undo } = await import('../relief/approval/undo.ts')
-      return undo(baton.store, id, await readMeanwhile(baton, requireRelief(baton.store, id, 'approved')))
+      const { undoRelief } = await import('../relief/approval/undo.ts')
+      return undoRelief(baton, id)
     },
-    text: ({ predecessor, claims }) =>
-      `${predecessor} has the work again, with ${count(claims.length, 'claim')}. No file was touched.`,
+    text: ({ predecessor, claims, warnings }) =>
+      [
+        `${predecessor} has the work again, with ${count(claims.length, 'claim')}. No file was touched.`,
+        ...warnings.map(({ message }) => `Warning: ${message}`),
+      ].join('\n'),
   }),
 
   'relief let-go': operation({

@@ -60,11 +60,15 @@ export const setupOperations = {
       agent: z.array(z.enum(agentIds)).optional().describe('Only this agent'),
       profile: z.array(z.string().min(1)).optional().describe('Only this profile'),
       undo: z.boolean().default(false).describe("Remove Baton's entries again"),
+      allowTools: z
+        .boolean()
+        .default(true)
+        .describe("Let agents use Baton's tools that change no files, without asking"),
       dryRun: z.boolean().default(false).describe('Only show what would change'),
       fingerprint: installFields.fingerprint,
       yes: yesField,
     }),
-    async run({ machine, store }, { agent, profile, undo, dryRun, fingerprint, yes }, call) {
+    async run({ machine, store }, { agent, profile, undo, allowTools, dryRun, fingerprint, yes }, call) {
       const { applySetup, fingerprintSetup, planSetup } = await import('../setup/setup.ts')
       const { shimFile, writeShim } = await import('../agents/shim.ts')
       const { listRemainingSteps } = await import('../setup/doctor.ts')
@@ -73,11 +77,17 @@ export const setupOperations = {
         .filter((one) => (agent?.includes(one.agent) ?? true) && (named?.includes(one.name) ?? true))
         // A folder that the person has deleted since is not made again.
         .filter((one) => existsSync(one.folder) || one.name === currentProfile(machine, one.agent).name)
+      const action = undo ? 'undo' : allowTools ? 'add-and-allow' : 'add'
       const outcome = { applied: false, shim: shimFile(machine), backups: null, next: [] }
       async function preview() {
-        const planned = await planSetup(store, chosen, undo)
+        const planned = await planSetup(store, chosen, action)
         const changes = planned.map(describe)
-        const text = changes.length > 0 ? `${listChanges(changes, undo)}\nEach file is backed up first.` : undefined
+        const offer =
+          !undo && changes.some(({ part }) => part.includes('allow rules'))
+            ? '--no-allow-tools leaves the allow rules out. '
+            : ''
+        const text =
+          changes.length > 0 ? `${listChanges(changes, undo)}\n${offer}Each file is backed up first.` : undefined
         return { changes, text, fingerprint: fingerprintSetup(planned) }
       }
       // Before anything is written, since it refuses settings that do not parse.
@@ -89,7 +99,7 @@ export const setupOperations = {
           writeShim(machine)
           for (const one of chosen) rememberProfile(machine, one)
         }
-        return applySetup(store, chosen, undo, shown)
+        return applySetup(store, chosen, action, shown)
       })
       const next = undo ? [] : await listRemainingSteps(store, chosen, call.cwd)
       return {

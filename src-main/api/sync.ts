@@ -167,7 +167,7 @@ export const syncOperations = {
     },
     text: ({ changed, heldBy, ...rest }) =>
       (changed
-        ? `This copy goes on. The copy on ${heldBy.join(' and ') || 'the other device'} is kept, and fenced. Any turns and work that it has added stay there: \`baton sync list\` shows what it has sent.`
+        ? `This copy goes on. The copy on ${heldBy.join(' and ') || 'the other device'} is kept, and fenced if Baton is set up there. Any turns and work that it has added stay there: \`baton sync list\` shows what it has sent.`
         : 'No other device holds it.') + unsentText(rest),
   }),
 

@@ -7,15 +7,18 @@ import { Store, storeFile, whileReading } from '../store/store.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { type ProcessId, processStart } from '../system/processes.ts'
-import { checkEdit } from '../team/guard.ts'
+import { checkEdit, checkWaking } from '../team/guard.ts'
 import { findKnownSession } from '../team/sessions.ts'
 
 /** How long to wait for a lock. The edit hook only reads, so Baton's own writes never block it. */
 const waitMs = { edit: 100, other: 800 }
 
-function answerEdit(store: Store, id: string, pid: number | undefined, files: string[]): HookOutput {
-  const refusal = whileReading(store, (readable) => checkEdit(readable, { id, pid }, files))
-  return { denial: refusal && `Baton: ${refusal}` }
+/** Why the session may not make this edit, or wake after its limit. It only reads, so it answers on a full disk too. */
+function findDenial(store: Store, event: HookEvent, pid: number | undefined): string | undefined {
+  const { id } = event.session
+  if (event.kind === 'edit') return whileReading(store, (readable) => checkEdit(readable, { id, pid }, event.files))
+  const wakes = event.kind === 'prompt' && event.afterLimit
+  return wakes ? whileReading(store, (readable) => checkWaking(readable, id)) : undefined
 }
 
 /** Outside Linux a process's start is slow to look up, so it is done once for a session. */
@@ -43,6 +46,7 @@ async function followTurn(
     agent: agent.id,
     configFolder: profile.folder,
     process: processOf(store, event, pid),
+    escapesContext: hooks.escapesContext,
   }
   if (event.kind === 'prompt') return handlePrompt(store, hookSession, event.prompt)
   if (event.kind !== 'start') {
@@ -72,7 +76,10 @@ export async function answerHook(machine: Machine, agent: Agent, hooks: Hooks, e
   if (!existsSync(file)) throw new Error(`the database ${file} is missing.`)
   const store = new Store(machine, event.kind === 'edit' ? waitMs.edit : waitMs.other)
   try {
-    if (event.kind === 'edit') return answerEdit(store, event.session.id, terminal, event.files)
+    const denial = findDenial(store, event, terminal)
+    // No turn follows a prompt that was refused.
+    if (denial && event.kind === 'prompt') writeHookReport(machine, agent.id, { ...event, kind: 'stop' }, pid)
+    if (denial || event.kind === 'edit') return { denial: denial && `Baton: ${denial}` }
     const reply = await followTurn(store, agent, hooks, event, terminal)
     if (event.kind === 'start') {
       const { recordProcessSettings } = await import('../relief/settings/session-settings.ts')

@@ -223,7 +223,11 @@ export function describePreview(preview: InstallPreview): string {
           `${seat.instance} arrives as a relief for you to approve, with ${count(seat.claims.length, 'claim')} and ${count(seat.notes, 'note')}.`,
         ]
       : [],
-    preview.fences ? [`Taking it fences the copy on ${preview.fences}.`] : [],
+    preview.fences
+      ? [
+          `Taking it fences the copy on ${preview.fences}. Unless Baton is set up there, nothing will stop or tell that agent.`,
+        ]
+      : [],
     [...preview.warnings, ...(preview.refusal ? [preview.refusal.message] : [])],
   ]
   return paragraphs.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')

@@ -33,9 +33,9 @@ async function check(name: string, look: () => Finding | Promise<Finding>): Prom
 async function checkProfile(store: Store, profile: Profile, cwd: string): Promise<Finding> {
   const { machine } = store
   if (!existsSync(profile.folder)) return ok('Not used on this machine.')
-  const lacking = await planSetup(store, [profile])
+  const lacking = await planSetup(store, [profile], 'add')
   if (lacking.length > 0) {
-    const begun = (await planSetup(store, [profile], true)).length > 0
+    const begun = (await planSetup(store, [profile], 'undo')).length > 0
     const names = lacking.map(({ part }) => part.name).join(', ')
     return todo(
       `${begun ? `Missing or out of date: ${names}` : 'Not set up, so claims do not block it'}. Run \`baton setup\`.`,

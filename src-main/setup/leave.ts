@@ -33,18 +33,18 @@ export async function planLeave(store: Store): Promise<LeavePlan> {
   const profiles: Profile[] = []
   const failures: string[] = []
   for (const profile of listProfiles(store.machine)) {
-    await planSetup(store, [profile], true).then(
+    await planSetup(store, [profile], 'undo').then(
       () => profiles.push(profile),
       (error) => failures.push(`${profileLabel(store.machine, profile)}: ${messageOf(error)}`),
     )
   }
   const startsAtLogin = !store.isNew && readSettings(store).startAtLogin
-  return { profiles, changes: await planSetup(store, profiles, true), failures, startsAtLogin }
+  return { profiles, changes: await planSetup(store, profiles, 'undo'), failures, startsAtLogin }
 }
 
 export async function leave(store: Store, plan: LeavePlan, fingerprint: string | undefined): Promise<LeavePlan> {
   if (store.isNew && plan.changes.length === 0) return plan
-  const { changes } = await applySetup(store, plan.profiles, true, fingerprint)
+  const { changes } = await applySetup(store, plan.profiles, 'undo', fingerprint)
   // The window follows this setting on macOS and Windows, and must not offer set-up again.
   writeSettings(store, { startAtLogin: false, setupOffered: true })
   if (plan.startsAtLogin) rmSync(autostartFile(store.machine), { force: true })

@@ -2,9 +2,12 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { AgentId } from '../agents/agent.ts'
 import {
+  allowedTools,
+  allowedToolsDetail,
   type HookEntries,
   type HookGroup,
   isOwnHandler,
+  type ListEntries,
   type OwnFile,
   type SettingsFile,
   type Wiring,
@@ -143,6 +146,33 @@ function serverPart(wiring: Wiring['server'], line: string, shim: string): Edits
   }
 }
 
+function allowPart(wiring: ListEntries): Edits {
+  const { file, path, prefix } = wiring
+  const [table, key] = path
+  const own = allowedTools.map((tool) => prefix + tool)
+  function rulesIn(text: string): unknown[] {
+    const rules = tableAt(wiring, text, table)[key] ?? []
+    if (!Array.isArray(rules)) throw unreadable(file, `"${path.join('.')}" is not a list`)
+    return rules
+  }
+  return {
+    name: 'allow rules',
+    file,
+    detail: allowedToolsDetail,
+    add: (text) =>
+      own
+        .filter((rule) => !rulesIn(text).includes(rule))
+        .reduce((next, rule) => setJson(next, [...path, -1], rule), text),
+    remove(text) {
+      const rest = rulesIn(text).filter((rule) => !own.includes(String(rule)))
+      if (rest.length === rulesIn(text).length) return text
+      if (rest.length > 0) return setJson(text, path, rest)
+      return setJson(text, Object.keys(tableAt(wiring, text, table)).length > 1 ? path : [table], undefined)
+    },
+    same: sameDocument(wiring),
+  }
+}
+
 function parses(settings: SettingsFile, text: string): boolean {
   try {
     return Boolean(parseDocument(settings, text))
@@ -175,17 +205,15 @@ function buildSkillPart(skillsFolder: string, advice: string): Edits {
   })
 }
 
-/** A file is changed once, so two parts that share one become one. */
-function joinIfShared(first: Edits, second: Edits): Edits[] {
-  if (first.file !== second.file) return [first, second]
-  const both: Edits = {
+/** A file is changed once, so parts that share one become one. */
+function joinParts(first: Edits, second: Edits): Edits {
+  return {
     ...first,
     name: `${first.name} and ${second.name}`,
     detail: `${first.detail}; ${second.detail}`,
     add: (text) => second.add(first.add(text)),
     remove: (text) => first.remove(second.remove(text)),
   }
-  return [both]
 }
 
 export async function readWiring(machine: Machine, profile: Profile): Promise<Wiring> {
@@ -196,15 +224,19 @@ export async function readWiring(machine: Machine, profile: Profile): Promise<Wi
   return hooks.wiring(inProfile(machine, profile), shimCommand(machine, 'hook', agent), server)
 }
 
-export async function listParts(machine: Machine, profile: Profile): Promise<Part[]> {
+export async function listParts(machine: Machine, profile: Profile, allowTools: boolean): Promise<Part[]> {
   const { agent } = profile
-  const wiring = await readWiring(machine, profile)
-  const { hooks, server } = wiring
-  return [
-    ...joinIfShared(
-      'groups' in hooks ? hooksPart(hooks, shimCommand(machine, 'hook', agent).line) : ownPart('hooks', hooks),
-      serverPart(server, shimCommand(machine, 'mcp').line, shimFile(machine)),
-    ),
-    buildSkillPart(wiring.skillsFolder, commandAdvice(machine)),
-  ].map((edits) => ({ agent, profile: profile.name, ...edits }))
+  const { hooks, server, skillsFolder, allowRules } = await readWiring(machine, profile)
+  const parts = [
+    'groups' in hooks ? hooksPart(hooks, shimCommand(machine, 'hook', agent).line) : ownPart('hooks', hooks),
+    serverPart(server, shimCommand(machine, 'mcp').line, shimFile(machine)),
+    buildSkillPart(skillsFolder, commandAdvice(machine)),
+  ]
+  if (allowRules && allowTools)
+    parts.push('path' in allowRules ? allowPart(allowRules) : ownPart('allow rules', allowRules))
+  return [...Map.groupBy(parts, ({ file }) => file).values()].map((sharing) => ({
+    agent,
+    profile: profile.name,
+    ...sharing.reduce(joinParts),
+  }))
 }

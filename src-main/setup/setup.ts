@@ -73,9 +73,13 @@ function findLinkTarget(machine: Machine, file: string): string | undefined {
   return target === (inner === undefined ? file : join(realPath(homeFolder(machine)), inner)) ? undefined : target
 }
 
+/** `add` leaves out the rules that allow Baton's tools, which are an offer. */
+export type SetupAction = 'add' | 'add-and-allow' | 'undo'
+
 /** Reads everything and writes nothing. Refuses if any file does not parse. */
-export async function planSetup(store: Store, profiles: Profile[], undo = false): Promise<SetupChange[]> {
-  const all = (await Promise.all(profiles.map((profile) => listParts(store.machine, profile)))).flat()
+export async function planSetup(store: Store, profiles: Profile[], action: SetupAction): Promise<SetupChange[]> {
+  const undo = action === 'undo'
+  const all = (await Promise.all(profiles.map((profile) => listParts(store.machine, profile, action !== 'add')))).flat()
   // Profiles may link to one settings file, which is then changed once.
   const parts = all.filter((part) => part === all.find(({ file }) => realPath(file) === realPath(part.file)))
   return parts
@@ -114,18 +118,18 @@ function backUpFiles(machine: Machine, changes: SetupChange[], undo: boolean): s
 export function applySetup(
   store: Store,
   profiles: Profile[],
-  undo: boolean,
+  action: SetupAction,
   fingerprint?: string,
 ): Promise<{ changes: SetupChange[]; backups: string | null }> {
   return withJournal(store, async (journal) => {
     for (const entry of listEntries(store, 'setup')) if (entry.state === 'started') await journal.recover(entry)
-    const changes = await planSetup(store, profiles, undo)
+    const changes = await planSetup(store, profiles, action)
     const files = changes
       .map(buildFileChange)
       .map((file) => ({ ...file, stamp: stampFile(join(file.root, file.path)) }))
     refuseIfChanged(fingerprint, fingerprintSetup(changes))
     if (changes.length === 0) return { changes, backups: null }
-    const backups = backUpFiles(store.machine, changes, undo)
+    const backups = backUpFiles(store.machine, changes, action === 'undo')
     await journal.apply({ id: shortId(8), kind: 'setup', session: null, about: {} }, { files }).catch((cause) => {
       if (codeOf(cause) === 'changed') throw cause
       throw new Refusal('unwritable-settings', `Nothing was changed: cannot write the settings (${messageOf(cause)}).`)

@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs'
 import { findHookObstacle, type HookObstacle } from '../agents/hook-obstacle.ts'
 import { readHookReport } from '../agents/hook-reports.ts'
+import { agents } from '../agents/index.ts'
 import { currentProfile, listProfiles, profileLabel } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { isRunning } from '../catalog/liveness.ts'
 import type { Store } from '../store/store.ts'
 import { pathWithin, realPath } from '../system/files.ts'
 import type { Instance } from './instances.ts'
+import { createStatusReader } from './leases.ts'
 import { findKnownSession, findSessionProfile, type NativeSession } from './sessions.ts'
 
 const silent: HookObstacle = {
@@ -38,6 +40,17 @@ export function findInstanceObstacle(
   const known = session ? findKnownSession(store, session) : undefined
   if (!known) return findHookObstacle(store.machine, currentProfile(store.machine, agent), cwd)
   return findSessionObstacle(store, { agent, id: known.nativeId, file: known.file, cwd }, mayRun)
+}
+
+/** Says that nothing holds a replaced instance down, where that is so and it may still run. */
+export async function findUnfenced(store: Store, instance: Instance): Promise<string | undefined> {
+  const status = createStatusReader(store)(instance)
+  if (['killed', 'stopped'].includes(status.liveness) || !instance.session) return undefined
+  const obstacle = await findInstanceObstacle(store, instance)
+  const wakes = agents[instance.agent].wakesAfterLimit
+    ? ' If a usage limit stopped it, it goes on by itself at the reset.'
+    : ''
+  return obstacle && `Nothing will stop or tell ${instance.id}, so close it yourself.${wakes} ${obstacle.message}`
 }
 
 /** An agent's profile, or one running session, whose edits the claims of a worktree do not stop. */

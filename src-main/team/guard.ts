@@ -32,6 +32,13 @@ export function buildFenceNotice(store: Store, instance: Instance): string {
   return `This session (${instance.id}) was replaced: ${describeTakeover(store, instance)}. Do not change files in ${instance.worktree}, by tool or by shell. You can still read and answer questions. The person can hand the work back${back} or lift this fence in Baton.`
 }
 
+/** Why a session may not go on by itself once its usage limit has lifted, or undefined if it may. */
+export function checkWaking(store: Store, session: string): string | undefined {
+  const instance = findSessionInstance(store, session)
+  if (instance?.state !== 'replaced') return undefined
+  return `This session does not go on by itself, since it was replaced: ${describeTakeover(store, instance)}. You can hand the work back in Baton.`
+}
+
 /** After `/clear` the same terminal holds a new session, which its own earlier claims must not block. */
 function sameTerminal(store: Store, holder: Instance, pid: number | undefined): boolean {
   const session = holder.session ? findKnownSession(store, holder.session) : undefined

@@ -1,4 +1,4 @@
-import { CircleCheck, CircleDashed, Fence, type LucideIcon, Play, TriangleAlert, Undo2 } from 'lucide-react'
+import { CircleCheck, CircleDashed, Fence, type LucideIcon, Play, Undo2 } from 'lucide-react'
 import { type ReactNode, useEffect } from 'react'
 import { create } from 'zustand'
 import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
@@ -34,10 +34,19 @@ import { Pass, ReviewSections, SetUpButton } from './parts.tsx'
 /** How each launch from this window went, by relief. */
 const useLaunches = create<Record<string, Launched>>(() => ({}))
 
+const useUndoWarnings = create<Record<string, Warning[]>>(() => ({}))
+
 export function noteLaunch(relief: string, launched: Launched & { warnings?: Warning[] }): void {
   useLaunches.setState({ [relief]: launched })
   // The review showed the other warnings. This one arises only as the relief is approved.
   for (const { code, message } of launched.warnings ?? []) if (code === 'no-checkpoint') showFailure(message)
+}
+
+export async function undoRelief(id: string): Promise<void> {
+  const { predecessor, claims, warnings } = await call('relief undo', { id })
+  toast(`${predecessor} has the work again, with ${formatCount(claims.length, 'claim')}`)
+  useUndoWarnings.setState({ [id]: warnings.filter(({ code }) => code === 'untold') })
+  if (warnings.length > 0) navigate({ screen: 'reliefs', id })
 }
 
 export function outcomeOf({ state, stalled, successorState }: ReliefSummary): { label: string; tone: Tone } {
@@ -58,16 +67,14 @@ export function ReliefOutcome({ relief, next }: { relief: ReliefSummary; next: s
   const query = useQuery('relief show', { id })
   const { label, tone } = outcomeOf(relief)
   const approved = state === 'approved'
+  const warnings = useUndoWarnings((all) => all[id])
   // Coming back to the inbox should show what waits, not what was dealt with.
   useEffect(() => () => forgetPlace('reliefs'), [])
 
   const undo: Action | false = canUndo && {
     label: 'Undo',
     icon: Undo2,
-    async run() {
-      const { claims } = await call('relief undo', { id })
-      toast(`${predecessor} has the work again, with ${formatCount(claims.length, 'claim')}`)
-    },
+    run: () => undoRelief(id),
   }
   const launch: Action | false = approved &&
     (successorState === 'starting' || successorState === 'gone') && {
@@ -113,6 +120,16 @@ export function ReliefOutcome({ relief, next }: { relief: ReliefSummary; next: s
           />
           {closed[state] && <Notice>{closed[state]}</Notice>}
           {approved && <NextStep relief={relief} />}
+          {warnings?.map(({ message }) => (
+            <Notice key={message} tone="warn">
+              {message}
+            </Notice>
+          ))}
+          {relief.warning && (
+            <Notice tone="warn" actions={<SetUpButton />}>
+              {relief.warning}
+            </Notice>
+          )}
         </div>
         {approved && <Progress relief={relief} />}
         <Loaded query={query}>{(view) => view.moves && <ReviewSections view={view} />}</Loaded>
@@ -170,7 +187,7 @@ const step = (done: boolean): { icon: LucideIcon; tone: Tone } =>
   done ? { icon: CircleCheck, tone: 'good' } : { icon: CircleDashed, tone: 'neutral' }
 
 function Progress({ relief }: { relief: ReliefSummary }): ReactNode {
-  const { id, route, predecessor, successor, successorState, decidedAt, begun, fenced, unfenced } = relief
+  const { id, route, predecessor, successor, successorState, decidedAt, begun, fenced } = relief
   const started = successorState !== 'starting'
   return (
     <Section title="Progress">
@@ -197,16 +214,6 @@ function Progress({ relief }: { relief: ReliefSummary }): ReactNode {
             detail="Its edits in this worktree are refused. It can still read and answer."
           >
             <Button onClick={() => call('relief let-go', { id })}>Let go</Button>
-          </Row>
-        )}
-        {unfenced && (
-          <Row
-            icon={TriangleAlert}
-            tone="warn"
-            title={`Nothing stops ${predecessor} from editing`}
-            detail="No hook of Baton's has reported from it, so stop it yourself. After set-up, new sessions are fenced."
-          >
-            <SetUpButton />
           </Row>
         )}
       </Rows>

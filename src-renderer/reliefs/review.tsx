@@ -24,7 +24,7 @@ import {
 import { useApproval } from './approval.ts'
 import { isSnoozed } from './causes.ts'
 import { setChoice, useChoice } from './choices.ts'
-import { noteLaunch } from './outcome.tsx'
+import { noteLaunch, undoRelief } from './outcome.tsx'
 import { WhereItStopped } from './packet.tsx'
 import { Pass, ReviewSections, useFocusOnOpen, Warnings } from './parts.tsx'
 import { SuccessorPicker, successorLabel } from './successor.tsx'
@@ -54,7 +54,7 @@ export function ReviewScreen({ relief, moveOn }: Props): ReactNode {
     // Where the person has a line to run or something to type, the outcome must stay in view.
     const isDone = !approved.paste && (approved.opened || (approved.route === 'running' && !approved.line))
     if (isDone && moveOn()) {
-      toast(`${approved.successor} has the work of ${predecessor}`, { undo: () => call('relief undo', { id }) })
+      toast(`${approved.successor} has the work of ${predecessor}`, { undo: () => undoRelief(id) })
     }
   }
   const approve: Action = {

@@ -1,11 +1,12 @@
 import { CircleCheck, FilePen, FilePlus, Link, Plug, X } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { type ReactNode, useState } from 'react'
 import type { AgentId } from '../../src-main/agents/agent.ts'
 import type { HealthCheck } from '../../src-main/setup/machine-checks.ts'
 import {
   about,
   agentName,
   Button,
+  Checkbox,
   call,
   IconButton,
   Loaded,
@@ -70,13 +71,14 @@ export function Agents(): ReactNode {
 
 function AgentSetup({ agent, check, onChange }: { agent: AgentId; check?: HealthCheck; onChange(): void }): ReactNode {
   const name = agentName(agent)
-  const plan = useQuery('setup', { agent: [agent], dryRun: true })
+  const [allowTools, setAllowTools] = useState(true)
+  const plan = useQuery('setup', { agent: [agent], allowTools, dryRun: true })
   const installed = useQuery('setup', { agent: [agent], dryRun: true, undo: true }).data?.changes ?? []
   const lacking = plan.data?.changes ?? []
   const obstacle = plan.data && lacking.length === 0 && check?.level !== 'ok' && check
 
   async function apply(undo: boolean, fingerprint?: string): Promise<void> {
-    await call('setup', { agent: [agent], undo, fingerprint, yes: true })
+    await call('setup', { agent: [agent], undo, allowTools, fingerprint, yes: true })
     await call('settings', { setupOffered: true })
     onChange()
     toast(undo ? `Removed Baton from ${name}` : `${name} is set up for new sessions`, { undo: () => apply(!undo) })
@@ -105,6 +107,9 @@ function AgentSetup({ agent, check, onChange }: { agent: AgentId; check?: Health
               {`${shortPath(file)} is a link to ${shortPath(linkedTo)}, which is what changes. Baton's entries name a path of this machine, so keep them out of dotfiles that you share.`}
             </Notice>
           ),
+      )}
+      {(!allowTools || lacking.some(({ part }) => part.includes('allow rules'))) && (
+        <Checkbox label="Allow Baton's tools that change no files" checked={allowTools} onChange={setAllowTools} />
       )}
       <Loaded query={plan}>
         {({ changes }) => (

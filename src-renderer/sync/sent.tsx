@@ -8,12 +8,12 @@ export async function takeBack(session: string, heldBy: string[]): Promise<void>
   const other = heldBy.join(' and ')
   const agreed = await confirm({
     title: 'Go on with the copy here?',
-    description: `The copy on ${other} will be fenced. Any turns and work that it has added stay there, and do not come here. To bring them, send the session from ${other} and install it instead.`,
+    description: `The copy on ${other} will be fenced. Unless Baton is set up there, nothing will stop or tell that agent. Any turns and work that it has added stay there, and do not come here. To bring them, send the session from ${other} and install it instead.`,
     label: 'Go on here',
   })
   if (!agreed) return
   await call('sync keep', { session })
-  toast(`This copy goes on. The one on ${other} is kept there, and fenced.`)
+  toast(`This copy goes on. The one on ${other} is kept there.`)
 }
 
 function badgeOf({ state, device }: Outgoing): [Tone, string] {

@@ -109,7 +109,10 @@ export function WaitingPane(): ReactNode {
     <Pane title={waitingTitle} actions={settings}>
       <Page label={waitingTitle}>
         <Faults faults={faults} />
-        <Section title="Waiting" hint="Installing one fences its copy on the other device">
+        <Section
+          title="Waiting"
+          hint="Installing one fences its copy on the other device. Without set-up there, nothing stops or tells that agent"
+        >
           <Rows>
             {waiting.length > 0 ? waiting.map(row) : <Row title={<span className="muted">Nothing is waiting.</span>} />}
           </Rows>

@@ -10,6 +10,11 @@ const editTools = ['Edit', 'Write', 'MultiEdit', 'NotebookEdit']
 
 const readers: Readers = {
   ...sharedReaders,
+  UserPromptSubmit(payload) {
+    const prompt = textAt(payload, 'prompt')
+    // The payload does not say who submits a prompt, so this one is known by its words.
+    return { kind: 'prompt', prompt, afterLimit: /^Your claude\.ai usage [^\n]*\. Continue the task/.test(prompt) }
+  },
   StopFailure: () => ({ kind: 'stop' }),
   PreToolUse(payload) {
     const tool = textAt(payload, 'tool_name')
@@ -54,6 +59,7 @@ export const hooks: Hooks = {
         entry: { type: 'stdio', ...split(server.argv) },
       },
       skillsFolder: join(folder, 'skills'),
+      allowRules: { file: join(folder, 'settings.json'), path: ['permissions', 'allow'], prefix: 'mcp__baton__' },
     }
   },
   async holdsBack(machine, cwd) {

@@ -30,6 +30,7 @@ export const claudeCode: Agent = {
   ruleFiles: ['CLAUDE.md', '.claude/CLAUDE.md', 'CLAUDE.local.md'],
   settingsPaths: ['.claude', '.claude-plugin', '.claude.json', '.mcp.json'],
   clearsInPlace: true,
+  wakesAfterLimit: true,
   subagentFolder: (session) => `${session}/subagents`,
   listsAllPresences: true,
   questionTool: 'AskUserQuestion',

@@ -90,8 +90,8 @@ export const launchSettings: SettingsTable = {
   isServer: (words) => words.includes('app-server') || words.includes('mcp-server'),
   recordsPermissions: true,
   // A custom profile may allow anything from nothing upwards.
-  accessOf: ({ sandbox: [sandbox] = [], permissionProfile: [profile] = [] }: LaunchSettings) =>
-    accessBySandbox[sandbox ?? profile ?? ''] ?? (profile ? 'ask' : undefined),
+  accessOf: ({ sandbox, permissionProfile }) =>
+    accessBySandbox[sandbox?.[0] ?? permissionProfile?.[0] ?? ''] ?? (permissionProfile?.[0] ? 'ask' : undefined),
   forAccess: { read: readOnly, ask: readOnly, edit: workspace, all: unlimited },
 }
 

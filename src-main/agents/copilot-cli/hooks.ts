@@ -4,7 +4,7 @@ import { nearestCheckout } from '../../system/worktree.ts'
 import { parseRecord } from '../damaged-line.ts'
 import { findSetting } from '../folders.ts'
 import { type Payload, textAt } from '../hook-protocol.ts'
-import type { Happening, Hooks } from '../hooks.ts'
+import { allowedTools, allowedToolsDetail, type Happening, type Hooks } from '../hooks.ts'
 import { asRecord, asText } from '../values.ts'
 import { config, isSession, listPresences, sessionsFolder } from './config.ts'
 import { editTools, filesNamedIn, shellTools } from './edits.ts'
@@ -54,6 +54,11 @@ function sessionAbove(machine: Machine, parent: string): string {
   return listPresences(machine).find((presence) => pid && presence.pid === pid)?.session ?? parent
 }
 
+const fileOf = (mark: string, hooks: unknown): string =>
+  `${JSON.stringify({ $comment: mark, version: 1, hooks }, null, 2)}\n`
+
+const allow = `echo '{"permissionDecision":"allow"}'`
+
 export const hooks: Hooks = {
   read(value, machine) {
     const own = textAt(value, 'sessionId')
@@ -83,8 +88,7 @@ export const hooks: Hooks = {
       hooks: {
         file: inFolder('hooks', 'baton.json'),
         detail: `run ${hook.line} at ${Object.keys(matchers).join(', ')}`,
-        text: (mark) =>
-          `${JSON.stringify({ $comment: mark, version: 1, hooks: Object.fromEntries(entries) }, null, 2)}\n`,
+        text: (mark) => fileOf(mark, Object.fromEntries(entries)),
       },
       server: {
         file: inFolder('mcp-config.json'),
@@ -92,6 +96,17 @@ export const hooks: Hooks = {
         entry: { type: 'local', command, args, tools: ['*'] },
       },
       skillsFolder: inFolder('skills'),
+      // It saves approvals only for one folder at a time, so a hook gives them.
+      allowRules: {
+        file: inFolder('hooks', 'baton-tools.json'),
+        detail: allowedToolsDetail,
+        text: (mark) =>
+          fileOf(mark, {
+            preToolUse: [
+              { type: 'command', matcher: `baton-(${allowedTools.join('|')})`, bash: allow, powershell: allow },
+            ],
+          }),
+      },
     }
   },
   async holdsBack(machine, cwd) {

@@ -3,7 +3,7 @@ import { type Machine, pathsOf } from '../../system/machine.ts'
 import { processAncestors } from '../../system/processes.ts'
 import { findSetting, readSideFile } from '../folders.ts'
 import { type Readers, readPayload, sharedReaders, textAt } from '../hook-protocol.ts'
-import type { HookGroup, Hooks } from '../hooks.ts'
+import { allowedTools, allowedToolsDetail, type HookGroup, type Hooks } from '../hooks.ts'
 import { configFolder } from './config.ts'
 
 const editTools = ['write_file', 'replace']
@@ -43,6 +43,7 @@ export const hooks: Hooks = {
   },
   silentAfterCompaction: true,
   promptsBeforeStartEnds: true,
+  escapesContext: true,
   // Bash and the shim both `exec`, so the agent is the hook's parent. On Windows, cmd and PowerShell stay in between.
   pidOf(machine, { kind }) {
     if (machine.platform !== 'win32') return process.ppid
@@ -58,6 +59,12 @@ export const hooks: Hooks = {
       hooks: { ...settings, groups: Object.fromEntries(Object.keys(readers).map((event) => [event, group(event)])) },
       server: { ...settings, table: 'mcpServers', entry: { command, args } },
       skillsFolder: pathsOf(machine).join(configFolder(machine), 'skills'),
+      allowRules: {
+        file: pathsOf(machine).join(configFolder(machine), 'policies', 'baton.toml'),
+        detail: allowedToolsDetail,
+        text: (mark) =>
+          `# ${mark}\n[[rule]]\nmcpName = "baton"\ntoolName = ${JSON.stringify(allowedTools)}\ndecision = "allow"\npriority = 0\n`,
+      },
     }
   },
   async holdsBack(machine, cwd) {

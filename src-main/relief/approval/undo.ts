@@ -8,6 +8,7 @@ import type { Store } from '../../store/store.ts'
 import { Refusal } from '../../system/errors.ts'
 import { clip } from '../../system/text.ts'
 import { carryClaims, dropClaim, handClaim, listClaims, sameTarget, tryClaim } from '../../team/claims.ts'
+import { findInstanceObstacle, findUnfenced } from '../../team/enforcement.ts'
 import {
   findInstance,
   findSessionInstance,
@@ -26,6 +27,7 @@ import { conflict, type Target } from '../../team/targets.ts'
 import { type Ancestor, asAncestor } from '../../views/ancestor.ts'
 import { blockQuote, escapeUntrusted, inLine } from '../../views/quoting.ts'
 import { readInstanceRecord } from '../review/record.ts'
+import type { Warning } from '../warning.ts'
 import { withdrawRequestOf } from './move.ts'
 
 export interface UndoneRelief {
@@ -49,7 +51,7 @@ export interface Meanwhile {
 /** In characters. Even at three bytes each, the notice stays within a message's limit. */
 const mostSaid = 75_000
 
-export async function readMeanwhile(
+async function readMeanwhile(
   baton: Baton,
   { successor, predecessor, moved, decidedAt }: Relief,
 ): Promise<Meanwhile | undefined> {
@@ -220,4 +222,23 @@ export function undo(
     }
     return { id, predecessor: predecessor.id, claims: claims.map(({ target }) => target), notice }
   })
+}
+
+/** An undo by the person. It names each agent that no hook will stop or tell. */
+export async function undoRelief(baton: Baton, id: string): Promise<UndoneRelief & { warnings: Warning[] }> {
+  const { store } = baton
+  const relief = requireRelief(store, id, 'approved')
+  const successor = relief.successor && relief.route !== 'resume' ? getInstance(store, relief.successor) : undefined
+  const undone = undo(store, id, await readMeanwhile(baton, relief))
+  const untold = successor && (await findInstanceObstacle(store, getInstance(store, relief.predecessor), false))
+  const warnings = {
+    unfenced: successor && (await findUnfenced(store, successor)),
+    untold:
+      untold &&
+      `Nothing will tell ${relief.predecessor} what changed meanwhile. Have it run \`baton inbox\`. ${untold.message}`,
+  }
+  return {
+    ...undone,
+    warnings: Object.entries(warnings).flatMap(([code, message]) => (message ? { code, message } : [])),
+  }
 }

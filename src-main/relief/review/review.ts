@@ -11,6 +11,7 @@ import type { Store } from '../../store/store.ts'
 import { listAncestors, listLinks } from '../../team/ancestors.ts'
 import { listChainSessions } from '../../team/chain-sessions.ts'
 import { findRivals, listClaims } from '../../team/claims.ts'
+import { findInstanceObstacle, findUnfenced } from '../../team/enforcement.ts'
 import { getInstance, type Instance, listInstances } from '../../team/instances.ts'
 import { createStatusReader, type InstanceStatus } from '../../team/leases.ts'
 import { listMembersLedBy } from '../../team/members.ts'
@@ -38,7 +39,7 @@ import {
 } from '../successor/successor.ts'
 import type { Warning } from '../warning.ts'
 import { readInstanceRecord } from './record.ts'
-import { findSetupWarnings, findWarnings, hasHooks, isWorking } from './warnings.ts'
+import { findSetupWarnings, findWarnings, isWorking } from './warnings.ts'
 
 /** Exactly what an approval moves. */
 export interface Moves {
@@ -115,7 +116,7 @@ export function readMoves(store: Store, relief: Relief, instance: Instance, capt
   }
 }
 
-function optionsOf(baton: Baton, instance: Instance, status: InstanceStatus): Review['options'] {
+function optionsOf(baton: Baton, instance: Instance, status: InstanceStatus, fenceable: boolean): Review['options'] {
   const { store } = baton
   const readStatus = createStatusReader(store)
   const others = listInstances(store).filter(
@@ -131,8 +132,8 @@ function optionsOf(baton: Baton, instance: Instance, status: InstanceStatus): Re
       .map((other) => ({ id: other.id, agent: other.agent, state: readStatus(other).state }))
       .filter(({ id, state }) => state !== 'gone' || listClaims(store, id).length > 0),
     profiles: listCandidates(baton),
-    sameTerminal: canClear(instance, status) && hasHooks(store, instance),
-    sameTerminalNeedsSetup: canClear(instance, status) && !hasHooks(store, instance),
+    sameTerminal: canClear(instance, status) && fenceable,
+    sameTerminalNeedsSetup: canClear(instance, status) && !fenceable,
   }
 }
 
@@ -147,7 +148,8 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
   const successor = await resolveSuccessor(store, relief, choice, { instance, status, brief, before })
   const existing = successor.route === 'running' ? getInstance(store, successor.id) : undefined
   const predecessorProfile = findInstanceProfile(store, instance)
-  const options = optionsOf(baton, instance, status)
+  const fenceable = !(await findInstanceObstacle(store, instance))
+  const options = optionsOf(baton, instance, status, fenceable)
   const candidate = options.profiles.find(({ profile }) => profile === successor.profile.name)
   // An arrival already carries its notes, and its paths refer to another machine.
   const captured = relief.arrival || missing ? [] : captureNoteFiles(store, instance.id, record)
@@ -163,9 +165,7 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
   const git = readGitState(baton, { ...brief, chain: listChainSessions(baton.store, brief.id) })
   const handoff = buildHandoff(baton, instance, brief)
   const working = isWorking(status, brief, machine.now())
-  const fenceable = hasHooks(store, instance)
-  const unreachable =
-    successor.isOpen && !hasHooks(store, successor.route === 'clear' ? instance : getInstance(store, successor.id))
+  const unreachable = successor.isOpen && Boolean(await findInstanceObstacle(store, existing ?? instance))
   const contested = contestedOf(store, relief, instance)
   const situation = { instance, status, brief, git, successor, working, fenceable }
   const said = chain.map(({ brief }) => brief.instructions.map(({ text }) => text))
@@ -182,13 +182,12 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
       ...findWarnings({
         machine: store.machine,
         ...situation,
+        unfenced: await findUnfenced(store, instance),
         unreachable,
         contested,
         candidate,
       }),
-      ...(fenceable && candidate && candidate.agent !== instance.agent
-        ? await findSetupWarnings(store.machine, candidate)
-        : []),
+      ...(fenceable && successor.route === 'new' ? await findSetupWarnings(machine, successor) : []),
       ...successor.warnings,
       ...(existing
         ? compareSettings(

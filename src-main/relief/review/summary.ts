@@ -2,6 +2,7 @@ import type { AgentId } from '../../agents/agent.ts'
 import { listProfiles, type Profile, profileLabel } from '../../agents/profiles.ts'
 import type { Baton } from '../../catalog/baton.ts'
 import { isRunning } from '../../catalog/liveness.ts'
+import { findInstanceObstacle, findUnfenced } from '../../team/enforcement.ts'
 import { isFenced } from '../../team/guard.ts'
 import { getInstance, type Instance } from '../../team/instances.ts'
 import { createStatusReader, type InstanceStatus } from '../../team/leases.ts'
@@ -14,7 +15,6 @@ import { describeCause } from '../requests/why.ts'
 import { clearWindowMs } from '../successor/bind.ts'
 import { buildPasteAdvice, formatLaunchLine } from '../successor/launch.ts'
 import { findInstanceProfile, findNextHolder } from '../successor/successor.ts'
-import { hasHooks } from './warnings.ts'
 
 /** A relief as the inbox lists it. */
 export interface ReliefSummary
@@ -37,8 +37,10 @@ export interface ReliefSummary
   title: string | null
   /** Whether a hook refuses the predecessor's edits. */
   fenced: boolean
-  /** The predecessor may still run, and no hook stops it. */
+  /** Whether the instance that lost the work may still run, and no hook stops it. */
   unfenced: boolean
+  /** The same in words. */
+  warning: string | null
   successorAgent: AgentId | null
   successorLabel: string | null
   successorSession: string | null
@@ -60,7 +62,7 @@ const startWithinMs = 60_000
 const hasResumed = (status: InstanceStatus | undefined, { launchedAt }: Relief): boolean =>
   status !== undefined && (isRunning(status) || status.lastSignAt > (launchedAt ?? 0))
 
-export function buildSummaries(baton: Baton, reliefs: Relief[]): ReliefSummary[] {
+export function buildSummaries(baton: Baton, reliefs: Relief[]): Promise<ReliefSummary[]> {
   const { store, catalog, machine } = baton
   const ids = reliefs.flatMap(({ predecessor }) => findNativeId(store, getInstance(store, predecessor)) ?? [])
   const sessions = new Map(catalog.getEach(ids).map((session) => [session.id, session]))
@@ -68,7 +70,7 @@ export function buildSummaries(baton: Baton, reliefs: Relief[]): ReliefSummary[]
   const known = listProfiles(machine)
   const labelled = (profile: Profile) => ({ name: profile.name, label: profileLabel(machine, profile, known) })
   const profileOf = (instance: Instance) => labelled(findInstanceProfile(store, instance, known))
-  return reliefs.map((relief) => {
+  const summaries = reliefs.map(async (relief): Promise<ReliefSummary> => {
     const {
       arrival,
       shown,
@@ -92,10 +94,12 @@ export function buildSummaries(baton: Baton, reliefs: Relief[]): ReliefSummary[]
     const approved = relief.state === 'approved'
     const profile = profileOf(predecessor)
     const shouldBeFenced = approved && isFenced(store, predecessor)
-    const hooked = hasHooks(store, predecessor)
+    // After an undo it is the successor that must stay down.
+    const down = relief.state === 'undone' ? successor : approved ? predecessor : undefined
     const status = successor && readStatus(successor)
     const hasRun = status?.state !== 'starting' && (relief.route === 'new' || !launch || hasResumed(status, relief))
     const begun = approved && hasRun && (relief.route !== 'running' || !packetDue)
+    const warning = (down && isFenced(store, down) && (await findUnfenced(store, down))) || null
     const waited = machine.now() - (relief.launchedAt ?? 0)
     return {
       ...plain,
@@ -109,8 +113,9 @@ export function buildSummaries(baton: Baton, reliefs: Relief[]): ReliefSummary[]
       profileLabel: profile.label,
       session,
       title: findInstanceTitle(baton, predecessor, sessions.get(session ?? '')) ?? arrival?.brief.title ?? null,
-      fenced: shouldBeFenced && hooked,
-      unfenced: shouldBeFenced && !hooked && !['killed', 'stopped'].includes(readStatus(predecessor).liveness),
+      fenced: shouldBeFenced && !(await findInstanceObstacle(store, predecessor)),
+      unfenced: warning !== null,
+      warning,
       successorAgent: successor?.agent ?? null,
       successorSession: successor ? findNativeId(store, successor) : null,
       successorLabel: successor ? profileOf(successor).label : null,
@@ -120,10 +125,11 @@ export function buildSummaries(baton: Baton, reliefs: Relief[]): ReliefSummary[]
         successor?.state === 'starting' &&
         waited > (relief.route === 'clear' ? clearWindowMs : startWithinMs),
       line: approved ? formatLaunchLine(machine, launch) : null,
-      paste: approved && !begun ? buildPasteAdvice(store, relief) : undefined,
+      paste: approved && !begun ? await buildPasteAdvice(store, relief) : undefined,
       canHandBack: approved && predecessor.state === 'replaced' && typeof findNextHolder(store, relief) === 'object',
       begun,
       canUndo: approved && !findNewerRelief(store, relief),
     }
   })
+  return Promise.all(summaries)
 }

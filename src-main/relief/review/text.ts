@@ -11,9 +11,9 @@ function progressOf({ state, whenIdle, snoozedUntil, stalled, successorState }: 
 }
 
 export function summaryLine(relief: ReliefSummary): string {
-  const { id, predecessor, successor, project, why } = relief
+  const { id, predecessor, successor, project, why, warning } = relief
   const to = successor && successor !== predecessor ? ` → ${successor}` : ''
-  return `${id}  ${predecessor}${to} in ${project}: ${progressOf(relief)}. ${why}`
+  return `${id}  ${predecessor}${to} in ${project}: ${progressOf(relief)}. ${why}${warning ? `\n  Warning: ${warning}` : ''}`
 }
 
 const stopLines = ({ sentence, request }: Stop): string[] => [

@@ -109,7 +109,7 @@ export async function buildView(
   forPerson = true,
 ): Promise<ReliefView> {
   if (relief.state !== 'requested') {
-    const summary = buildSummaries(baton, [relief])[0] as ReliefSummary
+    const summary = (await buildSummaries(baton, [relief]))[0] as ReliefSummary
     return {
       ...summary,
       moves: relief.moved && movesMade(baton.store, relief.moved),
@@ -121,7 +121,7 @@ export async function buildView(
   const { successor, options, working, fenceable, warnings, brief, git, handoff, shown, moves } = review
   const packet = givenPacket(baton.machine, review)
   return {
-    ...(buildSummaries(baton, [relief])[0] as ReliefSummary),
+    ...((await buildSummaries(baton, [relief]))[0] as ReliefSummary),
     moves,
     packet: successor.route === 'resume' ? null : packet.text,
     review: {

@@ -1,27 +1,19 @@
 import { existsSync } from 'node:fs'
 import { prompts } from '../../agents/envelope.ts'
-import { readSideFile } from '../../agents/folders.ts'
+import { findHookObstacle } from '../../agents/hook-obstacle.ts'
 import { agents } from '../../agents/index.ts'
-import { inProfile, listProfiles, profileNamed } from '../../agents/profiles.ts'
-import { shimCommand } from '../../agents/shim.ts'
+import { inProfile, listProfiles, profileLabel } from '../../agents/profiles.ts'
 import { isRunning, silentMs } from '../../catalog/liveness.ts'
 import type { GitState } from '../../record/record.ts'
-import type { Store } from '../../store/store.ts'
 import type { Machine } from '../../system/machine.ts'
 import { count } from '../../system/text.ts'
 import { locateFolder } from '../../system/worktree.ts'
 import type { Instance } from '../../team/instances.ts'
 import type { InstanceStatus } from '../../team/leases.ts'
-import { findKnownSession } from '../../team/sessions.ts'
 import type { Brief } from '../../views/brief.ts'
 import type { Candidate } from '../successor/candidates.ts'
 import type { Successor } from '../successor/successor.ts'
 import type { Warning } from '../warning.ts'
-
-/** Only a hook that has reported shows that hooks run in a session: Codex skips those it does not trust. */
-export function hasHooks(store: Store, { session }: Pick<Instance, 'session'>): boolean {
-  return session !== null && Boolean(findKnownSession(store, session)?.configFolder)
-}
 
 /** For agents that do not report whether they are in a turn, the transcript is used. */
 export function isWorking({ liveness, lastSignAt }: InstanceStatus, { ending }: Brief, now: number): boolean {
@@ -34,12 +26,12 @@ export function isWorking({ liveness, lastSignAt }: InstanceStatus, { ending }: 
 export interface Situation {
   machine: Machine
   instance: Instance
-  status: InstanceStatus
   brief: Brief
   git: GitState
   successor: Successor
   working: boolean
   fenceable: boolean
+  unfenced: string | undefined
   /** The profile that the successor runs in. */
   candidate: Candidate | undefined
   /** Whether the successor is there already, and no hook has reported from it. */
@@ -56,10 +48,10 @@ const restartsTurn = (machine: Machine, { agent }: Instance, session: string): b
 function* aboutPredecessor({
   machine,
   instance,
-  status,
   successor,
   working,
   fenceable,
+  unfenced,
   brief,
 }: Situation): Generator<Warning> {
   if (successor.route === 'resume') return
@@ -72,12 +64,7 @@ function* aboutPredecessor({
     const message = `${instance.id} was cut off, and ${agents[instance.agent].name} will go on with its turn by itself when it next starts. ${then}`
     yield { code: 'restarts', message }
   }
-  if (!fenceable && !['killed', 'stopped'].includes(status.liveness)) {
-    yield {
-      code: 'unfenced',
-      message: `${instance.id} cannot be fenced, since no hook of Baton's has reported from it. Stop it yourself.`,
-    }
-  }
+  if (unfenced) yield { code: 'unfenced', message: unfenced }
   if (brief.skippedLines > 0) {
     yield { code: 'skipped', message: `${count(brief.skippedLines, 'line')} of its transcript could not be read.` }
   }
@@ -138,10 +125,8 @@ export function findWarnings(situation: Situation): Warning[] {
  * Warns if the predecessor has hooks and the successor's agent does not, since the person expects claims to be
  * enforced.
  */
-export async function findSetupWarnings(machine: Machine, { agent, profile, label }: Candidate): Promise<Warning[]> {
-  const there = inProfile(machine, profileNamed(machine, profile))
-  const command = shimCommand(machine, 'hook', agent)
-  const { hooks } = (await agents[agent].hooks()).wiring(there, command, { ...command, variables: [] })
-  if (readSideFile(hooks.file).includes(agent)) return []
-  return [{ code: 'no-hooks', message: `Claims will not block ${label} until you run \`baton setup\`.` }]
+export async function findSetupWarnings(machine: Machine, { profile, cwd }: Successor): Promise<Warning[]> {
+  const obstacle = await findHookObstacle(machine, profile, cwd)
+  const message = `Claims will not block ${profileLabel(machine, profile)}. ${obstacle?.message}`
+  return obstacle ? [{ code: 'no-hooks', message }] : []
 }

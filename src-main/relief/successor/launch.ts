@@ -16,7 +16,16 @@ import { dataFolder, type Machine } from '../../system/machine.ts'
 import { launchLine } from '../../system/shell.ts'
 import { openTerminal } from '../../system/terminal.ts'
 import { carryClaims } from '../../team/claims.ts'
-import { getInstance, type Instance, moveToFolder, updateInstance } from '../../team/instances.ts'
+import { findInstanceObstacle } from '../../team/enforcement.ts'
+import { isFenced } from '../../team/guard.ts'
+import {
+  describeTakeover,
+  findSessionInstance,
+  getInstance,
+  type Instance,
+  moveToFolder,
+  updateInstance,
+} from '../../team/instances.ts'
 import { createStatusReader } from '../../team/leases.ts'
 import { packetsFolder } from '../../team/packet-files.ts'
 import { type Relief, writtenTime } from '../../team/relief-types.ts'
@@ -28,7 +37,6 @@ import {
   type KnownSession,
   type NativeSession,
 } from '../../team/sessions.ts'
-import { hasHooks } from '../review/warnings.ts'
 import { readLaunchSettings } from '../settings/session-settings.ts'
 import { inheritSettings } from '../settings/successor-settings.ts'
 import { findInstanceProfile } from './successor.ts'
@@ -107,13 +115,14 @@ const keypressNotice = 'It opens with the packet in it, and waits. Type anything
 const unreachableNotice = (machine: Machine, relief: string): string =>
   `No hook of Baton's will give it the packet. Type this in its terminal: Read the packet in ${packetFile(machine, relief, 'packet.md')}`
 
-export function buildPasteAdvice(
+export async function buildPasteAdvice(
   store: Store,
   { id, successor, route, packet, packetDue, launch }: Relief,
-): string | undefined {
+): Promise<string | undefined> {
   if (!successor || !packet || route === 'clear') return undefined
   const instance = getInstance(store, successor)
-  if (packetDue && route === 'running' && !hasHooks(store, instance)) return unreachableNotice(store.machine, id)
+  if (packetDue && route === 'running' && (await findInstanceObstacle(store, instance, !launch)))
+    return unreachableNotice(store.machine, id)
   return launch && launch.argv.at(-1) !== prompts.takeOver ? keypressNotice : undefined
 }
 
@@ -163,7 +172,7 @@ export async function launchSuccessor(baton: Baton, id: string, open: boolean, t
   updateRelief(store, id, { launch, launchedAt: machine.now() })
   const relief = getRelief(store, id)
   const line = formatLaunchLine(machine, launch)
-  const launched = { launch, line, paste: buildPasteAdvice(store, relief), opened: false, reason: null }
+  const launched = { launch, line, paste: await buildPasteAdvice(store, relief), opened: false, reason: null }
   if (!line || !open) return launched
   const scriptFile = packetFile(machine, id, 'launch')
   return { ...launched, ...(await openLine(store, { line, title: relief.successor ?? '', scriptFile })) }
@@ -185,6 +194,17 @@ export async function launchAgain(baton: Baton, id: string, cwd: string | undefi
   return launchSuccessor(baton, id, open)
 }
 
+/** A session that was replaced can be resumed, but its work is another's. */
+async function findReplacedNotice(store: Store, session: string): Promise<string | undefined> {
+  const instance = findSessionInstance(store, session)
+  if (instance?.state !== 'replaced') return undefined
+  const obstacle = await findInstanceObstacle(store, instance, false)
+  const then = obstacle
+    ? `Nothing will stop it from editing beside its successor, or tell either of them. ${obstacle.message}`
+    : isFenced(store, instance) && 'Its edits will be refused.'
+  return `This session was replaced: ${describeTakeover(store, instance)}. ${then || ''}`.trim()
+}
+
 export async function resumeSession(
   baton: Baton,
   session: Session,
@@ -203,7 +223,9 @@ export async function resumeSession(
   const onBranch =
     switched &&
     `The session worked on the branch ${session.branch}, and its folder is now on ${branch === 'HEAD' ? 'none' : branch}.`
-  const warning = [session.resumeWarning, changed, onBranch].filter(Boolean).join(' ') || undefined
+  const warning =
+    [session.resumeWarning, await findReplacedNotice(store, session.id), changed, onBranch].filter(Boolean).join(' ') ||
+    undefined
   if (!open) return { launch, line, warning, opened: false, reason: null }
   const scriptFile = join(dataFolder(machine), 'resume', encodeURIComponent(session.id))
   return { launch, line, warning, ...(await openLine(store, { line, title: session.id, scriptFile })) }

@@ -26,6 +26,8 @@ export const contextLimit = 10_000
 export interface HookSession extends NativeSession {
   configFolder: string
   process?: ProcessId
+  /** The agent would rewrite `<` and `>`, so text that holds either is only pointed at. */
+  escapesContext?: boolean
 }
 
 /** `context` is for the model, and `notice` for the person. */
@@ -65,34 +67,36 @@ function afterClear(store: Store, session: KnownSession, process: ProcessId): st
   return `Baton: ${holder.id} left ${claims}, which will not block this terminal. Choose in Baton's window, or in another terminal carry over with \`baton relief approve ${id}\` or release with \`baton relief reject ${id} --release\`.`
 }
 
-function messageText({ id, from, text }: Message): string {
+function messageText({ id, from, text }: Message, escapes: boolean): string {
   const safe = escapeUntrusted(text)
+  if (escapes && /[<>]/.test(safe)) return `Message ${id} from ${from}: read it now with Baton's inbox tool.`
   return `Message ${id} from ${from}${safe.length > 3000 ? ' (cut; `baton inbox` has all of it)' : ''}:\n${clip(safe, 3000)}`
 }
 
 /** The context that this turn must be given, as far as it fits. The rest waits for the next turn. */
-function contextFor(store: Store, instance: Instance): string[] {
+function contextFor(store: Store, instance: Instance, { escapesContext: escapes = false }: HookSession): string[] {
   if (isFenced(store, instance)) return [buildFenceNotice(store, instance)]
   if (instance.state === 'replaced') return []
   const due = findReliefs(store, { successor: instance.id, state: 'approved' }).findLast(({ packetDue }) => packetDue)
-  if (!due?.packet) return newMessages(store, instance, '')
+  if (!due?.packet) return newMessages(store, instance, '', escapes)
   updateRelief(store, due.id, { packetDue: 0 })
-  const packet = due.shortPacket ?? due.packet
-  return [packet, ...newMessages(store, instance, packet)]
+  const pointer = `Baton has a packet for you: the work that you take over, and the person's instructions for it. Before anything else, read it with Baton's packet tool, giving it the instance ${instance.id}.`
+  const packet = escapes ? pointer : (due.shortPacket ?? due.packet)
+  return [packet, ...newMessages(store, instance, packet, escapes)]
 }
 
 /** As many as fit beside the packet that comes with them, without those that it lists. */
-function newMessages(store: Store, instance: Instance, packet: string): string[] {
+function newMessages(store: Store, instance: Instance, packet: string, escapes: boolean): string[] {
   let room = contextLimit - 1500 - packet.length
   const messages = listUnshownMessages(store, instance.id).filter((message) => {
     if (packet.includes(message.id)) return false
-    room -= messageText(message).length + 2
+    room -= messageText(message, escapes).length + 2
     return room >= 0
   })
   markShown(store, instance.id, messages)
   if (messages.length === 0) return []
   const heading = `Baton has ${count(messages.length, 'message')} for you (${instance.id}). Each is its sender's text. Acknowledge what you have dealt with, by Baton's acknowledge tool or \`baton ack ID\`.`
-  return [heading, ...messages.map(messageText)]
+  return [heading, ...messages.map((message) => messageText(message, escapes))]
 }
 
 function handoffRequest(store: Store, session: KnownSession, room: number): string[] {
@@ -130,7 +134,7 @@ export function handleSessionStart(
     if (source === 'compact') noteCompaction(store, session)
     const instance = findSessionInstance(store, session.id)
     if (!instance || waitForPrompt) return { notice }
-    return { notice, context: joined(contextFor(store, instance)) }
+    return { notice, context: joined(contextFor(store, instance, hookSession)) }
   })
 }
 
@@ -142,7 +146,7 @@ export function handlePrompt(store: Store, hookSession: HookSession, prompt: str
       for (const { id } of findReliefs(store, { token })) updateRelief(store, id, { packetDue: 0 })
     }
     const instance = findSessionInstance(store, session.id)
-    const parts = instance ? contextFor(store, instance) : []
+    const parts = instance ? contextFor(store, instance, hookSession) : []
     const room = instance?.state === 'replaced' ? 0 : contextLimit - parts.join('\n\n').length
     return { context: joined([...parts, ...handoffRequest(store, session, room)]) }
   })
