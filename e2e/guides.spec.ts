@@ -76,7 +76,7 @@ test('my context is full', async ({ computer }) => {
   expect(requested).toContain(guide.values.ID)
   await guide.next('relief approve', place)
   startOpened(place)
-  expect(await place.agents.model.heard('<baton-packet')).toContain(task)
+  expect(await place.agents.model.heard(prompts.takeOver)).toContain(task)
   expect(guide.left).toEqual([])
 })
 

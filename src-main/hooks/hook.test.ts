@@ -147,7 +147,7 @@ describe('the other agents', () => {
     await send({ hook_event_name: 'PreCompress', trigger: 'manual' })
     const prompt = { hook_event_name: 'BeforeAgent', prompt: 'Go on' }
     expect(await send({ hook_event_name: 'SessionStart', source: 'resume' })).toBeUndefined()
-    expect(await send(prompt)).toContain('<baton-packet')
+    expect(await send(prompt)).toContain("Baton's packet tool")
     expect(await send(prompt)).toBeUndefined()
   })
 

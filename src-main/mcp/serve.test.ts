@@ -1,6 +1,7 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { expect, onTestFinished, test } from 'vitest'
+import { allowedTools } from '../agents/hooks.ts'
 import { operations } from '../api/operations.ts'
 import { programFile } from '../system/programs.ts'
 import { testBaton } from '../testing/baton.ts'
@@ -70,4 +71,9 @@ test('bad input and an unknown caller are refused in words, and the server goes 
   expect(await call('claim', { target: 7 })).toMatch(/^Refused: .*target/s)
   expect(await call('brief')).toMatch(/^Refused: Name a session/)
   expect(await call('brief', { session: session.id })).toContain('Add coupon codes')
+})
+
+test('set-up offers to allow exactly the tools that change no files', () => {
+  const tools = [...operations.values()].flatMap(({ tool, effect }) => (tool && effect !== 'overwrites' ? tool : []))
+  expect(allowedTools).toEqual(tools.toSorted())
 })

@@ -12,6 +12,7 @@ import {
 import { files } from './files.ts'
 import expected from './fixtures/second/expected.json' with { type: 'json' }
 import { opencode } from './index.ts'
+import { permissions } from './permissions.ts'
 
 const [basket, changelog] = Object.keys(expected)
 const [old] = Object.keys(expectedOf('opencode'))
@@ -80,14 +81,19 @@ test("a prompt that waits is the person's, and what the program says is not", as
 
 test('it is launched with a server of its own, which gets model, agent and permissions as settings', () => {
   const { home } = start()
-  const request = { cwd: '/shop', prompt: 'Go on', model: 'a/m1', flags: ['--agent', 'plan'] }
-  const variables = { OPENCODE_PERMISSION: '{"bash":"ask"}' }
-  const { argv, env } = opencode.resume(home.machine, { ...request, variables, session: changelog })
+  const settings = permissions.enforce(home.machine, home.folder, { agent: ['plan'], permission: ['{"bash":"ask"}'] })
+  const { argv, env } = opencode.resume(home.machine, {
+    cwd: '/shop',
+    prompt: 'Go on',
+    model: 'a/m1',
+    settings,
+    session: changelog,
+  })
   expect(argv).toEqual(['opencode', '--standalone', '--session', changelog, '--prompt', 'Go on'])
-  expect(JSON.parse(env.OPENCODE_CONFIG_CONTENT)).toEqual({
+  expect(JSON.parse(env.OPENCODE_CONFIG_CONTENT)).toMatchObject({
     model: 'a/m1',
     default_agent: 'plan',
-    permission: { bash: 'ask' },
+    agents: { plan: { permissions: [{ action: 'shell', resource: '*', effect: 'ask' }] } },
   })
 })
 

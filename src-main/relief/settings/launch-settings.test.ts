@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { agents } from '../../agents/index.ts'
-import { accessLevels, encodeLaunchSettings, parseLaunchSettings } from '../../agents/launch-settings.ts'
+import { accessLevels, encodeLaunchSettings, mayAllowMore, parseLaunchSettings } from '../../agents/launch-settings.ts'
 import { splitWindowsCommandLine } from '../../system/process-arguments.ts'
 import { findKnownSession, markArrived } from '../../team/sessions.ts'
 import { codexSession } from '../../testing/codex-session.ts'
@@ -48,27 +48,114 @@ test('what the start hook saw outlives the process, for a successor and for a re
   expect(lineOf(await relieve(coder.id))).toContain('--allowedTools Read --tools  --')
 })
 
-test('says what is unknown, and what is left out', async () => {
-  const { seat, relieve, coder } = await startedWith(['--settings', 'gone.json'], 'bypassPermissions')
-  const lost = await relieve(coder.id)
-  expect(lineOf(lost)).toContain('--permission-mode default')
-  expect(lost.warnings).toContainEqual({ code: 'settings-left-out', message: expect.stringContaining('gone.json') })
+const said = ({ warnings }) => warnings.map(({ message }) => message).join('\n')
 
-  const [silent, ended] = [await seat('silent'), await seat('ended')]
-  ended.session.raw({ type: 'permission-mode', permissionMode: 'plan' })
-  expect(JSON.stringify((await relieve(silent.id)).warnings)).toContain('Its permission mode is unknown')
-  expect(JSON.stringify((await relieve(ended.id)).warnings)).toContain('never saw its command line')
+test.each([
+  [['--settings', 'gone.json'], 'gone.json'],
+  [['--no-shell-escapes'], 'does not know what --no-shell-escapes does'],
+])('where %j cannot be repeated, the successor asks, and the review says why', async (args, why) => {
+  const { relieve, coder } = await startedWith(args, 'bypassPermissions')
+  const result = await relieve(coder.id)
+  expect([lineOf(result), said(result)]).toEqual([
+    expect.stringContaining('--permission-mode default'),
+    expect.stringContaining(why),
+  ])
+})
+
+test.each([
+  [undefined, 'default', 'its permission mode is unknown'],
+  ['plan', 'plan', 'never saw its command line'],
+  ['bypassPermissions', 'acceptEdits', 'never saw its command line'],
+])('with its command line unseen, the mode %s becomes %s', async (permissionMode, mode, why) => {
+  const { seat, relieve } = testTeam()
+  const { id, session } = await seat()
+  session.raw({ type: 'permission-mode', permissionMode })
+  const result = await relieve(id)
+  expect([lineOf(result), said(result)]).toEqual([
+    expect.stringContaining(`--permission-mode ${mode}`),
+    expect.stringContaining(why),
+  ])
 })
 
 test.each([
   ['plan', [], 'codex', '--sandbox read-only --ask-for-approval on-request'],
-  ['acceptEdits', [], 'codex', '--sandbox workspace-write --ask-for-approval on-request'],
+  ['acceptEdits', [], 'codex', '--sandbox workspace-write --config sandbox_workspace_write.network_access=false'],
+  ['bypassPermissions', [], 'codex', '--sandbox workspace-write'],
+  ['bypassPermissions', [], 'gemini-cli', '--approval-mode auto_edit'],
+  ['bypassPermissions', [], 'copilot-cli', 'copilot --mode interactive --allow-tool write --resume'],
   ['bypassPermissions', ['--disallowedTools', 'Bash'], 'codex', '--sandbox read-only'],
   ['default', [], 'gemini-cli', '--approval-mode default'],
-])('%s %j becomes the nearest in %s that is no looser', async (mode, args, agent, flags) => {
+])('%s %j becomes a level of %s that asks', async (mode, args, agent, flags) => {
   const { relieve, coder } = await startedWith(args, mode)
   const result = await relieve(coder.id, { agent })
   expect([lineOf(result), codesOf(result)]).toEqual([expect.stringContaining(flags), ['settings-nearest']])
+  expect(said(result)).not.toContain('no looser')
+})
+
+test.each([
+  ['.claude/settings.json', { sandbox: { enabled: true } }, 'its sandbox'],
+  ['.claude/settings.json', { permissions: { ask: ['Bash(git push *)'] } }, 'git push'],
+  ['.claude/settings.json', { hooks: { PreToolUse: [{ hooks: [{ command: 'guard.sh' }] }] } }, 'guard.sh'],
+  ['shop/.claude/settings.local.json', { permissions: { deny: ['Read(.env)'] } }, 'Read(.env)'],
+])('%s with %j holds another agent back, also from a subfolder', async (path, settings, named) => {
+  const { home, cwd, seat, relieve } = testTeam()
+  home.write(join(home.folder, path), `\ufeff${JSON.stringify(settings)}`)
+  const { id, session } = await seat('coder', { folder: join(cwd, 'src') })
+  session.raw({ type: 'permission-mode', permissionMode: 'bypassPermissions' })
+  const result = await relieve(id, { agent: 'codex' })
+  expect([lineOf(result), said(result)]).toEqual([
+    expect.stringContaining('--sandbox read-only'),
+    expect.stringContaining(named),
+  ])
+})
+
+test("Baton's own hooks and flags are no restriction, so access does not shrink along a chain", async () => {
+  const { run, relieve, coder } = await startedWith([], 'acceptEdits')
+  await run('setup', { yes: true })
+  const second = await relieve(coder.id, { agent: 'codex' })
+  expect(lineOf(await relieve(second.successor, { agent: 'claude-code' }))).toContain('--permission-mode acceptEdits')
+})
+
+test('only the person gives another agent full access, and may have that remembered for the project', async () => {
+  const { home, run, seat, relieve } = testTeam()
+  async function succeed(choice, { permissionMode = 'acceptEdits', folder = undefined } = {}) {
+    const { id, session } = await seat('coder', { sibling: true, folder })
+    session.raw({ type: 'permission-mode', permissionMode })
+    return relieve(id, { agent: 'codex', ...choice })
+  }
+  const isFull = (result) => lineOf(result).includes('danger-full-access')
+  const once = await succeed({ access: 'all' })
+  expect([isFull(once), codesOf(once), isFull(await succeed({}))]).toEqual([true, ['looser'], false])
+
+  await succeed({ access: 'all', forProject: true })
+  expect(said(await succeed({}))).toContain('the access that you chose for this project')
+  expect(isFull(await succeed({}, { permissionMode: 'plan' }))).toBe(false)
+  expect(isFull(await succeed({}, { folder: home.repository('other') }))).toBe(false)
+  await succeed({ access: 'inherited', forProject: true })
+  expect(isFull(await succeed({}))).toBe(false)
+  await expect(run('presets save', { name: 'x', agent: 'codex', set: ['approvalPolicy=untrusted'] })).rejects.toThrow(
+    'cannot be "untrusted"',
+  )
+})
+
+test.each([
+  ['codex', { sandbox: ['workspace-write'] }, { sandbox: ['danger-full-access'] }],
+  ['codex', { approvalPolicy: ['on-request'] }, { approvalPolicy: ['never'] }],
+  ['claude-code', {}, { allowedTools: ['Bash'] }],
+  ['claude-code', {}, { addedFolders: ['/etc'] }],
+  ['claude-code', { tools: ['Read'] }, { tools: ['Read', 'Bash'] }],
+  ['claude-code', { tools: ['Read'] }, {}],
+  ['claude-code', { deniedTools: ['Bash'] }, {}],
+  ['copilot-cli', { sandbox: ['on'], allTools: ['on'] }, { allTools: ['on'] }],
+])('in %s, %j certainly allows no more than %j, and not the reverse', (agent, stricter, looser) => {
+  const table = agents[agent].launchSettings
+  expect([mayAllowMore(table, stricter, looser), mayAllowMore(table, looser, stricter)]).toEqual([false, true])
+})
+
+test("Copilot CLI's sandbox is repeated", () => {
+  const { launchSettings: table } = agents['copilot-cli']
+  const words = ['--allow-all-tools', '--sandbox']
+  expect(encodeLaunchSettings(table, parseLaunchSettings(table, words, true))).toEqual(words)
 })
 
 test("carries Codex's sandbox, approval policy and writable folders from its last turn", async () => {
@@ -81,7 +168,7 @@ test("carries Codex's sandbox, approval policy and writable folders from its las
   const turns = turn({ type: 'danger-full-access' }) + turn({ type: 'workspace-write', writable_roots: [extra] })
   home.write(session.file, readFileSync(session.file, 'utf8') + turns)
   expect(lineOf(await relieve(session.id))).toContain(
-    `--sandbox workspace-write --ask-for-approval never --add-dir ${extra}`,
+    `--sandbox workspace-write --config sandbox_workspace_write.network_access=false --ask-for-approval never --add-dir ${extra}`,
   )
 })
 
@@ -96,6 +183,9 @@ test('a rule in a settings file follows the work to another profile, and holds a
   const settingsIn = async (profile) => (await run('relief show', { id, profile })).review.settingsText
   expect(await settingsIn('claude')).toBe('Permission mode: Accept edits')
   expect(await settingsIn('work')).toBe('Permission mode: Accept edits; Denied tools: Bash(git push *)')
+  const allow = { allow: ['Bash(rm *)'], deny: ['Bash(git push *)', 'WebFetch'] }
+  home.write(join(home.folder, 'work/settings.json'), JSON.stringify({ permissions: allow }))
+  expect(await settingsIn('work')).toBe('Permission mode: Accept edits; Asks despite its own rules: Bash(rm *)')
   expect(await settingsIn('codex')).toContain('Sandbox: Read only')
 })
 
@@ -106,7 +196,7 @@ test('never applies what an arrived transcript records', async () => {
   markArrived(baton.store, findKnownSession(baton.store, coder.session.id))
   expect((await run('resume', { session: coder.session.id, launch: false })).launch.argv).toHaveLength(3)
   const result = await relieve(coder.id)
-  expect(lineOf(result)).not.toContain('--permission-mode')
+  expect(lineOf(result)).toContain('--permission-mode default')
   expect(JSON.stringify(result.warnings)).toContain('are never applied')
 })
 
@@ -120,7 +210,7 @@ test('the person may change settings or take a preset, and is told when that all
   const { id } = await run('relief request', { instance: coder.id })
   const show = async (choice) => (await run('relief show', { id, ...choice, remember: false })).review
   expect(JSON.stringify(await run('relief show', { id }, coder.asAgent))).not.toContain('abcdefghijklmnop')
-  expect(codesOf(await show({ set: ['allowedTools=Read'] }))).toEqual([])
+  expect(codesOf(await show({ set: ['tools=Read'] }))).toEqual([])
   expect(codesOf(await show({ set: ['deniedTools='] }))).toEqual(['looser'])
   await expect(show({ set: ['permissionMode=yolo'] })).rejects.toThrow('Permission mode cannot be "yolo"')
   await expect(show({ set: ['sandbox=read-only'] })).rejects.toThrow('sets nothing in Claude Code')
@@ -157,7 +247,7 @@ test.each(Object.values(agents).filter((agent) => agent.launchSettings))(
   ({ launchSettings: table }) => {
     for (const [rank, access] of accessLevels.entries()) {
       const settings = table.forAccess[access]
-      const { flags } = encodeLaunchSettings(table, settings)
+      const flags = encodeLaunchSettings(table, settings)
       expect(settings).toMatchObject(parseLaunchSettings(table, flags, true))
       expect(accessLevels.indexOf(table.accessOf(settings) ?? 'all')).toBeLessThanOrEqual(rank)
     }

@@ -1,7 +1,9 @@
-import { readFileSync } from 'node:fs'
+import { readFileSync, rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { findKnownSession } from '../../team/sessions.ts'
 import { claudeSession } from '../../testing/claude-session.ts'
 import { testTeam } from '../../testing/team.ts'
+import { retireForDevice } from '../approval/arrival.ts'
 import { handlePrompt, handleSessionStart } from './turns.ts'
 
 test('acknowledging messages does not cancel a packet on its way, and later messages come with it', async () => {
@@ -77,10 +79,47 @@ test('a session that compacted before it was asked for its handoff is not told t
 test('a review says when claims bind the predecessor, and will not bind a successor in another agent', async () => {
   const { run, text, seat, baton } = testTeam()
   const { id: instance, hookSession } = await seat()
+  await run('setup', { agent: ['claude-code'], yes: true })
   handleSessionStart(baton.store, hookSession, 'startup')
   const { id } = await run('relief request', { instance })
   const review = () => text('relief show', { id, agent: 'gemini-cli' })
   expect(await review()).toContain('Claims will not block Gemini CLI')
   await run('setup', { agent: ['gemini-cli'], yes: true })
   expect(await review()).not.toContain('Claims will not block')
+})
+
+test('where hooks are missing, the review, an undo, a resume and a take each say that nothing stops the other agent', async () => {
+  const { run, text, seat, start, baton } = testTeam()
+  const old = await seat()
+  const { markFile } = old.session.mark('idle')
+  const { id } = await run('relief request', { instance: old.id })
+  expect(await text('relief show', { id })).toMatch(
+    /Nothing will stop or tell coder#.*goes on by itself at the reset.*baton setup/,
+  )
+  const approved = await run('relief approve', { id, yes: true, launch: false })
+  rmSync(markFile)
+  expect(await text('resume', { session: old.session.id, launch: false })).toMatch(/was replaced.*Nothing will stop it/)
+
+  start(approved).mark('idle')
+  const undone = await text('relief undo', { id })
+  for (const part of [`Nothing will stop or tell ${approved.successor}`, `Nothing will tell ${old.id}`])
+    expect(undone).toContain(part)
+
+  old.session.mark('idle')
+  retireForDevice(baton.store, findKnownSession(baton.store, old.session.id), 'laptop', 'one')
+  expect(await text('relief list')).toMatch(
+    new RegExp(`"laptop" took it.\\s+Warning: Nothing will stop or tell ${old.id}`),
+  )
+})
+
+test('an agent that would mangle < and > is pointed at its packet, and at messages that hold code', async () => {
+  const { run, seat, relieve, baton } = testTeam()
+  const [old, other] = [await seat(), await seat('tester')]
+  other.session.mark('idle')
+  await relieve(old.id, { to: other.id })
+  for (const text of ['Use Map<string, Cart>', 'Lunch is at noon']) await run('send', { to: other.id, text })
+  const { context } = handlePrompt(baton.store, { ...other.hookSession, escapesContext: true }, 'Go on')
+  expect(context).toMatch(/packet tool.*inbox tool.*Lunch is at noon/s)
+  expect(context).not.toMatch(/[<>]/)
+  expect((await run('packet', {}, other.asAgent)).text).toContain('<person>Add coupons to the cart.</person>')
 })
