@@ -39,7 +39,7 @@ describe('setup', () => {
     const { run, snapshot, path } = start({ '.claude/settings.json': settings })
     const before = snapshot()
     await expect(run('setup')).rejects.toThrow(`Claude Code: change ${path('.claude/settings.json')}`)
-    expect((await run('setup', { dryRun: true })).changes).toHaveLength(14)
+    expect((await run('setup', { dryRun: true })).changes).toHaveLength(16)
     expect(snapshot()).toEqual(before)
   })
 
