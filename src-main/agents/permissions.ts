@@ -5,7 +5,7 @@ import { dataFolder, type Machine } from '../system/machine.ts'
 import type { LaunchSettings } from './launch-settings.ts'
 
 /** A rule in an agent's settings files that lets it do something unasked. */
-export interface AllowRule {
+interface AllowRule {
   text: string
   /** It covers any command, or more than the project's files. */
   isBroad?: boolean
