@@ -130,3 +130,44 @@ test('requests are grouped and can be snoozed, and a successor that never starts
   await expect(waiting).toHaveText('Reliefs1')
   await expect(waiting).toHaveText('Reliefs2')
 })
+
+test('Approve all keeps what was chosen for one request alone, and leaves out one that was unticked', async ({
+  stage,
+  shop,
+  launch,
+}) => {
+  const resetsAt = Date.now() + 3_600_000
+  for (const title of ['Careful', 'Waiting', 'Usual']) {
+    const script = stage.session(shop, title, 'Go').raw({ type: 'permission-mode', permissionMode: 'acceptEdits' })
+    await stage.join(script, title.toLowerCase(), [])
+    script.usageLimit({ resetsAt })
+  }
+  await stage.run('relief list', {})
+  const window = await launch()
+  const { page } = window
+  await window.go('Reliefs')
+  const group = page.getByRole('option', { name: 'All 3 together' })
+  const member = (title) => page.getByRole('region', { name: title, exact: true })
+  await group.click()
+  await page.getByRole('combobox', { name: 'Agent' }).selectOption('codex')
+  await member('Waiting').getByRole('checkbox').uncheck()
+  await member('Careful').getByRole('button', { name: 'Review alone' }).click()
+  await expect(page.getByRole('heading', { level: 2 })).toHaveText('Careful')
+  await page.getByRole('combobox', { name: 'Agent' }).selectOption('gemini-cli')
+  await page.getByRole('combobox', { name: 'Access' }).selectOption('read')
+  await expect(page.getByText('Approval mode: Plan')).toBeVisible()
+  await window.screenshot('review-access')
+
+  await group.click()
+  await expect(member('Careful')).toContainText('Approval mode: Plan')
+  await window.expectAccessible()
+  await window.screenshot('group-own-choice')
+  await button(page, 'Approve 2').click()
+  await expect(page.getByRole('heading', { level: 2 })).toHaveText('Approved 2')
+  const lines = Object.fromEntries((await stage.run('relief list', {})).map(({ title, line }) => [title, line]))
+  expect(lines).toEqual({
+    Careful: expect.stringContaining('--approval-mode plan'),
+    Waiting: null,
+    Usual: expect.stringContaining('--sandbox workspace-write'),
+  })
+})

@@ -51,6 +51,23 @@ function unpack(home, release, name) {
 }
 
 describe.each(readdirSync(releases))('what release %s stored', (release) => {
+  test('a successor that it never started gets a written session, and its packet is not typed', async () => {
+    const { home, run } = testBaton()
+    cpSync(join(releases, release, 'data'), dataFolder(home.machine), { recursive: true })
+    const database = new Database(join(dataFolder(home.machine), 'team.db'))
+    database.exec(`UPDATE instances SET state = 'starting', session = NULL WHERE state != 'replaced';
+      UPDATE reliefs SET launch = json_set(launch, '$.argv', json_array('claude', '--model', 'opus', packet)) WHERE packet IS NOT NULL`)
+    database.close()
+    const [, { id, line }] = await run('relief list')
+    const { launch } = await run('relief launch', { id, cwd: home.repository(), launch: false })
+    expect([line, launch.argv.join(' ')]).toEqual([
+      null,
+      expect.stringMatching(/^claude --resume [^<]*--model opus [^<]*$/),
+    ])
+    const { file } = (await run('sessions')).find((session) => session.id === launch.argv[2])
+    expect(readFileSync(file, 'utf8')).toContain('Add coupons to the cart.')
+  })
+
   test('its database and checkpoints open whole', async () => {
     const { home, run } = testBaton()
     cpSync(join(releases, release, 'data'), dataFolder(home.machine), { recursive: true })

@@ -267,3 +267,18 @@ describe('doctor', () => {
     })
   })
 })
+
+test("allowing Baton's tools is an offer, and keeps the person's own rules", async () => {
+  const own = '{\n  "permissions": {\n    "allow": ["Bash(npm test)"]\n  }\n}\n'
+  const { run, json, read, finding } = start({ '.claude/settings.json': own })
+  const allowed = () => json('.claude/settings.json').permissions.allow
+  await expect(run('setup')).rejects.toThrow(/tools that change no files.*--no-allow-tools/s)
+  await run('setup', { allowTools: false, yes: true })
+  expect([allowed(), (await finding('Claude Code')).level]).toEqual([['Bash(npm test)'], 'ok'])
+
+  await run('setup', { yes: true })
+  expect(allowed()).toEqual(expect.arrayContaining(['Bash(npm test)', 'mcp__baton__claim']))
+  expect(allowed()).not.toContain('mcp__baton__handoff_export')
+  await run('setup', { undo: true, yes: true })
+  expect(read('.claude/settings.json')).toBe(own)
+})

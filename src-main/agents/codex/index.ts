@@ -5,8 +5,8 @@ import type { Machine } from '../../system/machine.ts'
 import { readLocks } from '../../system/processes.ts'
 import type { Agent, Launch, LaunchRequest, Presence } from '../agent.ts'
 import { modelOption, operand, option } from '../launch.ts'
-import { config } from './config.ts'
 import { encodeLaunchSettings } from '../launch-settings.ts'
+import { config } from './config.ts'
 import { launchSettings } from './launch-settings.ts'
 
 declare module '../agent.ts' {

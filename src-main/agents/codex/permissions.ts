@@ -5,8 +5,8 @@ import { listFilesBelow, readSideFile } from '../folders.ts'
 import type { LaunchSettings } from '../launch-settings.ts'
 import type { Permissions } from '../permissions.ts'
 import { asList, asRecord, asText } from '../values.ts'
-import { type Config, listProjectConfigs, parseConfig } from './config-files.ts'
 import { config } from './config.ts'
+import { type Config, listProjectConfigs, parseConfig } from './config-files.ts'
 import { ownProfile } from './launch-settings.ts'
 
 type PermissionProfile = NonNullable<Config['permissions']>[string]

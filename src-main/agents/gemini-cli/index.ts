@@ -1,8 +1,8 @@
 import type { Machine } from '../../system/machine.ts'
 import type { Agent, Launch, LaunchRequest } from '../agent.ts'
 import { modelOption, option } from '../launch.ts'
-import { configFolder, home } from './config.ts'
 import { encodeLaunchSettings } from '../launch-settings.ts'
+import { configFolder, home } from './config.ts'
 import { launchSettings } from './launch-settings.ts'
 
 declare module '../agent.ts' {
