@@ -19,8 +19,7 @@ import { consultedFolder } from './outside.ts'
 import { listRowsToRelocate, type Relocation, writeRelocations } from './relocations.ts'
 import type { ContextPoint, Excerpt, Hit, Recorded, Session } from './session.ts'
 import { CatalogDatabase, isCatalogDamage } from './tables/database.ts'
-import { purgeDeletedText } from './tables/pages.ts'
-import { readTouched } from './tables/readings.ts'
+import { purgeDeletedText, readTouched } from './tables/pages.ts'
 import type { TranscriptRow, UsedModel } from './tables/transcripts.ts'
 import {
   findMainRow,
@@ -34,10 +33,10 @@ import {
   listRowsSince,
   listRowsWithSameModel,
   listSubagentRows,
+  listUnreadable,
   removeTranscript,
   summaryIn,
 } from './tables/transcripts.ts'
-import { listUnreadable } from './tables/unreadable.ts'
 
 export interface Refreshed {
   sessions: number

@@ -4,8 +4,7 @@ import type { SessionRecord } from '../record/record.ts'
 import { Refusal } from '../system/errors.ts'
 import type { Finder } from './find.ts'
 import type { CatalogDatabase } from './tables/database.ts'
-import { readEvents } from './tables/pages.ts'
-import { hasOutputs, readPageIds, readTranscriptOfRow } from './tables/readings.ts'
+import { hasOutputs, readEvents, readPageIds, readTranscriptOfRow } from './tables/pages.ts'
 import { getRow, listSubagentRows, summaryIn, type TranscriptRow } from './tables/transcripts.ts'
 
 /** Reads again, with what commands printed, those of a session's transcripts that only the index has read. */

@@ -7,7 +7,7 @@ import { claudeSession } from '../testing/claude-session.ts'
 import { filesUnder } from '../testing/share.ts'
 import { outboxesOf, pair, readableWith, stateOf, testDevice, testDevices } from '../testing/sync.ts'
 import { hold } from './receiving/takes.ts'
-import { markShared } from './tables/shared.ts'
+import { markShared } from './tables/sent.ts'
 import { saveTake } from './tables/turns.ts'
 
 const titles = async (device) => (await device.run('sync list', { all: true })).map(({ title }) => title)

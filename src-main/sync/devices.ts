@@ -3,9 +3,8 @@ import { hostname } from 'node:os'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { codeOfSecret, idOfCode, newSecret, readCode } from './keys.ts'
-import { clearHeads } from './tables/heads.ts'
 import { clearOffers } from './tables/offers.ts'
-import { rotateKey } from './tables/own-outboxes.ts'
+import { clearHeads, rotateKey } from './tables/outboxes.ts'
 import { createState, markDue, readState, type SyncState, updateState } from './tables/state.ts'
 
 export interface Device {

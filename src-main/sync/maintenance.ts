@@ -5,7 +5,7 @@ import type { Store } from '../store/store.ts'
 import { messageOf } from '../system/errors.ts'
 import { unlessMissing } from '../system/files.ts'
 import { recordProblem } from '../system/problems.ts'
-import { listChanged } from './tables/changed.ts'
+import { listChanged } from './tables/sent.ts'
 import { readState, syncFile } from './tables/state.ts'
 
 /** S3 charges for each listing. */

@@ -2,9 +2,9 @@ import { identityToRecipient } from 'age-encryption'
 import { codeOf, Refusal } from '../system/errors.ts'
 import { objectName, objectsFolder } from './format.ts'
 import { seal, unseal } from './keys.ts'
+import { addWant, removeWant } from './tables/offers.ts'
+import { addUploads, isUploaded } from './tables/sent.ts'
 import { markDue } from './tables/state.ts'
-import { addUploads, isUploaded } from './tables/uploads.ts'
-import { addWant, removeWant } from './tables/wants.ts'
 import { type Connection, eachAtOnce } from './transport/link.ts'
 
 export interface Outbox {

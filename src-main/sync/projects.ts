@@ -11,7 +11,7 @@ import {
   readProjectIdentity,
   surelySameProject,
 } from '../team/projects.ts'
-import { markChangedSince } from './tables/changed.ts'
+import { markChangedSince } from './tables/sent.ts'
 import { markDue } from './tables/state.ts'
 
 /** A checkout that the person turned on, with its worktrees. Other clones of the project are not. */

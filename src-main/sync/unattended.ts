@@ -7,8 +7,7 @@ import { listSyncedProjects } from './projects.ts'
 import { flush, isStoreFailure, runRound } from './round.ts'
 import { sendQueued } from './sending/send.ts'
 import { type Incoming, listWaiting } from './tables/offers.ts'
-import { clearStalls, listStalls, saveStall } from './tables/stalls.ts'
-import { isOn, markChoreDone, requireSyncState } from './tables/state.ts'
+import { clearStalls, isOn, listStalls, markChoreDone, requireSyncState, saveStall } from './tables/state.ts'
 import type { Connection } from './transport/link.ts'
 
 /** How soon an install that was refused for this cause is worth another try. */

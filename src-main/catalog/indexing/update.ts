@@ -3,8 +3,17 @@ import type { Digest } from '../../record/digest.ts'
 import { Refusal } from '../../system/errors.ts'
 import type { Machine } from '../../system/machine.ts'
 import type { CatalogDatabase } from '../tables/database.ts'
-import { addPages, type EventPage, readPage, removeOtherPages, removePages } from '../tables/pages.ts'
-import { hasOutputs, readCursor, readPageIds, writeReading } from '../tables/readings.ts'
+import {
+  addPages,
+  type EventPage,
+  hasOutputs,
+  readCursor,
+  readPage,
+  readPageIds,
+  removeOtherPages,
+  removePages,
+  writeReading,
+} from '../tables/pages.ts'
 import type { FoundTranscript } from '../tables/transcripts.ts'
 import { ensureRow, markFailed, markRead } from '../tables/transcripts.ts'
 import { Batcher, type Done, type Failed, type IndexJob, type Report, runJob } from './job.ts'

@@ -1,9 +1,8 @@
 import type { AgentId } from '../../agents/agent.ts'
-import type { Transcript } from '../../agents/reader.ts'
+import type { Transcript, Unreadable } from '../../agents/reader.ts'
 import type { Session, Summary } from '../session.ts'
 import type { CatalogDatabase } from './database.ts'
-import { removeOtherPages } from './pages.ts'
-import { clearCursor, removeReading } from './readings.ts'
+import { clearCursor, removeOtherPages, removeReading } from './pages.ts'
 
 /** A transcript as discovery found it. */
 export interface FoundTranscript {
@@ -230,3 +229,17 @@ export function markUnread(database: CatalogDatabase, key: number): void {
   database.run("UPDATE transcripts SET stamp = '', version = version + 1 WHERE key = ?", key)
   clearCursor(database, key)
 }
+
+export function keepUnreadable(database: CatalogDatabase, unreadable: Unreadable[]): void {
+  const plain = unreadable.map(({ file, message }) => ({ file, message }))
+  if (JSON.stringify(database.all('SELECT file, message FROM unreadable')) === JSON.stringify(plain)) return
+  database.write(() => {
+    database.run('DELETE FROM unreadable')
+    for (const one of plain) database.run('INSERT INTO unreadable (file, message) VALUES (@file, @message)', one)
+  })
+}
+
+/** With the transcripts that were found and could not be read. */
+export const listUnreadable = (database: CatalogDatabase): Unreadable[] =>
+  database.all(`SELECT file, message FROM unreadable
+    UNION SELECT file, error FROM transcripts WHERE error NOT NULL AND source = ''`)

@@ -8,11 +8,17 @@ import { type Head, headName, headsFolder, type Offer, openSigned, pageSchema } 
 import { getObject } from '../objects.ts'
 import { listOpenOutboxes } from '../sending/send.ts'
 import { sendAgain } from '../sending/sweep.ts'
-import type { HeadVerdict } from '../tables/heads.ts'
-import { listHeads, removeHead, saveHead } from '../tables/heads.ts'
 import { keepOffer, listOfferPages, removeOfferPage, removeOffersIn } from '../tables/offers.ts'
-import { getOutbox, saveOutbox } from '../tables/outboxes.ts'
-import { listOwnOutboxes, rotateKey } from '../tables/own-outboxes.ts'
+import type { HeadVerdict } from '../tables/outboxes.ts'
+import {
+  getOutbox,
+  listHeads,
+  listOwnOutboxes,
+  removeHead,
+  rotateKey,
+  saveHead,
+  saveOutbox,
+} from '../tables/outboxes.ts'
 import { markAcknowledged } from '../tables/sent.ts'
 import { markDue, requireSyncState, type SyncState, toleratedSkew, updateState } from '../tables/state.ts'
 import type { Connection } from '../transport/link.ts'

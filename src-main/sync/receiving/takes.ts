@@ -8,9 +8,8 @@ import { findReliefs } from '../../team/reliefs.ts'
 import { findKnownSession } from '../../team/sessions.ts'
 import { ensureOwnCode, listDevices, ownName } from '../devices.ts'
 import { openSigned, sealSigned, type Take, takeName } from '../format.ts'
-import { isShared } from '../tables/shared.ts'
-import { removeStall } from '../tables/stalls.ts'
-import { markDue, requireSyncState } from '../tables/state.ts'
+import { isShared } from '../tables/sent.ts'
+import { markDue, removeStall, requireSyncState } from '../tables/state.ts'
 import {
   findHeldHere,
   findOwnTake,

@@ -1,7 +1,6 @@
 import type { Baton } from '../../catalog/baton.ts'
 import { flushIfOn } from '../round.ts'
-import { clearChanged } from '../tables/changed.ts'
-import { findLastSent, listSent } from '../tables/sent.ts'
+import { clearChanged, findLastSent, listSent } from '../tables/sent.ts'
 import { markDue } from '../tables/state.ts'
 import { withdraw } from './queue.ts'
 

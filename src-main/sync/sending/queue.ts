@@ -10,10 +10,16 @@ import { locateFolder } from '../../system/worktree.ts'
 import { findKnownSession } from '../../team/sessions.ts'
 import { isTeammate, listPairedCodes } from '../devices.ts'
 import { isTurnedOn, turnOff } from '../projects.ts'
-import { clearChanged, listChanged } from '../tables/changed.ts'
 import type { Sent } from '../tables/sent.ts'
-import { addSent, listSent, listUnpublished, removeSent } from '../tables/sent.ts'
-import { markShared } from '../tables/shared.ts'
+import {
+  addSent,
+  clearChanged,
+  listChanged,
+  listSent,
+  listUnpublished,
+  markShared,
+  removeSent,
+} from '../tables/sent.ts'
 import { markDue } from '../tables/state.ts'
 import { findOwnTake, listHolders, listLastTakes } from '../tables/turns.ts'
 

@@ -11,10 +11,11 @@ import { day } from '../../system/time.ts'
 import { ensureOwnCode, listDevices, listOwnCodes, listPairedCodes, ownName } from '../devices.ts'
 import { type Head, headName, sealSigned } from '../format.ts'
 import { type Outbox, type Piece, putObjects } from '../objects.ts'
-import { listAddressedBy } from '../tables/offers.ts'
-import { listOwnOutboxes, type OwnOutbox, saveKey } from '../tables/own-outboxes.ts'
+import { listAddressedBy, listWants } from '../tables/offers.ts'
+import { listOwnOutboxes, type OwnOutbox, saveKey } from '../tables/outboxes.ts'
 import type { Sent } from '../tables/sent.ts'
 import {
+  isShared,
   listAddressees,
   listOffered,
   listQueued,
@@ -25,10 +26,8 @@ import {
   markUploaded,
   requeue,
 } from '../tables/sent.ts'
-import { isShared } from '../tables/shared.ts'
 import { markChoreDone, markDue, requireSyncState, updateState } from '../tables/state.ts'
 import { listTakesToAnnounce } from '../tables/turns.ts'
-import { listWants } from '../tables/wants.ts'
 import type { Connection } from '../transport/link.ts'
 import { isLocalDamage, withdraw } from './queue.ts'
 

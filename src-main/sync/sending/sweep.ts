@@ -2,12 +2,18 @@ import { withChunks } from '../../chunks/chunks.ts'
 import type { Store } from '../../store/store.ts'
 import { day, hour } from '../../system/time.ts'
 import { headName, headsFolder, isOwnName, objectName, objectsFolder } from '../format.ts'
-import { listSilent, markCleared } from '../tables/outboxes.ts'
-import { listOwnOutboxes, removeOwnOutbox, rotateKey } from '../tables/own-outboxes.ts'
+import { listOwnOutboxes, listSilent, markCleared, removeOwnOutbox, rotateKey } from '../tables/outboxes.ts'
 import type { Sent } from '../tables/sent.ts'
-import { hasSentAny, listExpired, listOffered, listThinned, requeue } from '../tables/sent.ts'
+import {
+  hasSentAny,
+  listExpired,
+  listOffered,
+  listThinned,
+  listUploads,
+  removeUploads,
+  requeue,
+} from '../tables/sent.ts'
 import { markChoreDone, markDue, requireSyncState, updateState } from '../tables/state.ts'
-import { listUploads, removeUploads } from '../tables/uploads.ts'
 import { type Connection, eachAtOnce } from '../transport/link.ts'
 import { isLocalDamage, withdraw } from './queue.ts'
 import { chunksOfOffer, isClosed, listOpenOutboxes, offersIn, pagesOf, sendQueued } from './send.ts'

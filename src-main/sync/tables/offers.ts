@@ -2,6 +2,7 @@ import { findLatestCheckpoint } from '../../checkpoints/records.ts'
 import { listPendingWork } from '../../checkpoints/work/pending.ts'
 import type { Store } from '../../store/store.ts'
 import { Refusal } from '../../system/errors.ts'
+import { hour } from '../../system/time.ts'
 import type { ProjectIdentity } from '../../team/projects.ts'
 import type { Offer } from '../format.ts'
 import { isSameProject } from '../projects.ts'
@@ -166,4 +167,28 @@ export function clearOffers(store: Store, device: string | null = null): void {
   const sql = `DELETE FROM sync_offers
     WHERE @device IS NULL OR outbox IN (SELECT outbox FROM sync_outboxes WHERE device = @device)`
   store.run(sql, { device })
+}
+
+// Objects that were found damaged. For an hour, this machine's head asks their sender to write them again.
+
+/** Those that these devices sent. */
+export function listWants(store: Store, devices: string[]): string[] {
+  const sql = `SELECT sync_wants.name FROM sync_wants JOIN sync_outboxes ON instr(sync_wants.name, outbox)
+    WHERE at >= ? AND device IN (SELECT value FROM json_each(?))`
+  return store.all<{ name: string }>(sql, store.machine.now() - hour, JSON.stringify(devices)).map(({ name }) => name)
+}
+
+/** False if it is wanted already. */
+export function addWant(store: Store, name: string): boolean {
+  const at = store.machine.now()
+  store.run('DELETE FROM sync_wants WHERE at < ?', at - hour)
+  return store.insert('sync_wants', { name, at }, 'IGNORE')
+}
+
+/** False if it was not wanted. */
+export const removeWant = (store: Store, name: string): boolean =>
+  store.run('DELETE FROM sync_wants WHERE name = ?', name) > 0
+
+export function clearWants(store: Store): void {
+  store.run('DELETE FROM sync_wants')
 }

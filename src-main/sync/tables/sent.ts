@@ -99,3 +99,46 @@ export function requeue(store: Store, addressee: string | null): void {
 export function removeSent(store: Store, { position }: Sent): void {
   store.run('DELETE FROM sync_sent WHERE position = ?', position)
 }
+
+// Sessions with a checkpoint that sync has not looked at. A trigger adds them, so that a poll need not list checkpoints.
+
+export const listChanged = (store: Store): string[] =>
+  store.all<{ session: string }>('SELECT session FROM sync_changed').map(({ session }) => session)
+
+export function markChangedSince(store: Store, time: number): void {
+  const sql = `INSERT OR IGNORE INTO sync_changed (session)
+    SELECT session FROM checkpoints WHERE origin IS NULL AND taken_at > ?`
+  store.run(sql, time)
+}
+
+/** Of one session, or of all. */
+export function clearChanged(store: Store, session: string | null = null): void {
+  store.run('DELETE FROM sync_changed WHERE @session IS NULL OR session = @session', { session })
+}
+
+// The sessions that went to or came from a device by name. A teammate hears of no others, and has a say in no others.
+
+export function markShared(store: Store, session: string, device: string): void {
+  store.insert('sync_shared', { session, device }, 'IGNORE')
+}
+
+export const isShared = (store: Store, session: string, device: string): boolean =>
+  store.get('SELECT 1 FROM sync_shared WHERE session = ? AND device = ?', session, device) !== undefined
+
+// The objects of this machine's outboxes that are known to be in the store.
+
+export const listUploads = (store: Store): string[] =>
+  store.all<{ name: string }>('SELECT name FROM sync_objects').map(({ name }) => name)
+
+export const isUploaded = (store: Store, name: string): boolean =>
+  store.get('SELECT 1 FROM sync_objects WHERE name = ?', name) !== undefined
+
+export function addUploads(store: Store, names: string[]): void {
+  store.write(() => {
+    for (const name of names) store.insert('sync_objects', { name }, 'IGNORE')
+  })
+}
+
+/** Returns how many of them were known. */
+export const removeUploads = (store: Store, names: string[]): number =>
+  store.run('DELETE FROM sync_objects WHERE name IN (SELECT value FROM json_each(?))', JSON.stringify(names))
