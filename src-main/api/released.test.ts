@@ -42,6 +42,15 @@ function emptyRepository(home) {
   return cwd
 }
 
+/** A relief names its successor's profile, which lay in the home where the data was made. */
+function copyData(home, release) {
+  cpSync(join(releases, release, 'data'), dataFolder(home.machine), { recursive: true })
+  const database = new Database(join(dataFolder(home.machine), 'team.db'))
+  if (database.pragma('table_info(reliefs)').some(({ name }) => name === 'profile'))
+    database.prepare('UPDATE reliefs SET profile = ? WHERE profile IS NOT NULL').run(join(home.folder, '.claude'))
+  database.close()
+}
+
 /** Unpacks `NAME.tar.gz`, and sets the clock to when it was made, since offers and undo records expire. */
 function unpack(home, release, name) {
   execFileSync('tar', ['-xzf', join(releases, release, `${name}.tar.gz`), '-C', home.root])
@@ -53,7 +62,7 @@ function unpack(home, release, name) {
 describe.each(readdirSync(releases))('what release %s stored', (release) => {
   test('a successor that it never started gets a written session, and its packet is not typed', async () => {
     const { home, run } = testBaton()
-    cpSync(join(releases, release, 'data'), dataFolder(home.machine), { recursive: true })
+    copyData(home, release)
     const database = new Database(join(dataFolder(home.machine), 'team.db'))
     database.exec(`UPDATE instances SET state = 'starting', session = NULL WHERE state != 'replaced';
       UPDATE reliefs SET launch = json_set(launch, '$.argv', json_array('claude', '--model', 'opus', packet)) WHERE packet IS NOT NULL`)
@@ -70,7 +79,7 @@ describe.each(readdirSync(releases))('what release %s stored', (release) => {
 
   test('its database and checkpoints open whole', async () => {
     const { home, run } = testBaton()
-    cpSync(join(releases, release, 'data'), dataFolder(home.machine), { recursive: true })
+    copyData(home, release)
     const [open, earlier] = await run('relief list')
     expect([open.state, earlier.state, earlier.successor]).toEqual(['requested', 'approved', open.predecessor])
     expect((await run('checkpoints')).some(({ pinned }) => pinned)).toBe(true)
