@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, vi } from 'vitest'
 import { checkpointIfDue } from '../checkpoints/due.ts'
 import { day } from '../system/time.ts'
 import { claudeSession } from '../testing/claude-session.ts'
 import { filesUnder } from '../testing/share.ts'
 import { outboxesOf, pair, readableWith, stateOf, testDevice, testDevices } from '../testing/sync.ts'
 import { hold } from './receiving/takes.ts'
-import { markShared } from './tables/sent.ts'
+import { listAddressees, markShared } from './tables/sent.ts'
 import { saveTake } from './tables/turns.ts'
 
 const titles = async (device) => (await device.run('sync list', { all: true })).map(({ title }) => title)
@@ -229,6 +229,15 @@ it('leaves no checkpoint after a dry run or a refusal, which `restore` would ins
   await expect(desk.run('restore', { checkpoint: id, yes: true })).rejects.toMatchObject({ code: 'no-checkpoint' })
   await desk.receive()
   expect(await desk.run('checkpoints')).toMatchObject([{ id, origin: 'laptop' }])
+})
+
+it('finds its addressees at each poll without reading every offer', () => {
+  const { store } = testDevice('laptop').baton
+  const asked = vi.spyOn(store, 'all')
+  listAddressees(store)
+  expect(store.all(`EXPLAIN QUERY PLAN ${asked.mock.calls[0][0]}`)).toMatchObject([
+    { detail: expect.stringContaining('sync_sent_addressed') },
+  ])
 })
 
 describe('choosing a store', () => {

@@ -42,6 +42,7 @@ ALTER TABLE sync_sent_next RENAME TO sync_sent;
 CREATE INDEX sync_sent_by_session ON sync_sent (session, position);
 CREATE INDEX sync_sent_queue ON sync_sent (position) WHERE uploaded = 0;
 CREATE INDEX sync_sent_by_expiry ON sync_sent (expires_at);
+CREATE INDEX sync_sent_addressed ON sync_sent (addressee) WHERE addressee IS NOT NULL;
 DELETE FROM kept_chunks WHERE owner = 'sync:' || session AND session NOT IN (SELECT session FROM sync_sent);
 UPDATE kept_chunks SET owner = owner || coalesce(':' ||
   (SELECT addressee FROM sync_sent WHERE session = kept_chunks.session ORDER BY position DESC LIMIT 1), '')
