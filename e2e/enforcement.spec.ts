@@ -48,6 +48,17 @@ test("status knows which of Claude Code's settings decides", async ({ home, cwd,
   expect(await claude()).toEqual(enforced)
 })
 
+for (const name of ['settings.json', 'settings.local.json']) {
+  test(`doctor knows whether the repository's ${name} counts in a subfolder`, async ({ home, agents, cwd }) => {
+    const [folder, file] = [join(cwd, 'src'), join(cwd, 'src/late.js')]
+    home.write(join(cwd, '.claude', name), '{"disableAllHooks": true}')
+    agents.model.on('Write it', { write: { file, content: 'mine\n' } }, { text: 'Done.' })
+    await agents.run('claude-code', 'Write it', { cwd: folder, args: ['--permission-mode', 'acceptEdits'] })
+    const { checks } = await home.json(['doctor'], { cwd: folder })
+    expect(checks[0]).toMatchObject({ name: 'Claude Code', level: existsSync(file) ? 'todo' : 'ok' })
+  })
+}
+
 for (const [agent, name, path, settings, args] of [
   ['gemini-cli', 'Gemini CLI', '.gemini/settings.json', { hooksConfig: { enabled: false } }, []],
   ['copilot-cli', 'Copilot CLI', '.github/copilot/settings.json', { disableAllHooks: true }, ['--allow-all-tools']],
