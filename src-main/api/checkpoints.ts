@@ -137,10 +137,12 @@ export const checkpointOperations = {
       const bytesFreed = await forgetSession(baton, plan, call.signal)
       baton.catalog.forget(plan.nativeId)
       await (await import('../sync/sending/forget.ts')).forgetSent(baton, plan.id)
-      await purgeDeletedRows(baton.store)
-      return { session: plan.nativeId, checkpoints: plan.checkpoints, bytesFreed }
+      const traces = (await purgeDeletedRows(baton.store))
+        ? null
+        : `The disk had no room to rewrite the database, whose unused pages may hold traces. Make room, then run \`baton forget ${plan.nativeId}\` again.`
+      return { session: plan.nativeId, checkpoints: plan.checkpoints, bytesFreed, traces }
     },
-    text: ({ session, checkpoints, bytesFreed }) =>
-      `Forgot ${session} and its ${count(checkpoints, 'checkpoint')} (${size(bytesFreed)}). The agent's own files are untouched.`,
+    text: ({ session, checkpoints, bytesFreed, traces }) =>
+      `Forgot ${session} and its ${count(checkpoints, 'checkpoint')} (${size(bytesFreed)}). The agent's own files are untouched. ${traces ?? ''}`.trim(),
   }),
 }

@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process'
+import { randomBytes } from 'node:crypto'
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
@@ -86,11 +87,18 @@ test("a packet's files go once its successor has been silent for 30 days", async
 // Only Linux lets a user without privileges make a small disk, in a namespace that no other process sees.
 const canMount = spawnSync('unshare', ['--map-root-user', '--mount', 'true']).status === 0
 
-test.runIf(canMount)('on a disk with no free byte, a claim is enforced and forget makes room', async () => {
+test.runIf(canMount).each([
+  ['enough room', 0],
+  ['too little room to rewrite the database', 500_000],
+])('with no free byte, a claim is enforced and forget works, making %s', async (_, ballast) => {
   const { home, baton, run, cwd, seat } = testTeam()
   const [{ id, session }, other] = [await seat('a', { prompt }), await seat('b')]
   await run('claim', { target: 'src/**', as: id })
   for (const one of [session, other.session]) await run('checkpoint', { session: one.id })
+  home.write(join(cwd, 'photo.jpg'), randomBytes(300_000))
+  await run('checkpoint', { session: session.id })
+  // The database has outgrown its backup.
+  baton.store.run("INSERT INTO settings (key, value) VALUES ('ballast', json_quote(hex(zeroblob(?))))", ballast)
   await baton.close()
   const [disk, after] = ['disk', 'after'].map((name) => join(home.root, name))
   mkdirSync(disk)
@@ -124,10 +132,12 @@ test.runIf(canMount)('on a disk with no free byte, a claim is enforced and forge
     env: { BATON_DATA: dataFolder(home.machine) },
     input: JSON.stringify(edit),
   }).done
-  expect(stderr).toMatch(/^cat: .*No space left on device\n$/)
+  expect(stderr).toMatch(/^cat: .*No space left on device/)
+  expect(stdout.includes('no room to rewrite'), stderr).toBe(ballast > 0)
   expect(stdout).toMatch(/is claimed by.*Forgot/s)
   expect(filesThatName(after)).toEqual([])
   const env = { BATON_HOME: after }
   expect(await home.json(['checkpoints'], { env })).toMatchObject([{ session: other.session.id }])
   expect((await home.json(['verify'], { env })).ok).toBe(true)
+  expect(await home.json(['forget', session.id, '--yes'], { env })).toMatchObject({ traces: null })
 })

@@ -6,6 +6,7 @@ import { inPlainWords, makeFileAtomic, renameFile, temporaryName, unlessMissing 
 import { dataFolder, type Machine } from '../system/machine.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import { withLock } from './lock.ts'
+import { cannotWrite } from './read-only.ts'
 import { backupFile, type Store, storeFile } from './store.ts'
 
 const smallBytes = 4 * 2 ** 20
@@ -44,11 +45,22 @@ export function discardBackup(machine: Machine): Promise<void> {
   return withLock(backupLock(machine), 'exclusive', async () => rmSync(backupFile(machine), { force: true }))
 }
 
-/** Deleted rows linger in the log, in the backup, and in pages that earlier releases freed. This removes them. */
-export async function purgeDeletedRows(store: Store): Promise<void> {
+/**
+ * Deleted rows linger in the log, in the backup, and in pages that earlier releases freed. This removes them, and
+ * returns false if the disk had no room for the last of the three, which takes a rewrite of the whole database.
+ */
+export async function purgeDeletedRows(store: Store): Promise<boolean> {
   await discardBackup(store.machine)
   const emptyLog = 'PRAGMA wal_checkpoint(TRUNCATE)'
-  store.database.exec(`${emptyLog}; PRAGMA temp_store = MEMORY; VACUUM; ${emptyLog}`)
+  try {
+    store.database.exec(`${emptyLog}; PRAGMA temp_store = MEMORY; VACUUM`)
+    return true
+  } catch (error) {
+    if (!cannotWrite(error)) throw error
+    return false
+  } finally {
+    store.database.exec(emptyLog)
+  }
 }
 
 export const isDamage = (error: unknown): boolean =>

@@ -12,6 +12,8 @@ export async function checkpointSession(session: string): Promise<void> {
 export async function forget(session: string, name: string | null): Promise<void> {
   const title = `Forget “${displayTitle({ title: name })}”?`
   const ask = (preview: string): Promise<boolean> => confirm({ title, preview, label: 'Forget', danger: true })
-  const { checkpoints, bytesFreed } = await call('forget', { session }, { confirm: ask })
-  toast(`Forgot the session and ${formatCount(checkpoints, 'checkpoint')}, which freed ${bytes(bytesFreed)}.`)
+  const { checkpoints, bytesFreed, traces } = await call('forget', { session }, { confirm: ask })
+  toast(
+    `Forgot the session and ${formatCount(checkpoints, 'checkpoint')}, which freed ${bytes(bytesFreed)}. ${traces ?? ''}`.trim(),
+  )
 }
