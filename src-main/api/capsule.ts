@@ -77,7 +77,9 @@ async function runExport(baton: Baton, input: z.output<typeof exportInput>, call
     seal: seal && (await (await import('../capsule/seal.ts')).createSealer(seal)),
     confirm: input.yes ? undefined : call.confirm,
   }
-  const exported = await withExportable(baton, name, call.cwd, (snapshot) => writeCapsule(snapshot, options, call))
+  const exported = await withExportable(baton, name, call.cwd, (snapshot) =>
+    writeCapsule(baton.machine, snapshot, options, call),
+  )
   const { getCheckpoint } = await import('../checkpoints/records.ts')
   const warning = (!getCheckpoint(baton.store, name) && baton.catalog.get(exported.session)?.resumeWarning) || null
   return { ...exported, warning, text: describeExported(exported) + (warning ? `\nWarning: ${warning}` : '') }

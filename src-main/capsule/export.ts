@@ -10,6 +10,7 @@ import { describeLeftOut, type LeftOut, omittedFrom } from '../checkpoints/work/
 import { codeOf, Refusal, UsageError } from '../system/errors.ts'
 import { clearTemporaries, isFolder, writeStreamAtomic } from '../system/files.ts'
 import { sha256 } from '../system/hash.ts'
+import type { Machine } from '../system/machine.ts'
 import { hashOf, meter, type Watch } from '../system/streams.ts'
 import { count } from '../system/text.ts'
 import { findSession } from '../team/sessions.ts'
@@ -34,8 +35,6 @@ export interface Exported {
   sealed: boolean
   /** Empty if it is sealed, since it is not scanned then. */
   secrets: LikelySecret[]
-  /** Commits travel packed, where the scan for secrets cannot see. */
-  unscannedCommits: number
   /** Uncommitted files that the checkpoint does not hold. */
   omitted: LeftOut[]
 }
@@ -111,7 +110,12 @@ async function formatOf(manifest: Manifest, { format, subagents, seal }: ExportO
   return { pack: packSwitchboard, files, omitted: all.length - files.length }
 }
 
-export async function writeCapsule(whole: Snapshot, options: ExportOptions, watch: Watch): Promise<Exported> {
+export async function writeCapsule(
+  machine: Machine,
+  whole: Snapshot,
+  options: ExportOptions,
+  watch: Watch,
+): Promise<Exported> {
   const { file, seal, format } = options
   if (isFolder(file)) throw new Refusal('bad-output', `${file} is a folder. Name the file to write.`)
   if (!isFolder(dirname(file))) throw new Refusal('bad-output', `There is no folder ${dirname(file)} to write into.`)
@@ -120,7 +124,7 @@ export async function writeCapsule(whole: Snapshot, options: ExportOptions, watc
   const manifest = withOnly(whole.manifest, files)
   const hashes = new Map<string, string>()
   const again = withChangeCheck(whole, hashes)
-  const exposure = seal ? undefined : new Exposure()
+  const exposure = seal ? undefined : new Exposure(machine, whole)
   const scanned = (read: Read): Read => (exposure ? (path) => exposure.scan(path, read(path)) : read)
   // Where nobody is to be asked, the scan waits for the second reading, and runs beside compression.
   const first = options.confirm ? scanned(whole.read) : whole.read
@@ -140,20 +144,16 @@ export async function writeCapsule(whole: Snapshot, options: ExportOptions, watc
     session: manifest.nativeId,
     sealed: Boolean(seal),
     secrets: exposure?.secrets ?? [],
-    unscannedCommits: work?.git?.unpushed ?? 0,
     omitted: omittedFrom(work),
   }
 }
 
 export function describeExported(exported: Exported): string {
-  const { file, bytes, sealed, secrets, omittedSubagentFiles, unscannedCommits, omitted } = exported
+  const { file, bytes, sealed, secrets, omittedSubagentFiles, omitted } = exported
   return [
     `Wrote ${file} (${count(bytes, 'byte')}, ${sealed ? 'sealed' : 'not sealed'}).`,
     ...(omittedSubagentFiles > 0 ? [`${count(omittedSubagentFiles, 'subagent file')} stayed behind.`] : []),
     ...describeSecrets(secrets),
-    ...(unscannedCommits > 0
-      ? [`It carries ${count(unscannedCommits, 'unpushed commit')}, not scanned for secrets.`]
-      : []),
     ...describeLeftOut('Not in the capsule:', omitted),
   ].join('\n')
 }

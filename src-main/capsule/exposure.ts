@@ -1,7 +1,12 @@
 import { setImmediate } from 'node:timers/promises'
-import { totalBytes } from '../checkpoints/manifest.ts'
+import { isPack, type Manifest, siblingPrefix, totalBytes } from '../checkpoints/manifest.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
+import { listEncrypted } from '../checkpoints/work/encrypted.ts'
 import { describeLeftOut } from '../checkpoints/work/omitted.ts'
+import { withScratch } from '../chunks/chunks.ts'
+import { readPackObjects } from '../git/pack.ts'
+import { codeOf } from '../system/errors.ts'
+import type { Machine } from '../system/machine.ts'
 import { isSecretFile, secretScanner } from '../system/secrets/scan.ts'
 import { type Bytes, meter, type Watch } from '../system/streams.ts'
 import { count } from '../system/text.ts'
@@ -13,9 +18,32 @@ export interface LikelySecret {
   count: number
 }
 
+/** The length of the commit ids in a pack, which tells git's hash function. */
+function idLengthIn({ work, version }: Manifest, path: string): number {
+  const tree = work?.siblings?.find(({ root }) => path.startsWith(siblingPrefix(root, version))) ?? work
+  return tree?.git?.head?.length ?? 0
+}
+
+async function findKinds(bytes: Bytes): Promise<string[]> {
+  using scanner = secretScanner()
+  for await (const chunk of bytes) scanner.push(chunk)
+  return (await scanner.end()).map(({ kind }) => kind)
+}
+
 /** What a checkpoint would show to someone else, whether it goes as a capsule or to a teammate. */
 export class Exposure {
   readonly #found = new Map<string, LikelySecret[]>()
+  readonly #machine: Machine
+  readonly #snapshot: Snapshot
+  readonly #packs: Set<string>
+  readonly #encrypted: Set<string>
+
+  constructor(machine: Machine, snapshot: Snapshot) {
+    this.#machine = machine
+    this.#snapshot = snapshot
+    this.#packs = new Set(snapshot.manifest.files.filter(isPack).map(({ path }) => path))
+    this.#encrypted = new Set(listEncrypted(snapshot.manifest))
+  }
 
   get secrets(): LikelySecret[] {
     return [...this.#found.values()].flat()
@@ -24,6 +52,10 @@ export class Exposure {
   /** Passes a file's bytes on, and scans them the first time. */
   async *scan(path: string, bytes: Bytes): AsyncGenerator<Uint8Array> {
     if (this.#found.has(path)) return yield* bytes
+    if (this.#packs.has(path)) {
+      this.#note(path, await this.#scanPack(path))
+      return yield* bytes
+    }
     using scanner = secretScanner()
     for await (const chunk of bytes) {
       yield chunk
@@ -32,7 +64,27 @@ export class Exposure {
       scanner.push(chunk)
     }
     const kinds = (await scanner.end()).map(({ kind }) => kind)
-    if (kinds.length === 0 && path.startsWith('work/') && isSecretFile(path)) kinds.push('file named like a secret')
+    if (this.#encrypted.has(path)) kinds.push('plain text of a file that git encrypts')
+    if (kinds.length === 0 && /^(work|sibling)\//.test(path) && isSecretFile(path))
+      kinds.push('file named like a secret')
+    this.#note(path, kinds)
+  }
+
+  /** Commits are compressed, so git must unpack them first. */
+  async #scanPack(path: string): Promise<string[]> {
+    const { manifest, read } = this.#snapshot
+    try {
+      const kinds = await withScratch(this.#machine, (scratch) =>
+        findKinds(readPackObjects(this.#machine, scratch, read(path), idLengthIn(manifest, path))),
+      )
+      return kinds.map((kind) => `${kind} in an unpushed commit or stash`)
+    } catch (error) {
+      if (codeOf(error) === 'git-failed') return ['commits that git could not unpack for the scan']
+      throw error
+    }
+  }
+
+  #note(path: string, kinds: string[]): void {
     this.#found.set(
       path,
       [...Map.groupBy(kinds, String)].map(([kind, all]) => ({ path, kind, count: all.length })),
@@ -40,8 +92,9 @@ export class Exposure {
   }
 }
 
-export async function findLikelySecrets({ manifest, read }: Snapshot, watch: Watch): Promise<LikelySecret[]> {
-  const exposure = new Exposure()
+export async function findLikelySecrets(machine: Machine, snapshot: Snapshot, watch: Watch): Promise<LikelySecret[]> {
+  const { manifest, read } = snapshot
+  const exposure = new Exposure(machine, snapshot)
   const reading = meter(watch, 'Looking for secrets', totalBytes(manifest))
   for (const { path } of manifest.files) for await (const _ of exposure.scan(path, reading(read(path))));
   return exposure.secrets

@@ -37,6 +37,15 @@ async function withWork() {
   return { ...made, cwd, session, turn, git, commit, survivors, first: (await turn()).id }
 }
 
+test('the last checkpoint with a stash that was then dropped is spared', async () => {
+  const { git, session, turn, survivors } = await withWork()
+  session.command('git stash -u')
+  git('stash', '-u')
+  const { id } = await turn()
+  git('stash', 'drop')
+  expect(await survivors()).toContainEqual({ id, lostNext: 'work' })
+})
+
 test.each([
   ['git clean', 'work', ({ git }) => git('clean', '-fdq')],
   ['git checkout', 'work', ({ git }) => git('checkout', '-q', '.')],

@@ -62,6 +62,12 @@ test('a stopped merge goes on with both of its parents, and an undo ends it', as
   expect(b.sh('git commit -qm merged; git rev-parse HEAD^1 HEAD^2')).toBe(a.sh('git rev-parse main feat'))
 })
 
+test('an export asks about a secret that is only in an unpushed commit', async () => {
+  const { a } = twoClones()()
+  a.sh(`echo "token = ghp_${'aB3dE6gH9'.repeat(4)}" >a.txt; git commit -qam leak; git revert --no-edit HEAD`)
+  await expect(a.send({ yes: false })).rejects.toThrow(/1 likely secret.*in an unpushed commit/s)
+})
+
 test('a private file comes back private', async () => {
   const { a, b } = twoClones()()
   for (const path of ['a.txt', 'notes.md']) {
@@ -163,6 +169,11 @@ describe('files that git-crypt encrypts', { tags: 'programs' }, () => {
     a.writes('a.txt', 'work\n')
     return { a, b, key: join(a.home.folder, 'key') }
   }
+
+  test('an export asks before it writes them in the clear', async () => {
+    const { a } = encrypted()
+    await expect(a.send({ yes: false })).rejects.toThrow(/conf\/prod\.yml.*git encrypts/)
+  })
 
   test('a locked clone gets no plain text until it is unlocked', async () => {
     const { a, b, key } = encrypted()

@@ -67,7 +67,7 @@ export async function push(
   const manifest = checkpoint && readManifest(store, checkpoint.id)
   const secrets =
     manifest && device?.teammate
-      ? await withCheckpoint(baton, manifest.id, (whole) => findLikelySecrets(whole, controls))
+      ? await withCheckpoint(baton, manifest.id, (whole) => findLikelySecrets(baton.machine, whole, controls))
       : []
   if (secrets.length > 0)
     await controls.confirm?.(
