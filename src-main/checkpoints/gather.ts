@@ -127,7 +127,7 @@ export async function gather(
     cwd,
     source: { name: hostname(), platform: machine.platform, configFolder: profile.folder },
     project: readProjectIdentity(machine, cwd),
-    work: work && { ...work, supersedes: received.filter(({ heldBack }) => !heldBack) },
+    work: work && { ...work, supersedes: received.filter(({ heldBack, apartIn }) => !heldBack && !apartIn) },
     files: sources,
   }
   const byPath = new Map(sources.map((source) => [source.path, source]))

@@ -98,7 +98,9 @@ async function listArrivals(
   const arrivals = await hashArrivals(snapshot, work, now)
   // A session that stays behind in another folder never sees this work, so its later files do not build on it.
   const staysBehind = local && placement.changes.length === 0 && realPath(local.cwd) !== cwd
-  return staysBehind ? [...(before.received ?? []), ...arrivals.filter(({ heldBack }) => heldBack)] : arrivals
+  return staysBehind
+    ? [...(before.received ?? []), ...arrivals.map((file) => ({ ...file, apartIn: work.root }))]
+    : arrivals
 }
 
 function carryOut(

@@ -68,6 +68,15 @@ test('an export asks about a secret that is only in an unpushed commit', async (
   await expect(a.send({ yes: false })).rejects.toThrow(/1 likely secret.*in an unpushed commit/s)
 })
 
+test('another worktree that has only ignored files is named, and not made again', async () => {
+  const { a, b } = twoClones({ '.gitignore': '.env\n' })()
+  const root = `${a.cwd}-feature`
+  a.sh(`git worktree add -q ${root} -b feature; touch ${root}/.env; git commit -qm later --allow-empty`)
+  a.session.edit(join(root, '.gitignore'))
+  const arrived = await b.take(await a.send())
+  expect([leftOut(arrived), arrived.outcome.elsewhere]).toEqual([{ [`${root}/.env`]: 'ignored by git' }, []])
+})
+
 test('a private file comes back private', async () => {
   const { a, b } = twoClones()()
   for (const path of ['a.txt', 'notes.md']) {

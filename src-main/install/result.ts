@@ -10,7 +10,7 @@ import type { Placement } from './placement.ts'
 import type { Plan } from './plan.ts'
 import { type InstallPreview, launchOf } from './preview.ts'
 import { leftOutOf, planNotes, plannedSteps, putElsewhereBy } from './work/describe.ts'
-import { changesTree, treesOf } from './work/plan.ts'
+import { changesCheckout, treesOf } from './work/plan.ts'
 import type { WorkStep } from './work/steps.ts'
 
 /** The result of an install, as the command line and the window both show it. */
@@ -89,7 +89,7 @@ export function buildInstallResult(
   { id, relief, unfiltered }: { id: string | null; relief: string | null; unfiltered: LeftOut[] },
 ): Installed {
   const { placement, work } = plan
-  const trees = work && !work.blocked ? treesOf(work).filter(changesTree) : []
+  const trees = work && !work.blocked ? treesOf(work).filter(changesCheckout) : []
   const findings = [...placement.findings]
   const outcome: InstallOutcome = {
     done: [

@@ -79,11 +79,12 @@ test('what a program of the session rewrote comes home', async () => {
   expect([(await a.take(await b.send())).cwd, a.read('b.txt')]).toEqual([a.cwd, 'formatted\n'])
 })
 
-test('work that B applied in a worktree, which the session did not follow, stays on A', async () => {
+test("work that B applied in a worktree, which the session did not follow, stays on A and in B's checkpoints", async () => {
   const { a, b } = twoClones()()
   b.sh('echo mine >>a.txt')
   const { arrived, before } = await sendOut({ a, b }, { work: false })
   expect((await b.run('restore', { checkpoint: arrived.checkpoint, yes: true })).cwd).not.toBe(b.cwd)
+  expect((await b.run('checkpoint', { session: b.id })).changedFiles).toBe(1 + 5)
   b.writes('cart.js', 'written without the work in sight')
   await a.take(await b.send())
   expect(filesOf(a.cwd)).toEqual(before)

@@ -145,9 +145,9 @@ async function captureTreeAnyway(machine: Machine, request: TreeRequest): Promis
 
 /** A session's changed files, unpushed commits and stash, in its folder and in the other trees that it worked in. */
 export async function captureWork(machine: Machine, request: WorkRequest): Promise<CapturedWork> {
-  const { cwd, evidence } = request
+  const { cwd, evidence, received = [] } = request
   const { worktree } = locateFolder(machine, cwd)
-  const { trees, omitted } = findOtherTrees(machine, cwd, evidence)
+  const { trees, omitted } = findOtherTrees(machine, cwd, evidence, received)
   const roots = [worktree, ...trees.map(({ root }) => root)]
   const written = evidence.written.map((path) => resolveEdited(cwd, path))
   const inOwn = written.filter(
@@ -162,7 +162,10 @@ export async function captureWork(machine: Machine, request: WorkRequest): Promi
     const isFirst = roots.find((one) => locateFolder(machine, one).root === repository) === root
     const wanted = { ...request, cwd: root, written, previous, trees: isFirst ? roots : undefined }
     const { sources, failure: _, ...sibling } = await captureTreeAnyway(machine, wanted)
-    if (!hasWork(sibling) && sibling.omitted.length === 0) continue
+    if (!hasWork(sibling)) {
+      work.omitted.push(...sibling.omitted.map((one) => ({ ...one, path: `${root}/${one.path}` })))
+      continue
+    }
     if (work.sources.length + sources.length > limits.files - 5000) {
       work.omitted.push({ path: root, why: 'too-many' })
       continue

@@ -1,11 +1,14 @@
 import type { Store } from '../../store/store.ts'
 import type { Work } from '../manifest.ts'
 
-/**
- * A file as it lay here once a session's work had arrived. `heldBack`: an arriving commit changed the file, but Baton did
- * not write it. Git shows that as a change, which is nobody's work.
- */
-export type ReceivedFile = Work['supersedes'][number] & { arrivedAt?: number; heldBack?: boolean }
+/** A file as it lay here once a session's work had arrived. */
+export type ReceivedFile = Work['supersedes'][number] & {
+  arrivedAt?: number
+  /** An arriving commit changed the file, but Baton did not write it. Git shows that as a change, which is nobody's work. */
+  heldBack?: boolean
+  /** The worktree that the file went into, where the session did not follow it there. */
+  apartIn?: string
+}
 
 export function readReceivedWork(store: Store, session: string): ReceivedFile[] {
   const row = store.get<{ files: string }>('SELECT files FROM received_work WHERE session = ?', session)

@@ -9,6 +9,7 @@ import { isCheckout, locateFolder } from '../../system/worktree.ts'
 import type { Omission } from '../manifest.ts'
 import { privateFolders, resolveEdited } from './changes.ts'
 import type { Evidence } from './evidence.ts'
+import type { ReceivedFile } from './received.ts'
 
 /** A working tree beside the session's own. `inside` is its path within the session's folder, if that is a plain one. */
 export interface OtherTree {
@@ -40,11 +41,12 @@ function nameRepositories(machine: Machine, folder: string, skipped: string[]): 
     : names.filter(hasWork).map((path) => ({ path, why: 'repository', note }))
 }
 
-/** The other working trees in which the session worked, and its work that is in none. */
+/** The other working trees in which the session worked or its work arrived, and its work that is in none. */
 export function findOtherTrees(
   machine: Machine,
   cwd: string,
   { written, listFolders }: Evidence,
+  received: ReceivedFile[],
 ): { trees: OtherTree[]; omitted: Omission[] } {
   const own = locateFolder(machine, cwd)
   const isPlain = !isWorkingTree(new Git(machine, own.worktree))
@@ -53,7 +55,7 @@ export function findOtherTrees(
   const outside: string[] = []
   const files = Map.groupBy(new Set(written.map((path) => resolveEdited(cwd, path))), dirname)
   const ranIn = isPlain ? listFolders().map((folder) => resolveEdited(cwd, folder)) : []
-  for (const folder of new Set([...files.keys(), ...ranIn])) {
+  for (const folder of new Set([...files.keys(), ...ranIn, ...received.flatMap(({ apartIn }) => apartIn ?? [])])) {
     const { root, worktree } = locateFolder(machine, folder)
     const holds = (other: string): boolean => pathWithin(other, folder) !== undefined
     const belongs = root === own.root || (isPlain && holds(own.worktree) && !barred.some(holds))

@@ -64,7 +64,7 @@ export interface WorkPlan extends Required<Pick<CheckoutChange, 'branches' | 'st
   siblings: WorkPlan[]
 }
 
-const changesCheckout = ({ steps, worktree, from, to, merging }: WorkPlan): boolean =>
+export const changesCheckout = ({ steps, worktree, from, to, merging }: WorkPlan): boolean =>
   steps.length > 0 || worktree !== null || from !== to || merging.length > 0
 
 export const changesTree = (plan: WorkPlan): boolean =>
