@@ -72,6 +72,8 @@ test('a replaced Claude Code does not go on when its limit resets, and one that 
   await terminal.type(waking)
   await terminal.waitFor('does not go on by itself', { lostKey: 'Enter' })
   expect(agents.model.requests).toHaveLength(before)
+  // It puts a refused prompt back into its input.
+  terminal.press('C-c')
   expect(await turn(agents, terminal, 'What did you do?')).toContain('was replaced')
 })
 

@@ -93,8 +93,8 @@ export async function startAgents(home) {
     killService: () => killService(home),
     /** Runs one headless turn to its end, and throws if the agent fails, unless it `mayFail`. */
     async run(agent, prompt, { cwd, resume = undefined, args = [], env = {}, mayFail = false }) {
-      // In a folder that it does not trust, Codex may only read.
-      if (agent === 'codex') trustFolder(home, cwd)
+      // In a folder that it does not trust, Codex may only read, and Copilot CLI skips the project's settings.
+      if (agent === 'codex' || agent === 'copilot-cli') trustFolder(home, cwd)
       const result = await home.start(headless[agent](resume, args), { cwd, env, input: prompt }).done
       if (result.code !== 0 && !mayFail) {
         throw new Error(`${agent} exited with ${result.code}:\n${result.stderr}\n${result.stdout}`)
