@@ -50,7 +50,12 @@ async function holder(home, cwd, member, target) {
 const allowances = { opencode: ['permission='], 'copilot-cli': ['allowedTools=write', 'allowedTools=shell'] }
 
 async function relieve(home, instance, agent) {
-  const allowed = ['--access', 'edit', ...(allowances[agent] ?? ['ignoredRules=']).flatMap((one) => ['--set', one])]
+  // Gemini CLI's own rules allow it both, and leave it one tool to ask for.
+  const allowed = [
+    '--access',
+    agent === 'gemini-cli' ? 'ask' : 'edit',
+    ...(allowances[agent] ?? ['ignoredRules=']).flatMap((one) => ['--set', one]),
+  ]
   const { id } = await home.json(['relief', 'request', instance])
   return { id, ...(await home.json(['relief', 'approve', id, '--agent', agent, ...allowed, '--yes', '--no-launch'])) }
 }

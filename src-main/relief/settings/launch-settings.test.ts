@@ -152,6 +152,11 @@ test.each([
   expect([mayAllowMore(table, stricter, looser), mayAllowMore(table, looser, stricter)]).toEqual([false, true])
 })
 
+test('a level that asks leaves out the tools that were allowed', async () => {
+  const { relieve, coder } = await startedWith(['--allowedTools', 'Bash'], 'acceptEdits')
+  expect(lineOf(await relieve(coder.id, { access: 'ask' }))).not.toContain('--allowedTools')
+})
+
 test("Copilot CLI's sandbox is repeated", () => {
   const { launchSettings: table } = agents['copilot-cli']
   const words = ['--allow-all-tools', '--sandbox']

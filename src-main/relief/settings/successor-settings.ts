@@ -138,7 +138,8 @@ export async function inheritSettings(
   const level = chose ?? (isRepeated ? access : strictest([access ?? 'ask', most]))
 
   // Its own settings files may allow what the predecessor had to ask for.
-  const sharesRules = isSameAgent && lost.length === 0 && !before.unknownFlags?.length
+  const sharesRules =
+    isSameAgent && lost.length === 0 && !before.unknownFlags?.length && chose !== 'read' && chose !== 'ask'
   const extra = has.allows.filter(
     ({ text }) => level !== 'all' && !(sharesRules && had.allows.some((one) => one.text === text)),
   )
@@ -148,12 +149,16 @@ export async function inheritSettings(
   const ignoredRules = [...(chose ? [] : (carried.ignoredRules ?? [])), ...ignored.map(({ text }) => text)]
   const settings = validSettings(table, {
     ...carried,
+    ...(!sharesRules && { allowedTools: [] }),
     ...(!isRepeated && level && table.forAccess[level]),
     ignoredRules,
   })
 
   const ranWith = settingsText(before)
-  const why = doubts.length > 0 ? ` It asks, since ${doubts.map(([reason]) => reason).join('; and ')}.` : ''
+  const reasons = doubts.flatMap(([reason, limit]) =>
+    limit === level && (isSameAgent || limit === 'ask') ? reason : [],
+  )
+  const why = reasons.length > 0 ? ` It gets no more, since ${reasons.join('; and ')}.` : ''
   const gets = `${name} starts with ${settingsText({ agent: to.agent, settings }) || 'its defaults'}`
   const leftOut = isSameAgent && leftText((restricting) => !restricting)
   const warnings = {
