@@ -4,11 +4,11 @@ import { chmodSync, utimesSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Script } from '../../src-main/agents/claude-code/script.ts'
-import { watch } from '../../src-main/api/watch.ts'
 import { Stage } from '../../src-main/desktop/demo/stage.ts'
+import { watch } from '../../src-main/maintenance/watch.ts'
 import { programFile } from '../../src-main/system/programs.ts'
 import { addInstance, getInstance, retire } from '../../src-main/team/instances.ts'
-import { enrol } from '../../src-main/team/sessions.ts'
+import { ensureSession } from '../../src-main/team/sessions.ts'
 import { makeCorpus } from './corpus.mjs'
 
 const minutesInYear = 365 * 24 * 60
@@ -38,7 +38,7 @@ async function homeWithPast(bench, reliefs) {
       const [predecessor, successor] = ['a', 'b'].map((side) => {
         const { id, file } = new Script(machine, { cwd }).prompt(`Task ${n}.`).reply('Done.')
         utimesSync(file, new Date(machine.now()), new Date(machine.now()))
-        const session = enrol(store, { agent: 'claude-code', id, file, cwd }).id
+        const session = ensureSession(store, { agent: 'claude-code', id, file, cwd }).id
         const fields = { id: `past-${n}#${side}`, member: `past-${n}`, session, state: 'awake' }
         return addInstance(store, { ...getInstance(store, first), ...fields }).id
       })

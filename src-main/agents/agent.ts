@@ -125,7 +125,10 @@ export interface Agent {
   compactsAt(facts: ContextFacts, machine: Machine): CompactionPoint | null
   reader(): Promise<Reader>
   permissions?(): Promise<Permissions>
-  files(): Promise<SessionFiles>
-  hooks(): Promise<Hooks>
-  installer(): Promise<Installer>
+  /** Without this, a checkpoint holds the transcript alone. */
+  files?(): Promise<SessionFiles>
+  /** Without these, set-up leaves the agent alone, and no claim stops its edits. */
+  hooks?(): Promise<Hooks>
+  /** Without this, Baton writes no session for the agent: its sessions arrive as packets, and it is no successor. */
+  installer?(): Promise<Installer>
 }

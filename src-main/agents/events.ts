@@ -138,7 +138,7 @@ export interface CallEvent extends Common, Result {
   /** Those of `files` that it deletes or moves away. */
   deletes?: string[]
   /** They are the agent's own memory or plans, not the project's. */
-  keeps?: 'memory' | 'plan'
+  ownFile?: 'memory' | 'plan'
   /** One short line for any other tool: the path read, the pattern sought. */
   subject?: string
   /** Its subject is a file that it reads. */

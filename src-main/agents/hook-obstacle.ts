@@ -9,7 +9,7 @@ import { findMissingFromShim, shimCommand } from './shim.ts'
 /** Why an agent will not run Baton's hooks. Without them, no claim or fence stops it and no message reaches it. */
 export interface HookObstacle {
   /** `silent`: the settings are in order, yet no hook has reported from a session that runs. */
-  code: 'not-set-up' | 'no-program' | 'held-back' | 'silent'
+  code: 'no-hooks' | 'not-set-up' | 'no-program' | 'held-back' | 'silent'
   /** The cause and its remedy, in sentences that follow the name of the agent or session. */
   message: string
 }
@@ -37,7 +37,8 @@ export async function findHookObstacle(
   cwd: string,
 ): Promise<HookObstacle | undefined> {
   const there = inProfile(machine, profile)
-  const hooks = await agents[profile.agent].hooks()
+  const hooks = await agents[profile.agent].hooks?.()
+  if (!hooks) return { code: 'no-hooks', message: `Baton has no hooks for ${agents[profile.agent].name}.` }
   const command = shimCommand(machine, 'hook', profile.agent)
   const entries = hooks.wiring(there, command, { ...command, variables: [] }).hooks
   // A file of Baton's own holds the command as JSON, either as a line or as arguments.

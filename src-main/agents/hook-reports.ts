@@ -18,7 +18,7 @@ export interface HookReport {
   contextWindow?: number
 }
 
-const keepMs = 24 * 60 * 60_000
+const lifetimeMs = 24 * 60 * 60_000
 
 const folderOf = (machine: Machine): string => join(dataFolder(machine), 'hook-reports')
 const fileOf = (machine: Machine, session: string): string =>
@@ -46,7 +46,7 @@ function removeOldReports(machine: Machine): void {
   for (const session of listHookReports(machine)) {
     const { at = 0, kind, process } = readHookReport(machine, session) ?? {}
     const mayRun = kind !== 'end' && process && pidExists(process.pid)
-    if (machine.now() - at > keepMs && !mayRun) rmSync(fileOf(machine, session), { force: true })
+    if (machine.now() - at > lifetimeMs && !mayRun) rmSync(fileOf(machine, session), { force: true })
   }
 }
 

@@ -2,7 +2,9 @@ import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { processStart } from '../system/processes.ts'
+import { codexSession } from '../testing/codex-session.ts'
 import { makeHome } from '../testing/home.ts'
+import { testTeam } from '../testing/team.ts'
 import { projectKey } from './claude-code/config.ts'
 import { prompts } from './envelope.ts'
 import { agents, enclosingAgents } from './index.ts'
@@ -105,4 +107,20 @@ test('a Claude Code session is present while its own process lives', () => {
     { session: 'killed', liveness: 'killed', headless: true },
     { session: 'resumed', liveness: 'busy', headless: false, pid: process.pid },
   ])
+})
+
+test('an agent with only a reader and a launch line is read, checkpointed and relieved', async () => {
+  const whole = agents.codex
+  agents.codex = { ...whole, files: undefined, hooks: undefined, installer: undefined }
+  onTestFinished(() => {
+    agents.codex = whole
+  })
+  const { run, relieve, seat, home, cwd } = testTeam()
+  const session = codexSession(home, { cwd }).prompt('Price the okapi.').reply('Done.')
+  const { id } = await run('checkpoint', { session: session.id })
+  expect((await run('checkpoints show', { checkpoint: id })).lastInstruction).toBe('Price the okapi.')
+  expect((await run('setup', { agent: ['codex'], dryRun: true })).changes).toEqual([])
+  expect(JSON.stringify(await run('doctor'))).not.toContain('TypeError')
+  expect((await relieve(session.id, { agent: 'claude-code' })).packet).toContain('Price the okapi.')
+  await expect(relieve((await seat()).id, { agent: 'codex' })).rejects.toThrow('cannot write a session for Codex')
 })

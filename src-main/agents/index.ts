@@ -1,9 +1,13 @@
+import { basename } from 'node:path'
+import { Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import type { Agent, AgentId } from './agent.ts'
 import { claudeCode } from './claude-code/index.ts'
 import { codex } from './codex/index.ts'
 import { copilotCli } from './copilot-cli/index.ts'
+import type { SessionFile } from './files.ts'
 import { geminiCli } from './gemini-cli/index.ts'
+import type { Installer } from './installer.ts'
 import { opencode } from './opencode/index.ts'
 
 export const agents: Record<AgentId, Agent> = {
@@ -28,4 +32,16 @@ export function enclosingAgents(machine: Machine): { agent: AgentId; session?: s
     const shell = shellOf(machine)
     return shell ? [{ agent: id, ...shell }] : []
   })
+}
+
+/** A session's own files as they are now, transcript first. */
+export async function listAgentFiles(session: { agent: AgentId; id: string; file: string }): Promise<SessionFile[]> {
+  const { agent, file } = session
+  return (await agents[agent].files?.())?.list(session) ?? [{ role: 'transcript', path: basename(file), file }]
+}
+
+export async function requireInstaller(agent: AgentId): Promise<Installer> {
+  const { name, installer } = agents[agent]
+  if (!installer) throw new Refusal('no-installer', `Baton cannot write a session for ${name}. Choose another agent.`)
+  return installer()
 }

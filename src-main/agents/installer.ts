@@ -63,7 +63,7 @@ export interface Installer {
   /** Why this machine's agent cannot take these files, as the start of a sentence. They then arrive as a packet. */
   findObstacle?(machine: Machine, files: CarriedFile[]): Promise<string | undefined>
   /** Whether a session from elsewhere can keep its id. */
-  keepsId: boolean
+  reusesId: boolean
   newId(machine: Machine): string
   /** Whether an id from outside is one that the agent could have given. */
   isId(id: string): boolean

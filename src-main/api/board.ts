@@ -16,7 +16,7 @@ export const boardOperations = {
     async run(baton, { cached }, { signal, progress }) {
       if (!cached) {
         await baton.catalog.refresh({ signal, progress })
-        await (await import('../relief/successor/bind.ts')).bindStartedSuccessors(baton)
+        await (await import('../relief/bind.ts')).bindStartedSuccessors(baton)
       }
       const { readBoard } = await import('../team/board.ts')
       return { rows: await readBoard(baton), now: baton.machine.now() }

@@ -73,7 +73,7 @@ export async function isCaller(baton: Baton, instance: Instance, { caller }: Cal
   if (caller.kind === 'person') return false
   if (!caller.session) return (caller.agent ?? instance.agent) === instance.agent
   // A successor without hooks is not bound to its instance until this runs.
-  await (await import('../relief/successor/bind.ts')).bindStartedSuccessors(baton)
+  await (await import('../relief/bind.ts')).bindStartedSuccessors(baton)
   return findSessionInstance(baton.store, caller.session)?.id === instance.id
 }
 

@@ -6,7 +6,7 @@ import { findingLines } from '../handoff/check/findings.ts'
 import { reasonsField } from '../handoff/draft/reasons.ts'
 import type { Decision, Inheritance } from '../handoff/inheritance.ts'
 import type { ParsedHandoff } from '../handoff/read.ts'
-import { bindStartedSuccessors } from '../relief/successor/bind.ts'
+import { bindStartedSuccessors } from '../relief/bind.ts'
 import { codeOf, Refusal, UsageError } from '../system/errors.ts'
 import { findSessionInstance, getInstance, isInstanceId } from '../team/instances.ts'
 import { findOpenRequest } from '../team/reliefs.ts'
@@ -29,7 +29,7 @@ const words = z.string().max(65_536).regex(/\S/, 'It is blank.')
 
 /** The session whose handoff is meant. Unlike `claim`, this does not make a session join the team. */
 async function resolveSubject(baton: Baton, { as, session }: Whose, call: Call): Promise<Subject> {
-  const { readInstanceRecord } = await import('../relief/review/record.ts')
+  const { readInstanceRecord } = await import('../relief/instance-record.ts')
   await bindStartedSuccessors(baton)
   if (as && session) throw new UsageError('Give --as or a session, not both.')
   const name = as ?? session ?? (call.caller.kind === 'agent' ? call.caller.session : undefined)
@@ -252,11 +252,11 @@ export const handoffOperations = {
     hidden: true,
     input: z.object({ text: words, ...whose }),
     async run(baton, input, call) {
-      const [{ enrolBrief }, { removeUnpin }] = await Promise.all([
+      const [{ ensureHandoffSession }, { removeUnpin }] = await Promise.all([
         import('../handoff/chain.ts'),
         import('../handoff/revisions.ts'),
       ])
-      removeUnpin(baton.store, enrolBrief(baton.store, await resolveSubject(baton, input, call)), input.text)
+      removeUnpin(baton.store, ensureHandoffSession(baton.store, await resolveSubject(baton, input, call)), input.text)
       return null
     },
   }),

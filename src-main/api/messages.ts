@@ -100,7 +100,7 @@ export const messageOperations = {
     input: z.object({ ids: z.array(z.string()).default([]).describe('Ids of messages, or "packet"'), as: asField }),
     async run(baton, { ids, as }, call) {
       const { store } = baton
-      const { acknowledgePacket } = await import('../relief/successor/bind.ts')
+      const { acknowledgePacket } = await import('../relief/bind.ts')
       const instance = await resolveActingInstance(baton, as, call)
       await refuseOthers(baton, instance, call, 'acknowledge its messages')
       const { id } = instance

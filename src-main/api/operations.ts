@@ -6,7 +6,7 @@ import { checkpointOperations } from './checkpoints.ts'
 import type { Call, Operations } from './define-operation.ts'
 import { handoffOperations } from './handoff.ts'
 import { keepingOperations } from './keeping.ts'
-import { maintenanceOperations } from './maintenance.ts'
+import { maintenanceOperations, verifyOperations } from './maintenance.ts'
 import { messageOperations } from './messages.ts'
 import { type Performed, performFrom } from './perform.ts'
 import { presetOperations } from './presets.ts'
@@ -18,7 +18,6 @@ import { setupOperations } from './setup.ts'
 import { sidebarOperations } from './sidebar.ts'
 import { syncOperations } from './sync.ts'
 import { teamOperations } from './team.ts'
-import { verifyOperations } from './verify.ts'
 
 const table = {
   ...sessionOperations,

@@ -1,17 +1,15 @@
 import { z } from 'zod'
 import { agentIds, agents } from '../agents/index.ts'
 import { validSettings } from '../agents/launch-settings.ts'
-import { parseAssignments } from '../relief/settings/assignments.ts'
-import { listPresets, type Preset, removePreset, savePreset } from '../relief/settings/presets.ts'
-import { withAbsolutePaths } from '../relief/settings/session-settings.ts'
-import { settingsText } from '../relief/settings/successor-settings.ts'
+import { parseAssignments } from '../relief/assignments.ts'
+import { listPresets, presetLine, removePreset, savePreset } from '../relief/presets.ts'
+import { withAbsolutePaths } from '../relief/session-settings.ts'
+import { settingsText } from '../relief/successor-settings.ts'
 import { Refusal } from '../system/errors.ts'
 import { operation } from './define-operation.ts'
 import { setField } from './fields.ts'
 
 const nameField = z.string().trim().min(1).max(80).describe("The preset's name")
-const presetLine = (preset: Preset): string =>
-  `${preset.name}  ${agents[preset.agent].name}: ${settingsText(preset) || 'its defaults'}`
 
 export const presetOperations = {
   presets: operation({

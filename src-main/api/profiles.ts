@@ -4,34 +4,15 @@ import { agentIds, agents } from '../agents/index.ts'
 import {
   currentProfile,
   forgetProfile,
-  listProfiles,
-  type Profile,
   profileAt,
   profileName,
   profileNamed,
   rememberProfile,
 } from '../agents/profiles.ts'
+import { listProfileRows, profilesText } from '../setup/profile-list.ts'
 import { Refusal } from '../system/errors.ts'
-import { type Machine, typedPath } from '../system/machine.ts'
+import { typedPath } from '../system/machine.ts'
 import { operation } from './define-operation.ts'
-
-export interface ProfileRow extends Omit<Profile, 'selector'> {
-  /** Whether this environment selects it. */
-  current: boolean
-}
-
-/** Leaves out the usual folders of agents that were never run here. */
-function listProfileRows(machine: Machine): ProfileRow[] {
-  return listProfiles(machine)
-    .map(({ name, agent, folder }) => ({ name, agent, folder, current: currentProfile(machine, agent).name === name }))
-    .filter(({ folder, current }) => !current || existsSync(folder))
-}
-
-function profilesText(rows: ProfileRow[]): string {
-  const width = Math.max(...rows.map(({ name }) => name.length))
-  const lines = rows.map(({ name, agent, folder }) => `${name.padEnd(width)}  ${agent.padEnd(11)}  ${folder}`)
-  return lines.join('\n') || 'No agent has a config folder here yet. `baton profiles add AGENT FOLDER` names one.'
-}
 
 export const profileOperations = {
   profiles: operation({

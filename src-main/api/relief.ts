@@ -1,9 +1,9 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
 import { reasonsField } from '../handoff/draft/reasons.ts'
-import { letGo, reject, requestRelief, snooze } from '../relief/requests/request.ts'
-import { launchText, summaryLine } from '../relief/review/text.ts'
-import { bindStartedSuccessors } from '../relief/successor/bind.ts'
+import { bindStartedSuccessors } from '../relief/bind.ts'
+import { letGo, reject, requestRelief, snooze } from '../relief/request.ts'
+import { launchText, summaryLine } from '../relief/review-text.ts'
 import { count } from '../system/text.ts'
 import { listReliefs } from '../team/current.ts'
 import { findInstance, findSessionInstance } from '../team/instances.ts'
@@ -33,7 +33,7 @@ export const reliefOperations = {
       const { caller } = call
       const acting = await resolveActingInstance(baton, instance, call, true)
       // Its process may be gone by the time of the review.
-      await (await import('../relief/settings/session-settings.ts')).readInstanceSettings(baton, acting)
+      await (await import('../relief/session-settings.ts')).readInstanceSettings(baton, acting)
       const predecessor = acting.id
       const requestedBy =
         caller.kind === 'person'
@@ -60,8 +60,8 @@ export const reliefOperations = {
     async run(baton, { refresh, limit, around }) {
       if (refresh) await baton.catalog.refresh()
       await bindStartedSuccessors(baton)
-      if (refresh) (await import('../relief/requests/raise.ts')).raiseReliefs(baton, baton.catalog.list())
-      return (await import('../relief/review/summary.ts')).buildSummaries(
+      if (refresh) (await import('../relief/raise.ts')).raiseReliefs(baton, baton.catalog.list())
+      return (await import('../relief/review-summary.ts')).buildSummaries(
         baton,
         listReliefs(baton.store, limit, around),
       )
@@ -110,12 +110,7 @@ export const reliefOperations = {
     }),
     async run(baton, { id, cwd, launch }, call) {
       await bindStartedSuccessors(baton)
-      return (await import('../relief/successor/launch.ts')).launchAgain(
-        baton,
-        id,
-        cwd && resolve(call.cwd, cwd),
-        launch,
-      )
+      return (await import('../relief/launch.ts')).launchAgain(baton, id, cwd && resolve(call.cwd, cwd), launch)
     },
     text: (launched) => launchText(launched) || "Type /clear in the predecessor's terminal within 30 minutes.",
   }),
@@ -127,7 +122,7 @@ export const reliefOperations = {
     input: z.object({ id: reliefField }),
     async run(baton, { id }) {
       await bindStartedSuccessors(baton)
-      const { undoRelief } = await import('../relief/approval/undo.ts')
+      const { undoRelief } = await import('../relief/undo.ts')
       return undoRelief(baton, id)
     },
     text: ({ predecessor, claims, warnings }) =>
@@ -163,7 +158,7 @@ export const reliefOperations = {
       short: z.boolean().default(false).describe('The form that a hook delivers, of at most 10,000 characters'),
     }),
     async run(baton, { instance, uncut, short }, call) {
-      const { findPacket } = await import('../relief/packet/find-packet.ts')
+      const { findPacket } = await import('../relief/find-packet.ts')
       return {
         text: await findPacket(
           baton,
@@ -185,7 +180,7 @@ export const reliefOperations = {
       launch: launchField,
     }),
     async run(baton, { session, cwd, launch }, call) {
-      const { checkFolder, resumeSession } = await import('../relief/successor/launch.ts')
+      const { checkFolder, resumeSession } = await import('../relief/launch.ts')
       const found = await findNamedSession(baton, session, call)
       const folder = cwd ? resolve(call.cwd, cwd) : found.cwd
       if (!found.kept) return resumeSession(baton, found, folder, launch)

@@ -1,16 +1,16 @@
 import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
-import { batchText, eachRelief, isRefused } from '../relief/approval/batch.ts'
-import type { Reset } from '../relief/requests/resets.ts'
-import { launchText, viewText } from '../relief/review/text.ts'
+import { batchText, eachRelief, isRefused } from '../relief/batch.ts'
+import type { Reset } from '../relief/resets.ts'
+import { approvedText, launchText, resetLine, viewText } from '../relief/review-text.ts'
 import type { Shown } from '../team/relief-types.ts'
-import { approvedText, continueField, shownField, shownSchema } from './approval.ts'
+import { continueField, shownField, shownSchema } from './approval.ts'
 import { operation } from './define-operation.ts'
 import { launchField, reliefField, yesField } from './fields.ts'
 
 async function readResets(baton: Baton, refresh = true): Promise<Reset[]> {
   if (refresh) await baton.catalog.refresh()
-  return (await import('../relief/requests/resets.ts')).listResets(baton)
+  return (await import('../relief/resets.ts')).listResets(baton)
 }
 
 /**
@@ -21,13 +21,6 @@ async function resolveResetIds(baton: Baton, ids: string[], moved: boolean): Pro
   if (ids.length > 0) return [...new Set(ids)]
   return (await readResets(baton)).filter(({ holder }) => (holder !== null) === moved).map(({ id }) => id)
 }
-
-const resetLine = ({ id, instance, profileLabel, holder }: Reset): string =>
-  `${id}  The limit of ${profileLabel} has reset. ${
-    holder
-      ? `${holder} has the work of ${instance}: baton relief hand-back ${id}`
-      : `${instance} waited: baton relief continue ${id}`
-  }`
 
 export const resetOperations = {
   'relief resets': operation({
@@ -44,7 +37,7 @@ export const resetOperations = {
     args: ['ids'],
     input: z.object({ ids: z.array(reliefField).min(1).describe("The reliefs' ids") }),
     async run({ store }, { ids }) {
-      ;(await import('../relief/requests/resets.ts')).dismissResets(store, ids)
+      ;(await import('../relief/resets.ts')).dismissResets(store, ids)
       return { ids }
     },
     text: () => 'Nothing moved.',
@@ -59,7 +52,7 @@ export const resetOperations = {
       launch: launchField,
     }),
     async run(baton, { ids, launch }) {
-      const { continueAfterReset } = await import('../relief/requests/resets.ts')
+      const { continueAfterReset } = await import('../relief/resets.ts')
       return eachRelief(baton, await resolveResetIds(baton, ids, false), (id) => continueAfterReset(baton, id, launch))
     },
     text: (results) => batchText(results, launchText) || 'Nobody waits for a limit that has reset.',
@@ -73,7 +66,7 @@ export const resetOperations = {
     args: ['id'],
     input: z.object({ id: reliefField, continue: continueField }),
     run: async (baton, input) =>
-      (await import('../relief/approval/hand-back.ts')).previewHandBack(baton, input.id, input.continue),
+      (await import('../relief/hand-back.ts')).previewHandBack(baton, input.id, input.continue),
   }),
 
   'relief hand-back': operation({
@@ -88,7 +81,7 @@ export const resetOperations = {
       yes: yesField,
     }),
     async run(baton, input, call) {
-      const { handBack, previewHandBack } = await import('../relief/approval/hand-back.ts')
+      const { handBack, previewHandBack } = await import('../relief/hand-back.ts')
       const view = input.yes || input.shown ? undefined : await previewHandBack(baton, input.id, input.continue)
       if (view) await call.confirm(viewText(view))
       return handBack(baton, input.id, { ...input, shown: input.shown ?? view?.review?.shown })
@@ -108,7 +101,7 @@ export const resetOperations = {
       yes: yesField,
     }),
     async run(baton, input, call) {
-      const { handBack, previewHandBack } = await import('../relief/approval/hand-back.ts')
+      const { handBack, previewHandBack } = await import('../relief/hand-back.ts')
       const ids = await resolveResetIds(baton, input.ids, true)
       const shown: Record<string, Shown | undefined> = { ...input.shown }
       if (!input.yes && !input.shown && ids.length > 0) {

@@ -3,29 +3,19 @@ import { resolve } from 'node:path'
 import { z } from 'zod'
 import { agentIds } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
-import type { Refreshed } from '../catalog/catalog.ts'
 import type { SessionFilter } from '../catalog/list.ts'
 import { excerptText, hitsText, sessionsText } from '../catalog/listings.ts'
 import type { Session } from '../catalog/session.ts'
+import { refreshAll } from '../maintenance/refresh.ts'
 import { readSettings } from '../store/settings.ts'
 import { codeOf, UsageError } from '../system/errors.ts'
 import { count } from '../system/text.ts'
+import { parseTimeOrAge } from '../system/time.ts'
 import { listChainSessions, searchChain } from '../team/chain-sessions.ts'
 import { findSessionOrCopy, readFirstLaunch } from '../team/sessions.ts'
 import { withTeam } from '../team/titles.ts'
 import { type Call, operation } from './define-operation.ts'
 import { namedSession, sessionField } from './fields.ts'
-
-const keepDeleted = async (baton: Baton): Promise<boolean> =>
-  !baton.store.isNew && (await import('../checkpoints/deleted.ts')).keepDeletedSessions(baton)
-
-/** Reads what is new in every store, and keeps listing sessions that an agent deleted if Baton has a copy. */
-async function refreshAll(baton: Baton, { signal, progress }: Call): Promise<Refreshed> {
-  const refreshed = await baton.catalog.refresh({ signal, progress })
-  if (!(await keepDeleted(baton))) return refreshed
-  const again = await baton.catalog.refresh({ signal, progress })
-  return { ...again, bytesRead: refreshed.bytesRead + again.bytesRead }
-}
 
 /** A session to read, which its agent may have deleted since Baton last looked. */
 export async function findNamedSession(baton: Baton, name: string | undefined, call: Call): Promise<Session> {
@@ -43,18 +33,12 @@ export async function findNamedSession(baton: Baton, name: string | undefined, c
 const cachedField = z.boolean().default(false).describe('Answer from the index as it is, without reading what is new')
 const entryCount = z.number().int().min(0).max(1000)
 
-const units = { h: 3_600_000, d: 86_400_000, w: 604_800_000 }
-
-/** Epoch milliseconds. A date alone is the start of that day here. */
-function timeOf(text: string, now: number): number {
-  const [, amount, unit] = /^(\d+)([hdw])$/.exec(text) ?? []
-  if (unit) return now - Number(amount) * units[unit as keyof typeof units]
-  return /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text.length === 10 ? `${text}T00:00` : text) : Number.NaN
-}
-
 const timeField = z
   .string()
-  .refine((text) => !Number.isNaN(timeOf(text, 0)), 'Give a date such as 2026-03-01, or an age such as 12h, 7d or 2w')
+  .refine(
+    (text) => !Number.isNaN(parseTimeOrAge(text, 0)),
+    'Give a date such as 2026-03-01, or an age such as 12h, 7d or 2w',
+  )
   .optional()
 
 const filterFields = {
@@ -74,7 +58,7 @@ function filterOf(
     folder: folder && resolve(cwd, folder),
     project: project && resolve(cwd, project),
     agent,
-    since: since === undefined ? undefined : timeOf(since, machine.now()),
+    since: since === undefined ? undefined : parseTimeOrAge(since, machine.now()),
     hiddenFolders: all || folder || project ? [] : readSettings(store).hiddenFolders,
   }
 }
@@ -197,7 +181,7 @@ export const sessionOperations = {
         throw new UsageError('A search in one session takes no folder, project, agent or time.')
       if (session) return searchChain(baton, await findNamedSession(baton, session, call), phrase, { limit, exact })
       if (!cached) await refreshAll(baton, call)
-      const until = input.until === undefined ? undefined : timeOf(input.until, machine.now())
+      const until = input.until === undefined ? undefined : parseTimeOrAge(input.until, machine.now())
       return catalog.search(phrase, { ...filterOf(baton, input, call), until, limit, exact })
     },
     text: (hits, { limit }) => hitsText(hits, limit),

@@ -1,56 +1,13 @@
 import { existsSync } from 'node:fs'
 import { z } from 'zod'
-import { agentIds, agents } from '../agents/index.ts'
+import { agentIds } from '../agents/index.ts'
 import { currentProfile, listProfiles, profileNamed, rememberProfile } from '../agents/profiles.ts'
 import { withConsent } from '../journal/consent.ts'
-import type { LeavePlan, Remainder } from '../setup/leave.ts'
-import type { SetupChange } from '../setup/setup.ts'
-import type { Machine } from '../system/machine.ts'
+import type { LeavePlan } from '../setup/leave.ts'
+import { describe, describeLeaving, listChanges } from '../setup/text.ts'
 import { clearProblem, listProblems } from '../system/problems.ts'
-import { listUnder } from '../system/text.ts'
 import { operation } from './define-operation.ts'
 import { installFields, yesField } from './fields.ts'
-
-const linkWarning = "Baton's entries name a path of this machine, so keep them out of dotfiles that you share."
-
-function describe({ part: { agent, profile, name, file, detail }, before, after, linkedTo }: SetupChange) {
-  const action = !before ? 'create' : after ? 'change' : 'delete'
-  return { agent, profile, part: name, file, action, detail, linkedTo } as const
-}
-
-function listChanges(changes: ReturnType<typeof describe>[], undo: boolean): string {
-  const lines = changes.map(({ agent, part, file, action, detail, linkedTo }) => {
-    const what = `${undo ? 'remove' : 'add'} Baton's ${part}${undo ? '' : `: ${detail}`}`
-    const link = linkedTo
-      ? `\n  It is a link to ${linkedTo}, which is what changes. ${undo ? '' : linkWarning}`.trimEnd()
-      : ''
-    return `${agents[agent].name}: ${action} ${file}\n  ${what}${link}`
-  })
-  return lines.join('\n')
-}
-
-interface Leaving extends Pick<LeavePlan, 'failures' | 'startsAtLogin'> {
-  changes: ReturnType<typeof describe>[]
-  remains: Remainder[]
-  applied: boolean
-}
-
-function describeLeaving(
-  { platform }: Machine,
-  { changes, failures, startsAtLogin, remains, applied }: Leaving,
-): string {
-  const byHand = platform === 'linux' ? '' : " If its window is not running, take it out of the system's login items."
-  return [
-    listChanges(changes, true) || 'Baton has no entries to remove.',
-    ...(startsAtLogin ? [`Starting at login is turned off.${byHand}`] : []),
-    ...listUnder("Baton's entries stay in:", failures),
-    ...(applied && changes.length > 0 ? ['Done. Sessions that are running keep its hooks until they end.'] : []),
-    ...listUnder(
-      'What remains:',
-      remains.map(({ place, what }) => (place ? `${place}: ${what}` : what)),
-    ),
-  ].join('\n')
-}
 
 export const setupOperations = {
   setup: operation({

@@ -157,12 +157,12 @@ export const syncOperations = {
     args: ['session'],
     input: z.object({ session: sessionField }),
     async run(baton, { session }, call) {
-      const { enrol, findSession } = await import('../team/sessions.ts')
-      const { keepHere } = await import('../sync/receiving/takes.ts')
+      const { ensureSession, findSession } = await import('../team/sessions.ts')
+      const { takeBack } = await import('../sync/receiving/takes.ts')
       const { flushIfOn, lockAndRunRound } = await rounds()
-      const { id } = enrol(baton.store, await findSession(baton, namedSession(session, call), call.cwd))
+      const { id } = ensureSession(baton.store, await findSession(baton, namedSession(session, call), call.cwd))
       const heldBy = (await import('../sync/tables/turns.ts')).listHolders(baton.store, id)
-      const changed = await lockAndRunRound(baton.store, call, (link) => keepHere(link, id))
+      const changed = await lockAndRunRound(baton.store, call, (link) => takeBack(link, id))
       return { changed, heldBy, unsent: await flushIfOn(baton.store, call) }
     },
     text: ({ changed, heldBy, ...rest }) =>

@@ -25,7 +25,7 @@ import {
 
 async function readFreshStatus(baton: Baton, scope: StatusScope, name?: string): Promise<TeamStatus> {
   const { store } = baton
-  await (await import('../relief/successor/bind.ts')).bindStartedSuccessors(baton)
+  await (await import('../relief/bind.ts')).bindStartedSuccessors(baton)
   const instance = name ? (findInstance(store, name) ?? findSessionInstance(store, name)) : undefined
   return readTeamStatus(baton, { ...scope, also: instance ? listRelatives(store, instance) : [] })
 }
@@ -123,7 +123,7 @@ export const teamOperations = {
       if (sibling && replaces) throw new UsageError('Say --sibling or --replaces, not both.')
       const known = await resolveKnownSession(baton, session, call)
       if (!replaces) return { instance: join(baton.store, known, member, sibling).id, relief: null, approved: false }
-      const { joinReplacing } = await import('../relief/requests/replace.ts')
+      const { joinReplacing } = await import('../relief/replace.ts')
       const predecessor = await resolveNamedInstance(baton, replaces, call)
       return joinReplacing(baton, known, member, predecessor, call.caller.kind === 'person')
     },

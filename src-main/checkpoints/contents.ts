@@ -1,6 +1,6 @@
 import type { Baton } from '../catalog/baton.ts'
 import { changedFiles } from '../record/record.ts'
-import { instanceSnapshotSchema } from '../team/instance-snapshot.ts'
+import { holdingsSchema } from '../team/holdings.ts'
 import { findKnownSession, findSession } from '../team/sessions.ts'
 import { readStoredBrief } from './documents.ts'
 import { withNativeId } from './listing.ts'
@@ -23,7 +23,7 @@ export function readCheckpointContents(baton: Baton, name: string): Promise<Chec
   const checkpoint = findCheckpoint(store, name)
   return withCheckpoint(baton, checkpoint.id, async (snapshot) => {
     const { manifest } = snapshot
-    const seat = instanceSnapshotSchema.safeParse(await readDocument(snapshot, 'seat')).data
+    const seat = holdingsSchema.safeParse(await readDocument(snapshot, 'seat')).data
     // The folder of a received checkpoint is a path on another machine, so use the installed session's.
     const cwd = checkpoint.origin === null ? manifest.cwd : findKnownSession(store, manifest.session)?.cwd
     return {

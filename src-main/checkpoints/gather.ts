@@ -3,7 +3,7 @@ import { hostname } from 'node:os'
 import { dirname } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { listSessionFiles, type SessionFile } from '../agents/files.ts'
-import { agents } from '../agents/index.ts'
+import { agents, listAgentFiles } from '../agents/index.ts'
 import { inProfile } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
@@ -18,8 +18,8 @@ import { readRange } from '../system/streams.ts'
 import { clip } from '../system/text.ts'
 import { shortId } from '../team/ids.ts'
 import { readProjectIdentity } from '../team/projects.ts'
-import { enrol, findSessionProfile } from '../team/sessions.ts'
-import { snapshotInstance } from '../team/take-snapshot.ts'
+import { readHoldings } from '../team/read-holdings.ts'
+import { ensureSession, findSessionProfile } from '../team/sessions.ts'
 import { briefOf } from '../views/brief.ts'
 import { type Manifest, manifestVersion, parseManifest, type Reason } from './manifest.ts'
 import { readNextSequence } from './records.ts'
@@ -43,10 +43,7 @@ async function bodyOf(bodies: Bodies, file: SessionFile): Promise<Body | undefin
 async function listSessionSources(machine: Machine, session: Session, bodies: Bodies): Promise<Source[]> {
   const agent = agents[session.agent]
   const memory = agent.memoryFile?.(machine, session.cwd)
-  const files = [
-    ...(await (await agent.files()).list(session)),
-    ...(memory ? listSessionFiles('memory', dirname(memory)) : []),
-  ]
+  const files = [...(await listAgentFiles(session)), ...(memory ? listSessionFiles('memory', dirname(memory)) : [])]
   const sources: Source[] = []
   for (const file of files.filter(({ path }) => staysInside(path) && !specialOnWindows(path))) {
     const body = await bodyOf(bodies, file)
@@ -91,7 +88,7 @@ export async function gather(
   }: { reason: Reason; scratch: string; previous?: Snapshot; withoutWork?: boolean },
 ): Promise<Gathered> {
   if (!existsSync(session.file)) throw new Refusal('no-session', `The transcript ${session.file} is no longer there.`)
-  const { id } = enrol(store, session)
+  const { id } = ensureSession(store, session)
   const record = await catalog.record(session)
   const brief = briefOf(record)
   const takenAt = machine.now()
@@ -105,7 +102,7 @@ export async function gather(
     : await gatherWork(machine, session.id, { cwd, evidence: evidenceOf(record), received, bodies, previous })
   const documents = Object.entries({
     brief,
-    seat: snapshotInstance(store, id, record),
+    seat: readHoldings(store, id, record),
     handoff: describeHandoff(store, id),
   })
   const sources = [

@@ -1,7 +1,7 @@
 import type { Baton } from '../catalog/baton.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf } from '../system/errors.ts'
-import { enrol, findKnownSession, findSession } from '../team/sessions.ts'
+import { ensureSession, findKnownSession, findSession } from '../team/sessions.ts'
 import type { Checkpoint } from './records.ts'
 import { findCheckpointedSessions } from './records.ts'
 
@@ -18,7 +18,7 @@ export async function resolveSessionIds(
 ): Promise<{ id: string; nativeId: string }> {
   const { store } = baton
   try {
-    return findKnownSession(store, name) ?? enrol(store, await findSession(baton, name, cwd))
+    return findKnownSession(store, name) ?? ensureSession(store, await findSession(baton, name, cwd))
   } catch (error) {
     const [found, other] = findCheckpointedSessions(store, name)
     if (codeOf(error) !== 'no-session' || !found || other) throw error

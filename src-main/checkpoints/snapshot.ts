@@ -26,6 +26,7 @@ export function snapshotOf(chunks: Chunks, manifest: StoredManifest): Snapshot<S
   }
 }
 
+/** `seat` is the stored name of an instance's holdings: its claims, notes, messages and ancestors. */
 export type DocumentName = 'brief' | 'seat' | 'handoff'
 export const documentPath = (name: DocumentName): string => `document/${name}.json`
 

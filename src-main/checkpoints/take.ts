@@ -9,7 +9,7 @@ import { codeOf, Refusal } from '../system/errors.ts'
 import { sha256 } from '../system/hash.ts'
 import type { Bytes } from '../system/streams.ts'
 import { findSessionInstance } from '../team/instances.ts'
-import { enrol } from '../team/sessions.ts'
+import { ensureSession } from '../team/sessions.ts'
 import { gather } from './gather.ts'
 import { markLosses } from './losses.ts'
 import { isDeliberate, isPack, type Reason, type StoredFile, type StoredManifest, totalBytes } from './manifest.ts'
@@ -126,7 +126,7 @@ const lockOf = ({ machine }: Baton, session: string): string =>
   join(checkpointsFolder(machine), 'locks', sha256(session).slice(0, 2))
 
 export function takeCheckpoint(baton: Baton, session: Session, options: TakeOptions): Promise<Taken> {
-  const { id } = enrol(baton.store, session)
+  const { id } = ensureSession(baton.store, session)
   const take = async (): Promise<Taken> => {
     for (let attempt = 1; ; attempt++) {
       try {

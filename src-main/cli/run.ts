@@ -6,7 +6,7 @@ import { openBaton } from '../catalog/baton.ts'
 import { refreshShim } from '../setup/refresh-shim.ts'
 import { codeOf, messageOf, UsageError } from '../system/errors.ts'
 import { thisMachine } from '../system/machine.ts'
-import { keepOldMemorySmall, keepYoungMemorySmall } from '../system/v8-flags.ts'
+import { limitOldMemory, limitYoungMemory } from '../system/v8-flags.ts'
 import { identifyShellCaller } from './caller.ts'
 import { buildProgram, loadOperations, type Perform } from './commands.ts'
 import { allowForSandbox } from './sandbox.ts'
@@ -50,8 +50,8 @@ function addDoors(program: Command): void {
 }
 
 async function runOperation(operations: Operations, name: string, input: unknown, json: boolean): Promise<number> {
-  keepYoungMemorySmall()
-  keepOldMemorySmall()
+  limitYoungMemory()
+  limitOldMemory()
   const machine = thisMachine()
   const caller = identifyShellCaller(machine)
   const baton = openBaton(allowForSandbox(machine, caller, operations.get(name)))

@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs'
 import { setTimeout } from 'node:timers/promises'
-import { watch } from '../api/watch.ts'
 import { openBaton } from '../catalog/baton.ts'
 import { catalogFile } from '../catalog/tables/database.ts'
+import { watch } from '../maintenance/watch.ts'
 import { refreshShim } from '../setup/refresh-shim.ts'
 import { thisMachine } from '../system/machine.ts'
-import { keepYoungMemorySmall } from '../system/v8-flags.ts'
+import { limitYoungMemory } from '../system/v8-flags.ts'
 import type { CoreEvent } from './contract.ts'
 import { serveWindow } from './serve.ts'
 
 // A utility process, so that neither SQL nor parsing can stall the window.
 
-keepYoungMemorySmall()
+limitYoungMemory()
 const machine = thisMachine()
 const baton = openBaton(machine)
 const post = (event: CoreEvent): void => process.parentPort.postMessage(event)

@@ -3,7 +3,7 @@ import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { listLinks } from '../team/ancestors.ts'
 import type { Instance } from '../team/instances.ts'
-import { enrol, findKnownSession } from '../team/sessions.ts'
+import { ensureSession, findKnownSession } from '../team/sessions.ts'
 import type { Ancestor } from '../views/ancestor.ts'
 import type { Brief } from '../views/brief.ts'
 import { type ChainLink, inherit } from './inheritance.ts'
@@ -17,9 +17,9 @@ export interface Subject {
 }
 
 /** Baton's id for the session, made if it has none yet. */
-export function enrolBrief(store: Store, { instance, brief }: Subject): string {
+export function ensureHandoffSession(store: Store, { instance, brief }: Subject): string {
   if (instance && !instance.session) throw new Refusal('not-started', `${instance.id} has not started yet.`)
-  return instance?.session ?? enrol(store, { agent: brief.agent, id: brief.id, cwd: brief.cwd, file: null }).id
+  return instance?.session ?? ensureSession(store, { agent: brief.agent, id: brief.id, cwd: brief.cwd, file: null }).id
 }
 
 /** Baton's id, under which a session's handoffs are kept. Null if Baton has stored nothing about it. */

@@ -3,7 +3,7 @@ import { readGitState } from '../catalog/git-state.ts'
 import { Refusal } from '../system/errors.ts'
 import { shortId } from '../team/ids.ts'
 import { requireWorking } from '../team/instances.ts'
-import { enrolBrief, findHandoffSession, readChain, type Subject } from './chain.ts'
+import { ensureHandoffSession, findHandoffSession, readChain, type Subject } from './chain.ts'
 import { type CheckedStatement, checkStatements, parseCitation } from './check/evidence.ts'
 import { type Finding, findingLines } from './check/findings.ts'
 import { type CitedVersions, digestLines, readCitedLines, sourcesOf } from './check/sources.ts'
@@ -114,7 +114,7 @@ export async function commitHandoff(
     removed: [...new Set([...(before?.removed ?? []), ...removed])].filter((text) => !texts.includes(text)),
   }
   return store.write(() => {
-    const session = enrolBrief(store, subject)
+    const session = ensureHandoffSession(store, subject)
     const newest = findRevision(store, session)
     const number = newest?.revision ?? 0
     if (newest && digestOf(newest.document) === digestOf(document)) return { revision: number, added: false, findings }

@@ -4,7 +4,7 @@ import { Refusal } from '../system/errors.ts'
 import { redact } from '../system/secrets/redact.ts'
 import { oneLine } from '../system/text.ts'
 import { shortId } from '../team/ids.ts'
-import { enrolBrief, readChain, type Subject } from './chain.ts'
+import { ensureHandoffSession, readChain, type Subject } from './chain.ts'
 import { type ChainLink, type Decision, type Inheritance, inherit, listPersonsWords, sameWords } from './inheritance.ts'
 import { addDecision } from './revisions.ts'
 
@@ -39,7 +39,7 @@ export function decide(store: Store, subject: Subject, decisions: Pick<Decision,
       refuseIfUnknown(kind, text, inherit(chain()))
       const ownWords = kind !== 'decline' && kind !== 'unpin' && isOwnWords(chain(), text)
       const decision = { id: shortId(16), kind, text, ownWords, at: store.machine.now() }
-      addDecision(store, enrolBrief(store, subject), decision)
+      addDecision(store, ensureHandoffSession(store, subject), decision)
     }
     return inherit(chain())
   })

@@ -38,7 +38,7 @@ async function followTurn(
 ): Promise<HookOutput> {
   const { machine } = store
   const { contextLimit, handlePrompt, handleCompaction, handleSessionEnd, handleSessionStart } = await import(
-    '../relief/successor/turns.ts'
+    '../relief/turns.ts'
   )
   const profile = rememberProfile(machine, currentProfile(machine, agent.id))
   const hookSession = {
@@ -82,7 +82,7 @@ export async function answerHook(machine: Machine, agent: Agent, hooks: Hooks, e
     if (denial || event.kind === 'edit') return { denial: denial && `Baton: ${denial}` }
     const reply = await followTurn(store, agent, hooks, event, terminal)
     if (event.kind === 'start') {
-      const { recordProcessSettings } = await import('../relief/settings/session-settings.ts')
+      const { recordProcessSettings } = await import('../relief/session-settings.ts')
       await recordProcessSettings(store, { ...event.session, agent: agent.id }, pid)
     }
     return reply

@@ -31,7 +31,7 @@ function parse(text: string): unknown {
 
 async function serve(machine: Machine, agent: Agent | undefined): Promise<void> {
   const input = decodeText(readInput())
-  const hooks = await agent?.hooks()
+  const hooks = await agent?.hooks?.()
   if (!agent || !hooks) throw new Error('Baton has no hooks for an agent of that name')
   const payload = parse(input)
   if (Object.values(agents).some((other) => other.borrowsHook?.(machine, agent.id, payload))) return

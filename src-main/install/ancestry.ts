@@ -1,4 +1,4 @@
-import { agents } from '../agents/index.ts'
+import { listAgentFiles } from '../agents/index.ts'
 import type { CarriedFile, Installer } from '../agents/installer.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
@@ -54,7 +54,7 @@ export async function findLocalCopies(baton: Baton, manifest: Manifest): Promise
 
 /** A session's files as they lie in its agent's store. */
 export async function listLocalFiles(session: Session): Promise<(CarriedFile & { file?: string })[]> {
-  const listed = await (await agents[session.agent].files()).list(session)
+  const listed = await listAgentFiles(session)
   return listed.map(({ role, path: name, ...source }) =>
     'file' in source ? { role, name, file: source.file, read: () => readFile(source.file) } : { role, name, ...source },
   )

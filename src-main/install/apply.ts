@@ -12,7 +12,7 @@ import { withScratch } from '../chunks/chunks.ts'
 import { receiveHandoff } from '../handoff/travel.ts'
 import { type Consent, refuseIfChanged, withConsent } from '../journal/consent.ts'
 import { type Journal, withJournal } from '../journal/journal.ts'
-import { receiveInstance } from '../relief/approval/arrival.ts'
+import { receiveInstance } from '../relief/arrival.ts'
 import { registerReceived } from '../sidebar/received.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
@@ -59,7 +59,7 @@ function recordOf(store: Store, { manifest }: Snapshot, plan: Placed, { title, f
  * the relief, if there is one.
  */
 function admit(store: Store, { manifest }: Snapshot, plan: Placed, { facts }: InstallRecord): string | undefined {
-  const { brief, seat, handoff } = plan.documents
+  const { brief, holdings, handoff } = plan.documents
   const native = { agent: facts.agent, id: facts.nativeId, file: plan.placement.file, cwd: facts.cwd }
   // The sender's id becomes an alias, unless a different local session already has it.
   if (facts.session === manifest.session && !findKnownSession(store, manifest.nativeId)) {
@@ -68,7 +68,8 @@ function admit(store: Store, { manifest }: Snapshot, plan: Placed, { facts }: In
   const session = adopt(store, facts.session, native)
   if (!plan.arrives) return undefined
   receiveHandoff(store, facts.session, handoff)
-  return receiveInstance(store, session, { from: facts.sender, seat, brief, installed: plan.route === 'session' })?.id
+  return receiveInstance(store, session, { from: facts.sender, holdings, brief, installed: plan.route === 'session' })
+    ?.id
 }
 
 /** Pending work is replaced by that of a later checkpoint, and cleared once it is applied. */
@@ -81,7 +82,7 @@ function notePending(store: Store, { manifest }: Snapshot, plan: Plan, own: bool
   if (pending || waiting) setPendingWork(store, plan.session, pending)
 }
 
-async function keepOriginal(store: Store, snapshot: Snapshot, origin: string, watch: Watch): Promise<void> {
+async function storeOriginal(store: Store, snapshot: Snapshot, origin: string, watch: Watch): Promise<void> {
   if (getCheckpoint(store, snapshot.manifest.id)) return
   const keeping = meter(watch, 'Keeping the original', totalBytes(snapshot.manifest))
   await storeSnapshot(store, { ...snapshot, read: (path) => keeping(snapshot.read(path)) }, { origin })
@@ -130,7 +131,7 @@ function carryOut(
     const changes = { files: [...work.files, ...files], checkouts: work.checkouts, rows, keep: [about.facts.cwd] }
     await journal.apply(entry, changes, {
       async beforeCommit() {
-        if (route !== 'consult') await keepOriginal(store, snapshot, about.facts.sender, watch)
+        if (route !== 'consult') await storeOriginal(store, snapshot, about.facts.sender, watch)
         if (plan.work && !plan.work.blocked && !options.own)
           arrivals = await listArrivals(snapshot, plan, plan.work, about, machine.now())
         stopIfCancelled(watch)
@@ -175,7 +176,7 @@ export async function applyInstall(
     const plan = { ...planned, placement }
     const preview = previewOf(baton, manifest, plan, options)
     if (plan.nothingToDo) {
-      if (plan.workWaits) await keepOriginal(store, snapshot, preview.from, controls)
+      if (plan.workWaits) await storeOriginal(store, snapshot, preview.from, controls)
       notePending(store, snapshot, plan, options.own)
       return buildInstallResult(baton, manifest, plan, preview, { id: null, relief: null, unfiltered: [] })
     }

@@ -35,7 +35,7 @@ export async function judgeArrival(
   if (other) throw new Refusal('bad-manifest', `The id ${other} belongs to a session of another agent here.`)
   const copies = await findLocalCopies(baton, manifest)
   const home = own ? profileAt(machine, agent, manifest.source.configFolder) : currentProfile(machine, agent)
-  const able = consult ? undefined : await agents[agent].installer()
+  const able = consult ? undefined : await agents[agent].installer?.()
   const there = inProfile(machine, copies[0] ? findSessionProfile(store, copies[0]) : home)
   const whyPacket = await able?.findObstacle?.(there, carriedFiles(snapshot))
   const installer = whyPacket ? undefined : able

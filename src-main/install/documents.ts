@@ -2,13 +2,13 @@ import type { z } from 'zod'
 import { type DocumentName, readDocument, type Snapshot } from '../checkpoints/snapshot.ts'
 import { type TravellingHandoff, travellingHandoffSchema } from '../handoff/travel.ts'
 import { Refusal } from '../system/errors.ts'
-import { type InstanceSnapshot, instanceSnapshotSchema } from '../team/instance-snapshot.ts'
+import { type Holdings, holdingsSchema } from '../team/holdings.ts'
 import type { Brief } from '../views/brief.ts'
 import { briefSchema } from '../views/brief-schema.ts'
 
 export interface Documents {
   brief: Brief
-  seat: InstanceSnapshot | null
+  holdings: Holdings | null
   handoff: TravellingHandoff | null
 }
 
@@ -24,7 +24,7 @@ async function readChecked<T>(snapshot: Snapshot, name: DocumentName, schema: z.
 export async function readDocuments(snapshot: Snapshot): Promise<Documents> {
   return {
     brief: await readChecked(snapshot, 'brief', briefSchema),
-    seat: await readChecked(snapshot, 'seat', instanceSnapshotSchema.nullable()),
+    holdings: await readChecked(snapshot, 'seat', holdingsSchema.nullable()),
     handoff: await readChecked(snapshot, 'handoff', travellingHandoffSchema.nullable()),
   }
 }

@@ -69,7 +69,7 @@ function place(
     }
   }
   if (local && (relation === 'same' || relation === 'behind')) return as(local.id)
-  if (relation === 'diverged' || !(installer.keepsId || (own && !local && cwd === from.cwd))) {
+  if (relation === 'diverged' || !(installer.reusesId || (own && !local && cwd === from.cwd))) {
     return as(installer.newId(baton.machine))
   }
   const kept = as(local?.id ?? from.id)

@@ -143,7 +143,7 @@ export async function planInstall(
   const native = placement && { agent: manifest.agent, id: placement.id }
   const localSession = local && (findKnownSession(store, local.id)?.id ?? manifest.session)
   const session = relation === 'diverged' && native ? batonIdOf(native) : (localSession ?? manifest.session)
-  const brings = Boolean(documents.seat ?? documents.handoff) || route === 'packet'
+  const brings = Boolean(documents.holdings ?? documents.handoff) || route === 'packet'
   const known = relation === 'behind' || (relation === 'same' && (!brings || takenHere(baton, manifest)))
   const arrives = route !== 'consult' && !own && !repeated && !known
   const interrupted = earlier.some(({ state, expired }) => state === 'started' && !expired)

@@ -116,7 +116,7 @@ function shortBrief({ branch, instructions, filesChanged, todos, lastReply }: Br
 
 export function previewOf(baton: Baton, manifest: Manifest, plan: Plan, options: InstallOptions): InstallPreview {
   const { placement, work, documents, relation, cwd, folders, refusal, nothingToDo, warnings } = plan
-  const seat = plan.arrives ? documents.seat : null
+  const seat = plan.arrives ? documents.holdings : null
   const inSidebar =
     plan.conversation &&
     plan.route === 'session' &&

@@ -6,7 +6,7 @@ import { setReceivedWork } from '../checkpoints/work/received.ts'
 import { fileOf } from '../journal/files.ts'
 import { type Journal, withJournal } from '../journal/journal.ts'
 import { describeUndone, type UndoneEntry } from '../journal/revert.ts'
-import { withdrawArrival } from '../relief/approval/arrival.ts'
+import { withdrawArrival } from '../relief/arrival.ts'
 import { unregisterReceived } from '../sidebar/received.ts'
 import { Refusal } from '../system/errors.ts'
 import { adopt } from '../team/sessions.ts'
@@ -22,7 +22,7 @@ export interface UndoneInstall extends UndoneEntry {
 }
 
 /** What the session did since is the person's work, so it is kept where it can be restored. */
-async function keepLaterTurns(baton: Baton, journal: Journal, entry: InstallEntry): Promise<string | null> {
+async function checkpointLaterTurns(baton: Baton, journal: Journal, entry: InstallEntry): Promise<string | null> {
   const transcript = (await journal.changedFiles(entry)).find(({ role, after }) => role === 'transcript' && after)
   const name = transcript ? fileOf(transcript) : (await journal.changedRows(entry))?.id
   const session = name && (await baton.catalog.find(name, entry.about.facts.cwd).catch(() => undefined))
@@ -44,7 +44,7 @@ export async function undoInstall(baton: Baton, find: () => InstallEntry): Promi
     }
     // First, since it refuses if the relief was approved.
     if (relief) withdrawArrival(store, facts.session)
-    const checkpoint = await keepLaterTurns(baton, journal, entry)
+    const checkpoint = await checkpointLaterTurns(baton, journal, entry)
     const undone = await journal.undo(entry, {
       isSaved: ({ role }) => checkpoint !== null && role !== undefined && role !== 'memory' && role !== 'plan',
       finish() {

@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers'
 import type { AgentId } from '../agents/agent.ts'
-import { agents } from '../agents/index.ts'
+import { requireInstaller } from '../agents/index.ts'
 import type { Installer, SessionRows } from '../agents/installer.ts'
 import type { Chunks } from '../chunks/chunks.ts'
 import type { Chunk } from '../chunks/cut.ts'
@@ -23,7 +23,7 @@ export interface RowsEdit extends Omit<RowsChange, 'content'> {
 }
 
 async function loadRowInstaller({ agent }: Pick<RowsChange, 'agent'>): Promise<Installer & { rows: SessionRows }> {
-  return (await agents[agent].installer()) as Installer & { rows: SessionRows }
+  return (await requireInstaller(agent)) as Installer & { rows: SessionRows }
 }
 
 async function hashConversation(installer: Installer, lines: Buffer): Promise<string> {

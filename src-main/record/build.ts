@@ -6,7 +6,7 @@ import { type CallRecord, type Digest, type Digested, refOf, todoKey } from './d
 import { latestChecks } from './latest-checks.ts'
 import { absolutePath, briefPath, pathInCommand } from './paths.ts'
 import type { AgentText, Command, Instruction, SessionRecord, SubagentWork, Write } from './record.ts'
-import { filesLookedAt, onlyLooks } from './shell.ts'
+import { filesLookedAt, isReadOnlyStep } from './shell.ts'
 import { isDelegation } from './tools.ts'
 import { writesOf } from './writes.ts'
 
@@ -106,7 +106,7 @@ export function buildRecord(agent: AgentId, { id, digest, skippedLines }: Digest
   const all =
     bySubagents.size > 0 ? [...digest.work, ...bySubagents].sort((a, b) => (a.time ?? 0) - (b.time ?? 0)) : digest.work
   const own = digest.work.filter(isOwn)
-  const memories = own.filter(({ keeps, outcome }) => keeps === 'memory' && outcome === 'passed')
+  const memories = own.filter(({ ownFile, outcome }) => ownFile === 'memory' && outcome === 'passed')
 
   // The session's folder may have moved. A subagent in a folder of its own is seen from the session's.
   const folders = new Set(digest.work.map((call) => call.cwd))
@@ -133,7 +133,7 @@ export function buildRecord(agent: AgentId, { id, digest, skippedLines }: Digest
     running ??
     (outcome === 'passed' &&
       command.includes('&') &&
-      commands.steps(command).some((step) => step.background && !onlyLooks(step)))
+      commands.steps(command).some((step) => step.background && !isReadOnlyStep(step)))
   return {
     id,
     agent,

@@ -28,7 +28,7 @@ export interface CallRecord extends Omit<Result, 'output'> {
   folder?: string
   files?: string[]
   deletes?: string[]
-  keeps?: CallEvent['keeps']
+  ownFile?: CallEvent['ownFile']
 }
 
 /** An entry's number, after its subagent's id if it has a transcript of its own. */
@@ -231,10 +231,10 @@ export class Digest {
   }
 
   #call(call: CallEvent, at: number): void {
-    const { id, time, by, tool, command, folder, files, deletes, keeps } = call
+    const { id, time, by, tool, command, folder, files, deletes, ownFile } = call
     if (call.reads && call.subject && !by) this.reads.set(call.subject, at)
     if (command === undefined && !files && (call.reads || isReadOnlyTool(tool))) return
-    const work: CallRecord = { at, time, by, cwd: this.about.cwd ?? '', tool, command, folder, files, deletes, keeps }
+    const work: CallRecord = { at, time, by, cwd: this.about.cwd ?? '', tool, command, folder, files, deletes, ownFile }
     takeResult(work, call)
     this.work.push(work)
     if (id) this.#calls.set(id, work)

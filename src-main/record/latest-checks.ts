@@ -33,8 +33,9 @@ const longestStep = 20_000
 const nameOfStep = ({ text }: Step): string => oneLine(clip(text, longestStep))
 
 /** The name of a call that is no command, if that call may have changed files which the record does not name. */
-function unaccountedTool({ tool, files, keeps, outcome }: CallRecord, hasSubagents: boolean): string | undefined {
-  if (outcome === 'rejected' || keeps || isShellPlumbing(tool) || (hasSubagents && isDelegation(tool))) return undefined
+function unaccountedTool({ tool, files, ownFile, outcome }: CallRecord, hasSubagents: boolean): string | undefined {
+  if (outcome === 'rejected' || ownFile || isShellPlumbing(tool) || (hasSubagents && isDelegation(tool)))
+    return undefined
   return files && (outcome === 'passed' || outcome === 'failed') ? undefined : tool
 }
 

@@ -1,7 +1,7 @@
 import type { Outcome, Printed, ResultLine } from '../agents/events.ts'
 import { asCheck, type CheckStep } from './checks.ts'
 import { runnerNamed } from './runners.ts'
-import { onlyLooks, operandsOf, type Step } from './shell.ts'
+import { isReadOnlyStep, operandsOf, type Step } from './shell.ts'
 
 /** The outcome of one check within a command. */
 export interface CheckRun {
@@ -138,7 +138,8 @@ function outcomeOfCommand(steps: Step[], runs: CheckRun[], exit: Outcome, { resu
   if (exit === 'failed')
     return last && isGrep(last) && runs.some(({ step }) => step.filters.includes(last)) ? 'unknown' : exit
   if (exit !== 'passed') return exit
-  const hidden = (step: Step): boolean => !step.decides && step.filters.length > 0 && !step.isFilter && !onlyLooks(step)
+  const hidden = (step: Step): boolean =>
+    !step.decides && step.filters.length > 0 && !step.isFilter && !isReadOnlyStep(step)
   const isKnown = runs.length > 0 ? runs.every(({ outcome }) => outcome === 'passed') : !steps.some(hidden)
   return isKnown ? 'passed' : 'unknown'
 }
@@ -152,7 +153,7 @@ export function judgeCommand(steps: Step[], exit: Outcome, printed: Printed = { 
   // The checks whose success the exit code does not prove.
   const open = checks.map(({ step }) => step).filter(({ decides }) => exit !== 'passed' || !decides)
   const acting = steps.filter(
-    (step) => step.decides && !onlyLooks(step) && !/^(?:export|set|source)$/.test(step.program),
+    (step) => step.decides && !isReadOnlyStep(step) && !/^(?:export|set|source)$/.test(step.program),
   )
   const runs = checks.map(({ step, index }): CheckRun => {
     const among = open.includes(step) ? open : checks.map((check) => check.step)

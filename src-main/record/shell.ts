@@ -193,7 +193,7 @@ const gitLooking =
   /^(?:status|log|diff|show|blame|grep|rev-parse|rev-list|ls-files|ls-tree|cat-file|merge-base|reflog|fetch)$/
 
 /** Whether a step changes nothing. */
-export function onlyLooks(step: Step): boolean {
+export function isReadOnlyStep(step: Step): boolean {
   if (
     filesWritten(step).length > 0 ||
     (step.program === 'find' && step.words.some((word) => /^-(?:delete|exec)/.test(word)))

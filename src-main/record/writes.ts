@@ -1,7 +1,7 @@
 import { asCheck, changesNothing } from './checks.ts'
 import type { CallRecord } from './digest.ts'
 import { absolutePath, isInside, pathInCommand } from './paths.ts'
-import { filesWritten, gitWords, onlyLooks, parseSteps, type Step } from './shell.ts'
+import { filesWritten, gitWords, isReadOnlyStep, parseSteps, type Step } from './shell.ts'
 
 /** Paths that are not the project's work: logs, temporary files, git's own files, and names with a variable or a glob. */
 const scratch = /^~|[$*`]|\.(?:log|out|tmp)$|[\\/]\.git[\\/]/
@@ -26,8 +26,8 @@ export function writesBySteps(call: CallRecord, steps: Step[]): string[][] {
 
 /** The absolute paths that a call is known to have written or deleted. Every list of changed files comes from here. */
 export function writesOf(call: CallRecord): string[] {
-  const { command, outcome, files = [], keeps, cwd } = call
-  if (command === undefined) return outcome === 'passed' && !keeps ? files.map((file) => absolutePath(cwd, file)) : []
+  const { command, outcome, files = [], ownFile, cwd } = call
+  if (command === undefined) return outcome === 'passed' && !ownFile ? files.map((file) => absolutePath(cwd, file)) : []
   if ((outcome !== 'passed' && outcome !== 'failed') || !mayWrite(command)) return []
   const steps = parseSteps(command)
   // A command that writes and then runs a check has failed at the check. Otherwise the write itself may have failed.
@@ -49,7 +49,7 @@ export function isAccountedFor(step: Step): boolean {
   if (/^(?:g?sed|perl|rm)$/.test(program) && named.length > 0) return !words.some((word) => /^-f?[rR]f?$/.test(word))
   if (program === 'gh' || program === 'glab') return !/^(?:checkout|clone|download|sync|merge)$/.test(words[2] ?? '')
   return (
-    onlyLooks({ ...step, outputs: [] }) ||
+    isReadOnlyStep({ ...step, outputs: [] }) ||
     (keepsFiles.test(program) && (program !== 'mv' || named.length > 0)) ||
     gitKeepsFiles.test(gitWords(step)[0] ?? '') ||
     // An agent's calls of Baton itself come between its last check and its handoff.

@@ -3,8 +3,8 @@ import type { Baton } from '../catalog/baton.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import { findInstance, findSessionInstance, getInstance, type Instance, isInstanceId } from '../team/instances.ts'
 import { ensureInstance } from '../team/membership.ts'
-import { enrol, findKnownSession, findSession, type KnownSession } from '../team/sessions.ts'
-import { bindStartedSuccessors } from './successor/bind.ts'
+import { ensureSession, findKnownSession, findSession, type KnownSession } from '../team/sessions.ts'
+import { bindStartedSuccessors } from './bind.ts'
 
 interface Naming {
   cwd: string
@@ -18,11 +18,12 @@ export async function resolveSession(baton: Baton, name: string, { cwd, own }: N
   try {
     const session = await findSession(baton, name, cwd)
     if (session.consulted) throw new Refusal('consulted', 'This session is only consulted. Import it to work with it.')
-    return enrol(baton.store, session)
+    return ensureSession(baton.store, session)
   } catch (error) {
     if (codeOf(error) !== 'no-session') throw error
     const known =
-      findKnownSession(baton.store, name) ?? (own && enrol(baton.store, { agent: own, id: name, file: null, cwd }))
+      findKnownSession(baton.store, name) ??
+      (own && ensureSession(baton.store, { agent: own, id: name, file: null, cwd }))
     if (!known) throw error
     return known
   }

@@ -216,17 +216,19 @@ function joinParts(first: Edits, second: Edits): Edits {
   }
 }
 
-export async function readWiring(machine: Machine, profile: Profile): Promise<Wiring> {
+export async function readWiring(machine: Machine, profile: Profile): Promise<Wiring | undefined> {
   const { agent } = profile
-  const hooks = await agents[agent].hooks()
+  const hooks = await agents[agent].hooks?.()
   const variables = Object.values(agents).map(({ configVariable }) => configVariable)
   const server = { ...shimCommand(machine, 'mcp'), variables }
-  return hooks.wiring(inProfile(machine, profile), shimCommand(machine, 'hook', agent), server)
+  return hooks?.wiring(inProfile(machine, profile), shimCommand(machine, 'hook', agent), server)
 }
 
 export async function listParts(machine: Machine, profile: Profile, allowTools: boolean): Promise<Part[]> {
   const { agent } = profile
-  const { hooks, server, skillsFolder, allowRules } = await readWiring(machine, profile)
+  const wiring = await readWiring(machine, profile)
+  if (!wiring) return []
+  const { hooks, server, skillsFolder, allowRules } = wiring
   const parts = [
     'groups' in hooks ? hooksPart(hooks, shimCommand(machine, 'hook', agent).line) : ownPart('hooks', hooks),
     serverPart(server, shimCommand(machine, 'mcp').line, shimFile(machine)),

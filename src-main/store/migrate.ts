@@ -13,6 +13,7 @@ import { onlyCopies } from './migrations/010-only-copies.ts'
 import { writtenSessions } from './migrations/011-written-sessions.ts'
 import { syncConsent } from './migrations/012-sync-consent.ts'
 import { heldChunks } from './migrations/013-held-chunks.ts'
+import { holdings } from './migrations/014-holdings.ts'
 import { switchToWal } from './wal.ts'
 
 /** In order. A released one is never edited. */
@@ -30,6 +31,7 @@ const migrations: readonly (string | ((database: Database.Database) => void))[] 
   writtenSessions,
   syncConsent,
   heldChunks,
+  holdings,
 ]
 
 function versionOf(database: Database.Database): number {

@@ -4,7 +4,7 @@ import { codeOf, messageOf } from '../system/errors.ts'
 import { ensureOwnCode } from './devices.ts'
 import { reportFaults } from './faults.ts'
 import { collect } from './receiving/collect.ts'
-import { keepHere, listTakenBack } from './receiving/takes.ts'
+import { listTakenBack, takeBack } from './receiving/takes.ts'
 import { enqueueChanged } from './sending/queue.ts'
 import { sendQueued } from './sending/send.ts'
 import { expire, isSweepDue, sweepOutboxes } from './sending/sweep.ts'
@@ -30,7 +30,7 @@ export async function runRound<T>(
   try {
     return await withConnection(store, controls, async (link) => {
       await collect(link)
-      for (const session of listTakenBack(store)) await keepHere(link, session).catch(unlessTaken)
+      for (const session of listTakenBack(store)) await takeBack(link, session).catch(unlessTaken)
       const result = await work(link)
       noteFailure(store, null)
       return result

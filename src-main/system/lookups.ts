@@ -11,7 +11,7 @@ export function lookUpInBackground(): void {
 }
 
 /** How long an answer holds. A process can end and its pid be taken between two looks, so none holds for ever. */
-const keepMs = { found: 10 * 60_000, notFound: 90_000 }
+const lifetimeMs = { found: 10 * 60_000, notFound: 90_000 }
 
 /**
  * Remembers what a program says about processes or files. Outside Linux only a program can tell, and starting
@@ -35,7 +35,9 @@ export class Lookup<Key, Value> {
   ask(machine: Machine, keys: Key[], wait = !inBackground): Map<Key, Value | undefined> {
     const isStale = (key: Key): boolean => {
       const answer = this.#answers.get(key)
-      return !answer || Math.abs(machine.now() - answer.at) > keepMs[answer.value === undefined ? 'notFound' : 'found']
+      return (
+        !answer || Math.abs(machine.now() - answer.at) > lifetimeMs[answer.value === undefined ? 'notFound' : 'found']
+      )
     }
     if (keys.some(isStale)) this.#run(machine, keys, wait)
     return new Map(
@@ -59,7 +61,7 @@ export class Lookup<Key, Value> {
     const options = { env, timeout: 5000, windowsHide: true, encoding: 'utf8' } as const
     const at = machine.now()
     const keep = (output: string, failed: boolean): void => {
-      for (const [key, answer] of this.#answers) if (at - answer.at > keepMs.found) this.#answers.delete(key)
+      for (const [key, answer] of this.#answers) if (at - answer.at > lifetimeMs.found) this.#answers.delete(key)
       for (const key of keys) this.#answers.set(key, { value: undefined, failed, at })
       for (const [key, value] of this.#parse(output)) this.#answers.set(key, { value, failed: false, at })
     }

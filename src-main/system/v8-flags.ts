@@ -5,12 +5,12 @@ import { runInNewContext } from 'node:vm'
  * Caps V8's young generation. Parsed records are short-lived, and by default it grows to 128 MB with no gain in speed.
  * Call it again after starting a thread, which resets the cap.
  */
-export function keepYoungMemorySmall(): void {
+export function limitYoungMemory(): void {
   setFlagsFromString('--semi-space-growth-factor=1 --no-parallel-scavenge')
 }
 
 /** Left to itself, V8 lets old memory grow to four times what is in use before it sweeps. */
-export function keepOldMemorySmall(): void {
+export function limitOldMemory(): void {
   setFlagsFromString('--heap-growing-percent=40')
 }
 

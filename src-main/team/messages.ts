@@ -72,7 +72,7 @@ export function findRecipient(store: Store, addressee: string, project: string |
 }
 
 /** Returns false if it is already stored, as when a message comes back from another machine. */
-export function keepMessage(store: Store, holder: string, { id, to, from, text, sentAt }: Message): boolean {
+export function addCarriedMessage(store: Store, holder: string, { id, to, from, text, sentAt }: Message): boolean {
   return store.insert('messages', { id, holder, addressee: to, sender: from, text, sentAt }, 'IGNORE')
 }
 
@@ -85,7 +85,7 @@ export function sendMessage(
   const id = shortId(10)
   return store.write(() => {
     const holder = findRecipient(store, to, project).id
-    keepMessage(store, holder, { id, from, to, text, sentAt: store.machine.now() })
+    addCarriedMessage(store, holder, { id, from, to, text, sentAt: store.machine.now() })
     return { id, holder }
   })
 }

@@ -57,7 +57,7 @@ export function deleteNotes(store: Store, ids: string[]): void {
 }
 
 /** Returns false if it is already stored, as when a note comes back from another machine. */
-export function keepNote(store: Store, holder: string, { id, author, file, text, writtenAt }: Note): boolean {
+export function addCarriedNote(store: Store, holder: string, { id, author, file, text, writtenAt }: Note): boolean {
   return store.insert('notes', { id, holder, author, file, text, writtenAt }, 'IGNORE')
 }
 
@@ -65,7 +65,7 @@ export function addNote(store: Store, id: string, text: string): Note {
   validateText(text, 'note')
   const note = { id: shortId(10), author: id, file: null, text, writtenAt: store.machine.now() }
   store.write(() => {
-    keepNote(store, requireWorking(store, id).id, note)
+    addCarriedNote(store, requireWorking(store, id).id, note)
     noteSignOfLife(store, id)
   })
   return note
@@ -81,6 +81,6 @@ export function removeNote(store: Store, holder: string, id: string): RemovedNot
 
 /** In its old place among the notes, unless a newer one has taken that. */
 export function restoreNote(store: Store, { holder, position, ...note }: RemovedNote): void {
-  keepNote(store, requireWorking(store, holder).id, note)
+  addCarriedNote(store, requireWorking(store, holder).id, note)
   store.run('UPDATE OR IGNORE notes SET rowid = ? WHERE id = ?', position, note.id)
 }

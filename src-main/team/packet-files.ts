@@ -29,3 +29,6 @@ export function prunePacketFiles(store: Store): void {
     if (!status?.holds && isOld(status?.lastSignAt)) removePacketFiles(machine, id)
   }
 }
+
+export const packetFile = (machine: Machine, relief: string, name: 'packet.md' | 'uncut.md' | 'launch'): string =>
+  join(packetsFolder(machine), relief, name)

@@ -2,7 +2,7 @@ import type { AgentId, Launch } from '../agents/agent.ts'
 import type { Access, LaunchSettings } from '../agents/launch-settings.ts'
 import type { Brief } from '../views/brief.ts'
 import type { OptionalPart } from '../views/packet/parts.ts'
-import type { InstanceSnapshot } from './instance-snapshot.ts'
+import type { Holdings } from './holdings.ts'
 import type { Instance } from './instances.ts'
 import type { Target } from './targets.ts'
 
@@ -61,7 +61,7 @@ export interface Shown {
 /** What came from another machine. Nobody holds its claims here until the relief is approved. */
 export interface Arrival {
   from: string
-  seat: InstanceSnapshot | null
+  holdings: Holdings | null
   brief: Brief
   installed: boolean
 }

@@ -132,10 +132,10 @@ export function eraseFromRelief(store: Store, { id, predecessor, state, arrival 
     'SELECT ancestors, session IS ? AS own FROM reliefs JOIN instances ON instances.id = ? WHERE reliefs.id = ?',
     ...[session, predecessor, id],
   )
-  const seat = arrival?.seat && { ...arrival.seat, ancestors: others(arrival.seat.ancestors) }
+  const holdings = arrival?.holdings && { ...arrival.holdings, ancestors: others(arrival.holdings.ancestors) }
   updateRelief(store, id, {
     ...{ packet: null, shortPacket: null, packetDue: 0, launch: null, detail: null },
-    arrival: row?.own || !arrival ? null : { ...arrival, seat: seat ?? null },
+    arrival: row?.own || !arrival ? null : { ...arrival, holdings: holdings ?? null },
     // An arrival's request has nothing left to approve.
     ...(row?.own && arrival && state === 'requested' && { state: 'withdrawn', decidedAt: store.machine.now() }),
   })
@@ -170,7 +170,7 @@ export function listChain(store: Store, id: string): string[] {
 
 /** Who held an instance's work on other machines, as its arrivals told. */
 export function readArrivedAncestors(store: Store, instance: string): Ancestor[] {
-  const sql = `SELECT arrival ->> '$.seat.ancestors' AS ancestors FROM reliefs
+  const sql = `SELECT arrival ->> '$.holdings.ancestors' AS ancestors FROM reliefs
     WHERE predecessor = ? AND arrival IS NOT NULL AND state != 'withdrawn' ORDER BY rowid`
   return store
     .all<{ ancestors: string | null }>(sql, instance)
@@ -190,7 +190,7 @@ export function readEarlierHandovers(store: Store, instance: string, sequence: n
 }
 
 /** Keeps what the person said to a successor whose relief was undone, for the packets that follow. */
-export function keepUndoneSuccessor(store: Store, relief: string, successor: Ancestor): void {
+export function rememberUndoneSuccessor(store: Store, relief: string, successor: Ancestor): void {
   store.run(
     "UPDATE reliefs SET ancestors = json_insert(ancestors, '$[#]', json(?)) WHERE id = ?",
     JSON.stringify(successor),

@@ -51,7 +51,7 @@ export function batonIdOf({ agent, id }: Pick<NativeSession, 'agent' | 'id'>): s
 }
 
 /** Baton's record of a session, made if it is new. */
-export function enrol(store: Store, session: NativeSession): KnownSession {
+export function ensureSession(store: Store, session: NativeSession): KnownSession {
   const known = findKnownSession(store, session.id)
   if (!known) {
     // Remember its profile, so that the session can be found later from any other profile's shell.
@@ -106,7 +106,11 @@ export function readProcessSettings(store: Store, id: string): { seen?: ProcessS
 
 export function writeProcessSettings(store: Store, session: NativeSession, seen: ProcessSettings): void {
   store.write(() =>
-    store.run('UPDATE sessions SET process_settings = ? WHERE id = ?', JSON.stringify(seen), enrol(store, session).id),
+    store.run(
+      'UPDATE sessions SET process_settings = ? WHERE id = ?',
+      JSON.stringify(seen),
+      ensureSession(store, session).id,
+    ),
   )
 }
 

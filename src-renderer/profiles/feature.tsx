@@ -1,7 +1,7 @@
 import { FolderCog, Plus, SlidersHorizontal, Trash2 } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { AgentId } from '../../src-main/agents/agent.ts'
-import type { ProfileRow } from '../../src-main/api/profiles.ts'
+import type { ProfileRow } from '../../src-main/setup/profile-list.ts'
 import {
   about,
   agentName,

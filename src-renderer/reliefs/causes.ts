@@ -9,7 +9,7 @@ import {
   Undo2,
   Unplug,
 } from 'lucide-react'
-import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
+import type { ReliefSummary } from '../../src-main/relief/review-summary.ts'
 import type { Cause } from '../../src-main/team/relief-types.ts'
 import { ago, clock } from '../kit/index.ts'
 

@@ -1,8 +1,8 @@
 import './reliefs.css'
 import { Inbox, Layers, TimerReset } from 'lucide-react'
 import { type ReactNode, useEffect, useState } from 'react'
-import type { Reset } from '../../src-main/relief/requests/resets.ts'
-import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
+import type { Reset } from '../../src-main/relief/resets.ts'
+import type { ReliefSummary } from '../../src-main/relief/review-summary.ts'
 import { refreshQueries } from '../core/query.ts'
 import {
   Badge,

@@ -1,6 +1,6 @@
 import { CheckCheck } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
+import type { ReliefSummary } from '../../src-main/relief/review-summary.ts'
 import type { SuccessorChoice } from '../../src-main/team/relief-types.ts'
 import {
   type Action,

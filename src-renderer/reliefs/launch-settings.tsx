@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react'
-import type { ReliefView, SettingField } from '../../src-main/relief/review/view.ts'
+import type { ReliefView, SettingField } from '../../src-main/relief/review-view.ts'
 import type { SuccessorChoice } from '../../src-main/team/relief-types.ts'
 import {
   Button,

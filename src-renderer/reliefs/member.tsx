@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react'
-import type { ReliefView } from '../../src-main/relief/review/view.ts'
+import type { ReliefView } from '../../src-main/relief/review-view.ts'
 import { Code, Disclosure, Failure, formatCount, Loading, type Query, useLatest } from '../kit/index.ts'
 import { Warnings } from './parts.tsx'
 import { successorLabel } from './successor.tsx'

@@ -1,8 +1,8 @@
 import { CircleCheck, CircleDashed, Fence, type LucideIcon, Play, Undo2 } from 'lucide-react'
 import { type ReactNode, useEffect } from 'react'
 import { create } from 'zustand'
-import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
-import type { Launched } from '../../src-main/relief/successor/launch.ts'
+import type { Launched } from '../../src-main/relief/launch.ts'
+import type { ReliefSummary } from '../../src-main/relief/review-summary.ts'
 import type { Warning } from '../../src-main/relief/warning.ts'
 import {
   type Action,

@@ -2,7 +2,7 @@
 
 import { Bot, CirclePause, Scissors, User } from 'lucide-react'
 import { type ReactNode, useMemo } from 'react'
-import type { ReliefView, Stop } from '../../src-main/relief/review/view.ts'
+import type { ReliefView, Stop } from '../../src-main/relief/review-view.ts'
 import type { OptionalPart } from '../../src-main/views/packet/parts.ts'
 import {
   Button,

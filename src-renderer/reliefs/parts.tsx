@@ -1,8 +1,8 @@
 import { ArrowRight, Crown, History, Lock, Mail, StickyNote } from 'lucide-react'
 import { type ReactNode, useEffect } from 'react'
-import type { Moves } from '../../src-main/relief/review/review.ts'
-import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
-import type { ReliefView } from '../../src-main/relief/review/view.ts'
+import type { Moves } from '../../src-main/relief/review.ts'
+import type { ReliefSummary } from '../../src-main/relief/review-summary.ts'
+import type { ReliefView } from '../../src-main/relief/review-view.ts'
 import type { Warning } from '../../src-main/relief/warning.ts'
 import { byOrder, features } from '../core/feature.ts'
 import {

@@ -1,6 +1,6 @@
 import { Play, Undo2 } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import type { Reset } from '../../src-main/relief/requests/resets.ts'
+import type { Reset } from '../../src-main/relief/resets.ts'
 import type { SuccessorChoice } from '../../src-main/team/relief-types.ts'
 import {
   type Action,

@@ -1,6 +1,6 @@
 import { AlarmClock, AlarmClockOff, Check, Timer, X } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { ReliefSummary } from '../../src-main/relief/review/summary.ts'
+import type { ReliefSummary } from '../../src-main/relief/review-summary.ts'
 import type { Shown, SuccessorChoice } from '../../src-main/team/relief-types.ts'
 import {
   type Action,

@@ -1,6 +1,6 @@
 import { Folder } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { Candidate } from '../../src-main/relief/successor/candidates.ts'
+import type { Candidate } from '../../src-main/relief/candidates.ts'
 import type { SuccessorChoice, SuccessorRoute } from '../../src-main/team/relief-types.ts'
 import {
   agentName,

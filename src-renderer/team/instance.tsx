@@ -38,7 +38,7 @@ function actionsOf({ instance, status }: InstanceProps): Action[] {
   const change = (name: 'rest' | 'wake' | 'lead', instance = id): Promise<unknown> => call(name, { instance })
   const open = session &&
     state !== 'starting' && { label: 'Open session', icon: MessagesSquare, run: () => openSession(session) }
-  const seat: (Action | false)[] = [
+  const changes: (Action | false)[] = [
     state === 'resting'
       ? { label: 'Wake', icon: Sun, run: () => change('wake') }
       : {
@@ -56,7 +56,7 @@ function actionsOf({ instance, status }: InstanceProps): Action[] {
     },
   ]
   const terminal = session && !['killed', 'stopped'].includes(instance.liveness) && terminalAction(session)
-  return [open, terminal, ...(state === 'replaced' ? [] : seat)].filter((action) => !!action)
+  return [open, terminal, ...(state === 'replaced' ? [] : changes)].filter((action) => !!action)
 }
 
 export function InstancePane(props: InstanceProps): ReactNode {

@@ -37,11 +37,11 @@ export function JoinDialog({ session }: { session: Session }): ReactNode {
   )
   const working = status?.instances.filter(({ state }) => state !== 'replaced') ?? []
   const here = working.filter((instance) => instance.project === project?.id)
-  const seated = (taken === member ? working : here).filter((instance) => instance.member === member)
-  const replaces = seated.find(({ id }) => id === way)?.id
+  const ofMember = (taken === member ? working : here).filter((instance) => instance.member === member)
+  const replaces = ofMember.find(({ id }) => id === way)?.id
 
   async function join(): Promise<boolean> {
-    const input = { member, session: session.id, replaces, sibling: seated.length > 0 && !replaces }
+    const input = { member, session: session.id, replaces, sibling: ofMember.length > 0 && !replaces }
     try {
       const { instance, relief } = await call('join', input)
       navigate({ screen: 'team', id: instance })
@@ -73,7 +73,7 @@ export function JoinDialog({ session }: { session: Session }): ReactNode {
           ))}
         </div>
       )}
-      {status && seated.length > 0 && (
+      {status && ofMember.length > 0 && (
         <RadioChoice
           label="How it joins"
           value={replaces ?? 'sibling'}
@@ -82,9 +82,9 @@ export function JoinDialog({ session }: { session: Session }): ReactNode {
             {
               value: 'sibling',
               label: 'As a sibling',
-              hint: `Works beside ${seated.map(({ id }) => id).join(', ')}. Nothing moves.`,
+              hint: `Works beside ${ofMember.map(({ id }) => id).join(', ')}. Nothing moves.`,
             },
-            ...seated.map((instance) => ({
+            ...ofMember.map((instance) => ({
               value: instance.id,
               label: `Replaces ${instance.id}`,
               hint: whatMoves(instance, status),

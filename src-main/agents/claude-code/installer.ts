@@ -174,7 +174,7 @@ export const installer: Installer = {
     return [promptOf(turn, last?.uuid)]
   },
 
-  keepsId: true,
+  reusesId: true,
   newId: () => randomUUID(),
   isId: isUuid,
 

@@ -30,7 +30,7 @@ const neverRan = /^(?:<tool_use_error>(?:Cancelled|Sibling tool|Blocked)|Permiss
 const isTodoStatus = (status: unknown): status is Todo['status'] =>
   status === 'pending' || status === 'in_progress' || status === 'completed'
 
-function keeperOf(file: string, { slug }: ClaudeRecord): CallEvent['keeps'] {
+function ownFileKind(file: string, { slug }: ClaudeRecord): CallEvent['ownFile'] {
   if (/[\\/]projects[\\/](?:-|[A-Za-z]--)[^\\/]*[\\/]memory[\\/]/.test(file)) return 'memory'
   if (!file.includes('plans')) return undefined
   const [, folder, name] = /([^\\/]+)[\\/]plans[\\/]([^\\/]+)\.md$/.exec(file) ?? []
@@ -58,7 +58,7 @@ export function callOf(state: ToolState, block: ContentBlock, record: ClaudeReco
     tool,
     command: command || undefined,
     files: file ? [file] : tool.startsWith('mcp__') ? filesOfServerTool(tool, asRecord(input)) : undefined,
-    keeps: file ? keeperOf(file, record) : undefined,
+    ownFile: file ? ownFileKind(file, record) : undefined,
     subject: subject ? clip(subject, 200) : undefined,
     reads: tool === 'Read' || undefined,
   }

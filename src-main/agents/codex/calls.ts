@@ -100,7 +100,7 @@ function endCall({ sink, open }: CallContext, call: OpenCall, outcome: Outcome, 
   sink.emit({ type: 'result', id: call.id, outcome, output })
 }
 
-function keepRunning({ sink }: CallContext, call: OpenCall, output: string): void {
+function noteStillRunning({ sink }: CallContext, call: OpenCall, output: string): void {
   if (sink.detail || sink.wantsOutput(call.command ?? ''))
     call.output = ((call.output ?? '') + output).slice(-mostPolledOutput)
   sink.emit({ type: 'result', id: call.id, running: true, output: call.output })
@@ -148,7 +148,7 @@ export function readOutput(context: CallContext, item: JsonRecord): void {
   const polled =
     call.tool === 'write_stdin' && context.open.find((other) => other.command && other.process === call.process)
   if (polled && outcome) endCall(context, polled, outcome, (polled.output ?? '') + output)
-  else if (polled && process) keepRunning(context, polled, output)
+  else if (polled && process) noteStillRunning(context, polled, output)
   if (call.tool === 'exec') {
     // A script can end, or be given up on, while its command still runs.
     const failed = output.startsWith('Script failed')
@@ -158,7 +158,7 @@ export function readOutput(context: CallContext, item: JsonRecord): void {
   } else if (outcome) endCall(context, call, outcome, output)
   else if (call.command) {
     call.process = process
-    if (process) keepRunning(context, call, output)
+    if (process) noteStillRunning(context, call, output)
   } else if (call.patches) endCall(context, call, /^Success\. Updated/m.test(output) ? 'passed' : 'failed', output)
   else endCall(context, call, output.startsWith('aborted') ? 'unknown' : 'passed', output)
   if (call.questions) readAnswers(context, call.questions, output)

@@ -210,7 +210,7 @@ export const installer: Installer = {
   },
 
   // Codex's index remembers a thread's file, and would resume that one and not the copy that arrived.
-  keepsId: false,
+  reusesId: false,
   newId: (machine) => idAt(machine.now()),
   isId: isUuid,
 

@@ -27,7 +27,7 @@ export function startCall(calls: Calls, data: JsonRecord, detail: boolean): Call
   else if (files?.length) {
     call.files = files
     if (tool === 'apply_patch') call.deletes = deletedByPatch(patchIn(data.arguments))
-    if (/[\\/]session-state[\\/][\w-]+[\\/]/.test(files[0] ?? '')) call.keeps = 'plan'
+    if (/[\\/]session-state[\\/][\w-]+[\\/]/.test(files[0] ?? '')) call.ownFile = 'plan'
     if (detail) call.written = asText(input.new_str ?? input.file_text) || patchIn(data.arguments)
   } else call.subject = subjectOf(input)
   if (tool === 'view') call.reads = true

@@ -98,7 +98,7 @@ export const installer: Installer = {
 
   nextTurn: async (turn, { read }) => [{ ...promptOf(turn), parentId: (await findLastRecord(read()))?.id }],
 
-  keepsId: true,
+  reusesId: true,
   newId: () => randomUUID(),
   isId: isUuid,
 

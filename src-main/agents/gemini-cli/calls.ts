@@ -59,7 +59,7 @@ export function eventsOfCall(call: JsonRecord, time: number | undefined, detail:
     const file = asText(asRecord(call.resultDisplay).filePath) || asText(args.file_path)
     event.files = file ? [file] : []
     const kept = /[\\/]\.gemini[\\/]tmp[\\/].*[\\/](memory|plans)[\\/]/.exec(file)?.[1]
-    if (kept) event.keeps = kept === 'memory' ? 'memory' : 'plan'
+    if (kept) event.ownFile = kept === 'memory' ? 'memory' : 'plan'
     if (detail) event.written = asText(args.new_string ?? args.content)
   } else Object.assign(event, { subject: subjectOf(args), files: filesOfServerTool(tool, args) })
   if (tool === 'read_file') event.reads = true

@@ -110,7 +110,7 @@ export const installer: Installer = {
   // The older format is one JSON document, which takes no further line.
   nextTurn: async (turn, { name }) => (name.endsWith('.jsonl') ? [promptOf(turn)] : undefined),
 
-  keepsId: true,
+  reusesId: true,
   newId: () => randomUUID(),
   isId: isUuid,
 

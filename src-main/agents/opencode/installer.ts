@@ -73,7 +73,7 @@ export const installer: Installer = {
   nextTurn,
   prepare,
 
-  keepsId: true,
+  reusesId: true,
   newId,
   isId,
   rows,

@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os'
 import { Worker } from 'node:worker_threads'
 import type { Machine } from '../../system/machine.ts'
 import { programFile } from '../../system/programs.ts'
-import { keepYoungMemorySmall, startThreadsWithYoungMemory } from '../../system/v8-flags.ts'
+import { limitYoungMemory, startThreadsWithYoungMemory } from '../../system/v8-flags.ts'
 import type { IndexerData } from './indexer.ts'
 import type { IndexJob, Report } from './job.ts'
 
@@ -44,6 +44,6 @@ export async function runInThreads(
   } finally {
     signal?.removeEventListener('abort', stop)
     await stop()
-    keepYoungMemorySmall()
+    limitYoungMemory()
   }
 }

@@ -8,7 +8,7 @@ import { consultedFolder } from '../outside.ts'
 import type { CatalogDatabase } from '../tables/database.ts'
 import { addMissingWords } from '../tables/pages.ts'
 import type { FoundTranscript } from '../tables/transcripts.ts'
-import { keepUnreadable, listStamps, removeTranscript } from '../tables/transcripts.ts'
+import { listStamps, removeTranscript, writeUnreadable } from '../tables/transcripts.ts'
 import { survey } from './discover.ts'
 import type { UpdateOptions } from './update.ts'
 
@@ -58,7 +58,7 @@ export async function refresh(
     if (wanted && (parent || !wanted(foundAs, agent))) return false
     return isListed(machine, source) ? !failed.includes(agent) : !existsSync(file)
   })
-  if (!wanted) keepUnreadable(database, unreadable)
+  if (!wanted) writeUnreadable(database, unreadable)
 
   const changed = new Set(gone.map(({ id, parent }) => parent ?? id))
   let bytesRead = 0

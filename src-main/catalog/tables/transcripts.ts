@@ -230,7 +230,7 @@ export function markUnread(database: CatalogDatabase, key: number): void {
   clearCursor(database, key)
 }
 
-export function keepUnreadable(database: CatalogDatabase, unreadable: Unreadable[]): void {
+export function writeUnreadable(database: CatalogDatabase, unreadable: Unreadable[]): void {
   const plain = unreadable.map(({ file, message }) => ({ file, message }))
   if (JSON.stringify(database.all('SELECT file, message FROM unreadable')) === JSON.stringify(plain)) return
   database.write(() => {

@@ -1,7 +1,15 @@
 import type { CallRecord } from '../../record/digest.ts'
 import { absolutePath, briefPath, pathInCommand } from '../../record/paths.ts'
 import { changedFiles, type SessionRecord } from '../../record/record.ts'
-import { gitWords, inFolder, isPlainRead, onlyLooks, operandsOf, parseSteps, type Step } from '../../record/shell.ts'
+import {
+  gitWords,
+  inFolder,
+  isPlainRead,
+  isReadOnlyStep,
+  operandsOf,
+  parseSteps,
+  type Step,
+} from '../../record/shell.ts'
 import { isAccountedFor, writesOf } from '../../record/writes.ts'
 import { minute } from '../../system/time.ts'
 
@@ -46,7 +54,7 @@ export function evidenceOf(record: Pick<SessionRecord, 'calls' | 'writes' | 'sta
   for (const call of calls) {
     const { time: at = 0, cwd, command = '', outcome, deletes = [] } = call
     const steps = /\b(git|rm|mv|unlink|Remove-Item)\b/.test(command) ? stepsOf(call) : []
-    for (const step of steps) if (!onlyLooks(step)) for (const word of gitWords(step)) words.add(word)
+    for (const step of steps) if (!isReadOnlyStep(step)) for (const word of gitWords(step)) words.add(word)
     const removed = [
       ...deletes.map((path) => absolutePath(cwd, path)),
       ...steps.flatMap((step) => removedBy(step).map((path) => pathInCommand(call, inFolder(step, path)))),
@@ -65,7 +73,7 @@ export function evidenceOf(record: Pick<SessionRecord, 'calls' | 'writes' | 'sta
   const foldersOf = (call: CallRecord): string[] =>
     stepsOf(call).flatMap((step) => {
       const named = step.program === 'git' && step.words[1] === '-C' ? step.words[2] : undefined
-      return onlyLooks(step) ? [] : briefPath(call.cwd, pathInCommand(call, inFolder(step, named ?? '.')))
+      return isReadOnlyStep(step) ? [] : briefPath(call.cwd, pathInCommand(call, inFolder(step, named ?? '.')))
     })
   const listFolders = (): string[] => [...new Set(calls.flatMap(foldersOf))]
   return { startedAt, written: changedFiles(record), touched, findRunAt, gitWords: words, listFolders }

@@ -8,7 +8,7 @@ import { type Head, headName, headsFolder, type Offer, openSigned, pageSchema } 
 import { getObject } from '../objects.ts'
 import { listOpenOutboxes } from '../sending/send.ts'
 import { sendAgain } from '../sending/sweep.ts'
-import { keepOffer, listOfferPages, removeOfferPage, removeOffersIn } from '../tables/offers.ts'
+import { listOfferPages, removeOfferPage, removeOffersIn, saveOffer } from '../tables/offers.ts'
 import type { HeadVerdict } from '../tables/outboxes.ts'
 import {
   getOutbox,
@@ -139,7 +139,7 @@ async function readPages(link: Connection, head: Head): Promise<boolean> {
     for (const page of had.difference(new Set(head.pages))) removeOfferPage(store, head.outbox, page)
     for (const [page, offers] of fresh) {
       // Earlier releases put what they addressed to others into the same outbox.
-      for (const offer of offers) if ((offer.to ?? own) === own) keepOffer(store, head.outbox, page, offer)
+      for (const offer of offers) if ((offer.to ?? own) === own) saveOffer(store, head.outbox, page, offer)
     }
     if ([...fresh.values()].flat().some(({ to }) => to === own)) markDue(store, 'head')
     if (fresh.size > 0) markDue(store, 'install')

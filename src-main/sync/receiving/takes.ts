@@ -1,6 +1,6 @@
 import { readNextSequence } from '../../checkpoints/records.ts'
-import { retireForDevice } from '../../relief/approval/arrival.ts'
-import { undo } from '../../relief/approval/undo.ts'
+import { retireForDevice } from '../../relief/arrival.ts'
+import { undo } from '../../relief/undo.ts'
 import type { Store } from '../../store/store.ts'
 import { Refusal } from '../../system/errors.ts'
 import { findSessionInstance } from '../../team/instances.ts'
@@ -95,7 +95,7 @@ export function liftFence(store: Store, session: string): boolean {
 }
 
 /** Makes this machine's copy the one that goes on. Returns false if it already was. */
-export async function keepHere(link: Connection, session: string): Promise<boolean> {
+export async function takeBack(link: Connection, session: string): Promise<boolean> {
   const { store } = link
   const isAway = listLastTakes(store, session).length > 0 && findHeldHere(store, session)?.state !== 'ours'
   if (isAway) hold(store, await takeNextTurn(link, session))

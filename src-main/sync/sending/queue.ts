@@ -23,7 +23,7 @@ import {
 import { markDue } from '../tables/state.ts'
 import { findOwnTake, listHolders, listLastTakes } from '../tables/turns.ts'
 
-const keeperOf = ({ session, to }: Sent['offer']): string => `sync:${session}${to ? `:${to}` : ''}`
+const ownerOf = ({ session, to }: Sent['offer']): string => `sync:${session}${to ? `:${to}` : ''}`
 
 /** The device that the session was last handed to, until someone takes it. */
 function addresseeOf(store: Store, session: string): string | null {
@@ -66,7 +66,7 @@ export function enqueue(store: Store, manifest: StoredManifest, asked?: { to: st
     if (to) markShared(store, session, to)
     markDue(store, 'head')
     // Keep its chunks, so that retention cannot delete what another device is about to download.
-    holdChunks(store, keeperOf(offer), session, [...offer.manifest, ...chunksOf(manifest)])
+    holdChunks(store, ownerOf(offer), session, [...offer.manifest, ...chunksOf(manifest)])
   })
 }
 
@@ -118,7 +118,7 @@ export function withdraw(store: Store, offers: Sent[]): void {
     for (const sent of offers) removeSent(store, sent)
     for (const { offer } of offers) {
       const isNeeded = listSent(store, offer.session).some((sent) => sent.offer.to === offer.to)
-      if (!isNeeded) releaseChunks(store, keeperOf(offer))
+      if (!isNeeded) releaseChunks(store, ownerOf(offer))
     }
     markDue(store, 'head')
   })

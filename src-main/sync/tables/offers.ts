@@ -148,7 +148,7 @@ export function listAddressedBy(store: Store, devices: string[]): string[] {
 export const listOfferPages = (store: Store, outbox: string): string[] =>
   store.all<{ page: string }>('SELECT DISTINCT page FROM sync_offers WHERE outbox = ?', outbox).map(({ page }) => page)
 
-export function keepOffer(store: Store, outbox: string, page: string, offer: Offer): void {
+export function saveOffer(store: Store, outbox: string, page: string, offer: Offer): void {
   const { id, session, turn, sequence, to: addressee, expiresAt } = offer
   const row = { outbox, page, id, session, turn, sequence, addressee, expiresAt, offer: JSON.stringify(offer) }
   store.insert('sync_offers', row, 'REPLACE')

@@ -1,6 +1,6 @@
 import { Worker } from 'node:worker_threads'
 import { programFile } from '../programs.ts'
-import { keepYoungMemorySmall } from '../v8-flags.ts'
+import { limitYoungMemory } from '../v8-flags.ts'
 import { type Secret, secretsIn } from './redact.ts'
 
 /** Less than this is scanned before a thread would have started. */
@@ -24,7 +24,7 @@ export class SharedScan implements Disposable {
 
   #start(): Worker {
     return new Worker(programFile('scanner'), { resourceLimits: { maxYoungGenerationSizeMb: 4 } })
-      .on('online', keepYoungMemorySmall)
+      .on('online', limitYoungMemory)
       .on('message', (secrets: Secret[]) => this.#waiting.shift()?.resolve(secrets))
       .on('error', () => {
         // The thread only saves time, so this one takes over what it left.

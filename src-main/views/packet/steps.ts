@@ -2,7 +2,7 @@ import type { CallEvent } from '../../agents/events.ts'
 import { judgeCommand } from '../../record/outcomes.ts'
 import { briefPath } from '../../record/paths.ts'
 import { plainLines, readPrinted } from '../../record/printed.ts'
-import { filesRead, onlyLooks, parseSteps } from '../../record/shell.ts'
+import { filesRead, isReadOnlyStep, parseSteps } from '../../record/shell.ts'
 import { isSecretFile } from '../../system/secrets/scan.ts'
 import type { Brief } from '../brief.ts'
 import { blockQuote, escapeUntrusted, inLine } from '../quoting.ts'
@@ -78,7 +78,7 @@ function stepOf(call: CallEvent, cwd: string): Step | undefined {
     acts: false,
     isUnfinished: !running && (outcome === undefined || outcome === 'failed'),
   }
-  if (call.keeps) return undefined
+  if (call.ownFile) return undefined
   if (files && outcome !== 'passed') return { ...step, verb: `Tried to edit ${paths(files)}`, startShare: 1 }
   if (files) return { ...step, verb: `Wrote in ${paths(files)}`, text: shown(call.written), startShare: 1, acts: true }
   if (command === undefined) {
@@ -94,7 +94,7 @@ function stepOf(call: CallEvent, cwd: string): Step | undefined {
     }
   }
   const ran = { ...step, verb: 'Ran', command: touchesSecrets ? command.split('\n', 1)[0] : command, startShare: 0.3 }
-  if (steps.every(onlyLooks)) {
+  if (steps.every(isReadOnlyStep)) {
     const read = steps.flatMap(filesRead)
     return step.isUnfinished ? ran : { ...step, verb: read.length > 0 ? `Read ${paths(read)}` : 'Looked, and saw' }
   }
@@ -107,7 +107,9 @@ function stepOf(call: CallEvent, cwd: string): Step | undefined {
   const isTold =
     running ||
     (outcome === 'passed' &&
-      steps.every((one) => onlyLooks(one) || /^(?:git (?:add|commit|push)|gh (?:pr|issue) create)\b/.test(one.text)))
+      steps.every(
+        (one) => isReadOnlyStep(one) || /^(?:git (?:add|commit|push)|gh (?:pr|issue) create)\b/.test(one.text),
+      ))
   return isTold ? undefined : { ...ran, ending: failed ? endings.failed : step.ending, acts: outcome !== 'rejected' }
 }
 

@@ -1,0 +1,19 @@
+import { formatMinute } from '../system/time.ts'
+import type { Relief } from '../team/relief-types.ts'
+
+/** Why the relief was requested, as sentences about the predecessor. */
+export function describeCause({ cause, requestedBy, resetsAt, detail, reasons }: Relief): string {
+  const named = reasons.filter((reason) => reason !== 'user_requested' || requestedBy !== 'person')
+  const given = named.length > 0 ? ` (${named.join(', ')})` : ''
+  const why = {
+    asked: `${requestedBy === 'person' ? 'The person' : requestedBy} asked for it${given}.`,
+    'usage-limit': `It reached a usage limit, which resets ${resetsAt ? `at ${formatMinute(resetsAt)}` : 'at an unknown time'}.`,
+    context: 'Its context is nearly full.',
+    died: 'Its process died.',
+    cleared: 'Its terminal was cleared while it held claims.',
+    arrival: `It arrived from ${requestedBy}.`,
+    'hand-back': 'The person handed the work back.',
+    taken: `The device "${requestedBy}" took it.`,
+  }[cause]
+  return detail ? `${why} ${detail}` : why
+}

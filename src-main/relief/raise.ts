@@ -1,0 +1,110 @@
+import type { Baton } from '../catalog/baton.ts'
+import { isRunning } from '../catalog/liveness.ts'
+import type { Session } from '../catalog/session.ts'
+import { readSettings } from '../store/settings.ts'
+import type { Store } from '../store/store.ts'
+import { explainFailure } from '../system/denied.ts'
+import { codeOf } from '../system/errors.ts'
+import { clearProblem, recordProblem, sessionSource } from '../system/problems.ts'
+import { count } from '../system/text.ts'
+import { listClaims } from '../team/claims.ts'
+import { knownShare, measureContext } from '../team/context.ts'
+import { findSessionInstance, getInstance } from '../team/instances.ts'
+import { leaseMs } from '../team/leases.ts'
+import { ensureInstance } from '../team/membership.ts'
+import { findOpenRequest, findReliefs, listOpenRequests } from '../team/reliefs.ts'
+import { changeHandoffRequest, ensureSession, findNativeId, readFirstLaunch } from '../team/sessions.ts'
+import { close, passingCauses, type ReliefRequest, requestRelief } from './request.ts'
+
+type Need = Required<Pick<ReliefRequest, 'cause' | 'occasion' | 'detail' | 'resetsAt' | 'reasons'>>
+
+/** The agent is asked for its handoff this far below the threshold, so that it is written by the time of the review. */
+const handoffMargin = 0.05
+
+/** `share` is how full its context is, where that matters and is known. */
+function needOf(store: Store, session: Session, share: number | null, threshold: number): Need | undefined {
+  const { ending, status, updatedAt, openTodos, compactions } = session
+  const plain = { resetsAt: null, reasons: [] }
+  if (ending.kind === 'usage-limit' && (ending.resetsAt ?? Number.POSITIVE_INFINITY) > store.machine.now()) {
+    const resetsAt = ending.resetsAt ?? null
+    return {
+      ...plain,
+      cause: 'usage-limit',
+      occasion: `limit:${resetsAt ?? updatedAt.slice(0, 10)}`,
+      detail: null,
+      resetsAt,
+    }
+  }
+  if (status === 'killed') {
+    const instance = findSessionInstance(store, session.id)
+    const claims = instance ? listClaims(store, instance.id).length : 0
+    const left = [
+      claims && count(claims, 'claim'),
+      openTodos && count(openTodos, 'open todo'),
+      ending.kind === 'mid-turn' && 'a turn unfinished',
+    ]
+    const detail = left.filter(Boolean).join(', ')
+    if (detail) return { ...plain, cause: 'died', occasion: `died:${updatedAt}`, detail: `It left ${detail}.` }
+  }
+  if (share === null || share < threshold) return undefined
+  const detail = `It is at ${Math.round(100 * share)}% of the point where it compacts.`
+  return { ...plain, cause: 'context', occasion: `context:${compactions}`, detail, reasons: ['host_context_budget'] }
+}
+
+function raise(store: Store, session: Session, need: Need): void {
+  const known = findSessionInstance(store, session.id)
+  if (known?.state === 'replaced') return
+  const { id } = known ?? ensureInstance(store, ensureSession(store, session))
+  const isNews = (): boolean => {
+    const open = findOpenRequest(store, id)
+    const before = findReliefs(store, { predecessor: id, occasion: need.occasion })
+    return (
+      before.every(({ state }) => state === 'withdrawn') &&
+      (!open || passingCauses.includes(open.cause)) &&
+      getInstance(store, id).state !== 'replaced'
+    )
+  }
+  // Asked first without the lock, since nearly always there is nothing to write.
+  if (isNews()) store.write(() => isNews() && requestRelief(store, id, { ...need, requestedBy: 'Baton' }))
+}
+
+/** Baton may be denied one session's folder. That is recorded, and must not stop the other sessions' requests. */
+function raiseOrRecord(store: Store, session: Session, need: Need): void {
+  const { machine } = store
+  const source = sessionSource('request', session.id)
+  try {
+    raise(store, session, need)
+    clearProblem(machine, source)
+  } catch (error) {
+    if (codeOf(error)?.startsWith('SQLITE')) throw error
+    const why = explainFailure(machine, session.cwd, error)
+    recordProblem(machine, source, `No relief could be requested for “${session.title ?? session.id}”: ${why}`)
+  }
+}
+
+/**
+ * Files the requests that these sessions call for, and withdraws those whose cause has passed. It never approves.
+ * Sessions that stopped before `since` are ignored.
+ */
+export function raiseReliefs(baton: Baton, sessions: Session[], since = readFirstLaunch(baton.store)): void {
+  const { store, catalog, machine } = baton
+  const threshold = readSettings(store).contextThreshold
+  for (const session of sessions) {
+    if (session.headless || session.consulted) continue
+    const updatedAt = Date.parse(session.updatedAt)
+    if (updatedAt < since && (session.status === 'ended' || !findSessionInstance(store, session.id))) continue
+    const atWork = isRunning(session) || machine.now() - updatedAt < leaseMs
+    const share = atWork ? knownShare(measureContext(baton, session)) : null
+    const need = needOf(store, session, share, threshold)
+    if (need) raiseOrRecord(store, session, need)
+    else clearProblem(machine, sessionSource('request', session.id))
+    if (share !== null && share >= threshold - handoffMargin)
+      changeHandoffRequest(store, ensureSession(store, session).id, null, 'due')
+  }
+  for (const { id, cause, predecessor, whenIdle } of listOpenRequests(store)) {
+    const native = findNativeId(store, getInstance(store, predecessor))
+    const session = native && passingCauses.includes(cause) && !whenIdle ? catalog.get(native) : undefined
+    if (!session || needOf(store, session, knownShare(measureContext(baton, session)), threshold)) continue
+    store.write(() => findOpenRequest(store, predecessor)?.cause === cause && close(store, id, 'withdrawn'))
+  }
+}

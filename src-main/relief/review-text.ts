@@ -1,0 +1,87 @@
+import { clip, count, oneLine } from '../system/text.ts'
+import type { Approved } from './approve.ts'
+import type { Launched } from './launch.ts'
+import type { Reset } from './resets.ts'
+import type { ReliefSummary } from './review-summary.ts'
+import type { ReliefView, Stop } from './review-view.ts'
+
+function progressOf({ state, whenIdle, snoozedUntil, stalled, successorState }: ReliefSummary): string {
+  if (state === 'requested') return whenIdle ? 'approved when idle' : snoozedUntil ? 'requested, snoozed' : state
+  if (state !== 'approved') return state
+  if (stalled) return 'approved, but the successor never started'
+  return successorState === 'starting' ? 'approved, successor starting' : state
+}
+
+export function summaryLine(relief: ReliefSummary): string {
+  const { id, predecessor, successor, project, why, warning } = relief
+  const to = successor && successor !== predecessor ? ` → ${successor}` : ''
+  return `${id}  ${predecessor}${to} in ${project}: ${progressOf(relief)}. ${why}${warning ? `\n  Warning: ${warning}` : ''}`
+}
+
+const stopLines = ({ sentence, request }: Stop): string[] => [
+  sentence,
+  ...(request ? [`  Latest request: ${clip(oneLine(request), 200)}`] : []),
+]
+
+export function viewText(view: ReliefView): string {
+  const { moves, review, line, packet } = view
+  const size = [count(packet?.length ?? 0, 'character'), ...(review?.cuts ?? [])].join('; ')
+  const list = (label: string, items: string[]): string[] =>
+    items.length > 0 ? [`  ${label}:`, ...items.map((item) => `    ${clip(oneLine(item), 200)}`)] : []
+  return [
+    summaryLine(view),
+    ...(review ? [`Successor: ${review.shown.successor}`, ...stopLines(review.stop)] : []),
+    ...(moves
+      ? [
+          `Moves ${count(moves.claims.length, 'claim')}, ${count(moves.notes.length, 'note')}, ${count(moves.messages.length, 'message')} and ${count(moves.checkpoints, 'checkpoint')}.`,
+          ...list('Claims', moves.claims),
+          ...list('Lead of', moves.leads),
+          ...list(
+            'Notes',
+            moves.notes.map(({ file, text }) => file ?? text),
+          ),
+          ...list(
+            'Messages',
+            moves.messages.map(({ from, text }) => `${from}: ${text}`),
+          ),
+        ]
+      : []),
+    ...(review?.warnings ?? []).map(({ message }) => `Warning: ${message}`),
+    ...(line ? [`To start it: ${line}`] : []),
+    ...(packet ? ['', `The packet, as the successor reads it (${size}):`, packet] : []),
+  ].join('\n')
+}
+
+export function launchText({ line, opened, reason, paste, warning }: Launched): string {
+  if (!line) return paste ?? ''
+  const lead = opened
+    ? 'A terminal was opened. If it did not start, run:'
+    : `${reason ? `${reason} ` : ''}To start it, run:`
+  return [warning && `Warning: ${warning}`, lead, line, paste].filter(Boolean).join('\n')
+}
+
+export function approvedText(result: Approved): string {
+  const { id, predecessor, successor, route, claims, warnings } = result
+  const moved = route === 'resume' ? `${successor} holds` : `${successor} replaces ${predecessor}, with`
+  const next =
+    (route === 'clear' && "Type /clear in the predecessor's terminal within 30 minutes.") ||
+    launchText(result) ||
+    (route === 'running' && 'It gets the packet at its next turn.')
+  return [
+    `${moved} ${count(claims.length, 'claim')}. To undo: baton relief undo ${id}`,
+    // The launch's own text says what to type.
+    ...warnings
+      .filter(({ code }) => code !== 'keypress' && (route !== 'running' || code !== 'unreachable'))
+      .map(({ message }) => `Warning: ${message}`),
+    next,
+  ]
+    .filter(Boolean)
+    .join('\n')
+}
+
+export const resetLine = ({ id, instance, profileLabel, holder }: Reset): string =>
+  `${id}  The limit of ${profileLabel} has reset. ${
+    holder
+      ? `${holder} has the work of ${instance}: baton relief hand-back ${id}`
+      : `${instance} waited: baton relief continue ${id}`
+  }`
