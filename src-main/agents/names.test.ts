@@ -31,7 +31,7 @@ test('no code names an agent outside its folder', () => {
   const paths = globSync('src-{main,renderer}/**/*.{ts,tsx}', { cwd: packageRoot })
     .map((path) => path.replaceAll('\\', '/'))
     .filter((path) => !exempt.some((pattern) => pattern.test(path)))
-  expect(paths).toContain('src-main/relief/successor/successor.ts')
+  expect(paths).toContain('src-main/relief/successor.ts')
   expect(paths.flatMap((path) => mentions(path, readFileSync(join(packageRoot, path), 'utf8')))).toEqual([])
 })
 

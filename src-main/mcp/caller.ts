@@ -14,7 +14,7 @@ export async function identifyMcpCaller(
   meta: Record<string, unknown>,
 ): Promise<Caller> {
   for (const { id: agent, hooks } of Object.values(agents)) {
-    const session = (await hooks()).sessionOfCall?.(meta, machine)
+    const session = (await hooks?.())?.sessionOfCall?.(meta, machine)
     if (session) return { kind: 'agent', agent, session }
   }
   // An MCP caller is always an agent, never the person. An unknown agent must name its session in each call.
