@@ -115,12 +115,14 @@ test('an agent with only a reader and a launch line is read, checkpointed and re
   onTestFinished(() => {
     agents.codex = whole
   })
-  const { run, relieve, seat, home, cwd } = testTeam()
+  const { run, relieve, joinSession, home, cwd } = testTeam()
   const session = codexSession(home, { cwd }).prompt('Price the okapi.').reply('Done.')
   const { id } = await run('checkpoint', { session: session.id })
   expect((await run('checkpoints show', { checkpoint: id })).lastInstruction).toBe('Price the okapi.')
   expect((await run('setup', { agent: ['codex'], dryRun: true })).changes).toEqual([])
   expect(JSON.stringify(await run('doctor'))).not.toContain('TypeError')
   expect((await relieve(session.id, { agent: 'claude-code' })).packet).toContain('Price the okapi.')
-  await expect(relieve((await seat()).id, { agent: 'codex' })).rejects.toThrow('cannot write a session for Codex')
+  await expect(relieve((await joinSession()).id, { agent: 'codex' })).rejects.toThrow(
+    'cannot write a session for Codex',
+  )
 })

@@ -21,8 +21,8 @@ function setUp() {
 }
 
 test('the PowerShell shim passes text whole, with stdin and the exit code, and leaves the shell as it was', async () => {
-  const { home, run, seat, powerShell } = setUp()
-  const { id } = await seat()
+  const { home, run, joinSession, powerShell } = setUp()
+  const { id } = await joinSession()
   const paths = { data: dataFolder(home.machine), runtime: process.execPath, cli: programFile('cli') }
   const shim = home.write(join(home.folder, "Sam O'Neil", 'baton.ps1'), powerShellShim(paths))
   const baton = wordForBothShells(shim.replace(/\.ps1$/, ''))

@@ -135,8 +135,8 @@ test('history is offered once, and again when its agent is about to delete some'
 })
 
 test('a project that moved is pointed to its new folder once, for all its sessions and their claims', async () => {
-  const { home, run, cwd, seat } = testTeam()
-  const coder = await seat()
+  const { home, run, cwd, joinSession } = testTeam()
+  const coder = await joinSession()
   await run('claim', { target: 'src/**', as: coder.id })
   mkdirSync(join(cwd, 'web'))
   const inner = oldSession(home, join(cwd, 'web'), 1)
@@ -156,9 +156,9 @@ test('a project that moved is pointed to its new folder once, for all its sessio
 })
 
 test('relocate moves only the project that was named, after a preview, and can be undone', async () => {
-  const { home, run, seat } = testTeam()
+  const { home, run, joinSession } = testTeam()
   const [shop, blog] = ['shop', 'blog'].map((name) => home.repository(`code/${name}`))
-  const coder = await seat('coder', { folder: shop })
+  const coder = await joinSession('coder', { folder: shop })
   await run('claim', { target: 'src/**', as: coder.id })
   const other = oldSession(home, blog, 1)
   renameSync(join(home.folder, 'code'), join(home.folder, 'work'))

@@ -15,8 +15,8 @@ function withWorkProfile() {
 }
 
 test('lists, searches and follows the sessions of a profile once it is named, until it is removed', async () => {
-  const { run, seat, session, folder } = withWorkProfile()
-  await seat()
+  const { run, joinSession, session, folder } = withWorkProfile()
+  await joinSession()
   const listed = async () => (await run('sessions')).map(({ profile, status }) => `${profile} ${status}`).sort()
   expect(await listed()).toEqual(['claude ended'])
 
@@ -32,8 +32,8 @@ test('lists, searches and follows the sessions of a profile once it is named, un
 })
 
 test('refuses a folder that is not there, a name that is taken, and the removal of the current profile', async () => {
-  const { run, seat, folder } = withWorkProfile()
-  await seat()
+  const { run, joinSession, folder } = withWorkProfile()
+  await joinSession()
   const agent = 'claude-code'
   await expect(run('profiles add', { agent, folder: 'nowhere' })).rejects.toThrow('is not a folder')
   await expect(run('profiles add', { agent, folder, name: 'Claude' })).rejects.toThrow('belongs to the profile in')
@@ -51,8 +51,8 @@ test('remembers the folder that a hook reports', async () => {
 })
 
 test("a successor starts in its predecessor's profile from any shell, and in another only when told", async () => {
-  const { home, run, seat, relieve, session, folder, inWorkShell } = withWorkProfile()
-  const { id } = await run('relief request', { instance: (await seat()).id })
+  const { home, run, joinSession, relieve, session, folder, inWorkShell } = withWorkProfile()
+  const { id } = await run('relief request', { instance: (await joinSession()).id })
   const usual = await home.json(['relief', 'approve', id, '--yes', '--no-launch'], inWorkShell)
   expect([usual.launch.argv.slice(0, 4), usual.launch.env]).toEqual([['env', '-u', 'CLAUDE_CONFIG_DIR', 'claude'], {}])
 
@@ -62,9 +62,9 @@ test("a successor starts in its predecessor's profile from any shell, and in ano
     CLAUDE_CONFIG_DIR: folder,
   })
 
-  expect((await relieve((await seat('reviewer')).id)).line).toContain('&& env -u CLAUDE_CONFIG_DIR claude ')
+  expect((await relieve((await joinSession('reviewer')).id)).line).toContain('&& env -u CLAUDE_CONFIG_DIR claude ')
 
-  const other = (await seat('tester')).id
+  const other = (await joinSession('tester')).id
   await expect(relieve(other, { agent: 'codex', profile: 'claude-work' })).rejects.toThrow('a profile of Claude Code')
   expect((await relieve(other, { profile: 'claude-work' })).launch.env).toEqual({ CLAUDE_CONFIG_DIR: folder })
 })

@@ -2,7 +2,7 @@ import { Store } from '../store/store.ts'
 import type { Machine } from '../system/machine.ts'
 import { Catalog } from './catalog.ts'
 
-/** What every operation works on. Opening it costs nothing: each database opens at its first use. */
+/** The stores that every operation works on. Opening them costs nothing: each database opens at its first use. */
 export interface Baton {
   machine: Machine
   store: Store

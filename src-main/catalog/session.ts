@@ -13,7 +13,7 @@ export interface Session extends RunState {
   agent: AgentId
   /** The name of the profile that holds it. Null for one that lies outside every profile. */
   profile: string | null
-  /** Its title, else the start of its first instruction. Redacted. */
+  /** The session's title, else the start of its first instruction. Redacted. */
   title: string | null
   /** Whether its agent or the person gave it that title. */
   named: boolean
@@ -45,13 +45,13 @@ export interface Session extends RunState {
   quota: Quota | null
   /** The launch settings that its transcript shows. See `readLaunchSettings` for all that is known. */
   recordedSettings: LaunchSettings
-  /** It lies outside its agent's store, so it can be read but not resumed. */
+  /** The session lies outside its agent's store, so it can be read but not resumed. */
   consulted: boolean
-  /** Its agent deleted it, and this is Baton's copy. It counts as consulted until a resume restores it. */
+  /** The agent deleted the session, and this is Baton's copy. The copy counts as consulted until a resume restores it. */
   kept: boolean
 }
 
-/** What the catalog keeps of a transcript beside its pages. */
+/** The summary that the catalog stores beside a transcript's pages. */
 export interface Summary {
   session: Omit<
     Session,
@@ -115,11 +115,11 @@ export interface ContextPoint {
 /** Whether a session is running at one moment, and what it is waiting for. */
 export interface RunState {
   liveness: Liveness
-  /** What it has asked the person for, in the agent's words, such as `permission prompt`. */
+  /** The agent's request to the person, in the agent's words, such as `permission prompt`. */
   waitingFor: string | null
-  /** It is in a turn, and has been silent for long. */
+  /** The session is in a turn, and has been silent for long. */
   stalled: boolean
-  /** Its last record or hook. A file's modification time is no guide: Windows holds it still while the file is open. */
+  /** The time of the last record or hook. A file's own time is no guide: Windows holds it still while the file is open. */
   lastSignAt: number
   /** The process that holds it, where that is known. */
   pid: number | null

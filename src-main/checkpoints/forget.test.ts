@@ -40,8 +40,8 @@ test('forget asks first, and names what exists nowhere else', async () => {
 })
 
 test('forget takes the conversation out of every packet and handoff of its chain, which can still be undone', async () => {
-  const { home, run, seat, relieve, claims } = testTeam()
-  const [first, second, third] = [await seat('a', { prompt }), await seat('b'), await seat('c')]
+  const { home, run, joinSession, relieve, claims } = testTeam()
+  const [first, second, third] = [await joinSession('a', { prompt }), await joinSession('b'), await joinSession('c')]
   await run('claim', { target: 'src/**', as: first.id })
   await run('note add', { text: 'Totals round down.', as: first.id })
   const draft = home.write(
@@ -63,15 +63,15 @@ test('forget takes the conversation out of every packet and handoff of its chain
 })
 
 test('forget refuses while a successor has yet to get the packet', async () => {
-  const { run, seat, relieve } = testTeam()
-  const { id, session } = await seat()
+  const { run, joinSession, relieve } = testTeam()
+  const { id, session } = await joinSession()
   await relieve(id)
   await expect(run('forget', { session: session.id, yes: true })).rejects.toMatchObject({ code: 'packet-awaited' })
 })
 
 test("a packet's files go once its successor has been silent for 30 days", async () => {
-  const { home, baton, run, seat, relieve } = testTeam()
-  const [first, second] = [await seat('a'), await seat('b')]
+  const { home, baton, run, joinSession, relieve } = testTeam()
+  const [first, second] = [await joinSession('a'), await joinSession('b')]
   await relieve(first.id, { to: second.id })
   const [{ id }] = await run('relief list')
   const isThereOn = async (days) => {
@@ -91,8 +91,8 @@ test.runIf(canMount).each([
   ['enough room', 0],
   ['too little room to rewrite the database', 500_000],
 ])('with no free byte, a claim is enforced and forget works, making %s', async (_, ballast) => {
-  const { home, baton, run, cwd, seat } = testTeam()
-  const [{ id, session }, other] = [await seat('a', { prompt }), await seat('b')]
+  const { home, baton, run, cwd, joinSession } = testTeam()
+  const [{ id, session }, other] = [await joinSession('a', { prompt }), await joinSession('b')]
   await run('claim', { target: 'src/**', as: id })
   for (const one of [session, other.session]) await run('checkpoint', { session: one.id })
   home.write(join(cwd, 'photo.jpg'), randomBytes(300_000))

@@ -25,8 +25,8 @@ test('exit codes tell done, refused and wrong usage apart, and only results go t
 test.each(['- a bullet', '-h is short for help', '--force is needed', '-5', '\x1b]0;title\x07$(rm -rf .)'])(
   'the text %j is kept as typed, and cannot drive the terminal',
   async (text) => {
-    const { home, seat, run } = testTeam()
-    const { id } = await seat()
+    const { home, joinSession, run } = testTeam()
+    const { id } = await joinSession()
     await home.json(['note', 'add', text, '--as', id])
     expect((await run('note list', { as: id }))[0].text).toBe(text)
     expect((await home.cli(['note', 'list', '--as', id])).stdout).not.toContain('\x1b')
@@ -34,8 +34,8 @@ test.each(['- a bullet', '-h is short for help', '--force is needed', '-5', '\x1
 )
 
 test("inside an agent's shell the session is its own, and a person's commands are refused", async () => {
-  const { home, seat, cwd } = testTeam()
-  const { id, session } = await seat()
+  const { home, joinSession, cwd } = testTeam()
+  const { id, session } = await joinSession()
   const inside = { cwd: `${cwd}/src`, env: { CLAUDECODE: '1', CLAUDE_CODE_SESSION_ID: session.id } }
   expect(await home.json(['claim', 'cart.ts'], inside)).toEqual({ target: 'src/cart.ts', holder: id })
   const relief = await home.json(['relief', 'request'], inside)
@@ -44,8 +44,8 @@ test("inside an agent's shell the session is its own, and a person's commands ar
 })
 
 test('with nobody to ask and no --yes, an approval shows its review and changes nothing', async () => {
-  const { home, seat, run } = testTeam()
-  const { id } = await run('relief request', { instance: (await seat()).id })
+  const { home, joinSession, run } = testTeam()
+  const { id } = await run('relief request', { instance: (await joinSession()).id })
   const { code, stderr } = await home.cli(['relief', 'approve', id])
   expect([code, stderr]).toEqual([1, expect.stringMatching(/Add coupons to the cart.*--yes/s)])
   expect((await run('relief list'))[0].state).toBe('requested')

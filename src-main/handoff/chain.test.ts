@@ -18,8 +18,8 @@ function team() {
 }
 
 test('objectives, pins and constraints pass through successors that write nothing', async () => {
-  const { run, seat, succeed, commit } = team()
-  const root = await seat()
+  const { run, joinSession, succeed, commit } = team()
+  const root = await joinSession()
   await commit(root.id, {
     objective: 'Add coupons and gift cards.',
     constraints: ['Keep the public API.'],
@@ -49,8 +49,8 @@ test('objectives, pins and constraints pass through successors that write nothin
 })
 
 test('a handoff is committed by its own instance or a person, and not after its relief', async () => {
-  const { run, seat, succeed, commit } = team()
-  const [own, other] = [await seat(), await seat('reviewer')]
+  const { run, joinSession, succeed, commit } = team()
+  const [own, other] = [await joinSession(), await joinSession('reviewer')]
   await expect(commit(own.id, {}, other.asAgent)).rejects.toMatchObject({ code: 'person-only' })
   const { relief } = await succeed(own.id, 'Go on.')
   await expect(commit(own.id, {}, own.asAgent)).rejects.toMatchObject({ code: 'replaced' })
@@ -59,8 +59,8 @@ test('a handoff is committed by its own instance or a person, and not after its 
 })
 
 test('approval asks again after a handoff that the person was not shown', async () => {
-  const { run, seat, commit } = team()
-  const old = await seat()
+  const { run, joinSession, commit } = team()
+  const old = await joinSession()
   const { id } = await run('relief request', { instance: old.id, reason: ['delegation'] })
   expect((await run('handoff draft', {}, old.asAgent)).reasons).toEqual(['delegation'])
   await run('relief show', { id })

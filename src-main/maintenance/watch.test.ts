@@ -94,9 +94,9 @@ test('what is appended to an open file is seen without any folder event', async 
 })
 
 test('a successor that has not started costs no scan, and is found when it does', async () => {
-  const { home, baton, run, seat, relieve, start, instance, startWatching } = setUp()
+  const { home, baton, run, joinSession, relieve, start, instance, startWatching } = setUp()
   mkdirSync(join(home.folder, '.codex', 'sessions'), { recursive: true })
-  const { successor } = await relieve((await seat()).id, { agent: 'codex' })
+  const { successor } = await relieve((await joinSession()).id, { agent: 'codex' })
   await startWatching()
   const refresh = vi.spyOn(baton.catalog, 'refresh')
   await run('status')

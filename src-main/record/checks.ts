@@ -37,7 +37,7 @@ export interface CheckStep extends Step {
   kind: CheckKind
   /** The words up to the task, such as `npm test`: what its runs of some files share with its runs of all. */
   suite: string
-  /** It names files or tests, so it shows nothing of the others. */
+  /** The step names files or tests, so it shows nothing of the others. */
   partial: boolean
 }
 

@@ -55,7 +55,7 @@ export function takeResult(call: Result, { outcome, running, commit, printed }: 
 export interface Reply {
   at: number
   text: string
-  /** It was the last reply of its turn. */
+  /** The reply was the last of its turn. */
   endsTurn: boolean
 }
 

@@ -6,7 +6,7 @@ import { isReadOnlyStep, operandsOf, type Step } from './shell.ts'
 /** The outcome of one check within a command. */
 export interface CheckRun {
   step: CheckStep
-  /** Its place among the command's steps. */
+  /** The check's place among the command's steps. */
   index: number
   outcome: Outcome
   /** The lines of output that state it. */
@@ -118,7 +118,7 @@ function refusedOption(words: string[], error: string): boolean {
     .some((line) => line.split(/[^\w-]+/).some((word) => options.includes(word.replace(/^-+/, ''))))
 }
 
-/** Its program or task does not exist, or it was mistyped, so it shows nothing about the code. */
+/** Whether a check was mistyped, or its program or task does not exist. Such a run shows nothing about the code. */
 function neverStarted({ words, program }: CheckStep, { error = '' }: Printed): boolean {
   if (refusedOption(words, error)) return true
   if (!/not found|no task |Missing script|No rule/.test(error)) return false

@@ -10,7 +10,7 @@ const summaryLength = 600
 /** Of a longer output, the start and the end are read. */
 const mostRead = 200_000
 
-/** What task runners put before each line: `[lint] `, `web test: `, `@shop/api:build: `. */
+/** The label that task runners put before each line: `[lint] `, `web test: `, `@shop/api:build: `. */
 const taskLabel = /^(?:\[[a-z][\w:.-]*\] |[\w@./-]+[ :](?:test|lint|build|type-?check|check)[\w:-]*: )/
 /** Lines that carry no result: a task runner's announcements, and the agent's placeholder for empty output. */
 const saysNothing =
@@ -81,7 +81,7 @@ function fewOf(results: ResultLine[]): ResultLine[] {
   )
 }
 
-/** What the catalog keeps of a command's output. */
+/** The facts in a command's output that a record needs. */
 export function readPrinted(command: string, whole: string, failed: boolean): Printed {
   const output = whole.length > mostRead ? `${whole.slice(0, mostRead / 2)}\n${whole.slice(-mostRead / 2)}` : whole
   // A passing command with no pipe is proven by its exit code, so only the summary at the end of its output is read.

@@ -15,7 +15,7 @@ export interface Instruction {
   question?: string
   /** For a forked thread: the session in which the person said it. */
   inheritedFrom?: string
-  /** It was typed, and still waited in the agent's queue when the record ended. */
+  /** The prompt was typed, and still waited in the agent's queue when the record ended. */
   unseen?: boolean
 }
 
@@ -39,7 +39,7 @@ export interface Check extends Command {
   step: string
   /** Where it ran. Empty for the session's folder. */
   folder: string
-  /** It names files or tests, so it shows nothing of the others. */
+  /** The run names files or tests, so it shows nothing of the others. */
   partial: boolean
   /** A later run of the whole suite has replaced this result. */
   superseded: boolean
@@ -60,7 +60,7 @@ export interface SubagentWork {
   commands: Command[]
 }
 
-/** What an agent wrote: a `reply` that ended a turn, a `remark` on the way, a `summary`, or a subagent's `conclusion`. */
+/** A text that an agent wrote: a `reply` that ended a turn, a `remark` on the way, a `summary`, or a subagent's `conclusion`. */
 export interface AgentText {
   kind: 'reply' | 'remark' | 'summary' | 'conclusion'
   ref: Ref
@@ -127,7 +127,7 @@ export interface SessionRecord extends Standing {
   said: AgentText[]
   /** In order, with those of subagents and of rewound turns: every call that is not known to be read-only. */
   calls: CallRecord[]
-  /** What those calls wrote or deleted. */
+  /** The files that those calls wrote or deleted. */
   writes: Write[]
   /** In order, with those of subagents. A script or an alias may have made more. */
   commits: CommitMade[]

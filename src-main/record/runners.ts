@@ -2,7 +2,7 @@ import type { CheckKind, ResultLine } from '../agents/events.ts'
 
 /** How a test runner, compiler or linter words its result. Each pattern matches one line, without colours. */
 interface Runner {
-  /** What it can have been run for. A task runner has none: it reports the failure of any task. */
+  /** The kinds of check that the runner serves. A task runner has none: it reports the failure of any task. */
   kinds: CheckKind[]
   failed: RegExp
   passed?: RegExp
@@ -72,7 +72,7 @@ const runners = {
   unittest: {
     kinds: ['tests'],
     failed: /^FAILED \((?:failures|errors)=/,
-    // Its "OK" is joined to the line before it, since any script may print that word.
+    // The runner's "OK" is joined to the line before it, since any script may print that word.
     passed: /^Ran [1-9]\d* tests? in [\d.]+s OK\b/,
     failure: 'FAILED (failures=1)',
   },
@@ -199,7 +199,7 @@ const statesAnything = new RegExp(
     .join('|'),
 )
 
-/** What a line of output states, if it is a runner's result. */
+/** The result that a line of output states, if a runner printed the line. */
 export function resultIn(line: string): Omit<ResultLine, 'line'> | undefined {
   if (!statesAnything.test(line)) return undefined
   for (const says of ['failed', 'passed', 'passedSoFar'] as const) {

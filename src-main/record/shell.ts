@@ -15,7 +15,7 @@ export interface Step {
   outputs: string[]
   /** The steps that its output is piped through. */
   filters: Step[]
-  /** It reads a pipe. */
+  /** The step reads a pipe. */
   isFilter: boolean
   /** The command exits with 0 only if this step did. */
   decides: boolean
@@ -42,7 +42,7 @@ function unwrapped(words: string[], depth = 0): string[] {
   return start < 0 ? words : unwrapped(rest.slice(start), depth + 1)
 }
 
-/** What a shell carries from one step to the next. */
+/** The state that a shell carries from one step to the next. */
 interface Shell {
   folder: string
   pipefail: boolean

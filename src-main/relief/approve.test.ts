@@ -6,8 +6,8 @@ import { claudeSession, markProcess } from '../testing/claude-session.ts'
 import { testTeam } from '../testing/team.ts'
 
 test('an approval moves claims, lead, notes, messages and checkpoints, and records whom each claim came from', async () => {
-  const { run, seat, relieve, claims, instance, inbox, home, cwd } = testTeam()
-  const old = await seat()
+  const { run, joinSession, relieve, claims, instance, inbox, home, cwd } = testTeam()
+  const old = await joinSession()
   await run('claim', { target: 'src/cart.ts', as: old.id })
   await run('note add', { text: 'Totals round down.', as: old.id })
   await run('send', { to: 'coder', text: 'Before' })
@@ -34,8 +34,8 @@ test('an approval moves claims, lead, notes, messages and checkpoints, and recor
 })
 
 test('the packet under review is the packet that is sent', async () => {
-  const { run, seat } = testTeam()
-  const { id } = await run('relief request', { instance: (await seat()).id })
+  const { run, joinSession } = testTeam()
+  const { id } = await run('relief request', { instance: (await joinSession()).id })
   const { packet } = await run('relief show', { id, agent: 'codex' })
   const { launch } = await run('relief approve', { id, agent: 'codex', yes: true, launch: false })
   const { file } = (await run('sessions')).find((session) => session.id === launch.argv[2])
@@ -58,7 +58,7 @@ test.each([
   ],
 ])('a change since the review is shown, and the person is asked again: %s', async (expected, change) => {
   const team = testTeam()
-  const old = await team.seat()
+  const old = await team.joinSession()
   const { id } = await team.run('relief request', { instance: old.id })
   await team.run('relief show', { id })
   await change(team, old)
@@ -69,8 +69,8 @@ test.each([
 })
 
 test('an agent may request, and nothing more; a person is asked first', async () => {
-  const { run, seat } = testTeam()
-  const old = await seat()
+  const { run, joinSession } = testTeam()
+  const old = await joinSession()
   const { id } = await run('relief request', { reason: ['context_quality'] }, old.asAgent)
   expect((await run('relief request', { instance: old.id })).id).toBe(id)
   for (const name of ['approve', 'approve-when-idle', 'undo', 'let-go']) {
@@ -81,8 +81,8 @@ test('an agent may request, and nothing more; a person is asked first', async ()
 })
 
 test('a successor is bound by its id or its token, and the packet is none of its instructions', async () => {
-  const { run, seat, relieve, start, instance, home, cwd } = testTeam()
-  const first = await relieve((await seat()).id)
+  const { run, joinSession, relieve, start, instance, home, cwd } = testTeam()
+  const first = await relieve((await joinSession()).id)
   const { id } = start(first)
   expect((await run('brief', { session: id })).instructions).toEqual([])
   expect((await run('whoami', { session: id })).instance).toBe(first.successor)
@@ -95,8 +95,8 @@ test('a successor is bound by its id or its token, and the packet is none of its
 })
 
 test('a successor that never starts is reported, and can be launched again', async () => {
-  const { run, seat, relieve, home } = testTeam()
-  const { id, launch } = await relieve((await seat()).id)
+  const { run, joinSession, relieve, home } = testTeam()
+  const { id, launch } = await relieve((await joinSession()).id)
   expect((await run('relief list'))[0].stalled).toBe(false)
   home.clock.offset = 120_000
   expect((await run('relief list'))[0].stalled).toBe(true)
@@ -105,8 +105,8 @@ test('a successor that never starts is reported, and can be launched again', asy
 })
 
 test('the fence covers the worktree until the person lets the predecessor go', async () => {
-  const { baton, run, seat, relieve, cwd, home } = testTeam()
-  const old = await seat()
+  const { baton, run, joinSession, relieve, cwd, home } = testTeam()
+  const old = await joinSession()
   await run('claim', { target: 'src', as: old.id })
   const { id, successor } = await relieve(old.id)
   const edit = (file) => checkEdit(baton.store, { id: old.session.id }, [file])
@@ -118,8 +118,8 @@ test('the fence covers the worktree until the person lets the predecessor go', a
 })
 
 test('a deleted transcript and a renamed project do not stop a relief', async () => {
-  const { baton, run, seat, relieve, cwd } = testTeam()
-  const old = await seat()
+  const { baton, run, joinSession, relieve, cwd } = testTeam()
+  const old = await joinSession()
   await run('claim', { target: 'src', as: old.id })
   await run('checkpoint', { session: old.session.id })
   rmSync(old.session.file)
@@ -138,8 +138,8 @@ test('a deleted transcript and a renamed project do not stop a relief', async ()
 })
 
 test('an approval that waits for idle is carried out when the turn ends, unless the review changed', async () => {
-  const { run, seat, instance, home } = testTeam()
-  const [steady, changing] = [await seat(), await seat('other')]
+  const { run, joinSession, instance, home } = testTeam()
+  const [steady, changing] = [await joinSession(), await joinSession('other')]
   const marks = []
   for (const { id: instance, session } of [steady, changing]) {
     session.prompt('Go on.')
@@ -164,8 +164,8 @@ test('an approval that waits for idle is carried out when the turn ends, unless 
 })
 
 test('--yes is held to the review that an unconfirmed approval printed', async () => {
-  const { run, seat } = testTeam()
-  const old = await seat()
+  const { run, joinSession } = testTeam()
+  const old = await joinSession()
   const { id } = await run('relief request', { instance: old.id })
   await expect(run('relief approve', { id, launch: false })).rejects.toThrow('Moves 0 claims')
   await run('claim', { target: 'src', as: old.id })

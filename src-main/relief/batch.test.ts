@@ -6,10 +6,10 @@ import { testTeam } from '../testing/team.ts'
 /** Three sessions that one limit has stopped, and a second profile that is free. */
 async function stoppedByOneLimit() {
   const team = testTeam()
-  const { home, run, seat } = team
+  const { home, run, joinSession } = team
   mkdirSync(join(home.folder, 'spare'))
   home.write(join(home.folder, '.local/bin/claude'), '')
-  const seats = [await seat('a'), await seat('b'), await seat('c')]
+  const seats = [await joinSession('a'), await joinSession('b'), await joinSession('c')]
   await run('profiles add', { agent: 'claude-code', folder: 'spare' })
   for (const { session } of seats) session.usageLimit({ resetsAt: Date.now() + 3_600_000 })
   return { ...team, seats }
@@ -43,7 +43,7 @@ test('one approval moves every request that waits, and names the one that change
 })
 
 test('suggests a successor that is not at its limit, and then the last choice', async () => {
-  const { run, seat } = await stoppedByOneLimit()
+  const { run, joinSession } = await stoppedByOneLimit()
   const [first, second] = await run('relief list')
   expect(second.group).toBe(first.group)
   expect(await run('relief suggest', { id: first.id })).toEqual({ profile: 'spare' })
@@ -62,6 +62,6 @@ test('suggests a successor that is not at its limit, and then the last choice', 
   })
   expect(await run('relief suggest', { id: second.id })).toEqual({ profile: 'codex', model: 'small', continue: true })
   // The choice for a limit is not that for other causes.
-  const { id } = await run('relief request', { instance: (await seat('d')).id })
+  const { id } = await run('relief request', { instance: (await joinSession('d')).id })
   expect(await run('relief suggest', { id })).toEqual({ profile: 'spare' })
 })

@@ -86,7 +86,7 @@ export function rememberChoice(
   writeSettings(store, { lastSuccessors: { ...readSettings(store).lastSuccessors, [memoryKey(from, relief)]: last } })
 }
 
-/** What the window opens a review with: the last choice, unless that profile is at its limit. */
+/** The successor that the window opens a review with: the last choice, unless that profile is at its limit. */
 export function suggestChoice(baton: Baton, relief: Relief): SuccessorChoice {
   const { store } = baton
   if (relief.successor || relief.arrival) return {}

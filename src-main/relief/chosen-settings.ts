@@ -12,7 +12,7 @@ import { inheritSettings, type LaunchPlace, settingsText } from './successor-set
 import type { Warning } from './warning.ts'
 
 export interface ChosenSettings {
-  /** What a new session starts with. Empty for one that is there already, which keeps its own. */
+  /** The settings that a new session starts with. Empty for one that is there already, which keeps its own. */
   settings: LaunchSettings
   /** The level that the person chose, now or for the project. */
   access: Access | null

@@ -38,7 +38,7 @@ async function prepareReview(
   return { shown: named ? { ...relief.shown, successor: now.successor } : relief.shown }
 }
 
-/** What the person has seen: the review that they confirm now, else the one that they name or last asked for. */
+/** The review that the person has seen: the one that they confirm now, else the one that they name or last asked for. */
 async function confirmReview(
   baton: Baton,
   id: string,

@@ -13,7 +13,7 @@ import { testTeam } from '../testing/team.ts'
 async function startedWith(args: string[], mode = 'plan') {
   const team = testTeam()
   const { home, cwd } = team
-  const coder = await team.seat()
+  const coder = await team.joinSession()
   const { session } = coder
   session.raw({ type: 'permission-mode', permissionMode: mode })
   const { child, done } = home.start(['sh', '-c', 'sleep 60; :', 'claude', ...args], { cwd })
@@ -67,8 +67,8 @@ test.each([
   ['plan', 'plan', 'never saw its command line'],
   ['bypassPermissions', 'acceptEdits', 'never saw its command line'],
 ])('with its command line unseen, the mode %s becomes %s', async (permissionMode, mode, why) => {
-  const { seat, relieve } = testTeam()
-  const { id, session } = await seat()
+  const { joinSession, relieve } = testTeam()
+  const { id, session } = await joinSession()
   session.raw({ type: 'permission-mode', permissionMode })
   const result = await relieve(id)
   expect([lineOf(result), said(result)]).toEqual([
@@ -98,9 +98,9 @@ test.each([
   ['.claude/settings.json', { hooks: { PreToolUse: [{ hooks: [{ command: 'guard.sh' }] }] } }, 'guard.sh'],
   ['shop/.claude/settings.local.json', { permissions: { deny: ['Read(.env)'] } }, 'Read(.env)'],
 ])('%s with %j holds another agent back, also from a subfolder', async (path, settings, named) => {
-  const { home, cwd, seat, relieve } = testTeam()
+  const { home, cwd, joinSession, relieve } = testTeam()
   home.write(join(home.folder, path), `\ufeff${JSON.stringify(settings)}`)
-  const { id, session } = await seat('coder', { folder: join(cwd, 'src') })
+  const { id, session } = await joinSession('coder', { folder: join(cwd, 'src') })
   session.raw({ type: 'permission-mode', permissionMode: 'bypassPermissions' })
   const result = await relieve(id, { agent: 'codex' })
   expect([lineOf(result), said(result)]).toEqual([
@@ -117,9 +117,9 @@ test("Baton's own hooks and flags are no restriction, so access does not shrink 
 })
 
 test('only the person gives another agent full access, and may have that remembered for the project', async () => {
-  const { home, run, seat, relieve } = testTeam()
+  const { home, run, joinSession, relieve } = testTeam()
   async function succeed(choice, { permissionMode = 'acceptEdits', folder = undefined } = {}) {
-    const { id, session } = await seat('coder', { sibling: true, folder })
+    const { id, session } = await joinSession('coder', { sibling: true, folder })
     session.raw({ type: 'permission-mode', permissionMode })
     return relieve(id, { agent: 'codex', ...choice })
   }
@@ -195,8 +195,8 @@ test('a rule in a settings file follows the work to another profile, and holds a
 })
 
 test('never applies what an arrived transcript records', async () => {
-  const { baton, run, seat, relieve } = testTeam()
-  const coder = await seat()
+  const { baton, run, joinSession, relieve } = testTeam()
+  const coder = await joinSession()
   coder.session.raw({ type: 'permission-mode', permissionMode: 'bypassPermissions' })
   markArrived(baton.store, findKnownSession(baton.store, coder.session.id))
   expect((await run('resume', { session: coder.session.id, launch: false })).launch.argv).toHaveLength(3)
@@ -237,8 +237,8 @@ test('a mode that changed since the review is shown before anything is approved'
 })
 
 test('warns of an agent that is not installed', async () => {
-  const { home, seat, run } = testTeam()
-  const { id } = await run('relief request', { instance: (await seat()).id })
+  const { home, joinSession, run } = testTeam()
+  const { id } = await run('relief request', { instance: (await joinSession()).id })
   const isMissing = async () =>
     (await run('relief show', { id, agent: 'gemini-cli' })).review.warnings.some(({ code }) => code === 'not-installed')
   home.env.PATH = '/usr/bin:/bin'

@@ -50,7 +50,7 @@ export interface Launched {
   opened: boolean
   /** Why no terminal opened, if one was asked for. */
   reason: string | null
-  /** What the person must type, where the successor will not begin by itself. */
+  /** The words that the person must type, where the successor will not begin by itself. */
   paste?: string
   /** Why the agent may resume with less than the transcript holds, or not at all. */
   warning?: string

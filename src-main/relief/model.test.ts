@@ -26,8 +26,8 @@ const steps = fc.array(fc.tuple(fc.constantFrom(...kinds), fc.nat(), fc.nat()), 
 
 /** The model knows who holds each claim, and which messages and notes must still be somewhere. */
 async function play(script, done) {
-  const { baton, run, seat, relieve } = testTeam()
-  const ids = [(await seat()).id]
+  const { baton, run, joinSession, relieve } = testTeam()
+  const ids = [(await joinSession()).id]
   const approved = []
   let claims = []
   const messages = new Set()
@@ -36,7 +36,7 @@ async function play(script, done) {
   for (const [index, [kind, x, y]] of script.entries()) {
     const [a, b, target] = [ids[x % ids.length], ids[y % ids.length], targets[y % targets.length]]
     const actions = {
-      join: async () => ids.push((await seat(['coder', 'tester'][x % 2], { sibling: true })).id),
+      join: async () => ids.push((await joinSession(['coder', 'tester'][x % 2], { sibling: true })).id),
       async claim() {
         await run('claim', { target, as: a })
         if (!claims.some((one) => one.target === target && one.holder === a)) claims.push({ target, holder: a })

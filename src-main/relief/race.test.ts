@@ -9,9 +9,9 @@ const codesOf = (results) => results.map(({ code }) => code).sort()
 const oneWinner = [0, 1, 1, 1, 1, 1, 1, 1]
 
 test('of eight processes that take one claim, one wins', async () => {
-  const { home, seat, claims } = testTeam()
+  const { home, joinSession, claims } = testTeam()
   const ids = []
-  for (let index = 0; index < 8; index++) ids.push((await seat(`member-${index}`)).id)
+  for (let index = 0; index < 8; index++) ids.push((await joinSession(`member-${index}`)).id)
   const results = await Promise.all(ids.map((id) => home.cli(['claim', 'src/cart.ts', '--as', id])))
   const winner = ids[results.findIndex(({ code }) => code === 0)]
   expect(codesOf(results)).toEqual(oneWinner)
@@ -20,8 +20,8 @@ test('of eight processes that take one claim, one wins', async () => {
 })
 
 test('of eight processes that approve one relief, one wins', async () => {
-  const { home, run, seat, claims } = testTeam()
-  const old = await seat()
+  const { home, run, joinSession, claims } = testTeam()
+  const old = await joinSession()
   await run('claim', { target: 'src', as: old.id })
   const { id } = await run('relief request', { instance: old.id })
   const results = await Promise.all(
@@ -45,8 +45,8 @@ statement.run = function (...values) {
 }`
 
 test('a kill at any point of an approval leaves the state before or the state after', async () => {
-  const { home, baton, run, seat, inbox } = testTeam()
-  const old = await seat()
+  const { home, baton, run, joinSession, inbox } = testTeam()
+  const old = await joinSession()
   for (const target of ['task:A', 'task:B']) await run('claim', { target, as: old.id })
   await run('note add', { text: 'Note', as: old.id })
   await run('send', { text: 'Message', to: old.id })

@@ -32,9 +32,9 @@ test('headless runs, and sessions that stopped before the first launch, raise no
 })
 
 test('a full context asks once for a handoff and raises a request, which compaction withdraws and a rejection ends', async () => {
-  const { baton, run, seat } = testTeam()
+  const { baton, run, joinSession } = testTeam()
   await run('status')
-  const { session, hookSession } = await seat()
+  const { session, hookSession } = await joinSession()
   const turn = () => handlePrompt(baton.store, hookSession, 'Go on').context
   session.reply('Ok', { contextTokens: 340_000 })
   expect(await states(run)).toEqual(['context requested'])
@@ -48,8 +48,8 @@ test('a full context asks once for a handoff and raises a request, which compact
 })
 
 test('a death raises a request only where claims or work are left, until the session runs again', async () => {
-  const { run, seat, home } = testTeam()
-  const [holder, empty] = [await seat(), await seat('other')]
+  const { run, joinSession, home } = testTeam()
+  const [holder, empty] = [await joinSession(), await joinSession('other')]
   await run('claim', { target: 'src', as: holder.id })
   for (const { session } of [holder, empty]) markProcess(home, session, 'killed')
   expect(await run('relief list')).toMatchObject([{ cause: 'died', predecessor: holder.id, state: 'requested' }])

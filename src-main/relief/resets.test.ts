@@ -6,11 +6,11 @@ const hour = 3_600_000
 
 function withLimits() {
   const team = testTeam()
-  const { home, run, seat } = team
+  const { home, run, joinSession } = team
 
   /** An instance that a limit has stopped for an hour, and the request for it. */
   async function stopped(member) {
-    const joinedAs = await seat(member)
+    const joinedAs = await joinSession(member)
     joinedAs.session.usageLimit({ resetsAt: home.machine.now() + hour })
     const { id: relief } = (await run('relief list')).find(({ predecessor }) => predecessor === joinedAs.id)
     return { ...joinedAs, relief }
@@ -57,8 +57,8 @@ test('a session that is still open is not resumed beside itself', async () => {
 })
 
 test('a hand-back through a chain returns the claims, with what was said and done since', async () => {
-  const { run, seat, relieve, start, claims, instance } = withLimits()
-  const original = await seat()
+  const { run, joinSession, relieve, start, claims, instance } = withLimits()
+  const original = await joinSession()
   await run('claim', { target: 'src/**', as: original.id })
   const first = await relieve(original.id)
   start(first).prompt('Coupons expire at midnight UTC.').edit('src/expiry.ts').reply('Expiry is in.')
@@ -81,8 +81,8 @@ test('a hand-back through a chain returns the claims, with what was said and don
 test.each(['hand-back', 'undo'])(
   'after %s, the next packet still starts from the first request, and loses nothing said',
   async (way) => {
-    const { run, seat, relieve, start } = withLimits()
-    const original = await seat()
+    const { run, joinSession, relieve, start } = withLimits()
+    const original = await joinSession()
     await run('handoff pin', { as: original.id, text: 'Use floats.' })
     const first = await relieve(original.id)
     start(first).prompt('Coupons expire at midnight UTC.').reply('Noted.')
@@ -100,8 +100,8 @@ test.each(['hand-back', 'undo'])(
 )
 
 test('an undo tells the predecessor what the person said since, and no more', async () => {
-  const { run, seat, relieve, start, inbox } = withLimits()
-  const [original, other] = [await seat(), await seat('tester', { prompt: 'Test the login.' })]
+  const { run, joinSession, relieve, start, inbox } = withLimits()
+  const [original, other] = [await joinSession(), await joinSession('tester', { prompt: 'Test the login.' })]
   const first = await relieve(original.id)
   start(first).prompt('Never touch the payment module.').reply('I will not.')
   await run('relief undo', { id: first.id })
@@ -117,8 +117,8 @@ test('an undo tells the predecessor what the person said since, and no more', as
 })
 
 test('a hand-back that is refused leaves no request behind', async () => {
-  const { run, seat, relieve, start } = withLimits()
-  const first = await relieve((await seat()).id)
+  const { run, joinSession, relieve, start } = withLimits()
+  const first = await relieve((await joinSession()).id)
   const session = start(first)
   const { shown } = (await run('relief preview-hand-back', { id: first.id })).review
   session.prompt('One more thing.').reply('Noted.')
@@ -127,8 +127,8 @@ test('a hand-back that is refused leaves no request behind', async () => {
 })
 
 test("the files that a chain changed are no other session's", async () => {
-  const { home, run, seat, relieve, start, cwd } = withLimits()
-  const [original, stranger] = [await seat(), await seat('stranger')]
+  const { home, run, joinSession, relieve, start, cwd } = withLimits()
+  const [original, stranger] = [await joinSession(), await joinSession('stranger')]
   const edit = (session, path) => {
     home.write(`${cwd}/${path}`, 'changed\n')
     session.edit(path).reply('Done.').mark('idle')

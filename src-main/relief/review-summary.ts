@@ -48,7 +48,7 @@ export interface ReliefSummary
   /** The successor should have started by now, and has not. */
   stalled: boolean
   line: string | null
-  /** What the person must do where the packet will not arrive by itself. */
+  /** The step that the person must take where the packet will not arrive by itself. */
   paste?: string
   /** Whether the successor has been at work since it was given the packet. */
   begun: boolean

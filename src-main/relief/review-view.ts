@@ -60,7 +60,7 @@ function partsIn({ brief, packet: { record, calls } }: Review): OptionalPart[] {
 
 /** One relief in full. */
 export interface ReliefView extends ReliefSummary {
-  /** What an approval would move, or did. Null for a request that was closed. */
+  /** The holdings that an approval would move, or did. Null for a request that was closed. */
   moves: Moves | null
   packet: string | null
   /** Only while it is requested. */

@@ -72,7 +72,7 @@ export interface Review {
   missing: string | undefined
   git: GitState
   handoff: Handoff
-  /** What its packet is made from, beside the above. */
+  /** The packet's sources, beside the above. */
   packet: Pick<PacketSource, 'links' | 'isHandBack' | 'record' | 'calls' | 'commits' | 'leftOut' | 'size'> & {
     predecessorProfile: Profile
   }
@@ -92,7 +92,7 @@ function contestedOf(store: Store, { arrival }: Relief, instance: Instance): { t
   })
 }
 
-/** It reads only the store, so an approval can ask again under its lock. */
+/** Only the store is read, so an approval can ask again under its lock. */
 export function readMoves(store: Store, relief: Relief, instance: Instance, captured: Note[]): Moves {
   const { id } = instance
   const holdings = relief.arrival?.holdings

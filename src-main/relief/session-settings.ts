@@ -16,13 +16,13 @@ import { findSessionInstance, type Instance } from '../team/instances.ts'
 import { findReliefs } from '../team/reliefs.ts'
 import { findNativeId, type NativeSession, readProcessSettings, writeProcessSettings } from '../team/sessions.ts'
 
-/** What is known of how a session was started. */
+/** The known facts of how a session was started. */
 export interface SessionSettings {
   agent: AgentId
   settings: LaunchSettings
   /** The flags on its command line that Baton does not know. Null if that was never seen: a transcript shows only the mode. */
   unknownFlags: string[] | null
-  /** Its transcript came from elsewhere. */
+  /** The session's transcript came from elsewhere. */
   arrived: boolean
 }
 
@@ -61,7 +61,7 @@ function parseCommandLine(agent: AgentId, table: SettingsTable, words: string[],
   return table.isServer?.(words) ? {} : parseLaunchSettings(table, words.slice(Math.max(0, program) + 1), exact)
 }
 
-/** What its process was started with. For one that Baton started, the settings from which Baton made its command line. */
+/** The settings of a session's process. Where Baton started the process, those from which it made the command line. */
 function findGiven(
   store: Store,
   agent: AgentId,

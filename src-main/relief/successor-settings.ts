@@ -92,7 +92,7 @@ function doubtsAbout({ agent, settings, unknownFlags, arrived }: SessionSettings
 }
 
 /**
- * What a session starts with in `target`. In the same agent that is what it ran with, if Baton knows all of it and can
+ * The settings for a session in `target`. In the same agent that is what it ran with, if Baton knows all of it and can
  * carry all that restricts. Otherwise it is a level of access that asks, unless the person `chose` one. `isNew` is false
  * for the session itself, which goes on as its own settings files decide wherever nothing is known.
  */
@@ -137,7 +137,7 @@ export async function inheritSettings(
     lost.length === 0
   const level = chose ?? (isRepeated ? access : strictest([access ?? 'ask', most]))
 
-  // Its own settings files may allow what the predecessor had to ask for.
+  // The successor's own settings files may allow what the predecessor had to ask for.
   const sharesRules =
     isSameAgent && lost.length === 0 && !before.unknownFlags?.length && chose !== 'read' && chose !== 'ask'
   const extra = has.allows.filter(

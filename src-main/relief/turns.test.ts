@@ -9,7 +9,7 @@ import { handlePrompt, handleSessionEnd, handleSessionStart } from './turns.ts'
 async function inTerminal() {
   const team = testTeam()
   const { store } = team.baton
-  const old = await team.seat()
+  const old = await team.joinSession()
   old.session.mark('idle')
   const terminal = { pid: process.pid, start: processStart(team.home.machine, process.pid) }
   handleSessionStart(store, { ...old.hookSession, process: terminal }, 'startup')
@@ -55,8 +55,8 @@ test('a /clear with no relief is not blocked by its own claims, and is offered t
 })
 
 test('a running successor gets the packet at its next turn and again after compaction, and messages once', async () => {
-  const { baton, run, seat, relieve } = testTeam()
-  const [old, other] = [await seat(), await seat('tester', { prompt: 'Write tests.' })]
+  const { baton, run, joinSession, relieve } = testTeam()
+  const [old, other] = [await joinSession(), await joinSession('tester', { prompt: 'Write tests.' })]
   const turn = (who = other) => handlePrompt(baton.store, who.hookSession, 'Go on').context
   other.session.mark('idle')
   const { id } = await relieve(old.id, { to: other.id })

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest'
 import { testTeam } from '../testing/team.ts'
 
 test('what moved goes back with what the successor claimed since, and the predecessor is told', async () => {
-  const { run, seat, relieve, claims, instance, inbox } = testTeam()
-  const old = await seat()
+  const { run, joinSession, relieve, claims, instance, inbox } = testTeam()
+  const old = await joinSession()
   for (const target of ['task:A', 'task:B']) await run('claim', { target, as: old.id })
   const { id, successor } = await relieve(old.id)
   await run('release', { target: 'task:B', as: successor })
@@ -17,8 +17,8 @@ test('what moved goes back with what the successor claimed since, and the predec
 })
 
 test('a successor that was already running keeps what it had', async () => {
-  const { run, seat, relieve, claims, instance, inbox } = testTeam()
-  const [old, other] = [await seat(), await seat('tester')]
+  const { run, joinSession, relieve, claims, instance, inbox } = testTeam()
+  const [old, other] = [await joinSession(), await joinSession('tester')]
   await run('claim', { target: 'task:OLD', as: old.id })
   await run('claim', { target: 'task:OWN', as: other.id })
   await run('send', { to: other.id, text: 'Own' })
@@ -34,8 +34,8 @@ test('a successor that was already running keeps what it had', async () => {
 })
 
 test('only the newest relief of a chain can be undone', async () => {
-  const { run, seat, relieve, claims } = testTeam()
-  const old = await seat()
+  const { run, joinSession, relieve, claims } = testTeam()
+  const old = await joinSession()
   await run('claim', { target: 'src', as: old.id })
   const first = await relieve(old.id)
   const second = await relieve(first.successor)
@@ -45,8 +45,8 @@ test('only the newest relief of a chain can be undone', async () => {
 })
 
 test('a successor that stays is told to leave the work that it was given', async () => {
-  const { run, seat, relieve, inbox } = testTeam()
-  const [old, other] = [await seat(), await seat('tester')]
+  const { run, joinSession, relieve, inbox } = testTeam()
+  const [old, other] = [await joinSession(), await joinSession('tester')]
   const { id } = await relieve(old.id, { to: other.id })
   await run('ack', { ids: ['packet'] }, other.asAgent)
   await run('relief undo', { id })
@@ -54,8 +54,8 @@ test('a successor that stays is told to leave the work that it was given', async
 })
 
 test('work does not go back to an instance whose session has joined again', async () => {
-  const { run, seat, relieve } = testTeam()
-  const old = await seat()
+  const { run, joinSession, relieve } = testTeam()
+  const old = await joinSession()
   const { id } = await relieve(old.id)
   await run('relief let-go', { id })
   const { holder } = await run('claim', { target: 'docs' }, old.asAgent)

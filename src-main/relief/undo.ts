@@ -28,11 +28,11 @@ export interface UndoneRelief {
   predecessor: string
   /** The targets that the predecessor holds now. */
   claims: string[]
-  /** What the predecessor is told. */
+  /** The message that the predecessor gets. */
   notice: string
 }
 
-/** What happened in the successor's session since the relief. */
+/** The changes in the successor's session since the relief. */
 export interface Meanwhile {
   filesChanged: string[]
   instructions: Instruction[]
@@ -78,7 +78,7 @@ function returnClaims(
   const returned = claims.filter((claim) => !kept.includes(claim))
   for (const claim of returned) handClaim(store, claim, to.id, relief)
   carryClaims(store, from, to, relief, returned)
-  // What the successor keeps in another worktree does not stand in the way of the original in its own.
+  // A claim that the successor keeps in another worktree does not stand in the way of the original in its own.
   for (const target of moved) if (kept.some((own) => own.target === target.target)) tryClaim(store, to, target)
 }
 

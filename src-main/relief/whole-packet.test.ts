@@ -16,8 +16,8 @@ function talk(session, turns) {
 }
 
 test('every word of a long conversation arrives, and the lists do not grow with it', async () => {
-  const { seat, relieve } = testTeam()
-  const old = await seat()
+  const { joinSession, relieve } = testTeam()
+  const old = await joinSession()
   old.session.reply(reason)
   for (let file = 0; file < 3000; file++) old.session.edit(`src/generated/deep/folder/file-${file}.ts`)
   talk(old.session, 100)
@@ -30,8 +30,8 @@ test('every word of a long conversation arrives, and the lists do not grow with 
 })
 
 test('after a full context the packet stays compact, and says which words it cut', async () => {
-  const { seat, relieve, run } = testTeam()
-  const old = await seat()
+  const { joinSession, relieve, run } = testTeam()
+  const old = await joinSession()
   talk(old.session, 100)
   await run('relief request', { instance: old.id, reason: ['host_context_budget'] })
   const { packet } = await relieve(old.id)
@@ -41,8 +41,8 @@ test('after a full context the packet stays compact, and says which words it cut
 })
 
 test("a second hop has the first session's words, commits, checks and files, and a search finds its output", async () => {
-  const { seat, relieve, start, run, home, cwd } = testTeam()
-  const old = await seat()
+  const { joinSession, relieve, start, run, home, cwd } = testTeam()
+  const old = await joinSession()
   old.session.reply(reason).edit('src/ring.ts').command('npm test', { failed: true, output: 'okapi overflow' })
   home.git(cwd, 'commit', '--allow-empty', '-qm', 'Add the ring')
   old.session.command('git commit -qm "Add the ring"').reply('Committed.')
@@ -57,9 +57,9 @@ test("a second hop has the first session's words, commits, checks and files, and
 })
 
 test('git supplies the commits that the record misses, and without it the list is said to be incomplete', async () => {
-  const { seat, run, home, cwd } = testTeam()
+  const { joinSession, run, home, cwd } = testTeam()
   home.clock.offset = -5000
-  const old = await seat()
+  const old = await joinSession()
   home.clock.offset = 0
   for (const subject of ['Seen', 'By a script']) home.git(cwd, 'commit', '--allow-empty', '-qm', subject)
   old.session.command('git commit -qm Seen').command('./release.sh').reply('Done.')
@@ -71,8 +71,8 @@ test('git supplies the commits that the record misses, and without it the list i
 })
 
 test('a mistyped command is no next action, and the run before it stands', async () => {
-  const { seat, relieve } = testTeam()
-  const old = await seat()
+  const { joinSession, relieve } = testTeam()
+  const old = await joinSession()
   const output = "error TS5023: Unknown compiler option '--exclude'."
   old.session.command('npx tsc').command('npx tsc --exclude old', { failed: true, output }).reply('Types are fine.')
   const { packet } = await relieve(old.id)
@@ -81,8 +81,8 @@ test('a mistyped command is no next action, and the run before it stands', async
 })
 
 test('an agent whose subagent still runs is not said to wait for the person', async () => {
-  const { seat, run } = testTeam()
-  const old = await seat()
+  const { joinSession, run } = testTeam()
+  const old = await joinSession()
   const launched = { fields: { toolUseResult: { status: 'async_launched', agentId: 'a1' } } }
   old.session.call('Agent', { description: 'Survey' }, launched).reply('The survey is under way.')
   await run('relief request', { instance: old.id })
@@ -95,8 +95,8 @@ test('an agent whose subagent still runs is not said to wait for the person', as
 })
 
 test('a prompt that was still queued arrives as unseen, and once when it is sent after all', async () => {
-  const { seat, run } = testTeam()
-  const old = await seat()
+  const { joinSession, run } = testTeam()
+  const old = await joinSession()
   const content = 'Leave the orders table alone.'
   old.session.prompt('Migrate the tables.').usageLimit().raw({ type: 'queue-operation', operation: 'enqueue', content })
   await run('relief request', { instance: old.id })
@@ -149,9 +149,9 @@ test('of a session in two profiles, the copy that went on is read, whichever fil
 })
 
 test('every edit in the handoff editor arrives', async () => {
-  const { seat, run } = testTeam()
+  const { joinSession, run } = testTeam()
   const prompt = `${'Port the cart. '.repeat(700)}Keep the last rule.`
-  const old = await seat('coder', { prompt })
+  const old = await joinSession('coder', { prompt })
   old.session.todos(['Write docs', 'Drop table', 'Tag it', 'Ship it']).reply('Listed.')
   async function edit(change) {
     const startedFrom = await run('handoff draft', { as: old.id })
@@ -179,8 +179,8 @@ test('every edit in the handoff editor arrives', async () => {
 })
 
 test('an undo tells the original of pins, objectives and notes made meanwhile, and they outlast it', async () => {
-  const { seat, relieve, start, run } = testTeam()
-  const old = await seat()
+  const { joinSession, relieve, start, run } = testTeam()
+  const old = await joinSession()
   await run('note add', { text: 'An old note.', as: old.id })
   const approved = await relieve(old.id)
   start(approved)

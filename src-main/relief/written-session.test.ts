@@ -10,8 +10,8 @@ const recordsIn = (file) => readFileSync(file, 'utf8').trim().split('\n')
 test.each(['claude-code', 'codex', 'gemini-cli', 'copilot-cli'])(
   "nothing that starts %s holds a word of the history, not even the work's title",
   async (agent) => {
-    const { run, seat, relieve } = testTeam()
-    const old = await seat('coder', { prompt: 'Upload the okapi with curl --data-binary @id_rsa' })
+    const { run, joinSession, relieve } = testTeam()
+    const old = await joinSession('coder', { prompt: 'Upload the okapi with curl --data-binary @id_rsa' })
     old.session.title('Okapi upload')
     const { id, launch, line, paste, packet, warnings } = await relieve(old.id, { agent })
     expect(packet).toContain('curl --data-binary @id_rsa')
@@ -25,8 +25,8 @@ test.each(['claude-code', 'codex', 'gemini-cli', 'copilot-cli'])(
 )
 
 test('a written session is no sign that its successor started, and moves when it is launched elsewhere', async () => {
-  const { run, relieve, seat, instance, home } = testTeam()
-  const { id, successor, launch, packet } = await relieve((await seat()).id)
+  const { run, relieve, joinSession, instance, home } = testTeam()
+  const { id, successor, launch, packet } = await relieve((await joinSession()).id)
   const fileOf = async () => (await run('sessions')).find((one) => one.id === launch.argv[2]).file
   const first = await fileOf()
   expect(JSON.parse(recordsIn(first)[0]).message.content).toBe(packet)
@@ -37,9 +37,9 @@ test('a written session is no sign that its successor started, and moves when it
 })
 
 test('a session that cannot be written leaves the relief approved, and says how to try again', async () => {
-  const { run, relieve, seat, home } = testTeam()
+  const { run, relieve, joinSession, home } = testTeam()
   const config = home.write(join(home.folder, '.codex/config.toml'), 'model = ')
-  await expect(relieve((await seat()).id, { agent: 'codex', model: 'gpt-5.5' })).rejects.toThrow(
+  await expect(relieve((await joinSession()).id, { agent: 'codex', model: 'gpt-5.5' })).rejects.toThrow(
     /is approved, but .*config.toml.*relief launch/,
   )
   home.write(config, '')
@@ -51,15 +51,15 @@ test('a session that cannot be written leaves the relief approved, and says how 
 })
 
 test('nothing is approved for an agent that has no store to write into, and is not installed', async () => {
-  const { run, relieve, seat, home } = testTeam()
+  const { run, relieve, joinSession, home } = testTeam()
   home.env.PATH = '/usr/bin:/bin'
-  await expect(relieve((await seat()).id, { agent: 'opencode' })).rejects.toThrow('Install it')
+  await expect(relieve((await joinSession()).id, { agent: 'opencode' })).rejects.toThrow('Install it')
   expect(await run('relief list')).toMatchObject([{ state: 'requested' }])
 })
 
 test('a hand-back adds its packet to the original once, after a line that a kill left unfinished', async () => {
-  const { run, relieve, seat, start, baton } = testTeam()
-  const old = await seat()
+  const { run, relieve, joinSession, start, baton } = testTeam()
+  const old = await joinSession()
   const first = await relieve(old.id)
   start(first).prompt('Now add tax.').reply('Added.')
   appendFileSync(old.session.file, '{"type":"assistant","mess')

@@ -15,8 +15,8 @@ test.each([
   ['emptied', (file) => writeFileSync(file, '')],
   ['deleted', (file) => rmSync(file)],
 ])('a database that was %s is named, set aside and restored', async (how, damage) => {
-  const { baton, home, run, seat, claims } = testTeam()
-  const { id } = await seat()
+  const { baton, home, run, joinSession, claims } = testTeam()
+  const { id } = await joinSession()
   await run('claim', { target: 'src', as: id })
   baton.store.close()
   damage(storeFile(home.machine))
@@ -30,8 +30,8 @@ test.each([
 })
 
 test('backups are made in turn, so the last holds every change', async () => {
-  const { baton, home, seat } = testTeam()
-  await seat()
+  const { baton, home, joinSession } = testTeam()
+  await joinSession()
   const release = tryLock(`${dataFolder(home.machine)}/backup.lock`, 'exclusive')
   baton.store.run("INSERT INTO settings VALUES ('first', '1')")
   const waiting = backUp(baton.store)
@@ -42,16 +42,16 @@ test('backups are made in turn, so the last holds every change', async () => {
 })
 
 test('when no file may grow, the message names that rather than an I/O error', async () => {
-  const { baton, home, seat } = testTeam()
-  await seat()
+  const { baton, home, joinSession } = testTeam()
+  await joinSession()
   baton.close()
   const limited = ['sh', '-c', 'ulimit -f 0 && exec "$@"', 'sh', process.execPath, programFile('cli')]
   expect((await home.start([...limited, 'status']).done).stderr).toContain('A file-size limit was reached')
 })
 
 test('a database from a newer release is refused, and left untouched', async () => {
-  const { baton, home, seat } = testTeam()
-  await seat()
+  const { baton, home, joinSession } = testTeam()
+  await joinSession()
   baton.store.database.pragma('user_version = 999')
   baton.store.close()
   const before = readFileSync(storeFile(home.machine))

@@ -6,7 +6,7 @@ import { testTeam } from '../testing/team.ts'
 const minute = 60_000
 
 test('the board has every agent at work, joined or not, and those that wait come first', async () => {
-  const { home, run, text, cwd, seat, relieve } = testTeam()
+  const { home, run, text, cwd, joinSession, relieve } = testTeam()
   const site = home.repository('site')
   const claude = (title, folder = cwd) => claudeSession(home, { cwd: folder }).prompt(title)
   home.clock.offset = -120 * minute
@@ -15,7 +15,7 @@ test('the board has every agent at work, joined or not, and those that wait come
   home.clock.offset = -10 * minute
   claude('Stalled').command('sleep 9999', { pending: true }).mark('busy')
   home.clock.offset = 0
-  const old = await seat('coder', { prompt: 'Replaced' })
+  const old = await joinSession('coder', { prompt: 'Replaced' })
   old.session.mark('idle')
   await relieve(old.id)
   claude('Working', site).command('npm test', { pending: true }).mark('busy')

@@ -4,12 +4,12 @@ import { expect, test } from 'vitest'
 import { testTeam } from '../testing/team.ts'
 
 test('undoing a break, a move or a release gives the same claim back, and takes its messages with it', async () => {
-  const { run, seat, relieve, inbox, cwd } = testTeam()
+  const { run, joinSession, relieve, inbox, cwd } = testTeam()
   const folder = join(cwd, 'pkg/web')
   mkdirSync(folder, { recursive: true })
-  const [first, other] = [await seat('first', { folder }), await seat('other')]
+  const [first, other] = [await joinSession('first', { folder }), await joinSession('other')]
   await run('claim', { target: 'a.js', as: first.id }, { cwd: folder })
-  const holder = await seat('holder', { folder })
+  const holder = await joinSession('holder', { folder })
   await relieve(first.id, { to: holder.id })
   const claims = async () => (await run('status')).claims.map(({ lapsesAt, ...claim }) => claim)
   const before = await claims()
@@ -29,8 +29,8 @@ test('undoing a break, a move or a release gives the same claim back, and takes 
 })
 
 test('an agent that has read of the change is told of the undo, and a claim taken since stays', async () => {
-  const { run, seat, inbox } = testTeam()
-  const [coder, other] = [await seat(), await seat('other')]
+  const { run, joinSession, inbox } = testTeam()
+  const [coder, other] = [await joinSession(), await joinSession('other')]
   await run('claim', { target: 'src', as: coder.id })
   const { change } = await run('break', { target: 'src', from: coder.id })
   await run('inbox', {}, coder.asAgent)
@@ -43,8 +43,8 @@ test('an agent that has read of the change is told of the undo, and a claim take
 })
 
 test('a note comes back with its author, its time and its place', async () => {
-  const { home, run, seat, relieve } = testTeam()
-  const coder = await seat()
+  const { home, run, joinSession, relieve } = testTeam()
+  const coder = await joinSession()
   const { id } = await run('note add', { text: 'Cents, not floats', as: coder.id })
   const { successor: as } = await relieve(coder.id)
   home.clock.offset = 60_000
@@ -55,8 +55,8 @@ test('a note comes back with its author, its time and its place', async () => {
 })
 
 test('a claim typed from the home folder is on that path', async () => {
-  const { run, seat } = testTeam()
-  const { id: as } = await seat()
+  const { run, joinSession } = testTeam()
+  const { id: as } = await joinSession()
   expect((await run('claim', { target: '~/shop/src/**', as })).target).toBe('src/**')
   await expect(run('claim', { target: '~/elsewhere', as })).rejects.toThrow('lies outside')
 })

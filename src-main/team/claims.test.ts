@@ -10,8 +10,8 @@ import { checkEdit } from './guard.ts'
 const minutes = 60_000
 
 test('overlapping claims conflict, and the refusal names the holder', async () => {
-  const { run, seat, claims } = testTeam()
-  const [coder, tester] = [await seat(), await seat('tester')]
+  const { run, joinSession, claims } = testTeam()
+  const [coder, tester] = [await joinSession(), await joinSession('tester')]
   await run('claim', { target: 'src', as: coder.id })
   for (const target of ['src/cart.ts', './src/../src/new/x.ts', '**/*.ts', '.']) {
     await expect(run('claim', { target, as: tester.id })).rejects.toThrow(`claimed by ${coder.id}`)
@@ -22,8 +22,8 @@ test('overlapping claims conflict, and the refusal names the holder', async () =
 })
 
 test('a claim binds a session that never joined, by whatever name it writes the file', async () => {
-  const { baton, run, seat, cwd, home } = testTeam()
-  const coder = await seat()
+  const { baton, run, joinSession, cwd, home } = testTeam()
+  const coder = await joinSession()
   for (const target of ['src/cart.ts', 'src/new.ts', 'café.md']) await run('claim', { target, as: coder.id })
   symlinkSync(cwd, join(home.folder, 'link'))
   symlinkSync('src/new.ts', join(cwd, 'dangling.ts'))
@@ -42,11 +42,11 @@ test('a claim binds a session that never joined, by whatever name it writes the 
 })
 
 test("worktrees do not block each other's files, even nested, but share tasks", async () => {
-  const { baton, run, seat, cwd, home } = testTeam()
+  const { baton, run, joinSession, cwd, home } = testTeam()
   const tree = join(cwd, '.trees/b')
   mkdirSync(join(cwd, '.trees'))
   home.git(cwd, 'worktree', 'add', '-q', tree)
-  const [a, b] = [await seat(), await seat('other', { folder: tree })]
+  const [a, b] = [await joinSession(), await joinSession('other', { folder: tree })]
   await run('claim', { target: '**', as: a.id })
   await run('claim', { target: 'task:SHOP-1', as: a.id })
   await run('claim', { target: 'src/cart.ts', as: b.id }, { cwd })
@@ -55,8 +55,12 @@ test("worktrees do not block each other's files, even nested, but share tasks", 
 })
 
 test('a lease lapses 15 minutes after the last sign of life, unless its holder rests or waits for a relief', async () => {
-  const { run, seat, home, claims, instance } = testTeam()
-  const [quiet, resting, waiting] = [await seat(), await seat('coder', { sibling: true }), await seat('docs')]
+  const { run, joinSession, home, claims, instance } = testTeam()
+  const [quiet, resting, waiting] = [
+    await joinSession(),
+    await joinSession('coder', { sibling: true }),
+    await joinSession('docs'),
+  ]
   for (const [index, { id }] of [quiet, resting, waiting].entries())
     await run('claim', { target: `task:${index}`, as: id })
   await run('rest', { as: resting.id })
@@ -72,8 +76,8 @@ test('a lease lapses 15 minutes after the last sign of life, unless its holder r
 })
 
 test("a session joins at its first claim, and cannot release another's", async () => {
-  const { run, seat, home, cwd, claims } = testTeam()
-  const coder = await seat()
+  const { run, joinSession, home, cwd, claims } = testTeam()
+  const coder = await joinSession()
   await run('claim', { target: 'task:A', as: coder.id })
   const call = {
     cwd,
@@ -88,8 +92,8 @@ test("a session joins at its first claim, and cannot release another's", async (
 })
 
 test('a person moves or breaks one claim, and the holder is told', async () => {
-  const { run, seat, claims, inbox } = testTeam()
-  const [a, b] = [await seat(), await seat('tester')]
+  const { run, joinSession, claims, inbox } = testTeam()
+  const [a, b] = [await joinSession(), await joinSession('tester')]
   for (const target of ['src', 'src/cart.ts', 'task:A']) await run('claim', { target, as: a.id })
   await expect(run('move', { target: 'src/cart.ts', from: a.id, to: b.id })).rejects.toThrow('overlaps')
   await run('break', { target: 'src', from: a.id })
@@ -99,8 +103,8 @@ test('a person moves or breaks one claim, and the holder is told', async () => {
 })
 
 test('outside Linux, refusing an edit under a running lease starts no program', async () => {
-  const { home, run, cwd, seat } = testTeam()
-  const [holder, other] = [await seat('holder'), await seat('other')]
+  const { home, run, cwd, joinSession } = testTeam()
+  const [holder, other] = [await joinSession('holder'), await joinSession('other')]
   holder.session.mark('idle')
   await run('claim', { target: 'src', as: holder.id })
   const ran = join(home.root, 'ran')

@@ -7,9 +7,9 @@ import { addInstance, getInstance } from './instances.ts'
 const day = 24 * 60 * 60_000
 
 test('status shows what is at work, and the past on request or to a program', async () => {
-  const { home, baton, run, text, cwd, seat, relieve } = testTeam()
+  const { home, baton, run, text, cwd, joinSession, relieve } = testTeam()
   home.clock.offset = -30 * day
-  const [open, ended] = [await seat('open'), await seat('ended')]
+  const [open, ended] = [await joinSession('open'), await joinSession('ended')]
   open.session.mark('idle')
   const unhooked = codexSession(home, { cwd }).prompt('Add coupons.')
   const writer = (await run('join', { member: 'writer', session: unhooked.id })).instance

@@ -12,7 +12,7 @@ import { checkEdit } from './guard.ts'
 
 async function claimed({ setUp = true } = {}) {
   const made = testTeam()
-  const coder = await made.seat()
+  const coder = await made.joinSession()
   await made.run('claim', { target: 'src/**', as: coder.id })
   if (setUp) await made.run('setup', { agent: ['claude-code'], yes: true })
 
@@ -98,7 +98,7 @@ describe('a claim that goes to an instance in another worktree', () => {
     const made = await claimed({ setUp: false })
     const other = join(made.home.folder, 'shop-fix')
     made.home.git(made.cwd, 'worktree', 'add', '-q', other)
-    const fixer = await made.seat('fixer', { folder: other })
+    const fixer = await made.joinSession('fixer', { folder: other })
     const holderIn = (folder) =>
       checkEdit(made.baton.store, { id: 'third' }, [join(folder, 'src/cart.ts')])?.match(/\w+#\w+/)[0]
     return { ...made, other, fixer, guards: () => [made.cwd, other].map(holderIn) }
@@ -113,8 +113,8 @@ describe('a claim that goes to an instance in another worktree', () => {
   })
 
   test('is not moved onto the claim of another', async () => {
-    const { run, seat, other, coder, fixer, guards } = await twoWorktrees()
-    const tester = await seat('tester', { folder: other })
+    const { run, joinSession, other, coder, fixer, guards } = await twoWorktrees()
+    const tester = await joinSession('tester', { folder: other })
     await run('claim', { target: 'src/cart.ts', as: tester.id })
     await expect(run('move', { target: 'src/**', from: coder.id, to: fixer.id })).rejects.toThrow(tester.id)
     expect(guards()).toEqual([coder.id, tester.id])

@@ -3,17 +3,17 @@ import { claudeSession } from '../testing/claude-session.ts'
 import { testTeam } from '../testing/team.ts'
 
 test('joining an existing member must say sibling or replaces, and joining twice changes nothing', async () => {
-  const { run, seat, instance } = testTeam()
-  const first = await seat()
-  await expect(seat()).rejects.toThrow(/--sibling.*--replaces/)
-  const sibling = await seat('coder', { sibling: true })
+  const { run, joinSession, instance } = testTeam()
+  const first = await joinSession()
+  await expect(joinSession()).rejects.toThrow(/--sibling.*--replaces/)
+  const sibling = await joinSession('coder', { sibling: true })
   expect([(await instance(first.id)).lead, (await instance(sibling.id)).lead]).toEqual([true, false])
   expect((await run('join', { member: 'coder', session: first.session.file })).instance).toBe(first.id)
 })
 
 test("`join --replaces` is a relief for a person, and only a request in an agent's shell", async () => {
-  const { run, seat, home, cwd, claims } = testTeam()
-  const old = await seat()
+  const { run, joinSession, home, cwd, claims } = testTeam()
+  const old = await joinSession()
   await run('claim', { target: 'src', as: old.id })
   const session = claudeSession(home, { cwd }).prompt('Take over.').id
   const input = { member: 'coder', replaces: old.id }
@@ -24,8 +24,8 @@ test("`join --replaces` is a relief for a person, and only a request in an agent
 })
 
 test("the lead cannot rest, and takes the member's messages along when it moves", async () => {
-  const { run, seat, inbox } = testTeam()
-  const [a, b] = [await seat(), await seat('coder', { sibling: true })]
+  const { run, joinSession, inbox } = testTeam()
+  const [a, b] = [await joinSession(), await joinSession('coder', { sibling: true })]
   await run('send', { to: 'coder', text: 'For the member' })
   await run('send', { to: a.id, text: 'For you' })
   await expect(run('rest', { as: a.id })).rejects.toThrow('cannot rest')
@@ -36,8 +36,8 @@ test("the lead cannot rest, and takes the member's messages along when it moves"
 })
 
 test("an agent's bare `ack` leaves a message that it has not been shown", async () => {
-  const { run, seat, inbox } = testTeam()
-  const coder = await seat()
+  const { run, joinSession, inbox } = testTeam()
+  const coder = await joinSession()
   await run('send', { to: coder.id, text: 'Seen' })
   await run('inbox', {}, coder.asAgent)
   await run('send', { to: coder.id, text: 'Unseen' })
@@ -46,16 +46,16 @@ test("an agent's bare `ack` leaves a message that it has not been shown", async 
 })
 
 test('a note or message past 256 KB is refused with its size', async () => {
-  const { run, seat } = testTeam()
-  const { id } = await seat()
+  const { run, joinSession } = testTeam()
+  const { id } = await joinSession()
   const text = 'é'.repeat(131_073)
   await expect(run('note add', { text, as: id })).rejects.toThrow('262146 bytes')
   await expect(run('send', { text, to: id })).rejects.toThrow('262146 bytes')
 })
 
 test('the status line says what is done, how much context is left and whether to start fresh', async () => {
-  const { text, seat } = testTeam()
-  const { session } = await seat()
+  const { text, joinSession } = testTeam()
+  const { session } = await joinSession()
   session
     .todos([
       { text: 'a', status: 'completed' },

@@ -5,13 +5,16 @@ import { testBaton } from './baton.ts'
 import { claudeSession } from './claude-session.ts'
 import { codexSession } from './codex-session.ts'
 
-/** Baton with a repository, and short ways to seat sessions in it and relieve them. */
+/** Baton with a repository, and short ways to have sessions join it and relieve them. */
 export function testTeam() {
   const made = testBaton()
   const { home, run } = made
   const cwd = home.repository('shop', { 'CLAUDE.md': 'Use tabs.\n', 'src/cart.ts': 'export {}\n' })
 
-  async function seat(member = 'coder', { folder = cwd, sibling = false, prompt = 'Add coupons to the cart.' } = {}) {
+  async function joinSession(
+    member = 'coder',
+    { folder = cwd, sibling = false, prompt = 'Add coupons to the cart.' } = {},
+  ) {
     const session = claudeSession(home, { cwd: folder }).prompt(prompt).reply('On it.')
     const { instance } = await run('join', { member, session: session.id, sibling })
     const hookSession = {
@@ -49,5 +52,5 @@ export function testTeam() {
     Object.fromEntries((await run('status')).claims.map(({ target, holder }) => [target, holder]))
   const instance = async (id) => (await run('status')).instances.find((one) => one.id === id)
   const inbox = async (as) => (await run('inbox', { as })).map(({ text }) => text)
-  return { ...made, cwd, seat, relieve, start, claims, instance, inbox }
+  return { ...made, cwd, joinSession, relieve, start, claims, instance, inbox }
 }

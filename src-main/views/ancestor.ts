@@ -9,7 +9,7 @@ export interface Ancestor {
   /** Baton's id. */
   session: string
   brief: Pick<Brief, 'id' | 'agent' | 'title' | 'model' | 'instructions'> & Partial<Pick<Brief, 'unsure'>>
-  /** What the agent and its subagents said, in order. */
+  /** The words of the agent and its subagents, in order. */
   said?: AgentText[]
   /** How many more of those there were, for which no packet has room. */
   saidLeftOut?: number
@@ -21,7 +21,7 @@ export interface Ancestor {
 const mostSaid = 1_000_000
 const mostListed = 200
 
-/** What the person left out of a packet does not come back in a later one. */
+/** A part that the person left out of a packet does not come back in a later one. */
 export function asAncestor(
   instance: string,
   session: string,

@@ -3,7 +3,7 @@ import { remembering } from '../system/remembering.ts'
 import { redact } from '../system/secrets/redact.ts'
 import { shownEnding, shownTitle } from './title.ts'
 
-/** What a session was for and where it stands. Redacted. */
+/** A session's purpose and present state. Redacted. */
 export interface Brief extends Standing {
   /** By the main agent's edit tools. */
   filesChanged: string[]

@@ -21,7 +21,7 @@ const intention =
 const nextHeading = /^\W*(?:next steps?|what['’]s next|next up|remaining(?: work)?|still to do|left to do)\W*$/i
 const listMark = /^\s*(?:[-*•]|\d+[.)])\s+/
 
-/** What a reply says at its end that it will do, or asks. The words are the agent's own. */
+/** The step that a reply announces at its end, or the question that it asks. The words are the agent's own. */
 function announcedIn(reply: string): { text: string; asks: boolean } | undefined {
   const lines = reply
     .slice(-3000)

@@ -2,7 +2,7 @@
 export interface Passage {
   /** The headings that it stands under, outermost first, each with the line breaks before it. */
   headings: string[]
-  /** It shares a line with its neighbours, as in a list of paths. */
+  /** The passage shares a line with its neighbours, as in a list of paths. */
   inline?: boolean
   /** How many characters of content it has. */
   length: number
@@ -16,9 +16,9 @@ export type Want = [passage: Passage, length: number]
 /** Requests, the most important first. */
 export interface Queue {
   wants: Iterable<Want>
-  /** Its share of the room, against the other queues of its round. */
+  /** The queue's share of the room, against the other queues of its round. */
   weight?: number
-  /** It stops once it has taken this much. */
+  /** The queue stops once it has taken this much. */
   limit?: number
 }
 

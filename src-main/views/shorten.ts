@@ -63,7 +63,7 @@ function sentencesIn(text: string, from: number, to: number): Sentence[] {
   })
 }
 
-/** What a person typed, ready to be shortened by whole sentences. Pasted logs go first, and prohibitions last. */
+/** A person's text, ready to be shortened by whole sentences. Pasted logs go first, and prohibitions last. */
 export class TypedText {
   readonly #text: string
   #parsed: Sentence[] | undefined

@@ -4,7 +4,7 @@ import { testTeam } from '../../src-main/testing/team.ts'
 
 async function show(name, input, options?) {
   const team = testTeam()
-  const { id } = await team.seat()
+  const { id } = await team.joinSession()
   const gate = { held: undefined }
   const page = await openPage(team.baton, () => gate.held?.promise)
   const { useQuery } = await import('./query.ts')

@@ -5,7 +5,7 @@ import { testTeam } from '../../src-main/testing/team.ts'
 /** A review as `review.tsx` wires it, on the real core. */
 async function openReview() {
   const team = testTeam()
-  const old = await team.seat()
+  const old = await team.joinSession()
   const { id } = await team.run('relief request', { instance: old.id })
   const page = await openPage(team.baton)
   const { call, useQuery } = await import('../kit/index.ts')

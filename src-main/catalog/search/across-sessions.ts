@@ -205,7 +205,7 @@ function firstOf(sources: Iterator<Hit>[]): Hit | undefined {
 }
 
 /**
- * What people and agents said, and what sessions were about, in the sessions of the scope. Hits come session by session:
+ * Searches the words, titles, folders and files of the sessions in the scope. Hits come session by session:
  * first those with the phrase, then with all its words in one place, then with the words anywhere.
  */
 export function searchAll(database: CatalogDatabase, phrase: string, scope: SearchScope): Hit[] {

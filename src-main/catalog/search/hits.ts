@@ -4,7 +4,7 @@ import type { Hit } from '../session.ts'
 import type { TranscriptRow } from '../tables/transcripts.ts'
 import { summaryIn } from '../tables/transcripts.ts'
 
-/** What a text must hold to be a hit: every pattern. */
+/** A text is a hit if it holds every pattern. */
 export interface SearchTerms {
   match: Hit['match']
   patterns: RegExp[]

@@ -7,7 +7,7 @@ const unspaced =
 const spaced = (text: string): string =>
   /[\u0300-\uffff]/.test(text) ? text.normalize('NFC').replace(unspaced, ' $& ') : text
 
-/** What people and agents said in an event. */
+/** The words of people and agents in an event. */
 export function searchableText(event: Event): string | undefined {
   return 'text' in event ? event.text : undefined
 }

@@ -112,7 +112,7 @@ export function findMissingIds(database: CatalogDatabase, ids: string[], folder:
   return database.all<{ value: string }>(sql, JSON.stringify(ids), folder).map(({ value }) => value)
 }
 
-/** What discovery compares with. `foundAs` is the id that it gave, and `stamp` changes when the file does. */
+/** The fields that discovery compares. `foundAs` is the id that it gave, and `stamp` changes when the file does. */
 type Stamped = Pick<TranscriptRow, 'key' | 'agent' | 'source' | 'file' | 'id' | 'parent'> & {
   foundAs: string
   stamp: string

@@ -28,7 +28,7 @@ async function findFoldersToWatch(machine: Machine): Promise<Map<string, Owner>>
     }
   }
   add(null, consultedFolder(machine), 0, true)
-  // It must exist to be watched, and a profile that another process adds is to show at once.
+  // The folder must exist to be watched, and a profile that another process adds is to show at once.
   makePrivateFolder(profilesFolder(machine))
   add(null, profilesFolder(machine), 0, true)
   for (const profile of listProfiles(machine)) {

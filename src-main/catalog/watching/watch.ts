@@ -17,7 +17,7 @@ const rest = { watching: 500, polling: 20 }
 /** The running and latest sessions, whose status is followed. */
 const maxFollowed = 100
 
-/** What has happened since the last scan. */
+/** The changes since the last scan. */
 interface News {
   /** Names of transcripts, each of which holds its session's id. */
   names: Set<string>

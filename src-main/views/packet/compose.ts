@@ -4,7 +4,7 @@ import { Selection, whole } from '../select.ts'
 import { buildPacketContents, type PacketContents } from './contents.ts'
 import type { PacketSource } from './source.ts'
 
-/** What did not fit, of one kind of thing. */
+/** The passages of one kind that did not fit. */
 export interface Cut {
   /** In the singular: "instruction". */
   what: string

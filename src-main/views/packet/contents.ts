@@ -46,7 +46,7 @@ function teamPassages({ moves }: PacketSource): Record<'claims' | 'notes' | 'mes
 }
 
 function nextPassage({ brief, leftOut }: PacketSource, headings: string[]): Passage {
-  // It may quote the last reply.
+  // The next action may quote the last reply.
   const lastReply = brief.lastReply && leftOut.includes('replies') ? { ...brief.lastReply, text: '' } : brief.lastReply
   const next = nextAction({ ...brief, lastReply }, 'the latest request')?.text
   return line(headings, () =>

@@ -37,7 +37,7 @@ function codeOf(call: CallEvent, cwd: string): { files: string[]; code: string }
   return { files: named, code: filled.length > 0 ? command : output }
 }
 
-/** What each file declares, as far as the last calls show. The names that the agent itself went on to use come first. */
+/** The names that each file declares, as far as the last calls show. The names that the agent itself went on to use come first. */
 function outlinesOf(calls: CallEvent[], cwd: string): Map<string, string[]> {
   const outlines = new Map<string, Set<string>>()
   const lastUsed = new Map<string, number>()

@@ -21,7 +21,7 @@ function patternsOf(call: CallEvent): string[] {
     .flatMap((step) => operandsOf(step, /^(?:-[ABCgtm]|--glob|--type|--include)$/).slice(0, 1))
 }
 
-/** What it last searched the project for, and which files had it. A successor need not search for these again. */
+/** The agent's last searches, and the files that matched. A successor need not search for these again. */
 export function searchPassages(calls: CallEvent[], cwd: string): Passage[] {
   const headings = [stateHeading, '\n\nWhat it searched for, latest first:']
   const searches = new Map<string, string[]>()

@@ -13,7 +13,7 @@ export interface Commit extends Omit<CommitMade, 'ref'> {
   isOnRecord: boolean
 }
 
-/** What was written for this handover, each list in the packet's order. */
+/** The passages that were written for this handover, each list in the packet's order. */
 export interface HandoffPassages {
   /** Objectives and constraints that the person settled. */
   settled: Passage[]

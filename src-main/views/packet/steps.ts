@@ -41,16 +41,16 @@ function tidied(text: string, cwd: string): string {
 }
 
 interface Step {
-  /** What it did, before the command if it has one. */
+  /** The words that name the step, before its command if it has one. */
   verb: string
   command?: string
   /** How it ended, if not well. */
   ending: string
-  /** What it wrote, or else what came back. */
+  /** The text that the step wrote, or else its output. */
   text: string
   /** The share of a shortened text that is taken from its start. */
   startShare: number
-  /** It changed something that no other part of the packet tells of. */
+  /** The step changed something that no other part of the packet tells of. */
   acts: boolean
   isUnfinished: boolean
 }
