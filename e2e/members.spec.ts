@@ -179,7 +179,8 @@ for (const program of programs) {
       const { stdout } = await b.home.start(['opencode', 'session', 'list'], { cwd: there }).done
       expect(stdout).toContain(arrived.session)
     }
-    const terminal = b.agents.open(arrived.launch)
+    const mayWrite = agent === 'copilot-cli' ? ['--allow-tool', 'write'] : []
+    const terminal = b.agents.open({ ...arrived.launch, argv: [...arrived.launch.argv, ...mayWrite] })
     await terminal.waitFor('Cart added.')
     await turn(b.agents, terminal, 'Now add tax', { write: { file: join(there, 'tax.js'), content: 'tax\n' } })
     expect(b.agents.model.requests.at(-1).text).toMatch(/Add a cart.*cart\.js.*Cart added\..*Now add tax/s)

@@ -4,6 +4,7 @@ const button = (page, name) => page.getByRole('button', { name, exact: true })
 const holders = async (stage) => (await stage.run('status', {})).claims.map(({ holder }) => holder)
 
 test('an approval covers only what was shown, and can be undone', async ({ stage, shop, launch }) => {
+  await stage.run('setup', { agent: ['claude-code'], yes: true })
   const script = stage.session(shop, 'Coupons', 'Add coupons').reply('On it.').mark('idle')
   const coder = await stage.join(script, 'coder', ['src/**'])
   const { page } = await launch()
@@ -45,6 +46,7 @@ test('an approval covers only what was shown, and can be undone', async ({ stage
 })
 
 test('a working predecessor can be relieved when idle, by an instance that runs', async ({ stage, shop, launch }) => {
+  await stage.run('setup', { agent: ['claude-code'], yes: true })
   const script = stage.session(shop, 'Coupons', 'Add coupons').mark('busy')
   const coder = await stage.join(script, 'coder', ['src/**'])
   const tester = await stage.join(stage.session(shop, 'Tests', 'Test it').reply('Done.').mark('idle'), 'tester', [])
@@ -72,8 +74,6 @@ test('where no hook will bring the packet, the window says what to type, whoever
 }) => {
   const seat = (member) => stage.join(stage.session(shop, member, 'Go').reply('Done.').mark('idle'), member, [])
   const [coder, tester] = [await seat('coder'), await seat('tester')]
-  // Only a hook reports this.
-  stage.baton.store.run('UPDATE sessions SET config_folder = NULL')
   const { id } = await stage.run('relief request', { instance: coder })
   await stage.run('relief approve', { id, to: tester, yes: true, launch: false })
   const { page, go } = await launch()
@@ -153,7 +153,7 @@ test('Approve all keeps what was chosen for one request alone, and leaves out on
   await member('Waiting').getByRole('checkbox').uncheck()
   await member('Careful').getByRole('button', { name: 'Review alone' }).click()
   await expect(page.getByRole('heading', { level: 2 })).toHaveText('Careful')
-  await page.getByRole('combobox', { name: 'Agent' }).selectOption('gemini-cli')
+  await page.getByRole('combobox', { name: 'Agent' }).selectOption('gemini')
   await page.getByRole('combobox', { name: 'Access' }).selectOption('read')
   await expect(page.getByText('Approval mode: Plan')).toBeVisible()
   await window.screenshot('review-access')

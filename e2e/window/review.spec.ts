@@ -32,7 +32,7 @@ test('a review keeps what was chosen and typed, and one click approves it', asyn
   await page.getByLabel('Model').fill('')
   await button(page, 'Approve').click()
   const line = page.getByRole('region', { name: 'Launch line' })
-  await expect(line).toContainText("--permission-mode acceptEdits --disallowedTools 'Bash(git push, rm)' --name")
+  await expect(line).toContainText("--permission-mode acceptEdits --disallowedTools 'Bash(git push, rm)' --")
 })
 
 test('with no hooks, the window promises no fence and no /clear, and offers set-up', async ({
@@ -49,7 +49,7 @@ test('with no hooks, the window promises no fence and no /clear, and offers set-
   await expect(page.getByRole('radio', { name: /Same terminal Needs set-up/ })).toBeDisabled()
   await window.screenshot('review-without-hooks')
   await button(page, 'Approve').click()
-  await expect(page.getByText(`Nothing stops ${predecessor} from editing`)).toBeVisible()
+  await expect(page.getByText(`Nothing will stop or tell ${predecessor}`)).toBeVisible()
   await expect(page.getByText('is fenced')).toBeHidden()
   await button(page, 'Set up').click()
   await expect(button(page, 'Set up Claude Code')).toBeVisible()

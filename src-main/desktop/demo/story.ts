@@ -25,7 +25,6 @@ export async function tellStory(machine: Machine): Promise<void> {
   const stage = new Stage(machine)
   try {
     await stage.run('settings', { terminal: 'none', setupOffered: true })
-    await stage.run('setup', { yes: true })
     stage.at(100 * hour)
     const shop = stage.repository('shop', shopFiles)
     const billing = stage.repository('billing', billingFiles)
@@ -34,6 +33,7 @@ export async function tellStory(machine: Machine): Promise<void> {
     const coder = await secondCoder(stage, await firstCoder(stage, shop))
     await colleagues(stage, shop)
     addCrowd(stage, shop, billing)
+    await stage.run('setup', { agent: ['claude-code'], yes: true })
     stage.at(3)
     stage.finish(coder.apiError(usageLimit(machine.now() + 3 * hour * minute))).mark('idle')
     stage.at(0)
@@ -122,7 +122,8 @@ async function firstCoder(stage: Stage, cwd: string): Promise<string> {
 }
 
 async function secondCoder(stage: Stage, relief: string): Promise<Script> {
-  const script = (await stage.succeed(relief)).title('Apply coupons to the order total')
+  const script = await stage.succeed(relief)
+  script.raw({ type: 'custom-title', customTitle: 'Apply coupons to the order total', sessionId: script.id })
   script.prompt('Go on. A coupon must never make the total negative, and shipping is not discounted.')
   stage.explore(script, checkout, 20_000, 362_000)
   stage.at(2 * hour)
