@@ -13,6 +13,19 @@ export const maintenanceOperations = {
     text: () => '',
   }),
 
+  notify: operation({
+    summary: "Run the person's notify command for one notice, so that nothing else waits for it",
+    who: 'anyone',
+    hidden: true,
+    args: ['name'],
+    input: z.object({ name: z.string().regex(/^[0-9a-f]{64}$/) }),
+    async run({ store }, { name }) {
+      await (await import('../team/notices.ts')).deliverNotice(store, name)
+      return null
+    },
+    text: () => '',
+  }),
+
   watch: operation({
     summary: 'Raise reliefs, take checkpoints and sync with no window, until stopped',
     who: 'anyone',

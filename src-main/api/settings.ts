@@ -25,6 +25,7 @@ export const settingsOperations = {
         theme: z.enum(['system', 'light', 'dark']).describe("The window's theme"),
         startAtLogin: z.boolean().describe('Start the window at login'),
         notify: z.enum(['all', 'blocked', 'none']).describe('Which agents that wait for you bring a notification'),
+        notifyCommand: z.string().describe('Command that gets each notice as JSON on stdin. Empty for none'),
         setupOffered: z.boolean().describe('Whether the window has offered set-up'),
       })
       .partial(),

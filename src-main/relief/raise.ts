@@ -12,8 +12,11 @@ import { knownShare, measureContext } from '../team/context.ts'
 import { findSessionInstance, getInstance } from '../team/instances.ts'
 import { leaseMs } from '../team/leases.ts'
 import { ensureInstance } from '../team/membership.ts'
+import { tellPerson } from '../team/notices.ts'
+import { getProjectName } from '../team/projects.ts'
 import { findOpenRequest, findReliefs, listOpenRequests } from '../team/reliefs.ts'
 import { changeHandoffRequest, ensureSession, findNativeId, readFirstLaunch } from '../team/sessions.ts'
+import { describeCause } from './cause.ts'
 import { close, passingCauses, type ReliefRequest, requestRelief } from './request.ts'
 
 type Need = Required<Pick<ReliefRequest, 'cause' | 'occasion' | 'detail' | 'resetsAt' | 'reasons'>>
@@ -65,7 +68,12 @@ function raise(store: Store, session: Session, need: Need): void {
     )
   }
   // Asked first without the lock, since nearly always there is nothing to write.
-  if (isNews()) store.write(() => isNews() && requestRelief(store, id, { ...need, requestedBy: 'Baton' }))
+  if (!isNews()) return
+  const filed = store.write(() => (isNews() ? requestRelief(store, id, { ...need, requestedBy: 'Baton' }) : undefined))
+  if (filed?.cause !== 'usage-limit') return
+  // Told here, since a standing order may approve the request before it ever waits for the person.
+  const title = `${session.title ?? id} in ${getProjectName(store, getInstance(store, id).project)}`
+  tellPerson(store, filed.id, { event: 'limit', title, body: describeCause(filed) })
 }
 
 /** Baton may be denied one session's folder. That is recorded, and must not stop the other sessions' requests. */

@@ -17,6 +17,8 @@ export interface Settings {
   startAtLogin: boolean
   /** Which waiting agents bring a notification. `blocked` leaves out those that only finished a turn. */
   notify: 'all' | 'blocked' | 'none'
+  /** A shell command that is given each notice as JSON on stdin. Empty: none. */
+  notifyCommand: string
   /** Whether the window has offered set-up. */
   setupOffered: boolean
   /** When the person last answered the offer to keep their sessions. */
@@ -40,6 +42,7 @@ const defaults: Settings = {
   theme: 'system',
   startAtLogin: false,
   notify: 'all',
+  notifyCommand: '',
   setupOffered: false,
   keepingOfferedAt: null,
   presets: [],
