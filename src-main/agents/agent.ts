@@ -63,13 +63,15 @@ export interface ContextFacts {
   contextWindow: number | null
   /** The model's window, as a hook reported it. */
   reportedWindow?: number
+  /** Whether it reaches its model through another address than the vendor's, as a hook reported it. */
+  customEndpoint?: boolean
 }
 
 export interface CompactionPoint {
   tokens: number
   /**
    * Where the figure comes from. `seen`: that model compacted at this size on this machine. `window`: the session has
-   * grown past every lower estimate.
+   * grown past every lower estimate. A `guess` is never shown: it only tells which sessions have grown past it.
    */
   basis: 'reported' | 'settings' | 'seen' | 'table' | 'window' | 'guess'
 }

@@ -17,6 +17,8 @@ export type HookEvent = Happening & {
   session: { id: string; file: string | null; cwd: string }
   /** The size of the model's window, where the agent tells it. */
   contextWindow?: number
+  /** Whether the session reaches its model through another address than the vendor's. */
+  customEndpoint?: boolean
 }
 
 /** `denial` refuses an edit or a prompt. At a start or a prompt, `context` goes to the model and `notice` to the person. */

@@ -1,4 +1,5 @@
 import type { AgentId } from '../agents/agent.ts'
+import { limitEnd } from '../agents/limits.ts'
 import { profileOfFile } from '../agents/profiles.ts'
 import { realPath } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
@@ -85,7 +86,9 @@ export function buildSession(database: CatalogDatabase, row: TranscriptRow, chec
   const { session } = summary
   const consulted = source !== '' && isListed(check.machine, source)
   const activity = consulted ? { ...atRest, lastSignAt: updatedAt } : activityOf(database, row, summary, check)
-  const status = consulted ? 'ended' : sessionStatus(activity, session.ending, check.now)
+  const lastRecordAt = lastRecordOf(row, summary, check.now)
+  const limitedUntil = session.ending.kind === 'usage-limit' ? limitEnd(session.ending.resetsAt, lastRecordAt) : null
+  const status = consulted ? 'ended' : sessionStatus(activity, limitedUntil, check.now)
   const changed = new Date(updatedAt).toISOString()
   const profile = profileOfFile(check.profiles, agent, file)?.name ?? null
   return {
@@ -96,6 +99,8 @@ export function buildSession(database: CatalogDatabase, row: TranscriptRow, chec
     status,
     ...activity,
     updatedAt: changed,
+    lastRecordAt,
+    limitedUntil,
     file,
     bytes,
     consulted,

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { utimesSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { writeHookReport } from '../agents/hook-reports.ts'
 import { claudeSession } from '../testing/claude-session.ts'
@@ -89,4 +90,38 @@ test('a copied file with old records is no sign of life', async () => {
   const session = codexSession(home, { cwd }).prompt('Add coupons.')
   home.clock.offset = 0
   expect(await row(session)).toMatchObject({ status: 'ended', stalled: false })
+})
+
+test('a limit that names no reset stops counting after five hours', async () => {
+  const { home, cwd, row } = setUp()
+  const session = claudeSession(home, { cwd }).prompt('Add coupons.').usageLimit()
+  home.clock.offset = 299 * minute
+  expect((await row(session)).status).toBe('rate-limited')
+  home.clock.offset = 301 * minute
+  expect((await row(session)).status).toBe('ended')
+})
+
+test('a session that was killed, resumed and ended is no longer killed', async () => {
+  const { home, cwd, row, report } = setUp()
+  const [hooked, plain] = [1, 2].map(() => {
+    const session = claudeSession(home, { cwd }).prompt('Add coupons.')
+    const gone = { pid: process.pid, procStart: '1', startedAt: 0, status: 'busy', statusUpdatedAt: Date.now() }
+    home.write(session.markFile, JSON.stringify({ ...gone, sessionId: session.id }))
+    return session
+  })
+  home.clock.offset = minute
+  plain.command('npm test')
+  expect([(await row(hooked)).status, (await row(plain)).status]).toEqual(['killed', 'killed'])
+  report(hooked, { kind: 'end' })
+  plain.prompt('Go on.').reply('Done.')
+  expect([(await row(hooked)).status, (await row(plain)).status]).toEqual(['ended', 'ended'])
+})
+
+test('a Codex session that was stopped mid-turn elsewhere does not arrive as live', async () => {
+  const [there, here] = [setUp(), setUp()]
+  const output = join(there.home.root, 'coupons.baton')
+  const { id } = codexSession(there.home, { cwd: there.cwd }).prompt('Add coupons.')
+  await there.run('export', { session: id, output, yes: true })
+  const { session } = await here.run('import', { file: output, cwd: here.cwd, yes: true })
+  expect(await here.row({ id: session })).toMatchObject({ status: 'ended', liveness: 'stopped', stalled: false })
 })

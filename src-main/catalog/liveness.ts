@@ -30,10 +30,21 @@ export interface Observed {
   ending?: Ending
 }
 
+/**
+ * Whether a killed process's record was left behind by a session that has gone on since: it has ended in good order, or
+ * finished a turn whose end that process never noted.
+ */
+function wasResumed({ liveness, changedAt }: Presence, report: HookReport | undefined, observed: Observed): boolean {
+  if (liveness !== 'killed' || changedAt === undefined) return false
+  if (report?.kind === 'end' && report.at > changedAt) return true
+  const { ending, lastRecordAt } = observed
+  return ending !== undefined && ending.kind !== 'mid-turn' && lastRecordAt > changedAt + lateRecordMs
+}
+
 /** The `status` of a session in JSON. */
-export function sessionStatus({ liveness }: RunState, ending: Ending, now: number): SessionStatus {
+export function sessionStatus({ liveness }: RunState, limitedUntil: number | null, now: number): SessionStatus {
   if (liveness === 'busy') return 'live'
-  if (ending.kind === 'usage-limit' && (ending.resetsAt ?? Number.POSITIVE_INFINITY) > now) return 'rate-limited'
+  if ((limitedUntil ?? 0) > now) return 'rate-limited'
   return liveness === 'killed' ? 'killed' : isRunning({ liveness }) ? 'idle' : 'ended'
 }
 
@@ -75,9 +86,11 @@ export class LivenessCheck {
     }
   }
 
-  of({ agent, id, lastRecordAt, ending }: Observed): RunState {
-    const presence = this.#presencesOf(agent).get(id)
+  of(observed: Observed): RunState {
+    const { agent, id, lastRecordAt, ending } = observed
     const report = this.#reported?.has(id) === false ? undefined : readHookReport(this.machine, id)
+    const found = this.#presencesOf(agent).get(id)
+    const presence = found && !wasResumed(found, report, observed) ? found : undefined
     const lastSignAt = Math.min(this.now, Math.max(lastRecordAt, report?.at ?? 0, presence?.changedAt ?? 0))
     const silence = this.now - lastSignAt
     const latest = report && report.at >= lastRecordAt ? report : undefined

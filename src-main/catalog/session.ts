@@ -23,6 +23,10 @@ export interface Session extends RunState {
   status: SessionStatus
   /** ISO time of the last change. */
   updatedAt: string
+  /** The time of its last prompt, reply or call. Its file also changes when it is only opened or closed. */
+  lastRecordAt: number
+  /** If it stops at a usage limit: when that resets or, if no reset was named, stops counting. */
+  limitedUntil: number | null
   /** The main transcript, or the database that holds it. */
   file: string
   bytes: number
@@ -55,7 +59,18 @@ export interface Session extends RunState {
 export interface Summary {
   session: Omit<
     Session,
-    'id' | 'agent' | 'profile' | 'status' | 'updatedAt' | 'file' | 'bytes' | 'consulted' | 'kept' | keyof RunState
+    | 'id'
+    | 'agent'
+    | 'profile'
+    | 'status'
+    | 'updatedAt'
+    | 'file'
+    | 'bytes'
+    | 'consulted'
+    | 'kept'
+    | 'lastRecordAt'
+    | 'limitedUntil'
+    | keyof RunState
   >
   /** The session id that its last records carry, where they carry one. */
   recordedId?: string

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs'
 import { basename, dirname } from 'node:path'
+import { writeHookReport } from '../agents/hook-reports.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { noteInstalled } from '../checkpoints/due.ts'
 import { totalBytes } from '../checkpoints/manifest.ts'
@@ -147,6 +148,11 @@ function carryOut(
         notePending(store, snapshot, plan, options.own)
       },
     })
+    // A session that was stopped in the middle of a turn elsewhere would otherwise look as if it were at work here.
+    if (route === 'session' && placement.changes.length > 0) {
+      const ended = { kind: 'end', session: { id: placement.id, file: placement.file, cwd: about.facts.cwd } } as const
+      writeHookReport(machine, manifest.agent, ended, undefined)
+    }
     // A new worktree lacks the session's folder if that holds nothing committed.
     if (plan.work?.worktree) mkdirSync(about.facts.cwd, { recursive: true })
     return { id: entry.id, unfiltered: work.unfiltered }

@@ -11,6 +11,7 @@ import type {
   UnsureEvent,
 } from '../agents/events.ts'
 import { isEntry } from '../agents/events.ts'
+import { isContextFull } from '../agents/limits.ts'
 import { isReadOnlyTool } from './tools.ts'
 
 /** `at` is the number of the entry, or of the last entry before it. */
@@ -222,6 +223,9 @@ export class Digest {
       this.compactions.push(at)
       if (entry.compactedAt) this.reach = { peakTokens: 0, compactedAt: entry.compactedAt }
       this.#context.set(this.#turn, at, entry.contextTokens ?? null)
+      // An agent that compacts by itself then tries the request again.
+      if (isContextFull(this.ending))
+        this.#ending.set(this.#turn, at, entry.compactedAt ? midTurn : { kind: 'answered' })
     }
     const packets = entry.type === 'notice' ? entry.packetTokens : undefined
     if (packets) this.packetTokens.push(...packets)

@@ -8,6 +8,7 @@ import type { Session } from '../catalog/session.ts'
 import { readSettings, writeSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { findProgram } from '../system/installed.ts'
+import { minute } from '../system/time.ts'
 import { getInstance } from '../team/instances.ts'
 import type { Relief, SuccessorChoice } from '../team/relief-types.ts'
 import { listOpenRequests } from '../team/reliefs.ts'
@@ -21,25 +22,24 @@ export interface Candidate {
   installed: boolean
   /** Whether its config folder exists. An agent that was never run would ask for a sign-in first. */
   used: boolean
-  /** Null unless it is at a usage limit. */
-  limit: { resetsAt: number | null } | null
+  /** Null unless it is at a usage limit. `until` is its reset or, if none was named, when it stops counting. */
+  limit: { resetsAt: number | null; until: number } | null
 }
 
-/** A limit that names no reset is taken to last this long. */
-const unnamedLimitMs = 5 * 60 * 60_000
+/** A reply that was already on its way can arrive this long after another session met the limit. */
+const inFlightMs = 2 * minute
 
 /** By the latest turn that ended in the profile: a reply after the limit shows that it has lifted. */
 function limitOf(sessions: Session[], now: number): Candidate['limit'] {
+  const timeOf = ({ lastRecordAt, ending }: Session): number => lastRecordAt + (ending.resetsAt ? inFlightMs : 0)
   const [latest] = sessions
-    .filter(({ ending }) => ending.kind === 'usage-limit' || ending.kind === 'answered')
-    .sort((a, b) => b.updatedAt.localeCompare(a.updatedAt))
+    .filter(({ ending, limitedUntil }) => (limitedUntil ?? 0) > now || ending.kind === 'answered')
+    .sort((a, b) => timeOf(b) - timeOf(a))
   if (!latest) return null
-  const { ending, quota, updatedAt } = latest
-  if (ending.kind === 'usage-limit') {
-    const lasts = (ending.resetsAt ?? Date.parse(updatedAt) + unnamedLimitMs) > now
-    return lasts ? { resetsAt: ending.resetsAt ?? null } : null
-  }
-  return quota && quota.usedPercent >= 100 && (quota.resetsAt ?? 0) > now ? { resetsAt: quota.resetsAt } : null
+  const { ending, quota, limitedUntil } = latest
+  if (limitedUntil) return { resetsAt: ending.resetsAt ?? null, until: limitedUntil }
+  const resetsAt = quota && quota.usedPercent >= 100 ? (quota.resetsAt ?? 0) : 0
+  return resetsAt > now ? { resetsAt, until: resetsAt } : null
 }
 
 export function listCandidates({ machine, catalog, store }: Baton): Candidate[] {
@@ -52,7 +52,7 @@ export function listCandidates({ machine, catalog, store }: Baton): Candidate[] 
   const limits = new Map(
     waiting.map(({ predecessor, resetsAt }) => [
       findInstanceProfile(store, getInstance(store, predecessor)).name,
-      { resetsAt },
+      { resetsAt, until: resetsAt as number },
     ]),
   )
   return listProfiles(machine).map((profile) => {

@@ -32,7 +32,8 @@ test('headless runs, and sessions that stopped before the first launch, raise no
 })
 
 test('a full context asks once for a handoff and raises a request, which compaction withdraws and a rejection ends', async () => {
-  const { baton, run, joinSession } = testTeam()
+  const { home, baton, run, joinSession } = testTeam()
+  home.env.CLAUDE_CODE_AUTO_COMPACT_WINDOW = '400000'
   await run('status')
   const { session, hookSession } = await joinSession()
   const turn = () => handlePrompt(baton.store, hookSession, 'Go on').context

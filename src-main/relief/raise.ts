@@ -1,3 +1,4 @@
+import { isContextFull } from '../agents/limits.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { isRunning } from '../catalog/liveness.ts'
 import type { Session } from '../catalog/session.ts'
@@ -8,7 +9,7 @@ import { codeOf } from '../system/errors.ts'
 import { clearProblem, recordProblem, sessionSource } from '../system/problems.ts'
 import { count } from '../system/text.ts'
 import { listClaims } from '../team/claims.ts'
-import { knownShare, measureContext } from '../team/context.ts'
+import { measureContext } from '../team/context.ts'
 import { findSessionInstance, getInstance } from '../team/instances.ts'
 import { leaseMs } from '../team/leases.ts'
 import { ensureInstance } from '../team/membership.ts'
@@ -26,9 +27,9 @@ const handoffMargin = 0.05
 
 /** `share` is how full its context is, where that matters and is known. */
 function needOf(store: Store, session: Session, share: number | null, threshold: number): Need | undefined {
-  const { ending, status, updatedAt, openTodos, compactions } = session
+  const { ending, status, updatedAt, limitedUntil, openTodos, compactions } = session
   const plain = { resetsAt: null, reasons: [] }
-  if (ending.kind === 'usage-limit' && (ending.resetsAt ?? Number.POSITIVE_INFINITY) > store.machine.now()) {
+  if ((limitedUntil ?? 0) > store.machine.now()) {
     const resetsAt = ending.resetsAt ?? null
     return {
       ...plain,
@@ -50,8 +51,10 @@ function needOf(store: Store, session: Session, share: number | null, threshold:
     if (detail) return { ...plain, cause: 'died', occasion: `died:${updatedAt}`, detail: `It left ${detail}.` }
   }
   if (share === null || share < threshold) return undefined
-  const detail = `It is at ${Math.round(100 * share)}% of the point where it compacts.`
-  return { ...plain, cause: 'context', occasion: `context:${compactions}`, detail, reasons: ['host_context_budget'] }
+  const [occasion, detail] = isContextFull(ending)
+    ? [`full:${compactions}`, 'The model refused its last request as too long.']
+    : [`context:${compactions}`, `It is at ${Math.round(100 * share)}% of the point where it compacts.`]
+  return { ...plain, cause: 'context', occasion, detail, reasons: ['host_context_budget'] }
 }
 
 function raise(store: Store, session: Session, need: Need): void {
@@ -102,7 +105,7 @@ export function raiseReliefs(baton: Baton, sessions: Session[], since = readFirs
     const updatedAt = Date.parse(session.updatedAt)
     if (updatedAt < since && (session.status === 'ended' || !findSessionInstance(store, session.id))) continue
     const atWork = isRunning(session) || machine.now() - updatedAt < leaseMs
-    const share = atWork ? knownShare(measureContext(baton, session)) : null
+    const share = atWork ? measureContext(baton, session).share : null
     const need = needOf(store, session, share, threshold)
     if (need) raiseOrRecord(store, session, need)
     else clearProblem(machine, sessionSource('request', session.id))
@@ -112,7 +115,7 @@ export function raiseReliefs(baton: Baton, sessions: Session[], since = readFirs
   for (const { id, cause, predecessor, whenIdle } of listOpenRequests(store)) {
     const native = findNativeId(store, getInstance(store, predecessor))
     const session = native && passingCauses.includes(cause) && !whenIdle ? catalog.get(native) : undefined
-    if (!session || needOf(store, session, knownShare(measureContext(baton, session)), threshold)) continue
+    if (!session || needOf(store, session, measureContext(baton, session).share, threshold)) continue
     store.write(() => findOpenRequest(store, predecessor)?.cause === cause && close(store, id, 'withdrawn'))
   }
 }

@@ -8,7 +8,7 @@ function rowText(row: BoardRow, now: number): string {
     instance ?? session,
     profile ? `${agents[agent].name} (${profile})` : agents[agent].name,
     [row.needsPerson && project, branch].filter(Boolean).join(' on '),
-    context?.share && `context ${context.basis === 'guess' ? 'about ' : ''}${Math.round(100 * context.share)}%`,
+    context?.share && `context ${Math.round(100 * context.share)}%`,
     quota && `allowance ${Math.round(quota.usedPercent)}% used`,
     minutes > 0 && `silent for ${minutes} min`,
     row.mayBeClosed && 'may be closed',

@@ -3,9 +3,11 @@ import { expect, test } from 'vitest'
 import { hooks } from '../agents/claude-code/hooks.ts'
 import { writeHookReport } from '../agents/hook-reports.ts'
 import { claudeSession } from '../testing/claude-session.ts'
+import { codexSession } from '../testing/codex-session.ts'
 import { testTeam } from '../testing/team.ts'
 import { measureContext } from './context.ts'
 
+const gateway = { env: { ANTHROPIC_BASE_URL: 'http://127.0.0.1:1' } }
 const fixture = (name) => join(import.meta.dirname, '../agents/fixtures', name)
 
 function start() {
@@ -24,8 +26,9 @@ function start() {
 }
 
 test.each([
-  ['sonnet-5-6-at-360k.jsonl', {}, '2% context left · start fresh now'],
-  ['opus-5-6-at-160k.jsonl', {}, '56% context left · no need'],
+  ['sonnet-5-6-at-360k.jsonl', {}, 'context left unknown · cannot say'],
+  ['sonnet-5-6-at-360k.jsonl', gateway, '2% context left · start fresh now'],
+  ['opus-5-6-at-160k.jsonl', gateway, '56% context left · no need'],
   ['opus-5-6-at-160k.jsonl', { autoCompactWindow: 200_000 }, '4% context left · start fresh now'],
   ['opus-5-6-at-160k.jsonl', { env: { CLAUDE_CODE_AUTO_COMPACT_WINDOW: '200000' } }, '4% context left'],
   ['opus-5-6-at-160k.jsonl', { autoCompactEnabled: false }, '83% context left'],
@@ -45,11 +48,16 @@ test('a hook tells the window of a model whose name does not', async () => {
   const { id } = session('claude-sonnet-4-6', 150_000)
   expect(await measure(id)).toMatchObject({ compactsAt: 167_000, basis: 'table' })
   const payload = { session_id: id, cwd, context_window: { context_window_size: 1_000_000 } }
-  writeHookReport(home.machine, 'claude-code', hooks.read({ ...payload, hook_event_name: 'Stop' }), undefined)
   writeHookReport(
     home.machine,
     'claude-code',
-    hooks.read({ session_id: id, cwd, hook_event_name: 'PreCompact' }),
+    hooks.read({ ...payload, hook_event_name: 'Stop' }, home.machine),
+    undefined,
+  )
+  writeHookReport(
+    home.machine,
+    'claude-code',
+    hooks.read({ session_id: id, cwd, hook_event_name: 'PreCompact' }, home.machine),
     undefined,
   )
   expect((await measure(id)).compactsAt).toBe(967_000)
@@ -58,6 +66,7 @@ test('a hook tells the window of a model whose name does not', async () => {
 test('what the model did in other sessions counts, unless they had a setting of their own', async () => {
   const { home, run, session, settings, measure } = start()
   const { id } = session('claude-opus-4-8', 100_000)
+  settings(gateway)
   const elsewhere = home.repository('blog')
   settings({ autoCompactWindow: 200_000 }, elsewhere)
   session('claude-opus-4-8', 199_000, { cwd: elsewhere }).compact()
@@ -71,11 +80,45 @@ test('what the model did in other sessions counts, unless they had a setting of 
   expect(await measure(id)).toMatchObject({ compactsAt: 1_000_000, basis: 'window' })
 })
 
-test('a guess says so, and raises nothing', async () => {
+test('an assumed figure is unknown, and raises nothing', async () => {
   const { run, text, session } = start()
   await run('status')
   const { id } = session('claude-opus-9', 950_000)
   session('claude-opus-4-8', 190_000)
-  expect(await text('status', { session: id, line: true })).toContain('(a guess) · cannot say')
+  expect(await text('status', { session: id, line: true })).toContain('context left unknown · cannot say')
   expect(await run('relief list')).toEqual([])
+})
+
+test("a session's own hooks tell whether it is behind a custom base URL", async () => {
+  const { home, cwd, session, settings, measure } = start()
+  const { id } = session('claude-opus-5-6', 350_000)
+  const payload = { session_id: id, cwd, hook_event_name: 'Stop', context_window: { context_window_size: 1_000_000 } }
+  const report = (machine) => writeHookReport(home.machine, 'claude-code', hooks.read(payload, machine), undefined)
+  report(gateway)
+  expect((await measure(id)).compactsAt).toBe(367_000)
+  settings(gateway)
+  report({ env: {} })
+  expect((await measure(id)).compactsAt).toBe(967_000)
+})
+
+test('a session that was refused for its length is full, until it is compacted', async () => {
+  const { run, text, session } = start()
+  await run('status')
+  const full = session('claude-sonnet-4-5', 100_000).prompt('More.').apiError('Prompt is too long', 'invalid_request')
+  expect(await text('status', { session: full.id, line: true })).toContain('0% context left · start fresh now')
+  expect(await run('relief list')).toMatchObject([{ cause: 'context', why: expect.stringContaining('too long') }])
+  full.compact()
+  expect(await run('relief list')).toMatchObject([{ state: 'withdrawn' }])
+})
+
+test.each([
+  ['model_auto_compact_token_limit = 100_000\n', 100_000],
+  ['model_auto_compact_token_limit = 900000\n', 244_800],
+  ['[profiles.small]\nmodel_auto_compact_token_limit = 100000\n', 244_800],
+])('Codex with the settings %j compacts at %i', async (config, compactsAt) => {
+  const { home, cwd, measure } = start()
+  home.write(join(home.folder, '.codex/config.toml'), config)
+  const info = { last_token_usage: { total_tokens: 98_000 }, model_context_window: 258_400 }
+  const { id } = codexSession(home, { cwd }).prompt('Go on.').event('token_count', { info })
+  expect(await measure(id)).toMatchObject({ tokens: 98_000, compactsAt })
 })

@@ -1,6 +1,7 @@
 import type { CompactionPoint } from '../agents/agent.ts'
 import { readHookReport } from '../agents/hook-reports.ts'
 import { agents } from '../agents/index.ts'
+import { isContextFull } from '../agents/limits.ts'
 import { inProfile, listProfiles, profileOfFile } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Recorded, Session } from '../catalog/session.ts'
@@ -9,8 +10,8 @@ export interface ContextUse {
   tokens: number | null
   /** Where the agent compacts, which can be far below its window's size. */
   compactsAt: number | null
-  /** What that figure rests on. */
-  basis: CompactionPoint['basis'] | null
+  /** What that figure rests on. `refused`: the model has refused a request as too long. */
+  basis: Exclude<CompactionPoint['basis'], 'guess'> | 'refused' | null
   /** How much of the way there it has come, if both are known. */
   share: number | null
 }
@@ -21,8 +22,9 @@ const overshoot = 1.15
 function findStatedPoint({ machine }: Baton, session: Recorded): CompactionPoint | null {
   const { id, agent, file } = session
   const profile = profileOfFile(listProfiles(machine), agent, file)
-  const reportedWindow = readHookReport(machine, id)?.contextWindow
-  return agents[agent].compactsAt({ ...session, reportedWindow }, profile ? inProfile(machine, profile) : machine)
+  const { contextWindow: reportedWindow, customEndpoint } = readHookReport(machine, id) ?? {}
+  const facts = { ...session, reportedWindow, customEndpoint }
+  return agents[agent].compactsAt(facts, profile ? inProfile(machine, profile) : machine)
 }
 
 const sameModel = new WeakMap<Baton, Map<string, Recorded[]>>()
@@ -61,23 +63,22 @@ function findPoint(baton: Baton, session: Session): CompactionPoint | null {
 
 export function measureContext(baton: Baton, session: Session): ContextUse {
   const tokens = session.contextTokens
-  const { tokens: compactsAt = null, basis = null } = findPoint(baton, session) ?? {}
-  return { tokens, compactsAt, basis, share: tokens !== null && compactsAt ? tokens / compactsAt : null }
+  if (isContextFull(session.ending)) return { tokens, compactsAt: tokens, basis: 'refused', share: 1 }
+  const point = findPoint(baton, session)
+  if (!point || point.basis === 'guess') return { tokens, compactsAt: null, basis: null, share: null }
+  return { tokens, compactsAt: point.tokens, basis: point.basis, share: tokens === null ? null : tokens / point.tokens }
 }
-
-/** The share of the context that is used, but only if its compaction point is known and not guessed. */
-export const knownShare = ({ share, basis }: ContextUse): number | null => (basis === 'guess' ? null : share)
 
 function leftText({ share, basis }: ContextUse): string {
   if (share === null) return 'context left unknown'
   const left = `${Math.max(0, Math.round(100 * (1 - share)))}% context left`
-  return basis === 'guess' ? `${left} (a guess)` : basis === 'window' ? `at most ${left}` : left
+  return basis === 'window' ? `at most ${left}` : left
 }
 
 /** One line for a status bar. */
 export function statusLine(session: Session, context: ContextUse, threshold: number): string {
   const { doneTodos, openTodos, compactions, status } = session
-  const share = knownShare(context)
+  const { share } = context
   const todos = doneTodos + openTodos > 0 ? `${doneTodos} done, ${openTodos} to do` : 'no todo list'
   const advice =
     (status === 'rate-limited' && 'usage limit reached: hand over or wait') ||

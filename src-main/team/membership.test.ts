@@ -54,7 +54,8 @@ test('a note or message past 256 KB is refused with its size', async () => {
 })
 
 test('the status line says what is done, how much context is left and whether to start fresh', async () => {
-  const { text, joinSession } = testTeam()
+  const { home, text, joinSession } = testTeam()
+  home.env.CLAUDE_CODE_AUTO_COMPACT_WINDOW = '400000'
   const { session } = await joinSession()
   session
     .todos([

@@ -19,9 +19,7 @@ function instanceLine({
     fenced && 'fenced',
     lead && 'lead',
     agent,
-    state !== 'replaced' &&
-      context?.share &&
-      `context ${Math.round(100 * context.share)}%${context.basis === 'guess' ? ' (a guess)' : ''}`,
+    state !== 'replaced' && context?.share && `context ${Math.round(100 * context.share)}%`,
     messages > 0 && count(messages, 'message'),
     relief && `relief ${relief} requested`,
   ]

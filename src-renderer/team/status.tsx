@@ -20,13 +20,11 @@ export function statusLabel({ state, liveness }: InstanceSummary): { label: stri
 
 export function ContextGauge({ context }: { context: ContextUse | null | undefined }): ReactNode {
   if (!context?.share || !context.tokens || !context.compactsAt) return null
-  const verb =
-    context.basis === 'guess'
-      ? 'may compact, at a guess, near'
-      : context.basis === 'window'
-        ? 'compacts at the latest near'
-        : 'compacts near'
-  const label = `${tokens(context.tokens)} tokens in context; it ${verb} ${tokens(context.compactsAt)}`
+  const verb = context.basis === 'window' ? 'compacts at the latest near' : 'compacts near'
+  const label =
+    context.basis === 'refused'
+      ? 'The model refused its last request as too long'
+      : `${tokens(context.tokens)} tokens in context; it ${verb} ${tokens(context.compactsAt)}`
   return <Gauge share={context.share} label={label} />
 }
 

@@ -1,35 +1,7 @@
 import type { Ending } from '../events.ts'
 import { tellsOfLimit } from '../limits.ts'
+import { readResetTime } from '../reset-time.ts'
 import { type ClaudeRecord, recordTime } from './records.ts'
-
-const resets = /resets (?:at )?(?:([A-Z][a-z]{2}) (\d+),? (?:at )?)?(\d+)(?::(\d\d))?\s?([ap]m) \(([\w/+-]+)\)/
-const quarterHour = 900_000
-
-/** The first moment after `from` at which a clock in the named zone shows the time that the message names. */
-function resetTime(message: string, from: number | undefined): number | undefined {
-  const epoch = /\|(\d{10})\b/.exec(message)?.[1]
-  if (epoch) return Number(epoch) * 1000
-  const [, month, day, hour, minute = '00', half, timeZone] = resets.exec(message) ?? []
-  if (!timeZone || from === undefined) return undefined
-  const odd = (Number(minute) % 15) * 60_000
-  try {
-    const clock = new Intl.DateTimeFormat('en-US', {
-      timeZone,
-      month: 'short',
-      day: 'numeric',
-      hour: 'numeric',
-      minute: '2-digit',
-    })
-    const wanted = new RegExp(`${month ? `^${month} ${day}\\D+` : '\\s'}${hour}:${minute}\\s${half}$`, 'i')
-    const first = Math.ceil((from - odd) / quarterHour) * quarterHour + odd
-    for (let time = first; time < from + 32 * 86_400_000; time += quarterHour) {
-      if (wanted.test(clock.format(time))) return time
-    }
-  } catch {
-    // A zone that this system does not know leaves the time unknown.
-  }
-  return undefined
-}
 
 /** In milliseconds, from seconds, milliseconds or a date. */
 function epochOf(time: unknown): number | undefined {
@@ -45,7 +17,7 @@ export function parseEnding(record: ClaudeRecord, message: string): Ending | und
     return {
       kind: 'usage-limit',
       message,
-      resetsAt: epochOf(quotaLimits?.resetsAt) ?? resetTime(message, recordTime(record)),
+      resetsAt: epochOf(quotaLimits?.resetsAt) ?? readResetTime(message, recordTime(record)),
     }
   }
   if (!record.isApiErrorMessage && !message.startsWith('API Error')) return undefined

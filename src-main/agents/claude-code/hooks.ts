@@ -4,6 +4,7 @@ import { nearestCheckout } from '../../system/worktree.ts'
 import { findSetting } from '../folders.ts'
 import { type Payload, type Readers, readPayload, sharedReaders, textAt, writeReply } from '../hook-protocol.ts'
 import type { HookGroup, Hooks } from '../hooks.ts'
+import { isCustomEndpoint } from './compaction.ts'
 import { config } from './config.ts'
 
 const editTools = ['Edit', 'Write', 'MultiEdit', 'NotebookEdit']
@@ -30,11 +31,12 @@ const matchers: Record<string, string> = {
 }
 
 export const hooks: Hooks = {
-  read(payload) {
+  read(payload, { env }) {
     const event = readPayload(readers, payload)
     const { agent_id: subagent, context_window: window } = payload as Payload
     const size = subagent ? undefined : (window as Payload | undefined)?.context_window_size
-    return event && typeof size === 'number' ? { ...event, contextWindow: size } : event
+    const customEndpoint = isCustomEndpoint(env.ANTHROPIC_BASE_URL)
+    return event && { ...event, customEndpoint, ...(typeof size === 'number' && { contextWindow: size }) }
   },
   reply: writeReply,
   pidOf: ({ env }) => Number(env.CLAUDE_PID) || undefined,

@@ -43,26 +43,27 @@ function presenceOf(machine: Machine, registration: Registration): Presence {
   // The form of `procStart` is known only on Linux.
   const start = machine.platform === 'linux' && procStart !== undefined ? String(procStart) : undefined
   const at = typeof startedAt === 'number' ? startedAt : undefined
-  if (!isAlive(machine, { pid, start, at })) return { session, liveness: 'killed', headless }
+  const changed = typeof statusUpdatedAt === 'number' && { changedAt: statusUpdatedAt }
+  if (!isAlive(machine, { pid, start, at })) return { session, liveness: 'killed', ...changed, headless }
   return {
     session,
     liveness: status === 'busy' ? 'busy' : 'idle',
     pid,
     ...(status === 'waiting' && { waitingFor: typeof waitingFor === 'string' && waitingFor ? waitingFor : 'input' }),
-    ...(typeof statusUpdatedAt === 'number' && { changedAt: statusUpdatedAt }),
+    ...changed,
     headless,
   }
 }
 
 const rank = { busy: 0, idle: 1, running: 1, killed: 2 }
 
-/** One for each session. A session that was killed and then resumed has two registrations, and the living one counts. */
+/** One for each session. One that was killed and resumed has several registrations: the living one counts, else the latest. */
 export function readPresences(machine: Machine, configFolder: string): Presence[] {
   const folder = join(configFolder, 'sessions')
   const presences = (unlessMissing(() => readdirSync(folder)) ?? [])
     .filter((name) => /^\d+\.json$/.test(name))
     .flatMap((name) => readRegistration(join(folder, name)))
     .map((registration) => presenceOf(machine, registration))
-    .sort((a, b) => rank[b.liveness] - rank[a.liveness])
+    .sort((a, b) => rank[b.liveness] - rank[a.liveness] || (a.changedAt ?? 0) - (b.changedAt ?? 0))
   return [...new Map(presences.map((presence) => [presence.session, presence])).values()]
 }

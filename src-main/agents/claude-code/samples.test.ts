@@ -54,7 +54,7 @@ describe('a session recorded from Claude Code', () => {
       ['a802', 'killed', 'mid-turn', false],
       ['c29d', 'ended', 'answered', false],
       ['d41e', 'ended', 'interrupted', false],
-      ['d97f', 'rate-limited', 'usage-limit', false],
+      ['d97f', 'ended', 'usage-limit', false],
     ])
   })
 })

@@ -6,6 +6,7 @@ import { readLocks } from '../../system/processes.ts'
 import type { Agent, Launch, LaunchRequest, Presence } from '../agent.ts'
 import { modelOption, operand, option } from '../launch.ts'
 import { encodeLaunchSettings } from '../launch-settings.ts'
+import { findCompactionPoint } from './compaction.ts'
 import { config } from './config.ts'
 import { launchSettings } from './launch-settings.ts'
 
@@ -58,9 +59,7 @@ export const codex: Agent = {
   },
   launchSettings,
   resume,
-  // It compacts at 90% of the model's window, and records 95% of that window as the usable one.
-  compactsAt: ({ contextWindow }) =>
-    contextWindow ? { tokens: Math.round((contextWindow * 90) / 95), basis: 'reported' } : null,
+  compactsAt: (facts, machine) => findCompactionPoint(config.folder(machine), facts),
   reader: async () => (await import('./reader.ts')).reader,
   permissions: async () => (await import('./permissions.ts')).permissions,
   files: async () => (await import('./files.ts')).files,

@@ -1,7 +1,7 @@
 import { attribute, pictureOnly, type Said, sourceNamed } from '../authorship.ts'
 import type { JsonRecord } from '../damaged-line.ts'
 import { type Ending, type InstructionKind, type Quota, textOf } from '../events.ts'
-import { tellsOfLimit } from '../limits.ts'
+import { findFullest, limitEnding, tellsOfLimit } from '../limits.ts'
 import type { Sink } from '../reader.ts'
 import {
   asList,
@@ -50,7 +50,8 @@ export interface CodexState {
   /** Codex's folder, where the transcript lies in one. */
   store?: string
   totalTokens: number
-  quota?: Quota
+  /** The latest reading of each allowance, by its id. Some models have one of their own. */
+  quotas?: Record<string, Quota>
   goal?: string
 }
 
@@ -118,34 +119,34 @@ function end({ sink, state }: Context, ending: Ending): void {
   sink.emit({ type: 'ending', ending })
 }
 
-function endingOf({ quota }: CodexState, error: JsonRecord): Ending {
+function endingOf({ state, time }: Context, error: JsonRecord): Ending {
   const message = asText(error.message)
   const cause = JSON.stringify(error.codex_error_info ?? '')
   if (/usage_(?:limit|not_included)|quota|credits|spend/.test(cause) || tellsOfLimit(message)) {
-    // If the recorded quota is not used up, a different limit was hit, and this reset time does not apply.
-    const resetsAt = quota && quota.usedPercent >= 95 ? quota.resetsAt : null
-    return { kind: 'usage-limit', message, ...(resetsAt && { resetsAt }) }
+    const ending = limitEnding(message, time)
+    const quota = findFullest(Object.values(state.quotas ?? {}), time)
+    // If no recorded allowance is used up, a different limit was hit, and their reset times do not apply.
+    const isSpent = quota?.resetsAt && quota.usedPercent >= (ending.resetsAt ? 100 : 95)
+    return isSpent ? { ...ending, resetsAt: quota.resetsAt as number } : ending
   }
   return { kind: /rate_limit|overloaded|\b429\b/.test(cause) ? 'throttled' : 'error', message }
 }
 
-/** The allowance window that is nearest its limit. If two are used up, the one that resets last. */
-function quotaOf(limits: JsonRecord): Quota | undefined {
-  return [limits.primary, limits.secondary]
-    .map(asRecord)
-    .flatMap(({ used_percent, window_minutes, resets_at }): Quota[] => {
-      if (typeof used_percent !== 'number') return []
-      const resetsAt = typeof resets_at === 'number' ? resets_at * 1000 : null
-      return [{ usedPercent: used_percent, windowMinutes: asNumber(window_minutes) ?? null, resetsAt }]
-    })
-    .sort((a, b) => b.usedPercent - a.usedPercent || (b.resetsAt ?? 0) - (a.resetsAt ?? 0))[0]
+function windowsOf(limits: JsonRecord): Quota[] {
+  return [limits.primary, limits.secondary].map(asRecord).flatMap(({ used_percent, window_minutes, resets_at }) => {
+    if (typeof used_percent !== 'number') return []
+    const resetsAt = typeof resets_at === 'number' ? resets_at * 1000 : null
+    return [{ usedPercent: used_percent, windowMinutes: asNumber(window_minutes) ?? null, resetsAt }]
+  })
 }
 
 function readTokenCount({ sink, state, time }: Context, event: JsonRecord): void {
   const info = asRecord(event.info)
-  const quota = quotaOf(asRecord(event.rate_limits))
-  state.quota = quota ?? state.quota
-  tell(sink, { quota, contextWindow: asNumber(info.model_context_window) })
+  const limits = asRecord(event.rate_limits)
+  const read = findFullest(windowsOf(limits))
+  if (read) state.quotas = { ...state.quotas, [asText(limits.limit_id) || 'codex']: read }
+  // The account's own allowance says whether it has room, whatever is left of one model's.
+  tell(sink, { quota: read && (state.quotas?.codex ?? read), contextWindow: asNumber(info.model_context_window) })
   const contextTokens = asNumber(asRecord(info.last_token_usage).total_tokens)
   if (contextTokens === undefined) return
   // Counts repeat, so what was spent is how far the running total moved. A resume can start that afresh.
@@ -244,9 +245,9 @@ const events: Readers = {
   },
   task_complete(context, { error }) {
     const { state } = context
-    end(context, error ? endingOf(state, asRecord(error)) : (state.ending ?? { kind: 'answered' }))
+    end(context, error ? endingOf(context, asRecord(error)) : (state.ending ?? { kind: 'answered' }))
   },
-  error: (context, event) => end(context, endingOf(context.state, event)),
+  error: (context, event) => end(context, endingOf(context, event)),
   turn_aborted: (context) => end(context, { kind: 'interrupted' }),
   thread_goal_updated(context, event) {
     const { state } = context

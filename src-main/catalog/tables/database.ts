@@ -10,7 +10,7 @@ import { makePrivateFolder } from '../../system/files.ts'
 import { dataFolder, type Machine } from '../../system/machine.ts'
 
 /** Raise it when the tables, the events or what a reader makes of a record change: the catalog is then built anew. */
-const format = 7
+const format = 8
 
 /** SQLite lets a copy in memory grow to 1 GB. */
 const largestCopy = 900e6

@@ -34,6 +34,12 @@ export class Stage {
     return (await perform(this.baton, name, input, call)).result as ResultOf<Name>
   }
 
+  /** Without a setting, the point at which the scripted model compacts is unknown, and no gauge is shown. */
+  configure(): void {
+    const settings = join(claudeCode.configFolder(this.baton.machine), 'settings.json')
+    writeFileAtomic(settings, `${JSON.stringify({ autoCompactWindow: 400_000 }, null, 2)}\n`)
+  }
+
   git(cwd: string, ...args: string[]): void {
     const date = new Date(this.baton.machine.now()).toISOString()
     const identity = ['-c', 'user.name=Demo', '-c', 'user.email=demo@example.com']

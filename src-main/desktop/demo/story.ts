@@ -25,6 +25,7 @@ export async function tellStory(machine: Machine): Promise<void> {
   const stage = new Stage(machine)
   try {
     await stage.run('settings', { terminal: 'none', setupOffered: true })
+    stage.configure()
     stage.at(100 * hour)
     const shop = stage.repository('shop', shopFiles)
     const billing = stage.repository('billing', billingFiles)
