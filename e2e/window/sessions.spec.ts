@@ -186,3 +186,17 @@ test('hostile text stays text, and the page can neither load nor leave', async (
   expect(requests).toEqual([])
   server.close()
 })
+
+test('a brief marks a check that may be stale, and a prompt that the agent never saw', async ({
+  home,
+  shop,
+  launch,
+}) => {
+  const session = claudeSession(home, { cwd: shop }).prompt('Add coupons').command('npm test', { output: '5 passing' })
+  session.command('git reset --hard HEAD~1').command('echo 5 > rate.txt')
+  session.raw({ type: 'queue-operation', operation: 'enqueue', content: 'Leave the orders table alone.' })
+  session.command('npm run lint').command('python3 fix.py')
+  const { page } = await launch()
+  await expect(page.getByRole('region', { name: 'Your instructions' })).toContainText('Not seen by the agent')
+  await expect(page.getByTitle('Ran later: python3 fix.py')).toHaveText('Possibly stale')
+})

@@ -137,7 +137,9 @@ class Splitter {
   #line(bytes: Buffer, start: number, end: number): void {
     if (end - start === 0 || (end - start === 1 && bytes[start] === 0x0d)) return
     const skimmed =
-      this.#skimming && end - start >= shortestSkimmed ? skim(bytes, start, end, this.#skimming) : undefined
+      end - start >= shortestSkimmed && this.#skimming?.isWorthTrying()
+        ? skim(bytes, start, end, this.#skimming)
+        : undefined
     const record = skimmed ?? parseRecord(bytes.toString('utf8', start, end))
     if (record) this.#take(record)
     else {

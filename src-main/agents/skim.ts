@@ -4,6 +4,8 @@ import { type JsonRecord, parseStrictly } from './damaged-line.ts'
 export interface Skimming {
   /** From `fieldsNamed`: the fields whose long texts may be cut down to their start. */
   fields: RegExp
+  /** False while the next long line is likely to be needed whole, so that it is not parsed twice. */
+  isWorthTrying(): boolean
   /** Whether a record with such cuts tells the reader all that the whole one would. */
   suffices(record: JsonRecord): boolean
 }

@@ -134,6 +134,9 @@ export function buildRecord(agent: AgentId, { id, digest, skippedLines }: Digest
     (outcome === 'passed' &&
       command.includes('&') &&
       commands.steps(command).some((step) => step.background && !isReadOnlyStep(step)))
+  // Only a packet needs these two, so a brief does not pay for them.
+  let said: AgentText[] | undefined
+  let filesRead: string[] | undefined
   return {
     id,
     agent,
@@ -150,10 +153,16 @@ export function buildRecord(agent: AgentId, { id, digest, skippedLines }: Digest
     unsure: digest.unsure
       .filter(({ at }) => digest.isLive(at))
       .map(({ text, source, at }) => ({ text, source, ref: refOf(at) })),
-    said: saidIn(digest, subagents),
+    get said() {
+      said ??= saidIn(digest, subagents)
+      return said
+    },
     calls: all,
     writes: writesIn(all),
-    filesRead: filesReadIn(digest, own, commands),
+    get filesRead() {
+      filesRead ??= filesReadIn(digest, own, commands)
+      return filesRead
+    },
     memoryFiles: [...new Set(memories.flatMap(({ cwd, files = [] }) => files.map((file) => absolutePath(cwd, file))))],
     commands: commandsIn(own, commands),
     checks: latestChecks(digest, subagents, commands),

@@ -9,6 +9,8 @@ const plainPath = (path: string): string =>
 
 export function absolutePath(cwd: string, file: string): string {
   const paths = pathsFor(cwd)
+  // Most paths need no normalising, which is slow.
+  if (paths === posix && file.startsWith('/') && !/\/[./]/.test(file)) return file
   return paths.isAbsolute(file) ? paths.normalize(plainPath(file)) : paths.join(plainPath(cwd), file)
 }
 

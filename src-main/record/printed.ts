@@ -27,7 +27,9 @@ const routine =
  * its verdict on the whole build.
  */
 const testsPass =
-  /(?<![\w.])[1-9]\d* (?:\w+ ){0,2}(?:pass|PASS|ok\b|OK\b)|\b[Pp]ass(?:ed)?:? +[1-9]|[✓✔✅]|(?:^|[\n:])[ \t]*(?:ok|OK|PASS(?:ED)?|[Pp]ass(?:ed)?)\b(?![.:]? +0\b|.*no tests to run)|\b(?:[Aa]ll|[Tt]ests?) (?:\w+ ){0,2}(?:pass|ok\b|OK\b|green)|\b(?:Tests run: |total: )[1-9]|\b[1-9]\d* (?:examples?|runs|tests?),|\b(?:DONE|Ran) [1-9]\d* tests?|Test Run Successful|BUILD SUCCESSFUL/
+  /\b[1-9]\d* (?:\w+ ){0,2}(?:pass|PASS|ok\b|OK\b)|\b[Pp]ass(?:ed)?:? +[1-9]|[✓✔✅]|(?:^|[\n:])[ \t]*(?:ok|OK|PASS(?:ED)?|[Pp]ass(?:ed)?)\b(?![.:]? +0\b|.*no tests to run)|\b(?:[Aa]ll|[Tt]ests?) (?:\w+ ){0,2}(?:pass|ok\b|OK\b|green)|\b(?:Tests run: |total: )[1-9]|\b[1-9]\d* (?:examples?|runs|tests?),|\b(?:DONE|Ran) [1-9]\d* tests?|Test Run Successful|BUILD SUCCESSFUL/
+/** Every match of `testsPass` holds one of these, which are much quicker to look for. */
+const mayShowPass = /ass|ASS|ok\b|OK|[✓✔✅]|green|ests?\b|total|example|runs|uccess|UCCESS/
 /** A runner's own word that it found no test to run, which its closing verdict does not take back. */
 const ranNoTests = /^Ran 0 tests|:test (?:NO-SOURCE|SKIPPED)/m
 /** The summary lies within this many characters of the end, even with a table of coverage after it. */
@@ -35,7 +37,7 @@ const summaryReach = 20_000
 
 function showsTestsPassing(output: string): boolean {
   const end = stripVTControlCharacters(output.slice(-summaryReach))
-  return testsPass.test(end) && !ranNoTests.test(end)
+  return mayShowPass.test(end) && testsPass.test(end) && !ranNoTests.test(end)
 }
 
 /** An output as a terminal would leave it: no colours, and of a line that was redrawn only the last state. */
@@ -87,7 +89,9 @@ export function readPrinted(command: string, whole: string, failed: boolean): Pr
   // A passing command with no pipe is proven by its exit code, so only the summary at the end of its output is read.
   const isPlainPass = !failed && output.length > summaryLength && !/[|;&\n]/.test(command.replaceAll('2>&1', ''))
   const read = isPlainPass ? output.slice(output.indexOf('\n', output.length - summaryLength) + 1) : output
-  const labelled = plainLines(read.replace(/^(Ran \d+ tests? in .*)\r?\n\r?\nOK\b/gm, '$1 OK'))
+  const labelled = plainLines(
+    read.includes('Ran ') ? read.replace(/^(Ran \d+ tests? in .*)\r?\n\r?\nOK\b/gm, '$1 OK') : read,
+  )
   const lines = labelled.map(withoutLabel)
   const found: ResultLine[] = []
   let firstFailure = -1

@@ -1,3 +1,4 @@
+import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { testBaton } from '../testing/baton.ts'
 import { claudeSession } from '../testing/claude-session.ts'
@@ -41,4 +42,12 @@ test('the record keeps a name that looks like a secret, and the brief shows none
   session.command(`TOKEN=${key} npm test`).command(`./deploy ${key}`).todos([key]).reply(key)
   expect(JSON.stringify(await run('brief', { session: session.id }))).not.toContain(key)
   expect(changedFiles(await baton.catalog.record(baton.catalog.get(session.id)))).toEqual([`${key}.ts`])
+})
+
+test('outside git, a checkpoint holds a file that the shell wrote', async () => {
+  const { home, run } = testBaton()
+  const cwd = dirname(home.write(join(home.folder, 'notes/rate.txt'), '5\n'))
+  const session = claudeSession(home, { cwd }).prompt('Set the rate.').command('echo 5 > rate.txt').reply('Set.')
+  const { id } = await run('checkpoint', { session: session.id })
+  expect(JSON.stringify((await run('checkpoints show', { checkpoint: id })).diff)).toContain('rate.txt')
 })

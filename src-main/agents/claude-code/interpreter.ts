@@ -90,6 +90,8 @@ export class Interpreter {
 
   readonly skimming: Skimming = {
     fields: bulkyFields,
+    isWorthTrying: () =>
+      !this.#sink.detail && !this.#state.tools.open.some(({ id }) => this.#state.unanswered.calls.includes(id)),
     suffices: (record: ClaudeRecord) => {
       const { type, message, attachment } = record
       if (type === 'progress') return true
