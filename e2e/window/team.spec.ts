@@ -77,7 +77,7 @@ test('a claim that stops nobody says so, until set-up', async ({ home, stage, sh
   await expect(claims).toContainText(/Not enforced.*do not stop Claude Code/s)
   await window.expectAccessible()
   await window.screenshot('claim-unenforced')
-  await home.json(['setup', '--yes'])
+  await home.json(['setup', '--agent', 'claude-code', '--agent', 'codex', '--yes'])
   await expect(claims).not.toContainText('do not stop Claude Code')
   await expect(claims).toContainText('Codex waits for you to trust the hooks')
 })

@@ -6,7 +6,7 @@ import type { Baton } from '../catalog/baton.ts'
 import { batchText, isRefused } from '../relief/batch.ts'
 import { bindStartedSuccessors } from '../relief/bind.ts'
 import { approvedText, viewText } from '../relief/review-text.ts'
-import type { SuccessorChoice } from '../team/relief-types.ts'
+import { causes, type Relief, type SuccessorChoice } from '../team/relief-types.ts'
 import { getRelief, updateRelief } from '../team/reliefs.ts'
 import { optionalPartIds } from '../views/packet/parts.ts'
 import { type Call, operation } from './define-operation.ts'
@@ -74,13 +74,20 @@ async function readChoice(baton: Baton, input: SuccessorChoice, call: Call): Pro
   }
 }
 
+const requestField = reliefField
+  .optional()
+  .describe("The relief's id, or its session's. The only one that waits by default")
+
+const findRequest = async (baton: Baton, name: string | undefined, { cwd }: Call): Promise<Relief> =>
+  (await import('../relief/waiting.ts')).findNamedRelief(baton, name, cwd)
+
 export const approvalOperations = {
   'relief show': operation({
     summary: 'Review a relief: why, what moves, the warnings and the packet',
     who: 'anyone',
     args: ['id'],
     input: z.object({
-      id: reliefField,
+      id: requestField,
       ...choiceFields,
       remember: z.boolean().default(true).describe('Hold a later approval to what this shows'),
     }),
@@ -88,9 +95,14 @@ export const approvalOperations = {
       const { buildView } = await import('../relief/review-view.ts')
       await bindStartedSuccessors(baton)
       const choice = await readChoice(baton, input, call)
-      const view = await buildView(baton, getRelief(baton.store, input.id), choice, call.caller.kind === 'person')
+      const view = await buildView(
+        baton,
+        await findRequest(baton, input.id, call),
+        choice,
+        call.caller.kind === 'person',
+      )
       if (view.review && input.remember && call.caller.kind === 'person')
-        updateRelief(baton.store, input.id, { shown: view.review.shown })
+        updateRelief(baton.store, view.id, { shown: view.review.shown })
       return view
     },
     text: viewText,
@@ -100,11 +112,11 @@ export const approvalOperations = {
     summary: 'Approve a relief: move everything to the successor, and start it',
     who: 'person',
     args: ['id'],
-    input: z.object({ id: reliefField, ...choiceFields, launch: launchField, shown: shownField, yes: yesField }),
+    input: z.object({ id: requestField, ...choiceFields, launch: launchField, shown: shownField, yes: yesField }),
     run: async (baton, input, call) =>
       (await import('../relief/confirm.ts')).approveOne(
         baton,
-        input.id,
+        (await findRequest(baton, input.id, call)).id,
         await readChoice(baton, input, call),
         input,
         call.confirm,
@@ -116,13 +128,16 @@ export const approvalOperations = {
     summary: 'Approve several reliefs with one choice of successor. Each succeeds or is refused by itself',
     who: 'person',
     args: ['ids'],
-    input: z.object({
-      ids: z.array(reliefField).default([]).describe("The reliefs' ids. Every request that waits by default"),
-      ...choiceFields,
-      launch: launchField,
-      shown: z.record(z.string(), shownSchema).optional().describe('The `review.shown` of each relief, by its id'),
-      yes: yesField,
-    }),
+    input: z
+      .object({
+        ids: z.array(reliefField).default([]).describe("The reliefs' ids. Every request that waits by default"),
+        cause: z.array(z.enum(causes)).optional().describe('In place of ids: the requests with this cause'),
+        ...choiceFields,
+        launch: launchField,
+        shown: z.record(z.string(), shownSchema).optional().describe('The `review.shown` of each relief, by its id'),
+        yes: yesField,
+      })
+      .refine(({ ids, cause }) => !cause || ids.length === 0, 'Give ids or a cause, not both.'),
     run: async (baton, input, call) =>
       (await import('../relief/confirm.ts')).approveAll(
         baton,

@@ -21,7 +21,7 @@ export const boardOperations = {
       const { readBoard } = await import('../team/board.ts')
       return { rows: await readBoard(baton), now: baton.machine.now() }
     },
-    text: ({ rows, now }) => boardText(rows, now),
+    text: boardText,
   }),
 
   terminal: operation({

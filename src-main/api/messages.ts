@@ -1,13 +1,21 @@
 import { z } from 'zod'
-import { codeOf } from '../system/errors.ts'
-import { count } from '../system/text.ts'
+import type { Baton } from '../catalog/baton.ts'
+import { codeOf, Refusal } from '../system/errors.ts'
+import { listCounts } from '../system/text.ts'
 import { discardNote } from '../team/changes.ts'
-import { noteSignOfLife } from '../team/instances.ts'
-import { acknowledge, listUnshownMessages, markShown, readInbox, sendMessage } from '../team/messages.ts'
+import { type Instance, noteSignOfLife } from '../team/instances.ts'
+import { acknowledge, findRecipient, listUnshownMessages, markShown, readInbox, sendMessage } from '../team/messages.ts'
 import { addNote, latestNotes, listNotes } from '../team/notes.ts'
 import { findProject } from '../team/projects.ts'
-import { operation } from './define-operation.ts'
+import { type Call, operation } from './define-operation.ts'
 import { asField, isCaller, refuseOthers, resolveActingInstance } from './fields.ts'
+
+/** An agent writes only in its own name. */
+async function resolveAuthor(baton: Baton, as: string | undefined, call: Call): Promise<Instance> {
+  const author = await resolveActingInstance(baton, as, call, true)
+  if (as) await refuseOthers(baton, author, call, 'write in its name')
+  return author
+}
 
 export const messageOperations = {
   'note add': operation({
@@ -16,8 +24,7 @@ export const messageOperations = {
     tool: 'note',
     args: ['text'],
     input: z.object({ text: z.string().describe('The note'), as: asField }),
-    run: async (baton, { text, as }, call) =>
-      addNote(baton.store, (await resolveActingInstance(baton, as, call, true)).id, text),
+    run: async (baton, { text, as }, call) => addNote(baton.store, (await resolveAuthor(baton, as, call)).id, text),
     text: ({ id, author }) => `Kept note ${id} for ${author}.`,
   }),
 
@@ -60,9 +67,16 @@ export const messageOperations = {
     }),
     async run(baton, { to, text, as }, call) {
       const { store } = baton
-      const sender = as || call.caller.kind === 'agent' ? await resolveActingInstance(baton, as, call, true) : undefined
+      const sender = as || call.caller.kind === 'agent' ? await resolveAuthor(baton, as, call) : undefined
       const project = sender?.project ?? (to.includes('#') ? undefined : findProject(store, call.cwd)?.id)
       return store.write(() => {
+        if (sender && to !== sender.id && findRecipient(store, to, project).id === sender.id) {
+          const instead = to.includes('#') ? ' `baton search PHRASE --session SESSION` finds what it knew.' : ''
+          throw new Refusal(
+            'own-message',
+            `${sender.id} has the work of ${to}, so the message would come back.${instead}`,
+          )
+        }
         if (sender) noteSignOfLife(store, sender.id)
         return sendMessage(store, { from: sender?.id ?? 'person', to, text }, project)
       })
@@ -117,6 +131,6 @@ export const messageOperations = {
       })
     },
     text: ({ acknowledged, packet }) =>
-      `Acknowledged ${packet ? 'the packet and ' : ''}${count(acknowledged.length, 'message')}.`,
+      `Acknowledged ${[packet && 'the packet', listCounts({ message: acknowledged.length })].filter(Boolean).join(' and ') || 'nothing'}.`,
   }),
 }

@@ -4,6 +4,7 @@ import { boardOperations } from './board.ts'
 import { capsuleOperations } from './capsule.ts'
 import { checkpointOperations } from './checkpoints.ts'
 import type { Call, Operations } from './define-operation.ts'
+import { frontOperations } from './front.ts'
 import { handoffOperations } from './handoff.ts'
 import { keepingOperations } from './keeping.ts'
 import { maintenanceOperations, verifyOperations } from './maintenance.ts'
@@ -23,6 +24,7 @@ const table = {
   ...sessionOperations,
   ...teamOperations,
   ...boardOperations,
+  ...frontOperations,
   ...messageOperations,
   ...handoffOperations,
   ...reliefOperations,

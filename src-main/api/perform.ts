@@ -1,4 +1,3 @@
-import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
 import { backUp, isDamage, recover } from '../store/backup.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
@@ -41,12 +40,8 @@ export async function performFrom(
       `Only a person may run "${name}", and this is an agent's shell. Use Baton's window or a terminal of your own.`,
     )
   }
-  const parsed = operation.input.strict().safeParse(input, { jitless: true })
-  if (!parsed.success)
-    throw new UsageError(
-      z.prettifyError(parsed.error),
-      parsed.error.issues.map((issue) => describeIssue(issue)).join(' '),
-    )
+  const parsed = operation.input.strict().safeParse(input, { jitless: true, reportInput: true })
+  if (!parsed.success) throw new UsageError(parsed.error.issues.map((issue) => describeIssue(issue)).join(' '))
   const result = await runWithRecovery(baton, () => operation.run(baton, parsed.data, call))
   return {
     result,

@@ -127,7 +127,7 @@ export const reliefOperations = {
     },
     text: ({ predecessor, claims, warnings }) =>
       [
-        `${predecessor} has the work again, with ${count(claims.length, 'claim')}. No file was touched.`,
+        `${predecessor} has the work again${claims.length > 0 ? `, with ${count(claims.length, 'claim')}` : ''}. No file was touched.`,
         ...warnings.map(({ message }) => `Warning: ${message}`),
       ].join('\n'),
   }),

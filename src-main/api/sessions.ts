@@ -37,7 +37,7 @@ const timeField = z
   .string()
   .refine(
     (text) => !Number.isNaN(parseTimeOrAge(text, 0)),
-    'Give a date such as 2026-03-01, or an age such as 12h, 7d or 2w',
+    'Give a date such as 2026-03-01, or an age such as 12h, 7d or 2w.',
   )
   .optional()
 

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs'
 import { z } from 'zod'
-import { agentIds } from '../agents/index.ts'
+import { agentIds, agents } from '../agents/index.ts'
 import { currentProfile, listProfiles, profileNamed, rememberProfile } from '../agents/profiles.ts'
 import { withConsent } from '../journal/consent.ts'
 import type { LeavePlan } from '../setup/leave.ts'
 import { describe, describeLeaving, listChanges } from '../setup/text.ts'
+import { findProgram } from '../system/installed.ts'
 import { clearProblem, listProblems } from '../system/problems.ts'
 import { operation } from './define-operation.ts'
 import { installFields, yesField } from './fields.ts'
@@ -32,10 +33,21 @@ export const setupOperations = {
       const named = profile?.map((name) => profileNamed(machine, name).name)
       const chosen = listProfiles(machine)
         .filter((one) => (agent?.includes(one.agent) ?? true) && (named?.includes(one.name) ?? true))
-        // A folder that the person has deleted since is not made again.
-        .filter((one) => existsSync(one.folder) || one.name === currentProfile(machine, one.agent).name)
+        // A folder is made only for an agent that is installed or was named, and not for a profile that was deleted.
+        .filter(
+          (one) =>
+            existsSync(one.folder) ||
+            (one.name === currentProfile(machine, one.agent).name &&
+              (undo || agent || profile || findProgram(machine, agents[one.agent].command))),
+        )
       const action = undo ? 'undo' : allowTools ? 'add-and-allow' : 'add'
-      const outcome = { applied: false, shim: shimFile(machine), backups: null, next: [] }
+      const outcome = {
+        applied: false,
+        profiles: chosen.map(({ name }) => name),
+        shim: shimFile(machine),
+        backups: null,
+        next: [],
+      }
       async function preview() {
         const planned = await planSetup(store, chosen, action)
         const changes = planned.map(describe)
@@ -68,13 +80,17 @@ export const setupOperations = {
         fingerprint: fingerprintSetup(changes),
       }
     },
-    text: ({ changes, applied, backups, next }, { undo }) =>
-      [
-        listChanges(changes, undo) || (undo ? 'Baton has no entries to remove.' : 'Everything is set up already.'),
-        ...(backups ? [`The earlier files are in ${backups}`] : []),
-        ...(applied && !undo && changes.length > 0 ? ['Done. Sessions that start from now on have all of it.'] : []),
-        ...(applied ? next : ['Nothing was changed.']),
-      ].join('\n'),
+    text: ({ changes, profiles, applied, backups, next }, { undo }) =>
+      profiles.length === 0
+        ? 'Baton finds no agent here. Install one first, or name it with --agent.'
+        : [
+            listChanges(changes, undo) || (undo ? 'Baton has no entries to remove.' : 'Everything is set up already.'),
+            ...(backups ? [`The earlier files are in ${backups}`] : []),
+            ...(applied && !undo && changes.length > 0
+              ? ['Done. Sessions that start from now on have all of it.']
+              : []),
+            ...(applied ? next : ['Nothing was changed.']),
+          ].join('\n'),
   }),
 
   leave: operation({

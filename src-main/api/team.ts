@@ -3,7 +3,7 @@ import type { Baton } from '../catalog/baton.ts'
 import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { UsageError } from '../system/errors.ts'
-import { count } from '../system/text.ts'
+import { count, listCounts } from '../system/text.ts'
 import { measureContext, statusLine } from '../team/context.ts'
 import { listRelatives } from '../team/current.ts'
 import { listHistory } from '../team/history.ts'
@@ -44,7 +44,12 @@ async function buildStatusLine(
   if (found) return statusLine(found, measureContext(baton, found), readSettings(baton.store).contextThreshold)
   const working = status.instances.filter(({ state }) => state === 'awake' || state === 'starting').length
   const waiting = status.instances.filter(({ relief }) => relief).length
-  return `${working} at work · ${count(status.claims.length, 'claim')} · ${count(waiting, 'relief')} waiting`
+  const facts = [
+    working > 0 && `${working} at work`,
+    status.claims.length > 0 && count(status.claims.length, 'claim'),
+    waiting > 0 && `${count(waiting, 'relief')} waiting`,
+  ]
+  return facts.filter(Boolean).join(' · ')
 }
 
 export const teamOperations = {
@@ -67,7 +72,7 @@ export const teamOperations = {
       )
       return { ...status, line: await buildStatusLine(baton, status, session, call), now: baton.machine.now() }
     },
-    text: (status, { line }) => (line ? status.line : `${statusText(status, status.now)}\n${status.line}`),
+    text: (status, { line }) => (line ? status.line : `${statusText(status, status.now)}\n${status.line}`.trimEnd()),
   }),
 
   whoami: operation({
@@ -94,8 +99,12 @@ export const teamOperations = {
     text({ session, agent, status, claims }) {
       if (!status) return `This is the ${agent} session ${session}. It has not joined, and does at its first claim.`
       const state = status.successor ? `replaced by ${status.successor}` : status.state
-      const holds = `Claims: ${claims.join(', ') || 'none'}. ${count(status.notes, 'note')}, ${count(status.messages, 'message')}.`
-      return `This is ${status.id}: ${state}${status.lead ? ', lead' : ''}, ${agent} session ${session}.\n${holds}`
+      const held = listCounts({ note: status.notes, message: status.messages })
+      return [
+        `This is ${status.id}: ${state}${status.leadsOthers ? ', lead' : ''}, ${agent} session ${session}.`,
+        ...(claims.length > 0 ? [`Claims: ${claims.join(', ')}.`] : []),
+        ...(held ? [`It has ${held}.`] : []),
+      ].join('\n')
     },
   }),
 
@@ -107,7 +116,7 @@ export const teamOperations = {
     input: z.object({
       member: z
         .string()
-        .regex(memberName, 'A name is up to 48 letters, digits, ".", "_" and "-"')
+        .regex(memberName, 'A name is up to 48 letters, digits, dots, dashes and underscores.')
         .describe('A name such as coder'),
       session: sessionField,
       sibling: z.boolean().default(false).describe("Work beside the member's instances. Nothing moves"),

@@ -97,7 +97,6 @@ export async function loadOperations(typed: string | undefined): Promise<Operati
 /** The command line, derived from the operations: `relief approve` becomes `approve` under `relief`. */
 export function buildProgram(version: string, operations: Operations, perform: Perform): Command {
   const program = new Command('baton')
-    .description("Hands a coding agent's work to a successor and loses nothing on the way.")
     .version(version)
     .option('--json', 'Print one JSON value')
     .enablePositionalOptions()

@@ -9,11 +9,13 @@ import { thisMachine } from '../system/machine.ts'
 import { limitOldMemory, limitYoungMemory } from '../system/v8-flags.ts'
 import { identifyShellCaller } from './caller.ts'
 import { buildProgram, loadOperations, type Perform } from './commands.ts'
+import { overview } from './help.ts'
 import { allowForSandbox } from './sandbox.ts'
 import { askSecret, askToConfirm, clearProgress, printJson, printProgress, printText } from './terminal.ts'
 
 /** Returns the exit code: 0 done, 1 refused or failed, 2 wrong usage. */
-export async function run(args: string[]): Promise<number> {
+export async function run(typed: string[]): Promise<number> {
+  const args = typed.every((word) => word === '--json') ? ['front', ...typed] : typed
   // `baton sessions | head` is no failure.
   process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : 1))
   let code = 0
@@ -23,6 +25,7 @@ export async function run(args: string[]): Promise<number> {
   }
   const program = buildProgram(manifest.version, operations, onCommand)
   addDoors(program)
+  program.helpInformation = () => overview(program)
   try {
     await program.parseAsync(args, { from: 'user' })
     return code

@@ -35,7 +35,7 @@ test('objectives, pins and constraints pass through successors that write nothin
     original: { text: first, ownWords: true },
     current: { text: 'Add coupons and gift cards.', ownWords: false },
     document: { goal: 'Rename a test.' },
-    suggestedName: expect.stringMatching(/ Re4$/),
+    suggestedName: first,
   })
   expect(last.packet).toContain('Pinned constraint: <person>Prices stay in cents.</person>')
   expect(last.packet).toMatch(new RegExp(`${root.id}.*\n- Its next action: ${plainHandoff.next}\n.*: Floats`))

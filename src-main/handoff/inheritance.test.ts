@@ -16,15 +16,8 @@ test.each([
   expect(findLineage([...labels].map((label) => link(label)))).toBe(lineage)
 })
 
-test.each([
-  [['Checkout'], 'Checkout Re'],
-  [['Checkout Re'], 'Checkout Re2'],
-  [['Checkout Re9'], 'Checkout Re10'],
-  [['Fix the CoRe'], 'Fix the CoRe Re'],
-  [['Checkout', null, 'Another title'], 'Checkout Re3'],
-  [['Checkout', 'Renamed Re'], 'Renamed Re2'],
-])('after %j the suggested name is %s', (titles, name) => {
-  expect(suggestName(titles.map((title) => link('a', { title })))).toBe(name)
+test('the work keeps its first name, however often it is handed over', () => {
+  expect(suggestName(['Checkout', null, 'Go on'].map((title) => link('a', { title })))).toBe('Checkout')
 })
 
 test('the original objective is the first real request of the chain', () => {

@@ -124,21 +124,8 @@ export function findLineage(chain: ChainLink[]): string {
   return [`root ${root}`, ...(between.length > 1 ? ['…'] : []), ...between.slice(-1), last].join(' → ')
 }
 
-const suffix = /(?<=^|\s)Re(\d*)$/
-
-function nextName(name: string): string {
-  return suffix.test(name) ? name.replace(suffix, (_, number) => `Re${Number(number || 1) + 1}`) : `${name} Re`
-}
-
-/**
- * The next name in a chain. Most agents cannot be given a name, so a session without the suffix is assumed to have had
- * the suggested one.
- */
-export function suggestName(chain: ChainLink[]): string {
-  const named = chain.reduce((name, { brief, label }, index) => {
-    const title = oneLine(brief.title ?? '')
-    if (index === 0) return title || clip(oneLine(firstRequest(brief)?.text ?? label), 40)
-    return suffix.test(title) ? title : nextName(name)
-  }, '')
-  return nextName(named)
+/** The work keeps the name that it began with. */
+export function suggestName([first]: ChainLink[]): string {
+  if (!first) return ''
+  return oneLine(first.brief.title ?? '') || clip(oneLine(firstRequest(first.brief)?.text ?? first.label), 40)
 }

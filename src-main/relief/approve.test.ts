@@ -167,7 +167,7 @@ test('--yes is held to the review that an unconfirmed approval printed', async (
   const { run, joinSession } = testTeam()
   const old = await joinSession()
   const { id } = await run('relief request', { instance: old.id })
-  await expect(run('relief approve', { id, launch: false })).rejects.toThrow('Moves 0 claims')
+  await expect(run('relief approve', { id, launch: false })).rejects.toThrow('Successor: a new')
   await run('claim', { target: 'src', as: old.id })
   await expect(run('relief approve', { id, launch: false, yes: true })).rejects.toThrow('now also claims src')
 })

@@ -1,10 +1,19 @@
 import { formatMinute } from '../system/time.ts'
-import type { Relief } from '../team/relief-types.ts'
+import type { Relief, RolloverReason } from '../team/relief-types.ts'
+
+const reasonWords: Record<RolloverReason, string> = {
+  user_requested: 'the person wants it',
+  host_context_budget: 'its context is nearly full',
+  host_compaction: 'its context was compacted',
+  context_quality: 'it is losing track',
+  delegation: 'the work is delegated',
+  manual_checkpoint: 'to mark where the work stands',
+}
 
 /** Why the relief was requested, as sentences about the predecessor. */
 export function describeCause({ cause, requestedBy, resetsAt, detail, reasons }: Relief): string {
   const named = reasons.filter((reason) => reason !== 'user_requested' || requestedBy !== 'person')
-  const given = named.length > 0 ? ` (${named.join(', ')})` : ''
+  const given = named.length > 0 ? ` (${named.map((reason) => reasonWords[reason]).join(', ')})` : ''
   const why = {
     asked: `${requestedBy === 'person' ? 'The person' : requestedBy} asked for it${given}.`,
     'usage-limit': `It reached a usage limit, which resets ${resetsAt ? `at ${formatMinute(resetsAt)}` : 'at an unknown time'}.`,

@@ -1,17 +1,17 @@
 import type { Baton } from '../catalog/baton.ts'
-import type { Relief, Shown, SuccessorChoice } from '../team/relief-types.ts'
-import { getRelief, listOpenRequests, requireRelief, updateRelief } from '../team/reliefs.ts'
+import type { Cause, Relief, Shown, SuccessorChoice } from '../team/relief-types.ts'
+import { getRelief, requireRelief, updateRelief } from '../team/reliefs.ts'
 import type { Approved } from './approve.ts'
 import { approve } from './approve.ts'
 import type { Refused } from './batch.ts'
 import { eachRelief, isRefused } from './batch.ts'
-import { raiseReliefs } from './raise.ts'
 import { buildReview } from './review.ts'
 import { Changed } from './review-fingerprint.ts'
 import { viewText } from './review-text.ts'
 import type { ReliefView } from './review-view.ts'
 import { buildView } from './review-view.ts'
 import { namesNewSession } from './successor.ts'
+import { listWaiting } from './waiting.ts'
 import { approveIdle } from './when-idle.ts'
 
 /** Shows a text, and throws unless the person agrees. */
@@ -90,21 +90,10 @@ export async function approveAll(
   baton: Baton,
   named: string[],
   choice: SuccessorChoice,
-  given: Given & { shown?: Record<string, Shown> },
+  given: Given & { shown?: Record<string, Shown>; cause?: Cause[] },
   confirm: Confirm,
 ): Promise<(Approved | Refused)[]> {
-  const { store, catalog, machine } = baton
-  if (named.length === 0) {
-    await catalog.refresh()
-    raiseReliefs(baton, catalog.list())
-  }
-  const ids =
-    named.length > 0
-      ? [...new Set(named)]
-      : listOpenRequests(store)
-          .filter(({ snoozedUntil }) => (snoozedUntil ?? 0) <= machine.now())
-          .map(({ id }) => id)
-          .reverse()
+  const ids = named.length > 0 ? [...new Set(named)] : (await listWaiting(baton, given.cause)).map(({ id }) => id)
   const reviews = await eachRelief(baton, ids, async (id) => ({
     id,
     ...(given.shown?.[id] ? { shown: given.shown[id] } : await prepareReview(baton, id, choice, given.yes)),

@@ -1,7 +1,8 @@
-import { clip, count, oneLine } from '../system/text.ts'
+import { clip, count, listCounts, oneLine } from '../system/text.ts'
 import type { Approved } from './approve.ts'
 import type { Launched } from './launch.ts'
 import type { Reset } from './resets.ts'
+import type { Moves } from './review.ts'
 import type { ReliefSummary } from './review-summary.ts'
 import type { ReliefView, Stop } from './review-view.ts'
 
@@ -23,6 +24,16 @@ const stopLines = ({ sentence, request }: Stop): string[] => [
   ...(request ? [`  Latest request: ${clip(oneLine(request), 200)}`] : []),
 ]
 
+function movesLine({ claims, notes, messages, checkpoints }: Moves): string[] {
+  const held = listCounts({
+    claim: claims.length,
+    note: notes.length,
+    message: messages.length,
+    checkpoint: checkpoints,
+  })
+  return held ? [`Moves ${held}.`] : []
+}
+
 export function viewText(view: ReliefView): string {
   const { moves, review, line, packet } = view
   const size = [count(packet?.length ?? 0, 'character'), ...(review?.cuts ?? [])].join('; ')
@@ -33,7 +44,7 @@ export function viewText(view: ReliefView): string {
     ...(review ? [`Successor: ${review.shown.successor}`, ...stopLines(review.stop)] : []),
     ...(moves
       ? [
-          `Moves ${count(moves.claims.length, 'claim')}, ${count(moves.notes.length, 'note')}, ${count(moves.messages.length, 'message')} and ${count(moves.checkpoints, 'checkpoint')}.`,
+          ...movesLine(moves),
           ...list('Claims', moves.claims),
           ...list('Lead of', moves.leads),
           ...list(
@@ -62,13 +73,13 @@ export function launchText({ line, opened, reason, paste, warning }: Launched): 
 
 export function approvedText(result: Approved): string {
   const { id, predecessor, successor, route, claims, warnings } = result
-  const moved = route === 'resume' ? `${successor} holds` : `${successor} replaces ${predecessor}, with`
+  const moved = route === 'resume' ? `${successor} goes on here` : `${successor} replaces ${predecessor}`
   const next =
     (route === 'clear' && "Type /clear in the predecessor's terminal within 30 minutes.") ||
     launchText(result) ||
     (route === 'running' && 'It gets the packet at its next turn.')
   return [
-    `${moved} ${count(claims.length, 'claim')}. To undo: baton relief undo ${id}`,
+    `${moved}${claims.length > 0 ? `, with ${count(claims.length, 'claim')}` : ''}. To undo: baton relief undo ${id}`,
     // The launch's own text says what to type.
     ...warnings
       .filter(({ code }) => code !== 'keypress' && (route !== 'running' || code !== 'unreachable'))

@@ -4,6 +4,7 @@ import type { Baton } from '../catalog/baton.ts'
 import type { Store } from '../store/store.ts'
 import { redact } from '../system/secrets/redact.ts'
 import { clip } from '../system/text.ts'
+import { listSharedLeads } from '../team/members.ts'
 import { getMessages } from '../team/messages.ts'
 import { getNotes, latestNotes } from '../team/notes.ts'
 import type { Moved, Relief, SuccessorChoice } from '../team/relief-types.ts'
@@ -81,10 +82,10 @@ export interface ReliefView extends ReliefSummary {
     | null
 }
 
-function movesMade(store: Store, { claims, leads, notes, messages, checkpoints }: Moved): Moves {
+function movesMade(store: Store, { claims, leads, notes, messages, checkpoints }: Moved, successor: string): Moves {
   return {
     claims: claims.map(({ target }) => target),
-    leads,
+    leads: listSharedLeads(store, successor).filter((member) => leads.includes(member)),
     notes: latestNotes(getNotes(store, notes)),
     messages: getMessages(store, messages),
     checkpoints: checkpoints.length,
@@ -112,7 +113,7 @@ export async function buildView(
     const summary = (await buildSummaries(baton, [relief]))[0] as ReliefSummary
     return {
       ...summary,
-      moves: relief.moved && movesMade(baton.store, relief.moved),
+      moves: relief.moved && movesMade(baton.store, relief.moved, relief.successor ?? ''),
       packet: relief.packet,
       review: null,
     }

@@ -14,7 +14,7 @@ import { findRivals, listClaims } from '../team/claims.ts'
 import { findInstanceObstacle, findUnfenced } from '../team/enforcement.ts'
 import { getInstance, type Instance, listInstances } from '../team/instances.ts'
 import { createStatusReader, type InstanceStatus } from '../team/leases.ts'
-import { listMembersLedBy } from '../team/members.ts'
+import { listSharedLeads } from '../team/members.ts'
 import { isAcknowledged, type Message, readInbox } from '../team/messages.ts'
 import { captureNoteFiles } from '../team/note-files.ts'
 import { latestNotes, listNotes, type Note } from '../team/notes.ts'
@@ -38,7 +38,7 @@ import { findSetupWarnings, findWarnings, isWorking } from './warnings.ts'
 /** Exactly what an approval moves. */
 export interface Moves {
   claims: string[]
-  /** The members whose lead moves. */
+  /** The members with several instances whose lead moves. */
   leads: string[]
   notes: Note[]
   messages: Message[]
@@ -100,7 +100,7 @@ export function readMoves(store: Store, relief: Relief, instance: Instance, capt
   const arriving = (holdings?.claims ?? []).filter(({ target }) => !contested.some((one) => one.target === target))
   return {
     claims: [...new Set([...listClaims(store, id), ...arriving].map(({ target }) => target))],
-    leads: listMembersLedBy(store, id),
+    leads: listSharedLeads(store, id),
     notes: latestNotes(withoutRepeatedIds([...listNotes(store, id), ...(holdings?.notes ?? []), ...captured])),
     messages: withoutRepeatedIds([
       ...readInbox(store, id),

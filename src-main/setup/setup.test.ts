@@ -12,8 +12,9 @@ const theirHook = { matcher: 'Bash', hooks: [{ type: 'command', command: 'audit.
 const settings = JSON.stringify({ model: 'opus', hooks: { PreToolUse: [theirHook], Stop: [] } }, null, 4)
 const config = '# Mine\nmodel = "gpt-5.5"  # for now\n\n[mcp_servers.docs]\ncommand = "docs"'
 
-function start(files = {}) {
+function start(files = {}, installed = ['claude', 'codex', 'gemini', 'opencode', 'copilot']) {
   const { home, run, text } = testBaton()
+  home.install(...installed)
   const path = (name) => join(home.folder, name)
   for (const [name, content] of Object.entries(files)) home.write(path(name), content)
   const read = (name) => readFileSync(path(name), 'utf8')
@@ -35,6 +36,19 @@ function start(files = {}) {
 }
 
 describe('setup', () => {
+  test('leaves out an agent that is neither installed nor used, unless it is named', async () => {
+    const { home, run, text, snapshot } = start({}, [])
+    home.env.PATH = home.root
+    const before = snapshot()
+    expect(await text('setup', { yes: true })).toContain('finds no agent')
+    expect(snapshot()).toEqual(before)
+    home.install('codex')
+    home.write(join(home.folder, '.claude/settings.json'), '{}')
+    const changed = async (input) => [...new Set((await run('setup', input)).changes.map(({ agent }) => agent))]
+    expect(await changed({ yes: true })).toEqual(['claude-code', 'codex'])
+    expect(await changed({ agent: ['gemini-cli'], yes: true })).toEqual(['gemini-cli'])
+  })
+
   test('shows what it would change, and changes nothing unless the person agrees', async () => {
     const { run, snapshot, path } = start({ '.claude/settings.json': settings })
     const before = snapshot()

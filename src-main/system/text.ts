@@ -26,3 +26,9 @@ export function listUnder(heading: string, lines: string[], most = 40): string[]
   const shown = [...lines.slice(0, most), ...more].map((line) => `  ${line.replaceAll('\n', ' ')}`)
   return lines.length === 0 ? [] : [heading, ...shown]
 }
+
+/** "2 claims and 1 note". What there is none of is left out, so it may be empty. */
+export const listCounts = (counts: Record<string, number>): string =>
+  new Intl.ListFormat('en-GB').format(
+    Object.entries(counts).flatMap(([noun, amount]) => (amount > 0 ? count(amount, noun) : [])),
+  )

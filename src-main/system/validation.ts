@@ -9,6 +9,14 @@ function subjectOf({ path }: z.core.$ZodIssue): string {
 export function describeIssue(issue: z.core.$ZodIssue, subject = subjectOf(issue)): string {
   // A message that Baton wrote itself is a sentence already.
   if (issue.message.endsWith('.')) return issue.message
+  if (issue.code === 'unrecognized_keys') return `There is no field "${issue.keys.join('" or "')}".`
+  if (issue.code === 'invalid_type' && 'input' in issue) {
+    return issue.input === undefined ? `${subject} is missing.` : `${subject} must be of the type ${issue.expected}.`
+  }
+  if (issue.code === 'invalid_value' && typeof issue.input === 'string') {
+    const choices = new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(issue.values.map(String))
+    return `${subject} cannot be "${issue.input}". Choose ${choices}.`
+  }
   if (issue.code === 'too_small') {
     if (issue.origin === 'number') return `${subject} is too small.`
     return `${subject} is ${issue.minimum === 1 ? 'empty' : 'too short'}.`

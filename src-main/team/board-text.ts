@@ -18,7 +18,7 @@ function rowText(row: BoardRow, now: number): string {
   return `  ${title ?? 'Untitled'}\n    ${[label, detail].filter(Boolean).join(': ')}\n    ${facts.filter(Boolean).join(', ')}`
 }
 
-export function boardText(rows: BoardRow[], now: number): string {
+export function boardText({ rows, now }: { rows: BoardRow[]; now: number }): string {
   const groups = Map.groupBy(rows, ({ needsPerson, project }) => (needsPerson ? 'Waiting for you' : project))
   const texts = [...groups].map(([heading, own]) => [heading, ...own.map((row) => rowText(row, now))].join('\n'))
   const warnings = [...new Set(rows.flatMap(({ unenforced }) => unenforced))].map((why) => `Warning: ${why}`)

@@ -35,7 +35,7 @@ test('the board has every agent at work, joined or not, and those that wait come
     [true, 'Stalled', 'Stalled'],
     [true, 'Finished', 'Finished its turn'],
     ['shop', 'Nearly spent', 'Working'],
-    ['shop', 'Replaced Re', 'Starting'],
+    ['shop', 'Replaced', 'Starting'],
     ['shop', 'Replaced', 'Replaced'],
     ['site', 'Working', 'Working'],
     ['site', 'Idle', 'Idle'],

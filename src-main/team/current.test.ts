@@ -26,7 +26,7 @@ test('status shows what is at work, and the past on request or to a program', as
   const ids = async (...args) => (await run('status', ...args)).instances.map(({ id }) => id)
   expect((await ids()).filter((id) => !id.startsWith('past'))).toEqual([open.id, writer, successor])
   expect(await text('status')).toMatch(/claims src .*31 earlier instances left out/s)
-  expect(await text('status', { line: true })).toBe('3 at work · 1 claim · 0 reliefs waiting')
+  expect(await text('status', { line: true })).toBe('3 at work · 1 claim')
   expect(await ids({ around: successor })).toContain(ended.id)
   expect(await ids({ all: true })).toHaveLength(54)
   expect(await ids({}, { json: true })).toHaveLength(54)
@@ -47,7 +47,7 @@ test("a successor has its predecessor's title, and is not called after another a
   const second = start({ successor }).prompt('Go on.').reply('Done.')
   expect((await relieve(successor, { agent: 'claude-code' })).successor).toMatch(/^claude#/)
   expect((await run('sessions')).map(({ id, title, replacedBy }) => [id, title, replacedBy])).toEqual([
-    [expect.any(String), 'Coupons Re2', null],
+    [expect.any(String), 'Coupons', null],
     [second.id, 'Coupons', expect.stringMatching(/^claude#/)],
     [first.id, 'Coupons', successor],
   ])

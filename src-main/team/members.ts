@@ -18,6 +18,13 @@ export function listMembersLedBy(store: Store, instance: string): string[] {
   return store.all<{ name: string }>('SELECT name FROM members WHERE lead = ?', instance).map(({ name }) => name)
 }
 
+/** Those of them that have another instance at work. Only there is the lead worth showing. */
+export function listSharedLeads(store: Store, instance: string): string[] {
+  const sql = `SELECT name FROM members WHERE lead = ? AND EXISTS (SELECT 1 FROM instances
+    WHERE instances.project = members.project AND member = name AND id != lead AND state != 'replaced')`
+  return store.all<{ name: string }>(sql, instance).map(({ name }) => name)
+}
+
 export function updateLead(store: Store, project: string, name: string, lead: string): void {
   store.update('members', { lead }, { project, name })
 }

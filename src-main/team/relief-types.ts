@@ -19,7 +19,9 @@ export const rolloverReasons = [
 export type RolloverReason = (typeof rolloverReasons)[number]
 
 /** `asked` by a person or an agent; `taken` by another device; a `hand-back` by a person. The rest raise themselves. */
-export type Cause = 'asked' | 'usage-limit' | 'context' | 'died' | 'cleared' | 'arrival' | 'taken' | 'hand-back'
+export const causes = ['asked', 'usage-limit', 'context', 'died', 'cleared', 'arrival', 'taken', 'hand-back'] as const
+
+export type Cause = (typeof causes)[number]
 
 /** A `new` session, the same terminal after `/clear`, a `running` instance, or an arrived session that is to `resume`. */
 export type SuccessorRoute = 'new' | 'clear' | 'running' | 'resume'

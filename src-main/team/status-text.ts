@@ -5,7 +5,7 @@ import type { ClaimStatus, InstanceSummary, TeamStatus } from './status.ts'
 function instanceLine({
   id,
   state,
-  lead,
+  leadsOthers,
   agent,
   successor,
   elsewhere,
@@ -17,7 +17,7 @@ function instanceLine({
   const facts = [
     state === 'replaced' ? `replaced by ${successor ?? `the device "${elsewhere}"`}` : state,
     fenced && 'fenced',
-    lead && 'lead',
+    leadsOthers && 'lead',
     agent,
     state !== 'replaced' && context?.share && `context ${Math.round(100 * context.share)}%`,
     messages > 0 && count(messages, 'message'),

@@ -15,7 +15,7 @@ import { findInstanceObstacle, listUnstopped, type Unstopped } from './enforceme
 import { checkEdit, isFenced } from './guard.ts'
 import { countInstances, type Instance, listInstances } from './instances.ts'
 import { createStatusReader, type InstanceStatus, leaseMs } from './leases.ts'
-import { listMembersLedBy } from './members.ts'
+import { listMembersLedBy, listSharedLeads } from './members.ts'
 import { countMessages } from './messages.ts'
 import { countNotes } from './notes.ts'
 import { listProjects } from './projects.ts'
@@ -27,6 +27,8 @@ export interface InstanceSummary {
   id: string
   state: InstanceStatus['state']
   lead: boolean
+  /** Whether it holds the lead among siblings. */
+  leadsOthers: boolean
   /** The agent's id of its session. */
   session: string | null
   project: string
@@ -102,6 +104,7 @@ function describe(
     id,
     state: current.state,
     lead: listMembersLedBy(store, id).length > 0,
+    leadsOthers: listSharedLeads(store, id).length > 0,
     session: findNativeId(store, instance),
     ...{ project, member, agent, cwd, worktree, successor, elsewhere, joinedAt },
     title: findInstanceTitle(baton, instance, session),

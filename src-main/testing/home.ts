@@ -88,6 +88,10 @@ export function makeHome() {
       if (code !== 0) throw new Error(`baton ${args.join(' ')} exited with ${code}: ${stderr}`)
       return JSON.parse(stdout)
     },
+    /** Makes programs look installed. They do nothing. */
+    install(...programs) {
+      for (const name of programs) write(join(folder, '.local/bin', name), '')
+    },
     /** A git repository with one commit. */
     repository(name = 'shop', files = { 'README.md': `# ${name}\n` }) {
       const cwd = join(folder, name)

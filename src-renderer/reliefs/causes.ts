@@ -34,8 +34,7 @@ export const resetText = (at: number): string =>
 /** The cause in words for the person, with local times. The core's own sentence is for the successor, and uses UTC. */
 export function causeSentence({ cause, requestedBy, profileLabel, resetsAt, why, refusal }: ReliefSummary): string {
   if (cause === 'asked' && requestedBy === 'person') return 'You asked for it.'
-  if (cause !== 'usage-limit' || !resetsAt)
-    return why.replace(refusal ?? '', '').replace(/\(\w+(, \w+)*\)/, (reasons) => reasons.replaceAll('_', ' '))
+  if (cause !== 'usage-limit' || !resetsAt) return why.replace(refusal ?? '', '')
   return `${profileLabel} reached a usage limit. ${resetText(resetsAt)}`
 }
 

@@ -94,11 +94,9 @@ export function Pass({ relief, successor }: PassProps): ReactNode {
 
 function WhatMoves({ title, moves }: { title: string; moves: Moves }): ReactNode {
   const { claims, leads, notes, messages, checkpoints } = moves
-  const totals = [
-    formatCount(claims.length, 'claim'),
-    formatCount(notes.length, 'note'),
-    formatCount(messages.length, 'message'),
-  ]
+  const totals = Object.entries({ claim: claims, note: notes, message: messages }).flatMap(([noun, { length }]) =>
+    length > 0 ? formatCount(length, noun) : [],
+  )
   return (
     <Section title={title} hint={totals.join(', ')}>
       <Rows limit={12}>

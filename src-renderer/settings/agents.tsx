@@ -28,7 +28,8 @@ export function SetupOffer(): ReactNode {
   const due = useQuery('settings', {}).data?.setupOffered === false
   const any = useQuery('sessions', due ? { limit: 200, cached: true } : null).data?.length
   const lacking = useQuery('setup', any ? { dryRun: true } : null, { live: false }).data?.changes
-  const untouched = about.agents.every(({ id }) => lacking?.some(({ agent }) => agent === id))
+  const present = useQuery('setup', any ? { dryRun: true, undo: true } : null, { live: false }).data?.changes
+  const untouched = Boolean(lacking?.length) && present?.length === 0
   if (!due || !untouched || route.screen === 'settings') return null
   return (
     <Notice

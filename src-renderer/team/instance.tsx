@@ -60,7 +60,8 @@ function actionsOf({ instance, status }: InstanceProps): Action[] {
 }
 
 export function InstancePane(props: InstanceProps): ReactNode {
-  const { id, state, lead, title, session, agent, cwd, context, compactions, lastSignAt, relief } = props.instance
+  const { id, state, leadsOthers, title, session, agent, cwd, context, compactions, lastSignAt, relief } =
+    props.instance
   const { label, tone } = statusLabel(props.instance)
   const working = state !== 'replaced'
   const main = working && handOver(id, relief)
@@ -76,7 +77,7 @@ export function InstancePane(props: InstanceProps): ReactNode {
           <span className="muted">/</span>
           <span className="truncate">{id}</span>
           <Badge tone={tone}>{label}</Badge>
-          {lead && <Badge icon={Crown}>Lead</Badge>}
+          {leadsOthers && <Badge icon={Crown}>Lead</Badge>}
         </span>
       }
       actions={
