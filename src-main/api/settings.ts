@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { readSettings, writeSettings } from '../store/settings.ts'
+import { largestPacket, readSettings, writeSettings } from '../store/settings.ts'
 import { operation } from './define-operation.ts'
 
 export const settingsOperations = {
@@ -14,7 +14,7 @@ export const settingsOperations = {
           .number()
           .int()
           .min(10_000)
-          .max(1_000_000)
+          .max(largestPacket)
           .describe(
             "How many characters a packet has at most. It never takes more than a fifth of the successor's context window",
           ),

@@ -1,6 +1,6 @@
 import type { Baton } from '../catalog/baton.ts'
 import type { SessionRecord } from '../record/record.ts'
-import { readSettings } from '../store/settings.ts'
+import { largestPacket, readSettings } from '../store/settings.ts'
 import type { Relief } from '../team/relief-types.ts'
 import { compactSize } from '../views/packet/compose.ts'
 import type { Successor } from './successor.ts'
@@ -34,10 +34,10 @@ export function findPacketSize(
   const isSame = agent === record.agent && (model === null || model === record.model)
   const seen = (): number | null | undefined =>
     catalog.models().find((one) => one.agent === agent && one.model === (model ?? one.model))?.contextWindow
-  const window = (isSame ? record.contextWindow : seen()) ?? assumedWindow
+  const { packetSize } = readSettings(store)
+  // A size that the person chose outranks a guess at the window.
+  const guess = packetSize < largestPacket ? Number.POSITIVE_INFINITY : assumedWindow
+  const window = (isSame ? record.contextWindow : seen()) ?? guess
   const share = Math.floor((window * shareOfWindow * bytesForEachToken) / bytesForEachCharacter(record))
-  return Math.max(
-    contextLimit,
-    Math.min(readSettings(store).packetSize, share, hadFullContext(relief) ? compactSize : share),
-  )
+  return Math.max(contextLimit, Math.min(packetSize, share, hadFullContext(relief) ? compactSize : share))
 }

@@ -31,10 +31,12 @@ export interface Settings {
   lastSuccessors: Record<string, { profile: string; model?: string; continue?: boolean }>
 }
 
+export const largestPacket = 1_000_000
+
 const defaults: Settings = {
   terminal: '',
   contextThreshold: 0.85,
-  packetSize: 1_000_000,
+  packetSize: largestPacket,
   hiddenFolders: [],
   checkpointCapBytes: 5e9,
   sidebar: 'ask',
