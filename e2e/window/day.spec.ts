@@ -91,7 +91,9 @@ test('a day: one agent asks, a limit stops three, one action moves them, and one
 
   await test.step('the limit resets, and one action brings them back with what was said meanwhile', async () => {
     await window.go('Team')
-    await button(page, 'Continue or hand back').click({ timeout: (limitSeconds + 30) * 1000 })
+    await expect(page.getByText('Limit has reset')).toHaveCount(3, { timeout: (limitSeconds + 30) * 1000 })
+    await window.go('Reliefs')
+    await page.getByRole('option', { name: 'Continue or hand back' }).click()
     await expect(page.getByText('Claude Code (claude) · already there')).toHaveCount(3)
     await window.screenshot('day-reset')
     await button(page, 'Hand back all').click()

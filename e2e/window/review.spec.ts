@@ -85,13 +85,19 @@ test('a group names the request that was refused, and those that waited go on af
   const window = await launch()
   const { page } = window
 
-  await button(page, 'Continue or hand back').click()
+  await window.go('Team')
+  await expect(page.getByRole('rowgroup', { name: 'Waiting for you' })).toContainText('Limit has reset')
+  await window.screenshot('board-reset')
+  await window.go('Reliefs')
+  await page.getByRole('option', { name: /Invoices.*Waited/ }).click()
   await window.expectAccessible()
+  await window.screenshot('reset')
   await button(page, 'Continue 1 session').click()
   await page.getByRole('button', { name: /Copy the launch line of clerk/ }).click()
   await expect.poll(window.clipboard).toMatch(/claude --resume .*has reset/s)
-  await page.getByRole('option', { name: 'Continue or hand back' }).click()
+  await page.getByRole('option', { name: /Invoices.*Waited/ }).click()
   await button(page, 'Leave as they are').click()
+  await page.getByRole('option', { name: 'All 3 together' }).click()
 
   await expect(page.getByRole('heading', { level: 2 })).toHaveText('3 requests together')
   await page.getByRole('combobox', { name: 'Agent' }).selectOption('Codex')

@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import { agents } from '../agents/index.ts'
+import { boardText } from '../board/board-text.ts'
 import { isRunning } from '../catalog/liveness.ts'
 import { Refusal } from '../system/errors.ts'
-import { boardText } from '../team/board-text.ts'
 import { findSession } from '../team/sessions.ts'
 import { operation } from './define-operation.ts'
 
@@ -18,7 +18,7 @@ export const boardOperations = {
         await baton.catalog.refresh({ signal, progress })
         await (await import('../relief/bind.ts')).bindStartedSuccessors(baton)
       }
-      const { readBoard } = await import('../team/board.ts')
+      const { readBoard } = await import('../board/board.ts')
       return { rows: await readBoard(baton), now: baton.machine.now() }
     },
     text: boardText,

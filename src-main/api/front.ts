@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs'
 import { z } from 'zod'
 import { shimFile } from '../agents/shim.ts'
+import type { BoardRow } from '../board/board.ts'
+import { boardText } from '../board/board-text.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { quote } from '../system/shell.ts'
-import type { BoardRow } from '../team/board.ts'
-import { boardText } from '../team/board-text.ts'
 import { boardOperations } from './board.ts'
 import { operation } from './define-operation.ts'
 

@@ -61,10 +61,9 @@ export const reliefOperations = {
       if (refresh) await baton.catalog.refresh()
       await bindStartedSuccessors(baton)
       if (refresh) (await import('../relief/raise.ts')).raiseReliefs(baton, baton.catalog.list())
-      return (await import('../relief/review-summary.ts')).buildSummaries(
-        baton,
-        listReliefs(baton.store, limit, around),
-      )
+      const resets = (await import('../relief/resets.ts')).listResets(baton).map(({ id }) => id)
+      const reliefs = listReliefs(baton.store, limit, around, resets)
+      return (await import('../relief/review-summary.ts')).buildSummaries(baton, reliefs)
     },
     text: (reliefs) =>
       reliefs.map(summaryLine).join('\n') || 'No reliefs. `baton relief request SESSION` asks for one.',

@@ -1,18 +1,16 @@
 import { app, Menu, type NativeImage, Notification, nativeImage, Tray } from 'electron'
+import type { Wait } from '../board/board.ts'
 import type { Machine } from '../system/machine.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import { count } from '../system/text.ts'
 import { iconFile, type MainWindow } from './window.ts'
 
-/** A relief or an agent that waits for the person. */
-export interface Waiting {
-  /** Changes when there is something new to tell. */
-  id: string
+/** A row of the board that waits for the person. */
+interface Waiting {
   title: string
-  why: string
-  /** Null for an agent, which is shown on the board. */
+  /** Null for an agent that is answered in its terminal, which the board shows. */
   relief: string | null
-  notifies: boolean
+  news: Wait[]
 }
 
 const iconPixels = 44
@@ -48,7 +46,10 @@ export class Attention {
     this.#known = waiting
     this.#mark(waiting)
     if (waiting.length === 0) this.#notification?.close()
-    const fresh = waiting.filter(({ id, notifies }) => notifies && !known?.some((other) => other.id === id))
+    const told = new Set(known?.flatMap(({ news }) => news.map(({ event, key }) => event + key)))
+    const fresh = waiting
+      .map((one) => ({ ...one, news: one.news.filter(({ event, key }) => !told.has(event + key)) }))
+      .filter(({ news }) => news.length > 0)
     if (fresh[0] && !this.#window.focused) this.#notify(fresh[0], fresh)
   }
 
@@ -72,7 +73,7 @@ export class Attention {
     this.#notification?.close()
     this.#notification = new Notification({
       title: fresh.length > 1 ? summaryOf(fresh) : `${first.relief ? 'A relief' : 'An agent'} waits for you`,
-      body: `${first.title}: ${first.why}`,
+      body: `${first.title}: ${first.news[0]?.why}`,
       icon: this.#plain,
     })
     const advice = notificationAdvice[machine.platform]

@@ -1,4 +1,5 @@
 import { nativeTheme } from 'electron'
+import { listNews, rowTitle } from '../board/waiting.ts'
 import type { Settings } from '../store/settings.ts'
 import { coalesce } from '../system/coalesce.ts'
 import { messageOf } from '../system/errors.ts'
@@ -7,9 +8,8 @@ import { clearProblem, recordProblem } from '../system/problems.ts'
 import type { Attention } from './attention.ts'
 import type { CoreProcess } from './core-process.ts'
 import { setStartAtLogin } from './login.ts'
-import { waitingAgents } from './waiting.ts'
 
-/** A snooze ends without any change to report. */
+/** A snooze ends and a limit resets without any change to report. */
 const tickMs = 60_000
 const restMs = 250
 
@@ -35,34 +35,16 @@ export function followStore(machine: Machine, core: CoreProcess, attention: Atte
   async function read(): Promise<void> {
     const settings = await core.call('settings', {})
     apply(settings)
-    const reliefs = await core.call('relief list', { refresh: false, limit: 0 })
     const { rows } = await core.call('board', { cached: true })
-    const resets = await core.call('relief resets', { refresh: false })
-    attention.show([
-      ...[
-        ...Map.groupBy(resets, ({ profileLabel, resetAt }) => `${profileLabel}:${Math.round(resetAt / 600_000)}`),
-      ].map(([id, [first]]) => ({
-        id,
-        title: `The usage limit of ${first?.profileLabel} has reset`,
-        why: 'Continue those that waited, or hand back those that moved.',
-        // Opens the inbox's row for resets.
-        relief: 'resets',
-        notifies: true,
-      })),
-      ...reliefs
-        .filter(
-          ({ state, snoozedUntil, whenIdle }) =>
-            state === 'requested' && !whenIdle && (snoozedUntil ?? 0) <= machine.now(),
-        )
-        .map(({ id, predecessor, project, why }) => ({
-          id,
-          title: `${predecessor} in ${project}`,
-          why,
-          relief: id,
-          notifies: true,
+    attention.show(
+      rows
+        .filter(({ needsPerson }) => needsPerson)
+        .map((row) => ({
+          title: rowTitle(row),
+          relief: row.waits[0]?.relief ?? null,
+          news: listNews(row, settings.notify, startedAt),
         })),
-      ...waitingAgents(rows, settings.notify, startedAt),
-    ])
+    )
   }
 
   const { request } = coalesce(async () => {

@@ -20,6 +20,7 @@ function findDueWork(machine: Machine, { kind, session }: HookEvent): string | u
     rmSync(stamp, { force: true })
     return kind
   }
+  if (kind === 'waiting') return 'turn'
   if (kind !== 'tool') return undefined
   const lastRunAt = statSync(stamp, { throwIfNoEntry: false })?.mtimeMs ?? 0
   if (Math.abs(machine.now() - lastRunAt) < turnIntervalMs) return undefined

@@ -15,6 +15,7 @@ import { coalesce } from '../system/coalesce.ts'
 import { messageOf } from '../system/errors.ts'
 import { inPlainWords } from '../system/files.ts'
 import { clearProblem, listSessionsToRetry, recordProblem } from '../system/problems.ts'
+import { tellOfWaiting } from './tell.ts'
 
 type Event = Parameters<typeof checkpointIfDue>[2]
 
@@ -43,6 +44,10 @@ export async function runMaintenance(baton: Baton, sessions: Session[], event: E
   // Sessions that stopped before Baton's first launch normally get no request. One that has just run a hook is active,
   // so it does.
   raiseReliefs(baton, sessions, event === 'watch' ? undefined : 0)
+  await tellOfWaiting(baton, sessions).then(
+    () => clearProblem(baton.machine, 'notices'),
+    (error) => recordProblem(baton.machine, 'notices', `Baton could not tell who waits for you: ${messageOf(error)}`),
+  )
   await approveIdle(baton)
   for (const session of sessions) {
     await checkpointIfDue(baton, session, event)

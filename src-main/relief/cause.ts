@@ -10,6 +10,9 @@ const reasonWords: Record<RolloverReason, string> = {
   manual_checkpoint: 'to mark where the work stands',
 }
 
+export const describeReset = ({ profileLabel, assumed }: { profileLabel: string; assumed: boolean }): string =>
+  `The usage limit of ${profileLabel} ${assumed ? 'named no time, and may have' : 'has'} reset.`
+
 /** Why the relief was requested, as sentences about the predecessor. */
 export function describeCause({ cause, requestedBy, resetsAt, detail, reasons }: Relief): string {
   const named = reasons.filter((reason) => reason !== 'user_requested' || requestedBy !== 'person')

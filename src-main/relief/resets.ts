@@ -1,11 +1,13 @@
 import { prompts } from '../agents/envelope.ts'
+import { limitEnd } from '../agents/limits.ts'
 import { profileLabel } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { isRunning } from '../catalog/liveness.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
+import { day } from '../system/time.ts'
 import { getInstance, requireWorking } from '../team/instances.ts'
-import { getRelief, listResettingBetween, updateRelief } from '../team/reliefs.ts'
+import { getRelief, listLimitedSince, updateRelief } from '../team/reliefs.ts'
 import { findNativeId, findSession } from '../team/sessions.ts'
 import { findInstanceTitle } from '../team/titles.ts'
 import { type Launched, resumeSession } from './launch.ts'
@@ -20,22 +22,24 @@ export interface Reset {
   title: string | null
   profileLabel: string
   resetAt: number
+  /** The limit named no reset, so `resetAt` is only when Baton stopped counting it. */
+  assumed: boolean
   /** Who has its work. Null if it waited. */
   holder: string | null
   running: boolean
 }
 
 /** A reset older than this is no longer announced. */
-const newsMs = 2 * 24 * 60 * 60_000
+const newsMs = 14 * day
 
 /** Those that the person has not dealt with, oldest first. */
 export function listResets(baton: Baton): Reset[] {
   const { store, catalog, machine } = baton
   const now = machine.now()
-  const reliefs = listResettingBetween(store, now - newsMs, now).reverse()
+  const reliefs = listLimitedSince(store, now - newsMs).reverse()
   const newest = new Map(reliefs.map((relief) => [relief.predecessor, relief]))
   return [...newest.values()].flatMap((relief) => {
-    if (relief.resetAnswered) return []
+    if (relief.resetAnswered || (relief.resetsAt ?? 0) > now) return []
     const instance = getInstance(store, relief.predecessor)
     const native = findNativeId(store, instance)
     const session = native ? catalog.get(native) : undefined
@@ -43,14 +47,16 @@ export function listResets(baton: Baton): Reset[] {
     const holder = moved ? findNextHolder(store, relief) : undefined
     const stillStopped = session?.ending.kind === 'usage-limit' && session.status !== 'rate-limited'
     const waited = relief.state !== 'approved' && instance.state !== 'replaced' && stillStopped
-    if (typeof holder !== 'object' && !waited) return []
+    const resetAt = relief.resetsAt ?? session?.limitedUntil ?? limitEnd(null, relief.requestedAt)
+    if (resetAt > now || (typeof holder !== 'object' && !waited)) return []
     return {
       id: relief.id,
       instance: instance.id,
       session: native,
       title: findInstanceTitle(baton, instance, session) ?? null,
       profileLabel: profileLabel(machine, findInstanceProfile(store, instance)),
-      resetAt: relief.resetsAt as number,
+      resetAt,
+      assumed: relief.resetsAt === null,
       holder: typeof holder === 'object' ? holder.id : null,
       running: session !== undefined && isRunning(session),
     }

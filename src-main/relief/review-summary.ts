@@ -8,12 +8,13 @@ import { getInstance, type Instance } from '../team/instances.ts'
 import { createStatusReader, type InstanceStatus } from '../team/leases.ts'
 import { getProjectName } from '../team/projects.ts'
 import type { Relief } from '../team/relief-types.ts'
-import { findNewerRelief } from '../team/reliefs.ts'
+import { awaitsDecision, findNewerRelief } from '../team/reliefs.ts'
 import { findNativeId } from '../team/sessions.ts'
 import { findInstanceTitle } from '../team/titles.ts'
 import { clearWindowMs } from './bind.ts'
 import { describeCause } from './cause.ts'
 import { buildPasteAdvice, formatLaunchLine } from './launch.ts'
+import { listResets, type Reset } from './resets.ts'
 import { findInstanceProfile, findNextHolder } from './successor.ts'
 
 /** A relief as the inbox lists it. */
@@ -27,6 +28,10 @@ export interface ReliefSummary
   /** The same for requests that one usage limit raised. */
   group: string | null
   whenIdle: boolean
+  /** Its limit has reset, and the person has yet to continue, hand back or leave it. */
+  reset: Reset | null
+  /** Whether it waits for the person: for a decision, or after a reset. */
+  needsPerson: boolean
   project: string
   /** The predecessor's. */
   agent: AgentId
@@ -68,6 +73,7 @@ export function buildSummaries(baton: Baton, reliefs: Relief[]): Promise<ReliefS
   const sessions = new Map(catalog.getEach(ids).map((session) => [session.id, session]))
   const readStatus = createStatusReader(store)
   const known = listProfiles(machine)
+  const resets = new Map(listResets(baton).map((reset) => [reset.id, reset]))
   const labelled = (profile: Profile) => ({ name: profile.name, label: profileLabel(machine, profile, known) })
   const profileOf = (instance: Instance) => labelled(findInstanceProfile(store, instance, known))
   const summaries = reliefs.map(async (relief): Promise<ReliefSummary> => {
@@ -107,6 +113,8 @@ export function buildSummaries(baton: Baton, reliefs: Relief[]): Promise<ReliefS
       group: relief.cause === 'usage-limit' ? `${profile.name}:${Math.round((relief.resetsAt ?? 0) / 600_000)}` : null,
       snoozedUntil: (relief.snoozedUntil ?? 0) > machine.now() ? relief.snoozedUntil : null,
       whenIdle: relief.whenIdle !== null,
+      reset: resets.get(relief.id) ?? null,
+      needsPerson: resets.has(relief.id) || awaitsDecision(relief, machine.now()),
       project: getProjectName(store, predecessor.project),
       agent: predecessor.agent,
       profile: profile.name,

@@ -1,5 +1,6 @@
 import { clip, count, listCounts, oneLine } from '../system/text.ts'
 import type { Approved } from './approve.ts'
+import { describeReset } from './cause.ts'
 import type { Launched } from './launch.ts'
 import type { Reset } from './resets.ts'
 import type { Moves } from './review.ts'
@@ -14,9 +15,9 @@ function progressOf({ state, whenIdle, snoozedUntil, stalled, successorState }: 
 }
 
 export function summaryLine(relief: ReliefSummary): string {
-  const { id, predecessor, successor, project, why, warning } = relief
+  const { id, predecessor, successor, project, why, warning, reset } = relief
   const to = successor && successor !== predecessor ? ` → ${successor}` : ''
-  return `${id}  ${predecessor}${to} in ${project}: ${progressOf(relief)}. ${why}${warning ? `\n  Warning: ${warning}` : ''}`
+  return `${id}  ${predecessor}${to} in ${project}: ${progressOf(relief)}. ${why}${reset ? `\n  ${resetAdvice(reset)}` : ''}${warning ? `\n  Warning: ${warning}` : ''}`
 }
 
 const stopLines = ({ sentence, request }: Stop): string[] => [
@@ -90,9 +91,12 @@ export function approvedText(result: Approved): string {
     .join('\n')
 }
 
-export const resetLine = ({ id, instance, profileLabel, holder }: Reset): string =>
-  `${id}  The limit of ${profileLabel} has reset. ${
-    holder
-      ? `${holder} has the work of ${instance}: baton relief hand-back ${id}`
-      : `${instance} waited: baton relief continue ${id}`
-  }`
+function resetAdvice(reset: Reset): string {
+  const { id, instance, holder } = reset
+  const next = holder
+    ? `${holder} has the work of ${instance}: baton relief hand-back ${id}`
+    : `${instance} waited: baton relief continue ${id}`
+  return `${describeReset(reset)} ${next}`
+}
+
+export const resetLine = (reset: Reset): string => `${reset.id}  ${resetAdvice(reset)}`

@@ -58,8 +58,8 @@ export function listRelatives(store: Store, { id, project, member }: Instance): 
 }
 
 /** Newest first: all of them, or the newest few with those that wait and those that `around` names. */
-export function listReliefs(store: Store, limit?: number, around = ''): Relief[] {
+export function listReliefs(store: Store, limit?: number, around = '', also: string[] = []): Relief[] {
   if (limit === undefined) return findReliefs(store)
   const instance = findInstance(store, around)
-  return listRecentReliefs(store, limit, around, instance ? listRelatives(store, instance) : [])
+  return listRecentReliefs(store, limit, [around, ...also], instance ? listRelatives(store, instance) : [])
 }

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { runMaintenance } from '../maintenance/watch.ts'
 import { sha256 } from '../system/hash.ts'
 import { dataFolder } from '../system/machine.ts'
 import { listProblems } from '../system/problems.ts'
@@ -35,6 +36,25 @@ test('a limit is told once, redacted and as text, however many processes see it'
     ])
   expect(JSON.stringify(heard())).not.toContain(secret)
   expect(existsSync(join(home.folder, 'ran'))).toBe(false)
+})
+
+test('a reset and each question are told once', async () => {
+  const { home, baton, cwd, heard } = await listening()
+  async function rounds(...events) {
+    await baton.catalog.refresh()
+    for (const _ of [1, 2]) await runMaintenance({ ...baton }, baton.catalog.list(), 'watch')
+    await expect.poll(() => heard().map(({ event }) => event), soon).toEqual(events)
+  }
+  await rounds()
+  const session = claudeSession(home, { cwd })
+    .prompt('Add coupons.')
+    .usageLimit({ resetsAt: Date.now() + 60_000 })
+  await rounds('limit')
+  home.clock.offset = 120_000
+  await rounds('limit', 'reset')
+  session.prompt('Go on.').command('rm -r dist', { pending: true }).mark('waiting', 'permission prompt')
+  await rounds('limit', 'reset', 'waiting')
+  expect(heard()[2]).toMatchObject({ title: 'Add coupons. in shop', body: 'Needs permission. rm -r dist' })
 })
 
 test('a command that fails is reported', async () => {

@@ -31,18 +31,24 @@ export const findReliefs = (
 /** Newest first. */
 export const listOpenRequests = (store: Store): Relief[] => reliefsWhere(store, "state = 'requested'")
 
-/** Newest first: the open requests, the `limit` newest, the one with this `id`, and those of these predecessors. */
-export function listRecentReliefs(store: Store, limit: number, id: string, predecessors: string[]): Relief[] {
+/** Newest first: the open requests, the `limit` newest, those with these `ids`, and those of these predecessors. */
+export function listRecentReliefs(store: Store, limit: number, ids: string[], predecessors: string[]): Relief[] {
   const condition = `rowid IN (SELECT rowid FROM reliefs WHERE state = 'requested'
     UNION SELECT rowid FROM (SELECT rowid FROM reliefs ORDER BY rowid DESC LIMIT @limit)
-    UNION SELECT rowid FROM reliefs WHERE id = @id
+    UNION SELECT rowid FROM reliefs WHERE id IN (SELECT value FROM json_each(@ids))
     UNION SELECT rowid FROM reliefs WHERE predecessor IN (SELECT value FROM json_each(@predecessors)))`
-  return reliefsWhere(store, condition, { limit, id, predecessors: JSON.stringify(predecessors) })
+  return reliefsWhere(store, condition, { limit, ids: JSON.stringify(ids), predecessors: JSON.stringify(predecessors) })
 }
 
-/** Those whose usage limit resets between these times, newest first. */
-export const listResettingBetween = (store: Store, from: number, to: number): Relief[] =>
-  reliefsWhere(store, 'resets_at BETWEEN ? AND ?', from, to)
+/** Newest first: those whose usage limit resets from this time on, or was met since then and named no reset. */
+export const listLimitedSince = (store: Store, from: number): Relief[] =>
+  reliefsWhere(store, "resets_at >= @from OR resets_at IS NULL AND cause = 'usage-limit' AND requested_at >= @from", {
+    from,
+  })
+
+/** Whether the person has yet to decide on a request, and has not put that off. */
+export const awaitsDecision = ({ state, whenIdle, snoozedUntil }: Relief, now: number): boolean =>
+  state === 'requested' && !whenIdle && (snoozedUntil ?? 0) <= now
 
 /** Approved reliefs whose successor has not been seen yet. */
 export function listAwaitingSuccessor(store: Store): (Relief & { successor: string })[] {

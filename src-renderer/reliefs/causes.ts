@@ -26,7 +26,7 @@ export const causes: Record<Cause, { label: string; icon: LucideIcon }> = {
 }
 
 export const isSnoozed = ({ snoozedUntil }: ReliefSummary): boolean => (snoozedUntil ?? 0) > Date.now()
-export const waits = (relief: ReliefSummary): boolean => relief.state === 'requested' && !isSnoozed(relief)
+const waits = (relief: ReliefSummary): boolean => relief.state === 'requested' && !isSnoozed(relief)
 
 export const resetText = (at: number): string =>
   `It ${at > Date.now() ? 'resets' : 'was reset'} ${ago(at)} (${clock(at)}).`
@@ -40,17 +40,22 @@ export function causeSentence({ cause, requestedBy, profileLabel, resetsAt, why,
 
 export function groupOf(relief: ReliefSummary): string {
   const { state, cause, profileLabel, resetsAt } = relief
+  if (relief.reset) return 'Limit reset'
   if (state !== 'requested') return 'Earlier'
   if (isSnoozed(relief)) return 'Snoozed'
   if (cause !== 'usage-limit') return causes[cause].label
   return `${profileLabel} usage limit${resetsAt ? `, resets ${ago(resetsAt)}` : ''}`
 }
 
-/** What waits first, by cause; then what is snoozed; then what was decided, latest first. */
+/** Resets first; then what waits, by cause; then what is snoozed; then what was decided, latest first. */
 export function inboxOrder(reliefs: ReliefSummary[]): ReliefSummary[] {
   const order = Object.keys(causes)
   const rank = (relief: ReliefSummary): number =>
-    waits(relief) ? order.indexOf(relief.cause) : order.length + Number(relief.state !== 'requested')
+    relief.reset
+      ? -1
+      : waits(relief)
+        ? order.indexOf(relief.cause)
+        : order.length + Number(relief.state !== 'requested')
   const timeOf = ({ decidedAt, requestedAt }: ReliefSummary): number => decidedAt ?? requestedAt
   return reliefs.toSorted(
     (a, b) => rank(a) - rank(b) || (waits(a) && (a.group ?? '').localeCompare(b.group ?? '')) || timeOf(b) - timeOf(a),

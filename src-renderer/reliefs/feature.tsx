@@ -21,10 +21,10 @@ import {
   useSelected,
 } from '../kit/index.ts'
 import { BatchOutcome, batchId, useBatch } from './batch.tsx'
-import { causes, type Group, groupOf, inboxOrder, waits, withGroups } from './causes.ts'
+import { causes, type Group, groupOf, inboxOrder, withGroups } from './causes.ts'
 import { GroupReview } from './group.tsx'
 import { outcomeOf, ReliefOutcome } from './outcome.tsx'
-import { HandBackReview, ResetBanner, ResetsReview, resetsCounts, resetsId, useResets } from './resets.tsx'
+import { HandBackReview, ResetsReview, resetsCounts, resetsId } from './resets.tsx'
 import { ReviewScreen } from './review.tsx'
 
 const pageSize = 100
@@ -55,28 +55,21 @@ function ReliefsScreen(): ReactNode {
   const [limit, setLimit] = useState(pageSize)
   const query = useQuery('relief list', { refresh: false, limit, around: useRoute().id })
   const data = useLatest(query.data)
-  const resets = useResets()
   const more = (): void => setLimit((data?.length ?? 0) >= limit ? limit + pageSize : limit)
   return (
-    <Loaded query={{ ...query, data: resets && data }}>
-      {(reliefs) => <ReliefInbox reliefs={inboxOrder(reliefs)} resets={resets ?? []} onEnd={more} />}
+    <Loaded query={{ ...query, data }}>
+      {(reliefs) => <ReliefInbox reliefs={inboxOrder(reliefs)} onEnd={more} />}
     </Loaded>
   )
 }
 
 type Item = ReliefSummary | Group | { id: typeof resetsId; heading: string; resets: Reset[] }
 
-function ReliefInbox({
-  reliefs,
-  resets,
-  onEnd,
-}: {
-  reliefs: ReliefSummary[]
-  resets: Reset[]
-  onEnd(): void
-}): ReactNode {
+function ReliefInbox({ reliefs, onEnd }: { reliefs: ReliefSummary[]; onEnd(): void }): ReactNode {
+  const resets = reliefs.flatMap(({ reset }) => reset ?? [])
   const items: Item[] = [
-    ...(resets.length > 0 ? [{ id: resetsId, heading: 'Limit reset', resets } as const] : []),
+    // One that waited has this review as its own.
+    ...(resets.length > 1 || resets[0]?.holder ? [{ id: resetsId, heading: 'Limit reset', resets } as const] : []),
     ...withGroups(reliefs),
   ]
   // A group is selected first only if it is for a usage limit, since those are nearly always approved together.
@@ -89,7 +82,7 @@ function ReliefInbox({
   const isPassing = routed === batchId || routed === resetsId || routed?.startsWith('group:')
   const id = isPassing && !showsBatch && !items.some((item) => item.id === routed) ? first : routed
   const selected = items.find((item) => item.id === id)
-  const waiting = reliefs.filter((relief) => waits(relief) && !relief.whenIdle)
+  const waiting = reliefs.filter(({ needsPerson }) => needsPerson)
   const next = (
     waiting[waiting.findIndex((relief) => relief.id === id) + 1] ?? waiting.find((relief) => relief.id !== id)
   )?.id
@@ -104,6 +97,7 @@ function ReliefInbox({
     if ('resets' in selected) return <ResetsReview resets={resets} />
     if ('members' in selected) return <GroupReview key={selected.id} group={selected} />
     if (selected.state === 'requested') return <ReviewScreen key={selected.id} relief={selected} moveOn={moveOn} />
+    if (selected.reset && !selected.reset.holder) return <ResetsReview key={selected.id} resets={[selected.reset]} />
     if (tab !== 'hand-back' || !selected.canHandBack)
       return <ReliefOutcome key={selected.id} relief={selected} next={next} />
     return <HandBackReview key={selected.id} id={selected.id} title={selected.title ?? selected.predecessor} />
@@ -165,15 +159,16 @@ function InboxItem({ item }: { item: Item }): ReactNode {
 function ReliefItem({ relief }: { relief: ReliefSummary }): ReactNode {
   const { title, predecessor, project, cause, state, whenIdle, refusal, decidedAt, requestedAt } = relief
   const Icon = causes[cause].icon
-  const { label, tone } =
-    state !== 'requested'
+  const { label, tone } = relief.reset
+    ? { label: relief.reset.holder ? 'Moved' : 'Waited', tone: 'accent' as const }
+    : state !== 'requested'
       ? outcomeOf(relief)
       : refusal
         ? { label: 'Not approved', tone: 'warn' as const }
         : { label: whenIdle && 'When idle', tone: 'accent' as const }
   return (
     <ListItem
-      mark={<Icon className={waits(relief) ? 'accent' : undefined} />}
+      mark={<Icon className={relief.needsPerson ? 'accent' : undefined} />}
       title={title ?? predecessor}
       aside={<Time short at={decidedAt ?? requestedAt} />}
       detail={`${predecessor} · ${project}`}
@@ -191,9 +186,8 @@ export const feature: Feature = {
     Component: ReliefsScreen,
     useCount() {
       useReloadOnTime()
-      const waiting = useQuery('relief list', { refresh: false, limit: recent }).data?.filter(waits).length ?? 0
-      return waiting + Math.min(1, useResets()?.length ?? 0)
+      const reliefs = useQuery('relief list', { refresh: false, limit: recent }).data ?? []
+      return reliefs.filter(({ needsPerson }) => needsPerson).length
     },
   },
-  Banner: ResetBanner,
 }

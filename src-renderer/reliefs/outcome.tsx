@@ -194,7 +194,11 @@ function Progress({ relief }: { relief: ReliefSummary }): ReactNode {
       <Rows>
         <Row
           {...step(true)}
-          title={successor ? `Approved: ${successor} holds the work` : 'Approved on the other device'}
+          title={
+            successor
+              ? `Approved: ${successor} ${successorState === 'replaced' ? 'took the work, and has passed it on' : 'holds the work'}`
+              : 'Approved on the other device'
+          }
         >
           {decidedAt && <Time at={decidedAt} />}
         </Row>

@@ -5,12 +5,10 @@ import type { SuccessorChoice } from '../../src-main/team/relief-types.ts'
 import {
   type Action,
   ActionButton,
-  Button,
   call,
   clock,
   formatCount,
   Notice,
-  navigate,
   Page,
   Pane,
   Row,
@@ -18,7 +16,6 @@ import {
   Section,
   useOffer,
   useQuery,
-  useRoute,
 } from '../kit/index.ts'
 import { terminalAction } from '../team/terminal.tsx'
 import { showBatch } from './batch.tsx'
@@ -30,11 +27,12 @@ import { ContinueAtOnce } from './successor.tsx'
 
 export const resetsId = 'resets'
 
-export const useResets = (): Reset[] | undefined => useQuery('relief resets', { refresh: false }).data
-
 function resetsText(resets: Reset[]): string {
   const labels = [...new Set(resets.map(({ profileLabel }) => profileLabel))].join(' and ')
-  return `The usage limit of ${labels} has reset.`
+  const named = resets.filter(({ assumed }) => !assumed).map(({ resetAt }) => resetAt)
+  return named.length > 0
+    ? `The usage limit of ${labels} has reset. That was at ${clock(Math.max(...named))}.`
+    : `The usage limit of ${labels} named no time, and may have reset.`
 }
 
 export function resetsCounts(resets: Reset[]): string {
@@ -42,17 +40,6 @@ export function resetsCounts(resets: Reset[]): string {
   return [moved > 0 && `${moved} moved`, resets.length > moved && `${resets.length - moved} waited`]
     .filter(Boolean)
     .join(', ')
-}
-
-export function ResetBanner(): ReactNode {
-  const resets = useResets() ?? []
-  if (useRoute().screen === 'reliefs' || resets.length === 0) return null
-  const open = <Button onClick={() => navigate({ screen: 'reliefs', id: resetsId })}>Continue or hand back</Button>
-  return (
-    <Notice tone="good" actions={open}>
-      {`${resetsText(resets)} Of those that it stopped, ${resetsCounts(resets)}.`}
-    </Notice>
-  )
 }
 
 interface MemberProps {
@@ -158,7 +145,7 @@ export function ResetsReview({ resets }: { resets: Reset[] }): ReactNode {
       }
     >
       <Page label="Review">
-        <Notice tone="good">{`${resetsText(resets)} That was at ${clock(Math.max(...resets.map(({ resetAt }) => resetAt)))}.`}</Notice>
+        <Notice tone="good">{resetsText(resets)}</Notice>
         {waited.length > 0 && (
           <Section
             title="Waited"

@@ -51,7 +51,11 @@ function WindowSettings({ theme, startAtLogin, notify }: Settings): ReactNode {
             onChange={(theme) => change({ theme })}
           />
         </Field>
-        <Field row label="Notify when an agent waits" hint="Only while you are looking at another window.">
+        <Field
+          row
+          label="Notify when an agent waits"
+          hint="On the desktop, only while you are looking at another window."
+        >
           <Select
             value={notify}
             options={[

@@ -14,9 +14,10 @@ import {
   Moon,
   Skull,
   SquareTerminal,
+  TimerReset,
 } from 'lucide-react'
 import type { KeyboardEvent, ReactNode } from 'react'
-import type { BoardRow, BoardState } from '../../src-main/team/board.ts'
+import type { BoardRow, BoardState } from '../../src-main/board/board.ts'
 import {
   agentName,
   Button,
@@ -38,6 +39,7 @@ import { showTerminal } from './terminal.tsx'
 const looks: Record<BoardState, [LucideIcon, Tone]> = {
   asking: [MessageCircleQuestion, 'accent'],
   limit: [GaugeIcon, 'warn'],
+  reset: [TimerReset, 'accent'],
   killed: [Skull, 'bad'],
   failed: [CircleAlert, 'bad'],
   stalled: [Hourglass, 'warn'],
@@ -97,7 +99,8 @@ export function Board({ rows }: { rows: BoardRow[] }): ReactNode {
 }
 
 function AgentRow({ row }: { row: BoardRow }): ReactNode {
-  const { session, instance, agent, profile, project, cwd, branch, state, label, detail, quota, claims, relief } = row
+  const { session, instance, agent, profile, project, cwd, branch, state, label, detail, quota, claims } = row
+  const relief = row.relief ?? row.waits[0]?.relief ?? null
   const [Icon, tone] = looks[state]
   const title = row.title ?? instance ?? 'Untitled'
   const name = instance ?? session ?? ''

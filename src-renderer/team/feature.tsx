@@ -1,8 +1,8 @@
 import './team.css'
 import { UserPlus, Users } from 'lucide-react'
 import { type ReactNode, useEffect } from 'react'
+import type { BoardRow } from '../../src-main/board/board.ts'
 import type { Session } from '../../src-main/catalog/session.ts'
-import type { BoardRow } from '../../src-main/team/board.ts'
 import {
   type Action,
   Button,

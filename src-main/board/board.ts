@@ -5,18 +5,33 @@ import { agents } from '../agents/index.ts'
 import { listProfiles } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session, ShownEntry } from '../catalog/session.ts'
+import { describeCause, describeReset } from '../relief/cause.ts'
+import { listResets, type Reset } from '../relief/resets.ts'
 import { clip, oneLine } from '../system/text.ts'
 import { locateFolder } from '../system/worktree.ts'
-import { type ContextUse, measureContext } from './context.ts'
-import { type InstanceSummary, mayBeOpen, readTeamStatus, type TeamStatus } from './status.ts'
-import { describeUnstopped } from './status-text.ts'
+import { type ContextUse, measureContext } from '../team/context.ts'
+import type { Notice } from '../team/notices.ts'
+import type { Relief } from '../team/relief-types.ts'
+import { awaitsDecision, findReliefs, getRelief } from '../team/reliefs.ts'
+import { type InstanceSummary, mayBeOpen, readTeamStatus, type TeamStatus } from '../team/status.ts'
+import { describeUnstopped } from '../team/status-text.ts'
 
 /** In the order of the board: first what cannot go on without the person, last what has no work. */
 const states = [
-  ...(['asking', 'limit', 'killed', 'failed', 'stalled', 'finished'] as const),
+  ...(['asking', 'limit', 'reset', 'killed', 'failed', 'stalled', 'finished'] as const),
   ...(['working', 'starting', 'idle', 'resting', 'gone', 'replaced'] as const),
 ]
 export type BoardState = (typeof states)[number]
+
+/** One reason why an agent waits for the person. */
+export interface Wait {
+  /** Changes when there is something new to tell. */
+  key: string
+  event: Notice['event']
+  why: string
+  /** The row of the inbox where the person answers. Null where they answer in the agent's terminal. */
+  relief: string | null
+}
 
 /** One agent at work, joined or not. */
 export interface BoardRow {
@@ -34,6 +49,8 @@ export interface BoardRow {
   label: string
   /** What it is doing, asks or said last. Redacted. */
   detail: string | null
+  /** The board, the tray and notices all go by this. */
+  waits: Wait[]
   needsPerson: boolean
   /** Nothing shows whether its process still runs. */
   mayBeClosed: boolean
@@ -47,12 +64,13 @@ export interface BoardRow {
   relief: string | null
 }
 
-/** A finished turn that nobody has answered for this long is only idle. */
+/** A finished turn that asks nothing, and that nobody has answered for this long, is only idle. */
 const finishedMs = 60 * 60_000
 
 const labels: Record<BoardState, string> = {
   asking: 'Asks a question',
   limit: 'Usage limit',
+  reset: 'Limit has reset',
   killed: 'Killed',
   failed: 'Stopped on an error',
   stalled: 'Stalled',
@@ -69,6 +87,9 @@ interface Subject {
   session?: Session
   instance?: InstanceSummary
   last?: ShownEntry
+  reset?: Reset
+  /** Its newest relief. */
+  relief?: Relief
 }
 
 const asksQuestion = ({ session, last }: Subject): boolean =>
@@ -77,8 +98,16 @@ const asksQuestion = ({ session, last }: Subject): boolean =>
   last.tool === agents[session.agent].questionTool &&
   (last.outcome ?? 'unknown') === 'unknown'
 
+/** The choices that a question offers may follow it as a list. */
+function endsWithQuestion(last: ShownEntry | undefined): boolean {
+  const lines = last?.type === 'reply' ? last.text.trim().split('\n') : []
+  const closing = lines.findLastIndex((line) => /^(?![-*•] |\w[.)] )\S/.test(line))
+  return lines.slice(Math.max(0, closing)).some((line) => /\?(?![\w.?=])|？/.test(line))
+}
+
 function stateOf(subject: Subject, now: number): BoardState {
-  const { session, instance } = subject
+  const { session, instance, last, reset, relief } = subject
+  if (reset) return 'reset'
   if (instance?.state === 'replaced' || instance?.state === 'starting') return instance.state
   const resting = instance?.state === 'resting'
   if (!session) return resting ? 'resting' : instance?.state === 'awake' ? 'idle' : 'gone'
@@ -88,12 +117,16 @@ function stateOf(subject: Subject, now: number): BoardState {
   if (session.stalled) return 'stalled'
   if (session.liveness === 'busy') return 'working'
   if (resting) return 'resting'
-  if (session.headless || now - session.lastSignAt > finishedMs) return 'idle'
+  if (session.headless) return 'idle'
   const { kind } = session.ending
-  return kind === 'answered' ? 'finished' : kind === 'error' || kind === 'throttled' ? 'failed' : 'idle'
+  if (kind === 'usage-limit') return relief?.resetAnswered ? 'idle' : 'reset'
+  if (kind === 'error' || kind === 'throttled') return 'failed'
+  const isRecent = now - session.lastSignAt <= finishedMs
+  return kind === 'answered' && (isRecent || endsWithQuestion(last)) ? 'finished' : 'idle'
 }
 
 function labelOf(state: BoardState, subject: Subject): string {
+  if (state === 'reset' && (subject.reset?.assumed ?? !subject.session?.ending.resetsAt)) return 'Limit may have reset'
   const waitingFor = state === 'asking' && !asksQuestion(subject) ? subject.session?.waitingFor : undefined
   if (!waitingFor) return labels[state]
   return /permission/i.test(waitingFor) ? 'Needs permission' : `Waits: ${clip(oneLine(waitingFor), 30)}`
@@ -112,7 +145,8 @@ function entryText(entry: ShownEntry | undefined, isQuestion: boolean): string |
   return entry?.type === 'instruction' ? entry.text : undefined
 }
 
-function detailOf(state: BoardState, { session, instance, last }: Subject): string | null {
+function detailOf(state: BoardState, { session, instance, last, reset }: Subject): string | null {
+  if (state === 'reset') return reset?.holder ? `${reset.holder} has its work` : 'It has not gone on'
   const text =
     state === 'replaced'
       ? `by ${instance?.successor ?? `the device “${instance?.elsewhere}”`}`
@@ -122,10 +156,26 @@ function detailOf(state: BoardState, { session, instance, last }: Subject): stri
   return text ? clip(oneLine(text), 200) : null
 }
 
-function needsPerson(state: BoardState, { instance, session }: Subject): boolean {
-  // Once the person has rejected its request, it no longer needs them.
-  if (state === 'limit' || state === 'killed') return instance ? instance.relief !== null : !session?.headless
-  return states.indexOf(state) < states.indexOf('working')
+function ownWait(state: BoardState, subject: Subject): Wait | undefined {
+  const { instance, session, reset } = subject
+  if (reset) return { key: `${reset.id} ${reset.resetAt}`, event: 'reset', why: describeReset(reset), relief: reset.id }
+  if (states.indexOf(state) >= states.indexOf('working') || !session) return undefined
+  // Such an instance waits only while its request does.
+  if ((state === 'limit' || state === 'killed') && (instance || session.headless)) return undefined
+  const why = [labelOf(state, subject), detailOf(state, subject)].filter(Boolean).join('. ')
+  const event = state === 'limit' || state === 'reset' ? state : state === 'failed' ? 'failure' : 'waiting'
+  return { key: `${session.id} ${session.lastRecordAt} ${why}`, event, why, relief: null }
+}
+
+function waitsOf(state: BoardState, subject: Subject, request: Relief | undefined): Wait[] {
+  const event = request?.cause === 'usage-limit' ? 'limit' : request?.cause === 'died' ? 'failure' : 'waiting'
+  const decision: Wait | undefined = request && {
+    key: request.id,
+    event,
+    why: describeCause(request),
+    relief: request.id,
+  }
+  return [decision, ownWait(state, subject)].filter((wait) => wait !== undefined)
 }
 
 function projectOf({ machine }: Baton, status: TeamStatus, { instance, session }: Subject): string {
@@ -156,17 +206,19 @@ const inOrder = (a: BoardRow, b: BoardRow): number =>
 
 /** The team's status as a row for each agent at work: those that wait for the person, then the rest by project. */
 export async function readBoard(baton: Baton): Promise<BoardRow[]> {
-  const { catalog, machine } = baton
-  const status = await readTeamStatus(baton)
-  const sessions = new Map(
-    catalog.getEach(status.atWork.flatMap(({ session }) => session ?? [])).map((one) => [one.id, one]),
-  )
+  const { catalog, machine, store } = baton
+  const resets = new Map(listResets(baton).map((reset) => [reset.instance, reset]))
+  const status = await readTeamStatus(baton, { also: [...resets.keys()] })
+  const atWork = [...status.atWork.filter(({ instance }) => !resets.has(instance ?? '')), ...resets.values()]
+  const sessions = new Map(catalog.getEach(atWork.flatMap(({ session }) => session ?? [])).map((one) => [one.id, one]))
   const instances = new Map(status.instances.map((one) => [one.id, one]))
-  const subjects = status.atWork
+  const subjects = atWork
     .map(
       ({ session, instance }): Subject => ({
         session: sessions.get(session ?? ''),
         instance: instances.get(instance ?? ''),
+        reset: resets.get(instance ?? ''),
+        relief: instance ? findReliefs(store, { predecessor: instance })[0] : undefined,
       }),
     )
     .filter(({ session, instance }) => session ?? instance)
@@ -179,6 +231,8 @@ export async function readBoard(baton: Baton): Promise<BoardRow[]> {
     const range = { at: 'end', before: 0, after: 0, detail: false }
     subject.last = session && (await catalog.excerpt(session, range).catch(() => undefined))?.entries[0]
     const state = stateOf(subject, machine.now())
+    const request = instance?.relief ? getRelief(store, instance.relief) : undefined
+    const waits = waitsOf(state, subject, request && awaitsDecision(request, machine.now()) ? request : undefined)
     const several = profiles.filter((profile) => profile.agent === agent).length > 1
     const claims = status.claims.filter(({ holder }) => holder === instance?.id)
     rows.push({
@@ -193,7 +247,8 @@ export async function readBoard(baton: Baton): Promise<BoardRow[]> {
       state,
       label: labelOf(state, subject),
       detail: detailOf(state, subject),
-      needsPerson: needsPerson(state, subject),
+      waits,
+      needsPerson: waits.length > 0,
       mayBeClosed: session?.liveness === 'unknown' && mayBeOpen(session, machine.now()),
       context: instance?.context ?? (session ? measureContext(baton, session) : null),
       quota: (session && quotas.get(session.profile)) ?? null,

@@ -55,3 +55,40 @@ test('a hidden folder, and a run with nobody at it, ask for no attention', async
   claudeSession(home, { cwd, headless: true }).prompt('Scripted').reply('Done.').mark('idle')
   expect((await run('board')).rows).toMatchObject([{ title: 'Scripted', needsPerson: false }])
 })
+
+const waiting = async (run) =>
+  (await run('board')).rows.filter(({ needsPerson }) => needsPerson).map(({ title, label }) => `${title}: ${label}`)
+
+test('a question or an error waits however old it is, and a plain answer does not', async () => {
+  const { home, run, cwd } = testTeam()
+  const claude = (title) => claudeSession(home, { cwd }).prompt(title).mark('idle')
+  claude('Asked').reply('Which shall I use?\n\n1. Cents\n2. Floats')
+  claude('Broke').apiError('API Error: 500', 'unknown')
+  claude('Answered').reply('Why did it fail? A typo.\n\nIt now reads `cart?.total`.')
+  home.clock.offset = 9 * 60 * minute
+  expect(await waiting(run)).toEqual(['Broke: Stopped on an error', 'Asked: Finished its turn'])
+})
+
+test('the board and the inbox agree on who waits, through a limit and its reset', async () => {
+  const { home, run, text, joinSession, start } = testTeam()
+  const stop = async (prompt, resetsAt) =>
+    (await joinSession(prompt.toLowerCase(), { prompt })).session.usageLimit({ resetsAt })
+  const resetsAt = Date.now() + 60 * minute
+  await stop('Closed', resetsAt)
+  await stop('Moved', resetsAt)
+  ;(await stop('Unnamed', undefined)).mark('idle')
+  const ids = Object.fromEntries((await run('relief list')).map(({ title, id }) => [title, id]))
+  const inbox = async () => (await run('relief list', { limit: 0 })).filter(({ needsPerson }) => needsPerson).length
+  start(await run('relief approve', { id: ids.Moved, yes: true, launch: false }))
+  await run('relief snooze', { id: ids.Unnamed, minutes: 30 })
+  expect([await inbox(), await waiting(run)]).toEqual([1, ['Closed: Usage limit']])
+
+  home.clock.offset = 3 * 24 * 60 * minute
+  expect([await inbox(), (await waiting(run)).sort()]).toEqual([
+    3,
+    ['Closed: Limit has reset', 'Moved: Limit has reset', 'Unnamed: Limit may have reset'],
+  ])
+  expect(await text('relief list')).toContain(`baton relief continue ${ids.Closed}`)
+  await run('relief dismiss-resets', { ids: Object.values(ids) })
+  expect([await inbox(), await waiting(run)]).toEqual([0, []])
+})
