@@ -36,7 +36,7 @@ export function General(): ReactNode {
   )
 }
 
-function WindowSettings({ theme, startAtLogin, notify }: Settings): ReactNode {
+function WindowSettings({ theme, startAtLogin, notify, notifyCommand }: Settings): ReactNode {
   return (
     <Section title="Window">
       <Rows>
@@ -64,6 +64,15 @@ function WindowSettings({ theme, startAtLogin, notify }: Settings): ReactNode {
               { value: 'none', label: 'Never' },
             ]}
             onChange={(notify) => change({ notify })}
+          />
+        </Field>
+        <Field row label="Notify command" hint="Gets each limit, move, reset and waiting agent as JSON on stdin.">
+          <SavedInput
+            size={26}
+            placeholder="None"
+            disabled={!!about.demo}
+            value={notifyCommand}
+            save={(text) => change({ notifyCommand: text.trim() })}
           />
         </Field>
         <Field row label="Start at login" hint="Baton watches from the tray, as it does when you close this window.">
