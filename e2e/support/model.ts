@@ -20,6 +20,8 @@ export interface Step {
   tokens?: number
   /** Refuses the request as a usage limit that lifts at this time, in epoch seconds. */
   limitUntil?: number
+  /** Refuses the request with status 400 and this message. */
+  refusal?: string
   /** Holds the reply back until this settles. `new Promise(() => {})` keeps the agent busy for good. */
   until?: Promise<unknown>
 }
@@ -45,7 +47,7 @@ export async function startModel() {
     const index = byInput.has(key) ? -1 : rules.findIndex(({ phrase }) => prompt.includes(phrase))
     const answered = stringsOf(fresh).find((id) => afterCall.has(id))
     const steps = index >= 0 ? rules.splice(index, 1)[0].steps : (byInput.get(key) ?? afterCall.get(answered) ?? [])
-    if (steps[0]?.limitUntil) byInput.set(key, steps)
+    if (steps[0]?.limitUntil || steps[0]?.refusal) byInput.set(key, steps)
     return steps
   }
 
@@ -63,6 +65,10 @@ export async function startModel() {
       requests.push({ agent: dialect.agent, text, fresh: stringsOf(input.fresh).join('\n'), body })
     }
     await step.until
+    if (step.refusal) {
+      const error = { type: 'error', error: { type: 'invalid_request_error', message: step.refusal } }
+      return response.writeHead(400, { 'content-type': 'application/json' }).end(JSON.stringify(error))
+    }
     if (step.limitUntil) {
       const { headers, error } = dialect.limit(step.limitUntil)
       return response.writeHead(429, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(error))

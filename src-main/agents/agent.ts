@@ -90,6 +90,8 @@ export interface Agent {
   settingsPaths: readonly [string, ...string[]]
   /** Whether its `/clear` starts a session that a hook can make the successor. */
   clearsInPlace?: boolean
+  /** What the person types before a session's id, to open that session in the same terminal. */
+  resumeCommand?: string
   /** Whether an open session goes on by itself when its usage limit resets. */
   wakesAfterLimit?: true
   /** Where a subagent's transcript lies, below the folder of its session's. Absent where it lies in that folder. */

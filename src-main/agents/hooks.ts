@@ -11,7 +11,8 @@ export type Happening =
   /** It has asked the person for something, such as `permission prompt`, and cannot go on without it. */
   | { kind: 'waiting'; waitingFor: string }
   /** `tool`: a tool has run, so a turn is under way. `stop`: the turn is over, by a reply or an error. */
-  | { kind: 'tool' | 'stop' | 'compact' | 'end' }
+  | { kind: 'tool' | 'compact' | 'end' }
+  | { kind: 'stop'; atLimit?: boolean }
 
 export type HookEvent = Happening & {
   session: { id: string; file: string | null; cwd: string }
@@ -21,7 +22,7 @@ export type HookEvent = Happening & {
   customEndpoint?: boolean
 }
 
-/** `denial` refuses an edit or a prompt. At a start or a prompt, `context` goes to the model and `notice` to the person. */
+/** `denial` refuses an edit or a prompt. At a start or a prompt, `context` goes to the model. `notice` goes to the person. */
 export interface HookOutput {
   denial?: string
   context?: string
@@ -109,6 +110,8 @@ export interface Hooks {
   silentAfterCompaction?: true
   /** Whether it takes a prompt while its start hook still runs, so that the hook's context can miss that turn. */
   promptsBeforeStartEnds?: true
+  /** What the person types before a target, to hand over from inside it. Absent where no hook can take a prompt away. */
+  command?: '/baton' | '$baton'
   /** Whether it rewrites `<` and `>` in a hook's context, which mangles code and a packet's tags. */
   escapesContext?: true
   /** The process that runs the hook's session. With it, Baton tells an idle session from one that was killed. */

@@ -16,10 +16,12 @@ export interface CarriedFile {
 export type InstallFinding = 'system-prompt' | 'permission-mode' | 'damaged-lines' | 'account-check'
 
 export interface Move {
-  from: { id: string; cwd: string; model: string | null }
+  from: { id: string; cwd: string; model: string | null; file?: string }
   to: { id: string; cwd: string }
   /** The files are this machine's own, and go back byte for byte. */
   verbatim: boolean
+  /** The files are this machine's own, and are copied under a new id. Nothing in them needs vetting. */
+  isCopy?: boolean
   /** Filled in as the placed files are read. */
   findings: Set<InstallFinding>
 }
@@ -51,11 +53,14 @@ export interface WrittenTurn {
   time: number
 }
 
+/** `lastLines` spares reading all of a long file. */
+export type StoppedTranscript = Pick<CarriedFile, 'name' | 'read'> & { lastLines: Buffer }
+
 export interface Installer {
   /** The transcript of a new session that holds only this turn, as a capsule would carry it. */
   opening(machine: Machine, turn: WrittenTurn, title: string): { name: string; records: JsonRecord[] }
   /** The records that add this turn to the end of a transcript. Undefined where the agent would not keep them. */
-  nextTurn(turn: WrittenTurn, transcript: CarriedFile): Promise<JsonRecord[] | undefined>
+  nextTurn(turn: WrittenTurn, transcript: StoppedTranscript): Promise<JsonRecord[] | undefined>
   /** Has the agent make its store, where only the agent can. */
   prepare?(machine: Machine): Promise<void>
   /** Where set, `place` gives one file, the database, whose content is the session's rows. */

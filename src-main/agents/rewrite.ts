@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto'
 import type { Bytes } from '../system/streams.ts'
 import { type JsonRecord, parseRecord, recoverRecords } from './damaged-line.ts'
-import type { InstallFinding, Move } from './installer.ts'
+import type { InstallFinding, Move, StoppedTranscript } from './installer.ts'
 import { maxLineBytes } from './lines.ts'
 
 /** `raw` is the line with its newline, where it held just this record. */
@@ -48,13 +48,39 @@ export async function* readRecordLines(
   if (heldBytes > 0) yield take(newline)
 }
 
+/** Replaces text in whole lines, without parsing them. An unfinished last line is left out. */
+export async function* replaceInLines(bytes: Bytes, pairs: [before: string, after: string][]): AsyncGenerator<Buffer> {
+  function replace(lines: Buffer, [before, after]: [string, string]): Buffer {
+    const [old, next] = [Buffer.from(before), Buffer.from(after)]
+    const pieces: Buffer[] = []
+    let start = 0
+    for (let at = lines.indexOf(old); at >= 0; at = lines.indexOf(old, start)) {
+      pieces.push(lines.subarray(start, at), next)
+      start = at + old.length
+    }
+    return start === 0 ? lines : Buffer.concat([...pieces, lines.subarray(start)])
+  }
+  let held: Uint8Array[] = []
+  for await (const piece of bytes) {
+    const end = piece.lastIndexOf(0x0a) + 1
+    if (end > 0) yield pairs.reduce(replace, Buffer.concat([...held, piece.subarray(0, end)]))
+    held = end > 0 ? [piece.subarray(end)] : [...held, piece]
+  }
+  const rest = Buffer.concat(held)
+  if (parseRecord(rest.toString())) yield pairs.reduce(replace, Buffer.concat([rest, newline]))
+}
+
 export async function findLastRecord(
-  bytes: Bytes,
+  { lastLines, read }: StoppedTranscript,
   fits: (record: JsonRecord) => boolean = () => true,
 ): Promise<JsonRecord | undefined> {
-  let last: JsonRecord | undefined
-  for await (const lines of readRecordLines(bytes)) last = lines.findLast(({ record }) => fits(record))?.record ?? last
-  return last
+  async function findIn(bytes: Bytes): Promise<JsonRecord | undefined> {
+    let last: JsonRecord | undefined
+    for await (const lines of readRecordLines(bytes))
+      last = lines.findLast(({ record }) => fits(record))?.record ?? last
+    return last
+  }
+  return (await findIn([lastLines])) ?? findIn(read())
 }
 
 export const serializeRecord = (record: JsonRecord): Buffer => Buffer.from(`${JSON.stringify(record)}\n`)

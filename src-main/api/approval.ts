@@ -8,7 +8,7 @@ import { bindStartedSuccessors } from '../relief/bind.ts'
 import { approvedText, viewText } from '../relief/review-text.ts'
 import { causes, type Relief, type SuccessorChoice } from '../team/relief-types.ts'
 import { getRelief, updateRelief } from '../team/reliefs.ts'
-import { optionalPartIds } from '../views/packet/parts.ts'
+import { carries, optionalPartIds } from '../views/packet/parts.ts'
 import { type Call, operation } from './define-operation.ts'
 import { launchField, reliefField, resolveNamedInstance, setField, yesField } from './fields.ts'
 
@@ -17,7 +17,7 @@ export const continueField = z
   .optional()
   .describe('The successor goes on at once, rather than saying what it understood and waiting')
 
-const choiceFields = {
+export const choiceFields = {
   agent: z.enum(agentIds).optional().describe("Start a new session of this agent. The predecessor's by default"),
   profile: z.string().min(1).optional().describe("Start the new session in this profile. The predecessor's by default"),
   to: z.string().min(1).optional().describe('Give the work to this instance, which is already there'),
@@ -42,6 +42,10 @@ const choiceFields = {
     .describe("Start the new session with these saved launch settings, not its predecessor's"),
   set: setField,
   continue: continueField,
+  carry: z
+    .enum(carries)
+    .optional()
+    .describe("A copy of the session itself, a packet, or only your words and the work's state"),
   leaveOut: z.array(z.enum(optionalPartIds)).optional().describe('Leave this part out of the packet'),
 }
 
@@ -70,6 +74,7 @@ async function readChoice(baton: Baton, input: SuccessorChoice, call: Call): Pro
     preset,
     set,
     continue: input.continue,
+    carry: input.carry,
     leaveOut: input.leaveOut,
   }
 }

@@ -1,5 +1,5 @@
 import type { z } from 'zod'
-import type { AgentId } from '../agents/agent.ts'
+import type { AgentId, Launch } from '../agents/agent.ts'
 import type { Baton } from '../catalog/baton.ts'
 
 export type Caller = { kind: 'person' } | { kind: 'agent'; agent?: AgentId; session?: string }
@@ -19,8 +19,12 @@ export interface Call {
   json?: boolean
   signal: AbortSignal
   progress(progress: Progress): void
-  /** Shows `preview` and returns if the person agrees; throws a refusal if not, or if nobody can be asked. */
-  confirm(preview: string): Promise<void>
+  /** Shows `preview`, and `more` on request. Returns if the person agrees; throws a refusal if not, or if nobody can be asked. */
+  confirm(preview: string, more?: string): Promise<void>
+  /** Asks for one of these, and gives its index. Absent where the caller cannot ask. */
+  choose?(question: string, options: string[]): Promise<number>
+  /** Runs an agent in the caller's terminal, once the operation has ended. Absent where the caller has none. */
+  runHere?(launch: Launch): void
   /** Asks for a secret without echoing it. Absent where the caller cannot ask. */
   secret?(prompt: string): Promise<string | undefined>
 }
@@ -49,6 +53,18 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Result = unk
   text?(result: Result, input: z.output<Input>): string
   /** Whether a result that was delivered still means exit code 1, as a failed check does. */
   failed?(result: Result): boolean
+}
+
+/** Has `start` open a terminal, unless the caller is at one: the agent then runs right there. */
+export async function startHere<Result extends { launch: Launch | null }>(
+  { runHere }: Call,
+  launch: boolean,
+  start: (open: boolean) => Promise<Result>,
+): Promise<Result & { runsHere?: true }> {
+  const result = await start(launch && !runHere)
+  if (!launch || !runHere || !result.launch) return result
+  runHere(result.launch)
+  return { ...result, runsHere: true }
 }
 
 /** By their names on the command line. */

@@ -9,6 +9,7 @@ import { handoffOperations } from './handoff.ts'
 import { keepingOperations } from './keeping.ts'
 import { maintenanceOperations, verifyOperations } from './maintenance.ts'
 import { messageOperations } from './messages.ts'
+import { passOperations } from './pass.ts'
 import { type Performed, performFrom } from './perform.ts'
 import { presetOperations } from './presets.ts'
 import { profileOperations } from './profiles.ts'
@@ -21,6 +22,7 @@ import { syncOperations } from './sync.ts'
 import { teamOperations } from './team.ts'
 
 const table = {
+  ...passOperations,
   ...sessionOperations,
   ...teamOperations,
   ...boardOperations,

@@ -9,7 +9,7 @@ import { listReliefs } from '../team/current.ts'
 import { findInstance, findSessionInstance } from '../team/instances.ts'
 import { getRelief } from '../team/reliefs.ts'
 import { approvalOperations } from './approval.ts'
-import { operation } from './define-operation.ts'
+import { operation, startHere } from './define-operation.ts'
 import { launchField, reliefField, resolveActingInstance } from './fields.ts'
 import { resetOperations } from './resets.ts'
 import { findNamedSession } from './sessions.ts'
@@ -109,7 +109,8 @@ export const reliefOperations = {
     }),
     async run(baton, { id, cwd, launch }, call) {
       await bindStartedSuccessors(baton)
-      return (await import('../relief/launch.ts')).launchAgain(baton, id, cwd && resolve(call.cwd, cwd), launch)
+      const { launchAgain } = await import('../relief/launch.ts')
+      return startHere(call, launch, (open) => launchAgain(baton, id, cwd && resolve(call.cwd, cwd), open))
     },
     text: (launched) => launchText(launched) || "Type /clear in the predecessor's terminal within 30 minutes.",
   }),
@@ -182,10 +183,11 @@ export const reliefOperations = {
       const { checkFolder, resumeSession } = await import('../relief/launch.ts')
       const found = await findNamedSession(baton, session, call)
       const folder = cwd ? resolve(call.cwd, cwd) : found.cwd
-      if (!found.kept) return resumeSession(baton, found, folder, launch)
       checkFolder(folder)
-      const { bringBack } = await import('../install/bring-back.ts')
-      return resumeSession(baton, await bringBack(baton, found, folder, call), folder, launch)
+      const stored = found.kept
+        ? await (await import('../install/bring-back.ts')).bringBack(baton, found, folder, call)
+        : found
+      return startHere(call, launch, (open) => resumeSession(baton, stored, folder, open))
     },
     text: launchText,
   }),

@@ -46,6 +46,7 @@ export interface Session extends RunState {
   resumeWarning: string | null
   /** Tokens of the verified packets that it received as prompts. */
   packetTokens: string[]
+  repliedSincePacket: boolean
   quota: Quota | null
   /** The launch settings that its transcript shows. See `readLaunchSettings` for all that is known. */
   recordedSettings: LaunchSettings

@@ -1,5 +1,6 @@
 import { type Command, CommanderError, Option } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
+import type { Launch } from '../agents/agent.ts'
 import type { Operations } from '../api/define-operation.ts'
 import { performFrom } from '../api/perform.ts'
 import { openBaton } from '../catalog/baton.ts'
@@ -11,7 +12,7 @@ import { identifyShellCaller } from './caller.ts'
 import { buildProgram, loadOperations, type Perform } from './commands.ts'
 import { overview } from './help.ts'
 import { allowForSandbox } from './sandbox.ts'
-import { askSecret, askToConfirm, clearProgress, printJson, printProgress, printText } from './terminal.ts'
+import { askSecret, askToChoose, askToConfirm, clearProgress, printJson, printProgress, printText } from './terminal.ts'
 
 /** Returns the exit code: 0 done, 1 refused or failed, 2 wrong usage. */
 export async function run(typed: string[]): Promise<number> {
@@ -61,6 +62,7 @@ async function runOperation(operations: Operations, name: string, input: unknown
   const cancel = new AbortController()
   // The first signal lets the operation clean up; a second one ends the process.
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => cancel.abort())
+  const launches: Launch[] = []
   try {
     refreshShim(baton.store)
     const call = {
@@ -71,13 +73,17 @@ async function runOperation(operations: Operations, name: string, input: unknown
       progress: printProgress,
       confirm: askToConfirm,
       secret: askSecret,
+      choose: process.stdin.isTTY ? askToChoose : undefined,
+      runHere:
+        process.stdin.isTTY && process.stdout.isTTY && !json ? (launch: Launch) => launches.push(launch) : undefined,
     }
     const { result, text, failed } = await performFrom(operations, baton, name, input, call)
     clearProgress()
     if (json) printJson(result)
     else printText(process.stdout, text())
-    return failed ? 1 : 0
+    if (!launches[0]) return failed ? 1 : 0
   } finally {
     await baton.close()
   }
+  return (await import('./foreground.ts')).runInForeground(machine, launches[0])
 }

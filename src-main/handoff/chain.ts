@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
-import { listLinks } from '../team/ancestors.ts'
+import { findSharedRef, listLinks, withoutShared } from '../team/ancestors.ts'
 import type { Instance } from '../team/instances.ts'
 import { ensureSession, findKnownSession } from '../team/sessions.ts'
 import type { Ancestor } from '../views/ancestor.ts'
@@ -36,7 +36,7 @@ export function readChain(store: Store, instance: Instance | undefined, brief: A
   const own = {
     instance: instance?.id ?? brief.id.slice(0, 8),
     session: findHandoffSession(store, instance, brief) ?? '',
-    brief,
+    brief: instance ? withoutShared(brief, findSharedRef(store, instance.id)) : brief,
   }
   const links = instance ? listLinks(store, own) : [own]
   return links.map(({ instance: label, session, brief }, index) => {

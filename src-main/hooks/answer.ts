@@ -8,6 +8,9 @@ import { codeOf, messageOf } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { type ProcessId, processStart } from '../system/processes.ts'
 import { checkEdit, checkWaking } from '../team/guard.ts'
+import { findSessionInstance } from '../team/instances.ts'
+import type { Cause } from '../team/relief-types.ts'
+import { findOpenRequest } from '../team/reliefs.ts'
 import { findKnownSession } from '../team/sessions.ts'
 
 /** How long to wait for a lock. The edit hook only reads, so Baton's own writes never block it. */
@@ -19,6 +22,24 @@ function findDenial(store: Store, event: HookEvent, pid: number | undefined): st
   if (event.kind === 'edit') return whileReading(store, (readable) => checkEdit(readable, { id, pid }, event.files))
   const wakes = event.kind === 'prompt' && event.afterLimit
   return wakes ? whileReading(store, (readable) => checkWaking(readable, id)) : undefined
+}
+
+/** The line that offers a relief on the agent's own screen. */
+function offerText(command: Hooks['command'], cause: Cause | undefined): string | undefined {
+  const other = 'and the name of another profile or agent'
+  const offers: Partial<Record<Cause, string>> = {
+    'usage-limit': `to go on at once, type ${command} ${other}.`,
+    context: `the context is nearly full. To go on in a fresh session, type ${command} fresh`,
+    'copy-refused': `the vendor refused this copy. To go on with a packet, type ${command} fresh`,
+  }
+  const offer = command && cause && offers[cause]
+  return offer && `Baton: ${offer}`
+}
+
+function findOpenCause(store: Store, session: string): Cause | undefined {
+  const instance = findSessionInstance(store, session)
+  const request = instance && findOpenRequest(store, instance.id)
+  return (request?.snoozedUntil ?? 0) > store.machine.now() ? undefined : request?.cause
 }
 
 /** Outside Linux a process's start is slow to look up, so it is done once for a session. */
@@ -67,6 +88,7 @@ async function followTurn(
 export async function answerHook(machine: Machine, agent: Agent, hooks: Hooks, event: HookEvent): Promise<HookOutput> {
   const pid = hooks.pidOf?.(machine, event)
   if (event.kind !== 'edit') writeHookReport(machine, agent.id, event, pid)
+  if (event.kind === 'stop' && event.atLimit) return { notice: offerText(hooks.command, 'usage-limit') }
   if (['tool', 'stop', 'waiting'].includes(event.kind) || (event.kind === 'compact' && !hooks.silentAfterCompaction))
     return {}
   // A pid identifies a terminal only for agents whose process runs one session at a time.
@@ -76,7 +98,10 @@ export async function answerHook(machine: Machine, agent: Agent, hooks: Hooks, e
   if (!existsSync(file)) throw new Error(`the database ${file} is missing.`)
   const store = new Store(machine, event.kind === 'edit' ? waitMs.edit : waitMs.other)
   try {
-    const denial = findDenial(store, event, terminal)
+    const target = hooks.command && event.kind === 'prompt' && /^[/$]baton +(\S+)$/.exec(event.prompt.trim())?.[1]
+    const denial = target
+      ? await (await import('./command.ts')).answerCommand(machine, agent, event, target)
+      : findDenial(store, event, terminal)
     // No turn follows a prompt that was refused.
     if (denial && event.kind === 'prompt') writeHookReport(machine, agent.id, { ...event, kind: 'stop' }, pid)
     if (denial || event.kind === 'edit') return { denial: denial && `Baton: ${denial}` }
@@ -85,7 +110,9 @@ export async function answerHook(machine: Machine, agent: Agent, hooks: Hooks, e
       const { recordProcessSettings } = await import('../relief/session-settings.ts')
       await recordProcessSettings(store, { ...event.session, agent: agent.id }, pid)
     }
-    return reply
+    return event.kind === 'prompt'
+      ? { ...reply, notice: offerText(hooks.command, findOpenCause(store, event.session.id)) }
+      : reply
   } catch (error) {
     if (!codeOf(error)?.startsWith('SQLITE')) throw error
     const { inPlainWords } = await import('../system/files.ts')

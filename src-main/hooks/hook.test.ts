@@ -94,6 +94,23 @@ describe('before an edit', () => {
   })
 })
 
+test('only a whole prompt of the form `/baton TARGET` hands the work over', async () => {
+  const { home, cwd, raw, payload } = await start()
+  const { id } = claudeSession(home, { cwd }).prompt('Add tax').reply('Added.')
+  const send = async (prompt) =>
+    (await raw(payload({ hook_event_name: 'UserPromptSubmit', session_id: id, prompt }))).stdout
+  for (const quoting of ['Try /baton fresh', '/baton fresh\nand go on', '`/baton fresh`', '/baton'])
+    expect(await send(quoting)).toBe('')
+  expect(JSON.parse(await send('/baton nowhere'))).toMatchObject({
+    decision: 'block',
+    reason: expect.stringContaining('Name one of'),
+  })
+  expect(await home.json(['relief', 'list'])).toEqual([])
+  expect(JSON.parse(await send('/baton fresh')).reason).toMatch(
+    /^Baton: Type \/resume [\w-]{36} .* To undo: baton relief undo/,
+  )
+})
+
 describe('the other agents', () => {
   const patch = '*** Begin Patch\n*** Delete File: src/cart.js\n*** End Patch'
   const shared = (hook_event_name) => (cwd, tool_name, tool_input) => ({

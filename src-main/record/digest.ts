@@ -111,6 +111,7 @@ export class Digest {
   readonly todoTimes = new Map<string, { at: number; time: number | null }>()
   readonly compactions: number[] = []
   readonly packetTokens: string[] = []
+  repliedSincePacket = false
   readonly subagents = new Map<string, string | undefined>()
   readonly #calls = new Map<string, CallRecord>()
   readonly #todos = new History<Todo[]>()
@@ -229,6 +230,10 @@ export class Digest {
     }
     const packets = entry.type === 'notice' ? entry.packetTokens : undefined
     if (packets) this.packetTokens.push(...packets)
+    // The turns before a packet may have run under another account.
+    if (packets?.length) this.about.quota = undefined
+    this.repliedSincePacket =
+      entry.type === 'reply' || entry.type === 'call' || (this.repliedSincePacket && !packets?.length)
     // A shell line is run by the person, and need not set the agent working.
     const prompted = packets || entry.type === 'unsure' || (entry.type === 'instruction' && entry.kind !== 'shell')
     if (prompted || entry.type === 'call') this.#ending.set(this.#turn, at, midTurn)

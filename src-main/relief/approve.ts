@@ -29,6 +29,7 @@ export interface Approved extends Launched {
   predecessor: string
   successor: string
   route: Relief['route']
+  carry: Relief['carry']
   claims: string[]
   warnings: Warning[]
 }
@@ -81,7 +82,7 @@ function commit(baton: Baton, review: Review, choice: SuccessorChoice, shown: Sh
     const to = isNew ? addSuccessor(store, review) : getInstance(store, successor.id)
     const moved = move(store, relief.id, { from, to, isNew, captured })
     if (moved.successorHad) moved.successorHad.instructions = review.successorInstructions
-    const delivery = { ...packets, packetDue: route === 'new' ? 0 : 1, launchedAt } as const
+    const delivery = { ...packets, carry: review.carry, packetDue: route === 'new' ? 0 : 1, launchedAt } as const
     markApproved(store, relief.id, chain.slice(-1), { successor: to.id, route, moved, ...delivery })
     if (route === 'new') {
       const { profile, settings, model } = successor
@@ -119,13 +120,14 @@ export async function approve(
   if (choice.cwd || (open && ['new', 'resume'].includes(review.successor.route))) checkFolder(review.successor.cwd)
   if (review.successor.route === 'new') await prepareStore(store.machine, review.successor.profile)
   commit(baton, review, choice, shown ?? review.shown)
-  const { predecessor, route, moved } = getRelief(store, id)
+  const { predecessor, route, carry, moved } = getRelief(store, id)
   const claims = moved?.claims.map(({ target }) => target) ?? []
   return {
     id,
     predecessor,
     successor: review.successor.id,
     route,
+    carry,
     claims,
     warnings: [...failures, ...review.warnings],
     ...(await launchSuccessor(baton, id, open, review.handoff.suggestedName)),

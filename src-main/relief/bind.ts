@@ -3,7 +3,6 @@ import { isRunning, LivenessCheck } from '../catalog/liveness.ts'
 import type { Session } from '../catalog/session.ts'
 import type { Store } from '../store/store.ts'
 import { findSessionInstance, getInstance, listStarting, updateInstance } from '../team/instances.ts'
-import { writtenTime } from '../team/relief-types.ts'
 import { findReliefInto, findReliefs, updateRelief } from '../team/reliefs.ts'
 import { ensureSession, findKnownSession, type KnownSession } from '../team/sessions.ts'
 
@@ -31,10 +30,11 @@ export function bindByToken(store: Store, token: string, session: KnownSession):
   updateInstance(store, relief.successor, { session: session.id }, { state: 'replaced', session: null })
 }
 
+/** A session that Baton wrote has not started until it has a record from after its launch. */
 function isOnlyWritten(store: Store, { id, lastSignAt }: Session): boolean {
   const instance = findSessionInstance(store, id)
   const relief = instance?.state === 'starting' ? findReliefInto(store, instance.id) : undefined
-  return relief?.route === 'new' && lastSignAt <= writtenTime(relief)
+  return relief?.route === 'new' && lastSignAt <= (relief.launchedAt ?? 0)
 }
 
 /** Binds the successors among these sessions, and those that run and have no transcript yet. */
@@ -46,7 +46,7 @@ export function bindSeenSuccessors(store: Store, sessions: Session[]): void {
   }
   // Oldest first: a later session that holds the same packet is a copy.
   for (const session of sessions.filter(({ consulted }) => !consulted).reverse()) {
-    if (session.packetTokens.length > 0 && isOnlyWritten(store, session)) continue
+    if (isOnlyWritten(store, session)) continue
     if (findSessionInstance(store, session.id)?.state === 'starting') bindExpected(ensureSession(store, session))
     for (const token of session.packetTokens) {
       const successor = findReliefs(store, { token, state: 'approved' })[0]?.successor

@@ -22,6 +22,7 @@ export function describeCause({ cause, requestedBy, resetsAt, detail, reasons }:
     'usage-limit': `It reached a usage limit, which resets ${resetsAt ? `at ${formatMinute(resetsAt)}` : 'at an unknown time'}.`,
     context: 'Its context is nearly full.',
     died: 'Its process died.',
+    'copy-refused': 'The vendor refused the copy of the session. A new session with a packet avoids that.',
     cleared: 'Its terminal was cleared while it held claims.',
     arrival: `It arrived from ${requestedBy}.`,
     'hand-back': 'The person handed the work back.',

@@ -34,7 +34,7 @@ async function prepareReview(
     return { shown: now, unseen: view }
   }
   // If the command itself names the successor, the person has seen that choice, and it does not count as a change.
-  const named = namesNewSession(choice) || choice.to || choice.sameTerminal || choice.leaveOut
+  const named = namesNewSession(choice) || choice.to || choice.sameTerminal || choice.leaveOut || choice.carry
   return { shown: named ? { ...relief.shown, successor: now.successor } : relief.shown }
 }
 

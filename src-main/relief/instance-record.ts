@@ -3,6 +3,7 @@ import type { Session } from '../catalog/session.ts'
 import { readLastBrief } from '../checkpoints/documents.ts'
 import type { SessionRecord } from '../record/record.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
+import { findSharedRef, withoutShared } from '../team/ancestors.ts'
 import type { Instance } from '../team/instances.ts'
 import { findReliefs } from '../team/reliefs.ts'
 import { findKnownSession, findSession } from '../team/sessions.ts'
@@ -59,7 +60,7 @@ export async function readInstanceRecord(baton: Baton, instance: Instance): Prom
   if (!session || instance.state === 'starting') return storedAs(empty, `${instance.id} never started.`)
   try {
     const found = await findSession(baton, session.id, instance.cwd)
-    const record = await catalog.record(found)
+    const record = withoutShared(await catalog.record(found), findSharedRef(store, instance.id))
     return { record, brief: briefOf(record), session: found }
   } catch (error) {
     const arrived = findReliefs(store, { predecessor: instance.id }).find(({ arrival }) => arrival)?.arrival
@@ -67,6 +68,9 @@ export async function readInstanceRecord(baton: Baton, instance: Instance): Prom
     const cause = codeOf(error) === 'no-session' ? 'is no longer there' : `cannot be read (${messageOf(error)})`
     const kept = await readLastBrief(store, session.id)
     const fallback = kept ? 'Its last checkpoint stands in for it.' : 'What it was told and what it did are unknown.'
-    return storedAs(kept ?? empty, `The transcript of ${instance.id} ${cause}. ${fallback}`)
+    return storedAs(
+      withoutShared(kept ?? empty, findSharedRef(store, instance.id)),
+      `The transcript of ${instance.id} ${cause}. ${fallback}`,
+    )
   }
 }

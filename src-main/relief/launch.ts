@@ -28,11 +28,12 @@ import {
 } from '../team/instances.ts'
 import { createStatusReader } from '../team/leases.ts'
 import { packetFile } from '../team/packet-files.ts'
-import { type Relief, writtenTime } from '../team/relief-types.ts'
+import type { Relief } from '../team/relief-types.ts'
 import { getRelief, requireRelief, updateRelief } from '../team/reliefs.ts'
 import {
   ensureSession,
   findKnownSession,
+  findSession,
   findSessionProfile,
   type KnownSession,
   type NativeSession,
@@ -40,7 +41,7 @@ import {
 import { readLaunchSettings } from './session-settings.ts'
 import { findInstanceProfile } from './successor.ts'
 import { inheritSettings } from './successor-settings.ts'
-import { appendTurn, writeSession } from './written-session.ts'
+import { appendTurn, copySession, prepareStore, removeSession, writeSession } from './written-session.ts'
 
 /** Null throughout where there is nothing to start: the successor is running, or comes by `/clear`. */
 export interface Launched {
@@ -48,6 +49,8 @@ export interface Launched {
   /** To paste into a terminal. */
   line: string | null
   opened: boolean
+  /** It starts in the terminal of the command that was run. */
+  runsHere?: true
   /** Why no terminal opened, if one was asked for. */
   reason: string | null
   /** The words that the person must type, where the successor will not begin by itself. */
@@ -123,12 +126,8 @@ export async function buildPasteAdvice(
   return launch && launch.argv.at(-1) !== prompts.takeOver ? keypressNotice : undefined
 }
 
-async function launchNewSession(
-  { store, machine }: Baton,
-  relief: Relief,
-  successor: Instance,
-  title: string,
-): Promise<Launch> {
+async function launchNewSession(baton: Baton, relief: Relief, successor: Instance, title: string): Promise<Launch> {
+  const { store, machine } = baton
   const { agent, cwd } = successor
   const profile = findInstanceProfile(store, successor)
   const earlier = successor.session ? findKnownSession(store, successor.session) : undefined
@@ -137,8 +136,17 @@ async function launchNewSession(
   store.write(() =>
     updateInstance(store, successor.id, { session: ensureSession(store, { agent, id, file: null, cwd }).id }),
   )
-  const turn = { id, cwd, title, text: relief.packet ?? '', time: writtenTime(relief) }
-  ensureSession(store, { agent, id, cwd, file: await writeSession(machine, profile, turn, earlier?.file ?? null) })
+  // Written once, unless it is to start in another folder: its predecessor may have gone on since the review.
+  if (!relief.launch || relief.launch.cwd !== cwd || !existsSync(earlier?.file ?? '')) {
+    await prepareStore(machine, profile)
+    if (earlier) await removeSession(earlier)
+    const turn = { id, cwd, text: relief.packet ?? '', time: relief.launchedAt as number }
+    const original = relief.carry === 'whole' && getInstance(store, relief.predecessor).session
+    const file = original
+      ? await copySession(machine, await findSession(baton, original, cwd), profile, turn)
+      : await writeSession(machine, profile, turn, title)
+    ensureSession(store, { agent, id, cwd, file })
+  }
   const request = { cwd, session: id, model: relief.model ?? undefined, prompt: prompts.takeOver }
   return buildLaunch(machine, profile, relief.settings ?? {}, request)
 }
@@ -164,6 +172,7 @@ async function prepareLaunch(baton: Baton, relief: Relief, title: string | undef
 
 export async function launchSuccessor(baton: Baton, id: string, open: boolean, title?: string): Promise<Launched> {
   const { store, machine } = baton
+  updateRelief(store, id, { launchedAt: machine.now() })
   const launch = await prepareLaunch(baton, getRelief(store, id), title).catch((cause) => {
     const message = `The relief is approved, but the successor's session could not be written: ${messageOf(cause)}. \`baton relief launch ${id}\` tries again.`
     throw new Refusal('not-written', message, { cause })

@@ -20,9 +20,10 @@ export function composerFor(machine: Machine, review: Review): PacketComposer {
   const { relief, successor, handoff, brief, git, moves } = review
   return new PacketComposer({
     ...review.packet,
+    carry: review.carry,
     address: { to: successor.id, token: relief.token },
     opening: opening(machine, review),
-    consulting: consulting(machine, review),
+    consulting: review.carry === 'whole' ? '' : consulting(machine, review),
     files: { full: packetFile(machine, relief.id, 'packet.md'), uncut: packetFile(machine, relief.id, 'uncut.md') },
     brief,
     git,
@@ -65,7 +66,7 @@ function opening(machine: Machine, source: Review): string {
   const from = `${instance.id} (${agents[instance.agent].name})`
   const role = isHandBack
     ? `and have your work back from ${from}. You may edit again. This is what happened since you left it, so read changed files again.`
-    : `and take over from ${from}.`
+    : `and take over from ${from}.${source.carry === 'whole' ? ' The conversation above is a copy of its session, and the work in it is yours now.' : ''}`
   const facts = [
     `You are ${successor.id}, ${role} ${inLine(describeCause(relief), 300)}`,
     missing && inLine(missing, 400),

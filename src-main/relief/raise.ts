@@ -7,7 +7,7 @@ import type { Store } from '../store/store.ts'
 import { explainFailure } from '../system/denied.ts'
 import { codeOf } from '../system/errors.ts'
 import { clearProblem, recordProblem, sessionSource } from '../system/problems.ts'
-import { count } from '../system/text.ts'
+import { clip, count, oneLine } from '../system/text.ts'
 import { listClaims } from '../team/claims.ts'
 import { measureContext } from '../team/context.ts'
 import { findSessionInstance, getInstance } from '../team/instances.ts'
@@ -15,7 +15,7 @@ import { leaseMs } from '../team/leases.ts'
 import { ensureInstance } from '../team/membership.ts'
 import { tellPerson } from '../team/notices.ts'
 import { getProjectName } from '../team/projects.ts'
-import { findOpenRequest, findReliefs, listOpenRequests } from '../team/reliefs.ts'
+import { findOpenRequest, findReliefInto, findReliefs, listOpenRequests } from '../team/reliefs.ts'
 import { changeHandoffRequest, ensureSession, findNativeId, readFirstLaunch } from '../team/sessions.ts'
 import { describeCause } from './cause.ts'
 import { close, passingCauses, type ReliefRequest, requestRelief } from './request.ts'
@@ -24,6 +24,12 @@ type Need = Required<Pick<ReliefRequest, 'cause' | 'occasion' | 'detail' | 'rese
 
 /** The agent is asked for its handoff this far below the threshold, so that it is written by the time of the review. */
 const handoffMargin = 0.05
+
+/** A vendor refuses another account's copy at its first request, so before the copy has had a reply of its own. */
+function isRefusedCopy(store: Store, { id, repliedSincePacket }: Session): boolean {
+  const instance = repliedSincePacket ? undefined : findSessionInstance(store, id)
+  return instance !== undefined && findReliefInto(store, instance.id)?.carry === 'whole'
+}
 
 /** `share` is how full its context is, where that matters and is known. */
 function needOf(store: Store, session: Session, share: number | null, threshold: number): Need | undefined {
@@ -37,6 +43,14 @@ function needOf(store: Store, session: Session, share: number | null, threshold:
       occasion: `limit:${resetsAt ?? updatedAt.slice(0, 10)}`,
       detail: null,
       resetsAt,
+    }
+  }
+  if (ending.kind === 'error' && isRefusedCopy(store, session)) {
+    return {
+      ...plain,
+      cause: 'copy-refused',
+      occasion: 'copy-refused',
+      detail: ending.message ? `It said: ${clip(oneLine(ending.message), 200)}` : null,
     }
   }
   if (status === 'killed') {
@@ -57,9 +71,13 @@ function needOf(store: Store, session: Session, share: number | null, threshold:
   return { ...plain, cause: 'context', occasion, detail, reasons: ['host_context_budget'] }
 }
 
+/** Why this session calls for a relief, if it does. */
+export const findNeed = (baton: Baton, session: Session): Need | undefined =>
+  needOf(baton.store, session, measureContext(baton, session).share, readSettings(baton.store).contextThreshold)
+
 function raise(store: Store, session: Session, need: Need): void {
   const known = findSessionInstance(store, session.id)
-  if (known?.state === 'replaced') return
+  if (known?.state === 'replaced' || known?.state === 'starting') return
   const { id } = known ?? ensureInstance(store, ensureSession(store, session))
   const isNews = (): boolean => {
     const open = findOpenRequest(store, id)
@@ -115,7 +133,7 @@ export function raiseReliefs(baton: Baton, sessions: Session[], since = readFirs
   for (const { id, cause, predecessor, whenIdle } of listOpenRequests(store)) {
     const native = findNativeId(store, getInstance(store, predecessor))
     const session = native && passingCauses.includes(cause) && !whenIdle ? catalog.get(native) : undefined
-    if (!session || needOf(store, session, measureContext(baton, session).share, threshold)) continue
+    if (!session || findNeed(baton, session)) continue
     store.write(() => findOpenRequest(store, predecessor)?.cause === cause && close(store, id, 'withdrawn'))
   }
 }

@@ -64,7 +64,8 @@ export function viewText(view: ReliefView): string {
   ].join('\n')
 }
 
-export function launchText({ line, opened, reason, paste, warning }: Launched): string {
+export function launchText({ line, opened, reason, paste, warning, runsHere }: Launched): string {
+  if (runsHere) return [warning && `Warning: ${warning}`, paste].filter(Boolean).join('\n')
   if (!line) return paste ?? ''
   const lead = opened
     ? 'A terminal was opened. If it did not start, run:'
@@ -100,3 +101,32 @@ function resetAdvice(reset: Reset): string {
 }
 
 export const resetLine = (reset: Reset): string => `${reset.id}  ${resetAdvice(reset)}`
+
+/** How much of the conversation moves. */
+function carryText({ packet, review }: ReliefView): string {
+  if (!review || packet === null) return 'the session itself'
+  const size = count(packet.length, 'character')
+  if (review.carry === 'whole') return 'a copy of the whole session, with every tool result'
+  const cut = review.cuts.filter((one) => /instruction|repl/.test(one)).join('; ')
+  if (review.carry === 'words') return `only your words and the state of the work (${size}${cut && `; ${cut}`})`
+  return `${cut ? `the conversation, with ${cut}` : 'all that you and the agent said'}, and the state of the work (${size})`
+}
+
+/** The review of `baton pass`, in about ten lines. */
+export function passReviewText(view: ReliefView): string {
+  const { title, predecessor, profileLabel, cause, why, review, moves } = view
+  if (!review || !moves) return summaryLine(view)
+  const { successor, options, settingsText, stop, warnings } = review
+  const label = options.profiles.find(({ profile }) => profile === successor.profile.name)?.label ?? successor.id
+  const held = Object.entries({ claim: moves.claims, note: moves.notes, message: moves.messages })
+    .filter(([, { length }]) => length > 0)
+    .map(([what, { length }]) => count(length, what))
+  return [
+    clip(oneLine(title ?? predecessor), 100),
+    `  From     ${profileLabel}. ${cause === 'asked' ? stop.sentence.replace('the person', 'you') : why}`,
+    `  To       ${successor.route === 'new' ? `${label}${successor.model ? ` (${successor.model})` : ''}, in ${successor.cwd}` : review.shown.successor}`,
+    ...(successor.route === 'new' ? [`  Access   ${settingsText || 'as its own settings say'}`] : []),
+    `  Carries  ${[carryText(view), ...held].join(', ')}`,
+    ...warnings.map(({ message }) => `  Warning  ${message}`),
+  ].join('\n')
+}

@@ -68,7 +68,7 @@ export interface ReliefView extends ReliefSummary {
   review:
     | (Pick<
         Review,
-        'successor' | 'options' | 'working' | 'fenceable' | 'warnings' | 'brief' | 'git' | 'handoff' | 'shown'
+        'successor' | 'carry' | 'options' | 'working' | 'fenceable' | 'warnings' | 'brief' | 'git' | 'handoff' | 'shown'
       > & {
         settings: SettingField[]
         settingsText: string
@@ -130,6 +130,7 @@ export async function buildView(
       settings: settingFields(forPerson ? successor : redacted(successor)),
       settingsText: settingsText(successor),
       projectAccess: findProjectAccess(baton.store, review.instance.project) ?? null,
+      carry: review.carry,
       options,
       working,
       fenceable,
@@ -140,7 +141,7 @@ export async function buildView(
       shown,
       stop: stopOf(brief),
       cuts: packet.cuts.map(cutText),
-      parts: partsIn(review),
+      parts: review.carry === 'packet' ? partsIn(review) : [],
     },
   }
 }

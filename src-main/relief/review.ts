@@ -8,7 +8,7 @@ import { listInstanceCheckpoints } from '../checkpoints/records.ts'
 import { buildHandoff, type Handoff } from '../handoff/handoff.ts'
 import type { GitState } from '../record/record.ts'
 import type { Store } from '../store/store.ts'
-import { listAncestors, listLinks } from '../team/ancestors.ts'
+import { findSharedRef, lastRefOf, listAncestors, listLinks } from '../team/ancestors.ts'
 import { listChainSessions } from '../team/chain-sessions.ts'
 import { findRivals, listClaims } from '../team/claims.ts'
 import { findInstanceObstacle, findUnfenced } from '../team/enforcement.ts'
@@ -21,11 +21,12 @@ import { latestNotes, listNotes, type Note } from '../team/notes.ts'
 import type { Relief, Shown, SuccessorChoice } from '../team/relief-types.ts'
 import { type Ancestor, asAncestor } from '../views/ancestor.ts'
 import type { Brief } from '../views/brief.ts'
-import { optionalPartIds } from '../views/packet/parts.ts'
+import { agentsParts, type Carry, optionalPartIds } from '../views/packet/parts.ts'
 import type { PacketSource } from '../views/packet/source.ts'
 import { arrivingTargets } from './arrival.ts'
 import { bindStartedSuccessors } from './bind.ts'
 import { type Candidate, listCandidates } from './candidates.ts'
+import { chooseCarry, findCopyObstacle, findProfileWarnings } from './carry.ts'
 import { compareSettings } from './chosen-settings.ts'
 import { findCommits } from './commits.ts'
 import { readInstanceRecord } from './instance-record.ts'
@@ -53,10 +54,13 @@ export interface Review {
   working: boolean
   fenceable: boolean
   successor: Successor
+  carry: Carry
   options: {
     agents: { id: AgentId; name: string }[]
     instances: { id: string; agent: AgentId; state: InstanceStatus['state'] }[]
     profiles: Candidate[]
+    /** Whether the successor could be a copy of the session. */
+    whole: boolean
     /** Only a hook can tell that the terminal was cleared, and give the fresh session its packet. */
     sameTerminal: boolean
     sameTerminalNeedsSetup: boolean
@@ -110,7 +114,12 @@ export function readMoves(store: Store, relief: Relief, instance: Instance, capt
   }
 }
 
-function optionsOf(baton: Baton, instance: Instance, status: InstanceStatus, fenceable: boolean): Review['options'] {
+function optionsOf(
+  baton: Baton,
+  instance: Instance,
+  status: InstanceStatus,
+  fenceable: boolean,
+): Omit<Review['options'], 'whole'> {
   const { store } = baton
   const readStatus = createStatusReader(store)
   const others = listInstances(store).filter(
@@ -131,6 +140,11 @@ function optionsOf(baton: Baton, instance: Instance, status: InstanceStatus, fen
   }
 }
 
+function describeCarry(carry: Carry, leftOut: string[]): string {
+  if (carry === 'whole') return ', with a copy of the whole session'
+  return leftOut.length > 0 ? `, with a packet without its ${leftOut.join(', ')}` : ''
+}
+
 export async function buildReview(baton: Baton, relief: Relief, choice: SuccessorChoice): Promise<Review> {
   const { store, machine } = baton
   // Bind successors first, since the predecessor may itself be a successor that no hook has reported.
@@ -143,14 +157,19 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
   const existing = successor.route === 'running' ? getInstance(store, successor.id) : undefined
   const predecessorProfile = findInstanceProfile(store, instance)
   const fenceable = !(await findInstanceObstacle(store, instance))
-  const options = optionsOf(baton, instance, status, fenceable)
+  const options = { ...optionsOf(baton, instance, status, fenceable), whole: !findCopyObstacle(session, successor) }
+  const carry = chooseCarry(baton, session, successor, choice)
   const candidate = options.profiles.find(({ profile }) => profile === successor.profile.name)
   // An arrival already carries its notes, and its paths refer to another machine.
   const captured = relief.arrival || missing ? [] : captureNoteFiles(store, instance.id, record)
   const moves = readMoves(store, relief, instance, captured)
-  const leftOut = optionalPartIds.filter((part) => choice.leaveOut?.includes(part))
+  const leftOut = optionalPartIds.filter(
+    (part) => choice.leaveOut?.includes(part) || (carry === 'words' && agentsParts.includes(part)),
+  )
   const commits = findCommits(machine, record)
   const own = asAncestor(instance.id, instance.session ?? relief.id, { record, brief }, { commits, leftOut })
+  if (carry === 'whole')
+    own.copy = { instance: successor.id, upTo: Math.max(lastRefOf(own), findSharedRef(store, instance.id)) }
   const chain = [...listAncestors(store, instance.id), own]
   const links = listLinks(store, { ...own, said: record.said, saidLeftOut: 0 })
   // On a hand-back, the original already knows everything from before it left.
@@ -166,6 +185,7 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
   return {
     ...situation,
     relief,
+    carry,
     options,
     moves,
     captured,
@@ -183,6 +203,7 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
       }),
       ...(fenceable && successor.route === 'new' ? await findSetupWarnings(machine, successor) : []),
       ...successor.warnings,
+      ...(successor.route === 'new' ? await findProfileWarnings(machine, predecessorProfile, successor.profile) : []),
       ...(existing
         ? compareSettings(
             successor.id,
@@ -201,7 +222,7 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
       links: isHandBack ? links.slice(left + 1) : links,
       isHandBack,
       record,
-      calls: session ? await baton.catalog.lastCalls(session) : [],
+      calls: session && carry === 'packet' ? await baton.catalog.lastCalls(session) : [],
       commits,
       predecessorProfile,
       leftOut,
@@ -211,8 +232,7 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
       claims: moves.claims.toSorted(),
       handoff: handoff.stamp,
       instructions: `${brief.instructions.length}:${hash('sha256', JSON.stringify(said)).slice(0, 16)}`,
-      successor:
-        describeSuccessor(successor) + (leftOut.length > 0 ? `, with a packet without its ${leftOut.join(', ')}` : ''),
+      successor: describeSuccessor(successor) + describeCarry(carry, leftOut),
     },
   }
 }

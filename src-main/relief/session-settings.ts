@@ -108,7 +108,8 @@ export function readLaunchSettings(
 /** The same for an instance, whose process is looked at first if it lives. */
 export async function readInstanceSettings({ store, catalog }: Baton, instance: Instance): Promise<SessionSettings> {
   const id = findNativeId(store, instance)
-  const session = id ? catalog.get(id) : undefined
+  // Until a copy has started, its transcript shows its predecessor's settings.
+  const session = id && instance.state !== 'starting' ? catalog.get(id) : undefined
   if (session) await recordProcessSettings(store, session, session.pid)
   return readLaunchSettings(store, { agent: instance.agent, id, instance: instance.id }, session)
 }

@@ -1,9 +1,11 @@
+import { resolve } from 'node:path'
 import type { Baton } from '../catalog/baton.ts'
 import { moveCheckpoints } from '../checkpoints/records.ts'
 import type { Decision } from '../handoff/inheritance.ts'
 import { listDecisions } from '../handoff/revisions.ts'
 import type { Instruction } from '../record/record.ts'
 import { changedFiles } from '../record/record.ts'
+import { writesOf } from '../record/writes.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { clip } from '../system/text.ts'
@@ -46,13 +48,16 @@ const mostSaid = 75_000
 
 async function readMeanwhile(
   baton: Baton,
-  { successor, predecessor, moved, decidedAt }: Relief,
+  { successor, predecessor, moved, decidedAt, carry }: Relief,
 ): Promise<Meanwhile | undefined> {
   if (!successor || successor === predecessor) return undefined
   const instance = getInstance(baton.store, successor)
   const { record, brief } = await readInstanceRecord(baton, instance)
+  // A copy's record has its predecessor's edits too.
+  const since = new Set(record.calls.filter(({ time = 0 }) => time >= (decidedAt ?? 0)).flatMap(writesOf))
+  const isOwn = (path: string): boolean => carry !== 'whole' || since.has(resolve(record.cwd, path))
   return {
-    filesChanged: changedFiles(record).reverse().map(escapeUntrusted),
+    filesChanged: changedFiles(record).filter(isOwn).reverse().map(escapeUntrusted),
     instructions: brief.instructions.slice(moved?.successorHad?.instructions ?? 0),
     decisions: instance.session
       ? listDecisions(baton.store, instance.session).filter(

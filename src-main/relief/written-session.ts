@@ -1,11 +1,12 @@
 import { appendFileSync, createReadStream, existsSync, rmSync, statSync } from 'node:fs'
 import { basename } from 'node:path'
 import { buffer } from 'node:stream/consumers'
-import { agents, requireInstaller } from '../agents/index.ts'
-import type { CarriedFile, WrittenTurn } from '../agents/installer.ts'
+import { agents, listAgentFiles, requireInstaller } from '../agents/index.ts'
+import type { CarriedFile, Move, WrittenTurn } from '../agents/installer.ts'
 import { inProfile, type Profile } from '../agents/profiles.ts'
 import { serializeRecord } from '../agents/rewrite.ts'
-import { writeFileAtomic } from '../system/files.ts'
+import type { Session } from '../catalog/session.ts'
+import { writeStreamAtomic } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
 import { type Bytes, streamOf } from '../system/streams.ts'
 import type { KnownSession } from '../team/sessions.ts'
@@ -16,28 +17,61 @@ export async function prepareStore(machine: Machine, profile: Profile): Promise<
   await (await requireInstaller(profile.agent)).prepare?.(inProfile(machine, profile))
 }
 
-/** Returns the transcript's file. `before` is where an earlier try wrote it, which may be in another folder. */
+/** Removes a session that Baton wrote and that never started. One in a database is replaced when it is written again. */
+export async function removeSession({ agent, file }: KnownSession): Promise<void> {
+  if (file && !(await requireInstaller(agent)).rows) rmSync(file, { force: true })
+}
+
+/** Puts a session's files into a profile. Returns the transcript's file, which is written last. */
+async function place(machine: Machine, profile: Profile, files: CarriedFile[], move: Move): Promise<string | null> {
+  const installer = await requireInstaller(profile.agent)
+  const placed = installer.place(inProfile(machine, profile), files, move)
+  for (const { file, content, carried } of placed.toReversed()) {
+    if (installer.rows) installer.rows.write(file, move.to.id, await buffer(streamOf(content())))
+    // A plan is named after its subject, not its session, so one that is there is another session's.
+    else if (carried.role !== 'plan' || !existsSync(file)) await writeStreamAtomic(file, content())
+  }
+  return placed.find(({ carried }) => carried.role === 'transcript')?.file ?? null
+}
+
+/** A new session that holds only this turn. Returns the transcript's file. */
 export async function writeSession(
   machine: Machine,
   profile: Profile,
-  turn: WrittenTurn & { title: string },
-  before: string | null,
+  turn: WrittenTurn,
+  title: string,
 ): Promise<string | null> {
-  await prepareStore(machine, profile)
-  const installer = await requireInstaller(profile.agent)
-  const there = inProfile(machine, profile)
   const { id, cwd } = turn
-  const { name, records } = installer.opening(there, turn, turn.title)
+  const { name, records } = (await requireInstaller(profile.agent)).opening(inProfile(machine, profile), turn, title)
   const transcript: CarriedFile = { role: 'transcript', name, read: () => records.map(serializeRecord) }
-  const move = { from: { id, cwd, model: null }, to: { id, cwd }, verbatim: false, findings: new Set<never>() }
-  const placed = installer.place(there, [transcript], move)
-  if (before && !installer.rows) rmSync(before, { force: true })
-  for (const { file, content } of placed) {
-    const bytes = await buffer(streamOf(content()))
-    if (installer.rows) installer.rows.write(file, id, bytes)
-    else writeFileAtomic(file, bytes)
-  }
-  return placed.find(({ carried }) => carried === transcript)?.file ?? null
+  return place(machine, profile, [transcript], {
+    from: { id, cwd, model: null },
+    to: { id, cwd },
+    verbatim: false,
+    findings: new Set(),
+  })
+}
+
+/** A copy of a session with its side files, under the turn's id and with that turn at its end. The original is only read. */
+export async function copySession(
+  machine: Machine,
+  original: Session,
+  profile: Profile,
+  turn: WrittenTurn,
+): Promise<string | null> {
+  const { agent, id, cwd, model, file } = original
+  const files = (await listAgentFiles(original)).map(
+    (one): CarriedFile => ({
+      role: one.role,
+      name: one.path,
+      read: 'file' in one ? () => createReadStream(one.file, { highWaterMark: 1 << 20 }) : one.read,
+    }),
+  )
+  const move = { from: { id, cwd, model, file }, to: turn, verbatim: false, isCopy: true, findings: new Set<never>() }
+  const copy = await place(machine, profile, files, move)
+  if (!(await appendTurn({ agent, file: copy }, turn)))
+    throw new Error('its copy takes no further turn. Undo it, and carry a packet')
+  return copy
 }
 
 /** A killed agent may have left its last line unfinished. */
@@ -46,13 +80,23 @@ async function endsLine(file: string): Promise<boolean> {
   return last.length === 0 || last[0] === 0x0a
 }
 
+async function readLastLines(file: string): Promise<Buffer> {
+  const start = Math.max(0, statSync(file).size - (1 << 20))
+  const end = await buffer(createReadStream(file, { start }))
+  return start > 0 ? end.subarray(end.indexOf(0x0a) + 1 || end.length) : end
+}
+
 /** Adds a turn to a session that has stopped, and changes nothing that is there. False if the session takes none. */
-export async function appendTurn({ agent, file }: KnownSession, turn: WrittenTurn): Promise<boolean> {
+export async function appendTurn(
+  { agent, file }: Pick<KnownSession, 'agent' | 'file'>,
+  turn: WrittenTurn,
+): Promise<boolean> {
   const installer = await agents[agent].installer?.()
   if (!installer || !file || !existsSync(file)) return false
   const { rows, nextTurn } = installer
   const read = (): Bytes => (rows ? [rows.read(file, turn.id)] : createReadStream(file))
-  const records = await nextTurn(turn, { role: 'transcript', name: basename(file), read })
+  const lastLines = rows ? Buffer.alloc(0) : await readLastLines(file)
+  const records = await nextTurn(turn, { name: basename(file), read, lastLines })
   if (!records) return false
   if (rows) rows.append(file, turn.id, records)
   else appendFileSync(file, ((await endsLine(file)) ? '' : '\n') + records.map(serializeRecord).join(''))

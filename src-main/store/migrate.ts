@@ -14,6 +14,7 @@ import { writtenSessions } from './migrations/011-written-sessions.ts'
 import { syncConsent } from './migrations/012-sync-consent.ts'
 import { heldChunks } from './migrations/013-held-chunks.ts'
 import { holdings } from './migrations/014-holdings.ts'
+import { carry } from './migrations/015-carry.ts'
 import { switchToWal } from './wal.ts'
 
 /** In order. A released one is never edited. */
@@ -32,6 +33,7 @@ const migrations: readonly (string | ((database: Database.Database) => void))[] 
   syncConsent,
   heldChunks,
   holdings,
+  carry,
 ]
 
 function versionOf(database: Database.Database): number {

@@ -1,3 +1,4 @@
+import type { SessionRecord } from '../record/record.ts'
 import type { Store } from '../store/store.ts'
 import type { Ancestor } from '../views/ancestor.ts'
 import { readArrivedAncestors, readEarlierHandovers } from './reliefs.ts'
@@ -34,8 +35,23 @@ export const listEarlierHolders = (store: Store, instance: string): Ancestor[] =
 export const listAncestors = (store: Store, instance: string): Ancestor[] =>
   listEarlierHolders(store, instance).filter((one) => one.instance !== instance)
 
-const lastRefOf = ({ brief, said = [] }: Ancestor): number =>
+export const lastRefOf = ({ brief, said = [] }: Ancestor): number =>
   [...brief.instructions, ...said].reduce((last, { ref }) => Math.max(last, Number(ref) || 0), 0)
+
+/** The last ref of the turns that this instance's session has from the session of which it is a copy. Else 0. */
+export const findSharedRef = (store: Store, instance: string): number =>
+  readHolders(store, instance).find(({ copy }) => copy?.instance === instance)?.copy?.upTo ?? 0
+
+type Words = Pick<SessionRecord, 'instructions'> & Partial<Pick<SessionRecord, 'unsure' | 'said'>>
+
+/** Without the turns that the session shares with its predecessor's, which the chain has from the predecessor. */
+export function withoutShared<Some extends Words>(words: Some, sharedRef: number): Some {
+  if (sharedRef === 0) return words
+  const own = <Item extends { ref: string }>(items?: Item[]): Item[] | undefined =>
+    items?.filter(({ ref }) => !(Number(ref) <= sharedRef))
+  const { instructions, unsure, said } = words
+  return { ...words, instructions: own(instructions), unsure: own(unsure), ...(said && { said: own(said) }) }
+}
 
 function between(whole: Ancestor, after: number, upTo: number): Ancestor {
   const within = <Item extends { ref: string }>(items: Item[] = []): Item[] =>
@@ -55,7 +71,11 @@ function between(whole: Ancestor, after: number, upTo: number): Ancestor {
  * it held it, with what was said then. Otherwise its first request would come after its successor's.
  */
 export function listLinks(store: Store, own: Ancestor): Ancestor[] {
-  const holders = [...readHolders(store, own.instance), own]
+  const all = [...readHolders(store, own.instance), own]
+  // A copy's record has its predecessor's work too.
+  const isInCopy = ({ copy }: Ancestor): boolean =>
+    all.some(({ instance, work }) => instance === copy?.instance && work?.files.length)
+  const holders = all.map((one) => (isInCopy(one) ? { ...one, work: undefined } : one))
   return holders.flatMap((holder, index) => {
     const same = holders.filter(({ instance }) => instance === holder.instance)
     if (same.length === 1) return holder

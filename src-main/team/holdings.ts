@@ -40,6 +40,7 @@ export const holdingsSchema = z.object({
           }),
         )
         .optional(),
+      copy: z.object({ instance: z.string(), upTo: z.int().min(0) }).optional(),
       saidLeftOut: z.int().min(0).optional(),
       work: z
         .object({

@@ -1,7 +1,7 @@
 import type { AgentId, Launch } from '../agents/agent.ts'
 import type { Access, LaunchSettings } from '../agents/launch-settings.ts'
 import type { Brief } from '../views/brief.ts'
-import type { OptionalPart } from '../views/packet/parts.ts'
+import type { Carry, OptionalPart } from '../views/packet/parts.ts'
 import type { Holdings } from './holdings.ts'
 import type { Instance } from './instances.ts'
 import type { Target } from './targets.ts'
@@ -19,7 +19,7 @@ export const rolloverReasons = [
 export type RolloverReason = (typeof rolloverReasons)[number]
 
 /** `asked` by a person or an agent; `taken` by another device; a `hand-back` by a person. The rest raise themselves. */
-export const causes = ['asked', 'usage-limit', 'context', 'died', 'cleared', 'arrival', 'taken', 'hand-back'] as const
+export const causes = ['asked', 'usage-limit', 'context', 'died', 'copy-refused', 'cleared', 'arrival', 'taken', 'hand-back'] as const
 
 export type Cause = (typeof causes)[number]
 
@@ -45,6 +45,8 @@ export interface SuccessorChoice {
   /** Changes to the launch settings, each as `key=value`. */
   set?: string[]
   continue?: boolean
+  /** By default `whole` for another profile of the same agent, unless the context is nearly full, and else `packet`. */
+  carry?: Carry
   leaveOut?: OptionalPart[]
 }
 
@@ -118,11 +120,9 @@ export interface Relief {
   profile: string | null
   settings: LaunchSettings | null
   model: string | null
+  carry: Carry | null
   /** Why an approval that waited for the end of a turn was not carried out. */
   refusal: string | null
   /** Whether the person has answered the offer that follows its limit's reset. */
   resetAnswered: 0 | 1
 }
-
-/** The time on the packet's record in a new session. A session with no later record has not started. */
-export const writtenTime = ({ decidedAt }: Relief): number => (decidedAt ?? 0) - 1000

@@ -9,7 +9,7 @@ const jsonFields = ['reasons', 'arrival', 'shown', 'whenIdle', 'moved', 'launch'
 const select = `SELECT id, predecessor, successor, state, cause, occasion, detail, reasons, requested_by AS requestedBy,
   requested_at AS requestedAt, resets_at AS resetsAt, snoozed_until AS snoozedUntil, arrival, shown,
   when_idle AS whenIdle, decided_at AS decidedAt, sequence, route, moved, token, packet, short_packet AS shortPacket, packet_due AS packetDue, launch,
-  launched_at AS launchedAt, acknowledged_at AS acknowledgedAt, profile, settings, model, refusal,
+  launched_at AS launchedAt, acknowledged_at AS acknowledgedAt, profile, settings, model, carry, refusal,
   reset_answered AS resetAnswered FROM reliefs`
 
 /** Newest first. */

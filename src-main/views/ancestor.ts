@@ -13,6 +13,8 @@ export interface Ancestor {
   said?: AgentText[]
   /** How many more of those there were, for which no packet has room. */
   saidLeftOut?: number
+  /** Set where its successor's session is a copy of its own, which repeats its turns up to this ref. */
+  copy?: { instance: string; upTo: number }
   /** Each list has the latest first. */
   work?: { files: string[]; commits: Pick<CommitMade, 'sha' | 'subject'>[]; checks: Check[] }
 }

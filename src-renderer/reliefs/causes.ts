@@ -18,6 +18,7 @@ export const causes: Record<Cause, { label: string; icon: LucideIcon }> = {
   asked: { label: 'Requested', icon: ArrowRightLeft },
   'usage-limit': { label: 'Usage limit', icon: Hourglass },
   died: { label: 'Process died', icon: Unplug },
+  'copy-refused': { label: 'Copy refused', icon: Unplug },
   cleared: { label: 'Terminal cleared', icon: Eraser },
   context: { label: 'Context nearly full', icon: Gauge },
   arrival: { label: 'Arrived', icon: PackageOpen },

@@ -108,7 +108,7 @@ export function ReviewScreen({ relief, moveOn }: Props): ReactNode {
             review={review}
             resumable={resumable}
             choice={choice}
-            onChange={(next) => setChoice(id, { ...next, leaveOut: choice.leaveOut })}
+            onChange={(next) => setChoice(id, { leaveOut: choice.leaveOut, ...next })}
           />
         )}
         {view ? <ReviewSections view={view} /> : !query.error && <Loading />}

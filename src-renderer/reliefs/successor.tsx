@@ -37,6 +37,24 @@ interface FieldsProps {
   onChange(choice: SuccessorChoice): void
 }
 
+/** How much of the conversation moves. In a group, each request keeps its own default until the person chooses. */
+function CarryField({ review: { carry, options }, choice, several, onChange }: FieldsProps): ReactNode {
+  const carries: Option<NonNullable<SuccessorChoice['carry']> | ''>[] = [
+    ...(several ? [{ value: '', label: 'As much as suits each' } as const] : []),
+    ...(options.whole ? [{ value: 'whole', label: 'The whole session' } as const] : []),
+    { value: 'packet', label: 'The conversation, as a packet' },
+    { value: 'words', label: 'Only your words' },
+  ]
+  return (
+    <Select
+      aria-label="Carry"
+      value={choice.carry ?? (several ? '' : carry)}
+      options={carries}
+      onChange={(next) => onChange({ ...choice, carry: next || undefined, leaveOut: undefined })}
+    />
+  )
+}
+
 /** The profile, model, access and preset of a new session. */
 export function NewSessionFields({ review, choice, several, onChange }: FieldsProps): ReactNode {
   const { successor, options } = review
@@ -69,6 +87,7 @@ export function NewSessionFields({ review, choice, several, onChange }: FieldsPr
         value={choice.model ?? (several ? '' : (successor.model ?? ''))}
         save={(model) => onChange({ ...choice, model: model.trim() || (several ? undefined : '') })}
       />
+      <CarryField review={review} choice={choice} several={several} onChange={onChange} />
       <AccessField review={review} choice={choice} onChange={onChange} />
       {presets.length > 0 && (
         <Select

@@ -16,7 +16,7 @@ const readers: Readers = {
     // The payload does not say who submits a prompt, so this one is known by its words.
     return { kind: 'prompt', prompt, afterLimit: /^Your claude\.ai usage [^\n]*\. Continue the task/.test(prompt) }
   },
-  StopFailure: () => ({ kind: 'stop' }),
+  StopFailure: ({ error }) => ({ kind: 'stop', atLimit: error === 'rate_limit' }),
   PreToolUse(payload) {
     const tool = textAt(payload, 'tool_name')
     if (!editTools.includes(tool)) return undefined
@@ -39,6 +39,7 @@ export const hooks: Hooks = {
     return event && { ...event, customEndpoint, ...(typeof size === 'number' && { contextWindow: size }) }
   },
   reply: writeReply,
+  command: '/baton',
   pidOf: ({ env }) => Number(env.CLAUDE_PID) || undefined,
   wiring(machine, hook, server) {
     const { join } = pathsOf(machine)

@@ -32,6 +32,7 @@ export const claudeCode: Agent = {
   clearsInPlace: true,
   wakesAfterLimit: true,
   subagentFolder: (session) => `${session}/subagents`,
+  resumeCommand: '/resume',
   listsAllPresences: true,
   questionTool: 'AskUserQuestion',
   configFolder: config.folder,

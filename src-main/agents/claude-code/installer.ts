@@ -10,7 +10,7 @@ import {
   type Move,
   type WrittenTurn,
 } from '../installer.ts'
-import { findLastRecord, fingerprint, objectOf, readRecordLines, serializeRecord } from '../rewrite.ts'
+import { findLastRecord, fingerprint, objectOf, readRecordLines, replaceInLines, serializeRecord } from '../rewrite.ts'
 import { config, projectFolder } from './config.ts'
 
 /** Side records that a resume obeys, and the request log, which copies the system prompt. */
@@ -98,9 +98,9 @@ async function* rewrite(
       }
       if (record.type === 'history-suppression') findings.add('account-check')
       folder = record.type === 'relocated' ? record.relocatedCwd : (folder ?? record.cwd)
-      const renamed = record.sessionId === from.id && to.id !== from.id
-      if (renamed) record.sessionId = to.id
-      const changes = [renamed, disarm(record, findings), followSpill(record, sideFolder)]
+      const isRenamed = record.sessionId === from.id && to.id !== from.id
+      if (isRenamed) record.sessionId = to.id
+      const changes = [isRenamed, disarm(record, findings), followSpill(record, sideFolder)]
       kept.push(raw && !changes.includes(true) ? raw : serializeRecord(record))
     }
     yield Buffer.concat(kept)
@@ -109,6 +109,16 @@ async function* rewrite(
   if (carried.role === 'transcript' && folder !== to.cwd) {
     yield serializeRecord({ type: 'relocated', sessionId: to.id, relocatedCwd: to.cwd })
   }
+}
+
+/** A copy differs only in its id, and in where its spilled output lies. */
+function renamed({ read }: CarriedFile, { from, to }: Move, sideFolder: string): Bytes {
+  const sideBefore = (from.file ?? from.id).replace(/\.jsonl$/, '')
+  const spill = (folder: string): string => inJson(join(folder, 'tool-results'))
+  return replaceInLines(read(), [
+    [`"sessionId":"${from.id}"`, `"sessionId":"${to.id}"`],
+    [spill(sideBefore), spill(sideFolder)],
+  ])
 }
 
 /** A subagent's `.meta.json`: one record, which may name the mode that it resumes in. */
@@ -166,9 +176,9 @@ export const installer: Installer = {
     records: [promptOf(turn), { type: 'custom-title', customTitle, sessionId: turn.id }],
   }),
 
-  async nextTurn(turn, { read }) {
+  async nextTurn(turn, transcript) {
     const last = await findLastRecord(
-      read(),
+      transcript,
       (record) => 'uuid' in record && 'parentUuid' in record && !record.isSidechain,
     )
     return [promptOf(turn, last?.uuid)]
@@ -196,10 +206,12 @@ export const installer: Installer = {
     function contentOf(carried: CarriedFile): Bytes {
       if (move.verbatim || (carried.role !== 'transcript' && carried.role !== 'subagent')) return carried.read()
       const isMeta = carried.role === 'subagent' && carried.name.endsWith('.json')
+      if (move.isCopy && cwd === move.from.cwd)
+        return isMeta ? carried.read() : renamed(carried, move, join(project, id))
       return isMeta ? rewriteMeta(carried, move) : rewrite(carried, move, join(project, id))
     }
     return files.flatMap((carried) => {
-      const own = move.verbatim && (carried.role === 'side' || carried.role === 'subagent')
+      const own = (move.verbatim || move.isCopy) && (carried.role === 'side' || carried.role === 'subagent')
       const file = own
         ? join(project, id, carried.role === 'subagent' ? 'subagents' : '', carried.name)
         : destinationOf(carried, id, root, project)

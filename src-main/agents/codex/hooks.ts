@@ -22,6 +22,8 @@ const matchers: Record<string, string> = { PreToolUse: '^apply_patch$', PostTool
 export const hooks: Hooks = {
   read: (payload) => readPayload(readers, payload),
   reply: writeReply,
+  // It refuses a slash command that it does not know.
+  command: '$baton',
   // In a subagent's call the thread is the subagent's, and the session is its parent's.
   sessionOfCall: ({ sessionId, threadId }) =>
     typeof threadId === 'string' ? String(sessionId ?? threadId) : undefined,

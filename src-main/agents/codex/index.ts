@@ -47,6 +47,7 @@ export const codex: Agent = {
   settingsPaths: ['.codex'],
   // Older versions take no lock, and on Windows a free lock cannot be told.
   listsAllPresences: false,
+  resumeCommand: '/resume',
   questionTool: 'request_user_input',
   holdsTranscriptOpen: true,
   configFolder: config.folder,

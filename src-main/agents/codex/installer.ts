@@ -55,7 +55,8 @@ function instructs(item: unknown): boolean {
 }
 
 /** Without these records, Codex sends this machine's own instructions and permissions with the next turn. */
-function reasonToDrop({ type, payload }: JsonRecord): InstallFinding | undefined {
+function reasonToDrop({ type, payload }: JsonRecord, { isCopy }: Move): InstallFinding | undefined {
+  if (isCopy) return undefined
   if (type === 'turn_context' || objectOf(payload).type === 'thread_settings_applied') return 'permission-mode'
   return type === 'world_state' || (type === 'response_item' && instructs(payload)) ? 'system-prompt' : undefined
 }
@@ -98,10 +99,15 @@ function renameThreads(value: unknown, ids: Renaming['ids']): void {
   }
 }
 
-async function countKeptBefore(ordinal: number, rollout: CarriedFile, files: CarriedFile[]): Promise<number> {
+async function countKeptBefore(
+  ordinal: number,
+  rollout: CarriedFile,
+  files: CarriedFile[],
+  move: Move,
+): Promise<number> {
   let kept = 0
   for await (const records of readLiveRecords(rollout, files)) {
-    kept += records.filter((record) => Number(record.ordinal) < ordinal && !reasonToDrop(record)).length
+    kept += records.filter((record) => Number(record.ordinal) < ordinal && !reasonToDrop(record, move)).length
   }
   return kept
 }
@@ -114,14 +120,16 @@ async function buildMeta(
   const meta = await readSessionMeta(rollout)
   const fields = Object.entries(objectOf(meta.payload))
   if (fields.some(([key]) => key.endsWith('instructions'))) move.findings.add('system-prompt')
-  const payload = Object.fromEntries(fields.filter(([key]) => !droppedMeta.test(key)))
+  const payload = Object.fromEntries(
+    fields.filter(([key]) => !droppedMeta.test(key) || (move.isCopy && /instructions$/.test(key))),
+  )
   renameThreads(payload, ids)
   Object.assign(payload, { id, cwd: move.to.cwd, model_provider: provider })
   // The records that named the model are dropped, so the header must name it.
   if (rollout.role === 'transcript' && move.from.model) payload.model = move.from.model
   const start = payload.subagent_history_start_ordinal
   if (typeof start === 'number')
-    payload.subagent_history_start_ordinal = 1 + (await countKeptBefore(start, rollout, files))
+    payload.subagent_history_start_ordinal = 1 + (await countKeptBefore(start, rollout, files, move))
   return { ...meta, ...('ordinal' in meta && { ordinal: 0 }), payload }
 }
 
@@ -133,13 +141,13 @@ async function* flatten(rollout: CarriedFile, id: string, renaming: Renaming): A
   for await (const records of readLiveRecords(rollout, files, move.findings)) {
     const kept: Buffer[] = []
     for (const record of records) {
-      const reason = reasonToDrop(record)
+      const reason = reasonToDrop(record, move)
       if (reason) {
         move.findings.add(reason)
         continue
       }
       const payload = objectOf(record.payload)
-      if (record.type === 'compacted') disarmCompaction(payload)
+      if (record.type === 'compacted' && !move.isCopy) disarmCompaction(payload)
       if (record.type !== 'response_item') renameThreads(payload, ids)
       if (objectOf(payload.item).type === 'FileChange') moveChanges(objectOf(payload.item), move.from.cwd, move.to.cwd)
       ordinal++
@@ -202,11 +210,15 @@ export const installer: Installer = {
     return { name, records: [{ timestamp, type: 'session_meta', payload }, ...recordsOf(turn)] }
   },
 
-  async nextTurn(turn, { name, read }) {
-    if (name.endsWith('.zst')) return undefined
-    const ordinal = (await findLastRecord(read()))?.ordinal
-    // A rollout with ordinals shows only the turns that Codex ran itself.
-    return typeof ordinal === 'number' ? [{ ...recordsOf(turn)[0], ordinal: ordinal + 1 }] : recordsOf(turn)
+  async nextTurn(turn, transcript) {
+    if (transcript.name.endsWith('.zst')) return undefined
+    const ordinal = (await findLastRecord(transcript))?.ordinal
+    const [forModel, forScreen] = recordsOf(turn)
+    if (typeof ordinal !== 'number') return [forModel, forScreen]
+    const ids = { thread_id: turn.id, turn_id: idAt(turn.time) }
+    const item = { type: 'UserMessage', id: randomUUID(), content: [{ type: 'text', text: turn.text }] }
+    const completed = { ...forScreen, payload: { type: 'item_completed', ...ids, item } }
+    return [forModel, completed].map((record, index) => ({ ...record, ordinal: ordinal + 1 + index }))
   },
 
   // Codex's index remembers a thread's file, and would resume that one and not the copy that arrived.

@@ -96,7 +96,7 @@ export const installer: Installer = {
     return { name: 'events.jsonl', records: [eventOf(turn, 'session.start', start), promptOf(turn)] }
   },
 
-  nextTurn: async (turn, { read }) => [{ ...promptOf(turn), parentId: (await findLastRecord(read()))?.id }],
+  nextTurn: async (turn, transcript) => [{ ...promptOf(turn), parentId: (await findLastRecord(transcript))?.id }],
 
   reusesId: true,
   newId: () => randomUUID(),

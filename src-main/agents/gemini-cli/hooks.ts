@@ -44,6 +44,7 @@ export const hooks: Hooks = {
   silentAfterCompaction: true,
   promptsBeforeStartEnds: true,
   escapesContext: true,
+  command: '$baton',
   // Bash and the shim both `exec`, so the agent is the hook's parent. On Windows, cmd and PowerShell stay in between.
   pidOf(machine, { kind }) {
     if (machine.platform !== 'win32') return process.ppid

@@ -104,6 +104,7 @@ function summaryOf(digest: Digest, skippedLines: number): Summary {
       ...digest.reach,
       resumeWarning: about.resumeWarning || null,
       packetTokens: digest.packetTokens,
+      repliedSincePacket: digest.repliedSincePacket,
       quota: about.quota ?? null,
       recordedSettings: about.settings ?? {},
     },

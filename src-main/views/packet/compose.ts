@@ -80,10 +80,12 @@ export class PacketComposer {
   }
 
   #foot(cuts: Cut[], size: number): string[] {
-    const { files, consulting, leftOut } = this.#source
+    const { files, consulting, leftOut, carry } = this.#source
     const isShortForm = size < this.#source.size && cuts.length > 0
     return [
-      leftOut.length > 0 ? `The person left these parts out: ${leftOut.join(', ')}.` : '',
+      leftOut.length > 0
+        ? `The person left these parts out: ${leftOut.join(', ')}${carry === 'words' ? ", and the agents' notes and handoff" : ''}.`
+        : '',
       cuts.length > 0 ? `Cut: ${cuts.map(cutText).join('; ')}.` : '',
       isShortForm ? `This is the short form. Read the full packet before you go on: ${files.full}` : '',
       size === whole ? '' : `The uncut packet: ${files.uncut}`,

@@ -56,7 +56,34 @@ function nextPassage({ brief, leftOut }: PacketSource, headings: string[]): Pass
   )
 }
 
-export function buildPacketContents(source: PacketSource): PacketContents {
+/** A copy of the session holds the rest already. */
+function buildContentsBesideCopy(source: PacketSource): PacketContents {
+  const { claims, notes, messages } = teamPassages(source)
+  const { settled, lines } = source.written
+  const kinds: PacketContents['kinds'] = [
+    ['instruction', settled],
+    ['line of the handoff', lines],
+    ['claim', claims],
+    ['message', messages],
+    ['note', notes],
+  ]
+  const passages = kinds.flatMap(([, some]) => some)
+  return { passages, kinds, plan: (room) => ({ room, rounds: [[{ wants: inPasses(passages, 400, whole) }]] }) }
+}
+
+/** The agent's notes and handoff are its own account of the work, which `words` leaves behind. */
+function withoutAgentsAccount({ moves, written, ...source }: PacketSource): PacketSource {
+  const lines = written.lines.filter(({ byPerson }) => byPerson)
+  return {
+    ...source,
+    moves: { ...moves, notes: [] },
+    written: { ...written, lines, hasNextAction: lines.length === written.lines.length && written.hasNextAction },
+  }
+}
+
+export function buildPacketContents(given: PacketSource): PacketContents {
+  if (given.carry === 'whole') return buildContentsBesideCopy(given)
+  const source = given.carry === 'words' ? withoutAgentsAccount(given) : given
   const { brief, record, calls, written, leftOut } = source
   const unless = <Item>(part: OptionalPart, items: Item[]): Item[] => (leftOut.includes(part) ? [] : items)
   const stop = [stopHeading]

@@ -4,7 +4,7 @@ import type { CommitMade, GitState, SessionRecord } from '../../record/record.ts
 import type { Ancestor } from '../ancestor.ts'
 import type { Brief } from '../brief.ts'
 import type { Passage } from '../select.ts'
-import type { OptionalPart } from './parts.ts'
+import type { Carry, OptionalPart } from './parts.ts'
 
 export interface Commit extends Omit<CommitMade, 'ref'> {
   /** Null where this repository does not have the commit, so that only the record tells. */
@@ -54,6 +54,7 @@ export interface PacketSource {
     notes: { author: string; file: string | null; text: string }[]
     messages: { id: string; from: string; text: string }[]
   }
+  carry: Carry
   leftOut: OptionalPart[]
   /** The most characters that the full packet may have. */
   size: number
