@@ -11,8 +11,7 @@ export type Happening =
   /** It has asked the person for something, such as `permission prompt`, and cannot go on without it. */
   | { kind: 'waiting'; waitingFor: string }
   /** `tool`: a tool has run, so a turn is under way. `stop`: the turn is over, by a reply or an error. */
-  | { kind: 'tool' | 'compact' | 'end' }
-  | { kind: 'stop'; atLimit?: boolean }
+  | { kind: 'tool' | 'stop' | 'compact' | 'end' }
 
 export type HookEvent = Happening & {
   session: { id: string; file: string | null; cwd: string }
@@ -22,7 +21,7 @@ export type HookEvent = Happening & {
   customEndpoint?: boolean
 }
 
-/** `denial` refuses an edit or a prompt. At a start or a prompt, `context` goes to the model. `notice` goes to the person. */
+/** `denial` refuses an edit or a prompt. At a start or a prompt, `context` goes to the model and `notice` to the person. */
 export interface HookOutput {
   denial?: string
   context?: string

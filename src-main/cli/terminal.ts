@@ -45,10 +45,10 @@ async function askWithOneKey(packet: string): Promise<void> {
   if (key !== 'p') throw declined()
   const { spawnSync } = await import('node:child_process')
   // A shell on Windows would look for the pager in this folder first.
-  const pager =
+  const wasPaged =
     process.platform !== 'win32' &&
-    spawnSync(process.env.PAGER || 'less', { shell: true, input: printable(packet), stdio: ['pipe', 2, 'ignore'] })
-  if (pager?.status !== 0) printText(process.stderr, packet)
+    spawnSync(process.env.PAGER || 'less', { shell: true, input: printable(packet), stdio: ['pipe', 2, 'ignore'] }).status === 0
+  if (!wasPaged) printText(process.stderr, packet)
   return askWithOneKey(packet)
 }
 

@@ -88,7 +88,6 @@ async function followTurn(
 export async function answerHook(machine: Machine, agent: Agent, hooks: Hooks, event: HookEvent): Promise<HookOutput> {
   const pid = hooks.pidOf?.(machine, event)
   if (event.kind !== 'edit') writeHookReport(machine, agent.id, event, pid)
-  if (event.kind === 'stop' && event.atLimit) return { notice: offerText(hooks.command, 'usage-limit') }
   if (['tool', 'stop', 'waiting'].includes(event.kind) || (event.kind === 'compact' && !hooks.silentAfterCompaction))
     return {}
   // A pid identifies a terminal only for agents whose process runs one session at a time.

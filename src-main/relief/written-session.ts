@@ -1,12 +1,12 @@
 import { appendFileSync, createReadStream, existsSync, rmSync, statSync } from 'node:fs'
-import { basename } from 'node:path'
+import { basename, dirname } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { agents, listAgentFiles, requireInstaller } from '../agents/index.ts'
 import type { CarriedFile, Move, WrittenTurn } from '../agents/installer.ts'
 import { inProfile, type Profile } from '../agents/profiles.ts'
 import { serializeRecord } from '../agents/rewrite.ts'
 import type { Session } from '../catalog/session.ts'
-import { writeStreamAtomic } from '../system/files.ts'
+import { makePrivateFolder, writeStreamAtomic } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
 import { type Bytes, streamOf } from '../system/streams.ts'
 import type { KnownSession } from '../team/sessions.ts'
@@ -29,7 +29,10 @@ async function place(machine: Machine, profile: Profile, files: CarriedFile[], m
   for (const { file, content, carried } of placed.toReversed()) {
     if (installer.rows) installer.rows.write(file, move.to.id, await buffer(streamOf(content())))
     // A plan is named after its subject, not its session, so one that is there is another session's.
-    else if (carried.role !== 'plan' || !existsSync(file)) await writeStreamAtomic(file, content())
+    else if (carried.role !== 'plan' || !existsSync(file)) {
+      makePrivateFolder(dirname(file))
+      await writeStreamAtomic(file, content())
+    }
   }
   return placed.find(({ carried }) => carried.role === 'transcript')?.file ?? null
 }

@@ -16,7 +16,7 @@ const readers: Readers = {
     // The payload does not say who submits a prompt, so this one is known by its words.
     return { kind: 'prompt', prompt, afterLimit: /^Your claude\.ai usage [^\n]*\. Continue the task/.test(prompt) }
   },
-  StopFailure: ({ error }) => ({ kind: 'stop', atLimit: error === 'rate_limit' }),
+  StopFailure: () => ({ kind: 'stop' }),
   PreToolUse(payload) {
     const tool = textAt(payload, 'tool_name')
     if (!editTools.includes(tool)) return undefined
