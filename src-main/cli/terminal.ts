@@ -47,7 +47,8 @@ async function askWithOneKey(packet: string): Promise<void> {
   // A shell on Windows would look for the pager in this folder first.
   const wasPaged =
     process.platform !== 'win32' &&
-    spawnSync(process.env.PAGER || 'less', { shell: true, input: printable(packet), stdio: ['pipe', 2, 'ignore'] }).status === 0
+    spawnSync(process.env.PAGER || 'less', { shell: true, input: printable(packet), stdio: ['pipe', 2, 'ignore'] })
+      .status === 0
   if (!wasPaged) printText(process.stderr, packet)
   return askWithOneKey(packet)
 }

@@ -12,14 +12,14 @@ import { readSettings } from '../store/settings.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { clip } from '../system/text.ts'
-import { knownShare, measureContext } from '../team/context.ts'
+import { measureContext } from '../team/context.ts'
 import type { SuccessorChoice } from '../team/relief-types.ts'
 import type { Carry } from '../views/packet/parts.ts'
 import type { Successor } from './successor.ts'
 import type { Warning } from './warning.ts'
 
 export const isNearlyFull = (baton: Baton, session: Session): boolean =>
-  (knownShare(measureContext(baton, session)) ?? 0) >= readSettings(baton.store).contextThreshold
+  (measureContext(baton, session).share ?? 0) >= readSettings(baton.store).contextThreshold
 
 /** Why the successor cannot be a copy of the session, or undefined if it can. */
 export function findCopyObstacle(session: Session | undefined, { route, agent }: Successor): string | undefined {

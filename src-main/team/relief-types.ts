@@ -19,7 +19,17 @@ export const rolloverReasons = [
 export type RolloverReason = (typeof rolloverReasons)[number]
 
 /** `asked` by a person or an agent; `taken` by another device; a `hand-back` by a person. The rest raise themselves. */
-export const causes = ['asked', 'usage-limit', 'context', 'died', 'copy-refused', 'cleared', 'arrival', 'taken', 'hand-back'] as const
+export const causes = [
+  'asked',
+  'usage-limit',
+  'context',
+  'died',
+  'copy-refused',
+  'cleared',
+  'arrival',
+  'taken',
+  'hand-back',
+] as const
 
 export type Cause = (typeof causes)[number]
 

@@ -106,7 +106,13 @@ test('a mode that the person changes on the way is the one that counts', async (
   add('session.mode_changed', { newMode: 'plan' })
   add('session.permissions_changed', { allowAllPermissions: false })
   await read()
-  expect(catalog.get(id).recordedSettings).toEqual({ mode: ['plan'], allTools: [], allPaths: [], allUrls: [] })
+  expect(catalog.get(id).recordedSettings).toEqual({
+    ignoresAllowAll: ['on'],
+    mode: ['plan'],
+    allTools: [],
+    allPaths: [],
+    allUrls: [],
+  })
 })
 
 test('a rewind takes its turns out', async () => {
