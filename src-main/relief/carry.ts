@@ -18,7 +18,7 @@ import type { Carry } from '../views/packet/parts.ts'
 import type { Successor } from './successor.ts'
 import type { Warning } from './warning.ts'
 
-export const isNearlyFull = (baton: Baton, session: Session): boolean =>
+const isNearlyFull = (baton: Baton, session: Session): boolean =>
   (measureContext(baton, session).share ?? 0) >= readSettings(baton.store).contextThreshold
 
 /** Why the successor cannot be a copy of the session, or undefined if it can. */
