@@ -4,19 +4,23 @@ import type { Machine } from '../system/machine.ts'
 import type { Agent, AgentId } from './agent.ts'
 import { claudeCode } from './claude-code/index.ts'
 import { codex } from './codex/index.ts'
+import { commandAgent } from './command.ts'
 import { copilotCli } from './copilot-cli/index.ts'
 import type { SessionFile } from './files.ts'
 import { geminiCli } from './gemini-cli/index.ts'
 import type { Installer } from './installer.ts'
 import { opencode } from './opencode/index.ts'
 
-export const agents: Record<AgentId, Agent> = {
+const products: Record<Exclude<AgentId, 'command'>, Agent> = {
   'claude-code': claudeCode,
   codex,
   'gemini-cli': geminiCli,
   opencode,
   'copilot-cli': copilotCli,
 }
+
+/** A command profile's stand-in can be looked up, but is not listed among the agents. */
+export const agents = Object.defineProperty(products, 'command', { value: commandAgent }) as Record<AgentId, Agent>
 
 export const agentIds = Object.keys(agents) as [AgentId, ...AgentId[]]
 

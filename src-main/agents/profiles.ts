@@ -4,6 +4,7 @@ import { codeOf, Refusal } from '../system/errors.ts'
 import { realPath, unlessMissing, writeFileAtomic } from '../system/files.ts'
 import { dataFolder, type Machine, pathsOf } from '../system/machine.ts'
 import type { AgentId, Launch, Presence } from './agent.ts'
+import { commandFile, isCommand, listCommandNames } from './command.ts'
 import { agentIds, agents } from './index.ts'
 
 /** One config folder of an agent, with its own sessions, settings and sign-in. */
@@ -89,6 +90,7 @@ export function profileLabel(
   { agent, name }: Pick<Profile, 'agent' | 'name'>,
   known = listProfiles(machine),
 ): string {
+  if (isCommand({ agent })) return name
   const several = known.some((other) => other.agent === agent && other.name !== name)
   return several ? `${agents[agent].name} (${name})` : agents[agent].name
 }
@@ -100,13 +102,23 @@ export function currentProfile(machine: Machine, agent: AgentId): Profile {
 
 /** The profile with this folder, whether or not Baton remembers it. Some agents' variable names the folder above. */
 export function profileAt(machine: Machine, agent: AgentId, folder: string): Profile {
+  if (isCommand({ agent })) return commandProfile(folder)
   const selectors = [selectorIn(machine, agent), null, folder, pathsOf(machine).dirname(folder)]
   const selector = selectors.find((one) => folderSelectedBy(machine, agent, one) === folder)
   return selectedProfile(machine, listProfiles(machine), agent, selector === undefined ? folder : selector)
 }
 
+/** It has no config folder. Its name stands in for one, since a relief remembers its profile by that field. */
+const commandProfile = (name: string): Profile => ({ name, agent: 'command', folder: name, selector: null })
+
+/** They hold no sessions, so `listProfiles` leaves them out. */
+export const listCommandProfiles = (machine: Machine): Profile[] => listCommandNames(machine).map(commandProfile)
+
+export const findProfile = (machine: Machine, name: string): Profile | undefined =>
+  [...listProfiles(machine), ...listCommandProfiles(machine)].find((one) => sameName(one.name, name))
+
 export function profileNamed(machine: Machine, name: string): Profile {
-  const profile = listProfiles(machine).find((one) => sameName(one.name, name))
+  const profile = findProfile(machine, name)
   if (!profile) throw new Refusal('no-profile', `There is no profile "${name}". \`baton profiles\` lists them.`)
   return profile
 }
@@ -120,11 +132,14 @@ export function profileOfFile(profiles: Profile[], agent: AgentId, file: string)
 
 /** Writes nothing if it is remembered already under that name. */
 export function rememberProfile(machine: Machine, profile: Profile, name = profile.name): Profile {
+  if (isCommand(profile)) return profile
   const { agent, selector, folder } = profile
   const isSame = (other: Profile): boolean => other.agent === agent && other.folder === folder
   const earlier = readRemembered(machine).find(isSame)
   if (earlier?.name === name) return earlier
   const holder = listProfiles(machine).find((other) => sameName(other.name, name) && !isSame(other))
+  if (name !== profile.name && listCommandNames(machine).some((other) => sameName(other, name)))
+    throw new Refusal('profile-exists', `The name "${name}" belongs to a command profile.`)
   if (holder) throw new Refusal('profile-exists', `The name "${name}" belongs to the profile in ${holder.folder}.`)
   // The old entry is removed first, because on a case-insensitive disk it may be the same file as the new one.
   if (earlier) forgetProfile(machine, earlier)
@@ -132,8 +147,8 @@ export function rememberProfile(machine: Machine, profile: Profile, name = profi
   return { ...profile, name }
 }
 
-export function forgetProfile(machine: Machine, { name }: Profile): void {
-  rmSync(profileFile(machine, name), { force: true })
+export function forgetProfile(machine: Machine, profile: Profile): void {
+  rmSync((isCommand(profile) ? commandFile : profileFile)(machine, profile.name), { force: true })
 }
 
 function readPresences(machine: Machine, profile: Profile): Presence[] {

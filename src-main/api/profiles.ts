@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs'
 import { z } from 'zod'
+import { isCommand } from '../agents/command.ts'
 import { agentIds, agents } from '../agents/index.ts'
 import {
   currentProfile,
@@ -13,6 +14,8 @@ import { listProfileRows, profilesText } from '../setup/profile-list.ts'
 import { Refusal } from '../system/errors.ts'
 import { typedPath } from '../system/machine.ts'
 import { operation } from './define-operation.ts'
+
+const nameField = z.string().regex(profileName, 'A name has up to 48 letters, digits, dots, dashes and underscores.')
 
 export const profileOperations = {
   profiles: operation({
@@ -31,11 +34,7 @@ export const profileOperations = {
     input: z.object({
       agent: z.enum(agentIds).describe('The agent'),
       folder: z.string().min(1).describe('Its config folder'),
-      name: z
-        .string()
-        .regex(profileName, 'A name has up to 48 letters, digits, dots, dashes and underscores.')
-        .optional()
-        .describe("The profile's name. The folder's by default"),
+      name: nameField.optional().describe("The profile's name. The folder's by default"),
     }),
     run({ machine }, { agent, folder: typed, name }, { cwd }) {
       const folder = typedPath(machine, cwd, typed)
@@ -51,6 +50,25 @@ export const profileOperations = {
     text: profilesText,
   }),
 
+  'profiles add-command': operation({
+    summary: 'Make any program that takes a prompt a successor',
+    who: 'person',
+    args: ['name', 'command'],
+    input: z.object({
+      name: nameField.describe("The profile's name"),
+      command: z
+        .string()
+        .trim()
+        .min(1)
+        .describe('Its command line, in quotes. {prompt} stands for one argument, the last by default'),
+    }),
+    async run({ machine }, { name, command }, { cwd }) {
+      ;(await import('../setup/add-command.ts')).addCommandProfile(machine, name, command, cwd)
+      return listProfileRows(machine)
+    },
+    text: (_rows, { name }) => `Added ${name}. To hand work to it: baton pass --to ${name}`,
+  }),
+
   'profiles remove': operation({
     summary: "Forget a profile and take Baton's entries out of it. Its sessions stay where they are",
     who: 'person',
@@ -59,15 +77,15 @@ export const profileOperations = {
     async run({ machine, store }, { name }) {
       const { applySetup } = await import('../setup/setup.ts')
       const profile = profileNamed(machine, name)
-      if (currentProfile(machine, profile.agent).name === profile.name) {
+      if (!isCommand(profile) && currentProfile(machine, profile.agent).name === profile.name) {
         const agent = agents[profile.agent].name
         throw new Refusal('current-profile', `${agent} uses ${profile.folder} in this environment, so it stays listed.`)
       }
       // Baton's hooks are removed from it, or the next one would add the profile again.
-      await applySetup(store, [profile], 'undo')
+      await applySetup(store, isCommand(profile) ? [] : [profile], 'undo')
       forgetProfile(machine, profile)
       return listProfileRows(machine)
     },
-    text: (_rows, { name }) => `Baton has forgotten the profile ${name}, and has no entries left in its folder.`,
+    text: (_rows, { name }) => `Baton has forgotten the profile ${name}, and has left no entries for it.`,
   }),
 }

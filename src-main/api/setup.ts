@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs'
 import { z } from 'zod'
+import { isCommand } from '../agents/command.ts'
 import { agentIds, agents } from '../agents/index.ts'
 import { currentProfile, listProfiles, profileNamed, rememberProfile } from '../agents/profiles.ts'
 import { withConsent } from '../journal/consent.ts'
 import type { LeavePlan } from '../setup/leave.ts'
 import { describe, describeLeaving, listChanges } from '../setup/text.ts'
+import { UsageError } from '../system/errors.ts'
 import { findProgram } from '../system/installed.ts'
 import { clearProblem, listProblems } from '../system/problems.ts'
 import { operation } from './define-operation.ts'
@@ -30,7 +32,11 @@ export const setupOperations = {
       const { applySetup, fingerprintSetup, planSetup } = await import('../setup/setup.ts')
       const { shimFile, writeShim } = await import('../agents/shim.ts')
       const { listRemainingSteps } = await import('../setup/doctor.ts')
-      const named = profile?.map((name) => profileNamed(machine, name).name)
+      const named = profile?.map((name) => {
+        const found = profileNamed(machine, name)
+        if (isCommand(found)) throw new UsageError(`${found.name} is a command profile, which has nothing to set up.`)
+        return found.name
+      })
       const chosen = listProfiles(machine)
         .filter((one) => (agent?.includes(one.agent) ?? true) && (named?.includes(one.name) ?? true))
         // A folder is made only for an agent that is installed or was named, and not for a profile that was deleted.

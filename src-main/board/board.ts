@@ -1,5 +1,6 @@
 import { basename } from 'node:path'
 import type { AgentId } from '../agents/agent.ts'
+import { isCommand } from '../agents/command.ts'
 import type { Quota } from '../agents/events.ts'
 import { agents } from '../agents/index.ts'
 import { listProfiles } from '../agents/profiles.ts'
@@ -127,6 +128,7 @@ function stateOf(subject: Subject, now: number): BoardState {
 
 function labelOf(state: BoardState, subject: Subject): string {
   if (state === 'reset' && (subject.reset?.assumed ?? !subject.session?.ending.resetsAt)) return 'Limit may have reset'
+  if (state === 'idle' && subject.instance && isCommand(subject.instance)) return 'Not watched'
   const waitingFor = state === 'asking' && !asksQuestion(subject) ? subject.session?.waitingFor : undefined
   if (!waitingFor) return labels[state]
   return /permission/i.test(waitingFor) ? 'Needs permission' : `Waits: ${clip(oneLine(waitingFor), 30)}`

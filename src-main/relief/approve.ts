@@ -1,3 +1,4 @@
+import { isCommand } from '../agents/command.ts'
 import { rememberProfile } from '../agents/profiles.ts'
 import { ensureShim } from '../agents/shim.ts'
 import type { Baton } from '../catalog/baton.ts'
@@ -7,9 +8,16 @@ import type { Store } from '../store/store.ts'
 import { writeFileAtomic } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
 import { addInstance, getInstance, type Instance, reinstate, requireWorking } from '../team/instances.ts'
-import { packetFile } from '../team/packet-files.ts'
+import { packetFile, removePacketCopy } from '../team/packet-files.ts'
 import type { Relief, Shown, SuccessorChoice } from '../team/relief-types.ts'
-import { clearProposedSuccessor, getRelief, markApproved, requireRelief, updateRelief } from '../team/reliefs.ts'
+import {
+  clearProposedSuccessor,
+  findReliefInto,
+  getRelief,
+  markApproved,
+  requireRelief,
+  updateRelief,
+} from '../team/reliefs.ts'
 import { acceptArrival } from './arrival.ts'
 import { bindStartedSuccessors } from './bind.ts'
 import { rememberChoice } from './candidates.ts'
@@ -38,7 +46,9 @@ function addSuccessor(
   store: Store,
   { instance: { project, member }, successor: { id, agent, cwd } }: Review,
 ): Instance {
-  return addInstance(store, { id, project, member, agent, cwd, session: null, state: 'starting' })
+  // Nothing will report that a command has started.
+  const state = isCommand({ agent }) ? 'awake' : 'starting'
+  return addInstance(store, { id, project, member, agent, cwd, session: null, state })
 }
 
 /** Writes the packet's files, and the shim that its commands name. A successor that only a hook reaches gets the short form. */
@@ -117,10 +127,13 @@ export async function approve(
   if (session) await checkpointIfDue(baton, session, 'relief', warn)
   const review = await buildReview(baton, requireRelief(store, id, 'requested'), choice)
   // The folder must exist only if a terminal is to be opened in it now.
-  if (choice.cwd || (open && ['new', 'resume'].includes(review.successor.route))) checkFolder(review.successor.cwd)
-  if (review.successor.route === 'new') await prepareStore(store.machine, review.successor.profile)
+  if (choice.cwd || review.successor.command || (open && ['new', 'resume'].includes(review.successor.route)))
+    checkFolder(review.successor.cwd)
+  if (review.successor.route === 'new' && !review.successor.command)
+    await prepareStore(store.machine, review.successor.profile)
   commit(baton, review, choice, shown ?? review.shown)
   const { predecessor, route, carry, moved } = getRelief(store, id)
+  removePacketCopy(store.machine, findReliefInto(store, predecessor)?.id)
   const claims = moved?.claims.map(({ target }) => target) ?? []
   return {
     id,

@@ -12,6 +12,7 @@ import { minute } from '../system/time.ts'
 import { getInstance } from '../team/instances.ts'
 import type { Relief, SuccessorChoice } from '../team/relief-types.ts'
 import { listOpenRequests } from '../team/reliefs.ts'
+import { listCommandCandidates } from './command.ts'
 import { findInstanceProfile } from './successor.ts'
 
 /** A profile in which a new successor could start. */
@@ -55,7 +56,7 @@ export function listCandidates({ machine, catalog, store }: Baton): Candidate[] 
       { resetsAt, until: resetsAt as number },
     ]),
   )
-  return listProfiles(machine).map((profile) => {
+  const candidates = listProfiles(machine).map((profile): Candidate => {
     const { name, agent, folder } = profile
     const own = latest.filter((session) => session.profile === name)
     return {
@@ -69,6 +70,7 @@ export function listCandidates({ machine, catalog, store }: Baton): Candidate[] 
       limit: limits.get(name) ?? limitOf(own, machine.now()),
     }
   })
+  return [...candidates, ...listCommandCandidates(machine)]
 }
 
 /**

@@ -1,15 +1,18 @@
+import { isCommand } from '../agents/command.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
 import { readLastBrief } from '../checkpoints/documents.ts'
 import type { SessionRecord } from '../record/record.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
+import { count } from '../system/text.ts'
 import { findSharedRef, withoutShared } from '../team/ancestors.ts'
 import type { Instance } from '../team/instances.ts'
-import { findReliefs } from '../team/reliefs.ts'
+import { findReliefInto, findReliefs } from '../team/reliefs.ts'
 import { findKnownSession, findSession } from '../team/sessions.ts'
 import type { Brief } from '../views/brief.ts'
 import { briefOf, recordIn } from '../views/brief.ts'
 import { briefSchema } from '../views/brief-schema.ts'
+import { listFolderChanges } from './folder-changes.ts'
 
 export interface InstanceRecord {
   record: SessionRecord
@@ -52,11 +55,25 @@ function emptyBrief({ agent, cwd }: Instance, id: string): Brief {
   }
 }
 
+function readCommandRecord({ store, machine }: Baton, { id }: Instance, empty: Brief): InstanceRecord {
+  const relief = findReliefInto(store, id)
+  const files = relief && listFolderChanges(machine, relief.id)
+  const more = files && files.length > 8 ? ` and ${count(files.length - 8, 'more file')}` : ''
+  const changes = !files
+    ? 'What changed in the folder is unknown too.'
+    : files.length === 0
+      ? 'No file in the folder has changed since it took over.'
+      : `Changed in the folder since it took over, by it or anyone else: ${files.slice(0, 8).join(', ')}${more}.`
+  const missing = `Baton could not watch ${id}, so what it was told and what it ran are unknown. ${changes}`
+  return storedAs({ ...empty, filesChanged: files ?? [] }, missing)
+}
+
 /** The best available record of an instance. A relief must work even if the transcript is gone. */
 export async function readInstanceRecord(baton: Baton, instance: Instance): Promise<InstanceRecord> {
   const { store, catalog } = baton
   const session = instance.session ? findKnownSession(store, instance.session) : undefined
   const empty = emptyBrief(instance, session?.nativeId ?? instance.id)
+  if (isCommand(instance)) return readCommandRecord(baton, instance, empty)
   if (!session || instance.state === 'starting') return storedAs(empty, `${instance.id} never started.`)
   try {
     const found = await findSession(baton, session.id, instance.cwd)

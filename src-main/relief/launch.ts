@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Launch, LaunchRequest } from '../agents/agent.ts'
+import { isCommand } from '../agents/command.ts'
 import { type Prompt, prompts } from '../agents/envelope.ts'
 import { agents, requireInstaller } from '../agents/index.ts'
 import type { LaunchSettings } from '../agents/launch-settings.ts'
@@ -38,6 +39,7 @@ import {
   type KnownSession,
   type NativeSession,
 } from '../team/sessions.ts'
+import { launchCommand } from './command.ts'
 import { readLaunchSettings } from './session-settings.ts'
 import { findInstanceProfile } from './successor.ts'
 import { inheritSettings } from './successor-settings.ts'
@@ -123,7 +125,7 @@ export async function buildPasteAdvice(
   const instance = getInstance(store, successor)
   if (packetDue && route === 'running' && (await findInstanceObstacle(store, instance, !launch)))
     return unreachableNotice(store.machine, id)
-  return launch && launch.argv.at(-1) !== prompts.takeOver ? keypressNotice : undefined
+  return launch && !isCommand(instance) && launch.argv.at(-1) !== prompts.takeOver ? keypressNotice : undefined
 }
 
 async function launchNewSession(baton: Baton, relief: Relief, successor: Instance, title: string): Promise<Launch> {
@@ -164,6 +166,8 @@ async function launchStoppedSession(baton: Baton, relief: Relief, { session, cwd
 /** Writes the packet into the successor's session. Null if a terminal has that session open, or will after `/clear`. */
 async function prepareLaunch(baton: Baton, relief: Relief, title: string | undefined): Promise<Launch | null> {
   const successor = getInstance(baton.store, relief.successor as string)
+  if (isCommand(successor))
+    return launchCommand(baton.machine, relief, findInstanceProfile(baton.store, successor), successor.cwd)
   if (successor.state === 'starting') {
     return relief.route === 'new' ? launchNewSession(baton, relief, successor, title ?? successor.id) : null
   }

@@ -201,7 +201,9 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
         contested,
         candidate,
       }),
-      ...(fenceable && successor.route === 'new' ? await findSetupWarnings(machine, successor) : []),
+      ...(fenceable && successor.route === 'new' && !successor.command
+        ? await findSetupWarnings(machine, successor)
+        : []),
       ...successor.warnings,
       ...(successor.route === 'new' ? await findProfileWarnings(machine, predecessorProfile, successor.profile) : []),
       ...(existing

@@ -1,4 +1,5 @@
 import type { AgentId } from '../agents/agent.ts'
+import { isCommand } from '../agents/command.ts'
 import { agents, anyAgentName } from '../agents/index.ts'
 import { currentProfile, listProfiles, type Profile, profileAt, profileNamed } from '../agents/profiles.ts'
 import { isRunning } from '../catalog/liveness.ts'
@@ -20,6 +21,7 @@ import { findReliefs } from '../team/reliefs.ts'
 import { findKnownSession, findSessionProfile } from '../team/sessions.ts'
 import type { Brief } from '../views/brief.ts'
 import { type ChosenSettings, chooseSettings } from './chosen-settings.ts'
+import { describeCommand, listCommandWarnings, refuseSettings } from './command.ts'
 import { getPreset } from './presets.ts'
 import type { SessionSettings } from './session-settings.ts'
 import { settingsText } from './successor-settings.ts'
@@ -37,6 +39,8 @@ export interface Successor extends ChosenSettings {
   model: string | null
   /** Whether it goes on at once, or says what it understood and waits. */
   continue: boolean
+  /** The command line of a command profile. */
+  command?: string
 }
 
 export const canClear = ({ agent }: Instance, { pid }: InstanceStatus): boolean =>
@@ -134,9 +138,10 @@ export async function resolveSuccessor(
     throw new Refusal('bad-successor', `The /clear route needs a running ${able}, and ${instance.id} ${why}.`)
   }
   // Taken from the relief's id, so that the packet under review is the one that is sent.
-  const stem = stemOfId(instance.member, agent)
+  const stem = isCommand(profile) ? profile.name : stemOfId(instance.member, agent)
   const id = `${stem}#${relief.id.slice(0, 4)}`
   const cwd = choice.cwd ?? instance.cwd
+  refuseSettings(profile, choice)
   const source = { profile: findInstanceProfile(store, instance), cwd: instance.cwd }
   return {
     ...plain,
@@ -145,11 +150,14 @@ export async function resolveSuccessor(
     profile,
     cwd,
     model: (choice.model ?? (agent === instance.agent ? brief.model : null)) || null,
-    ...(route === 'new' && (await chooseSettings(store, instance, before, [source, { profile, cwd }], choice))),
+    ...(isCommand(profile)
+      ? { command: describeCommand(store.machine, profile), warnings: listCommandWarnings(store.machine, profile) }
+      : route === 'new' && (await chooseSettings(store, instance, before, [source, { profile, cwd }], choice))),
   }
 }
 
-export function describeSuccessor({ route, id, agent, profile, cwd, model, settings }: Successor): string {
+export function describeSuccessor({ route, id, agent, profile, cwd, model, settings, command }: Successor): string {
+  if (command) return `${profile.name} (${command}) in ${cwd}`
   const text = settingsText({ agent, settings })
   const elsewhere = profile.selector === null ? '' : `, with the profile ${profile.name}`
   return {

@@ -1,3 +1,4 @@
+import { isCommand } from '../agents/command.ts'
 import { agentIds, agents } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
@@ -6,9 +7,9 @@ import type { Relief, SuccessorChoice } from '../team/relief-types.ts'
 import { type Candidate, listCandidates } from './candidates.ts'
 import { findInstanceProfile } from './successor.ts'
 
-/** With room, and ready to start. The profiles of this agent are first. */
+/** With room, and ready to start. A command profile must be named. The profiles of this agent are first. */
 function listReady(candidates: Candidate[], agent: string): Candidate[] {
-  const ready = candidates.filter(({ limit, installed }) => !limit && installed)
+  const ready = candidates.filter((one) => !one.limit && one.installed && !isCommand(one))
   const rank = (one: Candidate): number => (one.used ? 0 : 2) + (one.agent === agent ? 0 : 1)
   return ready.toSorted((a, b) => rank(a) - rank(b))
 }

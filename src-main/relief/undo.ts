@@ -1,4 +1,5 @@
 import { resolve } from 'node:path'
+import { isCommand } from '../agents/command.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { moveCheckpoints } from '../checkpoints/records.ts'
 import type { Decision } from '../handoff/inheritance.ts'
@@ -16,6 +17,7 @@ import { listMembersLedBy } from '../team/members.ts'
 import { setLead } from '../team/membership.ts'
 import { findRecipient, moveMessages, readInbox, sendMessage } from '../team/messages.ts'
 import { deleteNotes, listNotes, moveNotes, type Note } from '../team/notes.ts'
+import { removePacketCopy } from '../team/packet-files.ts'
 import type { Moved, Relief } from '../team/relief-types.ts'
 import { findNewerRelief, rememberUndoneSuccessor, requireRelief, updateRelief } from '../team/reliefs.ts'
 import { conflict, type Target } from '../team/targets.ts'
@@ -41,6 +43,8 @@ export interface Meanwhile {
   /** The objectives and constraints that the person set or lifted. */
   decisions: Decision[]
   link?: Ancestor
+  /** For a command profile: what is known in place of a record. Its `filesChanged` may be anyone's. */
+  unwatched?: string
 }
 
 /** In characters. Even at three bytes each, the notice stays within a message's limit. */
@@ -52,12 +56,13 @@ async function readMeanwhile(
 ): Promise<Meanwhile | undefined> {
   if (!successor || successor === predecessor) return undefined
   const instance = getInstance(baton.store, successor)
-  const { record, brief } = await readInstanceRecord(baton, instance)
+  const { record, brief, missing } = await readInstanceRecord(baton, instance)
   // A copy's record has its predecessor's edits too.
   const since = new Set(record.calls.filter(({ time = 0 }) => time >= (decidedAt ?? 0)).flatMap(writesOf))
   const isOwn = (path: string): boolean => carry !== 'whole' || since.has(resolve(record.cwd, path))
   return {
     filesChanged: changedFiles(record).filter(isOwn).reverse().map(escapeUntrusted),
+    unwatched: isCommand(instance) ? missing : undefined,
     instructions: brief.instructions.slice(moved?.successorHad?.instructions ?? 0),
     decisions: instance.session
       ? listDecisions(baton.store, instance.session).filter(
@@ -130,7 +135,7 @@ function noticeOf(
   { successor }: Relief,
   before: Target[],
   now: Target[],
-  { filesChanged: files, instructions, decisions }: Meanwhile,
+  { filesChanged: files, instructions, decisions, unwatched }: Meanwhile,
   notes: Note[],
 ): string {
   const missingFrom = (list: Target[], others: Target[]): string[] =>
@@ -138,7 +143,10 @@ function noticeOf(
   const parts: [string, string[]][] = [
     ['You also hold now', missingFrom(now, before)],
     ['You no longer hold', missingFrom(before, now)],
-    [`${successor} changed these files, which were left as they are, so read them again`, files],
+    [
+      `${unwatched ? `${successor} or someone else` : successor} changed these files, which were left as they are, so read them again`,
+      files,
+    ],
   ]
   const changes = parts
     .filter(([, list]) => list.length > 0)
@@ -227,9 +235,12 @@ export async function undoRelief(baton: Baton, id: string): Promise<UndoneRelief
   const { store } = baton
   const relief = requireRelief(store, id, 'approved')
   const successor = relief.successor && relief.route !== 'resume' ? getInstance(store, relief.successor) : undefined
-  const undone = undo(store, id, await readMeanwhile(baton, relief))
+  const meanwhile = await readMeanwhile(baton, relief)
+  const undone = undo(store, id, meanwhile)
+  removePacketCopy(store.machine, id)
   const untold = successor && (await findInstanceObstacle(store, getInstance(store, relief.predecessor), false))
   const warnings = {
+    unwatched: meanwhile?.unwatched,
     unfenced: successor && (await findUnfenced(store, successor)),
     untold:
       untold &&

@@ -89,7 +89,7 @@ function* checkSuccessor({
     const message = `No hook of Baton's will give ${successor.id} the packet. You will get a line to type in its terminal.`
     yield { code: 'unreachable', message }
   }
-  if (!successor.isOpen && successor.route !== 'resume' && !submitsPrompt(machine, successor)) {
+  if (!successor.isOpen && !successor.command && successor.route !== 'resume' && !submitsPrompt(machine, successor)) {
     const message = `${name} opens with the packet in it, and waits until you type something, such as "Go on".`
     yield { code: 'keypress', message }
   }
@@ -99,7 +99,7 @@ function* checkSuccessor({
       message: `${candidate.label} reached a usage limit, which may stop this successor too.`,
     }
   }
-  if (successor.route === 'new' && candidate?.installed === false) {
+  if (successor.route === 'new' && !successor.command && candidate?.installed === false) {
     yield { code: 'not-installed', message: `${name} does not seem to be installed: Baton cannot find \`${command}\`.` }
   }
   if (!existsSync(successor.cwd)) {

@@ -1,21 +1,32 @@
 import { existsSync } from 'node:fs'
-import { currentProfile, listProfiles, type Profile } from '../agents/profiles.ts'
+import { commandText, readCommand } from '../agents/command.ts'
+import { currentProfile, listCommandProfiles, listProfiles, type Profile } from '../agents/profiles.ts'
 import type { Machine } from '../system/machine.ts'
 
-export interface ProfileRow extends Omit<Profile, 'selector'> {
+export interface ProfileRow extends Pick<Profile, 'name' | 'agent'> {
+  /** Null for a command profile, which has a `command`. */
+  folder: string | null
+  command?: string
   /** Whether this environment selects it. */
   current: boolean
 }
 
 /** Leaves out the usual folders of agents that were never run here. */
 export function listProfileRows(machine: Machine): ProfileRow[] {
-  return listProfiles(machine)
+  const folders = listProfiles(machine)
     .map(({ name, agent, folder }) => ({ name, agent, folder, current: currentProfile(machine, agent).name === name }))
     .filter(({ folder, current }) => !current || existsSync(folder))
+  const commands = listCommandProfiles(machine).map(({ name, agent }) => {
+    const command = commandText(machine, readCommand(machine, name) ?? []) || 'Damaged: add it again'
+    return { name, agent, folder: null, command, current: false }
+  })
+  return [...folders, ...commands]
 }
 
 export function profilesText(rows: ProfileRow[]): string {
   const width = Math.max(...rows.map(({ name }) => name.length))
-  const lines = rows.map(({ name, agent, folder }) => `${name.padEnd(width)}  ${agent.padEnd(11)}  ${folder}`)
+  const lines = rows.map(
+    ({ name, agent, folder, command }) => `${name.padEnd(width)}  ${agent.padEnd(11)}  ${command ?? folder}`,
+  )
   return lines.join('\n') || 'No agent has a config folder here yet. `baton profiles add AGENT FOLDER` names one.'
 }

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs'
+import { isCommand } from '../agents/command.ts'
 import { findHookObstacle, type HookObstacle } from '../agents/hook-obstacle.ts'
 import { readHookReport } from '../agents/hook-reports.ts'
 import { agents } from '../agents/index.ts'
@@ -37,6 +38,8 @@ export function findInstanceObstacle(
   { agent, session, cwd }: Instance,
   mayRun = true,
 ): Promise<HookObstacle | undefined> {
+  if (isCommand({ agent }))
+    return Promise.resolve({ code: 'no-hooks', message: 'Baton has no hooks in a command profile.' })
   const known = session ? findKnownSession(store, session) : undefined
   if (!known) return findHookObstacle(store.machine, currentProfile(store.machine, agent), cwd)
   return findSessionObstacle(store, { agent, id: known.nativeId, file: known.file, cwd }, mayRun)
@@ -45,7 +48,7 @@ export function findInstanceObstacle(
 /** Says that nothing holds a replaced instance down, where that is so and it may still run. */
 export async function findUnfenced(store: Store, instance: Instance): Promise<string | undefined> {
   const status = createStatusReader(store)(instance)
-  if (['killed', 'stopped'].includes(status.liveness) || !instance.session) return undefined
+  if (['killed', 'stopped'].includes(status.liveness) || !(instance.session || isCommand(instance))) return undefined
   const obstacle = await findInstanceObstacle(store, instance)
   const wakes = agents[instance.agent].wakesAfterLimit
     ? ' If a usage limit stopped it, it goes on by itself at the reset.'

@@ -1,6 +1,7 @@
 import type { AgentId } from '../agents/agent.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
+import { day } from '../system/time.ts'
 import { locateFolder } from '../system/worktree.ts'
 import { recordHistory } from './history.ts'
 import { shortId } from './ids.ts'
@@ -59,7 +60,7 @@ export function listAwakeTranscripts(store: Store): { id: string; file: string }
 }
 
 /**
- * In the order of joining: those that are starting, resting, seen after `since` or waiting for a relief, the `latest` few,
+ * In the order of joining: those that are starting, resting, seen after `since` (a day earlier for a command profile) or waiting for a relief, the `latest` few,
  * and those named in `ids` or by an agent's id in `sessions`. Each part uses an index, so old instances are never read.
  */
 export function listRecentInstances(
@@ -69,6 +70,7 @@ export function listRecentInstances(
   return store.all<Instance>(
     `${select} WHERE rowid IN (
        SELECT rowid FROM instances WHERE state IN ('starting', 'resting')
+       UNION SELECT rowid FROM instances WHERE seen_at > @since - ${day} AND agent = 'command'
        UNION SELECT rowid FROM instances WHERE seen_at > @since AND +state = 'awake'
        UNION SELECT rowid FROM (SELECT rowid FROM instances ORDER BY rowid DESC LIMIT @latest)
        UNION SELECT rowid FROM (SELECT rowid FROM instances ORDER BY seen_at DESC LIMIT @latest)

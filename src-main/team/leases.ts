@@ -1,14 +1,19 @@
 import { statSync } from 'node:fs'
 import type { Liveness } from '../agents/agent.ts'
+import { isCommand } from '../agents/command.ts'
 import { readHookReport } from '../agents/hook-reports.ts'
 import { readLastRecordTime } from '../agents/last-record.ts'
 import { isRunning, LivenessCheck } from '../catalog/liveness.ts'
 import type { Store } from '../store/store.ts'
+import { day } from '../system/time.ts'
 import type { Instance } from './instances.ts'
 import { findOpenRequestId } from './reliefs.ts'
 import { findKnownSession, type KnownSession } from './sessions.ts'
 
 export const leaseMs = 15 * 60_000
+
+/** A command profile gives no sign of life, so its lease is long. */
+const leaseOf = (instance: Instance): number => (isCommand(instance) ? day : leaseMs)
 
 export interface InstanceStatus {
   state: Instance['state'] | 'gone'
@@ -55,7 +60,7 @@ export function createStatusReader(store: Store): (instance: Instance) => Instan
     if (instance.state !== 'awake' || isRunning(seen)) {
       return { ...seen, state: instance.state, holds: true, lapsesAt: null }
     }
-    const leased = machine.now() < lastSignAt + leaseMs
+    const leased = machine.now() < lastSignAt + leaseOf(instance)
     // A session that had stopped before it joined may be about to resume, so it gets the whole lease.
     const left = liveness === 'killed' || (liveness === 'stopped' && writtenAt > instance.joinedAt)
     const waits = findOpenRequestId(store, instance.id)
@@ -63,7 +68,7 @@ export function createStatusReader(store: Store): (instance: Instance) => Instan
       ...seen,
       state: leased && !left ? 'awake' : 'gone',
       holds: leased || Boolean(waits),
-      lapsesAt: waits ? null : lastSignAt + leaseMs,
+      lapsesAt: waits ? null : lastSignAt + leaseOf(instance),
     }
   }
 }

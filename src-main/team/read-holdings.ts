@@ -1,3 +1,4 @@
+import { isCommand } from '../agents/command.ts'
 import type { SessionRecord } from '../record/record.ts'
 import type { Store } from '../store/store.ts'
 import { listEarlierHolders } from './ancestors.ts'
@@ -21,6 +22,7 @@ export function readHoldings(store: Store, session: string, record?: SessionReco
     claims: listClaims(store, id).map(({ target, pattern }) => ({ target, pattern })),
     notes: latestNotes([...listNotes(store, id), ...(record ? captureNoteFiles(store, id, record) : [])]),
     messages: readInbox(store, id),
-    ancestors: listEarlierHolders(store, id),
+    // A command profile has no words to carry, and is unknown on another machine.
+    ancestors: listEarlierHolders(store, id).filter(({ brief }) => !isCommand(brief)),
   }
 }

@@ -54,7 +54,7 @@ export function baseName(path: string): string {
 }
 
 export function agentName(id: string): string {
-  return about.agents.find((agent) => agent.id === id)?.name ?? id
+  return about.agents.find((agent) => agent.id === id)?.name ?? (id === 'command' ? 'Another program' : id)
 }
 
 export function classes(...names: (string | false | null | undefined)[]): string {

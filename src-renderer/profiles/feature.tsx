@@ -1,4 +1,4 @@
-import { FolderCog, Plus, SlidersHorizontal, Trash2 } from 'lucide-react'
+import { FolderCog, Plus, SlidersHorizontal, SquareTerminal, Trash2 } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { AgentId } from '../../src-main/agents/agent.ts'
 import type { ProfileRow } from '../../src-main/setup/profile-list.ts'
@@ -64,9 +64,30 @@ function ProfileDialog({ profile }: { profile?: ProfileRow }): ReactNode {
   )
 }
 
-async function removeProfile({ name }: ProfileRow): Promise<void> {
-  const description =
-    'Baton takes its entries out of the folder and no longer lists its sessions. They stay where they are.'
+function CommandDialog(): ReactNode {
+  const [name, setName] = useState('')
+  const [command, setCommand] = useState('')
+  const save = () => call('profiles add-command', { name: name.trim(), command })
+  return (
+    <Dialog
+      title="Add a command"
+      description="Any program that takes a prompt can be a successor. Baton cannot watch it."
+      submit={{ label: 'Add', disabled: !name.trim() || !command.trim(), run: save }}
+    >
+      <Field label="Name">
+        <TextInput value={name} placeholder="cursor" onChange={setName} />
+      </Field>
+      <Field label="Command">
+        <TextInput value={command} placeholder="cursor-agent {prompt}" onChange={setCommand} />
+      </Field>
+    </Dialog>
+  )
+}
+
+async function removeProfile({ name, command }: ProfileRow): Promise<void> {
+  const description = command
+    ? 'Baton no longer offers it as a successor.'
+    : 'Baton takes its entries out of the folder and no longer lists its sessions. They stay where they are.'
   if (await confirm({ title: `Remove the profile ${name}?`, description, label: 'Remove' }))
     await call('profiles remove', { name })
 }
@@ -100,9 +121,12 @@ function Presets(): ReactNode {
 
 function Profiles(): ReactNode {
   const add = (
-    <Button icon={Plus} onClick={() => openDialog(() => <ProfileDialog />)}>
-      Add a profile
-    </Button>
+    <>
+      <Button onClick={() => openDialog(() => <CommandDialog />)}>Add a command</Button>
+      <Button icon={Plus} onClick={() => openDialog(() => <ProfileDialog />)}>
+        Add a profile
+      </Button>
+    </>
   )
   return (
     <>
@@ -110,20 +134,22 @@ function Profiles(): ReactNode {
         A profile is one config folder of an agent, with its own sessions and sign-in. Baton lists the sessions of all
         of them, and offers each as a successor. It never reads a credential.
       </p>
-      <Section title="Config folders" actions={add}>
+      <Section title="Config folders and commands" actions={add}>
         <Loaded query={useQuery('profiles', {})}>
           {(profiles) => (
             <Rows>
               {profiles.map((profile) => (
                 <Row
                   key={profile.name}
-                  icon={FolderCog}
+                  icon={profile.command ? SquareTerminal : FolderCog}
                   title={profile.name}
-                  detail={`${agentName(profile.agent)} · ${shortPath(profile.folder)}`}
+                  detail={profile.command ?? `${agentName(profile.agent)} · ${shortPath(profile.folder ?? '')}`}
                 >
-                  <Button variant="quiet" onClick={() => openDialog(() => <ProfileDialog profile={profile} />)}>
-                    Rename
-                  </Button>
+                  {!profile.command && (
+                    <Button variant="quiet" onClick={() => openDialog(() => <ProfileDialog profile={profile} />)}>
+                      Rename
+                    </Button>
+                  )}
                   {!profile.current && (
                     <IconButton
                       icon={Trash2}

@@ -21,7 +21,7 @@ import { SetUpButton } from './parts.tsx'
 export function successorLabel({ successor: { route, agent, profile, model }, options }: ReviewData): string {
   const how = { new: model ?? 'new session', clear: 'after /clear', running: 'already there', resume: 'resumed here' }
   const label = options.profiles.find((one) => one.profile === profile.name)?.label ?? agentName(agent)
-  return `${label} · ${how[route]}`
+  return `${label} · ${agent === 'command' ? 'command profile' : how[route]}`
 }
 
 function candidateOption({ profile, label, installed, limit }: Candidate): Option<string> {
@@ -67,19 +67,25 @@ export function NewSessionFields({ review, choice, several, onChange }: FieldsPr
       agentOf(next) === agentOf(profile)
         ? choice
         : { cwd: choice.cwd, continue: choice.continue, access: choice.access, forProject: choice.forProject }
-    onChange({ ...kept, profile: next || undefined })
+    const { cwd, continue: atOnce } = choice
+    onChange({ ...(agentOf(next) === 'command' ? { cwd, continue: atOnce } : kept), profile: next || undefined })
   }
+  const picker = (
+    <Select
+      aria-label="Agent"
+      value={profile}
+      options={[
+        ...(several ? [{ value: '', label: 'Each in its own profile' }] : []),
+        ...options.profiles.map(candidateOption),
+      ]}
+      onChange={chooseProfile}
+    />
+  )
+  // Nothing else can be passed to a command profile.
+  if (agentOf(profile) === 'command') return picker
   return (
     <>
-      <Select
-        aria-label="Agent"
-        value={profile}
-        options={[
-          ...(several ? [{ value: '', label: 'Each in its own profile' }] : []),
-          ...options.profiles.map(candidateOption),
-        ]}
-        onChange={chooseProfile}
-      />
+      {picker}
       <SavedInput
         aria-label="Model"
         placeholder={several ? 'Model' : 'Its default model'}
@@ -185,7 +191,13 @@ export function SuccessorPicker({ review, resumable, choice, onChange }: Props):
               <span className="truncate">{shortPath(successor.cwd)}</span>
             </Button>
           </div>
-          <LaunchSettingsForm review={review} choice={choice} onChange={onChange} />
+          {successor.command ? (
+            <p className="muted">
+              Runs <code>{successor.command}</code>
+            </p>
+          ) : (
+            <LaunchSettingsForm review={review} choice={choice} onChange={onChange} />
+          )}
         </>
       )}
       {route === 'running' && (
