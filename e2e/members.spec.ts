@@ -235,6 +235,26 @@ const delegations = {
   'Copilot CLI': { name: 'task', input: { ...task, name: 'coupons', agent_type: 'general-purpose' } },
 }
 
+for (const program of programs) {
+  test(`${program.name} is told once who else is in a file, and is not blocked`, async ({ computer, home, agents }) => {
+    const cwd = await setUp(computer, program)
+    const other = claudeSession(home, { cwd }).prompt('Add a cart').edit('src/new.js').mark('busy')
+    await home.json(['index'])
+    const write = (content) => ({ write: { file: join(cwd, 'src/new.js'), content } })
+    agents.model.on('Add coupons', write('one\n'), { run: 'rm src/new.js' }, write('two\n'), { text: 'Done.' })
+    const args = {
+      'claude-code': ['--permission-mode', 'acceptEdits'],
+      codex: ['--sandbox', 'workspace-write'],
+      'copilot-cli': ['--allow-all-tools'],
+    }
+    await agents.run(program.agent, 'Add coupons', { cwd, args: args[program.agent] })
+    expect(readFileSync(join(cwd, 'src/new.js'), 'utf8')).toBe('two\n')
+    const notice = `src/new.js is also being edited by Claude Code session ${other.id}`
+    expect(JSON.stringify(agents.model.requests.at(-1)).includes(notice)).toBe(true)
+    expect(agents.model.requests.filter(({ fresh }) => fresh.includes(notice))).toHaveLength(1)
+  })
+}
+
 for (const program of programs.filter(({ name }) => name in delegations)) {
   test(`a subagent of ${program.name} edits and calls Baton as its session`, async ({ computer, home, agents }) => {
     const cwd = await setUp(computer, program)

@@ -36,6 +36,7 @@ function follow(cwd) {
   const afterCompaction = new Map()
   const limits = new Map()
   const pending = new Set()
+  const notices = new Map()
   function tell(hook_event_name, session_id, fields) {
     const answer = ask({ hook_event_name, session_id, cwd, limit: limits.get(session_id), ...fields })
     pending.add(answer)
@@ -51,13 +52,18 @@ function follow(cwd) {
     },
     async beforeTool(session, tool_name, tool_input) {
       if (!editTools.includes(tool_name)) return
-      const { denial } = await tell('PreToolUse', session, { tool_name, tool_input })
+      const { denial, context } = await tell('PreToolUse', session, { tool_name, tool_input })
       if (denial) throw new Error(denial)
+      if (context) notices.set(session, [...(notices.get(session) ?? []), context])
     },
+    /** Gives what the model should know of the edits since the last call, if anything. */
     async afterTool(session, tool) {
       if (!longTools.includes(tool)) return
       open.add(session)
       await tell('PostToolUse', session)
+      const text = notices.get(session)?.join('\n')
+      notices.delete(session)
+      return text
     },
     async onEvent(type, session) {
       if (!open.has(session)) return
@@ -98,7 +104,10 @@ async function server({ directory }) {
       if (tool.startsWith('baton_') && args) args._meta = { 'ai.opencode/sessionID': sessionID }
       await sessions.beforeTool(sessionID, tool, args)
     },
-    'tool.execute.after': ({ tool, sessionID }) => sessions.afterTool(sessionID, tool),
+    async 'tool.execute.after'({ tool, sessionID }, result) {
+      const text = await sessions.afterTool(sessionID, tool)
+      if (text) result.output += `\n\n${text}`
+    },
     async 'shell.env'({ sessionID }, { env }) {
       if (sessionID) env.OPENCODE_SESSION_ID = sessionID
     },
@@ -127,7 +136,10 @@ async function setup({ tool, session, event, location }) {
     if (text) system.push({ type: 'text', text })
   })
   await tool.hook('execute.before', (call) => sessions.beforeTool(call.sessionID, call.tool, call.input))
-  await tool.hook('execute.after', (call) => sessions.afterTool(call.sessionID, call.tool))
+  await tool.hook('execute.after', async (call) => {
+    const text = await sessions.afterTool(call.sessionID, call.tool)
+    if (text) await session.synthetic({ sessionID: call.sessionID, text, resume: false })
+  })
   const leaving = new AbortController()
   const listen = async () => {
     for await (const { type, data } of event.subscribe({ signal: leaving.signal })) {

@@ -5,6 +5,42 @@ async function choose(page, menu, item) {
   await page.getByRole('menuitem', { name: item }).click()
 }
 
+test('an overlap is settled from the board, and a command takes over in a review', async ({ stage, shop, launch }) => {
+  const [, tax] = ['Coupons', 'Tax rules'].map((title) =>
+    stage.session(shop, title, 'Help').edit('docs/plan.md').reply('Yes.').mark('idle'),
+  )
+  await stage.run('settings', { terminal: 'none' })
+  const window = await launch()
+  const { page } = window
+  await page.getByRole('button', { name: 'Show', exact: true }).click()
+  const claim = page.getByRole('button', { name: 'Claim for Tax rules' })
+  await expect(claim).toBeVisible()
+  await window.expectAccessible()
+  await window.screenshot('board-overlap')
+  await claim.click()
+  await expect(claim).toBeHidden()
+  const { claims, instances } = await stage.run('status', {})
+  expect([claims, instances]).toMatchObject([[{ target: 'docs/plan.md' }], [{ session: tax.id }]])
+
+  await window.go('Settings')
+  await page.getByText('Profiles', { exact: true }).click()
+  await page.getByRole('button', { name: 'Add a command' }).click()
+  await page.getByLabel('Name').fill('other')
+  await page.getByLabel('Command', { exact: true }).fill('sh -c true {prompt}')
+  await page.getByRole('button', { name: 'Add', exact: true }).click()
+  await expect(page.getByText('sh -c true {prompt}')).toBeVisible()
+  await window.screenshot('profiles-command')
+
+  await stage.run('relief request', { instance: tax.id })
+  await window.go('Reliefs')
+  await page.getByRole('combobox', { name: 'Agent' }).selectOption('other')
+  await expect(page.getByText('Baton cannot watch other')).toBeVisible()
+  await window.screenshot('review-command')
+  await page.getByRole('button', { name: /^Approve/ }).click()
+  await expect(page.getByText(/packet\.md and take over/)).toBeVisible()
+  await window.screenshot('approved-command')
+})
+
 test('an operator runs the team from the window', async ({ stage, shop, launch }) => {
   const first = await stage.join(stage.session(shop, 'First', 'Add coupons').reply('On it.').mark('idle'), 'coder', [
     'src/**',

@@ -41,7 +41,7 @@ export function readPayload(readers: Readers, value: unknown): HookEvent | undef
 
 export function writeReply({ kind }: HookEvent, { denial, context, notice }: HookOutput): string {
   if (denial && kind === 'prompt') return JSON.stringify({ decision: 'block', reason: denial })
-  const hookEventName = kind === 'start' ? 'SessionStart' : 'UserPromptSubmit'
+  const hookEventName = kind === 'start' ? 'SessionStart' : kind === 'edit' ? 'PreToolUse' : 'UserPromptSubmit'
   const hookSpecificOutput = denial
     ? { hookEventName: 'PreToolUse', permissionDecision: 'deny', permissionDecisionReason: denial }
     : context && { hookEventName, additionalContext: context }

@@ -21,7 +21,7 @@ export type HookEvent = Happening & {
   customEndpoint?: boolean
 }
 
-/** `denial` refuses an edit or a prompt. At a start or a prompt, `context` goes to the model and `notice` to the person. */
+/** `denial` refuses an edit or a prompt. Otherwise `context` goes to the model and `notice` to the person. */
 export interface HookOutput {
   denial?: string
   context?: string
@@ -111,6 +111,8 @@ export interface Hooks {
   promptsBeforeStartEnds?: true
   /** What the person types before a target, to hand over from inside it. Absent where no hook can take a prompt away. */
   command?: '/baton' | '$baton'
+  /** Whether context for the model counts only from the hook after an edit, and not from the one before it. */
+  takesContextAfterEdit?: true
   /** Whether it rewrites `<` and `>` in a hook's context, which mangles code and a packet's tags. */
   escapesContext?: true
   /** The process that runs the hook's session. With it, Baton tells an idle session from one that was killed. */

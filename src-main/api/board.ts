@@ -3,6 +3,7 @@ import { agents } from '../agents/index.ts'
 import { boardText } from '../board/board-text.ts'
 import { isRunning } from '../catalog/liveness.ts'
 import { Refusal } from '../system/errors.ts'
+import { findOverlaps } from '../team/overlaps.ts'
 import { findSession } from '../team/sessions.ts'
 import { operation } from './define-operation.ts'
 
@@ -19,9 +20,17 @@ export const boardOperations = {
         await (await import('../relief/bind.ts')).bindStartedSuccessors(baton)
       }
       const { readBoard } = await import('../board/board.ts')
-      return { rows: await readBoard(baton), now: baton.machine.now() }
+      return { rows: await readBoard(baton), overlaps: findOverlaps(baton), now: baton.machine.now() }
     },
     text: boardText,
+  }),
+
+  overlaps: operation({
+    summary: 'List the files that several running sessions have changed, from the index as it is',
+    who: 'anyone',
+    hidden: true,
+    input: z.object({}),
+    run: findOverlaps,
   }),
 
   terminal: operation({

@@ -1,7 +1,9 @@
 import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
 import { UsageError } from '../system/errors.ts'
-import { expandHome } from '../system/machine.ts'
+import { realPath } from '../system/files.ts'
+import { askGit } from '../system/git.ts'
+import { expandHome, type Machine } from '../system/machine.ts'
 import { locateFolder } from '../system/worktree.ts'
 import { breakClaim, reassignClaim, undoTeamChange } from '../team/changes.ts'
 import { claim, listClaims, release } from '../team/claims.ts'
@@ -18,6 +20,14 @@ import {
 } from './fields.ts'
 
 const targetField = z.string().min(1).max(4096).describe('A file, a folder, a glob, or task:KEY')
+
+const allWorktreesField = z.boolean().default(false).describe('The same path in every worktree of the repository')
+
+function inAllWorktrees(machine: Machine, target: Target): Target[] {
+  const listed = target.worktree && askGit(machine, target.worktree, 'worktree', 'list', '--porcelain')
+  const others = [...(listed ?? '').matchAll(/^worktree (.+)$/gm)].map(([, folder = '']) => realPath(folder))
+  return [...new Set([target.worktree, ...others])].map((worktree) => ({ ...target, worktree }))
+}
 
 /**
  * The folder that a relative target starts from. It can be in another worktree only when the instance itself is calling
@@ -42,7 +52,7 @@ export const claimOperations = {
     who: 'anyone',
     tool: 'claim',
     args: ['target'],
-    input: z.object({ target: targetField, as: asField }),
+    input: z.object({ target: targetField, as: asField, allWorktrees: allWorktreesField }),
     async run(baton, input, call) {
       const instance = await resolveActingInstance(baton, input.as, call, true)
       const target = resolveTarget(
@@ -50,7 +60,10 @@ export const claimOperations = {
         expandHome(baton.machine, input.target),
         await startOf(baton, instance, call),
       )
-      claim(baton.store, instance.id, target)
+      const targets = input.allWorktrees ? inAllWorktrees(baton.machine, target) : [target]
+      baton.store.write(() => {
+        for (const one of targets) claim(baton.store, instance.id, one)
+      })
       return { target: target.target, holder: instance.id }
     },
     text: ({ target, holder }) => `${holder} claims ${target}.`,
@@ -65,13 +78,20 @@ export const claimOperations = {
       target: targetField.optional(),
       all: z.boolean().default(false).describe('Every claim'),
       as: asField,
+      allWorktrees: allWorktreesField,
     }),
     async run(baton, input, call) {
       if ((input.target === undefined) !== input.all) throw new UsageError('Name one target, or say --all.')
       const instance = await resolveActingInstance(baton, input.as, call)
       await refuseOthers(baton, instance, call, 'release its claims')
       const target = input.target === undefined ? undefined : heldTarget(baton, instance, input.target, call)
-      return { released: release(baton.store, instance.id, target, 'released') }
+      const copies = input.allWorktrees
+        ? listClaims(baton.store, instance.id).filter((one) => one.target === target?.target)
+        : []
+      const released = baton.store.write(() =>
+        (copies.length > 0 ? copies : [target]).flatMap((one) => release(baton.store, instance.id, one, 'released')),
+      )
+      return { released: [...new Set(released)] }
     },
     text: ({ released }) => `Released ${released.join(', ') || 'nothing'}.`,
   }),

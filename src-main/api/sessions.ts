@@ -85,14 +85,13 @@ export const sessionOperations = {
   }),
 
   'index status': operation({
-    summary: 'Tell how far indexing has come, what could not be read, and which running sessions changed the same file',
+    summary: 'Tell how far indexing has come, and what could not be read',
     who: 'anyone',
     hidden: true,
     input: z.object({}),
     run: ({ catalog }) => ({
       indexing: catalog.indexing,
       unreadable: catalog.unreadable(),
-      overlaps: catalog.overlaps(),
     }),
   }),
 

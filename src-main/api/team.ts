@@ -9,6 +9,7 @@ import { listRelatives } from '../team/current.ts'
 import { listHistory } from '../team/history.ts'
 import { findInstance, findSessionInstance } from '../team/instances.ts'
 import { join, memberName, moveLead, rest, wake } from '../team/membership.ts'
+import { refreshRunning } from '../team/overlaps.ts'
 import { findSession, type KnownSession } from '../team/sessions.ts'
 import { readTeamStatus, type StatusScope, type TeamStatus } from '../team/status.ts'
 import { statusText } from '../team/status-text.ts'
@@ -65,6 +66,7 @@ export const teamOperations = {
       around: z.string().min(1).optional().describe("Also this instance's or session's chain, however old"),
     }),
     async run(baton, { session, line, all, around }, call) {
+      if (!line) await refreshRunning(baton)
       const status = await readFreshStatus(
         baton,
         { all: all ?? (call.json && !line), cached: line && !call.json },

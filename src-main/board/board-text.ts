@@ -1,4 +1,6 @@
 import { agents } from '../agents/index.ts'
+import type { Overlap } from '../team/overlaps.ts'
+import { overlapLines } from '../team/overlaps-text.ts'
 import type { BoardRow } from './board.ts'
 
 function rowText(row: BoardRow, now: number): string {
@@ -18,9 +20,12 @@ function rowText(row: BoardRow, now: number): string {
   return `  ${title ?? 'Untitled'}\n    ${[label, detail].filter(Boolean).join(': ')}\n    ${facts.filter(Boolean).join(', ')}`
 }
 
-export function boardText({ rows, now }: { rows: BoardRow[]; now: number }): string {
+export function boardText({ rows, overlaps, now }: { rows: BoardRow[]; overlaps: Overlap[]; now: number }): string {
   const groups = Map.groupBy(rows, ({ needsPerson, project }) => (needsPerson ? 'Waiting for you' : project))
   const texts = [...groups].map(([heading, own]) => [heading, ...own.map((row) => rowText(row, now))].join('\n'))
   const warnings = [...new Set(rows.flatMap(({ unenforced }) => unenforced))].map((why) => `Warning: ${why}`)
-  return [...texts, warnings.join('\n')].filter(Boolean).join('\n\n') || 'No agent is at work.'
+  return (
+    [...texts, overlapLines(overlaps, process.platform).join('\n'), warnings.join('\n')].filter(Boolean).join('\n\n') ||
+    'No agent is at work.'
+  )
 }

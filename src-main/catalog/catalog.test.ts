@@ -16,8 +16,8 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { dataFolder } from '../system/machine.ts'
 import { testBaton } from '../testing/baton.ts'
 import { claudeSession } from '../testing/claude-session.ts'
+import { catalogFile } from './editors.ts'
 import { consultedFolder } from './outside.ts'
-import { catalogFile } from './tables/database.ts'
 import { watchCatalog } from './watching/watch.ts'
 
 function start() {
@@ -161,18 +161,6 @@ describe('the list', () => {
     renameSync(file, join(consultedFolder(home.machine), 'one', `${id}.jsonl`))
     expect(await run('sessions')).toMatchObject([{ id, consulted: true }])
     expect(await run('search', { phrase: 'colleague' })).toMatchObject([{ session: id }])
-  })
-
-  test('tells which running sessions changed the same file', async () => {
-    const { baton, run, session } = start()
-    const one = session().edit('a.ts').edit('b.ts').mark('busy')
-    const two = session().mark('idle')
-    two.subagent('Help').edit('a.ts')
-    session().edit('b.ts')
-    await run('index')
-    expect(baton.catalog.overlaps()).toEqual([
-      { path: '/work/shop/a.ts', sessions: expect.arrayContaining([one.id, two.id]) },
-    ])
   })
 })
 

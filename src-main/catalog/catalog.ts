@@ -215,16 +215,6 @@ export class Catalog {
     })
   }
 
-  /** Files that more than one running session has changed. */
-  overlaps(): { path: string; sessions: string[] }[] {
-    const editors = new Map<string, Set<string>>()
-    for (const { id } of this.list({ running: true })) {
-      for (const path of this.edits({ id }).flatMap(({ files }) => files))
-        editors.set(path, (editors.get(path) ?? new Set()).add(id))
-    }
-    return [...editors].filter(([, ids]) => ids.size > 1).map(([path, ids]) => ({ path, sessions: [...ids] }))
-  }
-
   /** The models that sessions have used, the latest first. */
   models(): UsedModel[] {
     return this.#withRecoverySync(() => listModels(this.#database))

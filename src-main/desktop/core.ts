@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { setTimeout } from 'node:timers/promises'
 import { openBaton } from '../catalog/baton.ts'
-import { catalogFile } from '../catalog/tables/database.ts'
+import { catalogFile } from '../catalog/editors.ts'
 import { watch } from '../maintenance/watch.ts'
 import { refreshShim } from '../setup/refresh-shim.ts'
 import { thisMachine } from '../system/machine.ts'

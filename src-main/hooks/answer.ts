@@ -12,6 +12,7 @@ import { findSessionInstance } from '../team/instances.ts'
 import type { Cause } from '../team/relief-types.ts'
 import { findOpenRequest } from '../team/reliefs.ts'
 import { findKnownSession } from '../team/sessions.ts'
+import { dropEditLogs, holdNotice, noteEdit, takeHeldNotice } from './overlaps.ts'
 
 /** How long to wait for a lock. The edit hook only reads, so Baton's own writes never block it. */
 const waitMs = { edit: 100, other: 800 }
@@ -88,6 +89,9 @@ async function followTurn(
 export async function answerHook(machine: Machine, agent: Agent, hooks: Hooks, event: HookEvent): Promise<HookOutput> {
   const pid = hooks.pidOf?.(machine, event)
   if (event.kind !== 'edit') writeHookReport(machine, agent.id, event, pid)
+  if (event.kind === 'end') dropEditLogs(machine, event.session.id)
+  if (event.kind === 'tool' && hooks.takesContextAfterEdit)
+    return { context: takeHeldNotice(machine, event.session.id) }
   if (['tool', 'stop', 'waiting'].includes(event.kind) || (event.kind === 'compact' && !hooks.silentAfterCompaction))
     return {}
   // A pid identifies a terminal only for agents whose process runs one session at a time.
@@ -103,7 +107,13 @@ export async function answerHook(machine: Machine, agent: Agent, hooks: Hooks, e
       : findDenial(store, event, terminal)
     // No turn follows a prompt that was refused.
     if (denial && event.kind === 'prompt') writeHookReport(machine, agent.id, { ...event, kind: 'stop' }, pid)
-    if (denial || event.kind === 'edit') return { denial: denial && `Baton: ${denial}` }
+    if (denial) return { denial: `Baton: ${denial}` }
+    if (event.kind === 'edit') {
+      const context = await noteEdit(store, agent.id, event.session, event.files)
+      if (!context || !hooks.takesContextAfterEdit) return { context }
+      holdNotice(machine, event.session.id, context)
+      return {}
+    }
     const reply = await followTurn(store, agent, hooks, event, terminal)
     if (event.kind === 'start') {
       const { recordProcessSettings } = await import('../relief/session-settings.ts')

@@ -61,3 +61,19 @@ export function findCheckoutRoot(folder: string): string | undefined {
   const shared = realPath(resolve(gitFolder, common))
   return basename(shared) === '.git' ? dirname(shared) : shared
 }
+
+/**
+ * Names a file alike in all worktrees of a repository. Undefined for one that belongs to no project, such as a scratch
+ * file or an agent's memory. `cwd` is the folder of the session that writes it.
+ */
+export function locateFile(
+  machine: Machine,
+  path: string,
+  cwd: string,
+): { file: string; inner: string; key: string } | undefined {
+  const file = realPath(path)
+  const checkout = nearestCheckout(dirname(file))
+  const { worktree, root } = checkout && !holdsHome(machine, checkout.worktree) ? checkout : locateFolder(machine, cwd)
+  const inner = pathWithin(worktree, file)
+  return inner === undefined ? undefined : { file, inner, key: join(root, inner).normalize('NFC') }
+}

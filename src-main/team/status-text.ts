@@ -1,5 +1,6 @@
 import { count } from '../system/text.ts'
 import type { Unstopped } from './enforcement.ts'
+import { overlapLines } from './overlaps-text.ts'
 import type { ClaimStatus, InstanceSummary, TeamStatus } from './status.ts'
 
 function instanceLine({
@@ -63,8 +64,9 @@ export function statusText(
   if (lines.length === 0)
     lines.push('No session has joined yet. One does at its first claim, or with `baton join MEMBER`.')
   if (earlier > 0) lines.push(`${count(earlier, 'earlier instance')} left out. \`baton status --all\` lists them.`)
-  const warnings = overlaps.map(
-    ({ path, sessions }) => `Warning: ${sessions.join(' and ')} both changed ${path}, which nobody claims.`,
-  )
-  return [...lines, ...unstopped.map((one) => `Warning: ${describeUnstopped(one)}`), ...warnings].join('\n')
+  return [
+    ...lines,
+    ...unstopped.map((one) => `Warning: ${describeUnstopped(one)}`),
+    ...overlapLines(overlaps, process.platform),
+  ].join('\n')
 }

@@ -5,19 +5,17 @@ import { within } from '../catalog/list.ts'
 import { isRunning } from '../catalog/liveness.ts'
 import type { Session } from '../catalog/session.ts'
 import { readSettings } from '../store/settings.ts'
-import type { Store } from '../store/store.ts'
-import { codeOf } from '../system/errors.ts'
-import { isOneChain } from './chain-sessions.ts'
 import { listClaims } from './claims.ts'
 import { type ContextUse, measureContext } from './context.ts'
 import { findCurrentInstances } from './current.ts'
 import { findInstanceObstacle, listUnstopped, type Unstopped } from './enforcement.ts'
-import { checkEdit, isFenced } from './guard.ts'
+import { isFenced } from './guard.ts'
 import { countInstances, type Instance, listInstances } from './instances.ts'
 import { createStatusReader, type InstanceStatus, leaseMs } from './leases.ts'
 import { listMembersLedBy, listSharedLeads } from './members.ts'
 import { countMessages } from './messages.ts'
 import { countNotes } from './notes.ts'
+import { findOverlaps, type Overlap } from './overlaps.ts'
 import { listProjects } from './projects.ts'
 import { findOpenRequestId } from './reliefs.ts'
 import { findNativeId, findSession } from './sessions.ts'
@@ -81,8 +79,7 @@ export interface TeamStatus {
   lapsed: ClaimStatus[]
   /** The agents whose edits the claims do not stop, and why. */
   unstopped: Unstopped[]
-  /** Files that two running sessions both changed, and nobody claims. */
-  overlaps: { path: string; sessions: string[] }[]
+  overlaps: Overlap[]
   /** How many instances of the past were left out. */
   earlier: number
 }
@@ -114,16 +111,6 @@ function describe(
     context: session ? measureContext(baton, session) : null,
     compactions: session?.compactions ?? 0,
     ...counts,
-  }
-}
-
-function isClaimed(store: Store, path: string): boolean {
-  try {
-    return checkEdit(store, { id: '' }, [path]) !== undefined
-  } catch (error) {
-    // A folder that Baton may not read is reported by `doctor`.
-    if (codeOf(error) === 'EPERM' || codeOf(error) === 'EACCES') return true
-    throw error
   }
 }
 
@@ -193,9 +180,7 @@ export async function readTeamStatus(
       instances,
       held: instances.flatMap(({ holds, claims }) => (holds ? claims : [])),
       lapsed: instances.flatMap(({ holds, claims }) => (holds ? [] : claims)),
-      overlaps: catalog
-        .overlaps()
-        .filter(({ path, sessions }) => !isClaimed(store, path) && !isOneChain(store, sessions)),
+      overlaps: findOverlaps(baton),
       earlier: countInstances(store) - listed.length,
     }
   })

@@ -20,7 +20,7 @@ import {
 import { Board } from './board.tsx'
 import { InstancePane } from './instance.tsx'
 import { JoinDialog } from './join.tsx'
-import { Overlaps } from './overlaps.tsx'
+import { Overlaps, OverlapsBanner } from './overlaps.tsx'
 import { terminalAction } from './terminal.tsx'
 
 const useBoard = (): Query<{ rows: BoardRow[] }> => useQuery('board', { cached: true })
@@ -38,7 +38,10 @@ function Team(): ReactNode {
       <Loaded query={useBoard()}>
         {({ rows }) =>
           rows.length > 0 ? (
-            <Board rows={rows} />
+            <>
+              <Overlaps />
+              <Board rows={rows} />
+            </>
           ) : (
             <Empty
               icon={Users}
@@ -93,6 +96,6 @@ export const feature: Feature = {
     Component: TeamScreen,
     useCount: () => useBoard().data?.rows.filter(({ needsPerson }) => needsPerson).length ?? 0,
   },
-  Banner: Overlaps,
+  Banner: OverlapsBanner,
   useSessionActions,
 }

@@ -1,37 +1,41 @@
 import { FileWarning, X } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import type { TeamStatus } from '../../src-main/team/status.ts'
+import type { Overlap } from '../../src-main/team/overlaps.ts'
 import {
   Button,
   baseName,
-  Dialog,
+  call,
   IconButton,
   Notice,
-  openDialog,
-  openSession,
+  navigate,
   Row,
   Rows,
+  Section,
   shortPath,
+  toast,
   useQuery,
+  useRoute,
 } from '../kit/index.ts'
 
-const keyOf = ({ path, sessions }: TeamStatus['overlaps'][number]): string => [path, ...sessions].join('\n')
+const keyOf = ({ path, sessions }: Overlap): string => [path, ...sessions].join('\n')
 
-/** Warns of files that two running sessions both changed, with no claim to keep them apart. */
-export function Overlaps(): ReactNode {
-  const any = useQuery('index status', {}).data?.overlaps.length
-  const status = useQuery('status', any ? {} : null).data
+const useUnclaimed = (): Overlap[] => useQuery('overlaps', {}).data?.filter(({ claimed }) => !claimed) ?? []
+
+/** Points to the board from the other screens. */
+export function OverlapsBanner(): ReactNode {
+  const { screen } = useRoute()
   const [dismissed, setDismissed] = useState<string[]>([])
-  const overlaps = status?.overlaps.filter((overlap) => !dismissed.includes(keyOf(overlap))) ?? []
-  if (!status || !overlaps[0]) return null
+  const all = useUnclaimed()
+  const overlaps = all.filter((overlap) => !dismissed.includes(keyOf(overlap)))
+  if (!overlaps[0] || screen === 'team') return null
   const files = overlaps.length === 1 ? baseName(overlaps[0].path) : `${overlaps.length} of the same files`
   return (
     <Notice
       tone="warn"
       actions={
         <>
-          <Button onClick={() => openDialog((close) => <OverlapsDialog status={status} close={close} />)}>Show</Button>
-          <IconButton icon={X} label="Dismiss" onClick={() => setDismissed(status.overlaps.map(keyOf))} />
+          <Button onClick={() => navigate({ screen: 'team' })}>Show</Button>
+          <IconButton icon={X} label="Dismiss" onClick={() => setDismissed(all.map(keyOf))} />
         </>
       }
     >
@@ -40,32 +44,40 @@ export function Overlaps(): ReactNode {
   )
 }
 
-function OverlapsDialog({ status, close }: { status: TeamStatus; close(): void }): ReactNode {
-  const link = (session: string): ReactNode => (
-    <Button
-      key={session}
-      variant="link"
-      onClick={() => {
-        close()
-        openSession(session)
-      }}
-    >
-      {status.instances.findLast((instance) => instance.session === session)?.id ?? `Session ${session.slice(0, 8)}`}
-    </Button>
-  )
+async function claimFor(
+  { target, acrossWorktrees }: Overlap,
+  { session, file }: Overlap['editors'][number],
+): Promise<void> {
+  const { holder } = await call('claim', { target: file, as: session, allWorktrees: acrossWorktrees })
+  toast(`${holder} claims ${target}`, {
+    undo: () => call('release', { target: file, as: holder, allWorktrees: acrossWorktrees }),
+  })
+}
+
+export function Overlaps(): ReactNode {
+  const overlaps = useUnclaimed()
+  if (overlaps.length === 0) return null
   return (
-    <Dialog
-      wide
-      title="Changed by more than one session"
-      description="They may overwrite each other. A claim on the file lets only its holder edit it."
-    >
-      <Rows limit={30}>
-        {status.overlaps.map(({ path, sessions }) => (
-          <Row key={path} icon={FileWarning} tone="warn" title={<code>{shortPath(path)}</code>}>
-            {sessions.map(link)}
-          </Row>
-        ))}
-      </Rows>
-    </Dialog>
+    <div className="overlaps">
+      <Section title="Overlaps" hint="Several running sessions changed these files. A claim lets only one go on">
+        <Rows limit={3}>
+          {overlaps.map((overlap) => (
+            <Row
+              key={overlap.path}
+              icon={FileWarning}
+              tone="warn"
+              title={<code>{overlap.target}</code>}
+              detail={overlap.acrossWorktrees ? 'In different worktrees' : shortPath(overlap.path)}
+            >
+              {overlap.editors.map((editor) => (
+                <Button key={editor.session} title={editor.name} onClick={() => claimFor(overlap, editor)}>
+                  <span className="truncate">Claim for {editor.title ?? editor.name}</span>
+                </Button>
+              ))}
+            </Row>
+          ))}
+        </Rows>
+      </Section>
+    </div>
   )
 }

@@ -37,13 +37,14 @@ export const hooks: Hooks = {
   reply({ kind }, { denial, context, notice }) {
     // Gemini CLI shows the person nothing of a call that a hook blocked.
     if (denial) return JSON.stringify({ decision: 'deny', reason: denial, systemMessage: denial })
-    const hookEventName = kind === 'start' ? 'SessionStart' : 'BeforeAgent'
+    const hookEventName = kind === 'start' ? 'SessionStart' : kind === 'tool' ? 'AfterTool' : 'BeforeAgent'
     const hookSpecificOutput = context && { hookEventName, additionalContext: context }
     return context || notice ? JSON.stringify({ hookSpecificOutput, systemMessage: notice }) : ''
   },
   silentAfterCompaction: true,
   promptsBeforeStartEnds: true,
   escapesContext: true,
+  takesContextAfterEdit: true,
   command: '$baton',
   // Bash and the shim both `exec`, so the agent is the hook's parent. On Windows, cmd and PowerShell stay in between.
   pidOf(machine, { kind }) {

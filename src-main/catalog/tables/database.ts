@@ -1,5 +1,4 @@
 import { closeSync, openSync, rmSync, statSync } from 'node:fs'
-import { join } from 'node:path'
 import Database from 'better-sqlite3'
 import type { Digest } from '../../record/digest.ts'
 import type { SessionRecord } from '../../record/record.ts'
@@ -8,6 +7,7 @@ import { switchToWal } from '../../store/wal.ts'
 import { codeOf } from '../../system/errors.ts'
 import { makePrivateFolder } from '../../system/files.ts'
 import { dataFolder, type Machine } from '../../system/machine.ts'
+import { catalogFile } from '../editors.ts'
 
 /** Raise it when the tables, the events or what a reader makes of a record change: the catalog is then built anew. */
 const format = 8
@@ -53,8 +53,6 @@ const schema = `
   CREATE TABLE unreadable (file TEXT NOT NULL, message TEXT NOT NULL);
   PRAGMA user_version = ${format};
 `
-
-export const catalogFile = (machine: Machine): string => join(dataFolder(machine), 'catalog.db')
 
 /** Whether an error comes from a catalog that is not as Baton wrote it. */
 export function isCatalogDamage(error: unknown): boolean {
