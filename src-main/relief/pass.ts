@@ -71,6 +71,8 @@ export async function pass(
   { target, launch, confirm, ...given }: Pass,
 ): Promise<Approved> {
   const { store, catalog } = baton
+  // The choice of a target rests on every profile's limits, which the index may not have seen yet.
+  if (target === undefined && !catalog.isWatched) await catalog.refresh()
   const open = findOpenRequest(store, instance.id)
   const session = catalog.get(findNativeId(store, instance) ?? '')
   const need = session && findNeed(baton, session)
