@@ -15,7 +15,7 @@ export interface Edit {
 }
 
 /**
- * The indexed edits to files whose path holds `name`, by other sessions that changed after `since`. It is for the edit
+ * The indexed edits to files whose path ends in `name`, by other sessions that changed after `since`. It is for the edit
  * hook, so it loads no more of the catalog, never waits, and never builds or repairs it.
  */
 export function listIndexedEdits(machine: Machine, name: string, own: string, since: number): Edit[] {
@@ -25,8 +25,8 @@ export function listIndexedEdits(machine: Machine, name: string, own: string, si
     database = new Database(catalogFile(machine), { readonly: true, timeout: 0 })
     const sql = `SELECT agent, coalesce(transcripts.parent, transcripts.id) AS session, value AS path
       FROM transcripts JOIN readings USING (key), json_each(touched)
-      WHERE updated_at > @since AND +source = '' AND session != @own AND instr(touched, @name) AND instr(value, @name)`
-    return database.prepare(sql).all({ name, own, since }) as Edit[]
+      WHERE updated_at > @since AND +source = '' AND session != @own AND instr(touched, @inJson) AND instr(value, @name)`
+    return database.prepare(sql).all({ name, inJson: JSON.stringify(name).slice(1), own, since }) as Edit[]
   } catch (error) {
     if (!codeOf(error)?.startsWith('SQLITE')) throw error
     return []

@@ -1,4 +1,6 @@
 // `baton hook AGENT` as a program of its own: it runs before every edit, so it loads nothing of the command line.
-import { runHook } from './run.ts'
+import { enableCompileCache } from 'node:module'
 
-void runHook(process.argv.at(-1) ?? '')
+enableCompileCache()
+
+void import('./run.ts').then(({ runHook }) => runHook(process.argv.at(-1) ?? ''))

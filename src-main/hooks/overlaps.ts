@@ -1,5 +1,5 @@
 import { appendFileSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { join, sep } from 'node:path'
 import type { AgentId } from '../agents/agent.ts'
 import type { HookEvent } from '../agents/hooks.ts'
 import { type Edit, listIndexedEdits } from '../catalog/editors.ts'
@@ -57,13 +57,13 @@ export async function noteEdit(
   const { machine } = store
   const notices: string[] = []
   for (const place of files.flatMap((file) => locateFile(machine, file, cwd) ?? [])) {
-    const name = basename(place.file)
+    const name = sep + place.inner.replaceAll('/', sep)
     const logged = listLoggedEdits(machine, name)
     const own = logged.filter(({ session, path }) => session === id && path === place.file)
     const known = new Set([id, ...own.flatMap(({ seen }) => seen)])
     const others = [...logged, ...listIndexedEdits(machine, name, id, machine.now() - day)].filter(
       ({ session, path }) =>
-        !known.has(session) && basename(path) === name && locateFile(machine, path, cwd)?.key === place.key,
+        !known.has(session) && path.endsWith(name) && locateFile(machine, path, cwd)?.key === place.key,
     )
     if (own.length > 0 && others.length === 0) continue
     const entry: Logged = { agent, session: id, path: place.file, seen: others.map(({ session }) => session) }

@@ -40,7 +40,10 @@ test('the program reads the packet from a file that git does not see, and no his
   expect((await run('board')).rows).toContainEqual(
     expect.objectContaining({ instance: successor, label: 'Not watched' }),
   )
-  expect([(await run('relief list'))[0], await run('verify')]).toMatchObject([{ stalled: false }, { ok: true }])
+  expect([(await run('relief list'))[0], await run('verify')]).toMatchObject([
+    { stalled: false, begun: false },
+    { ok: true },
+  ])
 })
 
 test('its claims stop other agents for a day', async () => {

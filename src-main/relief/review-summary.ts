@@ -1,4 +1,5 @@
 import type { AgentId } from '../agents/agent.ts'
+import { isCommand } from '../agents/command.ts'
 import { listProfiles, type Profile, profileLabel } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { isRunning } from '../catalog/liveness.ts'
@@ -104,7 +105,8 @@ export function buildSummaries(baton: Baton, reliefs: Relief[]): Promise<ReliefS
     const down = relief.state === 'undone' ? successor : approved ? predecessor : undefined
     const status = successor && readStatus(successor)
     const hasRun = status?.state !== 'starting' && (relief.route === 'new' || !launch || hasResumed(status, relief))
-    const begun = approved && hasRun && (relief.route !== 'running' || !packetDue)
+    const isWatched = !(successor && isCommand(successor))
+    const begun = approved && isWatched && hasRun && (relief.route !== 'running' || !packetDue)
     const warning = (down && isFenced(store, down) && (await findUnfenced(store, down))) || null
     const waited = machine.now() - (relief.launchedAt ?? 0)
     return {

@@ -202,7 +202,10 @@ function Progress({ relief }: { relief: ReliefSummary }): ReactNode {
         >
           {decidedAt && <Time at={decidedAt} />}
         </Row>
-        {(route === 'new' || route === 'clear') && (
+        {relief.successorAgent === 'command' && (
+          <Row {...step(false)} title={`Baton cannot tell whether ${successor} runs`} />
+        )}
+        {(route === 'new' || route === 'clear') && relief.successorAgent !== 'command' && (
           <Row {...step(started)} title={started ? `${successor} has started` : `Waiting for ${successor} to start`} />
         )}
         {route === 'running' && (

@@ -71,7 +71,7 @@ export function Overlaps(): ReactNode {
             >
               {overlap.editors.map((editor) => (
                 <Button key={editor.session} title={editor.name} onClick={() => claimFor(overlap, editor)}>
-                  <span className="truncate">Claim for {editor.title ?? editor.name}</span>
+                  <span className="truncate editor">Claim for {editor.title ?? editor.name}</span>
                 </Button>
               ))}
             </Row>
