@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Machine } from '../system/machine.ts'
+import type { StatusReading } from './status-readings.ts'
 
 /** An event inside an agent, in terms that are the same for every agent. */
 export type Happening =
@@ -97,12 +98,16 @@ export interface Wiring {
   skillsFolder: string
   /** Absent where the agent calls `allowedTools` unasked anyway. */
   allowRules?: ListEntries | OwnFile
+  /** The file whose `statusLine` is a command for a POSIX shell, where the agent tells that its allowance. */
+  statusLine?: SettingsFile
 }
 
 /** How Baton gets inside one agent. */
 export interface Hooks {
   /** Undefined for an event that is none of Baton's business. Throws, naming the shape, on one it does not know. */
   read(payload: unknown, machine: Machine): HookEvent | undefined
+  /** The session and what is said of it, if the payload is a status line's and not a hook's. */
+  readStatusLine?(payload: unknown, machine: Machine): [session: string, StatusReading] | undefined
   /** What the hook prints, which is nothing where there is nothing to say. */
   reply(event: HookEvent, reply: HookOutput): string
   /** Whether no hook runs after a compaction, so that the one before it is the only sign. */

@@ -13,18 +13,28 @@ import {
 import { listProfileRows, profilesText } from '../setup/profile-list.ts'
 import { Refusal } from '../system/errors.ts'
 import { typedPath } from '../system/machine.ts'
+import { describeRoom } from '../team/allowance.ts'
 import { operation } from './define-operation.ts'
 
 const nameField = z.string().regex(profileName, 'A name has up to 48 letters, digits, dots, dashes and underscores.')
 
 export const profileOperations = {
   profiles: operation({
-    summary: "List the profiles: the agents' config folders that Baton knows",
+    summary: "List the profiles: the agents' config folders that Baton knows, with their allowances",
     who: 'anyone',
     effect: 'reads',
-    input: z.object({}),
-    run: ({ machine }) => listProfileRows(machine),
-    text: profilesText,
+    input: z.object({
+      cached: z.boolean().default(false).describe('Answer from the index as it is, without reading what is new'),
+    }),
+    async run(baton, { cached }, { signal, progress }) {
+      if (!cached) await baton.catalog.refresh({ signal, progress })
+      const candidates = (await import('../relief/candidates.ts')).listCandidates(baton)
+      return listProfileRows(baton.machine).map((row) => {
+        const { limit = null, quota = null } = candidates.find(({ profile }) => profile === row.name) ?? {}
+        return { ...row, limit, quota }
+      })
+    },
+    text: (rows) => profilesText(rows, rows.map(describeRoom)),
   }),
 
   'profiles add': operation({
@@ -47,7 +57,7 @@ export const profileOperations = {
       rememberProfile(machine, profileAt(machine, agent, folder), name)
       return listProfileRows(machine)
     },
-    text: profilesText,
+    text: (rows) => profilesText(rows),
   }),
 
   'profiles add-command': operation({

@@ -24,11 +24,12 @@ export const setupOperations = {
         .boolean()
         .default(true)
         .describe("Let agents use Baton's tools that change no files, without asking"),
+      statusLine: z.boolean().default(true).describe("Read the allowance from an agent's status line"),
       dryRun: z.boolean().default(false).describe('Only show what would change'),
       fingerprint: installFields.fingerprint,
       yes: yesField,
     }),
-    async run({ machine, store }, { agent, profile, undo, allowTools, dryRun, fingerprint, yes }, call) {
+    async run({ machine, store }, { agent, profile, undo, allowTools, statusLine, dryRun, fingerprint, yes }, call) {
       const { applySetup, fingerprintSetup, planSetup } = await import('../setup/setup.ts')
       const { shimFile, writeShim } = await import('../agents/shim.ts')
       const { listRemainingSteps } = await import('../setup/doctor.ts')
@@ -46,7 +47,7 @@ export const setupOperations = {
             (one.name === currentProfile(machine, one.agent).name &&
               (undo || agent || profile || findProgram(machine, agents[one.agent].command))),
         )
-      const action = undo ? 'undo' : allowTools ? 'add-and-allow' : 'add'
+      const action = undo ? 'undo' : { allowTools, statusLine }
       const outcome = {
         applied: false,
         profiles: chosen.map(({ name }) => name),
@@ -57,10 +58,10 @@ export const setupOperations = {
       async function preview() {
         const planned = await planSetup(store, chosen, action)
         const changes = planned.map(describe)
-        const offer =
-          !undo && changes.some(({ part }) => part.includes('allow rules'))
-            ? '--no-allow-tools leaves the allow rules out. '
-            : ''
+        const offer = Object.entries({ 'allow rules': '--no-allow-tools', 'status line': '--no-status-line' })
+          .filter(([name]) => !undo && changes.some(({ part }) => part.includes(name)))
+          .map(([name, flag]) => `${flag} leaves the ${name} out. `)
+          .join('')
         const text =
           changes.length > 0 ? `${listChanges(changes, undo)}\n${offer}Each file is backed up first.` : undefined
         return { changes, text, fingerprint: fingerprintSetup(planned) }

@@ -1,4 +1,5 @@
 import { agents } from '../agents/index.ts'
+import { describeAllowance } from '../team/allowance.ts'
 import type { Overlap } from '../team/overlaps.ts'
 import { overlapLines } from '../team/overlaps-text.ts'
 import type { BoardRow } from './board.ts'
@@ -11,7 +12,7 @@ function rowText(row: BoardRow, now: number): string {
     profile ? `${agents[agent].name} (${profile})` : agents[agent].name,
     [row.needsPerson && project, branch].filter(Boolean).join(' on '),
     context?.share && `context ${Math.round(100 * context.share)}%`,
-    quota && `allowance ${Math.round(quota.usedPercent)}% used`,
+    quota && describeAllowance(quota),
     minutes > 0 && `silent for ${minutes} min`,
     row.mayBeClosed && 'may be closed',
     row.unenforced.length > 0 && 'claims not enforced',

@@ -6,6 +6,7 @@ import { agents } from '../agents/index.ts'
 import { listProfiles } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session, ShownEntry } from '../catalog/session.ts'
+import { listCandidates } from '../relief/candidates.ts'
 import { describeCause, describeReset } from '../relief/cause.ts'
 import { listResets, type Reset } from '../relief/resets.ts'
 import { clip, oneLine } from '../system/text.ts'
@@ -191,14 +192,6 @@ function projectOf({ machine }: Baton, status: TeamStatus, { instance, session }
   }
 }
 
-/** An allowance belongs to an account, so the newest reading counts for all of a profile's sessions. */
-function quotasOf(subjects: Subject[], now: number): Map<string | null, Quota> {
-  const readings = subjects.flatMap(({ session }) => session ?? []).sort((a, b) => a.lastSignAt - b.lastSignAt)
-  return new Map(
-    readings.flatMap(({ profile, quota }) => (quota && (quota.resetsAt ?? now) >= now ? [[profile, quota]] : [])),
-  )
-}
-
 const inOrder = (a: BoardRow, b: BoardRow): number =>
   Number(b.needsPerson) - Number(a.needsPerson) ||
   (a.needsPerson ? 0 : a.project.localeCompare(b.project)) ||
@@ -224,7 +217,7 @@ export async function readBoard(baton: Baton): Promise<BoardRow[]> {
       }),
     )
     .filter(({ session, instance }) => session ?? instance)
-  const quotas = quotasOf(subjects, machine.now())
+  const quotas = new Map(listCandidates(baton).map(({ profile, quota }) => [profile, quota]))
   const profiles = listProfiles(machine)
   const rows: BoardRow[] = []
   for (const subject of subjects) {
@@ -253,7 +246,7 @@ export async function readBoard(baton: Baton): Promise<BoardRow[]> {
       needsPerson: waits.length > 0,
       mayBeClosed: session?.liveness === 'unknown' && mayBeOpen(session, machine.now()),
       context: instance?.context ?? (session ? measureContext(baton, session) : null),
-      quota: (session && quotas.get(session.profile)) ?? null,
+      quota: quotas.get(session?.profile ?? '') ?? null,
       lastSignAt: session?.lastSignAt ?? instance?.lastSignAt ?? 0,
       claims: claims.length,
       unenforced: status.unstopped

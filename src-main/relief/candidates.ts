@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import type { AgentId } from '../agents/agent.ts'
+import type { Quota } from '../agents/events.ts'
 import { agents } from '../agents/index.ts'
 import { listProfiles, type Profile, profileLabel } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
@@ -9,6 +10,7 @@ import { readSettings, writeSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { findProgram } from '../system/installed.ts'
 import { minute } from '../system/time.ts'
+import { findAllowance } from '../team/allowance.ts'
 import { getInstance } from '../team/instances.ts'
 import type { Relief, SuccessorChoice } from '../team/relief-types.ts'
 import { listOpenRequests } from '../team/reliefs.ts'
@@ -25,19 +27,21 @@ export interface Candidate {
   used: boolean
   /** Null unless it is at a usage limit. `until` is its reset or, if none was named, when it stops counting. */
   limit: { resetsAt: number | null; until: number } | null
+  /** How much of its allowance is used, where that is known. */
+  quota: Quota | null
 }
 
 /** A reply that was already on its way can arrive this long after another session met the limit. */
 const inFlightMs = 2 * minute
 
 /** By the latest turn that ended in the profile: a reply after the limit shows that it has lifted. */
-function limitOf(sessions: Session[], now: number): Candidate['limit'] {
+function limitOf(sessions: Session[], quota: Quota | null, now: number): Candidate['limit'] {
   const timeOf = ({ lastRecordAt, ending }: Session): number => lastRecordAt + (ending.resetsAt ? inFlightMs : 0)
   const [latest] = sessions
     .filter(({ ending, limitedUntil }) => (limitedUntil ?? 0) > now || ending.kind === 'answered')
     .sort((a, b) => timeOf(b) - timeOf(a))
   if (!latest) return null
-  const { ending, quota, limitedUntil } = latest
+  const { ending, limitedUntil } = latest
   if (limitedUntil) return { resetsAt: ending.resetsAt ?? null, until: limitedUntil }
   const resetsAt = quota && quota.usedPercent >= 100 ? (quota.resetsAt ?? 0) : 0
   return resetsAt > now ? { resetsAt, until: resetsAt } : null
@@ -59,6 +63,7 @@ export function listCandidates({ machine, catalog, store }: Baton): Candidate[] 
   const candidates = listProfiles(machine).map((profile): Candidate => {
     const { name, agent, folder } = profile
     const own = latest.filter((session) => session.profile === name)
+    const quota = findAllowance(machine, own)
     return {
       profile: name,
       agent,
@@ -67,7 +72,8 @@ export function listCandidates({ machine, catalog, store }: Baton): Candidate[] 
         findProgram(machine, agents[agent].command) !== undefined ||
         latest.some((one) => one.agent === agent && isRunning(one)),
       used: existsSync(folder),
-      limit: limits.get(name) ?? limitOf(own, machine.now()),
+      limit: limits.get(name) ?? limitOf(own, quota, machine.now()),
+      quota,
     }
   })
   return [...candidates, ...listCommandCandidates(machine)]
@@ -76,7 +82,8 @@ export function listCandidates({ machine, catalog, store }: Baton): Candidate[] 
 /**
  * The choice after a usage limit is remembered separately, so that a full context never defaults to another account.
  */
-const memoryKey = ({ name }: Profile, { cause }: Relief): string => (cause === 'usage-limit' ? `${name}:limit` : name)
+const memoryKey = ({ name }: Profile, { cause }: Relief): string =>
+  cause === 'usage-limit' || cause === 'allowance' ? `${name}:limit` : name
 
 export function rememberChoice(
   store: Store,
@@ -94,7 +101,9 @@ export function suggestChoice(baton: Baton, relief: Relief): SuccessorChoice {
   if (relief.successor || relief.arrival) return {}
   const own = findInstanceProfile(store, getInstance(store, relief.predecessor))
   const last = readSettings(store).lastSuccessors[memoryKey(own, relief)]
-  const free = listCandidates(baton).filter(({ limit }) => !limit)
+  const free = listCandidates(baton).filter(
+    ({ limit, profile }) => !limit && (relief.cause !== 'allowance' || profile !== own.name),
+  )
   if (free.some(({ profile }) => profile === last?.profile)) return last as SuccessorChoice
   if (free.some(({ profile }) => profile === own.name)) return { continue: last?.continue }
   const ready = free.filter(({ installed, used }) => installed && used)

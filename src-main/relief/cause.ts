@@ -20,6 +20,7 @@ export function describeCause({ cause, requestedBy, resetsAt, detail, reasons }:
   const why = {
     asked: `${requestedBy === 'person' ? 'The person' : requestedBy} asked for it${given}.`,
     'usage-limit': `It reached a usage limit, which resets ${resetsAt ? `at ${formatMinute(resetsAt)}` : 'at an unknown time'}.`,
+    allowance: 'Its allowance is nearly spent.',
     context: 'Its context is nearly full.',
     died: 'Its process died.',
     'copy-refused': 'The vendor refused the copy of the session. A new session with a packet avoids that.',

@@ -37,6 +37,7 @@ export const listCommandCandidates = (machine: Machine) =>
     installed: isInstalled(machine, profile),
     used: false,
     limit: null,
+    quota: null,
   }))
 
 /** A setting that would be dropped is refused, since the person would rely on it. */

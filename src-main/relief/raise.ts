@@ -8,6 +8,8 @@ import { explainFailure } from '../system/denied.ts'
 import { codeOf } from '../system/errors.ts'
 import { clearProblem, recordProblem, sessionSource } from '../system/problems.ts'
 import { clip, count, oneLine } from '../system/text.ts'
+import { formatMinute } from '../system/time.ts'
+import { findAllowance } from '../team/allowance.ts'
 import { listClaims } from '../team/claims.ts'
 import { measureContext } from '../team/context.ts'
 import { findSessionInstance, getInstance } from '../team/instances.ts'
@@ -30,6 +32,19 @@ function isRefusedCopy(store: Store, { id, repliedSincePacket }: Session): boole
   const instance = repliedSincePacket ? undefined : findSessionInstance(store, id)
   return instance !== undefined && findReliefInto(store, instance.id)?.carry === 'whole'
 }
+
+const nearlySpentPercent = 90
+
+function allowanceNeed({ machine }: Store, session: Session): Need | undefined {
+  const quota = isRunning(session) ? findAllowance(machine, [session]) : null
+  if (!quota?.resetsAt || quota.usedPercent < nearlySpentPercent) return undefined
+  const detail = `It has used ${Math.round(quota.usedPercent)}%, and resets at ${formatMinute(quota.resetsAt)}.`
+  return { cause: 'allowance', occasion: `allowance:${quota.resetsAt}`, detail, resetsAt: quota.resetsAt, reasons: [] }
+}
+
+/** A nearly spent allowance is no reason to break into a turn, or to ask about a session that nobody uses. */
+const isBetweenTurns = ({ liveness, ending, lastRecordAt }: Session, now: number): boolean =>
+  liveness === 'idle' && ending.kind === 'answered' && now - lastRecordAt < leaseMs
 
 /** `share` is how full its context is, where that matters and is known. */
 function needOf(store: Store, session: Session, share: number | null, threshold: number): Need | undefined {
@@ -64,7 +79,7 @@ function needOf(store: Store, session: Session, share: number | null, threshold:
     const detail = left.filter(Boolean).join(', ')
     if (detail) return { ...plain, cause: 'died', occasion: `died:${updatedAt}`, detail: `It left ${detail}.` }
   }
-  if (share === null || share < threshold) return undefined
+  if (share === null || share < threshold) return allowanceNeed(store, session)
   const [occasion, detail] = isContextFull(ending)
     ? [`full:${compactions}`, 'The model refused its last request as too long.']
     : [`context:${compactions}`, `It is at ${Math.round(100 * share)}% of the point where it compacts.`]
@@ -125,7 +140,8 @@ export function raiseReliefs(baton: Baton, sessions: Session[], since = readFirs
     const atWork = isRunning(session) || machine.now() - updatedAt < leaseMs
     const share = atWork ? measureContext(baton, session).share : null
     const need = needOf(store, session, share, threshold)
-    if (need) raiseOrRecord(store, session, need)
+    if (need && (need.cause !== 'allowance' || isBetweenTurns(session, machine.now())))
+      raiseOrRecord(store, session, need)
     else clearProblem(machine, sessionSource('request', session.id))
     if (share !== null && share >= threshold - handoffMargin)
       changeHandoffRequest(store, ensureSession(store, session).id, null, 'due')

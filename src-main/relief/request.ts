@@ -10,7 +10,7 @@ import { findOpenRequest, getRelief, insertRequest, requireRelief, updateRelief 
 export type ReliefRequest = Pick<Relief, 'cause' | 'requestedBy'> &
   Partial<Pick<Relief, 'reasons' | 'detail' | 'occasion' | 'resetsAt' | 'successor' | 'arrival'>>
 
-export const passingCauses: readonly Cause[] = ['usage-limit', 'context', 'died', 'copy-refused']
+export const passingCauses: readonly Cause[] = ['usage-limit', 'allowance', 'context', 'died', 'copy-refused']
 
 /** An instance has one open request: a second one adds to the first. */
 export function requestRelief(store: Store, predecessor: string, { reasons = [], ...fields }: ReliefRequest): Relief {

@@ -33,7 +33,7 @@ async function check(name: string, look: () => Finding | Promise<Finding>): Prom
 async function checkProfile(store: Store, profile: Profile, cwd: string): Promise<Finding> {
   const { machine } = store
   if (!existsSync(profile.folder)) return ok('Not used on this machine.')
-  const lacking = await planSetup(store, [profile], 'add')
+  const lacking = await planSetup(store, [profile], {})
   if (lacking.length > 0) {
     const begun = (await planSetup(store, [profile], 'undo')).length > 0
     const names = lacking.map(({ part }) => part.name).join(', ')

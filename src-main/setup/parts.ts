@@ -28,6 +28,7 @@ import {
   tableAt,
   unreadable,
 } from './documents.ts'
+import { statusLineEdits } from './status-line-part.ts'
 
 /** What Baton keeps in one file of one agent's. `add` and `remove` turn the file's text into its new text. */
 export interface Part {
@@ -224,18 +225,33 @@ export async function readWiring(machine: Machine, profile: Profile): Promise<Wi
   return hooks?.wiring(inProfile(machine, profile), shimCommand(machine, 'hook', agent), server)
 }
 
-export async function listParts(machine: Machine, profile: Profile, allowTools: boolean): Promise<Part[]> {
+/** The parts that the person may decline. */
+export interface Offers {
+  allowTools?: boolean
+  statusLine?: boolean
+}
+
+export async function listParts(machine: Machine, profile: Profile, offers: Offers): Promise<Part[]> {
   const { agent } = profile
   const wiring = await readWiring(machine, profile)
   if (!wiring) return []
-  const { hooks, server, skillsFolder, allowRules } = wiring
+  const { hooks, server, skillsFolder, allowRules, statusLine } = wiring
   const parts = [
     'groups' in hooks ? hooksPart(hooks, shimCommand(machine, 'hook', agent).line) : ownPart('hooks', hooks),
     serverPart(server, shimCommand(machine, 'mcp').line, shimFile(machine)),
     buildSkillPart(skillsFolder, commandAdvice(machine)),
   ]
-  if (allowRules && allowTools)
+  if (allowRules && offers.allowTools)
     parts.push('path' in allowRules ? allowPart(allowRules) : ownPart('allow rules', allowRules))
+  if (statusLine && offers.statusLine) {
+    parts.push({
+      name: 'status line',
+      file: statusLine.file,
+      detail: 'read the allowance from the status line, where your own goes on working',
+      same: sameDocument(statusLine),
+      ...statusLineEdits(statusLine, shimCommand(machine, 'hook', agent).line),
+    })
+  }
   return [...Map.groupBy(parts, ({ file }) => file).values()].map((sharing) => ({
     agent,
     profile: profile.name,

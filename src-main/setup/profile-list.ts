@@ -23,10 +23,12 @@ export function listProfileRows(machine: Machine): ProfileRow[] {
   return [...folders, ...commands]
 }
 
-export function profilesText(rows: ProfileRow[]): string {
+/** `notes` has an entry for each row, which goes on a line below it. */
+export function profilesText(rows: ProfileRow[], notes: string[] = []): string {
   const width = Math.max(...rows.map(({ name }) => name.length))
   const lines = rows.map(
     ({ name, agent, folder, command }) => `${name.padEnd(width)}  ${agent.padEnd(11)}  ${command ?? folder}`,
   )
-  return lines.join('\n') || 'No agent has a config folder here yet. `baton profiles add AGENT FOLDER` names one.'
+  const noted = lines.map((line, index) => (notes[index] ? `${line}\n${' '.repeat(width)}  ${notes[index]}` : line))
+  return noted.join('\n') || 'No agent has a config folder here yet. `baton profiles add AGENT FOLDER` names one.'
 }

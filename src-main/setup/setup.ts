@@ -12,7 +12,7 @@ import { codeOf, messageOf, Refusal } from '../system/errors.ts'
 import { pathWithin, realPath, stampFile, unlessMissing, writeFileAtomic } from '../system/files.ts'
 import { dataFolder, homeFolder, type Machine } from '../system/machine.ts'
 import { shortId } from '../team/ids.ts'
-import { listParts, type Part } from './parts.ts'
+import { listParts, type Offers, type Part } from './parts.ts'
 
 /** One file that set-up, or its undo, changes. `before` and `after` are undefined where there is no file. */
 export interface SetupChange {
@@ -73,13 +73,14 @@ function findLinkTarget(machine: Machine, file: string): string | undefined {
   return target === (inner === undefined ? file : join(realPath(homeFolder(machine)), inner)) ? undefined : target
 }
 
-/** `add` leaves out the rules that allow Baton's tools, which are an offer. */
-export type SetupAction = 'add' | 'add-and-allow' | 'undo'
+/** Adding, with the offers that the person took, or the undo of everything. */
+export type SetupAction = Offers | 'undo'
 
 /** Reads everything and writes nothing. Refuses if any file does not parse. */
 export async function planSetup(store: Store, profiles: Profile[], action: SetupAction): Promise<SetupChange[]> {
   const undo = action === 'undo'
-  const all = (await Promise.all(profiles.map((profile) => listParts(store.machine, profile, action !== 'add')))).flat()
+  const offers = undo ? { allowTools: true, statusLine: true } : action
+  const all = (await Promise.all(profiles.map((profile) => listParts(store.machine, profile, offers)))).flat()
   // Profiles may link to one settings file, which is then changed once.
   const parts = all.filter((part) => part === all.find(({ file }) => realPath(file) === realPath(part.file)))
   return parts

@@ -1,10 +1,12 @@
-import type { CompactionPoint } from '../agents/agent.ts'
+import type { CompactionPoint, ContextFacts } from '../agents/agent.ts'
 import { readHookReport } from '../agents/hook-reports.ts'
 import { agents } from '../agents/index.ts'
 import { isContextFull } from '../agents/limits.ts'
 import { inProfile, listProfiles, profileOfFile } from '../agents/profiles.ts'
+import { readStatusReading } from '../agents/status-readings.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Recorded, Session } from '../catalog/session.ts'
+import type { Machine } from '../system/machine.ts'
 
 export interface ContextUse {
   tokens: number | null
@@ -19,11 +21,19 @@ export interface ContextUse {
 /** A turn can carry a session this far past its point before the agent gets to compact it. */
 const overshoot = 1.15
 
+/** What the session said of itself. Its status line is drawn again at once when the model changes. */
+function readReported(machine: Machine, session: string): Pick<ContextFacts, 'reportedWindow' | 'customEndpoint'> {
+  const [line, hook] = [readStatusReading(machine, session), readHookReport(machine, session)]
+  return {
+    reportedWindow: line?.contextWindow ?? hook?.contextWindow,
+    customEndpoint: hook?.customEndpoint ?? line?.customEndpoint,
+  }
+}
+
 function findStatedPoint({ machine }: Baton, session: Recorded): CompactionPoint | null {
   const { id, agent, file } = session
   const profile = profileOfFile(listProfiles(machine), agent, file)
-  const { contextWindow: reportedWindow, customEndpoint } = readHookReport(machine, id) ?? {}
-  const facts = { ...session, reportedWindow, customEndpoint }
+  const facts = { ...session, ...readReported(machine, id) }
   return agents[agent].compactsAt(facts, profile ? inProfile(machine, profile) : machine)
 }
 
@@ -44,7 +54,7 @@ function findPoint(baton: Baton, session: Session): CompactionPoint | null {
   const stated = findStatedPoint(baton, session)
   if (stated?.basis === 'reported' || stated?.basis === 'settings') return stated
   const window =
-    readHookReport(baton.machine, session.id)?.contextWindow ?? session.contextWindow ?? Number.POSITIVE_INFINITY
+    readReported(baton.machine, session.id).reportedWindow ?? session.contextWindow ?? Number.POSITIVE_INFINITY
   // One that had another window, or a setting of its own, says nothing about this session.
   const alike = [session, ...findSameModel(baton, session)].filter(
     (other) =>

@@ -22,6 +22,7 @@ export type RolloverReason = (typeof rolloverReasons)[number]
 export const causes = [
   'asked',
   'usage-limit',
+  'allowance',
   'context',
   'died',
   'copy-refused',

@@ -18,6 +18,7 @@ import {
   openDialog,
   Row,
   Rows,
+  roomText,
   Section,
   Select,
   shortPath,
@@ -135,7 +136,7 @@ function Profiles(): ReactNode {
         of them, and offers each as a successor. It never reads a credential.
       </p>
       <Section title="Config folders and commands" actions={add}>
-        <Loaded query={useQuery('profiles', {})}>
+        <Loaded query={useQuery('profiles', { cached: true })}>
           {(profiles) => (
             <Rows>
               {profiles.map((profile) => (
@@ -145,6 +146,7 @@ function Profiles(): ReactNode {
                   title={profile.name}
                   detail={profile.command ?? `${agentName(profile.agent)} · ${shortPath(profile.folder ?? '')}`}
                 >
+                  <span className="muted">{roomText(profile)}</span>
                   {!profile.command && (
                     <Button variant="quiet" onClick={() => openDialog(() => <ProfileDialog profile={profile} />)}>
                       Rename

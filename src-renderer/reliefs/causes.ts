@@ -1,5 +1,6 @@
 import {
   ArrowRightLeft,
+  BatteryLow,
   Eraser,
   Gauge,
   Hourglass,
@@ -17,6 +18,7 @@ import { ago, clock } from '../kit/index.ts'
 export const causes: Record<Cause, { label: string; icon: LucideIcon }> = {
   asked: { label: 'Requested', icon: ArrowRightLeft },
   'usage-limit': { label: 'Usage limit', icon: Hourglass },
+  allowance: { label: 'Allowance nearly spent', icon: BatteryLow },
   died: { label: 'Process died', icon: Unplug },
   'copy-refused': { label: 'Copy refused', icon: Unplug },
   cleared: { label: 'Terminal cleared', icon: Eraser },

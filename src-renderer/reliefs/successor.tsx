@@ -9,6 +9,7 @@ import {
   desktop,
   type Option,
   RadioChoice,
+  roomText,
   SavedInput,
   Section,
   Select,
@@ -24,9 +25,9 @@ export function successorLabel({ successor: { route, agent, profile, model }, op
   return `${label} · ${agent === 'command' ? 'command profile' : how[route]}`
 }
 
-function candidateOption({ profile, label, installed, limit }: Candidate): Option<string> {
-  const state = limit ? ', at its limit' : installed ? '' : ', not installed'
-  return { value: profile, label: label + state }
+function candidateOption({ profile, label, installed, limit, quota }: Candidate): Option<string> {
+  const state = installed || limit ? roomText({ limit, quota }) : 'not installed'
+  return { value: profile, label: state ? `${label}, ${state}` : label }
 }
 
 interface FieldsProps {

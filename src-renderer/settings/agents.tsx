@@ -73,13 +73,14 @@ export function Agents(): ReactNode {
 function AgentSetup({ agent, check, onChange }: { agent: AgentId; check?: HealthCheck; onChange(): void }): ReactNode {
   const name = agentName(agent)
   const [allowTools, setAllowTools] = useState(true)
-  const plan = useQuery('setup', { agent: [agent], allowTools, dryRun: true })
+  const [statusLine, setStatusLine] = useState(true)
+  const plan = useQuery('setup', { agent: [agent], allowTools, statusLine, dryRun: true })
   const installed = useQuery('setup', { agent: [agent], dryRun: true, undo: true }).data?.changes ?? []
   const lacking = plan.data?.changes ?? []
   const obstacle = plan.data && lacking.length === 0 && check?.level !== 'ok' && check
 
   async function apply(undo: boolean, fingerprint?: string): Promise<void> {
-    await call('setup', { agent: [agent], undo, allowTools, fingerprint, yes: true })
+    await call('setup', { agent: [agent], undo, allowTools, statusLine, fingerprint, yes: true })
     await call('settings', { setupOffered: true })
     onChange()
     toast(undo ? `Removed Baton from ${name}` : `${name} is set up for new sessions`, { undo: () => apply(!undo) })
@@ -111,6 +112,9 @@ function AgentSetup({ agent, check, onChange }: { agent: AgentId; check?: Health
       )}
       {(!allowTools || lacking.some(({ part }) => part.includes('allow rules'))) && (
         <Checkbox label="Allow Baton's tools that change no files" checked={allowTools} onChange={setAllowTools} />
+      )}
+      {(!statusLine || lacking.some(({ part }) => part.includes('status line'))) && (
+        <Checkbox label="Read the allowance from its status line" checked={statusLine} onChange={setStatusLine} />
       )}
       <Loaded query={plan}>
         {({ changes }) => (

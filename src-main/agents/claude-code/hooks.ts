@@ -6,6 +6,7 @@ import { type Payload, type Readers, readPayload, sharedReaders, textAt, writeRe
 import type { HookGroup, Hooks } from '../hooks.ts'
 import { isCustomEndpoint } from './compaction.ts'
 import { config } from './config.ts'
+import { readStatusLine } from './status-line.ts'
 
 const editTools = ['Edit', 'Write', 'MultiEdit', 'NotebookEdit']
 
@@ -38,6 +39,7 @@ export const hooks: Hooks = {
     const customEndpoint = isCustomEndpoint(env.ANTHROPIC_BASE_URL)
     return event && { ...event, customEndpoint, ...(typeof size === 'number' && { contextWindow: size }) }
   },
+  readStatusLine,
   reply: writeReply,
   command: '/baton',
   pidOf: ({ env }) => Number(env.CLAUDE_PID) || undefined,
@@ -63,6 +65,7 @@ export const hooks: Hooks = {
       },
       skillsFolder: join(folder, 'skills'),
       allowRules: { file: join(folder, 'settings.json'), path: ['permissions', 'allow'], prefix: 'mcp__baton__' },
+      statusLine: machine.platform === 'win32' ? undefined : { file: join(folder, 'settings.json') },
     }
   },
   async holdsBack(machine, cwd) {
