@@ -31,10 +31,9 @@ async function quit(terminal) {
   await expect.poll(terminal.ended).toBe(true)
 }
 
-/** The session that was just resumed remembers its task. */
-async function expectResumed(place) {
-  const terminal = startOpened(place)
-  await terminal.waitFor('Coupons are started.')
+/** The guide's next line resumes the session, which remembers its task. */
+async function expectResumed(guide, place) {
+  const terminal = await guide.start('resume', place, 'Coupons are started.')
   await turn(place.agents, terminal, 'Where were we?')
   expect(place.agents.model.requests.at(-1).text).toContain(task)
 }
@@ -42,15 +41,23 @@ async function expectResumed(place) {
 test('I hit a usage limit', async ({ computer }) => {
   const [guide, place] = [openGuide('usage-limit'), await placeOf(computer)]
   const { terminal } = await startWork(place)
-  const limitUntil = Math.ceil(Date.now() / 1000) + 45
+  const limitUntil = Math.ceil(Date.now() / 1000) + 60
   place.agents.model.on('Go on', { limitUntil })
   await terminal.type('Go on')
   await expect.poll(async () => (await place.home.json(['sessions']))[0].status).toBe('rate-limited')
 
-  expect(await guide.next('relief list', place)).toMatch(/usage limit/i)
+  const first = await guide.start('pass', place, 'OK.')
+  expect(await place.agents.model.heard(prompts.takeOver, { agent: 'codex' })).toContain(task)
+  await first.kill()
+  await place.home.json(['relief', 'undo', (await place.home.json(['relief', 'list']))[0].id])
+  place.agents.model.on('Once more', { limitUntil })
+  await terminal.type('Once more')
+  await expect
+    .poll(() => place.home.json(['relief', 'list']))
+    .toContainEqual(expect.objectContaining({ state: 'requested', cause: 'usage-limit' }))
+
   await guide.next('relief approve-all', place)
   const successor = startOpened(place)
-  expect(await place.agents.model.heard(prompts.takeOver, { agent: 'codex' })).toContain(task)
   await successor.waitFor('OK.')
   await turn(place.agents, successor, 'Round every discount down')
 
@@ -69,13 +76,7 @@ test('I hit a usage limit', async ({ computer }) => {
 test('my context is full', async ({ computer }) => {
   const [guide, place] = [openGuide('context-full'), await placeOf(computer)]
   await startWork(place)
-  guide.values.SESSION = /\b[0-9a-f]{8}\b/.exec(await guide.next('sessions', place))[0]
-  expect(await guide.next('status', place)).toContain('context left')
-  const requested = await guide.next('relief request', place)
-  guide.values.ID = (await place.home.json(['relief', 'list']))[0].id
-  expect(requested).toContain(guide.values.ID)
-  await guide.next('relief approve', place)
-  startOpened(place)
+  await guide.start('pass', place, 'OK.')
   expect(await place.agents.model.heard(prompts.takeOver)).toContain(task)
   expect(guide.left).toEqual([])
 })
@@ -97,8 +98,7 @@ test('go on at another machine', async ({ newComputer }) => {
   await guide.next('export', first)
   cpSync(join(first.cwd, 'work.baton'), join(second.cwd, 'work.baton'))
   await guide.next('import', second)
-  await guide.next('resume', second)
-  await expectResumed(second)
+  await expectResumed(guide, second)
   expect(existsSync(join(second.cwd, 'coupons.js'))).toBe(true)
 
   const third = await another()
@@ -117,8 +117,7 @@ test('go on at another machine', async ({ newComputer }) => {
   await guide.next('sync on', first, third)
   await guide.next('sync push', first)
   await guide.next('sync receive', third)
-  await guide.next('resume', third)
-  await expectResumed(third)
+  await expectResumed(guide, third)
   expect(existsSync(join(third.cwd, 'coupons.js'))).toBe(true)
   expect(guide.left).toEqual([])
 })
@@ -158,8 +157,7 @@ test('get a deleted session back', async ({ computer }) => {
   for (const lost of [file, written]) rmSync(lost)
 
   expect(await guide.next('search', place)).toContain(id.slice(0, 8))
-  await guide.next('resume', place)
-  await expectResumed(place)
+  await expectResumed(guide, place)
   expect(await guide.next('checkpoints', place)).toContain(guide.values.CHECKPOINT)
   await guide.next('restore', place)
   expect(readFileSync(written, 'utf8')).toBe('export {}\n')

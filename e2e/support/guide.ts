@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect } from '@playwright/test'
 import { packageRoot, programFile } from '../../src-main/system/programs.ts'
 
-const question = /(\[y\/N\]|Passphrase:|The same again:)\s*$/
+const question = /(\[y\/N\]|y approves[^\n]*|Passphrase:|The same again:)\s*$/
 
 /** Gives the person's shell a `baton` command, and a terminal program that only notes what it is asked to open. */
 export async function installBaton(home) {
@@ -24,8 +24,8 @@ export function openGuide(name) {
   const left = [...text.matchAll(/```sh\n(.*?)```/gs)].flatMap(([, block]) => block.trim().split(/\n */))
   const values = {}
 
-  /** Runs a line in a real terminal, answers its questions, and returns what it showed. */
-  async function run(line, { home, agents, cwd }) {
+  /** Runs a line in a real terminal, answers its questions, and returns it once the line has ended or has shown `until`. */
+  async function type(line, { home, agents, cwd }, until) {
     const done = join(home.root, 'exit-code')
     rmSync(done, { force: true })
     const filled = line.replace(/\b[A-Z]{2,}\b/g, (word) => values[word] ?? word)
@@ -33,19 +33,22 @@ export function openGuide(name) {
       argv: ['/bin/sh', '-c', `unset TMUX; ${filled}\necho $? > ${done}; sleep 600`],
       cwd,
     })
+    const code = () => (existsSync(done) ? readFileSync(done, 'utf8') : '')
     let answered = ''
     await terminal.waitUntil(() => {
       const screen = terminal.screen()
       const asked = screen !== answered && question.exec(screen)?.[1]
       if (asked) {
         answered = screen
-        for (const key of [asked === '[y/N]' ? 'y' : 'okapi', 'Enter']) terminal.press(key)
+        const keys = asked.startsWith('y') ? ['y'] : [asked === '[y/N]' ? 'y' : 'okapi', 'Enter']
+        for (const key of keys) terminal.press(key)
       }
-      return existsSync(done) && readFileSync(done, 'utf8') !== ''
+      return code() !== '' || (until !== undefined && screen.includes(until))
     }, `"${filled}" never ended`)
-    expect(readFileSync(done, 'utf8'), `${filled}\n${terminal.screen()}`).toBe('0\n')
-    return terminal.screen()
+    expect(code(), `${filled}\n${terminal.screen()}`).toBe(until === undefined ? '0\n' : '')
+    return terminal
   }
+  const run = async (line, place) => (await type(line, place)).screen()
 
   return {
     values,
@@ -57,6 +60,11 @@ export function openGuide(name) {
       for (const place of places) shown = await run(left[0], place)
       left.shift()
       return shown
+    },
+    /** The same for a line that runs an agent in its terminal. Returns that terminal once it shows `until`. */
+    start(start, place, until) {
+      expect(left[0]).toContain(`baton ${start}`)
+      return type(left.shift(), place, until)
     },
     run,
   }
