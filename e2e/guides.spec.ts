@@ -38,24 +38,23 @@ async function expectResumed(guide, place) {
   expect(place.agents.model.requests.at(-1).text).toContain(task)
 }
 
-test('I hit a usage limit', async ({ computer }) => {
-  const [guide, place] = [openGuide('usage-limit'), await placeOf(computer)]
+async function stopAtLimit(place, seconds) {
   const { terminal } = await startWork(place)
-  const limitUntil = Math.ceil(Date.now() / 1000) + 60
+  const limitUntil = Math.ceil(Date.now() / 1000) + seconds
   place.agents.model.on('Go on', { limitUntil })
   await terminal.type('Go on')
   await expect.poll(async () => (await place.home.json(['sessions']))[0].status).toBe('rate-limited')
+  return { terminal, limitUntil }
+}
 
-  const first = await guide.start('pass', place, 'OK.')
-  expect(await place.agents.model.heard(prompts.takeOver, { agent: 'codex' })).toContain(task)
-  await first.kill()
-  await place.home.json(['relief', 'undo', (await place.home.json(['relief', 'list']))[0].id])
-  place.agents.model.on('Once more', { limitUntil })
-  await terminal.type('Once more')
-  await expect
-    .poll(() => place.home.json(['relief', 'list']))
-    .toContainEqual(expect.objectContaining({ state: 'requested', cause: 'usage-limit' }))
+test('I hit a usage limit', async ({ newComputer }) => {
+  const [guide, alone] = [openGuide('usage-limit'), await placeOf(await newComputer())]
+  await stopAtLimit(alone, 3600)
+  await guide.start('pass', alone, 'OK.')
+  expect(await alone.agents.model.heard(prompts.takeOver, { agent: 'codex' })).toContain(task)
 
+  const place = await placeOf(await newComputer())
+  const { terminal, limitUntil } = await stopAtLimit(place, 45)
   await guide.next('relief approve-all', place)
   const successor = startOpened(place)
   await successor.waitFor('OK.')

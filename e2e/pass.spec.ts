@@ -4,6 +4,7 @@ import { prompts } from '../src-main/agents/envelope.ts'
 import { programFile } from '../src-main/system/programs.ts'
 import { programs } from './support/agents.ts'
 import { trustFolder } from './support/configure.ts'
+import { installBaton, startOpened } from './support/guide.ts'
 import { trustCodexHooks, turn } from './support/inside.ts'
 import { expect, test } from './support/test.ts'
 
@@ -118,3 +119,19 @@ for (const [agent, program, command] of [
     expect((await home.json(['status'])).instances).toMatchObject([{ state: 'replaced' }, { state: 'awake' }])
   })
 }
+
+test('/baton codex opens Codex with the work, and a target that does not exist is named', async ({ home, agents }) => {
+  await installBaton(home)
+  await home.json(['setup', '--yes'])
+  const cwd = home.repository()
+  trustFolder(home, cwd)
+  const { terminal } = await agents.launch({ argv: ['claude', request], cwd })
+  await terminal.waitFor('OK.')
+  await terminal.type('/baton nobody')
+  await terminal.waitFor('There is no profile or agent "nobody"', { lostKey: 'Enter' })
+  terminal.press('C-c')
+  await terminal.type('/baton codex')
+  await terminal.waitFor('has the work, in a new terminal', { lostKey: 'Enter' })
+  startOpened({ home, agents })
+  expect(await agents.model.heard(prompts.takeOver, { agent: 'codex' })).toContain(`<person>${request}</person>`)
+})
