@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs'
+import { cpSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Script } from '../../agents/claude-code/script.ts'
 import { makePrivateFolder } from '../../system/files.ts'
@@ -177,8 +177,8 @@ async function capsuleFromLaptop(machine: Machine, shop: string): Promise<void> 
   const laptop = new Stage(machineAt(machine, join(shop, '..', '..', 'laptop')))
   try {
     const cwd = join(laptop.home, 'shop')
-    laptop.git(shop, 'clone', '-q', shop, cwd)
-    laptop.git(cwd, 'remote', 'remove', 'origin')
+    cpSync(join(shop, '.git'), join(cwd, '.git'), { recursive: true })
+    laptop.git(cwd, 'reset', '-q', '--hard')
     laptop.at(9 * hour)
     const script = laptop.session(
       cwd,
