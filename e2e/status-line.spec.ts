@@ -16,7 +16,7 @@ test("Baton reads Claude Code's status line, and the person's own still shows", 
   // Behind a custom base URL, Claude Code gives no `rate_limits`.
   await expect
     .poll(async () => (await home.json(['sessions'])).map(({ id }) => readStatusReading(home.machine, id)))
-    .toEqual([{ windows: [], contextWindow: 1_000_000, customEndpoint: true }])
+    .toEqual([{ windows: [], contextWindow: 1_000_000 }])
   expect(await home.json(['problems'])).toEqual([])
 
   await home.json(['setup', '--undo', '--yes'])

@@ -63,8 +63,8 @@ export interface ContextFacts {
   contextWindow: number | null
   /** The model's window, as a hook reported it. */
   reportedWindow?: number
-  /** Whether it reaches its model through another address than the vendor's, as a hook reported it. */
-  customEndpoint?: boolean
+  /** Whether it reaches its model through another address than the vendor's, where its transcript says. */
+  customEndpoint: boolean | null
 }
 
 export interface CompactionPoint {

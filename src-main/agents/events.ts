@@ -189,6 +189,8 @@ export interface SessionFacts {
   contextWindow?: number
   /** The program that runs the agent, where it has several. */
   app?: string
+  /** Whether it reaches its model through another address than the vendor's. */
+  customEndpoint?: boolean
   headless?: boolean
   /** Why the agent may resume it with less than the transcript holds, or not at all. Whole sentences; '' for no reason. */
   resumeWarning?: string

@@ -16,7 +16,6 @@ export interface HookReport {
   waitingFor?: string
   process?: ProcessSeen
   contextWindow?: number
-  customEndpoint?: boolean
 }
 
 const lifetimeMs = 24 * 60 * 60_000
@@ -62,7 +61,6 @@ export function writeHookReport(machine: Machine, agent: AgentId, event: HookEve
     waitingFor: event.kind === 'waiting' ? event.waitingFor : undefined,
     process: pid ? processSeen(machine, pid) : earlier?.process,
     contextWindow: event.contextWindow ?? earlier?.contextWindow,
-    customEndpoint: event.customEndpoint,
   }
   const file = fileOf(machine, event.session.id)
   const temporary = temporaryName(file)

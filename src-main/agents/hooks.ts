@@ -18,8 +18,6 @@ export type HookEvent = Happening & {
   session: { id: string; file: string | null; cwd: string }
   /** The size of the model's window, where the agent tells it. */
   contextWindow?: number
-  /** Whether the session reaches its model through another address than the vendor's. */
-  customEndpoint?: boolean
 }
 
 /** `denial` refuses an edit or a prompt. Otherwise `context` goes to the model and `notice` to the person. */
@@ -107,7 +105,7 @@ export interface Hooks {
   /** Undefined for an event that is none of Baton's business. Throws, naming the shape, on one it does not know. */
   read(payload: unknown, machine: Machine): HookEvent | undefined
   /** The session and what is said of it, if the payload is a status line's and not a hook's. */
-  readStatusLine?(payload: unknown, machine: Machine): [session: string, StatusReading] | undefined
+  readStatusLine?(payload: unknown): [session: string, StatusReading] | undefined
   /** What the hook prints, which is nothing where there is nothing to say. */
   reply(event: HookEvent, reply: HookOutput): string
   /** Whether no hook runs after a compaction, so that the one before it is the only sign. */

@@ -13,7 +13,6 @@ export interface StatusReading {
   /** The windows of its account's allowance. */
   windows: Quota[]
   contextWindow?: number
-  customEndpoint?: boolean
 }
 
 /** Longer than any window of an allowance. */

@@ -103,18 +103,22 @@ test('a limit that names no reset stops counting after five hours', async () => 
 
 test('a session that was killed, resumed and ended is no longer killed', async () => {
   const { home, cwd, row, report } = setUp()
-  const [hooked, plain] = [1, 2].map(() => {
-    const session = claudeSession(home, { cwd }).prompt('Add coupons.')
-    const gone = { pid: process.pid, procStart: '1', startedAt: 0, status: 'busy', statusUpdatedAt: Date.now() }
-    home.write(session.markFile, JSON.stringify({ ...gone, sessionId: session.id }))
+  function kill(session, statusUpdatedAt) {
+    const gone = { pid: process.pid, procStart: '1', startedAt: 0, status: 'busy', statusUpdatedAt }
+    home.write(session.markFile, JSON.stringify({ ...gone, cwd, sessionId: session.id }))
     return session
-  })
+  }
+  const all = [1, 2, 3].map(() => kill(claudeSession(home, { cwd }).prompt('Add coupons.'), Date.now() - 1000))
+  const [hooked, answered, closed] = all
+  const statuses = async () => Promise.all(all.map(async (session) => (await row(session)).status))
   home.clock.offset = minute
-  plain.command('npm test')
-  expect([(await row(hooked)).status, (await row(plain)).status]).toEqual(['killed', 'killed'])
+  answered.command('npm test')
+  expect(await statuses()).toEqual(['killed', 'killed', 'killed'])
   report(hooked, { kind: 'end' })
-  plain.prompt('Go on.').reply('Done.')
-  expect([(await row(hooked)).status, (await row(plain)).status]).toEqual(['ended', 'ended'])
+  answered.prompt('Go on.').reply('Done.')
+  closed.raw({ type: 'cost-state' })
+  expect(await statuses()).toEqual(['ended', 'ended', 'ended'])
+  expect((await row(kill(closed, home.machine.now() + 1000))).status).toBe('killed')
 })
 
 test('a Codex session that was stopped mid-turn elsewhere does not arrive as live', async () => {

@@ -38,7 +38,7 @@ test('each payload recorded from Claude Code is understood', () => {
   const lines = readFileSync(join(import.meta.dirname, 'fixtures/claude-code.jsonl'), 'utf8')
     .trim()
     .split('\n')
-  expect(lines.map((line) => claudeHooks.read(JSON.parse(line), { env: {} })?.kind ?? '-').join(' ')).toBe(
+  expect(lines.map((line) => claudeHooks.read(JSON.parse(line))?.kind ?? '-').join(' ')).toBe(
     'edit - start start end stop stop compact - prompt tool',
   )
 })

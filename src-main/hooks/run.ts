@@ -35,7 +35,7 @@ async function serve(machine: Machine, agent: Agent | undefined): Promise<void> 
   if (!agent || !hooks) throw new Error('Baton has no hooks for an agent of that name')
   const payload = parse(input)
   if (Object.values(agents).some((other) => other.borrowsHook?.(machine, agent.id, payload))) return
-  const status = hooks.readStatusLine?.(payload, machine)
+  const status = hooks.readStatusLine?.(payload)
   if (status) return (await import('../agents/status-readings.ts')).writeStatusReading(machine, ...status)
   const event = hooks.read(payload, machine)
   if (!event) return

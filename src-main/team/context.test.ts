@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { hooks } from '../agents/claude-code/hooks.ts'
 import { writeHookReport } from '../agents/hook-reports.ts'
+import { writeStatusReading } from '../agents/status-readings.ts'
 import { claudeSession } from '../testing/claude-session.ts'
 import { codexSession } from '../testing/codex-session.ts'
 import { testTeam } from '../testing/team.ts'
@@ -89,16 +90,15 @@ test('an assumed figure is unknown, and raises nothing', async () => {
   expect(await run('relief list')).toEqual([])
 })
 
-test("a session's own hooks tell whether it is behind a custom base URL", async () => {
-  const { home, cwd, session, settings, measure } = start()
-  const { id } = session('claude-opus-5-6', 350_000)
-  const payload = { session_id: id, cwd, hook_event_name: 'Stop', context_window: { context_window_size: 1_000_000 } }
-  const report = (machine) => writeHookReport(home.machine, 'claude-code', hooks.read(payload, machine), undefined)
-  report(gateway)
-  expect((await measure(id)).compactsAt).toBe(367_000)
+test("a session's own records say whether it is behind a custom base URL, whatever the settings say now", async () => {
+  const { home, session, settings, measure } = start()
+  const script = session('claude-opus-5-6', 350_000).raw({ type: 'api-request-route', provider: 'customEndpoint' })
+  expect((await measure(script.id)).compactsAt).toBe(367_000)
   settings(gateway)
-  report({ env: {} })
-  expect((await measure(id)).compactsAt).toBe(967_000)
+  script.raw({ type: 'api-request-route', provider: 'another' })
+  expect((await measure(script.id)).compactsAt).toBeNull()
+  writeStatusReading(home.machine, script.id, { windows: [], contextWindow: 1_000_000 })
+  expect((await measure(script.id)).compactsAt).toBe(967_000)
 })
 
 test('a session that was refused for its length is full, until it is compacted', async () => {

@@ -1,4 +1,4 @@
-import type { CompactionPoint, ContextFacts } from '../agents/agent.ts'
+import type { CompactionPoint } from '../agents/agent.ts'
 import { readHookReport } from '../agents/hook-reports.ts'
 import { agents } from '../agents/index.ts'
 import { isContextFull } from '../agents/limits.ts'
@@ -21,19 +21,14 @@ export interface ContextUse {
 /** A turn can carry a session this far past its point before the agent gets to compact it. */
 const overshoot = 1.15
 
-/** What the session said of itself. Its status line is drawn again at once when the model changes. */
-function readReported(machine: Machine, session: string): Pick<ContextFacts, 'reportedWindow' | 'customEndpoint'> {
-  const [line, hook] = [readStatusReading(machine, session), readHookReport(machine, session)]
-  return {
-    reportedWindow: line?.contextWindow ?? hook?.contextWindow,
-    customEndpoint: hook?.customEndpoint ?? line?.customEndpoint,
-  }
-}
+/** The status line comes first, since it is drawn again as soon as the model changes. */
+const readReportedWindow = (machine: Machine, session: string): number | undefined =>
+  readStatusReading(machine, session)?.contextWindow ?? readHookReport(machine, session)?.contextWindow
 
 function findStatedPoint({ machine }: Baton, session: Recorded): CompactionPoint | null {
   const { id, agent, file } = session
   const profile = profileOfFile(listProfiles(machine), agent, file)
-  const facts = { ...session, ...readReported(machine, id) }
+  const facts = { ...session, reportedWindow: readReportedWindow(machine, id) }
   return agents[agent].compactsAt(facts, profile ? inProfile(machine, profile) : machine)
 }
 
@@ -53,8 +48,7 @@ function findSameModel(baton: Baton, session: Session): Recorded[] {
 function findPoint(baton: Baton, session: Session): CompactionPoint | null {
   const stated = findStatedPoint(baton, session)
   if (stated?.basis === 'reported' || stated?.basis === 'settings') return stated
-  const window =
-    readReported(baton.machine, session.id).reportedWindow ?? session.contextWindow ?? Number.POSITIVE_INFINITY
+  const window = readReportedWindow(baton.machine, session.id) ?? session.contextWindow ?? Number.POSITIVE_INFINITY
   // One that had another window, or a setting of its own, says nothing about this session.
   const alike = [session, ...findSameModel(baton, session)].filter(
     (other) =>

@@ -17,7 +17,7 @@ export function windowOf(model: string, contextTokens: number): number | undefin
   return /claude-(?:3|[a-z]+-4)/.test(model) ? smallWindow : undefined
 }
 
-export const isCustomEndpoint = (url: unknown): boolean =>
+const isCustomEndpoint = (url: unknown): boolean =>
   typeof url === 'string' && url !== '' && !/^https:\/\/api\.anthropic\.com(?:\/|$)/.test(url)
 
 /** Reads the settings that hold in a folder, of which the first that has a value decides. */

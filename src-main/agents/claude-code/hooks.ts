@@ -4,7 +4,6 @@ import { nearestCheckout } from '../../system/worktree.ts'
 import { findSetting } from '../folders.ts'
 import { type Payload, type Readers, readPayload, sharedReaders, textAt, writeReply } from '../hook-protocol.ts'
 import type { HookGroup, Hooks } from '../hooks.ts'
-import { isCustomEndpoint } from './compaction.ts'
 import { config } from './config.ts'
 import { readStatusLine } from './status-line.ts'
 
@@ -32,12 +31,11 @@ const matchers: Record<string, string> = {
 }
 
 export const hooks: Hooks = {
-  read(payload, { env }) {
+  read(payload) {
     const event = readPayload(readers, payload)
     const { agent_id: subagent, context_window: window } = payload as Payload
     const size = subagent ? undefined : (window as Payload | undefined)?.context_window_size
-    const customEndpoint = isCustomEndpoint(env.ANTHROPIC_BASE_URL)
-    return event && { ...event, customEndpoint, ...(typeof size === 'number' && { contextWindow: size }) }
+    return event && typeof size === 'number' ? { ...event, contextWindow: size } : event
   },
   readStatusLine,
   reply: writeReply,

@@ -353,6 +353,7 @@ export class Interpreter {
     else if (record.type === 'ai-title') titles.generated = stringOr(record.aiTitle)
     else if (record.type === 'pr-link' && stringOr(record.prUrl))
       this.#emit({ type: 'link', url: record.prUrl as string })
+    else if (record.type === 'api-request-route') this.#tell('customEndpoint', record.provider === 'customEndpoint')
     else if (record.type === 'relocated') this.#tell('cwd', stringOr(record.relocatedCwd))
     else if (record.type === 'summary' && stringOr(record.summary)) {
       titles.summaries.push({ text: record.summary as string, leaf: textOf(record.leafUuid) })

@@ -55,6 +55,7 @@ export interface ClaudeRecord {
   leafUuid?: string
   relocatedCwd?: string
   prUrl?: string
+  provider?: string
 }
 
 interface ToolUseResult {

@@ -1,12 +1,10 @@
-import type { Machine } from '../../system/machine.ts'
 import type { Quota } from '../events.ts'
 import type { StatusReading } from '../status-readings.ts'
 import { asNumber, asRecord } from '../values.ts'
-import { isCustomEndpoint } from './compaction.ts'
 
 const windowMinutes = { five_hour: 5 * 60, seven_day: 7 * 24 * 60 }
 
-export function readStatusLine(payload: unknown, { env }: Machine): [string, StatusReading] | undefined {
+export function readStatusLine(payload: unknown): [string, StatusReading] | undefined {
   const {
     session_id: session,
     hook_event_name: event = 'Status',
@@ -21,5 +19,5 @@ export function readStatusLine(payload: unknown, { env }: Machine): [string, Sta
     return [{ usedPercent, windowMinutes: minutes, resetsAt: seconds * 1000 }]
   })
   const contextWindow = asNumber(asRecord(context_window).context_window_size)
-  return [session, { windows, contextWindow, customEndpoint: isCustomEndpoint(env.ANTHROPIC_BASE_URL) }]
+  return [session, { windows, contextWindow }]
 }

@@ -101,6 +101,7 @@ function summaryOf(digest: Digest, skippedLines: number): Summary {
       contextTokens: digest.contextTokens,
       contextWindow: about.contextWindow ?? null,
       app: about.app ?? null,
+      customEndpoint: about.customEndpoint ?? null,
       ...digest.reach,
       resumeWarning: about.resumeWarning || null,
       packetTokens: digest.packetTokens,

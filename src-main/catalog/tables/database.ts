@@ -10,7 +10,7 @@ import { dataFolder, type Machine } from '../../system/machine.ts'
 import { catalogFile } from '../editors.ts'
 
 /** Raise it when the tables, the events or what a reader makes of a record change: the catalog is then built anew. */
-const format = 8
+const format = 9
 
 /** SQLite lets a copy in memory grow to 1 GB. */
 const largestCopy = 900e6
