@@ -124,7 +124,7 @@ export function passReviewText(view: ReliefView): string {
   return [
     clip(oneLine(title ?? predecessor), 100),
     `  From     ${profileLabel}. ${cause === 'asked' ? stop.sentence.replace('the person', 'you') : why}`,
-    `  To       ${successor.route === 'new' ? `${label}${successor.model ? ` (${successor.model})` : ''}, in ${successor.cwd}` : review.shown.successor}`,
+    `  To       ${successor.route === 'new' ? `${label}${successor.model ? `, ${successor.model}` : ''}, in ${successor.cwd}` : review.shown.successor}`,
     ...(successor.route === 'new' ? [`  Access   ${settingsText || 'as its own settings say'}`] : []),
     `  Carries  ${[carryText(view), ...held].join(', ')}`,
     ...warnings.map(({ message }) => `  Warning  ${message}`),
