@@ -230,7 +230,7 @@ export async function readFirstRecords(file: string): Promise<JsonRecord[]> {
       return records.length > 0
     },
   }
-  const head = withFile(file, (descriptor) => readBytesAt(descriptor, 0, 64))
+  const head = readHead(file)
   if (isPlain(head)) withFile(file, (descriptor) => readPlain(descriptor, splitter, meter, false))
   else await readEncoded(file, head, splitter, () => meter.full)
   return records
@@ -239,3 +239,10 @@ export async function readFirstRecords(file: string): Promise<JsonRecord[]> {
 export function startsArray(file: string): boolean {
   return /^\s*\[\s*\{/.test(withFile(file, (descriptor) => readBytesAt(descriptor, 0, 64)).toString())
 }
+
+function readHead(file: string): Buffer {
+  return withFile(file, (descriptor) => readBytesAt(descriptor, 0, 64))
+}
+
+/** Whether an editor saved these JSON lines indented or as UTF-16. Lines that are added to such a file would damage it. */
+export const wasReformatted = (file: string): boolean => file.endsWith('.jsonl') && !isPlain(readHead(file))

@@ -4,6 +4,7 @@ import { parse as parseJson } from 'jsonc-parser'
 import { parse as parseToml } from 'smol-toml'
 import { readSideFile, tolerating } from '../agents/folders.ts'
 import { agents } from '../agents/index.ts'
+import { wasReformatted } from '../agents/lines.ts'
 import { inProfile, type Profile } from '../agents/profiles.ts'
 import { asRecord } from '../agents/values.ts'
 import type { Baton } from '../catalog/baton.ts'
@@ -26,6 +27,7 @@ export function findCopyObstacle(session: Session | undefined, { route, agent }:
   if (route !== 'new') return 'only a new session can be a copy'
   if (!session || session.consulted || !existsSync(session.file)) return "its transcript is not in its agent's store"
   if (session.agent !== agent) return `${agents[agent].name} cannot resume a session of ${agents[session.agent].name}`
+  if (wasReformatted(session.file)) return 'an editor has saved its transcript in a form that its agent cannot read'
   return /\.(jsonl|zst|db)$/.test(session.file) ? undefined : 'its transcript is in an older format'
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { prompts } from '../agents/envelope.ts'
@@ -154,4 +154,17 @@ test("`words` carries the person's words and the state of the work, and nothing 
   for (const kept of ['Add coupons to the cart.', 'Keep TypeScript.', 'src/cart.ts', 'npm test'])
     expect(packet).toContain(kept)
   expect(packet).not.toContain('Rust')
+})
+
+test('a transcript that an editor saved as UTF-16 goes as a packet, and a hand-back adds nothing to it', async () => {
+  const { home, cwd, run, pass, packetOf, startCopy } = await setUp()
+  const { file } = claudeSession(home, { cwd }).prompt('Add coupons').reply('Done.')
+  const saved = Buffer.from(`\ufeff${readFileSync(file, 'utf8')}`, 'utf16le')
+  writeFileSync(file, saved)
+  await expect(pass({ to: 'work', carry: 'whole' })).rejects.toThrow('an editor has saved its transcript')
+  const approved = await pass({ to: 'work' })
+  expect(await packetOf(approved.successor)).toContain('<person>Add coupons</person>')
+  startCopy(approved).reply('I have it.')
+  await run('relief hand-back', { id: approved.id, yes: true, launch: false })
+  expect(readFileSync(file)).toEqual(saved)
 })

@@ -3,6 +3,7 @@ import { basename, dirname } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { agents, listAgentFiles, requireInstaller } from '../agents/index.ts'
 import type { CarriedFile, Move, WrittenTurn } from '../agents/installer.ts'
+import { wasReformatted } from '../agents/lines.ts'
 import { inProfile, type Profile } from '../agents/profiles.ts'
 import { serializeRecord } from '../agents/rewrite.ts'
 import type { Session } from '../catalog/session.ts'
@@ -95,7 +96,7 @@ export async function appendTurn(
   turn: WrittenTurn,
 ): Promise<boolean> {
   const installer = await agents[agent].installer?.()
-  if (!installer || !file || !existsSync(file)) return false
+  if (!installer || !file || !existsSync(file) || wasReformatted(file)) return false
   const { rows, nextTurn } = installer
   const read = (): Bytes => (rows ? [rows.read(file, turn.id)] : createReadStream(file))
   const lastLines = rows ? Buffer.alloc(0) : await readLastLines(file)
