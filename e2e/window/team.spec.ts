@@ -62,7 +62,7 @@ test('an operator runs the team from the window', async ({ stage, shop, launch }
   await startJoining('Second')
   await expect(page.getByRole('radio', { name: 'As a sibling' })).toHaveAccessibleName(/Nothing moves/)
   await expect(page.getByRole('radio', { name: `Replaces ${first}` })).toHaveAccessibleName(
-    /claims on src\/\*\*; the lead/,
+    /claims on src\/\*\*; its checkpoints/,
   )
   await window.expectAccessible()
   await page.getByRole('button', { name: 'Join', exact: true }).click()

@@ -8,7 +8,7 @@ import type { LeftOut } from '../checkpoints/work/omitted.ts'
 import { decideSidebar } from '../sidebar/received.ts'
 import { redact } from '../system/secrets/redact.ts'
 import type { Watch } from '../system/streams.ts'
-import { clip, count, listUnder, oneLine } from '../system/text.ts'
+import { clip, listCounts, listUnder, oneLine } from '../system/text.ts'
 import type { Brief } from '../views/brief.ts'
 import type { InstallRoute, Relation } from './imports.ts'
 import type { InstallOptions } from './options.ts'
@@ -220,7 +220,7 @@ export function describePreview(preview: InstallPreview): string {
       : [],
     seat
       ? [
-          `${seat.instance} arrives as a relief for you to approve, with ${count(seat.claims.length, 'claim')} and ${count(seat.notes, 'note')}.`,
+          `${seat.instance} arrives as a relief for you to approve${seat.claims.length + seat.notes > 0 ? `, with ${listCounts({ claim: seat.claims.length, note: seat.notes })}` : ''}.`,
         ]
       : [],
     preview.fences

@@ -9,6 +9,12 @@ export function formatCount(number: number, noun: string, plural = `${noun}s`): 
   return `${number.toLocaleString('en')} ${number === 1 ? noun : plural}`
 }
 
+/** "2 claims, 1 note". What there is none of is left out, so it may be empty. */
+export const formatCounts = (counts: Record<string, number>): string =>
+  Object.entries(counts)
+    .flatMap(([noun, number]) => (number > 0 ? formatCount(number, noun) : []))
+    .join(', ')
+
 export function duration(ms: number): string {
   if (ms < hour) return `${Math.max(1, Math.round(ms / minute))} min`
   return ms < day ? `${Math.round(ms / hour)} h` : formatCount(Math.round(ms / day), 'day')

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import type { ReliefView } from '../../src-main/relief/review-view.ts'
-import { Code, Disclosure, Failure, formatCount, Loading, type Query, useLatest } from '../kit/index.ts'
+import { Code, Disclosure, Failure, formatCounts, Loading, type Query, useLatest } from '../kit/index.ts'
 import { Warnings } from './parts.tsx'
 import { successorLabel } from './successor.tsx'
 
@@ -17,6 +17,8 @@ interface Props {
 export function Member({ title, query, included, onInclude, children }: Props): ReactNode {
   const view = useLatest(query.data)
   const { review, moves, packet } = view ?? {}
+  const held =
+    moves && formatCounts({ note: moves.notes.length, message: moves.messages.length, claim: moves.claims.length })
   const said = review?.brief.instructions.at(-1)?.text
   return (
     <section className="member" aria-label={title}>
@@ -36,8 +38,7 @@ export function Member({ title, query, included, onInclude, children }: Props): 
             </div>
             {review.settingsText && <div>{review.settingsText}</div>}
             <div>
-              Moves {formatCount(moves.claims.length, 'claim')}, {formatCount(moves.notes.length, 'note')} and{' '}
-              {formatCount(moves.messages.length, 'message')}
+              {held && `Moves ${held}`}
               {moves.claims.length > 0 && (
                 <>
                   : <code>{moves.claims.join(', ')}</code>

@@ -44,7 +44,7 @@ export function noteLaunch(relief: string, launched: Launched & { warnings?: War
 
 export async function undoRelief(id: string): Promise<void> {
   const { predecessor, claims, warnings } = await call('relief undo', { id })
-  toast(`${predecessor} has the work again, with ${formatCount(claims.length, 'claim')}`)
+  toast(`${predecessor} has the work again${claims.length > 0 ? `, with ${formatCount(claims.length, 'claim')}` : ''}`)
   useUndoWarnings.setState({ [id]: warnings.filter(({ code }) => code === 'untold') })
   if (warnings.length > 0) navigate({ screen: 'reliefs', id })
 }

@@ -10,6 +10,7 @@ import {
   Button,
   baseName,
   formatCount,
+  formatCounts,
   Notice,
   navigate,
   openSession,
@@ -94,11 +95,9 @@ export function Pass({ relief, successor }: PassProps): ReactNode {
 
 function WhatMoves({ title, moves }: { title: string; moves: Moves }): ReactNode {
   const { claims, leads, notes, messages, checkpoints } = moves
-  const totals = Object.entries({ claim: claims, note: notes, message: messages }).flatMap(([noun, { length }]) =>
-    length > 0 ? formatCount(length, noun) : [],
-  )
+  const totals = formatCounts({ claim: claims.length, note: notes.length, message: messages.length })
   return (
-    <Section title={title} hint={totals.join(', ')}>
+    <Section title={title} hint={totals}>
       <Rows limit={12}>
         {claims.map((target) => (
           <Row key={target} icon={Lock} title={<code>{target}</code>}>

@@ -7,7 +7,7 @@ import {
   call,
   Dialog,
   Field,
-  formatCount,
+  formatCounts,
   navigate,
   RadioChoice,
   TextInput,
@@ -15,15 +15,15 @@ import {
   useQuery,
 } from '../kit/index.ts'
 
-function whatMoves({ id, lead, notes, messages, hooked }: InstanceSummary, { claims }: TeamStatus): string {
+function whatMoves({ id, leadsOthers, notes, messages, hooked }: InstanceSummary, { claims }: TeamStatus): string {
   const targets = claims.filter(({ holder }) => holder === id).map(({ target }) => target)
   const moves = [
-    targets.length > 0 ? `the claims on ${targets.join(', ')}` : 'no claims',
-    lead && 'the lead',
-    formatCount(notes, 'note'),
-    formatCount(messages, 'message'),
+    targets.length > 0 && `the claims on ${targets.join(', ')}`,
+    leadsOthers && 'the lead',
+    formatCounts({ note: notes, message: messages }),
+    'its checkpoints',
   ]
-  return `Takes ${moves.filter(Boolean).join('; ')}; and its checkpoints. ${id} is retired${hooked ? ' and fenced' : ', but no hook stops its edits'}.`
+  return `Takes ${moves.filter(Boolean).join('; ')}. ${id} is retired${hooked ? ' and fenced' : ', but no hook stops its edits'}.`
 }
 
 export function JoinDialog({ session }: { session: Session }): ReactNode {
