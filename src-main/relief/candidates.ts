@@ -9,11 +9,12 @@ import type { Session } from '../catalog/session.ts'
 import { readSettings, writeSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { findProgram } from '../system/installed.ts'
-import { minute } from '../system/time.ts'
+import { day, minute } from '../system/time.ts'
 import { findAllowance } from '../team/allowance.ts'
 import { getInstance } from '../team/instances.ts'
 import type { Relief, SuccessorChoice } from '../team/relief-types.ts'
-import { listOpenRequests } from '../team/reliefs.ts'
+import { listLimitedSince, listOpenRequests } from '../team/reliefs.ts'
+import { findNativeId } from '../team/sessions.ts'
 import { listCommandCandidates } from './command.ts'
 import { findInstanceProfile } from './successor.ts'
 
@@ -48,7 +49,11 @@ function limitOf(sessions: Session[], quota: Quota | null, now: number): Candida
 }
 
 export function listCandidates({ machine, catalog, store }: Baton): Candidate[] {
-  const latest = catalog.list({ limit: 100 })
+  // A busy profile may have pushed another's stopped sessions out of the latest.
+  const stopped = listLimitedSince(store, machine.now() - day).flatMap(
+    ({ predecessor }) => findNativeId(store, getInstance(store, predecessor)) ?? [],
+  )
+  const latest = [...catalog.list({ limit: 100 }), ...catalog.getEach(stopped)]
   // An open request also shows that its profile is at the limit, since another session's last turn may have ended
   // normally.
   const waiting = listOpenRequests(store).filter(

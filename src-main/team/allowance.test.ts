@@ -5,6 +5,7 @@ import { expect, test } from 'vitest'
 import { shimFile } from '../agents/shim.ts'
 import { hour } from '../system/time.ts'
 import { claudeSession } from '../testing/claude-session.ts'
+import { codexSession } from '../testing/codex-session.ts'
 import { testTeam } from '../testing/team.ts'
 
 function start() {
@@ -40,6 +41,23 @@ test("a profile's allowance is the fullest window that its latest session saw", 
   for (const command of ['profiles', 'board']) expect(await text(command)).toMatch(/allowance 62% used, resets \d{4}/)
   home.clock.offset = 3 * hour
   expect(await used()).toBe(30)
+})
+
+test('a profile has no room after its work moved, however busy the others are, until it replies again', async () => {
+  const { home, cwd, run, joinSession, relieve } = start()
+  const limit = async () => (await run('profiles')).find(({ name }) => name === 'claude').limit
+  const resetsAt = Math.floor(Date.now() / 1000) * 1000 + hour
+  const { id, session } = await joinSession()
+  session.usageLimit({ resetsAt })
+  await relieve(id, { agent: 'codex' })
+  home.clock.offset = 5000
+  claudeSession(home, { cwd }).prompt('Already on its way.').reply('Done.')
+  expect(await limit()).toEqual({ resetsAt, until: resetsAt })
+  for (let count = 0; count < 101; count++) codexSession(home, { cwd }).prompt('Busy.').reply('Done.')
+  expect(await limit()).toEqual({ resetsAt, until: resetsAt })
+  home.clock.offset = hour / 2
+  claudeSession(home, { cwd }).prompt('With new credit.').reply('Done.').mark('idle')
+  expect(await limit()).toBeNull()
 })
 
 test('a nearly spent allowance offers a relief between turns, until it resets or the limit comes', async () => {
