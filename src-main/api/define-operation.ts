@@ -19,6 +19,8 @@ export interface Call {
   json?: boolean
   signal: AbortSignal
   progress(progress: Progress): void
+  /** Prints a line while the operation runs. Absent where there is no terminal. */
+  print?(line: string): void
   /** Shows `preview`, and `more` on request. Returns if the person agrees; throws a refusal if not, or if nobody can be asked. */
   confirm(preview: string, more?: string): Promise<void>
   /** Asks for one of these, and gives its index. Absent where the caller cannot ask. */

@@ -1,4 +1,6 @@
 import { z } from 'zod'
+import { findLastStepId, listStepsAfter } from '../orders/steps.ts'
+import { stepText, viewStep } from '../orders/view.ts'
 import { operation } from './define-operation.ts'
 
 export const maintenanceOperations = {
@@ -27,14 +29,25 @@ export const maintenanceOperations = {
   }),
 
   watch: operation({
-    summary: 'Raise reliefs, take checkpoints and sync with no window, until stopped',
+    summary: 'Raise reliefs, carry out standing orders, take checkpoints and sync with no window, until stopped',
     who: 'anyone',
     input: z.object({}),
-    async run(baton, _input, { signal, progress }) {
-      const watcher = (await import('../maintenance/watch.ts')).watch(baton, () => {})
+    async run(baton, _input, { signal, progress, print }) {
+      let printed = findLastStepId(baton.store)
+      const printSteps = (): void => {
+        for (const step of listStepsAfter(baton.store, printed)) {
+          print?.(stepText(viewStep(baton, step)))
+          printed = step.id
+        }
+      }
+      const { watch, runUnattended } = await import('../maintenance/watch.ts')
+      const watcher = watch(baton, (what) => {
+        if (what === 'team') void runUnattended(baton, 'printing', async () => printSteps())
+      })
       progress({ label: 'Watching. Ctrl+C stops it. Sessions:', done: baton.catalog.list().length })
       if (!signal.aborted) await new Promise((resolve) => signal.addEventListener('abort', resolve))
       await watcher.close()
+      printSteps()
       return { stopped: true }
     },
     text: () => '',

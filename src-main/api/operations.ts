@@ -10,6 +10,7 @@ import { keepingOperations } from './keeping.ts'
 import { maintenanceOperations, verifyOperations } from './maintenance.ts'
 import { messageOperations } from './messages.ts'
 import { passOperations } from './pass.ts'
+import { orderOperations } from './orders.ts'
 import { type Performed, performFrom } from './perform.ts'
 import { presetOperations } from './presets.ts'
 import { profileOperations } from './profiles.ts'
@@ -30,6 +31,7 @@ const table = {
   ...messageOperations,
   ...handoffOperations,
   ...reliefOperations,
+  ...orderOperations,
   ...checkpointOperations,
   ...keepingOperations,
   ...capsuleOperations,

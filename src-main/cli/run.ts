@@ -71,6 +71,10 @@ async function runOperation(operations: Operations, name: string, input: unknown
       json,
       signal: cancel.signal,
       progress: printProgress,
+      print(line: string) {
+        clearProgress()
+        printText(json ? process.stderr : process.stdout, line)
+      },
       confirm: askToConfirm,
       secret: askSecret,
       choose: process.stdin.isTTY ? askToChoose : undefined,

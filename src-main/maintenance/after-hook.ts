@@ -1,8 +1,13 @@
+import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session } from '../catalog/session.ts'
+import { carryOutOrders } from '../orders/run.ts'
+import { listUnderWay } from '../orders/steps.ts'
+import { tryLock } from '../store/lock.ts'
 import { runSyncMaintenance } from '../sync/maintenance.ts'
 import { codeOf } from '../system/errors.ts'
+import { dataFolder } from '../system/machine.ts'
 import { findSession } from '../team/sessions.ts'
 import { runMaintenance, runUnattended } from './watch.ts'
 
@@ -12,6 +17,21 @@ async function waitForStop(baton: Baton, name: string, cwd: string): Promise<Ses
     const session = await findSession(baton, name, cwd)
     if (session.ending.kind !== 'mid-turn' || tries === 15) return session
     await setTimeout(200)
+  }
+}
+
+/** A successor that never begins runs no hook, so one process stays until it has begun or is reported as late. */
+async function followSuccessors(baton: Baton, signal: AbortSignal): Promise<void> {
+  const isAwaited = (): boolean => listUnderWay(baton.store).some(({ progress }) => progress === 'opened')
+  const release = isAwaited() && tryLock(join(dataFolder(baton.machine), 'successors.lock'), 'exclusive')
+  if (!release) return
+  try {
+    while (isAwaited() && !signal.aborted) {
+      await setTimeout(5000)
+      await carryOutOrders(baton, true)
+    }
+  } finally {
+    release()
   }
 }
 
@@ -30,5 +50,6 @@ export async function maintainAfterHook(
     if (session) await runMaintenance(baton, [session], on)
   })
   await runSyncMaintenance(baton, signal)
+  await runUnattended(baton, 'orders', () => followSuccessors(baton, signal))
   return null
 }

@@ -5,6 +5,7 @@ import type { Session } from '../catalog/session.ts'
 import { watchCatalog } from '../catalog/watching/watch.ts'
 import { keepDeletedSessions } from '../checkpoints/deleted.ts'
 import { checkpointIfDue } from '../checkpoints/due.ts'
+import { carryOutOrders } from '../orders/run.ts'
 import { bindSeenSuccessors, bindStartedSuccessors } from '../relief/bind.ts'
 import { raiseReliefs } from '../relief/raise.ts'
 import { recordProcessSettings } from '../relief/session-settings.ts'
@@ -49,6 +50,7 @@ export async function runMaintenance(baton: Baton, sessions: Session[], event: E
     (error) => recordProblem(baton.machine, 'notices', `Baton could not tell who waits for you: ${messageOf(error)}`),
   )
   await approveIdle(baton)
+  await carryOutOrders(baton, event !== 'watch')
   for (const session of sessions) {
     await checkpointIfDue(baton, session, event)
     // There may be thousands, and the window's requests must not wait for them all.

@@ -107,13 +107,14 @@ function commit(baton: Baton, review: Review, choice: SuccessorChoice, shown: Sh
   })
 }
 
-/** `shown` is what the person saw. Without it, the current review is approved. */
+/** `shown` is what the person saw. Without it, the current review is approved. `alongside` runs inside the transaction. */
 export async function approve(
   baton: Baton,
   id: string,
   choice: SuccessorChoice,
   shown: Shown | undefined,
   open: boolean,
+  alongside?: (relief: string) => void,
 ): Promise<Approved> {
   const { store } = baton
   await bindStartedSuccessors(baton)
@@ -131,7 +132,10 @@ export async function approve(
     checkFolder(review.successor.cwd)
   if (review.successor.route === 'new' && !review.successor.command)
     await prepareStore(store.machine, review.successor.profile)
-  commit(baton, review, choice, shown ?? review.shown)
+  store.write(() => {
+    commit(baton, review, choice, shown ?? review.shown)
+    alongside?.(id)
+  })
   const { predecessor, route, carry, moved } = getRelief(store, id)
   removePacketCopy(store.machine, findReliefInto(store, predecessor)?.id)
   const claims = moved?.claims.map(({ target }) => target) ?? []

@@ -40,6 +40,7 @@ export async function handBack(
   baton: Baton,
   id: string,
   { shown, launch, continue: atOnce }: { shown?: Shown; launch: boolean; continue?: boolean },
+  alongside?: (relief: string) => void,
 ): Promise<Approved> {
   const { store } = baton
   await bindStartedSuccessors(baton)
@@ -47,7 +48,7 @@ export async function handBack(
   const earlier = findOpenRequest(store, holder)
   const filed = requestRelief(store, holder, asked)
   try {
-    return await approve(baton, filed.id, { to: relief.predecessor, continue: atOnce }, shown, launch)
+    return await approve(baton, filed.id, { to: relief.predecessor, continue: atOnce }, shown, launch, alongside)
   } catch (error) {
     store.write(() => {
       if (findOpenRequest(store, holder)?.id !== filed.id) return

@@ -70,7 +70,10 @@ function* aboutPredecessor({
   }
 }
 
-function submitsPrompt(machine: Machine, { agent, profile, cwd }: Successor): boolean {
+export function submitsPrompt(
+  machine: Machine,
+  { agent, profile, cwd }: Pick<Successor, 'agent' | 'profile' | 'cwd'>,
+): boolean {
   const { argv } = agents[agent].resume(inProfile(machine, profile), { cwd, session: '', prompt: prompts.takeOver })
   return argv.includes(prompts.takeOver)
 }

@@ -15,6 +15,7 @@ import { syncConsent } from './migrations/012-sync-consent.ts'
 import { heldChunks } from './migrations/013-held-chunks.ts'
 import { holdings } from './migrations/014-holdings.ts'
 import { carry } from './migrations/015-carry.ts'
+import { orders } from './migrations/016-orders.ts'
 import { switchToWal } from './wal.ts'
 
 /** In order. A released one is never edited. */
@@ -34,6 +35,7 @@ const migrations: readonly (string | ((database: Database.Database) => void))[] 
   heldChunks,
   holdings,
   carry,
+  orders,
 ]
 
 function versionOf(database: Database.Database): number {

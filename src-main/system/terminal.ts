@@ -11,6 +11,11 @@ export interface TerminalRequest {
   title: string
   /** Where to write the script that the terminal runs. The platform's extension is added. */
   scriptFile: string
+  /**
+   * For a launch with nobody there. The script makes this folder, and does nothing if it exists. Where no window can
+   * open, the script runs in a detached tmux.
+   */
+  once?: string
 }
 
 export type TerminalResult = { opened: true; terminal: string } | { opened: false; reason: string }
@@ -37,12 +42,16 @@ const linuxTerminals: [string, ...string[]][] = [
 ]
 
 /** Runs the line in the person's own shell, whose start-up files put the agents on the path, and leaves it open. */
-function terminalScript(platform: NodeJS.Platform, line: string, title: string): string {
+function terminalScript(platform: NodeJS.Platform, { line, title, once }: TerminalRequest): string {
   const plainTitle = quote(platform, title.replace(/\p{Cc}/gu, ' '))
   // Without the byte order mark, Windows PowerShell reads a script in the local code page.
-  if (platform === 'win32') return `\ufeff$Host.UI.RawUI.WindowTitle = Write-Output ${plainTitle}\r\n${line}\r\n`
+  if (platform === 'win32') {
+    const guard = once && `if (-not (New-Item -ItemType Directory ${quote(platform, once)} -EA Ignore)) { exit }\r\n`
+    return `\ufeff${guard ?? ''}$Host.UI.RawUI.WindowTitle = Write-Output ${plainTitle}\r\n${line}\r\n`
+  }
   return [
     '#!/bin/sh',
+    ...(once ? [`mkdir -m 700 ${quote(platform, once)} 2>/dev/null || exit 0`] : []),
     String.raw`printf '\033]0;%s\007' ${plainTitle}`,
     '[ -n "$SHELL" ] || export SHELL=/bin/sh',
     'case "$SHELL" in */bash | */zsh | */fish) shell=$SHELL ;; *) shell=/bin/sh ;; esac',
@@ -61,8 +70,24 @@ function ownTerminal(machine: Machine, setting: string, script: string): Termina
   return { name: setting, argv }
 }
 
+/** A window in the tmux session `baton`, which the second command makes where the first finds none. */
+function detachedTmux(window: string, script: string): Terminal[] {
+  const name = 'tmux (`tmux attach -t baton`)'
+  const run = ['-n', window, '/bin/sh', script]
+  return [
+    { name, argv: ['tmux', 'new-window', '-d', '-t', '=baton:', ...run] },
+    { name, argv: ['tmux', 'new-session', '-d', '-s', 'baton', ...run] },
+  ]
+}
+
 /** The terminals to try, best first. */
-export function terminalsFor(machine: Machine, script: string, title: string, setting: string): Terminal[] {
+export function terminalsFor(
+  machine: Machine,
+  script: string,
+  title: string,
+  setting: string,
+  unattended = false,
+): Terminal[] {
   const { env, platform } = machine
   if (setting.trim()) return [ownTerminal(machine, setting.trim(), script)]
   if (platform === 'win32') {
@@ -76,16 +101,17 @@ export function terminalsFor(machine: Machine, script: string, title: string, se
   const tmux: Terminal[] = env.TMUX
     ? [{ name: 'tmux', argv: ['tmux', 'new-window', '-n', name, '/bin/sh', script] }]
     : []
+  const detached = unattended ? detachedTmux(name, script) : []
   if (platform === 'darwin') {
-    if (env.SSH_CONNECTION) return tmux
+    if (env.SSH_CONNECTION) return [...tmux, ...detached]
     const app = env.TERM_PROGRAM === 'iTerm.app' ? 'iTerm' : 'Terminal'
-    return [...tmux, { name: app, argv: ['open', '-a', app, script] }]
+    return [...tmux, { name: app, argv: ['open', '-a', app, script] }, ...detached]
   }
-  if (!env.DISPLAY && !env.WAYLAND_DISPLAY) return tmux
+  if (!env.DISPLAY && !env.WAYLAND_DISPLAY) return [...tmux, ...detached]
   const preferred = env.TERMINAL
   const known = linuxTerminals.find(([program]) => program === preferred)
   const programs: Terminal['argv'][] = preferred ? [known ?? [preferred, '-e'], ...linuxTerminals] : linuxTerminals
-  return [...tmux, ...programs.map((argv): Terminal => ({ name: argv[0], argv: [...argv, script] }))]
+  return [...tmux, ...programs.map((argv): Terminal => ({ name: argv[0], argv: [...argv, script] })), ...detached]
 }
 
 /** Some terminals hand over and exit, others stay for as long as their window. One that fails does so at once. */
@@ -124,10 +150,10 @@ export async function openTerminal(
   if (setting.trim() === 'none') return { opened: false, reason: 'The terminal setting is `none`.' }
   const { platform } = machine
   const script = request.scriptFile + (platform === 'win32' ? '.ps1' : platform === 'darwin' ? '.command' : '.sh')
-  const terminals = terminalsFor(machine, script, request.title, setting)
+  const terminals = terminalsFor(machine, script, request.title, setting, request.once !== undefined)
   if (terminals.length === 0) return { opened: false, reason: 'There is no display here to open a terminal on.' }
   try {
-    writeFileAtomic(script, terminalScript(platform, request.line, request.title), 0o700)
+    writeFileAtomic(script, terminalScript(platform, request), 0o700)
   } catch (error) {
     return { opened: false, reason: `The terminal's script could not be written: ${messageOf(error)}` }
   }
