@@ -9,6 +9,7 @@ import { join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { withCheckpoint } from '../../src-main/checkpoints/records.ts'
 import { filesIn } from '../../src-main/testing/capsule.ts'
+import { night } from './night.mjs'
 
 const sorted = (items, field) => items.map((item) => item[field]).sort()
 const treeOf = ({ home, cwd }) => [filesIn(cwd, /^\.git\//), home.git(cwd, 'status', '--porcelain')]
@@ -227,6 +228,7 @@ async function undo(device, _other, random) {
 
 export const scenes = {
   approve,
+  night,
   checkpoint,
   import: importing,
   'sync push': push,

@@ -6,6 +6,7 @@ import type { Baton } from '../catalog/baton.ts'
 import type { OrderPreview } from '../orders/give.ts'
 import { insertOrder, listOrders, removeOrder } from '../orders/orders.ts'
 import { listRecentSteps, ordersText, orderText, previewText, viewOrder } from '../orders/view.ts'
+import { writeSettings } from '../store/settings.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
 import { typedPath } from '../system/machine.ts'
 import { type Call, operation } from './define-operation.ts'
@@ -63,6 +64,7 @@ export const orderOperations = {
   'orders preview': operation({
     summary: 'Show what an order would allow, and what it could not do',
     who: 'person',
+    effect: 'reads',
     hidden: true,
     args: ['targets'],
     input: terms,
@@ -85,12 +87,23 @@ export const orderOperations = {
   }),
 
   'orders steps': operation({
-    summary: 'List what standing orders did in the last 24 hours',
+    summary: 'List what standing orders did lately',
     who: 'anyone',
     effect: 'reads',
     hidden: true,
     input: z.object({}),
     run: listRecentSteps,
     text: (steps) => ordersText([], steps),
+  }),
+
+  'orders seen': operation({
+    summary: 'Note that you have seen what standing orders did',
+    who: 'person',
+    hidden: true,
+    input: z.object({ step: z.number().int().min(0).describe('The last step that was shown') }),
+    run({ store }, { step }) {
+      writeSettings(store, { seenOrderStep: step })
+      return { step }
+    },
   }),
 }

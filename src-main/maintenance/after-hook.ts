@@ -26,8 +26,8 @@ async function followSuccessors(baton: Baton, signal: AbortSignal): Promise<void
   const release = isAwaited() && tryLock(join(dataFolder(baton.machine), 'successors.lock'), 'exclusive')
   if (!release) return
   try {
-    while (isAwaited() && !signal.aborted) {
-      await setTimeout(5000)
+    for (let pause = 250; isAwaited() && !signal.aborted; pause = Math.min(2 * pause, 10_000)) {
+      await setTimeout(pause)
       await carryOutOrders(baton, true)
     }
   } finally {

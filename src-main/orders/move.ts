@@ -1,6 +1,5 @@
 import { agents } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
-import type { Session } from '../catalog/session.ts'
 import { approve } from '../relief/approve.ts'
 import { listCandidates } from '../relief/candidates.ts'
 import { checkFolder } from '../relief/launch.ts'
@@ -10,28 +9,16 @@ import type { Store } from '../store/store.ts'
 import { explainFailure } from '../system/denied.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import { day, formatMinute } from '../system/time.ts'
-import { getInstance, type Instance } from '../team/instances.ts'
+import { getInstance } from '../team/instances.ts'
 import type { Relief, SuccessorChoice } from '../team/relief-types.ts'
 import { getRelief, listChain } from '../team/reliefs.ts'
-import { findNativeId, readProcessSettings } from '../team/sessions.ts'
+import { readProcessSettings } from '../team/sessions.ts'
 import { type Order, requireStanding } from './orders.ts'
+import { findSessionOf, wasCutOff } from './session.ts'
 import { type Handover, isHandover, listStepsOf, listStepsSince, type NewStep, recordStep } from './steps.ts'
 
 /** How often orders hand one piece of work over in 24 hours. */
 export const maxHops = 12
-
-export function findSessionOf({ store, catalog }: Baton, instance: Instance): Session | undefined {
-  const id = findNativeId(store, instance)
-  return id ? catalog.get(id) : undefined
-}
-
-/** A limit can also refuse a request that the agent made by itself, after its last answer. */
-export async function wasCutOff({ catalog }: Baton, session: Session): Promise<boolean> {
-  if (session.ending.kind !== 'usage-limit' || session.liveness === 'busy') return false
-  if (session.openTodos > 0) return true
-  const { entries } = await catalog.excerpt(session, { at: 'end', before: 1, after: 0, detail: false })
-  return entries.findLast(({ type }, index) => type !== 'notice' || index < entries.length - 1)?.type !== 'reply'
-}
 
 /** The order that covers a request, if a limit on this machine raised it and the person has not taken it in hand. */
 export async function findCover(baton: Baton, orders: Order[], relief: Relief): Promise<Order | undefined> {

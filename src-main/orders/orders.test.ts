@@ -5,7 +5,7 @@ import { prompts } from '../agents/envelope.ts'
 import { openBaton } from '../catalog/baton.ts'
 import { runMaintenance } from '../maintenance/watch.ts'
 import { hour, minute } from '../system/time.ts'
-import { markArrived } from '../team/sessions.ts'
+import { findKnownSession, markArrived } from '../team/sessions.ts'
 import { nightHome } from '../testing/night.ts'
 import { testTeam } from '../testing/team.ts'
 
@@ -31,7 +31,11 @@ async function night(...order) {
   }
   const steps = () => run('orders steps')
   const events = async () => (await steps()).map(({ event }) => event)
-  const holder = async (member = 'coder') => (await team.claims())[`task:${member}`]
+  // No process stands behind these sessions, so their leases run out as the clock moves.
+  async function holder(member = 'coder') {
+    const { claims, lapsed } = await run('status')
+    return [...claims, ...lapsed].find(({ target }) => target === `task:${member}`).holder
+  }
   /** Plays the agent that holds the work, which was just started. */
   async function begin(member = 'coder') {
     home.clock.offset += 1000
@@ -95,7 +99,7 @@ test('hands nothing back unless the order says so, or after the order is removed
 })
 
 test('covers only a limit that cuts work off, here, in its project and its time', async () => {
-  const { home, baton, run, give, round, atWork, joinSession, events, limit, cwd } = await night()
+  const { home, baton, run, give, round, atWork, joinSession, events, limit } = await night()
   limit((await atWork('earlier')).session, 5)
   await round()
   home.clock.offset += 1000
@@ -106,7 +110,7 @@ test('covers only a limit that cuts work off, here, in its project and its time'
   const [asking, arrived, late] = [await atWork('asking'), await atWork('arrived'), await atWork('late')]
   await run('relief request', { instance: asking.id }, asking.asAgent)
   limit(asking.session, 5)
-  markArrived(baton.store, { agent: 'claude-code', id: arrived.session.id, file: arrived.session.file, cwd })
+  markArrived(baton.store, findKnownSession(baton.store, arrived.session.id))
   limit(arrived.session, 5)
   await round()
   home.clock.offset += hour

@@ -12,8 +12,9 @@ import { getInstance, type Instance } from '../team/instances.ts'
 import { createStatusReader } from '../team/leases.ts'
 import type { Relief } from '../team/relief-types.ts'
 import { findOpenRequest, findReliefInto, findReliefs, getRelief, listChain, updateRelief } from '../team/reliefs.ts'
-import { approveFor, attempt, findCover, findSessionOf, recordHandover, wasCutOff } from './move.ts'
+import { approveFor, attempt, findCover, recordHandover } from './move.ts'
 import { type Order, requireStanding } from './orders.ts'
+import { findSessionOf, wasCutOff } from './session.ts'
 import { findHandover, recordStep, type Step } from './steps.ts'
 
 /** How long an open agent that goes on by itself at a reset is given to do so. */

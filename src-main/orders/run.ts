@@ -4,19 +4,37 @@ import { bindStartedSuccessors } from '../relief/bind.ts'
 import { listResets } from '../relief/resets.ts'
 import { withLock } from '../store/lock.ts'
 import { dataFolder } from '../system/machine.ts'
+import { minute } from '../system/time.ts'
 import { getInstance } from '../team/instances.ts'
+import { tellPerson } from '../team/notices.ts'
 import { findOpenRequest, listOpenRequests } from '../team/reliefs.ts'
-import { findCover, findSessionOf, moveOn } from './move.ts'
+import { findCover, moveOn } from './move.ts'
 import { listOrders } from './orders.ts'
 import { answerReset } from './reset.ts'
+import { findSessionOf } from './session.ts'
 import { followHandover } from './start.ts'
-import { listUnderWay } from './steps.ts'
+import { isHandover, listStepsSince, listUnderWay } from './steps.ts'
+import { viewStep } from './view.ts'
 
 function mayBeDue(baton: Baton): boolean {
   const { store } = baton
   if (listUnderWay(store).length > 0) return true
   if (listOrders(store).length === 0) return false
   return listOpenRequests(store).some(({ cause }) => cause === 'usage-limit') || listResets(baton).length > 0
+}
+
+/** Each is told once, whichever process sees it. Looking back a little covers one that was killed before it could tell. */
+function tellOfSteps(baton: Baton): void {
+  for (const step of listStepsSince(baton.store, baton.machine.now() - 10 * minute)) {
+    const isFailure = step.event === 'failed' || step.event === 'late'
+    if (!isFailure && !isHandover(step)) continue
+    const title = viewStep(baton, step).title ?? step.instance
+    tellPerson(baton.store, `order step ${step.relief} ${step.event} ${step.about}`, {
+      event: isFailure ? 'failure' : 'move',
+      title,
+      body: step.text,
+    })
+  }
 }
 
 /**
@@ -48,4 +66,5 @@ export async function carryOutOrders(baton: Baton, inHook: boolean): Promise<voi
       await startDue()
     }
   })
+  tellOfSteps(baton)
 }

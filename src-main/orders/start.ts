@@ -10,8 +10,8 @@ import { day, minute } from '../system/time.ts'
 import { getInstance } from '../team/instances.ts'
 import { packetFile } from '../team/packet-files.ts'
 import { getRelief } from '../team/reliefs.ts'
-import { findSessionOf } from './move.ts'
 import { getOrder, listOrders, type Order } from './orders.ts'
+import { findSessionOf } from './session.ts'
 import { listStepsOf, type NewStep, recordStep, type Step, setProgress } from './steps.ts'
 
 const beginMs = 2 * minute

@@ -1,4 +1,5 @@
 import type { Baton } from '../catalog/baton.ts'
+import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { listUnder } from '../system/text.ts'
 import { day, formatMinute } from '../system/time.ts'
@@ -6,8 +7,8 @@ import { getInstance } from '../team/instances.ts'
 import { getProjectName } from '../team/projects.ts'
 import { findInstanceTitle } from '../team/titles.ts'
 import type { OrderPreview } from './give.ts'
-import { findSessionOf } from './move.ts'
 import type { Order } from './orders.ts'
+import { findSessionOf } from './session.ts'
 import { listStepsSince, type Step } from './steps.ts'
 
 export interface OrderView extends Omit<Order, 'variables' | 'project'> {
@@ -35,9 +36,14 @@ export function viewStep(baton: Baton, { about: _, progress: __, ...step }: Step
   return { ...step, title: findInstanceTitle(baton, instance, findSessionOf(baton, instance)) }
 }
 
-/** What orders did in the last 24 hours, oldest first. */
-export const listRecentSteps = (baton: Baton): StepView[] =>
-  listStepsSince(baton.store, baton.machine.now() - day).map((step) => viewStep(baton, step))
+/** What orders did in the last 24 hours, and in the last week if the person has not seen it. Oldest first. */
+export function listRecentSteps(baton: Baton): (StepView & { seen: boolean })[] {
+  const { seenOrderStep } = readSettings(baton.store)
+  const now = baton.machine.now()
+  return listStepsSince(baton.store, now - 7 * day)
+    .filter(({ id, at }) => id > seenOrderStep || at > now - day)
+    .map((step) => ({ ...viewStep(baton, step), seen: step.id <= seenOrderStep }))
+}
 
 export const orderText = ({ text, endsAt }: OrderView): string =>
   `${text} It stands until ${endsAt === null ? 'you remove it' : formatMinute(endsAt)}.`
@@ -47,7 +53,7 @@ export const stepText = ({ at, title, text }: StepView): string =>
 
 export function ordersText(orders: OrderView[], steps: StepView[]): string {
   const sections = [
-    listUnder('What standing orders did in the last 24 hours', steps.map(stepText), Number.POSITIVE_INFINITY),
+    listUnder('What standing orders did', steps.map(stepText), Number.POSITIVE_INFINITY),
     listUnder(
       'Standing orders (`baton orders remove ID` ends one)',
       orders.map((order) => `${order.id}  ${orderText(order)}`),

@@ -158,7 +158,11 @@ async function launchStoppedSession(baton: Baton, relief: Relief, { session, cwd
   const known = findKnownSession(store, session as string) as KnownSession
   const { agent, nativeId: id, file } = known
   const text = relief.packetDue ? relief.packet : null
-  const written = text !== null && (await appendTurn(known, { id, cwd, text, time: machine.now() }))
+  // A launch that was killed halfway may have written the packet already.
+  const found = relief.launch ? undefined : await findSession(baton, id, cwd).catch(() => undefined)
+  const written =
+    found?.packetTokens.includes(relief.token) ||
+    (text !== null && (await appendTurn(known, { id, cwd, text, time: machine.now() })))
   if (written) updateRelief(store, relief.id, { packetDue: 0 })
   return (await launchToResume(baton, { agent, id, file, cwd }, written ? prompts.takeOver : undefined)).launch
 }

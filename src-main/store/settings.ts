@@ -23,6 +23,8 @@ export interface Settings {
   setupOffered: boolean
   /** When the person last answered the offer to keep their sessions. */
   keepingOfferedAt: number | null
+  /** The last step of a standing order that the person has seen. */
+  seenOrderStep: number
   /** Launch settings that the person saved under a name. */
   presets: { name: string; agent: string; settings: Record<string, string[]> }[]
   /** The level of access that the person chose for a project's successors, by its id. */
@@ -47,6 +49,7 @@ const defaults: Settings = {
   notifyCommand: '',
   setupOffered: false,
   keepingOfferedAt: null,
+  seenOrderStep: 0,
   presets: [],
   projectAccess: {},
   lastSuccessors: {},

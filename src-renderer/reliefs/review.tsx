@@ -21,6 +21,7 @@ import {
   useOffer,
   useQuery,
 } from '../kit/index.ts'
+import { NextTime } from '../orders/give.tsx'
 import { useApproval } from './approval.ts'
 import { isSnoozed } from './causes.ts'
 import { setChoice, useChoice } from './choices.ts'
@@ -111,6 +112,7 @@ export function ReviewScreen({ relief, moveOn }: Props): ReactNode {
             onChange={(next) => setChoice(id, { leaveOut: choice.leaveOut, ...next })}
           />
         )}
+        {review && relief.cause === 'usage-limit' && <NextTime review={review} />}
         {view ? <ReviewSections view={view} /> : !query.error && <Loading />}
       </Page>
     </Pane>
