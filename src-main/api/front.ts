@@ -4,6 +4,8 @@ import { shimFile } from '../agents/shim.ts'
 import type { BoardRow } from '../board/board.ts'
 import { boardText } from '../board/board-text.ts'
 import type { Baton } from '../catalog/baton.ts'
+import { listOrders } from '../orders/orders.ts'
+import { listRecentSteps, ordersText, viewOrder } from '../orders/view.ts'
 import { quote } from '../system/shell.ts'
 import { boardOperations } from './board.ts'
 import { operation } from './define-operation.ts'
@@ -43,12 +45,16 @@ export const frontOperations = {
     input: z.object({}),
     async run(baton, _input, call) {
       const board = await boardOperations.board.run(baton, { cached: false }, call)
-      return { ...board, next: await suggestNextStep(baton, board.rows) }
+      const orders = listOrders(baton.store).map((order) => viewOrder(baton.store, order))
+      return { ...board, orders, steps: listRecentSteps(baton), next: await suggestNextStep(baton, board.rows) }
     },
     text: (front) =>
       [
+        ordersText(front.orders, front.steps),
         boardText(front),
         `Next: \`${front.next.command}\` ${front.next.does}.\n\`baton --help\` lists the commands.`,
-      ].join('\n\n'),
+      ]
+        .filter(Boolean)
+        .join('\n\n'),
   }),
 }

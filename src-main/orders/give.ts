@@ -120,6 +120,8 @@ async function* findWarnings(baton: Baton, profiles: Profile[], examples: Sessio
     if (candidates.some((one) => one.profile === profile.name && !one.installed))
       yield `${label} does not seem to be installed, so it would be passed over.`
     else if (!existsSync(profile.folder)) yield `${label} has never been run, so it would stop at its sign-in.`
+    const obstacle = await findHookObstacle(machine, profile, cwd)
+    if (obstacle?.code === 'held-back') yield `${label} may stop at a question, or run unchecked. ${obstacle.message}`
     if (!submitsPrompt(machine, { agent: profile.agent, profile, cwd }))
       yield `${label} waits for a keypress after it starts, so work that moves there lies still until you come.`
   }

@@ -29,8 +29,7 @@ export async function findCover(baton: Baton, orders: Order[], relief: Relief): 
   const session = findSessionOf(baton, instance)
   if (!session || session.profile === null || readProcessSettings(store, session.id).arrived) return undefined
   const order = orders.find(
-    ({ project, givenAt }) =>
-      (project ?? instance.project) === instance.project && givenAt <= Date.parse(session.updatedAt),
+    ({ project, givenAt }) => (project ?? instance.project) === instance.project && givenAt <= session.lastRecordAt,
   )
   return order && (await wasCutOff(baton, session)) ? order : undefined
 }
@@ -101,33 +100,26 @@ export async function approveFor(
   await approve(baton, id, { profile, access, continue: true }, undefined, false, alongside)
 }
 
-/** The profiles that limits have driven this work out of, each with its reset. */
-function listLeftProfiles(store: Store, instance: string): Map<string, number> {
-  const chain = listChain(store, instance)
-  const left = listStepsSince(store, store.machine.now() - 7 * day)
-    .filter((step) => step.event === 'moved' && chain.includes(step.instance))
-    .map((step) => getRelief(store, step.relief))
-  return new Map(
-    left.map(({ predecessor, resetsAt }) => [
-      findInstanceProfile(store, getInstance(store, predecessor)).name,
-      resetsAt ?? 0,
-    ]),
-  )
+/** The profiles in which a limit has stopped this work, each with the time until which that holds. */
+function listLimits(baton: Baton, instance: string): { profile: string | null; until: number }[] {
+  return listChain(baton.store, instance).flatMap((id) => {
+    const { profile = null, limitedUntil } = findSessionOf(baton, getInstance(baton.store, id)) ?? {}
+    return limitedUntil && limitedUntil > baton.machine.now() ? { profile, until: limitedUntil } : []
+  })
 }
 
 /** Gives the work of a session at its limit to the first target that has room, or else says that it waits. */
 export async function moveOn(baton: Baton, order: Order, relief: Relief): Promise<void> {
-  const { store, machine } = baton
+  const { store } = baton
   const instance = getInstance(store, relief.predecessor)
   const own = findInstanceProfile(store, instance).name
   const candidates = listCandidates(baton)
-  const left = listLeftProfiles(store, instance.id)
-  const now = machine.now()
+  const limits = listLimits(baton, instance.id)
   const step = { order: order.id, relief: relief.id, instance: instance.id }
   for (const target of order.targets) {
     const candidate = candidates.find(({ profile }) => profile === target)
     // Another session's answer can make a profile look free while this work's own limit there still holds.
-    if (target === own || candidate?.limit || (left.get(target) ?? 0) > now) continue
+    if (target === own || candidate?.limit || limits.some(({ profile }) => profile === target)) continue
     const moved = await attempt(baton, { ...step, about: target }, () => {
       if (candidate?.installed === false) throw new Refusal('not-installed', `Baton cannot find ${candidate.label}.`)
       const describe = (successor: string): string =>
@@ -137,11 +129,11 @@ export async function moveOn(baton: Baton, order: Order, relief: Relief): Promis
     if (moved) return
   }
   if (getRelief(store, relief.id).state !== 'requested') return
+  const isTarget = (profile: string | null): boolean => order.targets.some((target) => target === profile)
   const resets = [
-    relief.resetsAt,
-    ...candidates.map(({ profile, limit }) => (order.targets.includes(profile) ? limit?.resetsAt : null)),
-    ...[...left].map(([profile, time]) => (order.handBack || order.targets.includes(profile) ? time : null)),
-  ].filter((time): time is number => typeof time === 'number' && time > now)
+    ...candidates.flatMap(({ profile, limit }) => (limit && isTarget(profile) ? limit.until : [])),
+    ...limits.flatMap(({ profile, until }) => (order.handBack || profile === own || isTarget(profile) ? until : [])),
+  ]
   const until = resets.length > 0 ? `the earliest reset, at ${formatMinute(Math.min(...resets))}` : 'a reset'
   const text = `${instance.id} reached the usage limit of ${own}, and no target can take its work. It waits for ${until}.`
   recordStep(store, { ...step, event: 'waiting', text })

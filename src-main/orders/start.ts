@@ -71,11 +71,11 @@ async function open(baton: Baton, step: Step, inHook: boolean): Promise<void> {
   else advance(baton, step, 'opened', { event: 'started', text })
 }
 
-/** An agent that only sits at its prompt may write records too, so it must be in a turn or have ended one. */
-function hasBegun(baton: Baton, { instance, at }: Step): boolean {
+/** An agent at a dialog, or at its prompt, runs too. It has begun once its record goes on after the packet. */
+function hasBegun(baton: Baton, { instance, relief, at }: Step): boolean {
   const session = findSessionOf(baton, getInstance(baton.store, instance))
-  if (!session || Date.parse(session.updatedAt) <= at) return false
-  return session.liveness === 'busy' || session.waitingFor !== null || session.ending.kind !== 'mid-turn'
+  const { route, launchedAt } = getRelief(baton.store, relief)
+  return (session?.lastRecordAt ?? 0) > (route === 'running' ? (launchedAt ?? at) : at)
 }
 
 /** Opens a handover's terminal if that is due, and reports whether its agent begins. */
