@@ -23,7 +23,9 @@ test('an order is given in a review, carried out by the window, and removed in o
   const dialog = page.getByRole('dialog')
   await dialog.getByLabel('Then under').selectOption('codex')
   await dialog.getByLabel('Hand back at the reset').check()
-  await expect(dialog.getByText('It would stop to ask before it changes anything.')).toHaveCount(2)
+  await expect(
+    dialog.getByText("It may edit the project's files, and would stop to ask for anything more."),
+  ).toHaveCount(2)
   await window.expectAccessible()
   await window.screenshot('order-dialog')
   await button(page, 'Give the order').click()

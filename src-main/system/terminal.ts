@@ -99,7 +99,7 @@ export function terminalsFor(
   // tmux expands formats in a name, and those can run commands.
   const name = title.replace(/[^\p{L}\p{N} _-]+/gu, ' ')
   const tmux: Terminal[] = env.TMUX
-    ? [{ name: 'tmux', argv: ['tmux', 'new-window', '-n', name, '/bin/sh', script] }]
+    ? [{ name: 'tmux', argv: ['tmux', 'new-window', ...(unattended ? ['-d'] : []), '-n', name, '/bin/sh', script] }]
     : []
   const detached = unattended ? detachedTmux(name, script) : []
   if (platform === 'darwin') {
