@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
-import type { AgentId } from '../agents/agent.ts'
+import { listCommandNames } from '../agents/command.ts'
 import { findHookObstacle } from '../agents/hook-obstacle.ts'
-import { agents } from '../agents/index.ts'
+import { agentIds, agents } from '../agents/index.ts'
 import type { Access } from '../agents/launch-settings.ts'
 import { currentProfile, listProfiles, type Profile, profileLabel, profileNamed } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
@@ -59,10 +59,13 @@ function resolveProfiles(machine: Machine, targets: string[]): Profile[] {
   const profiles = targets.map((target) => {
     if (target === 'fresh')
       throw new UsageError('A fresh session has the same usage limit. Name a profile or an agent.')
+    if (listCommandNames(machine).some((name) => name.toLowerCase() === target.toLowerCase()))
+      throw new UsageError(
+        `${target} is a command profile. Baton can neither limit nor follow it, so no order starts it.`,
+      )
+    const agent = agentIds.find((id) => id === target || agents[id].command === target)
     const isProfile = listProfiles(machine).some(({ name }) => name === target)
-    return !isProfile && Object.hasOwn(agents, target)
-      ? currentProfile(machine, target as AgentId)
-      : profileNamed(machine, target)
+    return agent && !isProfile ? currentProfile(machine, agent) : profileNamed(machine, target)
   })
   const twice = profiles.find(({ name }, index) => profiles.findIndex((one) => one.name === name) < index)
   if (twice) throw new UsageError(`${twice.name} is named twice.`)

@@ -248,3 +248,13 @@ test('passes over a target that is gone, and says why', async () => {
     { event: 'moved', text: expect.stringContaining('under codex') },
   ])
 })
+
+test('reports a copy that the other account refuses, and approves nothing for it', async () => {
+  const { round, atWork, steps, begin, limit, started } = await night({})
+  limit((await atWork()).session, 1)
+  await round()
+  ;(await begin()).apiError('API Error: 400 invalid signature in thinking block', 'invalid_request')
+  await round()
+  expect((await steps()).at(-1)).toMatchObject({ event: 'failed', text: expect.stringContaining('was refused') })
+  expect(started()).toHaveLength(1)
+})

@@ -20,8 +20,11 @@ import { findHandover, recordStep, type Step } from './steps.ts'
 /** How long an open agent that goes on by itself at a reset is given to do so. */
 const wakeMs = 2 * minute
 
+const describeReset = ({ assumed }: Reset, profile: string): string =>
+  assumed ? `The limit of ${profile} named no reset, and may have lifted.` : `The limit of ${profile} has reset.`
+
 /** Undefined where a person gave this instance its work. */
-function findHandoverInto(store: Store, instance: string): Step | undefined {
+export function findHandoverInto(store: Store, instance: string): Step | undefined {
   const relief = findReliefInto(store, instance)
   return relief && findHandover(store, relief.id)
 }
@@ -37,7 +40,8 @@ function isStandIn(store: Store, instance: string): boolean {
 function waitsForPerson(store: Store, instance: string): boolean {
   const open = findOpenRequest(store, instance)
   if (!open) return false
-  const isOrdinary = ['usage-limit', 'hand-back'].includes(open.cause) && !open.whenIdle && !open.snoozedUntil
+  const isOrdinary =
+    ['usage-limit', 'allowance', 'hand-back'].includes(open.cause) && !open.whenIdle && !open.snoozedUntil
   return !isOrdinary
 }
 
@@ -71,7 +75,7 @@ async function giveBack(baton: Baton, orders: Order[], reset: Reset, holder: Ins
     recordHandover(store, order, relief, 'handed-back', (successor) => {
       const how =
         successor === reset.instance ? '' : `, a new session, since Baton cannot prompt the open ${reset.instance}`
-      return `The limit of ${profile} has reset. The work of ${holder.id} went back to ${successor}${how}.`
+      return `${describeReset(reset, profile)} The work of ${holder.id} went back to ${successor}${how}.`
     })
     updateRelief(store, relief, { requestedBy: 'Baton' })
     // The work is back, so the resets of those that held it on the way call for nothing more.
@@ -100,7 +104,7 @@ async function goOn(baton: Baton, orders: Order[], reset: Reset): Promise<void> 
   if (reset.running && agents[instance.agent].wakesAfterLimit && machine.now() < reset.resetAt + wakeMs) return
   const profile = findInstanceProfile(store, instance).name
   const step = { order: order.id, relief: relief.id, instance: instance.id }
-  const news = `The limit of ${profile} has reset.`
+  const news = describeReset(reset, profile)
   await attempt(baton, { ...step, about: profile }, () => {
     if (!reset.running) {
       return store.write(() => {

@@ -3,24 +3,36 @@ import type { Baton } from '../catalog/baton.ts'
 import { bindStartedSuccessors } from '../relief/bind.ts'
 import { listResets } from '../relief/resets.ts'
 import { withLock } from '../store/lock.ts'
+import type { Store } from '../store/store.ts'
 import { dataFolder } from '../system/machine.ts'
 import { minute } from '../system/time.ts'
 import { getInstance } from '../team/instances.ts'
 import { tellPerson } from '../team/notices.ts'
+import type { Relief } from '../team/relief-types.ts'
 import { findOpenRequest, listOpenRequests } from '../team/reliefs.ts'
 import { findCover, moveOn } from './move.ts'
 import { listOrders } from './orders.ts'
-import { answerReset } from './reset.ts'
+import { answerReset, findHandoverInto } from './reset.ts'
 import { findSessionOf } from './session.ts'
 import { followHandover } from './start.ts'
-import { isHandover, listStepsSince, listUnderWay } from './steps.ts'
+import { isHandover, listStepsSince, listUnderWay, recordStep } from './steps.ts'
 import { viewStep } from './view.ts'
 
 function mayBeDue(baton: Baton): boolean {
   const { store } = baton
   if (listUnderWay(store).length > 0) return true
   if (listOrders(store).length === 0) return false
-  return listOpenRequests(store).some(({ cause }) => cause === 'usage-limit') || listResets(baton).length > 0
+  return (
+    listOpenRequests(store).some(({ cause }) => cause === 'usage-limit' || cause === 'copy-refused') ||
+    listResets(baton).length > 0
+  )
+}
+
+/** No limit raised that request, so no order may approve it. But the order's move has come to nothing. */
+function reportRefusedCopy(store: Store, { id, predecessor }: Relief): void {
+  const order = findHandoverInto(store, predecessor)?.order
+  const text = `The copy of the session that ${predecessor} got was refused. \`baton relief approve ${id}\` gives it a packet.`
+  if (order) recordStep(store, { order, relief: id, instance: predecessor, event: 'failed', text })
 }
 
 /** Each is told once, whichever process sees it. Looking back a little covers one that was killed before it could tell. */
@@ -60,6 +72,7 @@ export async function carryOutOrders(baton: Baton, inHook: boolean): Promise<voi
     }
     for (const { predecessor } of listOpenRequests(store).reverse()) {
       const relief = findOpenRequest(store, predecessor)
+      if (relief?.cause === 'copy-refused') reportRefusedCopy(store, relief)
       if (!relief || findSessionOf(baton, getInstance(store, predecessor))?.status !== 'rate-limited') continue
       const order = await findCover(baton, orders, relief)
       if (order) await moveOn(baton, order, relief)
