@@ -52,10 +52,10 @@ test('a night: on to the first target with room, on again at its limit, and back
   limit(original.session, 3)
   await round()
   expect(started()).toEqual([expect.stringMatching(/^claude \S+claude-work --resume /)])
-  const { text } = await run('packet', { instance: await holder() })
-  expect(text).toMatch(/continue at once[\s\S]*Never touch legacy|Never touch legacy[\s\S]*continue at once/)
+  const standIn = await begin()
+  expect(readFileSync(standIn.file, 'utf8')).toMatch(/Never touch legacy[\s\S]*continue at once/)
 
-  limit(await begin(), 1)
+  limit(standIn, 1)
   await round()
   expect(started()[1]).toMatch(/^codex /)
   const last = await begin()

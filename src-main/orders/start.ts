@@ -74,8 +74,7 @@ async function open(baton: Baton, step: Step, inHook: boolean): Promise<void> {
 /** An agent at a dialog, or at its prompt, runs too. It has begun once its record goes on after the packet. */
 function hasBegun(baton: Baton, { instance, relief, at }: Step): boolean {
   const session = findSessionOf(baton, getInstance(baton.store, instance))
-  const { route, launchedAt } = getRelief(baton.store, relief)
-  return (session?.lastRecordAt ?? 0) > (route === 'running' ? (launchedAt ?? at) : at)
+  return (session?.lastRecordAt ?? 0) > (getRelief(baton.store, relief).launchedAt ?? at)
 }
 
 /** Opens a handover's terminal if that is due, and reports whether its agent begins. */

@@ -37,7 +37,7 @@ const levels: { value: Access | ''; label: string }[] = [
 
 /** One list for each target, and an empty one for the next. */
 function Targets({ targets, onChange }: { targets: string[]; onChange(targets: string[]): void }): ReactNode {
-  const profiles = useQuery('profiles', {}).data?.filter(({ agent }) => agent !== 'command') ?? []
+  const profiles = useQuery('profiles', { cached: true }).data?.filter(({ agent }) => agent !== 'command') ?? []
   const places = targets.length < profiles.length ? [...targets, ''] : targets
   return places.map((target, index) => (
     <Field key={target} row label={index === 0 ? 'Go on under' : 'Then under'}>
