@@ -2,7 +2,7 @@ import type { Store } from '../store/store.ts'
 import { redact } from '../system/secrets/redact.ts'
 
 /** The events that put an instance to work. */
-export const handovers = ['moved', 'handed-back', 'continued'] as const
+const handovers = ['moved', 'handed-back', 'continued'] as const
 export type Handover = (typeof handovers)[number]
 
 /** One thing that a standing order did, or could not do. */

@@ -2,6 +2,7 @@ import { chmodSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { makeHome } from '../testing/home.ts'
+import { providePowerShell } from '../testing/powershell.ts'
 import { quote } from './shell.ts'
 import { openTerminal, terminalsFor } from './terminal.ts'
 
@@ -39,6 +40,30 @@ test('inside tmux it opens a window there', { tags: 'programs' }, async () => {
   expect(await open({ TMUX: `${socket},0,0` })).toEqual({ opened: true, terminal: 'tmux' })
   await ran()
   expect((await tmux('list-windows', '-F', '#W')).stdout).toContain('coder eyq5')
+})
+
+test('with nobody there and no display it starts tmux, and runs a script once', { tags: 'programs' }, async () => {
+  const { home } = setUp()
+  onTestFinished(async () => void (await home.start(['tmux', 'kill-server']).done))
+  const log = home.write(join(home.folder, 'log'), '')
+  for (const name of ['a', 'a', 'b']) {
+    const scriptFile = join(home.folder, name)
+    const request = { line: `echo ${name} >> ${log}`, title: name, scriptFile, once: `${scriptFile}.started` }
+    expect(await openTerminal({ ...home.machine, platform: 'linux' }, request, '')).toMatchObject({ opened: true })
+  }
+  const windows = async () => (await home.start(['tmux', 'list-windows', '-t', 'baton', '-F', '#W']).done).stdout
+  await expect.poll(windows, { timeout: 10_000 }).toBe('a\nb\n')
+  await expect.poll(() => readFileSync(log, 'utf8').split('\n').sort(), { timeout: 10_000 }).toEqual(['', 'a', 'b'])
+})
+
+test('PowerShell runs such a script once too', { tags: 'programs' }, async () => {
+  const { home } = setUp()
+  const run = providePowerShell(home)
+  const scriptFile = join(home.folder, 'launch')
+  const request = { line: 'Write-Output begun', title: 'a', scriptFile, once: join(home.folder, "Sam's.started") }
+  await openTerminal({ ...home.machine, platform: 'win32' }, request, 'exit #')
+  expect((await run(`& '${scriptFile}.ps1'`)).stdout).toContain('begun')
+  expect((await run(`& '${scriptFile}.ps1'`)).stdout).toBe('')
 })
 
 test('on a Linux desktop it goes on to the first terminal that works', async () => {
