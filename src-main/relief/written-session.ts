@@ -7,7 +7,7 @@ import { wasReformatted } from '../agents/lines.ts'
 import { inProfile, type Profile } from '../agents/profiles.ts'
 import { serializeRecord } from '../agents/rewrite.ts'
 import type { Session } from '../catalog/session.ts'
-import { makePrivateFolder, writeStreamAtomic } from '../system/files.ts'
+import { clearTemporaries, makePrivateFolder, writeStreamAtomic } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
 import { type Bytes, streamOf } from '../system/streams.ts'
 import type { KnownSession } from '../team/sessions.ts'
@@ -32,6 +32,7 @@ async function place(machine: Machine, profile: Profile, files: CarriedFile[], m
     // A plan is named after its subject, not its session, so one that is there is another session's.
     else if (carried.role !== 'plan' || !existsSync(file)) {
       makePrivateFolder(dirname(file))
+      clearTemporaries(dirname(file))
       await writeStreamAtomic(file, content())
     }
   }
