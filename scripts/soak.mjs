@@ -10,7 +10,7 @@ import { textStaysText } from './soak/text.mjs'
 
 const { values, positionals: filters } = parseArgs({
   allowPositionals: true,
-  options: { seed: { type: 'string', default: '1' }, kills: { type: 'string', default: '700' } },
+  options: { seed: { type: 'string', default: '1' }, kills: { type: 'string', default: '800' } },
 })
 const partsAtOnce = 5
 const { seed } = values
