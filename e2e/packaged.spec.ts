@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
+import { prompts } from '../src-main/agents/envelope.ts'
 import { shimFile } from '../src-main/agents/shim.ts'
 import { turn } from './support/inside.ts'
 import { expect, test } from './support/window.ts'
@@ -35,7 +36,7 @@ test('set up from the app, hooks and MCP run with no Node', async ({ home, agent
   await expect(page.getByRole('button', { name: 'Copied' })).toBeVisible()
 
   const file = join(cwd, 'src/coupon.js')
-  agents.model.on('<baton-packet', { write: { file, content: 'successor\n' } }, { text: 'I have it.' })
+  agents.model.on(prompts.takeOver, { write: { file, content: 'successor\n' } }, { text: 'I have it.' })
   const successor = await agents.launch({ argv: ['/bin/sh', '-c', await window.clipboard()], cwd })
   expect(successor.heard).toContain('Add coupon codes')
   await successor.terminal.waitFor('I have it.')

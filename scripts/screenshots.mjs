@@ -25,7 +25,7 @@ try {
   page.setDefaultTimeout(120_000)
   await window.resize(1240, 900)
   await page.getByRole('button', { name: 'Dismiss' }).click()
-  await page.getByRole('combobox', { name: 'Agent' }).selectOption('Codex')
+  await page.getByRole('combobox', { name: 'Agent' }).selectOption('codex')
   await take('review', page.getByText('Codex · new session'))
   await window.go('Team')
   await take('team', page.getByText('Export invoices as PDF'))
