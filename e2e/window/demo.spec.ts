@@ -25,6 +25,7 @@ test('every screen of the demo is accessible in both themes, and fits 900×600',
   await window.go('Team')
   await check(page.getByRole('rowgroup', { name: 'Waiting for you' }))
   await expect(page.getByRole('button', { name: 'Go to its terminal' })).toHaveCount(12)
+  await expect(page.getByText('Claims not enforced')).toHaveCount(0)
   await page.getByRole('button', { name: 'Apply coupons' }).click()
   await check(page.getByRole('button', { name: 'Checkpoint of' }).first())
   await window.go('Sessions')

@@ -9,11 +9,14 @@ import { listProjectConfigs, parseConfig } from './config-files.ts'
 const inSnakeCase = (event: string): string => event.replace(/\B[A-Z]/g, '_$&').toLowerCase()
 
 /** Codex trusts one hook by the hash of its entry, as JSON with sorted keys and with the defaults filled in. */
-function hashOf({ event, matcher, handler }: InstalledHook): string {
+export function hashOf({ event, matcher, handler }: InstalledHook): string {
   const hook = { async: false, timeout: 600, ...handler }
   const entry = { event_name: inSnakeCase(event), matcher, hooks: [hook] }
   return `sha256:${sha256(JSON.stringify(entry, [...Object.keys(entry), ...Object.keys(hook)].sort()))}`
 }
+
+export const trustKey = (folder: string, { event, group, index }: InstalledHook): string =>
+  `${join(folder, 'hooks.json')}:${inSnakeCase(event)}:${group}:${index}`
 
 /** What keeps the Codex of `folder` from running these hooks in `cwd`. */
 export function findDistrust(folder: string, cwd: string, installed: InstalledHook[]): string | undefined {
@@ -24,8 +27,7 @@ export function findDistrust(folder: string, cwd: string, installed: InstalledHo
   const layers = (unlessMissing(() => readdirSync(folder)) ?? []).filter((name) => name.endsWith('.config.toml'))
   const configs = [main, ...layers.map((name) => join(folder, name))].map((one) => parseConfig(readSideFile(one)))
   const states = installed.map((hook) => {
-    const place = `${inSnakeCase(hook.event)}:${hook.group}:${hook.index}`
-    const keys = [folder, realPath(folder)].map((spelling) => `${join(spelling, 'hooks.json')}:${place}`)
+    const keys = [folder, realPath(folder)].map((spelling) => trustKey(spelling, hook))
     const saved = configs.flatMap(({ hooks }) => keys.map((key) => hooks?.state?.[key]))
     return saved.find((state) => state?.trusted_hash === hashOf(hook))
   })

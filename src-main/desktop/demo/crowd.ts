@@ -16,7 +16,7 @@ interface CodexWork {
   contextTokens: number
 }
 
-/** A Codex session in the middle of a turn, near the end of its allowance. */
+/** A Codex session in the middle of a turn. */
 function codexAtWork(stage: Stage, { cwd, branch, prompt, command, contextTokens }: CodexWork): void {
   const { machine } = stage.baton
   const id = randomUUID()
@@ -25,7 +25,7 @@ function codexAtWork(stage: Stage, { cwd, branch, prompt, command, contextTokens
   const item = (fields: object): object => event({ type: 'item_completed', item: { id: randomUUID(), ...fields } })
   const usage = { total_tokens: contextTokens }
   const primary = {
-    used_percent: 96,
+    used_percent: 38,
     window_minutes: 300,
     resets_at: Math.floor((machine.now() + 100 * minute) / 1000),
   }
@@ -48,6 +48,7 @@ function codexAtWork(stage: Stage, { cwd, branch, prompt, command, contextTokens
   const name = `rollout-${timestamp.slice(0, 19).replaceAll(':', '-')}-${id}.jsonl`
   const file = join(stage.home, '.codex', 'sessions', ...timestamp.slice(0, 10).split('-'), name)
   writeFileAtomic(file, records.map((record) => `${JSON.stringify(record)}\n`).join(''))
+  stage.startedPlainly({ agent: 'codex', id, file, cwd })
   writeHookReport(machine, 'codex', { kind: 'tool', session: { id, file, cwd } }, process.pid)
 }
 
@@ -56,11 +57,13 @@ export function addCrowd(stage: Stage, shop: string, billing: string): void {
   const { machine } = stage.baton
   const site = stage.repository('website', { 'README.md': '# Website\n' })
   const personal = rememberProfile(machine, profileAt(machine, 'claude-code', join(stage.home, '.personal')))
-  const start = (cwd: string, branch: string, title: string, prompt: string, contextTokens: number): Script =>
-    new Script(cwd === site ? inProfile(machine, personal) : machine, { cwd, branch })
-      .prompt(prompt)
-      .title(title)
-      .reply('I will read the code first.', { contextTokens })
+  function start(cwd: string, branch: string, title: string, prompt: string, contextTokens: number): Script {
+    const script = new Script(cwd === site ? inProfile(machine, personal) : machine, { cwd, branch })
+    const session = { id: script.id, file: script.file, cwd }
+    stage.startedPlainly({ agent: 'claude-code', ...session })
+    writeHookReport(machine, 'claude-code', { kind: 'tool', session }, process.pid)
+    return script.prompt(prompt).title(title).reply('I will read the code first.', { contextTokens })
+  }
 
   stage.at(4)
   const deploy = start(billing, 'release', 'Release 2.4 to staging', 'Release 2.4 to staging.', 83_000)

@@ -1,9 +1,12 @@
 import { execFileSync } from 'node:child_process'
-import { utimesSync } from 'node:fs'
+import { appendFileSync, readFileSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
+import { stringify } from 'smol-toml'
 import { claudeCode } from '../../agents/claude-code/index.ts'
 import { Script } from '../../agents/claude-code/script.ts'
+import { hashOf, trustKey } from '../../agents/codex/hook-trust.ts'
 import { prompts } from '../../agents/envelope.ts'
+import type { HookGroup } from '../../agents/hooks.ts'
 import { type InputOf, type OperationName, perform, type ResultOf } from '../../api/operations.ts'
 import { type Baton, openBaton } from '../../catalog/baton.ts'
 import { handleSessionStart } from '../../relief/turns.ts'
@@ -11,6 +14,7 @@ import { writeFileAtomic } from '../../system/files.ts'
 import { gitCommand } from '../../system/git.ts'
 import { homeFolder, type Machine } from '../../system/machine.ts'
 import { minute } from '../../system/time.ts'
+import { type NativeSession, writeProcessSettings } from '../../team/sessions.ts'
 
 /** Plays the agents' part on one machine, with a clock that can be set back. All else is Baton's real code. */
 export class Stage {
@@ -66,7 +70,26 @@ export class Stage {
       { agent: claudeCode.id, id: script.id, file: script.file, cwd, configFolder },
       'startup',
     )
+    this.startedPlainly({ agent: claudeCode.id, id: script.id, file: script.file, cwd })
     return script
+  }
+
+  /** The demo's own process stands in for every agent's, and its flags are no agent's. */
+  startedPlainly(session: NativeSession): void {
+    writeProcessSettings(this.baton.store, session, { pid: process.pid, settings: {} })
+  }
+
+  /** Does what a person does under "Hooks need review". */
+  trustCodexHooks(): void {
+    const folder = join(this.home, '.codex')
+    const written: Record<string, HookGroup[]> = JSON.parse(readFileSync(join(folder, 'hooks.json'), 'utf8')).hooks
+    const hooks = Object.entries(written).flatMap(([event, groups]) =>
+      groups.flatMap(({ matcher, hooks }, group) =>
+        hooks.map((handler, index) => ({ event, group, index, matcher, handler })),
+      ),
+    )
+    const state = Object.fromEntries(hooks.map((hook) => [trustKey(folder, hook), { trusted_hash: hashOf(hook) }]))
+    appendFileSync(join(folder, 'config.toml'), `\n${stringify({ hooks: { state } })}`)
   }
 
   edit(script: Script, path: string, text: string): void {
