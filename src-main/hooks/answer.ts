@@ -30,6 +30,7 @@ function offerText(command: Hooks['command'], cause: Cause | undefined): string 
   const other = 'and the name of another profile or agent'
   const offers: Partial<Record<Cause, string>> = {
     'usage-limit': `to go on at once, type ${command} ${other}.`,
+    allowance: `the allowance is nearly used. To move the work, type ${command} ${other}.`,
     context: `the context is nearly full. To go on in a fresh session, type ${command} fresh`,
     'copy-refused': `the vendor refused this copy. To go on with a packet, type ${command} fresh`,
   }
