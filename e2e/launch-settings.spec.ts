@@ -58,10 +58,15 @@ const asks = /Would you like to|Do you want to|Allow|Apply this/
 async function attempt(agents, approved, step) {
   agents.model.on(prompts.takeOver, step, { text: 'The step was answered.' })
   const { terminal } = await agents.takeOver(approved)
-  await terminal.waitFor(new RegExp(`The step was answered|${asks.source}`))
-  const asked = !terminal.screen().includes('The step was answered')
+  // One look decides, since a second may fall into a redraw.
+  let screen = ''
+  await terminal.waitUntil(() => {
+    screen = terminal.screen()
+    return screen.includes('The step was answered') || asks.test(screen)
+  }, 'It neither asked nor took the step')
+  expect(screen).not.toContain('Policy file warning')
   await terminal.kill()
-  return asked
+  return !screen.includes('The step was answered')
 }
 
 const editJson = (home, path, changes) => {

@@ -64,8 +64,9 @@ export const hooks: Hooks = {
       allowRules: {
         file: pathsOf(machine).join(configFolder(machine), 'policies', 'baton.toml'),
         detail: allowedToolsDetail,
+        // With short names and `mcpName`, Gemini CLI warns at each start that they look like typos.
         text: (mark) =>
-          `# ${mark}\n[[rule]]\nmcpName = "baton"\ntoolName = ${JSON.stringify(allowedTools)}\ndecision = "allow"\npriority = 0\n`,
+          `# ${mark}\n[[rule]]\ntoolName = ${JSON.stringify(allowedTools.map((tool) => `mcp_baton_${tool}`))}\ndecision = "allow"\npriority = 0\n`,
       },
     }
   },
