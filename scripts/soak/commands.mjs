@@ -64,8 +64,8 @@ export async function teamAtWork(a, b) {
     command(['send', keeper, 'New'], async () => has(await a.run('inbox', ...as), 'text', 'New')),
     command(['handoff', 'show', coder.id], (handoff) => JSON.stringify(handoff).includes('Add coupons.')),
     command(['checkpoint', coder.id], async ({ id }) => has(await a.run('checkpoints'), 'id', id)),
-    command(['relief', 'approve', relief, '--yes', '--no-launch'], async ({ successor }) =>
-      has((await a.run('status')).instances, 'id', successor),
+    command(['relief', 'approve', relief, '--yes', '--no-launch'], async ({ launch }) =>
+      has(await a.run('sessions'), 'id', launch.argv[2]),
     ),
     command(['export', coder.id, '-o', output, '--yes'], () => b.run('import', output, '--cwd', b.cwd, '--dry-run')),
     command(['sync', 'push', coder.id], async ({ id }) => has(await b.run('sync', 'list', '--all'), 'id', id)),

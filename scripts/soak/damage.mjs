@@ -94,7 +94,8 @@ export const faults = {
 }
 
 /** Whether the command did its work. If not, it must have said why: a hook says so to `doctor`, and lets the agent go on. */
-async function attempt(device, { args, input, done }, { cause, hookCause = cause }, { mend, ...options } = {}) {
+async function attempt(device, command, { cause, hookCause = cause }, { mend, ...options } = {}) {
+  const { args, input, done } = command
   const { code, stdout, stderr } = await device.cli(args, { input, ...options })
   const told = [stderr, ...listProblems(device.home.machine).map(({ message }) => message)].join('\n')
   await mend?.()
@@ -106,6 +107,9 @@ async function attempt(device, { args, input, done }, { cause, hookCause = cause
   }
   const [exit, said, pattern] = input ? [0, told, hookCause] : [1, stderr, cause]
   assert.ok(code === exit && pattern?.test(said), `it exited with ${code} and said: ${said}`)
+  // An approval that went through names the command that finishes it.
+  const next = /`baton (relief launch \w+)` tries again/.exec(stderr)?.[1]
+  if (next) command.args = [...next.split(' '), '--no-launch', '--json']
   return false
 }
 

@@ -8,7 +8,7 @@ const [fault, at] = process.env.FAULT.split(':')
 const report = (text) => fs.writeSync(2, `soak: ${text}\n`)
 const noRoom = {
   database: () => new Database.SqliteError('database or disk is full', 'SQLITE_FULL'),
-  file: () => Object.assign(new Error('ENOSPC: no space left on device, write'), { code: 'ENOSPC' }),
+  file: () => Object.assign(new Error('ENOSPC: no space left on device, write'), { code: 'ENOSPC', syscall: 'write' }),
 }
 let steps = 0
 

@@ -180,12 +180,15 @@ async function prepareLaunch(baton: Baton, relief: Relief, title: string | undef
 
 export async function launchSuccessor(baton: Baton, id: string, open: boolean, title?: string): Promise<Launched> {
   const { store, machine } = baton
-  updateRelief(store, id, { launchedAt: machine.now() })
-  const launch = await prepareLaunch(baton, getRelief(store, id), title).catch((cause) => {
+  let launch: Launch | null
+  try {
+    updateRelief(store, id, { launchedAt: machine.now() })
+    launch = await prepareLaunch(baton, getRelief(store, id), title)
+    updateRelief(store, id, { launch, launchedAt: machine.now() })
+  } catch (cause) {
     const message = `The relief is approved, but the successor's session could not be written: ${messageOf(cause)}. \`baton relief launch ${id}\` tries again.`
     throw new Refusal('not-written', message, { cause })
-  })
-  updateRelief(store, id, { launch, launchedAt: machine.now() })
+  }
   const relief = getRelief(store, id)
   const line = formatLaunchLine(machine, launch)
   const launched = { launch, line, paste: await buildPasteAdvice(store, relief), opened: false, reason: null }
