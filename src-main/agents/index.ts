@@ -30,6 +30,10 @@ export function anyAgentName(matches = (_agent: Agent): unknown => true): string
   return new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(names)
 }
 
+/** The agent that a person means by its id or its program's name. */
+export const findAgentNamed = (name: string): AgentId | undefined =>
+  agentIds.find((id) => id === name || agents[id].command === name)
+
 /** The agents in whose shell this process runs: several when one agent started another. */
 export function enclosingAgents(machine: Machine): { agent: AgentId; session?: string }[] {
   return Object.values(agents).flatMap(({ id, shellOf }) => {

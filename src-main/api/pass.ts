@@ -20,6 +20,8 @@ export const passOperations = {
     }),
     async run(baton, { session, to, yes, launch, ...choice }, call) {
       const { pass, pickSession } = await import('../relief/pass.ts')
+      // Picking a session or a target rests on all sessions, which the index may not have seen yet.
+      if (!session || !to) await baton.catalog.refresh()
       const name = session ?? (await pickSession(baton, call.cwd, call.choose)).id
       const instance = await resolveNamedInstance(baton, name, call, true)
       const confirm = yes ? undefined : call.confirm

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { listCommandNames } from '../agents/command.ts'
 import { findHookObstacle } from '../agents/hook-obstacle.ts'
-import { agentIds, agents } from '../agents/index.ts'
+import { agents, findAgentNamed } from '../agents/index.ts'
 import type { Access } from '../agents/launch-settings.ts'
 import { currentProfile, listProfiles, type Profile, profileLabel, profileNamed } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
@@ -63,7 +63,7 @@ function resolveProfiles(machine: Machine, targets: string[]): Profile[] {
       throw new UsageError(
         `${target} is a command profile. Baton can neither limit nor follow it, so no order starts it.`,
       )
-    const agent = agentIds.find((id) => id === target || agents[id].command === target)
+    const agent = findAgentNamed(target)
     const isProfile = listProfiles(machine).some(({ name }) => name === target)
     return agent && !isProfile ? currentProfile(machine, agent) : profileNamed(machine, target)
   })

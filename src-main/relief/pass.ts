@@ -26,7 +26,6 @@ const mostOffered = 9
 /** This folder's session that needs a relief, else its only live one. Otherwise the person picks. */
 export async function pickSession(baton: Baton, cwd: string, choose: Choose | undefined): Promise<Session> {
   const { store, catalog, machine } = baton
-  await catalog.refresh()
   await bindStartedSuccessors(baton)
   const { worktree } = locateFolder(machine, cwd)
   const isHere = (folder: string): boolean =>
@@ -71,8 +70,6 @@ export async function pass(
   { target, launch, confirm, ...given }: Pass,
 ): Promise<Approved> {
   const { store, catalog } = baton
-  // The choice of a target rests on every profile's limits, which the index may not have seen yet.
-  if (target === undefined && !catalog.isWatched) await catalog.refresh()
   const open = findOpenRequest(store, instance.id)
   const session = catalog.get(findNativeId(store, instance) ?? '')
   const need = session && findNeed(baton, session)

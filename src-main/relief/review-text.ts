@@ -118,15 +118,13 @@ export function passReviewText(view: ReliefView): string {
   if (!review || !moves) return summaryLine(view)
   const { successor, options, settingsText, stop, warnings } = review
   const label = options.profiles.find(({ profile }) => profile === successor.profile.name)?.label ?? successor.id
-  const held = Object.entries({ claim: moves.claims, note: moves.notes, message: moves.messages })
-    .filter(([, { length }]) => length > 0)
-    .map(([what, { length }]) => count(length, what))
+  const held = listCounts({ claim: moves.claims.length, note: moves.notes.length, message: moves.messages.length })
   return [
     clip(oneLine(title ?? predecessor), 100),
     `  From     ${profileLabel}. ${cause === 'asked' ? stop.sentence.replace('the person', 'you') : why}`,
     `  To       ${successor.route === 'new' ? `${label}${successor.model ? `, ${successor.model}` : ''}, in ${successor.cwd}` : review.shown.successor}`,
     ...(successor.route === 'new' ? [`  Access   ${settingsText || 'as its own settings say'}`] : []),
-    `  Carries  ${[carryText(view), ...held].join(', ')}`,
+    `  Carries  ${carryText(view)}${held && `, ${held}`}`,
     ...warnings.map(({ message }) => `  Warning  ${message}`),
   ].join('\n')
 }

@@ -1,5 +1,5 @@
 import { isCommand } from '../agents/command.ts'
-import { agentIds, agents } from '../agents/index.ts'
+import { findAgentNamed } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
 import { getInstance } from '../team/instances.ts'
@@ -32,7 +32,7 @@ export function resolveTarget(baton: Baton, relief: Relief, target: string | und
     )
   }
   if (candidates.some(({ profile }) => profile === target)) return { profile: target }
-  const agent = agentIds.find((id) => id === target || agents[id].command === target)
+  const agent = findAgentNamed(target)
   if (agent) return { profile: listReady(candidates, agent).find((one) => one.agent === agent)?.profile, agent }
   throw new UsageError(
     `There is no profile or agent "${target}". Name one of: fresh, ${candidates.map(({ profile }) => profile).join(', ')}.`,

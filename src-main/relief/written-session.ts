@@ -79,16 +79,12 @@ export async function copySession(
   return copy
 }
 
-/** A killed agent may have left its last line unfinished. */
-async function endsLine(file: string): Promise<boolean> {
-  const last = await buffer(createReadStream(file, { start: Math.max(0, statSync(file).size - 1) }))
-  return last.length === 0 || last[0] === 0x0a
-}
-
-async function readLastLines(file: string): Promise<Buffer> {
+/** The lines of the last megabyte. A killed agent may have left the last of them unfinished. */
+async function readEnd(file: string): Promise<{ lastLines: Buffer; endsLine: boolean }> {
   const start = Math.max(0, statSync(file).size - (1 << 20))
   const end = await buffer(createReadStream(file, { start }))
-  return start > 0 ? end.subarray(end.indexOf(0x0a) + 1 || end.length) : end
+  const lastLines = start > 0 ? end.subarray(end.indexOf(0x0a) + 1 || end.length) : end
+  return { lastLines, endsLine: end.length === 0 || end.at(-1) === 0x0a }
 }
 
 /** Adds a turn to a session that has stopped, and changes nothing that is there. False if the session takes none. */
@@ -100,10 +96,10 @@ export async function appendTurn(
   if (!installer || !file || !existsSync(file) || wasReformatted(file)) return false
   const { rows, nextTurn } = installer
   const read = (): Bytes => (rows ? [rows.read(file, turn.id)] : createReadStream(file))
-  const lastLines = rows ? Buffer.alloc(0) : await readLastLines(file)
+  const { lastLines, endsLine } = rows ? { lastLines: Buffer.alloc(0), endsLine: true } : await readEnd(file)
   const records = await nextTurn(turn, { name: basename(file), read, lastLines })
   if (!records) return false
   if (rows) rows.append(file, turn.id, records)
-  else appendFileSync(file, ((await endsLine(file)) ? '' : '\n') + records.map(serializeRecord).join(''))
+  else appendFileSync(file, (endsLine ? '' : '\n') + records.map(serializeRecord).join(''))
   return true
 }
