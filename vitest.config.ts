@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config'
 export default defineConfig({
   test: {
     include: ['{src-main,src-renderer,scripts}/**/*.test.ts'],
-    tags: [{ name: 'programs', description: 'Needs tmux, age, SeaweedFS, PowerShell or actionlint.' }],
+    tags: [{ name: 'programs', description: 'Needs tmux, age, sshd, SeaweedFS, PowerShell or actionlint.' }],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     coverage: {

@@ -1,5 +1,5 @@
 // Every npm script comes through here, so that a fresh clone needs no step before it. Runs on Node 20.
-import { readdirSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { mendGlobalInstall } from './git-install.mjs'
 import { attempt, needElectron, needNode, needPackages, needProgram, root } from './provide.mjs'
@@ -39,6 +39,10 @@ function isBuilt() {
 
 function needPrograms() {
   for (const name of ['git', 'tmux', 'age', 'zstd']) needProgram(name, { debian: [name], conda: name })
+  needProgram('ssh', { debian: ['openssh-client'] })
+  // It is not on the PATH of most accounts.
+  if (!existsSync('/usr/sbin/sshd')) needProgram('sshd', { debian: ['openssh-server'] })
+  needProgram('rsync', { debian: ['rsync'], conda: 'rsync' })
   needProgram('git-crypt', { debian: ['git-crypt'], conda: 'git-crypt' })
   needProgram('weed', { conda: 'seaweedfs' })
   needProgram('pwsh', { conda: 'powershell' })

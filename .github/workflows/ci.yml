@@ -29,7 +29,7 @@ jobs:
         with:
           init-shell: none
       - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y age tmux xvfb zstd
+        run: sudo apt-get update && sudo apt-get install -y age openssh-server rsync tmux xvfb zstd
       - if: runner.os == 'macOS'
         run: brew install actionlint age seaweedfs tmux zstd
       - run: npm run lint

@@ -31,10 +31,13 @@ export function makeHome() {
     join(folder, '.gitconfig'),
     '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n',
   )
+  // The real `ssh` would read the keys and hosts of the real home, whatever HOME says. `startSshd` replaces this one.
+  mkdirSync(join(root, 'bin'))
+  writeFileSync(join(root, 'bin', 'ssh'), '#!/bin/sh\necho "This home has no ssh." >&2\nexit 255\n', { mode: 0o755 })
   const env: Record<string, string> = {
     HOME: folder,
     TMPDIR: join(root, 'tmp'),
-    PATH: [dirname(process.execPath), ...systemFolders].join(':'),
+    PATH: [join(root, 'bin'), dirname(process.execPath), ...systemFolders].join(':'),
     TMUX_TMPDIR: join(root, 'tmp'),
     LANG: 'C.UTF-8',
     GIT_CONFIG_NOSYSTEM: '1',
