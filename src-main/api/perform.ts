@@ -41,7 +41,11 @@ export async function performFrom(
     )
   }
   const parsed = operation.input.strict().safeParse(input, { jitless: true, reportInput: true })
-  if (!parsed.success) throw new UsageError(parsed.error.issues.map((issue) => describeIssue(issue)).join(' '))
+  if (!parsed.success) {
+    const { issues } = parsed.error
+    const message = issues.map((issue) => describeIssue(issue)).join(' ')
+    throw new UsageError(message, message, issues[0]?.path[0]?.toString())
+  }
   const result = await runWithRecovery(baton, () => operation.run(baton, parsed.data, call))
   return {
     result,

@@ -18,7 +18,7 @@ export type CoreRequest = z.infer<typeof requestSchema>
 /** From the core, about one call. A result is JSON text, which crosses far faster than a tree of objects. */
 export type CoreReply =
   | { kind: 'result'; id: number; json: string }
-  | { kind: 'error'; id: number; code: string; message: string }
+  | { kind: 'error'; id: number; code: string; message: string; field?: string }
   | { kind: 'progress'; id: number; progress: Progress }
   | { kind: 'confirm'; id: number; preview: string }
 

@@ -44,7 +44,8 @@ export function serveWindow(baton: Baton, reply: (reply: CoreReply) => void): (r
       reply({ kind: 'result', id, json: JSON.stringify(result ?? null) })
     } catch (error) {
       const code = state.cancel.signal.aborted ? 'cancelled' : (codeOf(error) ?? 'failed')
-      reply({ kind: 'error', id, code, message: error instanceof Refusal ? error.plain : messageOf(error) })
+      const refusal = error instanceof Refusal ? error : undefined
+      reply({ kind: 'error', id, code, message: refusal?.plain ?? messageOf(error), field: refusal?.field })
     } finally {
       running.delete(id)
     }

@@ -82,7 +82,11 @@ function ExportDialog({ subject }: { subject: Exportable }): ReactNode {
     <Dialog
       title="Export a capsule"
       description={`${subject.title ?? 'This session'}, with its notes, claims and uncommitted work, in one file.`}
-      submit={{ label: 'Export…', disabled: !ready, run }}
+      submit={{
+        label: 'Export…',
+        disabled: !ready && (sealing === 'passphrase' ? 'Type the same passphrase twice.' : 'Name a recipient.'),
+        run,
+      }}
     >
       <span className="field-label">Who can open it</span>
       <RadioChoice<Sealing>

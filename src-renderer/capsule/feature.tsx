@@ -23,7 +23,7 @@ export const feature: Feature = {
       label: 'Export',
       icon: Package,
       shortcut: 'Mod+Shift+E',
-      disabled: session.consulted && !session.kept,
+      disabled: session.consulted && !session.kept && 'It is here only to be read. Import it first.',
       run: () => openExport(session),
     },
   ],

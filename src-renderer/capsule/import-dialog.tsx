@@ -1,8 +1,7 @@
 import { BookOpen, KeyRound } from 'lucide-react'
-import { type ReactNode, useCallback, useState } from 'react'
+import { type ReactNode, useState } from 'react'
 import type { InputOf } from '../../src-main/api/operations.ts'
-import type { RequestOptions } from '../core/request.ts'
-import { type Choices, InstallDialog } from '../install/dialog.tsx'
+import { InstallDialog } from '../install/dialog.tsx'
 import { announce } from '../install/result.tsx'
 import {
   Button,
@@ -44,7 +43,11 @@ function Unlock({ name, error, change }: UnlockProps): ReactNode {
     <Dialog
       title="This capsule is sealed"
       description={name}
-      submit={{ label: takesPassphrase ? 'Open' : 'Choose key…', disabled: takesPassphrase && !typed, run }}
+      submit={{
+        label: takesPassphrase ? 'Open' : 'Choose key…',
+        disabled: takesPassphrase && !typed && 'Type the passphrase.',
+        run,
+      }}
     >
       {takesPassphrase ? (
         <Field label="Passphrase">
@@ -60,15 +63,8 @@ function Unlock({ name, error, change }: UnlockProps): ReactNode {
 
 function ImportDialog({ file, close }: { file: string; close(): void }): ReactNode {
   const [keys, setKeys] = useState<Partial<Input>>({})
-  const preview = useCallback(
-    (choices: Choices, options: RequestOptions) =>
-      call('import-typed', { file, ...keys, ...choices, dryRun: true }, options),
-    [file, keys],
-  )
-  const apply = (choices: Partial<Input>, options?: RequestOptions) =>
-    call('import-typed', { file, ...keys, ...choices, yes: true }, options)
   async function consult(): Promise<void> {
-    const consulted = await apply({ consult: true })
+    const consulted = await call('import-typed', { file, ...keys, consult: true, yes: true })
     if (!consulted.dryRun) announce(consulted, 'Import')
     close()
   }
@@ -81,8 +77,8 @@ function ImportDialog({ file, close }: { file: string; close(): void }): ReactNo
       title="Import a capsule"
       label="Import"
       description={`${name} · Nothing changes until you import it.`}
-      preview={preview}
-      apply={apply}
+      name="import-typed"
+      input={{ file, ...keys }}
       onFailure={(error) => isLocked(error) && <Unlock name={name} error={error} change={setKeys} />}
       more={({ omittedSubagentFiles: omitted }) =>
         omitted > 0 && <Notice>{formatCount(omitted, 'subagent file')} stayed with the sender.</Notice>

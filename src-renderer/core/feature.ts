@@ -1,6 +1,10 @@
 import type { LucideIcon } from 'lucide-react'
 import type { ComponentType } from 'react'
 import type { Session } from '../../src-main/catalog/session.ts'
+import type { ScreenId, SettingsPage } from './route.ts'
+
+/** Why something cannot be used now, as a sentence for the person. Anything false leaves it usable. */
+export type Reason = string | false | null | undefined
 
 /** Something the person can do, from a button, a menu or the palette. If `run` fails, a toast says why. */
 export interface Action {
@@ -9,7 +13,7 @@ export interface Action {
   /** Such as `Mod+Shift+E`, where Mod is Command or Control. */
   shortcut?: string
   danger?: boolean
-  disabled?: boolean
+  disabled?: Reason
   run(): unknown
 }
 
@@ -19,7 +23,7 @@ export interface PaletteCommand extends Action {
 }
 
 export interface Screen {
-  id: string
+  id: ScreenId
   title: string
   icon: LucideIcon
   order: number
@@ -49,7 +53,7 @@ export interface Feature {
   /** Runs when the person approves a relief, to deal with what they left unsaved. False stops the approval. */
   beforeApproval?(relief: string): Promise<boolean>
   /** Each is a page of Settings, at the route `{ screen: 'settings', id }`. Agents has order 10, and Health 90. */
-  settingsSections?: { id: string; title: string; icon: LucideIcon; order: number; Component: ComponentType }[]
+  settingsSections?: { id: SettingsPage; title: string; icon: LucideIcon; order: number; Component: ComponentType }[]
   commands?: PaletteCommand[]
   /** Takes a file that was dropped on the window, or opened with Baton. */
   onFile?(path: string): unknown

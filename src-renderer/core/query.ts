@@ -1,5 +1,7 @@
 import { hashKey, QueryClient, useQuery as useCachedQuery } from '@tanstack/react-query'
 import { useCallback, useRef } from 'react'
+import { create } from 'zustand'
+import type { Progress } from '../../src-main/api/define-operation.ts'
 import type { InputOf, OperationName, ResultOf } from '../../src-main/api/operations.ts'
 import { listen } from './desktop.ts'
 import { type CallError, request } from './request.ts'
@@ -8,6 +10,9 @@ export interface Query<Data> {
   /** Undefined until the first answer. It keeps its identity while the answer stays the same. */
   data: Data | undefined
   error: CallError | undefined
+  /** A query that is not live is being asked, for the first time or again. */
+  asking?: boolean
+  progress?: Progress
   reload(): void
 }
 
@@ -25,26 +30,33 @@ const ticking: OperationName[] = [
   'problems',
 ]
 
-type Answer = Omit<Query<unknown>, 'reload'>
+type Answer = Pick<Query<unknown>, 'data' | 'error'>
 type Key = [kind: 'live' | 'once', name: OperationName, input: object]
 
 // The core is on this machine, so being offline stops nothing.
-const client = new QueryClient({ defaultOptions: { queries: { networkMode: 'always', gcTime: 60_000 } } })
+const client = new QueryClient({ defaultOptions: { queries: { networkMode: 'always' } } })
 
 let changes = 0
 /** Queries that will be asked again after a pause, since something changed while they were being answered. */
 const paused = new Set<string>()
 
-async function ask(queryKey: Key): Promise<Answer> {
+const useProgress = create<Record<string, Progress | undefined>>(() => ({}))
+
+async function ask(queryKey: Key, signal?: AbortSignal): Promise<Answer> {
   const [kind, name, input] = queryKey
   const [changesBefore, asked] = [changes, performance.now()]
+  function onProgress(progress: Progress): void {
+    useProgress.setState({ [hashKey(queryKey)]: progress })
+    // A query that reports progress may be indexing instead of the watcher, so nothing else tells of what it has read.
+    refreshQueries()
+  }
   try {
-    // A query that reports progress is indexing instead of the watcher, so nothing else tells of what it has read.
-    return { data: JSON.parse(await request(name, input, { onProgress: refreshQueries })), error: undefined }
+    return { data: JSON.parse(await request(name, input, { signal, onProgress })), error: undefined }
   } catch (error) {
     // An error is an answer too, so that it stays on screen while the query is asked again.
     return { data: client.getQueryData<Answer>(queryKey)?.data, error: error as CallError }
   } finally {
+    useProgress.setState(({ [hashKey(queryKey)]: _, ...others }) => others, true)
     if (kind === 'live' && changes !== changesBefore) {
       paused.add(hashKey(queryKey))
       // Under a stream of changes, a costly query must leave the core time for the rest.
@@ -62,26 +74,36 @@ async function ask(queryKey: Key): Promise<Answer> {
 /**
  * The result of an operation that only reads, asked again whenever anything changes. A null input asks nothing.
  * With `live: false` it is asked once each time it appears, and on `reload`: for answers that are costly.
+ * With `keep: false` too, it is cancelled and forgotten once nothing shows it: for a preview, or what is being typed.
  */
 export function useQuery<Name extends OperationName>(
   name: Name,
   input: InputOf<Name> | null,
-  { live = true } = {},
+  { live = true, keep = true } = {},
 ): Query<ResultOf<Name>> {
   const enabled = input !== null
   const queryKey: Key = [live ? 'live' : 'once', name, input ?? {}]
-  const { data: answer, refetch } = useCachedQuery(
+  const result = useCachedQuery(
     {
       queryKey: input ? queryKey : ['idle'],
-      queryFn: () => ask(queryKey),
+      queryFn: (context) => ask(queryKey, keep ? undefined : context.signal),
+      gcTime: keep ? 60_000 : 0,
       enabled,
       refetchOnMount: (query) => query.getObserversCount() <= 1,
       refetchInterval: live && ticking.includes(name) && tickMs,
     },
     client,
   )
+  const { data: answer, refetch } = result
   const reload = useCallback(() => void (enabled && refetch()), [enabled, refetch])
-  return { data: answer?.data as ResultOf<Name> | undefined, error: answer?.error, reload }
+  const progress = useProgress((all) => all[hashKey(queryKey)])
+  return {
+    data: answer?.data as ResultOf<Name> | undefined,
+    error: answer?.error,
+    asking: !live && result.isFetching,
+    progress,
+    reload,
+  }
 }
 
 /** The latest value that was not undefined: what to keep on screen while a changed input is answered. */

@@ -5,12 +5,19 @@ import { bridge, listen } from './desktop.ts'
 /** An operation refused or failed. The message is written for the person. */
 export class CallError extends Error {
   readonly code: string
+  /** The field of the input that is at fault, if one is. */
+  readonly field: string | undefined
 
-  constructor(code: string, message: string) {
+  constructor(code: string, message: string, field?: string) {
     super(message)
     this.code = code
+    this.field = field
   }
 }
+
+/** The person said no, or cancelled: nothing to tell them. */
+export const isDeclined = (error: unknown): boolean =>
+  error instanceof CallError && ['unconfirmed', 'cancelled'].includes(error.code)
 
 export interface RequestOptions {
   signal?: AbortSignal
@@ -32,7 +39,7 @@ export function request(name: string, input: object, options: RequestOptions = {
   return new Promise<string>((resolve, reject) => {
     waiting.set(id, async (reply) => {
       if (reply.kind === 'result') resolve(reply.json)
-      else if (reply.kind === 'error') reject(new CallError(reply.code, reply.message))
+      else if (reply.kind === 'error') reject(new CallError(reply.code, reply.message, reply.field))
       else if (reply.kind === 'progress') options.onProgress?.(reply.progress)
       else bridge.send({ kind: 'answer', id, agreed: (await options.confirm?.(reply.preview)) ?? false })
     })

@@ -3,18 +3,24 @@ import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
 import { about } from './desktop.ts'
 
+export type SettingsPage = 'agents' | 'general' | 'profiles' | 'orders' | 'imports' | 'sidebar' | 'sync' | 'health'
+export type SessionTab = 'brief' | 'transcript'
+
 /** A place in the window. `id` is what the screen has selected, and `at` a place inside that. */
-export interface Route {
-  screen: string
-  id?: string
-  tab?: string
-  at?: string
-}
+export type Route =
+  | { screen: 'reliefs'; id?: string; tab?: 'hand-back' }
+  | { screen: 'team'; id?: string }
+  | { screen: 'sessions'; id?: string; tab?: SessionTab; at?: string }
+  | { screen: 'checkpoints'; id?: string }
+  | { screen: 'settings'; id?: SettingsPage }
+
+export type ScreenId = Route['screen']
+export type RouteOf<Screen extends ScreenId> = Extract<Route, { screen: Screen }>
 
 interface History {
   route: Route
   /** Where each screen was left. */
-  left: Record<string, Route>
+  left: Partial<Record<ScreenId, Route>>
   behind: Route[]
   ahead: Route[]
 }
@@ -29,21 +35,33 @@ const useHistory = create<History>()(
   ),
 )
 
-export const useRoute = (): Route => useHistory((history) => history.route)
+export const useScreen = (): ScreenId => useHistory(({ route }) => route.screen)
 
-/** A route that names only a screen returns to where that screen was left. `replace` adds no step for Back. */
+/** Where the person is on `screen`. While another screen shows, that is its top. */
+export function useRoute<Screen extends ScreenId>(screen: Screen): Partial<RouteOf<Screen>> {
+  const route = useHistory((history) => history.route)
+  return route.screen === screen ? (route as RouteOf<Screen>) : {}
+}
+
+/** `replace` adds no step for Back. */
 export function navigate(to: Route, { replace = false } = {}): void {
   useHistory.setState(({ route, left, behind }) => ({
-    route: Object.keys(to).length === 1 ? (to.screen === route.screen ? route : (left[to.screen] ?? to)) : to,
+    route: to,
     left: { ...left, [route.screen]: route },
     behind: replace ? behind : [...behind.slice(-50), route],
     ahead: [],
   }))
 }
 
+/** Returns to where a screen was left. */
+export function showScreen(screen: ScreenId): void {
+  const { route, left } = useHistory.getState()
+  if (route.screen !== screen) navigate(left[screen] ?? { screen })
+}
+
 /** The id that a screen has selected. With none, `first` is pinned, so that a new first item never takes its place. */
-export function useSelected(screen: string, first: string | undefined): string | undefined {
-  const route = useRoute()
+export function useSelected(screen: Exclude<ScreenId, 'settings'>, first: string | undefined): string | undefined {
+  const route = useHistory((history) => history.route)
   useEffect(() => {
     if (route.screen === screen && !route.id && first) navigate({ screen, id: first }, { replace: true })
   }, [screen, route, first])
@@ -51,7 +69,7 @@ export function useSelected(screen: string, first: string | undefined): string |
 }
 
 /** The screen opens on its first item next time. */
-export function forgetPlace(screen: string): void {
+export function forgetPlace(screen: ScreenId): void {
   useHistory.setState(({ left: { [screen]: _, ...left } }) => ({ left }))
 }
 

@@ -40,7 +40,14 @@ function ObjectiveDialog({ whose, which, was }: { whose: Whose; which: Which; wa
   const [text, setText] = useState(was?.ownWords ? was.text : '')
   const run = () => call('handoff objective', { ...whose, [which]: text })
   return (
-    <Dialog {...wording[which]} submit={{ label: 'Save', disabled: !text.trim() || text === was?.text, run }}>
+    <Dialog
+      {...wording[which]}
+      submit={{
+        label: 'Save',
+        disabled: text.trim() ? text === was?.text && 'Nothing has changed.' : 'Type something first.',
+        run,
+      }}
+    >
       <Field label="Objective">
         <TextArea value={text} onChange={setText} />
       </Field>

@@ -1,12 +1,13 @@
 import { CloudDownload, Folder } from 'lucide-react'
-import { type ReactNode, useEffect, useState } from 'react'
+import { type ReactNode, useState } from 'react'
+import type { InputOf, ResultOf } from '../../src-main/api/operations.ts'
 import type { InstallPreview as Preview } from '../../src-main/install/preview.ts'
 import type { Installed } from '../../src-main/install/result.ts'
-import type { RequestOptions } from '../core/request.ts'
 import {
   Button,
   CallError,
   Checkbox,
+  call,
   Dialog,
   desktop,
   Failure,
@@ -15,14 +16,16 @@ import {
   Rows,
   Select,
   shortPath,
+  useLatest,
+  useQuery,
 } from '../kit/index.ts'
 import { ChangedPlan } from './changed.tsx'
 import { InstallPreviewView } from './preview.tsx'
-import { useProgress } from './progress.tsx'
+import { ProgressBar, useProgress } from './progress.tsx'
 import { announce } from './result.tsx'
 
 /** What the person can change about an install. */
-export interface Choices {
+interface Choices {
   cwd?: string
   work?: boolean
   fetch?: boolean
@@ -77,46 +80,42 @@ function Controls({ preview, choices, change }: { preview: Preview; choices: Cho
   )
 }
 
-/** What an install's operation answers: its preview in a dry run, else its result. */
-type Answer<Shown> = (Shown & { dryRun: true }) | (Installed & { dryRun: false })
+type Install = 'import-typed' | 'sync receive' | 'restore'
+/** What such an operation answers in a dry run. */
+type Shown<Name extends Install> = Extract<ResultOf<Name>, { dryRun: true }> & Preview
 
-interface InstallDialogProps<Shown extends Preview> {
+interface InstallDialogProps<Name extends Install> {
+  /** The operation that previews and applies it, and its input before the person's choices. */
+  name: Name
+  input: InputOf<Name>
   /** The title until the preview gives one, and the main button's label. */
   title: string
   label: 'Import' | 'Install' | 'Restore' | 'Apply'
   description: string
-  /** Must keep its identity between renders, since a new one previews again. */
-  preview(choices: Choices, options: RequestOptions): Promise<Answer<Shown>>
-  apply(choices: Choices & { fingerprint: string }, options: RequestOptions): Promise<Answer<Shown>>
   /** Whether the conversation can come without its work. */
   workIsOptional?: boolean
-  more?(preview: Shown, choices: Choices, change: Change): ReactNode
-  actions?(preview: Shown): ReactNode
+  more?(preview: Shown<Name>, choices: Choices, change: Change): ReactNode
+  actions?(preview: Shown<Name>): ReactNode
   /** Shows a failure of the preview in its own way, if it gives anything. */
   onFailure?(error: Error): ReactNode
 }
 
 /** Shows the plan of an import, a sync or a restore, and applies exactly that. A changed plan must be accepted anew. */
-export function InstallDialog<Shown extends Preview>(props: InstallDialogProps<Shown>): ReactNode {
-  const { title, label, description, preview: load } = props
+export function InstallDialog<Name extends Install>(props: InstallDialogProps<Name>): ReactNode {
+  const { name, input, title, label, description } = props
   const [choices, setChoices] = useState<Choices>({})
-  const [refused, setRefused] = useState<Shown>()
+  const [refused, setRefused] = useState<Preview>()
   const [accepted, setAccepted] = useState<string>()
-  const [answer, setAnswer] = useState<{ to: [Choices, unknown]; preview?: Shown; error?: Error }>()
-  const { bar, during } = useProgress()
+  const { bar: applying, during } = useProgress()
   // A fetch is asked for once, and not again with each later choice.
   const change: Change = (changes) => setChoices({ ...choices, fetch: undefined, ...changes })
 
-  useEffect(() => {
-    during((options) => load(choices, options)).then(
-      (preview) => preview.dryRun && setAnswer({ to: [choices, load], preview }),
-      (error) => error.code !== 'cancelled' && setAnswer({ to: [choices, load], error }),
-    )
-  }, [choices, load, during])
-
-  const current = answer?.to[0] === choices && answer.to[1] === load
-  const { preview } = answer ?? {}
-  const error = current ? answer.error : undefined
+  const query = useQuery(name, { ...input, ...choices, dryRun: true }, { live: false, keep: false })
+  const current = !query.asking
+  const error = current ? query.error : undefined
+  const latest = useLatest(query.data as Shown<Name> | undefined)
+  const preview = error ? undefined : latest
+  const bar = applying || (query.progress && <ProgressBar progress={query.progress} />)
   if (!preview) {
     return (
       (error && props.onFailure?.(error)) || (
@@ -130,27 +129,36 @@ export function InstallDialog<Shown extends Preview>(props: InstallDialogProps<S
   const { refusal, nothingToDo, fingerprint, work } = preview
   async function run(): Promise<boolean> {
     try {
-      const installed = await during((options) => props.apply({ ...choices, fetch: undefined, fingerprint }, options))
-      if (!installed.dryRun) announce(installed, label)
+      const agreed = { ...input, ...choices, fetch: undefined, fingerprint, yes: true }
+      announce((await during((options) => call(name, agreed, options))) as Installed, label)
       return true
     } catch (failure) {
       if (!(failure instanceof CallError) || failure.code !== 'changed') throw failure
       setRefused(preview)
       setAccepted(undefined)
-      change({})
+      if (choices.fetch) change({})
+      else query.reload()
       return false
     }
   }
   const settled = !work && (refusal ? refusal.code !== 'no-folder' : nothingToDo && choices.work !== false)
   // Taking a session from another device is something to do even where the same copy is here.
-  const disabled = !current || refusal !== null || (nothingToDo && !preview.fences)
+  const disabled = !current
+    ? 'Working out what would change…'
+    : refusal
+      ? 'It cannot go ahead as it is.'
+      : nothingToDo && !preview.fences && 'Nothing would change.'
   const isUnseen = refused !== undefined && accepted !== fingerprint
   return (
     <Dialog
       wide
       title={preview.title ?? title}
       description={description}
-      submit={settled && disabled ? undefined : { label, disabled: disabled || isUnseen, run }}
+      submit={
+        settled && disabled
+          ? undefined
+          : { label, disabled: disabled || (isUnseen && 'Accept the new plan first.'), run }
+      }
       actions={bar || props.actions?.(preview)}
       warning={
         refused && (

@@ -18,17 +18,21 @@ export function useProgress(): Watched {
     const cancel = new AbortController()
     running.current = cancel
     try {
-      return await work({ signal: cancel.signal, onProgress: (now) => now.done < (now.total ?? 0) && setProgress(now) })
+      return await work({ signal: cancel.signal, onProgress: setProgress })
     } finally {
       setProgress(undefined)
     }
   }, [])
 
-  const bar = progress && (
+  return { bar: progress && <ProgressBar progress={progress} />, during }
+}
+
+export function ProgressBar({ progress: { label, done, total = 0 } }: { progress: Progress }): ReactNode {
+  if (done >= total) return null
+  return (
     <div className="inline muted" role="status">
-      {progress.label}
-      <progress className="grow" aria-label={progress.label} value={progress.done} max={progress.total} />
+      {label}
+      <progress className="grow" aria-label={label} value={done} max={total} />
     </div>
   )
-  return { bar, during }
 }

@@ -1,6 +1,5 @@
-import type { RequestOptions } from '../core/request.ts'
-import { Checkbox, call, openDialog } from '../kit/index.ts'
-import { type Choices, InstallDialog } from './dialog.tsx'
+import { Checkbox, openDialog } from '../kit/index.ts'
+import { InstallDialog } from './dialog.tsx'
 
 interface Restorable {
   checkpoint: string
@@ -11,15 +10,13 @@ interface Restorable {
 }
 
 export function openRestore({ checkpoint, own, label, description }: Restorable): void {
-  const preview = (choices: Choices, options: RequestOptions) =>
-    call('restore', { checkpoint, ...choices, dryRun: true }, options)
   openDialog(() => (
     <InstallDialog
       title="Restore this checkpoint"
       label={label}
       description={`${description} You can undo this for 14 days.`}
-      preview={preview}
-      apply={(choices, options) => call('restore', { checkpoint, ...choices, yes: true }, options)}
+      name="restore"
+      input={{ checkpoint }}
       more={(_, { all = false }, change) =>
         own && (
           <Checkbox

@@ -2,11 +2,12 @@ import { X } from 'lucide-react'
 import { Dialog as Radix } from 'radix-ui'
 import { createContext, type FormEvent, type ReactNode, use, useState } from 'react'
 import { create } from 'zustand'
+import type { Reason } from '../core/feature.ts'
 import { Button, IconButton } from './button.tsx'
+import { DialogForm, useForm } from './form.ts'
 import { classes } from './format.ts'
-import { Boundary } from './states.tsx'
+import { Boundary, Notice } from './states.tsx'
 import { withCode } from './ticks.tsx'
-import { attempt } from './toast.tsx'
 
 interface Opened {
   id: number
@@ -68,8 +69,11 @@ interface DialogProps {
   title: string
   description?: ReactNode
   wide?: boolean
-  /** The main button, which Enter also presses. The dialog closes once `run` succeeds, unless it gives `false`. */
-  submit?: { label: string; disabled?: boolean; danger?: boolean; run(): unknown }
+  /**
+   * The main button, which Enter also presses. The dialog closes once `run` succeeds, unless it gives `false`. A failure
+   * shows by the `Field` that it names, or else above the buttons.
+   */
+  submit?: { label: string; disabled?: Reason; danger?: boolean; run(): unknown }
   /** Other buttons, at the start of the footer. */
   actions?: ReactNode
   /** Stays in sight above the buttons, however far the body is scrolled. */
@@ -80,6 +84,8 @@ interface DialogProps {
 export function Dialog({ title, description, wide, submit, actions, warning, children }: DialogProps): ReactNode {
   const close = use(Close)
   const [busy, setBusy] = useState(false)
+  const { failure, attempt, clear } = useForm()
+  const [shownByField, setShownByField] = useState(false)
 
   async function onSubmit(event: FormEvent): Promise<void> {
     event.preventDefault()
@@ -93,16 +99,27 @@ export function Dialog({ title, description, wide, submit, actions, warning, chi
     <Modal className={classes('dialog', wide && 'wide')}>
       <form
         onSubmit={onSubmit}
+        onChange={clear}
         onKeyDown={(event) => event.key === 'Enter' && (event.metaKey || event.ctrlKey) && onSubmit(event)}
       >
         <div className="dialog-head">
           <Radix.Title>{title}</Radix.Title>
           {description && <p className="muted">{withCode(description)}</p>}
         </div>
-        {children && <div className="dialog-body stack">{children}</div>}
+        {children && (
+          <div className="dialog-body stack">
+            <DialogForm value={{ failure, setShownByField }}>{children}</DialogForm>
+          </div>
+        )}
         {warning && <div className="dialog-warning">{warning}</div>}
+        {failure && !shownByField && (
+          <div className="dialog-warning" role="alert">
+            <Notice tone="bad">{failure.message}</Notice>
+          </div>
+        )}
         <div className="dialog-foot">
           <div className="inline grow">{actions}</div>
+          {submit?.disabled && <small>{submit.disabled}</small>}
           {/* Enter must not reach an Undo among the actions of a dialog that only reports. */}
           <Button autoFocus={!submit && Boolean(actions)} onClick={close}>
             {submit ? 'Cancel' : 'Done'}

@@ -1,46 +1,82 @@
 import { Search } from 'lucide-react'
-import { type ComponentProps, type KeyboardEvent, type ReactNode, useId, useState } from 'react'
+import { type ComponentProps, type KeyboardEvent, type ReactNode, use, useId, useLayoutEffect, useState } from 'react'
+import type { Reason } from '../core/feature.ts'
+import { DialogForm, FieldForm, useForm } from './form.ts'
+import { withCode } from './ticks.tsx'
 import { attempt } from './toast.tsx'
 
 interface FieldProps {
   label: string
   hint?: ReactNode
+  /** The operation's input field that it fills. A refusal that names that field shows here. */
+  name?: string
+  /** What the page itself finds wrong with the value. */
+  error?: Reason
   /** Label on the left and control on the right, as a row of `Rows` in Settings. */
   row?: boolean
   children: ReactNode
 }
 
-/** Labels one control. */
-export function Field({ label, hint, row, children }: FieldProps): ReactNode {
+/** Labels one control, and says what is wrong with its value. */
+export function Field({ label, hint, name, error, row, children }: FieldProps): ReactNode {
+  const id = useId()
+  const form = useForm()
+  const { failure, setShownByField } = use(DialogForm) ?? {}
+  const refused = name !== undefined && failure?.field === name && failure.message
+  useLayoutEffect(() => {
+    if (!refused) return
+    setShownByField?.(true)
+    return () => setShownByField?.(false)
+  }, [refused, setShownByField])
+  const message = refused || form.failure?.message || error
   return (
-    // biome-ignore lint/a11y/noLabelWithoutControl: the control is the child
-    <label className={row ? 'row field-row' : 'field'}>
-      <span className="field-label">
-        {label}
-        {hint && <small>{hint}</small>}
-      </span>
-      {children}
-    </label>
+    <div className={row ? 'row field-row' : undefined}>
+      {/* biome-ignore lint/a11y/noLabelWithoutControl: the control is the child */}
+      <label className="field">
+        <span className="field-label">
+          {label}
+          {hint && <small>{hint}</small>}
+        </span>
+        <FieldForm value={{ form, aria: message ? { 'aria-invalid': true, 'aria-describedby': id } : {} }}>
+          {children}
+        </FieldForm>
+      </label>
+      {message && (
+        <p id={id} className="field-error" role="alert">
+          {withCode(message)}
+        </p>
+      )}
+    </div>
   )
 }
+
+/** For a control that saves by itself. Its failure shows by its field, or else in a toast. */
+const useAttempt = (): ((work: () => unknown) => Promise<unknown>) => use(FieldForm)?.form.attempt ?? attempt
 
 type Typed<Tag extends 'input' | 'textarea' | 'select', Value = string> = Omit<ComponentProps<Tag>, 'onChange'> & {
   onChange?(value: Value): unknown
 }
 
 export function TextInput({ onChange, ...rest }: Typed<'input'>): ReactNode {
-  return <input className="input" onChange={(event) => onChange?.(event.target.value)} {...rest} />
+  return (
+    <input className="input" onChange={(event) => onChange?.(event.target.value)} {...use(FieldForm)?.aria} {...rest} />
+  )
 }
 
 export type SavedProps<Value> = Omit<Typed<'input'>, 'value'> & { value: Value; save(value: Value): unknown }
 
-/** Saves on Enter or on leaving, so that a value half typed never applies. */
+/** Saves on Enter or on leaving, so that a value half typed never applies. One that is refused stays, to be mended. */
 export function SavedInput({ value, save, ...rest }: SavedProps<string>): ReactNode {
   const [typed, setTyped] = useState<string>()
+  const form = use(FieldForm)?.form
+  const attempt = useAttempt()
   async function finish(input: HTMLInputElement): Promise<void> {
-    if (typed === undefined || !input.reportValidity()) return
-    await attempt(() => save(typed))
-    setTyped(undefined)
+    if (typed === undefined) return
+    await attempt(async () => {
+      if (!input.validity.valid) throw new Error(input.validationMessage)
+      await save(typed)
+      setTyped(undefined)
+    })
   }
   return (
     <TextInput
@@ -49,7 +85,9 @@ export function SavedInput({ value, save, ...rest }: SavedProps<string>): ReactN
       onBlur={({ currentTarget }) => finish(currentTarget)}
       onKeyDown={({ key, currentTarget }) => {
         if (key === 'Enter') void finish(currentTarget)
-        if (key === 'Escape') setTyped(undefined)
+        if (key !== 'Escape') return
+        setTyped(undefined)
+        form?.clear()
       }}
       {...rest}
     />
@@ -58,7 +96,14 @@ export function SavedInput({ value, save, ...rest }: SavedProps<string>): ReactN
 
 /** Grows with its text. */
 export function TextArea({ onChange, ...rest }: Typed<'textarea'>): ReactNode {
-  return <textarea className="input" onChange={(event) => onChange?.(event.target.value)} {...rest} />
+  return (
+    <textarea
+      className="input"
+      onChange={(event) => onChange?.(event.target.value)}
+      {...use(FieldForm)?.aria}
+      {...rest}
+    />
+  )
 }
 
 function toList({ key, currentTarget }: KeyboardEvent<HTMLInputElement>): void {
@@ -88,6 +133,7 @@ export function Select<Value extends string>({
   onChange,
   ...rest
 }: Typed<'select', Value> & { value: Value; options: Option<Value>[] }): ReactNode {
+  const attempt = useAttempt()
   return (
     <select className="input" onChange={({ target }) => attempt(() => onChange?.(target.value as Value))} {...rest}>
       {options.map(({ value, label, disabled }) => (
@@ -101,6 +147,7 @@ export function Select<Value extends string>({
 
 /** For a setting that applies at once. It goes in a `Field`. */
 export function Switch({ onChange, ...rest }: Typed<'input', boolean> & { checked: boolean }): ReactNode {
+  const attempt = useAttempt()
   return (
     <input
       type="checkbox"

@@ -134,18 +134,18 @@ export function Disclosure({
   )
 }
 
-interface TabsProps {
+interface TabsProps<Value extends string> {
   label: string
-  value: string
-  tabs: { value: string; label: string; content: ReactNode }[]
-  onChange(value: string): void
+  value: Value
+  tabs: { value: Value; label: string; content: ReactNode }[]
+  onChange(value: Value): void
   /** Shown at the end of the tab bar. */
   children?: ReactNode
 }
 
-export function Tabs({ label, value, tabs, onChange, children }: TabsProps): ReactNode {
+export function Tabs<Value extends string>({ label, value, tabs, onChange, children }: TabsProps<Value>): ReactNode {
   return (
-    <Radix.Root className="tabs" value={value} onValueChange={onChange}>
+    <Radix.Root className="tabs" value={value} onValueChange={(value) => onChange(value as Value)}>
       <div className="tab-bar">
         <Radix.List aria-label={label}>
           {tabs.map((tab) => (

@@ -42,12 +42,15 @@ export function Menu({ label, actions, children }: MenuProps): ReactNode {
             <DropdownMenu.Item
               key={label}
               className={classes('menu-item', danger && 'danger')}
-              disabled={disabled}
+              disabled={Boolean(disabled)}
               // The menu gives the focus back first, so that a dialog knows where to return it.
               onSelect={() => setTimeout(() => attempt(run))}
             >
               {Icon && <Icon />}
-              <span className="grow truncate">{label}</span>
+              <span className="grow truncate">
+                {label}
+                {disabled && <small>{disabled}</small>}
+              </span>
               {shortcut && <ShortcutKeys shortcut={shortcut} />}
             </DropdownMenu.Item>
           ))}

@@ -1,15 +1,17 @@
-import { CircleAlert, CircleCheck, LoaderCircle, X } from 'lucide-react'
+import { CircleAlert, CircleCheck, Info, LoaderCircle, X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { create } from 'zustand'
 import type { Progress } from '../../src-main/api/define-operation.ts'
 import type { Action } from '../core/feature.ts'
-import { CallError } from '../core/request.ts'
+import { isDeclined } from '../core/request.ts'
 import { withCode } from './ticks.tsx'
 
 interface Toast {
   message: string
-  kind: 'done' | 'error' | 'progress'
+  kind: 'done' | 'hint' | 'error' | 'progress'
   action?: Action
+  /** Its action is an undo, which the keyboard can take. */
+  undoes?: boolean
   progress?: Progress
 }
 
@@ -27,12 +29,21 @@ export function dismissToast(key: object): void {
 /** Says that something was done. Prefer an `undo` here to asking first. */
 export function toast(message: string, { undo, action }: { undo?(): unknown; action?: Action } = {}): void {
   const key = {}
-  put(key, { message, kind: 'done', action: undo ? { label: 'Undo', run: undo } : action })
+  put(key, { message, kind: 'done', action: undo ? { label: 'Undo', run: undo } : action, undoes: Boolean(undo) })
   setTimeout(() => dismissToast(key), undo || action ? 15_000 : 4000)
 }
 
-/** Says that something went wrong, until it is dismissed. */
-export const showFailure = (message: string): void => put({}, { message, kind: 'error' })
+const hintKey = {}
+const failureKey = {}
+
+/** Says why something cannot be used. */
+export function explain(reason: string): void {
+  put(hintKey, { message: reason, kind: 'hint' })
+  setTimeout(() => dismissToast(hintKey), 4000)
+}
+
+/** Says that something went wrong, until it is dismissed or the next failure takes its place. */
+export const showFailure = (message: string): void => put(failureKey, { message, kind: 'error' })
 
 export function showProgress(key: object, progress: Progress, cancel: () => void): void {
   put(key, { message: progress.label, kind: 'progress', progress, action: { label: 'Cancel', run: cancel } })
@@ -43,14 +54,14 @@ export async function attempt(work: () => unknown): Promise<void> {
   try {
     await work()
   } catch (error) {
-    if (error instanceof CallError && ['unconfirmed', 'cancelled'].includes(error.code)) return
+    if (isDeclined(error)) return
     showFailure(error instanceof Error ? error.message : String(error))
   }
 }
 
 /** Takes the newest undo that is on offer. */
 export function undoLatest(): void {
-  const latest = [...useToasts.getState()].findLast(([, { action }]) => action?.label === 'Undo')
+  const latest = [...useToasts.getState()].findLast(([, { undoes }]) => undoes)
   if (latest) takeAction(...latest)
 }
 
@@ -59,7 +70,7 @@ function takeAction(key: object, { action }: Toast): void {
   if (action) void attempt(action.run)
 }
 
-const icons = { done: CircleCheck, error: CircleAlert, progress: LoaderCircle }
+const icons = { done: CircleCheck, hint: Info, error: CircleAlert, progress: LoaderCircle }
 
 export function Toasts(): ReactNode {
   return (

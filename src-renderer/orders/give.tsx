@@ -78,7 +78,11 @@ function OrderDialog({ folder, first }: { folder?: string; first?: string }): Re
       wide
       title="Give a standing order"
       description="At a usage limit, Baton approves the relief for you and starts the successor at once."
-      submit={{ label: 'Give the order', disabled: !query.data || targets.length === 0, run: give }}
+      submit={{
+        label: 'Give the order',
+        disabled: targets.length === 0 ? 'Choose a successor.' : !query.data && 'Its terms are not known yet.',
+        run: give,
+      }}
     >
       <Rows>
         <Field row label="At a limit in">

@@ -41,7 +41,7 @@ function ProfileDialog({ profile }: { profile?: ProfileRow }): ReactNode {
   return (
     <Dialog
       title={profile ? 'Rename the profile' : 'Add a profile'}
-      submit={{ label: profile ? 'Rename' : 'Add', disabled: !folder.trim(), run: save }}
+      submit={{ label: profile ? 'Rename' : 'Add', disabled: !folder.trim() && 'Choose a folder.', run: save }}
       actions={!profile && <Button onClick={pick}>Choose a folder</Button>}
     >
       {!profile && (
@@ -73,7 +73,7 @@ function CommandDialog(): ReactNode {
     <Dialog
       title="Add a command"
       description="Any program that takes a prompt can be a successor. Baton cannot watch it."
-      submit={{ label: 'Add', disabled: !name.trim() || !command.trim(), run: save }}
+      submit={{ label: 'Add', disabled: (!name.trim() || !command.trim()) && 'Give a name and a command.', run: save }}
     >
       <Field label="Name">
         <TextInput value={name} placeholder="cursor" onChange={setName} />

@@ -14,6 +14,7 @@ import {
   Loaded,
   navigate,
   Pane,
+  showScreen,
   Time,
   useLatest,
   useQuery,
@@ -53,7 +54,7 @@ function useReloadOnTime(): void {
 
 function ReliefsScreen(): ReactNode {
   const [limit, setLimit] = useState(pageSize)
-  const query = useQuery('relief list', { refresh: false, limit, around: useRoute().id })
+  const query = useQuery('relief list', { refresh: false, limit, around: useRoute('reliefs').id })
   const data = useLatest(query.data)
   const more = (): void => setLimit((data?.length ?? 0) >= limit ? limit + pageSize : limit)
   return (
@@ -76,7 +77,7 @@ function ReliefInbox({ reliefs, onEnd }: { reliefs: ReliefSummary[]; onEnd(): vo
   const first = items.find((item) => !('members' in item) || item.members[0]?.cause === 'usage-limit')?.id
   const routed = useSelected('reliefs', first)
   const batch = useBatch()
-  const { tab } = useRoute()
+  const { tab } = useRoute('reliefs')
   const showsBatch = routed === batchId && batch !== null
   // A group goes when its members are decided, and so does the offer after a reset.
   const isPassing = routed === batchId || routed === resetsId || routed?.startsWith('group:')
@@ -109,7 +110,7 @@ function ReliefInbox({ reliefs, onEnd }: { reliefs: ReliefSummary[]; onEnd(): vo
         <Empty
           icon={Inbox}
           title="No relief waits for you"
-          actions={<Button onClick={() => navigate({ screen: 'sessions' })}>Choose a session to hand over</Button>}
+          actions={<Button onClick={() => showScreen('sessions')}>Choose a session to hand over</Button>}
         >
           When an agent reaches a usage limit, fills its context or dies, a request appears here for you to approve.
         </Empty>

@@ -74,7 +74,7 @@ export function GroupReview({ group: { id: key, members } }: { group: Group }): 
     label: ids.length === members.length ? 'Approve all' : `Approve ${ids.length}`,
     icon: CheckCheck,
     shortcut: 'Mod+Enter',
-    disabled: !review || ids.length === 0,
+    disabled: review ? ids.length === 0 && 'Tick at least one.' : 'Still loading.',
     async run() {
       const batches = []
       for (const [owner, some] of Map.groupBy(ids, (id) => choiceKey(id, key))) {

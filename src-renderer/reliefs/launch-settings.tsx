@@ -66,7 +66,7 @@ function SavePreset({ review: { successor, settings } }: { review: ReviewData })
     <Dialog
       title="Save as preset"
       description="Later reviews offer these launch settings under this name."
-      submit={{ label: 'Save', disabled: !name.trim(), run: save }}
+      submit={{ label: 'Save', disabled: !name.trim() && 'Give it a name.', run: save }}
     >
       <Field label="Name">
         <TextInput value={name} onChange={setName} />

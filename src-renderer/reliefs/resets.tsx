@@ -69,7 +69,7 @@ function useHandBack(key: string, moved: { id: string; title: string }[]): { act
     label: moved.length === 1 ? 'Hand back' : ids.length === moved.length ? 'Hand back all' : `Hand back ${ids.length}`,
     icon: Undo2,
     shortcut: 'Mod+Enter',
-    disabled: !choice || ids.length === 0,
+    disabled: choice ? ids.length === 0 && 'Tick at least one.' : 'Still loading.',
     async run() {
       const chosen = currentChoice(key)
       const shown = await seen.coveringAll(ids, chosen)

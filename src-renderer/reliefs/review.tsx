@@ -46,7 +46,7 @@ export function ReviewScreen({ relief, moveOn }: Props): ReactNode {
   const resumable = useLatest(review?.successor.route === 'resume' || undefined) ?? false
   const approval = useApproval(id, choice, query.error ? undefined : query.data?.review?.shown)
   const { changed } = approval
-  const disabled = !review || Boolean(query.error)
+  const disabled = query.error?.message ?? (!review && 'Still loading.')
   useFocusOnOpen()
 
   async function approveNow(chosen: SuccessorChoice, shown: Shown): Promise<void> {

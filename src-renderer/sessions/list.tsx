@@ -44,7 +44,7 @@ function dayOf({ updatedAt }: Session): string {
 export function SessionList({ sessions, selected, filter, onFilter, onEnd }: Props): ReactNode {
   const { typed } = useSearch()
   const phrase = usePhrase(typed)
-  const route = useRoute()
+  const route = useRoute('sessions')
   return (
     <Pane side title="Sessions" actions={<FilterMenu {...{ sessions, filter, onFilter }} />}>
       <SearchInput

@@ -1,15 +1,11 @@
-import { useEffect, useState } from 'react'
 import { create } from 'zustand'
+import { useSettled } from '../kit/index.ts'
 
 /** What the list is searched for. The transcript marks it. */
 export const useSearch = create<{ typed: string }>(() => ({ typed: '' }))
 
 /** What was typed, once the typing pauses. */
 export function usePhrase(typed: string): string {
-  const [phrase, setPhrase] = useState(typed.trim())
-  useEffect(() => {
-    const timer = setTimeout(() => setPhrase(typed.trim()), 120)
-    return () => clearTimeout(timer)
-  }, [typed])
+  const phrase = useSettled(typed.trim(), 120)
   return typed.trim() === '' ? '' : phrase
 }

@@ -11,6 +11,7 @@ import {
   ListItem,
   Loading,
   navigate,
+  type RouteOf,
   Time,
   useLatest,
   useQuery,
@@ -39,7 +40,7 @@ function fromPhrase(excerpt: string, phrase: string): string {
   return `…${rest.toWellFormed()}`
 }
 
-const placeOf = ({ hit, isSession }: Result): { id: string; tab?: string; at?: string } =>
+const placeOf = ({ hit, isSession }: Result): Omit<RouteOf<'sessions'>, 'screen'> =>
   isSession ? { id: hit.session } : { id: hit.session, tab: 'transcript', at: hit.ref }
 const keyOf = ({ id, at }: { id?: string; at?: string }): string => `${id} ${at}`
 
@@ -53,7 +54,7 @@ function resultsOf(hits: Hit[]): Result[] {
 }
 
 export function Results({ phrase, filter }: { phrase: string; filter: FilterChoice }): ReactNode {
-  const route = useRoute()
+  const route = useRoute('sessions')
   const query = useQuery('search', { ...filter, phrase, limit: mostHits, cached: true })
   const hits = useLatest(query.data)
   if (query.error) return <Failure error={query.error} retry={query.reload} />

@@ -18,6 +18,7 @@ import {
   navigate,
   openDialog,
   Pane,
+  type SessionTab,
   Tabs,
   toast,
   useOffer,
@@ -72,7 +73,7 @@ export function SessionPane({
   onFilter(filter: FilterChoice): void
 }): ReactNode {
   const { id, title, status, cwd, file, consulted, kept } = session
-  const { tab = 'brief', at } = useRoute()
+  const { tab = 'brief', at } = useRoute('sessions')
   const instance = useQuery('status', { around: id }).data?.instances.findLast((instance) => instance.session === id)
   const running = isOpen(session)
   const mark = markOf(session) ?? statuses[status]
@@ -83,7 +84,9 @@ export function SessionPane({
       label: 'Resume',
       icon: Play,
       shortcut: 'R',
-      disabled: running || (consulted && !kept),
+      disabled: running
+        ? 'It is running already.'
+        : consulted && !kept && 'It is here only to be read. Import it first.',
       run: () => resume(session),
     },
     // biome-ignore lint/correctness/useHookAtTopLevel: the features never change, so neither does the order
@@ -98,7 +101,7 @@ export function SessionPane({
     { label: `List only ${baseName(cwd)}`, icon: ListFilter, run: () => onFilter({ project: cwd }) },
     { label: `Hide ${baseName(cwd)}`, icon: EyeOff, run: () => hide(cwd) },
   ].sort((a: Action, b: Action) => Number(a.danger ?? false) - Number(b.danger ?? false))
-  const show = (tab: string): void => navigate({ screen: 'sessions', id, tab, at }, { replace: true })
+  const show = (tab: SessionTab): void => navigate({ screen: 'sessions', id, tab, at }, { replace: true })
   const other = tab === 'brief' ? 'transcript' : 'brief'
   useOffer(title ?? 'Session', [
     main,

@@ -18,19 +18,19 @@ import {
   shortPath,
   toast,
   useQuery,
-  useRoute,
+  useScreen,
 } from '../kit/index.ts'
 import { Leaving } from './leave.tsx'
 
 /** Offered once there is a session to show, and until the person answers. */
 export function SetupOffer(): ReactNode {
-  const route = useRoute()
+  const screen = useScreen()
   const due = useQuery('settings', {}).data?.setupOffered === false
   const any = useQuery('sessions', due ? { limit: 200, cached: true } : null).data?.length
   const lacking = useQuery('setup', any ? { dryRun: true } : null, { live: false }).data?.changes
   const present = useQuery('setup', any ? { dryRun: true, undo: true } : null, { live: false }).data?.changes
   const untouched = Boolean(lacking?.length) && present?.length === 0
-  if (!due || !untouched || route.screen === 'settings') return null
+  if (!due || !untouched || screen === 'settings') return null
   return (
     <Notice
       tone="accent"

@@ -8,7 +8,7 @@ import { Health, useProblemCount } from './health.tsx'
 import { openLeave } from './leave.tsx'
 
 function SettingsScreen(): ReactNode {
-  const { id } = useRoute()
+  const { id } = useRoute('settings')
   const sections = byOrder(features.flatMap((feature) => feature.settingsSections ?? []))
   const section = sections.find((section) => section.id === id) ?? sections[0]
   return (

@@ -75,7 +75,7 @@ function LeaveDialog(): ReactNode {
       wide
       title="Remove Baton from all agents"
       description="Only Baton's entries change, in every profile. You can set it up again at any time."
-      submit={{ label: 'Remove', danger: true, disabled: !query.data, run }}
+      submit={{ label: 'Remove', danger: true, disabled: !query.data && 'What it changes is not known yet.', run }}
     >
       <Loaded query={query}>{(report) => <Report report={report} />}</Loaded>
     </Dialog>

@@ -2,7 +2,7 @@ import './shell.css'
 import { type ReactNode, useEffect } from 'react'
 import { listen } from '../core/desktop.ts'
 import { type Feature, features } from '../core/feature.ts'
-import { Boundary, Dialogs, desktop, navigate, Toasts, useRoute } from '../kit/index.ts'
+import { Boundary, Dialogs, desktop, navigate, Toasts, useScreen } from '../kit/index.ts'
 import { commands, onKeyDown, runCommand, screens } from './commands.tsx'
 import { DropTarget, openFile } from './drop.tsx'
 import { Nav } from './nav.tsx'
@@ -14,12 +14,12 @@ listen((event) => {
   if (event.kind === 'command') runCommand(event.command)
   if (event.kind === 'file') openFile(event.path)
   if (event.kind === 'relief') navigate({ screen: 'reliefs', id: event.relief })
-  if (event.kind === 'board') navigate({ screen: 'team', id: undefined })
+  if (event.kind === 'board') navigate({ screen: 'team' })
 })
 
 export function App(): ReactNode {
-  const route = useRoute()
-  const screen = screens().find(({ id }) => id === route.screen) ?? screens()[0]
+  const current = useScreen()
+  const screen = screens().find(({ id }) => id === current) ?? screens()[0]
 
   useEffect(() => {
     const menu = commands().flatMap(({ menu, label, shortcut }) => (menu ? { menu, label, shortcut } : []))

@@ -1,6 +1,6 @@
 import { ArrowLeft, ArrowRight, Command as CommandIcon, Keyboard, Search, Undo2 } from 'lucide-react'
 import { byOrder, features, type PaletteCommand, type Screen } from '../core/feature.ts'
-import { goBack, goForward, navigate } from '../core/route.ts'
+import { goBack, goForward, type ScreenId, showScreen } from '../core/route.ts'
 import { attempt, isDialogOpen, isShortcut, openDialog, undoLatest, useOffered } from '../kit/index.ts'
 import { Palette } from './palette.tsx'
 import { Shortcuts } from './shortcuts.tsx'
@@ -16,13 +16,13 @@ export const openPalette = (): void =>
 const focus = (selector: string): void => document.querySelector<HTMLElement>(selector)?.focus()
 
 /** Goes to a screen with the keyboard on its list. */
-function showScreen(screen: string): void {
-  navigate({ screen })
+function goTo(screen: ScreenId): void {
+  showScreen(screen)
   setTimeout(() => focus('main .list'), 50)
 }
 
 function find(): void {
-  if (!document.querySelector('main [type=search]')) navigate({ screen: 'sessions' })
+  if (!document.querySelector('main [type=search]')) showScreen('sessions')
   setTimeout(() => focus('main [type=search]'))
 }
 
@@ -31,7 +31,7 @@ export function commands(): PaletteCommand[] {
   return [
     ...screens().map((screen): PaletteCommand => {
       const { title, icon, id } = screen
-      return { label: `Go to ${title}`, icon, shortcut: shortcutOf(screen), menu: 'Go', run: () => showScreen(id) }
+      return { label: `Go to ${title}`, icon, shortcut: shortcutOf(screen), menu: 'Go', run: () => goTo(id) }
     }),
     ...features.flatMap((feature) => feature.commands ?? []),
     { label: 'Search', icon: Search, shortcut: 'Mod+F', menu: 'Go', run: find },

@@ -1,7 +1,7 @@
 import { Command } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Screen } from '../core/feature.ts'
-import { about, Badge, navigate, ShortcutKeys, shortcutText } from '../kit/index.ts'
+import { about, Badge, ShortcutKeys, shortcutText, showScreen } from '../kit/index.ts'
 import { openPalette, screens, shortcutOf } from './commands.tsx'
 
 export function Nav({ current }: { current: Screen | undefined }): ReactNode {
@@ -36,7 +36,7 @@ function NavItem({ screen, current }: { screen: Screen; current: boolean }): Rea
       className="nav-item"
       aria-current={current ? 'page' : undefined}
       title={`${title} (${shortcutText(shortcutOf(screen))})`}
-      onClick={() => navigate({ screen: id })}
+      onClick={() => showScreen(id)}
     >
       <Icon />
       <span className="nav-label">{title}</span>

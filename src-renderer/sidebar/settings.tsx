@@ -40,10 +40,16 @@ function Sessions({ listed }: { listed: string[] }): ReactNode {
       <Button variant="quiet" onClick={() => setChosen(chosen.length > 0 ? [] : matching.map(({ id }) => id))}>
         {chosen.length > 0 ? 'Select none' : 'Select all'}
       </Button>
-      <Button disabled={!chosen.some((id) => listed.includes(id))} onClick={apply('sidebar unregister')}>
+      <Button
+        disabled={!chosen.some((id) => listed.includes(id)) && 'Tick a session that is in the sidebar.'}
+        onClick={apply('sidebar unregister')}
+      >
         Unregister
       </Button>
-      <Button disabled={chosen.every((id) => listed.includes(id))} onClick={apply('sidebar register')}>
+      <Button
+        disabled={chosen.every((id) => listed.includes(id)) && 'Tick a session that is not in the sidebar.'}
+        onClick={apply('sidebar register')}
+      >
         Register
       </Button>
     </>

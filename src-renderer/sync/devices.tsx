@@ -90,7 +90,7 @@ function Pairing(): ReactNode {
     <Dialog
       title="Pair a device"
       description="Each device adds the other's code. A code is no secret, but a device of your own can read what this one sends."
-      submit={{ label: 'Pair', disabled: !code.trim(), run: pair }}
+      submit={{ label: 'Pair', disabled: !code.trim() && 'Paste the code.', run: pair }}
     >
       <div className="field">
         <span className="field-label">This device's code</span>
@@ -130,7 +130,7 @@ function NewContainer(): ReactNode {
     <Dialog
       title="Add a container"
       description="It gets its identity from one environment variable."
-      submit={{ label: 'Create', disabled: !name.trim(), run: create }}
+      submit={{ label: 'Create', disabled: !name.trim() && 'Give it a name.', run: create }}
     >
       <Field label="Name">
         <TextInput value={name} onChange={setName} placeholder="cloud" maxLength={64} />

@@ -98,7 +98,7 @@ function ChooseStore(): ReactNode {
       description="Choose the same one on each device."
       submit={{
         label: 'Use this store',
-        disabled: !(kind === 'folder' ? folder : bucket).trim(),
+        disabled: !(kind === 'folder' ? folder : bucket).trim() && 'Say where the store is.',
         run: () => call('sync use', kind === 'folder' ? { target: folder } : s3),
       }}
     >

@@ -1,13 +1,11 @@
 import { Laptop } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Incoming } from '../../src-main/sync/tables/offers.ts'
-import type { RequestOptions } from '../core/request.ts'
-import { type Choices, InstallDialog } from '../install/dialog.tsx'
+import { InstallDialog } from '../install/dialog.tsx'
 import {
   agentName,
   Badge,
   Button,
-  call,
   formatCount,
   ListItem,
   navigate,
@@ -34,16 +32,14 @@ const needsPerson = ({ standing }: Incoming): boolean =>
 export const useWaitingCount = (): number => useIncoming().filter(needsPerson).length
 
 function openInstall({ id, standing }: Incoming, force = false): void {
-  const preview = (choices: Choices, options: RequestOptions) =>
-    call('sync receive', { id, force, ...choices, dryRun: true }, options)
   openDialog(() => (
     <InstallDialog
       workIsOptional
       title="Install a session"
       label={standing === 'work-waiting' ? 'Apply' : 'Install'}
       description="Nothing changes until you go ahead."
-      preview={preview}
-      apply={(choices, options) => call('sync receive', { id, force, ...choices, yes: true }, options)}
+      name="sync receive"
+      input={{ id, force }}
     />
   ))
 }

@@ -14,6 +14,7 @@ import {
   openDialog,
   Pane,
   type Query,
+  showScreen,
   useQuery,
   useRoute,
 } from '../kit/index.ts'
@@ -26,7 +27,7 @@ import { terminalAction } from './terminal.tsx'
 const useBoard = (): Query<{ rows: BoardRow[] }> => useQuery('board', { cached: true })
 
 function TeamScreen(): ReactNode {
-  const { id } = useRoute()
+  const { id } = useRoute('team')
   // The screen always opens on the board.
   useEffect(() => () => forgetPlace('team'), [])
   return id ? <Selected key={id} id={id} /> : <Team />
@@ -46,7 +47,7 @@ function Team(): ReactNode {
             <Empty
               icon={Users}
               title="No agent is at work"
-              actions={<Button onClick={() => navigate({ screen: 'sessions' })}>Show earlier sessions</Button>}
+              actions={<Button onClick={() => showScreen('sessions')}>Show earlier sessions</Button>}
             >
               Start an agent in any terminal. It appears here, with what it is doing or waiting for.
             </Empty>

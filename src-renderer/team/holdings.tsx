@@ -42,7 +42,7 @@ function Ask({ title, description, label, verb, oneLine, run }: AskProps): React
     <Dialog
       title={title}
       description={description}
-      submit={{ label: verb, disabled: !text.trim(), run: () => run(text) }}
+      submit={{ label: verb, disabled: !text.trim() && 'Type something first.', run: () => run(text) }}
     >
       <Field label={label}>
         <Input value={text} onChange={setText} />

@@ -44,7 +44,7 @@ function actionsOf({ instance, status }: InstanceProps): Action[] {
       : {
           label: lead ? 'Rest (the lead cannot)' : 'Rest',
           icon: Moon,
-          disabled: lead,
+          disabled: lead && 'It has the lead already.',
           run: () =>
             change('rest').then(() => toast(`${id} rests, and keeps its claims`, { undo: () => change('wake') })),
         },
@@ -71,7 +71,7 @@ export function InstancePane(props: InstanceProps): ReactNode {
     <Pane
       title={
         <span className="inline">
-          <Button variant="link" onClick={() => navigate({ screen: 'team', id: undefined })}>
+          <Button variant="link" onClick={() => navigate({ screen: 'team' })}>
             Team
           </Button>
           <span className="muted">/</span>

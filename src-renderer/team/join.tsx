@@ -58,7 +58,11 @@ export function JoinDialog({ session }: { session: Session }): ReactNode {
     <Dialog
       title="Join as a member"
       description="A member is a lasting seat in the project. It outlives this session."
-      submit={{ label: replaces ? `Replace ${replaces}` : 'Join', disabled: member === '', run: join }}
+      submit={{
+        label: replaces ? `Replace ${replaces}` : 'Join',
+        disabled: member === '' && 'Name a member.',
+        run: join,
+      }}
     >
       <Field label="Member">
         <TextInput placeholder="coder" value={member} onChange={(text) => setMember(text.trim())} />

@@ -14,7 +14,7 @@ import {
   shortPath,
   toast,
   useQuery,
-  useRoute,
+  useScreen,
 } from '../kit/index.ts'
 
 const keyOf = ({ path, sessions }: Overlap): string => [path, ...sessions].join('\n')
@@ -23,7 +23,7 @@ const useUnclaimed = (): Overlap[] => useQuery('overlaps', {}).data?.filter(({ c
 
 /** Points to the board from the other screens. */
 export function OverlapsBanner(): ReactNode {
-  const { screen } = useRoute()
+  const screen = useScreen()
   const [dismissed, setDismissed] = useState<string[]>([])
   const all = useUnclaimed()
   const overlaps = all.filter((overlap) => !dismissed.includes(keyOf(overlap)))
