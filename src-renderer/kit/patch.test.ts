@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { testBaton } from '../../src-main/testing/baton.ts'
-import { parsePatch } from './patch.ts'
+import { colourLines } from './grammars.ts'
+import { parseHunks, parsePatch, splitAtChange } from './patch.ts'
 
 test("reads git's own patch: numbered lines, odd names, binary files and a patch inside a patch", () => {
   const { home } = testBaton()
@@ -22,4 +23,25 @@ test("reads git's own patch: numbered lines, odd names, binary files and a patch
   ])
   expect(logo).toMatchObject({ path: 'logo.png', lines: [{ kind: 'note', text: 'Binary file' }] })
   expect(accented.path).toBe('é.txt')
+})
+
+test('a hunk may lack numbers, and a replaced line shows which words changed', () => {
+  expect(parseHunks('@@ total\n-const vat = 0.19 * net\n+const vat = rate * net\n\n-a\n+b')).toEqual([
+    { kind: 'note', text: '@@ total' },
+    { kind: 'removed', text: 'const vat = 0.19 * net', changed: [12, 16] },
+    { kind: 'added', text: 'const vat = rate * net', changed: [12, 16] },
+    { kind: 'kept', text: '' },
+    { kind: 'removed', text: 'a' },
+    { kind: 'added', text: 'b' },
+  ])
+})
+
+test('colours keep every character, also across lines and around a change', () => {
+  const code = 'const a = `one\ntwo` // 🛒\n\nreturn a'
+  const lines = colourLines(code, 'ts')
+  const textOf = (spans) => spans.map(({ text }) => text).join('')
+  expect(lines.map(textOf).join('\n')).toBe(code)
+  expect(lines[1][0]).toEqual({ text: 'two`', className: 'hljs-string' })
+  expect(splitAtChange(lines[0], [3, 7]).map(textOf)).toEqual(['con', 'st a', ' = `one'])
+  expect(colourLines(code, 'constructor')).toBeUndefined()
 })

@@ -11,6 +11,7 @@ import {
   call,
   desktop,
   formatCount,
+  Markdown,
   Notice,
   Prose,
   Row,
@@ -19,7 +20,6 @@ import {
   toast,
   withCode,
 } from '../kit/index.ts'
-import { formatted } from '../sessions/marks.tsx'
 import { currentChoice, setChoice, useLeftOutParts } from './choices.ts'
 import { type PacketBlock, sectionsOfPacket } from './packet-blocks.ts'
 
@@ -44,7 +44,7 @@ export function WhereItStopped({ stop: { sentence, request, lastReply } }: { sto
           </Row>
         )}
         {lastReply && (
-          <Row icon={Bot} title={<Prose format={formatted}>{lastReply}</Prose>}>
+          <Row icon={Bot} title={<Markdown>{lastReply}</Markdown>}>
             Last reply
           </Row>
         )}
@@ -54,7 +54,12 @@ export function WhereItStopped({ stop: { sentence, request, lastReply } }: { sto
 }
 
 function BlockView({ block }: { block: PacketBlock }): ReactNode {
-  if (block.kind === 'quote') return <blockquote className="prose">{formatted(block.text)}</blockquote>
+  if (block.kind === 'quote')
+    return (
+      <blockquote>
+        <Markdown open>{block.text}</Markdown>
+      </blockquote>
+    )
   return (
     <p>
       {block.parts.map(({ text, person }, index) =>

@@ -12,6 +12,7 @@ import {
   formatCount,
   IconButton,
   Loaded,
+  Markdown,
   Notice,
   navigate,
   openSession,
@@ -30,7 +31,7 @@ import { resetText } from '../reliefs/causes.ts'
 import { ContextGauge } from '../team/status.tsx'
 import { ContextPicture } from './context-picture.tsx'
 import { LocationNotice } from './keeping.tsx'
-import { formatted, instructionKinds, outcomes, unsureSenders } from './marks.tsx'
+import { instructionKinds, outcomes, unsureSenders } from './marks.tsx'
 
 export function BriefPage({ session, instance }: { session: Session; instance?: InstanceSummary }): ReactNode {
   return (
@@ -125,7 +126,7 @@ function Instructions({ brief: { id, instructions } }: { brief: Brief }): ReactN
           {instructions.map(({ text, kind, ref, question, inheritedFrom, unseen }) => (
             <Row
               key={ref}
-              title={<Prose mono={kind === 'shell'}>{text}</Prose>}
+              title={kind === 'plan' ? <Markdown>{text}</Markdown> : <Prose mono={kind === 'shell'}>{text}</Prose>}
               detail={question && `It had asked: ${question}`}
             >
               {inheritedFrom && <Badge title={`Said in session ${inheritedFrom}`}>Before the fork</Badge>}
@@ -168,7 +169,7 @@ function Progress({ brief: { id, lastReply, todos, checks } }: { brief: Brief })
     <Section title="Where it stands">
       <Rows>
         {lastReply && (
-          <Row icon={Bot} title={<Prose format={formatted}>{lastReply.text}</Prose>}>
+          <Row icon={Bot} title={<Markdown>{lastReply.text}</Markdown>}>
             Last reply
             <Open session={id} at={lastReply.ref} />
           </Row>

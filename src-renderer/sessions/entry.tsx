@@ -2,8 +2,8 @@ import { ChevronDown, ChevronRight, Shrink } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { CallEvent } from '../../src-main/agents/events.ts'
 import type { Session, ShownEntry } from '../../src-main/catalog/session.ts'
-import { Badge, CopyButton, classes, clock, Loaded, Prose, useQuery } from '../kit/index.ts'
-import { formatted, highlighted, instructionKinds, outcomes, unsureSenders } from './marks.tsx'
+import { Badge, CopyButton, classes, clock, Loaded, Markdown, Prose, useQuery } from '../kit/index.ts'
+import { highlighted, instructionKinds, outcomes, unsureSenders } from './marks.tsx'
 
 interface Props {
   session: Session
@@ -59,9 +59,9 @@ function Body({ session, entry, phrase, current }: Props): ReactNode {
       )
     case 'reply':
       return (
-        <Prose open={current || entry.text.length < 4000} format={(text) => formatted(text, phrase)}>
+        <Markdown open={current || entry.text.length < 4000} mark={marked}>
           {entry.text}
-        </Prose>
+        </Markdown>
       )
     case 'notice':
       return (

@@ -1,9 +1,8 @@
 import { Ban, Check, CircleHelp, type LucideIcon, X } from 'lucide-react'
-import { Fragment, type ReactNode } from 'react'
+import type { ReactNode } from 'react'
 import type { SessionStatus } from '../../src-main/catalog/session.ts'
 import type { Instruction, Outcome, Unsure } from '../../src-main/record/record.ts'
 import type { Tone } from '../kit/index.ts'
-import { type MarkdownTable, splitTables } from './tables.ts'
 
 export const statuses: Record<SessionStatus, { label: string; tone: Tone; hollow?: boolean }> = {
   live: { label: 'Live', tone: 'good' },
@@ -38,55 +37,12 @@ export const unsureSenders: Record<Unsure['source'], string> = {
   json: "A program's JSON",
 }
 
-/** Odd parts of a split are what the pattern's group matched. */
-const around = (
-  text: string,
-  pattern: RegExp,
-  plain: (part: string) => ReactNode,
-  match: (part: string) => ReactNode,
-): ReactNode =>
-  // biome-ignore lint/suspicious/noArrayIndexKey: parts of a text never move
-  text.split(pattern).map((part, index) => <span key={index}>{index % 2 ? match(part) : plain(part)}</span>)
-
-/** Marks the phrase or, in a text that lacks it, each of its words. */
+/** Marks the phrase or, in a text that lacks it, each of its words. A text without any comes back as it is. */
 export function highlighted(text: string, phrase: string): ReactNode {
   if (phrase === '') return text
   const words = phrase.split(/\s+/).map((word) => `(?<![a-z\\d])${RegExp.escape(word)}`)
   const sought = text.toLowerCase().includes(phrase.toLowerCase()) ? RegExp.escape(phrase) : words.join('|')
-  return around(text, new RegExp(`(${sought})`, 'i'), String, (part) => <mark>{part}</mark>)
-}
-
-/** An agent's code, emphasis and tables, and no more of Markdown: no link, image or HTML ever comes alive. */
-export function formatted(text: string, phrase = ''): ReactNode {
-  const marked = (part: string): ReactNode => highlighted(part, phrase)
-  const bold = (part: string): ReactNode =>
-    around(part, /\*\*([^*\n]+)\*\*/, marked, (words) => <strong>{marked(words)}</strong>)
-  const inline = (part: string): ReactNode => around(part, /`([^`\n]+)`/, bold, (code) => <code>{marked(code)}</code>)
-  const tables = (part: string): ReactNode =>
-    splitTables(part).map((piece, index) => (
-      // biome-ignore lint/suspicious/noArrayIndexKey: parts of a text never move
-      <Fragment key={index}>
-        {typeof piece === 'string' ? inline(piece) : <TextTable table={piece} format={inline} />}
-      </Fragment>
-    ))
-  return around(text, /^```[^\n`]*\n(.*?)\n```$\n?/ms, tables, (code) => <code className="block">{marked(code)}</code>)
-}
-
-function TextTable({ table, format }: { table: MarkdownTable; format(cell: string): ReactNode }): ReactNode {
-  const row = (Cell: 'th' | 'td', cells: string[], key = 0): ReactNode => (
-    <tr key={key}>
-      {table.alignments.map((textAlign, column) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: columns never move
-        <Cell key={column} style={{ textAlign }}>
-          {format(cells[column] ?? '')}
-        </Cell>
-      ))}
-    </tr>
-  )
-  return (
-    <table>
-      <thead>{row('th', table.head)}</thead>
-      <tbody>{table.rows.map((cells, index) => row('td', cells, index))}</tbody>
-    </table>
-  )
+  const parts = text.split(new RegExp(`(${sought})`, 'i'))
+  // biome-ignore lint/suspicious/noArrayIndexKey: parts of a text never move
+  return parts.length === 1 ? text : parts.map((part, index) => (index % 2 ? <mark key={index}>{part}</mark> : part))
 }
