@@ -108,18 +108,23 @@ export interface Printed {
   links?: string[]
 }
 
+/** Where a line lies in its file, in bytes. */
+export type Line = [offset: number, length: number]
+
 /** The result of a call. For a command, the outcome comes from its exit code. A missing outcome means unknown. */
 export interface Result {
   outcome?: Outcome
   /** It goes on in the background. A later result tells how it ended. */
   running?: boolean
-  /** The commit that it made, where the record has a field for that. Else the catalog reads it from the output. */
+  /** The commit that it made, where the record has a field for that. */
   commit?: string
   /**
    * The output without the agent's framing. Readers give it when the sink wants `detail`, and for a command whose output
-   * it wants.
+   * it wants and that has no `outputAt`.
    */
   output?: string
+  /** The line that holds a command's output, which is left there until a record needs it. See `Reader.outputIn`. */
+  outputAt?: Line
   /** Set by the catalog, instead of `output`. */
   printed?: Printed
 }

@@ -1,8 +1,10 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs'
 import { crc32 } from 'node:zlib'
 import { codeOf, Refusal } from '../system/errors.ts'
+import { unlessMissing } from '../system/files.ts'
 import { hasMemoryFor } from '../system/memory.ts'
 import { type JsonRecord, leadingRecords, parseRecord, recoverRecords } from './damaged-line.ts'
+import type { Line } from './events.ts'
 import { isPlain, plainChunks } from './plain-lines.ts'
 import type { Sink } from './reader.ts'
 import { type Skimming, shortestSkimmed, skim } from './skim.ts'
@@ -43,6 +45,9 @@ export interface LineOptions {
   skimming?: Skimming
 }
 
+/** `line` is absent for a file that cannot be read from the middle. */
+type Take = (record: JsonRecord, line?: Line) => void
+
 type Meter = Pick<Sink, 'bytesRead' | 'full'>
 
 function withFile<T>(file: string, work: (descriptor: number) => T): T {
@@ -78,13 +83,13 @@ export function holds(file: string, { offset, seen }: Position): boolean {
 class Splitter {
   offset: number
   skipped: number
-  readonly #take: (record: JsonRecord) => void
+  readonly #take: Take
   readonly #skimming: Skimming | undefined
   /** The start of a line whose end is yet to come. Past the limit, or the memory for it, it is only counted. */
   #held = Buffer.alloc(0)
   #heldBytes = 0
 
-  constructor(take: (record: JsonRecord) => void, { from, skimming }: LineOptions) {
+  constructor(take: Take, { from, skimming }: LineOptions) {
     this.#skimming = skimming
     this.offset = from?.offset ?? 0
     this.skipped = from?.skipped ?? 0
@@ -111,7 +116,7 @@ class Splitter {
   /** Takes what is whole of a last line without a newline. Returns whether anything is left. */
   finish(): boolean {
     const { records, length } = leadingRecords(this.#held.subarray(0, this.#isHeld ? this.#heldBytes : 0))
-    for (const record of records) this.#take(record)
+    for (const record of records) this.#take(record, [this.offset, length])
     this.offset += length
     return length < this.#heldBytes
   }
@@ -141,10 +146,11 @@ class Splitter {
         ? skim(bytes, start, end, this.#skimming)
         : undefined
     const record = skimmed ?? parseRecord(bytes.toString('utf8', start, end))
-    if (record) this.#take(record)
+    const line: Line = [this.offset, end - start]
+    if (record) this.#take(record, line)
     else {
       const { records, damaged } = recoverRecords(bytes.subarray(start, end))
-      for (const recovered of records) this.#take(recovered)
+      for (const recovered of records) this.#take(recovered, line)
       if (damaged) this.skipped++
     }
   }
@@ -201,23 +207,28 @@ async function readEncoded(file: string, head: Buffer, splitter: Splitter, enoug
  * Hands each record of a file of JSON lines to `take`, in bounded memory. It recovers the whole records of damaged
  * lines, and also reads Zstandard, UTF-16 and indented files, though those only from start to end.
  */
-export async function readRecords(
-  file: string,
-  sink: Meter,
-  take: (record: JsonRecord) => void,
-  options: LineOptions = {},
-): Promise<Lines> {
-  const splitter = new Splitter(take, options)
+export async function readRecords(file: string, sink: Meter, take: Take, options: LineOptions = {}): Promise<Lines> {
   const outcome = withFile(file, (descriptor) => {
     const { size } = fstatSync(descriptor)
     refuseSize(file, size)
     const head = readBytesAt(descriptor, 0, 64)
-    if (isPlain(head) && options.lastBytes) splitter.offset = startOfLast(descriptor, size, options.lastBytes)
-    if (isPlain(head)) return readPlain(descriptor, splitter, sink, options.whole ?? false)
-    sink.bytesRead += size
-    return head
+    if (!isPlain(head)) {
+      sink.bytesRead += size
+      return head
+    }
+    const splitter = new Splitter(take, options)
+    if (options.lastBytes) splitter.offset = startOfLast(descriptor, size, options.lastBytes)
+    return readPlain(descriptor, splitter, sink, options.whole ?? false)
   })
-  return Buffer.isBuffer(outcome) ? readEncoded(file, outcome, splitter) : outcome
+  if (!Buffer.isBuffer(outcome)) return outcome
+  return readEncoded(file, outcome, new Splitter((record) => take(record), options))
+}
+
+/** The records of one line that `readRecords` gave before. None if the file is gone. */
+export function readLine(file: string, [offset, length]: Line): JsonRecord[] {
+  const bytes = unlessMissing(() => withFile(file, (descriptor) => readBytesAt(descriptor, offset, length)))
+  const record = bytes && parseRecord(bytes.toString())
+  return record ? [record] : bytes ? recoverRecords(bytes).records : []
 }
 
 /** The first records, by which a file is recognised. */

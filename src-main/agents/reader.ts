@@ -1,4 +1,5 @@
 import type { Machine } from '../system/machine.ts'
+import type { JsonRecord } from './damaged-line.ts'
 import type { Event } from './events.ts'
 
 /** One stream of events: a session's own, or a subagent's. Plain JSON, since it goes to a worker thread. */
@@ -13,6 +14,8 @@ export interface Transcript {
   updatedAt: number
   /** Changes whenever reading could give anything new. See `stampOf`. */
   stamp: string
+  /** The file is gone after this reading, so no output can be left in it for later. */
+  isTemporary?: boolean
   /** Whatever else the reader wants to hand from discovery to `read`. */
   extra?: unknown
 }
@@ -75,6 +78,8 @@ export interface Reader {
   deletesAfterDays?(machine: Machine): Promise<number | undefined>
   /** Emits what follows `cursor`. Throws a `Refusal` that names the cause if nothing can be read. */
   read(machine: Machine, transcript: Transcript, cursor: unknown, sink: Sink): Promise<Reading>
+  /** For a reader that gives `outputAt`: the output of this call, if this record holds it. */
+  outputIn?(record: JsonRecord, call: string): string | undefined
 }
 
 /** A file's part of a `Transcript`. The change time catches a rewrite that restored the modification time. */

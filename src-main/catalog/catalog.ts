@@ -145,8 +145,8 @@ export class Catalog {
 
   /** All that the session's transcripts say happened. It is built at the first call, and extended as they grow. */
   async record(session: Session): Promise<SessionRecord> {
-    const { readRecord, withOutputs } = await import('./read-record.ts')
-    return this.#withRow(session, async (row) => readRecord(this.#database, await withOutputs(this.#finder, row)))
+    const { readRecord } = await import('./read-record.ts')
+    return this.#withRow(session, (row) => readRecord(this.#database, row))
   }
 
   /** The record as it may be shown or stored. Code decides from `record`. */
@@ -175,10 +175,8 @@ export class Catalog {
   }
 
   async excerpt(session: Session, range: Range): Promise<Excerpt> {
-    const [{ readExcerpt }, { withOutputs }] = await Promise.all([import('./entries.ts'), import('./read-record.ts')])
-    return this.#withRow(session, async (row) =>
-      readExcerpt(this.#database, this.#machine, await withOutputs(this.#finder, row), range),
-    )
+    const { readExcerpt } = await import('./entries.ts')
+    return this.#withRow(session, (row) => readExcerpt(this.#database, this.#machine, row, range))
   }
 
   /** Across sessions, as of the last refresh: what was said. In one session: tool input and output too. */

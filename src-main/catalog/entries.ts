@@ -1,13 +1,13 @@
 import { type Entry, type Event, isEntry, type Result } from '../agents/events.ts'
+import { Commands } from '../record/commands.ts'
 import { isWithin, refOf, takeResult } from '../record/digest.ts'
-import { judgeCommand } from '../record/outcomes.ts'
 import type { Ref } from '../record/record.ts'
-import { parseSteps } from '../record/shell.ts'
 import { Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { redactedEntry } from '../views/excerpts.ts'
 import { NumberingSink } from './indexing/sink.ts'
 import { readTranscript } from './kept.ts'
+import { outputsOf } from './outputs.ts'
 import type { ContextPoint, Excerpt, ShownEntry } from './session.ts'
 import type { CatalogDatabase } from './tables/database.ts'
 import { listPages, readEvents, readPage, readPageIds, readTranscriptOfRow } from './tables/pages.ts'
@@ -94,10 +94,6 @@ function storedEntries(database: CatalogDatabase, row: TranscriptRow, from: numb
     const call = entries.find((entry) => entry.type === 'call' && entry.id === event.id)
     if (call?.type === 'call') takeResult(call, event)
   }
-  for (const entry of entries) {
-    if (entry.type === 'call' && entry.command && entry.outcome)
-      entry.outcome = judgeCommand(parseSteps(entry.command), entry.outcome, entry.printed).outcome
-  }
   return entries
 }
 
@@ -125,6 +121,9 @@ export async function readExcerpt(
   }
   const [from, to] = [Math.max(1, at - range.before), Math.min(total, at + range.after)]
   const stored = database.read(() => storedEntries(database, row, from, to))
+  const commands = new Commands((await outputsOf(row.agent))(row.file))
+  for (const entry of stored)
+    if (entry.type === 'call' && entry.command && entry.outcome) entry.outcome = commands.outcomeOf(entry)
   const sink = new DetailSink(from, to)
   if (range.detail && stored.some(({ type }) => type === 'call')) await replay(database, machine, row, sink)
   const entries = stored.map((entry, index): ShownEntry => {

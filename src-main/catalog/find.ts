@@ -25,8 +25,7 @@ async function readStale(finder: Finder, found: FoundTranscript[]): Promise<void
     const stale = found.filter(isStale)
     if (stale.length === 0) return
     const { update } = await import('./indexing/update.ts')
-    // A session is named in order to build its record, so one reading serves both.
-    if (!(await update(database, machine, stale, { withWords: false, withOutputs: true, staysFree })).overtaken) return
+    if (!(await update(database, machine, stale, { withWords: false, staysFree })).overtaken) return
   }
 }
 

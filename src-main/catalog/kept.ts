@@ -74,7 +74,7 @@ export async function readTranscript(
   if (!('packed' in transcript)) return reader.read(machine, transcript, cursor, sink)
   const { withUnpacked } = await import('../chunks/unpack.ts')
   return withUnpacked(machine, transcript.packed.files, async (folder) => {
-    const unpacked = { ...transcript, file: join(folder, transcript.packed.path) }
+    const unpacked = { ...transcript, file: join(folder, transcript.packed.path), isTemporary: true }
     if (!transcript.parent) tell(sink, { cwd: transcript.cwd })
     // A cursor would not outlast the folder, so this reads to the end.
     let reading = await reader.read(machine, unpacked, undefined, sink)

@@ -38,26 +38,28 @@ export async function openTranscriptFile(
 
 /** The brief of a transcript that is not to enter the catalog. */
 export async function readBriefOfFile(machine: Machine, file: string): Promise<Brief> {
-  const [{ runJob }, { buildRecord }, { briefOf }] = await Promise.all([
+  const [{ runJob }, { buildRecord }, { briefOf }, { outputsOf }] = await Promise.all([
     import('./indexing/job.ts'),
     import('../record/build.ts'),
     import('../views/brief.ts'),
+    import('./outputs.ts'),
   ])
   const [main, ...subagents] = await openTranscriptFile(machine, file)
+  const outputsIn = await outputsOf(main.agent)
 
   async function read({ agent, transcript }: FoundTranscript): Promise<import('../record/digest.ts').Digested> {
     let skippedLines = 0
     let failure = ''
     const digest = await runJob(
       machine,
-      { key: 0, agent, transcript, cursor: null, pages: [], withWords: false, withOutputs: true },
+      { key: 0, agent, transcript, cursor: null, pages: [], withWords: false },
       (report) => {
         if (report.type === 'done') skippedLines = JSON.parse(report.summary ?? '{}').skippedLines ?? 0
         if (report.type === 'failed') failure = report.message
       },
     )
     if (!digest) throw new Refusal('unreadable', failure)
-    return { id: digest.about.id ?? transcript.id, digest, skippedLines }
+    return { id: digest.about.id ?? transcript.id, digest, skippedLines, readOutput: outputsIn(transcript.file) }
   }
 
   const others = await Promise.allSettled(subagents.map(read))

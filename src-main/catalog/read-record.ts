@@ -1,29 +1,10 @@
 import { buildRecord } from '../record/build.ts'
 import { Digest, type Digested } from '../record/digest.ts'
 import type { SessionRecord } from '../record/record.ts'
-import { Refusal } from '../system/errors.ts'
-import type { Finder } from './find.ts'
+import { outputsOf } from './outputs.ts'
 import type { CatalogDatabase } from './tables/database.ts'
-import { hasOutputs, readEvents, readPageIds, readTranscriptOfRow } from './tables/pages.ts'
-import { getRow, listSubagentRows, summaryIn, type TranscriptRow } from './tables/transcripts.ts'
-
-/** Reads again, with what commands printed, those of a session's transcripts that only the index has read. */
-export async function withOutputs(
-  { database, machine, staysFree }: Finder,
-  main: TranscriptRow,
-): Promise<TranscriptRow> {
-  for (let tries = 0; tries < 3; tries++) {
-    const lacking = [main, ...listSubagentRows(database, main)]
-      .filter(({ key }) => !hasOutputs(database, key))
-      .map(({ key, agent, source }) => ({ agent, source, transcript: readTranscriptOfRow(database, key) }))
-    if (lacking.length === 0) break
-    const { update } = await import('./indexing/update.ts')
-    if (!(await update(database, machine, lacking, { withWords: true, withOutputs: true, staysFree })).overtaken) break
-  }
-  const row = getRow(database, main.key)
-  if (!row) throw new Refusal('no-session', `Session ${main.id} is no longer in ${main.file}.`)
-  return row
-}
+import { readEvents, readPageIds } from './tables/pages.ts'
+import { listSubagentRows, summaryIn, type TranscriptRow } from './tables/transcripts.ts'
 
 function digestOf(database: CatalogDatabase, { key }: TranscriptRow): Digest {
   const { lastRead } = database
@@ -34,7 +15,8 @@ function digestOf(database: CatalogDatabase, { key }: TranscriptRow): Digest {
 }
 
 /** The last record is remembered, since a session's screen, its review and its handoff each ask for it in turn. */
-export function readRecord(database: CatalogDatabase, main: TranscriptRow): SessionRecord {
+export async function readRecord(database: CatalogDatabase, main: TranscriptRow): Promise<SessionRecord> {
+  const outputsIn = await outputsOf(main.agent)
   return database.read(() => {
     const subagents = listSubagentRows(database, main)
     const stamp = [main, ...subagents]
@@ -44,6 +26,7 @@ export function readRecord(database: CatalogDatabase, main: TranscriptRow): Sess
       id: row.id,
       digest: digestOf(database, row),
       skippedLines: summaryIn(row).skippedLines,
+      readOutput: outputsIn(row.file),
     })
     if (database.lastBuilt?.stamp !== stamp)
       database.lastBuilt = { stamp, record: buildRecord(main.agent, digested(main), subagents.map(digested)) }

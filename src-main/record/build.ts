@@ -5,6 +5,7 @@ import { commitsIn } from './commits.ts'
 import { type CallRecord, type Digest, type Digested, refOf, todoKey } from './digest.ts'
 import { latestChecks } from './latest-checks.ts'
 import { absolutePath, briefPath, pathInCommand } from './paths.ts'
+import { mayLink } from './printed.ts'
 import type { AgentText, Command, Instruction, SessionRecord, SubagentWork, Write } from './record.ts'
 import { filesLookedAt, isReadOnlyStep } from './shell.ts'
 import { isDelegation } from './tools.ts'
@@ -61,7 +62,7 @@ function commandsIn(calls: CallRecord[], commands: Commands, subagent?: string):
     .filter(({ command }) => command !== undefined)
     .map((call) => ({
       command: call.command ?? '',
-      outcome: commands.judge(call).outcome,
+      outcome: commands.outcomeOf(call),
       ref: refOf(call.at, subagent),
     }))
 }
@@ -95,16 +96,21 @@ function sum(numbers: (number | null)[]): number | null {
   return numbers.reduce((total, number) => (number === null ? total : (total ?? 0) + number), null)
 }
 
-export function buildRecord(agent: AgentId, { id, digest, skippedLines }: Digested, others: Digested[]): SessionRecord {
-  const commands = new Commands()
+export function buildRecord(agent: AgentId, main: Digested, others: Digested[]): SessionRecord {
+  const { id, digest, skippedLines } = main
   const { about, lastReply } = digest
   const cwd = about.cwd ?? ''
   const subagents = others.toSorted((a, b) => (a.digest.startedAt ?? 0) - (b.digest.startedAt ?? 0))
-  const bySubagents = new Set(subagents.flatMap((one) => one.digest.work))
+  const bySubagents = new Map<object, Digested>(
+    subagents.flatMap((one) => one.digest.work.map((call) => [call, one] as const)),
+  )
+  const commands = new Commands((call) => (bySubagents.get(call) ?? main).readOutput(call))
   const isLive = (call: CallRecord): boolean => bySubagents.has(call) || digest.isLive(call.at)
   const isOwn = (call: CallRecord): boolean => !call.by && !bySubagents.has(call) && digest.isLive(call.at)
   const all =
-    bySubagents.size > 0 ? [...digest.work, ...bySubagents].sort((a, b) => (a.time ?? 0) - (b.time ?? 0)) : digest.work
+    bySubagents.size > 0
+      ? [main, ...subagents].flatMap((one) => one.digest.work).sort((a, b) => (a.time ?? 0) - (b.time ?? 0))
+      : digest.work
   const own = digest.work.filter(isOwn)
   const memories = own.filter(({ ownFile, outcome }) => ownFile === 'memory' && outcome === 'passed')
 
@@ -167,7 +173,12 @@ export function buildRecord(agent: AgentId, { id, digest, skippedLines }: Digest
     commands: commandsIn(own, commands),
     checks: latestChecks(digest, subagents, commands),
     commits: commitsIn(all.filter(isLive), isOwn, commands),
-    links: [...new Set([...digest.links, ...all.flatMap((call) => (isLive(call) && call.printed?.links) || [])])],
+    links: [
+      ...new Set([
+        ...digest.links,
+        ...all.flatMap((call) => (isLive(call) && mayLink(call.command ?? '') && commands.printed(call)?.links) || []),
+      ]),
+    ],
     jobs: own.flatMap((call) => (call.command && isJob(call) ? { ref: refOf(call.at), command: call.command } : [])),
     subagents: [
       ...[...inline].map(([subagent, calls]) => workOf(subagent, calls)),

@@ -1,11 +1,23 @@
+import type { CallEvent, Outcome, Printed } from '../agents/events.ts'
 import { remembering } from '../system/remembering.ts'
 import { asCheck } from './checks.ts'
-import type { CallRecord } from './digest.ts'
-import { type JudgedCommand, judgeCommand } from './outcomes.ts'
+import { isToldByExit, type JudgedCommand, judgeCommand } from './outcomes.ts'
+import { readPrinted } from './printed.ts'
 import { gitWords, isPlainRead, parseSteps } from './shell.ts'
+
+type Run = Pick<CallEvent, 'id' | 'command' | 'outcome' | 'printed' | 'outputAt'>
+
+/** Reads the output that was left at a call's `outputAt`. */
+export type ReadOutput = (call: Run) => string | undefined
 
 /** Parses and judges a session's commands. They repeat thousands of times, so each is parsed only once. */
 export class Commands {
+  readonly #readOutput: ReadOutput | undefined
+
+  constructor(readOutput?: ReadOutput) {
+    this.#readOutput = readOutput
+  }
+
   readonly steps = remembering(parseSteps)
 
   /** Whether a command runs a check, commits, pushes or opens a pull request. A record needs the output of no other. */
@@ -18,7 +30,26 @@ export class Commands {
       ),
   )
 
-  judge({ command = '', outcome = 'unknown', printed }: CallRecord): JudgedCommand {
-    return isPlainRead(command) ? { steps: [], runs: [], outcome } : judgeCommand(this.steps(command), outcome, printed)
+  readonly #isToldByExit = remembering((command: string) => isPlainRead(command) || isToldByExit(this.steps(command)))
+
+  /** What a command's output states. The output is read at the first asking. */
+  printed(call: Run): Printed | undefined {
+    const { command = '', outcome } = call
+    const output = !call.printed && call.outputAt && this.statesResult(command) ? this.#readOutput?.(call) : undefined
+    if (output !== undefined) call.printed = readPrinted(command, output, outcome === 'failed')
+    return call.printed
+  }
+
+  judge(call: Run): JudgedCommand {
+    const { command = '', outcome = 'unknown' } = call
+    if (isPlainRead(command)) return { steps: [], runs: [], outcome }
+    return judgeCommand(this.steps(command), outcome, this.printed(call))
+  }
+
+  /** The outcome that `judge` gives, without reading an output that cannot change it. */
+  outcomeOf(call: Run): Outcome {
+    const { command = '', outcome } = call
+    const hasExited = outcome === 'passed' || outcome === 'failed'
+    return hasExited && this.#isToldByExit(command) ? outcome : this.judge(call).outcome
   }
 }

@@ -1,3 +1,4 @@
+import type { Printed } from '../agents/events.ts'
 import type { Commands } from './commands.ts'
 import { type CallRecord, refOf } from './digest.ts'
 import type { CommitMade } from './record.ts'
@@ -15,8 +16,12 @@ function subjectOf(step: Step, command: string): string {
   return (/<<-?\s*['"]?\w/.test(lines[0] ?? '') ? lines[1] : lines[0]) ?? ''
 }
 
-function commitsBy(work: CallRecord, steps: Step[]): Pick<CommitMade, 'sha' | 'subject'>[] {
-  if (work.printed?.commits) return work.printed.commits
+function commitsBy(
+  work: CallRecord,
+  steps: Step[],
+  printed: Printed | undefined,
+): Pick<CommitMade, 'sha' | 'subject'>[] {
+  if (printed?.commits) return printed.commits
   const commits = steps.filter((step) => gitWords(step)[0] === 'commit' && !step.words.includes('--dry-run'))
   const quiet = commits.filter(({ words }) => words.some((word) => /^(?:-[a-z]*q|--quiet)/.test(word)))
   // With its output hidden, a commit is known only from the exit code.
@@ -33,7 +38,8 @@ export function commitsIn(all: CallRecord[], isOwn: (call: CallRecord) => boolea
   for (const work of all) {
     if (!work.commit && !/commit|push/.test(work.command ?? '')) continue
     const steps = commands.steps(work.command ?? '')
-    for (const commit of commitsBy(work, steps)) {
+    const printed = commands.printed(work)
+    for (const commit of commitsBy(work, steps, printed)) {
       // An amended commit replaces the one that had its subject.
       const amended =
         /--amend/.test(work.command ?? '') && [...commits].findLast(([, one]) => one.subject === commit.subject)
@@ -43,8 +49,7 @@ export function commitsIn(all: CallRecord[], isOwn: (call: CallRecord) => boolea
       commits.set(key, { ...commit, ref: refOf(work.at), pushFollowed: false, bySubagent: !isOwn(work) })
     }
     const pushes = steps.some(
-      (step) =>
-        gitWords(step)[0] === 'push' && !step.words.includes('--dry-run') && (step.decides || work.printed?.pushed),
+      (step) => gitWords(step)[0] === 'push' && !step.words.includes('--dry-run') && (step.decides || printed?.pushed),
     )
     if (pushes && work.outcome === 'passed') for (const commit of commits.values()) commit.pushFollowed = true
   }

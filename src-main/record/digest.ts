@@ -12,6 +12,7 @@ import type {
 } from '../agents/events.ts'
 import { isEntry } from '../agents/events.ts'
 import { isContextFull } from '../agents/limits.ts'
+import type { ReadOutput } from './commands.ts'
 import { isReadOnlyTool } from './tools.ts'
 
 /** `at` is the number of the entry, or of the last entry before it. */
@@ -19,6 +20,7 @@ export type Numbered<T> = T & { at: number }
 
 /** A call of any tool that is not known to be read-only. */
 export interface CallRecord extends Omit<Result, 'output'> {
+  id?: string
   at: number
   time?: number
   by?: string
@@ -39,17 +41,20 @@ export interface Digested {
   id: string
   digest: Digest
   skippedLines: number
+  readOutput: ReadOutput
 }
 
 /**
  * Merges a result into its call. A later result replaces the outcome, and fields that it lacks keep their earlier
  * values.
  */
-export function takeResult(call: Result, { outcome, running, commit, printed }: Result): void {
+export function takeResult(call: Result, { outcome, running, commit, printed, outputAt }: Result): void {
   call.outcome = outcome
   call.running = running
   call.commit = commit ?? call.commit
-  call.printed = printed ?? call.printed
+  if (!printed && !outputAt) return
+  call.printed = printed
+  call.outputAt = outputAt
 }
 
 /** Something that the agent or a subagent wrote. */
@@ -243,7 +248,19 @@ export class Digest {
     const { id, time, by, tool, command, folder, files, deletes, ownFile } = call
     if (call.reads && call.subject && !by) this.reads.set(call.subject, at)
     if (command === undefined && !files && (call.reads || isReadOnlyTool(tool))) return
-    const work: CallRecord = { at, time, by, cwd: this.about.cwd ?? '', tool, command, folder, files, deletes, ownFile }
+    const work: CallRecord = {
+      id,
+      at,
+      time,
+      by,
+      cwd: this.about.cwd ?? '',
+      tool,
+      command,
+      folder,
+      files,
+      deletes,
+      ownFile,
+    }
     takeResult(work, call)
     this.work.push(work)
     if (id) this.#calls.set(id, work)

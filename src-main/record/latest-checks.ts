@@ -92,7 +92,7 @@ export function latestChecks(main: Digest, subagents: Digested[], commands: Comm
     const isLater = (time: number): boolean => time >= (work.time ?? 0)
     const editedBeside = beside.edits.filter(([, time]) => isLater(time)).map(([file]) => file)
     const possiblyChangedBy = unaccounted ?? (beside.last && isLater(beside.last.time) ? beside.last.step : undefined)
-    const error = outcome === 'failed' ? work.printed?.error : undefined
+    const error = outcome === 'failed' ? commands.printed(work)?.error : undefined
     checks.push({
       kind: step.kind,
       command: work.command ?? '',

@@ -144,6 +144,10 @@ function outcomeOfCommand(steps: Step[], runs: CheckRun[], exit: Outcome, { resu
   return isKnown ? 'passed' : 'unknown'
 }
 
+/** Whether the exit code alone gives a command's outcome: no step of it is piped, or hidden by a later one. */
+export const isToldByExit = (steps: Step[]): boolean =>
+  steps.every(({ decides, filters }) => decides && filters.length === 0)
+
 /** Judges a command and each check in it: by the exit code where that is the check's own, else by what it printed. */
 export function judgeCommand(steps: Step[], exit: Outcome, printed: Printed = { lines: -1 }): JudgedCommand {
   const checks = steps.flatMap((one, index) => {

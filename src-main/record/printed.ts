@@ -71,8 +71,11 @@ function commitsIn(command: string, output: string): Printed['commits'] {
   return made.length > 0 ? made.map(([, sha = '', subject = '']) => ({ sha, subject: clip(subject, 200) })) : undefined
 }
 
+export const mayLink = (command: string): boolean =>
+  /\b(?:gh|glab) (?:pr|mr|issue) (?:create|edit|comment)\b/.test(command)
+
 function linksIn(command: string, output: string): string[] | undefined {
-  if (!/\b(?:gh|glab) (?:pr|mr|issue) (?:create|edit|comment)\b/.test(command)) return undefined
+  if (!mayLink(command)) return undefined
   return output.match(/^https?:\/\/\S+\/(?:pull|issues|merge_requests)\/\d+/gm) ?? undefined
 }
 
@@ -108,7 +111,8 @@ export function readPrinted(command: string, whole: string, failed: boolean): Pr
     ? lines.flatMap((line) => exitCode.exec(line)?.[1] ?? []).map(Number)
     : []
   const isCut = output.startsWith('<persisted-output>') || /truncated\b.{0,20}$/.test(lines.at(-1) ?? '')
-  return {
+  // Copied, since V8 keeps a whole string alive for as long as any part of it.
+  return structuredClone({
     lines: isCut ? -1 : lines.length === 1 && /^(?:\(|$)/.test(output.trim()) ? 0 : lines.length,
     quiet: lines.every((line) => saysNothing.test(line)) || undefined,
     results: found.length > 0 ? fewOf(found) : undefined,
@@ -121,5 +125,5 @@ export function readPrinted(command: string, whole: string, failed: boolean): Pr
         /^(?: [ +*] ?(?:\w+\.{2,3}\w+|\[new branch\]) +\S+ -> |Everything up-to-date)/m.test(output)) ||
       undefined,
     links: linksIn(command, output),
-  }
+  })
 }

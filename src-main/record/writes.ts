@@ -7,7 +7,7 @@ import { filesWritten, gitWords, isReadOnlyStep, parseSteps, type Step } from '.
 const scratch = /^~|[$*`]|\.(?:log|out|tmp)$|[\\/]\.git[\\/]/
 
 /** False for a command that plainly writes nothing, and so need not be parsed. */
-export const mayWrite = (command: string): boolean =>
+const mayWrite = (command: string): boolean =>
   />(?!&| ?\/dev\/null)|\b(?:g?sed|perl) .*-\w*i|\b(?:tee|cp|mv|rm|touch) /.test(command)
 
 /** The project's files that each step of a command names as written or deleted. A check's log is not among them. */

@@ -19,7 +19,7 @@ export function excerptAround(text: string, index: number, pattern: RegExp): str
 /** One entry of a transcript as it may be shown. */
 export function redactedEntry(entry: Entry): Entry {
   const texts = Object.entries(entry).filter(
-    ([name, value]) => !['packetTokens', 'printed'].includes(name) && value !== undefined,
+    ([name, value]) => !['packetTokens', 'printed', 'outputAt'].includes(name) && value !== undefined,
   )
   return Object.fromEntries(
     texts.map(([name, value]) => [name, typeof value === 'string' ? redact(value) : value]),

@@ -1,5 +1,5 @@
 import { attribute, type Said } from '../authorship.ts'
-import { type Event, isEntry, type SessionFacts, textOf } from '../events.ts'
+import { type Event, isEntry, type Line, type SessionFacts, textOf } from '../events.ts'
 import type { Sink } from '../reader.ts'
 import { fieldsNamed, type Skimming } from '../skim.ts'
 import { asRecords } from '../values.ts'
@@ -26,7 +26,7 @@ import {
   recordTime,
   stringOr,
 } from './records.ts'
-import { callOf, isApprovalNote, needsNoText, parseToolResult, type ToolState } from './tools.ts'
+import { callOf, isApprovalNote, needsNoText, needsText, parseToolResult, type ToolState } from './tools.ts'
 import { Tree, type TreeState } from './tree.ts'
 
 export interface ClaudeState {
@@ -71,6 +71,8 @@ export class Interpreter {
   #by: string | undefined
   /** The session from which `/branch` copied the record that is being read. */
   #copiedFrom: string | undefined
+  /** Where that record lies, if it can be read there again. */
+  #line: Line | undefined
 
   constructor(sink: Sink, isSubagent: boolean, state?: ClaudeState, parent?: string) {
     this.#sink = sink
@@ -91,7 +93,8 @@ export class Interpreter {
   readonly skimming: Skimming = {
     fields: bulkyFields,
     isWorthTrying: () =>
-      !this.#sink.detail && !this.#state.tools.open.some(({ id }) => this.#state.unanswered.calls.includes(id)),
+      !this.#sink.detail &&
+      !this.#state.tools.open.some((open) => needsText(open) && this.#state.unanswered.calls.includes(open.id)),
     suffices: (record: ClaudeRecord) => {
       const { type, message, attachment } = record
       if (type === 'progress') return true
@@ -103,7 +106,8 @@ export class Interpreter {
     },
   }
 
-  take(record: ClaudeRecord): void {
+  take(record: ClaudeRecord, line?: Line): void {
+    this.#line = line
     this.#state.recognised ||= isClaudeRecord(record)
     const { type } = record
     const uuid = stringOr(record.uuid)
@@ -237,7 +241,7 @@ export class Interpreter {
       if (block.type === 'tool_result') {
         const { unanswered } = this.#state
         unanswered.calls = unanswered.calls.filter((id) => id !== block.tool_use_id)
-        for (const event of parseToolResult(this.#state.tools, block, record, this.#sink.detail)) {
+        for (const event of parseToolResult(this.#state.tools, block, record, this.#sink.detail, this.#line)) {
           if (event.type === 'instruction') this.#time = recordTime(record)
           const isFeedback = event.type === 'instruction' && event.kind === 'feedback'
           for (const one of isFeedback ? saidInFeedback(event.text) : [event]) this.#emit(one)
@@ -266,7 +270,7 @@ export class Interpreter {
     let replied = false
     for (const block of blocksOf(message?.content)) {
       if (block.type === 'tool_use') {
-        const call = callOf(this.#state.tools, block, record, this.#sink)
+        const call = callOf(this.#state.tools, block, record, this.#sink, this.#line !== undefined)
         // The shell stays where an earlier `cd` led it.
         if (call.command && record.cwd !== this.#state.about.cwd) call.folder = stringOr(record.cwd)
         this.#emit(call)

@@ -4,12 +4,13 @@ import { decodeText } from '../../system/encoding.ts'
 import { messageOf, Refusal } from '../../system/errors.ts'
 import { unlessMissing } from '../../system/files.ts'
 import type { Machine } from '../../system/machine.ts'
+import type { Line } from '../events.ts'
 import { noteDivergedCopy } from '../folders.ts'
 import type { Position } from '../lines.ts'
 import { type Discovery, type Reader, stampOf, type Transcript } from '../reader.ts'
 import { config } from './config.ts'
 import type { ClaudeState } from './interpreter.ts'
-import { type ClaudeRecord, isClaudeRecord, stringOr } from './records.ts'
+import { blocksOf, type ClaudeRecord, isClaudeRecord, outputOf, stringOr } from './records.ts'
 import { readSettingsFile } from './settings.ts'
 
 const uuid = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/i
@@ -96,7 +97,7 @@ export const reader: Reader = {
     return transcripts
   },
 
-  async read(_machine, { file, parent }, saved, sink) {
+  async read(_machine, { file, parent, isTemporary }, saved, sink) {
     const [{ holds, readRecords }, { Interpreter }] = await Promise.all([
       import('../lines.ts'),
       import('./interpreter.ts'),
@@ -111,9 +112,9 @@ export const reader: Reader = {
     if (title) sink.emit({ type: 'about', title })
     const interpreter = new Interpreter(sink, isSubagent, cursor?.state, parent)
     let records = 0
-    const take = (record: ClaudeRecord): void => {
+    const take = (record: ClaudeRecord, line?: Line): void => {
       records++
-      interpreter.take(record)
+      interpreter.take(record, isTemporary ? undefined : line)
     }
     const { position, skippedLines, more } = await readRecords(file, sink, take, {
       from: cursor?.position,
@@ -127,5 +128,10 @@ export const reader: Reader = {
       throw new Refusal('not-a-transcript', `${file} is no transcript: ${cause}.`)
     }
     return { cursor: { position, state }, skippedLines, more }
+  },
+
+  outputIn(record: ClaudeRecord, call) {
+    const block = blocksOf(record.message?.content).find(({ tool_use_id }) => tool_use_id === call)
+    return block && outputOf(block, record)
   },
 }

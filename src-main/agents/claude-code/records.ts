@@ -100,6 +100,12 @@ export function contentTexts(content: unknown): string[] {
   return blocksOf(content).flatMap(({ type, text }) => (type === 'text' && typeof text === 'string' ? text : []))
 }
 
+/** Of a long output the model sees only a preview, but the record holds up to 30,000 characters. */
+export function outputOf({ content }: ContentBlock, { toolUseResult }: ClaudeRecord): string {
+  const stdout = toolUseResult?.persistedOutputPath && stringOr(toolUseResult.stdout)
+  return stdout && stdout.length < 29_000 ? stdout : contentTexts(content).join('\n')
+}
+
 export function recordTime({ timestamp }: ClaudeRecord): number | undefined {
   return (typeof timestamp === 'string' && Date.parse(timestamp)) || undefined
 }

@@ -1,10 +1,18 @@
 import { clip } from '../../system/text.ts'
 import { isHarnessText } from '../authorship.ts'
-import { type CallEvent, type Event, type Outcome, type ResultEvent, type Todo, textOf } from '../events.ts'
+import { type CallEvent, type Event, type Line, type Outcome, type ResultEvent, type Todo, textOf } from '../events.ts'
 import type { Sink } from '../reader.ts'
 import { asRecord, filesOfServerTool, subjectOf } from '../values.ts'
 import { type BackgroundTask, eventsOfJobCall, jobReadBy, startJob } from './jobs.ts'
-import { blocksOf, type ClaudeRecord, type ContentBlock, contentTexts, namesAuthors, stringOr } from './records.ts'
+import {
+  blocksOf,
+  type ClaudeRecord,
+  type ContentBlock,
+  contentTexts,
+  namesAuthors,
+  outputOf,
+  stringOr,
+} from './records.ts'
 
 interface OpenCall {
   id: string
@@ -42,7 +50,14 @@ function writtenBy(input: Record<string, unknown>): string {
   return edits.flatMap((edit) => stringOr(edit.new_string ?? edit.content ?? edit.new_source) ?? []).join('\n')
 }
 
-export function callOf(state: ToolState, block: ContentBlock, record: ClaudeRecord, sink: Sink): CallEvent {
+/** `canReturn` says that a command's output can be read from its line later. */
+export function callOf(
+  state: ToolState,
+  block: ContentBlock,
+  record: ClaudeRecord,
+  sink: Sink,
+  canReturn: boolean,
+): CallEvent {
   const tool = stringOr(block.name) ?? 'tool'
   const input = block.input ?? {}
   const id = stringOr(block.id)
@@ -65,7 +80,8 @@ export function callOf(state: ToolState, block: ContentBlock, record: ClaudeReco
   if (id && telling.has(tool)) state.open.push({ id, name: tool, input })
   const job = jobReadBy(state.jobs, tool, input)
   if (id && job) state.open.push({ id, name: 'job', input: { tool, task: job.task } })
-  else if (id && command && sink.wantsOutput(command)) state.open.push({ id, name: 'command', input: {} })
+  else if (id && command && (canReturn || sink.wantsOutput(command)))
+    state.open.push({ id, name: canReturn ? 'later' : 'command', input: {} })
   if (id && delegating.has(tool)) state.open.push({ id, name: 'subagent', input: { description: call.subject } })
   if (id && tool.startsWith('mcp__')) state.open.push({ id, name: 'foreign', input: {} })
   if (sink.detail) call.input = command || textOf(input)
@@ -73,13 +89,15 @@ export function callOf(state: ToolState, block: ContentBlock, record: ClaudeReco
   return call
 }
 
+export const needsText = ({ name }: OpenCall): boolean => name !== 'later'
+
 /** Whether a block's events follow from its short fields and the start of its text. */
 export function needsNoText(state: ToolState, block: ContentBlock): boolean {
   if (block.type === 'tool_use') return editors.has(block.name ?? '')
   if (block.type !== 'tool_result') return block.type === 'thinking'
   const id = textOf(block.tool_use_id)
   const isRefusal = block.is_error && contentTexts(block.content).join('\n').startsWith(refusal)
-  return !isRefusal && !state.open.some((open) => open.id === id)
+  return !isRefusal && !state.open.some((open) => open.id === id && needsText(open))
 }
 
 function outcomeOf(block: ContentBlock, record: ClaudeRecord, output: () => string): Outcome {
@@ -129,12 +147,6 @@ function consequencesOf(state: ToolState, call: OpenCall, record: ClaudeRecord, 
   return todos ? [{ type: 'todos', todos }] : []
 }
 
-/** Of a long output the model sees only a preview, but the record holds up to 30,000 characters. */
-function wholeOutput({ toolUseResult }: ClaudeRecord): string | undefined {
-  const stdout = toolUseResult?.persistedOutputPath && stringOr(toolUseResult.stdout)
-  return stdout && stdout.length < 29_000 ? stdout : undefined
-}
-
 /** A subagent reports at once, or later if it was sent to the background. */
 function conclusionOf(
   state: ToolState,
@@ -150,7 +162,13 @@ function conclusionOf(
 }
 
 /** The events of one `tool_result` block. */
-export function parseToolResult(state: ToolState, block: ContentBlock, record: ClaudeRecord, detail: boolean): Event[] {
+export function parseToolResult(
+  state: ToolState,
+  block: ContentBlock,
+  record: ClaudeRecord,
+  detail: boolean,
+  line?: Line,
+): Event[] {
   const id = textOf(block.tool_use_id)
   const output = (): string =>
     typeof block.content === 'string' ? block.content : contentTexts(block.content).join('\n')
@@ -159,13 +177,14 @@ export function parseToolResult(state: ToolState, block: ContentBlock, record: C
   const call = state.open.find((open) => open.id === id)
   const commit = stringOr(record.toolUseResult?.gitOperation?.commit?.sha)
   if (commit) result.commit = commit
-  if (detail || call?.name === 'command') result.output = wholeOutput(record) ?? output()
+  if (detail || call?.name === 'command') result.output = outputOf(block, record)
+  else if (call?.name === 'later') result.outputAt = line
   if (call) state.open = state.open.filter((open) => open !== call)
   const task =
     stringOr(record.toolUseResult?.backgroundTaskId) ??
     /^Command running in background with ID: (\w+)/.exec(output())?.[1]
   if (task) startJob(state.jobs, { task, call: id })
-  if (task) Object.assign(result, { running: true, output: detail ? result.output : undefined })
+  if (task) Object.assign(result, { running: true, output: detail ? result.output : undefined, outputAt: undefined })
   if (call?.name === 'subagent' && record.toolUseResult?.status === 'async_launched') result.running = true
   if (call?.name === 'job') events.push(...eventsOfJobCall(state.jobs, call.input, record, output()))
   else if (call?.name === 'subagent' && result.outcome === 'passed')

@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
 import { type JsonRecord, parseRecord } from '../damaged-line.ts'
-import { type CallEvent, type Outcome, textOf } from '../events.ts'
+import { type CallEvent, type Line, type Outcome, textOf } from '../events.ts'
 import { deletedByPatch, patchedFiles } from '../patch.ts'
 import type { Sink } from '../reader.ts'
 import {
@@ -34,6 +34,8 @@ export interface CallContext {
   sink: Sink
   open: OpenCall[]
   time: number | undefined
+  /** Where the record lies, if it can be read there again. */
+  line?: Line
 }
 
 const shellTools = new Set(['exec_command', 'shell', 'shell_command', 'local_shell', 'container.exec'])
@@ -95,9 +97,20 @@ export function readCall({ sink, open, time }: CallContext, item: JsonRecord): v
   if (todos) sink.emit({ type: 'todos', todos })
 }
 
-function endCall({ sink, open }: CallContext, call: OpenCall, outcome: Outcome, output: string): void {
+function endCall({ sink, open }: CallContext, call: OpenCall, outcome: Outcome, output: string, line?: Line): void {
   open.splice(open.indexOf(call), 1)
-  sink.emit({ type: 'result', id: call.id, outcome, output })
+  const isLeft = line && call.command && !sink.detail
+  sink.emit({ type: 'result', id: call.id, outcome, ...(isLeft ? { outputAt: line } : { output }) })
+}
+
+/** The output of a command that ended within its own call, from a tool's report or from Codex's own record. */
+export function outputIn(record: JsonRecord, call: string): string | undefined {
+  const payload = asRecord(record.payload)
+  const item = payload.type === 'item_completed' ? asRecord(payload.item) : payload
+  if ((item.call_id ?? item.id) !== call) return undefined
+  return record.type === 'event_msg'
+    ? asText(item.aggregated_output)
+    : readReport(textsOf(item.output).join('\n')).output
 }
 
 function noteStillRunning({ sink }: CallContext, call: OpenCall, output: string): void {
@@ -155,7 +168,7 @@ export function readOutput(context: CallContext, item: JsonRecord): void {
     if (!call.command)
       endCall(context, call, failed ? 'failed' : output.startsWith('Script comp') ? 'passed' : 'unknown', output)
     else if (failed && refusal.test(output)) endCall(context, call, 'rejected', output)
-  } else if (outcome) endCall(context, call, outcome, output)
+  } else if (outcome) endCall(context, call, outcome, output, context.line)
   else if (call.command) {
     call.process = process
     if (process) noteStillRunning(context, call, output)
@@ -177,10 +190,9 @@ export function readExecution(context: CallContext, item: JsonRecord): void {
   const command = commandText(item.command)
   const output = asText(item.aggregated_output)
   const outcome = outcomeOfItem(item)
-  const call =
-    open.find(({ id }) => id === (item.call_id ?? item.id)) ??
-    open.findLast((other) => other.tool === 'exec' && other.command === command)
-  if (call) endCall(context, call, outcome, output)
+  const own = open.find(({ id }) => id === (item.call_id ?? item.id))
+  const call = own ?? open.findLast((other) => other.tool === 'exec' && other.command === command)
+  if (call) endCall(context, call, outcome, output, own && context.line)
   else {
     const folder = asText(item.cwd).replace(/^file:\/\//, '') || undefined
     sink.emit({ type: 'call', tool: 'exec_command', command, folder, outcome, time, output })

@@ -1,10 +1,12 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { Refusal } from '../../system/errors.ts'
+import type { Line } from '../events.ts'
 import { tolerating } from '../folders.ts'
 import { holds, type JsonRecord, type Lines, type Position, readRecords } from '../lines.ts'
 import type { Reader, Reading, Sink, Transcript } from '../reader.ts'
 import { asNumber, asRecord, asRecords, asText, tell } from '../values.ts'
+import { outputIn } from './calls.ts'
 import { config } from './config.ts'
 import { type CodexState, freshState, parentOf, readCodexRecord, readMeta } from './records.ts'
 import { discoverStore, type Rollout, readSessionIndex, rolloutsAround, storeAround, transcriptOf } from './store.ts'
@@ -26,6 +28,7 @@ interface Chain {
    */
   thread?: string
   files: string[]
+  isTemporary?: boolean
   skippedBefore: number
   /** An earlier file is missing. It may still arrive, so no cursor is saved and the next read starts again. */
   broken: boolean
@@ -58,7 +61,7 @@ async function readFromStart(
   let first: JsonRecord | undefined
   let waiting = false
   let based = false
-  const take = (record: JsonRecord): void => {
+  const take = (record: JsonRecord, line?: Line): void => {
     if (!first && !('payload' in record) && ('instructions' in record || 'items' in record))
       throw new Refusal('unreadable', `${file} is in the format of the first Codex releases, which Baton cannot read.`)
     const isMeta = !first && record.type === 'session_meta'
@@ -70,7 +73,8 @@ async function readFromStart(
     if (isMeta) {
       readMeta(state, sink, asRecord(record.payload))
       state.inheritedFrom = thread === chain.thread ? undefined : thread
-    } else if ((asNumber(record.ordinal) ?? 0) < until) readCodexRecord(state, sink, record)
+    } else if ((asNumber(record.ordinal) ?? 0) < until)
+      readCodexRecord(state, sink, record, isBase || chain.isTemporary ? undefined : line)
   }
   // Most files have no base, so read on that assumption, and start again if the first record names one.
   const pass = async (): Promise<Lines> => {
@@ -96,11 +100,12 @@ function readingOf(cursor: Omit<Cursor, 'position'>, { position, skippedLines, m
   return { cursor: { ...cursor, position }, skippedLines: cursor.skippedBefore + skippedLines, more }
 }
 
-async function readAfresh({ file }: Transcript, sink: Sink): Promise<Reading> {
+async function readAfresh({ file, isTemporary }: Transcript, sink: Sink): Promise<Reading> {
   const chain: Chain = {
     sink,
     state: { ...freshState(), store: storeAround(file) },
     files: [],
+    isTemporary,
     skippedBefore: 0,
     broken: false,
   }
@@ -117,7 +122,7 @@ async function readAfresh({ file }: Transcript, sink: Sink): Promise<Reading> {
 
 async function readOn(cursor: Cursor, sink: Sink): Promise<Reading> {
   const state = structuredClone(cursor.state)
-  const lines = await readRecords(cursor.file, sink, (record) => readCodexRecord(state, sink, record), {
+  const lines = await readRecords(cursor.file, sink, (record, line) => readCodexRecord(state, sink, record, line), {
     from: cursor.position,
   })
   return readingOf({ ...cursor, state }, lines)
@@ -177,4 +182,6 @@ export const reader: Reader = {
     tell(sink, { title: asText(asRecord(transcript.extra).title) })
     return reading
   },
+
+  outputIn,
 }

@@ -1,6 +1,6 @@
 import { attribute, pictureOnly, type Said, sourceNamed } from '../authorship.ts'
 import type { JsonRecord } from '../damaged-line.ts'
-import { type Ending, type InstructionKind, type Quota, textOf } from '../events.ts'
+import { type Ending, type InstructionKind, type Line, type Quota, textOf } from '../events.ts'
 import { findFullest, limitEnding, tellsOfLimit } from '../limits.ts'
 import type { Sink } from '../reader.ts'
 import {
@@ -279,7 +279,7 @@ function readResponse(context: Context, item: JsonRecord, isOlderShape: boolean)
 }
 
 /** Any record but a file's first. */
-export function readCodexRecord(state: CodexState, sink: Sink, record: JsonRecord): void {
+export function readCodexRecord(state: CodexState, sink: Sink, record: JsonRecord, line?: Line): void {
   const time = asTime(record.timestamp)
   const ordinal = asNumber(record.ordinal)
   if (ordinal !== undefined) {
@@ -287,7 +287,7 @@ export function readCodexRecord(state: CodexState, sink: Sink, record: JsonRecor
     if (repeated || ordinal < (state.ownFrom ?? 0)) return
     state.last = { ordinal, time: time ?? 0 }
   }
-  const context: Context = { sink, state, open: state.open, time }
+  const context: Context = { sink, state, open: state.open, time, line }
   const payload = asRecord(record.payload)
   if (record.type === 'event_msg') dispatch(events, context, payload)
   else if (record.type === 'response_item') readResponse(context, payload, ordinal === undefined)

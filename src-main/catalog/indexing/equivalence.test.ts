@@ -34,6 +34,10 @@ const steps = {
   reply: (script, words) => script.reply(words),
   edit: (script, words) => script.edit(`src/${words.length % 5}.ts`, words),
   command: (script, output) => script.command('npm test', { output, failed: output.length % 2 === 0 }),
+  piped: (script, words) =>
+    script.command(`npm test -- ${words.length % 3} 2>&1 | tail -5`, {
+      output: `${words}\n Test Files  ${words.length % 2 ? '1 failed (1)' : '1 passed (1)'}`,
+    }),
   commit: (script, words) => script.command('git commit', { output: `${words}\n[main abc${words.length}000] x` }),
   unanswered: (script) => script.command('sleep 9', { pending: true }),
   refused: (script, words) => script.call('Edit', {}, { output: refusal + words, failed: true }),
@@ -100,6 +104,32 @@ test('reading in steps gives the same brief, entries and chart as reading once',
   )
 })
 
+test('outputs that are left in the file give the same brief as outputs that are read at once', async () => {
+  const { home } = testBaton()
+  const outcomes = new Set()
+  await fc.assert(
+    fc.asyncProperty(session, async (one) => {
+      const { file, id } = write(home, { ...one, script: one.script.filter(([step]) => step !== 'tear') })
+      // UTF-16 cannot be read from the middle.
+      const wide = Buffer.from(`\ufeff${readFileSync(file, 'utf8')}`, 'utf16le')
+      const brief = await readBriefOfFile(home.machine, file)
+      expect(brief).toEqual(await readBriefOfFile(home.machine, home.write(join(home.folder, `${id}.jsonl`), wide)))
+      for (const { command, outcome } of brief.commands) if (command.includes('|')) outcomes.add(outcome)
+    }),
+    { seed: 3, numRuns: 30 },
+  )
+  expect([...outcomes].sort()).toEqual(['failed', 'passed'])
+})
+
+test("an output that another call's line has replaced since the index read it proves nothing", async () => {
+  const { home, baton } = testBaton()
+  const output = ' Test Files  1 passed (1)'
+  const { file } = claudeSession(home, { cwd: '/work/shop' }).prompt('Test.').command('npm test | tail', { output })
+  await baton.catalog.refresh()
+  writeFileSync(file, readFileSync(file, 'utf8').replaceAll('toolu_', 'other_'))
+  expect((await baton.catalog.record(baton.catalog.list()[0])).checks).toMatchObject([{ outcome: 'unknown' }])
+})
+
 /** The same value, with the keys of every object in an order that the seed decides. */
 function shuffled(value, seed) {
   if (typeof value !== 'object' || value === null) return value
@@ -112,7 +142,7 @@ test('leaving long texts unparsed gives the same events as a whole parse, whatev
   const { home } = testBaton()
   let skimmed = 0
   await fc.assert(
-    fc.asyncProperty(session, fc.nat(), fc.boolean(), async (one, seed, wanted) => {
+    fc.asyncProperty(session, fc.nat(), fc.boolean(), async (one, seed, isTemporary) => {
       const script = one.script.filter(([step]) => step !== 'tear').map(([step, words]) => [step, words.repeat(4)])
       const { file, id } = write(home, { ...one, script })
       const records = readFileSync(file, 'utf8')
@@ -122,19 +152,21 @@ test('leaving long texts unparsed gives the same events as a whole parse, whatev
       writeFileSync(file, records.map((record) => `${JSON.stringify(record)}\n`).join(''))
       class Collecting extends NumberingSink {
         events = []
-        wantsOutput = () => wanted
+        wantsOutput = () => true
         take(event) {
           this.events.push(structuredClone(event))
         }
       }
       const [quick, whole] = [new Collecting(), new Collecting()]
-      await reader.read(home.machine, { id, file }, undefined, quick)
+      await reader.read(home.machine, { id, file, isTemporary }, undefined, quick)
       const interpreter = new Interpreter(whole, false)
+      let offset = 0
       for (const record of records) {
         const line = Buffer.from(JSON.stringify(record))
         const cut = skim(line, 0, line.length, interpreter.skimming)
         if (cut && !isDeepStrictEqual(cut, record)) skimmed++
-        interpreter.take(record)
+        interpreter.take(record, isTemporary ? undefined : [offset, line.length])
+        offset += line.length + 1
       }
       interpreter.finish()
       expect(quick.events).toEqual(whole.events)

@@ -22,8 +22,6 @@ export interface IndexJob {
   pages: string[]
   /** Whether to prepare the text for search now. */
   withWords: boolean
-  /** Whether to read what commands printed, which only a record needs. */
-  withOutputs: boolean
 }
 
 export interface Done {
@@ -126,7 +124,7 @@ export async function runJob(
 ): Promise<Digest | undefined> {
   const { key, transcript, withWords } = job
   try {
-    const log = new PagingSink(job.pages, job.withOutputs, (first, events) =>
+    const log = new PagingSink(job.pages, (first, events) =>
       report({
         type: 'page',
         key,

@@ -2,7 +2,6 @@ import { type CallEvent, type Event, isEntry, type Result, type UsageEvent } fro
 import { Commands } from '../../record/commands.ts'
 import { Digest, takeResult } from '../../record/digest.ts'
 import { readPrinted } from '../../record/printed.ts'
-import { mayWrite } from '../../record/writes.ts'
 import { searchableText } from '../search/words.ts'
 import { NumberingSink } from './sink.ts'
 
@@ -16,12 +15,6 @@ const pageText = 64_000
 /** Context use is kept about once in this many entries, and at the end of each turn. */
 const usageEntries = 12
 
-/** Of a call that names no file to write, the index needs only that it happened, and when. */
-function forIndex(event: Event): Event {
-  if (event.type !== 'call' || event.files || mayWrite(event.command ?? '')) return event
-  return { type: 'call', tool: event.tool, time: event.time, by: event.by }
-}
-
 /**
  * Cuts a transcript's events into pages, which hold all but tool input and output. Within a page a result joins its
  * call, and neighbouring usage is summed. Where pages end depends only on the events, never on how they were read.
@@ -32,8 +25,7 @@ export class PagingSink extends NumberingSink {
   kept: number
   /** Brings the paths of a new event up to date, where the session's folder has moved. */
   relocate: ((event: Event) => void) | undefined
-  /** Absent for the index, which reads no command's output. */
-  readonly #commands: Commands | undefined
+  readonly #commands = new Commands()
   readonly #onPage: (first: number, events: Event[]) => void
   readonly #calls = new Map<string, CallEvent>()
   #events: Event[] = []
@@ -42,10 +34,9 @@ export class PagingSink extends NumberingSink {
   #usage: { event: UsageEvent; at: number } | undefined
 
   /** The last of the `earlier` pages is reopened and written again, without its provisional events. */
-  constructor(earlier: string[], withOutputs: boolean, onPage: (first: number, events: Event[]) => void) {
+  constructor(earlier: string[], onPage: (first: number, events: Event[]) => void) {
     super()
     this.#onPage = onPage
-    this.#commands = withOutputs ? new Commands() : undefined
     const marked = earlier.findLastIndex((page) => page.includes(provisional))
     this.kept = marked >= 0 ? marked : Math.max(0, earlier.length - 1)
     for (const page of earlier.slice(0, this.kept)) for (const event of JSON.parse(page)) this.digest.add(event)
@@ -57,7 +48,7 @@ export class PagingSink extends NumberingSink {
   }
 
   override wantsOutput(command: string): boolean {
-    return this.#commands?.statesResult(command) ?? false
+    return this.#commands.statesResult(command)
   }
 
   override restart(): void {
@@ -72,8 +63,7 @@ export class PagingSink extends NumberingSink {
     if (this.#events.length > 0) this.#endPage(this.next)
   }
 
-  protected take(whole: Event, at: number): void {
-    const event = this.#commands ? whole : forIndex(whole)
+  protected take(event: Event, at: number): void {
     this.relocate?.(event)
     if (isEntry(event)) {
       if (at - this.#first >= pageEntries || this.#text > pageText) this.#endPage(at)
@@ -83,9 +73,7 @@ export class PagingSink extends NumberingSink {
       this.#text += (event.type === 'call' ? event.command : searchableText(event))?.length ?? 0
     } else if (event.type === 'result') {
       const call = this.#calls.get(event.id)
-      const known = call ?? this.digest.workOf(event.id)
-      if (!known && !this.#commands) return
-      this.#condense(event, known?.command)
+      this.#condense(event, (call ?? this.digest.workOf(event.id))?.command)
       if (call) {
         takeResult(call, event)
         return
@@ -110,10 +98,8 @@ export class PagingSink extends NumberingSink {
   /** Keeps what a command's output states, and lets go of the output. */
   #condense(result: Result, command: string | undefined): void {
     if (result.output === undefined) return
-    // Copied, since V8 keeps a whole string alive for as long as any part of it.
     if (command && this.wantsOutput(command))
-      result.printed = JSON.parse(JSON.stringify(readPrinted(command, result.output, result.outcome === 'failed')))
-    result.commit ??= result.printed?.commits?.at(-1)?.sha
+      result.printed = readPrinted(command, result.output, result.outcome === 'failed')
     result.output = undefined
   }
 

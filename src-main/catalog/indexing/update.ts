@@ -6,7 +6,6 @@ import type { CatalogDatabase } from '../tables/database.ts'
 import {
   addPages,
   type EventPage,
-  hasOutputs,
   readCursor,
   readPage,
   readPageIds,
@@ -25,8 +24,6 @@ const giantBytes = 32e6
 
 export interface UpdateOptions {
   withWords: boolean
-  /** Whether to read what commands printed. A transcript that was read so once is read so from then on. */
-  withOutputs?: boolean
   /** Set if this thread must stay responsive. Then even a single long transcript is read in a worker thread. */
   staysFree?: boolean
   signal?: AbortSignal
@@ -53,17 +50,15 @@ interface Pending {
 function prepare(database: CatalogDatabase, found: FoundTranscript, options: UpdateOptions): Pending {
   const { agent, transcript } = found
   const { key, version, bytes } = ensureRow(database, found)
-  const hadOutputs = hasOutputs(database, key)
   const { withWords } = options
-  const withOutputs = hadOutputs || (options.withOutputs ?? false)
-  const cursor = withOutputs === hadOutputs ? readCursor(database, key) : null
+  const cursor = readCursor(database, key)
   const oldPages = cursor ? readPageIds(database, key) : []
   const pages = oldPages.map((page) => readPage(database, page).events)
   // Parsing here detects a damaged page as the catalog's fault. In the job it would be blamed on the transcript.
   JSON.parse(pages.at(-1) ?? '[]')
   const grown = cursor && transcript.bytes > bytes ? transcript.bytes - bytes : transcript.bytes
   return {
-    job: { key, agent, transcript, cursor, pages, withWords, withOutputs },
+    job: { key, agent, transcript, cursor, pages, withWords },
     version,
     oldPages,
     newPages: [],
@@ -82,7 +77,7 @@ function commit(database: CatalogDatabase, { job, version, oldPages, newPages }:
     return false
   }
   const pages = [...oldPages.slice(0, done.kept), ...newPages]
-  writeReading(database, key, { pages, touched, transcript, cursor, withOutputs: job.withOutputs })
+  writeReading(database, key, { pages, touched, transcript, cursor })
   removeOtherPages(database, key, pages)
   return true
 }

@@ -10,7 +10,7 @@ import { dataFolder, type Machine } from '../../system/machine.ts'
 import { catalogFile } from '../editors.ts'
 
 /** Raise it when the tables, the events or what a reader makes of a record change: the catalog is then built anew. */
-const format = 9
+const format = 10
 
 /** SQLite lets a copy in memory grow to 1 GB. */
 const largestCopy = 900e6
@@ -40,8 +40,7 @@ const schema = `
   CREATE INDEX transcripts_by_time ON transcripts (updated_at);
 
   -- The bulky part of a transcript's row, which a list never needs.
-  CREATE TABLE readings (key INTEGER PRIMARY KEY, pages TEXT NOT NULL, touched TEXT NOT NULL, transcript TEXT NOT NULL, cursor TEXT,
-    with_outputs INTEGER NOT NULL);
+  CREATE TABLE readings (key INTEGER PRIMARY KEY, pages TEXT NOT NULL, touched TEXT NOT NULL, transcript TEXT NOT NULL, cursor TEXT);
 
   -- A page counts only once its reading names it.
   CREATE TABLE pages (id INTEGER PRIMARY KEY AUTOINCREMENT, key INTEGER NOT NULL, first INTEGER NOT NULL, events TEXT NOT NULL);

@@ -100,15 +100,9 @@ interface Reading {
   transcript: Transcript
   /** Where the next read goes on from. */
   cursor: string | null
-  /** Whether the pages say what commands printed. The index leaves that out, until a record is asked for. */
-  withOutputs: boolean
 }
 
-function readColumn(
-  database: CatalogDatabase,
-  key: number,
-  column: Exclude<keyof Reading, 'withOutputs'>,
-): string | null {
+function readColumn(database: CatalogDatabase, key: number, column: keyof Reading): string | null {
   return database.get<{ value: string }>(`SELECT ${column} AS value FROM readings WHERE key = ?`, key)?.value ?? null
 }
 
@@ -124,19 +118,15 @@ export const readTranscriptOfRow = (database: CatalogDatabase, key: number): Tra
 
 export const readCursor = (database: CatalogDatabase, key: number): string | null => readColumn(database, key, 'cursor')
 
-export const hasOutputs = (database: CatalogDatabase, key: number): boolean =>
-  database.get('SELECT 1 FROM readings WHERE key = ? AND with_outputs', key) !== undefined
-
 export function writeReading(database: CatalogDatabase, key: number, reading: Reading): void {
   database.run(
-    `INSERT OR REPLACE INTO readings (key, pages, touched, transcript, cursor, with_outputs)
-     VALUES (@key, @pages, @touched, @transcript, @cursor, @withOutputs)`,
+    `INSERT OR REPLACE INTO readings (key, pages, touched, transcript, cursor)
+     VALUES (@key, @pages, @touched, @transcript, @cursor)`,
     {
       ...reading,
       key,
       pages: JSON.stringify(reading.pages),
       transcript: JSON.stringify(reading.transcript),
-      withOutputs: Number(reading.withOutputs),
     },
   )
 }
