@@ -143,6 +143,13 @@ test('a brief has the lines that state an outcome, the error, and no pass for a 
   expect(entries.find(({ ref }) => ref === checks[0].ref).outcome).toBe('failed')
 })
 
+test('errors that passing tests logged do not crowd out the test that failed', () => {
+  const logged = 'error: the queue is closed\n      at drain (queue.test.ts:9:3)\n'.repeat(60)
+  const passed = '(pass) queue > drains\n'.repeat(20)
+  const output = `${logged}${passed}error: expected 3, received 4\n(fail) cart > totals\n 20 pass\n 1 fail`
+  expect(readPrinted('bun test', output, true).error).toMatch(/^error: expected 3, received 4\n\(fail\) cart > totals/)
+})
+
 test('a cancelled call did not run, and one in the background gets its outcome when it ends', async () => {
   const { home, run } = testBaton()
   const session = claudeSession(home, { cwd: '/work/shop' }).prompt('Go.').command('npm run lint')

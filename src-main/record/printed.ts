@@ -17,8 +17,10 @@ const saysNothing =
   /^(?:\s*$|[>$] |yarn run v|(?:Done|Finished)(?: in |$)|Exited with code 0|Shell cwd was reset|\(.*no (?:output|content)\)$)/
 const exitCode =
   /^(?:[-=]* ?[\w -]{0,20}[ _-])?(?:exit|rc|status)(?:[ _-]?(?:code|status))?(?: ?[=:] ?| )(\d{1,3})[ =-]*$/i
-const errorStart =
-  /^\s*(?:--- FAIL|\(fail\)|FAIL\b|[●✕✗×✘] |\d+\) |_{3,} .* _{3,}$|---- .* ----$|panic:|Traceback|\w*Error\b|error\b|\[ERROR\]|Failures?:|Failed )/
+const failedTest = /^\s*(?:--- FAIL|\(fail\)|FAIL\b|[●✕✗×✘] |\d+\) |_{3,} .* _{3,}$|---- .* ----$|# Unhandled error)/
+const errorStart = /^\s*(?:panic:|Traceback|\w*Error\b|error\b|\[ERROR\]|Failures?:|Failed )/
+/** An error further above the first failed test was logged by a test that passed. */
+const causeReach = 15
 const routine =
   /^\s*(?:$|ok\s|\?\s.*no test files|=== (?:RUN|PAUSE|CONT)|--- (?:PASS|SKIP)|PASS\b|\(pass\)|[✓✔] |test .* \.\.\. ok$)/
 
@@ -55,7 +57,9 @@ function withoutLabel(whole: string): string {
 
 /** From the first sign of a failure on, else the end of the output. Lines about what went well are left out. */
 function errorIn(lines: string[], firstFailure: number): string {
-  const signs = [lines.findIndex((line) => errorStart.test(line)), firstFailure].filter((index) => index >= 0)
+  const named = lines.findIndex((line) => failedTest.test(line))
+  const error = lines.findIndex((line, index) => index >= named - causeReach && errorStart.test(line))
+  const signs = [named, error, firstFailure].filter((index) => index >= 0)
   // A runner may print the cause just before it names the test.
   const start = signs.length > 0 ? Math.max(0, Math.min(...signs) - 3) : Math.max(0, lines.length - 15)
   const telling = lines.slice(start, start + 400).filter((line) => !routine.test(line) && !saysNothing.test(line))
