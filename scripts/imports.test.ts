@@ -16,6 +16,7 @@ const forbidden = {
   'src-main/agents/codex/g.ts': "export * from '../../team/claims.ts'",
   'src-main/relief/h.ts': "await import('../sync/push.ts')",
   'src-main/api/i.ts': "import '../testing/home.ts'",
+  'src-main/record/n.ts': "import '../system/secrets/redact.ts'",
   'src-main/api/j.ts': "import 'electron'",
   'src-main/team/l.ts': "import type { M } from './m.ts'\nexport type L = M[]",
   'src-main/team/m.ts': "export type M = string\nawait import('./l.ts')",

@@ -133,6 +133,6 @@ export interface Agent {
   files?(): Promise<SessionFiles>
   /** Without these, set-up leaves the agent alone, and no claim stops its edits. */
   hooks?(): Promise<Hooks>
-  /** Without this, Baton writes no session for the agent: its sessions arrive as packets, and it is no successor. */
+  /** Without this, Baton writes no session for the agent: its sessions arrive as packets, and it takes over through a command profile. */
   installer?(): Promise<Installer>
 }

@@ -50,6 +50,10 @@ export async function listAgentFiles(session: { agent: AgentId; id: string; file
 
 export async function requireInstaller(agent: AgentId): Promise<Installer> {
   const { name, installer } = agents[agent]
-  if (!installer) throw new Refusal('no-installer', `Baton cannot write a session for ${name}. Choose another agent.`)
+  if (!installer)
+    throw new Refusal(
+      'no-installer',
+      `Baton cannot write a session for ${name}. To hand work to it, add it with \`baton profiles add-command\`.`,
+    )
   return installer()
 }

@@ -1,11 +1,6 @@
-import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { z } from 'zod'
-import type { Seal } from '../capsule/seal.ts'
 import type { Baton } from '../catalog/baton.ts'
-import { decodeText } from '../system/encoding.ts'
-import { Refusal, UsageError } from '../system/errors.ts'
-import { unlessMissing } from '../system/files.ts'
 import { oneLine } from '../system/text.ts'
 import { type Call, operation } from './define-operation.ts'
 import { installFields, namedSession, yesField } from './fields.ts'
@@ -38,75 +33,33 @@ const importInput = z.object({
   ...installFields,
 })
 
-function readText(file: string, { cwd }: Call): string {
-  const bytes = unlessMissing(() => readFileSync(resolve(cwd, file)))
-  if (!bytes) throw new Refusal('no-file', `There is no file ${file}.`)
-  return decodeText(bytes)
-}
-
-function givenPassphrase({ machine }: Baton, file: string | undefined, call: Call): string | undefined {
-  if (file === undefined) return machine.env.BATON_PASSPHRASE || undefined
-  const passphrase = readText(file, call).match(/[^\r\n]+/)?.[0]
-  if (!passphrase) throw new UsageError(`${file} holds no passphrase.`)
-  return passphrase
-}
-
-async function sealFor(baton: Baton, input: z.output<typeof exportInput>, call: Call): Promise<Seal | undefined> {
-  const wanted = input.passphrase || input.passphraseFile !== undefined
-  if (input.recipient?.length) {
-    if (wanted) throw new UsageError('Seal a capsule with a passphrase or to recipients, not both.')
-    return { recipients: input.recipient }
-  }
-  const given = givenPassphrase(baton, input.passphraseFile, call)
-  if (given) return { passphrase: given }
-  if (!wanted) return undefined
-  const passphrase = await call.secret?.('Passphrase: ')
-  if (!passphrase)
-    throw new UsageError('No passphrase was given. Type one, set BATON_PASSPHRASE or use --passphrase-file.')
-  if (passphrase !== (await call.secret?.('The same again: '))) throw new UsageError('The two passphrases differ.')
-  return { passphrase }
-}
-
-async function runExport(baton: Baton, input: z.output<typeof exportInput>, call: Call, passphrase?: string) {
-  const { describeExported, withExportable, writeCapsule } = await import('../capsule/export.ts')
+async function runExport(baton: Baton, input: z.output<typeof exportInput> & Typed, call: Call) {
+  const [{ exportCapsule }, { chooseSealer }] = await Promise.all([
+    import('../capsule/export.ts'),
+    import('../capsule/keys.ts'),
+  ])
   const name = namedSession(input.session, call)
-  const seal = passphrase ? { passphrase } : await sealFor(baton, input, call)
+  const seal = await chooseSealer(baton.machine, input, call)
+  const confirm = input.yes ? undefined : call.confirm
+  return exportCapsule(baton, name, { ...input, file: resolve(call.cwd, input.output), seal, confirm }, call)
+}
+
+async function runImport(baton: Baton, input: z.output<typeof importInput> & Typed, call: Call) {
+  const [{ importCapsule }, { readUnsealKeys }] = await Promise.all([
+    import('../install/from-capsule.ts'),
+    import('../capsule/keys.ts'),
+  ])
   const options = {
     ...input,
-    file: resolve(call.cwd, input.output),
-    seal: seal && (await (await import('../capsule/seal.ts')).createSealer(seal)),
+    cwd: input.cwd && resolve(call.cwd, input.cwd),
+    near: call.cwd,
+    keys: readUnsealKeys(baton.machine, input, call),
     confirm: input.yes ? undefined : call.confirm,
   }
-  const exported = await withExportable(baton, name, call.cwd, (snapshot) =>
-    writeCapsule(baton.machine, snapshot, options, call),
-  )
-  const { getCheckpoint } = await import('../checkpoints/records.ts')
-  const warning = (!getCheckpoint(baton.store, name) && baton.catalog.get(exported.session)?.resumeWarning) || null
-  return { ...exported, warning, text: describeExported(exported) + (warning ? `\nWarning: ${warning}` : '') }
+  return importCapsule(baton, resolve(call.cwd, input.file), options, call)
 }
 
-async function runImport(baton: Baton, input: z.output<typeof importInput>, call: Call, passphrase?: string) {
-  const { importCapsule } = await import('../install/from-capsule.ts')
-  const { identitiesIn } = await import('../capsule/seal.ts')
-  const { file, cwd, work, consult, fetch, withSettings, dryRun, fingerprint, identity, yes } = input
-  const keys = {
-    identities: identity === undefined ? [] : identitiesIn(readText(identity, call)),
-    passphrase: async () =>
-      passphrase ?? givenPassphrase(baton, input.passphraseFile, call) ?? call.secret?.('Passphrase: '),
-  }
-  const options = {
-    cwd: cwd && resolve(call.cwd, cwd),
-    near: call.cwd,
-    work,
-    consult,
-    fetch,
-    withSettings,
-    dryRun,
-    fingerprint,
-    keys,
-  }
-  return importCapsule(baton, resolve(call.cwd, file), { ...options, confirm: yes ? undefined : call.confirm }, call)
-}
+type Typed = { typed?: string }
 
 export const capsuleOperations = {
   export: operation({
@@ -114,7 +67,7 @@ export const capsuleOperations = {
     who: 'anyone',
     args: ['session'],
     input: exportInput,
-    run: (baton, input, call) => runExport(baton, input, call),
+    run: runExport,
     text: ({ text }) => text,
   }),
 
@@ -123,7 +76,7 @@ export const capsuleOperations = {
     who: 'person',
     args: ['file'],
     input: importInput,
-    run: (baton, input, call) => runImport(baton, input, call),
+    run: runImport,
     text: ({ text }) => text,
     // A dry run does not fail for a missing folder, since the real import asks for one.
     failed: (result) => result.dryRun && result.refusal !== null && result.refusal.code !== 'no-folder',
@@ -194,7 +147,7 @@ export const capsuleOperations = {
     who: 'person',
     hidden: true,
     input: exportInput.extend({ typed }),
-    run: (baton, input, call) => runExport(baton, input, call, input.typed),
+    run: runExport,
   }),
 
   'import-typed': operation({
@@ -202,6 +155,6 @@ export const capsuleOperations = {
     who: 'person',
     hidden: true,
     input: importInput.extend({ typed }),
-    run: (baton, input, call) => runImport(baton, input, call, input.typed),
+    run: runImport,
   }),
 }

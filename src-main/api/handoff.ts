@@ -1,4 +1,3 @@
-import { resolve } from 'node:path'
 import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
 import type { Subject } from '../handoff/chain.ts'
@@ -6,16 +5,12 @@ import { findingLines } from '../handoff/check/findings.ts'
 import { reasonsField } from '../handoff/draft/reasons.ts'
 import type { Decision, Inheritance } from '../handoff/inheritance.ts'
 import type { ParsedHandoff } from '../handoff/read.ts'
-import { bindStartedSuccessors } from '../relief/bind.ts'
+import type { Whose } from '../relief/subject.ts'
 import { codeOf, Refusal, UsageError } from '../system/errors.ts'
-import { findSessionInstance, getInstance, isInstanceId } from '../team/instances.ts'
-import { findOpenRequest } from '../team/reliefs.ts'
-import { findSession } from '../team/sessions.ts'
 import { type Call, operation } from './define-operation.ts'
 import { asField, refuseOthers, sessionField, yesField } from './fields.ts'
 
 const whose = { as: asField, session: sessionField }
-type Whose = { as?: string; session?: string }
 
 const given = {
   file: z.string().min(1).optional().describe("A JSON file: Baton's handoff or draft, or PowerContext's handoff"),
@@ -27,26 +22,14 @@ const given = {
 
 const words = z.string().max(65_536).regex(/\S/, 'It is blank.')
 
-/** The session whose handoff is meant. Unlike `claim`, this does not make a session join the team. */
-async function resolveSubject(baton: Baton, { as, session }: Whose, call: Call): Promise<Subject> {
-  const { readInstanceRecord } = await import('../relief/instance-record.ts')
-  await bindStartedSuccessors(baton)
-  if (as && session) throw new UsageError('Give --as or a session, not both.')
-  const name = as ?? session ?? (call.caller.kind === 'agent' ? call.caller.session : undefined)
-  const instance = name && isInstanceId(name) ? getInstance(baton.store, name) : undefined
-  if (instance) return { instance, brief: (await readInstanceRecord(baton, instance)).brief }
-  if (!name) throw new UsageError('Say whose handoff: --as INSTANCE, or a session. `baton sessions` lists them.')
-  const found = await findSession(baton, name, call.cwd)
-  return { instance: findSessionInstance(baton.store, found.id), brief: await baton.catalog.brief(found) }
+async function resolveSubject(baton: Baton, input: Whose, call: Call): Promise<Subject> {
+  return (await import('../relief/subject.ts')).findSubject(baton, input, ownSession(call), call.cwd)
 }
 
-async function readGiven(
-  { file, document }: { file?: string; document?: object },
-  { cwd }: Call,
-): Promise<ParsedHandoff> {
-  if (!file === !document) throw new UsageError('Give the handoff either as a file or as a document.')
-  const { readHandoff, readHandoffFile } = await import('../handoff/read.ts')
-  return file ? readHandoffFile(resolve(cwd, file)) : readHandoff(document)
+const ownSession = ({ caller }: Call): string | undefined => (caller.kind === 'agent' ? caller.session : undefined)
+
+async function readGiven(input: { file?: string; document?: object }, { cwd }: Call): Promise<ParsedHandoff> {
+  return (await import('../handoff/read.ts')).readFileOrDocument(input, cwd)
 }
 
 async function withText(inheritance: Inheritance): Promise<Inheritance & { text: string }> {
@@ -81,19 +64,8 @@ export const handoffOperations = {
     }),
     async run(baton, input, call) {
       const { buildDraft } = await import('../handoff/draft/draft.ts')
-      const { instance, brief } = await resolveSubject(baton, input, call)
-      // An agent that asks for its own draft is always mid-turn, so do not report its turn as interrupted.
-      const own = call.caller.kind === 'agent' && call.caller.session === brief.id
-      const ending = own ? ({ kind: 'answered' } as const) : brief.ending
-      const request = instance ? findOpenRequest(baton.store, instance.id) : undefined
-      const reasons = input.reason.length > 0 ? input.reason : (request?.reasons ?? [])
-      return buildDraft(
-        baton,
-        { instance, brief: { ...brief, ending } },
-        reasons,
-        input.fromRecord,
-        call.caller.kind === 'person',
-      )
+      const asker = { isPerson: call.caller.kind === 'person', session: ownSession(call) }
+      return buildDraft(baton, await resolveSubject(baton, input, call), input, asker)
     },
   }),
 

@@ -49,7 +49,7 @@ async function findNamedCheckpoint(baton: Baton, name: string, cwd: string): Pro
 }
 
 /** `name` is a session's or a checkpoint's. */
-export async function withExportable<T>(
+async function withExportable<T>(
   baton: Baton,
   name: string,
   cwd: string,
@@ -110,7 +110,7 @@ async function formatOf(manifest: Manifest, { format, subagents, seal }: ExportO
   return { pack: packSwitchboard, files, omitted: all.length - files.length }
 }
 
-export async function writeCapsule(
+async function writeCapsule(
   machine: Machine,
   whole: Snapshot,
   options: ExportOptions,
@@ -148,7 +148,7 @@ export async function writeCapsule(
   }
 }
 
-export function describeExported(exported: Exported): string {
+function describeExported(exported: Exported): string {
   const { file, bytes, sealed, secrets, omittedSubagentFiles, omitted } = exported
   return [
     `Wrote ${file} (${count(bytes, 'byte')}, ${sealed ? 'sealed' : 'not sealed'}).`,
@@ -156,4 +156,18 @@ export function describeExported(exported: Exported): string {
     ...describeSecrets(secrets),
     ...describeLeftOut('Not in the capsule:', omitted),
   ].join('\n')
+}
+
+/** Writes a session or a checkpoint to a file, and says what that holds. */
+export async function exportCapsule(
+  baton: Baton,
+  name: string,
+  options: ExportOptions,
+  watch: Watch & { cwd: string },
+): Promise<Exported & { warning: string | null; text: string }> {
+  const exported = await withExportable(baton, name, watch.cwd, (snapshot) =>
+    writeCapsule(baton.machine, snapshot, options, watch),
+  )
+  const warning = (!getCheckpoint(baton.store, name) && baton.catalog.get(exported.session)?.resumeWarning) || null
+  return { ...exported, warning, text: describeExported(exported) + (warning ? `\nWarning: ${warning}` : '') }
 }

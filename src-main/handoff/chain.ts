@@ -13,6 +13,7 @@ import { findRevision, listDecisions } from './revisions.ts'
 export interface Subject {
   /** Undefined if it never joined. */
   instance: Instance | undefined
+  /** A handoff is stored redacted, so its citations are matched with the redacted brief, not with the record. */
   brief: Brief
 }
 

@@ -125,3 +125,9 @@ test('a handoff and its pins travel, once', async () => {
   there.store.database.exec("DROP TRIGGER handoffs_are_immutable; UPDATE handoffs SET document = '{'")
   expect(verifyHandoffs(there)).toEqual([expect.stringContaining('damaged')])
 })
+
+test('a draft offers no command to verify that has lost a secret', async () => {
+  const { session, handoff } = handoffScene()
+  session.command(`API_TOKEN=ghp_${'a1B2c3'.repeat(6)} npm test`).command('npm run lint')
+  expect((await handoff('draft')).verify).toEqual(['npm run lint'])
+})

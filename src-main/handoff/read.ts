@@ -1,8 +1,9 @@
 import { readFileSync, statSync } from 'node:fs'
+import { resolve } from 'node:path'
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser'
 import { z } from 'zod'
 import { decodeText } from '../system/encoding.ts'
-import { Refusal } from '../system/errors.ts'
+import { Refusal, UsageError } from '../system/errors.ts'
 import { unlessMissing } from '../system/files.ts'
 import { describeIssue } from '../system/validation.ts'
 import { type Finding, fieldName, refuse } from './check/findings.ts'
@@ -59,7 +60,7 @@ function readOwn(value: unknown): ParsedHandoff {
 }
 
 /** Reads Baton's document or draft, or PowerContext's content, bare or prepared. */
-export function readHandoff(given: unknown): ParsedHandoff {
+function readHandoff(given: unknown): ParsedHandoff {
   const value = withoutNulls(given)
   const schema = (value as { schema?: unknown } | null)?.schema
   if (schema === undefined || schema === schemaName) return readOwn(value)
@@ -77,7 +78,15 @@ export function readHandoff(given: unknown): ParsedHandoff {
   return { findings: [refuse('unknown-schema', 'schema', message)] }
 }
 
-export function readHandoffFile(file: string): ParsedHandoff {
+export function readFileOrDocument(
+  { file, document }: { file?: string; document?: object },
+  cwd: string,
+): ParsedHandoff {
+  if (!file === !document) throw new UsageError('Give the handoff either as a file or as a document.')
+  return file ? readHandoffFile(resolve(cwd, file)) : readHandoff(document)
+}
+
+function readHandoffFile(file: string): ParsedHandoff {
   const stats = unlessMissing(() => statSync(file))
   if (!stats || stats.isDirectory()) throw new Refusal('no-file', `There is no file ${file}.`)
   if (stats.size > maxBytes) {

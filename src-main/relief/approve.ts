@@ -101,7 +101,7 @@ function commit(baton: Baton, review: Review, choice: SuccessorChoice, shown: Sh
       rememberChoice(store, relief, findInstanceProfile(store, from), { ...choice, profile: profile.name })
     }
     // Record the reset time even if a person filed the request, so that the reset is announced.
-    const { kind, resetsAt } = brief.ending
+    const { kind, resetsAt } = review.packet.record.ending
     if (kind === 'usage-limit' && resetsAt && resetsAt > launchedAt) updateRelief(store, relief.id, { resetsAt })
     clearProposedSuccessor(store, from.id)
   })

@@ -153,7 +153,7 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
   const { record, brief, session, missing } = await readInstanceRecord(baton, instance)
   const status = createStatusReader(store)(instance)
   const before = await readInstanceSettings(baton, instance)
-  const successor = await resolveSuccessor(store, relief, choice, { instance, status, brief, before })
+  const successor = await resolveSuccessor(store, relief, choice, { instance, status, record, before })
   const existing = successor.route === 'running' ? getInstance(store, successor.id) : undefined
   const predecessorProfile = findInstanceProfile(store, instance)
   const fenceable = !(await findInstanceObstacle(store, instance))
@@ -177,13 +177,14 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
   const isHandBack = left >= 0 && getInstance(store, successor.id).state === 'replaced'
   const git = readGitState(baton, { ...brief, chain: listChainSessions(baton.store, brief.id) })
   const handoff = buildHandoff(baton, instance, brief)
-  const working = isWorking(status, brief, machine.now())
+  const working = isWorking(status, record, machine.now())
   const unreachable = successor.isOpen && Boolean(await findInstanceObstacle(store, existing ?? instance))
   const contested = contestedOf(store, relief, instance)
-  const situation = { instance, status, brief, git, successor, working, fenceable }
+  const situation = { instance, status, git, successor, working, fenceable }
   const said = chain.map(({ brief }) => brief.instructions.map(({ text }) => text))
   return {
     ...situation,
+    brief,
     relief,
     carry,
     options,
@@ -196,6 +197,7 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
       ...findWarnings({
         machine: store.machine,
         ...situation,
+        record,
         unfenced: await findUnfenced(store, instance),
         unreachable,
         contested,
@@ -218,7 +220,7 @@ export async function buildReview(baton: Baton, relief: Relief, choice: Successo
     handoff,
     successorInstructions:
       successor.route === 'running'
-        ? (await readInstanceRecord(baton, getInstance(store, successor.id))).brief.instructions.length
+        ? (await readInstanceRecord(baton, getInstance(store, successor.id))).record.instructions.length
         : undefined,
     packet: {
       links: isHandBack ? links.slice(left + 1) : links,

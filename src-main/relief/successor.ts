@@ -3,6 +3,7 @@ import { isCommand } from '../agents/command.ts'
 import { agents, anyAgentName } from '../agents/index.ts'
 import { currentProfile, listProfiles, type Profile, profileAt, profileNamed } from '../agents/profiles.ts'
 import { isRunning } from '../catalog/liveness.ts'
+import type { SessionRecord } from '../record/record.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
 import {
@@ -19,7 +20,6 @@ import { stemOfId } from '../team/membership.ts'
 import type { Relief, SuccessorChoice, SuccessorRoute } from '../team/relief-types.ts'
 import { findReliefs } from '../team/reliefs.ts'
 import { findKnownSession, findSessionProfile } from '../team/sessions.ts'
-import type { Brief } from '../views/brief.ts'
 import { type ChosenSettings, chooseSettings } from './chosen-settings.ts'
 import { describeCommand, listCommandWarnings, refuseSettings } from './command.ts'
 import { getPreset } from './presets.ts'
@@ -114,9 +114,9 @@ export async function resolveSuccessor(
   {
     instance,
     status,
-    brief,
+    record,
     before,
-  }: { instance: Instance; status: InstanceStatus; brief: Brief; before: SessionSettings },
+  }: { instance: Instance; status: InstanceStatus; record: SessionRecord; before: SessionSettings },
 ): Promise<Successor> {
   const route = routeOf(relief, choice)
   const plain = {
@@ -149,7 +149,7 @@ export async function resolveSuccessor(
     agent,
     profile,
     cwd,
-    model: (choice.model ?? (agent === instance.agent ? brief.model : null)) || null,
+    model: (choice.model ?? (agent === instance.agent ? record.model : null)) || null,
     ...(isCommand(profile)
       ? { command: describeCommand(store.machine, profile), warnings: listCommandWarnings(store.machine, profile) }
       : route === 'new' && (await chooseSettings(store, instance, before, [source, { profile, cwd }], choice))),

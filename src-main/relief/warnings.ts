@@ -4,19 +4,18 @@ import { findHookObstacle } from '../agents/hook-obstacle.ts'
 import { agents } from '../agents/index.ts'
 import { inProfile, listProfiles, profileLabel } from '../agents/profiles.ts'
 import { isRunning, silentMs } from '../catalog/liveness.ts'
-import type { GitState } from '../record/record.ts'
+import type { GitState, SessionRecord } from '../record/record.ts'
 import type { Machine } from '../system/machine.ts'
 import { count } from '../system/text.ts'
 import { locateFolder } from '../system/worktree.ts'
 import type { Instance } from '../team/instances.ts'
 import type { InstanceStatus } from '../team/leases.ts'
-import type { Brief } from '../views/brief.ts'
 import type { Candidate } from './candidates.ts'
 import type { Successor } from './successor.ts'
 import type { Warning } from './warning.ts'
 
 /** For agents that do not report whether they are in a turn, the transcript is used. */
-export function isWorking({ liveness, lastSignAt }: InstanceStatus, { ending }: Brief, now: number): boolean {
+export function isWorking({ liveness, lastSignAt }: InstanceStatus, { ending }: SessionRecord, now: number): boolean {
   if (liveness === 'busy') return true
   return (
     ending.kind === 'mid-turn' && (isRunning({ liveness }) || (liveness === 'unknown' && now - lastSignAt < silentMs))
@@ -26,7 +25,7 @@ export function isWorking({ liveness, lastSignAt }: InstanceStatus, { ending }: 
 export interface Situation {
   machine: Machine
   instance: Instance
-  brief: Brief
+  record: SessionRecord
   git: GitState
   successor: Successor
   working: boolean
@@ -52,12 +51,12 @@ function* aboutPredecessor({
   working,
   fenceable,
   unfenced,
-  brief,
+  record,
 }: Situation): Generator<Warning> {
   if (successor.route === 'resume') return
   if (working)
     yield { code: 'working', message: `${instance.id} is still working. What it does next will not be in the packet.` }
-  else if (restartsTurn(machine, instance, brief.id)) {
+  else if (restartsTurn(machine, instance, record.id)) {
     const then = fenceable
       ? 'The fence stops its edit tools then.'
       : 'Nothing stops its edits until you run `baton setup`.'
@@ -65,8 +64,8 @@ function* aboutPredecessor({
     yield { code: 'restarts', message }
   }
   if (unfenced) yield { code: 'unfenced', message: unfenced }
-  if (brief.skippedLines > 0) {
-    yield { code: 'skipped', message: `${count(brief.skippedLines, 'line')} of its transcript could not be read.` }
+  if (record.skippedLines > 0) {
+    yield { code: 'skipped', message: `${count(record.skippedLines, 'line')} of its transcript could not be read.` }
   }
 }
 
@@ -82,7 +81,7 @@ function* checkSuccessor({
   machine,
   instance,
   successor,
-  brief,
+  record,
   git,
   unreachable,
   candidate,
@@ -110,8 +109,8 @@ function* checkSuccessor({
   } else if (locateFolder(machine, successor.cwd).worktree !== instance.worktree) {
     const message = `The successor works in ${successor.cwd}. Uncommitted work stays in ${instance.worktree}.`
     yield { code: 'other-folder', message }
-  } else if (brief.branch && git.branch && brief.branch !== git.branch && brief.branch !== 'HEAD') {
-    const message = `The session worked on the branch ${brief.branch}, and its folder is now on ${git.branch}.`
+  } else if (record.branch && git.branch && record.branch !== git.branch && record.branch !== 'HEAD') {
+    const message = `The session worked on the branch ${record.branch}, and its folder is now on ${git.branch}.`
     yield { code: 'other-branch', message }
   }
 }

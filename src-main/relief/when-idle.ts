@@ -11,8 +11,8 @@ import { isWorking } from './warnings.ts'
 
 async function stillWorking(baton: Baton, { predecessor }: Relief): Promise<boolean> {
   const instance = getInstance(baton.store, predecessor)
-  const { brief } = await readInstanceRecord(baton, instance)
-  return isWorking(createStatusReader(baton.store)(instance), brief, baton.machine.now())
+  const { record } = await readInstanceRecord(baton, instance)
+  return isWorking(createStatusReader(baton.store)(instance), record, baton.machine.now())
 }
 
 /** Carries out the approvals that waited for a turn to end. One whose review has changed goes back to the person. */

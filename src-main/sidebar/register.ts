@@ -117,7 +117,7 @@ async function toRegister(
   if (shelf.rows.some(({ sessions }) => sessions.includes(id))) return { id, reason: 'already-listed' }
   if (wasDeleted(shelf, id)) return { id, reason: 'deleted' }
   const activeAt = Date.parse(session.updatedAt)
-  const createdAt = Math.min((await catalog.brief(session)).startedAt ?? activeAt, activeAt)
+  const createdAt = Math.min((await catalog.record(session)).startedAt ?? activeAt, activeAt)
   const { root, worktree } = locateFolder(machine, cwd)
   const row = {
     id,

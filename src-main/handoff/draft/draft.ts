@@ -1,6 +1,7 @@
 import type { Baton } from '../../catalog/baton.ts'
 import { clip } from '../../system/text.ts'
 import type { RolloverReason } from '../../team/relief-types.ts'
+import { findOpenRequest } from '../../team/reliefs.ts'
 import { findHandoffSession, type Subject } from '../chain.ts'
 import { digestOf, type HandoffDocument, maxObjective } from '../document.ts'
 import { buildHandoff } from '../handoff.ts'
@@ -18,19 +19,21 @@ export interface Draft extends HandoffDocument {
   guidance: Guidance
 }
 
-/** Starts from the newest revision, so that nobody's edits are lost, unless there is none or `fresh` is set. */
+/** Starts from the newest revision, so that nobody's edits are lost, unless there is none or `fromRecord` is set. */
 export function buildDraft(
   baton: Baton,
   { instance, brief }: Subject,
-  reasons: RolloverReason[],
-  fresh: boolean,
-  /** A person may edit the objective, and what they leave becomes the objective. So they get all of it. */
-  forPerson = false,
+  { reason, fromRecord }: { reason: RolloverReason[]; fromRecord: boolean },
+  asker: { isPerson: boolean; session: string | undefined },
 ): Draft {
-  const handoff = buildHandoff(baton, instance, brief, fresh ? 'record' : undefined)
+  // An agent that asks for its own draft is always mid-turn, so do not report its turn as interrupted.
+  const ending = asker.session === brief.id ? ({ kind: 'answered' } as const) : brief.ending
+  const reasons = reason.length > 0 ? reason : ((instance && findOpenRequest(baton.store, instance.id))?.reasons ?? [])
+  const handoff = buildHandoff(baton, instance, { ...brief, ending }, fromRecord ? 'record' : undefined)
   const { document, current, proposed, original, constraints, lineage } = handoff
   const keepsObjective = !current || proposed?.text === document.objective
-  const shown = (text: string): string => (forPerson ? clip(text.trim(), maxObjective) : draftObjective(text))
+  // A person may edit the objective, and what they leave becomes the objective. So they get all of it.
+  const shown = (text: string): string => (asker.isPerson ? clip(text.trim(), maxObjective) : draftObjective(text))
   const content = { ...document, objective: keepsObjective ? document.objective : shown(current.text) }
   return {
     ...content,

@@ -65,7 +65,8 @@ function stateOf(brief: Brief, changed: string[]): Statement[] {
 /** The checks that are worth running again, each by itself: the rest of its command may have changed things. */
 function verifyingCommands({ checks }: Brief): string[] {
   const harmless = checks.filter(
-    ({ step, folder, superseded }) => !superseded && !/[$`]/.test(step + folder) && checksIn(step).some(changesNothing),
+    ({ step, folder, superseded }) =>
+      !superseded && !/[$`]|\[redacted]/.test(step + folder) && checksIn(step).some(changesNothing),
   )
   const telling = harmless.filter(
     ({ kind, partial, outcome }) =>
