@@ -17,6 +17,8 @@ const output = { format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: '[
 export default defineConfig({
   main: {
     build: {
+      // The command line must run in cloud containers, which have nothing newer.
+      target: 'node22',
       license: true,
       rolldownOptions: { input: programs, output },
     },

@@ -38,7 +38,7 @@ function isBuilt() {
 }
 
 function needPrograms() {
-  for (const name of ['git', 'tmux', 'age', 'zstd']) needProgram(name, { debian: [name], conda: name })
+  for (const name of ['git', 'tmux', 'age', 'zstd', 'openssl']) needProgram(name, { debian: [name], conda: name })
   needProgram('ssh', { debian: ['openssh-client'] })
   // It is not on the PATH of most accounts.
   if (!existsSync('/usr/sbin/sshd')) needProgram('sshd', { debian: ['openssh-server'] })

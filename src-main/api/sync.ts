@@ -13,17 +13,24 @@ const nameField = z.string().trim().min(1).max(64).describe('What to call the de
 const unsentText = ({ unsent }: { unsent: string | null }): string =>
   unsent ? `\n${unsent} Baton will try again.` : ''
 
+const gitCaution =
+  'A git host may keep the sealed data after it expires. Where it takes only branches, Baton pushes some under baton/, which can start CI.'
+
 const rounds = () => import('../sync/round.ts')
 const devices = () => import('../sync/devices.ts')
 const status = () => import('../sync/status.ts')
 
 export const syncOperations = {
   'sync use': operation({
-    summary: 'Choose the folder or S3 bucket through which your devices pass sessions',
+    summary: 'Choose the git remote, folder or S3 bucket through which your devices pass sessions',
     who: 'person',
     args: ['target'],
     input: z.object({
-      target: z.string().trim().min(1).describe('A folder that your machines share, or s3://bucket/prefix'),
+      target: z
+        .string()
+        .trim()
+        .min(1)
+        .describe('git+ssh://…, git+https://…, git+file://…, a folder that your machines share, or s3://bucket/prefix'),
       endpoint: z.string().optional().describe('The address of an S3-compatible server. AWS_ENDPOINT_URL by default'),
       region: z.string().optional().describe("The bucket's region. AWS_REGION by default"),
     }),
@@ -32,9 +39,10 @@ export const syncOperations = {
       await chooseStore(baton.store, await readTarget(baton.machine, call.cwd, input), call)
       return (await status()).readSyncStatus(baton)
     },
-    text: ({ summary, oneWinner, devices, projects }) =>
+    text: ({ summary, target, oneWinner, devices, projects }) =>
       [
         summary,
+        target?.startsWith('git+') ? gitCaution : '',
         oneWinner ? '' : 'This store cannot stop two devices taking one session at once. Baton tells you if they do.',
         devices.length > 0 ? '' : 'To pair a device, start with `baton device show`.',
         projects.length > 0 ? '' : "To send a project's sessions by themselves, run `baton sync on` in it.",

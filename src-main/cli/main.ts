@@ -3,8 +3,11 @@ import * as nodeModule from 'node:module'
 import { argumentsVariable } from '../system/detach.ts'
 
 // Checked before anything else loads: on an older Node the SQLite binding crashes without a word.
-if (Number.parseInt(process.versions.node, 10) < 24) {
-  process.stderr.write(`baton: needs Node.js 24 or newer, and this is ${process.version}. See https://nodejs.org\n`)
+const [major = 0, minor = 0] = process.versions.node.split('.').map(Number)
+if (major < 24 && !(major === 22 && minor >= 21)) {
+  process.stderr.write(
+    `baton: needs Node.js 24 or newer, or 22.21 or a later 22, and this is ${process.version}. See https://nodejs.org\n`,
+  )
   process.exit(1)
 }
 

@@ -245,7 +245,7 @@ describe('choosing a store', () => {
     'refuses %s, and makes no folder',
     async (target) => {
       const laptop = testDevice('laptop')
-      await expect(laptop.run('sync use', { target }, { cwd: laptop.home.folder })).rejects.toThrow('neither a folder')
+      await expect(laptop.run('sync use', { target }, { cwd: laptop.home.folder })).rejects.toThrow('is not a folder')
       expect(existsSync(join(laptop.home.folder, target))).toBe(false)
     },
   )

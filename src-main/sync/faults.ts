@@ -38,8 +38,8 @@ function* clockFaults(store: Store, own: number, { kind }: SyncTarget): Generato
     return
   }
   for (const { from, skew, seenAt } of listSkewed(store, toleratedSkew)) {
-    // In a folder the only sign is a head from the future, and this machine's clock may have been set since.
-    if (kind === 'folder' && seenAt + skew - store.machine.now() <= toleratedSkew) continue
+    // Only S3 has a clock. Elsewhere the only sign is a head from the future, and this clock may have been set since.
+    if (kind !== 's3' && seenAt + skew - store.machine.now() <= toleratedSkew) continue
     yield `The clock of ${from} is ${describeSkew(skew)} this machine's. Sync allows for it, but set the wrong one.`
   }
 }

@@ -8,8 +8,10 @@ import { recordProblem } from '../system/problems.ts'
 import { listChanged } from './tables/sent.ts'
 import { readState, syncFile } from './tables/state.ts'
 
-/** S3 charges for each listing. */
-const pollMs = { folder: 2000, s3: 10_000 }
+/** S3 charges for each listing, and each look at a git remote is a login. */
+const pollMs = { folder: 2000, s3: 10_000, git: 30_000 }
+/** Hosts ban an address whose logins keep failing. */
+const gitRetryMs = 300_000
 
 function isDue(store: Store): boolean {
   const state = readState(store)
@@ -17,7 +19,8 @@ function isDue(store: Store): boolean {
   if (listChanged(store).length > 0) return true
   if (!state.failure && (state.headDue > 0 || state.installDue > 0)) return true
   const polledAt = Number(unlessMissing(() => readFileSync(syncFile(store.machine, 'polled'), 'utf8'))) || 0
-  return Math.abs(store.machine.now() - polledAt) >= pollMs[state.target.kind]
+  const { kind } = state.target
+  return Math.abs(store.machine.now() - polledAt) >= (kind === 'git' && state.failure ? gitRetryMs : pollMs[kind])
 }
 
 /**

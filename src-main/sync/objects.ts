@@ -18,24 +18,34 @@ export interface Piece {
   packed(): Uint8Array
 }
 
-/** Seals and writes those that are not in the store yet. */
+/** Each batch costs a write of the database, and on git a push. A kill means that the last one is sent twice. */
+const batchBytes = 16 << 20
+
+/** Waits until all that was put is in the store, and records that. */
+export async function finishBatch(link: Connection): Promise<void> {
+  const { names } = link.batch
+  link.batch = { names: new Set(), bytes: 0 }
+  await link.transport.flush()
+  if (names.size > 0) addUploads(link.store, [...names])
+}
+
+/** Seals and puts those that are not in the store yet. The caller calls `finishBatch`. */
 export async function putObjects(link: Connection, outbox: Outbox, pieces: Piece[]): Promise<void> {
   const { store, transport } = link
   const named = new Map(pieces.map((piece) => [objectName(outbox, piece.hash), piece]))
-  const missing = [...named].filter(([name]) => !isUploaded(store, name))
+  const missing = [...named].filter(([name]) => !link.batch.names.has(name) && !isUploaded(store, name))
   if (missing.length === 0) return
   const recipient = await identityToRecipient(outbox.key)
-  const written: string[] = []
-  // In batches, as each write of the database waits for the disk. A kill only means that a few are sent twice.
-  const record = (): void => addUploads(store, written.splice(0))
   let done = 0
   await eachAtOnce(missing, async ([name, piece]) => {
     const sealed = await seal([recipient], piece.packed())
     await transport.put(name, sealed)
     link.bytesSent += sealed.length
-    if (written.push(name) >= 32) record()
+    link.batch.names.add(name)
+    link.batch.bytes += sealed.length
+    if (link.batch.bytes >= batchBytes) await finishBatch(link)
     link.progress?.({ label: 'Sending', done: ++done, total: missing.length })
-  }).finally(record)
+  })
 }
 
 /** Hands an object's packed bytes to `accept`, which checks them against their hash. */

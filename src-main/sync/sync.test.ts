@@ -7,6 +7,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vites
 import { checkpointIfDue } from '../checkpoints/due.ts'
 import { listProblems } from '../system/problems.ts'
 import { day } from '../system/time.ts'
+import { makeRemote } from '../testing/git-host.ts'
 import { startProxy, startS3 } from '../testing/s3.ts'
 import { filesUnder } from '../testing/share.ts'
 import { pair, testDevice, testDevices } from '../testing/sync.ts'
@@ -30,8 +31,14 @@ async function objectsOf({ baton }) {
 
 const stateOfSeat = async (device) => (await device.run('status')).instances.map(({ state }) => state)
 
-describe.each(['a folder', 'S3'])('through %s', (kind) => {
-  const devices = (...names) => testDevices(names, { s3: kind === 'S3' ? s3 : undefined })
+const gitKinds = ['a git remote', 'a git remote that takes only branches']
+
+describe.each(['a folder', 'S3', ...gitKinds])('through %s', (kind) => {
+  let remote: ReturnType<typeof makeRemote> | undefined
+  function devices(...names) {
+    if (gitKinds.includes(kind)) remote = makeRemote(testDevice('host').home, { branchesOnly: kind === gitKinds[1] })
+    return testDevices(names, { s3: kind === 'S3' ? s3 : undefined, target: remote?.url })
+  }
 
   it('hands a session over with its work and claims, fences the first copy, and hands it back', async () => {
     const [laptop, desk] = await devices('laptop', 'desk')
@@ -47,8 +54,9 @@ describe.each(['a folder', 'S3'])('through %s', (kind) => {
     expect(await desk.offers()).toMatchObject([{ from: 'laptop', standing: 'waiting', nativeId: session.id }])
     expect(buildWaitingNotice(desk.baton.store, desk.cwd)).toContain('from laptop is waiting')
     expect(buildWaitingNotice(desk.baton.store, desk.home.repository('other'))).toBeUndefined()
-    for (const file of filesUnder(kind === 'S3' ? s3.data : laptop.target)) {
-      expect(file + readFileSync(file, 'latin1')).not.toMatch(new RegExp(`marmalade|quince|cart\\.js|${session.id}`))
+    const stored = filesUnder(remote?.path ?? (kind === 'S3' ? s3.data : laptop.target))
+    for (const bytes of [remote?.contents() ?? '', ...stored.map((file) => file + readFileSync(file, 'latin1'))]) {
+      expect(bytes).not.toMatch(new RegExp(`marmalade|quince|cart\\.js|${session.id}`))
     }
 
     await expect(desk.run('sync receive')).rejects.toThrow('fences the copy on laptop')

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto'
+import { rmSync } from 'node:fs'
 import { isAbsolute, join, resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Store } from '../store/store.ts'
@@ -16,10 +16,12 @@ import { clearOutboxes } from './sending/sweep.ts'
 import { clearOffers, clearWants } from './tables/offers.ts'
 import { clearHeads, rotateKey } from './tables/outboxes.ts'
 import { clearChanged, listSent } from './tables/sent.ts'
-import { clearStalls, markDue, readState, updateState } from './tables/state.ts'
+import { clearStalls, markDue, readState, requireSyncState, updateState } from './tables/state.ts'
+import { mirrorFolder } from './transport/git-mirror.ts'
+import { readGitTarget } from './transport/git-remote.ts'
 import { type Controls, withConnection } from './transport/link.ts'
 import { openTransport } from './transport/open.ts'
-import { formatFolder, nameOfTarget, type SyncTarget, type Transport } from './transport/transport.ts'
+import { formatFolder, nameOfTarget, type SyncTarget } from './transport/transport.ts'
 
 export async function readTarget(
   machine: Machine,
@@ -27,6 +29,7 @@ export async function readTarget(
   { target, ...given }: { target: string; endpoint?: string; region?: string },
 ): Promise<SyncTarget> {
   if (/^s3:/i.test(target)) return (await import('./transport/aws.ts')).readS3Target(machine, target, given)
+  if (/^git\+/i.test(target)) return readGitTarget(target)
   // The window has no shell to expand it.
   const named = /^~([\\/]|$)/.test(target) ? join(homeFolder(machine), target.slice(1)) : target
   const path = resolve(cwd, named)
@@ -34,7 +37,7 @@ export async function readTarget(
   const isPath = isAbsolute(named) || /^[^:\\/]+[\\/]/.test(named)
   if (!isPath && !isFolder(path)) {
     throw new UsageError(
-      `"${target}" is neither a folder nor s3://bucket/prefix. To make a folder, give its full path.`,
+      `"${target}" is not a folder, s3://bucket/prefix or git+ssh://git@host/owner/repository.git. To make a folder, give its full path.`,
     )
   }
   const { worktree } = locateFolder(machine, path)
@@ -44,16 +47,6 @@ export async function readTarget(
     )
   }
   return { kind: 'folder', path }
-}
-
-/** Some S3-compatible servers ignore `If-None-Match`. */
-async function supportsConditionalWrites(transport: Transport): Promise<boolean> {
-  const name = `takes/${randomBytes(16).toString('hex')}`
-  const create = (): Promise<boolean> => transport.create(name, new Uint8Array(1))
-  await create()
-  const refused = !(await create())
-  await transport.remove(name)
-  return refused
 }
 
 /** Returns false if this machine's objects are left there, because the store could not be reached. */
@@ -68,6 +61,9 @@ async function leave(store: Store, controls: Controls): Promise<boolean> {
   } catch (error) {
     if (isStoreFailure(error)) return false
     throw error
+  } finally {
+    const { target } = requireSyncState(store)
+    if (target.kind === 'git') rmSync(mirrorFolder(store.machine, target), { recursive: true, force: true })
   }
 }
 
@@ -75,11 +71,7 @@ async function leave(store: Store, controls: Controls): Promise<boolean> {
 export async function chooseStore(store: Store, target: SyncTarget, controls: Controls): Promise<void> {
   ensureOwnCode(store)
   const transport = await openTransport(store.machine, target, controls.signal)
-  const check = async (): Promise<boolean> => {
-    await transport.prepare()
-    return (await supportsConditionalWrites(transport)) && target.kind === 's3'
-  }
-  const oneWinner = await check().finally(() => transport.close())
+  const { oneWinner } = await transport.prepare().finally(() => transport.close())
   await withSyncLock(store, controls, async () => {
     const before = readState(store)?.target
     const placeOf = (one: SyncTarget): unknown => [nameOfTarget(one), one.kind === 's3' && one.endpoint]

@@ -1,4 +1,4 @@
-import { type SpawnSyncReturns, spawnSync } from 'node:child_process'
+import { type SpawnSyncReturns, spawn, spawnSync } from 'node:child_process'
 import { Refusal } from './errors.ts'
 import { findProgram } from './installed.ts'
 import type { Env, Machine } from './machine.ts'
@@ -10,7 +10,7 @@ interface GitCommand {
   options: { cwd: string; env: Env; windowsHide: true }
 }
 
-/** Every run of git starts here. Git then runs no hook or monitor of the repository's, and only `fetch` goes online. */
+/** Every run of git starts here. Git then runs no hook or monitor of the repository's, and only `fetch` and `push` go online. */
 export function gitCommand(machine: Machine, cwd: string, args: string[]): GitCommand {
   const program = findProgram(machine, 'git')
   if (!program) throw new Refusal('git-failed', 'git is not installed, or not on the PATH.')
@@ -25,7 +25,7 @@ export function gitCommand(machine: Machine, cwd: string, args: string[]): GitCo
     GIT_TERMINAL_PROMPT: '0',
     LC_ALL: 'C',
     // A partial clone fetches any object that it lacks. Older versions of git know only the second variable.
-    ...(args[0] !== 'fetch' && { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' }),
+    ...(args[0] !== 'fetch' && args[0] !== 'push' && { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' }),
   }
   const guards = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false']
   return { program, args: [...guards, ...args], options: { cwd, env, windowsHide: true } }
@@ -34,6 +34,53 @@ export function gitCommand(machine: Machine, cwd: string, args: string[]): GitCo
 export function runGitSync(machine: Machine, cwd: string, args: string[]): SpawnSyncReturns<string> {
   const command = gitCommand(machine, cwd, args)
   return spawnSync(command.program, command.args, { ...command.options, encoding: 'utf8', maxBuffer: 1 << 28 })
+}
+
+/** With `--progress`, git that is silent for this long has hung. */
+const silenceMs = 120_000
+
+/** Turns off the dialogs of git, ssh and credential helpers, whatever command the person has set for each. */
+const noQuestions = { GIT_ASKPASS: '', SSH_ASKPASS: '', SSH_ASKPASS_REQUIRE: 'never', GCM_INTERACTIVE: 'never' }
+
+/** Fetches or pushes in a bare repository with nobody there to answer. `output` is the end of git's messages. */
+export function runGitUnattended(
+  machine: Machine,
+  repository: string,
+  args: string[],
+  signal?: AbortSignal,
+): Promise<{ ok: boolean; output: string }> {
+  signal?.throwIfAborted()
+  const command = gitCommand(machine, repository, args)
+  const env = { ...command.options.env, ...noQuestions, GIT_DIR: repository }
+  // In a session of its own, ssh has no terminal on which to ask for a passphrase.
+  const detached = machine.platform !== 'win32'
+  const child = spawn(command.program, command.args, {
+    ...{ ...command.options, env, detached },
+    stdio: ['ignore', 'ignore', 'pipe'],
+  })
+  let output = ''
+  function stop(): void {
+    if (child.pid && child.exitCode === null && !child.signalCode) process.kill(detached ? -child.pid : child.pid)
+    child.stderr.destroy()
+  }
+  const silence = setTimeout(() => {
+    output += `\nNo answer in ${silenceMs / 1000} seconds.`
+    stop()
+  }, silenceMs)
+  signal?.addEventListener('abort', stop)
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    output = (output + text).slice(-20_000)
+    silence.refresh()
+  })
+  // An ssh that stays behind to share its connection may keep the pipe open.
+  child.on('exit', () => setTimeout(stop, 1000).unref())
+  return new Promise<{ ok: boolean; output: string }>((resolve, reject) => {
+    child.on('error', (error) => reject(new Refusal('git-failed', `git could not be started (${error.message}).`)))
+    child.on('close', (code) => (signal?.aborted ? reject(signal.reason) : resolve({ ok: code === 0, output })))
+  }).finally(() => {
+    clearTimeout(silence)
+    signal?.removeEventListener('abort', stop)
+  })
 }
 
 /** The oldest git that Baton is tested with. */

@@ -30,7 +30,7 @@ export function testDevice(name, { cloneOf = undefined, env = {} } = {}) {
     },
     /** A round of unattended work, late enough to poll. */
     maintain() {
-      home.clock.offset += 11_000
+      home.clock.offset += 31_000
       return runSyncMaintenance(baton)
     },
     status: () => run('sync status', { poll: false }),
@@ -53,11 +53,11 @@ export async function pair(a, b, options = {}) {
   await b.run('device add', { code: (await a.run('device show')).code, name: a.name, ...options })
 }
 
-/** Devices that are all paired. They share one folder or `s3`, or with `apart` each has a folder for `carry`. */
-export async function testDevices(names, { s3 = undefined, env = s3?.env, apart = false } = {}) {
+/** Devices that are all paired. They share one folder, `s3` or `target`, or with `apart` each has a folder for `carry`. */
+export async function testDevices(names, { s3 = undefined, target = s3?.newUrl(), env = s3?.env, apart = false } = {}) {
   const first = testDevice(names[0], { env })
   const devices = [first, ...names.slice(1).map((name) => testDevice(name, { cloneOf: first, env }))]
-  const shared = s3?.newUrl() ?? join(first.home.root, 'share')
+  const shared = target ?? join(first.home.root, 'share')
   const placed = devices.map((device) => ({ ...device, target: apart ? join(device.home.root, 'share') : shared }))
   for (const [index, device] of placed.entries()) {
     for (const other of placed.slice(index + 1)) await pair(device, other)

@@ -10,7 +10,7 @@ import { sha256 } from '../../system/hash.ts'
 import { day } from '../../system/time.ts'
 import { ensureOwnCode, listDevices, listOwnCodes, listPairedCodes, ownName } from '../devices.ts'
 import { type Head, headName, sealSigned } from '../format.ts'
-import { type Outbox, type Piece, putObjects } from '../objects.ts'
+import { finishBatch, type Outbox, type Piece, putObjects } from '../objects.ts'
 import { listAddressedBy, listWants } from '../tables/offers.ts'
 import { listOwnOutboxes, type OwnOutbox, saveKey } from '../tables/outboxes.ts'
 import type { Sent } from '../tables/sent.ts'
@@ -98,30 +98,43 @@ async function ensureKeys(store: Store): Promise<void> {
   }
 }
 
+async function uploadQueued(link: Connection): Promise<void> {
+  const { store, machine } = link
+  const uploaded: Sent[] = []
+  try {
+    for (const outbox of listOpenOutboxes(store)) {
+      for (const sent of offersIn(outbox, listQueued(store))) if (await upload(link, outbox, sent)) uploaded.push(sent)
+    }
+  } finally {
+    // After a failure too, so that the next round goes on from there.
+    await finishBatch(link)
+  }
+  if (uploaded.length === 0) return
+  const expiresAt = machine.now() + Math.round(readSettings(store).syncExpiryDays * day)
+  store.write(() => {
+    for (const sent of uploaded) markUploaded(store, sent, sent.expiresAt ?? expiresAt)
+    markDue(store, 'head')
+  })
+}
+
 /** Empties the queue, and writes the heads if anything that they say has changed. */
 export async function sendQueued(link: Connection): Promise<void> {
   const { store, machine } = link
   await ensureKeys(store)
-  for (const outbox of listOpenOutboxes(store)) {
-    for (const sent of offersIn(outbox, listQueued(store))) {
-      if (!(await upload(link, outbox, sent))) continue
-      const expiresAt = sent.expiresAt ?? machine.now() + Math.round(readSettings(store).syncExpiryDays * day)
-      store.write(() => {
-        markUploaded(store, sent, expiresAt)
-        markDue(store, 'head')
-      })
-    }
-  }
+  await uploadQueued(link)
   const { headDue, serial } = requireSyncState(store)
   if (headDue === 0) return
   const stamp = { serial: serial + 1, sentAt: machine.now() }
   updateState(store, stamp)
-  for (const outbox of listOpenOutboxes(store)) await publish(link, outbox, stamp)
+  const published: Sent[] = []
+  for (const outbox of listOpenOutboxes(store)) published.push(...(await publish(link, outbox, stamp)))
+  await finishBatch(link)
+  markPublished(store, published)
   markChoreDone(store, 'head', headDue)
 }
 
-/** The head goes last: whatever it names is in the store before it. It tells its readers only what concerns them. */
-async function publish(link: Connection, own: OpenOutbox, stamp: Pick<Head, 'serial' | 'sentAt'>): Promise<void> {
+/** Puts the head after whatever it names, and gives its offers. It tells its readers only what concerns them. */
+async function publish(link: Connection, own: OpenOutbox, stamp: Pick<Head, 'serial' | 'sentAt'>): Promise<Sent[]> {
   const { store, transport } = link
   const { addressee, outbox, key } = own
   const { secret, outbox: main } = requireSyncState(store)
@@ -130,7 +143,7 @@ async function publish(link: Connection, own: OpenOutbox, stamp: Pick<Head, 'ser
   await putObjects(link, own, pages)
   const readers = addressee ? [addressee] : listOwnCodes(store)
   // A device was removed meanwhile, and the next round makes a new key.
-  if (!listOpenOutboxes(store).some((one) => one.key === key)) return
+  if (!listOpenOutboxes(store).some((one) => one.key === key)) return []
   const head: Head = {
     ...{ ...stamp, outbox, key, name: ownName() },
     main: addressee ? main : undefined,
@@ -143,5 +156,5 @@ async function publish(link: Connection, own: OpenOutbox, stamp: Pick<Head, 'ser
   const sealed = await sealSigned(secret, readers, 'head', head)
   await transport.put(headName(outbox), sealed)
   link.bytesSent += sealed.length
-  markPublished(store, offers)
+  return offers
 }

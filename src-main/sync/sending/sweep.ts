@@ -56,10 +56,10 @@ export async function sweepOutboxes(link: Connection): Promise<void> {
   // Forget them before deleting them, so that a kill cannot leave a deleted object recorded as uploaded.
   removeUploads(store, [...new Set(known).difference(needed)])
   await eachAtOnce([...present.difference(needed)], (name) => transport.remove(name))
-  for (const closed of listOwnOutboxes(store).filter((one) => isClosed(store, one))) {
-    await transport.remove(headName(closed.outbox))
-    removeOwnOutbox(store, closed)
-  }
+  const closed = listOwnOutboxes(store).filter((one) => isClosed(store, one))
+  for (const { outbox } of closed) await transport.remove(headName(outbox))
+  await transport.flush()
+  for (const one of closed) removeOwnOutbox(store, one)
   await clearAbandoned(link)
   store.write(() => {
     markChoreDone(store, 'sweep', sweepDue)
@@ -115,20 +115,23 @@ function neededNames(store: Store): Promise<Set<string> | undefined> {
 }
 
 /**
- * Clears the outboxes of containers and machines that never came back, once all their offers have expired. Only on S3:
- * a folder may be days behind, and then a silent outbox is not an abandoned one.
+ * Clears the outboxes of containers and machines that never came back, once all their offers have expired. Not in a
+ * folder, which may be days behind, and then a silent outbox is not an abandoned one.
  */
 async function clearAbandoned({ store, machine, transport }: Connection): Promise<void> {
-  if (requireSyncState(store).target.kind !== 's3') return
+  if (requireSyncState(store).target.kind === 'folder') return
   for (const { outbox, seenAt, expiresAt, version } of listSilent(store, machine.now() - grace)) {
+    const isOld = seenAt < machine.now() - headsAreKeptFor
+    if (expiresAt === null && !isOld) continue
     const objects = expiresAt === null ? [] : await transport.list(objectsFolder(outbox))
     const head = (await transport.list(headsFolder)).find(({ name }) => name === headName(outbox))
     if (head?.version !== version) continue
     // What was written after the head is an upload under way.
     const stale = objects.filter(({ name, storedAt = 0 }) => isOwnName(name) && storedAt <= (head.storedAt ?? 0))
     await eachAtOnce(stale, ({ name }) => transport.remove(name))
+    if (isOld) await transport.remove(head.name)
+    await transport.flush()
     markCleared(store, outbox)
-    if (seenAt < machine.now() - headsAreKeptFor) await transport.remove(head.name)
   }
 }
 

@@ -51,7 +51,10 @@ export const isOn = (store: Store): boolean => Boolean(readState(store)?.target)
 export function requireSyncState(store: Store): ActiveState {
   const state = readState(store)
   if (state?.target) return state as ActiveState
-  throw new Refusal('sync-off', 'Sync has no store yet. Choose a folder or a bucket with `baton sync use`.')
+  throw new Refusal(
+    'sync-off',
+    'Sync has no store yet. Choose a git remote, a folder or a bucket with `baton sync use`.',
+  )
 }
 
 type Chore = 'head' | 'sweep' | 'install'

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto'
 import { constants } from 'node:fs'
 import { copyFile, link, mkdir, readdir, readFile, rename, rm, stat } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
@@ -35,7 +36,7 @@ export class FolderTransport implements Transport {
     this.#signal = signal
   }
 
-  async prepare(): Promise<void> {
+  async prepare(): Promise<{ oneWinner: boolean }> {
     try {
       await mkdir(this.#path, 0o700).catch(ignoring('EEXIST'))
       await mkdir(this.#root, 0o700).catch(ignoring('EEXIST'))
@@ -45,6 +46,11 @@ export class FolderTransport implements Transport {
       }
       throw this.#failure(cause)
     }
+    const name = `takes/${randomBytes(16).toString('hex')}`
+    await this.create(name, new Uint8Array(1))
+    await this.remove(name)
+    // Each machine may be writing to a copy of its own.
+    return { oneWinner: false }
   }
 
   list(folder: string): Promise<StoredObject[]> {
@@ -86,6 +92,8 @@ export class FolderTransport implements Transport {
   remove(name: string): Promise<void> {
     return this.#attempt(() => this.#unlessMissing(rm(join(this.#root, name))))
   }
+
+  async flush(): Promise<void> {}
 
   close(): void {}
 

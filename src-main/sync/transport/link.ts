@@ -15,6 +15,8 @@ export interface Connection extends Controls {
   store: Store
   transport: Transport
   bytesSent: number
+  /** The objects that were put and are not yet recorded as uploaded, with their size in all. */
+  batch: { names: Set<string>; bytes: number }
 }
 
 export async function withConnection<T>(
@@ -25,7 +27,10 @@ export async function withConnection<T>(
   const { machine } = store
   const transport = await openTransport(machine, requireSyncState(store).target, signal)
   try {
-    return await work({ machine, store, transport, signal, progress, bytesSent: 0 })
+    const batch = { names: new Set<string>(), bytes: 0 }
+    const result = await work({ machine, store, transport, signal, progress, bytesSent: 0, batch })
+    await transport.flush()
+    return result
   } finally {
     transport.close()
   }

@@ -1,3 +1,6 @@
+import { randomBytes } from 'node:crypto'
+import { Agent as HttpAgent } from 'node:http'
+import { Agent as HttpsAgent } from 'node:https'
 import { setTimeout } from 'node:timers/promises'
 import {
   DeleteObjectCommand,
@@ -8,6 +11,7 @@ import {
   type S3ClientConfig,
 } from '@aws-sdk/client-s3'
 import { codeOf, messageOf, Refusal } from '../../system/errors.ts'
+import type { Env } from '../../system/machine.ts'
 import type { Credentials } from './aws.ts'
 import {
   formatFolder,
@@ -38,8 +42,27 @@ const fixed = {
   useDualstackEndpoint: false,
   useFipsEndpoint: false,
   userAgentAppId: 'baton',
-  requestHandler: { connectionTimeout: 10_000, socketTimeout: 30_000 },
 } satisfies S3ClientConfig
+
+/** Connections that follow `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`, in either case, which the SDK ignores. */
+function requestHandler(env: Env): S3ClientConfig['requestHandler'] {
+  const read = (name: string): string | undefined => env[name.toLowerCase()] || env[name] || undefined
+  function proxy(name: string): string | undefined {
+    // curl and AWS's command line also take a bare host and port.
+    const address = read(name)?.replace(/^(?!\w+:\/\/)/, 'http://')
+    if (!address || /^https?:$/.test(URL.parse(address)?.protocol ?? '')) return address
+    throw new Refusal('store-unreachable', `${name} is not the address of an http or https proxy.`)
+  }
+  const options = { keepAlive: true, maxSockets: 50 }
+  const NO_PROXY = read('NO_PROXY')
+  return {
+    connectionTimeout: 10_000,
+    socketTimeout: 30_000,
+    // Given only options, the SDK would send large bodies on a connection of its own.
+    httpAgent: new HttpAgent({ ...options, proxyEnv: { HTTP_PROXY: proxy('HTTP_PROXY'), NO_PROXY } }),
+    httpsAgent: new HttpsAgent({ ...options, proxyEnv: { HTTPS_PROXY: proxy('HTTPS_PROXY'), NO_PROXY } }),
+  }
+}
 
 const statusOf = (error: unknown): number | undefined =>
   (error as { $metadata?: { httpStatusCode?: number } } | undefined)?.$metadata?.httpStatusCode
@@ -52,13 +75,14 @@ export class S3Transport implements Transport {
   readonly #root: string
   readonly #options: { abortSignal?: AbortSignal }
 
-  constructor(target: S3Target, credentials: Credentials, signal?: AbortSignal) {
+  constructor(target: S3Target, credentials: Credentials, env: Env, signal?: AbortSignal) {
     const { region, endpoint, prefix } = target
     this.#target = target
     this.#root = `${prefix ? `${prefix}/` : ''}${formatFolder}/`
     this.#options = { abortSignal: signal }
     this.#client = new S3Client({
       ...fixed,
+      requestHandler: requestHandler(env),
       credentials,
       region,
       endpoint,
@@ -67,8 +91,14 @@ export class S3Transport implements Transport {
     })
   }
 
-  async prepare(): Promise<void> {
+  async prepare(): Promise<{ oneWinner: boolean }> {
     await this.list('heads')
+    // Some S3-compatible servers ignore `If-None-Match`.
+    const name = `takes/${randomBytes(16).toString('hex')}`
+    await this.create(name, new Uint8Array(1))
+    const oneWinner = !(await this.create(name, new Uint8Array(1)))
+    await this.remove(name)
+    return { oneWinner }
   }
 
   list(folder: string): Promise<StoredObject[]> {
@@ -136,6 +166,8 @@ export class S3Transport implements Transport {
   async remove(name: string): Promise<void> {
     await this.#attempt(() => this.#client.send(new DeleteObjectCommand(this.#place(name)), this.#options))
   }
+
+  async flush(): Promise<void> {}
 
   close(): void {
     this.#client.destroy()

@@ -3,9 +3,11 @@
 import { mkdirSync, readdirSync, renameSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest'
+import { makeRemote } from '../../testing/git-host.ts'
 import { makeHome } from '../../testing/home.ts'
 import { startProxy, startS3 } from '../../testing/s3.ts'
 import { readCredentials, readS3Target } from './aws.ts'
+import { readGitTarget } from './git-remote.ts'
 import { eachAtOnce } from './link.ts'
 import { openTransport } from './open.ts'
 
@@ -28,10 +30,10 @@ function homeWith(env = {}) {
 async function open(kind, env = s3.env, url = s3.newUrl()) {
   const home = homeWith(env)
   const path = join(home.root, 'share')
-  const transport = await openTransport(
-    home.machine,
-    kind === 's3' ? await readS3Target(home.machine, url) : { kind, path },
-  )
+  const remote = kind.startsWith('git') && makeRemote(home, { branchesOnly: kind !== 'git' })
+  const target =
+    kind === 's3' ? await readS3Target(home.machine, url) : remote ? readGitTarget(remote.url) : { kind, path }
+  const transport = await openTransport(home.machine, target)
   onTestFinished(() => transport.close())
   await transport.prepare()
   return { transport, path }
@@ -45,7 +47,7 @@ async function behindProxy() {
 
 const answer = (response, status, code) => response.writeHead(status).end(`<Error><Code>${code}</Code></Error>`)
 
-describe.each(['folder', 's3'])('%s', (kind) => {
+describe.each(['folder', 's3', 'git', 'git with only branches'])('%s', (kind) => {
   it('stores, lists, replaces and removes', async () => {
     const { transport } = await open(kind)
     expect(await transport.list('heads')).toEqual([])

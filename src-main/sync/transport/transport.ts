@@ -14,8 +14,11 @@ export interface StoredObject {
 
 /** Storage that the person already has. Names use `/`. Each failure is a `Refusal` that names its cause. */
 export interface Transport {
-  /** Makes the store ready for its first use. Nothing else may create its root. */
-  prepare(): Promise<void>
+  /**
+   * Makes the store ready for its first use, and checks that it can be written. Nothing else may create its root.
+   * `oneWinner`: of several devices that `create` one name, exactly one succeeds.
+   */
+  prepare(): Promise<{ oneWinner: boolean }>
   /** The objects directly in a folder. */
   list(folder: string): Promise<StoredObject[]>
   /** Undefined if it is not there, or is too large to be Baton's. */
@@ -24,6 +27,8 @@ export interface Transport {
   /** Writes it unless the name is taken. A repeated request may lose to itself, so read back after `false`. */
   create(name: string, bytes: Uint8Array): Promise<boolean>
   remove(name: string): Promise<void>
+  /** A store may hold `put` and `remove` back, to send many at once. They have happened once this returns. */
+  flush(): Promise<void>
   close(): void
 }
 
@@ -42,8 +47,15 @@ export interface S3Target {
   profile?: string
 }
 
-export type SyncTarget = FolderTarget | S3Target
+export interface GitTarget {
+  kind: 'git'
+  /** As git takes it, without `git+`. */
+  url: string
+}
+
+export type SyncTarget = FolderTarget | S3Target | GitTarget
 
 export function nameOfTarget(target: SyncTarget): string {
+  if (target.kind === 'git') return `git+${target.url}`
   return target.kind === 'folder' ? target.path : `s3://${target.bucket}/${target.prefix}`.replace(/\/$/, '')
 }
