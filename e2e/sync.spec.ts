@@ -124,6 +124,7 @@ test('sync is set up, and a session sent and taken back, in the window', async (
   await window.screenshot('sync-off')
 
   await page.getByRole('button', { name: 'Choose a store…' }).click()
+  await page.getByRole('radio', { name: /Shared folder/ }).click()
   await page.getByRole('textbox', { name: 'Folder' }).fill(share)
   await window.expectAccessible()
   await window.screenshot('sync-store')

@@ -1,4 +1,4 @@
-import { Cloud, CloudOff, FolderSync } from 'lucide-react'
+import { Cloud, CloudOff, FolderSync, GitBranch } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { SyncStatus } from '../../src-main/sync/status.ts'
 import {
@@ -20,6 +20,7 @@ import {
   TextInput,
   toast,
 } from '../kit/index.ts'
+import { gitTargetOf } from './git-address.ts'
 
 const chooseStore = (): void => openDialog(() => <ChooseStore />)
 
@@ -44,6 +45,9 @@ export function Faults({ faults }: Pick<SyncStatus, 'faults'>): ReactNode {
   ))
 }
 
+const iconOf = (target: string) =>
+  target.startsWith('git+') ? GitBranch : target.startsWith('s3://') ? Cloud : FolderSync
+
 export function StoreSection({ target, oneWinner, faults }: SyncStatus): ReactNode {
   const race = oneWinner
     ? 'If several devices take one session, exactly one wins.'
@@ -52,7 +56,7 @@ export function StoreSection({ target, oneWinner, faults }: SyncStatus): ReactNo
     <Section title="Store">
       <Rows>
         {target ? (
-          <Row icon={target.startsWith('s3://') ? Cloud : FolderSync} title={shortPath(target)} detail={race}>
+          <Row icon={iconOf(target)} title={shortPath(target)} detail={race}>
             {faults.length > 0 ? <Badge tone="warn">Needs attention</Badge> : <Badge tone="good">Working</Badge>}
             <Menu
               label="Store actions"
@@ -67,7 +71,7 @@ export function StoreSection({ target, oneWinner, faults }: SyncStatus): ReactNo
           <Row
             icon={CloudOff}
             title="Sync is off"
-            detail="Sessions can travel through a shared folder or a bucket of yours, which sees nothing readable."
+            detail="Sessions can travel through a git remote, a shared folder or a bucket of yours, which sees nothing readable."
           >
             <Button variant="primary" onClick={chooseStore}>
               Choose a store…
@@ -80,7 +84,8 @@ export function StoreSection({ target, oneWinner, faults }: SyncStatus): ReactNo
 }
 
 function ChooseStore(): ReactNode {
-  const [kind, setKind] = useState<'folder' | 's3'>('folder')
+  const [kind, setKind] = useState<'git' | 'folder' | 's3'>('git')
+  const [remote, setRemote] = useState('')
   const [folder, setFolder] = useState('')
   const [bucket, setBucket] = useState('')
   const [endpoint, setEndpoint] = useState('')
@@ -98,8 +103,8 @@ function ChooseStore(): ReactNode {
       description="Choose the same one on each device."
       submit={{
         label: 'Use this store',
-        disabled: !(kind === 'folder' ? folder : bucket).trim() && 'Say where the store is.',
-        run: () => call('sync use', kind === 'folder' ? { target: folder } : s3),
+        disabled: !{ git: remote, folder, s3: bucket }[kind].trim() && 'Say where the store is.',
+        run: () => call('sync use', { git: { target: gitTargetOf(remote) }, folder: { target: folder }, s3 }[kind]),
       }}
     >
       <RadioChoice<typeof kind>
@@ -108,11 +113,28 @@ function ChooseStore(): ReactNode {
         value={kind}
         onChange={setKind}
         options={[
+          { value: 'git', label: 'Git remote', hint: 'A repository that you can push to' },
           { value: 'folder', label: 'Shared folder', hint: 'Syncthing, Dropbox or a network share' },
           { value: 's3', label: 'S3 bucket', hint: 'Any S3-compatible storage' },
         ]}
       />
-      {kind === 'folder' ? (
+      {kind === 'git' && (
+        <>
+          <Field label="Address" hint="An empty private repository is best. Git must reach it without a question.">
+            <TextInput
+              value={remote}
+              onChange={setRemote}
+              placeholder="git@github.com:you/baton-sync.git"
+              spellCheck={false}
+            />
+          </Field>
+          <Notice>
+            The host may keep the sealed data after it expires. Where it takes only branches, Baton pushes some under
+            baton/, which can start CI.
+          </Notice>
+        </>
+      )}
+      {kind === 'folder' && (
         <>
           <Field label="Folder">
             <TextInput value={folder} onChange={setFolder} placeholder="~/Sync/baton" />
@@ -121,7 +143,8 @@ function ChooseStore(): ReactNode {
             <Button onClick={browse}>Browse…</Button>
           </div>
         </>
-      ) : (
+      )}
+      {kind === 's3' && (
         <>
           <Field label="Bucket" hint="The keys come from the AWS variables, or from ~/.aws/credentials.">
             <TextInput value={bucket} onChange={setBucket} placeholder="s3://bucket/prefix" />
