@@ -18,7 +18,11 @@ async function work({ env, platform, jobs, counters }: IndexerData, port: Messag
     while (Atomics.load(counters, unwritten) > 3)
       Atomics.wait(counters, unwritten, Atomics.load(counters, unwritten), 50)
     Atomics.add(counters, unwritten, 1)
-    port.postMessage(reports)
+    const texts = reports.flatMap((report) => (report.type === 'page' ? [report.events, report.words] : []))
+    port.postMessage(
+      reports,
+      texts.flatMap((text) => text?.buffer ?? []),
+    )
   })
   const take = (): IndexJob | undefined => jobs[Atomics.add(counters, nextJob, 1)]
   for (let job = take(); job; job = take()) await runJob(machine, job, (report) => batcher.add(report))

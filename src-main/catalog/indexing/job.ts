@@ -49,6 +49,7 @@ export interface Failed {
 
 export type Report = EventPage | Done | Failed
 
+const utf8 = new TextEncoder()
 const batchText = 3_000_000
 const batchMs = 400
 
@@ -129,8 +130,8 @@ export async function runJob(
         type: 'page',
         key,
         first,
-        events: JSON.stringify(events),
-        words: withWords ? wordsOf(events) : undefined,
+        events: utf8.encode(JSON.stringify(events)),
+        words: withWords ? utf8.encode(wordsOf(events)) : undefined,
       }),
     )
     log.relocate = findRelocator(machine, transcript.id)

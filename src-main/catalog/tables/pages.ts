@@ -49,14 +49,11 @@ export function findPages(
  * index.
  */
 export function addPages(database: CatalogDatabase, pages: EventPage[]): number[] {
-  // Node encodes text quicker than the driver does.
   const insert = 'INSERT INTO pages (key, first, events) VALUES (?, ?, CAST(? AS TEXT))'
-  const ids = pages.map(({ key, first, events }) =>
-    Number(database.run(insert, key, first, Buffer.from(events)).lastInsertRowid),
-  )
+  const ids = pages.map(({ key, first, events }) => Number(database.run(insert, key, first, events).lastInsertRowid))
   for (const [index, { words }] of pages.entries()) {
     if (words === undefined) database.run('INSERT INTO pages_without_words (id) VALUES (?)', ids[index])
-    else database.run('INSERT INTO words (rowid, text) VALUES (?, ?)', ids[index], words)
+    else database.run('INSERT INTO words (rowid, text) VALUES (?, CAST(? AS TEXT))', ids[index], words)
   }
   return ids
 }
@@ -84,12 +81,13 @@ export function purgeDeletedText(database: CatalogDatabase): void {
   database.exec("INSERT INTO words (words) VALUES ('optimize'); VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 }
 
+/** Its texts are UTF-8, which passes between threads and into SQLite without being copied or encoded again. */
 export interface EventPage {
   type: 'page'
   key: number
   first: number
-  events: string
-  words?: string
+  events: Uint8Array<ArrayBuffer>
+  words?: Uint8Array<ArrayBuffer>
 }
 
 /** The part of a transcript's row that is too large to load for a list. */

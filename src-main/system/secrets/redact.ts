@@ -10,7 +10,7 @@ export const secretReach = 20_000
 
 const rules: SecretRule[] = [...keyRules, ...valueRules, randomTokenRule]
 
-function* secretsBy({ hints, skip, pattern, judge }: SecretRule, text: string): Generator<Secret> {
+function addSecrets(found: Secret[], { hints, skip, pattern, judge }: SecretRule, text: string): void {
   if (hints && !hints.some((hint) => hint.test(text))) return
   for (let from = 0; ; ) {
     pattern.lastIndex = skip?.(text, from) ?? from
@@ -18,13 +18,14 @@ function* secretsBy({ hints, skip, pattern, judge }: SecretRule, text: string): 
     if (!match) return
     const secret = judge(match)
     from = Math.max(match.index + match[0].length, secret ? secret.offset + secret.length : 0)
-    if (secret) yield secret
+    if (secret) found.push(secret)
   }
 }
 
 /** The likely secrets in plain or JSON-escaped text, in order and never overlapping. */
 export function secretsIn(text: string): Secret[] {
-  const found = rules.flatMap((rule) => [...secretsBy(rule, text)])
+  const found: Secret[] = []
+  for (const rule of rules) addSecrets(found, rule, text)
   const apart: Secret[] = []
   for (const secret of found.sort((a, b) => a.offset - b.offset)) {
     const last = apart.at(-1)
