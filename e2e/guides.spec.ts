@@ -32,8 +32,8 @@ async function quit(terminal) {
 }
 
 /** The guide's next line resumes the session, which remembers its task. */
-async function expectResumed(guide, place) {
-  const terminal = await guide.start('resume', place, 'Coupons are started.')
+async function expectResumed(guide, place, command = 'resume') {
+  const terminal = await guide.start(command, place, 'Coupons are started.')
   await turn(place.agents, terminal, 'Where were we?')
   expect(place.agents.model.requests.at(-1).text).toContain(task)
 }
@@ -104,19 +104,13 @@ test('go on at another machine', async ({ newComputer }) => {
   const shared = join(first.home.root, 'shared')
   first.home.write(join(shared, '.keep'), '')
   for (const { home } of [first, third]) await home.start(['ln', '-s', shared, 'Sync']).done
-  await guide.next('sync use', first, third)
-  const [show, add] = guide.left.splice(0, 2)
-  for (const [one, other] of [
-    [first, third],
-    [third, first],
-  ]) {
-    guide.values.CODE = /baton1\w+/.exec(await guide.run(show, one))[0]
-    await guide.run(add, other)
-  }
-  await guide.next('sync on', first, third)
+  await guide.next('sync use', first)
+  const inviter = await guide.start('device add', first, 'pair1')
+  guide.values.CODE = /device add (.+)/.exec(inviter.screen())[1]
+  await Promise.all([guide.next('device add', third), inviter.finish()])
+  expect((await first.home.json(['sync', 'status'])).projects).toHaveLength(1)
   await guide.next('sync push', first)
-  await guide.next('sync receive', third)
-  await expectResumed(guide, third)
+  await expectResumed(guide, third, 'sync receive')
   expect(existsSync(join(third.cwd, 'coupons.js'))).toBe(true)
   expect(guide.left).toEqual([])
 })

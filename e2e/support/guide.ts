@@ -35,7 +35,7 @@ export function openGuide(name) {
     })
     const code = () => (existsSync(done) ? readFileSync(done, 'utf8') : '')
     let answered = ''
-    await terminal.waitUntil(() => {
+    function hasReached(until?) {
       const screen = terminal.screen()
       const asked = screen !== answered && question.exec(screen)?.[1]
       if (asked) {
@@ -44,9 +44,14 @@ export function openGuide(name) {
         for (const key of keys) terminal.press(key)
       }
       return code() !== '' || (until !== undefined && screen.includes(until))
-    }, `"${filled}" never ended`)
-    expect(code(), `${filled}\n${terminal.screen()}`).toBe(until === undefined ? '0\n' : '')
-    return terminal
+    }
+    async function reach(until?) {
+      await terminal.waitUntil(() => hasReached(until), `"${filled}" never ended`)
+      expect(code(), `${filled}\n${terminal.screen()}`).toBe(until === undefined ? '0\n' : '')
+    }
+    await reach(until)
+    // `finish` goes on answering until the line ends.
+    return { ...terminal, finish: () => reach() }
   }
   const run = async (line, place) => (await type(line, place)).screen()
 
@@ -66,6 +71,5 @@ export function openGuide(name) {
       expect(left[0]).toContain(`baton ${start}`)
       return type(left.shift(), place, until)
     },
-    run,
   }
 }

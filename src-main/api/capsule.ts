@@ -2,8 +2,9 @@ import { resolve } from 'node:path'
 import { z } from 'zod'
 import type { Baton } from '../catalog/baton.ts'
 import { oneLine } from '../system/text.ts'
+import { resumeInstalled } from './arrival.ts'
 import { type Call, operation } from './define-operation.ts'
-import { installFields, namedSession, yesField } from './fields.ts'
+import { installFields, launchField, namedSession, yesField } from './fields.ts'
 
 const passphraseFile = z.string().min(1).optional().describe('Take the passphrase from the first line of this file')
 /**
@@ -30,6 +31,8 @@ const importInput = z.object({
   consult: z.boolean().default(false).describe('Make it readable and searchable, and install nothing'),
   passphraseFile,
   identity: z.string().min(1).optional().describe('An age identity file that opens it'),
+  resume: z.boolean().default(false).describe('Then approve its arrival and resume it'),
+  launch: launchField,
   ...installFields,
 })
 
@@ -56,7 +59,8 @@ async function runImport(baton: Baton, input: z.output<typeof importInput> & Typ
     keys: readUnsealKeys(baton.machine, input, call),
     confirm: input.yes ? undefined : call.confirm,
   }
-  return importCapsule(baton, resolve(call.cwd, input.file), options, call)
+  const imported = await importCapsule(baton, resolve(call.cwd, input.file), options, call)
+  return imported.dryRun || !input.resume ? imported : resumeInstalled(baton, imported, input.launch, call)
 }
 
 type Typed = { typed?: string }

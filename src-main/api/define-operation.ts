@@ -8,6 +8,8 @@ export interface Progress {
   label: string
   done: number
   total?: number
+  /** What the person must carry to another machine meanwhile. */
+  code?: string
 }
 
 /** What the command line, the MCP server or the window supplies with each call. */

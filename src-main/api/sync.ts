@@ -1,9 +1,13 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
-import { deviceLines, incomingText, pushedText, syncStatusText } from '../sync/text.ts'
+import type { Baton } from '../catalog/baton.ts'
+import { deviceLines, incomingText, invitationText, pushedText, sharedQuestion, syncStatusText } from '../sync/text.ts'
+import { UsageError } from '../system/errors.ts'
+import { commandLine } from '../system/shell.ts'
 import { count } from '../system/text.ts'
-import { operation } from './define-operation.ts'
-import { installFields, namedSession, sessionField, yesField } from './fields.ts'
+import { resumeInstalled } from './arrival.ts'
+import { type Call, operation } from './define-operation.ts'
+import { installFields, launchField, namedSession, sessionField, yesField } from './fields.ts'
 
 const folderField = z.string().min(1).optional().describe("A folder of the project. This folder's by default")
 const deviceField = z.string().min(1).describe("A paired device's name, id or code")
@@ -19,6 +23,34 @@ const gitCaution =
 const rounds = () => import('../sync/round.ts')
 const devices = () => import('../sync/devices.ts')
 const status = () => import('../sync/status.ts')
+
+/** Pairs by one code and a number to compare, then offers to turn on the projects that both machines have. */
+async function pairByNumber(
+  baton: Baton,
+  { projects, ...request }: { code?: string; name?: string; teammate?: boolean; projects: boolean },
+  call: Call,
+) {
+  const { print, progress, confirm } = call
+  if (print && !call.choose) {
+    throw new UsageError('Pairing needs a terminal. In a script, add the code from `baton device show` on each side.')
+  }
+  function showCode(code: string): void {
+    print?.(invitationText(commandLine(baton.machine.platform, ['baton', 'device', 'add', code])))
+    if (!print) progress({ label: 'Waiting for the other device', done: 0, code })
+  }
+  const { pairDevice } = await import('../sync/pairing/pair.ts')
+  const paired = await pairDevice(baton, { ...request, near: call.cwd }, { ...call, showCode })
+  const folders = projects ? paired.shared.map(({ folder }) => folder) : []
+  const agreed =
+    folders.length > 0 &&
+    (await confirm(sharedQuestion(paired.name, folders)).then(
+      () => true,
+      () => false,
+    ))
+  const { turnOn } = await import('../sync/projects.ts')
+  const turnedOn = agreed ? folders.map((folder) => turnOn(baton.store, folder, false).name) : []
+  return { ...paired, turnedOn }
+}
 
 export const syncOperations = {
   'sync use': operation({
@@ -44,7 +76,7 @@ export const syncOperations = {
         summary,
         target?.startsWith('git+') ? gitCaution : '',
         oneWinner ? '' : 'This store cannot stop two devices taking one session at once. Baton tells you if they do.',
-        devices.length > 0 ? '' : 'To pair a device, start with `baton device show`.',
+        devices.length > 0 ? '' : 'To pair a device, start with `baton device add`.',
         projects.length > 0 ? '' : "To send a project's sessions by themselves, run `baton sync on` in it.",
       ]
         .filter(Boolean)
@@ -114,6 +146,28 @@ export const syncOperations = {
     text: incomingText,
   }),
 
+  'sync arrivals': operation({
+    summary: 'List the offers that the inbox shows',
+    who: 'person',
+    effect: 'reads',
+    hidden: true,
+    input: z.object({}),
+    run: async ({ store }) => (await import('../sync/receiving/arrivals.ts')).listArrivals(store),
+  }),
+
+  'sync dismiss': operation({
+    summary: 'Take an offer out of the inbox, or put it back',
+    who: 'person',
+    hidden: true,
+    input: z.object({ id: z.string().min(1), dismissed: z.boolean().default(true) }),
+    async run({ store }, { id, dismissed }) {
+      const { findIncoming, setDismissed } = await import('../sync/tables/offers.ts')
+      const offer = findIncoming(store, id)
+      if (offer) setDismissed(store, offer, dismissed)
+      return { changed: offer !== undefined }
+    },
+  }),
+
   'sync push': operation({
     summary: "Send a session now: the one named, else this project's latest",
     who: 'anyone',
@@ -139,7 +193,8 @@ export const syncOperations = {
   }),
 
   'sync receive': operation({
-    summary: 'Take a session from another device: the one named, else the newest that waits for this project',
+    summary:
+      'Take a session from another device and resume it: the one named, else the one that waits for this project',
     who: 'person',
     args: ['id'],
     input: z.object({
@@ -149,12 +204,21 @@ export const syncOperations = {
       cwd: z.string().min(1).optional().describe("The folder to install it in. Its project's by default"),
       force: z.boolean().default(false).describe('Take it even though another device has'),
       work: z.boolean().default(true).describe('Apply the uncommitted work'),
+      resume: z
+        .boolean()
+        .optional()
+        .describe('Fetch if need be, then approve its arrival and resume it. The default where you are asked first'),
+      launch: launchField,
       ...installFields,
     }),
-    async run(baton, { wait, cwd, yes, ...request }, call) {
+    async run(baton, { wait, cwd, yes, launch, ...request }, call) {
       const { receive } = await import('../sync/receiving/receive.ts')
       const places = { here: call.cwd, cwd: cwd && resolve(call.cwd, cwd) }
-      return receive(baton, { ...request, ...places, waitSeconds: wait, confirm: yes ? undefined : call.confirm }, call)
+      // A script that nobody watches must not start an agent unless it says so.
+      const resume = request.resume ?? !(yes || request.dryRun || request.fingerprint)
+      const choices = { resume, fetch: request.fetch || resume, confirm: yes ? undefined : call.confirm }
+      const received = await receive(baton, { ...request, ...places, ...choices, waitSeconds: wait }, call)
+      return received.dryRun || !resume ? received : resumeInstalled(baton, received, launch, call)
     },
     text: ({ text }) => text,
   }),
@@ -180,7 +244,7 @@ export const syncOperations = {
   }),
 
   'device show': operation({
-    summary: "Show this device's pairing code, and the devices that it is paired with",
+    summary: "Show this device's own code, and the devices that it is paired with",
     who: 'anyone',
     input: z.object({}),
     async run({ store }) {
@@ -197,25 +261,36 @@ export const syncOperations = {
   }),
 
   'device add': operation({
-    summary: "Pair with a device of yours, which can then read what this one sends, or with a teammate's",
+    summary: 'Pair with another device: run it with no code on one, and with the code that it prints on the other',
     who: 'person',
     args: ['code'],
     input: z.object({
-      code: z.string().describe('What `baton device show` prints on the other device'),
+      code: z.string().optional().describe('What `baton device add` or `baton device show` prints on the other device'),
+      projects: z.boolean().default(true).describe('Offer to turn on the projects that both machines have'),
       name: nameField.optional(),
       teammate: z
         .boolean()
         .optional()
         .describe("It is someone else's: it reads only what you push to it, and its sessions are taken only by id"),
     }),
-    async run({ store }, { code, ...options }, call) {
+    async run(baton, input, call) {
+      const { store } = baton
       const { addDevice, findDevice } = await devices()
-      addDevice(store, code, options)
+      const { isPairingCode } = await import('../sync/pairing/code.ts')
+      const { code, shared, turnedOn } =
+        input.code === undefined || isPairingCode(input.code)
+          ? await pairByNumber(baton, input, call)
+          : { ...addDevice(store, input.code, input), shared: [], turnedOn: [] }
       const unsent = await (await rounds()).flushIfOn(store, call)
-      return { ...findDevice(store, code), unsent }
+      return { ...findDevice(store, code), shared, turnedOn, unsent }
     },
-    text: ({ name, seenAt, ...rest }) =>
-      `Paired with ${name}.${seenAt ? '' : " It must add this device's code too, from `baton device show`."}${unsentText(rest)}`,
+    text: ({ name, seenAt, turnedOn, ...rest }) =>
+      [
+        `Paired with ${name}.`,
+        seenAt ? '' : " It must add this device's code too, from `baton device show`.",
+        turnedOn.length > 0 ? ` Turned on ${turnedOn.join(', ')}.` : '',
+        unsentText(rest),
+      ].join(''),
   }),
 
   'device create': operation({

@@ -27,7 +27,7 @@ import type { Snapshot } from './snapshot.ts'
 import { Bodies, type Body, jsonBody, type Source, sourceOf } from './sources.ts'
 import { type CapturedWork, captureWork, type WorkRequest } from './work/capture.ts'
 import { evidenceOf } from './work/evidence.ts'
-import { readReceivedWork } from './work/received.ts'
+import { readInheritedWork } from './work/received.ts'
 
 export interface Gathered extends Snapshot {
   sources: Source[]
@@ -96,7 +96,7 @@ export async function gather(
   const profile = findSessionProfile(store, session)
   const own = await listSessionSources(inProfile(machine, profile), session, bodies)
   const cwd = await findFolder(session)
-  const received = readReceivedWork(store, id)
+  const received = readInheritedWork(store, id)
   const work = withoutWork
     ? null
     : await gatherWork(machine, session.id, { cwd, evidence: evidenceOf(record), received, bodies, previous })

@@ -2,11 +2,14 @@ import type { Baton } from '../catalog/baton.ts'
 import { isRunning } from '../catalog/liveness.ts'
 import { approve } from '../relief/approve.ts'
 import { type Launched, resumeSession } from '../relief/launch.ts'
+import { launchText } from '../relief/review-text.ts'
 import { messageOf, Refusal } from '../system/errors.ts'
+import type { Machine } from '../system/machine.ts'
+import { count } from '../system/text.ts'
 import { findSessionInstance } from '../team/instances.ts'
 import { findOpenRequest } from '../team/reliefs.ts'
 import { findSession } from '../team/sessions.ts'
-import type { Installed } from './result.ts'
+import { describeInstalled, type Installed } from './result.ts'
 
 export interface Continued extends Launched {
   session: string
@@ -45,4 +48,16 @@ export async function continueInstalled(baton: Baton, installed: Installed, open
   })
   const warning = warnings.map(({ message }) => message).join(' ') || undefined
   return { session, approved: { id, instance: successor, claims }, relief: null, launch, line, opened, reason, warning }
+}
+
+export function describeContinued(machine: Machine, installed: Installed, continued: Continued): string {
+  const { approved, relief } = continued
+  const claims = approved?.claims.length ? `, with ${count(approved.claims.length, 'claim')}` : ''
+  return [
+    describeInstalled(machine, { ...installed, relief, launch: null }),
+    approved && `${approved.instance} goes on here${claims}.`,
+    launchText(continued),
+  ]
+    .filter(Boolean)
+    .join('\n')
 }

@@ -15,7 +15,7 @@ export const hasIdentity = ({ project }: Manifest): boolean => project.remote !=
 const hasFiles = ({ work }: Manifest): boolean => Boolean(work?.changes.length || work?.siblings?.length)
 
 /** Tries each ending of the sender's path under this home folder, since people lay out their machines alike. */
-function guesses(baton: Baton, { cwd }: Manifest): string[] {
+export function guessFolders(baton: Baton, cwd: string): string[] {
   const names = cwd.split(/[\\/]/).filter((name) => name && name !== '..')
   return names.slice(-8).map((_, at, last) => join(homeFolder(baton.machine), ...last.slice(at)))
 }
@@ -50,7 +50,7 @@ async function findMatchingFolders(
       ...(near ? [near] : []),
       ...listProjects(baton.store).map(({ folder }) => folder),
       ...baton.catalog.list().map(({ cwd }) => cwd),
-      ...guesses(baton, manifest),
+      ...guessFolders(baton, manifest.cwd),
     ])
   const found = search()
   if (found.length > 0) return found

@@ -42,8 +42,9 @@ export function importCapsule(
       { ...watch, confirm, fingerprint },
       (preview) => describePreview(preview) + omitted,
     )
+    if (omitted) installed.outcome.done.push(omitted.trim())
     // Pin the checkpoint: once the capsule file is deleted, it is the only copy of the records that the import dropped.
     if (installed.findings.length > 0) pinCheckpoint(baton.store, installed.checkpoint, true)
-    return { ...installed, ...facts, dryRun, text: describeInstalled(baton.machine, installed) + omitted }
+    return { ...installed, ...facts, dryRun, text: describeInstalled(baton.machine, installed) }
   })
 }

@@ -238,8 +238,9 @@ test('claims and notes arrive as a relief, once', async () => {
   await b.run('relief approve', { id: relief, yes: true, launch: false })
   expect(await claims()).toMatchObject([{ target: 'cart.js' }])
   expect(await b.take(file)).toMatchObject({ id: null, relief: null })
+  await b.run('pass', { session: id, to: 'fresh', yes: true, launch: false })
   const before = b.files()
-  await expect(b.run('imports undo')).rejects.toThrow(/relief undo/)
+  await expect(b.run('imports undo')).rejects.toThrow(/Undo that one first/)
   expect(b.files()).toEqual(before)
 })
 

@@ -15,6 +15,8 @@ export interface InstallOptions {
   own?: boolean
   /** With `own`: every path, and not only the session's. */
   all?: boolean
+  /** The caller goes on to approve and resume it, which the preview then says. */
+  resume?: boolean
   /** Only make the session readable and searchable. */
   consult?: boolean
   /** The sender's name, if it is known from a better source than the checkpoint itself. */

@@ -63,6 +63,8 @@ export interface InstallPreview {
   dropped: string | null
   work: WorkPreview | null
   seat: { instance: string; claims: string[]; notes: number; messages: number } | null
+  /** Agreeing also approves its arrival and resumes it. */
+  resumes: boolean
   warnings: string[]
   /** The devices whose copy is fenced once this machine takes the session. Only sync has any. */
   fences?: string | null
@@ -168,6 +170,7 @@ export function previewOf(baton: Baton, manifest: Manifest, plan: Plan, options:
       notes: seat.notes.length,
       messages: seat.messages.length,
     },
+    resumes: Boolean(options.resume) && plan.route === 'session' && !plan.workWaits,
     warnings: [
       ...warnings,
       ...(inSidebar && relation !== 'ahead' ? ["It is added to the Claude desktop app's sidebar."] : []),
@@ -220,9 +223,11 @@ export function describePreview(preview: InstallPreview): string {
       : [],
     seat
       ? [
-          `${seat.instance} arrives as a relief for you to approve${seat.claims.length + seat.notes > 0 ? `, with ${listCounts({ claim: seat.claims.length, note: seat.notes })}` : ''}.`,
+          `${seat.instance} ${preview.resumes ? 'goes on here' : 'arrives as a relief for you to approve'}${seat.claims.length + seat.notes + seat.messages > 0 ? `, with ${listCounts({ claim: seat.claims.length, note: seat.notes, message: seat.messages })}` : ''}.`,
+          ...listed('Claims:', seat.claims),
         ]
       : [],
+    preview.resumes ? [`It is then resumed in ${agents[preview.agent].name}.`] : [],
     preview.fences
       ? [
           `Taking it fences the copy on ${preview.fences}. Unless Baton is set up there, nothing will stop or tell that agent.`,

@@ -7,8 +7,10 @@ import { fileOf } from '../journal/files.ts'
 import { type Journal, withJournal } from '../journal/journal.ts'
 import { describeUndone, type UndoneEntry } from '../journal/revert.ts'
 import { withdrawArrival } from '../relief/arrival.ts'
+import { undo } from '../relief/undo.ts'
 import { unregisterReceived } from '../sidebar/received.ts'
 import { Refusal } from '../system/errors.ts'
+import { getRelief } from '../team/reliefs.ts'
 import { adopt } from '../team/sessions.ts'
 import type { InstallEntry } from './imports.ts'
 
@@ -42,7 +44,9 @@ export async function undoInstall(baton: Baton, find: () => InstallEntry): Promi
     if (conversation && catalog.isOpen({ agent: facts.agent, id: facts.nativeId })) {
       throw new Refusal('running', `Session ${facts.nativeId} is running here. Quit it, then undo.`)
     }
-    // First, since it refuses if the relief was approved.
+    // First, since it refuses if the work was given to another session.
+    const arrival = relief && getRelief(store, relief)
+    if (arrival && arrival.state === 'approved' && arrival.route === 'resume') undo(store, arrival.id)
     if (relief) withdrawArrival(store, facts.session)
     const checkpoint = await checkpointLaterTurns(baton, journal, entry)
     const undone = await journal.undo(entry, {

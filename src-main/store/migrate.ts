@@ -16,6 +16,7 @@ import { heldChunks } from './migrations/013-held-chunks.ts'
 import { holdings } from './migrations/014-holdings.ts'
 import { carry } from './migrations/015-carry.ts'
 import { orders } from './migrations/016-orders.ts'
+import { arrivals } from './migrations/017-arrivals.ts'
 import { switchToWal } from './wal.ts'
 
 /** In order. A released one is never edited. */
@@ -36,6 +37,7 @@ const migrations: readonly (string | ((database: Database.Database) => void))[] 
   holdings,
   carry,
   orders,
+  arrivals,
 ]
 
 function versionOf(database: Database.Database): number {

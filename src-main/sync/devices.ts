@@ -111,7 +111,8 @@ function checkedCode(text: string): string {
   if (code) return code
   throw new Refusal(
     'bad-code',
-    'That is not a whole device code, or it has a typing mistake. Copy it from `baton device show` on the other device.',
+    'That is not a whole device code, or it has a typing mistake. Copy it again from the other device.',
+    { field: 'code' },
   )
 }
 

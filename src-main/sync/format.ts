@@ -16,6 +16,8 @@ const count = z.int().min(0)
 /** Restricted, because device names appear in notices that an agent reads. */
 const deviceName = z.string().transform((name) => name.replace(/[^\p{L}\p{M}\p{N} ._'-]/gu, '').slice(0, 64))
 
+const project = z.object({ name: text, remote: text.nullable(), rootCommit: text.nullable() })
+
 /** A checkpoint that a device has put in the store: enough to list it, and where its manifest is. */
 const offerSchema = z.object({
   id,
@@ -24,7 +26,7 @@ const offerSchema = z.object({
   // A later release may know more agents, and its other offers should still be read.
   agent: z.enum(agentIds).nullable().catch(null),
   title: text.nullable(),
-  project: z.object({ name: text, remote: text.nullable(), rootCommit: text.nullable() }),
+  project,
   /** How often the session had been taken when this was made. */
   turn: count,
   sequence: count,
@@ -34,6 +36,10 @@ const offerSchema = z.object({
   changedFiles: count,
   /** The session had ended, or a person sent it. Only then is it installed automatically. */
   handedOver: z.boolean(),
+  /** When a person last pushed the session. Its later checkpoints keep this until it is taken. */
+  pushedAt: time.optional(),
+  /** Its work has gone on in another session. False where a person pushed it all the same. */
+  replaced: z.boolean().optional(),
   to: code.nullable(),
   manifest: z.array(chunkSchema),
 })
@@ -57,10 +63,26 @@ const headSchema = z.object({
   takes: z.array(takeSchema),
   acknowledged: z.array(id),
   wants: z.array(text),
+  /** In the main outbox: the projects that are turned on. */
+  sends: z.array(project).optional(),
 })
 export type Head = z.infer<typeof headSchema>
 
-const bodies = { head: headSchema, take: takeSchema }
+const checkouts = z.array(project.extend({ folder: text })).max(200)
+const pairingMessage = z.discriminatedUnion('step', [
+  z.object({
+    step: z.literal('hello'),
+    name: deviceName,
+    nonce: hashSchema,
+    teammate: z.boolean(),
+    answers: code.optional(),
+  }),
+  z.object({ step: z.literal('answer'), agreed: z.boolean(), checkouts }),
+  z.object({ step: z.literal('found'), checkouts }),
+])
+export type PairingMessage = z.infer<typeof pairingMessage>
+
+const bodies = { head: headSchema, take: takeSchema, pairing: z.object({ code: text, message: pairingMessage }) }
 type Kind = keyof typeof bodies
 type Body<K extends Kind> = z.infer<(typeof bodies)[K]>
 

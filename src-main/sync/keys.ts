@@ -18,7 +18,7 @@ function decode(prefix: string, text: string): Uint8Array {
   return decoded.bytes
 }
 
-export const newSecret = (): string => encode(secretPrefix, randomBytes(32)).toUpperCase()
+export const newSecret = (seed: Uint8Array = randomBytes(32)): string => encode(secretPrefix, seed).toUpperCase()
 
 /** Throws unless `secret` is a device's. */
 export const codeOfSecret = (secret: string): string =>

@@ -48,7 +48,7 @@ export function turnOn(store: Store, folder: string, install: boolean): SyncedPr
   const checkout = { ...readProjectIdentity(store.machine, folder), folder: locateFolder(store.machine, folder).root }
   store.write(() => {
     store.insert('sync_checkouts', { ...checkout, project: id, install: Number(install) }, 'REPLACE')
-    markDue(store, 'install')
+    markDue(store, 'head', 'install')
     noticeRecent(store)
   })
   return { ...checkout, id, install }
@@ -56,8 +56,21 @@ export function turnOn(store: Store, folder: string, install: boolean): SyncedPr
 
 /** Returns false if it was not on. */
 export function turnOff(store: Store, root: string): boolean {
-  markDue(store, 'install')
+  markDue(store, 'head', 'install')
   return store.run('DELETE FROM sync_checkouts WHERE folder = ?', root) > 0
+}
+
+export function noteSentProjects(store: Store, code: string, projects: ProjectIdentity[]): void {
+  store.update('sync_devices', { sends: JSON.stringify(projects) }, { code })
+}
+
+/** The person's other devices that have said that they do not send this project by themselves, or any at all. */
+export function listNotSending(store: Store, project?: ProjectIdentity): string[] {
+  const sql = 'SELECT coalesce(label, name) AS name, sends FROM sync_devices WHERE sends IS NOT NULL AND NOT teammate'
+  const isMeant = (sent: ProjectIdentity): boolean => !project || isSameProject(sent, project)
+  return store
+    .all<{ name: string; sends: string }>(sql)
+    .flatMap(({ name, sends }) => (JSON.parse(sends).some(isMeant) ? [] : name))
 }
 
 /** Makes the next round look at every checkpoint that is recent enough to be sent. */

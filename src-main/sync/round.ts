@@ -5,7 +5,7 @@ import { ensureOwnCode } from './devices.ts'
 import { reportFaults } from './faults.ts'
 import { collect } from './receiving/collect.ts'
 import { listTakenBack, takeBack } from './receiving/takes.ts'
-import { enqueueChanged } from './sending/queue.ts'
+import { enqueueChanged, markReplaced } from './sending/queue.ts'
 import { sendQueued } from './sending/send.ts'
 import { expire, isSweepDue, sweepOutboxes } from './sending/sweep.ts'
 import { isOn, requireSyncState, syncFile, updateState } from './tables/state.ts'
@@ -27,6 +27,7 @@ export async function runRound<T>(
   ensureOwnCode(store)
   expire(store)
   enqueueChanged(store)
+  markReplaced(store)
   try {
     return await withConnection(store, controls, async (link) => {
       await collect(link)

@@ -5,7 +5,7 @@ import { findKnownSession } from '../team/sessions.ts'
 import { type Device, listDevices } from './devices.ts'
 import { listSyncFaults } from './faults.ts'
 import { idOfCode } from './keys.ts'
-import { listSyncedProjects, type SyncedProject } from './projects.ts'
+import { listNotSending, listSyncedProjects, type SyncedProject } from './projects.ts'
 import { isWaiting, listIncoming } from './tables/offers.ts'
 import { listHeads } from './tables/outboxes.ts'
 import { listNewestSent } from './tables/sent.ts'
@@ -45,6 +45,8 @@ export interface SyncStatus {
   /** Ids of devices that have added this one, and that are not paired here. */
   strangers: string[]
   projects: SyncedProject[]
+  /** The person's other devices that have no project turned on. */
+  notSending: string[]
   outgoing: Outgoing[]
   away: Away[]
 }
@@ -89,6 +91,7 @@ export function readSyncStatus({ store }: Baton): SyncStatus {
     oneWinner: Boolean(target && state?.oneWinner),
     summary: target ? `Syncing through ${target}: ${parts.join(', ')}.` : 'Sync is off.',
     faults: listSyncFaults(store),
+    notSending: listNotSending(store),
     strangers: [...strangers].map(idOfCode),
     ...{ devices, projects, outgoing, away: awayOf(store) },
   }

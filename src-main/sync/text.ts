@@ -9,6 +9,15 @@ const titleOf = ({ title }: { title: string | null }): string => clip(oneLine(ti
 const section = (title: string, lines: string[]): string[] =>
   lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`)] : []
 
+export const invitationText = (line: string): string =>
+  `On the other machine, run this, or paste the code under Settings → Devices:\n\n  ${line}\n`
+
+export const sharedQuestion = (name: string, folders: string[]): string =>
+  [
+    `Paired. ${name} has these projects too. Send their sessions to your devices by themselves?`,
+    ...section('', folders).slice(2),
+  ].join('\n')
+
 export function deviceLines(devices: Device[]): string[] {
   const line = ({ id, name, teammate, seenAt }: Device): string => {
     const seen = seenAt
@@ -48,6 +57,7 @@ function offerStateText({ standing, takenBy, forUs, teammate, changedFiles }: In
     waiting: `waiting${forUs ? ' for this device' : ''}${teammate ? ', by id' : ''}`,
     'work-waiting': `installed, with ${count(changedFiles, 'changed file')} still to apply`,
     older: 'older',
+    replaced: 'replaced by another session',
     here: 'taken here',
     taken: `taken by ${takenBy.join(' and ')}`,
     'double-take': 'taken twice',
@@ -63,7 +73,7 @@ export function incomingText(offers: Incoming[]): string {
 export function pushedText({ id, session, to, devices, heldBy }: Pushed): string {
   if (!id) return 'This project has no session. Nothing is left in the queue.'
   if (devices === 0)
-    return `Session ${session} is in the sync store as ${id}, but no device of yours is paired, so none can take it yet. \`baton device show\` starts pairing, and --to sends it to a teammate.`
+    return `Session ${session} is in the sync store as ${id}, but no device of yours is paired, so none can take it yet. \`baton device add\` starts pairing, and --to sends it to a teammate.`
   const sent = `Sent session ${session}${to ? ` to ${to}` : ''} as ${id}.`
   if (heldBy.length === 0) return sent
   return `${sent} It waits for nobody, since ${heldBy.join(' and ')} took it. \`baton sync keep ${session}\` takes it back.`

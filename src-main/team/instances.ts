@@ -99,6 +99,9 @@ export function findSessionInstance(store: Store, session: string): Instance | u
   return known && store.get<Instance>(`${select} WHERE session = ? ORDER BY rowid DESC`, known.id)
 }
 
+export const isReplaced = (store: Store, session: string): boolean =>
+  findSessionInstance(store, session)?.state === 'replaced'
+
 /** By its shape, which no session's id or path has. */
 export const isInstanceId = (name: string): boolean => /^[^/\\]+#\w+$/.test(name)
 

@@ -51,6 +51,7 @@ function badgeOf({ standing, forUs, teammate, takenBy, handedOver }: Incoming): 
     'work-waiting': ['good', 'Installed'],
     'double-take': ['warn', 'Taken twice'],
     older: ['neutral', 'Older'],
+    replaced: ['neutral', 'Replaced'],
     here: ['neutral', 'Taken here'],
     taken: ['neutral', `Taken by ${takenBy.join(' and ')}`],
   }

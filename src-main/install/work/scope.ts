@@ -8,6 +8,7 @@ import { messageOf } from '../../system/errors.ts'
 import { pathWithin, realPath } from '../../system/files.ts'
 import type { Watch } from '../../system/streams.ts'
 import { isCheckout, locateFolder } from '../../system/worktree.ts'
+import { isReplaced } from '../../team/instances.ts'
 import type { Brief } from '../../views/brief.ts'
 import { recordIn } from '../../views/brief.ts'
 import type { Kin } from '../ancestry.ts'
@@ -16,12 +17,15 @@ import type { InstallOptions } from '../options.ts'
 import { changesAnything, fetchInto, lacksWork, planWork, treesOf, type WorkOptions, type WorkPlan } from './plan.ts'
 import type { Restoring } from './target.ts'
 
-/** Why files must not change under another session that has the checkout open, even an idle one. `id` is our own. */
-function whyOccupied({ catalog, machine }: Baton, cwd: string, id: string): string | undefined {
+/**
+ * Why files must not change under another session that has the checkout open, even an idle one. `id` is our own. One
+ * that was replaced has no work left there.
+ */
+function whyOccupied({ catalog, machine, store }: Baton, cwd: string, id: string): string | undefined {
   const { worktree } = locateFolder(machine, cwd)
   const other = catalog
     .list({ running: true })
-    .filter((session) => session.id !== id && isRunning(session))
+    .filter((session) => session.id !== id && isRunning(session) && !isReplaced(store, session.id))
     .filter((session) => pathWithin(worktree, realPath(session.cwd)) !== undefined)
     .map((session) => ({ id: session.id, top: locateFolder(machine, session.cwd).worktree }))
     // A worktree or repository that lies inside this one is not part of it.

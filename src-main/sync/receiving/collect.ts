@@ -6,6 +6,7 @@ import { day, hour } from '../../system/time.ts'
 import { ensureOwnCode, listDevices, newOutbox, noteDeviceSeen } from '../devices.ts'
 import { type Head, headName, headsFolder, type Offer, openSigned, pageSchema } from '../format.ts'
 import { getObject } from '../objects.ts'
+import { noteSentProjects } from '../projects.ts'
 import { listOpenOutboxes } from '../sending/send.ts'
 import { sendAgain } from '../sending/sweep.ts'
 import { listOfferPages, removeOfferPage, removeOffersIn, saveOffer } from '../tables/offers.ts'
@@ -105,6 +106,7 @@ function acceptHead(store: Store, { storedAt }: StoredObject, device: string, he
   const skew = storedAt ? sentAt - storedAt : Math.max(0, sentAt - now)
   const lag = Math.min(now - sentAt, largestLag)
   saveOutbox(store, { outbox, device, name, serial, key, seenAt: now, skew, lag, expiresAt })
+  if (head.sends) noteSentProjects(store, device, head.sends)
   learnTakes(store, head.takes, { outbox: head.main ?? outbox, device })
   for (const id of head.acknowledged) markAcknowledged(store, id, device)
   sendAgain(store, head.wants)

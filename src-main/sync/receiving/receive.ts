@@ -16,7 +16,7 @@ import { findKnownSession } from '../../team/sessions.ts'
 import { findDevice } from '../devices.ts'
 import { listSyncFaults } from '../faults.ts'
 import type { Take } from '../format.ts'
-import { isSameProject } from '../projects.ts'
+import { isSameProject, listNotSending } from '../projects.ts'
 import { flushIfOn, isStoreFailure, lockAndRunRound } from '../round.ts'
 import { sendQueued } from '../sending/send.ts'
 import { findIncoming, type Incoming, listIncoming, listSentLate, listWaiting } from '../tables/offers.ts'
@@ -26,7 +26,7 @@ import { type Connection, type Controls, withConnection } from '../transport/lin
 import { withDownload } from './download.ts'
 import { hold, liftFence, takeNextTurn, takenBy } from './takes.ts'
 
-export interface ReceiveRequest extends Consent, Pick<InstallOptions, 'work' | 'fetch' | 'withSettings'> {
+export interface ReceiveRequest extends Consent, Pick<InstallOptions, 'work' | 'fetch' | 'withSettings' | 'resume'> {
   /** A checkpoint or a session. Without it, the addressing rule chooses. */
   id?: string
   from?: string
@@ -40,7 +40,8 @@ export interface ReceiveRequest extends Consent, Pick<InstallOptions, 'work' | '
 }
 
 function choose(store: Store, { id, from, force, here, cwd }: ReceiveRequest): Incoming {
-  const device = from === undefined ? undefined : findDevice(store, from).code
+  const sender = from === undefined ? undefined : findDevice(store, from)
+  const device = sender?.code
   const project = readProjectIdentity(store.machine, cwd ?? here)
   const offer = id
     ? findIncoming(store, id, device)
@@ -51,7 +52,14 @@ function choose(store: Store, { id, from, force, here, cwd }: ReceiveRequest): I
   const listed = listIncoming(store).length
   const others = listed > 0 ? ` \`baton sync list\` shows ${count(listed, 'other')}, which can be taken by id.` : ''
   const what = id ? `No paired device offers "${id}"` : `Nothing is waiting for ${project.name}`
-  const sentences = [`${what}${from ? ` from ${from}` : ''}.${others}`, ...listSyncFaults(store)]
+  const idle = id ? [] : listNotSending(store, project).filter((name) => name === (sender?.name ?? name))
+  const sentences = [
+    `${what}${from ? ` from ${from}` : ''}.${others}`,
+    ...idle.map(
+      (name) => `${name} does not send ${project.name} by itself. Run \`baton sync push\` or \`baton sync on\` there.`,
+    ),
+    ...listSyncFaults(store),
+  ]
   throw new Refusal('nothing-waiting', sentences.join('\n'))
 }
 
@@ -76,7 +84,7 @@ function optionsFor({ machine, store }: Baton, offer: Incoming, choices: Install
 
 const hintFor = (code: string, { id, nativeId }: Incoming): string =>
   code === 'behind'
-    ? ` \`baton sync keep ${nativeId}\` goes on with the copy here, and \`baton restore ${id}\` brings the uncommitted work.`
+    ? ` You can go on with the copy here, and restore checkpoint ${id} for the uncommitted work. \`baton sync keep ${nativeId}\` and \`baton restore ${id}\` do that.`
     : ''
 
 /** The preview of an install, with what taking the session does to the other devices. */
@@ -146,8 +154,8 @@ export type Received = { text: string } & (({ dryRun: true } & InstallPreview) |
 
 async function receiveOnce(baton: Baton, request: ReceiveRequest, controls: Controls): Promise<Received> {
   const { store } = baton
-  const { confirm, force, cwd, here, work, fetch, withSettings } = request
-  const choices = { cwd, near: here, work, fetch, withSettings }
+  const { confirm, force, cwd, here, work, fetch, withSettings, resume } = request
+  const choices = { cwd, near: here, work, fetch, withSettings, resume }
   const offer = await lockAndRunRound(store, controls, (link) => sendQueued(link).then(() => choose(store, request)))
   async function preview(): Promise<Received & { dryRun: true }> {
     const shown = await previewOffer(baton, offer, choices, controls)

@@ -6,6 +6,7 @@ import { takeCheckpoint } from '../../checkpoints/take.ts'
 import type { Consent } from '../../journal/consent.ts'
 import { messageOf, Refusal } from '../../system/errors.ts'
 import { locateFolder } from '../../system/worktree.ts'
+import { findSessionInstance } from '../../team/instances.ts'
 import { readProjectIdentity } from '../../team/projects.ts'
 import { findDevice, listOwnCodes } from '../devices.ts'
 import { isTurnedOn } from '../projects.ts'
@@ -30,14 +31,17 @@ export interface Pushed {
   secrets: LikelySecret[]
 }
 
-/** The session that last worked in this folder's project. */
-export async function findLastSession({ catalog, machine }: Baton, cwd: string): Promise<Session | undefined> {
+/** The session that last worked in this folder's project, and has no successor here. */
+export async function findLastSession({ catalog, machine, store }: Baton, cwd: string): Promise<Session | undefined> {
   await catalog.refresh()
   const { root } = locateFolder(machine, cwd)
   return catalog
     .list()
     .toSorted((a, b) => b.updatedAt.localeCompare(a.updatedAt))
-    .find((session) => !session.consulted && locateFolder(machine, session.cwd).root === root)
+    .find(
+      ({ id, cwd, consulted }) =>
+        !consulted && locateFolder(machine, cwd).root === root && !findSessionInstance(store, id)?.successor,
+    )
 }
 
 /** An agent may send itself, or what would be sent anyway, and only to the person's own devices. */

@@ -2,11 +2,14 @@ import type { StoredManifest } from '../../checkpoints/manifest.ts'
 import { chunksOf } from '../../checkpoints/manifest.ts'
 import { findLatestCheckpoint, getCheckpoint, readManifest, readManifestChunks } from '../../checkpoints/records.ts'
 import { holdChunks, releaseChunks } from '../../chunks/holds.ts'
+import { readSettings } from '../../store/settings.ts'
 import type { Store } from '../../store/store.ts'
 import { codeOf } from '../../system/errors.ts'
 import { redact } from '../../system/secrets/redact.ts'
 import { clip } from '../../system/text.ts'
+import { day } from '../../system/time.ts'
 import { locateFolder } from '../../system/worktree.ts'
+import { isReplaced } from '../../team/instances.ts'
 import { findKnownSession } from '../../team/sessions.ts'
 import { isTeammate, listPairedCodes } from '../devices.ts'
 import { isTurnedOn, turnOff } from '../projects.ts'
@@ -15,10 +18,12 @@ import {
   addSent,
   clearChanged,
   listChanged,
+  listMismarked,
   listSent,
   listUnpublished,
   markShared,
   removeSent,
+  updateOffer,
 } from '../tables/sent.ts'
 import { markDue } from '../tables/state.ts'
 import { findOwnTake, listHolders, listLastTakes } from '../tables/turns.ts'
@@ -35,6 +40,13 @@ function addresseeOf(store: Store, session: string): string | null {
 const listSentToOwn = (store: Store, session: string): Sent[] =>
   listSent(store, session).filter(({ offer }) => !isTeammate(store, offer.to))
 
+/** A push stands until the session is taken, or for as long as its checkpoint would have been offered. */
+function findStandingPush(store: Store, session: string, turn: number): number | undefined {
+  const { pushedAt, turn: then } = listSentToOwn(store, session).at(-1)?.offer ?? {}
+  const since = store.machine.now() - readSettings(store).syncExpiryDays * day
+  return then === turn && pushedAt && pushedAt > since ? pushedAt : undefined
+}
+
 const hasEnded = ({ reason }: StoredManifest): boolean => reason === 'killed' || reason === 'end'
 
 /** Queues a checkpoint instead of any of its session that has not left yet. `asked`: a person sent it. */
@@ -45,13 +57,16 @@ export function enqueue(store: Store, manifest: StoredManifest, asked?: { to: st
     // A teammate gets one checkpoint for one push. What goes by itself goes to the person's own devices.
     const to = asked || !isTeammate(store, addressee) ? addressee : null
     const isFree = to === addressee && listHolders(store, session).length === 0
+    const turn = findOwnTake(store, session)?.turn ?? 0
     const offer: Sent['offer'] = {
       ...{ id, session, nativeId, agent, project, sequence, takenAt },
       title: title && clip(redact(title), 200),
-      turn: findOwnTake(store, session)?.turn ?? 0,
+      turn,
       bytes: files.reduce((sum, { bytes }) => sum + bytes, 0),
       changedFiles: work?.changes.length ?? 0,
       handedOver: Boolean(asked) || (hasEnded(manifest) && isFree),
+      pushedAt: asked ? store.machine.now() : findStandingPush(store, session, turn),
+      replaced: asked && isReplaced(store, session) ? false : undefined,
       to,
       manifest: readManifestChunks(store, id),
     }
@@ -107,6 +122,16 @@ export function enqueueChanged(store: Store): void {
       if (findLatestCheckpoint(store, session)?.id !== seen) return
       if (manifest && isTurnedOn(store, manifest.cwd, manifest.project)) enqueue(store, manifest)
       clearChanged(store, session)
+    })
+  }
+}
+
+/** A replaced session stays in the store, to be taken by its id, but waits for nobody. A teammate is not told. */
+export function markReplaced(store: Store): void {
+  for (const sent of listMismarked(store).filter(({ offer }) => !isTeammate(store, offer.to))) {
+    store.write(() => {
+      updateOffer(store, sent, { ...sent.offer, replaced: sent.offer.replaced === undefined ? true : undefined })
+      markDue(store, 'head')
     })
   }
 }

@@ -11,6 +11,7 @@ import { day } from '../../system/time.ts'
 import { ensureOwnCode, listDevices, listOwnCodes, listPairedCodes, ownName } from '../devices.ts'
 import { type Head, headName, sealSigned } from '../format.ts'
 import { finishBatch, type Outbox, type Piece, putObjects } from '../objects.ts'
+import { listSyncedProjects } from '../projects.ts'
 import { listAddressedBy, listWants } from '../tables/offers.ts'
 import { listOwnOutboxes, type OwnOutbox, saveKey } from '../tables/outboxes.ts'
 import type { Sent } from '../tables/sent.ts'
@@ -151,6 +152,9 @@ async function publish(link: Connection, own: OpenOutbox, stamp: Pick<Head, 'ser
     pages: pages.map(({ hash }) => hash),
     takes: listTakesToAnnounce(store).filter(({ session }) => !addressee || isShared(store, session, addressee)),
     acknowledged: listAddressedBy(store, readers),
+    sends: addressee
+      ? undefined
+      : listSyncedProjects(store).map(({ name, remote, rootCommit }) => ({ name, remote, rootCommit })),
     wants: listWants(store, addressee ? readers : [...readers, ensureOwnCode(store)]),
   }
   const sealed = await sealSigned(secret, readers, 'head', head)

@@ -13,13 +13,14 @@ import { findHeldHere, isSettled, listHolders, listLastTakes } from './turns.ts'
  * - `waiting`: the newest of its session, and nobody has taken it.
  * - `work-waiting`: installed here, all but its uncommitted work.
  * - `older`: a later checkpoint of its session is offered, or was made here.
+ * - `replaced`: its work has gone on in another session.
  * - `here`, `taken`: this machine, or another, has taken the session since.
  * - `double-take`: two devices took the session at once.
  */
-type OfferState = 'waiting' | 'work-waiting' | 'older' | 'here' | 'taken' | 'double-take'
+type OfferState = 'waiting' | 'work-waiting' | 'older' | 'replaced' | 'here' | 'taken' | 'double-take'
 
 /** Another device's checkpoint, with its times by this machine's clock as far as that is known. */
-export interface Incoming extends Omit<Offer, 'manifest' | 'to'> {
+export interface Incoming extends Omit<Offer, 'manifest' | 'to' | 'replaced'> {
   outbox: string
   /** The sender's name and code. */
   from: string
@@ -32,6 +33,8 @@ export interface Incoming extends Omit<Offer, 'manifest' | 'to'> {
   takenBy: string[]
   /** Why it was not installed automatically. */
   stalled: string | null
+  /** The person took it out of the inbox. */
+  dismissed: boolean
 }
 
 interface Row {
@@ -43,6 +46,7 @@ interface Row {
   skew: number
   lag: number
   rank: number
+  dismissedUpTo: number | null
   stalled: string | null
 }
 
@@ -53,6 +57,7 @@ interface Row {
 const alive = `
   SELECT offer, outbox, coalesce(label, box.name) AS "from", device, coalesce(teammate, 0) AS teammate, skew, lag,
     offers.id, offers.session, turn, sequence, stalls.reason AS stalled,
+    (SELECT up_to FROM sync_dismissed WHERE session = offers.session) AS dismissedUpTo,
     row_number() OVER (PARTITION BY offers.session, coalesce(teammate, 0) ORDER BY turn DESC, sequence DESC) AS rank,
     row_number() OVER (PARTITION BY offers.session, outbox ORDER BY turn DESC, sequence DESC) AS rankInOutbox
   FROM sync_offers AS offers JOIN sync_outboxes AS box USING (outbox)
@@ -68,32 +73,40 @@ function readOfferState(store: Store, offer: Offer, rank: number): OfferState {
   if (takes.some((take) => take.turn > turn) && held?.state !== 'won') return held ? 'here' : 'taken'
   if (rank > 1 || (takes.length === 0 && (findLatestCheckpoint(store, session)?.sequence ?? -1) >= sequence))
     return 'older'
-  return 'waiting'
+  return offer.replaced ? 'replaced' : 'waiting'
 }
+
+/** By the sender's clock. Another push brings a dismissed session back, and so does a later turn of one never pushed. */
+const stampOf = ({ pushedAt, takenAt }: Offer): number => pushedAt ?? takenAt
 
 function select(store: Store, where: string, values: object = {}): Incoming[] {
   const { code: own, skew = 0 } = readState(store) ?? {}
   const sql = `SELECT * FROM (${alive}) WHERE ${where} ORDER BY turn DESC, sequence DESC`
   return store.all<Row>(sql, { now: store.machine.now(), ...values }).map((row) => {
     const offer: Offer = JSON.parse(row.offer)
-    const { manifest: _, to, ...shown } = offer
+    const { manifest: _, replaced: __, to, ...shown } = offer
     const { outbox, from, device, stalled } = row
     return {
       ...{ ...shown, outbox, from, device, stalled },
       takenAt: offer.takenAt - row.skew + skew,
+      pushedAt: offer.pushedAt && offer.pushedAt - row.skew + skew,
       expiresAt: offer.expiresAt + row.lag,
       teammate: Boolean(row.teammate),
       forUs: to === own,
+      dismissed: stampOf(offer) <= (row.dismissedUpTo ?? -1),
       standing: readOfferState(store, offer, row.rank),
       takenBy: listHolders(store, offer.session),
     }
   })
 }
 
-/** Sessions newest first, and each one's checkpoints by ancestry. Without `all`, only each device's last of a session. */
+/**
+ * Pushed sessions first, then the newest, and each one's checkpoints by ancestry. Without `all`, only each device's last
+ * of a session.
+ */
 export function listIncoming(store: Store, all = false): Incoming[] {
   return [...Map.groupBy(select(store, all ? 'true' : 'rankInOutbox = 1'), ({ session }) => session).values()]
-    .sort(([a], [b]) => (b?.takenAt ?? 0) - (a?.takenAt ?? 0))
+    .sort(([a], [b]) => (b?.pushedAt ?? 0) - (a?.pushedAt ?? 0) || (b?.takenAt ?? 0) - (a?.takenAt ?? 0))
     .flat()
 }
 
@@ -136,6 +149,12 @@ export function getOffer(store: Store, outbox: string, id: string): { offer: Off
   const sql = 'SELECT offer, key FROM sync_offers JOIN sync_outboxes USING (outbox) WHERE outbox = ? AND id = ?'
   const row = store.get<{ offer: string; key: string }>(sql, outbox, id)
   return row && { key: row.key, offer: JSON.parse(row.offer) }
+}
+
+export function setDismissed(store: Store, { outbox, id, session }: Incoming, dismissed: boolean): void {
+  const found = getOffer(store, outbox, id)
+  if (found && dismissed) store.insert('sync_dismissed', { session, upTo: stampOf(found.offer) }, 'REPLACE')
+  else store.run('DELETE FROM sync_dismissed WHERE session = ?', session)
 }
 
 /** The offers that these devices have addressed to this one. */

@@ -83,6 +83,16 @@ export function markUploaded(store: Store, { position }: Sent, expiresAt: number
   store.update('sync_sent', { uploaded: 1, expiresAt }, { position })
 }
 
+/** The offers whose mark is out of date, because their session has been replaced here or has its work back. */
+export function listMismarked(store: Store): Sent[] {
+  const state = '(SELECT state FROM instances WHERE session = sync_sent.session ORDER BY rowid DESC LIMIT 1)'
+  return sentWhere(store, `(offer ->> 'replaced' IS NULL) = (${state} IS 'replaced')`)
+}
+
+export function updateOffer(store: Store, { position }: Sent, offer: Sent['offer']): void {
+  store.update('sync_sent', { offer: JSON.stringify(offer) }, { position })
+}
+
 export function markUnsendable(store: Store, { position }: Sent, failure: string): void {
   store.update('sync_sent', { failure }, { position })
 }
