@@ -41,8 +41,8 @@ export const maintenanceOperations = {
         }
       }
       const { watch, runUnattended } = await import('../maintenance/watch.ts')
-      const watcher = watch(baton, (what) => {
-        if (what === 'team') void runUnattended(baton, 'printing', async () => printSteps())
+      const watcher = watch(baton, ({ team }) => {
+        if (team) void runUnattended(baton, 'printing', async () => printSteps())
       })
       progress({ label: 'Watching. Ctrl+C stops it. Sessions:', done: baton.catalog.list().length })
       if (!signal.aborted) await new Promise((resolve) => signal.addEventListener('abort', resolve))

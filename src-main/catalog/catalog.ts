@@ -68,6 +68,8 @@ export class Catalog {
   staysFree = false
   /** True while a watcher keeps the catalog up to date, so that callers need not refresh it. */
   isWatched = false
+  /** Hears of the sessions that any refresh reads or that are forgotten, whoever asked for it. */
+  onChange: ((sessions: string[]) => void) | undefined
   readonly #machine: Machine
   readonly #database: CatalogDatabase
   #closing = new AbortController()
@@ -85,6 +87,7 @@ export class Catalog {
       this.indexing = done < total ? { label: 'Reading sessions', done, total } : null
       if (this.indexing) options.progress?.(this.indexing)
       options.onRead?.(changed, done, total)
+      if (this.indexing) this.onChange?.(changed)
     }
     const run = async (): Promise<Refreshed> => {
       signal.throwIfAborted()
@@ -94,6 +97,7 @@ export class Catalog {
         signal,
         onRead,
       })
+      if (outcome.changed.length > 0) this.onChange?.(outcome.changed)
       return { sessions: countSessions(this.#database, this.#machine), ...outcome }
     }
     const result = this.#refreshing
@@ -256,6 +260,7 @@ export class Catalog {
 
   /** Erases a session from the catalog, and keeps it out until it changes. Its agent's own files are not touched. */
   forget(id: string): void {
+    this.onChange?.([id])
     const database = this.#database
     this.#withRecoverySync(() => {
       const rows = findRows(database, id).flatMap((row) => [

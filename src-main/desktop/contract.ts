@@ -9,7 +9,8 @@ const id = z.number().int().positive()
 
 /** From the page to the core. */
 export const requestSchema = z.discriminatedUnion('kind', [
-  z.strictObject({ kind: z.literal('call'), id, name: z.string(), input: z.record(z.string(), z.unknown()) }),
+  // A `query` is asked again after a change, so it must not count as one.
+  z.strictObject({ kind: z.enum(['call', 'query']), id, name: z.string(), input: z.record(z.string(), z.unknown()) }),
   z.strictObject({ kind: z.literal('cancel'), id }),
   z.strictObject({ kind: z.literal('answer'), id, agreed: z.boolean() }),
 ])
@@ -22,11 +23,20 @@ export type CoreReply =
   | { kind: 'progress'; id: number; progress: Progress }
   | { kind: 'confirm'; id: number; preview: string }
 
-export type CoreEvent = CoreReply | { kind: 'changed' }
+export interface Change {
+  /** These sessions' transcripts or states. With none named, only the list of sessions. */
+  sessions?: string[]
+  /** The team's database, by any process. */
+  team?: true
+  /** Other files, such as agents' settings, may have changed: the person has done something. */
+  files?: true
+}
+
+export type CoreEvent = CoreReply | { kind: 'changed'; change: Change }
 
 export type PageEvent =
   | CoreEvent
-  | { kind: 'command'; command: string }
+  | { kind: 'command'; command: number }
   | { kind: 'file'; path: string }
   | { kind: 'relief'; relief: string }
   | { kind: 'board' }
@@ -34,6 +44,7 @@ export type PageEvent =
 const filters = z.array(z.strictObject({ name: z.string(), extensions: z.array(z.string()) })).optional()
 const picker = z.strictObject({ title: z.string(), defaultPath: z.string().optional(), filters })
 const menuItem = z.strictObject({
+  command: z.number().int(),
   menu: z.enum(['File', 'Go', 'Help']),
   label: z.string(),
   shortcut: z.string().optional(),

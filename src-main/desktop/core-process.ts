@@ -4,7 +4,7 @@ import { Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { recordProblem } from '../system/problems.ts'
 import { programFile } from '../system/programs.ts'
-import type { CoreEvent, CoreReply, CoreRequest } from './contract.ts'
+import type { Change, CoreEvent, CoreReply, CoreRequest } from './contract.ts'
 
 const restartAfterMs = 2000
 
@@ -12,13 +12,13 @@ const restartAfterMs = 2000
 export class CoreProcess {
   readonly #machine: Machine
   readonly #args: string[]
-  readonly #onChange: () => void
+  readonly #onChange: (change: Change) => void
   readonly #waiting = new Map<number, (reply: CoreReply) => void>()
   #child: UtilityProcess | undefined
   #lastId = 0
   #stopped = false
 
-  constructor(machine: Machine, args: string[], onChange: () => void) {
+  constructor(machine: Machine, args: string[], onChange: (change: Change) => void) {
     this.#args = args
     this.#machine = machine
     this.#onChange = onChange
@@ -26,10 +26,10 @@ export class CoreProcess {
   }
 
   /** Starts an operation, and returns the id by which it is cancelled or answered. */
-  start(name: string, input: Record<string, unknown>, onReply: (reply: CoreReply) => void): number {
+  start(request: Omit<Extract<CoreRequest, { name: string }>, 'id'>, onReply: (reply: CoreReply) => void): number {
     const id = ++this.#lastId
     this.#waiting.set(id, onReply)
-    this.send({ kind: 'call', id, name, input })
+    this.send({ ...request, id })
     return id
   }
 
@@ -37,9 +37,9 @@ export class CoreProcess {
     this.#running()?.postMessage(request)
   }
 
-  call<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {
+  query<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {
     return new Promise((resolve, reject) => {
-      this.start(name, input, (reply) => {
+      this.start({ kind: 'query', name, input }, (reply) => {
         if (reply.kind === 'result') resolve(JSON.parse(reply.json))
         if (reply.kind === 'error') reject(new Refusal(reply.code, reply.message))
       })
@@ -62,7 +62,7 @@ export class CoreProcess {
 
   #receive(event: CoreEvent): void {
     if (event.kind === 'changed') {
-      this.#onChange()
+      this.#onChange(event.change)
       return
     }
     this.#waiting.get(event.id)?.(event)

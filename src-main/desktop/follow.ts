@@ -33,9 +33,9 @@ export function followStore(machine: Machine, core: CoreProcess, attention: Atte
   }
 
   async function read(): Promise<void> {
-    const settings = await core.call('settings', {})
+    const settings = await core.query('settings', {})
     apply(settings)
-    const { rows } = await core.call('board', { cached: true })
+    const { rows } = await core.query('board', { cached: true })
     attention.show(
       rows
         .filter(({ needsPerson }) => needsPerson)

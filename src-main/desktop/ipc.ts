@@ -46,12 +46,12 @@ function relayFor(page: WebContents, core: CoreProcess): (request: CoreRequest) 
 
   return (request) => {
     const { id } = request
-    if (request.kind !== 'call') {
+    if (!('name' in request)) {
       const coreId = coreIds.get(id)
       if (coreId) core.send({ ...request, id: coreId })
       return
     }
-    const coreId = core.start(request.name, request.input, (reply) => {
+    const coreId = core.start(request, (reply) => {
       if (coreIds.get(id) !== coreId) return
       if (reply.kind === 'result' || reply.kind === 'error') coreIds.delete(id)
       page.send('event', { ...reply, id })

@@ -33,8 +33,8 @@ async function offerMove(): Promise<void> {
 }
 
 function run(machine: Machine, launch: LaunchArguments): void {
-  const core = new CoreProcess(machine, launch.demo ? ['--demo'] : [], () => {
-    window.send({ kind: 'changed' })
+  const core = new CoreProcess(machine, launch.demo ? ['--demo'] : [], (change) => {
+    window.send({ kind: 'changed', change })
     follow()
   })
   app.on('will-quit', () => core.stop())

@@ -4,17 +4,17 @@ import type { MenuItem } from './contract.ts'
 const separator = { type: 'separator' } as const
 
 /** The platform's usual menus, with the page's own commands in them. */
-export function setMenu(items: MenuItem[], run: (command: string) => void): void {
+export function setMenu(items: MenuItem[], run: (command: number) => void): void {
   const mac = process.platform === 'darwin'
   const commandsIn = (name: MenuItem['menu']): MenuItemConstructorOptions[] =>
     items
       .filter(({ menu }) => menu === name)
-      .map(({ label, shortcut }) => ({
+      .map(({ command, label, shortcut }) => ({
         label,
         accelerator: shortcut?.replace('Mod', 'CommandOrControl'),
         // The page takes the keys itself.
         registerAccelerator: false,
-        click: () => run(label),
+        click: () => run(command),
       }))
 
   Menu.setApplicationMenu(

@@ -1,8 +1,9 @@
 import type { Call } from '../api/define-operation.ts'
-import { perform } from '../api/operations.ts'
+import { operations, perform } from '../api/operations.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { codeOf, messageOf, Refusal } from '../system/errors.ts'
 import { homeFolder } from '../system/machine.ts'
+import type { Changes } from './changes.ts'
 import type { CoreReply, CoreRequest } from './contract.ts'
 
 interface Running {
@@ -13,7 +14,11 @@ interface Running {
 const progressEveryMs = 100
 
 /** Performs the window's requests as the person's. Returns the function that takes each request. */
-export function serveWindow(baton: Baton, reply: (reply: CoreReply) => void): (request: CoreRequest) => void {
+export function serveWindow(
+  baton: Baton,
+  changes: Changes,
+  reply: (reply: CoreReply) => void,
+): (request: CoreRequest) => void {
   const running = new Map<number, Running>()
 
   function callFor(id: number, state: Running): Call {
@@ -36,11 +41,16 @@ export function serveWindow(baton: Baton, reply: (reply: CoreReply) => void): (r
     }
   }
 
-  async function run(id: number, name: string, input: unknown): Promise<void> {
+  async function run({ kind, id, name, input }: Extract<CoreRequest, { name: string }>): Promise<void> {
     const state: Running = { cancel: new AbortController() }
     running.set(id, state)
     try {
-      const { result } = await perform(baton, name, input, callFor(id, state))
+      const { result } = await perform(baton, name, input, callFor(id, state)).finally(() => {
+        if (kind === 'query' || input.dryRun || operations.get(name)?.effect === 'reads') return
+        // Also after a failure, which may have done a part. The change goes out before the reply.
+        changes.note({ team: true, files: true })
+        changes.flush()
+      })
       reply({ kind: 'result', id, json: JSON.stringify(result ?? null) })
     } catch (error) {
       const code = state.cancel.signal.aborted ? 'cancelled' : (codeOf(error) ?? 'failed')
@@ -52,7 +62,7 @@ export function serveWindow(baton: Baton, reply: (reply: CoreReply) => void): (r
   }
 
   return (request) => {
-    if (request.kind === 'call') return void run(request.id, request.name, request.input)
+    if ('name' in request) return void run(request)
     const state = running.get(request.id)
     if (request.kind === 'cancel') state?.cancel.abort()
     state?.answer?.(request.kind === 'answer' && request.agreed)

@@ -68,7 +68,10 @@ const pollsPerRound = 6
 /**
  * Runs maintenance until it is closed, and reports changes to sessions and to the team, whichever process made them.
  */
-export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => void): { close(): Promise<void> } {
+export function watch(
+  baton: Baton,
+  onChange: (change: { sessions?: string[]; team?: true }) => void,
+): { close(): Promise<void> } {
   const { store, catalog, machine } = baton
   const stop = new AbortController()
   /**
@@ -85,7 +88,8 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
     }
     const ids = changed && new Set([...changed, ...running.keys(), ...listSessionsToRetry(machine)])
     const due = ids ? catalog.getEach(ids) : catalog.list()
-    if (due.some((one) => running.has(one.id) && running.get(one.id) !== describeRunState(one))) onChange('sessions')
+    const moved = due.filter((one) => running.has(one.id) && running.get(one.id) !== describeRunState(one))
+    if (moved.length > 0) onChange({ sessions: moved.map(({ id }) => id) })
     changed = new Set()
     running = new Map(due.filter(isRunning).map((session) => [session.id, describeRunState(session)]))
     return due
@@ -97,13 +101,13 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
       if (await keepDeletedSessions(baton))
         await catalog.refresh({ signal: stop.signal }).catch((error) => stop.signal.aborted || Promise.reject(error))
       // Report a change even if nothing was copied here, since one of the window's commands may have made the copy.
-      onChange('sessions')
+      onChange({ sessions: [] })
     }),
   )
   let mayHaveLost = true
   const sync = coalesce(() => runSyncMaintenance(baton, stop.signal))
   const catalogWatcher = watchCatalog(baton, (ids) => {
-    onChange('sessions')
+    onChange({ sessions: ids })
     for (const id of ids) changed?.add(id)
     mayHaveLost ||= catalog.indexing !== null || catalog.lacking([...ids]).size > 0
     if (mayHaveLost && !catalog.indexing) {
@@ -118,7 +122,7 @@ export function watch(baton: Baton, onChange: (what: 'sessions' | 'team') => voi
   const timer = setInterval(() => {
     const before = version
     version = store.version()
-    if (version !== before) onChange('team')
+    if (version !== before) onChange({ team: true })
     if (polls++ % pollsPerRound > 0) return
     sessions.request()
     sync.request()

@@ -1,5 +1,6 @@
 import { Window } from 'happy-dom'
 import { onTestFinished, vi } from 'vitest'
+import { Changes } from '../desktop/changes.ts'
 import { serveWindow } from '../desktop/serve.ts'
 
 /**
@@ -9,7 +10,8 @@ import { serveWindow } from '../desktop/serve.ts'
 export async function openPage(baton, hold = (_name) => undefined) {
   const [page, asked, names] = [new Window(), [], new Map()]
   let tell = (_event) => {}
-  const take = serveWindow(baton, async (reply) => {
+  const changes = new Changes(baton, (change) => tell({ kind: 'changed', change }))
+  const take = serveWindow(baton, changes, async (reply) => {
     await hold(names.get(reply.id))
     tell(reply)
   })
@@ -30,6 +32,6 @@ export async function openPage(baton, hold = (_name) => undefined) {
     renderHook,
     until: (check) => waitFor(check, { container: page.document.body, timeout: 30_000 }),
     asked,
-    announceChange: () => tell({ kind: 'changed' }),
+    announceChange: (change = { sessions: [], team: true }) => tell({ kind: 'changed', change }),
   }
 }

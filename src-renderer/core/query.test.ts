@@ -46,3 +46,37 @@ test('an error stays on screen while its query is asked again', async () => {
   await until(() => expect(asked).toHaveLength(2))
   expect(result.current.error).toMatchObject({ code: 'no-instance' })
 })
+
+async function showSeveral() {
+  const team = testTeam()
+  const [one, other] = [await team.joinSession('one'), await team.joinSession('other')]
+  await team.run('index')
+  const page = await openPage(team.baton)
+  const [{ useQuery }, { call }] = [await import('./query.ts'), await import('../kit/call.tsx')]
+  const { result } = page.renderHook(() => [
+    useQuery('show', { session: one.session.id, at: 'end' }).data,
+    useQuery('brief', { session: other.session.id }).data,
+    useQuery('settings', {}).data,
+  ])
+  await page.until(() => expect(result.current).not.toContain(undefined))
+  page.asked.length = 0
+  return { ...team, ...page, one, call, result }
+}
+
+test("a session's change asks again only what shows that session", async () => {
+  const { one, run, asked, until, result } = await showSeveral()
+  one.session.reply('And more.')
+  await run('index')
+  await until(() => expect(result.current[0].entries.at(-1).text).toBe('And more.'))
+  expect(asked).toEqual(['show'])
+})
+
+test('a read or a preview asks nothing again, and an action leaves transcripts alone', async () => {
+  const { call, one, asked, until, result } = await showSeveral()
+  await call('note list', { as: one.id })
+  await call('leave', { dryRun: true })
+  expect(asked).toEqual(['note list', 'leave'])
+  await call('settings', { theme: 'dark' })
+  await until(() => expect(result.current[2].theme).toBe('dark'))
+  expect(asked).not.toContain('show')
+})

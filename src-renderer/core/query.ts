@@ -4,6 +4,7 @@ import { create } from 'zustand'
 import type { Progress } from '../../src-main/api/define-operation.ts'
 import type { InputOf, OperationName, ResultOf } from '../../src-main/api/operations.ts'
 import { listen } from './desktop.ts'
+import { followsClock, outdates } from './follows.ts'
 import { type CallError, request } from './request.ts'
 
 export interface Query<Data> {
@@ -17,18 +18,7 @@ export interface Query<Data> {
 }
 
 const longestRestMs = 400
-/** Leases and liveness move with the clock, which sends no event. */
 const tickMs = 60_000
-const ticking: OperationName[] = [
-  'status',
-  'board',
-  'relief list',
-  'relief show',
-  'relief resets',
-  'sync status',
-  'sync list',
-  'problems',
-]
 
 type Answer = Pick<Query<unknown>, 'data' | 'error'>
 type Key = [kind: 'live' | 'once', name: OperationName, input: object]
@@ -36,34 +26,28 @@ type Key = [kind: 'live' | 'once', name: OperationName, input: object]
 // The core is on this machine, so being offline stops nothing.
 const client = new QueryClient({ defaultOptions: { queries: { networkMode: 'always' } } })
 
-let changes = 0
-/** Queries that will be asked again after a pause, since something changed while they were being answered. */
-const paused = new Set<string>()
-
 const useProgress = create<Record<string, Progress | undefined>>(() => ({}))
 
+/** Queries that a change outdated while they were being answered. Each is asked once more, after a rest. */
+const outdated = new Set<string>()
+
 async function ask(queryKey: Key, signal?: AbortSignal): Promise<Answer> {
-  const [kind, name, input] = queryKey
-  const [changesBefore, asked] = [changes, performance.now()]
-  function onProgress(progress: Progress): void {
-    useProgress.setState({ [hashKey(queryKey)]: progress })
-    // A query that reports progress may be indexing instead of the watcher, so nothing else tells of what it has read.
-    refreshQueries()
-  }
+  const [, name, input] = queryKey
+  const [hash, asked] = [hashKey(queryKey), performance.now()]
+  const onProgress = (progress: Progress): void => useProgress.setState({ [hash]: progress })
   try {
-    return { data: JSON.parse(await request(name, input, { signal, onProgress })), error: undefined }
+    return { data: JSON.parse(await request('query', name, input, { signal, onProgress })), error: undefined }
   } catch (error) {
     // An error is an answer too, so that it stays on screen while the query is asked again.
     return { data: client.getQueryData<Answer>(queryKey)?.data, error: error as CallError }
   } finally {
-    useProgress.setState(({ [hashKey(queryKey)]: _, ...others }) => others, true)
-    if (kind === 'live' && changes !== changesBefore) {
-      paused.add(hashKey(queryKey))
+    useProgress.setState(({ [hash]: _, ...others }) => others, true)
+    if (outdated.has(hash)) {
       // Under a stream of changes, a costly query must leave the core time for the rest.
       setTimeout(
         () => {
-          paused.delete(hashKey(queryKey))
-          void client.refetchQueries({ queryKey, exact: true, type: 'active' }, { cancelRefetch: false })
+          outdated.delete(hash)
+          askAgain((key) => hashKey(key) === hash)
         },
         Math.min(longestRestMs, 2 * (performance.now() - asked)),
       )
@@ -71,8 +55,19 @@ async function ask(queryKey: Key, signal?: AbortSignal): Promise<Answer> {
   }
 }
 
+/** Asks these of the live queries on screen again. A hidden window catches up when it shows. */
+function askAgain(isOutdated: (key: Key, answer: Answer | undefined) => unknown): void {
+  if (document.hidden) return
+  for (const query of client.getQueryCache().findAll({ queryKey: ['live'], type: 'active' })) {
+    const { queryKey, queryHash, state } = query
+    if (outdated.has(queryHash) || !isOutdated(queryKey as Key, state.data as Answer | undefined)) continue
+    if (state.fetchStatus === 'fetching') outdated.add(queryHash)
+    else void client.refetchQueries({ queryKey, exact: true })
+  }
+}
+
 /**
- * The result of an operation that only reads, asked again whenever anything changes. A null input asks nothing.
+ * The result of an operation that only reads, asked again whenever a change outdates it. A null input asks nothing.
  * With `live: false` it is asked once each time it appears, and on `reload`: for answers that are costly.
  * With `keep: false` too, it is cancelled and forgotten once nothing shows it: for a preview, or what is being typed.
  */
@@ -90,7 +85,7 @@ export function useQuery<Name extends OperationName>(
       gcTime: keep ? 60_000 : 0,
       enabled,
       refetchOnMount: (query) => query.getObserversCount() <= 1,
-      refetchInterval: live && ticking.includes(name) && tickMs,
+      refetchInterval: live && followsClock(name) && tickMs,
     },
     client,
   )
@@ -113,16 +108,10 @@ export function useLatest<Value>(value: Value | undefined): Value | undefined {
   return latest.current
 }
 
-export function refreshQueries(): void {
-  changes++
-  if (document.hidden) return
-  void client.refetchQueries(
-    { queryKey: ['live'], type: 'active', predicate: ({ queryHash }) => !paused.has(queryHash) },
-    { cancelRefetch: false },
-  )
-}
+export const refreshQueries = (): void => askAgain(() => true)
 
 listen((event) => {
-  if (event.kind === 'changed') refreshQueries()
+  if (event.kind === 'changed')
+    askAgain(([, name, input], answer) => answer?.error || outdates(event.change, name, input))
 })
 document.addEventListener('visibilitychange', refreshQueries)

@@ -33,7 +33,12 @@ listen((event) => {
 })
 
 /** Performs an operation in the core, and returns its result as JSON text. */
-export function request(name: string, input: object, options: RequestOptions = {}): Promise<string> {
+export function request(
+  kind: 'call' | 'query',
+  name: string,
+  input: object,
+  options: RequestOptions = {},
+): Promise<string> {
   const id = ++lastId
   const cancel = (): void => bridge.send({ kind: 'cancel', id })
   return new Promise<string>((resolve, reject) => {
@@ -43,7 +48,7 @@ export function request(name: string, input: object, options: RequestOptions = {
       else if (reply.kind === 'progress') options.onProgress?.(reply.progress)
       else bridge.send({ kind: 'answer', id, agreed: (await options.confirm?.(reply.preview)) ?? false })
     })
-    bridge.send({ kind: 'call', id, name, input: { ...input } })
+    bridge.send({ kind, id, name, input: { ...input } })
     options.signal?.addEventListener('abort', cancel)
     if (options.signal?.aborted) cancel()
   }).finally(() => {

@@ -1,5 +1,4 @@
 import type { InputOf, OperationName, ResultOf } from '../../src-main/api/operations.ts'
-import { refreshQueries } from '../core/query.ts'
 import { type RequestOptions, request } from '../core/request.ts'
 import { Dialog, openDialog } from './dialog.tsx'
 import { Code } from './text.tsx'
@@ -14,7 +13,7 @@ export function afterCalls(listener: (name: OperationName) => void): () => void 
 }
 
 /**
- * Performs an operation as the person, then refreshes every live query. Unless `options` say otherwise, progress
+ * Performs an operation as the person. The core then says what changed. Unless `options` say otherwise, progress
  * shows in a toast that can cancel, and a preview in a dialog. Throws a `CallError`.
  */
 export async function call<Name extends OperationName>(
@@ -24,7 +23,7 @@ export async function call<Name extends OperationName>(
 ): Promise<ResultOf<Name>> {
   const cancel = new AbortController()
   try {
-    const json = await request(name, input, {
+    const json = await request('call', name, input, {
       onProgress: (progress) => showProgress(cancel, progress, () => cancel.abort()),
       confirm: (preview) => confirm({ title: 'Go ahead with this?', preview }),
       ...options,
@@ -34,7 +33,6 @@ export async function call<Name extends OperationName>(
     return JSON.parse(json)
   } finally {
     dismissToast(cancel)
-    refreshQueries()
   }
 }
 

@@ -1,6 +1,7 @@
 import { X } from 'lucide-react'
 import { Dialog as Radix } from 'radix-ui'
 import { createContext, type FormEvent, type ReactNode, use, useState } from 'react'
+import { flushSync } from 'react-dom'
 import { create } from 'zustand'
 import type { Reason } from '../core/feature.ts'
 import { Button, IconButton } from './button.tsx'
@@ -26,10 +27,9 @@ export function openDialog(render: (close: () => void) => ReactNode, onClose?: (
   const id = ++lastId
   const opener = document.activeElement
   function close(): void {
-    useDialogs.setState((dialogs) => dialogs.filter((dialog) => dialog.id !== id), true)
-    setTimeout(() => {
-      if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus()
-    })
+    // It holds the focus for as long as it is drawn.
+    flushSync(() => useDialogs.setState((dialogs) => dialogs.filter((dialog) => dialog.id !== id), true))
+    if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus()
     onClose?.()
   }
   useDialogs.setState((dialogs) => [...dialogs, { id, content: render(close), close }], true)
@@ -43,8 +43,15 @@ export function Dialogs(): ReactNode {
   ))
 }
 
+interface ModalProps {
+  className: string
+  /** A click outside closes it. Otherwise a stray click must not throw away what was typed. */
+  light?: boolean
+  children: ReactNode
+}
+
 /** A bare modal layer. Most dialogs want `Dialog`. */
-export function Modal({ className, children }: { className: string; children: ReactNode }): ReactNode {
+export function Modal({ className, light, children }: ModalProps): ReactNode {
   return (
     <Radix.Root open onOpenChange={use(Close)}>
       <Radix.Portal>
@@ -52,10 +59,7 @@ export function Modal({ className, children }: { className: string; children: Re
           <Radix.Content
             className={className}
             aria-describedby={undefined}
-            onInteractOutside={(event) => {
-              // A stray click must not throw away what was typed.
-              if (className !== 'palette') event.preventDefault()
-            }}
+            onInteractOutside={(event) => light || event.preventDefault()}
           >
             {children}
           </Radix.Content>

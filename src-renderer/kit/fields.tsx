@@ -1,6 +1,16 @@
 import { Search } from 'lucide-react'
-import { type ComponentProps, type KeyboardEvent, type ReactNode, use, useId, useLayoutEffect, useState } from 'react'
+import {
+  type ComponentProps,
+  type KeyboardEvent,
+  type ReactNode,
+  use,
+  useId,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from 'react'
 import type { Reason } from '../core/feature.ts'
+import { useFocusPlace } from './focus.ts'
 import { DialogForm, FieldForm, useForm } from './form.ts'
 import { withCode } from './ticks.tsx'
 import { attempt } from './toast.tsx'
@@ -113,10 +123,12 @@ function toList({ key, currentTarget }: KeyboardEvent<HTMLInputElement>): void {
 
 /** The window's Find command focuses it. */
 export function SearchInput({ label, ...rest }: Typed<'input'> & { label: string }): ReactNode {
+  const input = useRef<HTMLInputElement>(null)
+  useFocusPlace('search', input)
   return (
     <div className="search">
       <Search />
-      <TextInput type="search" aria-label={label} placeholder={label} onKeyDown={toList} {...rest} />
+      <TextInput ref={input} type="search" aria-label={label} placeholder={label} onKeyDown={toList} {...rest} />
     </div>
   )
 }

@@ -1,5 +1,6 @@
 import { useVirtualizer } from '@tanstack/react-virtual'
 import { type KeyboardEvent, type ReactNode, useEffect, useId, useMemo, useRef } from 'react'
+import { stepOf, useFocusPlace } from './focus.ts'
 
 interface ListProps<Item> {
   label: string
@@ -17,11 +18,7 @@ interface ListProps<Item> {
 }
 
 const headingHeight = 30
-const steps: Record<string, number> = {
-  ArrowDown: 1,
-  j: 1,
-  ArrowUp: -1,
-  k: -1,
+const leaps = {
   PageDown: 10,
   PageUp: -10,
   End: Number.POSITIVE_INFINITY,
@@ -58,12 +55,17 @@ export function List<Item>(props: ListProps<Item>): ReactNode {
     if (nearEnd) onEnd?.()
   })
 
+  function move(step: number): void {
+    const item = items[Math.max(0, Math.min(items.length - 1, position + step))]
+    if (item) onSelect(item)
+  }
+  useFocusPlace('list', scroller, move)
+
   function onKeyDown(event: KeyboardEvent): void {
-    const step = event.ctrlKey || event.metaKey || event.altKey ? undefined : steps[event.key]
-    const item = step && items[Math.max(0, Math.min(items.length - 1, position + step))]
-    if (!item) return
+    const step = stepOf(event, leaps)
+    if (!step) return
     event.preventDefault()
-    onSelect(item)
+    move(step)
   }
 
   return (

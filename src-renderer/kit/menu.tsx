@@ -1,6 +1,6 @@
 import { Ellipsis } from 'lucide-react'
 import { DropdownMenu } from 'radix-ui'
-import type { ReactElement, ReactNode } from 'react'
+import { type ReactElement, type ReactNode, useRef } from 'react'
 import type { Action } from '../core/feature.ts'
 import { Button, type ButtonProps, IconButton } from './button.tsx'
 import { classes } from './format.ts'
@@ -31,20 +31,41 @@ interface MenuProps {
 }
 
 export function Menu({ label, actions, children }: MenuProps): ReactNode {
+  const trigger = useRef<HTMLButtonElement>(null)
+  const chosen = useRef<Action['run']>(undefined)
+  /** The action runs once the focus is back, so that a dialog knows where to return it. */
+  function onClosed(event: Event): void {
+    const run = chosen.current
+    chosen.current = undefined
+    if (!run) return
+    event.preventDefault()
+    trigger.current?.focus()
+    void attempt(run)
+  }
   const shown = actions.filter((action) => !!action)
   if (shown.length === 0) return null
   return (
     <DropdownMenu.Root modal={false}>
-      <DropdownMenu.Trigger asChild>{children ?? <IconButton icon={Ellipsis} label={label} />}</DropdownMenu.Trigger>
+      <DropdownMenu.Trigger asChild ref={trigger}>
+        {children ?? <IconButton icon={Ellipsis} label={label} />}
+      </DropdownMenu.Trigger>
       <DropdownMenu.Portal>
-        <DropdownMenu.Content className="menu" aria-label={label} align="end" sideOffset={4} collisionPadding={8}>
+        <DropdownMenu.Content
+          className="menu"
+          aria-label={label}
+          align="end"
+          sideOffset={4}
+          collisionPadding={8}
+          onCloseAutoFocus={onClosed}
+        >
           {shown.map(({ label, icon: Icon, shortcut, danger, disabled, run }) => (
             <DropdownMenu.Item
               key={label}
               className={classes('menu-item', danger && 'danger')}
               disabled={Boolean(disabled)}
-              // The menu gives the focus back first, so that a dialog knows where to return it.
-              onSelect={() => setTimeout(() => attempt(run))}
+              onSelect={() => {
+                chosen.current = run
+              }}
             >
               {Icon && <Icon />}
               <span className="grow truncate">

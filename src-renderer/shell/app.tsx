@@ -22,7 +22,9 @@ export function App(): ReactNode {
   const screen = screens().find(({ id }) => id === current) ?? screens()[0]
 
   useEffect(() => {
-    const menu = commands().flatMap(({ menu, label, shortcut }) => (menu ? { menu, label, shortcut } : []))
+    const menu = commands().flatMap(({ menu, label, shortcut }, command) =>
+      menu ? { command, menu, label, shortcut } : [],
+    )
     void desktop('ready', { menu })
   }, [])
 

@@ -1,7 +1,19 @@
 import { ArrowLeft, ArrowRight, Command as CommandIcon, Keyboard, Search, Undo2 } from 'lucide-react'
+import { flushSync } from 'react-dom'
 import { byOrder, features, type PaletteCommand, type Screen } from '../core/feature.ts'
 import { goBack, goForward, type ScreenId, showScreen } from '../core/route.ts'
-import { attempt, isDialogOpen, isShortcut, openDialog, undoLatest, useOffered } from '../kit/index.ts'
+import {
+  attempt,
+  focusOn,
+  isDialogOpen,
+  isShortcut,
+  isShown,
+  moveInList,
+  openDialog,
+  stepOf,
+  undoLatest,
+  useOffered,
+} from '../kit/index.ts'
 import { Palette } from './palette.tsx'
 import { Shortcuts } from './shortcuts.tsx'
 
@@ -13,25 +25,20 @@ export const shortcutOf = (screen: Screen): string =>
 export const openPalette = (): void =>
   openDialog((close) => <Palette commands={commands().filter(({ run }) => run !== openPalette)} close={close} />)
 
-const focus = (selector: string): void => document.querySelector<HTMLElement>(selector)?.focus()
-
-/** Goes to a screen with the keyboard on its list. */
-function goTo(screen: ScreenId): void {
-  showScreen(screen)
-  setTimeout(() => focus('main .list'), 50)
+/** The screen is drawn first, so that the keyboard does not go to the one that is being left. */
+function goTo(screen: ScreenId, place: 'list' | 'search'): void {
+  flushSync(() => showScreen(screen))
+  focusOn(place)
 }
 
-function find(): void {
-  if (!document.querySelector('main [type=search]')) showScreen('sessions')
-  setTimeout(() => focus('main [type=search]'))
-}
+const find = (): void => (isShown('search') ? focusOn('search') : goTo('sessions', 'search'))
 
 /** Every command that holds on any screen. */
 export function commands(): PaletteCommand[] {
   return [
     ...screens().map((screen): PaletteCommand => {
       const { title, icon, id } = screen
-      return { label: `Go to ${title}`, icon, shortcut: shortcutOf(screen), menu: 'Go', run: () => goTo(id) }
+      return { label: `Go to ${title}`, icon, shortcut: shortcutOf(screen), menu: 'Go', run: () => goTo(id, 'list') }
     }),
     ...features.flatMap((feature) => feature.commands ?? []),
     { label: 'Search', icon: Search, shortcut: 'Mod+F', menu: 'Go', run: find },
@@ -49,8 +56,8 @@ export function commands(): PaletteCommand[] {
   ]
 }
 
-export function runCommand(label: string): void {
-  const command = commands().find((command) => command.label === label)
+export function runCommand(position: number): void {
+  const command = commands()[position]
   if (command && !isDialogOpen()) void attempt(command.run)
 }
 
@@ -60,11 +67,10 @@ export function onKeyDown(event: KeyboardEvent): void {
     'textarea, select, [role^=menu], input:not([type=radio], [type=checkbox])',
   )
   // The list's own keys work wherever the focus is, and arrows do where nothing else has it.
-  const listKey = /^[jk]$/.test(event.key) || (event.target === document.body && /^Arrow(Up|Down)$/.test(event.key))
-  if (listKey && !typing && event.isTrusted && !event.ctrlKey && !event.metaKey) {
+  const step = stepOf(event)
+  if (step && !typing && (event.key.length === 1 || event.target === document.body)) {
     event.preventDefault()
-    focus('main .list')
-    document.activeElement?.dispatchEvent(new KeyboardEvent('keydown', { key: event.key, bubbles: true }))
+    moveInList(step)
     return
   }
   const action = [...useOffered.getState().actions, ...commands()].find(

@@ -1,11 +1,13 @@
 import { PackageOpen } from 'lucide-react'
 import { type ReactNode, useLayoutEffect, useState } from 'react'
+import { flushSync } from 'react-dom'
 import { bridge } from '../core/desktop.ts'
 import { features } from '../core/feature.ts'
 import { attempt } from '../kit/index.ts'
 
 export function openFile(path: string): void {
-  for (const feature of features) void attempt(() => feature.onFile?.(path))
+  // Each dialog is drawn before the next: those that open together hide each other from a screen reader.
+  for (const feature of features) flushSync(() => void attempt(() => feature.onFile?.(path)))
 }
 
 /** The whole window takes a dropped file. */
@@ -31,8 +33,7 @@ export function DropTarget(): ReactNode {
     on('dragleave', (event) => setOver(event.relatedTarget !== null))
     on('drop', (event) => {
       setOver(false)
-      // One at a time: dialogs that open together hide each other from a screen reader.
-      for (const file of event.dataTransfer?.files ?? []) setTimeout(openFile, 0, bridge.pathOf(file))
+      for (const file of event.dataTransfer?.files ?? []) openFile(bridge.pathOf(file))
     })
     return () => listening.abort()
   }, [])

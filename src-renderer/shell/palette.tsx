@@ -56,7 +56,7 @@ export function Palette({ commands, close }: { commands: Action[]; close(): void
       className="menu-item"
       onSelect={() => {
         close()
-        setTimeout(() => attempt(run))
+        void attempt(run)
       }}
     >
       {Icon && <Icon />}
@@ -72,7 +72,7 @@ export function Palette({ commands, close }: { commands: Action[]; close(): void
     )
 
   return (
-    <Modal className="palette">
+    <Modal light className="palette">
       <Dialog.Title className="unseen">Command palette</Dialog.Title>
       <Command label="Command" loop shouldFilter={false} vimBindings={false}>
         <Command.Input placeholder="Type a command, an instance or a session" value={typed} onValueChange={setTyped} />
