@@ -179,7 +179,8 @@ test('a capsule is sealed in one window, and imported and undone in another', as
   await ours.screenshot('capsule-export')
   await ours.pick(file)
   await ours.page.getByRole('button', { name: 'Export…' }).click()
-  await expect(ours.page.getByText(/Exported .*sealed/)).toBeVisible()
+  await expect(ours.page.getByRole('dialog', { name: /Exported .*sealed/ })).toContainText(/Left out.*\.env/s)
+  await ours.screenshot('capsule-exported')
 
   const window = await launch({ home: other, args: [file] })
   const dialog = window.page.getByRole('dialog')

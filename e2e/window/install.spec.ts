@@ -187,7 +187,7 @@ test('set-up names a link into dotfiles, and leaving is one step', async ({ home
   await press('Set up Claude Code')
   await expect.poll(() => read(dotfile)).toContain('hooks')
   await press('Remove…')
-  await expect(dialog).toContainText(/What is removed.*\.claude.*\.codex.*What remains.*Baton's data/s)
+  await expect(dialog).toContainText(/What remains.*Baton's data.*What is removed.*\.claude.*\.codex/s)
   await window.expectAccessible()
   await window.screenshot('leave')
   await press('Remove')

@@ -102,10 +102,16 @@ export interface Agent {
   listsAllPresences: boolean
   /** The tool by which it asks the person a question, and waits. */
   questionTool?: string
+  /** The tool by which it asks the person to approve its plan. */
+  planTool?: string
+  /** Whether `presences` shows its permission prompts. Otherwise only its hooks do. */
+  showsPrompts?: true
   /** Whether it holds its transcript open, which on Windows keeps the file's modification time still. */
   holdsTranscriptOpen?: true
   /** The folder that holds the agent's sessions. */
   configFolder(machine: Machine): string
+  /** Files by which a `configFolder` is known before it holds a session. */
+  configFiles: readonly string[]
   /** The environment variable that moves `configFolder`, and so selects a profile. */
   configVariable: string
   /** At most one for each session. */

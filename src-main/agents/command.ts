@@ -28,6 +28,7 @@ export const commandAgent: Agent = {
   listsAllPresences: false,
   configVariable: '',
   configFolder: refuseSession,
+  configFiles: [],
   presences: () => [],
   shellOf: () => undefined,
   compactsAt: () => null,

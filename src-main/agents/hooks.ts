@@ -124,6 +124,8 @@ export interface Hooks {
   sessionOfCall?(meta: Record<string, unknown>, machine: Machine): string | undefined
   /** `variables` are those of the environment that the server needs in order to find every agent's store. */
   wiring(machine: Machine, hook: ShimCommand, server: ShimCommand & { variables: string[] }): Wiring
+  /** What the agent itself wrote down about these hooks, which stays when they are removed. */
+  listTraces?(machine: Machine, groups: HookEntries['groups']): Promise<{ file: string; entries: string[] }[]>
   /** What the person must still do, such as trusting the hooks, before the agent runs them in this folder. */
   holdsBack?(machine: Machine, cwd: string, installed: InstalledHook[]): Promise<string | undefined>
 }

@@ -139,8 +139,11 @@ export function rememberProfile(machine: Machine, profile: Profile, name = profi
   if (earlier?.name === name) return earlier
   const holder = listProfiles(machine).find((other) => sameName(other.name, name) && !isSame(other))
   if (name !== profile.name && listCommandNames(machine).some((other) => sameName(other, name)))
-    throw new Refusal('profile-exists', `The name "${name}" belongs to a command profile.`)
-  if (holder) throw new Refusal('profile-exists', `The name "${name}" belongs to the profile in ${holder.folder}.`)
+    throw new Refusal('profile-exists', `The name "${name}" belongs to a command profile.`, { field: 'name' })
+  if (holder)
+    throw new Refusal('profile-exists', `The name "${name}" belongs to the profile in ${holder.folder}.`, {
+      field: 'name',
+    })
   // The old entry is removed first, because on a case-insensitive disk it may be the same file as the new one.
   if (earlier) forgetProfile(machine, earlier)
   writeFileAtomic(profileFile(machine, name), JSON.stringify({ agent, selector }))

@@ -41,6 +41,26 @@ test('refuses a folder that is not there, a name that is taken, and the removal 
   await expect(run('profiles remove', { name: 'other' })).rejects.toThrow('There is no profile "other"')
 })
 
+test("refuses a folder that is no agent's, or another agent's, and takes an empty one", async () => {
+  const { home, run, cwd } = testTeam()
+  const add = (agent, folder) => run('profiles add', { agent, folder })
+  home.write(join(home.folder, '.claude.json'), '{}')
+  home.write(join(home.folder, '.gemini/settings.json'), '{}')
+  home.write(join(home.folder, 'Documents/projects/notes.md'), '')
+  for (const folder of [cwd, '~', '~/Documents'])
+    for (const agent of ['claude-code', 'codex', 'opencode', 'copilot-cli'])
+      await expect(add(agent, folder)).rejects.toMatchObject({ code: 'other-folder', field: 'folder' })
+  await expect(add('gemini-cli', cwd)).rejects.toThrow('no config folder of Gemini CLI')
+  await expect(add('claude-code', '~/.gemini')).rejects.toThrow('is a config folder of Gemini CLI')
+
+  mkdirSync(join(home.folder, 'new'))
+  home.write(join(home.folder, 'signed-in/auth.json'), '{}')
+  await add('claude-code', '~/new')
+  expect((await add('codex', '~/signed-in')).map(({ name }) => name)).toEqual(
+    expect.arrayContaining(['new', 'signed-in']),
+  )
+})
+
 test('remembers the folder that a hook reports', async () => {
   const { home, run, cwd, session, folder, inWorkShell } = withWorkProfile()
   await run('status')

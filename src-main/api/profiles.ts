@@ -1,15 +1,7 @@
-import { existsSync, statSync } from 'node:fs'
 import { z } from 'zod'
 import { isCommand } from '../agents/command.ts'
 import { agentIds, agents } from '../agents/index.ts'
-import {
-  currentProfile,
-  forgetProfile,
-  profileAt,
-  profileName,
-  profileNamed,
-  rememberProfile,
-} from '../agents/profiles.ts'
+import { currentProfile, forgetProfile, profileName, profileNamed } from '../agents/profiles.ts'
 import { listProfileRows, profilesText } from '../setup/profile-list.ts'
 import { Refusal } from '../system/errors.ts'
 import { typedPath } from '../system/machine.ts'
@@ -46,15 +38,9 @@ export const profileOperations = {
       folder: z.string().min(1).describe('Its config folder'),
       name: nameField.optional().describe("The profile's name. The folder's by default"),
     }),
-    run({ machine }, { agent, folder: typed, name }, { cwd }) {
-      const folder = typedPath(machine, cwd, typed)
-      if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
-        throw new Refusal('no-folder', `${folder} is not a folder. Start ${agents[agent].name} with it once first.`)
-      }
-      // Remember the current profile too, so that it is still found from a shell of the new one.
-      const current = currentProfile(machine, agent)
-      if (existsSync(current.folder)) rememberProfile(machine, current)
-      rememberProfile(machine, profileAt(machine, agent, folder), name)
+    async run({ machine }, { agent, folder, name }, { cwd }) {
+      const { addFolderProfile } = await import('../setup/add-folder.ts')
+      await addFolderProfile(machine, agent, typedPath(machine, cwd, folder), name)
       return listProfileRows(machine)
     },
     text: (rows) => profilesText(rows),

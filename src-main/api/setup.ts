@@ -58,10 +58,11 @@ export const setupOperations = {
       async function preview() {
         const planned = await planSetup(store, chosen, action)
         const changes = planned.map(describe)
-        const offer = Object.entries({ 'allow rules': '--no-allow-tools', 'status line': '--no-status-line' })
-          .filter(([name]) => !undo && changes.some(({ part }) => part.includes(name)))
-          .map(([name, flag]) => `${flag} leaves the ${name} out. `)
-          .join('')
+        const offers = undo ? [] : changes.flatMap(({ offers }) => offers)
+        const offer = [
+          offers.includes('allowTools') ? '--no-allow-tools leaves the allow rules out. ' : '',
+          offers.includes('statusLine') ? '--no-status-line leaves the status line out. ' : '',
+        ].join('')
         const text =
           changes.length > 0 ? `${listChanges(changes, undo)}\n${offer}Each file is backed up first.` : undefined
         return { changes, text, fingerprint: fingerprintSetup(planned) }
@@ -107,12 +108,12 @@ export const setupOperations = {
     async run(baton, { dryRun, fingerprint, yes }, call) {
       const { findRemainders, leave, planLeave } = await import('../setup/leave.ts')
       const { fingerprintSetup } = await import('../setup/setup.ts')
-      const report = ({ changes, failures, startsAtLogin }: LeavePlan, applied: boolean) => {
+      const report = async ({ changes, failures, startsAtLogin }: LeavePlan, applied: boolean) => {
         const facts = {
           changes: changes.map(describe),
           failures,
           startsAtLogin,
-          remains: findRemainders(baton),
+          remains: await findRemainders(baton),
           applied,
         }
         return { ...facts, fingerprint: fingerprintSetup(changes), text: describeLeaving(baton.machine, facts) }

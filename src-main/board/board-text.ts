@@ -24,7 +24,12 @@ function rowText(row: BoardRow, now: number): string {
 export function boardText({ rows, overlaps, now }: { rows: BoardRow[]; overlaps: Overlap[]; now: number }): string {
   const groups = Map.groupBy(rows, ({ needsPerson, project }) => (needsPerson ? 'Waiting for you' : project))
   const texts = [...groups].map(([heading, own]) => [heading, ...own.map((row) => rowText(row, now))].join('\n'))
-  const warnings = [...new Set(rows.flatMap(({ unenforced }) => unenforced))].map((why) => `Warning: ${why}`)
+  const unseen = rows
+    .filter(({ promptsUnseen }) => promptsUnseen)
+    .map(({ agent }) => `Baton cannot see the permission prompts of ${agents[agent].name} without \`baton setup\`.`)
+  const warnings = [...new Set([...rows.flatMap(({ unenforced }) => unenforced), ...unseen])].map(
+    (why) => `Warning: ${why}`,
+  )
   return (
     [...texts, overlapLines(overlaps, process.platform).join('\n'), warnings.join('\n')].filter(Boolean).join('\n\n') ||
     'No agent is at work.'

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { claudeSession } from '../testing/claude-session.ts'
-import { codexSession } from '../testing/codex-session.ts'
+import { codexSession, trustCodexHooks } from '../testing/codex-session.ts'
 import { testTeam } from '../testing/team.ts'
 
 const minute = 60_000
@@ -91,4 +91,46 @@ test('the board and the inbox agree on who waits, through a limit and its reset'
   expect(await text('relief list')).toContain(`baton relief continue ${ids.Closed}`)
   await run('relief dismiss-resets', { ids: Object.values(ids) })
   expect([await inbox(), await waiting(run)]).toEqual([0, []])
+})
+
+test.each([
+  ['Run this:\n\n```sh\nnpm test -- "why?"\n```', 'Run this:', false],
+  ['Which one?\n\n| Name | Speed |\n|---|---|\n| zstd | 270 |\n\n---', 'Which one?', true],
+  [
+    'Done.\n\nShall I **push** `main`?\n\n1. Yes\n2. [Not yet](https://example.com)',
+    'Shall I push main? 1. Yes 2. Not yet',
+    true,
+  ],
+  ['It reads:\r\n~~~\r\nnever closed?', 'It reads:', false],
+  ['It matches `src/**/*.ts` and `docs/**`.', 'It matches src/**/*.ts and docs/**.', false],
+  ['```\nonly code\n```', null, false],
+])('the reason is the closing prose of %j', async (reply, detail, needsPerson) => {
+  const { home, run, cwd } = testTeam()
+  claudeSession(home, { cwd }).prompt('Go').reply(reply).mark('idle')
+  home.clock.offset = 120 * minute
+  expect((await run('board')).rows).toMatchObject([{ detail, needsPerson }])
+})
+
+test('a plan and a tool of a server are asked for in words', async () => {
+  const { home, run, cwd } = testTeam()
+  const ask = (title, tool) =>
+    claudeSession(home, { cwd }).prompt(title).call(tool, {}, { pending: true }).mark('waiting', 'permission prompt')
+  ask('Plan', 'ExitPlanMode')
+  ask('Server', 'mcp__tracker__create_issue')
+  expect((await run('board')).rows.map(({ label, detail }) => [label, detail]).sort()).toEqual([
+    ['Asks you to approve its plan', null],
+    ['Needs permission', 'create_issue of tracker'],
+  ])
+})
+
+test('says whose permission prompts cannot be seen, until their hooks run', async () => {
+  const { home, run, text, cwd } = testTeam()
+  claudeSession(home, { cwd }).prompt('Seen').command('npm test', { pending: true }).mark('busy')
+  codexSession(home, { cwd }).prompt('Unseen')
+  const unseen = async () => (await run('board')).rows.filter((row) => row.promptsUnseen).map(({ title }) => title)
+  expect(await unseen()).toEqual(['Unseen'])
+  expect(await text('board')).toContain('cannot see the permission prompts of Codex')
+  await run('setup', { yes: true })
+  trustCodexHooks(home)
+  expect(await unseen()).toEqual([])
 })

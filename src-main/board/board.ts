@@ -2,8 +2,9 @@ import { basename } from 'node:path'
 import type { AgentId } from '../agents/agent.ts'
 import { isCommand } from '../agents/command.ts'
 import type { Quota } from '../agents/events.ts'
+import { findHookObstacle } from '../agents/hook-obstacle.ts'
 import { agents } from '../agents/index.ts'
-import { listProfiles } from '../agents/profiles.ts'
+import { listProfiles, type Profile } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Session, ShownEntry } from '../catalog/session.ts'
 import { listCandidates } from '../relief/candidates.ts'
@@ -17,6 +18,7 @@ import type { Relief } from '../team/relief-types.ts'
 import { awaitsDecision, findReliefs, getRelief } from '../team/reliefs.ts'
 import { type InstanceSummary, mayBeOpen, readTeamStatus, type TeamStatus } from '../team/status.ts'
 import { describeUnstopped } from '../team/status-text.ts'
+import { endsWithQuestion, wordsOf } from './words.ts'
 
 /** In the order of the board: first what cannot go on without the person, last what has no work. */
 const states = [
@@ -51,6 +53,10 @@ export interface BoardRow {
   label: string
   /** What it is doing, asks or said last. Redacted. */
   detail: string | null
+  /** The same at length, with its lines. */
+  words: string | null
+  /** It may be waiting at a permission prompt, which Baton cannot see without set-up. */
+  promptsUnseen: boolean
   /** The board, the tray and notices all go by this. */
   waits: Wait[]
   needsPerson: boolean
@@ -94,18 +100,14 @@ interface Subject {
   relief?: Relief
 }
 
-const asksQuestion = ({ session, last }: Subject): boolean =>
+/** Whether its turn stands at a call of this tool, which only the person can answer. */
+const standsAt = ({ session, last }: Subject, tool: 'questionTool' | 'planTool'): boolean =>
   session?.ending.kind === 'mid-turn' &&
   last?.type === 'call' &&
-  last.tool === agents[session.agent].questionTool &&
+  last.tool === agents[session.agent][tool] &&
   (last.outcome ?? 'unknown') === 'unknown'
 
-/** The choices that a question offers may follow it as a list. */
-function endsWithQuestion(last: ShownEntry | undefined): boolean {
-  const lines = last?.type === 'reply' ? last.text.trim().split('\n') : []
-  const closing = lines.findLastIndex((line) => /^(?![-*•] |\w[.)] )\S/.test(line))
-  return lines.slice(Math.max(0, closing)).some((line) => /\?(?![\w.?=])|？/.test(line))
-}
+const asksQuestion = (subject: Subject): boolean => standsAt(subject, 'questionTool') || standsAt(subject, 'planTool')
 
 function stateOf(subject: Subject, now: number): BoardState {
   const { session, instance, last, reset, relief } = subject
@@ -130,33 +132,33 @@ function stateOf(subject: Subject, now: number): BoardState {
 function labelOf(state: BoardState, subject: Subject): string {
   if (state === 'reset' && (subject.reset?.assumed ?? !subject.session?.ending.resetsAt)) return 'Limit may have reset'
   if (state === 'idle' && subject.instance && isCommand(subject.instance)) return 'Not watched'
+  if (state === 'asking' && standsAt(subject, 'planTool')) return 'Asks you to approve its plan'
   const waitingFor = state === 'asking' && !asksQuestion(subject) ? subject.session?.waitingFor : undefined
   if (!waitingFor) return labels[state]
   return /permission/i.test(waitingFor) ? 'Needs permission' : `Waits: ${clip(oneLine(waitingFor), 30)}`
 }
 
-function entryText(entry: ShownEntry | undefined, isQuestion: boolean): string | undefined {
-  if (entry?.type === 'call') {
-    const file = entry.files?.[0]
-    return (
-      entry.command ??
-      (file ? `Edit ${basename(file)}` : [isQuestion ? '' : entry.tool, entry.subject].filter(Boolean).join(' '))
-    )
-  }
-  // A reply ends with its question or its conclusion.
-  if (entry?.type === 'reply') return entry.text.trim().split('\n').at(-1)
-  return entry?.type === 'instruction' ? entry.text : undefined
+function describeWork(state: BoardState, subject: Subject): string | undefined {
+  const { session, instance, last, reset } = subject
+  if (state === 'reset') return reset?.holder ? `${reset.holder} has its work` : 'It has not gone on'
+  if (state === 'replaced') return `by ${instance?.successor ?? `the device “${instance?.elsewhere}”`}`
+  return state === 'limit' || state === 'failed' ? session?.ending.message : wordsOf(last, asksQuestion(subject))
 }
 
-function detailOf(state: BoardState, { session, instance, last, reset }: Subject): string | null {
-  if (state === 'reset') return reset?.holder ? `${reset.holder} has its work` : 'It has not gone on'
-  const text =
-    state === 'replaced'
-      ? `by ${instance?.successor ?? `the device “${instance?.elsewhere}”`}`
-      : state === 'limit' || state === 'failed'
-        ? session?.ending.message
-        : entryText(last, asksQuestion({ session, last }))
-  return text ? clip(oneLine(text), 200) : null
+const detailOf = (state: BoardState, subject: Subject): string | null =>
+  clip(oneLine(describeWork(state, subject) ?? ''), 200) || null
+
+/** Where the agent shows no prompt by itself, Baton's hooks must run in that profile and folder. */
+async function hidesPrompts(
+  { machine }: Baton,
+  profiles: Profile[],
+  state: BoardState,
+  { session }: Subject,
+): Promise<boolean> {
+  if (!session || session.headless || agents[session.agent].showsPrompts) return false
+  const profile = profiles.find(({ name }) => name === session.profile)
+  if (!profile || (state !== 'working' && state !== 'stalled')) return false
+  return Boolean(await findHookObstacle(machine, profile, session.cwd).catch(() => true))
 }
 
 function ownWait(state: BoardState, subject: Subject): Wait | undefined {
@@ -242,6 +244,8 @@ export async function readBoard(baton: Baton): Promise<BoardRow[]> {
       state,
       label: labelOf(state, subject),
       detail: detailOf(state, subject),
+      words: clip(describeWork(state, subject) ?? '', 4000) || null,
+      promptsUnseen: await hidesPrompts(baton, profiles, state, subject),
       waits,
       needsPerson: waits.length > 0,
       mayBeClosed: session?.liveness === 'unknown' && mayBeOpen(session, machine.now()),

@@ -40,3 +40,17 @@ test.each([
   await expect(a.run('export', { session: id, output })).rejects.toThrow(/likely secret.*transcript/s)
   expect(existsSync(output)).toBe(false)
 })
+
+test('names everything that it left out, however long the list', async () => {
+  const { a } = twoMachines()
+  const session = a.claude().prompt('Go')
+  const secrets = Array.from({ length: 45 }, (_, index) => `key-${index}.pem`)
+  for (const name of secrets) a.home.write(join(session.cwd, name), '')
+  const input = { session: session.id, output: join(a.home.root, 'out'), yes: true }
+  const { leftOut, text } = await a.run('export', input)
+  expect(leftOut.map(({ path }) => path)).toEqual(secrets.toSorted())
+  for (const name of secrets) expect(text).toContain(name)
+  expect((await a.run('export', { ...input, format: 'switchboard' })).text).toContain(
+    'uncommitted work (not in this format)',
+  )
+})

@@ -37,6 +37,8 @@ export interface Exported {
   secrets: LikelySecret[]
   /** Uncommitted files that the checkpoint does not hold. */
   omitted: LeftOut[]
+  /** Everything that is not in the file: those, and what the format or the person left out. */
+  leftOut: LeftOut[]
 }
 
 /** The checkpoint whose id starts with `name`, else the last one of a session that its agent has deleted. */
@@ -110,6 +112,8 @@ async function formatOf(manifest: Manifest, { format, subagents, seal }: ExportO
   return { pack: packSwitchboard, files, omitted: all.length - files.length }
 }
 
+const beyondSwitchboard = { path: 'Notes, claims, the handoff and uncommitted work', why: 'not in this format' }
+
 async function writeCapsule(
   machine: Machine,
   whole: Snapshot,
@@ -137,6 +141,12 @@ async function writeCapsule(
   clearTemporaries(dirname(file))
   await writeStreamAtomic(file, seal ? seal(packed) : packed)
   const work = format === 'baton' ? manifest.work : null
+  const unpacked = whole.manifest.files
+    .filter(({ path }) => !hashes.has(path))
+    .map(({ path, role }) => ({
+      path,
+      why: role === 'subagent' && !options.subagents ? "a subagent's file" : 'not in this format',
+    }))
   return {
     file,
     bytes: statSync(file).size,
@@ -145,16 +155,17 @@ async function writeCapsule(
     sealed: Boolean(seal),
     secrets: exposure?.secrets ?? [],
     omitted: omittedFrom(work),
+    leftOut: [...(format === 'baton' ? [] : [beyondSwitchboard]), ...omittedFrom(work), ...unpacked],
   }
 }
 
 function describeExported(exported: Exported): string {
-  const { file, bytes, sealed, secrets, omittedSubagentFiles, omitted } = exported
+  const { file, bytes, sealed, secrets, omittedSubagentFiles, leftOut } = exported
   return [
     `Wrote ${file} (${count(bytes, 'byte')}, ${sealed ? 'sealed' : 'not sealed'}).`,
     ...(omittedSubagentFiles > 0 ? [`${count(omittedSubagentFiles, 'subagent file')} stayed behind.`] : []),
     ...describeSecrets(secrets),
-    ...describeLeftOut('Not in the capsule:', omitted),
+    ...describeLeftOut('Not in the capsule:', leftOut, leftOut.length),
   ].join('\n')
 }
 

@@ -46,7 +46,8 @@ export async function createSealer(seal: Seal): Promise<Sealer> {
         encrypter.addRecipient(recipient.trim())
       } catch {
         // The error does not quote the value, since it may be a secret key given by mistake.
-        throw new UsageError(`Recipient ${index + 1} is not an age public key, which starts with "age1".`)
+        const message = `Recipient ${index + 1} is not an age public key, which starts with "age1".`
+        throw new UsageError(message, message, 'recipient')
       }
     }
   }

@@ -7,6 +7,8 @@ import { writeFileAtomic } from '../system/files.ts'
 import { expandHome, type Machine, typedPath } from '../system/machine.ts'
 import { splitWindowsCommandLine } from '../system/process-arguments.ts'
 
+const badCommand = (message: string): UsageError => new UsageError(message, message, 'command')
+
 const expands = ({ type, parts }: { type: string; parts?: readonly { type: string }[] }): boolean =>
   /Expansion|Substitution/.test(type) || (parts?.some(expands) ?? false)
 
@@ -20,7 +22,7 @@ function splitWords(line: string): string[] {
     if (words.length === node.args.length + 1 && node.prefix.length + node.redirects.length === 0)
       return words.map(({ value }) => value)
   }
-  throw new UsageError('Give one program and its arguments. For variables, pipes or redirection, name a script.')
+  throw badCommand('Give one program and its arguments. For variables, pipes or redirection, name a script.')
 }
 
 /** Adding a name again replaces its command. */
@@ -28,10 +30,10 @@ export function addCommandProfile(machine: Machine, name: string, line: string, 
   const holder = findProfile(machine, name)
   const isTarget = ['fresh', ...Object.keys(agents)].includes(name.toLowerCase())
   if (isTarget || (holder && !isCommand(holder))) {
-    throw new Refusal('profile-exists', `The name "${name}" stands for another successor already.`)
+    throw new Refusal('profile-exists', `The name "${name}" stands for another successor already.`, { field: 'name' })
   }
   const [program = '', ...args] = machine.platform === 'win32' ? splitWindowsCommandLine(line) : splitWords(line)
-  if (!program || program.includes(promptMark)) throw new UsageError('The command must start with a program.')
+  if (!program || program.includes(promptMark)) throw badCommand('The command must start with a program.')
   // It runs in the successor's folder, where a relative path would name another program.
   const path = /[\\/]/.test(program) ? typedPath(machine, cwd, program) : program
   const prompt = args.some((word) => word.includes(promptMark)) ? [] : [promptMark]

@@ -105,9 +105,10 @@ export async function diagnose(baton: Baton, cwd: string): Promise<HealthCheck[]
   const isUsable = database.level === 'ok'
   const checks = [
     ...(await Promise.all(
-      (isUsable ? listProfiles(machine) : []).map((profile) =>
-        check(profileLabel(machine, profile), () => checkProfile(baton.store, profile, cwd)),
-      ),
+      (isUsable ? listProfiles(machine) : []).map(async (profile) => ({
+        ...(await check(profileLabel(machine, profile), () => checkProfile(baton.store, profile, cwd))),
+        agent: profile.agent,
+      })),
     )),
     await check('Git', () => checkGit(machine)),
     database,

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { autostartFile } from '../system/autostart.ts'
@@ -6,6 +6,7 @@ import { dataFolder } from '../system/machine.ts'
 import { testBaton } from '../testing/baton.ts'
 import { filesIn } from '../testing/capsule.ts'
 import { claudeSession } from '../testing/claude-session.ts'
+import { trustCodexHooks } from '../testing/codex-session.ts'
 
 /** A home with a second Claude Code profile, whose settings are a link into dotfiles. */
 async function twoProfiles() {
@@ -43,15 +44,31 @@ test('leaving takes every entry out of every profile, after asking, and says wha
   home.write(autostartFile(home.machine), '')
   const setUp = files()
 
-  await expect(run('leave')).rejects.toThrow(/claude-work.*What remains/s)
+  await expect(run('leave')).rejects.toThrow(/What remains.*Hello.*claude-work/s)
   expect(files()).toEqual(setUp)
   const { remains } = await run('leave', { yes: true })
   expect(files()).toEqual(before)
   expect(remains).toEqual([
     { place: dataFolder(home.machine), what: expect.stringContaining('1 checkpoint') },
-    { place: null, what: expect.stringContaining('only copy on this machine of 1 session') },
+    {
+      place: null,
+      what: expect.stringContaining('only copy on this machine of 1 session'),
+      names: [`Hello (${session.id})`],
+    },
     { place: join(home.root, 'share'), what: expect.stringContaining('baton sync stop') },
   ])
+})
+
+test("names the trust that Codex saved for Baton's hooks, and for no other", async () => {
+  const { home, run } = testBaton()
+  await run('setup', { agent: ['codex'], yes: true })
+  trustCodexHooks(home)
+  const file = join(home.folder, '.codex/config.toml')
+  appendFileSync(file, '\n[hooks.state."own:stop:1:0"]\ntrusted_hash = "sha256:00"\n')
+  const { names } = (await run('leave', { yes: true })).remains.find(({ place }) => place === file)
+  const tables = readFileSync(file, 'utf8').match(/^\[hooks\.state\..*/gm)
+  expect([...names, '[hooks.state."own:stop:1:0"]']).toEqual(tables)
+  expect(names.length).toBeGreaterThan(5)
 })
 
 test('a profile whose settings are broken is named, and the others are left all the same', async () => {

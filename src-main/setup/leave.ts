@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { listProfiles, type Profile, profileLabel } from '../agents/profiles.ts'
+import { agents } from '../agents/index.ts'
+import { inProfile, listProfiles, type Profile, profileLabel } from '../agents/profiles.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { listKeptSessions } from '../catalog/kept.ts'
 import { listCheckpoints } from '../checkpoints/records.ts'
@@ -14,9 +15,10 @@ import { nameOfTarget } from '../sync/transport/transport.ts'
 import { autostartFile } from '../system/autostart.ts'
 import { messageOf } from '../system/errors.ts'
 import { unlessMissing } from '../system/files.ts'
-import { dataFolder } from '../system/machine.ts'
-import { count } from '../system/text.ts'
+import { dataFolder, type Machine } from '../system/machine.ts'
+import { count, oneLine } from '../system/text.ts'
 import { findKnownSession } from '../team/sessions.ts'
+import { readWiring } from './parts.ts'
 import { applySetup, planSetup, type SetupChange } from './setup.ts'
 
 export interface LeavePlan {
@@ -66,9 +68,32 @@ export interface Remainder {
   /** A folder or a store, where it has one. */
   place: string | null
   what: string
+  /** The sessions or entries that it is about. */
+  names?: string[]
 }
 
-export function findRemainders({ store, machine }: Baton): Remainder[] {
+/** The agents wrote these themselves, on the person's say, so they are named and not removed. */
+async function findTraces(machine: Machine): Promise<Remainder[]> {
+  const traces = listProfiles(machine).map(async (profile) => {
+    const { name, hooks } = agents[profile.agent]
+    const own = (await readWiring(machine, profile))?.hooks
+    const found =
+      own && 'groups' in own && (await (await hooks?.())?.listTraces?.(inProfile(machine, profile), own.groups))
+    return (found || []).map(({ file, entries }) => ({
+      place: file,
+      what: `${name}'s note that you trusted Baton's hooks. It runs nothing. Delete these entries to remove it.`,
+      names: entries,
+    }))
+  })
+  return (await Promise.all(traces)).flat()
+}
+
+export const findRemainders = async (baton: Baton): Promise<Remainder[]> => [
+  ...findOwnRemainders(baton),
+  ...(await findTraces(baton.machine)),
+]
+
+function findOwnRemainders({ store, machine }: Baton): Remainder[] {
   const folder = dataFolder(machine)
   if (!existsSync(folder)) return []
   const all = `Baton's data, ${size(measureFolder(folder))}`
@@ -76,23 +101,27 @@ export function findRemainders({ store, machine }: Baton): Remainder[] {
   const checkpoints = listCheckpoints(store)
   // An agent's database is still there when one of its sessions is gone.
   const kept = new Set(listKeptSessions(store).map(({ checkpoint }) => checkpoint))
-  const onlyHere = [...Map.groupBy(checkpoints, ({ session }) => session)].filter(
-    ([session, own]) => own.some(({ id }) => kept.has(id)) || !existsSync(findKnownSession(store, session)?.file ?? ''),
-  ).length
+  const onlyHere = [...Map.groupBy(checkpoints, ({ session }) => session)]
+    .filter(
+      ([session, own]) =>
+        own.some(({ id }) => kept.has(id)) || !existsSync(findKnownSession(store, session)?.file ?? ''),
+    )
+    .flatMap(([, [latest]]) => (latest ? `${oneLine(latest.title ?? 'Untitled')} (${latest.nativeId})` : []))
   const marked = checkpoints.filter(({ lostNext }) => lostNext).length
   const waiting = listPendingWork(store).length
   const target = readState(store)?.target
   const installed = listInstalls(store).some(({ state }) => state !== 'undone')
-  const remainders: [unknown, string | null, string][] = [
+  const remainders: [unknown, string | null, string, string[]?][] = [
     [
       true,
       folder,
       `${all}: claims, notes, handoffs, backups of settings, the index and ${count(checkpoints.length, 'checkpoint')}. Delete the folder to remove it.`,
     ],
     [
-      onlyHere,
+      onlyHere.length,
       null,
-      `That folder has the only copy on this machine of ${count(onlyHere, 'session')}. Export or restore what you want to keep first.`,
+      `That folder has the only copy on this machine of ${count(onlyHere.length, 'session')}. Export or restore what you want to keep first.`,
+      onlyHere,
     ],
     [
       marked,
@@ -111,5 +140,5 @@ export function findRemainders({ store, machine }: Baton): Remainder[] {
       'Sessions that you imported or restored stay in their agents, with their files, worktrees and sidebar rows.',
     ],
   ]
-  return remainders.flatMap(([present, place, what]) => (present ? { place, what } : []))
+  return remainders.flatMap(([present, place, what, names]) => (present ? { place, what, names } : []))
 }

@@ -1,3 +1,4 @@
+import type { AgentId } from '../agents/agent.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { checkDenied } from '../system/denied.ts'
 import { askGit, oldestGit } from '../system/git.ts'
@@ -26,6 +27,8 @@ export function checkGit(machine: Machine): Finding {
 /** `todo`: nothing is broken, but Baton can do more once the person has acted. */
 export interface HealthCheck {
   name: string
+  /** Set on the check of an agent's profile. */
+  agent?: AgentId
   level: 'ok' | 'todo' | 'problem'
   message: string
 }

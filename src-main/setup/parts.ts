@@ -39,6 +39,8 @@ export interface Part {
   file: string
   /** Baton's entries, in a line for the preview. */
   detail: string
+  /** What of it the person may decline. */
+  offers?: (keyof Offers)[]
   add(text: string): string
   remove(text: string): string
   /** Whether two texts say the same. */
@@ -212,6 +214,7 @@ function joinParts(first: Edits, second: Edits): Edits {
     ...first,
     name: `${first.name} and ${second.name}`,
     detail: `${first.detail}; ${second.detail}`,
+    offers: [...(first.offers ?? []), ...(second.offers ?? [])],
     add: (text) => second.add(first.add(text)),
     remove: (text) => first.remove(second.remove(text)),
   }
@@ -241,11 +244,14 @@ export async function listParts(machine: Machine, profile: Profile, offers: Offe
     serverPart(server, shimCommand(machine, 'mcp').line, shimFile(machine)),
     buildSkillPart(skillsFolder, commandAdvice(machine)),
   ]
-  if (allowRules && offers.allowTools)
-    parts.push('path' in allowRules ? allowPart(allowRules) : ownPart('allow rules', allowRules))
+  if (allowRules && offers.allowTools) {
+    const edits = 'path' in allowRules ? allowPart(allowRules) : ownPart('allow rules', allowRules)
+    parts.push({ ...edits, offers: ['allowTools'] })
+  }
   if (statusLine && offers.statusLine) {
     parts.push({
       name: 'status line',
+      offers: ['statusLine'],
       file: statusLine.file,
       detail: 'read the allowance from the status line, where your own goes on working',
       same: sameDocument(statusLine),

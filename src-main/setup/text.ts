@@ -6,9 +6,10 @@ import type { SetupChange } from './setup.ts'
 
 const linkWarning = "Baton's entries name a path of this machine, so keep them out of dotfiles that you share."
 
-export function describe({ part: { agent, profile, name, file, detail }, before, after, linkedTo }: SetupChange) {
+export function describe({ part, before, after, linkedTo }: SetupChange) {
+  const { agent, profile, name, file, detail, offers = [] } = part
   const action = !before ? 'create' : after ? 'change' : 'delete'
-  return { agent, profile, part: name, file, action, detail, linkedTo } as const
+  return { agent, profile, part: name, file, action, detail, offers, linkedTo } as const
 }
 
 export function listChanges(changes: ReturnType<typeof describe>[], undo: boolean): string {
@@ -34,13 +35,14 @@ export function describeLeaving(
 ): string {
   const byHand = platform === 'linux' ? '' : " If its window is not running, take it out of the system's login items."
   return [
+    ...(remains.length > 0 ? ['What remains:'] : []),
+    ...remains.flatMap(({ place, what, names = [] }) => [
+      `  ${place ? `${place}: ${what}` : what}`,
+      ...names.map((name) => `    ${name}`),
+    ]),
     listChanges(changes, true) || 'Baton has no entries to remove.',
     ...(startsAtLogin ? [`Starting at login is turned off.${byHand}`] : []),
     ...listUnder("Baton's entries stay in:", failures),
     ...(applied && changes.length > 0 ? ['Done. Sessions that are running keep its hooks until they end.'] : []),
-    ...listUnder(
-      'What remains:',
-      remains.map(({ place, what }) => (place ? `${place}: ${what}` : what)),
-    ),
   ].join('\n')
 }

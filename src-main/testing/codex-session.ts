@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { appendFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
+import { Stage } from '../desktop/demo/stage.ts'
 
 /** Writes a Codex rollout into a test home, record by record, in the shapes of Codex 0.177. Every method chains. */
 export function codexSession(home, { cwd, id = timeOrderedId(home), model = 'gpt-5.5', meta = {}, written = '' }) {
@@ -83,3 +84,5 @@ function timeOrderedId(home) {
   const time = home.machine.now().toString(16).padStart(12, '0')
   return `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`
 }
+
+export const trustCodexHooks = (home) => new Stage(home.machine).trustCodexHooks()

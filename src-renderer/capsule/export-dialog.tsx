@@ -1,6 +1,9 @@
+import { FileMinus, KeyRound } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
+import type { ResultOf } from '../../src-main/api/operations.ts'
 import { useProgress } from '../install/progress.tsx'
 import {
+  ActionButton,
   bytes,
   Checkbox,
   call,
@@ -8,8 +11,13 @@ import {
   Dialog,
   desktop,
   Field,
+  Notice,
   openDialog,
   RadioChoice,
+  Row,
+  Rows,
+  Section,
+  shortPath,
   TextInput,
   toast,
 } from '../kit/index.ts'
@@ -32,6 +40,39 @@ function fileNameOf({ id, title }: Exportable, sealing: Sealing): string {
   const words = title?.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []
   // A sealed file's name should not give away what is in it.
   return `${sealing === 'none' && words.length > 0 ? words.slice(0, 6).join('-').slice(0, 60) : id.slice(0, 8)}.baton`
+}
+
+/** What the person must know about the file stays until they have read it. */
+function report({ file, bytes: size, sealed, secrets, leftOut, warning }: ResultOf<'export'>): void {
+  const title = `Exported ${bytes(size)}${sealed ? ', sealed' : ''}`
+  const show = { label: 'Show file', run: () => desktop('reveal', { path: file }) }
+  if (leftOut.length + secrets.length === 0 && !warning) {
+    toast(title, { action: show })
+    return
+  }
+  openDialog(() => (
+    <Dialog title={title} description={shortPath(file)} actions={<ActionButton action={show} />}>
+      {warning && <Notice tone="warn">{warning}</Notice>}
+      {secrets.length > 0 && (
+        <Section title="Likely secrets in it">
+          <Rows>
+            {secrets.map(({ path, kind }) => (
+              <Row key={path + kind} icon={KeyRound} tone="warn" title={path} detail={kind} />
+            ))}
+          </Rows>
+        </Section>
+      )}
+      {leftOut.length > 0 && (
+        <Section title="Left out" hint={leftOut.length}>
+          <Rows limit={200}>
+            {leftOut.map(({ path, why }) => (
+              <Row key={path} icon={FileMinus} title={path} detail={why} />
+            ))}
+          </Rows>
+        </Section>
+      )}
+    </Dialog>
+  ))
 }
 
 function ExportDialog({ subject }: { subject: Exportable }): ReactNode {
@@ -61,20 +102,7 @@ function ExportDialog({ subject }: { subject: Exportable }): ReactNode {
     const ask = (preview: string): Promise<boolean> =>
       confirm({ title: 'Export it anyway?', preview, label: 'Export anyway' })
     const exported = await progress.during((options) => call('export-typed', input, { ...options, confirm: ask }))
-    const left =
-      exported.omitted.length > 0
-        ? ` Left out: ${exported.omitted
-            .slice(0, 3)
-            .map(({ path }) => path)
-            .join(', ')}${exported.omitted.length > 3 ? '…' : '.'}`
-        : ''
-    const secrets = exported.secrets.length > 0 ? ' It carries likely secrets.' : ''
-    toast(
-      `Exported ${bytes(exported.bytes)}${exported.sealed ? ', sealed' : ''}.${secrets}${left}${exported.warning ? ` ${exported.warning}` : ''}`,
-      {
-        action: { label: 'Show file', run: () => desktop('reveal', { path: exported.file }) },
-      },
-    )
+    report(exported)
     return true
   }
 
@@ -114,13 +142,13 @@ function ExportDialog({ subject }: { subject: Exportable }): ReactNode {
           <Field label="Passphrase">
             <TextInput type="password" value={passphrase} onChange={setPassphrase} />
           </Field>
-          <Field label="The same again" hint={!passphrase.startsWith(again) && 'The two differ.'}>
+          <Field label="The same again" error={!passphrase.startsWith(again) && 'The two differ.'}>
             <TextInput type="password" value={again} onChange={setAgain} />
           </Field>
         </>
       )}
       {sealing === 'recipient' && (
-        <Field label="Public keys" hint="One or more, with spaces between.">
+        <Field label="Public keys" name="recipient" hint="One or more, with spaces between.">
           <TextInput placeholder="age1…" spellCheck={false} value={recipients} onChange={setRecipients} />
         </Field>
       )}

@@ -33,6 +33,7 @@ interface UnlockProps {
 function Unlock({ name, error, change }: UnlockProps): ReactNode {
   const [typed, setTyped] = useState('')
   const takesPassphrase = error.code.endsWith('-passphrase')
+  const refusal = !error.code.startsWith('needs-') && error.message
   async function run(): Promise<false> {
     const identity = takesPassphrase ? null : await desktop('pickFile', { title: 'Choose your age identity file' })
     if (takesPassphrase) change({ typed })
@@ -50,13 +51,13 @@ function Unlock({ name, error, change }: UnlockProps): ReactNode {
       }}
     >
       {takesPassphrase ? (
-        <Field label="Passphrase">
+        <Field label="Passphrase" error={refusal}>
           <TextInput type="password" autoFocus value={typed} onChange={setTyped} />
         </Field>
       ) : (
         <Notice icon={KeyRound}>It opens with the identity file of the age key that it was sealed to.</Notice>
       )}
-      {!error.code.startsWith('needs-') && <Failure error={error} />}
+      {refusal && !takesPassphrase && <Failure error={error} />}
     </Dialog>
   )
 }

@@ -53,10 +53,11 @@ export function navigate(to: Route, { replace = false } = {}): void {
   }))
 }
 
-/** Returns to where a screen was left. */
+/** Returns to where a screen was left. Team always opens on the board, since an instance's page hides that. */
 export function showScreen(screen: ScreenId): void {
   const { route, left } = useHistory.getState()
-  if (route.screen !== screen) navigate(left[screen] ?? { screen })
+  if (screen === 'team') navigate({ screen }, { replace: route.screen === screen && !route.id })
+  else if (route.screen !== screen) navigate(left[screen] ?? { screen })
 }
 
 /** The id that a screen has selected. With none, `first` is pinned, so that a new first item never takes its place. */

@@ -53,12 +53,12 @@ function ProfileDialog({ profile }: { profile?: ProfileRow }): ReactNode {
               onChange={(id) => setAgent(id as AgentId)}
             />
           </Field>
-          <Field label="Config folder">
+          <Field label="Config folder" name="folder">
             <TextInput value={folder} onChange={setFolder} />
           </Field>
         </>
       )}
-      <Field label="Name">
+      <Field label="Name" name="name">
         <TextInput value={name} placeholder="The folder's" onChange={setName} />
       </Field>
     </Dialog>
@@ -75,10 +75,10 @@ function CommandDialog(): ReactNode {
       description="Any program that takes a prompt can be a successor. Baton cannot watch it."
       submit={{ label: 'Add', disabled: (!name.trim() || !command.trim()) && 'Give a name and a command.', run: save }}
     >
-      <Field label="Name">
+      <Field label="Name" name="name">
         <TextInput value={name} placeholder="cursor" onChange={setName} />
       </Field>
-      <Field label="Command">
+      <Field label="Command" name="command">
         <TextInput value={command} placeholder="cursor-agent {prompt}" onChange={setCommand} />
       </Field>
     </Dialog>

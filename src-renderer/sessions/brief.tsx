@@ -29,6 +29,7 @@ import {
 } from '../kit/index.ts'
 import { resetText } from '../reliefs/causes.ts'
 import { ContextGauge } from '../team/status.tsx'
+import { Waiting } from '../team/waiting.tsx'
 import { ContextPicture } from './context-picture.tsx'
 import { LocationNotice } from './keeping.tsx'
 import { instructionKinds, outcomes, unsureSenders } from './marks.tsx'
@@ -38,6 +39,7 @@ export function BriefPage({ session, instance }: { session: Session; instance?: 
     <Loaded query={useQuery('brief', { session: session.id })} label="Reading the session…">
       {(brief) => (
         <Page label="Brief">
+          <Waiting session={session.id} />
           <LocationNotice {...brief} />
           <Troubles brief={brief} />
           <About brief={brief} session={session} instance={instance} />

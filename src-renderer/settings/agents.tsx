@@ -56,12 +56,12 @@ export function Agents(): ReactNode {
         and agents can claim, write notes and message each other. Each file is backed up, and only Baton's entries
         change.
       </p>
-      {about.agents.map(({ id, name }) => (
+      {about.agents.map(({ id }) => (
         <AgentSetup
           key={id}
           agent={id}
           // Where the agent has several profiles, each has a check of its own.
-          check={doctor.data?.checks.find((check) => check.name.startsWith(name) && check.level !== 'ok')}
+          check={doctor.data?.checks.find((check) => check.agent === id && check.level !== 'ok')}
           onChange={doctor.reload}
         />
       ))}
@@ -110,10 +110,10 @@ function AgentSetup({ agent, check, onChange }: { agent: AgentId; check?: Health
             </Notice>
           ),
       )}
-      {(!allowTools || lacking.some(({ part }) => part.includes('allow rules'))) && (
+      {(!allowTools || lacking.some(({ offers }) => offers.includes('allowTools'))) && (
         <Checkbox label="Allow Baton's tools that change no files" checked={allowTools} onChange={setAllowTools} />
       )}
-      {(!statusLine || lacking.some(({ part }) => part.includes('status line'))) && (
+      {(!statusLine || lacking.some(({ offers }) => offers.includes('statusLine'))) && (
         <Checkbox label="Read the allowance from its status line" checked={statusLine} onChange={setStatusLine} />
       )}
       <Loaded query={plan}>

@@ -37,14 +37,14 @@ function Checks(): ReactNode {
       <Loaded query={doctor} label="Checking…">
         {({ checks }) => (
           <Rows>
-            {checks.map(({ name, level, message }) => (
+            {checks.map(({ name, agent, level, message }) => (
               <Row
                 key={name + message}
                 {...levels[level]}
                 title={name}
                 detail={<span className="prose">{withCode(message)}</span>}
               >
-                {level !== 'ok' && about.agents.some((agent) => agent.name === name) ? (
+                {level !== 'ok' && agent ? (
                   <Button onClick={() => navigate({ screen: 'settings', id: 'agents' })}>Open Agents</Button>
                 ) : (
                   levels[level].label

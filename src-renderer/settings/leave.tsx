@@ -27,6 +27,29 @@ function Report({ report }: { report: ResultOf<'leave'> }): ReactNode {
           {failure}
         </Notice>
       ))}
+      {remains.length > 0 && (
+        <Section title="What remains">
+          <Rows>
+            {remains.map(({ place, what, names }) => (
+              <Row
+                key={what + place}
+                icon={Database}
+                title={<span className="prose">{withCode(what)}</span>}
+                detail={
+                  <>
+                    {place && <code>{shortPath(place)}</code>}
+                    {names?.map((name) => (
+                      <div key={name} className="prose">
+                        {name}
+                      </div>
+                    ))}
+                  </>
+                }
+              />
+            ))}
+          </Rows>
+        </Section>
+      )}
       <Section title={applied ? 'Removed' : 'What is removed'}>
         <Rows limit={12}>
           {changes.map(({ agent, part, file, linkedTo }) => (
@@ -41,19 +64,12 @@ function Report({ report }: { report: ResultOf<'leave'> }): ReactNode {
           {changes.length === 0 && <Row title={<span className="muted">Baton has no entries in your agents.</span>} />}
         </Rows>
       </Section>
-      <Section title="What remains">
-        <Rows>
-          {remains.map(({ place, what }) => (
-            <Row key={what} icon={Database} title={withCode(what)} detail={place && <code>{shortPath(place)}</code>} />
-          ))}
-        </Rows>
-      </Section>
     </>
   )
 }
 
 function LeaveDialog(): ReactNode {
-  const query = useQuery('leave', { dryRun: true }, { live: false })
+  const query = useQuery('leave', { dryRun: true }, { live: false, keep: false })
   async function run(): Promise<void> {
     const report = await call('leave', { fingerprint: query.data?.fingerprint, yes: true }).catch((error) => {
       if (error instanceof CallError && error.code === 'changed') query.reload()

@@ -1,23 +1,6 @@
-import {
-  ArrowRightLeft,
-  CircleAlert,
-  CircleCheck,
-  CircleDashed,
-  CircleOff,
-  CirclePause,
-  CirclePlay,
-  Fence,
-  Gauge as GaugeIcon,
-  Hourglass,
-  type LucideIcon,
-  MessageCircleQuestion,
-  Moon,
-  Skull,
-  SquareTerminal,
-  TimerReset,
-} from 'lucide-react'
-import type { KeyboardEvent, ReactNode } from 'react'
-import type { BoardRow, BoardState } from '../../src-main/board/board.ts'
+import { ArrowRightLeft, SquareTerminal } from 'lucide-react'
+import { type KeyboardEvent, type ReactNode, useRef } from 'react'
+import type { BoardRow } from '../../src-main/board/board.ts'
 import {
   agentName,
   Button,
@@ -29,46 +12,37 @@ import {
   navigate,
   openSession,
   shortPath,
+  stepOf,
   Time,
-  type Tone,
+  useFocusPlace,
 } from '../kit/index.ts'
 import { handOver } from '../reliefs/hand-over.ts'
+import { looks } from './looks.ts'
 import { ContextGauge } from './status.tsx'
 import { showTerminal } from './terminal.tsx'
 
-const looks: Record<BoardState, [LucideIcon, Tone]> = {
-  asking: [MessageCircleQuestion, 'accent'],
-  limit: [GaugeIcon, 'warn'],
-  reset: [TimerReset, 'accent'],
-  killed: [Skull, 'bad'],
-  failed: [CircleAlert, 'bad'],
-  stalled: [Hourglass, 'warn'],
-  finished: [CircleCheck, 'good'],
-  working: [CirclePlay, 'good'],
-  starting: [CircleDashed, 'accent'],
-  idle: [CirclePause, 'neutral'],
-  resting: [Moon, 'neutral'],
-  gone: [CircleOff, 'neutral'],
-  replaced: [Fence, 'neutral'],
-}
-
-const steps: Record<string, number> = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1 }
-
-/** The arrow keys move the focus to the same kind of button in the next row that has one. */
-function moveFocus(event: KeyboardEvent<HTMLElement>): void {
-  const step = event.ctrlKey || event.metaKey || event.altKey ? undefined : steps[event.key]
-  const { column } = (event.target as HTMLElement).dataset
-  if (!step || !column) return
-  const buttons = [...event.currentTarget.querySelectorAll<HTMLElement>(`[data-column="${column}"]`)]
-  event.preventDefault()
-  buttons[buttons.indexOf(event.target as HTMLElement) + step]?.focus()
+/** Moves the focus to the same kind of button in the next row that has one, or else into the first row. */
+function moveFocus(board: HTMLElement | null, step: number): void {
+  const focused = document.activeElement as HTMLElement
+  const buttons = [
+    ...(board?.querySelectorAll<HTMLElement>(`[data-column="${focused.dataset.column ?? 'title'}"]`) ?? []),
+  ]
+  buttons[Math.max(0, buttons.indexOf(focused) + step)]?.focus()
 }
 
 export function Board({ rows }: { rows: BoardRow[] }): ReactNode {
   const groups = Map.groupBy(rows, ({ needsPerson, project }) => (needsPerson ? null : project))
+  const table = useRef<HTMLTableElement>(null)
+  useFocusPlace('list', table, (step) => moveFocus(table.current, step))
+  function onKeyDown(event: KeyboardEvent): void {
+    const step = stepOf(event)
+    if (!step) return
+    event.preventDefault()
+    moveFocus(table.current, step)
+  }
   return (
     <div className="board">
-      <table aria-label="Agents at work" onKeyDown={moveFocus}>
+      <table ref={table} aria-label="Agents at work" tabIndex={-1} onKeyDown={onKeyDown}>
         <thead>
           <tr>
             <th>Work</th>

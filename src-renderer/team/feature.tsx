@@ -1,6 +1,6 @@
 import './team.css'
 import { UserPlus, Users } from 'lucide-react'
-import { type ReactNode, useEffect } from 'react'
+import type { ReactNode } from 'react'
 import type { BoardRow } from '../../src-main/board/board.ts'
 import type { Session } from '../../src-main/catalog/session.ts'
 import {
@@ -8,7 +8,6 @@ import {
   Button,
   Empty,
   type Feature,
-  forgetPlace,
   Loaded,
   navigate,
   openDialog,
@@ -23,13 +22,12 @@ import { InstancePane } from './instance.tsx'
 import { JoinDialog } from './join.tsx'
 import { Overlaps, OverlapsBanner } from './overlaps.tsx'
 import { terminalAction } from './terminal.tsx'
+import { UnseenPrompts } from './waiting.tsx'
 
 const useBoard = (): Query<{ rows: BoardRow[] }> => useQuery('board', { cached: true })
 
 function TeamScreen(): ReactNode {
   const { id } = useRoute('team')
-  // The screen always opens on the board.
-  useEffect(() => () => forgetPlace('team'), [])
   return id ? <Selected key={id} id={id} /> : <Team />
 }
 
@@ -40,6 +38,7 @@ function Team(): ReactNode {
         {({ rows }) =>
           rows.length > 0 ? (
             <>
+              <UnseenPrompts rows={rows} />
               <Overlaps />
               <Board rows={rows} />
             </>

@@ -23,6 +23,7 @@ import {
   Time,
   toast,
   useQuery,
+  withCode,
 } from '../kit/index.ts'
 import type { InstanceProps } from './status.tsx'
 
@@ -44,7 +45,7 @@ function Ask({ title, description, label, verb, oneLine, run }: AskProps): React
       description={description}
       submit={{ label: verb, disabled: !text.trim() && 'Type something first.', run: () => run(text) }}
     >
-      <Field label={label}>
+      <Field label={label} name={oneLine ? 'target' : 'text'}>
         <Input value={text} onChange={setText} />
       </Field>
     </Dialog>
@@ -123,7 +124,7 @@ export function Claims({ instance, status }: InstanceProps): ReactNode {
           <Notice tone="warn">
             {unstopped.map(({ worktree, who, message }) => (
               <div key={worktree + who}>
-                These claims do not stop {who}. {message.replaceAll('`', '')}
+                These claims do not stop {who}. {withCode(message)}
               </div>
             ))}
           </Notice>

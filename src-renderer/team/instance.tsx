@@ -31,6 +31,7 @@ import { Chain } from './chain.tsx'
 import { Claims, Messages, Notes } from './holdings.tsx'
 import { ContextGauge, type InstanceProps, statusLabel } from './status.tsx'
 import { terminalAction } from './terminal.tsx'
+import { Waiting } from './waiting.tsx'
 
 function actionsOf({ instance, status }: InstanceProps): Action[] {
   const { id, state, lead, session, member, project } = instance
@@ -42,9 +43,9 @@ function actionsOf({ instance, status }: InstanceProps): Action[] {
     state === 'resting'
       ? { label: 'Wake', icon: Sun, run: () => change('wake') }
       : {
-          label: lead ? 'Rest (the lead cannot)' : 'Rest',
+          label: 'Rest',
           icon: Moon,
-          disabled: lead && 'It has the lead already.',
+          disabled: lead && 'The lead cannot rest.',
           run: () =>
             change('rest').then(() => toast(`${id} rests, and keeps its claims`, { undo: () => change('wake') })),
         },
@@ -88,7 +89,7 @@ export function InstancePane(props: InstanceProps): ReactNode {
       }
     >
       <Page label={id}>
-        {!working && <Replaced {...props} />}
+        {working ? <Waiting linked session={session} /> : <Replaced {...props} />}
         <Facts
           facts={{
             Session: session && title && (

@@ -64,7 +64,7 @@ export function JoinDialog({ session }: { session: Session }): ReactNode {
         run: join,
       }}
     >
-      <Field label="Member">
+      <Field label="Member" name="member">
         <TextInput placeholder="coder" value={member} onChange={(text) => setMember(text.trim())} />
       </Field>
       {here.length > 0 && (

@@ -35,7 +35,10 @@ export const claudeCode: Agent = {
   resumeCommand: '/resume',
   listsAllPresences: true,
   questionTool: 'AskUserQuestion',
+  planTool: 'ExitPlanMode',
+  showsPrompts: true,
   configFolder: config.folder,
+  configFiles: ['.claude.json', '.credentials.json', 'settings.json'],
   configVariable: config.variable,
   presences: (machine) => readPresences(machine, config.folder(machine)),
   shellOf: ({ env }) =>

@@ -57,6 +57,7 @@ export const hooks: Hooks = {
       skillsFolder: join(folder, 'skills'),
     }
   },
+  listTraces: async (machine, groups) => (await import('./hook-trust.ts')).listTrust(config.folder(machine), groups),
   holdsBack: async (machine, cwd, installed) =>
     (await import('./hook-trust.ts')).findDistrust(config.folder(machine), cwd, installed),
 }

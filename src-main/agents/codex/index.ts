@@ -51,6 +51,7 @@ export const codex: Agent = {
   questionTool: 'request_user_input',
   holdsTranscriptOpen: true,
   configFolder: config.folder,
+  configFiles: ['config.toml', 'auth.json'],
   configVariable: config.variable,
   presences: listPresences,
   shellOf: ({ env }) => {

@@ -39,6 +39,7 @@ export const copilotCli: Agent = {
   ],
   listsAllPresences: true,
   configFolder: config.folder,
+  configFiles: ['config.json', 'session-state'],
   configVariable: config.variable,
   presences: listPresences,
   shellOf(machine) {

@@ -20,6 +20,7 @@ export const opencode: Agent = {
   listsAllPresences: false,
   questionTool: 'question',
   configFolder,
+  configFiles: ['opencode.db', 'auth.json'],
   configVariable: data.variable,
   presences: () => [],
   shellOf(machine) {

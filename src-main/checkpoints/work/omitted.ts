@@ -30,8 +30,9 @@ export function omittedFrom(work: Pick<Work, 'omitted' | 'siblings'> | null): Le
   return [...(work?.omitted ?? []), ...inSiblings].map(({ path, why, note }) => ({ path, why: note ?? reasons[why] }))
 }
 
-export const describeLeftOut = (heading: string, paths: LeftOut[]): string[] =>
+export const describeLeftOut = (heading: string, paths: LeftOut[], most?: number): string[] =>
   listUnder(
     heading,
     paths.map(({ path, why }) => `${path} (${why})`),
+    most,
   )
