@@ -31,3 +31,14 @@ export function describeCause({ cause, requestedBy, resetsAt, detail, reasons }:
   }[cause]
   return detail ? `${why} ${detail}` : why
 }
+
+/** The same for the person, and without the time of a reset. */
+export function plainCause(relief: Relief, profileLabel: string): string {
+  const { cause, requestedBy, predecessor } = relief
+  if (cause === 'usage-limit') return `${profileLabel} reached its usage limit.`
+  if (cause === 'allowance') return `${profileLabel} has nearly used its allowance.`
+  if (cause === 'hand-back') return 'You handed the work back.'
+  if (cause !== 'asked') return describeCause(relief)
+  if (requestedBy === 'person') return 'You asked to hand this over.'
+  return describeCause({ ...relief, requestedBy: requestedBy === predecessor ? 'The agent' : requestedBy })
+}

@@ -13,10 +13,11 @@ import { awaitsDecision, findNewerRelief } from '../team/reliefs.ts'
 import { findNativeId } from '../team/sessions.ts'
 import { findInstanceTitle } from '../team/titles.ts'
 import { clearWindowMs } from './bind.ts'
-import { describeCause } from './cause.ts'
+import { describeCause, plainCause } from './cause.ts'
 import { buildPasteAdvice, formatLaunchLine } from './launch.ts'
 import { listResets, type Reset } from './resets.ts'
 import { findInstanceProfile, findNextHolder } from './successor.ts'
+import { withoutId } from './warning.ts'
 
 /** A relief as the inbox lists it. */
 export interface ReliefSummary
@@ -26,6 +27,8 @@ export interface ReliefSummary
     >,
     Pick<Relief, 'resetsAt' | 'snoozedUntil' | 'decidedAt' | 'route' | 'launchedAt' | 'acknowledgedAt' | 'refusal'> {
   why: string
+  /** The cause for the person. It leaves out `resetsAt`, which the window gives in local time, and `refusal`. */
+  plainWhy: string
   /** The same for requests that one usage limit raised. */
   group: string | null
   whenIdle: boolean
@@ -47,6 +50,7 @@ export interface ReliefSummary
   unfenced: boolean
   /** The same in words. */
   warning: string | null
+  plainWarning: string | null
   successorAgent: AgentId | null
   successorLabel: string | null
   successorSession: string | null
@@ -112,6 +116,7 @@ export function buildSummaries(baton: Baton, reliefs: Relief[]): Promise<ReliefS
     return {
       ...plain,
       why: relief.refusal ? `${describeCause(relief)} ${relief.refusal}` : describeCause(relief),
+      plainWhy: plainCause(relief, profile.label),
       group: relief.cause === 'usage-limit' ? `${profile.name}:${Math.round((relief.resetsAt ?? 0) / 600_000)}` : null,
       snoozedUntil: (relief.snoozedUntil ?? 0) > machine.now() ? relief.snoozedUntil : null,
       whenIdle: relief.whenIdle !== null,
@@ -126,6 +131,7 @@ export function buildSummaries(baton: Baton, reliefs: Relief[]): Promise<ReliefS
       fenced: shouldBeFenced && !(await findInstanceObstacle(store, predecessor)),
       unfenced: warning !== null,
       warning,
+      plainWarning: warning && down ? withoutId(warning, down.id, approved ? 'old' : 'new') : null,
       successorAgent: successor?.agent ?? null,
       successorSession: successor ? findNativeId(store, successor) : null,
       successorLabel: successor ? profileOf(successor).label : null,

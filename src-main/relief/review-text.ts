@@ -102,29 +102,21 @@ function resetAdvice(reset: Reset): string {
 
 export const resetLine = (reset: Reset): string => `${reset.id}  ${resetAdvice(reset)}`
 
-/** How much of the conversation moves. */
-function carryText({ packet, review }: ReliefView): string {
-  if (!review || packet === null) return 'the session itself'
-  const size = count(packet.length, 'character')
-  if (review.carry === 'whole') return 'a copy of the whole session, with every tool result'
-  const cut = review.cuts.filter((one) => /instruction|repl/.test(one)).join('; ')
-  if (review.carry === 'words') return `only your words and the state of the work (${size}${cut && `; ${cut}`})`
-  return `${cut ? `the conversation, with ${cut}` : 'all that you and the agent said'}, and the state of the work (${size})`
-}
-
 /** The review of `baton pass`, in about ten lines. */
 export function passReviewText(view: ReliefView): string {
-  const { title, predecessor, profileLabel, cause, why, review, moves } = view
+  const { title, predecessor, profileLabel, cause, why, review, moves, packet } = view
   if (!review || !moves) return summaryLine(view)
   const { successor, options, settingsText, stop, warnings } = review
   const label = options.profiles.find(({ profile }) => profile === successor.profile.name)?.label ?? successor.id
   const held = listCounts({ claim: moves.claims.length, note: moves.notes.length, message: moves.messages.length })
+  const state =
+    packet && review.carry !== 'whole' ? `, and the state of the work (${count(packet.length, 'character')})` : ''
   return [
     clip(oneLine(title ?? predecessor), 100),
-    `  From     ${profileLabel}. ${cause === 'asked' ? stop.sentence.replace('the person', 'you') : why}`,
+    `  From     ${profileLabel}. ${cause === 'asked' ? stop.plain : why}`,
     `  To       ${successor.route === 'new' ? `${label}${successor.model ? `, ${successor.model}` : ''}, in ${successor.cwd}` : review.shown.successor}`,
     ...(successor.route === 'new' ? [`  Access   ${settingsText || 'as its own settings say'}`] : []),
-    `  Carries  ${carryText(view)}${held && `, ${held}`}`,
+    `  Carries  ${review.conversation}${state}${held && `, ${held}`}`,
     ...warnings.map(({ message }) => `  Warning  ${message}`),
   ].join('\n')
 }

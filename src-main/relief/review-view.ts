@@ -3,14 +3,14 @@ import type { Access, LaunchSetting } from '../agents/launch-settings.ts'
 import type { Baton } from '../catalog/baton.ts'
 import type { Store } from '../store/store.ts'
 import { redact } from '../system/secrets/redact.ts'
-import { clip } from '../system/text.ts'
+import { clip, count, oneLine } from '../system/text.ts'
 import { listSharedLeads } from '../team/members.ts'
 import { getMessages } from '../team/messages.ts'
 import { getNotes, latestNotes } from '../team/notes.ts'
 import type { Moved, Relief, SuccessorChoice } from '../team/relief-types.ts'
 import type { Brief } from '../views/brief.ts'
-import { latestRequest } from '../views/next-action.ts'
-import { cutText } from '../views/packet/compose.ts'
+import { isAnswered, isFinished, latestRequest } from '../views/next-action.ts'
+import { type Cut, cutText } from '../views/packet/compose.ts'
 import type { OptionalPart } from '../views/packet/parts.ts'
 import { optionalPartIds } from '../views/packet/parts.ts'
 import { stopSentence } from '../views/packet/stop.ts'
@@ -21,6 +21,7 @@ import { buildReview, type Moves, type Review } from './review.ts'
 import { buildSummaries, type ReliefSummary } from './review-summary.ts'
 import type { Successor } from './successor.ts'
 import { settingsText } from './successor-settings.ts'
+import { type Warning, withoutId } from './warning.ts'
 
 /** One launch setting of a new successor, for a form. */
 export interface SettingField extends Pick<LaunchSetting, 'label' | 'kind' | 'choices'> {
@@ -31,8 +32,23 @@ export interface SettingField extends Pick<LaunchSetting, 'label' | 'kind' | 'ch
 /** Where the work stopped, in short. */
 export interface Stop {
   sentence: string
+  /** The same for the person, without its time. */
+  plain: string
+  at: number | null
   request: string | null
   lastReply: string | null
+}
+
+function plainStop(brief: Brief): string {
+  const { ending, instructions, lastReply, subagentsRunning } = brief
+  if (!lastReply && instructions.length === 0) return 'Nothing is on record.'
+  if (!isAnswered(brief)) {
+    const error = ending.kind === 'error' && ending.message ? ` The error: ${clip(oneLine(ending.message), 200)}` : ''
+    return `${ending.kind === 'interrupted' ? 'You interrupted it before it' : 'It has not'} finished your latest request.${error}`
+  }
+  if (subagentsRunning > 0) return `It has replied, and waits for ${count(subagentsRunning, 'subagent')}.`
+  if (!isFinished(brief)) return 'It named a next step, and has not taken it.'
+  return instructions.at(-1)?.unseen ? 'It has not seen what you typed last.' : 'It has answered you.'
 }
 
 function stopOf(brief: Brief): Stop {
@@ -40,9 +56,21 @@ function stopOf(brief: Brief): Stop {
   const reply = brief.lastReply && Number(brief.lastReply.ref) > Number(request?.ref ?? 0) ? brief.lastReply.text : null
   return {
     sentence: stopSentence(brief),
+    plain: plainStop(brief),
+    at: brief.lastActiveAt,
     request: request?.kind === 'plan' ? null : request ? clip(request.text, 400) : null,
     lastReply: reply && startAndEnd(reply, 600),
   }
+}
+
+function conversationOf({ successor, carry, packet: { leftOut, isHandBack } }: Review, cuts: Cut[]): string {
+  if (successor.route === 'resume') return 'its whole conversation'
+  if (carry === 'whole') return 'a copy of the whole session'
+  const cut = cuts.filter(({ what }) => what === 'instruction' || what === 'reply').map(cutText)
+  const since = isHandBack ? ' since it left' : ''
+  const less = cut.length > 0 ? ` (${cut.join('; ')})` : ''
+  if (leftOut.includes('replies')) return `your words${since} but none of the agent's replies${less}`
+  return less ? `the conversation${since}${less}` : `all that you and the agent said${since}`
 }
 
 function partsIn({ brief, packet: { record, calls } }: Review): OptionalPart[] {
@@ -59,27 +87,38 @@ function partsIn({ brief, packet: { record, calls } }: Review): OptionalPart[] {
   return optionalPartIds.filter((part) => present[part])
 }
 
+/** What a person decides on. */
+export interface ReviewView
+  extends Pick<
+    Review,
+    'successor' | 'carry' | 'options' | 'working' | 'fenceable' | 'brief' | 'git' | 'handoff' | 'shown'
+  > {
+  warnings: (Warning & { plain: string })[]
+  /** Whether the session arrived whole, and so can go on itself. */
+  resumable: boolean
+  isHandBack: boolean
+  /** How much of the conversation moves, in words that follow "with". */
+  conversation: string
+  /** What a new successor may do unasked, where its settings say. */
+  access: Access | null
+  /** The level that the person had Baton remember for this project. */
+  projectAccess: Access | null
+  settings: SettingField[]
+  settingsText: string
+  stop: Stop
+  /** What did not fit in the packet. */
+  cuts: string[]
+  /** The parts that it has, or would have, and that may be left out. */
+  parts: OptionalPart[]
+}
+
 /** One relief in full. */
 export interface ReliefView extends ReliefSummary {
   /** The holdings that an approval would move, or did. Null for a request that was closed. */
   moves: Moves | null
   packet: string | null
   /** Only while it is requested. */
-  review:
-    | (Pick<
-        Review,
-        'successor' | 'carry' | 'options' | 'working' | 'fenceable' | 'warnings' | 'brief' | 'git' | 'handoff' | 'shown'
-      > & {
-        settings: SettingField[]
-        settingsText: string
-        /** The level that the person had Baton remember for this project. */
-        projectAccess: Access | null
-        stop: Stop /** What did not fit in the packet. */
-        cuts: string[]
-        /** The parts that it has, or would have, and that may be left out. */
-        parts: OptionalPart[]
-      })
-    | null
+  review: ReviewView | null
 }
 
 function movesMade(store: Store, { claims, leads, notes, messages, checkpoints }: Moved, successor: string): Moves {
@@ -134,7 +173,11 @@ export async function buildView(
       options,
       working,
       fenceable,
-      warnings,
+      warnings: warnings.map((one) => ({ ...one, plain: withoutId(one.message, relief.predecessor, 'old') })),
+      resumable: Boolean(relief.arrival?.installed),
+      isHandBack: review.packet.isHandBack,
+      conversation: conversationOf(review, packet.cuts),
+      access: agents[successor.agent].launchSettings?.accessOf(successor.settings) ?? null,
       brief,
       git,
       handoff,

@@ -19,6 +19,8 @@ import { isAcknowledged, type Message, readInbox } from '../team/messages.ts'
 import { captureNoteFiles } from '../team/note-files.ts'
 import { latestNotes, listNotes, type Note } from '../team/notes.ts'
 import type { Relief, Shown, SuccessorChoice } from '../team/relief-types.ts'
+import { findNativeId } from '../team/sessions.ts'
+import { findInstanceTitle } from '../team/titles.ts'
 import { type Ancestor, asAncestor } from '../views/ancestor.ts'
 import type { Brief } from '../views/brief.ts'
 import { agentsParts, type Carry, optionalPartIds } from '../views/packet/parts.ts'
@@ -57,7 +59,7 @@ export interface Review {
   carry: Carry
   options: {
     agents: { id: AgentId; name: string }[]
-    instances: { id: string; agent: AgentId; state: InstanceStatus['state'] }[]
+    instances: { id: string; agent: AgentId; state: InstanceStatus['state']; title: string | null }[]
     profiles: Candidate[]
     /** Whether the successor could be a copy of the session. */
     whole: boolean
@@ -132,8 +134,12 @@ function optionsOf(
   return {
     agents: agentIds.map((id) => ({ id, name: agents[id].name })),
     instances: others
-      .map((other) => ({ id: other.id, agent: other.agent, state: readStatus(other).state }))
-      .filter(({ id, state }) => state !== 'gone' || listClaims(store, id).length > 0),
+      .map((other) => ({ other, state: readStatus(other).state }))
+      .filter(({ other, state }) => state !== 'gone' || listClaims(store, other.id).length > 0)
+      .map(({ other, state }) => {
+        const title = findInstanceTitle(baton, other, baton.catalog.get(findNativeId(store, other) ?? ''))
+        return { id: other.id, agent: other.agent, state, title }
+      }),
     profiles: listCandidates(baton),
     sameTerminal: canClear(instance, status) && fenceable,
     sameTerminalNeedsSetup: canClear(instance, status) && !fenceable,

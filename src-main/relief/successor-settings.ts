@@ -174,6 +174,8 @@ export async function inheritSettings(
   return {
     settings,
     isRepeated,
-    warnings: Object.entries(warnings).flatMap(([code, message]) => (message ? { code, message } : [])),
+    warnings: Object.entries(warnings).flatMap(([code, message]) =>
+      message ? { code, message, remark: code === 'settings-nearest' && lost.length === 0 } : [],
+    ),
   }
 }

@@ -57,9 +57,7 @@ function* aboutPredecessor({
   if (working)
     yield { code: 'working', message: `${instance.id} is still working. What it does next will not be in the packet.` }
   else if (restartsTurn(machine, instance, record.id)) {
-    const then = fenceable
-      ? 'The fence stops its edit tools then.'
-      : 'Nothing stops its edits until you run `baton setup`.'
+    const then = fenceable ? 'Baton refuses its edits then.' : 'Nothing stops its edits until you run `baton setup`.'
     const message = `${instance.id} was cut off, and ${agents[instance.agent].name} will go on with its turn by itself when it next starts. ${then}`
     yield { code: 'restarts', message }
   }
@@ -93,7 +91,7 @@ function* checkSuccessor({
   }
   if (!successor.isOpen && !successor.command && successor.route !== 'resume' && !submitsPrompt(machine, successor)) {
     const message = `${name} opens with the packet in it, and waits until you type something, such as "Go on".`
-    yield { code: 'keypress', message }
+    yield { code: 'keypress', message, remark: true }
   }
   if (candidate?.limit) {
     yield {
