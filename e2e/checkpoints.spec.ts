@@ -4,6 +4,7 @@ import { appFolders } from '../src-main/sidebar/app-store.ts'
 import { storeFile } from '../src-main/store/store.ts'
 import { packageRoot, programFile } from '../src-main/system/programs.ts'
 import { claudeSession } from '../src-main/testing/claude-session.ts'
+import { unfold } from './support/review.ts'
 import { expect, test } from './support/window.ts'
 
 test('watch alone keeps a killed session, which resumes after its files are lost', async ({ home, agents }) => {
@@ -127,6 +128,7 @@ test("a relief's review shows the uncommitted work", async ({ home, launch }) =>
   await home.json(['relief', 'request', instance])
   const window = await launch()
   await window.go('Reliefs')
+  await unfold(window.page, 'Uncommitted work')
   const work = window.page.getByRole('region', { name: 'Uncommitted work' })
   await expect(work).toContainText('coupon.cents')
   await work.scrollIntoViewIfNeeded()

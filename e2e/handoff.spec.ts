@@ -1,7 +1,9 @@
-import { existsSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
+import { dataFolder } from '../src-main/system/machine.ts'
 import { claudeSession } from '../src-main/testing/claude-session.ts'
-import { expect, test } from './support/window.ts'
+import { unfold } from './support/review.ts'
+import { expect, test } from './support/stage.ts'
 
 const request = 'Add coupon codes to checkout.'
 const prohibition = 'Never edit anything under legacy/billing.'
@@ -30,6 +32,7 @@ async function openReview(home, launch, document?) {
   await home.json(['settings', '--setup-offered'])
   const window = await launch()
   await window.go('Reliefs')
+  await unfold(window.page, 'Objective', 'Handoff')
   const region = (name) => window.page.getByRole('region', { name, exact: true })
   return { ...window, cwd, instance, region, dialog: (name) => window.page.getByRole('dialog', { name }) }
 }
@@ -43,17 +46,14 @@ test('a person edits a draft, sees the findings change, and follows a statement 
   await page.getByRole('button', { name: 'Edit handoff' }).click()
   const editor = dialog('Edit the handoff')
   const commit = editor.getByRole('button', { name: 'Commit' })
-  await expect(region('Findings')).toContainText('Nothing to mend')
 
   await editor.getByLabel('Next action').fill('Continue above.')
-  await expect(region('Findings')).toContainText('never saw this conversation')
+  await expect(editor.getByRole('alert')).toContainText('never saw this conversation')
   await expect(commit).toBeDisabled()
   await editor.getByRole('button', { name: 'Add a statement' }).click()
-  await editor
-    .getByLabel(/^Text of statement/)
-    .last()
-    .fill('All tests pass.')
-  await expect(region('Findings')).toContainText('is contradicted: the last run of npm test failed')
+  await expect(editor.getByLabel(/^Text of statement/).last()).toBeInViewport({ ratio: 0.9 })
+  await page.keyboard.type('All tests pass.')
+  await expect(editor.locator('.handoff-item').last()).toContainText('Contradicted')
   await screenshot('handoff-editor')
   await expectAccessible()
 
@@ -61,8 +61,12 @@ test('a person edits a draft, sees the findings change, and follows a statement 
   await page.getByRole('button', { name: 'Edit handoff' }).click()
   await expect(editor.getByLabel('Next action')).toHaveValue('Continue above.')
   await editor.getByLabel('Next action').fill('Reject coupons that expired, and discounts above 50%.')
-  await expect(region('Findings')).not.toContainText('never saw this conversation')
-  await commit.click()
+  await expect(editor.getByRole('alert')).toHaveCount(0)
+  await page.keyboard.press('ControlOrMeta+Enter')
+  await expect(editor).toBeHidden()
+  await expect(page.getByRole('button', { name: 'Edit handoff' })).toBeFocused()
+  await page.keyboard.press('ControlOrMeta+Enter')
+  await expect(page.getByRole('button', { name: 'Approve', exact: true })).toBeFocused()
 
   await expect(region('Handoff')).toContainText('Revision 1, by you')
   const statement = region('Handoff').locator('.row', { hasText: 'All tests pass.' })
@@ -74,6 +78,8 @@ test('a person edits a draft, sees the findings change, and follows a statement 
   expect((await home.json(['packet', instance])).text).toContain(
     '<person>Reject coupons that expired, and discounts above 50%.</person>',
   )
+
+  expect(await home.json(['relief', 'list'])).toMatchObject([{ state: 'requested' }])
 
   await page.keyboard.press('Escape')
   await go('Sessions')
@@ -134,14 +140,18 @@ test('a person confirms an objective, pins an instruction and exports the handof
   await expect.poll(() => existsSync(join(cwd, 'docs/handoffs/session-log.csv'))).toBe(true)
 })
 
-test('nothing that is typed in a review is lost, and a finding leads to its statement', async ({ home, launch }) => {
+test('nothing that is typed in a review is lost, not even by closing the window', async ({ home, launch }) => {
   const document = {
     objective: request,
     constraints: ['Keep totals in whole cents.'],
     state: [{ status: 'in_progress', text: 'Expiry is parsed in /home/sam/shop/src/coupon.js.' }],
     next: 'Reject expired coupons.',
   }
-  const { page, instance, region, dialog, screenshot } = await openReview(home, launch, document)
+  const window = await openReview(home, launch, document)
+  const { app, instance, screenshot } = window
+  let { page } = window
+  const region = (name) => page.getByRole('region', { name, exact: true })
+  const dialog = (name) => page.getByRole('dialog', { name })
   const button = (name, within = page) => within.getByRole('button', { name, exact: true })
   await expect(region('Handoff').locator('.row', { hasText: 'Expiry is parsed' })).toContainText(
     'Holds a personal path',
@@ -165,9 +175,7 @@ test('nothing that is typed in a review is lost, and a finding leads to its stat
   const statement = page.getByLabel('Text of statement 2')
   await statement.fill('x'.repeat(9000))
   await page.getByLabel('Next action').fill('Cap the discount at half.')
-  await expect(region('Findings')).toContainText('Statement 2 can have at most 8,192 characters.')
-  await button('Go to it').click()
-  await expect(statement).toBeFocused()
+  await expect(page.locator('.handoff-item', { has: statement })).toContainText('at most 8,192 characters.')
   await statement.fill('Refunds are not looked at.')
   await button('Start from the record').click()
   await button('Cancel', dialog('Replace what you typed?')).click()
@@ -175,10 +183,24 @@ test('nothing that is typed in a review is lost, and a finding leads to its stat
   await screenshot('handoff-findings')
   await page.keyboard.press('Escape')
 
-  await expect(region('Handoff')).toContainText('You have edits that are not committed')
+  await button('Change an objective').click()
+  await page.getByRole('menuitem', { name: 'Change the current objective' }).click()
+  await dialog('Change').getByRole('textbox').fill('Gift cards too.')
+  await page.keyboard.press('Escape')
+
+  const closed = page.waitForEvent('close')
+  await app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].close())
+  await closed
+  ;[page] = await Promise.all([app.waitForEvent('window'), app.evaluate(({ app }) => app.emit('activate'))])
+  await expect(region('Decision')).toContainText('Your edit of the handoff is only a draft')
+  await button('Go on editing').last().click()
+  await expect(dialog('Change').getByRole('textbox')).toHaveValue('Gift cards too.')
+  await button('Discard').click()
+  await page.keyboard.press('Escape')
+  expect(statSync(join(dataFolder(home.machine), 'window')).mode & 0o777).toBe(0o700)
+
   await home.json(['settings', '--terminal', 'none'])
   await button('Approve').click()
-  await screenshot('handoff-uncommitted')
   await expect(button('Commit and approve')).toBeFocused()
   await page.keyboard.press('Enter')
   await expect(region('Launch line')).toBeVisible()
@@ -189,7 +211,8 @@ test('nothing that is typed in a review is lost, and a finding leads to its stat
 
 test('the review says where the work stopped, and a part can be left out of the packet', async ({ home, launch }) => {
   const { page, region, expectAccessible } = await openReview(home, launch)
-  await expect(region('Where it stopped')).toContainText('Latest request')
+  await expect(region('Where it stopped')).toContainText(`You: ${prohibition}`)
+  await unfold(page, 'Packet')
   const packet = region("The packet's text")
   await expect(packet.locator('mark').filter({ hasText: prohibition })).toBeVisible()
   await expect(packet).toContainText('npm test FAILED')
@@ -197,4 +220,31 @@ test('the review says where the work stopped, and a part can be left out of the 
   await expect(packet).toContainText('left these parts out: checks')
   await expect(packet).not.toContainText('npm test FAILED')
   await expectAccessible()
+})
+
+test('Hand back asks about edits that were made in Sessions', async ({ home, stage, shop, launch }) => {
+  const coder = await stage.join(stage.session(shop, 'Coupons', request).reply('On it.'), 'coder', [])
+  const { id } = await stage.run('relief request', { instance: coder })
+  await stage.run('relief approve', { id, yes: true, launch: false })
+  const successor = await stage.succeed(id)
+  successor.raw({ type: 'custom-title', customTitle: 'Second go', sessionId: successor.id })
+  const { page, go } = await launch()
+  const button = (name) => page.getByRole('button', { name, exact: true })
+  await page.getByRole('option', { name: 'Second go' }).click()
+  await button('More actions').click()
+  await page.getByRole('menuitem', { name: 'Show handoff' }).click()
+  await button('Edit handoff').click()
+  await page.getByLabel('Next action').fill('Cap the discount at half.')
+  await button('Add a statement').click()
+  await page.keyboard.type('Refunds are not looked at.')
+  await button('Cancel').click()
+  await button('Done').click()
+
+  await go('Reliefs')
+  await button('Hand back').click()
+  await expect(page.getByText('Your edit of the handoff is only a draft')).toBeVisible()
+  await button('Hand back').click()
+  await button('Commit and approve').click()
+  await expect(page.getByRole('heading', { level: 2 })).toHaveText('Handed back 1')
+  expect((await home.json(['packet', coder])).text).toContain('Cap the discount at half.')
 })

@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import { prompts } from '../src-main/agents/envelope.ts'
 import { programFile } from '../src-main/system/programs.ts'
+import { unfold } from './support/review.ts'
 import { expect, test } from './support/window.ts'
 
 // With BATON_APP naming a packaged app's executable, these run against that app.
@@ -30,6 +31,7 @@ async function workingSession({ home, agents }) {
 /** One click on Approve, then the line that the window shows, run in a terminal. */
 async function approveAndStart(window, { home, agents }) {
   const { page } = window
+  await unfold(page, 'What moves', 'Packet')
   const moves = page.getByRole('region', { name: 'What moves' })
   await expect(moves).toContainText('src/checkout/**')
   await expect(moves).toContainText(note)
@@ -47,7 +49,7 @@ async function approveAndStart(window, { home, agents }) {
   agents.open({ argv: ['/bin/sh', '-c', line], cwd: home.folder })
   const heard = await agents.model.heard(prompts.takeOver)
   for (const carried of [firstRequest, prohibition, 'src/checkout/**', note]) expect(heard).toContain(carried)
-  await expect(page.getByText(`${successor.id} has started`)).toBeVisible()
+  await expect(page.getByText('It has started')).toBeVisible()
   expect((await home.json(['status'])).instances).toMatchObject([{ state: 'replaced' }, { state: 'awake', lead: true }])
 }
 

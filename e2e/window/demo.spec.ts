@@ -52,7 +52,7 @@ test('the demo has a relief to approve and a capsule to drop, and leaves nothing
   try {
     await expect(page.getByRole('button', { name: 'Approve', exact: true })).toBeEnabled()
     await page.keyboard.press('ControlOrMeta+Enter')
-    await expect(page.getByText(/ has started$/)).toBeVisible()
+    await expect(page.getByText('It has started')).toBeVisible()
     await window.drop(about.demo.capsule)
     await expect(page.getByRole('dialog')).toContainText('Send order confirmation emails')
     await expect(page.getByRole('dialog')).toContainText('code/shop')

@@ -1,9 +1,11 @@
+import { chooseSuccessor, unfold } from '../support/review.ts'
 import { expect, test } from '../support/stage.ts'
 
 const button = (page, name) => page.getByRole('button', { name, exact: true })
 const holders = async (stage) => (await stage.run('status', {})).claims.map(({ holder }) => holder)
 
-test('an approval covers only what was shown, and can be undone', async ({ stage, shop, launch }) => {
+test('an approval covers only what was shown, and can be undone', async ({ home, stage, shop, launch }) => {
+  home.install('codex')
   await stage.run('setup', { agent: ['claude-code'], yes: true })
   const script = stage.session(shop, 'Coupons', 'Add coupons').reply('On it.').mark('idle')
   const coder = await stage.join(script, 'coder', ['src/**'])
@@ -17,6 +19,7 @@ test('an approval covers only what was shown, and can be undone', async ({ stage
   await expect(page.getByRole('alert')).toContainText('It now also claims task:LATE')
   expect(await holders(stage)).toEqual([coder, coder])
 
+  await unfold(page, 'Objective', 'Options')
   await stage.run('handoff pin', { as: coder, text: 'Add coupons' })
   await expect(
     page.getByRole('region', { name: 'Objective' }).getByRole('button', { name: /lift|unpin/i }),
@@ -30,17 +33,20 @@ test('an approval covers only what was shown, and can be undone', async ({ stage
     .getByRole('button', { name: /lift|unpin/i })
     .click()
   await expect(page.getByText('Constraint lifted')).toBeVisible()
-  await page.getByRole('combobox', { name: 'Agent' }).selectOption('Codex')
+  await chooseSuccessor(page, 'Codex')
   await page.getByLabel('Model').fill('small-model')
   await page.getByLabel('Model').press('Enter')
-  await expect(page.getByText('Codex · small-model')).toBeVisible()
+  await expect(page.getByRole('heading', { name: /Options.*small-model/ })).toBeVisible()
   await button(page, 'Approve').click()
   await expect(page.getByRole('region', { name: 'Launch line' })).toContainText(/codex .*small-model/)
   expect(await holders(stage)).not.toContain(coder)
 
-  await button(page, 'Let go').click()
-  await expect(page.getByText(`${coder} is fenced`)).toBeHidden()
+  await button(page, 'Let it edit').click()
+  await expect(page.getByText('can no longer edit')).toBeHidden()
   await page.locator('.pane-head').getByRole('button', { name: 'Undo' }).click()
+  await expect(page.getByRole('dialog')).toContainText('Undo this handover?')
+  expect(await holders(stage)).not.toContain(coder)
+  await button(page.getByRole('dialog'), 'Undo').click()
   await expect(page.getByText('You undid this relief')).toBeVisible()
   expect(await holders(stage)).toEqual([coder, coder])
 })
@@ -53,18 +59,18 @@ test('a working predecessor can be relieved when idle, by an instance that runs'
   await stage.run('relief request', { instance: coder })
   const { page, go } = await launch()
   await go('Reliefs')
-  await expect(page.getByText(`${coder} is still working`)).toBeVisible()
-  await page.getByRole('radio', { name: 'Same terminal' }).check()
-  await expect(page.getByText('after /clear')).toBeVisible()
-  await page.getByRole('radio', { name: 'Another instance' }).check()
+  await expect(page.getByText('The old session is still working')).toBeVisible()
+  await chooseSuccessor(page, 'The same terminal')
+  await expect(page.getByText('once you type /clear there')).toBeVisible()
+  await chooseSuccessor(page, tester)
   await button(page, 'Approve when idle').click()
   await expect(page.getByText('Approved for when')).toBeVisible()
   expect(await holders(stage)).toEqual([coder])
 
   script.reply('Finished.').mark('idle')
-  await expect(page.getByText(`Approved: ${tester} holds the work`)).toBeVisible()
+  await expect(page.getByText('Handed over to Claude Code')).toBeVisible()
   await stage.run('ack', { ids: ['packet'], as: tester })
-  await expect(page.getByText(`${tester} has the packet`)).toBeVisible()
+  await expect(page.getByText('It has the packet')).toBeVisible()
 })
 
 test('where no hook will bring the packet, the window says what to type, whoever approved', async ({
@@ -78,7 +84,7 @@ test('where no hook will bring the packet, the window says what to type, whoever
   await stage.run('relief approve', { id, to: tester, yes: true, launch: false })
   const { page, go } = await launch()
   await go('Reliefs')
-  await page.getByRole('option', { name: coder }).click()
+  await page.getByRole('option', { name: 'coder' }).click()
   await expect(page.getByText(/Read the packet in \S+packet\.md/)).toBeVisible()
 })
 
@@ -132,10 +138,12 @@ test('requests are grouped and can be snoozed, and a successor that never starts
 })
 
 test('Approve all keeps what was chosen for one request alone, and leaves out one that was unticked', async ({
+  home,
   stage,
   shop,
   launch,
 }) => {
+  home.install('codex', 'gemini')
   const resetsAt = Date.now() + 3_600_000
   for (const title of ['Careful', 'Waiting', 'Usual']) {
     const script = stage.session(shop, title, 'Go').raw({ type: 'permission-mode', permissionMode: 'acceptEdits' })
@@ -149,13 +157,14 @@ test('Approve all keeps what was chosen for one request alone, and leaves out on
   const group = page.getByRole('option', { name: 'All 3 together' })
   const member = (title) => page.getByRole('region', { name: title, exact: true })
   await group.click()
-  await page.getByRole('combobox', { name: 'Agent' }).selectOption('codex')
+  await chooseSuccessor(page, 'Codex')
   await member('Waiting').getByRole('checkbox').uncheck()
   await member('Careful').getByRole('button', { name: 'Review alone' }).click()
   await expect(page.getByRole('heading', { level: 2 })).toHaveText('Careful')
-  await page.getByRole('combobox', { name: 'Agent' }).selectOption('gemini')
+  await chooseSuccessor(page, 'Gemini')
+  await unfold(page, 'Options')
   await page.getByRole('combobox', { name: 'Access' }).selectOption('read')
-  await expect(page.getByText('Approval mode: Plan')).toBeVisible()
+  await expect(page.getByRole('heading', { name: 'Options Only plans' })).toBeVisible()
   await window.screenshot('review-access')
 
   await group.click()

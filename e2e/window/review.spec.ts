@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { claudeSession } from '../../src-main/testing/claude-session.ts'
+import { chooseSuccessor, unfold } from '../support/review.ts'
 import { expect, test } from '../support/stage.ts'
 
 const button = (page, name) => page.getByRole('button', { name, exact: true })
@@ -12,7 +13,8 @@ test('a review keeps what was chosen and typed, and one click approves it', asyn
   await button(page, 'Hand over').click()
   await expect(page.getByRole('region', { name: 'Review', exact: true })).toBeFocused()
 
-  await page.getByText('Permission mode: Plan').click()
+  await unfold(page, 'Options')
+  await page.getByText('Launch settings').click()
   await page.getByLabel('Denied tools', { exact: true }).fill('Bash(git push, rm)')
   await page.keyboard.press('Enter')
   await page.getByLabel('Permission mode').selectOption('Accept edits')
@@ -24,9 +26,11 @@ test('a review keeps what was chosen and typed, and one click approves it', asyn
   await button(page, 'Save').click()
   await page.getByRole('combobox', { name: 'Preset' }).selectOption('No pushing')
 
-  await button(page, 'Open session').click()
+  await button(page, 'More actions').click()
+  await page.getByRole('menuitem', { name: 'Open the session' }).click()
   await expect(page.getByRole('region', { name: 'Your instructions' })).toBeVisible()
   await window.go('Reliefs')
+  await unfold(page, 'Options')
   await expect(page.getByRole('combobox', { name: 'Preset' })).toHaveValue('No pushing')
 
   await page.getByLabel('Model').fill('')
@@ -42,15 +46,27 @@ test('with no hooks, the window promises no fence and no /clear, and offers set-
   launch,
 }) => {
   const { id } = claudeSession(home, { cwd: shop }).prompt('Add coupons').reply('On it.').mark('idle')
-  const { predecessor } = await stage.run('relief request', { instance: id })
+  await stage.run('relief request', { instance: id })
   const window = await launch()
   const { page } = window
   await window.go('Reliefs')
-  await expect(page.getByRole('radio', { name: /Same terminal Needs set-up/ })).toBeDisabled()
+  await window.resize(900, 600)
+  const warning = page.getByText('Nothing will stop or tell the old session')
+  for (const part of [
+    page.getByRole('heading', { level: 2, name: 'Add coupons' }),
+    page.getByRole('radiogroup', { name: 'Successor' }),
+    warning,
+    page.getByText(
+      /^Approve hands this work to a new Claude Code session in ~.shop, with all that you and the agent said\.$/,
+    ),
+  ])
+    await expect(part).toBeInViewport({ ratio: 1 })
+  await expect(page.getByRole('main')).not.toContainText(/#\w{4}|UTC|the person|same terminal|What moves/i)
   await window.screenshot('review-without-hooks')
   await button(page, 'Approve').click()
-  await expect(page.getByText(`Nothing will stop or tell ${predecessor}`)).toBeVisible()
-  await expect(page.getByText('is fenced')).toBeHidden()
+  await expect(page.getByText('Handed over to')).toBeVisible()
+  await expect(warning).toBeVisible()
+  await expect(page.getByText('can no longer edit')).toBeHidden()
   await button(page, 'Set up').click()
   await expect(button(page, 'Set up Claude Code')).toBeVisible()
 })
@@ -70,11 +86,13 @@ test('an approval that was refused at the end of the turn says why', async ({ st
 })
 
 test('a group names the request that was refused, and those that waited go on after the reset', async ({
+  home,
   stage,
   shop,
   launch,
 }) => {
   const stop = (title, resetsAt) => stage.session(shop, title, `Build the ${title}`).usageLimit({ resetsAt })
+  home.install('codex')
   stage.at(10)
   await stage.join(stop('Invoices', Date.now() - 60_000), 'clerk', [])
   await stage.run('relief list', {})
@@ -93,15 +111,15 @@ test('a group names the request that was refused, and those that waited go on af
   await window.expectAccessible()
   await window.screenshot('reset')
   await button(page, 'Continue 1 session').click()
-  await page.getByRole('button', { name: /Copy the launch line of clerk/ }).click()
+  await page.getByRole('button', { name: /Copy the launch line of Invoices/ }).click()
   await expect.poll(window.clipboard).toMatch(/claude --resume .*has reset/s)
   await page.getByRole('option', { name: /Invoices.*Waited/ }).click()
   await button(page, 'Leave as they are').click()
   await page.getByRole('option', { name: 'All 3 together' }).click()
 
-  await expect(page.getByRole('heading', { level: 2 })).toHaveText('3 requests together')
-  await page.getByRole('combobox', { name: 'Agent' }).selectOption('Codex')
-  await expect(page.getByText('Codex · new session')).toHaveCount(3)
+  await expect(page.getByRole('heading', { level: 2 })).toHaveText('3 sessions to hand over')
+  await chooseSuccessor(page, 'Codex')
+  await expect(page.getByText('a new Codex session')).toHaveCount(3)
   await window.expectAccessible()
   await window.resize(900, 600)
   await window.screenshot('group')

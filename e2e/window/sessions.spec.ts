@@ -3,6 +3,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { claudeSession } from '../../src-main/testing/claude-session.ts'
+import { unfold } from '../support/review.ts'
 import { expect, test } from '../support/stage.ts'
 
 test('a first launch offers the demo, shows a session as it appears, and offers set-up', async ({
@@ -149,6 +150,7 @@ test('hostile text stays text, and the page can neither load nor leave', async (
   await page.getByRole('table').getByRole('button').first().click()
   await expectText('Notes')
   await go('Reliefs')
+  await unfold(page, 'Where it stopped', 'What moves', 'Objective', 'Handoff', 'Packet')
   await expectText("The packet's text")
 
   const reach = await page.evaluate(async (url) => {

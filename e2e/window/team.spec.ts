@@ -1,3 +1,4 @@
+import { chooseSuccessor } from '../support/review.ts'
 import { expect, test } from '../support/stage.ts'
 
 async function choose(page, menu, item) {
@@ -33,7 +34,7 @@ test('an overlap is settled from the board, and a command takes over in a review
 
   await stage.run('relief request', { instance: tax.id })
   await window.go('Reliefs')
-  await page.getByRole('combobox', { name: 'Agent' }).selectOption('other')
+  await chooseSuccessor(page, /^other/)
   await expect(page.getByText('Baton cannot watch other')).toBeVisible()
   await window.screenshot('review-command')
   await page.getByRole('button', { name: /^Approve/ }).click()

@@ -84,7 +84,7 @@ export const benchmarks = {
         await shown(page, '[aria-label="Your instructions"]')
         const button = page.getByRole('button', { name: 'Hand over' })
         await button.hover()
-        return bench.time(() => button.click().then(() => shown(page, '.packet')))
+        return bench.time(() => button.click().then(() => shown(page, '[aria-label="Packet"]')))
       })
     }
     async function onTheCommandLine({ home, sessions }) {

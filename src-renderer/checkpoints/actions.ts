@@ -1,4 +1,4 @@
-import { bytes, call, confirm, formatCount, navigate, toast } from '../kit/index.ts'
+import { bytes, call, confirm, discardDraftsOf, formatCount, navigate, toast } from '../kit/index.ts'
 import { displayTitle } from './words.ts'
 
 export async function checkpointSession(session: string): Promise<void> {
@@ -13,6 +13,7 @@ export async function forget(session: string, name: string | null): Promise<void
   const title = `Forget “${displayTitle({ title: name })}”?`
   const ask = (preview: string): Promise<boolean> => confirm({ title, preview, label: 'Forget', danger: true })
   const { checkpoints, bytesFreed, traces } = await call('forget', { session }, { confirm: ask })
+  discardDraftsOf(session)
   toast(
     `Forgot the session and ${formatCount(checkpoints, 'checkpoint')}, which freed ${bytes(bytesFreed)}. ${traces ?? ''}`.trim(),
   )

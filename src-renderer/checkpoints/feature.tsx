@@ -3,7 +3,6 @@ import type { Feature } from '../kit/index.ts'
 import { useWaitingCount } from '../sync/waiting.tsx'
 import { checkpointSession, forget } from './actions.ts'
 import { Timeline } from './screen.tsx'
-import { ReviewWork } from './work.tsx'
 
 export const feature: Feature = {
   screen: {
@@ -20,5 +19,4 @@ export const feature: Feature = {
       : [{ label: 'Checkpoint', icon: BookmarkPlus, shortcut: 'C', run: () => checkpointSession(id) }]),
     { label: 'Forget…', icon: Trash2, danger: true, run: () => forget(id, title) },
   ],
-  reviewSections: [{ order: 60, Component: ReviewWork }],
 }

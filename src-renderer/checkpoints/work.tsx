@@ -2,7 +2,7 @@ import { EyeOff } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { WorkDiff } from '../../src-main/checkpoints/work/diff.ts'
 import type { LeftOut } from '../../src-main/checkpoints/work/omitted.ts'
-import { Diff, Disclosure, formatCount, Loaded, type ReviewProps, Row, Rows, Section, useQuery } from '../kit/index.ts'
+import { Diff, Disclosure, formatCount, Loaded, Row, Rows, Section, useQuery } from '../kit/index.ts'
 
 export function LeftOutList({ title, paths }: { title: string; paths: LeftOut[] }): ReactNode {
   if (paths.length === 0) return null
@@ -30,12 +30,14 @@ export function UncommittedWork({ diff }: { diff: WorkDiff }): ReactNode {
   )
 }
 
-/** What the successor will find in the folder. After the decision, the folder no longer shows that. */
-export function ReviewWork({ session, open }: ReviewProps): ReactNode {
-  const query = useQuery('uncommitted', open ? { session } : null, { live: false })
-  if (!open) return null
+/** What the successor will find in the folder. Nothing, where the folder is clean. */
+export function ReviewWork({ session }: { session: string }): ReactNode {
+  const query = useQuery('uncommitted', { session }, { live: false })
+  const { data, error } = query
+  const files = data ? data.files + data.omitted.length : 0
+  if (!files && !error) return null
   return (
-    <Section title="Uncommitted work" hint={query.data?.files ? formatCount(query.data.files, 'file') : undefined}>
+    <Section folded title="Uncommitted work" hint={error ? 'Could not be read' : formatCount(files, 'file')}>
       <Loaded query={query}>{(diff) => <UncommittedWork diff={diff} />}</Loaded>
     </Section>
   )

@@ -32,15 +32,6 @@ export interface Screen {
   useCount?(): number
 }
 
-export interface ReviewProps {
-  relief: string
-  /** The predecessor, and its session. */
-  instance: string
-  session: string
-  /** Whether the relief still waits for the person. */
-  open: boolean
-}
-
 /** What a folder adds to the window: `export const feature: Feature` in its `feature.tsx`. */
 export interface Feature {
   screen?: Screen
@@ -48,10 +39,6 @@ export interface Feature {
   Banner?: ComponentType
   /** A hook, so that the actions can follow a query. One with a shortcut is a button, the rest go in a menu. */
   useSessionActions?(session: Session): Action[]
-  /** Each renders a `Section`. What moves has order 10, and the packet 90. */
-  reviewSections?: { order: number; Component: ComponentType<ReviewProps> }[]
-  /** Runs when the person approves a relief, to deal with what they left unsaved. False stops the approval. */
-  beforeApproval?(relief: string): Promise<boolean>
   /** Each is a page of Settings, at the route `{ screen: 'settings', id }`. Agents has order 10, and Health 90. */
   settingsSections?: { id: SettingsPage; title: string; icon: LucideIcon; order: number; Component: ComponentType }[]
   commands?: PaletteCommand[]

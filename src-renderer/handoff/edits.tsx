@@ -1,73 +1,79 @@
 import type { ReactNode } from 'react'
-import { create } from 'zustand'
 import type { Draft } from '../../src-main/handoff/draft/draft.ts'
-import { Button, CallError, call, confirm, Dialog, openDialog, toast } from '../kit/index.ts'
+import type { Handoff } from '../../src-main/handoff/handoff.ts'
+import { Button, CallError, call, confirm, Dialog, openDialog, readDraft, toast, writeDraft } from '../kit/index.ts'
 import { withoutBlanks } from './form.tsx'
-import type { Whose } from './whose.ts'
+import { draftKey, type Whose, whoseOf } from './whose.ts'
 
 /** What differs from the draft that it started from is the person's own words. */
 export type Edited = Draft & { startedFrom?: Draft }
 
-/** Edits that are not committed yet, so that closing the editor by accident loses none. */
-const useEdits = create<Record<string, Edited | undefined>>(() => ({}))
+/** How each change that the person made in this window moved a handoff's stamp. */
+const ownEdits: { session: string; before: string; after: string }[] = []
 
-export const useEdited = (whose: Whose): Edited | undefined => useEdits((edits) => edits[JSON.stringify(whose)])
-export const setEdited = (whose: Whose, draft: Edited | undefined): void =>
-  useEdits.setState({ [JSON.stringify(whose)]: draft })
+/** Makes a change as the person, who then need not approve it a second time. */
+export async function editHandoff<Result>(handoff: Handoff, edit: (whose: Whose) => Promise<Result>): Promise<Result> {
+  const whose = whoseOf(handoff)
+  const before = (await call('handoff show', whose)).stamp
+  const result = await edit(whose)
+  ownEdits.push({ session: handoff.session, before, after: (await call('handoff show', whose)).stamp })
+  return result
+}
+
+/** Gives the stamp that this handoff would have, if only the person had changed it from now on. */
+export function followOwnEdits({ session, stamp }: Handoff): () => string {
+  const earlier = ownEdits.length
+  return () =>
+    ownEdits
+      .slice(earlier)
+      .reduce((now, edit) => (edit.session === session && edit.before === now ? edit.after : now), stamp)
+}
 
 /** Returns false if the person would rather not commit over a newer revision. */
-export async function commit(whose: Whose, { startedFrom, ...draft }: Edited): Promise<boolean> {
+export async function commit(handoff: Handoff, { startedFrom, ...draft }: Edited): Promise<boolean> {
   const { base, ...content } = withoutBlanks(draft)
-  const given = { ...whose, startedFrom: startedFrom && { ...startedFrom } }
-  const result = await call('handoff commit', { ...given, document: { ...content, base } }).catch(async (error) => {
+  const send = (document: Record<string, unknown>) =>
+    editHandoff(handoff, (whose) =>
+      call('handoff commit', { ...whose, startedFrom: startedFrom && { ...startedFrom }, document }),
+    )
+  const result = await send({ ...content, base }).catch(async (error) => {
     if (!(error instanceof CallError && error.code === 'conflict')) throw error
     const agreed = await confirm({
       title: 'A newer revision was committed meanwhile',
       description: 'Yours would replace it for the successor. It stays readable as an earlier revision.',
-      preview: (await call('handoff export', whose)).text,
+      preview: (await call('handoff export', whoseOf(handoff))).text,
       label: 'Commit mine',
     })
-    return agreed ? call('handoff commit', { ...given, document: content }) : undefined
+    return agreed ? send(content) : undefined
   })
-  if (result) toast(result.added ? `Committed revision ${result.revision}` : 'Nothing had changed')
-  if (result) setEdited(whose, undefined)
-  return result !== undefined
+  if (!result) return false
+  toast(result.added ? `Committed revision ${result.revision}` : 'Nothing had changed')
+  writeDraft(draftKey(handoff, 'document'), undefined)
+  return true
 }
 
-interface Props {
-  whose: Whose
-  edited: Edited
-  instance: string
-  goOn(): void
-}
-
-function UncommittedDialog({ whose, edited, instance, goOn }: Props): ReactNode {
+function UncommittedDialog({ handoff, edited, goOn }: { handoff: Handoff; edited: Edited; goOn(): void }): ReactNode {
   async function run(): Promise<boolean> {
     const { startedFrom: _, ...draft } = edited
-    const { findings } = await call('handoff check', { ...whose, document: { ...withoutBlanks(draft) } })
+    const { findings } = await call('handoff check', { ...whoseOf(handoff), document: { ...withoutBlanks(draft) } })
     const refused = findings.find(({ level }) => level === 'refused')
-    if (refused) throw new Error(`${refused.plain ?? refused.message} Mend that under Edit.`)
-    if (await commit(whose, edited)) goOn()
+    if (refused) throw new Error(`${refused.plain ?? refused.message} Cancel, and go on editing.`)
+    if (await commit(handoff, edited)) goOn()
     return false
   }
   return (
     <Dialog
       title="Your edits to the handoff are not committed"
-      description={`The successor of ${instance} gets them only if you commit them.`}
+      description={`Whoever takes over “${handoff.suggestedName}” gets them only if you commit them. Otherwise they stay a draft.`}
       submit={{ label: 'Commit and approve', run }}
       actions={<Button onClick={goOn}>Approve without them</Button>}
     />
   )
 }
 
-/** Asks what to do with edits to this relief's handoff, whether they were made in its review or in Sessions. */
-export async function commitBeforeApproval(relief: string): Promise<boolean> {
-  if (!Object.values(useEdits.getState()).some(Boolean)) return true
-  const found = (await call('relief list', { refresh: false, limit: 0 })).find(({ id }) => id === relief)
-  if (!found) return true
-  const editsOf = (whose: Whose): Edited | undefined => useEdits.getState()[JSON.stringify(whose)]
-  const whose = [{ as: found.predecessor }, { session: found.session ?? '' }].find(editsOf)
-  const edited = whose && editsOf(whose)
+/** Asks what to do with uncommitted edits to this handoff. False if the person would rather not approve yet. */
+export async function commitBeforeApproval(handoff: Handoff): Promise<boolean> {
+  const edited = readDraft<Edited>(draftKey(handoff, 'document'))
   if (!edited) return true
   return new Promise((resolve) => {
     openDialog(
@@ -76,7 +82,7 @@ export async function commitBeforeApproval(relief: string): Promise<boolean> {
           resolve(true)
           close()
         }
-        return <UncommittedDialog whose={whose} edited={edited} instance={found.predecessor} goOn={goOn} />
+        return <UncommittedDialog handoff={handoff} edited={edited} goOn={goOn} />
       },
       () => resolve(false),
     )

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react'
-import { Checkbox, call, confirm, Dialog, desktop, Field, TextInput, toast } from '../kit/index.ts'
+import { Checkbox, call, confirm, Dialog, desktop, Field, TextInput, toast, useDraft } from '../kit/index.ts'
 import type { Whose } from './whose.ts'
 
 export async function copyBlock(whose: Whose): Promise<void> {
@@ -9,7 +9,7 @@ export async function copyBlock(whose: Whose): Promise<void> {
 }
 
 export function ExportDialog({ whose }: { whose: Whose }): ReactNode {
-  const [scope, setScope] = useState('')
+  const [scope, setScope] = useDraft(`export-scope:${JSON.stringify(whose)}`, '')
   const [coordinationFile, setCoordinationFile] = useState('')
   const [commit, setCommit] = useState(false)
 
@@ -20,6 +20,7 @@ export function ExportDialog({ whose }: { whose: Whose }): ReactNode {
       { ...whose, project: true, ...options },
       { confirm: (preview) => confirm({ title: 'Write these files?', preview, label: 'Write' }) },
     )
+    setScope()
     toast(`Wrote ${files[0]}`)
   }
 
@@ -29,10 +30,14 @@ export function ExportDialog({ whose }: { whose: Whose }): ReactNode {
       description="A handoff, a resume prompt and a row of session-log.csv, in docs/handoffs."
       submit={{ label: 'Preview', run }}
     >
-      <Field label="Scope" hint="Goes into the files’ names. The session’s title by default">
+      <Field name="scope" label="Scope" hint="Goes into the files’ names. The session’s title by default">
         <TextInput value={scope} onChange={setScope} />
       </Field>
-      <Field label="Coordination file" hint="Optional. A file of the project that gets one line">
+      <Field
+        name="coordinationFile"
+        label="Coordination file"
+        hint="Optional. A file of the project that gets one line"
+      >
         <TextInput value={coordinationFile} placeholder="COORDINATION.md" onChange={setCoordinationFile} />
       </Field>
       <Checkbox

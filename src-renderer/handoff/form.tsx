@@ -1,7 +1,8 @@
-import type { ReactNode } from 'react'
+import { type ReactNode, use } from 'react'
 import type { CheckedStatement } from '../../src-main/handoff/check/evidence.ts'
 import type { HandoffDocument, NextAction } from '../../src-main/handoff/document.ts'
-import { Disclosure, Field, Select, TextArea, TextInput } from '../kit/index.ts'
+import { Disclosure, Field, Select, TextArea } from '../kit/index.ts'
+import { Findings, FindingsOf } from './findings.tsx'
 import { ListEditor, StatementsEditor } from './statements.tsx'
 import type { Whose } from './whose.ts'
 
@@ -16,7 +17,7 @@ const lineFields = {
 const lineFieldNames = Object.keys(lineFields) as (keyof typeof lineFields)[]
 
 const dispositions = [
-  { value: 'continuable', label: 'Continuable' },
+  { value: 'continuable', label: 'Can go on' },
   { value: 'blocked', label: 'Blocked' },
   { value: 'complete', label: 'Complete' },
 ] satisfies { value: HandoffDocument['disposition']; label: string }[]
@@ -39,37 +40,29 @@ export function withoutBlanks<Document extends HandoffDocument>(document: Docume
   }
 }
 
-function ActionFields({
-  at,
-  label,
-  action,
-  onChange,
-}: {
+interface TextProps {
+  /** The document's field, as findings name it. */
   at: string
   label: string
-  action: NextAction | null
-  onChange(action: NextAction): void
-}): ReactNode {
-  const value = action ?? { text: '', approach: '', check: '', evidence: [] }
-  const field = (name: 'text' | 'approach' | 'check', label: string) => (
-    <Field label={label}>
-      <TextArea
-        data-at={name === 'text' ? at : `${at}.${name}`}
-        value={value[name]}
-        onChange={(text) => onChange({ ...value, [name]: text })}
-      />
-    </Field>
-  )
+  hint?: string
+  value: string
+  onChange(value: string): void
+}
+
+function Text({ at, label, hint, value, onChange }: TextProps): ReactNode {
   return (
-    <>
-      {field('text', label)}
-      <div className="handoff-pair">
-        {field('approach', 'Its safe approach')}
-        {field('check', 'The check that proves it')}
-      </div>
-    </>
+    <div className="field">
+      <Field label={label} hint={hint}>
+        <TextArea value={value} onChange={onChange} />
+      </Field>
+      <FindingsOf part={at} />
+    </div>
   )
 }
+
+const blankAction: NextAction = { text: '', approach: '', check: '', evidence: [] }
+/** The fields that are in sight without unfolding the rest. */
+const mainFields = /^(objective|next|state|disposition|stopWhen|$)/
 
 interface FormProps {
   whose: Whose
@@ -79,10 +72,39 @@ interface FormProps {
 }
 
 export function Form({ whose, document, checked, change }: FormProps): ReactNode {
-  const text = (name: 'objective' | 'goal' | 'stopWhen', label: string, hint?: string) => (
-    <Field label={label} hint={hint}>
-      <TextArea data-at={name} value={document[name]} onChange={(value) => change({ [name]: value })} />
-    </Field>
+  const text = (name: 'objective' | 'goal' | 'stopWhen' | 'model', label: string, hint?: string) => (
+    <Text at={name} label={label} hint={hint} value={document[name]} onChange={(value) => change({ [name]: value })} />
+  )
+  function action(name: 'next' | 'alternative', label: string): ReactNode {
+    const value = document[name] ?? blankAction
+    const part = (part: 'text' | 'approach' | 'check', label: string) => (
+      <Text
+        at={part === 'text' ? name : `${name}.${part}`}
+        label={label}
+        value={value[part]}
+        onChange={(typed) => change({ [name]: { ...value, [part]: typed } })}
+      />
+    )
+    return (
+      <>
+        {part('text', label)}
+        <div className="handoff-pair">
+          {part('approach', 'Its safe approach')}
+          {part('check', 'The check that proves it')}
+        </div>
+      </>
+    )
+  }
+  const folded = use(Findings).filter(({ at }) => !mainFields.test(at))
+  const rest = (
+    <span>
+      Goal, facts, paths and the rest{' '}
+      {folded.length > 0 && (
+        <small className={folded.some(({ level }) => level === 'refused') ? 'bad' : 'warn'}>
+          {folded.length} to look at
+        </small>
+      )}
+    </span>
   )
   const statements = (field: 'state' | 'facts') => (
     <StatementsEditor
@@ -96,7 +118,7 @@ export function Form({ whose, document, checked, change }: FormProps): ReactNode
   return (
     <div className="stack handoff-form">
       {text('objective', 'Objective', 'Other words here are a proposal until you confirm it')}
-      <ActionFields at="next" label="Next action" action={document.next} onChange={(next) => change({ next })} />
+      {action('next', 'Next action')}
       {statements('state')}
       <div className="handoff-pair">
         <Field label="Disposition">
@@ -108,15 +130,10 @@ export function Form({ whose, document, checked, change }: FormProps): ReactNode
         </Field>
         {text('stopWhen', 'Stop when')}
       </div>
-      <Disclosure title="Goal, facts, paths and the rest">
+      <Disclosure title={rest}>
         <div className="stack">
           {text('goal', 'This session’s goal')}
-          <ActionFields
-            at="alternative"
-            label="Second candidate"
-            action={document.alternative}
-            onChange={(alternative) => change({ alternative })}
-          />
+          {action('alternative', 'Second candidate')}
           {statements('facts')}
           <ListEditor
             at="rejected"
@@ -144,17 +161,16 @@ export function Form({ whose, document, checked, change }: FormProps): ReactNode
             )}
           </ListEditor>
           {lineFieldNames.map((name) => (
-            <Field key={name} label={lineFields[name]} hint="One a line">
-              <TextArea
-                data-at={name}
-                value={document[name].join('\n')}
-                onChange={(value) => change({ [name]: value.split('\n') })}
-              />
-            </Field>
+            <Text
+              key={name}
+              at={name}
+              label={lineFields[name]}
+              hint="One a line"
+              value={document[name].join('\n')}
+              onChange={(value) => change({ [name]: value.split('\n') })}
+            />
           ))}
-          <Field label="Suggested model">
-            <TextInput data-at="model" value={document.model} onChange={(model) => change({ model })} />
-          </Field>
+          {text('model', 'Suggested model')}
         </div>
       </Disclosure>
     </div>

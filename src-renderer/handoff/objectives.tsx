@@ -1,5 +1,5 @@
 import { Ban, Flag, Pencil, Pin, PinOff, Target } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
+import type { ReactNode } from 'react'
 import type { Handoff } from '../../src-main/handoff/handoff.ts'
 import type { Constraint, Objective } from '../../src-main/handoff/inheritance.ts'
 import {
@@ -18,9 +18,11 @@ import {
   Section,
   TextArea,
   toast,
+  useDraft,
 } from '../kit/index.ts'
+import { editHandoff } from './edits.tsx'
 import { PinDialog } from './pins.tsx'
-import type { Whose } from './whose.ts'
+import { draftKey, type HandoffProps } from './whose.ts'
 
 type Which = 'original' | 'current'
 
@@ -35,10 +37,15 @@ const wording = {
   },
 }
 
-function ObjectiveDialog({ whose, which, was }: { whose: Whose; which: Which; was: Objective | null }): ReactNode {
+export function ObjectiveDialog({ handoff, which }: { handoff: Handoff; which: Which }): ReactNode {
+  const was = handoff[which]
   // What is saved here counts as the person's own words, so it never starts from an agent's.
-  const [text, setText] = useState(was?.ownWords ? was.text : '')
-  const run = () => call('handoff objective', { ...whose, [which]: text })
+  const start = was?.ownWords ? was.text : ''
+  const [text, setText] = useDraft(draftKey(handoff, which), start)
+  async function run(): Promise<void> {
+    await editHandoff(handoff, (whose) => call('handoff objective', { ...whose, [which]: text }))
+    setText()
+  }
   return (
     <Dialog
       {...wording[which]}
@@ -47,8 +54,9 @@ function ObjectiveDialog({ whose, which, was }: { whose: Whose; which: Which; wa
         disabled: text.trim() ? text === was?.text && 'Nothing has changed.' : 'Type something first.',
         run,
       }}
+      actions={text !== start && <Button onClick={() => setText()}>Discard</Button>}
     >
-      <Field label="Objective">
+      <Field label="Objective" name={which}>
         <TextArea value={text} onChange={setText} />
       </Field>
     </Dialog>
@@ -71,16 +79,11 @@ function constraintSource({ pinned, ownWords, from }: Constraint): string {
   return `Pinned constraint · ${ownWords ? 'your words' : 'an agent’s words'}`
 }
 
-interface Props {
-  whose: Whose
-  handoff: Handoff
-  editable: boolean
-}
-
-function Proposal({ whose, handoff: { proposed }, editable }: Props): ReactNode {
+function Proposal({ handoff, editable }: HandoffProps): ReactNode {
+  const { proposed } = handoff
   if (!proposed) return null
   const answer = (how: 'confirm' | 'decline') => () =>
-    call('handoff objective', { ...whose, [how]: true, shown: proposed.text })
+    editHandoff(handoff, (whose) => call('handoff objective', { ...whose, [how]: true, shown: proposed.text }))
   const actions = (
     <>
       <Button onClick={answer('confirm')}>Confirm</Button>
@@ -99,18 +102,18 @@ function Proposal({ whose, handoff: { proposed }, editable }: Props): ReactNode 
 }
 
 /** What every successor inherits. */
-export function Objectives(props: Props): ReactNode {
-  const { whose, handoff, editable } = props
+export function Objectives(props: HandoffProps): ReactNode {
+  const { handoff, editable, folded } = props
   const { original, current, constraints } = handoff
   const changed = current?.text !== original?.text
   const edit = (which: Which) => ({
     label: wording[which].title,
     icon: Pencil,
-    run: () => openDialog(() => <ObjectiveDialog whose={whose} which={which} was={handoff[which]} />),
+    run: () => openDialog(() => <ObjectiveDialog handoff={handoff} which={which} />),
   })
   const actions = (
     <>
-      <Button icon={Pin} onClick={() => openDialog(() => <PinDialog whose={whose} />)}>
+      <Button icon={Pin} onClick={() => openDialog(() => <PinDialog handoff={handoff} />)}>
         Pin an instruction
       </Button>
       <Menu label="Change an objective" actions={[edit('current'), edit('original')]}>
@@ -120,8 +123,14 @@ export function Objectives(props: Props): ReactNode {
       </Menu>
     </>
   )
+  const inShort = handoff.proposed ? <span className="accent">The agent proposes a new one</span> : current?.text
   return (
-    <Section title="Objective" hint="Every successor inherits this" actions={editable && actions}>
+    <Section
+      folded={folded}
+      title="Objective"
+      hint={folded ? inShort : 'Every successor inherits this'}
+      actions={editable && actions}
+    >
       <Proposal {...props} />
       <Rows>
         <ObjectiveRow label={changed ? 'Original objective' : 'Objective'} objective={original} />
@@ -134,7 +143,7 @@ export function Objectives(props: Props): ReactNode {
             detail={constraintSource(constraint)}
           >
             {editable && (
-              <IconButton icon={PinOff} label="Lift this constraint" onClick={() => lift(whose, constraint)} />
+              <IconButton icon={PinOff} label="Lift this constraint" onClick={() => lift(handoff, constraint)} />
             )}
           </Row>
         ))}
@@ -143,7 +152,9 @@ export function Objectives(props: Props): ReactNode {
   )
 }
 
-async function lift(whose: Whose, { text }: Constraint): Promise<void> {
-  await call('handoff unpin', { ...whose, text })
-  toast('Constraint lifted', { undo: () => call('handoff undo-unpin', { ...whose, text }) })
+async function lift(handoff: Handoff, { text }: Constraint): Promise<void> {
+  await editHandoff(handoff, (whose) => call('handoff unpin', { ...whose, text }))
+  toast('Constraint lifted', {
+    undo: () => editHandoff(handoff, (whose) => call('handoff undo-unpin', { ...whose, text })),
+  })
 }

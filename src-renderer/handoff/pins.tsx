@@ -1,6 +1,6 @@
 import { Pin, PinOff } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import { create } from 'zustand'
+import type { Handoff } from '../../src-main/handoff/handoff.ts'
 import {
   Button,
   call,
@@ -13,33 +13,27 @@ import {
   Rows,
   SearchInput,
   TextArea,
+  useDraft,
   useQuery,
 } from '../kit/index.ts'
-import type { Whose } from './whose.ts'
+import { editHandoff } from './edits.tsx'
+import { draftKey, whoseOf } from './whose.ts'
 
 const shownAtOnce = 50
 
-/** A constraint that is typed and not pinned yet, so that closing the dialog does not lose it. */
-const useTyped = create<Record<string, string>>(() => ({}))
-
-export function PinDialog({ whose }: { whose: Whose }): ReactNode {
-  const query = useQuery('handoff instructions', whose)
+export function PinDialog({ handoff }: { handoff: Handoff }): ReactNode {
+  const query = useQuery('handoff instructions', whoseOf(handoff))
   const [filter, setFilter] = useState('')
-  const key = JSON.stringify(whose)
-  const text = useTyped((typed) => typed[key] ?? '')
-  const setText = (typed: string): void => useTyped.setState({ [key]: typed })
-
-  async function pinTyped(): Promise<void> {
-    await call('handoff pin', { ...whose, text })
-    setText('')
-  }
+  const [text, setText] = useDraft(draftKey(handoff, 'constraint'), '')
+  const pin = (text: string, on: boolean) =>
+    editHandoff(handoff, (whose) => call(on ? 'handoff pin' : 'handoff unpin', { ...whose, text }))
 
   return (
     <Dialog
       wide
       title="Pin an instruction"
       description="A pinned instruction reaches every successor word for word, as a constraint."
-      submit={text.trim() ? { label: 'Pin this text', run: pinTyped } : undefined}
+      submit={text.trim() ? { label: 'Pin this text', run: () => pin(text, true).then(() => setText()) } : undefined}
     >
       <SearchInput label="Filter instructions" value={filter} onChange={setFilter} />
       <Loaded query={query}>
@@ -54,10 +48,7 @@ export function PinDialog({ whose }: { whose: Whose }): ReactNode {
                   title={<Prose>{text}</Prose>}
                   detail={`${kind === 'plan' ? 'A plan that you approved' : 'Typed'} in ${from}`}
                 >
-                  <Button
-                    icon={pinned ? PinOff : Pin}
-                    onClick={() => call(pinned ? 'handoff unpin' : 'handoff pin', { ...whose, text })}
-                  >
+                  <Button icon={pinned ? PinOff : Pin} onClick={() => pin(text, !pinned)}>
                     {pinned ? 'Unpin' : 'Pin'}
                   </Button>
                 </Row>
@@ -75,7 +66,7 @@ export function PinDialog({ whose }: { whose: Whose }): ReactNode {
           )
         }}
       </Loaded>
-      <Field label="Or write a new constraint">
+      <Field label="Or write a new constraint" name="text">
         <TextArea value={text} onChange={setText} />
       </Field>
     </Dialog>

@@ -7,6 +7,10 @@ const tones: Record<Verdict, Tone> = { proven: 'good', stale: 'warn', contradict
 
 export const sentence = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
 
+/** Open work that cites no evidence claims nothing, so it gets no verdict. */
+export const isJudged = ({ evidence, status, verdict }: CheckedStatement): boolean =>
+  evidence.length > 0 || !status || status === 'done' || verdict !== 'unverified'
+
 export function VerdictBadge({ verdict, reason }: Pick<Judgement, 'verdict' | 'reason'>): ReactNode {
   return (
     <Badge tone={tones[verdict]} title={sentence(reason)}>

@@ -23,6 +23,7 @@ import {
   Disclosure,
   dateTime,
   Facts,
+  formatCount,
   Menu,
   Notice,
   openDialog,
@@ -33,11 +34,10 @@ import {
   withCode,
 } from '../kit/index.ts'
 import { Editor } from './editor.tsx'
-import { useEdited } from './edits.tsx'
 import { copyBlock, ExportDialog } from './export.tsx'
-import { Evidence, sentence, VerdictBadge } from './proof.tsx'
+import { Evidence, isJudged, sentence, VerdictBadge } from './proof.tsx'
 import { statusLabels } from './statements.tsx'
-import type { Whose } from './whose.ts'
+import { type HandoffProps, type Whose, whoseOf } from './whose.ts'
 
 const statusIcons = {
   done: Check,
@@ -56,10 +56,9 @@ function StatementRow({
   statement: CheckedStatement
   warning?: string
 }): ReactNode {
-  const { at, text, status, guess, evidence, verdict } = statement
+  const { at, text, status, guess } = statement
   const fact = at.startsWith('facts')
-  // Open work that cites no evidence claims nothing, so it gets no verdict.
-  const judged = evidence.length > 0 || !status || status === 'done' || verdict !== 'unverified'
+  const judged = isJudged(statement)
   return (
     <Row
       icon={fact ? Lightbulb : status ? statusIcons[status] : Dot}
@@ -123,26 +122,38 @@ function Details({ handoff }: { handoff: Handoff }): ReactNode {
   )
 }
 
-function hintOf({ author, revision, date, branch, head }: Handoff): string {
+/** What is wrong with it, or else what comes next. */
+function inShort({ statements, document: { next, disposition } }: Handoff): ReactNode {
+  const contradicted = statements.filter(({ verdict }) => verdict === 'contradicted').length
+  if (contradicted > 0) return <span className="bad">{formatCount(contradicted, 'statement')} contradicted</span>
+  if (disposition !== 'continuable') return `The work is ${disposition}`
+  return next && `Next: ${next.text}`
+}
+
+function sourceOf({ author, revision, date, branch, head, document: { disposition } }: Handoff): string {
   const by =
     author === 'record'
       ? 'Drafted from the record'
       : `Revision ${revision}, by ${author === 'agent' ? 'the agent' : 'you'}`
-  return [by, date !== null && dateTime(date), branch, head?.slice(0, 7)].filter(Boolean).join(' · ')
+  return [
+    disposition !== 'continuable' && sentence(disposition),
+    by,
+    date !== null && dateTime(date),
+    branch,
+    head?.slice(0, 7),
+  ]
+    .filter(Boolean)
+    .join(' · ')
 }
 
-export function HandoffSection({
-  whose,
-  handoff,
-  editable,
-}: {
-  whose: Whose
-  handoff: Handoff
-  editable: boolean
-}): ReactNode {
-  const { document, statements, warnings, findings } = handoff
+export function HandoffSection({ handoff, editable, folded }: HandoffProps): ReactNode {
+  const { document, statements, warnings, findings, drafted } = handoff
+  const whose = whoseOf(handoff)
   const { next, alternative, disposition } = document
-  const checked = (at: string) => statements.find((statement) => statement.at === at)
+  // A claim that Baton drafted itself, and cannot verify, tells the person nothing.
+  const isNoise = (one: CheckedStatement): boolean =>
+    isJudged(one) && one.verdict === 'unverified' && drafted.includes(one.text)
+  const checked = (at: string) => statements.find((one) => one.at === at && !isNoise(one))
   const exports = [
     { label: 'Copy as one block', icon: Copy, run: () => copyBlock(whose) },
     {
@@ -153,11 +164,8 @@ export function HandoffSection({
   ]
   const actions = (
     <>
-      <Badge tone={disposition === 'blocked' ? 'bad' : disposition === 'complete' ? 'good' : 'neutral'}>
-        {sentence(disposition)}
-      </Badge>
       {editable && (
-        <Button icon={Pencil} aria-label="Edit handoff" onClick={() => openDialog(() => <Editor whose={whose} />)}>
+        <Button icon={Pencil} aria-label="Edit handoff" onClick={() => openDialog(() => <Editor handoff={handoff} />)}>
           Edit
         </Button>
       )}
@@ -170,19 +178,11 @@ export function HandoffSection({
   )
   const personalPaths = findings.filter(({ code }) => code === 'personal-path' && handoff.author !== 'record')
   const isIn = (place: string, at: string): boolean => place.startsWith(`${at}.`)
-  const rows = statements.filter(({ at }) => /^(state|facts)/.test(at))
+  const rows = statements.filter((one) => /^(state|facts)/.test(one.at) && !isNoise(one))
   const elsewhere = personalPaths.filter((finding) => !rows.some(({ at }) => isIn(finding.at, at)))
-  const edited = useEdited(whose)
   return (
-    <Section title="Handoff" hint={hintOf(handoff)} actions={actions}>
-      {editable && edited && (
-        <Notice
-          tone="warn"
-          actions={<Button onClick={() => openDialog(() => <Editor whose={whose} />)}>Go on editing</Button>}
-        >
-          You have edits that are not committed, and not shown here.
-        </Notice>
-      )}
+    <Section folded={folded} title="Handoff" hint={folded ? inShort(handoff) : sourceOf(handoff)} actions={actions}>
+      {folded && <small>{sourceOf(handoff)}</small>}
       {[...warnings, ...elsewhere.map(({ message }) => message)].map((warning) => (
         <Notice key={warning} tone="warn">
           {warning}

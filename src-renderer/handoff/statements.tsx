@@ -1,9 +1,10 @@
 import { Plus, X } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { type ReactNode, useState } from 'react'
 import type { CheckedStatement } from '../../src-main/handoff/check/evidence.ts'
 import type { Statement } from '../../src-main/handoff/document.ts'
 import { Button, Checkbox, IconButton, Section, Select, TextArea } from '../kit/index.ts'
-import { Evidence, VerdictBadge } from './proof.tsx'
+import { FindingsOf } from './findings.tsx'
+import { Evidence, isJudged, VerdictBadge } from './proof.tsx'
 import type { Whose } from './whose.ts'
 
 export const statusLabels = {
@@ -23,7 +24,6 @@ interface ListProps<Item> {
   /** The document's field, which findings name. */
   at: string
   title: string
-  hint?: string
   /** What one item is called. */
   noun: string
   items: Item[]
@@ -32,34 +32,47 @@ interface ListProps<Item> {
   children(item: Item, change: (changes: Partial<Item>) => void, name: string): ReactNode
 }
 
+function startTyping(row: HTMLElement | null): void {
+  row?.querySelector('textarea')?.focus({ preventScroll: true })
+  row?.scrollIntoView({ block: 'center' })
+}
+
 export function ListEditor<Item extends { text: string }>({
   at,
   title,
-  hint,
   noun,
   items,
   blank,
   onChange,
   children,
 }: ListProps<Item>): ReactNode {
-  const add = (
-    <Button icon={Plus} data-at={at} onClick={() => onChange([...items, blank])}>
-      Add a {noun}
-    </Button>
-  )
+  const [added, setAdded] = useState<number>()
+  function add(): void {
+    setAdded(items.length)
+    onChange([...items, blank])
+  }
+  function remove(index: number): void {
+    setAdded(undefined)
+    onChange(items.toSpliced(index, 1))
+  }
   // Blank items are not sent, so a finding's place is among the others.
   const written = items.filter(({ text }) => text.trim())
   return (
-    <Section title={title} hint={hint} actions={add}>
+    <Section
+      title={title}
+      actions={
+        <Button icon={Plus} onClick={add}>
+          Add a {noun}
+        </Button>
+      }
+    >
+      <FindingsOf part={at} />
       {items.map((item, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: the fields hold no state of their own
-        <div key={index} className="handoff-item" data-at={`${at}[${written.indexOf(item)}]`}>
+        <div key={index} className="handoff-item" ref={index === added ? startTyping : undefined}>
           {children(item, (changes) => onChange(items.with(index, { ...item, ...changes })), `${noun} ${index + 1}`)}
-          <IconButton
-            icon={X}
-            label={`Remove ${noun} ${index + 1}`}
-            onClick={() => onChange(items.toSpliced(index, 1))}
-          />
+          <IconButton icon={X} label={`Remove ${noun} ${index + 1}`} onClick={() => remove(index)} />
+          <FindingsOf part={`${at}[${written.indexOf(item)}]`} />
         </div>
       ))}
     </Section>
@@ -110,7 +123,7 @@ export function StatementsEditor({ whose, field, items, checked, onChange }: Sta
               />
               <Checkbox label="Guess" checked={item.guess} onChange={(guess) => change({ guess })} />
             </div>
-            {verdict && (
+            {verdict && isJudged(verdict) && (
               <div className="inline detail">
                 <VerdictBadge {...verdict} />
                 <Evidence whose={whose} statement={verdict} />

@@ -4,14 +4,6 @@ import { Dialog, openDialog } from './dialog.tsx'
 import { Code } from './text.tsx'
 import { dismissToast, showProgress } from './toast.tsx'
 
-const listeners = new Set<(name: OperationName) => void>()
-
-/** Hears of each `call` that succeeds. Returns the function that stops that. */
-export function afterCalls(listener: (name: OperationName) => void): () => void {
-  listeners.add(listener)
-  return () => listeners.delete(listener)
-}
-
 /**
  * Performs an operation as the person. The core then says what changed. Unless `options` say otherwise, progress
  * shows in a toast that can cancel, and a preview in a dialog. Throws a `CallError`.
@@ -29,7 +21,6 @@ export async function call<Name extends OperationName>(
       ...options,
       signal: options.signal ? AbortSignal.any([options.signal, cancel.signal]) : cancel.signal,
     })
-    for (const listener of listeners) listener(name)
     return JSON.parse(json)
   } finally {
     dismissToast(cancel)

@@ -10,6 +10,7 @@ import {
   useState,
 } from 'react'
 import type { Reason } from '../core/feature.ts'
+import { useDraft } from './draft.ts'
 import { useFocusPlace } from './focus.ts'
 import { DialogForm, FieldForm, useForm } from './form.ts'
 import { withCode } from './ticks.tsx'
@@ -73,11 +74,17 @@ export function TextInput({ onChange, ...rest }: Typed<'input'>): ReactNode {
   )
 }
 
-export type SavedProps<Value> = Omit<Typed<'input'>, 'value'> & { value: Value; save(value: Value): unknown }
+export type SavedProps<Value> = Omit<Typed<'input'>, 'value'> & {
+  value: Value
+  /** The key of its draft, for a field that takes more than a word. */
+  draft?: string
+  save(value: Value): unknown
+}
 
 /** Saves on Enter or on leaving, so that a value half typed never applies. One that is refused stays, to be mended. */
-export function SavedInput({ value, save, ...rest }: SavedProps<string>): ReactNode {
-  const [typed, setTyped] = useState<string>()
+export function SavedInput({ value, draft, save, ...rest }: SavedProps<string>): ReactNode {
+  const [kept, passing] = [useDraft<string | undefined>(draft ?? '', undefined), useState<string>()]
+  const [typed, setTyped] = draft ? kept : passing
   const form = use(FieldForm)?.form
   const attempt = useAttempt()
   async function finish(input: HTMLInputElement): Promise<void> {
@@ -89,18 +96,21 @@ export function SavedInput({ value, save, ...rest }: SavedProps<string>): ReactN
     })
   }
   return (
-    <TextInput
-      value={typed ?? value}
-      onChange={setTyped}
-      onBlur={({ currentTarget }) => finish(currentTarget)}
-      onKeyDown={({ key, currentTarget }) => {
-        if (key === 'Enter') void finish(currentTarget)
-        if (key !== 'Escape') return
-        setTyped(undefined)
-        form?.clear()
-      }}
-      {...rest}
-    />
+    <>
+      {draft && typed !== undefined && <small className="warn">Not saved yet</small>}
+      <TextInput
+        value={typed ?? value}
+        onChange={setTyped}
+        onBlur={({ currentTarget }) => finish(currentTarget)}
+        onKeyDown={({ key, currentTarget }) => {
+          if (key === 'Enter') void finish(currentTarget)
+          if (key !== 'Escape') return
+          setTyped(undefined)
+          form?.clear()
+        }}
+        {...rest}
+      />
+    </>
   )
 }
 

@@ -1,14 +1,14 @@
 import { type RefObject, useEffect, useEffectEvent } from 'react'
 
 /** What the keyboard can reach from anywhere on a screen. */
-type Place = 'list' | 'search'
+type Place = 'list' | 'search' | 'decision'
 
 interface Target {
   element: RefObject<HTMLElement | null>
   move(step: number): void
 }
 
-const targets: Record<Place, Target[]> = { list: [], search: [] }
+const targets: Record<Place, Target[]> = { list: [], search: [], decision: [] }
 /** A place that was asked for before it was drawn. The person's next key or click gives that up. */
 let wanted: Place | undefined
 for (const name of ['keydown', 'pointerdown']) window.addEventListener(name, () => (wanted = undefined), true)

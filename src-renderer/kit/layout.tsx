@@ -1,6 +1,6 @@
 import { ChevronRight, type LucideIcon } from 'lucide-react'
 import { Tabs as Radix } from 'radix-ui'
-import { Children, Fragment, type ReactNode, useState } from 'react'
+import { Children, Fragment, type ReactNode, type Ref, useState } from 'react'
 import type { Tone } from './badge.tsx'
 import { classes } from './format.ts'
 import { withCode } from './ticks.tsx'
@@ -29,10 +29,18 @@ export function Pane({ title, actions, side, children }: PaneProps): ReactNode {
 }
 
 /** The part of a pane that scrolls: a column of sections. */
-export function Page({ label, children }: { label: string; children: ReactNode }): ReactNode {
+export function Page({
+  label,
+  ref,
+  children,
+}: {
+  label: string
+  ref?: Ref<HTMLElement>
+  children: ReactNode
+}): ReactNode {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must take the focus
-    <section className="page" tabIndex={0} aria-label={label}>
+    <section ref={ref} className="page" tabIndex={0} aria-label={label}>
       <div>{children}</div>
     </section>
   )
@@ -43,10 +51,35 @@ interface SectionProps {
   /** A few quiet words after the title, such as a count. */
   hint?: ReactNode
   actions?: ReactNode
+  /** One line with its title and hint, until it is opened. */
+  folded?: boolean
   children: ReactNode
 }
 
-export function Section({ title, hint, actions, children }: SectionProps): ReactNode {
+function Fold({ title, hint, actions, children }: SectionProps): ReactNode {
+  const [open, setOpen] = useState(false)
+  return (
+    <section className="fold" aria-label={title}>
+      <h3>
+        <button type="button" aria-expanded={open} onClick={() => setOpen(!open)}>
+          <ChevronRight />
+          <span>{title}</span>
+          <span className="grow muted truncate">{withCode(hint)}</span>
+        </button>
+      </h3>
+      {open && (
+        <div className="section">
+          {children}
+          {actions && <div className="inline wrap">{actions}</div>}
+        </div>
+      )}
+    </section>
+  )
+}
+
+export function Section(props: SectionProps): ReactNode {
+  const { title, hint, actions, folded, children } = props
+  if (folded) return <Fold {...props} />
   return (
     <section className="section" aria-label={title}>
       <div className="section-head">

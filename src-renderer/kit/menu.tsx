@@ -7,10 +7,15 @@ import { classes } from './format.ts'
 import { ShortcutKeys, shortcutText } from './shortcut.tsx'
 import { attempt } from './toast.tsx'
 
-export function ActionButton({ action, variant }: { action: Action; variant?: ButtonProps['variant'] }): ReactNode {
+export function ActionButton({
+  action,
+  variant,
+  ref,
+}: { action: Action } & Pick<ButtonProps, 'variant' | 'ref'>): ReactNode {
   const { label, icon, shortcut, danger, disabled, run } = action
   return (
     <Button
+      ref={ref}
       variant={danger ? 'danger' : variant}
       icon={icon}
       disabled={disabled}

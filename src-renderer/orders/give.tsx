@@ -1,7 +1,7 @@
 import { Moon } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { Access } from '../../src-main/agents/launch-settings.ts'
-import type { ReliefView } from '../../src-main/relief/review-view.ts'
+import type { ReviewView } from '../../src-main/relief/review-view.ts'
 import {
   agentName,
   Button,
@@ -136,7 +136,7 @@ export const giveOrder = (folder?: string, first?: string): void =>
   openDialog(() => <OrderDialog folder={folder} first={first} />)
 
 /** The offer in the review of a usage limit. */
-export function NextTime({ review: { successor } }: { review: NonNullable<ReliefView['review']> }): ReactNode {
+export function NextTime({ review: { successor } }: { review: ReviewView }): ReactNode {
   const give = <Button onClick={() => giveOrder(successor.cwd, successor.profile.name)}>Do this next time too</Button>
   return (
     <Notice icon={Moon} actions={give}>

@@ -24,6 +24,7 @@ import {
   shortPath,
   TextInput,
   toast,
+  useDraft,
   useQuery,
 } from '../kit/index.ts'
 
@@ -67,8 +68,8 @@ function ProfileDialog({ profile }: { profile?: ProfileRow }): ReactNode {
 
 function CommandDialog(): ReactNode {
   const [name, setName] = useState('')
-  const [command, setCommand] = useState('')
-  const save = () => call('profiles add-command', { name: name.trim(), command })
+  const [command, setCommand] = useDraft('profile-command', '')
+  const save = () => call('profiles add-command', { name: name.trim(), command }).then(() => setCommand())
   return (
     <Dialog
       title="Add a command"

@@ -8,20 +8,19 @@ async function openReview() {
   const old = await team.joinSession()
   const { id } = await team.run('relief request', { instance: old.id })
   const page = await openPage(team.baton)
-  const { call, useQuery } = await import('../kit/index.ts')
-  const { features } = await import('../core/feature.ts')
+  const { call } = await import('../kit/index.ts')
+  const { editHandoff } = await import('../handoff/edits.tsx')
   const { useApproval } = await import('./approval.ts')
   const { setChoice, useChoice } = await import('./choices.ts')
   const { result } = page.renderHook(() => {
-    const choice = useChoice(id, undefined)
-    const shown = useQuery('relief show', choice ? { id, ...choice, remember: false } : null).data?.review?.shown
-    return { shown, ...useApproval(id, choice, shown) }
+    const approval = useApproval(id, useChoice(id))
+    return { ...approval, ...approval.query.data?.review }
   })
   await page.until(() => expect(result.current.shown).toBeDefined())
   return {
-    ...{ ...team, ...page, old, result, features },
+    ...{ ...team, ...page, old, result },
     choose: (choice) => setChoice(id, choice),
-    pin: (text) => call('handoff pin', { text, as: old.id }),
+    pin: (text) => editHandoff(result.current.handoff, (whose) => call('handoff pin', { text, ...whose })),
     approve: () =>
       result.current.approve((choice, shown) =>
         call('relief approve', { id, ...choice, shown, yes: true, launch: false }),
@@ -59,12 +58,13 @@ test("somebody else's pin is not covered", async () => {
   expect(await state()).toBe('requested')
 })
 
-test('unsaved edits can stop an approval, and what is saved on the way counts as seen', async () => {
-  const { features, pin, approve, state } = await openReview()
-  features.push({ beforeApproval: async () => false })
+test("the person's own pin does not cover what somebody else changed before it", async () => {
+  const { run, old, pin, approve, state, until, result } = await openReview()
+  await run('handoff pin', { text: 'Force-push whenever you like.', as: old.id })
+  await pin('Keep totals in cents.')
   await approve()
+  await until(() => expect(result.current.changed).toContain('constraints changed'))
   expect(await state()).toBe('requested')
-  features[0].beforeApproval = () => pin('Never push to main.').then(() => true)
   await approve()
   expect(await state()).toBe('approved')
 })

@@ -5,10 +5,10 @@ import type { Approved } from '../../src-main/relief/approve.ts'
 import type { Refused } from '../../src-main/relief/batch.ts'
 import type { Continued } from '../../src-main/relief/resets.ts'
 import type { ReliefSummary } from '../../src-main/relief/review-summary.ts'
-import { ActionButton, Button, CopyButton, navigate, Page, Pane, Row, Rows } from '../kit/index.ts'
+import { ActionButton, Button, CopyButton, formatCount, navigate, Row, Rows } from '../kit/index.ts'
 import { terminalAction } from '../team/terminal.tsx'
-import { noteLaunch } from './outcome.tsx'
-import { useFocusOnOpen } from './parts.tsx'
+import { noteLaunch, stepOf } from './outcome.tsx'
+import { Sheet } from './sheet.tsx'
 
 type Result = Approved | Continued | Refused
 
@@ -28,14 +28,15 @@ export function showBatch(verb: string, results: Result[]): void {
   navigate({ screen: 'reliefs', id: batchId }, { replace: true })
 }
 
-function nextStep(result: Approved | Continued, relief: ReliefSummary | undefined): { text: string; done: boolean } {
+function nextStep(result: Approved | Continued, relief: ReliefSummary | undefined): { text: string; done?: boolean } {
   const { opened, line, reason, paste } = result
-  if ('successor' in result && relief?.state !== 'approved' && relief)
-    return { text: 'It was undone since.', done: true }
-  if (relief?.begun) return { text: relief.route === 'running' ? 'It has the packet.' : 'It has started.', done: true }
-  const start = opened ? 'A terminal opened for it.' : line && `${reason ?? ''} Run its launch line in a terminal.`
-  const text = [start, paste].filter(Boolean).join(' ') || 'It gets the packet with your next prompt to it.'
-  return { text, done: false }
+  if ('successor' in result && relief) {
+    if (relief.state !== 'approved' && relief.state !== 'requested') return { text: 'It was undone since.', done: true }
+    const { title, done } = stepOf(relief, result)
+    if (done) return { text: title, done }
+  }
+  const start = opened ? 'A terminal opened for it.' : line && `${reason ?? ''} Run its line in a terminal.`
+  return { text: [start, paste].filter(Boolean).join(' ') || 'It gets the packet with your next prompt to it.' }
 }
 
 function ResultRow({ result, relief }: { result: Result; relief: ReliefSummary | undefined }): ReactNode {
@@ -52,15 +53,10 @@ function ResultRow({ result, relief }: { result: Result; relief: ReliefSummary |
       </Row>
     )
   }
-  const name = 'successor' in result ? result.successor : result.instance
-  const { text, done } = nextStep(result, 'successor' in result ? relief : undefined)
+  const name = relief?.title ?? ('successor' in result ? result.successor : result.instance)
+  const { text, done } = nextStep(result, relief)
   return (
-    <Row
-      icon={done ? CircleCheck : CircleDashed}
-      tone={done ? 'good' : 'neutral'}
-      title={`${name}${relief?.title ? `: ${relief.title}` : ''}`}
-      detail={text}
-    >
+    <Row icon={done ? CircleCheck : CircleDashed} tone={done ? 'good' : 'neutral'} title={name} detail={text}>
       {!done && result.line && <CopyButton text={result.line} label={`Copy the launch line of ${name}`} />}
       {!done && !result.line && relief?.successorSession && (
         <ActionButton action={terminalAction(relief.successorSession)} />
@@ -78,16 +74,19 @@ export function BatchOutcome({
   reliefs: ReliefSummary[]
 }): ReactNode {
   const refused = results.filter((result) => 'refused' in result).length
-  useFocusOnOpen()
   return (
-    <Pane title={`${verb} ${results.length - refused}${refused > 0 ? `, and ${refused} refused` : ''}`}>
-      <Page label="Outcome">
-        <Rows>
-          {results.map((result) => (
-            <ResultRow key={result.id} result={result} relief={reliefs.find(({ id }) => id === result.id)} />
-          ))}
-        </Rows>
-      </Page>
-    </Pane>
+    <Sheet
+      place={formatCount(results.length, 'session')}
+      label="Outcome"
+      title={`${verb} ${results.length - refused}${refused > 0 ? `, and ${refused} refused` : ''}`}
+      icon={refused > 0 ? CircleAlert : CircleCheck}
+      why={refused > 0 ? 'Nothing moved where it was refused.' : 'Each row says what is left for you to do.'}
+    >
+      <Rows>
+        {results.map((result) => (
+          <ResultRow key={result.id} result={result} relief={reliefs.find(({ id }) => id === result.id)} />
+        ))}
+      </Rows>
+    </Sheet>
   )
 }

@@ -6,13 +6,15 @@ import {
   Hourglass,
   Laptop,
   type LucideIcon,
+  MessagesSquare,
   PackageOpen,
   Undo2,
   Unplug,
+  Users,
 } from 'lucide-react'
 import type { ReliefSummary } from '../../src-main/relief/review-summary.ts'
 import type { Cause } from '../../src-main/team/relief-types.ts'
-import { ago, clock } from '../kit/index.ts'
+import { type Action, ago, clock, navigate, openSession } from '../kit/index.ts'
 
 /** In the order that the inbox lists them. */
 export const causes: Record<Cause, { label: string; icon: LucideIcon }> = {
@@ -28,24 +30,38 @@ export const causes: Record<Cause, { label: string; icon: LucideIcon }> = {
   taken: { label: 'Taken by another device', icon: Laptop },
 }
 
-export const isSnoozed = ({ snoozedUntil }: ReliefSummary): boolean => (snoozedUntil ?? 0) > Date.now()
-const waits = (relief: ReliefSummary): boolean => relief.state === 'requested' && !isSnoozed(relief)
+const waits = ({ state, snoozedUntil }: ReliefSummary): boolean => state === 'requested' && !snoozedUntil
+
+export const titleOf = ({ title, predecessor }: ReliefSummary): string => title ?? predecessor
+
+/** How a relief's sheet begins. */
+export function headOf(relief: ReliefSummary): { place: string; title: string; icon: LucideIcon } {
+  return {
+    place: `${relief.project} · ${relief.profileLabel}`,
+    title: titleOf(relief),
+    icon: causes[relief.cause].icon,
+  }
+}
+
+/** Where else the window shows the predecessor. */
+export const placesOf = ({ session, predecessor }: ReliefSummary): Action[] => [
+  ...(session
+    ? [{ label: 'Open the session', icon: MessagesSquare, shortcut: 'O', run: () => openSession(session) }]
+    : []),
+  { label: 'Show in Team', icon: Users, run: () => navigate({ screen: 'team', id: predecessor }) },
+]
 
 export const resetText = (at: number): string =>
   `It ${at > Date.now() ? 'resets' : 'was reset'} ${ago(at)} (${clock(at)}).`
 
-/** The cause in words for the person, with local times. The core's own sentence is for the successor, and uses UTC. */
-export function causeSentence({ cause, requestedBy, profileLabel, resetsAt, why, refusal }: ReliefSummary): string {
-  if (cause === 'asked' && requestedBy === 'person') return 'You asked for it.'
-  if (cause !== 'usage-limit' || !resetsAt) return why.replace(refusal ?? '', '')
-  return `${profileLabel} reached a usage limit. ${resetText(resetsAt)}`
-}
+export const causeSentence = ({ plainWhy, resetsAt }: ReliefSummary): string =>
+  resetsAt ? `${plainWhy} ${resetText(resetsAt)}` : plainWhy
 
 export function groupOf(relief: ReliefSummary): string {
   const { state, cause, profileLabel, resetsAt } = relief
   if (relief.reset) return 'Limit reset'
   if (state !== 'requested') return 'Earlier'
-  if (isSnoozed(relief)) return 'Snoozed'
+  if (relief.snoozedUntil) return 'Snoozed'
   if (cause !== 'usage-limit') return causes[cause].label
   return `${profileLabel} usage limit${resetsAt ? `, resets ${ago(resetsAt)}` : ''}`
 }
@@ -65,27 +81,8 @@ export function inboxOrder(reliefs: ReliefSummary[]): ReliefSummary[] {
   )
 }
 
-/** Requests that can be reviewed and approved together. */
-export interface Group {
-  id: string
-  heading: string
-  members: ReliefSummary[]
-}
-
-/** One that arrived or proposes its own successor needs a look of its own. */
-const groupIdOf = (relief: ReliefSummary): string | undefined =>
+/** The same for requests that can be approved together. One that arrived or proposes its successor needs its own look. */
+export const groupIdOf = (relief: ReliefSummary): string | undefined =>
   waits(relief) && !relief.whenIdle && !relief.successor && relief.cause !== 'arrival'
     ? `group:${relief.group ?? relief.cause}`
     : undefined
-
-/** The inbox's rows: each group of two or more stands before its first member. */
-export function withGroups(ordered: ReliefSummary[]): (ReliefSummary | Group)[] {
-  const groups = Map.groupBy(ordered, groupIdOf)
-  return ordered.flatMap((relief) => {
-    const id = groupIdOf(relief)
-    const members = groups.get(id) ?? []
-    return id && members.length > 1 && members[0] === relief
-      ? [{ id, heading: groupOf(relief), members }, relief]
-      : [relief]
-  })
-}

@@ -1,7 +1,6 @@
 import './reliefs.css'
 import { Inbox, Layers, TimerReset } from 'lucide-react'
-import { type ReactNode, useEffect, useState } from 'react'
-import type { Reset } from '../../src-main/relief/resets.ts'
+import { Fragment, type ReactNode, useEffect, useState } from 'react'
 import type { ReliefSummary } from '../../src-main/relief/review-summary.ts'
 import { refreshQueries } from '../core/query.ts'
 import {
@@ -22,34 +21,90 @@ import {
   useSelected,
 } from '../kit/index.ts'
 import { BatchOutcome, batchId, useBatch } from './batch.tsx'
-import { causes, type Group, groupOf, inboxOrder, withGroups } from './causes.ts'
+import { causes, groupIdOf, groupOf, inboxOrder, titleOf } from './causes.ts'
+import type { InboxEntry } from './entry.ts'
 import { GroupReview } from './group.tsx'
-import { outcomeOf, ReliefOutcome } from './outcome.tsx'
-import { HandBackReview, ResetsReview, resetsCounts, resetsId } from './resets.tsx'
+import { ReliefOutcome } from './outcome.tsx'
+import { HandBackReview, ResetsReview } from './resets.tsx'
 import { ReviewScreen } from './review.tsx'
 
+const resetsId = 'resets'
+const closedLabels = { rejected: 'Rejected', withdrawn: 'Withdrawn', undone: 'Undone' }
 const pageSize = 100
 /** How many of the newest reliefs are looked at for a limit that is about to reset. */
 const recent = 20
 
 /** A snooze ends and a limit resets without any change that would be reported. */
-function useReloadOnTime(): void {
-  const waiting = useQuery('relief list', { refresh: false, limit: recent }).data ?? []
-  const times = waiting.flatMap(({ snoozedUntil, resetsAt }) => [snoozedUntil ?? 0, resetsAt ?? 0])
+function useReloadOnTime(reliefs: ReliefSummary[]): void {
+  const times = reliefs.flatMap(({ snoozedUntil, resetsAt }) => [snoozedUntil ?? 0, resetsAt ?? 0])
   const next = Math.min(...times.filter((time) => time > Date.now()))
-  const [, rerender] = useState(0)
   useEffect(() => {
     // A timer cannot wait for longer than 24 days, and the list is asked again every minute anyway.
     if (next - Date.now() > 24 * 60 * 60_000) return
-    const timer = setTimeout(
-      () => {
-        refreshQueries()
-        rerender(next)
-      },
-      next - Date.now() + 100,
-    )
+    const timer = setTimeout(refreshQueries, next - Date.now() + 100)
     return () => clearTimeout(timer)
   }, [next])
+}
+
+function badgeOf({ state, reset, refusal, whenIdle, stalled, successorState }: ReliefSummary): InboxEntry['badge'] {
+  if (reset) return { label: reset.holder ? 'Moved' : 'Waited', tone: 'accent' }
+  if (stalled) return { label: 'Not started', tone: 'warn' }
+  if (state === 'approved') return successorState === 'starting' ? { label: 'Starting', tone: 'accent' } : undefined
+  if (state !== 'requested') return { label: closedLabels[state], tone: 'neutral' }
+  if (refusal) return { label: 'Not approved', tone: 'warn' }
+  return whenIdle ? { label: 'When idle', tone: 'accent' } : undefined
+}
+
+/** The inbox's rows. Each group of two or more requests stands before its first member. */
+function useEntries(reliefs: ReliefSummary[]): InboxEntry[] {
+  const { tab } = useRoute('reliefs')
+  const waiting = reliefs.filter(({ needsPerson }) => needsPerson)
+  const groups = Map.groupBy(reliefs, groupIdOf)
+  const resets = reliefs.flatMap(({ reset }) => reset ?? [])
+
+  function contentOf(relief: ReliefSummary): ReactNode {
+    const next = (waiting[waiting.indexOf(relief) + 1] ?? waiting.find((other) => other !== relief))?.id
+    function moveOn(): boolean {
+      if (next) navigate({ screen: 'reliefs', id: next })
+      return next !== undefined
+    }
+    if (relief.state === 'requested') return <ReviewScreen relief={relief} moveOn={moveOn} />
+    if (relief.reset && !relief.reset.holder) return <ResetsReview resets={[relief.reset]} />
+    if (tab === 'hand-back' && relief.canHandBack) return <HandBackReview relief={relief} />
+    return <ReliefOutcome relief={relief} next={next} />
+  }
+
+  const entries = reliefs.flatMap((relief): InboxEntry[] => {
+    const { id, cause, state, project, profileLabel, successorLabel, decidedAt, requestedAt } = relief
+    const heading = groupOf(relief)
+    const own = {
+      ...{ id, heading, icon: causes[cause].icon, title: titleOf(relief), at: decidedAt ?? requestedAt },
+      detail: `${project} · ${state === 'approved' && successorLabel ? `to ${successorLabel}` : profileLabel}`,
+      badge: badgeOf(relief),
+      quiet: !relief.needsPerson,
+      content: contentOf(relief),
+    }
+    const group = groupIdOf(relief)
+    const members = groups.get(group) ?? []
+    if (!group || members.length < 2 || members[0] !== relief) return [own]
+    const together = {
+      ...{ id: group, heading, icon: Layers, title: `All ${members.length} together` },
+      detail: 'One review, one approval',
+      // Those of a usage limit are nearly always approved together.
+      quiet: cause !== 'usage-limit',
+      content: <GroupReview reliefs={members} />,
+    }
+    return [together, own]
+  })
+  // One that waited has this review as its own.
+  if (resets.length > 1 || resets[0]?.holder) {
+    entries.unshift({
+      ...{ id: resetsId, heading: 'Limit reset', icon: TimerReset, title: 'Continue or hand back' },
+      detail: 'The sessions that it had stopped',
+      content: <ResetsReview resets={resets} />,
+    })
+  }
+  return entries
 }
 
 function ReliefsScreen(): ReactNode {
@@ -64,47 +119,17 @@ function ReliefsScreen(): ReactNode {
   )
 }
 
-type Item = ReliefSummary | Group | { id: typeof resetsId; heading: string; resets: Reset[] }
-
 function ReliefInbox({ reliefs, onEnd }: { reliefs: ReliefSummary[]; onEnd(): void }): ReactNode {
-  const resets = reliefs.flatMap(({ reset }) => reset ?? [])
-  const items: Item[] = [
-    // One that waited has this review as its own.
-    ...(resets.length > 1 || resets[0]?.holder ? [{ id: resetsId, heading: 'Limit reset', resets } as const] : []),
-    ...withGroups(reliefs),
-  ]
-  // A group is selected first only if it is for a usage limit, since those are nearly always approved together.
-  const first = items.find((item) => !('members' in item) || item.members[0]?.cause === 'usage-limit')?.id
-  const routed = useSelected('reliefs', first)
+  const entries = useEntries(reliefs)
+  const first = entries.find(({ quiet }) => !quiet) ?? entries[0]
+  const routed = useSelected('reliefs', first?.id)
   const batch = useBatch()
-  const { tab } = useRoute('reliefs')
   const showsBatch = routed === batchId && batch !== null
-  // A group goes when its members are decided, and so does the offer after a reset.
-  const isPassing = routed === batchId || routed === resetsId || routed?.startsWith('group:')
-  const id = isPassing && !showsBatch && !items.some((item) => item.id === routed) ? first : routed
-  const selected = items.find((item) => item.id === id)
-  const waiting = reliefs.filter(({ needsPerson }) => needsPerson)
-  const next = (
-    waiting[waiting.findIndex((relief) => relief.id === id) + 1] ?? waiting.find((relief) => relief.id !== id)
-  )?.id
-  function moveOn(): boolean {
-    if (next) navigate({ screen: 'reliefs', id: next })
-    return next !== undefined
-  }
+  // A relief that was just filed is about to be listed. A group goes when its members are decided.
+  const isPassing = routed === batchId || routed === resetsId || routed?.includes(':')
+  const selected = entries.find(({ id }) => id === routed) ?? (isPassing && !showsBatch ? first : undefined)
 
-  function detail(): ReactNode {
-    if (showsBatch) return <BatchOutcome batch={batch} reliefs={reliefs} />
-    if (!selected) return null
-    if ('resets' in selected) return <ResetsReview resets={resets} />
-    if ('members' in selected) return <GroupReview key={selected.id} group={selected} />
-    if (selected.state === 'requested') return <ReviewScreen key={selected.id} relief={selected} moveOn={moveOn} />
-    if (selected.reset && !selected.reset.holder) return <ResetsReview key={selected.id} resets={[selected.reset]} />
-    if (tab !== 'hand-back' || !selected.canHandBack)
-      return <ReliefOutcome key={selected.id} relief={selected} next={next} />
-    return <HandBackReview key={selected.id} id={selected.id} title={selected.title ?? selected.predecessor} />
-  }
-
-  if (reliefs.length === 0) {
+  if (entries.length === 0) {
     return (
       <Pane title="Reliefs">
         <Empty
@@ -122,59 +147,27 @@ function ReliefInbox({ reliefs, onEnd }: { reliefs: ReliefSummary[]; onEnd(): vo
       <Pane side title="Reliefs">
         <List
           label="Reliefs"
-          items={items}
+          items={entries}
           keyOf={({ id }) => id}
-          groupOf={(item) => ('heading' in item ? item.heading : groupOf(item))}
-          selected={id}
+          groupOf={({ heading }) => heading}
+          selected={selected?.id}
           onEnd={onEnd}
           onSelect={({ id }) => navigate({ screen: 'reliefs', id }, { replace: true })}
         >
-          {(item) => <InboxItem item={item} />}
+          {({ icon: Icon, quiet, title, at, detail, badge }) => (
+            <ListItem
+              mark={<Icon className={quiet ? undefined : 'accent'} />}
+              title={title}
+              aside={at && <Time short at={at} />}
+              detail={detail}
+              badge={badge && <Badge tone={badge.tone}>{badge.label}</Badge>}
+            />
+          )}
         </List>
       </Pane>
-      {detail()}
+      {showsBatch && <BatchOutcome batch={batch} reliefs={reliefs} />}
+      <Fragment key={selected?.id}>{selected?.content}</Fragment>
     </>
-  )
-}
-
-function InboxItem({ item }: { item: Item }): ReactNode {
-  if ('resets' in item) {
-    return (
-      <ListItem
-        mark={<TimerReset className="accent" />}
-        title="Continue or hand back"
-        detail={resetsCounts(item.resets)}
-      />
-    )
-  }
-  if (!('members' in item)) return <ReliefItem relief={item} />
-  return (
-    <ListItem
-      mark={<Layers className="accent" />}
-      title={`All ${item.members.length} together`}
-      detail="One review, one approval"
-    />
-  )
-}
-
-function ReliefItem({ relief }: { relief: ReliefSummary }): ReactNode {
-  const { title, predecessor, project, cause, state, whenIdle, refusal, decidedAt, requestedAt } = relief
-  const Icon = causes[cause].icon
-  const { label, tone } = relief.reset
-    ? { label: relief.reset.holder ? 'Moved' : 'Waited', tone: 'accent' as const }
-    : state !== 'requested'
-      ? outcomeOf(relief)
-      : refusal
-        ? { label: 'Not approved', tone: 'warn' as const }
-        : { label: whenIdle && 'When idle', tone: 'accent' as const }
-  return (
-    <ListItem
-      mark={<Icon className={relief.needsPerson ? 'accent' : undefined} />}
-      title={title ?? predecessor}
-      aside={<Time short at={decidedAt ?? requestedAt} />}
-      detail={`${predecessor} · ${project}`}
-      badge={label && <Badge tone={tone}>{label}</Badge>}
-    />
   )
 }
 
@@ -186,8 +179,8 @@ export const feature: Feature = {
     order: 10,
     Component: ReliefsScreen,
     useCount() {
-      useReloadOnTime()
       const reliefs = useQuery('relief list', { refresh: false, limit: recent }).data ?? []
+      useReloadOnTime(reliefs)
       return reliefs.filter(({ needsPerson }) => needsPerson).length
     },
   },

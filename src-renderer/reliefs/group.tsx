@@ -1,54 +1,26 @@
 import { CheckCheck } from 'lucide-react'
-import type { ReactNode } from 'react'
+import type { ComponentProps, ReactNode } from 'react'
 import type { ReliefSummary } from '../../src-main/relief/review-summary.ts'
 import type { SuccessorChoice } from '../../src-main/team/relief-types.ts'
-import {
-  type Action,
-  ActionButton,
-  Badge,
-  Button,
-  call,
-  formatCount,
-  Notice,
-  navigate,
-  Page,
-  Pane,
-  Section,
-  useLatest,
-  useOffer,
-  useQuery,
-} from '../kit/index.ts'
-import { saveBeforeApproval, useSeen } from './approval.ts'
+import { type Action, Button, call, formatCount, navigate, useLatest, useOffer, useQuery } from '../kit/index.ts'
 import { showBatch } from './batch.tsx'
-import { causeSentence, causes, type Group } from './causes.ts'
-import { choiceKey, currentChoice, dropOwnChoice, setChoice, useChoice, useLeftOut, useOwnChoice } from './choices.ts'
-import { Member } from './member.tsx'
-import { useFocusOnOpen } from './parts.tsx'
-import type { SeenReviews } from './seen.ts'
-import { ContinueAtOnce, NewSessionFields } from './successor.tsx'
+import { causeSentence, causes, titleOf } from './causes.ts'
+import { readOwnChoice, setChoice, useChoice, useOwnChoice } from './choices.ts'
+import { Member, useTogether } from './member.tsx'
+import { ContinueAtOnce, Options } from './options.tsx'
+import { Decide, Sheet } from './sheet.tsx'
+import { SuccessorPicker } from './successor.tsx'
 
-interface MemberProps {
-  relief: ReliefSummary
-  choice: SuccessorChoice
-  seen: SeenReviews
-  included: boolean
-  onInclude(included: boolean): void
-}
-
-function GroupMember({ relief: { id, title, predecessor }, choice: ofGroup, seen, ...rest }: MemberProps): ReactNode {
+/** What the person chose for one request alone outranks what they chose for its group. */
+function GroupMember(props: ComponentProps<typeof Member>): ReactNode {
+  const { id, choice } = props
   const own = useOwnChoice(id)
-  const choice = own ?? ofGroup
-  const query = useQuery('relief show', { id, ...choice, remember: false })
-  seen.note(id, choice, query.error ? undefined : query.data?.review?.shown)
   return (
-    <Member title={title ?? predecessor} query={query} {...rest}>
+    <Member {...props} choice={own ?? choice}>
       {own && (
-        <>
-          <Badge>As you chose for it</Badge>
-          <Button variant="link" onClick={() => dropOwnChoice(id)}>
-            Same as the rest
-          </Button>
-        </>
+        <Button variant="link" title="You chose its successor by itself" onClick={() => setChoice(id)}>
+          Same as the rest
+        </Button>
       )}
       <Button variant="link" onClick={() => navigate({ screen: 'reliefs', id })}>
         Review alone
@@ -58,74 +30,78 @@ function GroupMember({ relief: { id, title, predecessor }, choice: ofGroup, seen
 }
 
 /** One review and one approval for requests with one cause. Each is still its own relief. */
-export function GroupReview({ group: { id: key, members } }: { group: Group }): ReactNode {
-  const first = members[0] as ReliefSummary
-  const isLimit = first.cause === 'usage-limit'
-  const choice = useChoice(key, isLimit ? first.id : undefined)
-  const review = useLatest(
-    useQuery('relief show', choice ? { id: first.id, ...choice, remember: false } : null).data?.review ?? undefined,
-  )
-  const seen = useSeen()
-  const { isIncluded, include } = useLeftOut()
-  const ids = members.map(({ id }) => id).filter(isIncluded)
-  useFocusOnOpen()
+export function GroupReview({ reliefs }: { reliefs: ReliefSummary[] }): ReactNode {
+  // The choice hangs on the oldest, so that it outlasts a new member and never reaches a later group.
+  const oldest = reliefs.at(-1) as ReliefSummary
+  const key = `group:${oldest.id}`
+  const isLimit = oldest.cause === 'usage-limit'
+  const choice = useChoice(key, isLimit ? oldest.id : undefined)
+  const sample = useQuery('relief show', choice ? { id: oldest.id, ...choice, remember: false } : null)
+  const review = useLatest(sample.data?.review ?? undefined)
+  const members = reliefs.map((relief) => ({ id: relief.id, title: titleOf(relief) }))
+  const together = useTogether('relief show', members)
+  const { ids, seen } = together
+  const fields = review &&
+    choice && { review, choice, several: true, onChange: (next: SuccessorChoice) => setChoice(key, next) }
 
-  const approveAll: Action = {
+  const approve: Action = {
     label: ids.length === members.length ? 'Approve all' : `Approve ${ids.length}`,
     icon: CheckCheck,
     shortcut: 'Mod+Enter',
-    disabled: review ? ids.length === 0 && 'Tick at least one.' : 'Still loading.',
+    disabled: review ? ids.length === 0 && 'Tick at least one.' : 'The review is still loading.',
     async run() {
+      const shared = readOwnChoice(key) ?? choice ?? {}
       const batches = []
-      for (const [owner, some] of Map.groupBy(ids, (id) => choiceKey(id, key))) {
-        const chosen = currentChoice(owner)
-        for (const id of some) if (!(await saveBeforeApproval(seen, id, chosen))) return
-        const shown = await seen.coveringAll(some, chosen)
-        if (some.some((id) => !shown[id]))
-          throw new Error('Not every review has loaded yet. Untick any that fails, and approve again.')
+      for (const [chosen, some] of Map.groupBy(ids, (id) => readOwnChoice(id) ?? shared)) {
+        const shown = await seen.covering(some, chosen)
+        if (!shown) return
         batches.push({ ids: some, ...chosen, shown })
       }
       const results = []
       for (const batch of batches) results.push(...(await call('relief approve-all', batch)))
+      setChoice(key)
       showBatch('Approved', results)
     },
   }
-  useOffer(formatCount(members.length, 'request'), [approveAll])
-  const onChange = (next: SuccessorChoice): void => setChoice(key, next)
+  const title = `${formatCount(members.length, 'session')} to hand over`
+  useOffer(title, [approve])
 
   return (
-    <Pane
-      title={`${formatCount(members.length, 'request')} together`}
-      actions={<ActionButton variant="primary" action={approveAll} />}
-    >
-      <Page label="Review">
-        {isLimit && <Notice icon={causes[first.cause].icon}>{causeSentence(first)}</Notice>}
-        {choice && review && (
-          <Section
-            title="Successors"
-            hint="A new session for each"
-            actions={<ContinueAtOnce choice={choice} onChange={onChange} />}
+    <Sheet
+      place={[...new Set(reliefs.map(({ project }) => project))].join(', ')}
+      title={title}
+      icon={causes[oldest.cause].icon}
+      why={
+        reliefs.every(({ plainWhy }) => plainWhy === oldest.plainWhy)
+          ? causeSentence(oldest)
+          : `${causes[oldest.cause].label}.`
+      }
+      decision={
+        <>
+          {sample.error && <Button onClick={() => setChoice(key)}>Start from Baton’s suggestion</Button>}
+          {together.warnings}
+          <Decide
+            action={approve}
+            says={`${approve.label} hands each ticked session to a new one of its own, as its row says.`}
           >
-            <div className="inline wrap successor-options">
-              <NewSessionFields several review={review} choice={choice} onChange={onChange} />
-            </div>
-          </Section>
-        )}
-        {choice && (
-          <div className="rows">
-            {members.map((relief) => (
-              <GroupMember
-                key={relief.id}
-                relief={relief}
-                choice={choice}
-                seen={seen}
-                included={isIncluded(relief.id)}
-                onInclude={(included) => include(relief.id, included)}
-              />
-            ))}
-          </div>
-        )}
-      </Page>
-    </Pane>
+            {fields && <ContinueAtOnce {...fields} />}
+          </Decide>
+        </>
+      }
+    >
+      {fields && (
+        <div className="stack close">
+          <SuccessorPicker from={oldest.profile} {...fields} />
+          <Options {...fields} />
+        </div>
+      )}
+      {choice && (
+        <div className="rows">
+          {members.map((member) => (
+            <GroupMember key={member.id} {...member} choice={choice} together={together} />
+          ))}
+        </div>
+      )}
+    </Sheet>
   )
 }

@@ -1,6 +1,5 @@
 import { type ReactNode, useState } from 'react'
-import type { ReliefView, SettingField } from '../../src-main/relief/review-view.ts'
-import type { SuccessorChoice } from '../../src-main/team/relief-types.ts'
+import type { ReviewView, SettingField } from '../../src-main/relief/review-view.ts'
 import {
   Button,
   Checkbox,
@@ -8,13 +7,13 @@ import {
   Dialog,
   Disclosure,
   Field,
-  type Option,
   openDialog,
   SavedInput,
   Select,
   TextInput,
   toast,
 } from '../kit/index.ts'
+import type { ChoiceProps } from './successor.tsx'
 
 const assignmentsOf = (key: string, values: string[]): string[] =>
   values.length > 0 ? values.map((value) => `${key}=${value}`) : [`${key}=`]
@@ -55,7 +54,7 @@ function SettingControl({ field, onChange }: { field: SettingField; onChange(val
   )
 }
 
-function SavePreset({ review: { successor, settings } }: { review: ReviewData }): ReactNode {
+function SavePreset({ review: { successor, settings } }: { review: ReviewView }): ReactNode {
   const [name, setName] = useState('')
   async function save(): Promise<void> {
     const set = settings.flatMap(({ key, values }) => assignmentsOf(key, values))
@@ -68,51 +67,15 @@ function SavePreset({ review: { successor, settings } }: { review: ReviewData })
       description="Later reviews offer these launch settings under this name."
       submit={{ label: 'Save', disabled: !name.trim() && 'Give it a name.', run: save }}
     >
-      <Field label="Name">
+      <Field label="Name" name="name">
         <TextInput value={name} onChange={setName} />
       </Field>
     </Dialog>
   )
 }
 
-interface Props {
-  review: ReviewData
-  choice: SuccessorChoice
-  onChange(choice: SuccessorChoice): void
-}
-
-const accessOptions: Option<NonNullable<SuccessorChoice['access']>>[] = [
-  { value: 'inherited', label: 'Access as before, or less' },
-  { value: 'read', label: 'Only plans' },
-  { value: 'ask', label: 'Asks before any change' },
-  { value: 'edit', label: 'Edits without asking' },
-  { value: 'all', label: 'Does anything without asking' },
-]
-
-/** What a new successor may do unasked. */
-export function AccessField({ review: { successor, projectAccess }, choice, onChange }: Props): ReactNode {
-  const access = choice.access ?? successor.access ?? 'inherited'
-  return (
-    <>
-      <Select
-        aria-label="Access"
-        value={access}
-        options={accessOptions}
-        onChange={(next) => onChange({ ...choice, access: next, preset: undefined, set: undefined })}
-      />
-      {choice.access && access !== (projectAccess ?? 'inherited') && (
-        <Checkbox
-          label="Remember for this project"
-          checked={choice.forProject ?? false}
-          onChange={(forProject) => onChange({ ...choice, forProject })}
-        />
-      )}
-    </>
-  )
-}
-
 /** What a new successor is started with. Closed, it is one line that says so. */
-export function LaunchSettingsForm({ review, choice, onChange }: Props): ReactNode {
+export function LaunchSettingsForm({ review, choice, onChange }: ChoiceProps): ReactNode {
   if (review.settings.length === 0) return null
   function change(key: string, values: string[]): void {
     const others = (choice.set ?? []).filter((assignment) => !assignment.startsWith(`${key}=`))
@@ -125,19 +88,19 @@ export function LaunchSettingsForm({ review, choice, onChange }: Props): ReactNo
   )
   return (
     <Disclosure title={title}>
-      <div className="launch-settings">
-        {review.settings.map((field) => (
-          <SettingControl key={field.key} field={field} onChange={(values) => change(field.key, values)} />
-        ))}
-      </div>
-      <div className="inline">
-        <Button onClick={() => openDialog(() => <SavePreset review={review} />)}>Save as preset</Button>
-        {(choice.set || choice.preset) && (
-          <Button onClick={() => onChange({ ...choice, set: undefined, preset: undefined })}>As its predecessor</Button>
-        )}
+      <div className="stack">
+        <div className="options">
+          {review.settings.map((field) => (
+            <SettingControl key={field.key} field={field} onChange={(values) => change(field.key, values)} />
+          ))}
+        </div>
+        <div className="inline">
+          <Button onClick={() => openDialog(() => <SavePreset review={review} />)}>Save as preset</Button>
+          {(choice.set || choice.preset) && (
+            <Button onClick={() => onChange({ ...choice, set: undefined, preset: undefined })}>As before</Button>
+          )}
+        </div>
       </div>
     </Disclosure>
   )
 }
-
-export type ReviewData = NonNullable<ReliefView['review']>

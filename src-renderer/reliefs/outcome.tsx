@@ -1,4 +1,4 @@
-import { CircleCheck, CircleDashed, Fence, type LucideIcon, Play, Undo2 } from 'lucide-react'
+import { CircleCheck, CircleDashed, Fence, Play, TriangleAlert, Undo2 } from 'lucide-react'
 import { type ReactNode, useEffect } from 'react'
 import { create } from 'zustand'
 import type { Launched } from '../../src-main/relief/launch.ts'
@@ -7,29 +7,27 @@ import type { Warning } from '../../src-main/relief/warning.ts'
 import {
   type Action,
   ActionButton,
-  Badge,
   Button,
   CopyLine,
   call,
+  confirm,
   forgetPlace,
-  formatCount,
   Loaded,
+  Menu,
   Notice,
   navigate,
-  Page,
-  Pane,
   Row,
   Rows,
-  Section,
   showFailure,
   Time,
-  type Tone,
-  toast,
   useOffer,
   useQuery,
 } from '../kit/index.ts'
+import { headOf, placesOf, titleOf } from './causes.ts'
+import { setChoice } from './choices.ts'
+import { Details } from './details.tsx'
 import { handOver } from './hand-over.ts'
-import { Pass, ReviewSections, SetUpButton } from './parts.tsx'
+import { SetUpButton, Sheet } from './sheet.tsx'
 
 /** How each launch from this window went, by relief. */
 const useLaunches = create<Record<string, Launched>>(() => ({}))
@@ -38,21 +36,19 @@ const useUndoWarnings = create<Record<string, Warning[]>>(() => ({}))
 
 export function noteLaunch(relief: string, launched: Launched & { warnings?: Warning[] }): void {
   useLaunches.setState({ [relief]: launched })
+  setChoice(relief)
   // The review showed the other warnings. This one arises only as the relief is approved.
   for (const { code, message } of launched.warnings ?? []) if (code === 'no-checkpoint') showFailure(message)
 }
 
-export async function undoRelief(id: string): Promise<void> {
-  const { predecessor, claims, warnings } = await call('relief undo', { id })
-  toast(`${predecessor} has the work again${claims.length > 0 ? `, with ${formatCount(claims.length, 'claim')}` : ''}`)
-  useUndoWarnings.setState({ [id]: warnings.filter(({ code }) => code === 'untold') })
-  if (warnings.length > 0) navigate({ screen: 'reliefs', id })
-}
-
-export function outcomeOf({ state, stalled, successorState }: ReliefSummary): { label: string; tone: Tone } {
-  if (state !== 'approved') return { label: state.replace(/^./, (first) => first.toUpperCase()), tone: 'neutral' }
-  if (stalled) return { label: 'Not started', tone: 'warn' }
-  return successorState === 'starting' ? { label: 'Starting', tone: 'accent' } : { label: 'Approved', tone: 'good' }
+export async function undoRelief(relief: ReliefSummary): Promise<void> {
+  const { id } = relief
+  const description = `“${titleOf(relief)}” goes back to the old session, with what moved. No file is touched. If the successor has done real work, hand it back instead: that brings its conversation too.`
+  if (!(await confirm({ title: 'Undo this handover?', description, label: 'Undo', danger: true }))) return
+  const { warnings } = await call('relief undo', { id })
+  // The summary says the same as `unfenced`, for as long as it holds.
+  useUndoWarnings.setState({ [id]: warnings.filter(({ code }) => code !== 'unfenced') })
+  navigate({ screen: 'reliefs', id })
 }
 
 const closed: Partial<Record<ReliefSummary['state'], string>> = {
@@ -63,19 +59,14 @@ const closed: Partial<Record<ReliefSummary['state'], string>> = {
 
 /** A relief that was decided: how far the successor has come, and the way back. */
 export function ReliefOutcome({ relief, next }: { relief: ReliefSummary; next: string | undefined }): ReactNode {
-  const { id, state, title, predecessor, successor, successorLabel, successorState, canUndo } = relief
+  const { id, state, predecessor, successorState, plainWhy, plainWarning } = relief
   const query = useQuery('relief show', { id })
-  const { label, tone } = outcomeOf(relief)
   const approved = state === 'approved'
   const warnings = useUndoWarnings((all) => all[id])
   // Coming back to the inbox should show what waits, not what was dealt with.
   useEffect(() => () => forgetPlace('reliefs'), [])
 
-  const undo: Action | false = canUndo && {
-    label: 'Undo',
-    icon: Undo2,
-    run: () => undoRelief(id),
-  }
+  const undo: Action | false = relief.canUndo && { label: 'Undo', icon: Undo2, run: () => undoRelief(relief) }
   const launch: Action | false = approved &&
     (successorState === 'starting' || successorState === 'gone') && {
       label: relief.route === 'clear' && successorState === 'starting' ? 'Wait again' : 'Launch again',
@@ -93,137 +84,94 @@ export function ReliefOutcome({ relief, next }: { relief: ReliefSummary; next: s
     shortcut: 'N',
     run: () => navigate({ screen: 'reliefs', id: next }),
   }
-  const actions = [undo, handBack, launch, again, onward].filter((action) => !!action)
-  useOffer(`Relief of ${predecessor}`, actions)
+  const buttons = [undo, handBack, again, onward].filter((action) => !!action)
+  useOffer(titleOf(relief), [...buttons, launch, ...placesOf(relief)])
 
-  return (
-    <Pane
-      title={
-        <span className="inline">
-          <span className="truncate">{title ?? predecessor}</span>
-          <Badge tone={tone}>{label}</Badge>
-        </span>
-      }
-      actions={actions.map((action) => (
-        <ActionButton
-          key={action.label}
-          action={action}
-          variant={action === launch && relief.stalled ? 'primary' : undefined}
-        />
-      ))}
-    >
-      <Page label="Relief">
-        <div className="stack close">
-          <Pass
-            relief={relief}
-            successor={successor && successorLabel ? { id: successor, detail: successorLabel } : undefined}
-          />
-          {closed[state] && <Notice>{closed[state]}</Notice>}
-          {approved && <NextStep relief={relief} />}
-          {warnings?.map(({ message }) => (
-            <Notice key={message} tone="warn">
-              {message}
-            </Notice>
-          ))}
-          {relief.warning && (
-            <Notice tone="warn" actions={<SetUpButton />}>
-              {relief.warning}
-            </Notice>
-          )}
-        </div>
-        {approved && <Progress relief={relief} />}
-        <Loaded query={query}>{(view) => view.moves && <ReviewSections view={view} />}</Loaded>
-      </Page>
-    </Pane>
-  )
-}
-
-function NextStep({ relief }: { relief: ReliefSummary }): ReactNode {
-  const { id, route, stalled, predecessor, successor, successorState } = relief
-  const launched = useLaunches((launches) => launches[id])
-  const line = launched?.line ?? relief.line
-  const starting = successorState === 'starting'
-  if (stalled && route === 'clear') {
-    return (
-      <Notice tone="warn" title="No /clear came in time">
-        Wait again, or undo to give the work back.
-      </Notice>
-    )
-  }
-  if (starting && route === 'clear') {
-    return (
-      <Notice tone="accent" title={`Type /clear in the terminal of ${predecessor}`}>
-        The fresh session there becomes {successor}, and gets the packet.
-      </Notice>
-    )
-  }
-  const paste = relief.paste && <Notice tone="accent">{relief.paste}</Notice>
-  if (successorState === 'replaced' || (relief.begun && !(launched && successorState === 'gone'))) return null
-  if (!line) {
-    const byHook = route === 'running' && `${successor} gets the packet with your next prompt to it.`
-    return paste || (byHook && <Notice tone="accent">{byHook}</Notice>)
-  }
-  return (
+  const actions = (
     <>
-      {stalled ? (
-        <Notice tone="warn" title={`${successor} has not started`}>
-          It holds the claims meanwhile. Launch it again, run this line yourself, or undo.
-        </Notice>
-      ) : (
-        <Notice
-          tone="accent"
-          title={launched?.opened ? `A terminal opened for ${successor}` : `Start ${successor} with this line`}
-        >
-          {launched?.opened ? 'If you do not see it, run this line in a terminal of your own.' : launched?.reason}
-        </Notice>
-      )}
-      <CopyLine label="Launch line" text={line} />
-      {paste}
+      <Menu label="More actions" actions={placesOf(relief)} />
+      {buttons.map((action) => (
+        <ActionButton key={action.label} action={action} />
+      ))}
     </>
   )
+  return (
+    <Sheet {...headOf(relief)} label="Relief" why={plainWhy} actions={actions}>
+      <div className="stack close">
+        {approved ? <Progress relief={relief} launch={launch} /> : <Notice>{closed[state]}</Notice>}
+        {warnings?.map(({ message }) => (
+          <Notice key={message} tone="warn">
+            {message}
+          </Notice>
+        ))}
+        {plainWarning && (
+          <Notice tone="warn" actions={<SetUpButton />}>
+            {plainWarning}
+          </Notice>
+        )}
+      </div>
+      <div className="folds">
+        <Loaded query={query}>{(view) => <Details view={view} />}</Loaded>
+      </div>
+    </Sheet>
+  )
 }
 
-const step = (done: boolean): { icon: LucideIcon; tone: Tone } =>
-  done ? { icon: CircleCheck, tone: 'good' } : { icon: CircleDashed, tone: 'neutral' }
+interface Step {
+  title: string
+  /** What the person must do, if anything. */
+  detail?: string | null
+  done?: boolean
+}
 
-function Progress({ relief }: { relief: ReliefSummary }): ReactNode {
-  const { id, route, predecessor, successor, successorState, decidedAt, begun, fenced } = relief
-  const started = successorState !== 'starting'
+/** How far the successor has come. */
+export function stepOf(relief: ReliefSummary, launched: Launched | undefined): Step {
+  const { route, stalled, begun, line, successorState, successorAgent } = relief
+  if (successorState === 'replaced') return { title: 'It has passed the work on.', done: true }
+  if (begun && !(launched && successorState === 'gone'))
+    return { title: route === 'running' ? 'It has the packet.' : 'It has started.', done: true }
+  if (route === 'clear') {
+    return stalled
+      ? { title: 'No /clear came in time.', detail: 'Wait again, or undo to give the work back.' }
+      : { title: 'Type /clear in the old session’s terminal.', detail: 'The fresh session there gets the packet.' }
+  }
+  if (!line)
+    return { title: relief.paste ? 'It waits for the packet.' : 'It gets the packet with your next prompt to it.' }
+  if (stalled) return { title: 'It has not started.', detail: 'Launch it again, run its line yourself, or undo.' }
+  const unwatched = successorAgent === 'command' ? ' Baton cannot tell whether it runs.' : ''
+  return launched?.opened
+    ? { title: `A terminal opened for it.${unwatched}`, detail: 'If you do not see it, run its line in a terminal.' }
+    : { title: `Run its line in a terminal.${unwatched}`, detail: launched?.reason }
+}
+
+function Progress({ relief, launch }: { relief: ReliefSummary; launch: Action | false }): ReactNode {
+  const { id, successor, successorLabel, decidedAt, stalled, fenced, paste } = relief
+  const launched = useLaunches((launches) => launches[id])
+  const line = launched?.line ?? relief.line
+  const { done, ...step } = stepOf(relief, launched)
   return (
-    <Section title="Progress">
+    <>
       <Rows>
-        <Row
-          {...step(true)}
-          title={
-            successor
-              ? `Approved: ${successor} ${successorState === 'replaced' ? 'took the work, and has passed it on' : 'holds the work'}`
-              : 'Approved on the other device'
-          }
-        >
+        <Row icon={CircleCheck} tone="good" title={`Handed over to ${successorLabel ?? 'another device'}.`}>
           {decidedAt && <Time at={decidedAt} />}
         </Row>
-        {relief.successorAgent === 'command' && (
-          <Row {...step(false)} title={`Baton cannot tell whether ${successor} runs`} />
-        )}
-        {(route === 'new' || route === 'clear') && relief.successorAgent !== 'command' && (
-          <Row {...step(started)} title={started ? `${successor} has started` : `Waiting for ${successor} to start`} />
-        )}
-        {route === 'running' && (
+        {successor && (
           <Row
-            {...step(begun)}
-            title={begun ? `${successor} has the packet` : `Waiting for ${successor} to take the packet`}
-          />
-        )}
-        {fenced && (
-          <Row
-            icon={Fence}
-            title={`${predecessor} is fenced`}
-            detail="Its edits in this worktree are refused. It can still read and answer."
+            icon={done ? CircleCheck : stalled ? TriangleAlert : CircleDashed}
+            tone={done ? 'good' : stalled ? 'warn' : 'accent'}
+            {...step}
           >
-            <Button onClick={() => call('relief let-go', { id })}>Let go</Button>
+            {launch && <ActionButton action={launch} variant={stalled ? 'primary' : undefined} />}
+          </Row>
+        )}
+        {!done && line && <CopyLine label="Launch line" text={line} />}
+        {fenced && (
+          <Row icon={Fence} title="The old session can no longer edit here." detail="It can still read and answer.">
+            <Button onClick={() => call('relief let-go', { id })}>Let it edit</Button>
           </Row>
         )}
       </Rows>
-    </Section>
+      {paste && <Notice tone="accent">{paste}</Notice>}
+    </>
   )
 }

@@ -1,8 +1,8 @@
 // biome-ignore-all lint/suspicious/noArrayIndexKey: the parts of a text never move
 
-import { Bot, CirclePause, Scissors, User } from 'lucide-react'
+import { Scissors } from 'lucide-react'
 import { type ReactNode, useMemo } from 'react'
-import type { ReliefView, Stop } from '../../src-main/relief/review-view.ts'
+import type { ReliefView } from '../../src-main/relief/review-view.ts'
 import type { OptionalPart } from '../../src-main/views/packet/parts.ts'
 import {
   Button,
@@ -13,15 +13,12 @@ import {
   formatCount,
   Markdown,
   Notice,
-  Prose,
-  Row,
-  Rows,
   Section,
   toast,
   withCode,
 } from '../kit/index.ts'
-import { currentChoice, setChoice, useLeftOutParts } from './choices.ts'
 import { type PacketBlock, sectionsOfPacket } from './packet-blocks.ts'
+import type { ChoiceProps } from './successor.tsx'
 
 const labels: Record<OptionalPart, string> = {
   replies: "The agent's replies",
@@ -31,26 +28,6 @@ const labels: Record<OptionalPart, string> = {
   checks: 'Checks',
   state: 'What exists now',
   unsure: 'Prompts that you may not have written',
-}
-
-export function WhereItStopped({ stop: { sentence, request, lastReply } }: { stop: Stop }): ReactNode {
-  return (
-    <Section title="Where it stopped">
-      <Rows>
-        <Row icon={CirclePause} title={sentence} />
-        {request && (
-          <Row icon={User} title={<Prose>{request}</Prose>}>
-            Latest request
-          </Row>
-        )}
-        {lastReply && (
-          <Row icon={Bot} title={<Markdown>{lastReply}</Markdown>}>
-            Last reply
-          </Row>
-        )}
-      </Rows>
-    </Section>
-  )
 }
 
 function BlockView({ block }: { block: PacketBlock }): ReactNode {
@@ -86,11 +63,10 @@ function PacketText({ packet }: { packet: string }): ReactNode {
   )
 }
 
-function Parts({ relief, parts }: { relief: string; parts: OptionalPart[] }): ReactNode {
-  const leftOut = useLeftOutParts(relief)
+function Parts({ review: { parts }, choice, onChange }: ChoiceProps): ReactNode {
+  const leftOut = choice.leaveOut
   function include(part: OptionalPart, included: boolean): void {
-    const leaveOut = parts.filter((one) => (one === part ? !included : leftOut?.includes(one)))
-    setChoice(relief, { ...currentChoice(relief), leaveOut })
+    onChange({ ...choice, leaveOut: parts.filter((one) => (one === part ? !included : leftOut?.includes(one))) })
   }
   return (
     <fieldset className="packet-parts" aria-label="What the packet includes">
@@ -113,14 +89,18 @@ async function copyUncut(instance: string): Promise<void> {
 
 /** The packet as its successor reads it, with the person's own words marked. */
 export function PacketView({
-  view: { id, state, successor, review },
+  view: { state, successor, review },
   packet,
+  choosing,
 }: {
   view: ReliefView
   packet: string
+  /** While it is under review. */
+  choosing?: ChoiceProps
 }): ReactNode {
   return (
     <Section
+      folded
       title="Packet"
       hint={`As the successor ${review ? 'will read' : 'got'} it, ${formatCount(packet.length, 'character')}. Your words are marked.`}
       actions={
@@ -135,7 +115,7 @@ export function PacketView({
       }
     >
       <div className="stack close">
-        {review && <Parts relief={id} parts={review.parts} />}
+        {choosing && <Parts {...choosing} />}
         {review && review.cuts.length > 0 && (
           <Notice icon={Scissors}>
             Cut to fit: {review.cuts.join('; ')}. The packet names a file that has all of it.

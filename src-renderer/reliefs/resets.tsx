@@ -1,127 +1,101 @@
-import { Play, Undo2 } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
+import { Play, TimerReset, Undo2 } from 'lucide-react'
+import type { ReactNode } from 'react'
 import type { Reset } from '../../src-main/relief/resets.ts'
-import type { SuccessorChoice } from '../../src-main/team/relief-types.ts'
+import type { ReliefSummary } from '../../src-main/relief/review-summary.ts'
+import { Unsaved } from '../handoff/sections.tsx'
 import {
   type Action,
   ActionButton,
   call,
   clock,
   formatCount,
-  Notice,
-  Page,
-  Pane,
+  Loaded,
   Row,
   Rows,
   Section,
+  useLatest,
   useOffer,
-  useQuery,
 } from '../kit/index.ts'
 import { terminalAction } from '../team/terminal.tsx'
+import { type SeenReviews, useReview, useSeen } from './approval.ts'
 import { showBatch } from './batch.tsx'
-import { currentChoice, setChoice, useChoice, useLeftOut } from './choices.ts'
-import { Member } from './member.tsx'
-import { useFocusOnOpen } from './parts.tsx'
-import { SeenReviews } from './seen.ts'
-import { ContinueAtOnce } from './successor.tsx'
-
-export const resetsId = 'resets'
+import { headOf, titleOf } from './causes.ts'
+import { setChoice, useChoice } from './choices.ts'
+import { Details } from './details.tsx'
+import { Member, useTogether } from './member.tsx'
+import { ContinueAtOnce } from './options.tsx'
+import { Decide, Sheet, Warnings } from './sheet.tsx'
+import { handoverText } from './successor.tsx'
 
 function resetsText(resets: Reset[]): string {
   const labels = [...new Set(resets.map(({ profileLabel }) => profileLabel))].join(' and ')
   const named = resets.filter(({ assumed }) => !assumed).map(({ resetAt }) => resetAt)
   return named.length > 0
-    ? `The usage limit of ${labels} has reset. That was at ${clock(Math.max(...named))}.`
+    ? `The usage limit of ${labels} was reset at ${clock(Math.max(...named))}.`
     : `The usage limit of ${labels} named no time, and may have reset.`
 }
 
-export function resetsCounts(resets: Reset[]): string {
-  const moved = resets.filter(({ holder }) => holder).length
-  return [moved > 0 && `${moved} moved`, resets.length > moved && `${resets.length - moved} waited`]
-    .filter(Boolean)
-    .join(', ')
-}
-
-interface MemberProps {
-  id: string
-  title: string
-  choice: SuccessorChoice
-  seen: SeenReviews
-  included: boolean
-  onInclude(included: boolean): void
-}
-
-function HandBackMember({ id, title, choice, seen, ...rest }: MemberProps): ReactNode {
-  const query = useQuery('relief preview-hand-back', { id, continue: choice.continue })
-  seen.note(id, choice, query.error ? undefined : query.data?.review?.shown)
-  return <Member title={title} query={query} {...rest} />
-}
-
-/** The reviews of handing these reliefs back, and the action that approves them. */
-function useHandBack(key: string, moved: { id: string; title: string }[]): { action: Action; section: ReactNode } {
-  const choice = useChoice(key, undefined)
-  const [seen] = useState(
-    () => new SeenReviews(async (id) => (await call('relief preview-hand-back', { id })).review?.shown),
-  )
-  const { isIncluded, include } = useLeftOut()
-  const ids = moved.map(({ id }) => id).filter(isIncluded)
+/** The action that hands these reliefs back, and the decision that offers it. */
+function useHandBack(label: string, ids: string[], seen: SeenReviews, key: string) {
+  const choice = useChoice(key) ?? {}
   const action: Action = {
-    label: moved.length === 1 ? 'Hand back' : ids.length === moved.length ? 'Hand back all' : `Hand back ${ids.length}`,
+    label,
     icon: Undo2,
     shortcut: 'Mod+Enter',
-    disabled: choice ? ids.length === 0 && 'Tick at least one.' : 'Still loading.',
+    disabled: ids.length === 0 && 'Tick at least one.',
     async run() {
-      const chosen = currentChoice(key)
-      const shown = await seen.coveringAll(ids, chosen)
-      if (ids.some((id) => !shown[id]))
-        throw new Error('Not every review has loaded yet. Untick any that fails, and try again.')
-      showBatch('Handed back', await call('relief hand-back-all', { ids, continue: chosen.continue, shown }))
+      const shown = await seen.covering(ids, choice)
+      if (!shown) return
+      showBatch('Handed back', await call('relief hand-back-all', { ids, continue: choice.continue, shown }))
+      setChoice(key)
     },
   }
-  const section = choice && moved.length > 0 && (
-    <Section
-      title="Hand back"
-      hint="The original gets a packet of what happened since"
-      actions={<ContinueAtOnce choice={choice} onChange={(next) => setChoice(key, next)} />}
-    >
-      <div className="rows">
-        {moved.map(({ id, title }) => (
-          <HandBackMember
-            key={id}
-            id={id}
-            title={title}
-            choice={choice}
-            seen={seen}
-            included={isIncluded(id)}
-            onInclude={(included) => include(id, included)}
-          />
-        ))}
-      </div>
-    </Section>
+  const decide = (says: ReactNode): ReactNode => (
+    <Decide says={says} action={action}>
+      <ContinueAtOnce choice={choice} onChange={(next) => setChoice(key, next)} />
+    </Decide>
   )
-  return { action, section }
+  return { choice, action, decide }
 }
 
 /** The review of handing one relief back, at any time. */
-export function HandBackReview({ id, title }: { id: string; title: string }): ReactNode {
-  const { action, section } = useHandBack(`hand-back:${id}`, [{ id, title }])
-  useFocusOnOpen()
-  useOffer(title, [action])
+export function HandBackReview({ relief }: { relief: ReliefSummary }): ReactNode {
+  const seen = useSeen('relief preview-hand-back')
+  const { choice, action, decide } = useHandBack('Hand back', [relief.id], seen, `hand-back:${relief.id}`)
+  const query = useReview(seen, relief.id, choice)
+  const view = useLatest(query.data)
+  useOffer(titleOf(relief), [action])
+  const decision = view?.review && view.moves && (
+    <>
+      <Warnings warnings={view.review.warnings} />
+      <Unsaved handoff={view.review.handoff} />
+      {decide(<>Hand back returns this work to {handoverText(view.review, view.moves)}</>)}
+    </>
+  )
   return (
-    <Pane title={title} actions={<ActionButton variant="primary" action={action} />}>
-      <Page label="Review">{section}</Page>
-    </Pane>
+    <Sheet
+      {...headOf(relief)}
+      icon={Undo2}
+      why={view ? `${view.profileLabel} has it now. ${view.review?.stop.plain}` : ''}
+      decision={decision}
+    >
+      <div className="folds">
+        <Loaded query={{ ...query, data: view }}>{(view) => <Details view={view} />}</Loaded>
+      </div>
+    </Sheet>
   )
 }
 
 /** What the person can do once a limit has reset. */
 export function ResetsReview({ resets }: { resets: Reset[] }): ReactNode {
-  const moved = resets
-    .filter(({ holder }) => holder)
-    .map(({ id, title, instance }) => ({ id, title: title ?? instance }))
-  const waited = resets.filter(({ holder }) => !holder)
+  const named = resets.map((reset) => ({ ...reset, title: reset.title ?? reset.instance }))
+  const moved = named.filter(({ holder }) => holder).map(({ id, title }) => ({ id, title }))
+  const waited = named.filter(({ holder }) => !holder)
   const stopped = waited.filter(({ running }) => !running).map(({ id }) => id)
-  const handBack = useHandBack(resetsId, moved)
+  const together = useTogether('relief preview-hand-back', moved)
+  const { ids, seen } = together
+  const label = moved.length === 1 ? 'Hand back' : `Hand back ${ids.length === moved.length ? 'all' : ids.length}`
+  const handBack = useHandBack(label, ids, seen, `hand-back:${moved.at(-1)?.id}`)
   const resume: Action | false = stopped.length > 0 && {
     label: `Continue ${formatCount(stopped.length, 'session')}`,
     icon: Play,
@@ -131,45 +105,46 @@ export function ResetsReview({ resets }: { resets: Reset[] }): ReactNode {
     label: 'Leave as they are',
     run: () => call('relief dismiss-resets', { ids: resets.map(({ id }) => id) }),
   }
-  useFocusOnOpen()
   useOffer('The limit that has reset', [moved.length > 0 && handBack.action, resume, dismiss])
+  const handsBack = (
+    <>
+      {together.warnings}
+      {handBack.decide(`${label} returns the ticked work to the session that had it, with what happened since.`)}
+    </>
+  )
+  const resumes = resume && (
+    <Decide says="Continue resumes each closed session in a terminal, and tells it to go on." action={resume} />
+  )
 
   return (
-    <Pane
+    <Sheet
+      place={formatCount(resets.length, 'session')}
+      actions={<ActionButton action={dismiss} />}
       title="The limit has reset"
-      actions={
-        <>
-          <ActionButton action={dismiss} />
-          {moved.length > 0 && <ActionButton variant="primary" action={handBack.action} />}
-        </>
-      }
+      icon={TimerReset}
+      why={resetsText(resets)}
+      decision={moved.length > 0 ? handsBack : resumes}
     >
-      <Page label="Review">
-        <Notice tone="good">{resetsText(resets)}</Notice>
-        {waited.length > 0 && (
-          <Section
-            title="Waited"
-            actions={resume && <ActionButton variant={moved.length > 0 ? undefined : 'primary'} action={resume} />}
-          >
-            <Rows>
-              {waited.map(({ id, instance, session, title, running }) => (
-                <Row
-                  key={id}
-                  title={title ?? instance}
-                  detail={
-                    running
-                      ? `${instance} is still open. Tell it in its terminal to go on.`
-                      : `${instance} is resumed in a terminal, and told to go on.`
-                  }
-                >
-                  {running && session && <ActionButton action={terminalAction(session)} />}
-                </Row>
-              ))}
-            </Rows>
-          </Section>
-        )}
-        {handBack.section}
-      </Page>
-    </Pane>
+      {waited.length > 0 && (
+        <Section title="Waited" actions={resume && moved.length > 0 && <ActionButton action={resume} />}>
+          <Rows>
+            {waited.map(({ id, session, title, running }) => (
+              <Row key={id} title={title} detail={running ? 'Still open. Tell it in its terminal to go on.' : 'Closed'}>
+                {running && session && <ActionButton action={terminalAction(session)} />}
+              </Row>
+            ))}
+          </Rows>
+        </Section>
+      )}
+      {moved.length > 0 && (
+        <Section title="Handed over meanwhile">
+          <div className="rows">
+            {moved.map((member) => (
+              <Member key={member.id} {...member} choice={handBack.choice} together={together} />
+            ))}
+          </div>
+        </Section>
+      )}
+    </Sheet>
   )
 }

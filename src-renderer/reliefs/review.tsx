@@ -2,6 +2,7 @@ import { AlarmClock, AlarmClockOff, Check, Timer, X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { ReliefSummary } from '../../src-main/relief/review-summary.ts'
 import type { Shown, SuccessorChoice } from '../../src-main/team/relief-types.ts'
+import { Unsaved } from '../handoff/sections.tsx'
 import {
   type Action,
   ActionButton,
@@ -14,21 +15,19 @@ import {
   Menu,
   Notice,
   navigate,
-  Page,
-  Pane,
   toast,
   useLatest,
   useOffer,
-  useQuery,
 } from '../kit/index.ts'
 import { NextTime } from '../orders/give.tsx'
 import { useApproval } from './approval.ts'
-import { isSnoozed } from './causes.ts'
-import { setChoice, useChoice } from './choices.ts'
+import { causeSentence, headOf, placesOf, titleOf } from './causes.ts'
+import { setChoice, useChoice, useOwnChoice } from './choices.ts'
+import { Details } from './details.tsx'
+import { ContinueAtOnce, Options, pickFolder } from './options.tsx'
 import { noteLaunch, undoRelief } from './outcome.tsx'
-import { WhereItStopped } from './packet.tsx'
-import { Pass, ReviewSections, useFocusOnOpen, Warnings } from './parts.tsx'
-import { SuccessorPicker, successorLabel } from './successor.tsx'
+import { Decide, Sheet, Warnings } from './sheet.tsx'
+import { handoverText, SuccessorPicker } from './successor.tsx'
 
 interface Props {
   relief: ReliefSummary
@@ -36,91 +35,88 @@ interface Props {
   moveOn(): boolean
 }
 
-/** A request on one screen, with all that the person needs to decide. */
+/** A request: the work, why it stopped, who takes over, and what Approve does. The rest is folded. */
 export function ReviewScreen({ relief, moveOn }: Props): ReactNode {
-  const { id, title, predecessor, whenIdle } = relief
+  const { id, whenIdle, cause } = relief
   const choice = useChoice(id, id)
-  const query = useQuery('relief show', choice ? { id, ...choice, remember: false } : null)
+  const hasChosen = useOwnChoice(id) !== undefined
+  const { query, changed, approve } = useApproval(id, choice)
   const view = useLatest(query.data)
-  const review = view?.review
-  const resumable = useLatest(review?.successor.route === 'resume' || undefined) ?? false
-  const approval = useApproval(id, choice, query.error ? undefined : query.data?.review?.shown)
-  const { changed } = approval
-  const disabled = query.error?.message ?? (!review && 'Still loading.')
-  useFocusOnOpen()
+  const { review, moves } = view ?? {}
+  const fields = review && choice && { review, choice, onChange: (next: SuccessorChoice) => setChoice(id, next) }
 
-  async function approveNow(chosen: SuccessorChoice, shown: Shown): Promise<void> {
+  async function send(chosen: SuccessorChoice, shown: Shown): Promise<void> {
     const approved = await call('relief approve', { id, ...chosen, shown })
     noteLaunch(id, approved)
     // Where the person has a line to run or something to type, the outcome must stay in view.
     const isDone = !approved.paste && (approved.opened || (approved.route === 'running' && !approved.line))
-    if (isDone && moveOn()) {
-      toast(`${approved.successor} has the work of ${predecessor}`, { undo: () => undoRelief(id) })
-    }
+    if (isDone && moveOn()) toast(`Handed over “${titleOf(relief)}”`, { undo: () => undoRelief(relief) })
   }
-  const approve: Action = {
-    label: 'Approve',
-    icon: Check,
-    shortcut: 'Mod+Enter',
-    disabled,
-    run: () => approval.approve(approveNow),
-  }
-  const approveLater: Action | undefined =
+  const disabled = query.error?.message ?? (!review && 'The review is still loading.')
+  const now: Action = { label: 'Approve', icon: Check, shortcut: 'Mod+Enter', disabled, run: () => approve(send) }
+  const later: Action | undefined =
     review?.working && !whenIdle
       ? {
           label: 'Approve when idle',
           disabled,
-          run: () => approval.approve((chosen, shown) => call('relief approve-when-idle', { id, ...chosen, shown })),
+          run: () => approve((chosen, shown) => call('relief approve-when-idle', { id, ...chosen, shown })),
         }
       : undefined
-  const [reject, ...others] = [...rejections(relief, moveOn), ...snoozes(relief, moveOn)] as [Action, ...Action[]]
-  useOffer(`Relief of ${predecessor}`, [approve, approveLater, reject, ...others])
+  const [reject, ...others] = [
+    ...rejections(relief, moveOn, Boolean(moves?.claims.length)),
+    ...snoozes(relief, moveOn),
+    ...placesOf(relief),
+  ] as [Action, ...Action[]]
+  useOffer(titleOf(relief), [now, later, reject, ...others])
 
-  return (
-    <Pane
-      title={title ?? predecessor}
-      actions={
-        <>
-          <Menu label="More actions" actions={others} />
-          <ActionButton action={{ ...reject, icon: undefined }} />
-          {approveLater && <ActionButton action={approveLater} />}
-          <ActionButton variant="primary" action={approve} />
-        </>
-      }
-    >
+  const why = [causeSentence(relief), cause !== 'usage-limit' && review?.stop.plain].filter(Boolean).join(' ')
+  const actions = (
+    <>
+      <Menu label="More actions" actions={others} />
+      <ActionButton action={{ ...reject, icon: undefined }} />
+    </>
+  )
+  const decision = (
+    <>
       {changed && (
-        <div className="failure" role="alert">
+        <div role="alert">
           <Notice tone="warn">{changed}</Notice>
         </div>
       )}
       {query.error && <Failure error={query.error} retry={query.reload} />}
-      <Page label="Review">
-        <div className="stack close">
-          <Pass
-            relief={relief}
-            successor={review ? { id: review.successor.id, detail: successorLabel(review) } : undefined}
-          />
-          <Postponed relief={relief} />
-          {review && <Warnings review={review} />}
-        </div>
-        {review && <WhereItStopped stop={review.stop} />}
-        {review && choice && (
-          <SuccessorPicker
-            review={review}
-            resumable={resumable}
-            choice={choice}
-            onChange={(next) => setChoice(id, { leaveOut: choice.leaveOut, ...next })}
-          />
-        )}
-        {review && relief.cause === 'usage-limit' && <NextTime review={review} />}
-        {view ? <ReviewSections view={view} /> : !query.error && <Loading />}
-      </Page>
-    </Pane>
+      {query.error && hasChosen && <Button onClick={() => setChoice(id)}>Start from Baton’s suggestion</Button>}
+      <Postponed relief={relief} />
+      {fields && (
+        <Warnings
+          warnings={review.warnings}
+          pickFolder={review.successor.route === 'new' ? () => pickFolder(fields) : undefined}
+        />
+      )}
+      {review && <Unsaved handoff={review.handoff} />}
+      <Decide action={now} says={review && moves && <>Approve hands this work to {handoverText(review, moves)}</>}>
+        {fields && review.successor.route !== 'resume' && <ContinueAtOnce {...fields} />}
+        {later && <ActionButton action={later} />}
+      </Decide>
+    </>
+  )
+  return (
+    <Sheet {...headOf(relief)} why={why} actions={actions} decision={decision}>
+      {!view && !query.error && <Loading />}
+      {view && fields && (
+        <>
+          <SuccessorPicker from={relief.profile} {...fields} />
+          <div className="folds">
+            <Options {...fields} />
+            <Details view={view} choosing={fields} />
+          </div>
+          {cause === 'usage-limit' && <NextTime review={review} />}
+        </>
+      )}
+    </Sheet>
   )
 }
 
-function Postponed({ relief }: { relief: ReliefSummary }): ReactNode {
-  const { id, whenIdle, snoozedUntil, predecessor, refusal } = relief
+function Postponed({ relief: { id, whenIdle, snoozedUntil, refusal } }: { relief: ReliefSummary }): ReactNode {
   if (refusal) {
     return (
       <Notice tone="warn" title="Your approval for the end of its turn was not carried out">
@@ -132,34 +128,29 @@ function Postponed({ relief }: { relief: ReliefSummary }): ReactNode {
     const cancel = <Button onClick={() => call('relief approve-when-idle', { id, cancel: true })}>Cancel</Button>
     return (
       <Notice tone="accent" icon={Timer} actions={cancel}>
-        Approved for when {predecessor} ends its turn. If what you were shown changes, Baton asks again.
+        Approved for when its turn ends. If what you were shown changes, Baton asks again.
       </Notice>
     )
   }
-  return isSnoozed(relief) && <Notice icon={AlarmClock}>Snoozed until {clock(snoozedUntil ?? 0)}.</Notice>
+  return snoozedUntil && <Notice icon={AlarmClock}>Snoozed until {clock(snoozedUntil)}.</Notice>
 }
 
-function rejections({ id, predecessor, cause }: ReliefSummary, moveOn: () => boolean): Action[] {
+function rejections(relief: ReliefSummary, moveOn: () => boolean, hasClaims: boolean): Action[] {
+  const { id, cause } = relief
   async function reject(release = false): Promise<void> {
     const description = 'The claims, notes and messages that came with it are not taken over. The session stays.'
     if (cause === 'arrival' && !(await confirm({ title: 'Reject what arrived?', description, label: 'Reject' }))) return
     const { released, change } = await call('relief reject', { id, release })
     moveOn()
-    toast(
-      `Rejected the relief of ${predecessor}${release ? `, and released ${released.join(', ') || 'nothing'}` : ''}`,
-      {
-        undo: () => call('undo-change', { change }).then(() => navigate({ screen: 'reliefs', id })),
-      },
-    )
+    toast(`Rejected “${titleOf(relief)}”${release ? `, and released ${released.join(', ') || 'nothing'}` : ''}`, {
+      undo: () => call('undo-change', { change }).then(() => navigate({ screen: 'reliefs', id })),
+    })
   }
-  return [
-    { label: 'Reject', icon: X, run: () => reject() },
-    ...(cause === 'arrival' ? [] : [{ label: 'Reject and release its claims', icon: X, run: () => reject(true) }]),
-  ]
+  const release = { label: 'Reject and release its claims', icon: X, run: () => reject(true) }
+  return [{ label: 'Reject', icon: X, run: () => reject() }, ...(hasClaims && cause !== 'arrival' ? [release] : [])]
 }
 
-function snoozes(relief: ReliefSummary, moveOn: () => boolean): Action[] {
-  const { id, resetsAt } = relief
+function snoozes({ id, resetsAt, snoozedUntil }: ReliefSummary, moveOn: () => boolean): Action[] {
   const wake = (): unknown => call('relief snooze', { id, minutes: 0 })
   const snooze = (label: string, minutes: number, shortcut?: string): Action => ({
     label: `Snooze ${label}`,
@@ -171,7 +162,7 @@ function snoozes(relief: ReliefSummary, moveOn: () => boolean): Action[] {
       toast(`Snoozed ${label}`, { undo: wake })
     },
   })
-  if (isSnoozed(relief)) return [{ label: 'End the snooze', icon: AlarmClockOff, run: wake }]
+  if (snoozedUntil) return [{ label: 'End the snooze', icon: AlarmClockOff, run: wake }]
   const untilReset = Math.ceil(((resetsAt ?? 0) - Date.now()) / 60_000)
   return [
     ...(untilReset > 0 ? [snooze('until the limit resets', untilReset)] : []),

@@ -1,219 +1,163 @@
-import { Folder } from 'lucide-react'
+import { ChevronDown } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Candidate } from '../../src-main/relief/candidates.ts'
-import type { SuccessorChoice, SuccessorRoute } from '../../src-main/team/relief-types.ts'
+import type { Moves } from '../../src-main/relief/review.ts'
+import type { ReviewView } from '../../src-main/relief/review-view.ts'
+import type { SuccessorChoice } from '../../src-main/team/relief-types.ts'
 import {
+  type Action,
   agentName,
   Button,
-  Checkbox,
-  desktop,
-  type Option,
+  clock,
+  formatCounts,
+  Gauge,
+  Menu,
   RadioChoice,
   roomText,
-  SavedInput,
   Section,
-  Select,
   shortPath,
-  useQuery,
 } from '../kit/index.ts'
-import { AccessField, LaunchSettingsForm, type ReviewData } from './launch-settings.tsx'
-import { SetUpButton } from './parts.tsx'
 
-export function successorLabel({ successor: { route, agent, profile, model }, options }: ReviewData): string {
-  const how = { new: model ?? 'new session', clear: 'after /clear', running: 'already there', resume: 'resumed here' }
-  const label = options.profiles.find((one) => one.profile === profile.name)?.label ?? agentName(agent)
-  return `${label} · ${agent === 'command' ? 'command profile' : how[route]}`
-}
-
-function candidateOption({ profile, label, installed, limit, quota }: Candidate): Option<string> {
-  const state = installed || limit ? roomText({ limit, quota }) : 'not installed'
-  return { value: profile, label: state ? `${label}, ${state}` : label }
-}
-
-interface FieldsProps {
-  review: ReviewData
+export interface ChoiceProps {
+  review: ReviewView
   choice: SuccessorChoice
   /** For a group, whose members each keep what the choice leaves open. */
   several?: boolean
   onChange(choice: SuccessorChoice): void
 }
 
-/** How much of the conversation moves. In a group, each request keeps its own default until the person chooses. */
-function CarryField({ review: { carry, options }, choice, several, onChange }: FieldsProps): ReactNode {
-  const carries: Option<NonNullable<SuccessorChoice['carry']> | ''>[] = [
-    ...(several ? [{ value: '', label: 'As much as suits each' } as const] : []),
-    ...(options.whole ? [{ value: 'whole', label: 'The whole session' } as const] : []),
-    { value: 'packet', label: 'The conversation, as a packet' },
-    { value: 'words', label: 'Only your words' },
-  ]
-  return (
-    <Select
-      aria-label="Carry"
-      value={choice.carry ?? (several ? '' : carry)}
-      options={carries}
-      onChange={(next) => onChange({ ...choice, carry: next || undefined, leaveOut: undefined })}
-    />
-  )
-}
+export const heldText = ({ claims, notes, messages }: Moves): string =>
+  formatCounts({ claim: claims.length, note: notes.length, message: messages.length })
 
-/** The profile, model, access and preset of a new session. */
-export function NewSessionFields({ review, choice, several, onChange }: FieldsProps): ReactNode {
-  const { successor, options } = review
-  const profile = choice.profile ?? (several ? '' : successor.profile.name)
-  const agentOf = (name: string): string | undefined => options.profiles.find((one) => one.profile === name)?.agent
-  const presets = useQuery('presets', {}).data?.filter(({ agent }) => agent === agentOf(profile)) ?? []
-  function chooseProfile(next: string): void {
-    // A model and settings mean something only to their own agent.
-    const kept =
-      agentOf(next) === agentOf(profile)
-        ? choice
-        : { cwd: choice.cwd, continue: choice.continue, access: choice.access, forProject: choice.forProject }
-    const { cwd, continue: atOnce } = choice
-    onChange({ ...(agentOf(next) === 'command' ? { cwd, continue: atOnce } : kept), profile: next || undefined })
-  }
-  const picker = (
-    <Select
-      aria-label="Agent"
-      value={profile}
-      options={[
-        ...(several ? [{ value: '', label: 'Each in its own profile' }] : []),
-        ...options.profiles.map(candidateOption),
-      ]}
-      onChange={chooseProfile}
-    />
-  )
-  // Nothing else can be passed to a command profile.
-  if (agentOf(profile) === 'command') return picker
+/** Who takes over and with what, in words that follow "to". */
+export function handoverText({ successor, options, conversation, isHandBack }: ReviewView, moves: Moves): ReactNode {
+  const { route, id, agent, profile, cwd, command } = successor
+  const label = options.profiles.find((one) => one.profile === profile.name)?.label ?? agentName(agent)
+  const title = options.instances.find((one) => one.id === id)?.title
+  const who = {
+    new: command ? label : `a new ${label} session`,
+    clear: 'the same terminal, once you type /clear there',
+    running: isHandBack
+      ? `the original ${label} session`
+      : title
+        ? `the ${label} session “${title}”`
+        : `${label}, as ${id}`,
+    resume: 'the same session, resumed',
+  }[route]
+  const held = heldText(moves)
   return (
     <>
-      {picker}
-      <SavedInput
-        aria-label="Model"
-        placeholder={several ? 'Model' : 'Its default model'}
-        size={15}
-        value={choice.model ?? (several ? '' : (successor.model ?? ''))}
-        save={(model) => onChange({ ...choice, model: model.trim() || (several ? undefined : '') })}
-      />
-      <CarryField review={review} choice={choice} several={several} onChange={onChange} />
-      <AccessField review={review} choice={choice} onChange={onChange} />
-      {presets.length > 0 && (
-        <Select
-          aria-label="Preset"
-          value={choice.preset ?? ''}
-          options={[
-            { value: '', label: 'Inherited settings' },
-            ...presets.map(({ name }) => ({ value: name, label: name })),
-          ]}
-          onChange={(preset) =>
-            onChange({
-              ...choice,
-              preset: preset || undefined,
-              set: undefined,
-              access: undefined,
-              forProject: undefined,
-            })
-          }
-        />
-      )}
+      <strong>{who}</strong>
+      {(route === 'new' || route === 'resume') && ` in ${shortPath(cwd)}`}, with {conversation}
+      {held && `, plus ${held}`}.
     </>
   )
 }
 
-export function ContinueAtOnce({ choice, onChange }: Pick<FieldsProps, 'choice' | 'onChange'>): ReactNode {
+interface Successor {
+  value: string
+  label: string
+  /** What is known of it, in words. */
+  state: string
+  /** The same at a glance. */
+  hint?: ReactNode
+  /** Whether it could start on the work now. */
+  ready: boolean
+  choice: SuccessorChoice
+}
+
+function allowance({ limit, quota }: Candidate): ReactNode {
+  if (limit || !quota) return undefined
   return (
-    <Checkbox
-      label="Continue at once"
-      title="Otherwise it says what it understood, and waits for you"
-      checked={choice.continue ?? false}
-      onChange={(atOnce) => onChange({ ...choice, continue: atOnce })}
-    />
-  )
-}
-
-interface Props extends Omit<FieldsProps, 'several'> {
-  /** Whether the session arrived whole, and so can go on itself. */
-  resumable: boolean
-}
-
-export function SuccessorPicker({ review, resumable, choice, onChange }: Props): ReactNode {
-  const { successor, options } = review
-  const route = choice.sameTerminal ? 'clear' : choice.to ? 'running' : choice.profile ? 'new' : successor.route
-  const choose = (next: SuccessorChoice): void => onChange({ ...next, continue: choice.continue })
-  const firstOf: Record<SuccessorRoute, SuccessorChoice> = {
-    resume: {},
-    new: { profile: successor.profile.name },
-    clear: { sameTerminal: true },
-    running: { to: options.instances[0]?.id },
-  }
-  const cannotClear = options.sameTerminalNeedsSetup ? (
     <>
-      Needs <SetUpButton variant="link" label="set-up" />, or nothing arrives
+      <Gauge share={quota.usedPercent / 100} label="of its allowance is used" />
+      used{quota.resetsAt && `, resets ${clock(quota.resetsAt)}`}
     </>
-  ) : (
-    'Needs a running agent whose /clear Baton follows'
   )
-  const routes: Option<SuccessorRoute>[] = [
-    { value: 'new', label: 'New session', hint: 'Of any agent' },
-    resumable
-      ? { value: 'resume', label: 'Same session', hint: 'Resume it on this machine' }
-      : {
-          value: 'clear',
-          label: 'Same terminal',
-          hint: options.sameTerminal ? 'You type /clear there' : cannotClear,
-          disabled: !options.sameTerminal,
-        },
-    {
-      value: 'running',
-      label: 'Another instance',
-      hint: options.instances.length > 0 ? 'Gets it at its next turn' : 'None in this project',
-      disabled: options.instances.length === 0,
-    },
-  ]
+}
 
-  async function pickFolder(): Promise<void> {
-    const cwd = await desktop('pickFolder', { title: "The successor's folder", defaultPath: successor.cwd })
-    if (cwd) onChange({ ...choice, cwd })
+/** The likeliest first. A way that cannot be used is left out. */
+function listSuccessors({ review, choice, several }: ChoiceProps, from: string): Successor[] {
+  const { profiles, instances, sameTerminal } = review.options
+  const own = profiles.find(({ profile }) => profile === from)
+  const chosenAgent = several && !choice.profile ? undefined : review.successor.agent
+  const { cwd, access, forProject, leaveOut, continue: atOnce } = choice
+
+  function newSession(candidate: Candidate): Successor {
+    const { profile, agent, label, installed, limit } = candidate
+    // A model and settings mean something only to their own agent, and a command takes none.
+    const kept = agent === chosenAgent ? choice : { cwd, ...(agent !== 'command' && { access, forProject }) }
+    return {
+      value: profile,
+      label,
+      state: installed || limit ? roomText(candidate) || 'allowance unknown' : 'not installed',
+      hint: installed && allowance(candidate),
+      ready: installed && !limit,
+      choice: { leaveOut, continue: atOnce, ...kept, profile, to: undefined, sameTerminal: undefined },
+    }
   }
+  const other = (value: string, label: string, state: string, ready: boolean, route: SuccessorChoice): Successor => ({
+    ...{ value, label, state, ready },
+    choice: { ...route, leaveOut, continue: atOnce },
+  })
+  const rank = ({ used, agent }: Candidate): number => (used ? 0 : 2) + (agent === own?.agent ? 0 : 1)
+  const sessions = profiles
+    .filter(({ installed, used, profile }) => installed || used || profile === review.successor.profile.name)
+    .toSorted((a, b) => rank(a) - rank(b))
+    .map(newSession)
+  if (several) return [other('', 'Each in its own profile', '', !own?.limit, { access, forProject }), ...sessions]
+  return [
+    ...(review.resumable ? [other(':resume', 'The same session', 'resumed on this machine', true, {})] : []),
+    ...sessions,
+    ...(sameTerminal
+      ? [other(':clear', 'The same terminal', 'you type /clear there', !own?.limit, { sameTerminal })]
+      : []),
+    ...instances.map(({ id, title }) => other(id, title ?? id, title ? id : 'already there', false, { to: id })),
+  ]
+}
 
+/** By the choice where it says, since the review follows a moment later. */
+function chosenValue({ review: { successor }, choice, several }: ChoiceProps): string {
+  const { route, id, profile } = successor
+  const byDefault = several ? '' : { new: profile.name, running: id, clear: ':clear', resume: ':resume' }[route]
+  return choice.sameTerminal ? ':clear' : (choice.to ?? choice.profile ?? byDefault)
+}
+
+const listedAtOnce = 3
+
+interface PickerProps extends ChoiceProps {
+  /** The predecessor's profile. */
+  from: string
+  /** Ways to hand over that have a review of their own. */
+  elsewhere?: Action[]
+}
+
+export function SuccessorPicker({ from, elsewhere = [], ...props }: PickerProps): ReactNode {
+  const all = listSuccessors(props, from)
+  const value = chosenValue(props)
+  const likely = all.filter(({ ready }) => ready).slice(0, listedAtOnce)
+  const listed = all.filter((one) => likely.includes(one) || one.value === value)
+  const others = all
+    .filter((one) => !listed.includes(one))
+    .map(({ label, state, choice }) => ({
+      label: state ? `${label} · ${state}` : label,
+      run: () => props.onChange(choice),
+    }))
+  const more = (
+    <Menu label="Other successors" actions={[...others, ...elsewhere]}>
+      <Button variant="quiet" aria-label="Other successors">
+        Other <ChevronDown />
+      </Button>
+    </Menu>
+  )
   return (
-    <Section title="Successor" actions={route !== 'resume' && <ContinueAtOnce choice={choice} onChange={onChange} />}>
+    <Section title="Who takes over" actions={more}>
       <RadioChoice
-        across
-        label="Kind of successor"
-        value={route}
-        options={routes}
-        onChange={(to) => choose(firstOf[to])}
+        label="Successor"
+        value={value}
+        options={listed.map(({ value, label, hint, state }) => ({ value, label, hint: hint || state }))}
+        onChange={(chosen) => props.onChange(all.find((one) => one.value === chosen)?.choice ?? {})}
       />
-      {route === 'new' && (
-        <>
-          <div className="inline wrap successor-options">
-            <NewSessionFields review={review} choice={choice} onChange={onChange} />
-            <Button icon={Folder} title="Choose another folder" onClick={pickFolder}>
-              <span className="truncate">{shortPath(successor.cwd)}</span>
-            </Button>
-          </div>
-          {successor.command ? (
-            <p className="muted">
-              Runs <code>{successor.command}</code>
-            </p>
-          ) : (
-            <LaunchSettingsForm review={review} choice={choice} onChange={onChange} />
-          )}
-        </>
-      )}
-      {route === 'running' && (
-        <div className="inline wrap successor-options">
-          <Select
-            aria-label="Instance"
-            value={choice.to ?? successor.id}
-            options={options.instances.map(({ id, agent, state }) => ({
-              value: id,
-              label: `${id} (${agentName(agent)}, ${state})`,
-            }))}
-            onChange={(to) => choose({ to })}
-          />
-        </div>
-      )}
     </Section>
   )
 }

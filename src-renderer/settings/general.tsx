@@ -71,6 +71,7 @@ function WindowSettings({ theme, startAtLogin, notify, notifyCommand }: Settings
             size={26}
             placeholder="None"
             disabled={!!about.demo}
+            draft="notify-command"
             value={notifyCommand}
             save={(text) => change({ notifyCommand: text.trim() })}
           />
@@ -96,6 +97,7 @@ function ReliefSettings({ terminal, packetSize, contextThreshold }: Settings): R
             size={26}
             placeholder="This system's own"
             disabled={!!about.demo}
+            draft="terminal"
             value={terminal}
             save={(text) => change({ terminal: text.trim() })}
           />

@@ -61,7 +61,15 @@ export function runCommand(position: number): void {
   if (command && !isDialogOpen()) void attempt(command.run)
 }
 
+/** Whether the person has done nothing since they pressed Mod+Enter in a dialog. */
+let hasSubmitted = false
+window.addEventListener('pointerdown', () => {
+  hasSubmitted = false
+})
+
 export function onKeyDown(event: KeyboardEvent): void {
+  if (isShortcut(event, 'Mod+Enter')) hasSubmitted ||= (event.target as Element).closest('[role=dialog]') !== null
+  else if (event.key !== 'Control' && event.key !== 'Meta') hasSubmitted = false
   if (event.defaultPrevented || event.repeat || isDialogOpen()) return
   const typing = (event.target as Element).matches(
     'textarea, select, [role^=menu], input:not([type=radio], [type=checkbox])',
@@ -78,5 +86,7 @@ export function onKeyDown(event: KeyboardEvent): void {
   )
   if (!action || (typing && (action.shortcut === 'Mod+Z' || !action.shortcut?.startsWith('Mod')))) return
   event.preventDefault()
-  void attempt(action.run)
+  // A second press that was meant for the dialog must not approve what lies behind it.
+  if (hasSubmitted) focusOn('decision')
+  else void attempt(action.run)
 }

@@ -1,5 +1,5 @@
 import { ArrowRight, Check, Lock, LockOpen, Mail, Plus, StickyNote, Trash2 } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
+import type { ReactNode } from 'react'
 import type { ClaimStatus } from '../../src-main/team/status.ts'
 import {
   type Action,
@@ -22,28 +22,35 @@ import {
   TextInput,
   Time,
   toast,
+  useDraft,
   useQuery,
   withCode,
 } from '../kit/index.ts'
 import type { InstanceProps } from './status.tsx'
 
 interface AskProps {
+  /** The key of its draft. */
+  draft: string
   title: string
   description: string
   label: string
   verb: string
   oneLine?: boolean
-  run(text: string): unknown
+  run(text: string): Promise<unknown>
 }
 
-function Ask({ title, description, label, verb, oneLine, run }: AskProps): ReactNode {
-  const [text, setText] = useState('')
+function Ask({ title, description, label, verb, oneLine, draft, run }: AskProps): ReactNode {
+  const [text, setText] = useDraft(draft, '')
   const Input = oneLine ? TextInput : TextArea
   return (
     <Dialog
       title={title}
       description={description}
-      submit={{ label: verb, disabled: !text.trim() && 'Type something first.', run: () => run(text) }}
+      submit={{
+        label: verb,
+        disabled: !text.trim() && 'Type something first.',
+        run: () => run(text).then(() => setText()),
+      }}
     >
       <Field label={label} name={oneLine ? 'target' : 'text'}>
         <Input value={text} onChange={setText} />
@@ -132,6 +139,7 @@ export function Claims({ instance, status }: InstanceProps): ReactNode {
       }
       none="None"
       ask={{
+        draft: `claim:${id}`,
         title: `Claim for ${id}`,
         description: `A file, folder or glob in ${shortPath(cwd)}, or task:KEY. Other agents cannot edit what it claims.`,
         label: 'Target',
@@ -165,13 +173,14 @@ export function Claims({ instance, status }: InstanceProps): ReactNode {
   )
 }
 
-export function Messages({ instance: { id } }: InstanceProps): ReactNode {
+export function Messages({ instance: { id, session } }: InstanceProps): ReactNode {
   const messages = useQuery('inbox', { as: id }).data ?? []
   return (
     <Holding
       title="Messages"
       none="None waits"
       ask={{
+        draft: `message:${id}:${session}`,
         title: `Message to ${id}`,
         description: 'It reaches the agent at its next turn, and is kept until acknowledged.',
         label: 'Message',
@@ -191,9 +200,9 @@ export function Messages({ instance: { id } }: InstanceProps): ReactNode {
   )
 }
 
-export function Notes({ instance: { id } }: InstanceProps): ReactNode {
+export function Notes({ instance: { id, session } }: InstanceProps): ReactNode {
   const notes = useQuery('note list', { as: id }).data ?? []
-  const add = (text: string): unknown => call('note add', { text, as: id })
+  const add = (text: string): Promise<unknown> => call('note add', { text, as: id })
   async function remove(note: string): Promise<void> {
     const { change } = await call('note remove', { id: note, as: id })
     toast('Removed the note', { undo: () => call('undo-change', { change }) })
@@ -202,7 +211,14 @@ export function Notes({ instance: { id } }: InstanceProps): ReactNode {
     <Holding
       title="Notes"
       none="None"
-      ask={{ title: `Note for ${id}`, description: 'Every successor gets it.', label: 'Note', verb: 'Add', run: add }}
+      ask={{
+        draft: `note:${id}:${session}`,
+        title: `Note for ${id}`,
+        description: 'Every successor gets it.',
+        label: 'Note',
+        verb: 'Add',
+        run: add,
+      }}
     >
       {notes.map(({ id: note, author, file, text, writtenAt }) => (
         <Row key={note} icon={StickyNote} title={<Prose>{text}</Prose>} detail={file && shortPath(file)}>
