@@ -115,6 +115,11 @@ const tasks = {
     build()
     run(['node', join(root, 'scripts/eval/run.mjs'), ...args], { cwd: process.env.INIT_CWD })
   },
+  /** Rewrites the command reference, and what the manual's examples print. */
+  manual() {
+    needProgram('zstd', { debian: ['zstd'], conda: 'zstd' })
+    run(tool('vitest', 'run', 'scripts/manual.test.ts', '--update', ...args))
+  },
   screenshots: () => runScript('screenshots.mjs'),
   package() {
     needElectron()

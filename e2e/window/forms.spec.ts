@@ -48,7 +48,7 @@ test('an error stands by its field, and a button that is off says why', async ({
     page.getByRole('textbox', { name: 'Config folder' }),
   ]
   await expect(add).toBeDisabled()
-  await expect(add).toHaveAccessibleDescription('Choose a folder.')
+  await expect(add).toHaveAccessibleDescription('It needs a folder.')
   await window.screenshot('form-disabled')
   await folder.fill(home.repository())
   await add.click()

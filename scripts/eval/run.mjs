@@ -1,4 +1,4 @@
-// Measures packets and verdicts on real sessions: `npm run eval -- FOLDER`. docs/packets.md has the method.
+// Measures packets and verdicts on real sessions: `npm run eval -- FOLDER`. docs/performance.md has the method.
 import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs'
 import { basename, join, resolve } from 'node:path'
 import { parseArgs } from 'node:util'

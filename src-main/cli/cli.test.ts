@@ -1,8 +1,5 @@
-import { readFileSync } from 'node:fs'
-import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { operations } from '../api/operations.ts'
-import { packageRoot } from '../system/programs.ts'
 import { testTeam } from '../testing/team.ts'
 import { loadOperations } from './commands.ts'
 
@@ -53,14 +50,4 @@ test('with nobody to ask and no --yes, an approval shows its review and changes 
 
 test('every command is among those that load for its first word', async () => {
   for (const name of operations.keys()) expect([...(await loadOperations(name.split(' ')[0])).keys()]).toContain(name)
-})
-
-test("the manual lists every command, and marks exactly those that are a person's", () => {
-  const manual = readFileSync(join(packageRoot, 'docs/command-line.md'), 'utf8')
-  const marks = [...operations].flatMap(([name, { hidden, who }]) => {
-    const entry = new RegExp(`\`${name}( [^a-z\`][^\`]*)?\`( ◆)?`, 'g')
-    const marked = [...manual.slice(manual.indexOf('## Sessions')).matchAll(entry)].map((match) => Boolean(match[2]))
-    return hidden || marked[0] === (who === 'person') ? [] : [name]
-  })
-  expect(marks).toEqual([])
 })

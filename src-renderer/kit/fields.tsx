@@ -90,7 +90,7 @@ export function SavedInput({ value, draft, save, ...rest }: SavedProps<string>):
   async function finish(input: HTMLInputElement): Promise<void> {
     if (typed === undefined) return
     await attempt(async () => {
-      if (!input.validity.valid) throw new Error(input.validationMessage)
+      if (!input.validity.valid) throw new Error(`Not saved. ${input.validationMessage}`)
       await save(typed)
       setTyped(undefined)
     })

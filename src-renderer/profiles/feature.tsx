@@ -42,7 +42,7 @@ function ProfileDialog({ profile }: { profile?: ProfileRow }): ReactNode {
   return (
     <Dialog
       title={profile ? 'Rename the profile' : 'Add a profile'}
-      submit={{ label: profile ? 'Rename' : 'Add', disabled: !folder.trim() && 'Choose a folder.', run: save }}
+      submit={{ label: profile ? 'Rename' : 'Add', disabled: !folder.trim() && 'It needs a folder.', run: save }}
       actions={!profile && <Button onClick={pick}>Choose a folder</Button>}
     >
       {!profile && (

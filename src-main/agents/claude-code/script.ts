@@ -122,12 +122,13 @@ export class Script {
     return this.raw({ type: 'ai-title', aiTitle, sessionId: this.id })
   }
 
-  compact(): this {
+  compact(summary?: string): this {
     const logicalParentUuid = this.parent
     const compactMetadata = { trigger: 'auto', preTokens: this.#contextTokens, postTokens: 9000 }
     this.parent = null
     this.#contextTokens = 20_000
-    const message = { role: 'user', content: 'This session is being continued from a previous conversation.' }
+    const content = `This session is being continued from a previous conversation.${summary ? `\n\nSummary:\n${summary}` : ''}`
+    const message = { role: 'user', content }
     this.record('system', { subtype: 'compact_boundary', logicalParentUuid, compactMetadata })
     return this.record('user', { message, isCompactSummary: true })
   }

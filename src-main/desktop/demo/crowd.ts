@@ -48,6 +48,7 @@ function codexAtWork(stage: Stage, { cwd, branch, prompt, command, contextTokens
   const name = `rollout-${timestamp.slice(0, 19).replaceAll(':', '-')}-${id}.jsonl`
   const file = join(stage.home, '.codex', 'sessions', ...timestamp.slice(0, 10).split('-'), name)
   writeFileAtomic(file, records.map((record) => `${JSON.stringify(record)}\n`).join(''))
+  stage.date(file)
   stage.startedPlainly({ agent: 'codex', id, file, cwd })
   writeHookReport(machine, 'codex', { kind: 'tool', session: { id, file, cwd } }, process.pid)
 }
@@ -78,11 +79,13 @@ export function addCrowd(stage: Stage, shop: string, billing: string): void {
   stage.at(130)
   const links = start(site, 'main', 'Mend broken links', 'Find and mend broken links.', 29_000)
   stage.finish(links, 'All 14 are mended.', 36_000).mark('idle')
-  stage.at(0)
+  stage.at(0.2)
   const images = start(site, 'images', 'Serve smaller images', 'Serve images as AVIF.', 204_000)
   stage.finish(images.edit('src/picture.js')).mark('busy')
+  stage.at(1)
   const pdf = { prompt: 'Export invoices as PDF', command: 'npm test -- pdf', contextTokens: 142_000 }
   codexAtWork(stage, { cwd: billing, branch: 'pdf', ...pdf })
+  stage.at(0.5)
   const types = { prompt: 'Add types to the catalogue', command: 'npx tsc --noEmit', contextTokens: 61_000 }
   codexAtWork(stage, { cwd: shop, branch: 'types', ...types })
 }

@@ -27,10 +27,14 @@ export const couponsWithExpiry = `export function discount(coupon, cents, now = 
 }
 `
 
-export const totalWithCoupon = total(
-  '  const off = Math.min(items, discount(cart.coupon, items))\n  return items - off + cart.shippingCents',
-  "import { discount } from './coupons.js'\n\n",
-)
+const totalLess = (off: string): string =>
+  total(
+    `  const off = ${off}\n  return items - off + cart.shippingCents`,
+    "import { discount } from './coupons.js'\n\n",
+  )
+
+export const totalWithCoupon = totalLess('discount(cart.coupon, items)')
+export const totalStoppingAtZero = totalLess('Math.min(items, discount(cart.coupon, items))')
 
 export const email = `export const confirmation = (order) => \`Thank you. Order \${order.id} is on its way.\`\n`
 
@@ -41,6 +45,12 @@ export const checkout: [string, string][] = [
   ['src/checkout/shipping.js', 'Free shipping looks at the items before any discount.'],
   ['src/checkout/payment.js', 'Payment takes one amount in cents, and needs no change.'],
   ['src/checkout/receipt.js', 'The receipt lists lines only. A discount will need a line of its own.'],
+]
+
+export const callers: [string, string][] = [
+  ['src/orders/confirm.js', 'An order stores its total once, so later changes to a coupon cannot reach it.'],
+  ['src/admin/coupons.js', 'The admin form allows a fixed amount that is larger than any cart.'],
+  ['test/total.test.js', 'Test 17 already expects a large coupon to stop at zero.'],
 ]
 
 export const invoices: [string, string][] = [

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { appendFileSync, readFileSync, utimesSync } from 'node:fs'
+import { appendFileSync, existsSync, readFileSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { stringify } from 'smol-toml'
 import { claudeCode } from '../../agents/claude-code/index.ts'
@@ -93,9 +93,11 @@ export class Stage {
   }
 
   edit(script: Script, path: string, text: string): void {
-    writeFileAtomic(join(script.cwd, path), text)
-    this.#date(join(script.cwd, path))
-    script.edit(path, text)
+    const file = join(script.cwd, path)
+    if (!existsSync(file)) script.edit(path, text)
+    else script.call('Edit', { file_path: file, old_string: readFileSync(file, 'utf8'), new_string: text })
+    writeFileAtomic(file, text)
+    this.date(file)
   }
 
   /** Reads each file and says what it found, while its context grows from one size to the other. */
@@ -109,11 +111,12 @@ export class Stage {
   /** Ends a turn, and dates the transcript to it. */
   finish(script: Script, reply?: string, contextTokens?: number): Script {
     if (reply) script.reply(reply, { contextTokens })
-    this.#date(script.file)
+    this.date(script.file)
     return script
   }
 
-  #date(file: string): void {
+  /** Gives a file the stage's time. */
+  date(file: string): void {
     const now = new Date(this.baton.machine.now())
     utimesSync(file, now, now)
   }

@@ -7,12 +7,14 @@ import { minute } from '../../system/time.ts'
 import { addCrowd } from './crowd.ts'
 import {
   billingFiles,
+  callers,
   checkout,
   coupons,
   couponsWithExpiry,
   email,
   invoices,
   shopFiles,
+  totalStoppingAtZero,
   totalWithCoupon,
 } from './files.ts'
 import { demoCapsule, machineAt } from './home.ts'
@@ -127,14 +129,14 @@ async function secondCoder(stage: Stage, relief: string): Promise<Script> {
   const script = await stage.succeed(relief)
   script.raw({ type: 'custom-title', customTitle: 'Apply coupons to the order total', sessionId: script.id })
   script.prompt('Go on. A coupon must never make the total negative, and shipping is not discounted.')
-  stage.explore(script, checkout, 20_000, 362_000)
+  stage.explore(script, callers.slice(0, 2), 20_000, 362_000)
   stage.at(2 * hour)
   await stage.run('checkpoint', { session: stage.finish(script).id })
-  script.compact()
-  stage.explore(script, checkout.slice(1, 4), 22_000, 95_000)
+  script.compact('The discount goes into total(). A fixed coupon can exceed the cart. Nothing is edited yet.')
+  stage.explore(script, callers.slice(2), 22_000, 95_000)
   stage.edit(script, 'src/checkout/total.js', totalWithCoupon)
   script.command('npm test', { failed: true, output: 'not ok 17 a coupon larger than the cart\npass 43\nfail 1' })
-  stage.edit(script, 'src/checkout/total.js', totalWithCoupon)
+  stage.edit(script, 'src/checkout/total.js', totalStoppingAtZero)
   script.command('npm test', { output: 'pass 44\nfail 0' })
   stage.at(50)
   stage.finish(
