@@ -3,7 +3,7 @@ import type { ShownEntry } from '../catalog/session.ts'
 
 const listItem = /^\s*(?:[-*+•]|\w[.)]|\d+[.)]) /
 /** A row of a table, a rule, a heading or a lone tag. */
-const layout = /^\s*(?:\||[-*_=\s]*$|#{1,6} |<\/?[\w-]+[^>]*>\s*$)/
+const layout = /^(?:\||[-*_=\s]*$|#{1,6} |<\/?\w[^>]*>$)/
 
 /** The lines of a reply that are sentences or items of a list, without Markdown's marks. */
 function listProse(reply: string): string[] {
@@ -13,7 +13,7 @@ function listProse(reply: string): string[] {
     .replaceAll('\r', '')
     .replace(code, '')
     .split('\n')
-    .filter((line) => !layout.test(line))
+    .filter((line) => !layout.test(line.trim()))
     .map((line) =>
       line
         .replace(/^\s*> ?/, '')

@@ -1,5 +1,5 @@
 import { hashKey, QueryClient, useQuery as useCachedQuery } from '@tanstack/react-query'
-import { useCallback, useRef } from 'react'
+import { useCallback, useLayoutEffect, useRef } from 'react'
 import { create } from 'zustand'
 import type { Progress } from '../../src-main/api/define-operation.ts'
 import type { InputOf, OperationName, ResultOf } from '../../src-main/api/operations.ts'
@@ -104,8 +104,10 @@ export function useQuery<Name extends OperationName>(
 /** The latest value that was not undefined: what to keep on screen while a changed input is answered. */
 export function useLatest<Value>(value: Value | undefined): Value | undefined {
   const latest = useRef(value)
-  if (value !== undefined) latest.current = value
-  return latest.current
+  useLayoutEffect(() => {
+    if (value !== undefined) latest.current = value
+  })
+  return value === undefined ? latest.current : value
 }
 
 export const refreshQueries = (): void => askAgain(() => true)

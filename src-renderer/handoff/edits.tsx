@@ -41,7 +41,7 @@ export async function commit(handoff: Handoff, { startedFrom, ...draft }: Edited
     const agreed = await confirm({
       title: 'A newer revision was committed meanwhile',
       description: 'Yours would replace it for the successor. It stays readable as an earlier revision.',
-      preview: (await call('handoff export', whoseOf(handoff))).text,
+      preview: (await call('handoff export', whoseOf(handoff), { reads: true })).text,
       label: 'Commit mine',
     })
     return agreed ? send(content) : undefined

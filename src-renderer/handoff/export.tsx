@@ -3,7 +3,7 @@ import { Checkbox, call, confirm, Dialog, desktop, Field, TextInput, toast, useD
 import type { Whose } from './whose.ts'
 
 export async function copyBlock(whose: Whose): Promise<void> {
-  const { text } = await call('handoff export', whose)
+  const { text } = await call('handoff export', whose, { reads: true })
   await desktop('copy', { text })
   toast('Copied. Paste it into any session.')
 }

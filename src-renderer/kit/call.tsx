@@ -6,16 +6,17 @@ import { dismissToast, showProgress } from './toast.tsx'
 
 /**
  * Performs an operation as the person. The core then says what changed. Unless `options` say otherwise, progress
- * shows in a toast that can cancel, and a preview in a dialog. Throws a `CallError`.
+ * shows in a toast that can cancel, and a preview in a dialog. Throws a `CallError`. Give `reads` where an operation that can
+ * write only reads this time, so that nothing is asked again.
  */
 export async function call<Name extends OperationName>(
   name: Name,
   input: InputOf<Name>,
-  options: RequestOptions = {},
+  options: RequestOptions & { reads?: true } = {},
 ): Promise<ResultOf<Name>> {
   const cancel = new AbortController()
   try {
-    const json = await request('call', name, input, {
+    const json = await request(options.reads ? 'query' : 'call', name, input, {
       onProgress: (progress) => showProgress(cancel, progress, () => cancel.abort()),
       confirm: (preview) => confirm({ title: 'Go ahead with this?', preview }),
       ...options,

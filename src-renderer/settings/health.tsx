@@ -21,14 +21,14 @@ export function Health(): ReactNode {
 function Checks(): ReactNode {
   const doctor = useQuery('doctor', {}, { live: false })
   const recorded = useQuery('problems', {}).data ?? []
-  const check = (clear: boolean): unknown => call('doctor', { clear }).then(doctor.reload)
+  const dismiss = (): unknown => call('doctor', { clear: true }).then(doctor.reload)
   return (
     <Section
       title="Checks"
       actions={
         <>
-          {recorded.length > 0 && <Button onClick={() => check(true)}>Dismiss past failures</Button>}
-          <Button icon={RefreshCw} onClick={() => check(false)}>
+          {recorded.length > 0 && <Button onClick={dismiss}>Dismiss past failures</Button>}
+          <Button icon={RefreshCw} disabled={doctor.asking && 'It is checking.'} onClick={doctor.reload}>
             Check again
           </Button>
         </>
@@ -62,7 +62,7 @@ function Verification(): ReactNode {
   const [faults, setFaults] = useState<string[]>()
   async function verify(): Promise<void> {
     setFaults(undefined)
-    setFaults((await call('verify', {})).faults)
+    setFaults((await call('verify', {}, { reads: true })).faults)
   }
   return (
     <Section title="Stored work">

@@ -3,7 +3,7 @@ import { type Action, CopyLine, call, Dialog, Facts, openDialog, shortPath, toas
 
 /** Brings the session's tmux pane forward, or else shows where it runs. */
 export async function showTerminal(session: string): Promise<void> {
-  const { shown, place, line, pid, cwd } = await call('terminal', { session })
+  const { shown, place, line, pid, cwd } = await call('terminal', { session }, { reads: true })
   if (shown) return void toast(`Switched to its pane: ${place}`)
   const description = line
     ? 'No terminal is attached to its tmux session. This command attaches one.'
