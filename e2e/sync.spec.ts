@@ -71,23 +71,27 @@ for (const kind of ['a folder', 'S3']) {
   })
 }
 
-test('hooks alone send a session that ends, and it installs itself on a container', async ({
+test('hooks alone send a session that ends, and it installs itself on another machine', async ({
   home,
   agents,
   newComputer,
 }) => {
-  const container = (await newComputer()).home
+  const desk = (await newComputer()).home
   const [cwd, share] = [home.repository(), join(home.root, 'share')]
   await home.json(['setup', '--yes'])
-  await home.json(['sync', 'use', share])
+  for (const [one, other] of [
+    [home, desk],
+    [desk, home],
+  ]) {
+    await one.json(['sync', 'use', share])
+    await one.json(['device', 'add', await codeOf(other)])
+  }
   await home.json(['sync', 'on'], { cwd })
-  container.env.BATON_DEVICE = (await home.json(['device', 'create', 'cloud'])).variable
-  await container.json(['sync', 'use', share])
-  await container.json(['sync', 'on', cloneInto(container, cwd), '--install'])
-  container.start([process.execPath, programFile('cli'), 'watch'])
+  await desk.json(['sync', 'on', cloneInto(desk, cwd), '--install'])
+  desk.start([process.execPath, programFile('cli'), 'watch'])
 
   const { session } = await agents.run('claude-code', 'Add the marmalade discount', { cwd })
-  await expect.poll(() => container.json(['sessions'])).toMatchObject([{ id: session, status: 'ended' }])
+  await expect.poll(() => desk.json(['sessions'])).toMatchObject([{ id: session, status: 'ended' }])
 })
 
 test('the window asks before a secret goes to a teammate', async ({ home, newComputer, launch }) => {

@@ -45,8 +45,10 @@ function fromDebian(packages) {
   return attempt(install, { env, stdio: ['ignore', 'ignore', 2] }) === 0
 }
 
-function fromConda(program, spec) {
-  const prefix = join(cache, 'baton', spec.replace('nodejs=', 'node-'))
+const prefixOf = (spec) => join(cache, 'baton', spec.replace('nodejs=', 'node-'))
+
+function fromConda(program, spec, { toPath = true } = {}) {
+  const prefix = prefixOf(spec)
   if (!existsSync(join(prefix, 'bin', program))) {
     if (windows || !onPath('micromamba')) return false
     console.error(`Installing ${spec} from conda-forge into ${prefix}…`)
@@ -55,16 +57,25 @@ function fromConda(program, spec) {
       return false
     }
   }
-  addToPath(join(prefix, 'bin'))
+  if (toPath) addToPath(join(prefix, 'bin'))
   return true
 }
 
-export function needNode() {
-  if (Number.parseInt(process.versions.node, 10) >= 24) return addToPath(dirname(process.execPath))
+/** Building and running the command line work on Node 22 too, which `oldest` then says. */
+export function needNode(oldest) {
+  if (Number.parseInt(process.versions.node, 10) >= oldest) return addToPath(dirname(process.execPath))
   if (fromConda('node', 'nodejs=24')) return
   throw new Error(
-    `Baton needs Node.js 24 or newer, and this is ${process.version}. Install it (https://nodejs.org), or install micromamba and this command will fetch it.`,
+    `Baton needs Node.js ${oldest} or newer, and this is ${process.version}. Install it (https://nodejs.org), or install micromamba and this command will fetch it.`,
   )
+}
+
+/** The Node of cloud containers, on which some tests run the command line. */
+export const node22 = process.env.BATON_NODE_22 || join(prefixOf('nodejs=22'), 'bin', 'node')
+
+export function needNode22() {
+  if (existsSync(node22) || fromConda('node', 'nodejs=22', { toPath: false })) return
+  throw new Error('This needs Node.js 22 too. Set BATON_NODE_22 to its program, or install micromamba.')
 }
 
 export function needProgram(name, { debian, conda }) {

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { mendGlobalInstall } from './git-install.mjs'
-import { attempt, needElectron, needNode, needPackages, needProgram, root } from './provide.mjs'
+import { attempt, needElectron, needNode, needNode22, needPackages, needProgram, root } from './provide.mjs'
 
 const [task, ...args] = process.argv.slice(2)
 const hasDisplay = process.platform !== 'linux' || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY)
@@ -44,6 +44,8 @@ function needPrograms() {
   if (!existsSync('/usr/sbin/sshd')) needProgram('sshd', { debian: ['openssh-server'] })
   needProgram('rsync', { debian: ['rsync'], conda: 'rsync' })
   needProgram('git-crypt', { debian: ['git-crypt'], conda: 'git-crypt' })
+  needProgram('tinyproxy', { debian: ['tinyproxy-bin'] })
+  needNode22()
   needProgram('weed', { conda: 'seaweedfs' })
   needProgram('pwsh', { conda: 'powershell' })
   needProgram('actionlint', { conda: 'actionlint' })
@@ -135,7 +137,7 @@ function runScript(name) {
 
 try {
   if (!Object.hasOwn(tasks, task)) throw new Error(`Name one of: ${Object.keys(tasks).join(', ')}.`)
-  needNode()
+  needNode(['prepare', 'build', 'baton'].includes(task) ? 22 : 24)
   needPackages(root)
   tasks[task]()
 } catch (error) {

@@ -114,6 +114,8 @@ export interface Hooks {
   promptsBeforeStartEnds?: true
   /** What the person types before a target, to hand over from inside it. Absent where no hook can take a prompt away. */
   command?: '/baton' | '$baton'
+  /** A file for the repository, where the vendor's cloud containers run no other hooks. It sends each turn. */
+  inContainer?: { path: string; text: string }
   /** Whether context for the model counts only from the hook after an edit, and not from the one before it. */
   takesContextAfterEdit?: true
   /** Whether it rewrites `<` and `>` in a hook's context, which mangles code and a packet's tags. */

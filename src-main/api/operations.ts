@@ -3,6 +3,7 @@ import type { Baton } from '../catalog/baton.ts'
 import { boardOperations } from './board.ts'
 import { capsuleOperations } from './capsule.ts'
 import { checkpointOperations } from './checkpoints.ts'
+import { containerOperations } from './containers.ts'
 import type { Call, Operations } from './define-operation.ts'
 import { frontOperations } from './front.ts'
 import { handoffOperations } from './handoff.ts'
@@ -37,6 +38,7 @@ const table = {
   ...capsuleOperations,
   ...sidebarOperations,
   ...syncOperations,
+  ...containerOperations,
   ...profileOperations,
   ...presetOperations,
   ...setupOperations,

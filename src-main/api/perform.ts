@@ -2,6 +2,7 @@ import type { Baton } from '../catalog/baton.ts'
 import { backUp, isDamage, recover } from '../store/backup.ts'
 import { Refusal, UsageError } from '../system/errors.ts'
 import { inPlainWords } from '../system/files.ts'
+import { isContainer } from '../system/machine.ts'
 import { describeIssue } from '../system/validation.ts'
 import type { Call, Operations } from './define-operation.ts'
 
@@ -46,7 +47,11 @@ export async function performFrom(
     const message = issues.map((issue) => describeIssue(issue)).join(' ')
     throw new UsageError(message, message, issues[0]?.path[0]?.toString())
   }
-  const result = await runWithRecovery(baton, () => operation.run(baton, parsed.data, call))
+  const result = await runWithRecovery(baton, async () => {
+    // A container runs no set-up command, so any command may be its first.
+    if (isContainer(baton.machine)) (await import('../sync/devices.ts')).ensureOwnCode(baton.store)
+    return operation.run(baton, parsed.data, call)
+  })
   return {
     result,
     failed: operation.failed?.(result) ?? false,

@@ -293,18 +293,6 @@ export const syncOperations = {
       ].join(''),
   }),
 
-  'device create': operation({
-    summary: 'Make a paired device for a container, and print its BATON_DEVICE variable',
-    who: 'person',
-    args: ['name'],
-    input: z.object({ name: nameField }),
-    async run({ store }, { name }, call) {
-      const { device, variable } = (await devices()).createDevice(store, name)
-      return { ...device, variable, unsent: await (await rounds()).flushIfOn(store, call) }
-    },
-    text: ({ variable }) => `BATON_DEVICE=${variable}`,
-  }),
-
   'device remove': operation({
     summary: 'Unpair a device: nothing of its is taken, and it can read nothing new',
     who: 'person',
@@ -313,6 +301,7 @@ export const syncOperations = {
     async run({ store }, { device }, call) {
       return { ...(await devices()).removeDevice(store, device), unsent: await (await rounds()).flushIfOn(store, call) }
     },
-    text: ({ name, ...rest }) => `Removed ${name}. Remove it on your other devices too.${unsentText(rest)}`,
+    text: ({ name, maker, ...rest }) =>
+      `Removed ${name}.${maker ? '' : ' Remove it on your other devices too.'}${unsentText(rest)}`,
   }),
 }

@@ -3,8 +3,8 @@ import { dirname, join } from 'node:path'
 import type { HookEvent } from '../agents/hooks.ts'
 import { spawnDetached } from '../system/detach.ts'
 import { makePrivateFolder } from '../system/files.ts'
-import { dataFolder, type Machine } from '../system/machine.ts'
-import { recordProblem } from '../system/problems.ts'
+import { dataFolder, isContainer, type Machine } from '../system/machine.ts'
+import { listProblems, recordProblem } from '../system/problems.ts'
 import { programFile } from '../system/programs.ts'
 
 /** How often maintenance runs during a long turn. */
@@ -29,11 +29,35 @@ function findDueWork(machine: Machine, { kind, session }: HookEvent): string | u
   return 'turn'
 }
 
-/** Reading the transcript, raising a relief and taking a checkpoint are slow, so they happen after the hook has ended. */
-export function spawnMaintenance(machine: Machine, event: HookEvent): void {
+/** Less than the time that the repository's hook is given. */
+const sendingMs = 100_000
+
+/**
+ * Reading the transcript, raising a relief and taking a checkpoint are slow, so they happen after the hook has ended.
+ * But a container may be paused as soon as a turn is over, and nobody runs `doctor` there. So its hook waits, and gives
+ * whatever went wrong.
+ */
+export async function startMaintenance(machine: Machine, event: HookEvent): Promise<string | undefined> {
   const occasion = findDueWork(machine, event)
-  if (!occasion) return
-  spawnDetached(machine, programFile('cli'), ['maintain', '--on', occasion, '--', event.session.id], (why) =>
-    recordProblem(machine, 'maintain', `A hook could not start \`baton maintain\`: ${why}`),
+  if (!occasion) return undefined
+  const child = spawnDetached(
+    machine,
+    programFile('cli'),
+    ['maintain', '--on', occasion, '--', event.session.id],
+    (why) => recordProblem(machine, 'maintain', `A hook could not start \`baton maintain\`: ${why}`),
   )
+  if (!child || event.kind !== 'stop' || !isContainer(machine)) return undefined
+  const failure = await new Promise<string | undefined>((resolve) => {
+    const timer = setTimeout(resolve, sendingMs, 'This turn has not all been sent yet.')
+    child.on('close', (code) => {
+      clearTimeout(timer)
+      resolve(code === 0 ? undefined : 'This turn was not sent. `baton sync status` says why.')
+    })
+  })
+  const faults =
+    failure ??
+    listProblems(machine)
+      .map(({ message }) => message)
+      .join('\n')
+  return faults ? `Baton: ${faults}` : undefined
 }

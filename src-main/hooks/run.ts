@@ -6,7 +6,7 @@ import { messageOf } from '../system/errors.ts'
 import { type Machine, thisMachine } from '../system/machine.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import { answerHook } from './answer.ts'
-import { spawnMaintenance } from './background.ts'
+import { startMaintenance } from './background.ts'
 import { readInput, writeOutput } from './stdio.ts'
 
 const occasions: Record<HookEvent['kind'], string> = {
@@ -41,9 +41,12 @@ async function serve(machine: Machine, agent: Agent | undefined): Promise<void> 
   if (!event) return
   const source = `${agent.name} hook ${occasions[event.kind]}`
   try {
+    let faults: string | undefined
     // Maintenance is started even if the database failed, because it is what restores the database.
-    const reply = await answerHook(machine, agent, hooks, event).finally(() => spawnMaintenance(machine, event))
-    writeOutput(hooks.reply(event, reply))
+    const reply = await answerHook(machine, agent, hooks, event).finally(async () => {
+      faults = await startMaintenance(machine, event)
+    })
+    writeOutput(hooks.reply(event, { notice: faults, ...reply }))
     clearProblem(machine, source)
   } catch (error) {
     recordProblem(machine, source, `${agent.name} went on without Baton ${occasions[event.kind]}: ${messageOf(error)}`)

@@ -17,6 +17,7 @@ import { holdings } from './migrations/014-holdings.ts'
 import { carry } from './migrations/015-carry.ts'
 import { orders } from './migrations/016-orders.ts'
 import { arrivals } from './migrations/017-arrivals.ts'
+import { containers } from './migrations/018-containers.ts'
 import { switchToWal } from './wal.ts'
 
 /** In order. A released one is never edited. */
@@ -38,6 +39,7 @@ const migrations: readonly (string | ((database: Database.Database) => void))[] 
   carry,
   orders,
   arrivals,
+  containers,
 ]
 
 function versionOf(database: Database.Database): number {

@@ -6,6 +6,7 @@ import { codeOfSecret, idOfCode, newSecret, readCode } from './keys.ts'
 import { clearOffers } from './tables/offers.ts'
 import { clearHeads, rotateKey } from './tables/outboxes.ts'
 import { createState, markDue, readState, type SyncState, updateState } from './tables/state.ts'
+import { readVariable, type Variable } from './variable.ts'
 
 export interface Device {
   id: string
@@ -13,24 +14,15 @@ export interface Device {
   name: string
   /** Someone else's: it reads only what is addressed to it, and its checkpoints are taken only when named. */
   teammate: boolean
+  /** For a container: the code of the device that created it. It also counts as a teammate, but needs no id to be taken. */
+  maker: string | null
   /** When this machine last found something new from it. */
   seenAt: number | null
 }
 
 export const newOutbox = (): string => randomBytes(16).toString('hex')
 
-/** `BATON_DEVICE` holds a device's secret, then the codes of the devices that it is paired with. */
-function readVariable(value: string): { secret: string; peers: string[] } {
-  const [secret = '', ...rest] = value.replace(/[\s"']/g, '').split(',')
-  try {
-    codeOfSecret(secret)
-    return { secret: secret.toUpperCase(), peers: rest.map(checkedCode) }
-  } catch {
-    throw new Refusal('bad-device', 'BATON_DEVICE is cut short or altered. `baton device create` prints a new one.')
-  }
-}
-
-/** This device's code. Its key is made at first need, unless `BATON_DEVICE` gives one. */
+/** This device's code. Its key is made at first need, unless `BATON_DEVICE` gives one, and with it the store. */
 export function ensureOwnCode(store: Store): string {
   const variable = store.machine.env.BATON_DEVICE
   const given = variable ? readVariable(variable) : undefined
@@ -44,18 +36,20 @@ export function ensureOwnCode(store: Store): string {
 }
 
 /** A variable's key is stored, so that hooks which run without the variable are the same device. */
-function adoptSecret(store: Store, given?: { secret: string; peers: string[] }): void {
+function adoptSecret(store: Store, given?: Variable): void {
   const state = readState(store)
-  if (state && !state.fromVariable && listDevices(store).length > 0) {
+  if (state && !state.fromVariable && (listDevices(store).length > 0 || (state.target && given?.store))) {
     throw new Refusal(
       'other-device',
-      'BATON_DEVICE names another device than the one this machine is paired as. Unset it, or set BATON_HOME too.',
+      'BATON_DEVICE names another device than the one this machine syncs as. Unset it, or set BATON_HOME too.',
     )
   }
   const secret = given?.secret ?? newSecret()
   const identity = { secret, code: codeOfSecret(secret), fromVariable: Number(Boolean(given)), outbox: newOutbox() }
   if (state) updateState(store, identity)
   else createState(store, identity)
+  updateState(store, { headSecret: given?.store ? newSecret() : null })
+  if (given?.store) updateState(store, { target: given.store.target, oneWinner: Number(given.store.oneWinner) })
   store.run('DELETE FROM sync_devices')
   for (const code of given?.peers ?? []) pair(store, code, null, false)
   rotateKey(store, 'all')
@@ -63,12 +57,12 @@ function adoptSecret(store: Store, given?: { secret: string; peers: string[] }):
 
 export function listDevices(store: Store): Device[] {
   return store
-    .all<{ code: string; name: string | null; teammate: number; seenAt: number | null }>(
-      'SELECT code, coalesce(label, name) AS name, teammate, seen_at AS seenAt FROM sync_devices ORDER BY rowid',
+    .all<{ code: string; name: string | null; teammate: number } & Pick<Device, 'maker' | 'seenAt'>>(
+      'SELECT code, coalesce(label, name) AS name, teammate, maker, seen_at AS seenAt FROM sync_devices ORDER BY rowid',
     )
-    .map(({ code, name, teammate, seenAt }) => {
+    .map(({ code, name, teammate, maker, seenAt }) => {
       const id = idOfCode(code)
-      return { id, code, name: name ?? id, teammate: Boolean(teammate), seenAt }
+      return { id, code, name: name ?? id, teammate: Boolean(teammate), maker, seenAt }
     })
 }
 
@@ -116,11 +110,11 @@ function checkedCode(text: string): string {
   )
 }
 
-function pair(store: Store, code: string, label: string | null, teammate: boolean): void {
+export function pair(store: Store, code: string, label: string | null, teammate: boolean): void {
   if (teammate && listOwnCodes(store).includes(code)) rotateKey(store, { addressee: null })
   store.run(
     `INSERT INTO sync_devices (code, label, teammate) VALUES (?, ?, ?)
-     ON CONFLICT DO UPDATE SET label = coalesce(excluded.label, label), teammate = excluded.teammate`,
+     ON CONFLICT DO UPDATE SET label = coalesce(excluded.label, label), teammate = excluded.teammate OR maker IS NOT NULL`,
     ...[code, label, Number(teammate)],
   )
   // Read every head again, since this device's may have been ignored while it was not paired.
@@ -141,23 +135,26 @@ export function addDevice(store: Store, text: string, options: { name?: string; 
   return findDevice(store, code)
 }
 
-/** A paired device for a container, as the value of its `BATON_DEVICE`. Its secret is not kept here. */
-export function createDevice(store: Store, name: string): { device: Device; variable: string } {
-  const secret = newSecret()
-  const peers = listOwnCodes(store)
-  const device = addDevice(store, codeOfSecret(secret), { name })
-  return { device, variable: [secret, ensureOwnCode(store), ...peers].join(',') }
-}
-
 export function removeDevice(store: Store, name: string): Device {
   return store.write(() => {
     const device = findDevice(store, name)
-    store.run('DELETE FROM sync_devices WHERE code = ?', device.code)
-    clearOffers(store, device.code)
-    clearHeads(store)
-    // The removed device knows the keys of the outboxes that it read.
-    if (!device.teammate) rotateKey(store, { addressee: null })
-    rotateKey(store, { addressee: device.code })
+    const maker = listDevices(store).find(({ code }) => code === device.maker)
+    if (maker) {
+      const message = `${device.name} was created on ${maker.name}. Remove it there, and it goes from all your machines.`
+      throw new Refusal('other-maker', message)
+    }
+    dropDevice(store, device)
     return device
   })
+}
+
+/** Removes it with the containers that it created. */
+export function dropDevice(store: Store, { code, teammate }: Device): void {
+  for (const made of listDevices(store)) if (made.maker === code) dropDevice(store, made)
+  store.run('DELETE FROM sync_devices WHERE code = ?', code)
+  clearOffers(store, code)
+  clearHeads(store)
+  // The removed device knows the keys of the outboxes that it read.
+  if (!teammate) rotateKey(store, { addressee: null })
+  rotateKey(store, { addressee: code })
 }

@@ -1,4 +1,5 @@
 import type { Store } from '../store/store.ts'
+import { isContainer } from '../system/machine.ts'
 import { clearProblem, listProblems, recordProblem } from '../system/problems.ts'
 import { redact } from '../system/secrets/redact.ts'
 import { count } from '../system/text.ts'
@@ -8,7 +9,7 @@ import type { HeadVerdict } from './tables/outboxes.ts'
 import { listSkewed, listVerdicts } from './tables/outboxes.ts'
 import { listFailed } from './tables/sent.ts'
 import { listStalls, readState, toleratedSkew } from './tables/state.ts'
-import { listDoubleTakes } from './tables/turns.ts'
+import { listDoubleTakes, listHolders, listTakenSessions } from './tables/turns.ts'
 import type { SyncTarget } from './transport/transport.ts'
 
 const verdicts: Partial<Record<HeadVerdict, (from: string) => string>> = {
@@ -49,6 +50,11 @@ function* sessionFaults(store: Store): Generator<string> {
   for (const { session, takes } of listDoubleTakes(store)) {
     const takers = takes.map(({ state, name }) => (state === 'ours' ? 'this machine' : name)).join(' and ')
     yield `Session ${nameOf(session)} was taken twice, by ${takers}. Both lines are kept. Run \`baton sync keep ${nameOf(session)}\` where it should go on.`
+  }
+  // A container has no hook that could fence its copy, and shows these after each turn.
+  for (const session of isContainer(store.machine) ? listTakenSessions(store) : []) {
+    const [holder] = listHolders(store, session)
+    if (holder) yield `Session ${nameOf(session)} was taken by ${holder}. Its later turns here can be taken only by id.`
   }
   for (const { offer, failure } of listFailed(store))
     yield `Session ${nameOf(offer.session)} could not be sent: ${failure}`

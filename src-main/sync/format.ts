@@ -65,6 +65,8 @@ const headSchema = z.object({
   wants: z.array(text),
   /** In the main outbox: the projects that are turned on. */
   sends: z.array(project).optional(),
+  /** In the main outbox: the containers that this device created. */
+  containers: z.array(z.object({ code, name: deviceName })).optional(),
 })
 export type Head = z.infer<typeof headSchema>
 
@@ -98,15 +100,16 @@ const letterSchema = z.object({
 const signedPart = (kind: Kind, to: string[], body: string): Buffer =>
   Buffer.from(`baton-sync/${format}/${kind}\n${to.join(',')}\n${body}`)
 
-/** Signs, then seals to this device and the others. */
+/** Signs, then seals to the others, and to the key with which this device will read it back. */
 export function sealSigned<K extends Kind>(
   secret: string,
   others: string[],
   kind: K,
   content: Body<K>,
+  readBackWith = secret,
 ): Promise<Uint8Array> {
   const from = codeOfSecret(secret)
-  const to = [from, ...others]
+  const to = [codeOfSecret(readBackWith), ...others]
   const body = JSON.stringify(content)
   const signature = Buffer.from(sign(secret, signedPart(kind, to, body))).toString('base64')
   return seal(to.map(recipientOfCode), Buffer.from(JSON.stringify({ format, from, to, body, signature })))

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs'
 import { readSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
+import { isContainer } from '../system/machine.ts'
 import { day } from '../system/time.ts'
 import { locateFolder } from '../system/worktree.ts'
 import {
@@ -34,6 +35,7 @@ export function listSyncedProjects(store: Store): SyncedProject[] {
 
 /** `held` is the repository at `cwd`. One that has taken the place of the one that was turned on is not sent. */
 export function isTurnedOn(store: Store, cwd: string, held: ProjectIdentity): boolean {
+  if (isContainer(store.machine)) return true
   const { root } = locateFolder(store.machine, cwd)
   const then = listSyncedProjects(store).find(({ folder }) => folder === root)
   if (!then) return false
@@ -56,6 +58,8 @@ export function turnOn(store: Store, folder: string, install: boolean): SyncedPr
 
 /** Returns false if it was not on. */
 export function turnOff(store: Store, root: string): boolean {
+  if (isContainer(store.machine))
+    throw new Refusal('container', 'A container sends all its sessions. `baton sync stop` ends that.')
   markDue(store, 'head', 'install')
   return store.run('DELETE FROM sync_checkouts WHERE folder = ?', root) > 0
 }

@@ -119,6 +119,26 @@ describe.each(['a folder', 'S3', ...gitKinds])('through %s', (kind) => {
     expect(await objectsOf(laptop)).toEqual([])
   })
 
+  it('gives containers their key and their store in one variable, and clears up after them', async () => {
+    const [laptop] = await devices('laptop')
+    const { variable } = await laptop.run('device create', { name: 'cloud' })
+    const env = { ...(kind === 'S3' && s3.env), BATON_DEVICE: variable }
+    const containers = [1, 2].map(() => testDevice('cloud', { cloneOf: laptop, env }))
+    for (const container of containers) {
+      await container.run('maintain', { session: container.session('Work in the cloud').id, on: 'stop' })
+    }
+    expect(await laptop.run('sync list')).toMatchObject(Array(2).fill({ from: 'cloud', standing: 'waiting' }))
+    await laptop.receive()
+    laptop.home.clock.offset = 8 * day
+    await laptop.maintain()
+    await laptop.maintain()
+    expect(await objectsOf(containers[0])).not.toEqual([])
+    laptop.home.clock.offset = 11 * day
+    await laptop.maintain()
+    // A folder may be days behind, so nobody can tell that an outbox was abandoned.
+    expect((await objectsOf(containers[0])).length > 0).toBe(kind === 'a folder')
+  })
+
   it('takes a forgotten session out of the store', async () => {
     const [laptop, desk] = await devices('laptop', 'desk')
     const session = laptop.session('A mistake')
@@ -230,29 +250,6 @@ describe('on S3', () => {
     slow.baton.machine.now = Date.now
     for (const device of [fast, slow, slow, desk]) await device.run('sync status')
     expect([...(await slow.status()).faults, ...(await desk.status()).faults]).toEqual([])
-  })
-
-  it('gives containers their identity from one variable, and clears up after them', async () => {
-    const [laptop] = await testDevices(['laptop'], { s3 })
-    const { variable, code } = await laptop.run('device create', { name: 'cloud' })
-    const containers = [1, 2].map(() =>
-      testDevice('cloud', { cloneOf: laptop, env: { ...s3.env, BATON_DEVICE: variable } }),
-    )
-    for (const container of containers) {
-      await container.run('sync use', { target: laptop.target })
-      expect((await container.run('device show')).code).toBe(code)
-      container.session('Work in the cloud')
-      await container.run('sync push')
-    }
-    expect(await laptop.run('sync list')).toMatchObject(Array(2).fill({ from: 'cloud', standing: 'waiting' }))
-    await containers[1].receive()
-    laptop.home.clock.offset = 8 * day
-    await laptop.maintain()
-    await laptop.maintain()
-    expect(await objectsOf(containers[0])).not.toEqual([])
-    laptop.home.clock.offset = 11 * day
-    await laptop.maintain()
-    expect(await objectsOf(containers[0])).toEqual([])
   })
 
   it('loses nothing when the server is killed in the middle of an upload', async () => {

@@ -19,11 +19,11 @@ export const sharedQuestion = (name: string, folders: string[]): string =>
   ].join('\n')
 
 export function deviceLines(devices: Device[]): string[] {
-  const line = ({ id, name, teammate, seenAt }: Device): string => {
+  const line = ({ id, name, teammate, maker, seenAt }: Device): string => {
     const seen = seenAt
       ? `last heard from ${when(seenAt)}`
-      : 'not heard from yet: it must add this device and use the same store'
-    return `${id}  ${name}${teammate ? " (a teammate's)" : ''}  ${seen}`
+      : `not heard from yet${maker ? '' : ': it must add this device and use the same store'}`
+    return `${id}  ${name}${maker ? ' (a container)' : teammate ? " (a teammate's)" : ''}  ${seen}`
   }
   return section('Paired devices', devices.map(line))
 }

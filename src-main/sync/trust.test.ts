@@ -26,15 +26,6 @@ describe('pairing', () => {
     await expect(laptop.run('device add', { code }, { caller: { kind: 'agent' } })).rejects.toThrow('Only a person')
   })
 
-  it('never lets BATON_DEVICE replace the key of a paired machine', async () => {
-    const laptop = testDevice('laptop')
-    const { variable } = await laptop.run('device create', { name: 'cloud' })
-    laptop.home.env.BATON_DEVICE = variable.slice(0, -2)
-    await expect(laptop.run('device show')).rejects.toThrow('cut short')
-    laptop.home.env.BATON_DEVICE = variable
-    await expect(laptop.run('device show')).rejects.toThrow('another device')
-  })
-
   it('writes nothing but age files, which the age program opens', { tags: 'programs' }, async () => {
     const { laptop, desk } = await sent()
     const identity = desk.home.write(join(desk.home.root, 'key'), identityOfSecret(stateOf(desk).secret))

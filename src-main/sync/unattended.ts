@@ -43,7 +43,8 @@ async function installChosen(baton: Baton, link: Connection): Promise<void> {
         near: project.folder,
       })),
     )
-    .filter(({ standing, handedOver }) => standing === 'waiting' && handedOver)
+    // Whoever reads a container's variable can send as that container.
+    .filter(({ standing, handedOver, container }) => standing === 'waiting' && handedOver && !container)
   clearStalls(
     store,
     offers.map(({ id }) => id),

@@ -1,3 +1,4 @@
+import type { ChildProcess } from 'node:child_process'
 import { findPowerShell } from './installed.ts'
 import type { Machine } from './machine.ts'
 
@@ -12,14 +13,18 @@ const startScript =
  * Starts one of Baton's programs so that it outlives this process, and holds none of its pipes. On Windows a child
  * inherits every inheritable handle, and an agent waits until its hook's pipes are closed.
  */
-export function spawnDetached(machine: Machine, program: string, args: string[], onError: (why: string) => void): void {
+export function spawnDetached(
+  machine: Machine,
+  program: string,
+  args: string[],
+  onError: (why: string) => void,
+): ChildProcess | undefined {
   const { spawn, spawnSync } = process.getBuiltinModule('node:child_process')
   const env = { ...machine.env, ELECTRON_RUN_AS_NODE: '1' }
   if (machine.platform !== 'win32') {
-    spawn(process.execPath, [program, ...args], { env, detached: true, stdio: 'ignore' })
-      .on('error', ({ message }) => onError(message))
-      .unref()
-    return
+    const child = spawn(process.execPath, [program, ...args], { env, detached: true, stdio: 'ignore' })
+    child.on('error', ({ message }) => onError(message)).unref()
+    return child
   }
   const { error, status } = spawnSync(
     findPowerShell(machine),
@@ -37,4 +42,5 @@ export function spawnDetached(machine: Machine, program: string, args: string[],
     },
   )
   if (status !== 0) onError(error?.message ?? `PowerShell ended with code ${status}`)
+  return undefined
 }

@@ -21,6 +21,12 @@ export function thisMachine(): Machine {
   return { env: process.env, platform: process.platform, now: Date.now }
 }
 
+/** How the variable that `device create` prints begins. */
+export const containerMark = 'baton-store-'
+
+/** A container's sessions are all sent, since it may be gone after any turn. */
+export const isContainer = ({ env }: Machine): boolean => env.BATON_DEVICE?.includes(containerMark) ?? false
+
 export function pathsOf({ platform }: Pick<Machine, 'platform'>): typeof posix {
   return platform === 'win32' ? win32 : posix
 }

@@ -33,8 +33,9 @@ export function readProjectIdentity(machine: Machine, folder: string): ProjectId
   const { root, worktree } = locateFolder(machine, folder)
   const urls = askGit(machine, worktree, 'config', '--get-regexp', '^remote\\..*\\.url$')?.split('\n') ?? []
   const url = (urls.find((line) => line.startsWith('remote.origin.')) ?? urls[0])?.replace(/^\S+ /, '')
-  // A remote that is a folder means nothing on another machine.
-  const remote = url && !/^(file:|[./\\~]|\w:[\\/])/.test(url) ? plainRemote(url) : null
+  // A remote that is a folder, or a cloud container's own proxy, means nothing on another machine.
+  const isLocal = /^(file:|[./\\~]|\w:[\\/]|http:\/\/([^/]*@)?127\.0\.0\.1:\d+\/)/
+  const remote = url && !isLocal.test(url) ? plainRemote(url) : null
   const rootCommit = askGit(machine, worktree, 'rev-list', '--first-parent', '--max-parents=0', 'HEAD') || null
   return { name: basename(root), remote, rootCommit }
 }

@@ -36,7 +36,7 @@ export function makeRemote(home, { branchesOnly = false } = {}) {
 }
 
 /** An https server on loopback. Clients must trust `certificate`, which is a file. */
-async function startHttps(home, answer) {
+export async function startHttps(home, answer) {
   const [key, certificate] = ['key', 'certificate'].map((name) => join(home.root, `${name}-${crypto.randomUUID()}.pem`))
   const subject = ['-subj', '/CN=127.0.0.1', '-addext', 'subjectAltName=IP:127.0.0.1']
   const kind = ['-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes']

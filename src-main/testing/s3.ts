@@ -113,6 +113,24 @@ export async function startS3() {
   }
 }
 
+/** A real HTTP proxy on loopback, for tests whose servers are there too. `asked` gives each request that it got. */
+export async function startTinyproxy(home) {
+  const [port] = await freePorts(1)
+  const config = home.write(
+    join(home.root, 'tinyproxy.conf'),
+    `Port ${port}\nListen 127.0.0.1\nBasicAuth me dummy\nTimeout 60\n`,
+  )
+  const { child, output } = home.start(['tinyproxy', '-d', '-c', config])
+  while (!output.stdout.includes('Starting main loop')) {
+    if (child.exitCode !== null) throw new Error(`tinyproxy did not start:\n${output.stdout}${output.stderr}`)
+    await setTimeout(20)
+  }
+  return {
+    address: `me:dummy@127.0.0.1:${port}`,
+    asked: () => [...output.stdout.matchAll(/Request \(file descriptor \d+\): (\w+ \S+)/g)].map(([, line]) => line),
+  }
+}
+
 /** Stands before a server and counts what passes. `interfere` may answer a request itself, by giving true. */
 export async function startProxy(endpoint) {
   const proxy = { requests: [], bytesUp: 0, bytesDown: 0, interfere: (_request, _response): unknown => false }

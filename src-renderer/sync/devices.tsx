@@ -1,4 +1,4 @@
-import { Laptop, ShieldQuestion } from 'lucide-react'
+import { Cloud, Laptop, ShieldQuestion } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { Device } from '../../src-main/sync/devices.ts'
 import type { SyncStatus } from '../../src-main/sync/status.ts'
@@ -21,6 +21,7 @@ import {
   toast,
   useQuery,
 } from '../kit/index.ts'
+import { addContainer, removeContainer } from './container.tsx'
 
 export const openPairing = (): void => openDialog(() => <Pairing />)
 
@@ -32,7 +33,6 @@ async function remove({ code, name, teammate }: Device): Promise<void> {
 }
 
 export function Devices({ devices, strangers }: SyncStatus): ReactNode {
-  const addContainer = (): void => openDialog(() => <NewContainer />)
   return (
     <Section
       title="Paired devices"
@@ -48,9 +48,17 @@ export function Devices({ devices, strangers }: SyncStatus): ReactNode {
           <Row title={<span className="muted">None. Only this machine can read what it sends.</span>} />
         )}
         {devices.map((device) => (
-          <Row key={device.id} icon={Laptop} title={device.name} detail={<LastHeard {...device} />}>
-            {device.teammate && <Badge>Teammate</Badge>}
-            <Button aria-label={`Remove ${device.name}`} onClick={() => remove(device)}>
+          <Row
+            key={device.id}
+            icon={device.maker ? Cloud : Laptop}
+            title={device.name}
+            detail={<LastHeard {...device} />}
+          >
+            {device.teammate && <Badge>{device.maker ? 'Container' : 'Teammate'}</Badge>}
+            <Button
+              aria-label={`Remove ${device.name}`}
+              onClick={() => (device.maker ? removeContainer : remove)(device)}
+            >
               Remove
             </Button>
           </Row>
@@ -68,8 +76,9 @@ export function Devices({ devices, strangers }: SyncStatus): ReactNode {
   )
 }
 
-function LastHeard({ id, seenAt }: Device): ReactNode {
-  if (!seenAt) return `${id} · Not heard from yet. It must add this machine's code and use the same store.`
+function LastHeard({ id, maker, seenAt }: Device): ReactNode {
+  if (!seenAt)
+    return `${id} · Not heard from yet.${maker ? '' : " It must add this machine's code and use the same store."}`
   return (
     <>
       {id} · Last heard from <Time at={seenAt} />
@@ -108,33 +117,6 @@ function Pairing(): ReactNode {
         checked={teammate}
         onChange={setTeammate}
       />
-    </Dialog>
-  )
-}
-
-function NewContainer(): ReactNode {
-  const [name, setName] = useState('')
-  const [variable, setVariable] = useState<string>()
-  async function create(): Promise<false> {
-    setVariable((await call('device create', { name })).variable)
-    return false
-  }
-  return variable ? (
-    <Dialog
-      title={`${name} is paired`}
-      description="Give the container this variable as a secret. It is not shown again."
-    >
-      <CopyLine label="Variable" text={`BATON_DEVICE=${variable}`} />
-    </Dialog>
-  ) : (
-    <Dialog
-      title="Add a container"
-      description="It gets its identity from one environment variable."
-      submit={{ label: 'Create', disabled: !name.trim() && 'Give it a name.', run: create }}
-    >
-      <Field label="Name">
-        <TextInput value={name} onChange={setName} placeholder="cloud" maxLength={64} />
-      </Field>
     </Dialog>
   )
 }

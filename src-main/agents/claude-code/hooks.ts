@@ -30,6 +30,10 @@ const matchers: Record<string, string> = {
   PostToolUse: ['Bash', 'PowerShell', ...editTools].join('|'),
 }
 
+const sendTurn = JSON.stringify([
+  { hooks: [{ type: 'command', command: '[ -z "$BATON_DEVICE" ] || baton hook claude-code', timeout: 120 }] },
+])
+
 export const hooks: Hooks = {
   read(payload) {
     const event = readPayload(readers, payload)
@@ -40,6 +44,10 @@ export const hooks: Hooks = {
   readStatusLine,
   reply: writeReply,
   command: '/baton',
+  inContainer: {
+    path: '.claude/settings.json',
+    text: `{"hooks": {\n  "Stop": ${sendTurn},\n  "StopFailure": ${sendTurn}\n}}`,
+  },
   pidOf: ({ env }) => Number(env.CLAUDE_PID) || undefined,
   wiring(machine, hook, server) {
     const { join } = pathsOf(machine)

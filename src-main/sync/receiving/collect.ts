@@ -3,7 +3,8 @@ import type { Store } from '../../store/store.ts'
 import { codeOf, Refusal } from '../../system/errors.ts'
 import { sha256 } from '../../system/hash.ts'
 import { day, hour } from '../../system/time.ts'
-import { ensureOwnCode, listDevices, newOutbox, noteDeviceSeen } from '../devices.ts'
+import { learnContainers } from '../containers.ts'
+import { ensureOwnCode, listDevices, listPairedCodes, newOutbox, noteDeviceSeen } from '../devices.ts'
 import { type Head, headName, headsFolder, type Offer, openSigned, pageSchema } from '../format.ts'
 import { getObject } from '../objects.ts'
 import { noteSentProjects } from '../projects.ts'
@@ -34,6 +35,7 @@ export async function collect(link: Connection): Promise<void> {
   const { store, transport } = link
   const entries = (await transport.list(headsFolder)).filter(({ name }) => !name.includes('/.'))
   const seen = new Map(listHeads(store).map((row) => [row.name, row]))
+  const paired = listPairedCodes(store).join()
   const withdrawn = (name: string): void => removeOffersIn(store, name.slice(headName('').length))
   for (const entry of entries) {
     const before = seen.get(entry.name)
@@ -48,6 +50,8 @@ export async function collect(link: Connection): Promise<void> {
     if (!entries.some((copy) => copy.name.startsWith(name))) withdrawn(name)
     removeHead(store, name)
   }
+  // A head named a new container, whose own head may have been passed over as a stranger's.
+  if (listPairedCodes(store).join() !== paired) return collect(link)
   const state = requireSyncState(store)
   if (state.headDue > 0) return
   const isMissing = ({ outbox }: { outbox: string }): boolean => !entries.some(({ name }) => name === headName(outbox))
@@ -65,9 +69,10 @@ function clockMayBeSet({ sentAt, skew }: SyncState, now: number): boolean {
 async function readHead(link: Connection, entry: StoredObject): Promise<{ verdict: HeadVerdict; device?: string }> {
   const { store, transport } = link
   const sealed = await transport.get(entry.name)
-  const letter = sealed ? await openSigned(requireSyncState(store).secret, 'head', sealed) : 'damaged'
-  const own = listOwnOutboxes(store).map(({ outbox }) => outbox)
-  if (own.some((outbox) => entry.name === headName(outbox))) {
+  const { secret, headSecret } = requireSyncState(store)
+  const isOwnName = listOwnOutboxes(store).some(({ outbox }) => entry.name === headName(outbox))
+  const letter = sealed ? await openSigned((isOwnName && headSecret) || secret, 'head', sealed) : 'damaged'
+  if (isOwnName) {
     const isOwn = typeof letter !== 'string' && letter.from === ensureOwnCode(store)
     checkOwnHead(store, entry, isOwn ? letter.content : undefined)
     return { verdict: 'read' }
@@ -107,6 +112,7 @@ function acceptHead(store: Store, { storedAt }: StoredObject, device: string, he
   const lag = Math.min(now - sentAt, largestLag)
   saveOutbox(store, { outbox, device, name, serial, key, seenAt: now, skew, lag, expiresAt })
   if (head.sends) noteSentProjects(store, device, head.sends)
+  if (head.containers) learnContainers(store, device, head.containers)
   learnTakes(store, head.takes, { outbox: head.main ?? outbox, device })
   for (const id of head.acknowledged) markAcknowledged(store, id, device)
   sendAgain(store, head.wants)

@@ -47,7 +47,7 @@ export async function findLastSession({ catalog, machine, store }: Baton, cwd: s
 /** An agent may send itself, or what would be sent anyway, and only to the person's own devices. */
 export function refuseAgentPush({ store, machine }: Baton, session: Session, isOwn: boolean, to?: string): void {
   if (to !== undefined && findDevice(store, to).teammate) {
-    throw new Refusal('person-only', 'Only a person may send a session to a teammate.')
+    throw new Refusal('person-only', 'Only a person may send a session to a teammate or a container.')
   }
   if (isOwn || isTurnedOn(store, session.cwd, readProjectIdentity(machine, session.cwd))) return
   throw new Refusal(
@@ -75,7 +75,10 @@ export async function push(
       : []
   if (secrets.length > 0)
     await controls.confirm?.(
-      [...describeSecrets(secrets), `${device?.name} is a teammate, and can read them.`].join('\n'),
+      [
+        ...describeSecrets(secrets),
+        `${device?.maker ? `Whoever has the variable of ${device.name}` : `${device?.name} is a teammate, and`} can read them.`,
+      ].join('\n'),
     )
   if (manifest) enqueue(store, manifest, { to: device?.code ?? null })
   const bytesSent = await lockAndRunRound(store, controls, (link) => flush(link).then(() => link.bytesSent)).catch(

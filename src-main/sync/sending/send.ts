@@ -8,6 +8,7 @@ import type { Store } from '../../store/store.ts'
 import { messageOf } from '../../system/errors.ts'
 import { sha256 } from '../../system/hash.ts'
 import { day } from '../../system/time.ts'
+import { listOwnContainers } from '../containers.ts'
 import { ensureOwnCode, listDevices, listOwnCodes, listPairedCodes, ownName } from '../devices.ts'
 import { type Head, headName, sealSigned } from '../format.ts'
 import { finishBatch, type Outbox, type Piece, putObjects } from '../objects.ts'
@@ -138,7 +139,7 @@ export async function sendQueued(link: Connection): Promise<void> {
 async function publish(link: Connection, own: OpenOutbox, stamp: Pick<Head, 'serial' | 'sentAt'>): Promise<Sent[]> {
   const { store, transport } = link
   const { addressee, outbox, key } = own
-  const { secret, outbox: main } = requireSyncState(store)
+  const { secret, headSecret, outbox: main } = requireSyncState(store)
   const offers = offersIn(own, listOffered(store))
   const pages = pagesOf(offers)
   await putObjects(link, own, pages)
@@ -151,13 +152,14 @@ async function publish(link: Connection, own: OpenOutbox, stamp: Pick<Head, 'ser
     expiresAt: offers.reduce((last, { expiresAt }) => Math.max(last, expiresAt ?? 0), 0),
     pages: pages.map(({ hash }) => hash),
     takes: listTakesToAnnounce(store).filter(({ session }) => !addressee || isShared(store, session, addressee)),
+    containers: addressee ? undefined : listOwnContainers(store),
     acknowledged: listAddressedBy(store, readers),
     sends: addressee
       ? undefined
       : listSyncedProjects(store).map(({ name, remote, rootCommit }) => ({ name, remote, rootCommit })),
     wants: listWants(store, addressee ? readers : [...readers, ensureOwnCode(store)]),
   }
-  const sealed = await sealSigned(secret, readers, 'head', head)
+  const sealed = await sealSigned(secret, readers, 'head', head, headSecret ?? secret)
   await transport.put(headName(outbox), sealed)
   link.bytesSent += sealed.length
   return offers

@@ -26,6 +26,7 @@ export interface Incoming extends Omit<Offer, 'manifest' | 'to' | 'replaced'> {
   from: string
   device: string
   teammate: boolean
+  container: boolean
   /** Addressed to this device. */
   forUs: boolean
   standing: OfferState
@@ -43,6 +44,7 @@ interface Row {
   from: string
   device: string
   teammate: number
+  maker: string | null
   skew: number
   lag: number
   rank: number
@@ -55,7 +57,7 @@ interface Row {
  * clocks.
  */
 const alive = `
-  SELECT offer, outbox, coalesce(label, box.name) AS "from", device, coalesce(teammate, 0) AS teammate, skew, lag,
+  SELECT offer, outbox, coalesce(label, box.name) AS "from", device, coalesce(teammate, 0) AS teammate, maker, skew, lag,
     offers.id, offers.session, turn, sequence, stalls.reason AS stalled,
     (SELECT up_to FROM sync_dismissed WHERE session = offers.session) AS dismissedUpTo,
     row_number() OVER (PARTITION BY offers.session, coalesce(teammate, 0) ORDER BY turn DESC, sequence DESC) AS rank,
@@ -91,7 +93,8 @@ function select(store: Store, where: string, values: object = {}): Incoming[] {
       takenAt: offer.takenAt - row.skew + skew,
       pushedAt: offer.pushedAt && offer.pushedAt - row.skew + skew,
       expiresAt: offer.expiresAt + row.lag,
-      teammate: Boolean(row.teammate),
+      teammate: Boolean(row.teammate) && !row.maker,
+      container: Boolean(row.maker),
       forUs: to === own,
       dismissed: stampOf(offer) <= (row.dismissedUpTo ?? -1),
       standing: readOfferState(store, offer, row.rank),

@@ -12,6 +12,8 @@ export interface SyncState {
   secret: string
   code: string
   fromVariable: number
+  /** In a container, its heads are sealed to this and not to `secret`, which anyone may read in the variable. */
+  headSecret: string | null
   /** The id of the main outbox, which only this data folder writes. Containers that share a key each have their own. */
   outbox: string
   target: SyncTarget | null
@@ -30,7 +32,8 @@ export type ActiveState = SyncState & { target: SyncTarget }
 
 export function readState(store: Store): SyncState | undefined {
   const row = store.get<Omit<SyncState, 'target'> & { target: string | null }>(
-    `SELECT secret, code, from_variable AS fromVariable, outbox, target, one_winner AS oneWinner, serial,
+    `SELECT secret, code, from_variable AS fromVariable, head_secret AS headSecret, outbox,
+       target, one_winner AS oneWinner, serial,
        sent_at AS sentAt, skew, head_due AS headDue, sweep_due AS sweepDue, install_due AS installDue,
        swept_at AS sweptAt, failure
      FROM sync_state`,
