@@ -13,6 +13,7 @@ import { sendQueued } from '../../src-main/sync/sending/send.ts'
 import { listIncoming } from '../../src-main/sync/tables/offers.ts'
 import { markDue, syncFile } from '../../src-main/sync/tables/state.ts'
 import { listProblems } from '../../src-main/system/problems.ts'
+import { makeRemote, startGitHost } from '../../src-main/testing/git-host.ts'
 import { startProxy, startS3 } from '../../src-main/testing/s3.ts'
 import { makeCorpus } from './corpus.mjs'
 
@@ -90,7 +91,71 @@ async function comparePolls(bench, label, env, newTarget, proxy) {
   }
 }
 
+/** A sender with a 100 MB session that has a checkpoint, and a receiver. `newStore` gives each pair a store of its own. */
+async function largeSession(bench, newStore, env = {}) {
+  const [home, other] = await pairedHomes(bench, env, newStore())
+  const cwd = home.repository()
+  const [{ id }] = makeCorpus(join(home.folder, '.claude'), { sessions: 1, mb: 100, cwd })
+  await home.json(['checkpoint', id])
+  other.git(other.folder, 'clone', '-q', cwd)
+  const script = new Script(home.machine, { cwd, id })
+  const push = () => bench.cli(home, ['sync', 'push', id])
+  return {
+    push,
+    pushMore() {
+      script.reply(randomBytes(75_000).toString('base64'))
+      return push()
+    },
+    list: () => bench.cli(other, ['sync', 'list']),
+    async receive() {
+      const received = await bench.cli(other, ['sync', 'receive', '--yes'], { cwd: join(other.folder, 'shop') })
+      assert.equal(received.json.session, id)
+      return received
+    },
+  }
+}
+
 export const benchmarks = {
+  async 'a git remote beside a folder, both on this disk, with a 100 MB session'(bench) {
+    const runs = 2
+    const [git, folder] = [[], []]
+    for (let run = 0; run <= runs; run++) {
+      git.push(await largeSession(bench, () => makeRemote(bench.home()).url))
+      folder.push(await largeSession(bench, () => undefined))
+    }
+    const steps = { 'the first push': 'push', 'a push after 100 KB more': 'pushMore', 'receiving it': 'receive' }
+    for (const [label, step] of Object.entries(steps)) {
+      const [ours, beside] = [git, folder].map((pairs) => pairs.values())
+      await bench.compare(label, {
+        ours: () => ours.next().value[step](),
+        beside: () => beside.next().value[step](),
+        runs,
+      })
+    }
+    await bench.compare('a `sync list` that finds nothing new', { ours: git[0].list, beside: folder[0].list })
+
+    const server = bench.home()
+    const host = await startGitHost(server)
+    try {
+      const session = await largeSession(bench, () => host.urlOf(makeRemote(server)), host.env)
+      await session.push()
+      await session.list()
+      const moved = []
+      for (let round = 0; round < 6; round++) {
+        host.bytesUp = host.bytesDown = 0
+        await session.pushMore()
+        await session.list()
+        moved.push(host.bytesUp / 1e6, host.bytesDown / 1e6)
+      }
+      bench.report('up or down over https after an append, the worst of six', Math.max(...moved), {
+        unit: ' MB',
+        atMost: 1,
+      })
+    } finally {
+      host.close()
+    }
+  },
+
   'sending after 100 KB is appended to 100 MB': (bench) =>
     withS3(async (s3, proxy) => {
       const [home, other] = await pairedHomes(bench, proxy.env, s3.newUrl())

@@ -46,7 +46,7 @@ export const hooks: Hooks = {
   command: '/baton',
   inContainer: {
     path: '.claude/settings.json',
-    text: `{"hooks": {\n  "Stop": ${sendTurn},\n  "StopFailure": ${sendTurn}\n}}`,
+    text: `{"hooks": {\n  "Stop": ${sendTurn},\n  "StopFailure": ${sendTurn}}}`,
   },
   pidOf: ({ env }) => Number(env.CLAUDE_PID) || undefined,
   wiring(machine, hook, server) {

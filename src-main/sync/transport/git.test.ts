@@ -3,6 +3,7 @@ import { chmodSync, existsSync, readdirSync, renameSync, statSync, writeFileSync
 import { join } from 'node:path'
 import { describe, expect, it, onTestFinished } from 'vitest'
 import { listProblems } from '../../system/problems.ts'
+import { programFile } from '../../system/programs.ts'
 import { day, minute } from '../../system/time.ts'
 import { makeRemote, startGitHost } from '../../testing/git-host.ts'
 import { makeHome } from '../../testing/home.ts'
@@ -149,6 +150,26 @@ describe('a git remote', () => {
     await laptop.run('sync push', { session: session.prompt('Quince').id })
     await desk.receive()
     expect(await desk.transcript(session.id)).toContain('Quince')
+  })
+
+  it('loses nothing when Baton is killed in a push, which git then carries on with', async () => {
+    const remote = newRemote()
+    const [laptop, desk] = await testDevices(['laptop', 'desk'], { target: remote.url })
+    const session = laptop.session('Write the drafts')
+    const drafts = laptop.drafts(20)
+    const [begun, goOn] = ['begun', 'go-on'].map((name) => join(remote.path, name))
+    remote.hook(
+      'pre-receive',
+      `#!/bin/sh\nmkdir ${begun} || exit 0\nwhile [ -d ${begun} -a ! -e ${goOn} ]; do sleep 0.1; done\n`,
+    )
+    const { child, done } = laptop.home.start([process.execPath, programFile('cli'), 'sync', 'push', session.id])
+    await expect.poll(() => existsSync(begun), { timeout: 90_000 }).toBe(true)
+    child.kill('SIGKILL')
+    await done
+    await laptop.run('sync push', { session: session.prompt('More').id })
+    writeFileSync(goOn, '')
+    await desk.receive()
+    expect(readdirSync(join(desk.cwd, 'drafts')).sort()).toEqual(drafts)
   })
 
   it("is not upset by the person's own git settings", async () => {

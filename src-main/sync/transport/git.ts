@@ -110,8 +110,9 @@ export class GitTransport implements Transport {
     const push = async (): Promise<void> => {
       const shrinking = [...writes].flatMap(([place, changes]) => ([...changes.values()].includes(null) ? place : []))
       // Elsewhere the push itself shows whether the local copy is out of date.
-      const unknown = [...writes.keys()].filter((place) => shrinking.includes(place) || !this.#find(place))
-      await this.#fetch(unknown.filter((place) => !this.#mirror.hasFetched(hidden + place)))
+      const isUnsure = (place: string): boolean =>
+        !this.#find(place) || (shrinking.includes(place) && !this.#mirror.hasFetched(hidden + place))
+      await this.#fetch([...writes.keys()].filter(isUnsure))
       await this.#write(writes, { hidden: true, deletions: true })
       await this.#mirror.tidy(shrinking.some(isShared))
     }
