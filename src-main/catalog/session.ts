@@ -39,7 +39,7 @@ export interface Session extends RunState {
   contextWindow: number | null
   /** The program that runs the agent, where it has several. */
   app: string | null
-  /** Whether it reaches its model through another address than the vendor's, where its records say. */
+  /** Whether the agent reaches its model through another address than the vendor's, where its records say. */
   customEndpoint: boolean | null
   /** Where its present model last compacted by itself, and the most that it has had in context since. */
   compactedAt: number | null

@@ -17,7 +17,7 @@ export type Decision = z.output<typeof decisionSchema>
 
 /** One session of a chain. */
 export interface ChainLink {
-  /** Its instance, else the start of its session's id. */
+  /** The session's instance, else the start of the session's id. */
   label: string
   brief: Ancestor['brief']
   document: HandoffDocument | undefined

@@ -17,7 +17,7 @@ export interface Submission {
   document: HandoffDocument
   /** The revision that its author started from: 0 for none, undefined if it does not say. */
   base: number | undefined
-  /** Whether it is Baton's draft from the record, unchanged. */
+  /** Whether the document is Baton's draft from the record, unchanged. */
   fromRecord: boolean
 }
 

@@ -32,7 +32,7 @@ export class Commands {
 
   readonly #isToldByExit = remembering((command: string) => isPlainRead(command) || isToldByExit(this.steps(command)))
 
-  /** What a command's output states. The output is read at the first asking. */
+  /** The facts in a command's output, which is read at the first asking. */
   printed(call: Run): Printed | undefined {
     const { command = '', outcome } = call
     const output = !call.printed && call.outputAt && this.statesResult(command) ? this.#readOutput?.(call) : undefined

@@ -51,7 +51,7 @@ export interface Launched {
   /** To paste into a terminal. */
   line: string | null
   opened: boolean
-  /** It starts in the terminal of the command that was run. */
+  /** The agent starts in the terminal of the command that was run. */
   runsHere?: true
   /** Why no terminal opened, if one was asked for. */
   reason: string | null

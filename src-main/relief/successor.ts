@@ -37,7 +37,7 @@ export interface Successor extends ChosenSettings {
   isOpen: boolean
   /** Null: the agent's own default. */
   model: string | null
-  /** Whether it goes on at once, or says what it understood and waits. */
+  /** Whether the successor goes on at once, or says what it understood and waits. */
   continue: boolean
   /** The command line of a command profile. */
   command?: string

@@ -28,7 +28,7 @@ export interface CheckedStatement extends Omit<Statement, 'evidence'> {
   verdict: Verdict
   reason: string
   evidence: (Judgement & { citation: string })[]
-  /** It says that something is done or passes, and cites nothing that could show it. */
+  /** The statement says that something is done or passes, and cites nothing that could show it. */
   lacksEvidence: boolean
 }
 
@@ -101,7 +101,7 @@ function citedRun(citation: Citation, brief: Brief, statement: string, kind?: Ch
   const atRef = citation.kind === 'transcript' ? runs.find(({ ref }) => ref === citation.ref) : undefined
   const wanted = citation.kind === 'run' ? citation.command : atRef?.command
   if (!wanted) return undefined
-  // It may have been the last step of `cd app && …`, whose outcome is its own.
+  // The cited command may have been the last step of `cd app && …`, whose outcome is its own.
   const forms = (command: string): string[] => [command, command.split('&&').at(-1) ?? ''].map(oneLine)
   return (
     worstRun(ofKind(lastChecks(wanted, brief))) ??

@@ -4,7 +4,7 @@ export interface Finding {
   level: 'refused' | 'flagged'
   /** The field that it concerns, such as `state[2].text`. */
   at: string
-  /** What is wrong, and how to mend it. */
+  /** The fault, and how to mend it. */
   message: string
   /** For the window, where the message is a validator's. */
   plain?: string

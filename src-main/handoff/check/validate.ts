@@ -11,7 +11,7 @@ export interface FloorContext {
    * refused.
    */
   fromRecord: boolean
-  /** What the person typed along the chain. */
+  /** The person's own words along the chain. */
   personsWords: string[]
   statements: CheckedStatement[]
 }
