@@ -115,7 +115,8 @@ const tasks = {
   },
   eval() {
     build()
-    run(['node', join(root, 'scripts/eval/run.mjs'), ...args], { cwd: process.env.INIT_CWD })
+    const [script, rest] = args[0] === 'search' ? ['search.mjs', args.slice(1)] : ['run.mjs', args]
+    run(['node', join(root, 'scripts/eval', script), ...rest], { cwd: process.env.INIT_CWD })
   },
   /** Rewrites the command reference, and what the manual's examples print. */
   manual() {
