@@ -165,23 +165,27 @@ export const sessionOperations = {
         .string()
         .min(1)
         .max(2000)
-        .describe('Any text. It is found as a phrase first, then as words in any order'),
+        .describe(
+          'Any text. Its words are found in any order and form, and some may be missing. A part in "quotes" must be there as typed',
+        ),
       session: z.string().min(1).optional().describe('Search only this session, its subagents and its predecessors'),
       exact: z.boolean().default(false).describe('Find only the phrase'),
+      titles: z.boolean().default(false).describe('Search only the titles of sessions'),
       ...filterFields,
       until: timeField.describe('Only before this date or age'),
       limit: z.number().int().positive().default(50).describe('At most this many hits'),
       cached: cachedField,
     }),
     async run(baton, input, call) {
-      const { phrase, session, limit, exact, cached } = input
+      const { phrase, session, limit, exact, titles, cached } = input
       const { catalog, machine } = baton
       if (session && (input.folder ?? input.project ?? input.agent ?? input.since ?? input.until))
         throw new UsageError('A search in one session takes no folder, project, agent or time.')
+      if (session && titles) throw new UsageError('A search of titles takes no session.')
       if (session) return searchChain(baton, await findNamedSession(baton, session, call), phrase, { limit, exact })
       if (!cached) await refreshAll(baton, call)
       const until = input.until === undefined ? undefined : parseTimeOrAge(input.until, machine.now())
-      return catalog.search(phrase, { ...filterOf(baton, input, call), until, limit, exact })
+      return catalog.search(phrase, { ...filterOf(baton, input, call), until, limit, exact, titles })
     },
     text: (hits, { limit }) => hitsText(hits, limit),
   }),

@@ -48,6 +48,7 @@ export interface Refreshed {
 export interface SearchOptions extends Omit<SessionFilter, 'running'> {
   session?: Session
   exact?: boolean
+  titles?: boolean
   until?: number
 }
 
@@ -185,7 +186,7 @@ export class Catalog {
 
   /** Across sessions, as of the last refresh: what was said. In one session: tool input and output too. */
   async search(phrase: string, options: SearchOptions = {}): Promise<Hit[]> {
-    const { session, limit = 50, exact, since, until } = options
+    const { session, limit = 50, exact, titles, since, until } = options
     if (phrase.trim() === '') return []
     if (session) {
       const { searchSession } = await import('./search/in-session.ts')
@@ -197,7 +198,9 @@ export class Catalog {
     const includes = rowFilter(this.#machine, options)
     return this.#withRecovery(async (again) => {
       if (again) await this.refresh()
-      return this.#database.read(() => searchAll(this.#database, phrase, { limit, includes, exact, since, until }))
+      return this.#database.read(() =>
+        searchAll(this.#database, phrase, { limit, includes, exact, titles, since, until }),
+      )
     })
   }
 

@@ -102,9 +102,14 @@ export interface Hit {
   ref: Ref
   /** Where the phrase was found. */
   kind: Entry['type'] | 'title' | 'folder' | 'branch' | 'file'
-  /** `words`: all of them, in any order. `spread`: one of them, with the others elsewhere in the session. */
-  match: 'phrase' | 'words' | 'spread'
+  /**
+   * `words`: all of them, in any order and form. `spread`: some of them, with the others elsewhere in the session.
+   * `some`: the session lacks a few.
+   */
+  match: 'phrase' | 'words' | 'spread' | 'some'
   excerpt: string
+  /** What matched in the excerpt and the title, as it is spelt there. */
+  words: string[]
   /** A rewind took it out of the conversation. */
   abandoned: boolean
 }

@@ -147,7 +147,7 @@ export function buildRecord(agent: AgentId, main: Digested, others: Digested[]):
     id,
     agent,
     title: digest.title,
-    isNamed: about.title !== undefined,
+    isNamed: digest.givenTitle !== undefined,
     cwd,
     branch: about.branch ?? null,
     model: about.model ?? null,

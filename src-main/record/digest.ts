@@ -86,6 +86,10 @@ class History<T> {
 
 export const todoKey = ({ text, status }: Todo): string => `${status} ${text}`
 
+/** Not so a greeting, or a key that was hit by mistake. */
+const saysSomething = (text: string): boolean =>
+  /[\p{L}\p{N}].*[\p{L}\p{N}]/su.test(text) && !/^\s*(?:hi|hey|hello)[\s.!]*$/i.test(text)
+
 const midTurn: Ending = { kind: 'mid-turn' }
 
 /**
@@ -185,10 +189,17 @@ export class Digest {
     return this.#calls.get(call)
   }
 
-  /** The title that the session was given, else its first instruction. */
+  /** The title that the agent or the person gave it. */
+  get givenTitle(): string | undefined {
+    const { title } = this.about
+    return title && /[\p{L}\p{N}]/u.test(title) ? title : undefined
+  }
+
+  /** The title that the session was given, else its first instruction that could be one. */
   get title(): string | null {
+    if (this.givenTitle) return this.givenTitle
     const live = this.instructions.filter(({ at, text }) => this.isLive(at) && text !== pictureOnly)
-    return (this.about.title ?? (live.find(({ kind }) => kind !== 'shell') ?? live[0])?.text) || null
+    return (live.find(({ kind, text }) => kind !== 'shell' && saysSomething(text)) ?? live[0])?.text || null
   }
 
   get lastReply(): Reply | undefined {

@@ -87,8 +87,8 @@ function summaryOf(digest: Digest, skippedLines: number): Summary {
   const doneTodos = todos.filter(({ status }) => status === 'completed').length
   return {
     session: {
-      title: title && shownTitle(title, about.title !== undefined),
-      named: about.title !== undefined,
+      title: title && shownTitle(title, digest.givenTitle !== undefined),
+      named: digest.givenTitle !== undefined,
       cwd: about.cwd ?? '',
       branch: about.branch ?? null,
       model: about.model ?? null,

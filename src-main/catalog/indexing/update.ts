@@ -2,6 +2,7 @@ import { agents } from '../../agents/index.ts'
 import type { Digest } from '../../record/digest.ts'
 import { Refusal } from '../../system/errors.ts'
 import type { Machine } from '../../system/machine.ts'
+import { indexFacts } from '../search/facts.ts'
 import type { CatalogDatabase } from '../tables/database.ts'
 import {
   addPages,
@@ -101,13 +102,15 @@ export async function update(
   all.sort((a, b) => giant(a) - giant(b) || b.job.transcript.updatedAt - a.job.transcript.updatedAt)
   const byKey = new Map(all.map((pending) => [pending.job.key, pending]))
   const updated: Updated = { bytesRead: 0, changed: [], overtaken: false }
+  const stored: Done[] = []
 
   function finish(report: Done | Failed): void {
     const pending = byKey.get(report.key) as Pending
     byKey.delete(report.key)
     if (report.type === 'failed') fail(database, pending, report)
     else {
-      if (!commit(database, pending, report)) updated.overtaken = true
+      if (commit(database, pending, report)) stored.push(report)
+      else updated.overtaken = true
       updated.bytesRead += report.bytesRead
       updated.changed.push(report.parent ?? report.id)
     }
@@ -122,6 +125,7 @@ export async function update(
       for (const [index, id] of addPages(database, pages).entries())
         byKey.get((pages[index] as EventPage).key)?.newPages.push(id)
       for (const report of reports) if (report.type !== 'page') finish(report)
+      for (const done of stored.splice(0)) indexFacts(database, done)
     })
     onRead?.(updated.changed.slice(before), all.length - byKey.size, all.length)
   }

@@ -54,6 +54,46 @@ test('the phrase comes first, then its words in one entry, then its words anywhe
   expect(await found({ session: words })).toEqual([[words, '2', 'words']])
 })
 
+test('a word is found in its other forms, a few may be missing, and a title outranks a mention', async () => {
+  const { home, run } = start()
+  const session = (title, ...prompts) =>
+    prompts.reduce((script, text) => script.prompt(text), claudeSession(home, { cwd: '/work/shop' })).title(title).id
+  const titled = session('ZIP installer deprecation', 'Start.')
+  const mention = session('Release notes', 'We may deprecate zip one day.', 'Tidy the retry policies.')
+  const limits = session('Push', 'The push fails with "too many open locks", so fix that.')
+  const found = async (phrase, input?) =>
+    (await run('search', { phrase, ...input })).map(({ session, match, words }) => [session, match, ...words])
+  expect(await found('deprecate zip')).toEqual([
+    [titled, 'words', 'ZIP', 'deprecation'],
+    [mention, 'phrase', 'deprecate zip'],
+  ])
+  expect(await found('retrying policy')).toEqual([[mention, 'words', 'retry', 'policies']])
+  expect(await found('the session where we fixed too many open locks')).toMatchObject([{ 0: limits, 1: 'words' }])
+  expect(await found('failing push because of lock trouble')).toMatchObject([{ 0: limits, 1: 'some' }])
+  expect(await found('push okapi')).toEqual([])
+  expect(await found('zip', { titles: true })).toEqual([[titled, 'phrase', 'ZIP']])
+})
+
+test('words in quotes must be there as typed', async () => {
+  const { session, run } = start()
+  session.prompt('The push fails with too many open locks.')
+  const found = async (phrase, input?) => (await run('search', { phrase, ...input })).length
+  for (const phrase of ['"many open locks"', '“many open locks”', 'pushing "open locks"'])
+    expect([phrase, await found(phrase)]).toEqual([phrase, 1])
+  for (const phrase of ['"locks open"', 'push fails "open doors"'])
+    expect([phrase, await found(phrase)]).toEqual([phrase, 0])
+  expect(await found('"open locks"', { session: session.id })).toBe(1)
+  expect(await found('"open locks"', { exact: true })).toBe(0)
+})
+
+test('every session with the phrase is found, however many there are', async () => {
+  const { home, run } = start()
+  for (let count = 0; count < 520; count++)
+    claudeSession(home, { cwd: '/work/shop' }).prompt('Go.').reply('An okapi ran.')
+  const hits = await run('search', { phrase: 'okapi ran', limit: 1000 })
+  expect(new Set(hits.map(({ session }) => session)).size).toBe(520)
+})
+
 test('a session is found by its title, folder, branch and changed files', async () => {
   const { home, run } = start()
   const session = claudeSession(home, { cwd: '/home/dev/Ölmühle', branch: 'fix/vat-rounding' })

@@ -1,18 +1,22 @@
-import { type Event, isEntry } from '../../agents/events.ts'
-import { briefPath } from '../../record/paths.ts'
+import { type Entry, type Event, isEntry } from '../../agents/events.ts'
 import type { Hit } from '../session.ts'
 import type { CatalogDatabase } from '../tables/database.ts'
-import { findPages, readPage, readPageIds, readTouched } from '../tables/pages.ts'
-import type { TranscriptRow } from '../tables/transcripts.ts'
-import { findMainRow, getRow, listFacts, listParentKeys, summaryIn } from '../tables/transcripts.ts'
-import { type HitPlace, type Matcher, matcherFor, type SearchTerms } from './hits.ts'
-import { patternOf, queryOf, searchableText, storedPatternOf, wordPatternOf, wordsIn } from './words.ts'
+import { readPage, readPageIds, readTouched } from '../tables/pages.ts'
+import { countPages, eachTranscriptWith, findPageIds, rankByFacts, rankByWords } from '../tables/search.ts'
+import { findMainRow, getRow, listSubagentRows, summaryIn, type TranscriptRow } from '../tables/transcripts.ts'
+import { factsOf } from './facts.ts'
+import { type HitPlace, hitMakerFor } from './hits.ts'
+import { phraseOf, termsOf } from './query.ts'
+import { bestStretch, type Stretch, scoreOf, type WeighedTerm, weightOf } from './ranking.ts'
+import { patternOf, queryOf, searchableText, wordPatternOf } from './words.ts'
 
 export interface SearchScope {
   limit: number
   includes(main: TranscriptRow): boolean
-  /** Only the phrase, and not its words in another order. */
+  /** Only the phrase, as it was typed. */
   exact?: boolean
+  /** Only titles. */
+  titles?: boolean
   /** Epoch milliseconds. */
   since?: number
   until?: number
@@ -20,164 +24,251 @@ export interface SearchScope {
 
 /** Each session gets this many hits before any gets more, so that one long session does not crowd out the rest. */
 const firstHits = 5
-/** More words than this are a quotation, which is not sought word by word across a whole session. */
-const mostSpreadWords = 6
-/** Words that lie anywhere in a session are weak evidence, and only fill the list up to this many sessions. */
-const enoughSessions = 5
-/** How many words may lie between those sought in one entry. Further apart, they count as spread. */
-const nearness = 30
+/** Words that lie apart or are missing are weak evidence, and only fill the list up to this many sessions. */
+const enoughSessions = 10
+/** How many sessions are read and scored: of those that the index ranks best, and of the latest with the phrase. */
+const candidates = { byWords: 25, byFacts: 10, latest: 10 }
+/** How many of a session's pages are read for its score. */
+const pagesScored = 3
 
-/** A transcript, and the session that it belongs to. */
-interface Located {
-  main: TranscriptRow
+/** An entry, a title or a path that holds some of the query. */
+interface Passage extends Stretch, HitPlace {
   row: TranscriptRow
-  match: Matcher
+  text: string
+  hasPhrase: boolean
 }
 
-/** Hits of one session, found only as they are asked for. */
-type Candidate = [main: TranscriptRow, hits: Iterator<Hit>]
-
-/** The home folder is in nearly every path, and would match every session. */
-const withoutHome = (folder: string): string =>
-  folder.replace(/^(?:[A-Z]:)?[\\/](?:(?:home|Users)[\\/][^\\/]+|root\b)/i, '~')
+interface Page {
+  id: number
+  row: TranscriptRow
+}
 
 class Search {
   readonly #database: CatalogDatabase
   readonly #scope: SearchScope
-  readonly #located = new Map<number, Located | undefined>()
+  readonly #terms: WeighedTerm[]
+  readonly #phrase: { inText: RegExp; inFact: RegExp; isLong: boolean; pages: Set<number> }
+  /** The pages that hold every term. */
+  readonly #wholePages: Set<number>
+  readonly #pageCount: number
+  readonly #mains = new Map<number, TranscriptRow | undefined>()
+  readonly #passages = new Map<number, Passage[]>()
 
-  readonly #words: string[]
-  #facts: { key: number; facts: string }[] | undefined
-
-  constructor(database: CatalogDatabase, words: string[], scope: SearchScope) {
-    this.#words = words
+  constructor(database: CatalogDatabase, typed: string, scope: SearchScope) {
     this.#database = database
     this.#scope = scope
-  }
-
-  /** Entries that hold every text. The latest sessions come first. */
-  *inEntries(texts: string[], sought: SearchTerms): Generator<Candidate> {
-    for (const [key, pages] of this.#pagesWith(texts)) {
-      const located = this.#locate(key)
-      if (located) yield [located.main, this.#hitsIn(located, pages, texts, sought)]
+    this.#pageCount = countPages(database)
+    const find: typeof findPageIds = scope.titles ? () => new Set() : findPageIds
+    const terms = termsOf(database, typed, scope.exact ?? false).map((term) => {
+      const pages = find(database, { query: term.query })
+      return { ...term, pages, weight: Math.log(1 + (this.#pageCount + 1) / (pages.size + 1)) }
+    })
+    const total = weightOf(terms)
+    this.#terms = terms.map((term) => ({ ...term, weight: term.weight / total }))
+    this.#wholePages = terms
+      .map(({ pages }) => pages)
+      .reduce((all, one) => all.intersection(one), terms[0]?.pages ?? new Set())
+    const phrase = scope.exact ? typed : phraseOf(typed)
+    const query = queryOf(phrase)
+    const [start = ''] = phrase.trim().split(/\s/)
+    this.#phrase = {
+      inText: patternOf(phrase),
+      inFact: wordPatternOf(phrase),
+      isLong: /\s/.test(phrase.trim()),
+      pages: find(database, query ? { query } : { text: JSON.stringify(start).slice(1, -1) }),
     }
   }
 
-  /** A title, folder, branch or changed file that holds every text. */
-  *inFacts(texts: string[], sought: SearchTerms): Generator<Candidate> {
-    for (const key of this.#transcriptsWith(texts)) {
-      const located = this.#locate(key)
-      if (located) yield [located.main, this.#factHits(located, sought)]
+  /** Each session's hits, which are found only as they are asked for. The likeliest sessions are scored, and come first. */
+  *sessions(): Generator<{ hits: Iterator<Hit>; weakHits?(): Hit[] }> {
+    const likely = this.#likelySessions()
+    const scored = [...likely.values()].map(({ main, relevance }) => {
+      const pages = this.#pagesOf(main)
+      const passages = [...this.#factsOf(main), ...this.#bestPages(pages).flatMap((page) => this.#passagesIn(page))]
+      const terms = new Set(this.#terms.filter(({ pattern }) => passages.some(({ text }) => pattern.test(text))))
+      const hasPhrase = this.#phrase.isLong && passages.some((one) => one.hasPhrase)
+      return { main, passages, score: scoreOf({ passages, terms, hasPhrase, relevance }) }
+    })
+    for (const { main, passages } of scored.sort((a, b) => b.score - a.score || b.main.updatedAt - a.main.updatedAt))
+      yield { hits: this.#hitsOf(main), weakHits: () => this.#weakHits(main, passages) }
+    const seen = new Set(likely.keys())
+    for (const main of this.#otherSessions()) {
+      if (!seen.has(main.id)) yield { hits: this.#hitsOf(main) }
+      seen.add(main.id)
     }
   }
 
-  /** Sessions that hold each word somewhere, with one hit for each word. */
-  *spread(isFound: (main: TranscriptRow) => boolean): Generator<Candidate> {
-    const byWord: { word: string; pages: Map<number, { id: number }[]>; keys: Set<number> }[] = []
-    const mainKeyOf = this.#readMainKeys()
-    let sessions: Set<number> | undefined
-    // The longest is likely the rarest, and a word that no session has ends the search.
-    for (const word of this.#words.toSorted((a, b) => b.length - a.length)) {
-      const pages = this.#pagesWith([word])
-      const keys = new Set([...pages.keys(), ...this.#transcriptsWith([word])])
-      const own = new Set([...keys].map(mainKeyOf))
-      sessions = new Set([...(sessions ?? own)].filter((key) => own.has(key)))
-      if (sessions.size === 0) return
-      byWord.push({ word, pages, keys })
-    }
-    const families = Map.groupBy(new Set(byWord.flatMap(({ keys }) => [...keys])), mainKeyOf)
-    for (const key of sessions ?? []) {
-      const family = (families.get(key) ?? []).flatMap((member) => this.#locate(member) ?? [])
-      if (!family[0] || isFound(family[0].main)) continue
-      const hits: Hit[] = []
-      for (const { word, pages } of byWord) {
-        const sought: SearchTerms = { match: 'spread', patterns: [wordPatternOf(word)] }
-        const hit = firstOf([
-          ...family.map((one) => this.#hitsIn(one, pages.get(one.row.key) ?? [], [word], sought)),
-          ...family.map((one) => this.#factHits(one, sought)),
-        ])
-        if (!hit) break
-        hits.push(hit)
+  #likelySessions(): Map<string, { main: TranscriptRow; relevance: number }> {
+    const database = this.#database
+    const likely = new Map<string, { main: TranscriptRow; relevance: number }>()
+    const add = (ranked: Iterable<{ key: number; score?: number }>, most: number): void => {
+      const added = new Set<string>()
+      let best: number | undefined
+      for (const { key, score = 0 } of ranked) {
+        const main = this.#mainOf(key)
+        if (!main) continue
+        best ??= score
+        if (!likely.has(main.id)) likely.set(main.id, { main, relevance: best && score / best })
+        if (added.add(main.id).size === most) return
       }
-      if (hits.length === byWord.length) yield [family[0].main, hits.values()]
     }
+    // A word on most pages does nothing to their order, and would make SQLite rank them all.
+    const telling = this.#terms.filter(
+      ({ pages }) => pages.size > 0 && pages.size <= Math.max(100, this.#pageCount / 2),
+    )
+    if (telling.length > 0) add(rankByWords(database, this.#queryOf(telling, 'OR')), candidates.byWords)
+    if (this.#terms.length > 0) add(this.#rankByFacts('OR'), candidates.byFacts)
+    const latest = this.#phrase.pages.size > 0 ? this.#phrase.pages : this.#wholePages
+    add(
+      eachTranscriptWith(database, latest).map((key) => ({ key })),
+      candidates.latest,
+    )
+    return likely
   }
 
-  /** Returns the key of the session that a transcript belongs to. */
-  #readMainKeys(): (key: number) => number {
-    const mains = new Map(listParentKeys(this.#database).map(({ key, main }) => [key, main]))
-    return (key) => mains.get(key) ?? key
+  /** All that may hold the phrase or every word in one place, the latest first. */
+  *#otherSessions(): Generator<TranscriptRow> {
+    for (const pages of [this.#phrase.pages, this.#wholePages])
+      for (const key of eachTranscriptWith(this.#database, pages)) yield* [this.#mainOf(key) ?? []].flat()
+    for (const { key } of this.#terms.length > 0 ? this.#rankByFacts('AND') : [])
+      yield* [this.#mainOf(key) ?? []].flat()
   }
 
-  #locate(key: number): Located | undefined {
-    if (!this.#located.has(key)) {
+  #queryOf(terms: WeighedTerm[], operator: 'AND' | 'OR'): string {
+    return terms.map(({ query }) => query).join(` ${operator} `)
+  }
+
+  #rankByFacts(operator: 'AND' | 'OR'): Iterable<{ key: number }> {
+    return rankByFacts(
+      this.#database,
+      `${this.#scope.titles ? 'title : ' : ''}(${this.#queryOf(this.#terms, operator)})`,
+    )
+  }
+
+  /** The session that a transcript belongs to, if that is in the scope. */
+  #mainOf(key: number): TranscriptRow | undefined {
+    if (!this.#mains.has(key)) {
       const row = getRow(this.#database, key)
       const main = row && findMainRow(this.#database, row)
-      let match: Matcher | undefined
-      const lazily: Matcher = (...values) => {
-        match ??= matcherFor(main as TranscriptRow, row as TranscriptRow)
-        return match(...values)
-      }
-      this.#located.set(key, row && main && this.#scope.includes(main) ? { main, row, match: lazily } : undefined)
+      this.#mains.set(key, main && this.#scope.includes(main) ? main : undefined)
     }
-    return this.#located.get(key)
+    return this.#mains.get(key)
   }
 
-  /** The pages that may hold every text, by transcript. */
-  #pagesWith(texts: string[]): Map<number, { id: number; key: number }[]> {
-    const terms = texts.flatMap((text) => queryOf(text) ?? [])
-    const isNear = terms.length > 1 && texts.length <= mostSpreadWords
-    const query = isNear ? `NEAR(${terms.join(' ')}, ${nearness})` : terms.join(' AND ')
-    const [start = ''] = (texts[0] ?? '').trim().split(/\s/)
-    const pages = findPages(this.#database, query ? { query } : { text: JSON.stringify(start).slice(1, -1) })
-    return Map.groupBy(pages, ({ key }) => key)
+  #familyOf(main: TranscriptRow): TranscriptRow[] {
+    return [main, ...listSubagentRows(this.#database, main)]
   }
 
-  /** The transcripts whose facts may hold every text. */
-  #transcriptsWith(texts: string[]): number[] {
-    this.#facts ??= listFacts(this.#database)
-    // Paths are spelt differently here than in a hit, so only runs of letters and digits are compared.
-    const patterns = texts.flatMap((text) => text.match(/[\p{L}\p{M}\p{N}]+/gu) ?? []).map(patternOf)
-    return this.#facts.flatMap(({ key, facts }) => (patterns.every((pattern) => pattern.test(facts)) ? key : []))
+  #pagesOf(main: TranscriptRow): Page[] {
+    return this.#familyOf(main).flatMap((row) => readPageIds(this.#database, row.key).map((id) => ({ id, row })))
   }
 
-  #isInTime({ main }: Located, time = main.updatedAt): boolean {
+  /** The page with the phrase or with most of the query, and then those that add most to it. */
+  #bestPages(pages: Page[]): Page[] {
+    const best = new Set(pages.filter(({ id }) => this.#phrase.pages.has(id)).slice(0, 1))
+    for (let lacking = this.#terms; best.size < pagesScored; ) {
+      lacking = lacking.filter((term) => ![...best].some(({ id }) => term.pages.has(id)))
+      const gains = pages.map(({ id }) => weightOf(lacking.filter((term) => term.pages.has(id))))
+      const most = gains.reduce((a, b) => Math.max(a, b), 0)
+      if (most === 0) break
+      best.add(pages[gains.indexOf(most)] as Page)
+    }
+    return [...best]
+  }
+
+  #isInTime(time: number): boolean {
     const { since = 0, until = Number.POSITIVE_INFINITY } = this.#scope
     return since <= time && time < until
   }
 
-  *#hitsIn(located: Located, pages: { id: number }[], texts: string[], sought: SearchTerms): Generator<Hit> {
-    const mayHold = texts.map(storedPatternOf)
-    if (pages.length === 0) return
-    const named = new Set(readPageIds(this.#database, located.row.key))
-    for (const { id } of pages.filter((page) => named.has(page.id))) {
+  #passageOf(row: TranscriptRow, text: string | undefined, place: HitPlace, phrase: RegExp): Passage[] {
+    if (!text || !this.#isInTime(place.time ?? row.updatedAt)) return []
+    const hasPhrase = phrase.test(text)
+    const stretch = hasPhrase ? { terms: this.#terms, start: text.search(phrase) } : bestStretch(text, this.#terms)
+    return stretch ? [{ ...place, ...stretch, row, text, hasPhrase }] : []
+  }
+
+  #passagesIn({ id, row }: Page): Passage[] {
+    let passages = this.#passages.get(id)
+    if (!passages) {
       const { first, events } = readPage(this.#database, id)
-      if (!mayHold.every((pattern) => pattern.test(events))) continue
-      for (const [index, entry] of (JSON.parse(events) as Event[]).filter(isEntry).entries()) {
-        const { type: kind, time } = entry
-        const hit =
-          this.#isInTime(located, time) &&
-          located.match(sought, searchableText(entry), { kind, at: first + index, time })
-        if (hit) yield hit
+      passages = entriesIn(events).flatMap((entry, index) =>
+        this.#passageOf(
+          row,
+          searchableText(entry),
+          { kind: entry.type, at: first + index, time: entry.time },
+          this.#phrase.inText,
+        ),
+      )
+      this.#passages.set(id, passages)
+    }
+    return passages
+  }
+
+  #factsOf(main: TranscriptRow): Passage[] {
+    const { session } = summaryIn(main)
+    const { title, folder, branch } = factsOf(session, [])
+    const of = (row: TranscriptRow, kind: Hit['kind'], text: string): Passage[] =>
+      this.#terms.length > 0 ? this.#passageOf(row, text, { kind }, this.#phrase.inFact) : []
+    if (this.#scope.titles) return of(main, 'title', title)
+    const files = this.#familyOf(main).flatMap((row) =>
+      factsOf(session, readTouched(this.#database, row.key)).files.flatMap((path) => of(row, 'file', path)),
+    )
+    return [...of(main, 'title', title), ...of(main, 'folder', folder), ...of(main, 'branch', branch), ...files]
+  }
+
+  /** Places with the phrase, then places with all its words. A title or a path is given only if no entry has them. */
+  *#hitsOf(main: TranscriptRow): Generator<Hit> {
+    const pages = this.#pagesOf(main)
+    const hasAll = ({ terms }: Passage): boolean => !this.#scope.exact && terms.length === this.#terms.length
+    let isFound = false
+    for (const [match, wanted] of [
+      ['phrase', this.#phrase.pages],
+      ['words', this.#wholePages],
+    ] as const) {
+      const fits = (passage: Passage): boolean =>
+        passage.hasPhrase ? match === 'phrase' : match === 'words' && hasAll(passage)
+      for (const page of pages.filter(({ id }) => wanted.has(id))) {
+        for (const passage of this.#passagesIn(page).filter(fits)) {
+          isFound = true
+          yield this.#hitOf(main, passage, match)
+        }
+      }
+      for (const passage of isFound ? [] : this.#factsOf(main).filter(fits)) {
+        isFound = true
+        yield this.#hitOf(main, passage, match)
       }
     }
   }
 
-  *#factHits(located: Located, sought: SearchTerms): Generator<Hit> {
-    const { main, row, match } = located
-    const { title, cwd, branch } = summaryIn(main).session
-    const own = row.key === main.key && this.#isInTime(located) ? { title, folder: withoutHome(cwd), branch } : {}
-    for (const [kind, text] of Object.entries(own)) {
-      const hit = match(sought, text ?? undefined, { kind: kind as Hit['kind'] })
-      if (hit) yield hit
+  /** The few places that together hold most of the query, if that is enough of it. */
+  #weakHits(main: TranscriptRow, passages: Passage[]): Hit[] {
+    if (this.#scope.exact) return []
+    // An entry is a place to go to, so it is preferred to a title or a path that holds as much.
+    const inOrder = passages.toSorted((a, b) => Number(a.at === undefined) - Number(b.at === undefined))
+    const chosen: Passage[] = []
+    let lacking = this.#terms
+    while (lacking.length > 0) {
+      const stretches = inOrder.map(({ text, ...rest }) => (chosen.length === 0 ? rest : bestStretch(text, lacking)))
+      const gains = stretches.map((stretch) => weightOf(stretch?.terms ?? []))
+      const index = gains.indexOf(gains.reduce((a, b) => Math.max(a, b), 0))
+      const [passage, stretch] = [inOrder[index], stretches[index]]
+      if (!passage || !stretch) break
+      chosen.push({ ...passage, ...stretch })
+      lacking = lacking.filter((term) => !stretch.terms.includes(term))
     }
-    for (const file of readTouched(this.#database, row.key)) {
-      const path = withoutHome(briefPath(cwd, file))
-      if (!sought.patterns.every((pattern) => pattern.test(path))) continue
-      const edit = this.#findEdit(row, path)
-      const hit = this.#isInTime(located, edit.time) && match(sought, path, edit)
-      if (hit) yield hit
-    }
+    const { length } = this.#terms
+    if (lacking.some(({ required }) => required) || length - lacking.length < Math.max(2, length / 2)) return []
+    const rank = ({ terms }: Passage): number => this.#terms.indexOf(terms[0] as WeighedTerm) - length * terms.length
+    chosen.sort((a, b) => rank(a) - rank(b))
+    return chosen.map((passage) => this.#hitOf(main, passage, lacking.length === 0 ? 'spread' : 'some'))
+  }
+
+  #hitOf(main: TranscriptRow, passage: Passage, match: Hit['match']): Hit {
+    const { row, text, kind, start, hasPhrase } = passage
+    const patterns = hasPhrase ? [this.#phrase.inText] : this.#terms.map(({ pattern }) => pattern)
+    const place = kind === 'file' ? this.#findEdit(row, text) : passage
+    return hitMakerFor(main, row)({ match, patterns }, text, place, start)
   }
 
   /** The last call that changed a file. */
@@ -188,7 +279,7 @@ class Search {
       event.type === 'call' && (event.files ?? []).some((file) => file.replaceAll('\\', '/').endsWith(ending))
     for (const id of readPageIds(this.#database, key).reverse()) {
       const { first, events } = readPage(this.#database, id)
-      const entries = events.includes(name) ? (JSON.parse(events) as Event[]).filter(isEntry) : []
+      const entries = events.includes(name) ? entriesIn(events) : []
       const index = entries.findLastIndex(isEdit)
       if (index >= 0) return { kind: 'file', at: first + index, time: entries[index]?.time }
     }
@@ -196,56 +287,29 @@ class Search {
   }
 }
 
-function firstOf(sources: Iterator<Hit>[]): Hit | undefined {
-  for (const hits of sources) {
-    const { value } = hits.next()
-    if (value) return value
-  }
-  return undefined
-}
+const entriesIn = (events: string): Entry[] => (JSON.parse(events) as Event[]).filter(isEntry)
 
-/**
- * Searches the words, titles, folders and files of the sessions in the scope. Hits come session by session:
- * first those with the phrase, then with all its words in one place, then with the words anywhere.
- */
-export function searchAll(database: CatalogDatabase, phrase: string, scope: SearchScope): Hit[] {
-  const search = new Search(database, wordsIn(phrase), scope)
-  const words = scope.exact ? [] : wordsIn(phrase)
-  const whole: SearchTerms = { match: 'phrase', patterns: [patternOf(phrase)] }
-  const each: SearchTerms = { match: 'words', patterns: words.map(wordPatternOf) }
-  const sessions = new Map<string, Map<string, Hit>>()
-  const unfinished: Candidate[] = []
+/** Searches the words, titles, folders and files of the sessions in the scope. Hits come session by session, the best first. */
+export function searchAll(database: CatalogDatabase, typed: string, scope: SearchScope): Hit[] {
+  const found: { own: Hit[]; hits: Iterator<Hit> }[] = []
   let total = 0
 
-  function take([main, hits]: Candidate, most: number): void {
-    const own = sessions.get(main.id) ?? new Map<string, Hit>()
-    while (total < scope.limit && own.size < most) {
+  function take(own: Hit[], hits: Iterator<Hit>, most: number): void {
+    while (total < scope.limit && own.length < most) {
       const { done, value: hit } = hits.next()
       if (done) return
-      const place = `${hit.ref} ${hit.kind}`
-      if (own.has(place)) continue
-      sessions.set(main.id, own.set(place, hit))
+      own.push(hit)
       total++
     }
-    unfinished.push([main, hits])
   }
 
-  function takeAll(candidates: Iterable<Candidate>, onlyNew: boolean): void {
-    if (total >= scope.limit) return
-    for (const candidate of candidates) {
-      if (!onlyNew || !sessions.has(candidate[0].id)) take(candidate, firstHits)
-      if (total >= scope.limit) return
-    }
+  for (const { hits, weakHits } of new Search(database, typed, scope).sessions()) {
+    const own: Hit[] = []
+    take(own, hits, firstHits)
+    if (own.length === 0 && weakHits && found.length < enoughSessions) take(own, weakHits().values(), firstHits)
+    if (own.length > 0) found.push({ own, hits })
+    if (total >= scope.limit) break
   }
-
-  takeAll(search.inEntries([phrase], whole), false)
-  if (queryOf(phrase)) takeAll(search.inFacts([phrase], { ...whole, patterns: [wordPatternOf(phrase)] }), true)
-  if (words.length > 1) {
-    takeAll(search.inEntries(words, each), false)
-    takeAll(search.inFacts(words, each), true)
-    if (words.length <= mostSpreadWords)
-      takeAll(search.spread((main) => sessions.has(main.id)).take(Math.max(0, enoughSessions - sessions.size)), true)
-  }
-  for (const candidate of unfinished.splice(0)) take(candidate, scope.limit)
-  return [...sessions.values()].flatMap((own) => [...own.values()])
+  for (const { own, hits } of found) take(own, hits, scope.limit)
+  return found.flatMap(({ own }) => own)
 }

@@ -4,7 +4,7 @@ import type { Hit } from '../session.ts'
 import type { TranscriptRow } from '../tables/transcripts.ts'
 import { summaryIn } from '../tables/transcripts.ts'
 
-/** A text is a hit if it holds every pattern. */
+/** How a hit matches, and the patterns of what was sought. */
 export interface SearchTerms {
   match: Hit['match']
   patterns: RegExp[]
@@ -13,10 +13,11 @@ export interface SearchTerms {
 /** Where a text lies. Without `at`, it is about the whole session. */
 export type HitPlace = Pick<Hit, 'kind'> & { at?: number; time?: number }
 
-export type Matcher = (sought: SearchTerms, text: string | undefined, place: HitPlace) => Hit | undefined
+/** The excerpt is taken around the first of the patterns' matches from `start` on. */
+export type HitMaker = (sought: SearchTerms, text: string, place: HitPlace, start?: number) => Hit
 
 /** Makes hits of the texts in one transcript, `row`, of the session `main`. */
-export function matcherFor(main: TranscriptRow, row: TranscriptRow): Matcher {
+export function hitMakerFor(main: TranscriptRow, row: TranscriptRow): HitMaker {
   const { title, cwd, branch } = summaryIn(main).session
   const { abandoned } = summaryIn(row)
   const session = {
@@ -27,16 +28,17 @@ export function matcherFor(main: TranscriptRow, row: TranscriptRow): Matcher {
     branch,
     updatedAt: new Date(main.updatedAt).toISOString(),
   }
-  return ({ match, patterns }, text, { kind, at, time }) => {
-    const [first] = patterns
-    if (!text || !first || !patterns.every((pattern) => pattern.test(text))) return undefined
+  return ({ match, patterns }, text, { kind, at, time }, start) => {
+    const any = new RegExp(patterns.map(({ source }) => source).join('|'), 'gi')
+    const excerpt = excerptAround(text, start ?? text.search(any), any)
     return {
       ...session,
       ref: at === undefined ? 'start' : refOf(at, row.key === main.key ? undefined : row.id),
       time: new Date(time ?? main.updatedAt).toISOString(),
       kind,
       match,
-      excerpt: excerptAround(text, text.search(first), first),
+      excerpt,
+      words: [...new Set(`${excerpt}\n${title ?? ''}`.match(any))],
       abandoned: at !== undefined && isWithin(abandoned, at),
     }
   }

@@ -6,20 +6,21 @@ import type { Hit } from '../session.ts'
 import type { CatalogDatabase } from '../tables/database.ts'
 import type { TranscriptRow } from '../tables/transcripts.ts'
 import { listSubagentRows } from '../tables/transcripts.ts'
-import { type HitPlace, type Matcher, matcherFor, type SearchTerms } from './hits.ts'
+import { type HitMaker, type HitPlace, hitMakerFor, type SearchTerms } from './hits.ts'
+import { phraseOf } from './query.ts'
 import { patternOf, searchableText, wordPatternOf, wordsIn } from './words.ts'
 
 /** Finds entries that hold the phrase and, apart from them, entries that hold all its words. */
 class SearchSink extends NumberingSink {
   readonly found: (SearchTerms & { hits: Map<number, Hit> })[]
   readonly #calls = new Map<string, HitPlace>()
-  readonly #match: Matcher
+  readonly #hitOf: HitMaker
   readonly #limit: number
 
-  constructor(match: Matcher, sought: SearchTerms[], limit: number) {
+  constructor(hitOf: HitMaker, sought: SearchTerms[], limit: number) {
     super()
     this.found = sought.map((one) => ({ ...one, hits: new Map() }))
-    this.#match = match
+    this.#hitOf = hitOf
     this.#limit = limit
   }
 
@@ -43,8 +44,9 @@ class SearchSink extends NumberingSink {
   #try(text: string | undefined, place: HitPlace): void {
     const { at = 0 } = place
     for (const sought of this.found) {
-      const hit = sought.hits.size < this.#limit && !sought.hits.has(at) && this.#match(sought, text, place)
-      if (hit) sought.hits.set(at, hit)
+      const { hits, patterns } = sought
+      if (text && hits.size < this.#limit && !hits.has(at) && patterns.every((pattern) => pattern.test(text)))
+        hits.set(at, this.#hitOf(sought, text, place))
     }
   }
 }
@@ -54,16 +56,17 @@ export async function searchSession(
   database: CatalogDatabase,
   machine: Machine,
   main: TranscriptRow,
-  phrase: string,
+  typed: string,
   { limit, exact }: { limit: number; exact?: boolean },
 ): Promise<Hit[]> {
-  const words = exact ? [] : wordsIn(phrase)
+  const phrase = exact ? typed : phraseOf(typed)
+  const words = exact || phrase !== typed ? [] : wordsIn(phrase)
   const sought: SearchTerms[] = [{ match: 'phrase', patterns: [patternOf(phrase)] }]
   if (words.length > 1) sought.push({ match: 'words', patterns: words.map(wordPatternOf) })
   const [phrases, loose]: [Hit[], Hit[]] = [[], []]
   for (const row of [main, ...listSubagentRows(database, main)]) {
     if (phrases.length >= limit) break
-    const sink = new SearchSink(matcherFor(main, row), sought, limit - phrases.length)
+    const sink = new SearchSink(hitMakerFor(main, row), sought, limit - phrases.length)
     await replay(database, machine, row, sink)
     for (const { match, hits } of sink.found) {
       const list = match === 'phrase' ? phrases : loose

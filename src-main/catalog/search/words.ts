@@ -4,7 +4,7 @@ import type { Event } from '../../agents/events.ts'
 const unspaced =
   /[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f]|[\ud840-\ud8bf][\udc00-\udfff]/g
 
-const spaced = (text: string): string =>
+export const spaced = (text: string): string =>
   /[\u0300-\uffff]/.test(text) ? text.normalize('NFC').replace(unspaced, ' $& ') : text
 
 /** The words of people and agents in an event. */
@@ -48,13 +48,4 @@ export function wordPatternOf(word: string): RegExp {
   const { source } = patternOf(word)
   const hasStart = /^[\p{L}\p{N}]/u.test(word.trim()) && word.trim().search(unspaced) !== 0
   return new RegExp(hasStart ? `(?<![a-z\\d\\u00c0-\\u052f])(?:${source})` : source, 'i')
-}
-
-/**
- * A pattern that rules out a page without parsing it. The index ignores punctuation, so it looks for a word of the
- * phrase that has some.
- */
-export function storedPatternOf(phrase: string): RegExp {
-  const word = phrase.split(/\s+/).find((one) => /[^\p{L}\p{N}]/u.test(one))
-  return patternOf(word?.isWellFormed() ? JSON.stringify(word).slice(1, -1) : '')
 }

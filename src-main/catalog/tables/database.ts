@@ -10,7 +10,7 @@ import { dataFolder, type Machine } from '../../system/machine.ts'
 import { catalogFile } from '../editors.ts'
 
 /** Raise it when the tables, the events or what a reader makes of a record change: the catalog is then built anew. */
-const format = 10
+const format = 11
 
 /** SQLite lets a copy in memory grow to 1 GB. */
 const largestCopy = 900e6
@@ -48,6 +48,9 @@ const schema = `
 
   CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1);
   INSERT INTO words (words, rank) VALUES ('automerge', 16), ('crisismerge', 64), ('hashsize', 8000000);
+  CREATE VIRTUAL TABLE facts USING fts5 (title, places, content = '', contentless_delete = 1);
+  CREATE VIRTUAL TABLE word_list USING fts5vocab (words, row);
+  CREATE VIRTUAL TABLE fact_list USING fts5vocab (facts, row);
   CREATE TABLE pages_without_words (id INTEGER PRIMARY KEY);
   CREATE TABLE unreadable (file TEXT NOT NULL, message TEXT NOT NULL);
   PRAGMA user_version = ${format};

@@ -30,20 +30,6 @@ export function removeOtherPages(database: CatalogDatabase, key: number, kept: n
 export const listPages = (database: CatalogDatabase, key: number): { id: number; first: number }[] =>
   database.all('SELECT id, first FROM pages WHERE key = ? ORDER BY first', key)
 
-/** The pages that match a full-text query, or hold a text as it is. The latest transcripts come first. */
-export function findPages(
-  database: CatalogDatabase,
-  sought: { query: string } | { text: string },
-): { id: number; key: number }[] {
-  const condition =
-    'query' in sought ? '+pages.id IN (SELECT rowid FROM words WHERE words MATCH @query)' : 'instr(events, @text)'
-  return database.all(
-    `SELECT pages.id, key FROM pages INDEXED BY pages_by_key JOIN transcripts USING (key)
-     WHERE ${condition} ORDER BY updated_at DESC, key, first`,
-    sought,
-  )
-}
-
 /**
  * Words are inserted in one run, because any other write between them would make SQLite flush a segment of its search
  * index.
@@ -78,7 +64,8 @@ export function addMissingWords(database: CatalogDatabase): void {
 
 /** Deleted text would otherwise stay in free pages, in the search index's older segments and in the log. */
 export function purgeDeletedText(database: CatalogDatabase): void {
-  database.exec("INSERT INTO words (words) VALUES ('optimize'); VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+  database.exec("INSERT INTO words (words) VALUES ('optimize'); INSERT INTO facts (facts) VALUES ('optimize')")
+  database.exec('VACUUM; PRAGMA wal_checkpoint(TRUNCATE)')
 }
 
 /** Its texts are UTF-8, which passes between threads and into SQLite without being copied or encoded again. */

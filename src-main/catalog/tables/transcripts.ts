@@ -3,6 +3,7 @@ import type { Transcript, Unreadable } from '../../agents/reader.ts'
 import type { Session, Summary } from '../session.ts'
 import type { CatalogDatabase } from './database.ts'
 import { clearCursor, removeOtherPages, removeReading } from './pages.ts'
+import { removeFacts } from './search.ts'
 
 /** A transcript as discovery found it. */
 export interface FoundTranscript {
@@ -129,17 +130,6 @@ export const listFolders = (database: CatalogDatabase): (Omit<Stamped, 'stamp'> 
   database.all(`SELECT key, agent, source, file, id, parent, found_as AS foundAs, summary ->> '$.session.cwd' AS cwd
     FROM transcripts WHERE summary IS NOT NULL`)
 
-/** For each subagent's transcript, the key of its parent's. */
-export const listParentKeys = (database: CatalogDatabase): { key: number; main: number }[] =>
-  database.all(`SELECT own.key, main.key AS main FROM transcripts AS own JOIN transcripts AS main ON main.id = own.parent
-    WHERE own.parent IS NOT NULL AND +main.agent = own.agent AND +main.source = own.source`)
-
-/** Each transcript's title, folder, branch and changed files as one text. The latest first. */
-export const listFacts = (database: CatalogDatabase): { key: number; facts: string }[] =>
-  database.all(`SELECT key, concat(summary ->> '$.session.title', ' ', summary ->> '$.session.cwd', ' ',
-      summary ->> '$.session.branch', ' ', touched) AS facts
-    FROM transcripts JOIN readings USING (key) WHERE summary IS NOT NULL ORDER BY updated_at DESC`)
-
 export function findRow(
   database: CatalogDatabase,
   { agent, source, transcript }: FoundTranscript,
@@ -188,6 +178,7 @@ export function findMainRow(database: CatalogDatabase, row: TranscriptRow): Tran
 export function removeTranscript(database: CatalogDatabase, key: number): void {
   removeOtherPages(database, key)
   removeReading(database, key)
+  removeFacts(database, key)
   database.run('DELETE FROM transcripts WHERE key = ?', key)
 }
 

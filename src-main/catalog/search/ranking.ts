@@ -1,0 +1,63 @@
+import type { Hit } from '../session.ts'
+import type { Term } from './query.ts'
+
+/** `weight` is the term's share of the query: the rarer the word, the larger. The shares add up to 1. */
+export interface WeighedTerm extends Term {
+  weight: number
+  pages: Set<number>
+}
+
+/** The stretch of a text that holds most of the query. */
+export interface Stretch {
+  terms: WeighedTerm[]
+  start: number
+}
+
+/** How many characters may lie between words that count as being in one place. */
+const nearness = 200
+/** A word's later occurrences in one text are not looked at. */
+const mostOccurrences = 200
+
+export const weightOf = (terms: Iterable<WeighedTerm>): number =>
+  [...terms].reduce((sum, { weight }) => sum + weight, 0)
+
+export function bestStretch(text: string, terms: WeighedTerm[]): Stretch | undefined {
+  const present = terms.filter(({ pattern }) => pattern.test(text))
+  if (present.length < 2) return present[0] && { terms: present, start: text.search(present[0].pattern) }
+  const places = present
+    .flatMap((term) =>
+      [...text.matchAll(new RegExp(term.pattern, 'gi')).take(mostOccurrences)].map(({ index }) => ({ term, index })),
+    )
+    .sort((a, b) => a.index - b.index)
+  let best: Stretch = { terms: [], start: 0 }
+  for (const [first, { index: start }] of places.entries()) {
+    const near = new Set<WeighedTerm>()
+    for (let at = first; (places[at]?.index ?? Number.POSITIVE_INFINITY) <= start + nearness; at++)
+      near.add(places[at]?.term as WeighedTerm)
+    if (weightOf(near) > weightOf(best.terms)) best = { terms: [...near], start }
+    if (near.size === present.length) break
+  }
+  return best
+}
+
+/** What was found of a query in one session. */
+export interface Evidence {
+  passages: (Stretch & { kind: Hit['kind'] })[]
+  /** The terms that it holds anywhere. */
+  terms: Set<WeighedTerm>
+  /** It holds a query of several words letter for letter. */
+  hasPhrase: boolean
+  /** The BM25 score of its best page, as a share of the best of all. */
+  relevance: number
+}
+
+/** What the person asked for says more about a session than what was mentioned on the way. */
+const voices: Partial<Record<Hit['kind'], number>> = { title: 1, instruction: 1, reply: 0.8 }
+
+/** A title with every word comes first, then the phrase. Below those, words count most in the title and in one place. */
+export function scoreOf({ passages, terms, hasPhrase, relevance }: Evidence): number {
+  const inTitle = weightOf(passages.find(({ kind }) => kind === 'title')?.terms ?? [])
+  const together = passages.reduce((most, one) => Math.max(most, (voices[one.kind] ?? 0.6) * weightOf(one.terms)), 0)
+  const tiers = Number(inTitle > 0.999) + Number(hasPhrase)
+  return 3 * tiers + inTitle + together + (weightOf(terms) + relevance) / 2
+}
