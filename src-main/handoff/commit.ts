@@ -71,7 +71,9 @@ export async function checkHandoff(baton: Baton, reading: ParsedHandoff, subject
 }
 
 const belowFloor = (findings: Finding[]): Refusal =>
-  new Refusal('below-floor', ['The handoff was not committed.', ...findingLines(findings)].join('\n'))
+  new Refusal('below-floor', ['The handoff was not committed.', ...findingLines(findings)].join('\n'), {
+    plain: findings.flatMap(({ level, plain, message }) => (level === 'refused' ? (plain ?? message) : [])).join(' '),
+  })
 
 export async function commitHandoff(
   baton: Baton,

@@ -65,7 +65,6 @@ export interface Review {
     whole: boolean
     /** Only a hook can tell that the terminal was cleared, and give the fresh session its packet. */
     sameTerminal: boolean
-    sameTerminalNeedsSetup: boolean
   }
   moves: Moves
   /** Memory and HANDOVER files as they stand, which become notes on approval. */
@@ -142,7 +141,6 @@ function optionsOf(
       }),
     profiles: listCandidates(baton),
     sameTerminal: canClear(instance, status) && fenceable,
-    sameTerminalNeedsSetup: canClear(instance, status) && !fenceable,
   }
 }
 

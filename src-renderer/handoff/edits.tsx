@@ -54,10 +54,6 @@ export async function commit(handoff: Handoff, { startedFrom, ...draft }: Edited
 
 function UncommittedDialog({ handoff, edited, goOn }: { handoff: Handoff; edited: Edited; goOn(): void }): ReactNode {
   async function run(): Promise<boolean> {
-    const { startedFrom: _, ...draft } = edited
-    const { findings } = await call('handoff check', { ...whoseOf(handoff), document: { ...withoutBlanks(draft) } })
-    const refused = findings.find(({ level }) => level === 'refused')
-    if (refused) throw new Error(`${refused.plain ?? refused.message} Cancel, and go on editing.`)
     if (await commit(handoff, edited)) goOn()
     return false
   }

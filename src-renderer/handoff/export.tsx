@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react'
-import { Checkbox, call, confirm, Dialog, desktop, Field, TextInput, toast, useDraft } from '../kit/index.ts'
+import { Checkbox, call, confirm, Dialog, desktop, Field, TextInput, toast } from '../kit/index.ts'
 import type { Whose } from './whose.ts'
 
 export async function copyBlock(whose: Whose): Promise<void> {
@@ -9,7 +9,7 @@ export async function copyBlock(whose: Whose): Promise<void> {
 }
 
 export function ExportDialog({ whose }: { whose: Whose }): ReactNode {
-  const [scope, setScope] = useDraft(`export-scope:${JSON.stringify(whose)}`, '')
+  const [scope, setScope] = useState('')
   const [coordinationFile, setCoordinationFile] = useState('')
   const [commit, setCommit] = useState(false)
 
@@ -20,7 +20,6 @@ export function ExportDialog({ whose }: { whose: Whose }): ReactNode {
       { ...whose, project: true, ...options },
       { confirm: (preview) => confirm({ title: 'Write these files?', preview, label: 'Write' }) },
     )
-    setScope()
     toast(`Wrote ${files[0]}`)
   }
 

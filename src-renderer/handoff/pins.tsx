@@ -6,7 +6,6 @@ import {
   call,
   Dialog,
   Field,
-  formatCount,
   Loaded,
   Prose,
   Row,
@@ -18,8 +17,6 @@ import {
 } from '../kit/index.ts'
 import { editHandoff } from './edits.tsx'
 import { draftKey, whoseOf } from './whose.ts'
-
-const shownAtOnce = 50
 
 export function PinDialog({ handoff }: { handoff: Handoff }): ReactNode {
   const query = useQuery('handoff instructions', whoseOf(handoff))
@@ -41,8 +38,8 @@ export function PinDialog({ handoff }: { handoff: Handoff }): ReactNode {
           const matching = instructions.filter((one) => one.text.toLowerCase().includes(filter.toLowerCase()))
           if (matching.length === 0) return <p className="muted">No instruction{filter && ' has those words'}.</p>
           return (
-            <Rows>
-              {matching.slice(0, shownAtOnce).map(({ text, kind, from, pinned }) => (
+            <Rows limit={50}>
+              {matching.map(({ text, kind, from, pinned }) => (
                 <Row
                   key={text}
                   title={<Prose>{text}</Prose>}
@@ -53,15 +50,6 @@ export function PinDialog({ handoff }: { handoff: Handoff }): ReactNode {
                   </Button>
                 </Row>
               ))}
-              {matching.length > shownAtOnce && (
-                <Row
-                  title={
-                    <span className="muted">
-                      Filter to reach {formatCount(matching.length - shownAtOnce, 'earlier one')}.
-                    </span>
-                  }
-                />
-              )}
             </Rows>
           )
         }}

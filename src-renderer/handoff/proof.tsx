@@ -5,7 +5,7 @@ import type { Whose } from './whose.ts'
 
 const tones: Record<Verdict, Tone> = { proven: 'good', stale: 'warn', contradicted: 'bad', unverified: 'neutral' }
 
-export const sentence = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
+const sentence = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
 
 /** Open work that cites no evidence claims nothing, so it gets no verdict. */
 export const isJudged = ({ evidence, status, verdict }: CheckedStatement): boolean =>

@@ -8,14 +8,13 @@ import {
   Dot,
   FolderOutput,
   Lightbulb,
-  type LucideIcon,
   OctagonX,
   Pencil,
   Split,
 } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { CheckedStatement } from '../../src-main/handoff/check/evidence.ts'
-import type { NextAction } from '../../src-main/handoff/document.ts'
+import type { Finding } from '../../src-main/handoff/check/findings.ts'
 import type { Handoff } from '../../src-main/handoff/handoff.ts'
 import {
   Badge,
@@ -35,9 +34,9 @@ import {
 } from '../kit/index.ts'
 import { Editor } from './editor.tsx'
 import { copyBlock, ExportDialog } from './export.tsx'
-import { Evidence, isJudged, sentence, VerdictBadge } from './proof.tsx'
+import { Evidence, isJudged, VerdictBadge } from './proof.tsx'
 import { statusLabels } from './statements.tsx'
-import { type HandoffProps, type Whose, whoseOf } from './whose.ts'
+import { type HandoffProps, whoseOf } from './whose.ts'
 
 const statusIcons = {
   done: Check,
@@ -47,15 +46,15 @@ const statusIcons = {
   unknown: CircleHelp,
 }
 
-function StatementRow({
-  whose,
-  statement,
-  warning,
-}: {
-  whose: Whose
-  statement: CheckedStatement
-  warning?: string
-}): ReactNode {
+const personalPaths = ({ findings, author }: Handoff): Finding[] =>
+  findings.filter(({ code }) => code === 'personal-path' && author !== 'record')
+const isIn = ({ at }: Finding, statement: CheckedStatement): boolean => at.startsWith(`${statement.at}.`)
+
+/** A claim that Baton drafted itself, and cannot verify, tells the person nothing. */
+const telling = ({ statements, drafted }: Handoff): CheckedStatement[] =>
+  statements.filter((one) => !(isJudged(one) && one.verdict === 'unverified' && drafted.includes(one.text)))
+
+function StatementRow({ handoff, statement }: { handoff: Handoff; statement: CheckedStatement }): ReactNode {
   const { at, text, status, guess } = statement
   const fact = at.startsWith('facts')
   const judged = isJudged(statement)
@@ -64,35 +63,31 @@ function StatementRow({
       icon={fact ? Lightbulb : status ? statusIcons[status] : Dot}
       tone={status === 'blocked' ? 'bad' : 'neutral'}
       title={withCode(text)}
-      detail={judged && <Evidence whose={whose} statement={statement} />}
+      detail={judged && <Evidence whose={whoseOf(handoff)} statement={statement} />}
     >
       {fact ? 'Key fact' : status && status !== 'done' && statusLabels[status]}
-      {warning && <Badge tone="warn">{warning}</Badge>}
+      {personalPaths(handoff).some((one) => isIn(one, statement)) && <Badge tone="warn">Holds a personal path</Badge>}
       {guess && <Badge tone="warn">Guess</Badge>}
       {judged && <VerdictBadge {...statement} />}
     </Row>
   )
 }
 
-interface ActionProps {
-  whose: Whose
-  label: string
-  icon: LucideIcon
-  action: NextAction
-  checked: CheckedStatement | undefined
-}
-
-function ActionRow({ whose, label, icon, action: { text, approach, check }, checked }: ActionProps): ReactNode {
+function ActionRow({ handoff, at }: { handoff: Handoff; at: 'next' | 'alternative' }): ReactNode {
+  const action = handoff.document[at]
+  if (!action && (at === 'alternative' || handoff.document.disposition === 'complete')) return null
+  const { text = 'The record does not say what comes next.', approach, check } = action ?? {}
+  const checked = telling(handoff).find((one) => one.at === at)
   const detail = (approach || check || checked) && (
     <>
       {approach && <div>Safe approach: {withCode(approach)}</div>}
       {check && <div>Proof of success: {withCode(check)}</div>}
-      {checked && <Evidence whose={whose} statement={checked} />}
+      {checked && <Evidence whose={whoseOf(handoff)} statement={checked} />}
     </>
   )
   return (
-    <Row icon={icon} tone="accent" title={withCode(text)} detail={detail}>
-      {label}
+    <Row icon={at === 'next' ? ArrowRight : Split} tone="accent" title={withCode(text)} detail={detail}>
+      {at === 'next' ? 'Next action' : 'Second candidate'}
       {checked && <VerdictBadge {...checked} />}
     </Row>
   )
@@ -104,6 +99,7 @@ function Details({ handoff }: { handoff: Handoff }): ReactNode {
   return (
     <Facts
       facts={{
+        Disposition: document.disposition,
         'This session’s goal': document.goal && <Prose>{document.goal}</Prose>,
         'Rejected or put off': lines(document.rejected.map(({ text, why }) => (why ? `${text} Why: ${why}` : text))),
         'How to verify': lines(document.verify, true),
@@ -130,30 +126,16 @@ function inShort({ statements, document: { next, disposition } }: Handoff): Reac
   return next && `Next: ${next.text}`
 }
 
-function sourceOf({ author, revision, date, branch, head, document: { disposition } }: Handoff): string {
+function sourceOf({ author, revision, date, branch, head }: Handoff): string {
   const by =
     author === 'record'
       ? 'Drafted from the record'
       : `Revision ${revision}, by ${author === 'agent' ? 'the agent' : 'you'}`
-  return [
-    disposition !== 'continuable' && sentence(disposition),
-    by,
-    date !== null && dateTime(date),
-    branch,
-    head?.slice(0, 7),
-  ]
-    .filter(Boolean)
-    .join(' · ')
+  return [by, date !== null && dateTime(date), branch, head?.slice(0, 7)].filter(Boolean).join(' · ')
 }
 
 export function HandoffSection({ handoff, editable, folded }: HandoffProps): ReactNode {
-  const { document, statements, warnings, findings, drafted } = handoff
   const whose = whoseOf(handoff)
-  const { next, alternative, disposition } = document
-  // A claim that Baton drafted itself, and cannot verify, tells the person nothing.
-  const isNoise = (one: CheckedStatement): boolean =>
-    isJudged(one) && one.verdict === 'unverified' && drafted.includes(one.text)
-  const checked = (at: string) => statements.find((one) => one.at === at && !isNoise(one))
   const exports = [
     { label: 'Copy as one block', icon: Copy, run: () => copyBlock(whose) },
     {
@@ -176,44 +158,22 @@ export function HandoffSection({ handoff, editable, folded }: HandoffProps): Rea
       </Menu>
     </>
   )
-  const personalPaths = findings.filter(({ code }) => code === 'personal-path' && handoff.author !== 'record')
-  const isIn = (place: string, at: string): boolean => place.startsWith(`${at}.`)
-  const rows = statements.filter((one) => /^(state|facts)/.test(one.at) && !isNoise(one))
-  const elsewhere = personalPaths.filter((finding) => !rows.some(({ at }) => isIn(finding.at, at)))
+  const rows = telling(handoff).filter(({ at }) => /^(state|facts)/.test(at))
+  const elsewhere = personalPaths(handoff).filter((finding) => !rows.some((row) => isIn(finding, row)))
   return (
     <Section folded={folded} title="Handoff" hint={folded ? inShort(handoff) : sourceOf(handoff)} actions={actions}>
       {folded && <small>{sourceOf(handoff)}</small>}
-      {[...warnings, ...elsewhere.map(({ message }) => message)].map((warning) => (
+      {[...handoff.warnings, ...elsewhere.map(({ message }) => message)].map((warning) => (
         <Notice key={warning} tone="warn">
           {warning}
         </Notice>
       ))}
       <Rows>
         {rows.map((statement) => (
-          <StatementRow
-            key={statement.at}
-            whose={whose}
-            statement={statement}
-            warning={personalPaths.some(({ at }) => isIn(at, statement.at)) ? 'Holds a personal path' : undefined}
-          />
+          <StatementRow key={statement.at} handoff={handoff} statement={statement} />
         ))}
-        {next && (
-          <ActionRow whose={whose} label="Next action" icon={ArrowRight} action={next} checked={checked('next')} />
-        )}
-        {!next && disposition !== 'complete' && (
-          <Row icon={ArrowRight} title="The record does not say what comes next.">
-            Next action
-          </Row>
-        )}
-        {alternative && (
-          <ActionRow
-            whose={whose}
-            label="Second candidate"
-            icon={Split}
-            action={alternative}
-            checked={checked('alternative')}
-          />
-        )}
+        <ActionRow handoff={handoff} at="next" />
+        <ActionRow handoff={handoff} at="alternative" />
       </Rows>
       <Disclosure title="The rest of the handoff">
         <Details handoff={handoff} />

@@ -1,7 +1,6 @@
-import { PencilLine } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Handoff } from '../../src-main/handoff/handoff.ts'
-import { Button, Loaded, Notice, openDialog, useDraft, useQuery } from '../kit/index.ts'
+import { Button, Loaded, Notice, openDialog, useDrafts, useQuery } from '../kit/index.ts'
 import { Editor } from './editor.tsx'
 import { ObjectiveDialog, Objectives } from './objectives.tsx'
 import { PinDialog } from './pins.tsx'
@@ -30,36 +29,20 @@ export function HandoffOf({ whose, ...rest }: { whose: Whose } & Omit<HandoffPro
   )
 }
 
-function UnsavedDraft({ id, what, children }: { id: string; what: string; children: ReactNode }): ReactNode {
-  const [draft] = useDraft<unknown>(id, undefined)
-  return (
-    Boolean(draft) && (
-      <Notice
-        tone="warn"
-        icon={PencilLine}
-        actions={<Button onClick={() => openDialog(() => children)}>Go on editing</Button>}
-      >
-        {what} is only a draft. No successor gets it yet.
-      </Notice>
-    )
-  )
-}
-
 /** Says what the person has typed for this handoff and not saved, and leads back to it. */
 export function Unsaved({ handoff }: { handoff: Handoff }): ReactNode {
-  return (
-    <>
-      <UnsavedDraft id={draftKey(handoff, 'document')} what="Your edit of the handoff">
-        <Editor handoff={handoff} />
-      </UnsavedDraft>
-      {(['current', 'original'] as const).map((which) => (
-        <UnsavedDraft key={which} id={draftKey(handoff, which)} what={`Your ${which} objective`}>
-          <ObjectiveDialog handoff={handoff} which={which} />
-        </UnsavedDraft>
-      ))}
-      <UnsavedDraft id={draftKey(handoff, 'constraint')} what="Your new constraint">
-        <PinDialog handoff={handoff} />
-      </UnsavedDraft>
-    </>
-  )
+  const drafts = useDrafts()
+  const kinds = [
+    ['document', 'edit of the handoff', () => <Editor handoff={handoff} />],
+    ['current', 'new objective', () => <ObjectiveDialog handoff={handoff} which="current" />],
+    ['original', 'corrected objective', () => <ObjectiveDialog handoff={handoff} which="original" />],
+    ['constraint', 'new constraint', () => <PinDialog handoff={handoff} />],
+  ] as const
+  return kinds
+    .filter(([kind]) => drafts[draftKey(handoff, kind)])
+    .map(([kind, what, dialog]) => (
+      <Notice key={kind} tone="warn" actions={<Button onClick={() => openDialog(dialog)}>Go on editing</Button>}>
+        Your {what} is only a draft. No successor gets it yet.
+      </Notice>
+    ))
 }

@@ -1,14 +1,19 @@
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
+import { showFailure } from './toast.tsx'
 
 // The page's storage lies in Baton's private data folder, and outlives the window.
-const useDrafts = create<Record<string, unknown>>()(persist(() => ({}), { name: 'drafts' }))
+export const useDrafts = create<Record<string, unknown>>()(persist(() => ({}), { name: 'drafts' }))
 
 export const readDraft = <Value>(key: string): Value | undefined => useDrafts.getState()[key] as Value | undefined
 
 /** Undefined discards the draft. */
 export function writeDraft(key: string, value: unknown): void {
-  useDrafts.setState(({ [key]: _, ...others }) => (value === undefined ? others : { ...others, [key]: value }), true)
+  try {
+    useDrafts.setState(({ [key]: _, ...others }) => (value === undefined ? others : { ...others, [key]: value }), true)
+  } catch {
+    showFailure('There is no room for more drafts. What you type now is kept only until the window closes.')
+  }
 }
 
 /**

@@ -58,21 +58,20 @@ interface SectionProps {
 
 function Fold({ title, hint, actions, children }: SectionProps): ReactNode {
   const [open, setOpen] = useState(false)
+  const summary = (
+    <>
+      <h3>{title}</h3>
+      <span className="grow muted truncate">{withCode(hint)}</span>
+    </>
+  )
   return (
-    <section className="fold" aria-label={title}>
-      <h3>
-        <button type="button" aria-expanded={open} onClick={() => setOpen(!open)}>
-          <ChevronRight />
-          <span>{title}</span>
-          <span className="grow muted truncate">{withCode(hint)}</span>
-        </button>
-      </h3>
-      {open && (
+    <section className="folded" aria-label={title}>
+      <Disclosure title={summary} onToggle={setOpen}>
         <div className="section">
-          {children}
-          {actions && <div className="inline wrap">{actions}</div>}
+          {open && children}
+          {open && actions && <div className="inline wrap">{actions}</div>}
         </div>
-      )}
+      </Disclosure>
     </section>
   )
 }
@@ -147,17 +146,16 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNod
   )
 }
 
-export function Disclosure({
-  title,
-  open,
-  children,
-}: {
+interface DisclosureProps {
   title: ReactNode
   open?: boolean
+  onToggle?(open: boolean): void
   children: ReactNode
-}): ReactNode {
+}
+
+export function Disclosure({ title, open, onToggle, children }: DisclosureProps): ReactNode {
   return (
-    <details className="disclosure" open={open}>
+    <details className="disclosure" open={open} onToggle={({ currentTarget }) => onToggle?.(currentTarget.open)}>
       <summary>
         <ChevronRight />
         {title}

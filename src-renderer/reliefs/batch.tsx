@@ -7,6 +7,7 @@ import type { Continued } from '../../src-main/relief/resets.ts'
 import type { ReliefSummary } from '../../src-main/relief/review-summary.ts'
 import { ActionButton, Button, CopyButton, formatCount, navigate, Row, Rows } from '../kit/index.ts'
 import { terminalAction } from '../team/terminal.tsx'
+import { titleOf } from './causes.ts'
 import { noteLaunch, stepOf } from './outcome.tsx'
 import { Sheet } from './sheet.tsx'
 
@@ -28,51 +29,37 @@ export function showBatch(verb: string, results: Result[]): void {
   navigate({ screen: 'reliefs', id: batchId }, { replace: true })
 }
 
-function nextStep(result: Approved | Continued, relief: ReliefSummary | undefined): { text: string; done?: boolean } {
+function nextStep(result: Result, relief: ReliefSummary | undefined): { text: string; done?: boolean } {
+  if ('refused' in result) return { text: result.refused.plain }
   const { opened, line, reason, paste } = result
-  if ('successor' in result && relief) {
-    if (relief.state !== 'approved' && relief.state !== 'requested') return { text: 'It was undone since.', done: true }
-    const { title, done } = stepOf(relief, result)
-    if (done) return { text: title, done }
-  }
+  if ('successor' in result && relief?.state === 'undone') return { text: 'It was undone since.', done: true }
+  const step = 'successor' in result && relief ? stepOf(relief, result) : undefined
+  if (step?.done) return { text: step.title, done: true }
   const start = opened ? 'A terminal opened for it.' : line && `${reason ?? ''} Run its line in a terminal.`
   return { text: [start, paste].filter(Boolean).join(' ') || 'It gets the packet with your next prompt to it.' }
 }
 
 function ResultRow({ result, relief }: { result: Result; relief: ReliefSummary | undefined }): ReactNode {
-  const open = (
-    <Button variant="link" onClick={() => navigate({ screen: 'reliefs', id: result.id })}>
-      Open
-    </Button>
-  )
-  if ('refused' in result) {
-    const title = `Refused: ${relief?.title ?? result.predecessor ?? result.id}`
-    return (
-      <Row icon={CircleAlert} tone="warn" title={title} detail={result.refused.plain}>
-        {open}
-      </Row>
-    )
-  }
-  const name = relief?.title ?? ('successor' in result ? result.successor : result.instance)
+  const name = relief ? titleOf(relief) : result.id
   const { text, done } = nextStep(result, relief)
+  const due = !done && 'line' in result
+  const look = due
+    ? { icon: CircleDashed }
+    : ({ icon: done ? CircleCheck : CircleAlert, tone: done ? 'good' : 'warn' } as const)
   return (
-    <Row icon={done ? CircleCheck : CircleDashed} tone={done ? 'good' : 'neutral'} title={name} detail={text}>
-      {!done && result.line && <CopyButton text={result.line} label={`Copy the launch line of ${name}`} />}
-      {!done && !result.line && relief?.successorSession && (
+    <Row {...look} title={'refused' in result ? `Refused: ${name}` : name} detail={text}>
+      {due && result.line && <CopyButton text={result.line} label={`Copy the launch line of ${name}`} />}
+      {due && !result.line && relief?.successorSession && (
         <ActionButton action={terminalAction(relief.successorSession)} />
       )}
-      {'successor' in result && open}
+      <Button variant="link" onClick={() => navigate({ screen: 'reliefs', id: result.id })}>
+        Open
+      </Button>
     </Row>
   )
 }
 
-export function BatchOutcome({
-  batch: { verb, results },
-  reliefs,
-}: {
-  batch: Batch
-  reliefs: ReliefSummary[]
-}): ReactNode {
+export function BatchOutcome({ verb, results, reliefs }: Batch & { reliefs: ReliefSummary[] }): ReactNode {
   const refused = results.filter((result) => 'refused' in result).length
   return (
     <Sheet

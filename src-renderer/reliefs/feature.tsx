@@ -165,7 +165,7 @@ function ReliefInbox({ reliefs, onEnd }: { reliefs: ReliefSummary[]; onEnd(): vo
           )}
         </List>
       </Pane>
-      {showsBatch && <BatchOutcome batch={batch} reliefs={reliefs} />}
+      {showsBatch && <BatchOutcome {...batch} reliefs={reliefs} />}
       <Fragment key={selected?.id}>{selected?.content}</Fragment>
     </>
   )

@@ -80,8 +80,11 @@ function allowance({ limit, quota }: Candidate): ReactNode {
 function listSuccessors({ review, choice, several }: ChoiceProps, from: string): Successor[] {
   const { profiles, instances, sameTerminal } = review.options
   const own = profiles.find(({ profile }) => profile === from)
-  const chosenAgent = several && !choice.profile ? undefined : review.successor.agent
-  const { cwd, access, forProject, leaveOut, continue: atOnce } = choice
+  const chosenAgent =
+    profiles.find(({ profile }) => profile === choice.profile)?.agent ?? (!several && review.successor.agent)
+  const { cwd, access, forProject, leaveOut, carry } = choice
+  // What the person chose to hold back stays back, whoever takes over.
+  const always = { leaveOut, carry: carry === 'words' ? carry : undefined, continue: choice.continue }
 
   function newSession(candidate: Candidate): Successor {
     const { profile, agent, label, installed, limit } = candidate
@@ -93,12 +96,12 @@ function listSuccessors({ review, choice, several }: ChoiceProps, from: string):
       state: installed || limit ? roomText(candidate) || 'allowance unknown' : 'not installed',
       hint: installed && allowance(candidate),
       ready: installed && !limit,
-      choice: { leaveOut, continue: atOnce, ...kept, profile, to: undefined, sameTerminal: undefined },
+      choice: { ...always, ...kept, profile, to: undefined, sameTerminal: undefined },
     }
   }
   const other = (value: string, label: string, state: string, ready: boolean, route: SuccessorChoice): Successor => ({
     ...{ value, label, state, ready },
-    choice: { ...route, leaveOut, continue: atOnce },
+    choice: { ...always, ...route },
   })
   const rank = ({ used, agent }: Candidate): number => (used ? 0 : 2) + (agent === own?.agent ? 0 : 1)
   const sessions = profiles
