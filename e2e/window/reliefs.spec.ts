@@ -36,7 +36,7 @@ test('an approval covers only what was shown, and can be undone', async ({ home,
   await chooseSuccessor(page, 'Codex')
   await page.getByLabel('Model').fill('small-model')
   await page.getByLabel('Model').press('Enter')
-  await expect(page.getByRole('heading', { name: /Options.*small-model/ })).toBeVisible()
+  await expect(page.getByText('· small-model')).toBeVisible()
   await button(page, 'Approve').click()
   await expect(page.getByRole('region', { name: 'Launch line' })).toContainText(/codex .*small-model/)
   expect(await holders(stage)).not.toContain(coder)
@@ -164,7 +164,7 @@ test('Approve all keeps what was chosen for one request alone, and leaves out on
   await chooseSuccessor(page, 'Gemini')
   await unfold(page, 'Options')
   await page.getByRole('combobox', { name: 'Access' }).selectOption('read')
-  await expect(page.getByRole('heading', { name: 'Options Only plans' })).toBeVisible()
+  await expect(page.getByText('Approval mode: Plan')).toBeVisible()
   await window.screenshot('review-access')
 
   await group.click()

@@ -123,7 +123,7 @@ function inShort({ statements, document: { next, disposition } }: Handoff): Reac
   const contradicted = statements.filter(({ verdict }) => verdict === 'contradicted').length
   if (contradicted > 0) return <span className="bad">{formatCount(contradicted, 'statement')} contradicted</span>
   if (disposition !== 'continuable') return `The work is ${disposition}`
-  return next && `Next: ${next.text}`
+  return next ? `Next: ${next.text}` : 'No next action is known'
 }
 
 function sourceOf({ author, revision, date, branch, head }: Handoff): string {

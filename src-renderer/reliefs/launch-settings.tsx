@@ -82,7 +82,7 @@ export function LaunchSettingsForm({ review, choice, onChange }: ChoiceProps): R
     onChange({ ...choice, set: [...others, ...assignmentsOf(key, values)] })
   }
   const title = (
-    <span>
+    <span className="truncate">
       Launch settings <span className="muted">{review.settingsText || "The agent's defaults"}</span>
     </span>
   )

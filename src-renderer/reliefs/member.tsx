@@ -39,8 +39,8 @@ export function useTogether(source: Source, members: { id: string }[]): Together
         <Warnings warnings={shared} />
         {others > 0 && (
           <Notice tone="warn">
-            {others === 1 ? 'One has a warning in its row.' : `${others} have warnings in their rows.`} Look before you
-            go on.
+            {others === 1 ? 'One has a warning in its row.' : `${others} of them have warnings in their rows.`} Look
+            before you go on.
           </Notice>
         )}
       </>
