@@ -163,7 +163,7 @@ test('a send with no device paired, and a bulk register, say what they did not d
   await expect(page.getByText('no device of yours is paired to take it')).toBeVisible()
 
   await window.go('Settings')
-  await page.getByRole('option', { name: 'Claude app' }).click()
+  await page.getByRole('option', { name: "Agents' apps" }).click()
   await expect(page.getByRole('checkbox', { name: /Tax rules/ })).toBeVisible()
   await press('Select all')
   await page.getByLabel('Filter sessions').fill('cart')

@@ -1,4 +1,5 @@
 import type { Machine } from '../system/machine.ts'
+import type { AppList } from './app-list.ts'
 import type { Prompt } from './envelope.ts'
 import type { SessionFiles } from './files.ts'
 import type { Hooks } from './hooks.ts'
@@ -141,4 +142,6 @@ export interface Agent {
   hooks?(): Promise<Hooks>
   /** Without this, Baton writes no session for the agent: its sessions arrive as packets, and it takes over through a command profile. */
   installer?(): Promise<Installer>
+  /** With this, its sessions can be registered in its own apps. */
+  appList?(): Promise<AppList>
 }

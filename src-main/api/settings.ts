@@ -20,7 +20,9 @@ export const settingsOperations = {
           ),
         hiddenFolders: z.array(z.string()).describe('A folder whose sessions are left out of lists'),
         checkpointCapBytes: z.number().int().positive().describe('Disk space for checkpoints'),
-        sidebar: z.enum(['ask', 'yes', 'no']).describe("Show received sessions in the Claude desktop app's sidebar"),
+        sidebar: z
+          .enum(['ask', 'yes', 'no'])
+          .describe("Show received sessions in the sidebar of their agent's own app"),
         syncExpiryDays: z.number().positive().describe('How long a sent checkpoint stays in the sync store'),
         theme: z.enum(['system', 'light', 'dark']).describe("The window's theme"),
         startAtLogin: z.boolean().describe('Start the window at login'),

@@ -192,7 +192,11 @@ export async function applyInstall(
   }
   const installed = await withJournal(store, locked, controls.signal)
   if (!installed.id || !installed.installs || installed.as !== 'session' || options.own) return installed
-  const listed = await registerReceived(baton, { id: installed.session, agent: manifest.agent }, controls.confirm)
+  const listed = await registerReceived(
+    baton,
+    { id: installed.session, agent: manifest.agent, title: installed.title },
+    controls.confirm,
+  )
   return { ...installed, sidebar: listed?.sessions.find(({ id }) => id === installed.session)?.message ?? null }
 }
 

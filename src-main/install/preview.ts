@@ -173,7 +173,7 @@ export function previewOf(baton: Baton, manifest: Manifest, plan: Plan, options:
     resumes: Boolean(options.resume) && plan.route === 'session' && !plan.workWaits,
     warnings: [
       ...warnings,
-      ...(inSidebar && relation !== 'ahead' ? ["It is added to the Claude desktop app's sidebar."] : []),
+      ...(inSidebar && (relation !== 'ahead' || !named) ? ["It is added to the sidebar of its agent's own app."] : []),
     ],
   }
 }

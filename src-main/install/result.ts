@@ -52,7 +52,7 @@ export interface Installed
   relief: string | null
   /** What was found in the transcript on its way in. */
   findings: InstallFinding[]
-  /** What became of it in the Claude desktop app's sidebar, where anything was tried. */
+  /** What became of it in the sidebar of its agent's own app, where anything was tried. */
   sidebar: string | null
   outcome: InstallOutcome
 }
@@ -153,7 +153,7 @@ export function describeInstalled({ platform }: Machine, installed: Installed, u
     ...describeOutcome(installed),
     ...findings.filter(isExpected).map((one) => findingWords[one]),
     ...(findings.length > 0 ? [`The original is kept as checkpoint ${checkpoint}.`] : []),
-    ...(sidebar ? [`Claude desktop app: ${sidebar}`] : []),
+    ...(sidebar ? [`Sidebar: ${sidebar}`] : []),
     ...(relief ? [`A relief waits for you: baton relief show ${relief}`] : []),
     ...(launch ? [`To resume it: ${launchLine(platform, launch)}`] : []),
     ...(id ? [`To undo: baton ${undo} ${id}`] : []),

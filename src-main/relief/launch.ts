@@ -80,12 +80,21 @@ async function buildLaunch(
   )
 }
 
+/** An agent refuses to resume an archived session, and unregistering one archives it. */
+async function unarchive({ machine, catalog }: Baton, profile: Profile, id: string): Promise<void> {
+  const list = await agents[profile.agent].appList?.()
+  const file = catalog.get(id)?.file
+  if (!file || !list?.isArchived(file) || !existsSync(file)) return
+  await list.open(inProfile(machine, profile), ({ change }) => change('unarchive', { id, title: '' }))
+}
+
 /** A session goes on in its own profile, with the settings that it had. `warning` says where they differ. */
 async function launchToResume(
-  { store, catalog, machine }: Baton,
+  baton: Baton,
   session: NativeSession,
   prompt?: Prompt,
 ): Promise<{ launch: Launch; warning: string }> {
+  const { store, catalog, machine } = baton
   const { id, cwd } = session
   const profile = findSessionProfile(store, session)
   const before = readLaunchSettings(store, session, catalog.get(id))
@@ -96,6 +105,7 @@ async function launchToResume(
     { profile, cwd },
     { isNew: false },
   )
+  await unarchive(baton, profile, id)
   const launch = await buildLaunch(machine, profile, settings, { cwd, session: id, prompt })
   return { launch, warning: warnings.map(({ message }) => message).join(' ') }
 }

@@ -19,6 +19,8 @@ interface SidebarRow {
   session: string | undefined
   /** Every session that it stands for, with those before a `/clear`. */
   sessions: string[]
+  title: string | undefined
+  archived: boolean
   activeAt: number
 }
 
@@ -72,12 +74,14 @@ export function shelfAt(folder: string): Shelf {
     const stem = name.match(/^local_(.+)\.json$/)?.[1]
     const record = stem ? readObject(file) : undefined
     if (!record) return []
-    const { cliSessionId, preClearCliSessionId, priorCliSessionIds, lastActivityAt } = record
+    const { cliSessionId, preClearCliSessionId, priorCliSessionIds, lastActivityAt, isArchived } = record
     const sessions = [stem, cliSessionId, preClearCliSessionId, priorCliSessionIds]
       .flat()
       .filter((id) => typeof id === 'string')
     const session = typeof cliSessionId === 'string' ? cliSessionId : undefined
-    return [{ file, session, sessions, activeAt: typeof lastActivityAt === 'number' ? lastActivityAt : 0 }]
+    const title = typeof record.title === 'string' ? record.title : undefined
+    const activeAt = typeof lastActivityAt === 'number' ? lastActivityAt : 0
+    return [{ file, session, sessions, title, archived: isArchived === true, activeAt }]
   })
   return { folder, rows }
 }
@@ -103,6 +107,16 @@ export function shownShelf(machine: Machine): { shelf?: Shelf; choices: string[]
     candidates.some(({ accounts }) => accounts > 1) || (first && second && usedAt(first) === usedAt(second))
   return { shelf: unclear ? undefined : first, choices }
 }
+
+/** The shelves of every account that has signed in to the app. */
+export const listShelves = (machine: Machine): Shelf[] =>
+  appFolders(machine)
+    .flatMap((folder) => listSubfolders(join(folder, 'claude-code-sessions')))
+    .flatMap(listSubfolders)
+    .map(shelfAt)
+
+export const isListed = ({ rows }: Shelf, session: string): boolean =>
+  rows.some(({ sessions }) => sessions.includes(session))
 
 export const wasDeleted = ({ folder }: Shelf, session: string): boolean =>
   existsSync(join(folder, `deleted_${session}`))

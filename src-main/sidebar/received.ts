@@ -1,12 +1,16 @@
+import type { AgentId } from '../agents/agent.ts'
 import type { Baton } from '../catalog/baton.ts'
 import { readSettings, writeSettings } from '../store/settings.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, messageOf } from '../system/errors.ts'
 import { clearProblem, recordProblem } from '../system/problems.ts'
 import { hasApp } from './app-store.ts'
-import { changeSidebar, planRegister, planUnregister, type SidebarResult } from './register.ts'
+import { changeSidebar, type SidebarResult } from './change.ts'
+import { planRegister, planUnregister } from './register.ts'
+import { hasAppList } from './threads.ts'
 
-const question = "Show the sessions that you receive in the Claude desktop app's sidebar? You are asked only once."
+const question =
+  "Show the sessions that you receive in the sidebars of Claude's and Codex's own apps? You are asked only once."
 
 export const listAwaitingAnswer = (store: Store): string[] =>
   store.all<{ id: string }>('SELECT native_id AS id FROM sidebar_waiting').map(({ id }) => id)
@@ -23,8 +27,10 @@ export async function answerSidebar(baton: Baton, show: boolean): Promise<Sideba
 }
 
 /** Whether a received session of this agent is added to the sidebar. */
-export const decideSidebar = (store: Store, agent: string): 'yes' | 'no' | 'ask' =>
-  agent === 'claude-code' && hasApp(store.machine) ? readSettings(store).sidebar : 'no'
+export const decideSidebar = (store: Store, agent: AgentId): 'yes' | 'no' | 'ask' =>
+  (agent === 'claude-code' ? hasApp(store.machine) : hasAppList(store.machine, agent))
+    ? readSettings(store).sidebar
+    : 'no'
 
 /** True or false as the person answers; undefined if nobody can be asked. */
 function ask(confirm: (question: string) => Promise<void>): Promise<boolean | undefined> {
@@ -40,7 +46,7 @@ function ask(confirm: (question: string) => Promise<void>): Promise<boolean | un
  */
 export async function registerReceived(
   baton: Baton,
-  session: { id: string; agent: string },
+  session: { id: string; agent: AgentId; title?: string | null },
   confirm?: (question: string) => Promise<void>,
 ): Promise<SidebarResult | undefined> {
   const { store, machine } = baton
@@ -48,7 +54,7 @@ export async function registerReceived(
     const sidebar = decideSidebar(store, session.agent)
     if (sidebar === 'no') return undefined
     clearProblem(machine, 'sidebar')
-    if (sidebar === 'yes') return await changeSidebar(store, () => planRegister(baton, [session.id], '/'))
+    if (sidebar === 'yes') return await changeSidebar(store, () => planRegister(baton, [session.id], '/', session))
     store.insert('sidebar_waiting', { nativeId: session.id }, 'IGNORE')
     const show = confirm && (await ask(confirm))
     return show === undefined ? undefined : await answerSidebar(baton, show)

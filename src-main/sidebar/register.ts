@@ -1,21 +1,20 @@
-import { basename, dirname, resolve } from 'node:path'
+import { resolve } from 'node:path'
+import { agents } from '../agents/index.ts'
 import type { Baton } from '../catalog/baton.ts'
+import { isRunning } from '../catalog/liveness.ts'
 import type { Session } from '../catalog/session.ts'
-import { type Consent, fingerprintOf, refuseIfChanged, withConsent } from '../journal/consent.ts'
 import { listEntries, readEdits } from '../journal/entries.ts'
 import { fileOf } from '../journal/files.ts'
-import { withJournal } from '../journal/journal.ts'
-import type { UndoneEntry } from '../journal/revert.ts'
 import type { Store } from '../store/store.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { commandLine } from '../system/shell.ts'
-import { listUnder } from '../system/text.ts'
 import { locateFolder } from '../system/worktree.ts'
-import { shortId } from '../team/ids.ts'
 import { findSession } from '../team/sessions.ts'
 import {
   hasApp,
+  isListed,
+  listShelves,
   officialCommand,
   recordFile,
   recordText,
@@ -24,6 +23,7 @@ import {
   shownShelf,
   wasDeleted,
 } from './app-store.ts'
+import { hasAppList, readThreadStates, type ThreadEdit, threadOf } from './threads.ts'
 
 /** A record to write, or with null to remove. */
 interface Edit {
@@ -34,19 +34,30 @@ interface Edit {
 
 const restart = 'after you quit and restart the Claude desktop app'
 
-const messages = {
+export const messages = {
   registered: `Its row shows ${restart}.`,
   unregistered: `Its row goes ${restart}. If the app is running, it may write the row back. The transcript is untouched.`,
   'already-listed': 'It is in the sidebar already.',
   'not-listed': 'It is not in the sidebar.',
   'made-by-app': "The Claude app made its row, so that stays. To remove it anyway, use the session's own menu.",
   deleted: 'Its row was deleted in the app, so Baton does not add it again.',
-  'other-agent': 'Only Claude Code sessions can be in the sidebar.',
+  hidden: 'Its apps do not list a session that ran headless, or with another model provider.',
+  running: 'It is running. Quit it first.',
+  failed: 'It could not be changed.',
+  'other-agent': 'Only Claude Code and Codex sessions can be in a sidebar.',
   'no-app': 'The Claude desktop app is not on this machine.',
   'no-account': 'The app has no session list for its account yet. Start one session in its Code tab, then try again.',
-  unclear: 'It is not clear which account the app shows. Choose its folder with --folder.',
+  unclear:
+    'It is not clear which account the app shows. Choose its folder. `baton sidebar register --folder` takes it.',
 }
 export type SidebarReason = keyof typeof messages
+
+const threadMessages: Partial<Record<SidebarReason, string>> = {
+  registered: "Codex's editor extension lists it now, and its desktop app after a restart.",
+  unregistered: 'Codex has archived it, and keeps its transcript. Registering or resuming it in Baton brings it back.',
+  'made-by-app': 'Codex listed it by itself, so it stays.',
+  'no-app': 'Codex is not installed here.',
+}
 
 export interface SidebarOutcome {
   id: string
@@ -61,20 +72,12 @@ export interface SidebarOutcome {
 export interface SidebarPlan {
   outcomes: SidebarOutcome[]
   edits: Edit[]
+  threads: ThreadEdit[]
   /** The folders to choose from, where it is unclear which one the app shows. */
   choices: string[]
 }
 
-export interface SidebarResult extends Pick<SidebarPlan, 'choices'> {
-  changed: boolean
-  /** That of the first session that changed, else of the first. */
-  reason: SidebarReason
-  sessions: SidebarOutcome[]
-  /** What `sidebar undo` takes. */
-  undo: number | null
-}
-
-type Decision = { id: string; reason: SidebarReason; edits?: Edit[] }
+type Decision = { id: string; reason: SidebarReason; edits?: Edit[]; thread?: ThreadEdit }
 
 function shelfFor(machine: Machine, folder: string | undefined): { shelf: Shelf | SidebarReason; choices: string[] } {
   const { shelf, choices } = shownShelf(machine)
@@ -91,30 +94,38 @@ function shelfFor(machine: Machine, folder: string | undefined): { shelf: Shelf 
 
 function planOf({ machine: { platform }, catalog }: Baton, decisions: Decision[], choices: string[]): SidebarPlan {
   const once = [...new Map(decisions.map((decision) => [decision.id, decision])).values()]
-  const outcomes = once.map(({ id, reason, edits }) => {
-    const offered = ['registered', 'deleted', 'no-account', 'unclear'].includes(reason)
+  const outcomes = once.map(({ id, reason, edits, thread }) => {
+    const session = catalog.get(id)
+    const inOwnList = session !== undefined && isThread(session)
+    const offered = !inOwnList && ['registered', 'deleted', 'no-account', 'unclear'].includes(reason)
     const official = offered ? commandLine(platform, officialCommand(id)) : null
     return {
       id,
-      title: catalog.get(id)?.title ?? null,
-      changed: edits !== undefined,
+      title: session?.title ?? null,
+      changed: Boolean(edits ?? thread),
       reason,
-      message: messages[reason],
+      message: (inOwnList && threadMessages[reason]) || messages[reason],
       official,
     }
   })
-  return { outcomes, edits: once.flatMap(({ edits = [] }) => edits), choices }
+  return {
+    outcomes,
+    edits: once.flatMap(({ edits = [] }) => edits),
+    threads: once.flatMap(({ thread }) => thread ?? []),
+    choices: once.some(({ reason }) => reason === 'unclear') ? choices : [],
+  }
 }
 
 async function toRegister(
   { catalog, machine }: Baton,
   shelf: Shelf | SidebarReason,
   session: Session,
+  title = session.title,
 ): Promise<Decision> {
-  const { id, cwd, title, model } = session
+  const { id, cwd, model } = session
   if (session.agent !== 'claude-code' || session.consulted) return { id, reason: 'other-agent' }
   if (typeof shelf === 'string') return { id, reason: shelf }
-  if (shelf.rows.some(({ sessions }) => sessions.includes(id))) return { id, reason: 'already-listed' }
+  if (isListed(shelf, id)) return { id, reason: 'already-listed' }
   if (wasDeleted(shelf, id)) return { id, reason: 'deleted' }
   const activeAt = Date.parse(session.updatedAt)
   const createdAt = Math.min((await catalog.record(session)).startedAt ?? activeAt, activeAt)
@@ -131,19 +142,81 @@ async function toRegister(
   return { id, reason: 'registered', edits: [{ file: recordFile(shelf, id), text: recordText(row) }] }
 }
 
-export async function planRegister(baton: Baton, names: string[], cwd: string, folder?: string): Promise<SidebarPlan> {
+const isThread = ({ agent, consulted }: Session): boolean => agents[agent].appList !== undefined && !consulted
+
+/** Asks the agents, and then answers for each of these sessions. */
+async function readThreads(
+  baton: Baton,
+  sessions: Session[],
+): Promise<(session: Session) => 'no-app' | 'listed' | 'archived' | 'absent'> {
+  const { machine } = baton
+  const served = sessions.filter((session) => isThread(session) && hasAppList(machine, session.agent))
+  const states = await readThreadStates(
+    machine,
+    served.map((session) => threadOf(baton, session)),
+  )
+  return (session) => (served.includes(session) ? (states.get(session.id) ?? 'absent') : 'no-app')
+}
+
+/** The titles of the sessions that the app lists under another account or organisation, and not under this one. */
+export function listLeftBehind({ machine, catalog }: Baton, shelf: Shelf): Map<string, string | undefined> {
+  const others = listShelves(machine).filter(({ folder }) => folder !== shelf.folder)
+  const rows = others.flatMap(({ rows }) => rows).toSorted((a, b) => a.activeAt - b.activeAt)
+  return new Map(
+    rows.flatMap(({ session: id, title, archived }) => {
+      const session = id === undefined || archived ? undefined : catalog.get(id)
+      const isThere = session && !session.kept && !session.consulted
+      return isThere && !isListed(shelf, session.id) && !wasDeleted(shelf, session.id) ? [[session.id, title]] : []
+    }),
+  )
+}
+
+export interface RegisterOptions {
+  folder?: string
+  /** Also the sessions that were left behind under the app's other accounts. */
+  otherAccounts?: boolean
+  /** In place of the session's own, which may not have travelled. */
+  title?: string | null
+}
+
+export async function planRegister(
+  baton: Baton,
+  names: string[],
+  cwd: string,
+  { folder, otherAccounts, title }: RegisterOptions = {},
+): Promise<SidebarPlan> {
   const { shelf, choices } = shelfFor(baton.machine, folder)
+  if (otherAccounts && typeof shelf === 'string') throw new Refusal(shelf, [messages[shelf], ...choices].join('\n'))
+  if (otherAccounts) await baton.catalog.refresh()
+  const titles = otherAccounts && typeof shelf !== 'string' ? listLeftBehind(baton, shelf) : undefined
+  const sessions: Session[] = []
+  for (const name of [...names, ...(titles?.keys() ?? [])]) sessions.push(await findSession(baton, name, cwd))
+  const stateOf = await readThreads(baton, sessions)
+  function toRegisterThread(session: Session): Decision {
+    const [{ id }, state] = [session, stateOf(session)]
+    if (state === 'no-app' || state === 'listed') return { id, reason: state === 'listed' ? 'already-listed' : state }
+    const change = state === 'archived' ? 'unarchive' : 'add'
+    return { id, reason: 'registered', thread: { ...threadOf(baton, session, title ?? undefined), change } }
+  }
   const decisions: Decision[] = []
-  for (const name of names) decisions.push(await toRegister(baton, shelf, await findSession(baton, name, cwd)))
+  for (const session of sessions) {
+    decisions.push(
+      isThread(session) ? toRegisterThread(session) : await toRegister(baton, shelf, session, titles?.get(session.id)),
+    )
+  }
   return planOf(baton, decisions, choices)
 }
 
 /** A row can outlive its transcript, so a name is also looked for among the rows. */
-async function findSessionId(baton: Baton, shelf: Shelf | SidebarReason, name: string, cwd: string): Promise<string> {
+async function findSessionOrRow(
+  baton: Baton,
+  rows: Shelf['rows'],
+  name: string,
+  cwd: string,
+): Promise<Session | string> {
   try {
-    return (await findSession(baton, name, cwd)).id
+    return await findSession(baton, name, cwd)
   } catch (error) {
-    const rows = typeof shelf === 'string' ? [] : shelf.rows
     const [id, other] = new Set(rows.flatMap(({ session }) => (session?.startsWith(name) ? [session] : [])))
     if (codeOf(error) !== 'no-session' || !id || other) throw error
     return id
@@ -151,12 +224,13 @@ async function findSessionId(baton: Baton, shelf: Shelf | SidebarReason, name: s
 }
 
 /** What the journal keeps about a change for good. Release 0.2.0 kept nothing but its edits, which expire. */
-interface SidebarRecord {
+export interface SidebarRecord {
   written?: string[]
   removed?: string[]
+  threads?: ThreadEdit[]
 }
 
-/** The records that Baton wrote and has not removed since. */
+/** The records that Baton wrote and the threads that it added, unless it has removed them since. */
 function listOwnRecords(store: Store): Set<string> {
   const own = new Set<string>()
   for (const { id, state, about } of listEntries<SidebarRecord>(store, 'sidebar').reverse()) {
@@ -164,76 +238,50 @@ function listOwnRecords(store: Store): Set<string> {
     const edits = readEdits(store, id).files
     for (const file of about.removed ?? edits.filter(({ before }) => before).map(fileOf)) own.delete(file)
     for (const file of about.written ?? edits.filter(({ before }) => !before).map(fileOf)) own.add(file)
+    for (const { id, change } of about.threads ?? []) own[change === 'archive' ? 'delete' : 'add'](id)
   }
   return own
 }
 
-/** Removes the record alone. A tombstone or release marker would let the transcript be cleaned up, or bar its return. */
+/**
+ * Removes the record alone. A tombstone or release marker would let the transcript be cleaned up, or bar its return.
+ * Where the account is unclear, it goes from each that the app may show. A record of Baton's goes from any account.
+ */
 export async function planUnregister(
   baton: Baton,
   names: string[],
   cwd: string,
-  folder?: string,
-  ownOnly = false,
+  { folder, ownOnly }: { folder?: string; ownOnly?: boolean } = {},
 ): Promise<SidebarPlan> {
   const { shelf, choices } = shelfFor(baton.machine, folder)
   const own = listOwnRecords(baton.store)
-  const decisions: Decision[] = []
-  for (const name of names) {
-    const id = await findSessionId(baton, shelf, name, cwd)
-    const rows = typeof shelf === 'string' ? [] : shelf.rows.filter(({ session }) => session === id)
+  const shown = typeof shelf === 'string' ? choices : [shelf.folder]
+  const all = listShelves(baton.machine).flatMap((one) =>
+    one.rows.filter(({ file }) => shown.includes(one.folder) || (folder === undefined && own.has(file))),
+  )
+  const found: (Session | string)[] = []
+  for (const name of names) found.push(await findSessionOrRow(baton, all, name, cwd))
+  const stateOf = await readThreads(
+    baton,
+    found.filter((one) => typeof one !== 'string'),
+  )
+  function toUnregisterThread(session: Session): Decision {
+    const [{ id }, state] = [session, stateOf(session)]
+    if (state !== 'listed') return { id, reason: state === 'no-app' ? state : 'not-listed' }
+    if (ownOnly && !own.has(id)) return { id, reason: 'made-by-app' }
+    if (isRunning(session)) return { id, reason: 'running' }
+    return { id, reason: 'unregistered', thread: { ...threadOf(baton, session), change: 'archive' } }
+  }
+  function toUnregister(id: string): Decision {
+    const rows = all.filter(({ session }) => session === id)
     const edits = rows
       .map(({ file }) => ({ file, text: null, byApp: !own.has(file) }))
       .filter(({ byApp }) => !(byApp && ownOnly))
-    if (edits.length > 0) decisions.push({ id, reason: 'unregistered', edits })
-    else if (rows.length > 0) decisions.push({ id, reason: 'made-by-app' })
-    else decisions.push({ id, reason: typeof shelf === 'string' ? shelf : 'not-listed' })
+    if (edits.length > 0) return { id, reason: 'unregistered', edits }
+    return { id, reason: rows.length > 0 ? 'made-by-app' : shelf === 'no-app' ? shelf : 'not-listed' }
   }
+  const decisions = found.map((one) =>
+    typeof one === 'string' ? toUnregister(one) : isThread(one) ? toUnregisterThread(one) : toUnregister(one.id),
+  )
   return planOf(baton, decisions, choices)
-}
-
-/** Plans, asks if there is something to change, and changes exactly that. */
-export function changeSidebar(
-  store: Store,
-  plan: () => Promise<SidebarPlan>,
-  consent: Consent = {},
-): Promise<SidebarResult> {
-  const linesOf = ({ edits }: SidebarPlan): string[] =>
-    edits.map(
-      ({ file, text, byApp }) => `${text === null ? 'remove' : 'write'} ${file}${byApp ? ', which the app made' : ''}`,
-    )
-  async function preview(): Promise<{ fingerprint: string; text: string }> {
-    const lines = linesOf(await plan())
-    const text = listUnder("This changes the Claude desktop app's session list:", lines, lines.length).join('\n')
-    return { fingerprint: fingerprintOf(lines), text }
-  }
-  return withConsent(consent, preview, async (fingerprint) => {
-    const planned = await plan()
-    const { outcomes, edits, choices } = planned
-    refuseIfChanged(fingerprint, fingerprintOf(linesOf(planned)))
-    const files = edits.map(({ file, text }) => ({
-      root: dirname(file),
-      path: basename(file),
-      content: text === null ? undefined : () => [Buffer.from(text)],
-    }))
-    const about: SidebarRecord = {
-      written: edits.flatMap(({ file, text }) => (text === null ? [] : file)),
-      removed: edits.flatMap(({ file, text }) => (text === null ? file : [])),
-    }
-    const head = { id: shortId(8), kind: 'sidebar', session: null, about } as const
-    const entry = files.length > 0 ? await withJournal(store, (journal) => journal.apply(head, { files })) : undefined
-    const reason = (outcomes.find(({ changed }) => changed) ?? outcomes[0])?.reason ?? 'not-listed'
-    return { changed: entry !== undefined, reason, sessions: outcomes, choices, undo: entry?.position ?? null }
-  })
-}
-
-/** Takes back one register or unregister, by default the newest. */
-export function undoSidebar(store: Store, change?: number): Promise<UndoneEntry> {
-  return withJournal(store, (journal) => {
-    const entry = listEntries(store, 'sidebar').find(
-      ({ state, position }) => state !== 'undone' && position === (change ?? position),
-    )
-    if (!entry) throw new Refusal('nothing-to-undo', 'There is no such change to the sidebar to undo.')
-    return journal.undo(entry)
-  })
 }

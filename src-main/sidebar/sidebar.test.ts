@@ -5,7 +5,7 @@ import { Refusal } from '../system/errors.ts'
 import { testBaton } from '../testing/baton.ts'
 import { claudeSession } from '../testing/claude-session.ts'
 import { filesOf } from '../testing/work.ts'
-import { appFolders } from './app-store.ts'
+import { appFolders, shelfAt } from './app-store.ts'
 import { registerReceived } from './received.ts'
 
 const uuid = (role, n) => `${role.repeat(8)}-0000-4000-8000-${String(n).padStart(12, '0')}`
@@ -99,6 +99,37 @@ test('asks for the folder where no account is known to be signed in, and never m
   expect(await register(one)).toMatchObject({ reason: 'unclear', choices: expect.arrayContaining([shelf]) })
   await run('sidebar register', { sessions: [one.id], folder: shelf, yes: true })
   expect(existsSync(recordOf(one))).toBe(true)
+})
+
+test('unregisters where the account is unclear, and a row of its own after a switch', async () => {
+  const { home, run, app, session, recordOf, register, unregister } = withApp()
+  const [first, second] = [session(), session()]
+  await register(first, second)
+  rmSync(join(app, 'config.json'))
+  expect(await run('sidebar status')).toMatchObject({ folder: null, listed: expect.arrayContaining([first.id]) })
+  expect(await unregister(first, session(uuid('c', 1)))).toMatchObject({
+    sessions: [{ reason: 'unregistered' }, { reason: 'unregistered' }],
+    choices: [],
+  })
+  home.write(join(app, 'config.json'), JSON.stringify({ lastKnownAccountUuid: uuid('a', 2) }))
+  await unregister(second)
+  expect([first, second].map((one) => existsSync(recordOf(one)))).toEqual([false, false])
+})
+
+test('after a switch, shows under the new account what the old one listed, with its titles', async () => {
+  const { home, run, app, shelf, session } = withApp()
+  const rows = shelfAt(shelf).rows
+  const [kept, archived] = [false, true].map((is) => rows.find((row) => row.archived === is && row.session))
+  for (const id of [kept.session, archived.session, undefined]) session(id)
+  home.write(join(app, 'config.json'), JSON.stringify({ lastKnownAccountUuid: uuid('a', 2) }))
+  const before = filesOf(app)
+  const { folder, count } = await run('sidebar left-behind')
+  expect([folder, count]).toEqual([expect.stringContaining(uuid('a', 2)), 1])
+  await run('sidebar register', { otherAccounts: true, yes: true })
+  expect(shelfAt(folder).rows).toContainEqual(expect.objectContaining({ session: kept.session, title: kept.title }))
+  expect((await run('sidebar left-behind')).count).toBe(0)
+  await run('sidebar undo')
+  expect(filesOf(app)).toEqual(before)
 })
 
 test('without the app, skips quietly and asks nothing', async () => {

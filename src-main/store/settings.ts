@@ -10,7 +10,7 @@ export interface Settings {
   /** Folders whose sessions are left out of lists. */
   hiddenFolders: string[]
   checkpointCapBytes: number
-  /** Whether received sessions appear in the Claude desktop app's sidebar. */
+  /** Whether received sessions appear in the sidebar of their agent's own app. */
   sidebar: 'ask' | 'yes' | 'no'
   syncExpiryDays: number
   theme: 'system' | 'light' | 'dark'

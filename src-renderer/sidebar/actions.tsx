@@ -2,9 +2,10 @@ import { Copy, PanelLeftClose, PanelLeftOpen } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { InputOf } from '../../src-main/api/operations.ts'
 import type { Session } from '../../src-main/catalog/session.ts'
-import type { SidebarResult } from '../../src-main/sidebar/register.ts'
+import type { SidebarResult } from '../../src-main/sidebar/change.ts'
 import {
   type Action,
+  agentName,
   Button,
   Code,
   CopyLine,
@@ -102,21 +103,26 @@ async function copyOfficial(id: string): Promise<void> {
 }
 
 export function useSidebarActions({ id, agent, consulted }: Session): Action[] {
-  const status = useQuery('sidebar status', agent === 'claude-code' && !consulted ? {} : null).data
-  if (!status?.app) return []
+  const status = useQuery('sidebar status', consulted ? null : {}).data
+  const inClaude = agent === 'claude-code'
+  if (!status || !(inClaude ? status.app : status.agents.includes(agent))) return []
+  const app = inClaude ? 'the Claude app' : `${agentName(agent)}'s apps`
+  const register = {
+    label: `Register in ${app}`,
+    icon: PanelLeftOpen,
+    run: () => change('sidebar register', { sessions: [id] }),
+  }
+  const unregister = {
+    label: `Unregister from ${app}`,
+    icon: PanelLeftClose,
+    run: () => change('sidebar unregister', { sessions: [id] }),
+  }
+  // Only starting the agent would tell whether it lists the session.
+  if (!inClaude) return [register, unregister]
   const listed = status.listed.includes(id)
   return [
-    listed
-      ? {
-          label: 'Unregister from the Claude app',
-          icon: PanelLeftClose,
-          run: () => change('sidebar unregister', { sessions: [id] }),
-        }
-      : {
-          label: 'Register in the Claude app',
-          icon: PanelLeftOpen,
-          run: () => change('sidebar register', { sessions: [id] }),
-        },
+    ...(listed && status.folder ? [] : [register]),
+    ...(listed ? [unregister] : []),
     { label: 'Copy the command that opens it in the app', icon: Copy, run: () => copyOfficial(id) },
   ]
 }

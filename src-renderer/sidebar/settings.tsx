@@ -1,10 +1,10 @@
 import { PanelLeft } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import {
+  agentName,
   Button,
   baseName,
   Checkbox,
-  CopyLine,
   call,
   Field,
   formatCount,
@@ -17,6 +17,7 @@ import {
   useQuery,
 } from '../kit/index.ts'
 import { change, report } from './actions.tsx'
+import { LeftBehind } from './left-behind.tsx'
 
 const mostShown = 50
 
@@ -55,7 +56,7 @@ function Sessions({ listed }: { listed: string[] }): ReactNode {
     </>
   )
   return (
-    <Section title="Sessions" hint={chosen.length > 0 && `${chosen.length} selected`} actions={actions}>
+    <Section title="In the Claude app" hint={chosen.length > 0 && `${chosen.length} selected`} actions={actions}>
       <div className="stack">
         <SearchInput label="Filter sessions" value={phrase} onChange={setPhrase} />
         <Loaded query={query}>
@@ -85,30 +86,37 @@ function Sessions({ listed }: { listed: string[] }): ReactNode {
 export function SidebarSettings(): ReactNode {
   return (
     <Loaded query={useQuery('sidebar status', {})}>
-      {({ app, listed, setting, checkedAgainst }) =>
-        app ? (
+      {({ app, agents, listed, setting, checkedAgainst }) =>
+        app || agents.length > 0 ? (
           <>
+            <LeftBehind />
             <Rows>
               <Field
                 row
-                label="Show received sessions in the Claude app"
-                hint="A row shows after you quit and restart the app"
+                label="Show received sessions in their agent's own app"
+                hint="A desktop app shows them after you quit and restart it"
               >
                 <Switch checked={setting === 'yes'} onChange={answer} />
               </Field>
             </Rows>
-            <Section title="The official route" hint="Opens one session at once, and needs a Claude account">
-              <CopyLine label="Command" text="claude --desktop --resume SESSION" />
-              <p className="detail">
-                The app's session list is undocumented. Baton follows what is known of version {checkedAgainst.app}, and
-                has not been tried against the running app.
+            {agents.map((agent) => (
+              <p key={agent} className="detail">
+                To register or unregister a session of {agentName(agent)}, use its menu under Sessions.
               </p>
-            </Section>
-            <Sessions listed={listed} />
+            ))}
+            {app && (
+              <>
+                <p className="detail">
+                  The Claude app's session list is undocumented. Baton follows what is known of version{' '}
+                  {checkedAgainst.app}, and has not been tried against the running app.
+                </p>
+                <Sessions listed={listed} />
+              </>
+            )}
           </>
         ) : (
           <Notice icon={PanelLeft}>
-            The Claude desktop app is not on this machine, so there is no sidebar to add sessions to.
+            Neither the Claude desktop app nor Codex is on this machine, so there is no sidebar to add sessions to.
           </Notice>
         )
       }
@@ -129,10 +137,10 @@ export function SidebarQuestion(): ReactNode {
     <Notice
       tone="accent"
       icon={PanelLeft}
-      title="Show received sessions in the Claude app's sidebar?"
+      title="Show received sessions in the sidebar of their agent's own app?"
       actions={actions}
     >
-      They appear there after the app restarts. You can change this in Settings.
+      A desktop app shows them after it restarts. You can change this in Settings.
     </Notice>
   )
 }

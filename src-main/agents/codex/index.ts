@@ -66,5 +66,6 @@ export const codex: Agent = {
   permissions: async () => (await import('./permissions.ts')).permissions,
   files: async () => (await import('./files.ts')).files,
   hooks: async () => (await import('./hooks.ts')).hooks,
+  appList: async () => (await import('./app-server.ts')).appList,
   installer: async () => (await import('./installer.ts')).installer,
 }
