@@ -175,7 +175,7 @@ test("the window asks once about the Claude app's sidebar, then unregisters and 
   await expect.poll(registered).toBe(false)
 
   await window.go('Settings')
-  await page.getByRole('option', { name: 'Claude app' }).click()
+  await page.getByRole('option', { name: "Agents' apps" }).click()
   await page.getByRole('checkbox', { name: /Add coupons/ }).check()
   await window.expectAccessible()
   await window.screenshot('sidebar-settings')
@@ -187,4 +187,13 @@ test("the window asks once about the Claude app's sidebar, then unregisters and 
   await expect(page.getByRole('dialog')).toContainText('The Claude app made its row')
   await window.screenshot('sidebar-skipped')
   expect([registered(), (await home.json(['sidebar', 'status'])).listed.includes(theirs.id)]).toEqual([false, true])
+
+  await press('Done')
+  home.write(join(app, 'config.json'), JSON.stringify({ lastKnownAccountUuid: account.replace(/1$/, '2') }))
+  await page.reload()
+  await window.go('Sessions')
+  await expect(page.getByText('lists 1 session only under another account')).toBeVisible()
+  await window.screenshot('sidebar-left-behind')
+  await press('Show here too')
+  await expect.poll(async () => (await home.json(['sidebar', 'status'])).listed).toContain(theirs.id)
 })

@@ -6,8 +6,8 @@ import { startS3 } from '../src-main/testing/s3.ts'
 import { filesUnder } from '../src-main/testing/share.ts'
 import { expect, test } from './support/window.ts'
 
-function cloneInto(home, origin) {
-  const cwd = join(home.folder, 'code', 'shop')
+function cloneInto(home, origin, path = 'code/shop') {
+  const cwd = join(home.folder, path)
   home.git(home.folder, 'clone', '-q', origin, cwd)
   return cwd
 }
@@ -34,7 +34,7 @@ for (const kind of ['a folder', 'S3']) {
       await laptop.home.json(['sync', 'on'], { cwd: from })
       laptop.home.start([process.execPath, programFile('cli'), 'watch'])
       const window = await launch({ home: desk.home })
-      await window.go('Checkpoints')
+      await window.go('Reliefs')
 
       // It dies in the middle of a turn, so no hook has run since its edit.
       const write = { file: join(from, 'cart.js'), content: 'const quinceJelly = 1\n' }
@@ -43,12 +43,14 @@ for (const kind of ['a folder', 'S3']) {
       await laptop.agents.model.heard('File created')
       await terminal.kill('SIGKILL')
 
-      const waiting = window.page.getByRole('region', { name: 'Waiting' })
+      const waiting = window.page.getByRole('main')
       await expect(waiting).toContainText('1 uncommitted file', { timeout: 90_000 })
       await expect(waiting).not.toContainText('May be running', { timeout: 90_000 })
       await desk.agents.run('claude-code', 'Anything new?', { cwd: to })
       expect(await desk.agents.model.heard('Anything new?')).toContain('from laptop is waiting')
-      await waiting.getByRole('button', { name: 'Install…' }).click()
+      await window.screenshot('arrival-last')
+      await waiting.getByRole('button', { name: 'Continue here…' }).click()
+      await window.page.getByLabel('Resume it in a terminal').uncheck()
       await window.page.getByRole('dialog').getByRole('button', { name: 'Install' }).click()
       await expect(window.page.getByRole('button', { name: 'Undo' })).toBeVisible()
 
@@ -115,7 +117,11 @@ test('the window asks before a secret goes to a teammate', async ({ home, newCom
   expect(await mate.json(['sync', 'list'])).toMatchObject([{ forUs: true }])
 })
 
-test('sync is set up, and a session sent and taken back, in the window', async ({ home, newComputer, launch }) => {
+test('two windows pair by one code, and a session is sent, continued and taken back', async ({
+  home,
+  newComputer,
+  launch,
+}) => {
   const other = (await newComputer()).home
   const cwd = home.repository()
   const share = join(home.root, 'share')
@@ -135,23 +141,46 @@ test('sync is set up, and a session sent and taken back, in the window', async (
   await page.getByRole('button', { name: 'Use this store' }).click()
   await expect(page.getByRole('region', { name: 'Store' })).toContainText('Working')
 
-  await page.getByRole('button', { name: 'Pair a device…' }).click()
-  await other.json(['sync', 'use', share])
-  await other.json(['device', 'add', await page.getByRole('region', { name: "This device's code" }).innerText()])
-  await page.getByLabel("The other device's code").fill(await codeOf(other))
+  // The other machine has no store yet, and a clone in which no agent has worked.
+  const there = cloneInto(other, cwd, 'shop')
+  await home.json(['checkpoint', session.id])
+  await other.json(['settings', '--terminal', `echo {script} > ${join(other.root, 'opened')}`])
+  const second = await launch({ home: other })
+  await second.go('Settings')
+  await second.page.getByRole('option', { name: 'Devices' }).click()
+  const both = (work) => Promise.all([work(page), work(second.page)])
+  const press = (name) => (on) => on.getByRole('button', { name, exact: true }).click()
+  await both(press('Pair a device…'))
+  const code = await page.getByRole('region', { name: 'Pairing code' }).innerText()
   await page.getByLabel('Name', { exact: true }).fill('desk')
   await window.expectAccessible()
   await window.screenshot('sync-pair')
-  await page.getByRole('button', { name: 'Pair', exact: true }).click()
+  await second.page.getByLabel("The other machine's code").fill(code)
+  await second.screenshot('sync-join')
+  await press('Pair')(second.page)
+  const [number, theirs] = await both((on) => on.locator('.pairing-number').innerText())
+  expect(theirs).toBe(number)
+  await window.screenshot('sync-number')
+  await both(press('It is the same'))
+  await expect(page.getByRole('dialog')).toContainText(/Paired with desk.*shop/s)
+  await window.screenshot('sync-shared')
+  await both(press('Turn on'))
   await expect(page.getByRole('region', { name: 'Paired devices' })).toContainText('Last heard from')
 
-  await home.json(['checkpoint', session.id])
-  await window.pick(cwd)
-  await page.getByRole('button', { name: 'Turn on a project…' }).click()
   const sent = page.getByRole('region', { name: 'From this machine' })
   await expect(sent).toContainText('Add <b>coupons</b> to the cart')
-  const there = cloneInto(other, cwd)
-  await other.json(['sync', 'receive', '--yes'], { cwd: there })
+  const { instance } = await home.json(['join', 'coder', '--session', session.id])
+  await home.json(['claim', 'cart.js', '--as', instance], { cwd })
+  home.write(join(cwd, 'cart.js'), 'coupons')
+  await home.json(['sync', 'push', session.id])
+  await second.go('Reliefs')
+  await expect(second.page.getByRole('main')).toContainText(`${instance} goes on here`)
+  await second.expectAccessible()
+  await second.screenshot('arrival')
+  await second.page.getByRole('button', { name: /^Continue here/ }).click()
+  await expect(second.page.getByText('Opened Claude Code in a terminal')).toBeVisible()
+  await second.screenshot('arrival-done')
+  expect((await other.json(['status'], { cwd: there })).claims).toMatchObject([{ target: 'cart.js', holder: instance }])
   await expect(sent).toContainText('Taken by desk')
   await window.expectAccessible()
   await window.screenshot('sync-on')

@@ -38,13 +38,15 @@ test('work that needs a fetch waits in sight, and is applied after another turn'
     await one.json(['device', 'add', (await other.json(['device', 'show'])).code, '--name', name])
   }
   await laptop.json(['sync', 'push', id])
+  // The fetch that the preview tries brings nothing.
+  home.git(cwd, 'remote', 'set-url', 'origin', cwd)
   claudeSession(home, { cwd }).prompt('Something else').reply('Done.')
 
   const window = await launch()
   const { page, dialog, press } = controls(window)
   await window.go('Checkpoints')
   await page.getByRole('option', { name: /1 session waiting/ }).click()
-  await press('Install…')
+  await press('Continue here…')
   await expect(dialog).toContainText(
     /lacks a commit.*cannot be applied yet.*fences the copy on laptop.*What was asked/s,
   )
@@ -62,6 +64,7 @@ test('work that needs a fetch waits in sight, and is applied after another turn'
   await expect(banner).toBeVisible()
   await window.expectAccessible()
   await window.screenshot('install-pending')
+  home.git(cwd, 'remote', 'set-url', 'origin', origin)
   await press('Apply…')
   await press('Fetch')
   await expect(dialog).toContainText('post.md')

@@ -5,6 +5,7 @@ import { codeOf, messageOf, Refusal } from '../system/errors.ts'
 import { homeFolder } from '../system/machine.ts'
 import type { Changes } from './changes.ts'
 import type { CoreReply, CoreRequest } from './contract.ts'
+import { jsonForWindow, withoutCommands } from './wording.ts'
 
 interface Running {
   cancel: AbortController
@@ -28,7 +29,7 @@ export function serveWindow(
       cwd: homeFolder(baton.machine),
       signal: state.cancel.signal,
       progress(progress) {
-        if (baton.machine.now() - shownAt < progressEveryMs) return
+        if (!progress.code && baton.machine.now() - shownAt < progressEveryMs) return
         shownAt = baton.machine.now()
         reply({ kind: 'progress', id, progress })
       },
@@ -51,11 +52,17 @@ export function serveWindow(
         changes.note({ team: true, files: true })
         changes.flush()
       })
-      reply({ kind: 'result', id, json: JSON.stringify(result ?? null) })
+      reply({ kind: 'result', id, json: jsonForWindow(name, result) })
     } catch (error) {
       const code = state.cancel.signal.aborted ? 'cancelled' : (codeOf(error) ?? 'failed')
       const refusal = error instanceof Refusal ? error : undefined
-      reply({ kind: 'error', id, code, message: refusal?.plain ?? messageOf(error), field: refusal?.field })
+      reply({
+        kind: 'error',
+        id,
+        code,
+        message: withoutCommands(refusal?.plain ?? messageOf(error)),
+        field: refusal?.field,
+      })
     } finally {
       running.delete(id)
     }

@@ -82,7 +82,10 @@ function obstacleTo(
     : local || options.own
       ? `The session's folder, ${local?.cwd ?? manifest.cwd}, is gone.`
       : `No folder here is known to hold the project "${manifest.project.name}".`
-  return { code: 'no-folder', message: `${why} Choose the folder for this session, with --cwd on the command line.` }
+  return {
+    code: 'no-folder',
+    message: `${why} Choose the folder for this session. \`baton import\` and its like take it as --cwd.`,
+  }
 }
 
 function fingerprintPlan({ id, nativeId }: Manifest, plan: Omit<Plan, 'refusal' | 'fingerprint'>): string {

@@ -39,7 +39,7 @@ export function restore(
     const installed = await install(baton, snapshot, options, controls, ask)
     const { pending, needsFetch, leftOut } = installed.outcome
     const hint = needsFetch && !given.fetch ? ' To fetch now, add --fetch.' : ''
-    if (installed.nothingToDo && pending) throw new Refusal('cannot-restore', pending + hint)
+    if (installed.nothingToDo && pending) throw new Refusal('cannot-restore', pending + hint, { plain: pending })
     const result = { ...installed, launch: installed.installs || origin !== null ? installed.launch : null }
     const text = describe(checkpoint, [describeInstalled(baton.machine, result, 'restore undo')], leftOut)
     return { ...result, dryRun: false, text }

@@ -162,7 +162,7 @@ export async function previewOrder(baton: Baton, terms: Terms, cwd: string): Pro
     'A target must be signed in and trust the folder, or it waits at that question. Baton reports that after two minutes.',
     handBack &&
       'An original that is still open hears the hand-back at its next prompt. If work is unfinished, a new session of its profile takes it.',
-    `Hooks alone can move work. To act at a reset, keep the window or \`baton watch\` running, and the machine awake. One piece of work moves at most ${maxHops} times a day.`,
+    `Hooks alone can move work. To act at a reset, keep Baton running, and the machine awake. \`baton watch\` will do in place of the window. One piece of work moves at most ${maxHops} times a day.`,
   ]
   return {
     order,

@@ -60,7 +60,7 @@ export function withdrawArrival(store: Store, session: string): void {
   const [relief] = instance ? findReliefs(store, { predecessor: instance.id }).filter(({ arrival }) => arrival) : []
   if (relief?.state === 'requested') close(store, relief.id, 'withdrawn')
   if (relief?.state === 'approved') {
-    throw new Refusal('approved', `Its relief was approved. Undo that first: \`baton relief undo ${relief.id}\`.`)
+    throw new Refusal('approved', `Its relief was approved. Undo that first. \`baton relief undo ${relief.id}\` does.`)
   }
 }
 

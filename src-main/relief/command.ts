@@ -17,7 +17,10 @@ import type { Warning } from './warning.ts'
 function requireCommand(machine: Machine, name: string): string[] {
   const words = readCommand(machine, name)
   if (words) return words
-  throw new Refusal('no-profile', `The command of "${name}" is gone. Add it again with \`baton profiles add-command\`.`)
+  throw new Refusal(
+    'no-profile',
+    `The command of "${name}" is gone. Add that profile again. \`baton profiles add-command\` does.`,
+  )
 }
 
 export const describeCommand = (machine: Machine, { name }: Profile): string =>

@@ -49,7 +49,7 @@ function* sessionFaults(store: Store): Generator<string> {
   const nameOf = (session: string): string => findKnownSession(store, session)?.nativeId ?? session
   for (const { session, takes } of listDoubleTakes(store)) {
     const takers = takes.map(({ state, name }) => (state === 'ours' ? 'this machine' : name)).join(' and ')
-    yield `Session ${nameOf(session)} was taken twice, by ${takers}. Both lines are kept. Run \`baton sync keep ${nameOf(session)}\` where it should go on.`
+    yield `Session ${nameOf(session)} was taken twice, by ${takers}. Both lines are kept. Keep it on the device where it should go on. \`baton sync keep ${nameOf(session)}\` does that there.`
   }
   // A container has no hook that could fence its copy, and shows these after each turn.
   for (const session of isContainer(store.machine) ? listTakenSessions(store) : []) {

@@ -90,7 +90,10 @@ export function rest(store: Store, id: string): void {
   store.write(() => {
     if (requireWorking(store, id).state === 'resting') return
     if (listMembersLedBy(store, id).length > 0) {
-      throw new Refusal('lead', `${id} holds the lead, which cannot rest. Move it to a sibling with \`baton lead\`.`)
+      throw new Refusal(
+        'lead',
+        `${id} holds the lead, which cannot rest. Move it to a sibling first. \`baton lead\` does that.`,
+      )
     }
     updateInstance(store, id, { state: 'resting' })
     recordHistory(store, id, 'rested')

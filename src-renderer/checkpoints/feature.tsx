@@ -1,6 +1,5 @@
 import { BookmarkPlus, History, Trash2 } from 'lucide-react'
 import type { Feature } from '../kit/index.ts'
-import { useWaitingCount } from '../sync/waiting.tsx'
 import { checkpointSession, forget } from './actions.ts'
 import { Timeline } from './screen.tsx'
 
@@ -11,7 +10,6 @@ export const feature: Feature = {
     icon: History,
     order: 40,
     Component: Timeline,
-    useCount: useWaitingCount,
   },
   useSessionActions: ({ id, title, consulted }) => [
     ...(consulted

@@ -28,6 +28,7 @@ const sources: Partial<Record<OperationName, Source[]>> = {
   'relief show': [...everything, 'clock'],
   'relief resets': [...everything, 'clock'],
   'sync status': [...everything, 'clock'],
+  'sync arrivals': ['team', 'clock'],
   'sync list': [...everything, 'clock'],
 }
 

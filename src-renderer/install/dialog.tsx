@@ -1,122 +1,22 @@
-import { CloudDownload, Folder } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
-import type { InputOf, ResultOf } from '../../src-main/api/operations.ts'
-import type { InstallPreview as Preview } from '../../src-main/install/preview.ts'
-import type { Installed } from '../../src-main/install/result.ts'
-import {
-  Button,
-  CallError,
-  Checkbox,
-  call,
-  Dialog,
-  desktop,
-  Failure,
-  Loading,
-  Row,
-  Rows,
-  Select,
-  shortPath,
-  useLatest,
-  useQuery,
-} from '../kit/index.ts'
-import { ChangedPlan } from './changed.tsx'
-import { InstallPreviewView } from './preview.tsx'
-import { ProgressBar, useProgress } from './progress.tsx'
-import { announce } from './result.tsx'
+import type { ReactNode } from 'react'
+import { Dialog, Failure, Loading } from '../kit/index.ts'
+import { type Install, type InstallRequest, type Shown, useInstallPlan } from './plan.tsx'
+import { useProgress } from './progress.tsx'
 
-/** What the person can change about an install. */
-interface Choices {
-  cwd?: string
-  work?: boolean
-  fetch?: boolean
-  withSettings?: boolean
-  all?: boolean
-}
-
-type Change = (changes: Choices) => void
-
-function Controls({ preview, choices, change }: { preview: Preview; choices: Choices; change: Change }): ReactNode {
-  const { folders, work } = preview
-  const [chosen] = folders
-  async function choose(): Promise<void> {
-    const cwd = await desktop('pickFolder', { title: 'Choose the folder for this session', defaultPath: chosen })
-    if (cwd) change({ cwd })
-  }
-  const options = folders.map((value) => ({ value, label: shortPath(value) }))
-  const list = chosen && options.length > 1 && (
-    <Select aria-label="Folder" value={chosen} options={options} onChange={(cwd) => change({ cwd })} />
-  )
-  return (
-    <>
-      <Rows>
-        <Row
-          icon={Folder}
-          tone={chosen ? 'neutral' : 'warn'}
-          title={list || (chosen ? shortPath(chosen) : 'Which folder should it go on in?')}
-          detail={chosen ? 'The folder in which it goes on' : 'No folder here is known to hold its project.'}
-        >
-          <Button onClick={choose}>{chosen ? 'Change…' : 'Choose folder…'}</Button>
-        </Row>
-        {work?.plan.needsFetch && (
-          <Row
-            icon={CloudDownload}
-            tone="warn"
-            title="This folder lacks a commit that the work needs"
-            detail="Fetching changes no file or branch of yours."
-          >
-            <Button onClick={() => change({ fetch: true })}>Fetch</Button>
-          </Row>
-        )}
-      </Rows>
-      {work?.hasSettings && (
-        <Checkbox
-          label="Write its agent settings and hooks too"
-          hint="They can run commands on this machine"
-          checked={choices.withSettings ?? false}
-          onChange={(withSettings) => change({ withSettings })}
-        />
-      )}
-    </>
-  )
-}
-
-type Install = 'import-typed' | 'sync receive' | 'restore'
-/** What such an operation answers in a dry run. */
-type Shown<Name extends Install> = Extract<ResultOf<Name>, { dryRun: true }> & Preview
-
-interface InstallDialogProps<Name extends Install> {
-  /** The operation that previews and applies it, and its input before the person's choices. */
-  name: Name
-  input: InputOf<Name>
-  /** The title until the preview gives one, and the main button's label. */
+interface InstallDialogProps<Name extends Install> extends InstallRequest<Name> {
+  /** The title until the preview gives one. */
   title: string
-  label: 'Import' | 'Install' | 'Restore' | 'Apply'
   description: string
-  /** Whether the conversation can come without its work. */
-  workIsOptional?: boolean
-  more?(preview: Shown<Name>, choices: Choices, change: Change): ReactNode
   actions?(preview: Shown<Name>): ReactNode
   /** Shows a failure of the preview in its own way, if it gives anything. */
   onFailure?(error: Error): ReactNode
 }
 
-/** Shows the plan of an import, a sync or a restore, and applies exactly that. A changed plan must be accepted anew. */
 export function InstallDialog<Name extends Install>(props: InstallDialogProps<Name>): ReactNode {
-  const { name, input, title, label, description } = props
-  const [choices, setChoices] = useState<Choices>({})
-  const [refused, setRefused] = useState<Preview>()
-  const [accepted, setAccepted] = useState<string>()
+  const { title, description } = props
   const { bar: applying, during } = useProgress()
-  // A fetch is asked for once, and not again with each later choice.
-  const change: Change = (changes) => setChoices({ ...choices, fetch: undefined, ...changes })
-
-  const query = useQuery(name, { ...input, ...choices, dryRun: true }, { live: false, keep: false })
-  const current = !query.asking
-  const error = current ? query.error : undefined
-  const latest = useLatest(query.data as Shown<Name> | undefined)
-  const preview = error ? undefined : latest
-  const bar = applying || (query.progress && <ProgressBar progress={query.progress} />)
-  if (!preview) {
+  const { error, bar, plan } = useInstallPlan(props)
+  if (!plan) {
     return (
       (error && props.onFailure?.(error)) || (
         <Dialog title={title} description={description}>
@@ -125,63 +25,17 @@ export function InstallDialog<Name extends Install>(props: InstallDialogProps<Na
       )
     )
   }
-
-  const { refusal, nothingToDo, fingerprint, work } = preview
-  async function run(): Promise<boolean> {
-    try {
-      const agreed = { ...input, ...choices, fetch: undefined, fingerprint, yes: true }
-      announce((await during((options) => call(name, agreed, options))) as Installed, label)
-      return true
-    } catch (failure) {
-      if (!(failure instanceof CallError) || failure.code !== 'changed') throw failure
-      setRefused(preview)
-      setAccepted(undefined)
-      if (choices.fetch) change({})
-      else query.reload()
-      return false
-    }
-  }
-  const settled = !work && (refusal ? refusal.code !== 'no-folder' : nothingToDo && choices.work !== false)
-  // Taking a session from another device is something to do even where the same copy is here.
-  const disabled = !current
-    ? 'Working out what would change…'
-    : refusal
-      ? 'It cannot go ahead as it is.'
-      : nothingToDo && !preview.fences && 'Nothing would change.'
-  const isUnseen = refused !== undefined && accepted !== fingerprint
+  const { preview, submit, warning, view } = plan
   return (
     <Dialog
       wide
       title={preview.title ?? title}
       description={description}
-      submit={
-        settled && disabled
-          ? undefined
-          : { label, disabled: disabled || (isUnseen && 'Accept the new plan first.'), run }
-      }
-      actions={bar || props.actions?.(preview)}
-      warning={
-        refused && (
-          <ChangedPlan
-            before={refused}
-            now={current ? preview : undefined}
-            accepted={!isUnseen}
-            accept={(on) => setAccepted(on ? fingerprint : undefined)}
-          />
-        )
-      }
+      submit={submit && { ...submit, run: () => during(submit.run) }}
+      actions={applying || bar || props.actions?.(preview)}
+      warning={warning}
     >
-      <InstallPreviewView preview={preview}>
-        {!settled && <Controls preview={preview} choices={choices} change={change} />}
-        {props.workIsOptional && ((work?.changes && preview.installs) || choices.work === false) && (
-          <Checkbox
-            label="Apply the uncommitted work"
-            checked={choices.work !== false}
-            onChange={(on) => change({ work: on })}
-          />
-        )}
-        {props.more?.(preview, choices, change)}
-      </InstallPreviewView>
+      {view}
     </Dialog>
   )
 }

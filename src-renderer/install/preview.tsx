@@ -156,8 +156,13 @@ function Changes({ preview }: { preview: Preview }): ReactNode {
         {seat && (
           <Row
             icon={Users}
-            title={`${seat.instance} arrives as a relief for you to approve.`}
-            detail={counts({ claim: seat.claims.length, note: seat.notes, message: seat.messages })}
+            title={`${seat.instance} ${preview.resumes ? 'goes on here' : 'arrives as a relief for you to approve'}.`}
+            detail={[
+              counts({ note: seat.notes, message: seat.messages, claim: seat.claims.length }),
+              seat.claims.join(', '),
+            ]
+              .filter(Boolean)
+              .join(': ')}
           />
         )}
         {dropped && <Row icon={ShieldCheck} title={dropped} />}

@@ -1,6 +1,7 @@
 import { CircleCheck, FolderInput } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Installed } from '../../src-main/install/result.ts'
+import type { Launched } from '../../src-main/relief/launch.ts'
 import { LeftOutList } from '../checkpoints/work.tsx'
 import {
   Button,
@@ -17,6 +18,7 @@ import {
   shortPath,
   toast,
 } from '../kit/index.ts'
+import { reportResumed } from './launched.tsx'
 
 /** Every path in a sentence, as the window writes paths. */
 export const withShortPaths = (text: string): string =>
@@ -85,7 +87,8 @@ function Result({
 const pastTense = { Import: 'Imported', Install: 'Installed', Restore: 'Restored', Apply: 'Applied' }
 
 /** A notice where all went as asked. Anything else gets a dialog, which does not go away by itself. */
-export function announce(installed: Installed, action: keyof typeof pastTense): void {
+export function announce(installed: Installed & Partial<Launched>, action: keyof typeof pastTense): void {
+  reportResumed(installed.agent, installed)
   const { id, as, session, relief, sidebar, outcome } = installed
   const noun = action === 'Restore' ? 'restore' : 'import'
   if (relief) navigate({ screen: 'reliefs', id: relief })

@@ -20,6 +20,7 @@ import {
   useRoute,
   useSelected,
 } from '../kit/index.ts'
+import { useArrivals } from '../sync/arrivals.tsx'
 import { BatchOutcome, batchId, useBatch } from './batch.tsx'
 import { causes, groupIdOf, groupOf, inboxOrder, titleOf } from './causes.ts'
 import type { InboxEntry } from './entry.ts'
@@ -120,7 +121,7 @@ function ReliefsScreen(): ReactNode {
 }
 
 function ReliefInbox({ reliefs, onEnd }: { reliefs: ReliefSummary[]; onEnd(): void }): ReactNode {
-  const entries = useEntries(reliefs)
+  const entries = [...useArrivals(), ...useEntries(reliefs)]
   const first = entries.find(({ quiet }) => !quiet) ?? entries[0]
   const routed = useSelected('reliefs', first?.id)
   const batch = useBatch()
@@ -181,7 +182,8 @@ export const feature: Feature = {
     useCount() {
       const reliefs = useQuery('relief list', { refresh: false, limit: recent }).data ?? []
       useReloadOnTime(reliefs)
-      return reliefs.filter(({ needsPerson }) => needsPerson).length
+      const arrivals = useArrivals().filter(({ quiet }) => !quiet)
+      return reliefs.filter(({ needsPerson }) => needsPerson).length + arrivals.length
     },
   },
 }

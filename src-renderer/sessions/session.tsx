@@ -2,21 +2,17 @@ import { Copy, EyeOff, FolderOpen, ListFilter, Play, ScrollText } from 'lucide-r
 import type { ReactNode } from 'react'
 import type { Session } from '../../src-main/catalog/session.ts'
 import { features } from '../core/feature.ts'
+import { reportResumed } from '../install/launched.tsx'
 import {
   type Action,
   ActionButton,
-  agentName,
   Badge,
   baseName,
   CallError,
-  CopyLine,
   call,
-  Dialog,
   desktop,
   Menu,
-  Notice,
   navigate,
-  openDialog,
   Pane,
   type SessionTab,
   Tabs,
@@ -38,20 +34,7 @@ async function resume({ id, agent, cwd }: Session): Promise<void> {
     if (!(error instanceof CallError && error.code === 'no-folder')) throw error
     return (await askForNewFolder(cwd)) ? call('resume', { session: id }) : undefined
   })
-  if (!launched?.line) return
-  const { line, opened, reason, warning } = launched
-  if (opened) {
-    toast(`Opened ${agentName(agent)} in a terminal${warning ? `. ${warning}` : ''}`, {
-      action: { label: 'Copy the line', run: () => desktop('copy', { text: line }) },
-    })
-    return
-  }
-  openDialog(() => (
-    <Dialog title="Resume with this line" description={reason}>
-      {warning && <Notice tone="warn">{warning}</Notice>}
-      <CopyLine label="Launch line" text={line} />
-    </Dialog>
-  ))
+  if (launched) reportResumed(agent, launched)
 }
 
 async function hide(folder: string): Promise<void> {

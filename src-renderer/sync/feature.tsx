@@ -1,7 +1,8 @@
+import './sync.css'
 import { Laptop, RefreshCw, Send, Undo2 } from 'lucide-react'
 import type { Session } from '../../src-main/catalog/session.ts'
 import { type Action, call, confirm, type Feature, navigate, toast, useQuery } from '../kit/index.ts'
-import { openPairing } from './devices.tsx'
+import { openPairing } from './pairing.tsx'
 import { takeBack } from './sent.tsx'
 import { SyncSettings } from './settings.tsx'
 

@@ -22,7 +22,7 @@ import {
 } from '../kit/index.ts'
 import { gitTargetOf } from './git-address.ts'
 
-const chooseStore = (): void => openDialog(() => <ChooseStore />)
+export const chooseStore = (): void => openDialog(() => <ChooseStore />)
 
 async function syncNow(): Promise<void> {
   const { faults } = await call('sync status', {})

@@ -31,7 +31,7 @@ const needsPerson = ({ standing }: Incoming): boolean =>
 
 export const useWaitingCount = (): number => useIncoming().filter(needsPerson).length
 
-function openInstall({ id, standing }: Incoming, force = false): void {
+export function openInstall({ id, standing }: Incoming, force = false): void {
   openDialog(() => (
     <InstallDialog
       workIsOptional
@@ -39,12 +39,12 @@ function openInstall({ id, standing }: Incoming, force = false): void {
       label={standing === 'work-waiting' ? 'Apply' : 'Install'}
       description="Nothing changes until you go ahead."
       name="sync receive"
-      input={{ id, force }}
+      input={{ id, force, resume: true }}
     />
   ))
 }
 
-function badgeOf({ standing, forUs, teammate, takenBy, handedOver }: Incoming): [Tone, string] | undefined {
+export function badgeOf({ standing, forUs, teammate, takenBy, handedOver }: Incoming): [Tone, string] | undefined {
   const running: [Tone, string] | undefined = handedOver ? undefined : ['warn', 'May be running']
   const badges: Record<Incoming['standing'], [Tone, string] | undefined> = {
     waiting: forUs ? ['accent', 'For this device'] : teammate ? ['neutral', 'Teammate'] : running,
@@ -68,7 +68,9 @@ function OfferRow({ offer, heldHereToo }: { offer: Incoming; heldHereToo?: boole
       {label && <Badge tone={tone}>{label}</Badge>}
       <Time at={offer.takenAt} />
       {standing === 'waiting' || standing === 'work-waiting' ? (
-        <Button onClick={() => openInstall(offer)}>{standing === 'waiting' ? 'Install…' : 'Apply its work…'}</Button>
+        <Button onClick={() => openInstall(offer)}>
+          {standing === 'waiting' ? 'Continue here…' : 'Apply its work…'}
+        </Button>
       ) : (
         <>
           {heldHereToo && <Button onClick={() => takeBack(offer.session, offer.takenBy)}>Keep mine</Button>}
@@ -91,7 +93,7 @@ export function WaitingItem(): ReactNode {
 /** What paired devices offer. */
 export function WaitingPane(): ReactNode {
   const offers = useIncoming()
-  const { away = [], faults = [] } = useQuery('sync status', { poll: false }).data ?? {}
+  const { away = [], faults = [], notSending = [] } = useQuery('sync status', { poll: false }).data ?? {}
   const waiting = offers.filter(needsPerson)
   const others = offers.filter((offer) => !needsPerson(offer))
   const row = (offer: Incoming): ReactNode => (
@@ -101,6 +103,9 @@ export function WaitingPane(): ReactNode {
       heldHereToo={away.some(({ session, doubleTake }) => doubleTake && session === offer.nativeId)}
     />
   )
+  const idle =
+    notSending.length > 0 &&
+    `No project is turned on at ${notSending.join(' or ')}, so a session comes only when you send it there.`
   const settings = <Button onClick={() => navigate({ screen: 'settings', id: 'sync' })}>Devices</Button>
   return (
     <Pane title={waitingTitle} actions={settings}>
@@ -111,7 +116,11 @@ export function WaitingPane(): ReactNode {
           hint="Installing one fences its copy on the other device. Without set-up there, nothing stops or tells that agent"
         >
           <Rows>
-            {waiting.length > 0 ? waiting.map(row) : <Row title={<span className="muted">Nothing is waiting.</span>} />}
+            {waiting.length > 0 ? (
+              waiting.map(row)
+            ) : (
+              <Row title={<span className="muted">Nothing is waiting.</span>} detail={idle} />
+            )}
           </Rows>
         </Section>
         {others.length > 0 && (

@@ -244,7 +244,9 @@ async function planTree(
     const refs = inGit && planRefs(git, work, id)
     const plan = { ...empty, ...refs, from: status.head, to: ahead ? status.head : (work.git?.head ?? status.head) }
     const hint =
-      work.changes.length > 0 ? ` \`baton restore ${id}\` puts its uncommitted files into a new worktree.` : ''
+      work.changes.length > 0
+        ? ` Restoring its checkpoint puts its uncommitted files into a new worktree. Run \`baton restore ${id}\` for that.`
+        : ''
     if (ahead) return { ...plan, notes: [`${root} has all of its commits, and later ones.${hint}`] }
     const from = await readTree(git, plan.from)
     const to = plan.to === plan.from ? from : await readTree(git, plan.to)

@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises'
 import type { Store } from '../../store/store.ts'
+import { Refusal } from '../../system/errors.ts'
 import { openSigned, type PairingMessage, sealSigned } from '../format.ts'
 import { codeOfSecret, newSecret } from '../keys.ts'
 import { requireSyncState } from '../tables/state.ts'
@@ -64,6 +65,8 @@ export class PairingMessages {
       if (heard || this.#store.machine.now() > until) return heard
       await setTimeout(pollMs[target.kind === 'folder' ? 'folder' : 'other'], undefined, {
         signal: this.#controls.signal,
+      }).catch(() => {
+        throw new Refusal('cancelled', 'Pairing was cancelled.')
       })
     }
   }

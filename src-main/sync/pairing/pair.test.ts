@@ -1,7 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { expect, test, vi } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { Refusal } from '../../system/errors.ts'
+import { startS3 } from '../../testing/s3.ts'
 import { filesUnder } from '../../testing/share.ts'
 import { readableWith, stateOf, testDevice } from '../../testing/sync.ts'
 import { digest, readPairingCode } from './code.ts'
@@ -72,6 +73,18 @@ test('two devices pair through a git remote, which keeps none of their messages'
   expect(await start(desk, { code: await inviter.code }).done).toMatchObject({ code: stateOf(laptop).code })
   expect(await inviter.done).toMatchObject({ code: stateOf(desk).code })
   expect(git(join(root, 'store.git'), 'for-each-ref')).not.toContain('pairing')
+})
+
+test("two devices pair through S3, whose server's address the code leaves out", { tags: ['programs'] }, async () => {
+  const s3 = await startS3()
+  onTestFinished(s3.remove)
+  const target = s3.newUrl()
+  const [laptop, desk] = ['laptop', 'desk'].map((name) => testDevice(name, { env: s3.env }))
+  for (const device of [laptop, desk]) await device.run('sync use', { target })
+  const inviter = start(laptop)
+  expect(await inviter.code).not.toContain('@')
+  expect(await start(desk, { code: await inviter.code }).done).toMatchObject({ code: stateOf(laptop).code })
+  expect(await inviter.done).toMatchObject({ code: stateOf(desk).code })
 })
 
 test.each(['inviter', 'joiner'])('a no from the %s pairs neither', async (who) => {

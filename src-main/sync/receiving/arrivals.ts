@@ -3,7 +3,7 @@ import { isSameProject } from '../projects.ts'
 import { type Incoming, isWaiting, listIncoming } from '../tables/offers.ts'
 
 /**
- * What the inbox shows: each session that a person pushed, and the last one of each project. A project that is turned on
+ * What the inbox shows: each session that a person pushed or a container sent, and the last one of each project. A project that is turned on
  * sends every session, and the others would bury the inbox.
  */
 export function listArrivals(store: Store): Incoming[] {
@@ -13,6 +13,9 @@ export function listArrivals(store: Store): Incoming[] {
     if (!latest.some(({ project }) => isSameProject(project, offer.project))) latest.push(offer)
   }
   return offers.filter(
-    (offer) => isWaiting(offer) && !offer.dismissed && (offer.pushedAt || offer.forUs || latest.includes(offer)),
+    (offer) =>
+      isWaiting(offer) &&
+      !offer.dismissed &&
+      (offer.pushedAt || offer.forUs || offer.container || latest.includes(offer)),
   )
 }

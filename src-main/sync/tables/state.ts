@@ -56,7 +56,7 @@ export function requireSyncState(store: Store): ActiveState {
   if (state?.target) return state as ActiveState
   throw new Refusal(
     'sync-off',
-    'Sync has no store yet. Choose a git remote, a folder or a bucket with `baton sync use`.',
+    'Sync has no store yet. Choose a git remote, a folder or a bucket. `baton sync use` takes any of them.',
   )
 }
 

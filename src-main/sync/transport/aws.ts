@@ -75,7 +75,7 @@ export async function readCredentials(machine: Machine, { profile }: S3Target): 
   if (given && (machine.env.AWS_PROFILE || machine.env.AWS_DEFAULT_PROFILE) === profile) return given
   throw new Refusal(
     'no-credentials',
-    `There are no keys for the sync store. Put them under [${profile ?? 'default'}] in ${credentialsFile(machine)}, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY and run \`baton sync use\` again.`,
+    `There are no keys for the sync store. Put them under [${profile ?? 'default'}] in ${credentialsFile(machine)}. Or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY and run \`baton sync use\` again.`,
   )
 }
 

@@ -138,7 +138,7 @@ export class FolderTransport implements Transport {
       case 'ENOENT':
         return new Refusal(
           'store-missing',
-          `${folder} is not there, or is not mounted. If it was emptied on purpose, choose it again with \`baton sync use\`.`,
+          `${folder} is not there, or is not mounted. If it was emptied on purpose, choose it as the store again. \`baton sync use\` does that.`,
           { cause },
         )
       case 'ENOTDIR':
