@@ -2,6 +2,8 @@ import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { prompts } from '../src-main/agents/envelope.ts'
 import { dataFolder } from '../src-main/system/machine.ts'
+import { startSshd } from '../src-main/testing/sshd.ts'
+import { trustFolder } from './support/configure.ts'
 import { installBaton, openGuide, startOpened } from './support/guide.ts'
 import { turn } from './support/inside.ts'
 import { expect, test } from './support/test.ts'
@@ -92,13 +94,26 @@ test('go on at another machine', async ({ newComputer }) => {
   await quit(terminal)
   guide.values.SESSION = id
 
-  const second = await another()
-  await guide.next('sessions', first)
-  await guide.next('export', first)
-  cpSync(join(first.cwd, 'work.baton'), join(second.cwd, 'work.baton'))
-  await guide.next('import', second)
-  await expectResumed(guide, second)
-  expect(existsSync(join(second.cwd, 'coupons.js'))).toBe(true)
+  const host = await another()
+  const sshd = await startSshd(host.home)
+  try {
+    sshd.admit(first.home, 'devbox')
+    trustFolder(host.home, host.cwd)
+    const there = await guide.start('pass', first, 'asks for no reply')
+    await turn(host.agents, there, 'Where were we?')
+    for (const words of [task, 'this session has moved'])
+      expect(host.agents.model.requests.at(-1).text).toContain(words)
+    expect(existsSync(join(host.cwd, 'coupons.js'))).toBe(true)
+    await there.type('/exit')
+    await expect.poll(async () => (await host.home.json(['sessions']))[0].status).toBe('ended')
+    const back = await guide.start('take', first, 'asks for no reply')
+    await turn(first.agents, back, 'And now?')
+    expect(first.agents.model.requests.at(-1).text).toContain('Where were we?')
+    await back.type('/exit')
+    await expect.poll(async () => (await first.home.json(['sessions']))[0].status).toBe('ended')
+  } finally {
+    await sshd.remove()
+  }
 
   const third = await another()
   const shared = join(first.home.root, 'shared')
@@ -112,6 +127,13 @@ test('go on at another machine', async ({ newComputer }) => {
   await guide.next('sync push', first)
   await expectResumed(guide, third, 'sync receive')
   expect(existsSync(join(third.cwd, 'coupons.js'))).toBe(true)
+
+  const second = await another()
+  await guide.next('sessions', first)
+  await guide.next('export', first)
+  cpSync(join(first.cwd, 'work.baton'), join(second.cwd, 'work.baton'))
+  await expectResumed(guide, second, 'import')
+  expect(existsSync(join(second.cwd, 'coupons.js'))).toBe(true)
   expect(guide.left).toEqual([])
 })
 

@@ -32,6 +32,13 @@ export function wrapPacket({ to, token }: Address, body: string): string {
   return `<baton-packet to="${to}" token="${token}" sha256="${digest(body)}">\n${body}\n${closing}`
 }
 
+/** The envelope of the notice that a session has moved. It holds no packet, and binds nothing. */
+export const movedAddress: Address = { to: 'session', token: 'moved' }
+
+/** Whether a record, as text or as JSON, begins with that notice. */
+export const holdsMovedNotice = (text: string): boolean =>
+  /<baton-packet to=\\*"session\\*" token=\\*"moved\\*" /.test(text.slice(0, 400))
+
 /** Splits a prompt into the packets whose hash is valid and the remaining text, which is the person's. */
 export function unwrapPackets(prompt: string): { text: string; packets: Address[] } {
   const packets: Address[] = []

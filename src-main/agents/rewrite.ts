@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto'
 import type { Bytes } from '../system/streams.ts'
 import { type JsonRecord, parseRecord, recoverRecords } from './damaged-line.ts'
+import { holdsMovedNotice } from './envelope.ts'
 import type { InstallFinding, Move, StoppedTranscript } from './installer.ts'
 import { maxLineBytes } from './lines.ts'
 
@@ -89,7 +90,8 @@ export const serializeRecord = (record: JsonRecord): Buffer => Buffer.from(`${JS
 export const objectOf = (value: unknown): JsonRecord =>
   typeof value === 'object' && value !== null && !Array.isArray(value) ? (value as JsonRecord) : {}
 
-export const fingerprint = (text: string): string => hash('sha1', text, 'base64')
+/** Empty for Baton's notice of a move, which is not new work and must not set two copies apart. */
+export const fingerprint = (text: string): string => (holdsMovedNotice(text) ? '' : hash('sha1', text, 'base64'))
 
 /**
  * A record as JSON, in which each field that names a path in the old folder names it in the new. It serves agents that

@@ -1,3 +1,4 @@
+import type { Readable, Writable } from 'node:stream'
 import type { z } from 'zod'
 import type { AgentId, Launch } from '../agents/agent.ts'
 import type { Baton } from '../catalog/baton.ts'
@@ -29,6 +30,8 @@ export interface Call {
   choose?(question: string, options: string[]): Promise<number>
   /** Runs an agent in the caller's terminal, once the operation has ended. Absent where the caller has none. */
   runHere?(launch: Launch): void
+  /** The caller's own input and output, for an operation that speaks on them. Absent where it has none. */
+  takeStdio?(): { input: Readable; output: Writable }
   /** Asks for a secret without echoing it. Absent where the caller cannot ask. */
   secret?(prompt: string): Promise<string | undefined>
 }

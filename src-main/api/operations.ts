@@ -7,6 +7,7 @@ import { containerOperations } from './containers.ts'
 import type { Call, Operations } from './define-operation.ts'
 import { frontOperations } from './front.ts'
 import { handoffOperations } from './handoff.ts'
+import { hostOperations } from './hosts.ts'
 import { keepingOperations } from './keeping.ts'
 import { maintenanceOperations, verifyOperations } from './maintenance.ts'
 import { messageOperations } from './messages.ts'
@@ -36,6 +37,7 @@ const table = {
   ...checkpointOperations,
   ...keepingOperations,
   ...capsuleOperations,
+  ...hostOperations,
   ...sidebarOperations,
   ...syncOperations,
   ...containerOperations,

@@ -159,6 +159,20 @@ async function writeCapsule(
   }
 }
 
+/** A capsule for a line that is private already, so it is neither scanned nor sealed. `hashes` are its files', by path. */
+export async function streamCapsule(
+  snapshot: Snapshot,
+  watch: Watch,
+): Promise<{ bytes: AsyncIterable<Uint8Array>; hashes: Map<string, string> }> {
+  const { manifest } = snapshot
+  const hashes = new Map<string, string>()
+  const again = withChangeCheck(snapshot, hashes)
+  const hashing = meter(watch, 'Reading the session', totalBytes(manifest))
+  for (const { path } of manifest.files) hashes.set(path, await hashOf(hashing(snapshot.read(path))))
+  const sending = meter(watch, 'Sending the session', totalBytes(manifest))
+  return { hashes, bytes: packCapsule({ manifest, read: (path) => sending(again(path)) }, hashes, 0) }
+}
+
 function describeExported(exported: Exported): string {
   const { file, bytes, sealed, secrets, omittedSubagentFiles, leftOut } = exported
   return [

@@ -68,3 +68,12 @@ export async function withCapsule<T>(
     return work({ ...unpacked, sealed, format: isJson ? 'switchboard' : 'baton' })
   })
 }
+
+/** The same for a capsule of Baton's that comes over a line. */
+export function withCapsuleStream<T>(
+  machine: Machine,
+  bytes: AsyncIterable<Uint8Array>,
+  work: (capsule: Unpacked) => Promise<T>,
+): Promise<T> {
+  return withStaging(machine, async (folder) => work(await unpackCapsule(bytes, folder)))
+}

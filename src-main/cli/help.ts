@@ -2,7 +2,7 @@ import type { Command } from 'commander'
 
 /** Each fits a line of 80 columns. `baton COMMAND --help` has the full summary. */
 const everyday: Record<string, string> = {
-  pass: "Hand a session's work to another account, agent or session",
+  pass: 'Hand work to another account, agent, session or machine',
   sessions: "List every agent's sessions",
   search: 'Find what was said in any of them',
   resume: 'Go on with a session',
@@ -19,7 +19,7 @@ const groups: Record<string, string> = {
   Claims: 'claim release move break',
   Team: 'join lead rest wake note send inbox ack',
   Keeping: 'checkpoint checkpoints restore keep forget relocate',
-  Machines: 'export import imports sync device',
+  Machines: 'take export import imports sync device',
   Other: '',
 }
 

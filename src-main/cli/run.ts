@@ -77,6 +77,8 @@ async function runOperation(operations: Operations, name: string, input: unknown
       },
       confirm: askToConfirm,
       secret: askSecret,
+      // A reader that has gone must not end the process in the middle of its work.
+      takeStdio: () => ({ input: process.stdin, output: process.stdout.removeAllListeners('error') }),
       choose: process.stdin.isTTY ? askToChoose : undefined,
       runHere:
         process.stdin.isTTY && process.stdout.isTTY && !json ? (launch: Launch) => launches.push(launch) : undefined,

@@ -140,6 +140,33 @@ test('a Codex fork without its base is refused', async () => {
   expect(b.files()).toEqual(before)
 })
 
+/** Resumes an arrival twice. It is told of the move, which neither its brief nor its ancestry may show. */
+async function expectToldOnce(a, b, id) {
+  const { session } = await b.take(await a.send(id))
+  const before = await b.run('brief', { session })
+  for (let time = 0; time < 2; time++) await b.run('resume', { session, launch: false })
+  const hits = await b.run('search', { phrase: 'this session has moved to this machine', session })
+  expect(hits).toHaveLength(1)
+  const after = await b.run('brief', { session })
+  expect([essence(after), after.ending, after.title]).toEqual([essence(before), before.ending, before.title])
+  expect((await b.run('sessions')).find((one) => one.id === session).status).toBe('ended')
+  expect(await a.take(await b.send(session), { dryRun: true })).toMatchObject({ relation: 'same' })
+}
+
+const answered = async ({ run }) => {
+  for (const { id } of await run('sessions'))
+    if ((await run('brief', { session: id })).ending.kind === 'answered') return id
+}
+
+test.each(['claude-code', 'codex', 'gemini-cli', 'copilot-cli'] as const)(
+  '%s is told once that it has moved',
+  async (agent) => {
+    const { a, b } = twoMachines()
+    installSamples(a.home, agent)
+    await expectToldOnce(a, b, await answered(a))
+  },
+)
+
 test('where OpenCode has never run, its session arrives as a packet', async () => {
   const { a, b } = twoMachines()
   installSamples(a.home, 'opencode')
@@ -219,6 +246,13 @@ describe.each([
     }
     return { a, b, ids, say }
   }
+
+  test('is told once that it has moved', async () => {
+    const { a, b } = await start()
+    // After an `/undo`, a session takes no written turn.
+    sql(a.file, `UPDATE ${table} SET revert = NULL`)
+    await expectToldOnce(a, b, await answered(a))
+  })
 
   test('reads the same once moved, is the same when back, and goes with an undo', async () => {
     const { a, b, ids } = await start()

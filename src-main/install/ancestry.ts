@@ -20,10 +20,10 @@ export interface Kin {
 /** Compares fingerprints as sets: agents repeat records, and write those of one reply in no fixed order. */
 async function compareAncestry(ours: AsyncIterable<string[]>, theirs: AsyncIterable<string[]>): Promise<Relation> {
   const shared = new Map<string, boolean>()
-  for await (const batch of ours) for (const print of batch) shared.set(print, false)
+  for await (const batch of ours) for (const print of batch.filter(Boolean)) shared.set(print, false)
   let onlyTheirs = false
   for await (const batch of theirs) {
-    for (const print of batch) {
+    for (const print of batch.filter(Boolean)) {
       if (shared.has(print)) shared.set(print, true)
       else onlyTheirs = true
     }

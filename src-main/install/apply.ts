@@ -14,13 +14,14 @@ import { receiveHandoff } from '../handoff/travel.ts'
 import { type Consent, refuseIfChanged, withConsent } from '../journal/consent.ts'
 import { type Journal, withJournal } from '../journal/journal.ts'
 import { receiveInstance } from '../relief/arrival.ts'
+import { buildMovedNotice } from '../relief/moved.ts'
 import { registerReceived } from '../sidebar/received.ts'
 import type { Store } from '../store/store.ts'
 import { Refusal } from '../system/errors.ts'
 import { realPath } from '../system/files.ts'
 import { meter, stopIfCancelled, type Watch } from '../system/streams.ts'
 import { shortId } from '../team/ids.ts'
-import { adopt, findKnownSession } from '../team/sessions.ts'
+import { adopt, findKnownSession, setMovedNotice } from '../team/sessions.ts'
 import { type InstallRecord, listInstallsOf } from './imports.ts'
 import type { InstallOptions } from './options.ts'
 import type { Placement } from './placement.ts'
@@ -67,6 +68,7 @@ function admit(store: Store, { manifest }: Snapshot, plan: Placed, { facts }: In
     adopt(store, facts.session, { ...native, id: manifest.nativeId })
   }
   const session = adopt(store, facts.session, native)
+  if (plan.moved) setMovedNotice(store, session.id, buildMovedNotice(facts.sender, manifest.cwd, facts.cwd))
   if (!plan.arrives) return undefined
   receiveHandoff(store, facts.session, handoff)
   return receiveInstance(store, session, { from: facts.sender, holdings, brief, installed: plan.route === 'session' })

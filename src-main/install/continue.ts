@@ -23,7 +23,11 @@ export interface Continued extends Launched {
  * Lets an installed session go on here: approves its arrival, and opens a terminal if `open`. The person agreed to that
  * with the install's preview. It may be repeated, and finishes an arrival that was installed earlier.
  */
-export async function continueInstalled(baton: Baton, installed: Installed, open: boolean): Promise<Continued> {
+export async function continueInstalled(
+  baton: Baton,
+  installed: Pick<Installed, 'session' | 'cwd' | 'as'>,
+  open: boolean,
+): Promise<Continued> {
   const { store } = baton
   const { session, cwd } = installed
   const instance = findSessionInstance(store, session)

@@ -3,6 +3,8 @@ export interface InstallOptions {
   cwd?: string
   /** The person's current folder, which is tried first. */
   near?: string
+  /** Look for a clone in the home folder too, as on a host, where nobody has a current folder. */
+  searchHome?: boolean
   /** False leaves the uncommitted work for later. */
   work?: boolean
   /** Run `git fetch` if the work rests on a commit that the folder lacks. */

@@ -44,6 +44,8 @@ export interface Plan extends Omit<Arrival, 'installer'> {
   arrives: boolean
   /** Whether the session's own files change, apart from any uncommitted work. */
   conversation: boolean
+  /** Whether its agent must be told that the machine or the folder has changed. */
+  moved: boolean
   nothingToDo: boolean
   warnings: string[]
   /** Differs whenever carrying the plan out would do something else. */
@@ -162,7 +164,8 @@ export async function planInstall(
     ...(chosen && !nothingToDo ? folderWarnings(baton, manifest, chosen) : []),
   ]
   const parts = { documents, cwd, folders, placement, work, workWaits, outdated, session, arrives, conversation }
-  const plan = { ...arrival, ...parts, nothingToDo, warnings }
+  const moved = route === 'session' && !own && !takenHere(baton, manifest) && Boolean(placement?.vetted)
+  const plan = { ...arrival, ...parts, moved, nothingToDo, warnings }
   return {
     ...plan,
     refusal: obstacleTo(manifest, plan, running, options),

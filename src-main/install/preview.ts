@@ -43,6 +43,8 @@ export interface InstallPreview {
   bytes: number
   brief: Pick<Brief, 'branch' | 'instructions' | 'filesChanged' | 'todos' | 'lastReply'>
   as: InstallRoute
+  /** Why it arrives as a packet, as the start of a sentence. */
+  whyPacket?: string
   relation: Relation
   /** What happens to the session, in a sentence. */
   summary: string
@@ -135,6 +137,7 @@ export function previewOf(baton: Baton, manifest: Manifest, plan: Plan, options:
     bytes: totalBytes(manifest),
     brief: shortBrief(documents.brief),
     as: plan.route,
+    whyPacket: plan.whyPacket,
     relation,
     summary: summarise(plan, agents[manifest.agent].name, options.own),
     session: named ? placement.id : null,

@@ -40,6 +40,7 @@ import {
   type NativeSession,
 } from '../team/sessions.ts'
 import { launchCommand } from './command.ts'
+import { writeMovedNotice } from './moved.ts'
 import { readLaunchSettings } from './session-settings.ts'
 import { findInstanceProfile } from './successor.ts'
 import { inheritSettings } from './successor-settings.ts'
@@ -106,6 +107,7 @@ async function launchToResume(
     { isNew: false },
   )
   await unarchive(baton, profile, id)
+  await writeMovedNotice(store, session)
   const launch = await buildLaunch(machine, profile, settings, { cwd, session: id, prompt })
   return { launch, warning: warnings.map(({ message }) => message).join(' ') }
 }
@@ -246,7 +248,6 @@ export async function resumeSession(
   if (isRunning(session)) throw new Refusal('running', 'This session is running already.')
   checkFolder(cwd)
   const { launch, warning: changed } = await launchToResume(baton, { ...session, cwd }, prompt)
-  const line = launchLine(machine.platform, forAnyShell(machine, launch))
   const branch = askGit(machine, cwd, 'rev-parse', '--abbrev-ref', 'HEAD')
   const switched = branch && session.branch && ![branch, 'HEAD'].includes(session.branch)
   const onBranch =
@@ -255,7 +256,14 @@ export async function resumeSession(
   const warning =
     [session.resumeWarning, await findReplacedNotice(store, session.id), changed, onBranch].filter(Boolean).join(' ') ||
     undefined
-  if (!open) return { launch, line, warning, opened: false, reason: null }
-  const scriptFile = join(dataFolder(machine), 'resume', encodeURIComponent(session.id))
-  return { launch, line, warning, ...(await openLine(store, { line, title: session.id, scriptFile })) }
+  return { ...(await openLaunch(store, launch, session.id, open)), warning }
+}
+
+/** The launch that resumes a session, with its line. It runs in a new terminal if `open`. */
+export async function openLaunch(store: Store, launch: Launch, session: string, open: boolean): Promise<Launched> {
+  const { machine } = store
+  const line = launchLine(machine.platform, forAnyShell(machine, launch))
+  if (!open) return { launch, line, opened: false, reason: null }
+  const scriptFile = join(dataFolder(machine), 'resume', encodeURIComponent(session))
+  return { launch, line, ...(await openLine(store, { line, title: session, scriptFile })) }
 }

@@ -23,8 +23,16 @@ type Choose = (question: string, options: string[]) => Promise<number>
 
 const mostOffered = 9
 
-/** This folder's session that needs a relief, else its only live one. Otherwise the person picks. */
-export async function pickSession(baton: Baton, cwd: string, choose: Choose | undefined): Promise<Session> {
+/**
+ * This folder's session that needs a relief, else its only live one. Otherwise the person picks. Those that have gone to
+ * `host` count too, so that running a move again never sends another session unasked.
+ */
+export async function pickSession(
+  baton: Baton,
+  cwd: string,
+  choose: Choose | undefined,
+  host?: string,
+): Promise<Session> {
   const { store, catalog, machine } = baton
   await bindStartedSuccessors(baton)
   const { worktree } = locateFolder(machine, cwd)
@@ -35,7 +43,10 @@ export async function pickSession(baton: Baton, cwd: string, choose: Choose | un
   const here = all
     .filter(({ cwd, consulted }) => folders.has(cwd) && !consulted)
     .map((session) => ({ session, instance: findSessionInstance(store, session.id) }))
-    .filter(({ instance }) => instance?.state !== 'replaced' && instance?.state !== 'starting')
+    .filter(
+      ({ instance }) =>
+        (instance?.state !== 'replaced' || instance.elsewhere === host) && instance?.state !== 'starting',
+    )
     .slice(0, mostOffered)
   // A need that an old session was left with is none: its work has gone on elsewhere, or not at all.
   const needs = ({ session, instance }: (typeof here)[number], index: number): unknown =>

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { processStart } from '../system/processes.ts'
 import { checkEdit } from '../team/guard.ts'
+import { twoMachines } from '../testing/capsule.ts'
 import { testTeam } from '../testing/team.ts'
 import { handlePrompt, handleSessionEnd, handleSessionStart } from './turns.ts'
 
@@ -71,4 +72,15 @@ test('a running successor gets the packet at its next turn and again after compa
   expect((await run('relief show', { id })).acknowledgedAt).toBeNull()
   await run('ack', { ids: ['packet'] }, other.asAgent)
   expect((await run('relief show', { id })).acknowledgedAt).toEqual(expect.any(Number))
+})
+
+test('a session that arrived, and was resumed without Baton, hears of the move from its first hook only', async () => {
+  const { a, b } = twoMachines()
+  const { id } = a.claude().prompt('Fix the cart.').reply('Fixed.')
+  await b.take(await a.send(id))
+  const { file } = b.claude(id)
+  const prompt = () =>
+    handlePrompt(b.baton.store, { agent: 'claude-code', id, file, cwd: b.cwd, configFolder: '' }, 'Go on')
+  expect(prompt().context).toContain(`Its folder was "${a.cwd}" and is now "${b.cwd}"`)
+  expect(prompt().context).toBeUndefined()
 })

@@ -13,7 +13,9 @@ import {
   ensureSession,
   type KnownSession,
   type NativeSession,
+  readMovedNotice,
   recordHookFacts,
+  setMovedNotice,
 } from '../team/sessions.ts'
 import { escapeUntrusted } from '../views/quoting.ts'
 import { bind, bindByToken, clearWindowMs } from './bind.ts'
@@ -105,6 +107,14 @@ function handoffRequest(store: Store, session: KnownSession, room: number): stri
   return room > text.length + 2 && changeHandoffRequest(store, session.id, 'due', 'made') ? [text] : []
 }
 
+/** For a session that arrived, and that the person resumed without Baton. */
+function movedNotice(store: Store, session: KnownSession, room: number): string[] | undefined {
+  const text = readMovedNotice(store, session.id)
+  if (!text || room <= text.length + 2) return undefined
+  setMovedNotice(store, session.id, null)
+  return [text]
+}
+
 const joined = (parts: string[]): string | undefined => parts.join('\n\n') || undefined
 
 /** After a compaction the context is no longer full, and the packet must be delivered again. */
@@ -148,7 +158,8 @@ export function handlePrompt(store: Store, hookSession: HookSession, prompt: str
     const instance = findSessionInstance(store, session.id)
     const parts = instance ? contextFor(store, instance, hookSession) : []
     const room = instance?.state === 'replaced' ? 0 : contextLimit - parts.join('\n\n').length
-    return { context: joined([...parts, ...handoffRequest(store, session, room)]) }
+    const extra = movedNotice(store, session, room) ?? handoffRequest(store, session, room)
+    return { context: joined([...parts, ...extra]) }
   })
 }
 

@@ -18,6 +18,7 @@ import { carry } from './migrations/015-carry.ts'
 import { orders } from './migrations/016-orders.ts'
 import { arrivals } from './migrations/017-arrivals.ts'
 import { containers } from './migrations/018-containers.ts'
+import { movedNotice } from './migrations/019-moved-notice.ts'
 import { switchToWal } from './wal.ts'
 
 /** In order. A released one is never edited. */
@@ -40,6 +41,7 @@ const migrations: readonly (string | ((database: Database.Database) => void))[] 
   orders,
   arrivals,
   containers,
+  movedNotice,
 ]
 
 function versionOf(database: Database.Database): number {

@@ -21,7 +21,7 @@ const silent: HookObstacle = {
  * Undefined if Baton's hooks run in this session. Settings alone do not show that: a process may have started before
  * set-up, or with a flag that turns hooks off. So a session that `mayRun` must also have been heard from.
  */
-async function findSessionObstacle(
+export async function findSessionObstacle(
   store: Store,
   session: NativeSession,
   mayRun = true,

@@ -28,7 +28,7 @@ export function isFenced(store: Store, instance: Instance): boolean {
 }
 
 export function buildFenceNotice(store: Store, instance: Instance): string {
-  const back = instance.elsewhere ? ', with `baton sync receive` or `baton sync keep`,' : ''
+  const back = instance.elsewhere ? ', with `baton take`, `baton sync receive` or `baton sync keep`,' : ''
   return `This session (${instance.id}) was replaced: ${describeTakeover(store, instance)}. Do not change files in ${instance.worktree}, by tool or by shell. You can still read and answer questions. The person can hand the work back${back} or lift this fence in Baton.`
 }
 

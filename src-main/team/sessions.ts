@@ -69,7 +69,7 @@ export function adopt(store: Store, id: string, session: NativeSession): KnownSe
   return store.write(() => {
     store.run(
       `INSERT INTO sessions (id, agent, native_id, file, cwd) VALUES (@id, @agent, @nativeId, @file, @cwd)
-       ON CONFLICT (id) DO UPDATE SET native_id = @nativeId, file = @file, cwd = @cwd`,
+       ON CONFLICT (id) DO UPDATE SET native_id = @nativeId, file = @file, cwd = @cwd, moved_notice = NULL`,
       { id, agent: session.agent, nativeId: session.id, file: session.file, cwd: session.cwd },
     )
     store.insert('aliases', { alias: session.id, session: id }, 'REPLACE')
@@ -140,6 +140,14 @@ export function findKnownIds(store: Store, ids: string[]): Set<string> {
 
 export function markArrived(store: Store, { id }: KnownSession): void {
   store.run('UPDATE sessions SET arrived = 1 WHERE id = ?', id)
+}
+
+/** What the agent has yet to be told about where its session now is. Another `adopt` drops it. */
+export const readMovedNotice = (store: Store, id: string): string | undefined =>
+  store.get<{ text: string | null }>('SELECT moved_notice AS text FROM sessions WHERE id = ?', id)?.text ?? undefined
+
+export function setMovedNotice(store: Store, id: string, movedNotice: string | null): void {
+  store.update('sessions', { movedNotice }, { id })
 }
 
 export const listSessionFolders = (store: Store): { id: string; cwd: string }[] =>

@@ -4,7 +4,9 @@ import { appendFileSync, existsSync, mkdirSync, mkdtempSync, readFileSync, write
 import { connect, createServer, type Socket } from 'node:net'
 import { userInfo } from 'node:os'
 import { delimiter, join } from 'node:path'
+import { Transform } from 'node:stream'
 import { setTimeout } from 'node:timers/promises'
+import { programFile } from '../system/programs.ts'
 import { assertThrowaway } from './home.ts'
 
 const quote = (text) => `'${String(text).replaceAll("'", `'\\''`)}'`
@@ -20,6 +22,18 @@ function program(name) {
 async function listen(server) {
   await once(server.listen(0, '127.0.0.1'), 'listening')
   return server.address().port
+}
+
+/** A link of this speed, which saves up no time while it is idle. */
+function slowedTo(bytesPerSecond) {
+  let freeAt = 0
+  return new Transform({
+    transform(bytes, _encoding, done) {
+      // A timer that fires a little late must not slow it further.
+      freeAt = Math.max(freeAt, performance.now() - 10) + (1000 * bytes.length) / bytesPerSecond
+      void setTimeout(Math.max(0, freeAt - performance.now())).then(() => done(null, bytes))
+    },
+  })
 }
 
 async function freePort() {
@@ -52,6 +66,8 @@ export async function startSshd(home, env = home.env) {
     script(file('login'), `cd ${quote(home.folder)} || exit 1`, run)
   }
   setLogin(env)
+  // A login shell would otherwise go by this machine's PATH, and find its programs.
+  if (env.SHELL) home.write(join(home.folder, '.bash_profile'), `PATH=${quote(env.PATH)}\n`)
 
   const port = await freePort()
   const settings = [
@@ -81,6 +97,7 @@ export async function startSshd(home, env = home.env) {
     await setTimeout(20)
   }
 
+  let limit: number | undefined
   const sockets = new Set<Socket>()
   const line = createServer((near) => {
     const far = connect(port, '127.0.0.1')
@@ -90,7 +107,7 @@ export async function startSshd(home, env = home.env) {
     ]) {
       sockets.add(from.setNoDelay())
       from.on('error', () => to.destroy()).on('close', () => sockets.delete(from))
-      from.pipe(to)
+      ;(limit ? from.pipe(slowedTo(limit)) : from).pipe(to)
     }
   })
   const linePort = await listen(line)
@@ -104,9 +121,11 @@ export async function startSshd(home, env = home.env) {
     drop,
     /**
      * Lets `ssh` and git in the home `client` reach this server as `name`, which also goes into that home's
-     * `.ssh/config`. Any other name fails. A `droppable` line runs through this process, which must then not block.
+     * `.ssh/config`. Any other name fails. A `droppable` line runs through this process, which must then not block,
+     * and can be held to `bytesPerSecond`.
      */
-    admit(client, name = 'devbox', { droppable = false } = {}) {
+    admit(client, name = 'devbox', { droppable = false, bytesPerSecond = undefined } = {}) {
+      limit = bytesPerSecond
       const config = join(client.folder, '.ssh', 'config')
       mkdirSync(join(client.folder, '.ssh'), { recursive: true })
       const own = [
@@ -136,3 +155,14 @@ export async function startSshd(home, env = home.env) {
     },
   }
 }
+
+/** Puts the built command line where a person's own install would be, which is not on a bare PATH. `via` runs it. */
+export function installOnHost(home, folder = '.local/bin', via: string[] = []) {
+  const file = join(home.folder, folder, 'baton')
+  mkdirSync(join(home.folder, folder), { recursive: true })
+  script(file, `exec ${[process.execPath, ...via, programFile('cli')].map(quote).join(' ')} "$@"`)
+  return file
+}
+
+/** The environment that `sshd` gives a command: a PATH without Node or Baton. */
+export const bareEnv = (home) => ({ ...home.env, PATH: `${join(home.root, 'bin')}:/usr/bin:/bin` })

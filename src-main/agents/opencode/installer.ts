@@ -3,6 +3,7 @@ import type { Machine } from '../../system/machine.ts'
 import type { Bytes } from '../../system/streams.ts'
 import { type JsonRecord, parseRecord } from '../damaged-line.ts'
 import { readDatabase } from '../database.ts'
+import { holdsMovedNotice } from '../envelope.ts'
 import type { CarriedFile, Installer, InstallFinding, Move } from '../installer.ts'
 import { fingerprint, objectOf, readRecordLines, serializeRecord } from '../rewrite.ts'
 import { asRecords, asText } from '../values.ts'
@@ -90,9 +91,12 @@ export const installer: Installer = {
   },
 
   async *fingerprints(files) {
-    for await (const lines of readRecordLines(transcriptIn(files)?.read() ?? [])) {
-      yield lines.flatMap(({ record }) => saidIn(record).map(fingerprint))
-    }
+    const lines = (await Array.fromAsync(readRecordLines(transcriptIn(files)?.read() ?? []))).flat()
+    const records = lines.map(({ record }) => record)
+    // In OpenCode 1 a message and its parts are known by their ids alone, which do not show Baton's notice.
+    const notices = records.map(({ row }) => objectOf(row)).filter(({ data }) => holdsMovedNotice(asText(data)))
+    const ids = new Set(notices.flatMap(({ id, message_id: message }) => [id, message ?? id]))
+    yield records.flatMap((record) => (ids.has(objectOf(record.row).id) ? [] : saidIn(record).map(fingerprint)))
   },
 
   place(machine, files, move) {

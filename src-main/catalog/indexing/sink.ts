@@ -1,4 +1,4 @@
-import { isBatonPrompt, unwrapPackets } from '../../agents/envelope.ts'
+import { isBatonPrompt, movedAddress, unwrapPackets } from '../../agents/envelope.ts'
 import { type Event, isEntry } from '../../agents/events.ts'
 import type { Sink } from '../../agents/reader.ts'
 
@@ -27,11 +27,12 @@ export abstract class NumberingSink implements Sink {
     if (event.type === 'instruction') {
       const { text, packets } = unwrapPackets(event.text)
       if (packets.length > 0) {
+        const tokens = packets.map(({ token }) => token).filter((token) => token !== movedAddress.token)
         this.emit({
           type: 'notice',
           text: event.text,
           time: event.time,
-          packetTokens: packets.map(({ token }) => token),
+          packetTokens: tokens.length > 0 ? tokens : undefined,
         })
         if (text === '') return
         event.text = text

@@ -1,0 +1,1 @@
+export const movedNotice = 'ALTER TABLE sessions ADD COLUMN moved_notice TEXT'
