@@ -82,6 +82,20 @@ test('my context is full', async ({ computer }) => {
   expect(guide.left).toEqual([])
 })
 
+/** Types the guide's next line at `place`, takes a turn with the agent that it starts at `where`, and quits that. */
+async function visit(guide, command, place, where) {
+  const [prompt, reply] = [`Where are we after ${command}?`, `Here after ${command}.`]
+  const { model } = where.agents
+  model.on(prompt, { text: reply })
+  const terminal = await guide.start(command, place, 'Coupons are started.')
+  const since = model.requests.length
+  await terminal.type(prompt)
+  await terminal.waitFor(reply, { lostKey: 'Enter', isTaken: () => model.requests.length > since })
+  await terminal.type('/exit')
+  await terminal.finish()
+  return model.heard(prompt)
+}
+
 test('go on at another machine', async ({ newComputer }) => {
   const guide = openGuide('another-machine')
   const first = await placeOf(await newComputer())
@@ -99,18 +113,10 @@ test('go on at another machine', async ({ newComputer }) => {
   try {
     sshd.admit(first.home, 'devbox')
     trustFolder(host.home, host.cwd)
-    const there = await guide.start('pass', first, 'asks for no reply')
-    await turn(host.agents, there, 'Where were we?')
-    for (const words of [task, 'this session has moved'])
-      expect(host.agents.model.requests.at(-1).text).toContain(words)
+    const heard = await visit(guide, 'pass', first, host)
+    for (const words of [task, 'this session has moved']) expect(heard).toContain(words)
     expect(existsSync(join(host.cwd, 'coupons.js'))).toBe(true)
-    await there.type('/exit')
-    await expect.poll(async () => (await host.home.json(['sessions']))[0].status).toBe('ended')
-    const back = await guide.start('take', first, 'asks for no reply')
-    await turn(first.agents, back, 'And now?')
-    expect(first.agents.model.requests.at(-1).text).toContain('Where were we?')
-    await back.type('/exit')
-    await expect.poll(async () => (await first.home.json(['sessions']))[0].status).toBe('ended')
+    expect(await visit(guide, 'take', first, first)).toContain('Here after pass.')
   } finally {
     await sshd.remove()
   }
