@@ -2,6 +2,8 @@ import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { prompts } from '../src-main/agents/envelope.ts'
 import { dataFolder } from '../src-main/system/machine.ts'
+import { claudeSession } from '../src-main/testing/claude-session.ts'
+import { makeRemote, startGitHost } from '../src-main/testing/git-host.ts'
 import { startSshd } from '../src-main/testing/sshd.ts'
 import { trustFolder } from './support/configure.ts'
 import { installBaton, openGuide, startOpened } from './support/guide.ts'
@@ -109,7 +111,7 @@ test('go on at another machine', async ({ newComputer }) => {
   guide.values.SESSION = id
 
   const host = await another()
-  const sshd = await startSshd(host.home)
+  const [sshd, forge] = [await startSshd(host.home), await startGitHost(first.home)]
   try {
     sshd.admit(first.home, 'devbox')
     trustFolder(host.home, host.cwd)
@@ -117,22 +119,29 @@ test('go on at another machine', async ({ newComputer }) => {
     for (const words of [task, 'this session has moved']) expect(heard).toContain(words)
     expect(existsSync(join(host.cwd, 'coupons.js'))).toBe(true)
     expect(await visit(guide, 'take', first, first)).toContain('Here after pass.')
+
+    const [third, cloud] = [await another(), await another()]
+    for (const { home } of [first, third, cloud]) Object.assign(home.env, forge.env)
+    guide.values.STORE = forge.urlOf(makeRemote(first.home))
+    await guide.next('sync use', first)
+    const inviter = await guide.start('device add', first, 'pair1')
+    guide.values.CODE = /device add (.+)/.exec(inviter.screen())[1]
+    await Promise.all([guide.next('device add', third), inviter.finish()])
+    expect((await first.home.json(['sync', 'status'])).projects).toHaveLength(1)
+    await guide.next('sync push', first)
+    await expectResumed(guide, third, 'sync receive')
+    expect(existsSync(join(third.cwd, 'coupons.js'))).toBe(true)
+
+    // container.spec.ts has the hook send a real turn.
+    cloud.home.env.BATON_DEVICE = /^BATON_DEVICE=(\S+)/m.exec(await guide.next('device create', first))[1]
+    const inCloud = claudeSession(cloud.home, { cwd: cloud.cwd }).prompt('Add gift cards').reply('Gift cards are in.')
+    await cloud.home.json(['sync', 'push', inCloud.id])
+    await guide.start('sync receive', first, 'asks for no reply')
+    expect((await first.home.json(['brief', inCloud.id])).cwd).toBe(first.cwd)
   } finally {
+    forge.close()
     await sshd.remove()
   }
-
-  const third = await another()
-  const shared = join(first.home.root, 'shared')
-  first.home.write(join(shared, '.keep'), '')
-  for (const { home } of [first, third]) await home.start(['ln', '-s', shared, 'Sync']).done
-  await guide.next('sync use', first)
-  const inviter = await guide.start('device add', first, 'pair1')
-  guide.values.CODE = /device add (.+)/.exec(inviter.screen())[1]
-  await Promise.all([guide.next('device add', third), inviter.finish()])
-  expect((await first.home.json(['sync', 'status'])).projects).toHaveLength(1)
-  await guide.next('sync push', first)
-  await expectResumed(guide, third, 'sync receive')
-  expect(existsSync(join(third.cwd, 'coupons.js'))).toBe(true)
 
   const second = await another()
   await guide.next('sessions', first)

@@ -20,9 +20,10 @@ test('a session is handed to a host from the SSH config, and taken back', async 
     const press = (name, within = dialog) => within.getByRole('button', { name, exact: true }).click()
 
     await window.go('Sessions')
-    await page.getByRole('button', { name: 'More actions' }).click()
-    await page.getByRole('menuitem', { name: 'Hand over to a host…' }).click()
-    await dialog.getByLabel('Host', { exact: false }).first().fill('devbox')
+    await press('Hand over', page)
+    await press('Other successors', page)
+    await window.screenshot('host-menu')
+    await page.getByRole('menuitem', { name: 'On devbox…' }).click()
     await press('Preview')
     await expect(dialog).toContainText('Baton is not installed on devbox')
     await window.screenshot('host-pass')

@@ -13,7 +13,7 @@ import { missingCode, remoteCommand } from './remote-command.ts'
 export const isHostName = (name: string): boolean =>
   /^[\p{L}\p{N}_[][\p{L}\p{N}_.@:%+/[\]-]{0,254}$/u.test(name) && !/[@/]-/.test(name)
 
-export function checkHost(host: string): void {
+function checkHost(host: string): void {
   if (isHostName(host)) return
   const message = `"${host}" is not a host's name. Give one such as devbox, me@example.com or ssh://me@example.com:2222.`
   throw new UsageError(message, message, 'host')

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react'
 import type { ReliefSummary } from '../../src-main/relief/review-summary.ts'
 import type { Shown, SuccessorChoice } from '../../src-main/team/relief-types.ts'
 import { Unsaved } from '../handoff/sections.tsx'
+import { useHostActions } from '../hosts/pass.tsx'
 import {
   type Action,
   ActionButton,
@@ -42,6 +43,7 @@ export function ReviewScreen({ relief, moveOn }: Props): ReactNode {
   const hasChosen = useOwnChoice(id) !== undefined
   const { query, changed, approve } = useApproval(id, choice)
   const view = useLatest(query.data)
+  const hosts = useHostActions(relief.predecessor)
   const { review, moves } = view ?? {}
   const fields = review && choice && { review, choice, onChange: (next: SuccessorChoice) => setChoice(id, next) }
 
@@ -104,7 +106,7 @@ export function ReviewScreen({ relief, moveOn }: Props): ReactNode {
       {!view && !query.error && <Loading />}
       {view && fields && (
         <>
-          <SuccessorPicker from={relief.profile} {...fields} />
+          <SuccessorPicker from={relief.profile} elsewhere={hosts} {...fields} />
           <div className="folds">
             <Options {...fields} />
             <Details view={view} choosing={fields} />
