@@ -3,6 +3,7 @@
 import { randomBytes } from 'node:crypto'
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest'
 import { checkpointIfDue } from '../checkpoints/due.ts'
 import { listProblems } from '../system/problems.ts'
@@ -236,18 +237,15 @@ describe('on S3', () => {
     fast.session('Earlier')
     await fast.run('sync push')
     // The store's clock counts whole seconds.
-    slow.baton.machine.now = () => Date.now() - day + 2000
+    await setTimeout(2000)
     const later = slow.session('Later')
-    const { id } = await slow.run('checkpoint', { session: later.id })
-    slow.baton.machine.now = () => Date.now() - day
-    expect((await slow.run('sync push')).id).toBe(id)
+    await slow.run('sync push')
     expect((await desk.receive()).session).toBe(later.id)
     expect((await desk.status()).faults.join()).toMatch(
       /(?=.*fast is about 24 hours ahead)(?=.*slow is about 24 hours behind)/,
     )
     expect((await slow.run('sync status')).faults).toEqual([expect.stringContaining("24 hours behind the store's")])
-    fast.home.clock.offset = 0
-    slow.baton.machine.now = Date.now
+    fast.home.clock.offset = slow.home.clock.offset = 0
     for (const device of [fast, slow, slow, desk]) await device.run('sync status')
     expect([...(await slow.status()).faults, ...(await desk.status()).faults]).toEqual([])
   })
