@@ -5,7 +5,7 @@ import { limits, type Manifest, parseManifest, totalBytes } from '../checkpoints
 import type { Snapshot } from '../checkpoints/snapshot.ts'
 import { hashSchema } from '../chunks/cut.ts'
 import { decodeText } from '../system/encoding.ts'
-import { readFile, streamOf, type Written, writeNew } from '../system/streams.ts'
+import { type Bytes, readRange, streamOf, type Written, writeNew } from '../system/streams.ts'
 import { type ArchiveEntry, packArchive, unpackArchive } from './archive.ts'
 import { damaged, notACapsule, pastLimit, refuseOverLimits } from './refusals.ts'
 
@@ -103,7 +103,12 @@ export async function unpackCapsule(compressed: AsyncIterable<Uint8Array>, folde
     if (staged.get(path)?.sha256 !== sha256) throw damaged(`${path} does not match its hash`)
   }
   const { manifest, omittedSubagentFiles } = listing
-  return { manifest, omittedSubagentFiles, read: (path) => readFile(staged.get(path)?.file ?? join(folder, 'missing')) }
+  function read(path: string): Bytes {
+    const { file = join(folder, 'missing'), size = 0 } = staged.get(path) ?? {}
+    // By its size, since a large buffer for each of many small files keeps the garbage collector busy for seconds.
+    return readRange(file, 0, size)
+  }
+  return { manifest, omittedSubagentFiles, read }
 }
 
 function checkSize({ expected }: Listing, name: string, size: number): void {
