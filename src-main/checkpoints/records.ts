@@ -2,6 +2,7 @@ import type { AgentId } from '../agents/agent.ts'
 import { Chunks, withChunks } from '../chunks/chunks.ts'
 import type { Chunk } from '../chunks/cut.ts'
 import type { Store } from '../store/store.ts'
+import { eachAtOnce } from '../system/at-once.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import {
@@ -212,10 +213,10 @@ export async function addCheckpoint(
 /** Copies a snapshot from elsewhere into the chunk store, and makes it a checkpoint. */
 export function storeSnapshot(store: Store, snapshot: Snapshot, provenance: Provenance): Promise<Checkpoint> {
   return withChunks(store.machine, async (chunks) => {
-    const files = []
-    for (const file of snapshot.manifest.files) {
-      files.push({ ...file, chunks: await chunks.put(snapshot.read(file.path)) })
-    }
+    const files = snapshot.manifest.files.map((file) => ({ ...file, chunks: [] as Chunk[] }))
+    await eachAtOnce(files, async (file) => {
+      file.chunks = await chunks.put(snapshot.read(file.path))
+    })
     return addCheckpoint(store, chunks, { ...snapshot.manifest, files }, provenance)
   })
 }

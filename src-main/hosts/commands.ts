@@ -65,7 +65,7 @@ async function finishable<T>(
       [text.replace(/\s*Nothing was changed\.$/, ''), `${state} ${advice}`].filter(Boolean).join('\n')
     const message = add(messageOf(cause), `To finish it, run: ${commandLine(platform, ['baton', ...command()])}`)
     const plain = add(cause instanceof Refusal ? cause.plain : messageOf(cause), 'Try again to finish it.')
-    throw new Refusal(cause instanceof Refusal ? cause.code : 'unfinished', message, { cause, plain })
+    throw new Refusal(hasBegun ? 'unfinished' : 'dropped', message, { cause, plain })
   }
 }
 

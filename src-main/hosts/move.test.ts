@@ -95,7 +95,7 @@ describe('over a real sshd', { tags: ['programs'] }, () => {
     expect([isFenced(a, id), isFenced(b, there.session)]).toEqual([false, true])
   })
 
-  test.each(['hello', 'request', 'capsule', 'preview', 'go', 'arrived', 'left'])(
+  test.each(['hello', 'request', 'capsule', 'preview', 'go', 'progress', 'arrived', 'left'])(
     'a line that drops at "%s" loses nothing in either direction, and running the command again finishes the move',
     async (stage) => {
       const machines = await start()
@@ -104,7 +104,8 @@ describe('over a real sshd', { tags: ['programs'] }, () => {
       const stopped = await dropAt(machines, stage, pass)
       expect([stopped instanceof Refusal, isFenced(a, id), cart(a)]).toEqual([!hasFenced, hasFenced, 'two\n'])
       if (!hasFenced) expect(stopped.message).toContain(`To finish it, run: baton pass ${id} --host devbox`)
-      expect(cart(b)).toBe(['arrived', 'left'].includes(stage) ? 'two\n' : 'one\n')
+      // The host first reports progress in the middle of its install, which it finishes alone.
+      expect(cart(b)).toBe(['progress', 'arrived', 'left'].includes(stage) ? 'two\n' : 'one\n')
       await pass()
       await expectHeld(b, a, id, 'two\n')
 

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { agents } from '../agents/index.ts'
 import { withCapsuleStream } from '../capsule/open.ts'
-import { isRunning } from '../catalog/liveness.ts'
 import type { Manifest } from '../checkpoints/manifest.ts'
 import { pinCheckpoint } from '../checkpoints/records.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
@@ -17,7 +16,6 @@ import { codeOf, Refusal } from '../system/errors.ts'
 import { findProgram } from '../system/installed.ts'
 import { clip, listCounts } from '../system/text.ts'
 import { describeTakeover, findSessionInstance } from '../team/instances.ts'
-import { findSession } from '../team/sessions.ts'
 import { type Messages, mostText } from './messages.ts'
 import { inRounds, type Moved, type Side } from './move.ts'
 
@@ -91,13 +89,17 @@ async function receiveOnce(
     : await install(side, capsule, options, planned.fingerprint)
   if (!installed) return void line.send('arrived', null)
   const { session, cwd, text } = installed
-  const { approved, warning } = await continueInstalled(baton, { session, cwd, as: 'session' }, false)
+  // A session that never joined has no arrival to approve, and need not be read before it is resumed.
+  const hasJoined = findSessionInstance(baton.store, session) !== undefined
+  const { approved, warning } = hasJoined
+    ? await continueInstalled(baton, { session, cwd, as: 'session' }, false)
+    : { approved: null, warning: null }
   const claims = listCounts({ claim: approved?.claims.length ?? 0 })
   const holds = approved && `${approved.instance} goes on here${claims && `, with ${claims}`}.`
   const arrived = {
     session,
     text: clip([text, holds, warning].filter(Boolean).join('\n'), mostText),
-    isRunning: isRunning(await findSession(baton, session, '/')),
+    isRunning: baton.catalog.isOpen({ agent: planned.agent, id: session }),
   }
   line.send('arrived', { ...arrived, ...unsaid })
   const left = await line.read('left')

@@ -14,7 +14,7 @@ import { listGivable } from './sessions.ts'
 const progressEveryMs = 200
 
 function watchOver(line: Line): Watch {
-  let sentAt = 0
+  let sentAt = -Infinity
   return {
     progress(progress) {
       if (performance.now() - sentAt < progressEveryMs) return

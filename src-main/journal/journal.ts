@@ -2,6 +2,7 @@ import { dirname, join } from 'node:path'
 import { type Chunks, withChunks } from '../chunks/chunks.ts'
 import { withLock } from '../store/lock.ts'
 import type { Store } from '../store/store.ts'
+import { eachAtOnce } from '../system/at-once.ts'
 import { messageOf, Refusal } from '../system/errors.ts'
 import { stampFile } from '../system/files.ts'
 import { dataFolder } from '../system/machine.ts'
@@ -98,7 +99,11 @@ export class Journal {
   async #stage({ files, checkouts = [] }: Changes, edits: Edits): Promise<void> {
     const { machine } = this.#store
     for (const checkout of checkouts) await addWorktree(machine, checkout)
-    for (const [at, file] of files.entries()) await stageFile(this.#chunks, file, edits.files[at] as FileEdit)
+    const stage = ([at, file]: [number, FileChange]) => stageFile(this.#chunks, file, edits.files[at] as FileEdit)
+    // A working tree's files are many and small, and each waits for the disk. A session's can be huge.
+    const { tree = [], other = [] } = Object.groupBy(files.entries(), ([, { mode }]) => (mode ? 'tree' : 'other'))
+    await eachAtOnce(tree, stage)
+    for (const each of other) await stage(each)
     for (const [at, checkout] of checkouts.entries()) {
       edits.checkouts[at] = await stageCheckout(machine, this.#chunks, checkout)
     }

@@ -1,11 +1,12 @@
 import { identityToRecipient } from 'age-encryption'
+import { eachAtOnce } from '../system/at-once.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import { objectName, objectsFolder } from './format.ts'
 import { seal, unseal } from './keys.ts'
 import { addWant, removeWant } from './tables/offers.ts'
 import { addUploads, isUploaded } from './tables/sent.ts'
 import { markDue } from './tables/state.ts'
-import { type Connection, eachAtOnce } from './transport/link.ts'
+import type { Connection } from './transport/link.ts'
 
 export interface Outbox {
   outbox: string

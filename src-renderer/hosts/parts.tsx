@@ -1,6 +1,7 @@
 import { type ReactNode, useId } from 'react'
 import type { MovedSession } from '../../src-main/api/hosts.ts'
 import type { RequestOptions } from '../core/request.ts'
+import { useProgress } from '../install/progress.tsx'
 import {
   Checkbox,
   Code,
@@ -11,6 +12,7 @@ import {
   Notice,
   openDialog,
   TextInput,
+  toast,
   useQuery,
 } from '../kit/index.ts'
 
@@ -52,10 +54,30 @@ export function SettingsChoice({ value, onChange }: Typed<boolean>): ReactNode {
   )
 }
 
-/** The move's one question, whose button is `label`. */
-export const asking = (title: string, label: string): RequestOptions => ({
-  confirm: (preview) => confirm({ title, label, preview, description: 'Nothing changes until you agree.' }),
-})
+interface Move {
+  bar: ReactNode
+  /** Runs a move, whose one question has this title and button. Closing the dialog cancels it. */
+  move<T>(title: string, label: string, work: (options: RequestOptions) => Promise<T>): Promise<T>
+}
+
+export function useMove(): Move {
+  const { bar, during } = useProgress()
+  const move: Move['move'] = (title, label, work) =>
+    during(async (options) => {
+      let agreed = false
+      async function ask(preview: string): Promise<boolean> {
+        const answer = await confirm({ title, label, preview, description: 'Nothing changes until you agree.' })
+        agreed ||= answer
+        return answer
+      }
+      return work({ ...options, confirm: ask }).catch((error) => {
+        // The dialog is gone, and the move may be half done.
+        if (agreed && options.signal?.aborted) toast(error.message)
+        throw error
+      })
+    })
+  return { bar, move }
+}
 
 export function showMoved(title: string, { text, line, opened, reason, warning, isRunning }: MovedSession): void {
   const description = isRunning ? 'It is running already.' : opened ? 'It was opened in a terminal.' : reason

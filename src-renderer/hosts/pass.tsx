@@ -1,20 +1,17 @@
 import { Server } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import { useProgress } from '../install/progress.tsx'
 import { type Action, call, Dialog, Field, navigate, openDialog, TextInput } from '../kit/index.ts'
-import { asking, HostField, SettingsChoice, showMoved, useHosts } from './parts.tsx'
+import { HostField, SettingsChoice, showMoved, useHosts, useMove } from './parts.tsx'
 
 function PassDialog({ session, suggested }: { session: string; suggested: string }): ReactNode {
   const [typed, setTyped] = useState(suggested)
   const [folder, setFolder] = useState('')
   const [withSettings, setWithSettings] = useState(false)
-  const { bar, during } = useProgress()
+  const { bar, move } = useMove()
   const host = typed.trim()
   async function run(): Promise<void> {
     const input = { session, host, cwd: folder.trim() || undefined, withSettings }
-    const moved = await during((options) =>
-      call('pass', input, { ...options, ...asking(`Hand over to ${host}?`, 'Hand over') }),
-    )
+    const moved = await move(`Hand over to ${host}?`, 'Hand over', (options) => call('pass', input, options))
     if (!('host' in moved)) return
     if (moved.relief) navigate({ screen: 'reliefs', id: moved.relief })
     showMoved(`Handed over to ${host}`, moved)

@@ -1,5 +1,4 @@
 import { type ReactNode, useState } from 'react'
-import { useProgress } from '../install/progress.tsx'
 import {
   Button,
   call,
@@ -13,7 +12,7 @@ import {
   shortPath,
   useQuery,
 } from '../kit/index.ts'
-import { asking, HostField, SettingsChoice, showMoved } from './parts.tsx'
+import { HostField, SettingsChoice, showMoved, useMove } from './parts.tsx'
 
 export function TakeDialog(): ReactNode {
   const [typed, setTyped] = useState('')
@@ -22,7 +21,7 @@ export function TakeDialog(): ReactNode {
   const [picked, setPicked] = useState<string>()
   const [cwd, setCwd] = useState<string>()
   const [withSettings, setWithSettings] = useState(false)
-  const { bar, during } = useProgress()
+  const { bar, move } = useMove()
   const host = typed.trim()
   const listing = useQuery('host-sessions', asked === host ? { host } : null, { live: false, keep: false })
   const sessions = (listing.data ?? []).toSorted((a, b) => Number(b.arrived) - Number(a.arrived))
@@ -35,9 +34,7 @@ export function TakeDialog(): ReactNode {
   }
   async function take(): Promise<void> {
     const input = { host, session, cwd, withSettings }
-    const moved = await during((options) =>
-      call('take', input, { ...options, ...asking(`Take it from ${host}?`, 'Take') }),
-    )
+    const moved = await move(`Take it from ${host}?`, 'Take', (options) => call('take', input, options))
     openSession(moved.session)
     showMoved(`Taken from ${host}`, moved)
   }

@@ -3,11 +3,12 @@ import { addCheckpoint, getCheckpoint, readManifest } from '../../checkpoints/re
 import { type Snapshot, snapshotOf } from '../../checkpoints/snapshot.ts'
 import { type Chunks, withChunks } from '../../chunks/chunks.ts'
 import type { Chunk } from '../../chunks/cut.ts'
+import { eachAtOnce } from '../../system/at-once.ts'
 import { Refusal } from '../../system/errors.ts'
 import { getObject } from '../objects.ts'
 import type { Incoming } from '../tables/offers.ts'
 import { getOffer } from '../tables/offers.ts'
-import { type Connection, eachAtOnce } from '../transport/link.ts'
+import type { Connection } from '../transport/link.ts'
 
 /** Fetches only the chunks that are not here yet. */
 async function download(

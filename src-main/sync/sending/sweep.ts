@@ -1,5 +1,6 @@
 import { withChunks } from '../../chunks/chunks.ts'
 import type { Store } from '../../store/store.ts'
+import { eachAtOnce } from '../../system/at-once.ts'
 import { day, hour } from '../../system/time.ts'
 import { headName, headsFolder, isOwnName, objectName, objectsFolder } from '../format.ts'
 import { listOwnOutboxes, listSilent, markCleared, removeOwnOutbox, rotateKey } from '../tables/outboxes.ts'
@@ -14,7 +15,7 @@ import {
   requeue,
 } from '../tables/sent.ts'
 import { markChoreDone, markDue, requireSyncState, updateState } from '../tables/state.ts'
-import { type Connection, eachAtOnce } from '../transport/link.ts'
+import type { Connection } from '../transport/link.ts'
 import { isLocalDamage, withdraw } from './queue.ts'
 import { chunksOfOffer, isClosed, listOpenOutboxes, offersIn, pagesOf, sendQueued } from './send.ts'
 

@@ -3,12 +3,12 @@
 import { mkdirSync, readdirSync, renameSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest'
+import { eachAtOnce } from '../../system/at-once.ts'
 import { makeRemote } from '../../testing/git-host.ts'
 import { makeHome } from '../../testing/home.ts'
 import { startProxy, startS3 } from '../../testing/s3.ts'
 import { readCredentials, readS3Target } from './aws.ts'
 import { readGitTarget } from './git-remote.ts'
-import { eachAtOnce } from './link.ts'
 import { openTransport } from './open.ts'
 
 let s3: Awaited<ReturnType<typeof startS3>>
