@@ -107,6 +107,55 @@ test('search groups hits by session and follows the filter, and a table is drawn
   await expect(results).toHaveText([/Announce the sale/, /expiry of each/])
 })
 
+test('an edit is a coloured diff, a report has no markup, and any project or title can be reached', async ({
+  stage,
+  shop,
+  home,
+  launch,
+}) => {
+  stage.at(60)
+  stage.finish(stage.session(home.repository('archive'), 'Deprecation of the okapi', 'Go'), 'Done.')
+  stage.at(30)
+  for (let count = 0; count < 200; count++)
+    claudeSession(home, { cwd: `/work/app${count % 8}` }).prompt(`Task ${count}`)
+  stage.at(0)
+  const file_path = join(shop, 'vat.ts')
+  const script = stage
+    .session(shop, 'Lower the rate', 'Lower it')
+    .call('Edit', { file_path, old_string: 'const rate = 19', new_string: 'const rate = 7' })
+    .command('echo 7 > rate.txt')
+  script.raw({
+    type: 'user',
+    origin: { kind: 'task-notification' },
+    message: {
+      content: '<task-notification><summary>Audit</summary><result>All **fine**.</result></task-notification>',
+    },
+  })
+  const { page, expectAccessible } = await launch()
+  await page.getByRole('option', { name: 'Lower the rate' }).click()
+  await page.getByRole('tab', { name: 'Transcript' }).click()
+  await expect(page.locator('.diff-line')).toHaveText(['−const rate = 19', '+const rate = 7'])
+  await expect(page.locator('.diff-line.added .changed .hljs-number')).toHaveText('7')
+  await expect(page.locator('.report')).toHaveText('AuditAs recordedAll fine.')
+  await expectAccessible()
+
+  await page.getByRole('tab', { name: 'Changes' }).click()
+  const changes = page.getByRole('region', { name: 'Changes to the file' })
+  await expect(changes).toContainText('echo 7 > rate.txt')
+  await page.getByRole('option', { name: 'vat.ts' }).click()
+  await expect(changes).toContainText('const rate = 7')
+
+  await page.keyboard.press('ControlOrMeta+k')
+  await page.getByRole('combobox').fill('deprecate okapi')
+  await page.getByRole('option', { name: 'Deprecation of the okapi' }).click()
+  await expect(page.getByRole('heading', { name: 'Deprecation of the okapi' })).toBeVisible()
+  await page.getByRole('button', { name: 'Filter' }).click()
+  await page.getByRole('menuitem', { name: 'In another project' }).click()
+  await page.getByRole('combobox').fill('archive')
+  await page.getByRole('option', { name: '1 session' }).click()
+  await expect(page.getByRole('listbox', { name: 'Sessions' }).getByRole('option')).toHaveText([/okapi/])
+})
+
 test('history is kept on one click, outlasts its deletion, and is resumed', async ({ stage, shop, launch }) => {
   stage.at(25 * 24 * 60)
   const script = stage.session(shop, 'Price the okapi', 'Keep prices in cents')

@@ -111,6 +111,18 @@ export interface Printed {
 /** Where a line lies in its file, in bytes. */
 export type Line = [offset: number, length: number]
 
+/** A change to one file: a text and what replaces it, or else hunks of a unified diff. */
+export interface Edit {
+  /** As in the call's `files`. */
+  path: string
+  /** `written` is a whole file, which may have replaced another. */
+  kind: 'created' | 'changed' | 'written' | 'deleted'
+  movedTo?: string
+  before?: string
+  after?: string
+  hunks?: string
+}
+
 /** The result of a call. For a command, the outcome comes from its exit code. A missing outcome means unknown. */
 export interface Result {
   outcome?: Outcome
@@ -127,6 +139,8 @@ export interface Result {
   outputAt?: Line
   /** Set by the catalog, instead of `output`. */
   printed?: Printed
+  /** Only while the sink wants `detail`. A call has what it asked for, and its result may have what was done. */
+  edits?: Edit[]
 }
 
 /** A tool call. Its result is given here, or follows in a `result` with the same `id`. */
@@ -150,7 +164,7 @@ export interface CallEvent extends Common, Result {
   reads?: boolean
   /** Only while the sink wants `detail`. See `textOf`. */
   input?: string
-  /** Only while the sink wants `detail`: the text that an edit puts into its files. */
+  /** Set by the catalog for a session's last calls, instead of `edits`: the text that they put into files. */
   written?: string
 }
 

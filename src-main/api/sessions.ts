@@ -30,6 +30,11 @@ export async function findNamedSession(baton: Baton, name: string | undefined, c
   }
 }
 
+/** Finding a session looks through every agent's store, which the window's watcher has done already. */
+async function findKnownOrNamed(baton: Baton, name: string | undefined, call: Call): Promise<Session> {
+  return (baton.catalog.isWatched && name && baton.catalog.get(name)) || findNamedSession(baton, name, call)
+}
+
 const cachedField = z.boolean().default(false).describe('Answer from the index as it is, without reading what is new')
 const entryCount = z.number().int().min(0).max(1000)
 
@@ -150,7 +155,7 @@ export const sessionOperations = {
     hidden: true,
     args: ['session'],
     input: z.object({ session: sessionField }),
-    run: async (baton, { session }, call) => baton.catalog.context(await findNamedSession(baton, session, call)),
+    run: async (baton, { session }, call) => baton.catalog.context(await findKnownOrNamed(baton, session, call)),
   }),
 
   search: operation({
@@ -206,5 +211,70 @@ export const sessionOperations = {
     run: async (baton, { session, ...range }, call) =>
       baton.catalog.excerpt(await findNamedSession(baton, session, call), range),
     text: (excerpt, { at }) => excerptText(excerpt, at),
+  }),
+
+  'listed session': operation({
+    summary: 'Give one session as the list does',
+    who: 'anyone',
+    effect: 'reads',
+    hidden: true,
+    args: ['session'],
+    input: z.object({ session: sessionField }),
+    run: async (baton, { session }, call) => withTeam(baton, [await findKnownOrNamed(baton, session, call)])[0],
+  }),
+
+  entries: operation({
+    summary: 'Give entries of a transcript from one place on, with the reports in them',
+    who: 'anyone',
+    effect: 'reads',
+    hidden: true,
+    args: ['session'],
+    input: z.object({ session: sessionField, at: z.string(), after: entryCount, detail: z.boolean().default(false) }),
+    run: async (baton, { session, ...range }, call) =>
+      baton.catalog.excerpt(await findKnownOrNamed(baton, session, call), { ...range, before: 0, reports: true }),
+  }),
+
+  diffs: operation({
+    summary: 'Give what one call did to files, or to one of them',
+    who: 'anyone',
+    effect: 'reads',
+    hidden: true,
+    args: ['session'],
+    input: z.object({ session: sessionField, at: z.string(), path: z.string().optional() }),
+    async run(baton, { session, at, path }, call) {
+      const diffs = await baton.catalog.diffs(await findKnownOrNamed(baton, session, call), at)
+      return path === undefined ? diffs : (await import('../views/diffs.ts')).diffsOfFile(diffs, path)
+    },
+  }),
+
+  changes: operation({
+    summary: 'List the files that a session changed, and the calls that changed one of them',
+    who: 'anyone',
+    effect: 'reads',
+    hidden: true,
+    args: ['session'],
+    input: z.object({ session: sessionField, path: z.string().optional() }),
+    async run(baton, { session, path }, call) {
+      const record = await baton.catalog.record(await findKnownOrNamed(baton, session, call))
+      return (await import('../views/changes.ts')).changesOf(record, path)
+    },
+  }),
+
+  projects: operation({
+    summary: 'List the projects that have sessions, the latest first',
+    who: 'anyone',
+    effect: 'reads',
+    hidden: true,
+    input: z.object({}),
+    run: ({ catalog, store }) => catalog.projects(readSettings(store).hiddenFolders),
+  }),
+
+  'packet sections': operation({
+    summary: "Part a packet into its sections, quotations and the person's words",
+    who: 'anyone',
+    effect: 'reads',
+    hidden: true,
+    input: z.object({ text: z.string() }),
+    run: async (_baton, { text }) => (await import('../views/packet/sections.ts')).sectionsOfPacket(text),
   }),
 }

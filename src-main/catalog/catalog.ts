@@ -3,17 +3,27 @@ import type { AgentId } from '../agents/agent.ts'
 import type { CallEvent } from '../agents/events.ts'
 import { agentIds } from '../agents/index.ts'
 import type { Unreadable } from '../agents/reader.ts'
-import type { SessionRecord } from '../record/record.ts'
+import type { Ref, SessionRecord } from '../record/record.ts'
 import { cannotWrite } from '../store/read-only.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import type { Brief } from '../views/brief.ts'
+import type { FileDiff } from '../views/diffs.ts'
+import type { SessionEdits } from './edits.ts'
 import type { Range } from './entries.ts'
 import { comparePreference, type Finder, find } from './find.ts'
 import { markForgotten } from './indexing/discover.ts'
 import { isListed, type RefreshOptions, refresh } from './indexing/refresh.ts'
 import { isKept } from './kept.ts'
-import { buildSession, countSessions, listSessions, rowFilter, type SessionFilter } from './list.ts'
+import {
+  buildSession,
+  countSessions,
+  listProjects,
+  listSessions,
+  type Project,
+  rowFilter,
+  type SessionFilter,
+} from './list.ts'
 import { isRunning, LivenessCheck } from './liveness.ts'
 import { consultedFolder } from './outside.ts'
 import { listRowsToRelocate, type Relocation, writeRelocations } from './relocations.ts'
@@ -75,6 +85,7 @@ export class Catalog {
   readonly #database: CatalogDatabase
   #closing = new AbortController()
   #refreshing: Promise<unknown> = Promise.resolve()
+  #lastEdits: { of: string; edits: SessionEdits } | undefined
 
   constructor(machine: Machine) {
     this.#machine = machine
@@ -113,6 +124,11 @@ export class Catalog {
   /** Running sessions first, then the latest. */
   list(filter: SessionFilter = {}): Session[] {
     return this.#withRecoverySync(() => listSessions(this.#database, this.#machine, filter))
+  }
+
+  /** The projects that have sessions, the latest first. */
+  projects(hiddenFolders: string[]): Project[] {
+    return this.#withRecoverySync(() => listProjects(this.#database, this.#machine, hiddenFolders))
   }
 
   get(id: string): Session | undefined {
@@ -182,6 +198,22 @@ export class Catalog {
   async excerpt(session: Session, range: Range): Promise<Excerpt> {
     const { readExcerpt } = await import('./entries.ts')
     return this.#withRow(session, (row) => readExcerpt(this.#database, this.#machine, row, range))
+  }
+
+  /** What the call at `ref` did to files, or tried to. */
+  async diffs(session: Session, ref: Ref): Promise<FileDiff[]> {
+    const [{ locate }, { SessionEdits }, { diffsOf }] = await Promise.all([
+      import('./entries.ts'),
+      import('./edits.ts'),
+      import('../views/diffs.ts'),
+    ])
+    const database = this.#database
+    return this.#withRow(session, async (main) => {
+      const { row, at } = locate(database, main, ref)
+      const of = `${database.generation} ${main.key}`
+      if (this.#lastEdits?.of !== of) this.#lastEdits = { of, edits: new SessionEdits() }
+      return diffsOf(await this.#lastEdits.edits.read(database, this.#machine, row, at), session.cwd)
+    })
   }
 
   /** Across sessions, as of the last refresh: what was said. In one session: tool input and output too. */

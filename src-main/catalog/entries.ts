@@ -1,7 +1,9 @@
 import { type Entry, type Event, isEntry, type Result } from '../agents/events.ts'
+import { answerIn, type Report, reportsIn } from '../agents/reports.ts'
 import { Commands } from '../record/commands.ts'
 import { isWithin, refOf, takeResult } from '../record/digest.ts'
 import type { Ref } from '../record/record.ts'
+import { isDelegation } from '../record/tools.ts'
 import { Refusal } from '../system/errors.ts'
 import type { Machine } from '../system/machine.ts'
 import { redactedEntry } from '../views/excerpts.ts'
@@ -104,6 +106,29 @@ export interface Range {
   after: number
   /** Whether to add tool input and output, which means reading the transcript up to there. */
   detail: boolean
+  /** Whether to add what subagents and programs reported, without its markup. */
+  reports?: boolean
+}
+
+/** The transcript that a ref lies in, and the entry's number there. */
+export function locate(
+  database: CatalogDatabase,
+  main: TranscriptRow,
+  ref: Ref,
+): { row: TranscriptRow; subagent?: string; at: number } {
+  const [, subagent, place] = /^(?:(.+):)?(\d+|start|end)$/.exec(ref.replace(/^\[(.*)\]$/, '$1')) ?? []
+  const row = subagent ? listSubagentRows(database, main).find(({ id }) => id === subagent) : main
+  const { entries: total } = summaryIn(row ?? main)
+  const at = place === 'start' ? 1 : place === 'end' ? total : Number(place)
+  if (!row || !place || (/\d/.test(place) && (at < 1 || at > total))) {
+    throw new Refusal('no-ref', `Session ${main.id} has no place "${ref}". Take one from its brief or a search.`)
+  }
+  return { row, subagent, at }
+}
+
+function reportsOf(entry: Entry): Report[] {
+  if (entry.type === 'call') return entry.output && isDelegation(entry.tool) ? [answerIn(entry.output)] : []
+  return entry.type === 'notice' || entry.type === 'unsure' ? reportsIn(entry.text) : []
 }
 
 export async function readExcerpt(
@@ -112,13 +137,8 @@ export async function readExcerpt(
   main: TranscriptRow,
   range: Range,
 ): Promise<Excerpt> {
-  const [, subagent, place] = /^(?:(.+):)?(\d+|start|end)$/.exec(range.at.replace(/^\[(.*)\]$/, '$1')) ?? []
-  const row = subagent ? listSubagentRows(database, main).find(({ id }) => id === subagent) : main
-  const { entries: total, abandoned } = summaryIn(row ?? main)
-  const at = place === 'start' ? 1 : place === 'end' ? total : Number(place)
-  if (!row || !place || (/\d/.test(place) && (at < 1 || at > total))) {
-    throw new Refusal('no-ref', `Session ${main.id} has no place "${range.at}". Take one from its brief or a search.`)
-  }
+  const { row, subagent, at } = locate(database, main, range.at)
+  const { entries: total, abandoned } = summaryIn(row)
   const [from, to] = [Math.max(1, at - range.before), Math.min(total, at + range.after)]
   const stored = database.read(() => storedEntries(database, row, from, to))
   const commands = new Commands((await outputsOf(row.agent))(row.file))
@@ -129,7 +149,8 @@ export async function readExcerpt(
   const entries = stored.map((entry, index): ShownEntry => {
     const number = from + index
     const whole = redactedEntry({ ...entry, ...sink.details.get(number) } as Entry)
-    return { ref: refOf(number, subagent), ...whole, abandoned: isWithin(abandoned, number) }
+    const reports = range.reports && { reports: reportsOf(whole) }
+    return { ref: refOf(number, subagent), ...whole, abandoned: isWithin(abandoned, number), ...reports }
   })
   return { session: main.id, subagent: subagent ?? null, first: from, total, entries }
 }

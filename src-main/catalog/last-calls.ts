@@ -1,3 +1,4 @@
+import { textWrittenBy } from '../agents/edits.ts'
 import type { CallEvent, Event } from '../agents/events.ts'
 import { isWithin, type Span } from '../record/digest.ts'
 import { NumberingSink } from './indexing/sink.ts'
@@ -31,7 +32,8 @@ export class LastCallsSink extends NumberingSink {
       const call = {
         ...event,
         output: bounded(event.output),
-        written: bounded(event.written),
+        edits: undefined,
+        written: bounded(event.edits && textWrittenBy(event.edits)),
         input: bounded(event.input),
       }
       if (this.#calls.push({ at, call }) > mostCalls) this.#calls.shift()

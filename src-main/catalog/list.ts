@@ -3,6 +3,7 @@ import { limitEnd } from '../agents/limits.ts'
 import { profileOfFile } from '../agents/profiles.ts'
 import { realPath } from '../system/files.ts'
 import type { Machine } from '../system/machine.ts'
+import { remembering } from '../system/remembering.ts'
 import { locateFolder } from '../system/worktree.ts'
 import { isListed } from './indexing/refresh.ts'
 import { isKept } from './kept.ts'
@@ -10,7 +11,14 @@ import { isRunning, LivenessCheck, sessionStatus } from './liveness.ts'
 import type { RunState, Session, Summary } from './session.ts'
 import type { CatalogDatabase } from './tables/database.ts'
 import type { TranscriptRow } from './tables/transcripts.ts'
-import { countBySource, eachSessionRow, listRowsThatMayRun, listSubagentRows, summaryIn } from './tables/transcripts.ts'
+import {
+  countByFolder,
+  countBySource,
+  eachSessionRow,
+  listRowsThatMayRun,
+  listSubagentRows,
+  summaryIn,
+} from './tables/transcripts.ts'
 
 export interface SessionFilter {
   /** Only sessions in this folder or below it. */
@@ -137,4 +145,22 @@ export function countSessions(database: CatalogDatabase, machine: Machine): numb
     (sum, { source, sessions }) => sum + (isListed(machine, source) ? sessions : 0),
     0,
   )
+}
+
+export interface Project {
+  /** Its repository's main checkout, or else the folder itself. */
+  root: string
+  sessions: number
+}
+
+export function listProjects(database: CatalogDatabase, machine: Machine, hiddenFolders: string[]): Project[] {
+  const isHidden = within(hiddenFolders)
+  const folders = countByFolder(database).filter(
+    ({ source, cwd }) => cwd && isListed(machine, source) && !isHidden(cwd),
+  )
+  const rootOf = remembering((cwd: string) => locateFolder(machine, cwd).root)
+  return [...Map.groupBy(folders, ({ cwd }) => rootOf(cwd))].map(([root, own]) => ({
+    root,
+    sessions: own.reduce((sum, { sessions }) => sum + sessions, 0),
+  }))
 }

@@ -1,6 +1,7 @@
 import type { AgentId, Liveness } from '../agents/agent.ts'
 import type { Ending, Entry, Quota } from '../agents/events.ts'
 import type { LaunchSettings } from '../agents/launch-settings.ts'
+import type { Report } from '../agents/reports.ts'
 import type { Span } from '../record/digest.ts'
 import type { Ref } from '../record/record.ts'
 
@@ -115,7 +116,7 @@ export interface Hit {
 }
 
 /** One entry of a transcript, redacted. */
-export type ShownEntry = Entry & { ref: Ref; abandoned: boolean }
+export type ShownEntry = Entry & { ref: Ref; abandoned: boolean; reports?: Report[] }
 
 /** A run of entries from a session's transcript, or from one of its subagents'. */
 export interface Excerpt {

@@ -121,6 +121,7 @@ export function buildRecord(agent: AgentId, main: Digested, others: Digested[]):
     calls.flatMap((call) =>
       writesOf(call).map((file) => ({
         path: pathsFrom(folders.has(call.cwd) || cwd === '' ? call.cwd : cwd)(file),
+        source: { call, ref: refOf(call.at, bySubagents.get(call)?.id), file },
         by: call.command === undefined ? 'tool' : 'shell',
         isOwn: isOwn(call),
       })),

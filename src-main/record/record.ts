@@ -83,6 +83,8 @@ export interface CommitMade {
 export interface Write {
   /** Relative if the file lies inside the session's folder. */
   path: string
+  /** The call, and the file's absolute path. Absent where only a brief is left of the session. */
+  source?: { call: CallRecord; ref: Ref; file: string }
   by: 'tool' | 'shell'
   /** Made by the main agent, in a turn that no rewind abandoned. Other writes are on disk all the same. */
   isOwn: boolean

@@ -8,7 +8,9 @@ const everything: Source[] = ['sessions', 'team', 'files']
 
 /** What each answer is made from. One that is not listed follows everything but the clock. */
 const sources: Partial<Record<OperationName, Source[]>> = {
-  show: ['session'],
+  entries: ['session'],
+  diffs: ['session'],
+  changes: ['session'],
   context: ['session'],
   brief: ['session', 'files'],
   search: ['session', 'files'],

@@ -4,13 +4,13 @@ import { persist } from 'zustand/middleware'
 import { about } from './desktop.ts'
 
 export type SettingsPage = 'agents' | 'general' | 'profiles' | 'orders' | 'imports' | 'sidebar' | 'sync' | 'health'
-export type SessionTab = 'brief' | 'transcript'
+export type SessionTab = 'brief' | 'transcript' | 'changes'
 
 /** A place in the window. `id` is what the screen has selected, and `at` a place inside that. */
 export type Route =
   | { screen: 'reliefs'; id?: string; tab?: 'hand-back' }
   | { screen: 'team'; id?: string }
-  | { screen: 'sessions'; id?: string; tab?: SessionTab; at?: string }
+  | { screen: 'sessions'; id?: string; tab?: SessionTab; at?: string; file?: string }
   | { screen: 'checkpoints'; id?: string }
   | { screen: 'settings'; id?: SettingsPage }
 

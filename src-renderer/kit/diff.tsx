@@ -37,7 +37,8 @@ function FileDiff({ file, startOpen }: { file: PatchFile; startOpen: boolean }):
   )
 }
 
-function DiffCounts({ added, removed }: { added: number; removed: number }): ReactNode {
+export function DiffCounts({ added, removed }: { added: number; removed: number }): ReactNode {
+  if (added + removed === 0) return null
   return (
     <span className="diff-counts">
       {added > 0 && <span className="good">+{added}</span>}
@@ -56,7 +57,7 @@ interface LinesProps {
 }
 
 /** The lines of one file's diff. */
-const DiffLines = memo(({ path, lines, atFirst = linesAtOnce, mark }: LinesProps): ReactNode => {
+export const DiffLines = memo(({ path, lines, atFirst = linesAtOnce, mark }: LinesProps): ReactNode => {
   const [more, setMore] = useState(0)
   // A button that hides three lines saves nothing.
   const shown = lines.length <= atFirst + more + 3 ? lines : lines.slice(0, atFirst + more)
@@ -73,7 +74,9 @@ const DiffLines = memo(({ path, lines, atFirst = linesAtOnce, mark }: LinesProps
       ))}
       {hidden > 0 && (
         <button type="button" className="row more" onClick={() => setMore(more + linesAtOnce)}>
-          {hidden > linesAtOnce ? `Show more of ${formatCount(hidden, 'line')}` : `Show ${hidden} more lines`}
+          {hidden > linesAtOnce
+            ? `Show more of ${formatCount(hidden, 'line')}`
+            : `Show ${hidden} ${shown.length > 0 ? 'more ' : ''}lines`}
         </button>
       )}
     </div>

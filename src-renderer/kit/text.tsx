@@ -32,7 +32,7 @@ export function Prose({ children, mono, open = false, format = (text) => text }:
   return (
     <div className={classes('prose', mono && 'mono')}>
       {format(long && !unfolded ? `${start.trimEnd()}… ` : children)}
-      {long && (
+      {long && !(open && unfolded) && (
         <Button variant="link" className="fold" onClick={() => setUnfolded(!unfolded)}>
           {unfolded ? 'Show less' : 'Show all'}
         </Button>

@@ -1,23 +1,9 @@
-// biome-ignore-all lint/suspicious/noArrayIndexKey: the parts of a text never move
-
 import { Scissors } from 'lucide-react'
-import { type ReactNode, useMemo } from 'react'
+import type { ReactNode } from 'react'
 import type { ReliefView } from '../../src-main/relief/review-view.ts'
 import type { OptionalPart } from '../../src-main/views/packet/parts.ts'
-import {
-  Button,
-  Checkbox,
-  CopyButton,
-  call,
-  desktop,
-  formatCount,
-  Markdown,
-  Notice,
-  Section,
-  toast,
-  withCode,
-} from '../kit/index.ts'
-import { type PacketBlock, sectionsOfPacket } from './packet-blocks.ts'
+import { Button, Checkbox, CopyButton, call, desktop, formatCount, Notice, Section, toast } from '../kit/index.ts'
+import { PacketText } from './packet-text.tsx'
 import type { ChoiceProps } from './successor.tsx'
 
 const labels: Record<OptionalPart, string> = {
@@ -28,39 +14,6 @@ const labels: Record<OptionalPart, string> = {
   checks: 'Checks',
   state: 'What exists now',
   unsure: 'Prompts that you may not have written',
-}
-
-function BlockView({ block }: { block: PacketBlock }): ReactNode {
-  if (block.kind === 'quote')
-    return (
-      <blockquote>
-        <Markdown open>{block.text}</Markdown>
-      </blockquote>
-    )
-  return (
-    <p>
-      {block.parts.map(({ text, person }, index) =>
-        person ? <mark key={index}>{text}</mark> : <span key={index}>{withCode(text)}</span>,
-      )}
-    </p>
-  )
-}
-
-function PacketText({ packet }: { packet: string }): ReactNode {
-  const sections = useMemo(() => sectionsOfPacket(packet), [packet])
-  return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must take the focus
-    <section className="packet" tabIndex={0} aria-label="The packet's text">
-      {sections.map(({ title, blocks }, index) => (
-        <div key={index}>
-          {title && <h3>{title}</h3>}
-          {blocks.map((block, at) => (
-            <BlockView key={at} block={block} />
-          ))}
-        </div>
-      ))}
-    </section>
-  )
 }
 
 function Parts({ review: { parts }, choice, onChange }: ChoiceProps): ReactNode {

@@ -26,6 +26,7 @@ import {
   tokens,
   useAgentLabel,
   useQuery,
+  useSettled,
 } from '../kit/index.ts'
 import { resetText } from '../reliefs/causes.ts'
 import { ContextGauge } from '../team/status.tsx'
@@ -226,11 +227,9 @@ function Context({ brief, instance }: { brief: Brief; instance?: InstanceSummary
   const { id, contextTokens, compactions } = brief
   const { data: points = [], reload } = useQuery('context', { session: id }, { live: false })
   // It costs a pass over the whole session, so it waits for a pause in the work.
-  // biome-ignore lint/correctness/useExhaustiveDependencies: these two say that there is more to draw
-  useEffect(() => {
-    const timer = setTimeout(reload, 1500)
-    return () => clearTimeout(timer)
-  }, [contextTokens, compactions])
+  const settled = useSettled(`${contextTokens} ${compactions}`, 1500)
+  // biome-ignore lint/correctness/useExhaustiveDependencies: it says that there is more to draw
+  useEffect(reload, [settled])
   if (points.length < 3) return null
   const now = contextTokens === null ? 'Unknown' : `${tokens(contextTokens)} tokens`
   return (
@@ -249,19 +248,26 @@ function Context({ brief, instance }: { brief: Brief; instance?: InstanceSummary
 }
 
 function Files({
-  brief: { filesChanged, filesChangedByShell },
+  brief: { id, filesChanged, filesChangedByShell },
   git: { dirty },
 }: {
   brief: Brief
   git: GitState
 }): ReactNode {
-  const own = new Set(dirty.own)
+  const [own, recorded] = [new Set(dirty.own), new Set([...filesChanged, ...filesChangedByShell])]
   const row = (path: string, state: ReactNode): ReactNode => (
     <Row key={path} icon={FilePen} title={<code>{path}</code>}>
       {state}
+      {recorded.has(path) && (
+        <IconButton
+          icon={ArrowUpRight}
+          label="Show its changes"
+          onClick={() => navigate({ screen: 'sessions', id, tab: 'changes', file: path })}
+        />
+      )}
     </Row>
   )
-  const files = [...new Set([...filesChanged, ...filesChangedByShell, ...own])]
+  const files = [...recorded.union(own)]
   const others = dirty.others.length + dirty.unknown.length
   return (
     <>

@@ -1,19 +1,20 @@
-import { ChevronDown, ChevronRight, Shrink } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
-import type { CallEvent } from '../../src-main/agents/events.ts'
+import { Shrink } from 'lucide-react'
+import { memo, type ReactNode } from 'react'
 import type { Session, ShownEntry } from '../../src-main/catalog/session.ts'
-import { Badge, CopyButton, classes, clock, Loaded, Markdown, Prose, useQuery } from '../kit/index.ts'
-import { highlighted, instructionKinds, outcomes, unsureSenders } from './marks.tsx'
+import { Badge, classes, clock, Markdown, type Marker, Prose } from '../kit/index.ts'
+import { Call } from './call.tsx'
+import { instructionKinds, unsureSenders } from './marks.tsx'
+import { Reports } from './reports.tsx'
 
 interface Props {
   session: Session
   entry: ShownEntry
-  phrase: string
+  mark: Marker
   /** The place that a link or a search led to. */
   current: boolean
 }
 
-export function TranscriptEntry(props: Props): ReactNode {
+export const TranscriptEntry = memo((props: Props): ReactNode => {
   const { entry, current } = props
   return (
     <div
@@ -24,10 +25,12 @@ export function TranscriptEntry(props: Props): ReactNode {
       <Body {...props} />
     </div>
   )
-}
+})
 
-function Body({ session, entry, phrase, current }: Props): ReactNode {
-  const marked = (text: string): ReactNode => highlighted(text, phrase)
+function Body({ session, entry, mark, current }: Props): ReactNode {
+  const reports = entry.reports?.length && 'text' in entry && (
+    <Reports reports={entry.reports} recorded={entry.text} mark={mark} open={current} />
+  )
   switch (entry.type) {
     case 'instruction':
       return (
@@ -39,9 +42,15 @@ function Body({ session, entry, phrase, current }: Props): ReactNode {
             {entry.time && clock(entry.time)}
           </small>
           {entry.question && <small>It had asked: {entry.question}</small>}
-          <Prose open={current} mono={entry.kind === 'shell'} format={marked}>
-            {entry.text}
-          </Prose>
+          {entry.kind === 'plan' ? (
+            <Markdown open={current} mark={mark}>
+              {entry.text}
+            </Markdown>
+          ) : (
+            <Prose open={current} mono={entry.kind === 'shell'} format={mark}>
+              {entry.text}
+            </Prose>
+          )}
         </div>
       )
     case 'unsure':
@@ -52,21 +61,25 @@ function Body({ session, entry, phrase, current }: Props): ReactNode {
             <span className="grow">May not be your words</span>
             {entry.time && clock(entry.time)}
           </small>
-          <Prose open={current} format={marked}>
-            {entry.text}
-          </Prose>
+          {reports || (
+            <Prose open={current} format={mark}>
+              {entry.text}
+            </Prose>
+          )}
         </div>
       )
     case 'reply':
       return (
-        <Markdown open={current || entry.text.length < 4000} mark={marked}>
+        <Markdown open={current || entry.text.length < 4000} mark={mark}>
           {entry.text}
         </Markdown>
       )
     case 'notice':
-      return (
+      return reports ? (
+        <div className="aside">{reports}</div>
+      ) : (
         <div className="detail aside">
-          <Prose open={current} format={marked}>
+          <Prose open={current} format={mark}>
             {entry.text}
           </Prose>
         </div>
@@ -78,56 +91,6 @@ function Body({ session, entry, phrase, current }: Props): ReactNode {
         </small>
       )
     case 'call':
-      return <Call {...{ session, entry, phrase, current }} />
+      return <Call session={session} call={entry} mark={mark} startOpen={current} />
   }
-}
-
-function Call({ session, entry, phrase, current }: Props & { entry: CallEvent }): ReactNode {
-  const [open, setOpen] = useState(current)
-  const { tool, command, files, subject, outcome = 'unknown', ref } = entry
-  const detail = useQuery('show', open ? { session: session.id, at: ref, before: 0, after: 0 } : null)
-  const inFolder = (path: string): string => (path.startsWith(session.cwd) ? path.slice(session.cwd.length + 1) : path)
-  const { label, tone } = outcomes[outcome]
-  return (
-    <>
-      <button type="button" className="inline" aria-expanded={open} onClick={() => setOpen(!open)}>
-        {open ? <ChevronDown /> : <ChevronRight />}
-        <span className="tool">{tool}</span>
-        <code className="truncate">{command ?? files?.map(inFolder).join(', ') ?? inFolder(subject ?? '')}</code>
-        {outcome !== 'passed' && <Badge tone={tone}>{label}</Badge>}
-      </button>
-      {open && (
-        <Loaded query={detail}>
-          {({ entries: [call] }) =>
-            call?.type === 'call' && (
-              <div className="rows">
-                <Payload name="input" text={call.input} phrase={phrase} />
-                <Payload name="output" text={call.output} phrase={phrase} />
-              </div>
-            )
-          }
-        </Loaded>
-      )}
-    </>
-  )
-}
-
-function Payload({ name, text, phrase }: { name: string; text?: string; phrase: string }): ReactNode {
-  if (!text) return null
-  return (
-    <div className="row">
-      <div className="grow">
-        <Prose
-          mono
-          open={phrase !== '' && text.toLowerCase().includes(phrase.toLowerCase())}
-          format={(part) => highlighted(part, phrase)}
-        >
-          {text}
-        </Prose>
-      </div>
-      <div className="row-end">
-        <CopyButton text={text} label={`Copy the ${name}`} />
-      </div>
-    </div>
-  )
 }

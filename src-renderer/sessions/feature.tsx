@@ -56,16 +56,13 @@ function Selected({
   listed?: Session
   onFilter(filter: FilterChoice): void
 }): ReactNode {
-  const brief = useQuery('brief', listed ? null : { session: id })
-  const neighbours = useQuery('sessions', brief.data ? { folder: brief.data.cwd, cached: true } : null)
-  const session = useLatest(listed ?? neighbours.data?.find((session) => session.id === brief.data?.id))
+  const { data: found, error } = useQuery('listed session', listed ? null : { session: id })
+  const session = useLatest(listed ?? found)
   if (session) return <SessionPane session={session} onFilter={onFilter} />
-  if (!brief.error) return <Loading />
+  if (!error) return <Loading />
   return (
     <Empty icon={MessagesSquare} title="This session is not here">
-      {brief.error.code === 'no-session'
-        ? 'Its agent may have deleted it before Baton had a copy.'
-        : brief.error.message}
+      {error.code === 'no-session' ? 'Its agent may have deleted it before Baton had a copy.' : error.message}
     </Empty>
   )
 }

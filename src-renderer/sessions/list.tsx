@@ -51,7 +51,7 @@ export function SessionList({ sessions, selected, filter, onFilter, onEnd }: Pro
         label="Search all sessions"
         maxLength={2000}
         value={typed}
-        onChange={(typed) => useSearch.setState({ typed })}
+        onChange={(typed) => useSearch.setState({ typed, words: [] })}
       />
       {phrase && <Results phrase={phrase} filter={filter} />}
       {!phrase && sessions.length === 0 && <Empty icon={ListFilter} title="No session fits the filter" />}
@@ -84,7 +84,7 @@ function SessionItem({ session }: { session: Session }): ReactNode {
       mark={<Dot {...mark} />}
       title={title ?? 'Untitled'}
       aside={<Time short at={updatedAt} />}
-      detail={`${baseName(cwd)} · ${agent}`}
+      detail={[baseName(cwd), agent].filter(Boolean).join(' · ')}
       badge={
         trouble ? (
           <Badge tone={mark.tone}>{mark.label}</Badge>

@@ -1,8 +1,7 @@
 import { Ban, Check, CircleHelp, type LucideIcon, X } from 'lucide-react'
-import type { ReactNode } from 'react'
 import type { SessionStatus } from '../../src-main/catalog/session.ts'
 import type { Instruction, Outcome, Unsure } from '../../src-main/record/record.ts'
-import type { Tone } from '../kit/index.ts'
+import type { Marker, Tone } from '../kit/index.ts'
 
 export const statuses: Record<SessionStatus, { label: string; tone: Tone; hollow?: boolean }> = {
   live: { label: 'Live', tone: 'good' },
@@ -37,12 +36,16 @@ export const unsureSenders: Record<Unsure['source'], string> = {
   json: "A program's JSON",
 }
 
-/** Marks the phrase or, in a text that lacks it, each of its words. A text without any comes back as it is. */
-export function highlighted(text: string, phrase: string): ReactNode {
-  if (phrase === '') return text
-  const words = phrase.split(/\s+/).map((word) => `(?<![a-z\\d])${RegExp.escape(word)}`)
-  const sought = text.toLowerCase().includes(phrase.toLowerCase()) ? RegExp.escape(phrase) : words.join('|')
-  const parts = text.split(new RegExp(`(${sought})`, 'i'))
-  // biome-ignore lint/suspicious/noArrayIndexKey: parts of a text never move
-  return parts.length === 1 ? text : parts.map((part, index) => (index % 2 ? <mark key={index}>{part}</mark> : part))
+/** Marks the phrase or, in a text that lacks it, each of `words`. A text without any comes back as it is. */
+export function markerFor(phrase: string, words: string[] = []): Marker {
+  if (phrase === '') return String
+  const source = (text: string): string => text.split(/\s+/).map(RegExp.escape).join('\\s+')
+  const whole = new RegExp(`(${source(phrase)})`, 'i')
+  const longestFirst = words.toSorted((a, b) => b.length - a.length).map(source)
+  const any = words.length > 0 ? new RegExp(`(?<![a-z\\d])(${longestFirst.join('|')})`, 'i') : whole
+  return (text) => {
+    const parts = text.split(whole.test(text) ? whole : any)
+    // biome-ignore lint/suspicious/noArrayIndexKey: parts of a text never move
+    return parts.length === 1 ? text : parts.map((part, index) => (index % 2 ? <mark key={index}>{part}</mark> : part))
+  }
 }

@@ -1,8 +1,8 @@
 import { create } from 'zustand'
 import { useSettled } from '../kit/index.ts'
 
-/** What the list is searched for. The transcript marks it. */
-export const useSearch = create<{ typed: string }>(() => ({ typed: '' }))
+/** What the list is searched for, and the words that matched in the chosen session. Its transcript marks them. */
+export const useSearch = create<{ typed: string; words: string[] }>(() => ({ typed: '', words: [] }))
 
 /** What was typed, once the typing pauses. */
 export function usePhrase(typed: string): string {

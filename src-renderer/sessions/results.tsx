@@ -18,7 +18,8 @@ import {
   useRoute,
 } from '../kit/index.ts'
 import type { FilterChoice } from './filter.tsx'
-import { highlighted } from './marks.tsx'
+import { markerFor } from './marks.tsx'
+import { useSearch } from './phrase.ts'
 
 const mostHits = 200
 const charactersBefore = 16
@@ -32,9 +33,8 @@ interface Result {
 }
 
 /** The row is narrow, so the excerpt starts just before the first word that was sought. */
-function fromPhrase(excerpt: string, phrase: string): string {
-  const places = [phrase, ...phrase.split(/\s+/)].map((text) => excerpt.toLowerCase().indexOf(text.toLowerCase()))
-  const start = (places.find((place) => place >= 0) ?? 0) - charactersBefore
+function fromFirstWord({ excerpt, words }: Hit): string {
+  const start = excerpt.indexOf(words[0] ?? '') - charactersBefore
   if (start <= 0) return excerpt
   const rest = excerpt.slice(start).replace(/^\S{1,12} /, '')
   return `…${rest.toWellFormed()}`
@@ -77,22 +77,28 @@ export function Results({ phrase, filter }: { phrase: string; filter: FilterChoi
       items={resultsOf(hits)}
       rowHeight={46}
       keyOf={(result) => keyOf(placeOf(result))}
-      groupOf={() => heading}
+      groupOf={() =>
+        hits.every(({ match }) => match === 'some') ? 'No session has every word. The closest:' : heading
+      }
       selected={keyOf(route)}
-      onSelect={(result) => navigate({ screen: 'sessions', ...placeOf(result) }, { replace: true })}
+      onSelect={(result) => {
+        const own = hits.filter(({ session }) => session === result.hit.session)
+        useSearch.setState({ words: [...new Set(own.flatMap(({ words }) => words))] })
+        navigate({ screen: 'sessions', ...placeOf(result) }, { replace: true })
+      }}
     >
       {({ hit, isSession }) =>
         isSession ? (
           <ListItem
-            title={highlighted(hit.title ?? 'Untitled', phrase)}
+            title={markerFor(phrase, hit.words)(hit.title ?? 'Untitled')}
             aside={<Time short at={hit.updatedAt} />}
-            detail={`${baseName(hit.cwd)} · ${agentName(hit.agent)}`}
+            detail={[baseName(hit.cwd), agentName(hit.agent)].filter(Boolean).join(' · ')}
           />
         ) : (
           <div className="hit">
             <span>
               <span className="muted">{factLabels[hit.kind] ?? <Time short at={hit.time} />} · </span>
-              {highlighted(fromPhrase(hit.excerpt, phrase), phrase)}
+              {markerFor(phrase, hit.words)(fromFirstWord(hit))}
             </span>
           </div>
         )

@@ -1,4 +1,4 @@
-import { Copy, EyeOff, FolderOpen, ListFilter, Play, ScrollText } from 'lucide-react'
+import { Copy, EyeOff, FileDiff, FolderOpen, ListFilter, Play, ScrollText } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Session } from '../../src-main/catalog/session.ts'
 import { features } from '../core/feature.ts'
@@ -23,6 +23,7 @@ import {
 } from '../kit/index.ts'
 import { handOver } from '../reliefs/hand-over.ts'
 import { BriefPage } from './brief.tsx'
+import { ChangesView } from './changes.tsx'
 import type { FilterChoice } from './filter.tsx'
 import { askForNewFolder } from './keeping.tsx'
 import { statuses } from './marks.tsx'
@@ -56,7 +57,7 @@ export function SessionPane({
   onFilter(filter: FilterChoice): void
 }): ReactNode {
   const { id, title, status, cwd, file, consulted, kept } = session
-  const { tab = 'brief', at } = useRoute('sessions')
+  const { tab = 'brief', at, file: changed } = useRoute('sessions')
   const instance = useQuery('status', { around: id }).data?.instances.findLast((instance) => instance.session === id)
   const running = isOpen(session)
   const mark = markOf(session) ?? statuses[status]
@@ -84,12 +85,14 @@ export function SessionPane({
     { label: `List only ${baseName(cwd)}`, icon: ListFilter, run: () => onFilter({ project: cwd }) },
     { label: `Hide ${baseName(cwd)}`, icon: EyeOff, run: () => hide(cwd) },
   ].sort((a: Action, b: Action) => Number(a.danger ?? false) - Number(b.danger ?? false))
-  const show = (tab: SessionTab): void => navigate({ screen: 'sessions', id, tab, at }, { replace: true })
+  const show = (tab: SessionTab): void =>
+    navigate({ screen: 'sessions', id, tab, at, file: changed }, { replace: true })
   const other = tab === 'brief' ? 'transcript' : 'brief'
   useOffer(title ?? 'Session', [
     main,
     ...actions,
     { label: `Show the ${other}`, icon: ScrollText, shortcut: 'T', run: () => show(other) },
+    tab !== 'changes' && { label: 'Show the changes', icon: FileDiff, shortcut: 'D', run: () => show('changes') },
   ])
 
   return (
@@ -116,6 +119,7 @@ export function SessionPane({
         tabs={[
           { value: 'brief', label: 'Brief', content: <BriefPage session={session} instance={instance} /> },
           { value: 'transcript', label: 'Transcript', content: <TranscriptView session={session} at={at} /> },
+          { value: 'changes', label: 'Changes', content: <ChangesView session={session} file={changed} /> },
         ]}
       >
         {actions.map(

@@ -1,9 +1,10 @@
 import { useVirtualizer } from '@tanstack/react-virtual'
 import { ArrowDownToLine, ArrowLeft, ArrowUpToLine, ChevronDown, ChevronUp, MessagesSquare } from 'lucide-react'
-import { type ReactNode, useEffect, useRef, useState } from 'react'
+import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react'
 import type { Session } from '../../src-main/catalog/session.ts'
-import { Button, Empty, IconButton, Loaded, navigate, SearchInput, useQuery } from '../kit/index.ts'
+import { Button, Empty, IconButton, Loaded, type Marker, navigate, SearchInput, useQuery } from '../kit/index.ts'
 import { TranscriptEntry } from './entry.tsx'
+import { markerFor } from './marks.tsx'
 import { usePhrase, useSearch } from './phrase.ts'
 
 const pageSize = 100
@@ -12,10 +13,14 @@ const pageSize = 100
 export function TranscriptView({ session, at = 'end' }: { session: Session; at?: string }): ReactNode {
   const [typed, setTyped] = useState('')
   const [jumps, setJumps] = useState(0)
-  const listPhrase = useSearch().typed.trim()
-  const phrase = usePhrase(typed)
+  const list = useSearch()
+  const [phrase, listPhrase] = [usePhrase(typed), usePhrase(list.typed)]
+  const mark = useMemo(
+    () => (phrase ? markerFor(phrase) : markerFor(listPhrase, list.words)),
+    [phrase, listPhrase, list.words],
+  )
   const prefix = at.slice(0, at.lastIndexOf(':') + 1)
-  const end = useQuery('show', { session: session.id, at: `${prefix}end`, before: 0, after: 0, detail: false })
+  const end = useQuery('entries', { session: session.id, at: `${prefix}end`, after: 0 })
 
   function go(at: string): void {
     navigate({ screen: 'sessions', id: session.id, tab: 'transcript', at }, { replace: true })
@@ -40,12 +45,7 @@ export function TranscriptView({ session, at = 'end' }: { session: Session; at?:
           total === 0 ? (
             <Empty icon={MessagesSquare} title="Nothing was said yet" />
           ) : (
-            <Entries
-              key={`${at} ${jumps}`}
-              {...{ session, prefix, total }}
-              place={at.slice(prefix.length)}
-              phrase={phrase || listPhrase}
-            />
+            <Entries key={`${at} ${jumps}`} {...{ session, prefix, total, mark }} place={at.slice(prefix.length)} />
           )
         }
       </Loaded>
@@ -103,10 +103,10 @@ interface EntriesProps {
   prefix: string
   total: number
   place: string
-  phrase: string
+  mark: Marker
 }
 
-function Entries({ session, prefix, total, place, phrase }: EntriesProps): ReactNode {
+function Entries({ session, prefix, total, place, mark }: EntriesProps): ReactNode {
   const scroller = useRef<HTMLElement>(null)
   // Rows find their heights as they load, so the place is held until the person scrolls. The end is followed.
   const held = useRef<string | undefined>(place)
@@ -156,7 +156,7 @@ function Entries({ session, prefix, total, place, phrase }: EntriesProps): React
             data-index={index}
             style={{ transform: `translateY(${start}px)` }}
           >
-            <Paged {...{ session, prefix, index, phrase }} current={String(index + 1) === place} />
+            <Paged {...{ session, prefix, index, mark }} current={String(index + 1) === place} />
           </div>
         ))}
       </div>
@@ -164,7 +164,7 @@ function Entries({ session, prefix, total, place, phrase }: EntriesProps): React
   )
 }
 
-interface PagedProps extends Pick<EntriesProps, 'session' | 'prefix' | 'phrase'> {
+interface PagedProps extends Pick<EntriesProps, 'session' | 'prefix' | 'mark'> {
   index: number
   current: boolean
 }
@@ -172,7 +172,7 @@ interface PagedProps extends Pick<EntriesProps, 'session' | 'prefix' | 'phrase'>
 /** Rows of one page share its query. */
 function Paged({ session, prefix, index, ...rest }: PagedProps): ReactNode {
   const at = `${prefix}${index - (index % pageSize) + 1}`
-  const page = useQuery('show', { session: session.id, at, before: 0, after: pageSize - 1, detail: false })
+  const page = useQuery('entries', { session: session.id, at, after: pageSize - 1 })
   const entry = page.data?.entries[index % pageSize]
   return entry ? (
     <TranscriptEntry session={session} entry={entry} {...rest} />

@@ -2,6 +2,7 @@ import { Command } from 'cmdk'
 import { MessagesSquare, User } from 'lucide-react'
 import { Dialog } from 'radix-ui'
 import { type ReactNode, useState } from 'react'
+import type { Session } from '../../src-main/catalog/session.ts'
 import {
   type Action,
   attempt,
@@ -18,10 +19,25 @@ type Entry = Action & { id?: string; aside?: string }
 
 const mostPlaces = 6
 
-/** Instances and recent sessions, to jump to by name. */
-function usePlaces(): Record<string, Entry[]> {
+const sessionEntry = ({ id, title, cwd }: Pick<Session, 'id' | 'title' | 'cwd'>): Entry => ({
+  id,
+  label: title ?? 'Untitled',
+  aside: baseName(cwd),
+  icon: MessagesSquare,
+  run: () => openSession(id),
+})
+
+/** Instances and sessions, to jump to by name. Recent sessions need no search, and so show at once. */
+function usePlaces(phrase: string, fits: (entry: Entry) => boolean): Record<string, Entry[]> {
   const instances = useQuery('status', {}).data?.instances ?? []
-  const sessions = useQuery('sessions', { limit: 200, cached: true }).data ?? []
+  const recent = useQuery('sessions', { limit: 200, cached: true }).data ?? []
+  const search = { phrase, titles: true, limit: mostPlaces, cached: true }
+  const hits = useQuery('search', phrase ? search : null, { live: false }).data ?? []
+  const found = hits.map((hit) => sessionEntry({ ...hit, id: hit.session }))
+  const sessions = recent
+    .map(sessionEntry)
+    .filter(fits)
+    .toSpliced(mostPlaces / 2, 0, ...found)
   return {
     Instances: instances
       .filter(({ successor }) => !successor)
@@ -30,24 +46,19 @@ function usePlaces(): Record<string, Entry[]> {
         aside: baseName(cwd),
         icon: User,
         run: () => navigate({ screen: 'team', id }),
-      })),
-    'Recent sessions': sessions.map(({ id, title, cwd }) => ({
-      id,
-      label: title ?? 'Untitled',
-      aside: baseName(cwd),
-      icon: MessagesSquare,
-      run: () => openSession(id),
-    })),
+      }))
+      .filter(fits),
+    Sessions: sessions.filter(({ id }, index) => sessions.findIndex((other) => other.id === id) === index),
   }
 }
 
 export function Palette({ commands, close }: { commands: Action[]; close(): void }): ReactNode {
   const { subject, actions } = useOffered()
-  const places = usePlaces()
   const [typed, setTyped] = useState('')
   const words = typed.toLowerCase().split(' ').filter(Boolean)
   const fits = ({ label, aside = '' }: Entry): boolean =>
     words.every((word) => `${label} ${aside}`.toLowerCase().includes(word))
+  const places = usePlaces(typed.trim(), fits)
 
   const item = ({ label, id = label, aside, icon: Icon, shortcut, run }: Entry): ReactNode => (
     <Command.Item
@@ -75,15 +86,18 @@ export function Palette({ commands, close }: { commands: Action[]; close(): void
     <Modal light className="palette">
       <Dialog.Title className="unseen">Command palette</Dialog.Title>
       <Command label="Command" loop shouldFilter={false} vimBindings={false}>
-        <Command.Input placeholder="Type a command, an instance or a session" value={typed} onValueChange={setTyped} />
+        <Command.Input
+          maxLength={2000}
+          placeholder="Type a command, an instance or a session"
+          value={typed}
+          onValueChange={setTyped}
+        />
         <Command.List>
           <Command.Empty>Nothing matches.</Command.Empty>
           {group(subject, actions.filter(fits))}
           {group('Baton', commands.filter(fits))}
           {words.length > 0 &&
-            Object.entries(places).map(([heading, entries]) =>
-              group(heading, entries.filter(fits).slice(0, mostPlaces)),
-            )}
+            Object.entries(places).map(([heading, entries]) => group(heading, entries.slice(0, mostPlaces)))}
         </Command.List>
       </Command>
     </Modal>

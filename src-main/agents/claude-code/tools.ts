@@ -1,6 +1,16 @@
 import { clip } from '../../system/text.ts'
 import { isHarnessText } from '../authorship.ts'
-import { type CallEvent, type Event, type Line, type Outcome, type ResultEvent, type Todo, textOf } from '../events.ts'
+import { editsAskedFor, editsInHunks } from '../edits.ts'
+import {
+  type CallEvent,
+  type Edit,
+  type Event,
+  type Line,
+  type Outcome,
+  type ResultEvent,
+  type Todo,
+  textOf,
+} from '../events.ts'
 import type { Sink } from '../reader.ts'
 import { asRecord, filesOfServerTool, subjectOf } from '../values.ts'
 import { type BackgroundTask, eventsOfJobCall, jobReadBy, startJob } from './jobs.ts'
@@ -45,11 +55,6 @@ function ownFileKind(file: string, { slug }: ClaudeRecord): CallEvent['ownFile']
   return name && (name === slug || (folder === '.claude' && !slug)) ? 'plan' : undefined
 }
 
-function writtenBy(input: Record<string, unknown>): string {
-  const edits = [input, ...(blocksOf(input.edits) as Record<string, unknown>[])]
-  return edits.flatMap((edit) => stringOr(edit.new_string ?? edit.content ?? edit.new_source) ?? []).join('\n')
-}
-
 /** `canReturn` says that a command's output can be read from its line later. */
 export function callOf(
   state: ToolState,
@@ -85,7 +90,7 @@ export function callOf(
   if (id && delegating.has(tool)) state.open.push({ id, name: 'subagent', input: { description: call.subject } })
   if (id && tool.startsWith('mcp__')) state.open.push({ id, name: 'foreign', input: {} })
   if (sink.detail) call.input = command || textOf(input)
-  if (sink.detail && file) call.written = writtenBy(input)
+  if (sink.detail && call.files) call.edits = editsAskedFor(call.files, asRecord(input))
   return call
 }
 
@@ -161,6 +166,14 @@ function conclusionOf(
   return []
 }
 
+/** An edit's result has its line numbers, and what a written file held before. */
+function editsMadeIn({ toolUseResult }: ClaudeRecord): Edit[] | undefined {
+  const { type, filePath, content, structuredPatch } = asRecord(toolUseResult)
+  const path = stringOr(filePath)
+  if (path && type === 'create' && typeof content === 'string') return [{ path, kind: 'created', after: content }]
+  return editsInHunks(path, structuredPatch)
+}
+
 /** The events of one `tool_result` block. */
 export function parseToolResult(
   state: ToolState,
@@ -179,6 +192,7 @@ export function parseToolResult(
   if (commit) result.commit = commit
   if (detail || call?.name === 'command') result.output = outputOf(block, record)
   else if (call?.name === 'later') result.outputAt = line
+  if (detail) result.edits = editsMadeIn(record)
   if (call) state.open = state.open.filter((open) => open !== call)
   const task =
     stringOr(record.toolUseResult?.backgroundTaskId) ??

@@ -1,6 +1,7 @@
 import { posix } from 'node:path'
 import { type JsonRecord, parseRecord } from '../damaged-line.ts'
-import { type CallEvent, type Line, type Outcome, textOf } from '../events.ts'
+import { editsAskedFor, editsInDiff } from '../edits.ts'
+import { type CallEvent, type Edit, type Line, type Outcome, textOf } from '../events.ts'
 import { deletedByPatch, patchedFiles } from '../patch.ts'
 import type { Sink } from '../reader.ts'
 import {
@@ -64,7 +65,15 @@ const patchCall = (patch: string, locate = (path: string): string => path): Pick
   deletes: deletedByPatch(patch)?.map(locate),
 })
 
-const addedLines = (patch: string): string => (patch.match(/(?<=^\+)(?!\+\+ ).*/gm) ?? []).join('\n')
+/** What Codex's own record of a patch says was done to each file. */
+function editsInChanges(changes: unknown): Edit[] {
+  return Object.entries(asRecord(changes)).map(([path, change]): Edit => {
+    const { type, content, unified_diff, move_path } = asRecord(change)
+    if (type === 'add') return { path, kind: 'created', after: asText(content) }
+    if (type === 'delete') return { path, kind: 'deleted', before: asText(content) }
+    return { path, kind: 'changed', movedTo: asText(move_path) || undefined, ...editsInDiff(path, unified_diff)?.[0] }
+  })
+}
 
 export function readCall({ sink, open, time }: CallContext, item: JsonRecord): void {
   const tool = asText(item.name) || asText(item.type).replace(/_call$/, '')
@@ -79,7 +88,10 @@ export function readCall({ sink, open, time }: CallContext, item: JsonRecord): v
   else if (tool === 'apply_patch') Object.assign(call, patchCall(source || asText(args.input)))
   else if (first) call.command = shellCall({ cmd: first }).command
   else call.files = filesOfServerTool(tool, args)
-  if (call.files && sink.detail) call.written = addedLines(source || textOf(args))
+  if (call.files && sink.detail) {
+    const patch = shellTools.has(tool) ? commandText(args.cmd ?? args.command) : source || asText(args.input)
+    call.edits = editsAskedFor(call.files, patch || args)
+  }
   if (!call.command && !call.files) call.subject = subjectOf(source ? { source } : args)
 
   const asked = tool === 'request_user_input' ? asRecords(args.questions) : undefined
@@ -205,7 +217,9 @@ export function readFileChange(context: CallContext, item: JsonRecord): void {
   const outcome = item.status === 'completed' || item.success === true ? 'passed' : outcomeOfItem(item)
   const output = asText(item.stdout) + asText(item.stderr)
   const call = open.find(({ id }) => id === (item.call_id ?? item.id))
+  const edits = sink.detail && item.changes ? editsInChanges(item.changes) : undefined
   if (call) endCall(context, call, outcome, output)
+  if (call?.patches && edits) sink.emit({ type: 'result', id: call.id, outcome, edits })
   if (call?.patches) return
   // Codex writes them in no fixed order.
   const files = Object.entries(asRecord(item.changes))
@@ -218,10 +232,7 @@ export function readFileChange(context: CallContext, item: JsonRecord): void {
   })
   const detail = sink.detail && {
     input: textOf(item.changes),
-    written: Object.values(asRecord(item.changes))
-      .map(asRecord)
-      .map(({ content, unified_diff }) => asText(content) || addedLines(asText(unified_diff)))
-      .join('\n'),
+    edits,
     output,
   }
   sink.emit({

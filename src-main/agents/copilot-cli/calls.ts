@@ -1,4 +1,5 @@
 import type { JsonRecord } from '../damaged-line.ts'
+import { editsAskedFor, editsInDiff } from '../edits.ts'
 import { type CallEvent, type Event, type Result, textOf } from '../events.ts'
 import { deletedByPatch } from '../patch.ts'
 import { asNumber, asRecord, asText, filesOfServerTool, subjectOf } from '../values.ts'
@@ -7,7 +8,7 @@ import { editTools, filesNamedIn, patchIn, shellTools } from './edits.ts'
 /** What must be remembered of a call until its result comes. */
 interface OpenCall {
   tool: string
-  /** What it asked the person, or a subagent's task. */
+  /** What it asked the person, a subagent's task, or the file that it edits. */
   about?: string
 }
 
@@ -28,7 +29,8 @@ export function startCall(calls: Calls, data: JsonRecord, detail: boolean): Call
     call.files = files
     if (tool === 'apply_patch') call.deletes = deletedByPatch(patchIn(data.arguments))
     if (/[\\/]session-state[\\/][\w-]+[\\/]/.test(files[0] ?? '')) call.ownFile = 'plan'
-    if (detail) call.written = asText(input.new_str ?? input.file_text) || patchIn(data.arguments)
+    if (detail) call.edits = editsAskedFor(files, patchIn(data.arguments) || input)
+    if (detail && tool === 'edit') calls.open[id] = { tool, about: files[0] }
   } else call.subject = subjectOf(input)
   if (tool === 'view') call.reads = true
   return call
@@ -64,6 +66,7 @@ export function endCall(calls: Calls, data: JsonRecord, detail: boolean): Event[
   }
   if (shellTools.includes(tool)) return [{ type: 'result', id, ...resultOfCommand(calls, id, data, content) }]
   const result: Event = { type: 'result', id, outcome: 'passed', ...(detail && { output: content }) }
+  if (detail && tool === 'edit') result.edits = editsInDiff(about || undefined, asRecord(data.result).detailedContent)
   const answer = tool === 'ask_user' && /^User (?:responded|selected): (.+)$/s.exec(content)?.[1]
   if (answer) return [result, { type: 'instruction', kind: 'answer', text: answer, question: about }]
   const concludes = tool === 'task' && content && !content.startsWith('Agent started in background')

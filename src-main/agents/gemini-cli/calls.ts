@@ -1,4 +1,5 @@
 import { type JsonRecord, parseRecord } from '../damaged-line.ts'
+import { editsAskedFor, editsInDiff } from '../edits.ts'
 import { type CallEvent, type Event, type Outcome, textOf } from '../events.ts'
 import { asRecord, asRecords, asText, filesOfServerTool, subjectOf, todosOf } from '../values.ts'
 
@@ -60,8 +61,11 @@ export function eventsOfCall(call: JsonRecord, time: number | undefined, detail:
     event.files = file ? [file] : []
     const kept = /[\\/]\.gemini[\\/]tmp[\\/].*[\\/](memory|plans)[\\/]/.exec(file)?.[1]
     if (kept) event.ownFile = kept === 'memory' ? 'memory' : 'plan'
-    if (detail) event.written = asText(args.new_string ?? args.content)
   } else Object.assign(event, { subject: subjectOf(args), files: filesOfServerTool(tool, args) })
+  if (detail && event.files) {
+    const { fileDiff, isNewFile } = asRecord(call.resultDisplay)
+    event.edits = editsInDiff(event.files[0], fileDiff, isNewFile === true) ?? editsAskedFor(event.files, args)
+  }
   if (tool === 'read_file') event.reads = true
   return [{ ...(detail && { input: textOf(args), output }), ...event }, ...consequences(call, output, time)]
 }

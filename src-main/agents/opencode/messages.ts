@@ -1,6 +1,7 @@
 import { attribute, pictureOnly, type Said } from '../authorship.ts'
 import type { JsonRecord } from '../damaged-line.ts'
-import { type CallEvent, type Ending, type Outcome, textOf } from '../events.ts'
+import { editsAskedFor } from '../edits.ts'
+import { type CallEvent, type Edit, type Ending, type Outcome, textOf } from '../events.ts'
 import { limitEnding, tellsOfLimit } from '../limits.ts'
 import { deletedByPatch } from '../patch.ts'
 import type { Sink } from '../reader.ts'
@@ -45,6 +46,12 @@ function filesOf(tool: string, input: JsonRecord, metadata: JsonRecord): string[
     .filter(Boolean)
 }
 
+/** The recorded diff is not used for an edit, since OpenCode takes the shared indentation out of it. */
+function editsOf(files: string[], input: JsonRecord, { exists }: JsonRecord): Edit[] {
+  const edits = editsAskedFor(files, asText(input.patchText) || input)
+  return exists === false ? edits.map((edit) => ({ ...edit, kind: 'created' })) : edits
+}
+
 function readTool(sink: Sink, part: JsonRecord, time: number | undefined): void {
   const tool = asText(part.tool)
   const state = asRecord(part.state)
@@ -63,7 +70,7 @@ function readTool(sink: Sink, part: JsonRecord, time: number | undefined): void 
     call.folder = asText(input.workdir) || undefined
     call.output = output
   } else if (!call.files) call.subject = subjectOf(input)
-  else if (sink.detail) call.written = asText(input.newString ?? input.content ?? input.patchText)
+  else if (sink.detail) call.edits = editsOf(call.files, input, metadata)
   if (tool === 'read') call.reads = true
   sink.emit({ ...call, ...(sink.detail && { input: textOf(input), output }) })
 

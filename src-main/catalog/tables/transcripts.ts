@@ -84,6 +84,11 @@ export const countBySource = (database: CatalogDatabase): { source: string; sess
     `SELECT source, count(*) AS sessions FROM transcripts WHERE ${isSession} AND ${isPreferred} GROUP BY source`,
   )
 
+/** The latest first. */
+export const countByFolder = (database: CatalogDatabase): { source: string; cwd: string; sessions: number }[] =>
+  database.all(`SELECT source, summary ->> '$.session.cwd' AS cwd, count(*) AS sessions FROM transcripts
+    WHERE ${isSession} AND ${isPreferred} GROUP BY source, cwd ORDER BY max(updated_at) DESC`)
+
 /** Of the 200 latest sessions, the others that run this model in this app. */
 export function listRowsWithSameModel(database: CatalogDatabase, { id, agent, model, app }: Session): TranscriptRow[] {
   const condition = `key IN (SELECT key FROM transcripts WHERE ${isSession} AND +source = '' ORDER BY updated_at DESC LIMIT 200)

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { sectionsOfPacket } from './packet-blocks.ts'
+import { sectionsOfPacket } from './sections.ts'
 
 test("a packet is parted at its own headings, and not at those in the person's words or in a quotation", () => {
   const body =
@@ -20,5 +20,13 @@ test("a packet is parted at its own headings, and not at those in the person's w
         { kind: 'quote', text: '## Done\n\nYes.' },
       ],
     },
+  ])
+})
+
+test('what a step wrote or printed is code, and not Markdown', () => {
+  const [{ blocks }] = sectionsOfPacket('- Wrote in src/vat.py:\n> # Rate\n> __all__\n- Ran `ls`:\n> a.md')
+  expect(blocks.filter(({ kind }) => kind !== 'lines')).toEqual([
+    { kind: 'code', text: '# Rate\n__all__', language: 'py' },
+    { kind: 'code', text: 'a.md', language: '' },
   ])
 })
