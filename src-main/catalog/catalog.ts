@@ -202,7 +202,7 @@ export class Catalog {
 
   /** What the call at `ref` did to files, or tried to. */
   async diffs(session: Session, ref: Ref): Promise<FileDiff[]> {
-    const [{ locate }, { SessionEdits }, { diffsOf }] = await Promise.all([
+    const [{ locate, storedEntries }, { SessionEdits }, { diffsOf }] = await Promise.all([
       import('./entries.ts'),
       import('./edits.ts'),
       import('../views/diffs.ts'),
@@ -210,9 +210,11 @@ export class Catalog {
     const database = this.#database
     return this.#withRow(session, async (main) => {
       const { row, at } = locate(database, main, ref)
+      const [call] = database.read(() => storedEntries(database, row, at, at))
+      if (call?.type !== 'call' || !call.files) return []
       const of = `${database.generation} ${main.key}`
-      if (this.#lastEdits?.of !== of) this.#lastEdits = { of, edits: new SessionEdits() }
-      return diffsOf(await this.#lastEdits.edits.read(database, this.#machine, row, at), session.cwd)
+      if (this.#lastEdits?.of !== of) this.#lastEdits = { of, edits: new SessionEdits(database, this.#machine) }
+      return diffsOf(await this.#lastEdits.edits.of(row, at, call.id), session.cwd)
     })
   }
 

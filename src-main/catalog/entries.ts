@@ -80,7 +80,7 @@ class DetailSink extends NumberingSink {
   }
 }
 
-function storedEntries(database: CatalogDatabase, row: TranscriptRow, from: number, to: number): Entry[] {
+export function storedEntries(database: CatalogDatabase, row: TranscriptRow, from: number, to: number): Entry[] {
   const named = new Set(readPageIds(database, row.key))
   const pages = listPages(database, row.key)
     .filter(({ id }) => named.has(id))

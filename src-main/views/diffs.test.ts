@@ -91,3 +91,13 @@ test.each(agentIds)('every edit that %s itself recorded has a diff', async (agen
   const isDiff = ({ kind, movedTo, hunks }) => kind === 'deleted' || movedTo || /^@@.*\n(?:.*\n)*[-+]/.test(hunks)
   expect(shown.filter((diffs) => diffs.length !== 1 || !diffs.every(isDiff))).toEqual([])
 })
+
+test('a long session has the same diffs at its end as at its start', async () => {
+  const { home, run } = testBaton()
+  const script = claudeSession(home, { cwd: '/shop' }).prompt('Go.').edit('a.ts', 'first\n')
+  script.command('cat log', { output: 'line\n'.repeat(1e6) }).edit('a.ts', 'last\n')
+  const lastLineAt = async (at) => (await run('diffs', { session: script.id, at }))[0].hunks.split('\n').at(-1)
+  expect(await lastLineAt('4')).toBe('+last')
+  script.edit('a.ts', 'later\n')
+  expect([await lastLineAt('5'), await lastLineAt('2'), await lastLineAt('4')]).toEqual(['+later', '+first', '+last'])
+})

@@ -54,7 +54,7 @@ async function showSeveral() {
   const page = await openPage(team.baton)
   const [{ useQuery }, { call }] = [await import('./query.ts'), await import('../kit/call.tsx')]
   const { result } = page.renderHook(() => [
-    useQuery('show', { session: one.session.id, at: 'end' }).data,
+    useQuery('entries', { session: one.session.id, at: 'end', after: 0 }).data,
     useQuery('brief', { session: other.session.id }).data,
     useQuery('settings', {}).data,
   ])
@@ -68,7 +68,7 @@ test("a session's change asks again only what shows that session", async () => {
   one.session.reply('And more.')
   await run('index')
   await until(() => expect(result.current[0].entries.at(-1).text).toBe('And more.'))
-  expect(asked).toEqual(['show'])
+  expect(asked).toEqual(['entries'])
 })
 
 test('a read or a preview asks nothing again, and an action leaves transcripts alone', async () => {
@@ -78,5 +78,5 @@ test('a read or a preview asks nothing again, and an action leaves transcripts a
   expect(asked).toEqual(['note list', 'leave'])
   await call('settings', { theme: 'dark' })
   await until(() => expect(result.current[2].theme).toBe('dark'))
-  expect(asked).not.toContain('show')
+  expect(asked).not.toContain('entries')
 })

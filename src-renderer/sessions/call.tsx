@@ -24,7 +24,9 @@ export function Call({ session, call, mark, startOpen }: Props): ReactNode {
   const wasMade = outcome !== 'failed' && outcome !== 'rejected'
   const diffs = useQuery('diffs', files && (wasMade || open) ? { session: session.id, at } : null).data ?? []
   const detail = useQuery('entries', open ? { session: session.id, at, after: 0, detail: true } : null)
-  const inFolder = (path: string): string => (path.startsWith(session.cwd) ? path.slice(session.cwd.length + 1) : path)
+  const { cwd } = session
+  const inFolder = (path: string): string =>
+    cwd && path.startsWith(cwd) && /[\\/]/.test(path[cwd.length] ?? '') ? path.slice(cwd.length + 1) : path
   const { label, tone } = outcomes[outcome]
   return (
     <>

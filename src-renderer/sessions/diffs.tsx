@@ -11,7 +11,7 @@ export const totalOf = (diffs: FileDiff[]): { added: number; removed: number } =
 const kinds: Record<FileDiff['kind'], string> = {
   created: 'New file',
   changed: '',
-  written: 'Written whole. What it held before is not on record',
+  written: 'The whole file, as written',
   deleted: 'Deleted',
 }
 
