@@ -2,7 +2,7 @@ import { absolutePath } from '../record/paths.ts'
 import type { Ref, SessionRecord, Write } from '../record/record.ts'
 import { redact } from '../system/secrets/redact.ts'
 
-export interface ChangedFile {
+interface ChangedFile {
   path: string
   /** How many calls wrote or deleted it. */
   changes: number
