@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { twoMachines } from '../testing/capsule.ts'
 import { continueInstalled } from './continue.ts'
@@ -17,6 +18,18 @@ test('an arrival goes on with its claims, even if it was installed earlier, and 
   })
   expect(await continueInstalled(b.baton, again, false)).toMatchObject({ ...resumes, approved: null })
   expect((await b.run('status', { all: true })).claims).toMatchObject([{ target: 'task:CART', holder: instance }])
+})
+
+test('an import with --resume approves and resumes, but not while its work waits', async () => {
+  const { a, b } = twoMachines()
+  const { id } = a.claude().prompt('Fix the cart.').edit('cart.js').reply('Fixed.')
+  a.home.write(join(a.cwd, 'cart.js'), 'two\n')
+  const { instance } = await a.run('join', { member: 'coder', session: id })
+  const file = await a.send(id)
+  const choices = { resume: true, launch: false }
+  expect(await b.take(file, { ...choices, work: false })).toMatchObject({ relief: expect.any(String) })
+  const { approved, text } = await b.take(file, choices)
+  expect([approved.instance, text]).toEqual([instance, expect.stringMatching(/goes on here.*claude --resume/s)])
 })
 
 test('a session that never joined is resumed, and one that is only consulted is not', async () => {

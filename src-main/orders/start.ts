@@ -86,7 +86,7 @@ export async function followHandover(baton: Baton, step: Step, inHook: boolean):
     return open(baton, step, inHook).catch((error) => {
       if (codeOf(error)?.startsWith('SQLITE')) throw error
       const command = getRelief(store, relief).predecessor === instance ? 'continue' : 'launch'
-      const text = `${instance} could not be started. ${messageOf(error)} \`baton relief ${command} ${relief}\` starts it.`
+      const text = `${instance} could not be started. ${messageOf(error).replace(/\.?$/, '.')} \`baton relief ${command} ${relief}\` starts it.`
       advance(baton, step, 'late', { event: 'failed', text })
     })
   }

@@ -30,7 +30,7 @@ import {
 import { createStatusReader } from '../team/leases.ts'
 import { packetFile } from '../team/packet-files.ts'
 import type { Relief } from '../team/relief-types.ts'
-import { getRelief, requireRelief, updateRelief } from '../team/reliefs.ts'
+import { findOpenRequest, getRelief, requireRelief, updateRelief } from '../team/reliefs.ts'
 import {
   ensureSession,
   findKnownSession,
@@ -236,6 +236,14 @@ async function findReplacedNotice(store: Store, session: string): Promise<string
   return `This session was replaced: ${describeTakeover(store, instance)}. ${then || ''}`.trim()
 }
 
+/** Resuming approves nothing, so what came with the session is not its own yet. */
+function findArrivalNotice(store: Store, session: string): string | undefined {
+  const instance = findSessionInstance(store, session)
+  const request = instance && findOpenRequest(store, instance.id)
+  if (!request?.arrival?.holdings) return undefined
+  return `Its claims, notes and messages wait for you to approve its arrival. \`baton relief approve ${request.id}\` does that.`
+}
+
 export async function resumeSession(
   baton: Baton,
   session: Session,
@@ -254,8 +262,15 @@ export async function resumeSession(
     switched &&
     `The session worked on the branch ${session.branch}, and its folder is now on ${branch === 'HEAD' ? 'none' : branch}.`
   const warning =
-    [session.resumeWarning, await findReplacedNotice(store, session.id), changed, onBranch].filter(Boolean).join(' ') ||
-    undefined
+    [
+      session.resumeWarning,
+      await findReplacedNotice(store, session.id),
+      findArrivalNotice(store, session.id),
+      changed,
+      onBranch,
+    ]
+      .filter(Boolean)
+      .join(' ') || undefined
   return { ...(await openLaunch(store, launch, session.id, open)), warning }
 }
 

@@ -112,6 +112,6 @@ export async function recover(store: Store): Promise<Refusal | undefined> {
     if (!damage) return undefined
     const message = restore(machine, damage)
     recordProblem(machine, 'database', message)
-    return new Refusal('restored-database', `${message} Run the command again. \`baton verify\` checks the rest.`)
+    return new Refusal('restored-database', `${message} Try again. \`baton verify\` checks the rest.`)
   })
 }

@@ -39,6 +39,20 @@ test('one question fetches, installs, approves and resumes, there and back', asy
   }
 })
 
+test('a session that installed itself gets its work, its approval and its launch in one step', async () => {
+  const { laptop, desk, instance } = await claimed()
+  await desk.run('sync on', { install: true })
+  await laptop.run('sync push')
+  await desk.maintain()
+  const [{ id, standing }] = await desk.run('sync arrivals')
+  expect([standing, await claimsOf(desk)]).toEqual(['work-waiting', []])
+  expect(await desk.receive({ id, resume: true, launch: false })).toMatchObject({
+    approved: { instance, claims: ['cart.js'] },
+    launch: { cwd: desk.cwd },
+  })
+  expect([readFileSync(join(desk.cwd, 'cart.js'), 'utf8'), await desk.run('sync arrivals')]).toEqual(['discount\n', []])
+})
+
 test('one undo takes back the install and its approval', async () => {
   const { laptop, desk } = await claimed()
   await laptop.run('sync push')
@@ -53,6 +67,7 @@ test('--yes alone approves nothing, and what was never approved comes back with 
   await laptop.run('sync push')
   expect(await desk.receive()).toMatchObject({ relief: expect.any(String) })
   expect(await claimsOf(desk)).toEqual([])
+  expect((await desk.run('resume', { session: id, launch: false })).warning).toContain('approve its arrival')
   await desk.append(id, 'Go on')
   await desk.run('sync push')
   expect(await laptop.receive({ resume: true, launch: false })).toMatchObject({
