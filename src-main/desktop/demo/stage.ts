@@ -7,6 +7,7 @@ import { Script } from '../../agents/claude-code/script.ts'
 import { hashOf, trustKey } from '../../agents/codex/hook-trust.ts'
 import { prompts } from '../../agents/envelope.ts'
 import type { HookGroup } from '../../agents/hooks.ts'
+import { inProfile, listProfiles } from '../../agents/profiles.ts'
 import { type InputOf, type OperationName, perform, type ResultOf } from '../../api/operations.ts'
 import { type Baton, openBaton } from '../../catalog/baton.ts'
 import { handleSessionStart } from '../../relief/turns.ts'
@@ -62,9 +63,14 @@ export class Stage {
   }
 
   session(cwd: string, title: string, prompt: string, id?: string): Script {
-    const script = new Script(this.baton.machine, { cwd, id }).prompt(prompt).title(title)
+    // A successor goes on in the profile in which Baton wrote its session.
+    const profile = listProfiles(this.baton.machine).find(
+      ({ name }) => id && name === this.baton.catalog.get(id)?.profile,
+    )
+    const machine = profile ? inProfile(this.baton.machine, profile) : this.baton.machine
+    const script = new Script(machine, { cwd, id }).prompt(prompt).title(title)
     script.raw({ type: 'permission-mode', permissionMode: 'acceptEdits' })
-    const configFolder = claudeCode.configFolder(this.baton.machine)
+    const configFolder = claudeCode.configFolder(machine)
     handleSessionStart(
       this.baton.store,
       { agent: claudeCode.id, id: script.id, file: script.file, cwd, configFolder },
@@ -132,6 +138,7 @@ export class Stage {
     const { successor, title } = await this.run('relief show', { id: relief })
     const instance = (await this.run('status', {})).instances.find(({ id }) => id === successor)
     if (!instance?.session) throw new Error(`Relief ${relief} has no successor to play.`)
+    await this.baton.catalog.refresh()
     const script = this.session(instance.cwd, title ?? instance.id, prompts.takeOver, instance.session)
     return this.finish(script, 'I have read the packet, and hold the claims. Tell me when to go on.', 18_000)
   }
