@@ -78,8 +78,8 @@ test('where no hook will bring the packet, the window says what to type, whoever
   shop,
   launch,
 }) => {
-  const seat = (member) => stage.join(stage.session(shop, member, 'Go').reply('Done.').mark('idle'), member, [])
-  const [coder, tester] = [await seat('coder'), await seat('tester')]
+  const joinAs = (member) => stage.join(stage.session(shop, member, 'Go').reply('Done.').mark('idle'), member, [])
+  const [coder, tester] = [await joinAs('coder'), await joinAs('tester')]
   const { id } = await stage.run('relief request', { instance: coder })
   await stage.run('relief approve', { id, to: tester, yes: true, launch: false })
   const { page, go } = await launch()

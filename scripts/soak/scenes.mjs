@@ -25,7 +25,7 @@ function work(device, session, random) {
   return prompt
 }
 
-async function seat(device, session, member) {
+async function joinAs(device, session, member) {
   const { instance } = await device.run('join', member, '--session', session.id)
   await device.run('claim', `task:${member}`, '--as', instance)
   await device.run('note', 'add', 'Coupons do not stack.', '--as', instance)
@@ -74,7 +74,7 @@ async function approve(device, _other, random) {
 
 async function checkpoint(device, _other, random) {
   const session = device.session().prompt('Add coupons.')
-  await seat(device, session, 'coder')
+  await joinAs(device, session, 'coder')
   const acknowledged = []
   async function intact() {
     const listed = sorted(await device.run('checkpoints'), 'id')
@@ -108,7 +108,7 @@ function traveller(a, b, random) {
     async leave(session) {
       const leaving = session ?? a.session()
       work(a, leaving, random)
-      if (!session) await seat(a, leaving, `coder-${arrived.size}`)
+      if (!session) await joinAs(a, leaving, `coder-${arrived.size}`)
       b.home.git(b.cwd, 'reset', '-q', '--hard')
       b.home.git(b.cwd, 'clean', '-qfd')
       return leaving
@@ -118,7 +118,7 @@ function traveller(a, b, random) {
       assert.deepEqual(await b.instructions(id), arrived.get(id))
       assert.deepEqual(treeOf(b), treeOf(a))
       const waiting = (await b.run('relief', 'list', '--no-refresh')).filter(({ state }) => state === 'requested')
-      assert.equal(waiting.length, arrived.size, 'each seat waits as one relief')
+      assert.equal(waiting.length, arrived.size, 'each instance waits as one relief')
     },
   }
 }

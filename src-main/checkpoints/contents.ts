@@ -1,6 +1,6 @@
 import type { Baton } from '../catalog/baton.ts'
 import { changedFiles } from '../record/record.ts'
-import { holdingsSchema } from '../team/holdings.ts'
+import { type HoldingsSummary, holdingsSchema, summarizeHoldings } from '../team/holdings.ts'
 import { findKnownSession, findSession } from '../team/sessions.ts'
 import { readStoredBrief } from './documents.ts'
 import { withNativeId } from './listing.ts'
@@ -14,7 +14,7 @@ export interface CheckpointContents {
   git: Work['git']
   files: { role: ManifestFile['role']; files: number; bytes: number }[]
   lastInstruction: string | null
-  seat: { instance: string; claims: string[]; notes: number; messages: number } | null
+  holdings: HoldingsSummary | null
   diff: WorkDiff
 }
 
@@ -23,7 +23,7 @@ export function readCheckpointContents(baton: Baton, name: string): Promise<Chec
   const checkpoint = findCheckpoint(store, name)
   return withCheckpoint(baton, checkpoint.id, async (snapshot) => {
     const { manifest } = snapshot
-    const seat = holdingsSchema.safeParse(await readDocument(snapshot, 'seat')).data
+    const holdings = holdingsSchema.safeParse(await readDocument(snapshot, 'seat')).data
     // The folder of a received checkpoint is a path on another machine, so use the installed session's.
     const cwd = checkpoint.origin === null ? manifest.cwd : findKnownSession(store, manifest.session)?.cwd
     return {
@@ -35,14 +35,7 @@ export function readCheckpointContents(baton: Baton, name: string): Promise<Chec
         bytes: files.reduce((sum, { bytes }) => sum + bytes, 0),
       })),
       lastInstruction: (await readStoredBrief(snapshot))?.instructions.at(-1)?.text ?? null,
-      seat: seat
-        ? {
-            instance: seat.instance,
-            claims: seat.claims.map(({ target }) => target),
-            notes: seat.notes.length,
-            messages: seat.messages.length,
-          }
-        : null,
+      holdings: summarizeHoldings(holdings),
       diff: await diffOfSnapshot(machine, snapshot, cwd),
     }
   })

@@ -49,7 +49,7 @@ function atWork() {
 
 const noise = (bytes) => `${JSON.stringify({ type: 'progress', data: randomBytes(bytes * 0.75).toString('base64') })}\n`
 
-test('holds the transcript, memory, seat and work, and adds nothing while nothing changes', async () => {
+test('holds the transcript, memory, holdings and work, and adds nothing while nothing changes', async () => {
   const { home, baton, run, cwd, session, take, stored } = atWork()
   home.write(claudeCode.memoryFile(home.machine, cwd), 'Money is in cents')
   home.write(join(cwd, '.env'), 'KEY=1')
@@ -60,8 +60,8 @@ test('holds the transcript, memory, seat and work, and adds nothing while nothin
   expect(await stored(first.id)).toEqual(readFileSync(session.file))
   expect(String(await stored(first.id, 'memory/MEMORY.md'))).toBe('Money is in cents')
   expect(String(await stored(first.id, 'work/cart.js'))).toBe('coupons')
-  const seat = await withCheckpoint(baton, first.id, (snapshot) => readDocument(snapshot, 'seat'))
-  expect(seat.claims).toMatchObject([{ target: 'cart.js' }])
+  const holdings = await withCheckpoint(baton, first.id, (snapshot) => readDocument(snapshot, 'seat'))
+  expect(holdings.claims).toMatchObject([{ target: 'cart.js' }])
 
   expect(await take()).toMatchObject({ id: first.id, unchanged: true, bytesWritten: 0 })
   home.write(join(cwd, 'cart.js'), 'COUPONS')

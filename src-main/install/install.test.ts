@@ -231,8 +231,8 @@ test('claims and notes arrive as a relief, once', async () => {
   await a.run('claim', { target: 'cart.js', as: instance }, { cwd: a.cwd })
   await a.run('note add', { text: 'Prices are cents.', as: instance })
   const file = await a.send(id)
-  const { relief, seat } = await b.take(file)
-  expect(seat).toMatchObject({ instance, claims: ['cart.js'], notes: 1 })
+  const { relief, holdings } = await b.take(file)
+  expect(holdings).toMatchObject({ instance, claims: ['cart.js'], notes: 1 })
   const claims = async () => (await b.run('status', {}, { cwd: b.cwd })).claims
   expect(await claims()).toEqual([])
   await b.run('relief approve', { id: relief, yes: true, launch: false })

@@ -9,6 +9,7 @@ import { decideSidebar } from '../sidebar/received.ts'
 import { redact } from '../system/secrets/redact.ts'
 import type { Watch } from '../system/streams.ts'
 import { clip, listCounts, listUnder, oneLine } from '../system/text.ts'
+import { type HoldingsSummary, summarizeHoldings } from '../team/holdings.ts'
 import type { Brief } from '../views/brief.ts'
 import type { InstallRoute, Relation } from './imports.ts'
 import type { InstallOptions } from './options.ts'
@@ -64,7 +65,7 @@ export interface InstallPreview {
   /** What is dropped from the transcript on its way in, in a sentence. */
   dropped: string | null
   work: WorkPreview | null
-  seat: { instance: string; claims: string[]; notes: number; messages: number } | null
+  holdings: HoldingsSummary | null
   /** Agreeing also approves its arrival and resumes it. */
   resumes: boolean
   warnings: string[]
@@ -120,7 +121,7 @@ function shortBrief({ branch, instructions, filesChanged, todos, lastReply }: Br
 
 export function previewOf(baton: Baton, manifest: Manifest, plan: Plan, options: InstallOptions): InstallPreview {
   const { placement, work, documents, relation, cwd, folders, refusal, nothingToDo, warnings } = plan
-  const seat = plan.arrives ? documents.holdings : null
+  const holdings = plan.arrives ? documents.holdings : null
   const inSidebar =
     plan.conversation &&
     plan.route === 'session' &&
@@ -167,12 +168,7 @@ export function previewOf(baton: Baton, manifest: Manifest, plan: Plan, options:
         ),
       text: describePlan(work),
     },
-    seat: seat && {
-      instance: seat.instance,
-      claims: seat.claims.map(({ target }) => target),
-      notes: seat.notes.length,
-      messages: seat.messages.length,
-    },
+    holdings: summarizeHoldings(holdings),
     resumes: Boolean(options.resume) && plan.route === 'session' && !plan.workWaits,
     warnings: [
       ...warnings,
@@ -193,7 +189,7 @@ export async function previewInstall(
 const listed = (heading: string, lines: string[]): string[] => listUnder(heading, lines.map(oneLine), 12)
 
 export function describePreview(preview: InstallPreview): string {
-  const { brief, seat, changes } = preview
+  const { brief, holdings, changes } = preview
   const asked = brief.instructions.map(({ text }) => `- ${clip(oneLine(text), 200)}`)
   const open = brief.todos.filter(({ status }) => status !== 'completed').map(({ text }) => `- ${clip(text, 200)}`)
   // List the files that other sessions share first, so that shortening the list never hides them.
@@ -224,10 +220,10 @@ export function describePreview(preview: InstallPreview): string {
     preview.work?.leftOut.some(({ why }) => why.startsWith('settings')) && preview.work.hasSettings
       ? ['To write its settings and hooks too, add --with-settings.']
       : [],
-    seat
+    holdings
       ? [
-          `${seat.instance} ${preview.resumes ? 'goes on here' : 'arrives as a relief for you to approve'}${seat.claims.length + seat.notes + seat.messages > 0 ? `, with ${listCounts({ claim: seat.claims.length, note: seat.notes, message: seat.messages })}` : ''}.`,
-          ...listed('Claims:', seat.claims),
+          `${holdings.instance} ${preview.resumes ? 'goes on here' : 'arrives as a relief for you to approve'}${holdings.claims.length + holdings.notes + holdings.messages > 0 ? `, with ${listCounts({ claim: holdings.claims.length, note: holdings.notes, message: holdings.messages })}` : ''}.`,
+          ...listed('Claims:', holdings.claims),
         ]
       : [],
     preview.resumes ? [`It is then resumed in ${agents[preview.agent].name}.`] : [],

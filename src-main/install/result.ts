@@ -42,7 +42,7 @@ export interface Installed
     | 'installs'
     | 'nothingToDo'
     | 'changes'
-    | 'seat'
+    | 'holdings'
   > {
   /** What an undo takes. Null where there was nothing to do. */
   id: string | null
@@ -120,9 +120,9 @@ export function buildInstallResult(
     needsFetch: work?.needsFetch ?? false,
   }
   const launch = launchOf(baton, manifest, plan)
-  const { checkpoint, agent, title, from, as, relation, cwd, installs, nothingToDo, changes, seat } = preview
+  const { checkpoint, agent, title, from, as, relation, cwd, installs, nothingToDo, changes, holdings } = preview
   return {
-    ...{ checkpoint, agent, title, from, as, relation, cwd, installs, nothingToDo, changes, seat },
+    ...{ checkpoint, agent, title, from, as, relation, cwd, installs, nothingToDo, changes, holdings },
     id,
     session: placement.id,
     launch,

@@ -9,19 +9,19 @@ async function stoppedByOneLimit() {
   const { home, run, joinSession } = team
   mkdirSync(join(home.folder, 'spare'))
   home.write(join(home.folder, '.local/bin/claude'), '')
-  const seats = [await joinSession('a'), await joinSession('b'), await joinSession('c')]
+  const members = [await joinSession('a'), await joinSession('b'), await joinSession('c')]
   await run('profiles add', { agent: 'claude-code', folder: 'spare' })
-  for (const { session } of seats) session.usageLimit({ resetsAt: Date.now() + 3_600_000 })
-  return { ...team, seats }
+  for (const { session } of members) session.usageLimit({ resetsAt: Date.now() + 3_600_000 })
+  return { ...team, members }
 }
 
 test('one approval moves every request that waits, and names the one that changed since the review', async () => {
-  const { home, run, text, seats, instance } = await stoppedByOneLimit()
+  const { home, run, text, members, instance } = await stoppedByOneLimit()
   const choice = { profile: 'spare', launch: false }
   await expect(run('relief approve-all', choice)).rejects.toThrow(
     /Successor: .*spare[\s\S]*Successor: [\s\S]*Successor: /,
   )
-  await run('claim', { target: 'late/**', as: seats[1].id })
+  await run('claim', { target: 'late/**', as: members[1].id })
 
   const { code, stdout } = await home.cli([
     'relief',
@@ -34,10 +34,10 @@ test('one approval moves every request that waits, and names the one that change
   ])
   const resultOf = ({ id }) => JSON.parse(stdout).find(({ predecessor }) => predecessor === id)
   const moved = { launch: { env: { CLAUDE_CONFIG_DIR: join(home.folder, 'spare') } } }
-  expect([code, seats.map(resultOf)]).toMatchObject([1, [moved, { refused: { code: 'changed' } }, moved]])
-  expect((await instance(seats[1].id)).lead).toBe(true)
+  expect([code, members.map(resultOf)]).toMatchObject([1, [moved, { refused: { code: 'changed' } }, moved]])
+  expect((await instance(members[1].id)).lead).toBe(true)
 
-  expect(await text('relief approve-all', { ...choice, yes: true })).toContain(`replaces ${seats[1].id}`)
+  expect(await text('relief approve-all', { ...choice, yes: true })).toContain(`replaces ${members[1].id}`)
   expect(await text('relief approve-all', { yes: true })).toBe('No request waits.')
   expect(await text('relief approve-all', { ids: ['nosuch'], yes: true })).toContain('Refused: relief nosuch.')
 })

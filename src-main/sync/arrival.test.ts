@@ -71,7 +71,7 @@ test('--yes alone approves nothing, and what was never approved comes back with 
   await desk.append(id, 'Go on')
   await desk.run('sync push')
   expect(await laptop.receive({ resume: true, launch: false })).toMatchObject({
-    seat: { notes: 1 },
+    holdings: { notes: 1 },
     approved: { instance, claims: ['cart.js'] },
   })
 })

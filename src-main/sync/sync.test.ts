@@ -30,7 +30,7 @@ async function objectsOf({ baton }) {
   return (await transport.list(`objects/${outbox}`).finally(() => transport.close())).map(({ name }) => name)
 }
 
-const stateOfSeat = async (device) => (await device.run('status')).instances.map(({ state }) => state)
+const instanceStates = async (device) => (await device.run('status')).instances.map(({ state }) => state)
 
 const gitKinds = ['a git remote', 'a git remote that takes only branches']
 
@@ -77,9 +77,9 @@ describe.each(['a folder', 'S3', ...gitKinds])('through %s', (kind) => {
     await desk.run('sync push')
     await laptop.receive()
     expect(await laptop.transcript(session.id)).toContain('gooseberry')
-    expect(await stateOfSeat(laptop)).not.toContain('replaced')
+    expect(await instanceStates(laptop)).not.toContain('replaced')
     await desk.maintain()
-    expect(await stateOfSeat(desk)).toEqual(['replaced'])
+    expect(await instanceStates(desk)).toEqual(['replaced'])
     for (const { baton } of [laptop, desk]) {
       expect([...(await verifySync(baton)), ...listProblems(baton.machine)]).toEqual([])
     }

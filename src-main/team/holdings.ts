@@ -53,3 +53,16 @@ export const holdingsSchema = z.object({
   ),
 })
 export type Holdings = z.infer<typeof holdingsSchema>
+
+export interface HoldingsSummary {
+  instance: string
+  claims: string[]
+  notes: number
+  messages: number
+}
+
+export function summarizeHoldings(holdings: Holdings | null | undefined): HoldingsSummary | null {
+  if (!holdings) return null
+  const { instance, claims, notes, messages } = holdings
+  return { instance, claims: claims.map(({ target }) => target), notes: notes.length, messages: messages.length }
+}

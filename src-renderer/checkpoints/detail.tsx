@@ -40,7 +40,7 @@ const roles: Partial<Record<CheckpointContents['files'][number]['role'], string>
   memory: 'memory file',
 }
 
-function seatText({ instance, claims, notes, messages }: NonNullable<CheckpointContents['seat']>): string {
+function holdingsText({ instance, claims, notes, messages }: NonNullable<CheckpointContents['holdings']>): string {
   const held = Object.entries({ claim: claims.length, note: notes, message: messages }).filter(
     ([, number]) => number > 0,
   )
@@ -48,7 +48,7 @@ function seatText({ instance, claims, notes, messages }: NonNullable<CheckpointC
 }
 
 function Holds({
-  contents: { checkpoint, git, files, seat, lastInstruction, diff },
+  contents: { checkpoint, git, files, holdings, lastInstruction, diff },
 }: {
   contents: CheckpointContents
 }): ReactNode {
@@ -71,7 +71,7 @@ function Holds({
             </>
           ),
           Holds: session.join(', '),
-          Seat: seat && seatText(seat),
+          Instance: holdings && holdingsText(holdings),
           Size: <span title={`It added ${bytes(checkpoint.bytesWritten)} to the disk`}>{bytes(checkpoint.bytes)}</span>,
         }}
       />

@@ -106,7 +106,7 @@ function Asked({ brief: { instructions, todos, filesChanged } }: Pick<Preview, '
 }
 
 function Changes({ preview }: { preview: Preview }): ReactNode {
-  const { relation, changes, leftOut, work, seat, dropped } = preview
+  const { relation, changes, leftOut, work, holdings, dropped } = preview
   const memory = changes.filter(({ role }) => role === 'memory').length
   const order = Object.keys(actions)
   const steps = (work?.steps ?? []).toSorted((a, b) => order.indexOf(a.action) - order.indexOf(b.action))
@@ -153,13 +153,13 @@ function Changes({ preview }: { preview: Preview }): ReactNode {
           <Row key={note} icon={Info} title={withShortPaths(note)} />
         ))}
         {preview.fences && <Row icon={Laptop} title={`Taking it fences the copy on ${preview.fences}.`} />}
-        {seat && (
+        {holdings && (
           <Row
             icon={Users}
-            title={`${seat.instance} ${preview.resumes ? 'goes on here' : 'arrives as a relief for you to approve'}.`}
+            title={`${holdings.instance} ${preview.resumes ? 'goes on here' : 'arrives as a relief for you to approve'}.`}
             detail={[
-              counts({ note: seat.notes, message: seat.messages, claim: seat.claims.length }),
-              seat.claims.join(', '),
+              counts({ note: holdings.notes, message: holdings.messages, claim: holdings.claims.length }),
+              holdings.claims.join(', '),
             ]
               .filter(Boolean)
               .join(': ')}

@@ -57,7 +57,7 @@ export function JoinDialog({ session }: { session: Session }): ReactNode {
   return (
     <Dialog
       title="Join as a member"
-      description="A member is a lasting seat in the project. It outlives this session."
+      description="A member is a lasting role in the project. It outlives this session."
       submit={{
         label: replaces ? `Replace ${replaces}` : 'Join',
         disabled: member === '' && 'Name a member.',
