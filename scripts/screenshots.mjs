@@ -1,5 +1,6 @@
 // npm run screenshots: takes the pictures in docs/images from the demo, light and dark.
 import { join } from 'node:path'
+import { unfold } from '../e2e/support/review.ts'
 import { expect, openWindow } from '../e2e/support/window.ts'
 import { packageRoot } from '../src-main/system/programs.ts'
 import { makeHome } from '../src-main/testing/home.ts'
@@ -27,13 +28,21 @@ try {
   await page.getByRole('button', { name: 'Dismiss' }).click()
   await page.getByRole('radio', { name: 'Codex' }).check()
   await take('review', page.getByText('a new Codex session'))
+  await unfold(page, 'Packet')
+  const packet = page.getByRole('region', { name: 'Packet', exact: true })
+  await packet.getByText('Where it stopped').waitFor()
+  await packet.evaluate((section) => section.scrollIntoView())
+  await take('packet', packet)
   await window.go('Team')
   await take('team', page.getByText('Export invoices as PDF'))
   await page.getByRole('button', { name: 'Apply coupons' }).click()
   await take('instance', page.getByText('Discounts round down'))
   await window.go('Sessions')
+  await page.getByRole('button', { name: 'No, thanks' }).click()
   await page.getByRole('option', { name: 'Apply coupons' }).click()
   await take('sessions', page.getByRole('button', { name: 'Compaction 1' }))
+  await page.getByRole('tab', { name: 'Transcript' }).click()
+  await take('transcript', page.getByText('coupon.expiresAt').last())
 } finally {
   await window.close().finally(home.remove)
 }
