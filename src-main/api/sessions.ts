@@ -269,7 +269,7 @@ export const sessionOperations = {
     run: ({ catalog, store }) => catalog.projects(readSettings(store).hiddenFolders),
   }),
 
-  'packet sections': operation({
+  'packet-sections': operation({
     summary: "Part a packet into its sections, quotations and the person's words",
     who: 'anyone',
     effect: 'reads',

@@ -28,7 +28,7 @@ const Block = memo(({ block }: { block: PacketBlock }): ReactNode => {
 
 /** A packet by its sections, with the person's own words marked. */
 export function PacketText({ packet }: { packet: string }): ReactNode {
-  const query = useQuery('packet sections', { text: packet }, { live: false })
+  const query = useQuery('packet-sections', { text: packet }, { live: false })
   const data = useLatest(query.data)
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must take the focus
