@@ -16,9 +16,9 @@ const usualFolders = [
  */
 const script = [
   'bare=$PATH',
-  // The marks are comments, and tell the variables from whatever the start-up files print.
-  'ask="echo; echo \\"#from\\"; /bin/sh -c \\"export -p\\"; echo \\"#to\\""',
-  'own=$("$SHELL" -ilc "$ask" </dev/null 2>/dev/null | sed -n -e "/^#from$/,/^#to$/p" -e "/^#to$/q")',
+  // The two marks tell the variables from whatever the start-up files print.
+  'ask="echo; echo mark=from; echo export -p | /bin/sh; echo mark=to"',
+  'own=$("$SHELL" -ilc "$ask" </dev/null 2>/dev/null | sed -n -e "/^mark=from$/,/^mark=to$/p" -e "/^mark=to$/q")',
   'command eval "$own" 2>/dev/null',
   `PATH="$PATH:$bare:${usualFolders.join(':')}"`,
   `command -v baton >/dev/null || exit ${missingCode}`,

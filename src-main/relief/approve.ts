@@ -27,7 +27,7 @@ import { move, nothingMoved } from './move.ts'
 import { composerFor } from './packet.ts'
 import { buildReview, type Review, readMoves } from './review.ts'
 import { refuseChanges } from './review-fingerprint.ts'
-import { findInstanceProfile } from './successor.ts'
+import { findInstanceProfile, routeOf } from './successor.ts'
 import { contextLimit } from './turns.ts'
 import type { Warning } from './warning.ts'
 import { prepareStore } from './written-session.ts'
@@ -118,14 +118,16 @@ export async function approve(
 ): Promise<Approved> {
   const { store } = baton
   await bindStartedSuccessors(baton)
-  const { session } = getInstance(store, requireRelief(store, id, 'requested').predecessor)
+  const requested = requireRelief(store, id, 'requested')
+  const { session } = getInstance(store, requested.predecessor)
   const failures: Warning[] = []
   const warn = (cause: string): number =>
     failures.push({
       code: 'no-checkpoint',
       message: `The predecessor's checkpoint failed, so only its folder has its latest work. ${cause}`,
     })
-  if (session) await checkpointIfDue(baton, session, 'relief', warn)
+  // An arrival that goes on itself replaces nobody, and its install has kept the checkpoint that it came as.
+  if (session && routeOf(requested, choice) !== 'resume') await checkpointIfDue(baton, session, 'relief', warn)
   const review = await buildReview(baton, requireRelief(store, id, 'requested'), choice)
   // The folder must exist only if a terminal is to be opened in it now.
   if (choice.cwd || review.successor.command || (open && ['new', 'resume'].includes(review.successor.route)))

@@ -93,7 +93,7 @@ function running(
 export const namesNewSession = ({ agent, profile, cwd, model, access, preset, set }: SuccessorChoice): boolean =>
   [agent, profile, cwd, model, access, preset, set].some((given) => given !== undefined)
 
-function routeOf(relief: Relief, choice: SuccessorChoice): SuccessorRoute {
+export function routeOf(relief: Relief, choice: SuccessorChoice): SuccessorRoute {
   const { to, sameTerminal } = choice
   const isNew = namesNewSession(choice)
   if ([isNew, to !== undefined, sameTerminal].filter(Boolean).length > 1) {

@@ -14,7 +14,9 @@ function PassDialog({ session, suggested }: { session: string; suggested: string
     const moved = await move(`Hand over to ${host}?`, 'Hand over', (options) => call('pass', input, options))
     if (!('host' in moved)) return
     if (moved.relief) navigate({ screen: 'reliefs', id: moved.relief })
-    showMoved(`Handed over to ${host}`, moved)
+    // The line that Baton itself runs is too long to read, so the person gets the host's own.
+    const reason = `${moved.reason ?? ''} To resume it, run this on ${host}.`
+    showMoved(`Handed over to ${host}`, { ...moved, reason, line: moved.line && `baton resume ${moved.session}` })
   }
   return (
     <Dialog
