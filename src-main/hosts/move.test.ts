@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { Refusal } from '../system/errors.ts'
+import { listAncestors } from '../team/ancestors.ts'
 import { checkEdit } from '../team/guard.ts'
 import { twoMachines } from '../testing/capsule.ts'
 import { markProcess } from '../testing/claude-session.ts'
@@ -93,6 +94,20 @@ describe('over a real sshd', { tags: ['programs'] }, () => {
     expect([there.session === id, isFenced(a, id)]).toEqual([false, true])
     expect(await take({ session: id })).toMatchObject({ session: id })
     expect([isFenced(a, id), isFenced(b, there.session)]).toEqual([false, true])
+  })
+
+  test('work that was handed on at the host comes back as its successor, with the chain and the claims', async () => {
+    const { a, b, id, instance, pass, take } = await start()
+    await pass()
+    b.home.install('claude')
+    const { successor, launch } = await b.run('pass', { session: id, to: 'fresh', yes: true, launch: false })
+    const fresh = launch.argv[launch.argv.indexOf('--resume') + 1]
+    b.claude(fresh).prompt('Add the tax.').reply('Added.')
+    b.claude().prompt('Something else.').reply('Done.')
+    expect(await take()).toMatchObject({ session: fresh })
+    expect((await a.run('status', { all: true })).claims).toMatchObject([{ target: 'cart.js', holder: successor }])
+    expect(listAncestors(a.baton.store, successor).map((one) => one.instance)).toEqual([instance])
+    expect([isFenced(a, id), isFenced(a, fresh), isFenced(b, fresh)]).toEqual([true, false, true])
   })
 
   test.each(['hello', 'request', 'capsule', 'preview', 'go', 'progress', 'arrived', 'left'])(
