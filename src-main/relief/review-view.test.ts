@@ -45,3 +45,11 @@ test('a change of settings is only a remark, unless a restriction is lost with i
   home.write(`${cwd}/.claude/settings.json`, JSON.stringify({ permissions: { deny: ['Read(.env)'] } }))
   expect(await nearest()).toMatchObject({ remark: false, plain: expect.stringContaining('Read(.env)') })
 })
+
+test('a review shows no more of a note than its packet does', async () => {
+  const { old, run, show } = await openRequest()
+  await run('note add', { text: 'Staging is postgres://shop:Tr0ub4dor-9@db.internal/shop', as: old.id })
+  const view = await show()
+  expect(view.moves.notes[0].text).toContain('shop:[redacted]@')
+  expect(JSON.stringify(view)).not.toContain('Tr0ub4dor')
+})

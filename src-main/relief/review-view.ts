@@ -131,6 +131,12 @@ function movesMade(store: Store, { claims, leads, notes, messages, checkpoints }
   }
 }
 
+/** Any agent may read a review, so it shows no more of a note or a message than the packet does. */
+function asInPacket({ notes, messages, ...moves }: Moves): Moves {
+  const shown = <Item extends { text: string }>(item: Item): Item => ({ ...item, text: redact(item.text) })
+  return { ...moves, notes: notes.map(shown), messages: messages.map(shown) }
+}
+
 function settingFields({ agent, route, settings }: Successor): SettingField[] {
   const known = route === 'new' ? Object.entries(agents[agent].launchSettings?.settings ?? {}) : []
   return known.map(([key, { label, kind, choices }]) => ({ key, label, kind, choices, values: settings[key] ?? [] }))
@@ -152,7 +158,7 @@ export async function buildView(
     const summary = (await buildSummaries(baton, [relief]))[0] as ReliefSummary
     return {
       ...summary,
-      moves: relief.moved && movesMade(baton.store, relief.moved, relief.successor ?? ''),
+      moves: relief.moved && asInPacket(movesMade(baton.store, relief.moved, relief.successor ?? '')),
       packet: relief.packet,
       review: null,
     }
@@ -162,7 +168,7 @@ export async function buildView(
   const packet = givenPacket(baton.machine, review)
   return {
     ...((await buildSummaries(baton, [relief]))[0] as ReliefSummary),
-    moves,
+    moves: asInPacket(moves),
     packet: successor.route === 'resume' ? null : packet.text,
     review: {
       successor: redacted(successor),
