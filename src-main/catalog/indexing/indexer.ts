@@ -19,9 +19,10 @@ async function work({ env, platform, jobs, counters }: IndexerData, port: Messag
       Atomics.wait(counters, unwritten, Atomics.load(counters, unwritten), 50)
     Atomics.add(counters, unwritten, 1)
     const texts = reports.flatMap((report) => (report.type === 'page' ? [report.events, report.words] : []))
+    // A short text lies in a buffer that it shares with others, which cannot be given away.
     port.postMessage(
       reports,
-      texts.flatMap((text) => text?.buffer ?? []),
+      texts.flatMap((text) => (text && text.length === text.buffer.byteLength ? text.buffer : [])),
     )
   })
   const take = (): IndexJob | undefined => jobs[Atomics.add(counters, nextJob, 1)]

@@ -49,7 +49,6 @@ export interface Failed {
 
 export type Report = EventPage | Done | Failed
 
-const utf8 = new TextEncoder()
 const batchText = 3_000_000
 const batchMs = 400
 
@@ -130,8 +129,8 @@ export async function runJob(
         type: 'page',
         key,
         first,
-        events: utf8.encode(JSON.stringify(events)),
-        words: withWords ? utf8.encode(wordsOf(events)) : undefined,
+        events: Buffer.from(JSON.stringify(events)),
+        words: withWords ? Buffer.from(wordsOf(events)) : undefined,
       }),
     )
     log.relocate = findRelocator(machine, transcript.id)
