@@ -7,7 +7,7 @@ import { findMainRow, getRow, listSubagentRows, summaryIn, type TranscriptRow } 
 import { factsOf } from './facts.ts'
 import { type HitPlace, hitMakerFor } from './hits.ts'
 import { phraseOf, termsOf } from './query.ts'
-import { bestStretch, type Stretch, scoreOf, type WeighedTerm, weightOf } from './ranking.ts'
+import { bestStretch, rarityOf, type Stretch, scoreOf, type WeighedTerm, weightOf } from './ranking.ts'
 import { patternOf, queryOf, searchableText, wordPatternOf } from './words.ts'
 
 export interface SearchScope {
@@ -61,7 +61,7 @@ class Search {
     const find: typeof findPageIds = scope.titles ? () => new Set() : findPageIds
     const terms = termsOf(database, typed, scope.exact ?? false).map((term) => {
       const pages = find(database, { query: term.query })
-      return { ...term, pages, weight: Math.log(1 + (this.#pageCount + 1) / (pages.size + 1)) }
+      return { ...term, pages, weight: rarityOf(pages.size, this.#pageCount) }
     })
     const total = weightOf(terms)
     this.#terms = terms.map((term) => ({ ...term, weight: term.weight / total }))

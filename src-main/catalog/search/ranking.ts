@@ -18,6 +18,9 @@ const nearness = 200
 /** A word's later occurrences in one text are not looked at. */
 const mostOccurrences = 200
 
+/** The root damps it, since the rarest word of a loose query is often the one that the session never used. */
+export const rarityOf = (pages: number, of: number): number => Math.sqrt(Math.log(1 + (of + 1) / (pages + 1)))
+
 export const weightOf = (terms: Iterable<WeighedTerm>): number =>
   [...terms].reduce((sum, { weight }) => sum + weight, 0)
 
