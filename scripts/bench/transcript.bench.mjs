@@ -11,8 +11,9 @@ async function makeSide(bench, { sessions, longMb }) {
   const store = join(home.folder, '.claude')
   const [long] = makeCorpus(store, { sessions: 1, mb: longMb, seed: 2 })
   const others = makeCorpus(store, { sessions: sessions - 1, mb: sessions / 50 })
-  for (const [seconds, { file }] of [long, others[0]].entries())
-    utimesSync(file, new Date(), Date.now() / 1000 + seconds + 1)
+  // They changed an hour apart, as years of work would have.
+  for (const [hours, { file }] of others.toSpliced(1, 0, long).entries())
+    utimesSync(file, new Date(), Date.now() / 1000 - 3600 * hours)
   await bench.cli(home, ['index'])
   const prompts = others.slice(0, 7).map(({ instructions }) => instructions[0].slice(8, -1).split(' '))
   return { home, prompts }

@@ -7,7 +7,7 @@ import { readTranscriptOfRow } from './tables/pages.ts'
 import type { TranscriptRow } from './tables/transcripts.ts'
 
 /** A transcript opens at its end, whose edits need not wait until all of a long one is read. */
-const endBytes = 2_000_000
+const endBytes = 1_000_000
 
 /** Gathers a transcript's edits by entry number. Each reading goes on where the last one ended. */
 class EditsSink extends NumberingSink {

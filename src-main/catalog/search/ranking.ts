@@ -47,7 +47,7 @@ export function bestStretch(text: string, terms: WeighedTerm[]): Stretch | undef
 export interface Evidence {
   passages: (Stretch & { kind: Hit['kind'] })[]
   /** The terms that it holds anywhere. */
-  terms: Set<WeighedTerm>
+  terms: WeighedTerm[]
   /** It holds a query of several words letter for letter. */
   hasPhrase: boolean
   /** The BM25 score of its best page, as a share of the best of all. */

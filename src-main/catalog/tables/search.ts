@@ -31,7 +31,7 @@ export const countPages = (database: CatalogDatabase): number =>
 const fewPages = 500
 
 /** The transcripts that have one of these pages, the latest first. They are read as they are asked for. */
-export function* eachTranscriptWith(database: CatalogDatabase, ids: Set<number>): Generator<number> {
+export function* eachTranscriptWith(database: CatalogDatabase, ids: Set<number>): Generator<{ key: number }> {
   const select = 'SELECT pages.id, key FROM'
   const order = 'ORDER BY updated_at DESC, transcripts.key DESC'
   const pages: Iterable<{ id: number; key: number }> =
@@ -41,7 +41,7 @@ export function* eachTranscriptWith(database: CatalogDatabase, ids: Set<number>)
           `${select} pages CROSS JOIN transcripts USING (key) WHERE pages.id IN (SELECT value FROM json_each(?)) ${order}`,
           JSON.stringify([...ids]),
         )
-  for (const { id, key } of pages) if (ids.has(id)) yield key
+  for (const { id, key } of pages) if (ids.has(id)) yield { key }
 }
 
 /** The transcripts whose pages match, the best first by BM25. One may come several times. */
