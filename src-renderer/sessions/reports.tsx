@@ -1,7 +1,7 @@
 import { Bot, CircleAlert, Package, SquareTerminal } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { Report } from '../../src-main/agents/reports.ts'
-import { Button, Markdown, type Marker, Prose } from '../kit/index.ts'
+import { Button, formatCount, Markdown, type Marker, Prose } from '../kit/index.ts'
 import { PacketText } from '../reliefs/packet-text.tsx'
 
 const icons = { markdown: Bot, output: SquareTerminal, packet: Package }
@@ -16,8 +16,10 @@ interface Props {
 
 /** What subagents and programs sent back. All that the transcript holds of it is one click away. */
 export function Reports({ reports, recorded, mark, open }: Props): ReactNode {
-  const isOnlyInMarkup = open && mark(recorded) !== recorded && reports.every(({ text }) => mark(text) === text)
-  const [raw, setRaw] = useState(isOnlyInMarkup)
+  const showsMatch = ({ title, text, form }: Report): boolean =>
+    mark(title) !== title || (form !== 'packet' && mark(text) !== text)
+  // A search that led here must show what it found.
+  const [raw, setRaw] = useState(() => open && mark(recorded) !== recorded && !reports.some(showsMatch))
   return (raw ? reports.slice(0, 1) : reports).map(({ title, text, form, failed }, index) => {
     const Icon = failed ? CircleAlert : icons[form]
     return (
@@ -39,7 +41,7 @@ export function Reports({ reports, recorded, mark, open }: Props): ReactNode {
             </Prose>
           )
         ) : form === 'packet' ? (
-          <PacketText packet={text} />
+          <FoldedPacket packet={text} />
         ) : (
           <Markdown open={open} mark={mark}>
             {text}
@@ -48,4 +50,17 @@ export function Reports({ reports, recorded, mark, open }: Props): ReactNode {
       </div>
     )
   })
+}
+
+/** A packet may be as long as a book, so it is drawn only when asked for. */
+function FoldedPacket({ packet }: { packet: string }): ReactNode {
+  const [open, setOpen] = useState(false)
+  if (open) return <PacketText packet={packet} />
+  return (
+    <div>
+      <Button variant="link" onClick={() => setOpen(true)}>
+        Show its {formatCount(packet.length, 'character')}
+      </Button>
+    </div>
+  )
 }
