@@ -14,12 +14,17 @@ export interface Report {
 }
 
 /** A report may quote its own closing tag, so the last one counts. */
-const tagged = (text: string, name: string): string | undefined =>
-  new RegExp(`<${name}(?:\\s[^<>]*)?>([\\s\\S]*)</${name}>`).exec(text)?.[1]?.replace(/^\n+|\s+$/g, '')
+function tagged(text: string, name: string): string | undefined {
+  const [opening, end] = [new RegExp(`<${name}(?:\\s[^<>]*)?>\\n*`).exec(text), text.lastIndexOf(`</${name}>`)]
+  return opening && end > opening.index ? text.slice(opening.index + opening[0].length, end).trimEnd() : undefined
+}
+
+/** Laying out longer JSON takes too long. */
+const longestJson = 50_000
 
 /** A subagent may answer in JSON, which is then laid out as code. Its numbers and texts stay as they are. */
 function asMarkdown(answer: string): string {
-  if (!/^(?:\[\s*)?\{\s*"/.test(answer)) return answer
+  if (answer.length > longestJson || !/^(?:\[\s*)?\{\s*"/.test(answer)) return answer
   return `\`\`\`\`json\n${applyEdits(answer, format(answer, undefined, { insertSpaces: true, tabSize: 2 }))}\n\`\`\`\``
 }
 
@@ -69,6 +74,6 @@ export function reportsIn(text: string): Report[] {
 
 /** What a subagent answered, from the output of the call that started it. */
 export function answerIn(output: string): Report {
-  const text = tagged(output, 'task_result') ?? output.replace(/\s*(?:^agentId: .*\n)?<usage>[^<]*<\/usage>\s*$/m, '')
+  const text = tagged(output, 'task_result') ?? output.replace(/(?:\nagentId: .*)?\n<usage>[^<]*<\/usage>\s*$/, '')
   return { title: 'Its report', text, form: 'markdown' }
 }

@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { testBaton } from '../../testing/baton.ts'
 import { claudeSession } from '../../testing/claude-session.ts'
@@ -31,6 +32,26 @@ test('any typed text is a query', async () => {
     expect([phrase, (await run('search', { phrase, session: session.id })).length]).toEqual([phrase, 1])
   }
   for (const phrase of ['合直', '!!!', '\0', ' ', '\ud800']) expect(await run('search', { phrase })).toEqual([])
+})
+
+test('any piece of a prompt that starts at a word finds its place, and no query fails', async () => {
+  const { session, run } = start()
+  const pieces = fc.constantFrom(
+    ...'fix fixing OR NOT the " “ ” ( ) * : - . ’s é 税 🛒 \\ title 7 \0 \u0301'.split(' '),
+    ' ',
+    ' ',
+    ' ',
+  )
+  const texts = fc
+    .sample(fc.array(pieces, { minLength: 1, maxLength: 9 }), { seed: 1, numRuns: 150 })
+    .map((one) => one.join(''))
+  for (const text of texts) session.prompt(`Say ${text} now`)
+  await run('index')
+  for (const [index, phrase] of texts.entries()) {
+    await run('search', { phrase, titles: true, cached: true })
+    const refs = (await run('search', { phrase, limit: 1000, cached: true })).map(({ ref }) => ref)
+    if (/^[a-z]/i.test(phrase)) expect(refs, JSON.stringify(phrase)).toContain(String(index + 1))
+  }
 })
 
 test('the phrase comes first, then its words in one entry, then its words anywhere in a session', async () => {
