@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { testBaton } from '../../testing/baton.ts'
 import { claudeSession } from '../../testing/claude-session.ts'
@@ -42,9 +42,9 @@ test('any piece of a prompt that starts at a word finds its place, and no query 
     ' ',
     ' ',
   )
-  const texts = fc
-    .sample(fc.array(pieces, { minLength: 1, maxLength: 9 }), { seed: 1, numRuns: 150 })
-    .map((one) => one.join(''))
+  const texts = (await fc.sample(fc.array(pieces, { minLength: 1, maxLength: 9 }), { seed: 1, numRuns: 150 })).map(
+    (one) => one.join(''),
+  )
   for (const text of texts) session.prompt(`Say ${text} now`)
   await run('index')
   for (const [index, phrase] of texts.entries()) {
