@@ -117,6 +117,13 @@ export const benchmarks = {
     })
     await Promise.all([ours.close(), beside.close()])
 
+    const atStart = await inWindow(large, async (page) => {
+      await open(page)
+      await page.getByRole('button', { name: 'Go to the start' }).click()
+      return bench.time(() => page.waitForFunction(() => document.querySelector('.diff-line')))
+    })
+    bench.report('the first diff far from the end, for which all is read once', atStart.ms, { unit: ' ms' })
+
     const tasks = await inWindow(large, (page) => open(page).then(() => scroll(page)))
     bench.report(`tasks over 50 ms while scrolling [${tasks.map(Math.round)}]`, tasks.length, { atMost: 0 })
   },

@@ -213,7 +213,7 @@ export const sessionOperations = {
     text: (excerpt, { at }) => excerptText(excerpt, at),
   }),
 
-  'listed session': operation({
+  'listed-session': operation({
     summary: 'Give one session as the list does',
     who: 'anyone',
     effect: 'reads',

@@ -5,6 +5,7 @@ import type { PacketBlock } from '../../src-main/views/packet/sections.ts'
 import { Coloured, Loaded, Markdown, useLatest, useQuery, withCode } from '../kit/index.ts'
 
 const Block = memo(({ block }: { block: PacketBlock }): ReactNode => {
+  if (block.kind === 'reply') return <Markdown open>{block.text}</Markdown>
   if (block.kind === 'lines')
     return (
       <p>

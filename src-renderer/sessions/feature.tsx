@@ -56,7 +56,7 @@ function Selected({
   listed?: Session
   onFilter(filter: FilterChoice): void
 }): ReactNode {
-  const { data: found, error } = useQuery('listed session', listed ? null : { session: id })
+  const { data: found, error } = useQuery('listed-session', listed ? null : { session: id })
   const session = useLatest(listed ?? found)
   if (session) return <SessionPane session={session} onFilter={onFilter} />
   if (!error) return <Loading />

@@ -30,3 +30,8 @@ test('what a step wrote or printed is code, and not Markdown', () => {
     { kind: 'code', text: 'a.md', language: '' },
   ])
 })
+
+test('a reply on one line is set apart from the lines that Baton wrote', () => {
+  const [{ blocks }] = sectionsOfPacket('[3] The agent: It is **done**.\n[4] The agent:\n> More.')
+  expect(blocks.map(({ kind }) => kind)).toEqual(['reply', 'lines', 'quote'])
+})
