@@ -11,7 +11,7 @@ export function limitYoungMemory(): void {
 
 /** Left to itself, V8 lets old memory grow to four times what is in use before it sweeps. */
 export function limitOldMemory(): void {
-  setFlagsFromString('--heap-growing-percent=40')
+  setFlagsFromString('--heap-growing-percent=15')
 }
 
 type Collector = (options: { type: string }) => void

@@ -170,6 +170,8 @@ export class CatalogDatabase {
     const database = this.#connect()
     this.#open = { database, inode: this.#inode() ?? 0 }
     database.pragma('synchronous = OFF')
+    // A third of the driver's default: the system caches the file anyway.
+    database.pragma('cache_size = -6000')
     const formatOf = (): unknown => database.pragma('user_version', { simple: true })
     if (formatOf() === 0) {
       database.pragma('page_size = 16384')
