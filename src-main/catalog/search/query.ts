@@ -6,6 +6,8 @@ import { queryOf, wordPatternOf } from './words.ts'
 export interface Term {
   /** For the index. */
   query: string
+  /** One phrase that matches all its forms, and more. SQLite's NEAR takes nothing else. */
+  start: string
   /** For a text. */
   pattern: RegExp
   /** It stood in quotes, so a session that lacks it is not found. */
@@ -21,7 +23,7 @@ const fillers = new Set(
   while who why will with would you your`.split(/\s+/),
 )
 /** A longer query is a quotation, whose longest words are enough. */
-const mostTerms = 12
+const mostTerms = 8
 
 /** What is sought letter for letter: the query, without the quotes around it. */
 export const phraseOf = (typed: string): string => /^["“]([^"“”]*[^"“”\s][^"“”]*)["”]$/.exec(typed.trim())?.[1] ?? typed
@@ -40,6 +42,8 @@ function wordsOf(text: string): string[] {
   return distinct.filter((word) => longest.has(word))
 }
 
+const sharedStart = (a: string, b: string): string => (b.startsWith(a) ? a : sharedStart(a.slice(0, -1), b))
+
 export function termsOf(database: CatalogDatabase, typed: string, exact: boolean): Term[] {
   const quotes = exact ? [typed] : [...typed.matchAll(quoted)].map(([, inner = '']) => inner)
   const words = exact ? [] : wordsOf(typed.replace(quoted, ' ').trim().replace(preamble, ''))
@@ -51,6 +55,7 @@ export function termsOf(database: CatalogDatabase, typed: string, exact: boolean
     const sources = [wordPatternOf(text).source, ...others.map((form) => `\\b${form}\\b`)]
     return {
       query: `(${[query, ...others.map((form) => `"${form}"`)].join(' OR ')})`,
+      start: queryOf(others.reduce(sharedStart, text)) ?? query,
       pattern: new RegExp(sources.join('|'), 'i'),
       required,
     }

@@ -5,6 +5,8 @@ import type { Term } from './query.ts'
 export interface WeighedTerm extends Term {
   weight: number
   pages: Set<number>
+  /** `pattern` with the global flag. */
+  everywhere: RegExp
 }
 
 /** The stretch of a text that holds most of the query. */
@@ -25,20 +27,25 @@ export const weightOf = (terms: Iterable<WeighedTerm>): number =>
   [...terms].reduce((sum, { weight }) => sum + weight, 0)
 
 export function bestStretch(text: string, terms: WeighedTerm[]): Stretch | undefined {
-  const present = terms.filter(({ pattern }) => pattern.test(text))
-  if (present.length < 2) return present[0] && { terms: present, start: text.search(present[0].pattern) }
-  const places = present
-    .flatMap((term) =>
-      [...text.matchAll(new RegExp(term.pattern, 'gi')).take(mostOccurrences)].map(({ index }) => ({ term, index })),
-    )
-    .sort((a, b) => a.index - b.index)
+  const places: { term: WeighedTerm; index: number }[] = []
+  let present = 0
+  for (const term of terms) {
+    const { everywhere } = term
+    const before = places.length
+    everywhere.lastIndex = 0
+    for (let match = everywhere.exec(text); match; match = everywhere.exec(text))
+      if (places.push({ term, index: match.index }) - before === mostOccurrences) break
+    if (places.length > before) present++
+  }
+  if (present === 0) return undefined
+  places.sort((a, b) => a.index - b.index)
   let best: Stretch = { terms: [], start: 0 }
   for (const [first, { index: start }] of places.entries()) {
     const near = new Set<WeighedTerm>()
     for (let at = first; (places[at]?.index ?? Number.POSITIVE_INFINITY) <= start + nearness; at++)
       near.add(places[at]?.term as WeighedTerm)
     if (weightOf(near) > weightOf(best.terms)) best = { terms: [...near], start }
-    if (near.size === present.length) break
+    if (near.size === present) break
   }
   return best
 }

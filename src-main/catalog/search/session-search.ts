@@ -63,7 +63,9 @@ export class SessionSearch {
   /** The page with the phrase or with most of the query, and then those that add most to it. */
   #bestPages(): Page[] {
     const pages = this.#pages
-    const best = new Set(pages.filter(({ id }) => this.#sought.phrase.pages.has(id)).slice(0, 1))
+    const { phrase, pagesWithAllTerms } = this.#sought
+    const whole = pages.find(({ id }) => phrase.pages.has(id)) ?? pages.find(({ id }) => pagesWithAllTerms.has(id))
+    const best = new Set(whole ? [whole] : [])
     for (let lacking = this.#sought.terms; best.size < pagesScored; ) {
       lacking = lacking.filter((term) => ![...best].some(({ id }) => term.pages.has(id)))
       const gains = pages.map(({ id }) => weightOf(lacking.filter((term) => term.pages.has(id))))

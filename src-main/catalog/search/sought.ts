@@ -24,19 +24,24 @@ export interface Sought extends SearchScope {
   tellingTerms: WeighedTerm[]
   /** `pages` may hold it: the index ignores punctuation. */
   phrase: { inText: RegExp; inFact: RegExp; hasSeveralWords: boolean; pages: Set<number> }
+  /** These may hold every term in one place. */
   pagesWithAllTerms: Set<number>
 }
+
+/** About as many words as fit into a stretch. */
+const nearWords = 35
 
 export function lookUp(database: CatalogDatabase, typed: string, scope: SearchScope): Sought {
   const find: typeof findPageIds = scope.titles ? () => new Set() : findPageIds
   const pageCount = countPages(database)
   const found = termsOf(database, typed, scope.exact ?? false).map((term) => {
     const pages = find(database, { query: term.query })
-    return { ...term, pages, weight: rarityOf(pages.size, pageCount) }
+    return { ...term, pages, everywhere: new RegExp(term.pattern, 'gi'), weight: rarityOf(pages.size, pageCount) }
   })
   const terms = found.map((term) => ({ ...term, weight: term.weight / weightOf(found) }))
   const phrase = scope.exact ? typed : phraseOf(typed)
   const [query, words] = [queryOf(phrase), phrase.trim().split(/\s+/)]
+  const near = `NEAR(${terms.map(({ start }) => start).join(' ')}, ${nearWords})`
   return {
     ...scope,
     terms,
@@ -47,8 +52,6 @@ export function lookUp(database: CatalogDatabase, typed: string, scope: SearchSc
       hasSeveralWords: words.length > 1,
       pages: find(database, query ? { query } : { text: JSON.stringify(words[0]).slice(1, -1) }),
     },
-    pagesWithAllTerms: terms
-      .slice(1)
-      .reduce((all, { pages }) => all.intersection(pages), terms[0]?.pages ?? new Set<number>()),
+    pagesWithAllTerms: terms.length > 1 ? find(database, { query: near }) : (terms[0]?.pages ?? new Set()),
   }
 }
