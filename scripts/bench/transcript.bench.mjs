@@ -114,6 +114,7 @@ export const benchmarks = {
     await bench.compare(`${queries.length} searches in the core alone`, {
       ours: searchEach(ours),
       beside: searchEach(beside),
+      atMost: 1.5,
     })
     await Promise.all([ours.close(), beside.close()])
 
