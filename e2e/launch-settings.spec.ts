@@ -56,17 +56,19 @@ const asks = /Would you like to|Do you want to|Allow|Apply this/
 
 /** Has the successor take one step, and says whether it stopped to ask. */
 async function attempt(agents, approved, step) {
-  agents.model.on(prompts.takeOver, step, { text: 'The step was answered.' })
+  // A packet on the screen may quote its predecessor's answer, so each answer differs.
+  const answered = `Step ${agents.model.requests.length} was answered`
+  agents.model.on(prompts.takeOver, step, { text: `${answered}.` })
   const { terminal } = await agents.takeOver(approved)
   // One look decides, since a second may fall into a redraw.
   let screen = ''
   await terminal.waitUntil(() => {
     screen = terminal.screen()
-    return screen.includes('The step was answered') || asks.test(screen)
+    return screen.includes(answered) || asks.test(screen)
   }, 'It neither asked nor took the step')
   expect(screen).not.toContain('Policy file warning')
   await terminal.kill()
-  return !screen.includes('The step was answered')
+  return !screen.includes(answered)
 }
 
 const editJson = (home, path, changes) => {

@@ -108,7 +108,7 @@ test('a night under a standing order, with no input', async ({ computer, home, a
     expect(morning.at(-1)).toContain('The page is rewritten in the night.')
   }
   expect(await expectHolders('claude', morning)).toEqual(first)
-  expect(await guide.run(guide.left.shift(), place)).toMatch(/under\s+work[\s\S]*under\s+codex[\s\S]*went back to/)
+  expect(await guide.next('', place)).toMatch(/under\s+work[\s\S]*under\s+codex[\s\S]*went back to/)
   const { steps, orders } = await home.json([])
   expect(steps.filter(({ event }) => ['failed', 'late'].includes(event))).toEqual([])
   expect(steps.filter(({ event }) => ['moved', 'handed-back'].includes(event))).toHaveLength(9)

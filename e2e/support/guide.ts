@@ -60,7 +60,7 @@ export function openGuide(name) {
     left,
     /** Runs the guide's next line, which must start with `start`, at each of these places. Returns the last output. */
     async next(start, ...places) {
-      expect(left[0]).toContain(`baton ${start}`)
+      expect(left[0]).toContain(`baton ${start}`.trim())
       let shown = ''
       for (const place of places) shown = await run(left[0], place)
       left.shift()
