@@ -15,6 +15,7 @@ import type { Machine } from '../system/machine.ts'
 import { clip } from '../system/text.ts'
 import { measureContext } from '../team/context.ts'
 import type { SuccessorChoice } from '../team/relief-types.ts'
+import { findSessionProfile } from '../team/sessions.ts'
 import type { Carry } from '../views/packet/parts.ts'
 import type { Successor } from './successor.ts'
 import type { Warning } from './warning.ts'
@@ -44,7 +45,8 @@ export function chooseCarry(
     throw new Refusal('no-copy', `The session cannot be carried whole: ${obstacle}.`)
   if (choice.carry || !session || obstacle || leavesOut) return choice.carry ?? 'packet'
   // In its own profile, a new session is wanted for the room that it gives.
-  return session.profile === successor.profile.name || isNearlyFull(baton, session) ? 'packet' : 'whole'
+  const isOwnProfile = findSessionProfile(baton.store, session).folder === successor.profile.folder
+  return isOwnProfile || isNearlyFull(baton, session) ? 'packet' : 'whole'
 }
 
 /** What a profile gives each of its sessions, by a name for people. */

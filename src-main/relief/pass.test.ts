@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { prompts } from '../agents/envelope.ts'
@@ -167,4 +167,14 @@ test('a transcript that an editor saved as UTF-16 goes as a packet, and a hand-b
   startCopy(approved).reply('I have it.')
   await run('relief hand-back', { id: approved.id, yes: true, launch: false })
   expect(readFileSync(file)).toEqual(saved)
+})
+
+test('a transcript that lies in no profile gets a packet by default, and a copy only for another profile', async () => {
+  const { home, cwd, run, packetOf } = await setUp()
+  const { file, id } = claudeSession(home, { cwd }).prompt('Round the total down.').reply('Done.')
+  const outside = home.write(join(home.folder, 'Downloads', `${id}.jsonl`), readFileSync(file))
+  rmSync(file)
+  const relief = await run('relief request', { instance: outside })
+  expect(await packetOf(relief.predecessor)).toContain('<person>Round the total down.</person>')
+  expect((await run('relief show', { id: relief.id, profile: 'work' })).review.carry).toBe('whole')
 })
