@@ -8,6 +8,7 @@ import {
   Disclosure,
   Facts,
   formatCount,
+  formatCounts,
   Notice,
   Prose,
   Row,
@@ -38,11 +39,6 @@ const actions = {
   stage: <Badge>Index only</Badge>,
 }
 
-const counts = (numbers: Record<string, number>): string =>
-  Object.entries(numbers)
-    .flatMap(([noun, number]) => (number > 0 ? formatCount(number, noun) : []))
-    .join(' · ')
-
 function Files({
   title,
   lines,
@@ -72,13 +68,13 @@ function Asked({ brief: { instructions, todos, filesChanged } }: Pick<Preview, '
   const open = todos.filter(({ status }) => status !== 'completed')
   const [first, ...later] = instructions.filter(({ kind }) => kind !== 'plan')
   if (!first) return null
-  const hint = [
-    formatCount(later.length + 1, 'instruction'),
-    `${formatCount(filesChanged.length, 'file')} changed`,
-    formatCount(open.length, 'open todo'),
-  ]
+  const hint = formatCounts({
+    instruction: later.length + 1,
+    'changed file': filesChanged.length,
+    'open todo': open.length,
+  })
   return (
-    <Section title="What was asked" hint={hint.join(' · ')}>
+    <Section title="What was asked" hint={hint}>
       <Rows>
         <Row title={<Prose>{first.text}</Prose>} />
         {later.length > 1 && (
@@ -158,7 +154,7 @@ function Changes({ preview }: { preview: Preview }): ReactNode {
             icon={Users}
             title={`${holdings.instance} ${preview.resumes ? 'goes on here' : 'arrives as a relief for you to approve'}.`}
             detail={[
-              counts({ note: holdings.notes, message: holdings.messages, claim: holdings.claims.length }),
+              formatCounts({ note: holdings.notes, message: holdings.messages, claim: holdings.claims.length }),
               holdings.claims.join(', '),
             ]
               .filter(Boolean)
