@@ -30,7 +30,8 @@ try {
   await take('review', page.getByText('a new Codex session'))
   await unfold(page, 'Packet')
   const packet = page.getByRole('region', { name: 'Packet', exact: true })
-  await packet.getByText('Where it stopped').waitFor()
+  // Markdown is loaded when it is first needed.
+  await packet.locator('strong', { hasText: 'stops at zero' }).waitFor()
   await packet.evaluate((section) => section.scrollIntoView())
   await take('packet', packet)
   await window.go('Team')
