@@ -7,14 +7,14 @@ import { pinCheckpoint } from '../checkpoints/records.ts'
 import type { Snapshot } from '../checkpoints/snapshot.ts'
 import { scratchFolder } from '../chunks/chunks.ts'
 import { applyInstall } from '../install/apply.ts'
-import { continueInstalled } from '../install/continue.ts'
+import { continueInstalled, describeApproved } from '../install/continue.ts'
 import type { InstallOptions } from '../install/options.ts'
 import { describePreview, type InstallPreview, previewInstall } from '../install/preview.ts'
 import { describeInstalled } from '../install/result.ts'
 import { liftFence } from '../sync/receiving/takes.ts'
 import { codeOf, Refusal } from '../system/errors.ts'
 import { findProgram } from '../system/installed.ts'
-import { clip, listCounts } from '../system/text.ts'
+import { clip } from '../system/text.ts'
 import { describeTakeover, findSessionInstance } from '../team/instances.ts'
 import { type Messages, mostText } from './messages.ts'
 import { inRounds, type Moved, type Side } from './move.ts'
@@ -94,11 +94,9 @@ async function receiveOnce(
   const { approved, warning } = hasJoined
     ? await continueInstalled(baton, { session, cwd, as: 'session' }, false)
     : { approved: null, warning: null }
-  const claims = listCounts({ claim: approved?.claims.length ?? 0 })
-  const holds = approved && `${approved.instance} goes on here${claims && `, with ${claims}`}.`
   const arrived = {
     session,
-    text: clip([text, holds, warning].filter(Boolean).join('\n'), mostText),
+    text: clip([text, approved && describeApproved(approved), warning].filter(Boolean).join('\n'), mostText),
     isRunning: baton.catalog.isOpen({ agent: planned.agent, id: session }),
   }
   line.send('arrived', { ...arrived, ...unsaid })

@@ -54,12 +54,15 @@ export async function continueInstalled(
   return { session, approved: { id, instance: successor, claims }, relief: null, launch, line, opened, reason, warning }
 }
 
+export function describeApproved({ instance, claims }: NonNullable<Continued['approved']>): string {
+  return `${instance} goes on here${claims.length > 0 ? `, with ${count(claims.length, 'claim')}` : ''}.`
+}
+
 export function describeContinued(machine: Machine, installed: Installed, continued: Continued): string {
   const { approved, relief } = continued
-  const claims = approved?.claims.length ? `, with ${count(approved.claims.length, 'claim')}` : ''
   return [
     describeInstalled(machine, { ...installed, relief, launch: null }),
-    approved && `${approved.instance} goes on here${claims}.`,
+    approved && describeApproved(approved),
     launchText(continued),
   ]
     .filter(Boolean)

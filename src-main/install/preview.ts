@@ -188,6 +188,12 @@ export async function previewInstall(
 
 const listed = (heading: string, lines: string[]): string[] => listUnder(heading, lines.map(oneLine), 12)
 
+function describeHoldings({ instance, claims, notes, messages }: HoldingsSummary, resumes: boolean): string[] {
+  const arrives = resumes ? 'goes on here' : 'arrives as a relief for you to approve'
+  const held = listCounts({ claim: claims.length, note: notes, message: messages })
+  return [`${instance} ${arrives}${held && `, with ${held}`}.`, ...listed('Claims:', claims)]
+}
+
 export function describePreview(preview: InstallPreview): string {
   const { brief, holdings, changes } = preview
   const asked = brief.instructions.map(({ text }) => `- ${clip(oneLine(text), 200)}`)
@@ -220,12 +226,7 @@ export function describePreview(preview: InstallPreview): string {
     preview.work?.leftOut.some(({ why }) => why.startsWith('settings')) && preview.work.hasSettings
       ? ['To write its settings and hooks too, add --with-settings.']
       : [],
-    holdings
-      ? [
-          `${holdings.instance} ${preview.resumes ? 'goes on here' : 'arrives as a relief for you to approve'}${holdings.claims.length + holdings.notes + holdings.messages > 0 ? `, with ${listCounts({ claim: holdings.claims.length, note: holdings.notes, message: holdings.messages })}` : ''}.`,
-          ...listed('Claims:', holdings.claims),
-        ]
-      : [],
+    holdings ? describeHoldings(holdings, preview.resumes) : [],
     preview.resumes ? [`It is then resumed in ${agents[preview.agent].name}.`] : [],
     preview.fences
       ? [
